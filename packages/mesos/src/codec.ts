@@ -1,0 +1,14 @@
+export type { Acknowledgement, SchedulerCall, TaskAddress } from './wire/calls.js';
+export { maintenanceWindow } from './wire/events.js';
+export type {
+  InverseOffer,
+  MaintenanceWindow,
+  MesosTaskState,
+  ReceivedOffer,
+  SchedulerEvent,
+  StatusReason,
+  StatusSource,
+  StatusUpdate,
+} from './wire/events.js';
+export { v1 } from './wire/messages.js';
+export { encodeRecord, RecordIoDecoder, RecordIoError, type RecordIoErrorCode } from './wire/recordio.js';

@@ -1,0 +1,2 @@
+// The generated Mesos v1 messages. Fields keep Mesos' own names; 64-bit integers are `Long`.
+export { v1 } from '../../generated/v1.js';

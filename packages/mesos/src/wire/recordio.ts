@@ -1,0 +1,85 @@
+const NEWLINE = 0x0a;
+const ZERO = 0x30;
+const MAX_HEADER_DIGITS = 20;
+const DEFAULT_MAX_RECORD_BYTES = 256 * 1024 * 1024;
+
+export type RecordIoErrorCode = 'bad-record-header' | 'record-too-large' | 'record-cut-off';
+
+export class RecordIoError extends Error {
+  override readonly name = 'RecordIoError';
+  readonly code: RecordIoErrorCode;
+
+  constructor(code: RecordIoErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function encodeRecord(record: Uint8Array): Buffer {
+  return Buffer.concat([Buffer.from(`${record.length}\n`), record]);
+}
+
+/** Splits a stream, cut at any byte, into records: a decimal length, a newline, and that many bytes. */
+export class RecordIoDecoder {
+  readonly #maxRecordBytes: number;
+  #headerDigits = 0;
+  #recordBytes = 0;
+  /** What has arrived of a record that spans chunks; undefined while a header is being read. */
+  #parts: Buffer[] | undefined;
+  #missingBytes = 0;
+
+  constructor({ maxRecordBytes = DEFAULT_MAX_RECORD_BYTES }: { maxRecordBytes?: number } = {}) {
+    this.#maxRecordBytes = maxRecordBytes;
+  }
+
+  /** Calls back with each record that the chunk completes. A record may be a view into the chunk. */
+  push(chunk: Buffer, onRecord: (record: Buffer) => void): void {
+    let at = 0;
+    while (at < chunk.length) {
+      if (this.#parts) {
+        const part = chunk.subarray(at, at + this.#missingBytes);
+        at += part.length;
+        this.#parts.push(part);
+        this.#missingBytes -= part.length;
+        if (this.#missingBytes > 0) return;
+        const record = Buffer.concat(this.#parts);
+        this.#parts = undefined;
+        onRecord(record);
+        continue;
+      }
+      const length = this.#readHeaderByte(chunk[at++] as number);
+      if (length === undefined) continue;
+      if (at + length <= chunk.length) {
+        onRecord(chunk.subarray(at, (at += length)));
+      } else {
+        this.#parts = [];
+        this.#missingBytes = length;
+      }
+    }
+  }
+
+  /** Throws if the stream ended inside a record. */
+  end(): void {
+    if (this.#parts || this.#headerDigits > 0) {
+      throw new RecordIoError('record-cut-off', 'The stream ended inside a record.');
+    }
+  }
+
+  /** Returns the record's length once its header is complete. */
+  #readHeaderByte(byte: number): number | undefined {
+    if (byte === NEWLINE && this.#headerDigits > 0) {
+      const length = this.#recordBytes;
+      this.#headerDigits = this.#recordBytes = 0;
+      return length;
+    }
+    const digit = byte - ZERO;
+    if (digit < 0 || digit > 9 || ++this.#headerDigits > MAX_HEADER_DIGITS) {
+      throw new RecordIoError('bad-record-header', 'The stream is not RecordIO: a record must start with its length.');
+    }
+    this.#recordBytes = this.#recordBytes * 10 + digit;
+    if (this.#recordBytes > this.#maxRecordBytes) {
+      throw new RecordIoError('record-too-large', `A record exceeds the limit of ${this.#maxRecordBytes} bytes.`);
+    }
+    return undefined;
+  }
+}
