@@ -1,0 +1,76 @@
+import type { v1 } from '@paceline/mesos/codec';
+import { mergeRanges, type Range } from './ranges.js';
+
+/** What plain tasks can use of some resources, whatever their reservations. Scalars are in thousandths. */
+export interface ResourceTotals {
+  readonly scalarsMilli: ReadonlyMap<string, number>;
+  /** Kept apart, because only tasks that opt in may use them. */
+  readonly revocableCpusMilli: number;
+  readonly ports: readonly Range[];
+}
+
+export const NO_RESOURCES: ResourceTotals = { scalarsMilli: new Map(), revocableCpusMilli: 0, ports: [] };
+
+/** Mesos adds and compares scalars as whole thousandths, so three times 0.1 is exactly 0.3. */
+export function toMilli(value: number): number {
+  return Math.round(value * 1000);
+}
+
+/** False for volumes, special disks, shared and provider resources, and for anything revocable but cpus. */
+export function isUsableResource(resource: v1.Resource.$Properties): boolean {
+  if (resource.disk?.persistence || resource.disk?.source || resource.shared || resource.provider_id) return false;
+  return !resource.revocable || resource.name === 'cpus';
+}
+
+export function rangesOf(ranges: v1.Value.Ranges.$Properties | null | undefined): Range[] {
+  return ranges?.range?.map(({ begin, end }): Range => [toNumber(begin), toNumber(end)]) ?? [];
+}
+
+function toNumber(value: v1.Value.Range.$Properties['begin']): number {
+  return typeof value === 'number' ? value : value.toNumber();
+}
+
+export function totalResources(resources: readonly v1.Resource.$Properties[]): ResourceTotals {
+  const scalarsMilli = new Map<string, number>();
+  let revocableCpusMilli = 0;
+  let ports: Range[] = [];
+  for (const resource of resources) {
+    if (!isUsableResource(resource)) continue;
+    if (resource.scalar) {
+      const milli = toMilli(resource.scalar.value);
+      if (resource.revocable) revocableCpusMilli += milli;
+      else scalarsMilli.set(resource.name, (scalarsMilli.get(resource.name) ?? 0) + milli);
+    } else if (resource.name === 'ports') {
+      ports = ports.concat(rangesOf(resource.ranges));
+    }
+  }
+  return { scalarsMilli, revocableCpusMilli, ports: mergeRanges(ports) };
+}
+
+function combine(a: ResourceTotals, b: ResourceTotals, join: (a: number, b: number) => number): ResourceTotals {
+  const scalarsMilli = new Map(a.scalarsMilli);
+  for (const [name, milli] of b.scalarsMilli) scalarsMilli.set(name, join(scalarsMilli.get(name) ?? 0, milli));
+  return {
+    scalarsMilli,
+    revocableCpusMilli: join(a.revocableCpusMilli, b.revocableCpusMilli),
+    ports: mergeRanges(a.ports.concat(b.ports)),
+  };
+}
+
+export function addTotals(a: ResourceTotals, b: ResourceTotals): ResourceTotals {
+  return a === NO_RESOURCES ? b : combine(a, b, (x, y) => x + y);
+}
+
+/** The least that holds each of the two. */
+export function largerTotals(a: ResourceTotals, b: ResourceTotals): ResourceTotals {
+  return combine(a, b, Math.max);
+}
+
+/** Whether `whole` has at least as much of everything as `part`. */
+export function coversTotals(whole: ResourceTotals, part: ResourceTotals): boolean {
+  for (const [name, milli] of part.scalarsMilli) if ((whole.scalarsMilli.get(name) ?? 0) < milli) return false;
+  return (
+    whole.revocableCpusMilli >= part.revocableCpusMilli &&
+    part.ports.every((range) => whole.ports.some((outer) => outer[0] <= range[0] && range[1] <= outer[1]))
+  );
+}

@@ -1,0 +1,147 @@
+// What is stored. Everything here is immutable and survives JSON, with an absent field read as undefined.
+import type { Health, Range, TaskState } from '@paceline/core';
+import type { FleetRecord, FailedStart } from '@paceline/fleet';
+import type { JobSpec } from '@paceline/jobspec';
+import type { MesosTaskState } from '@paceline/mesos/codec';
+
+/** The scheduler's own state. A new store has none. */
+export interface SchedulerRecord {
+  readonly frameworkId?: string | undefined;
+  /** The highest number given out as a task's run or a job's id. */
+  readonly lastRun: number;
+  readonly launchesPaused: boolean;
+  /** After a restore: `waiting` does not subscribe, and `held` neither launches nor kills. */
+  readonly restore?: 'waiting' | 'held' | undefined;
+  readonly fleet: FleetRecord;
+  /** The failed starts that made the fleet PROTECTED. */
+  readonly protectedBy: readonly FailedStart[];
+}
+
+export interface JobRecord {
+  /** Tells a job from an earlier one of the same name. */
+  readonly id: number;
+  readonly name: string;
+  /** The version that instances should run. */
+  readonly version: number;
+  readonly execution: number;
+  /** Runs below this belong to earlier executions. */
+  readonly executionFirstRun: number;
+  readonly goal: 'run' | 'stop' | 'delete';
+  /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
+  readonly instanceNumbers: readonly Range[];
+  readonly rollout?: RolloutRecord | undefined;
+  /** The latest idempotency keys, oldest first. */
+  readonly requestKeys: readonly string[];
+  readonly createdAtMs: number;
+  readonly updatedAtMs: number;
+  /** When every instance of a batch execution had ended. */
+  readonly finishedAtMs?: number | undefined;
+}
+
+export interface RolloutRecord {
+  readonly kind: 'update' | 'rollback';
+  readonly state: 'rolling' | 'done' | 'failed';
+  /** The version to return to. */
+  readonly fromVersion: number;
+  readonly startedAtMs: number;
+  /** How many instances were available at the start: the level that `maxUnavailable` counts down from. */
+  readonly baseline: number;
+  readonly failures: number;
+  /** Why it failed or, for an automatic rollback, why the update before it did. */
+  readonly reason?: string | undefined;
+}
+
+export interface VersionRecord {
+  readonly jobId: number;
+  readonly version: number;
+  readonly spec: JobSpec;
+  /** Raised by a restart, which makes tasks of an equal spec outdated. */
+  readonly generation: number;
+  readonly cause: 'create' | 'update' | 'scale' | 'restart' | 'rollback';
+  readonly actor: string;
+  readonly createdAtMs: number;
+}
+
+/** How far some instances of a batch job have come. It outlives the pruned history of their tasks. */
+export interface ProgressRecord {
+  readonly jobId: number;
+  readonly page: number;
+  /** A page of an earlier execution counts as empty. */
+  readonly execution: number;
+  /** Printable ASCII, about a kilobyte at most. */
+  readonly marks: string;
+}
+
+export interface HostRecord {
+  readonly hostname: string;
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly mode: 'up' | 'draining';
+}
+
+/** What is fixed at a task's launch. Its id is `<job>-<instance>-<run>`. */
+export interface TaskLaunch {
+  /** Unique in the store, and below 2^53. */
+  readonly run: number;
+  readonly jobId: number;
+  readonly job: string;
+  readonly instance: number;
+  readonly version: number;
+  readonly execution: number;
+  readonly agentId: string;
+  readonly hostname: string;
+  /** Host ports, in the order of the spec. */
+  readonly ports: readonly number[];
+  readonly launchedAtMs: number;
+}
+
+export type StopCause = 'job-stopped' | 'scaled-down' | 'replaced' | 'surplus' | 'fleet-stopped' | 'time-limit';
+
+/** What changes over a task's life. Tasks that change alike at the same moment share one object. */
+export interface TaskStatus {
+  readonly state: TaskState;
+  /** Undefined until Mesos has said something. */
+  readonly mesosState: MesosTaskState | undefined;
+  readonly health: Health;
+  readonly reason: string | undefined;
+  readonly message: string | undefined;
+  /** When the state or health last changed. */
+  readonly sinceMs: number;
+  /** The furthest that the task is known to have come. */
+  readonly reached: 'master' | 'agent' | 'running';
+  /** Set once we want the task dead. */
+  readonly stop: { readonly cause: StopCause; readonly killAtMs: number } | undefined;
+  /** It was in doubt for so long that its instance moved on. */
+  readonly givenUp: boolean;
+  /** Only history now: it is not loaded, may be pruned, and never changes again. */
+  readonly ended: boolean;
+}
+
+export interface TaskRecord extends TaskLaunch {
+  readonly status: TaskStatus;
+}
+
+/** Writes apply in order. Applying a whole commit twice gives the same result as once. */
+export type Write =
+  | { readonly type: 'scheduler'; readonly record: SchedulerRecord }
+  | { readonly type: 'job'; readonly record: JobRecord }
+  | { readonly type: 'version'; readonly record: VersionRecord }
+  | { readonly type: 'progress'; readonly record: ProgressRecord }
+  | { readonly type: 'host'; readonly record: HostRecord }
+  /** New tasks, all with the same status. The objects may have further fields, which are not stored. */
+  | { readonly type: 'launches'; readonly tasks: readonly TaskLaunch[]; readonly status: TaskStatus }
+  | { readonly type: 'statuses'; readonly runs: readonly number[]; readonly status: TaskStatus }
+  | { readonly type: 'remove-version'; readonly jobId: number; readonly version: number }
+  | { readonly type: 'remove-host'; readonly hostname: string }
+  /** With its versions, progress and ended tasks. Tasks that have not ended stay, to be killed if they return. */
+  | { readonly type: 'remove-job'; readonly jobId: number };
+
+/** Everything that a term of leadership starts from. */
+export interface StoredState {
+  readonly scheduler: SchedulerRecord | undefined;
+  readonly jobs: readonly JobRecord[];
+  readonly versions: readonly VersionRecord[];
+  readonly progress: readonly ProgressRecord[];
+  readonly hosts: readonly HostRecord[];
+  /** Those that have not ended, in the order of their runs. */
+  readonly tasks: readonly TaskRecord[];
+}

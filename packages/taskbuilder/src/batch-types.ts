@@ -1,0 +1,56 @@
+import type { Range } from '@paceline/core';
+import type { TaskSpec } from './task-spec.js';
+
+export interface NamingOptions {
+  /** Starts the names of the labels and variables that identify a task. The default is `peloton`. */
+  readonly labelPrefix?: string;
+  /** A custom executor's id is this and the task id. The default is `thermos-`. */
+  readonly executorIdPrefix?: string;
+  /** The default is `AuroraExecutor`. */
+  readonly executorName?: string;
+}
+
+/** Launches to build. A batch is self-contained plain data, so any worker can take it. */
+export interface BuildBatch {
+  readonly frameworkId: string;
+  readonly naming: NamingOptions;
+  /** Each spec once. Equal hashes must mean equal specs and jobs: templates are cached by hash. */
+  readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec }[];
+  readonly launches: readonly LaunchRequest[];
+}
+
+/** One ACCEPT with one LAUNCH. */
+export interface LaunchRequest {
+  /** Encoded offers of one agent and one allocation role. */
+  readonly offers: readonly Uint8Array[];
+  /** Every port of the agent, offered or not. A static port outside them is passed through unclaimed. */
+  readonly agentPorts: readonly Range[];
+  /** How long the master withholds what the tasks leave unused. */
+  readonly refuseSeconds: number;
+  readonly groups: readonly TaskGroup[];
+}
+
+/** Tasks of one spec. The task at index i has the id `<job>-<instances[i]>-<firstRun + i>`. */
+export interface TaskGroup {
+  /** An index into the batch's `specs`. */
+  readonly spec: number;
+  readonly instances: readonly number[];
+  readonly firstRun: number;
+}
+
+export interface BuiltBatch {
+  /** Every encoded Call, end to end. It owns its ArrayBuffer, so it can be transferred. */
+  readonly bytes: Uint8Array;
+  /** In the order of the requests. */
+  readonly launches: readonly BuiltLaunch[];
+}
+
+export interface BuiltLaunch {
+  /** Where its Call lies in `bytes`. The two are equal when no task could be built. */
+  readonly start: number;
+  readonly end: number;
+  /** The host ports of the tasks that were built: task after task, each in the order of its spec. */
+  readonly ports: readonly number[];
+  /** `task` counts through all of the launch's groups. */
+  readonly failures: readonly { readonly task: number; readonly code: string; readonly message: string }[];
+}

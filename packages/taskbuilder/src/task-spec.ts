@@ -1,0 +1,88 @@
+/** What one task needs. It is plain data, so it can be hashed, stored and sent to a worker. */
+export interface TaskSpec {
+  /** `cpus`, `mem` and `disk` (MiB), `gpus`, and any other named scalar. */
+  readonly resources: Readonly<Record<string, number>>;
+  /** Take `cpus` from the revocable pool. */
+  readonly revocable?: boolean;
+  /** A string runs in a shell; a list is argv, starting with the program. */
+  readonly command?: string | readonly string[];
+  /** Arguments for the image's own entry point, when there is no command. */
+  readonly args?: readonly string[];
+  readonly user?: string;
+  readonly uris?: readonly UriSpec[];
+  readonly env?: Readonly<Record<string, string>>;
+  /** Variables whose values are known only at launch. */
+  readonly launchEnv?: Readonly<Record<string, LaunchValue>>;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly ports?: readonly PortSpec[];
+  readonly container?: ContainerSpec;
+  readonly executor?: ExecutorSpec;
+  readonly healthCheck?: HealthCheckSpec;
+  readonly killGracePeriodMs?: number;
+  /** The executor fails the task after this long. */
+  readonly timeLimitMs?: number;
+}
+
+/** `ports` is every host port, joined by commas. */
+export type LaunchValue = 'hostname' | 'agentId' | 'taskId' | 'instance' | 'ports';
+
+export interface UriSpec {
+  readonly uri: string;
+  readonly executable?: boolean;
+  readonly extract?: boolean;
+  readonly cache?: boolean;
+  readonly outputFile?: string;
+}
+
+export interface PortSpec {
+  readonly name: string;
+  /** A static host port. Absent or 0 means any offered one. */
+  readonly port?: number;
+  /** The variables that carry the host port. */
+  readonly env?: readonly string[];
+  /** On a bridge or named network, the port inside the container. Absent or 0 means the same as the host port. */
+  readonly containerPort?: number;
+  readonly protocol?: 'tcp' | 'udp' | 'udp,tcp';
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+export interface ContainerSpec {
+  readonly type: 'docker' | 'mesos';
+  /** Optional only for the Mesos containerizer. */
+  readonly image?: string;
+  /** `user` joins the network called `networkName`. The default is `host`. */
+  readonly network?: 'host' | 'bridge' | 'none' | 'user';
+  readonly networkName?: string;
+  readonly forcePull?: boolean;
+  readonly privileged?: boolean;
+  readonly volumes?: readonly {
+    readonly containerPath: string;
+    readonly hostPath: string;
+    readonly mode: 'ro' | 'rw';
+  }[];
+  /** Options for `docker run`. A key may repeat. */
+  readonly parameters?: readonly { readonly key: string; readonly value: string }[];
+}
+
+export interface ExecutorSpec {
+  /** Only `custom` can be built. */
+  readonly type: string;
+  readonly name?: string;
+  /** Handed to the executor as the task's `data`, in base64. */
+  readonly dataBase64?: string;
+}
+
+export type HealthCheckSpec = HealthProbe & {
+  readonly delayMs?: number;
+  readonly intervalMs?: number;
+  readonly timeoutMs?: number;
+  readonly gracePeriodMs?: number;
+  /** The executor kills the task after this many failures in a row. At most 2^32 - 1. */
+  readonly maxFailures?: number;
+};
+
+/** A `port` is a number, or the name of one of the task's ports. */
+export type HealthProbe =
+  | { readonly type: 'command'; readonly command: string; readonly shareEnv?: boolean }
+  | { readonly type: 'http'; readonly port: string | number; readonly path?: string; readonly scheme?: string }
+  | { readonly type: 'tcp'; readonly port: string | number };
