@@ -1,0 +1,93 @@
+// How the engine tells the app what it is doing.
+import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
+import type { Notice, Write } from '@paceline/planner';
+
+export interface EngineStatus {
+  /** `loading` lies between winning the lease and having read the store. */
+  readonly role: 'standby' | 'loading' | 'leader' | 'stopped';
+  /** On a standby, where the leader's API is. */
+  readonly leaderUrl: string | undefined;
+  readonly subscribed: boolean;
+  /** Why the scheduler is not ready. Undefined when it leads, is subscribed, and its store works. */
+  readonly problem: string | undefined;
+}
+
+/** A step whose writes are durable. */
+export interface CommittedStep {
+  readonly writes: readonly Write[];
+  readonly updates: readonly StatusUpdate[];
+  readonly notices: readonly Notice[];
+}
+
+export type Lifecycle =
+  | { readonly type: 'leading' }
+  | { readonly type: 'standby'; readonly leaderUrl: string | undefined }
+  | { readonly type: 'term-ended'; readonly cause: string }
+  | { readonly type: 'subscribed' | 'resubscribed'; readonly frameworkId: string }
+  | { readonly type: 'disconnected'; readonly cause: string }
+  | { readonly type: 'store-recovered' }
+  /** Something failed and will be tried again. */
+  | {
+      readonly type: 'trouble';
+      readonly with: 'subscribe' | 'agents' | 'store' | 'builder' | 'call';
+      readonly cause: string;
+    };
+
+export interface Observer {
+  onLifecycle?(event: Lifecycle): void;
+  /** Every event of the stream, as it arrives and before it is durable. This is a hot path. */
+  onMasterEvent?(event: SchedulerEvent): void;
+  onCommitted?(step: CommittedStep): void;
+  /** Handling an update is timed for a sample of them, since reading the clock costs as much as the handling. */
+  onTiming?(what: 'offers' | 'update' | 'message' | 'commit' | 'build' | 'offer-to-accept', elapsedMs: number): void;
+}
+
+/** Totals since the process started. */
+export interface Counters {
+  launchCalls: number;
+  failedLaunchCalls: number;
+  killCalls: number;
+  failedKillCalls: number;
+  tasksLaunched: number;
+  offersDeclined: number;
+  failedDeclineCalls: number;
+  offers: number;
+  rescinds: number;
+  /** By Mesos' state. */
+  readonly updates: Map<string, number>;
+  updatesFromUnknownAgents: number;
+  acksSent: number;
+  acksFailed: number;
+  acksDeduplicated: number;
+  acksDropped: number;
+  disconnects: number;
+  resubscriptions: number;
+  lostAgents: number;
+  lostExecutors: number;
+  executorMessages: number;
+  commits: number;
+  failedCommits: number;
+  failedBuilds: number;
+}
+
+/** A request that this scheduler cannot serve now. After `store-unavailable` a change may still take effect. */
+export class Unavailable extends Error {
+  override readonly name = 'Unavailable';
+  readonly code: 'not-leader' | 'store-unavailable';
+
+  constructor(code: Unavailable['code'], message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Why the engine stopped for good. The message gives the cause and the remedy. */
+export class FatalError extends Error {
+  override readonly name = 'FatalError';
+  readonly code: 'framework-removed' | 'framework-id-missing' | 'rival-scheduler' | 'subscription-refused';
+
+  constructor(code: FatalError['code'], message: string) {
+    super(message);
+    this.code = code;
+  }
+}

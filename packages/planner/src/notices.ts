@@ -1,0 +1,24 @@
+import type { ResourceTotals } from '@paceline/core';
+import type { FleetStatus } from '@paceline/fleet';
+import type { JobStatus } from './views.js';
+
+/** Something that happened, for listeners and the log. Task updates are reported apart. */
+export type Notice =
+  | { readonly type: 'job'; readonly job: string; readonly status: JobStatus | 'deleted'; readonly version: number }
+  | {
+      readonly type: 'host';
+      readonly cause: 'offer' | 'rescind' | 'launch' | 'expiry' | 'changed' | 'left';
+      readonly agentId: string;
+      readonly hostname: string;
+      /** `resourcesView` makes JSON of it. */
+      readonly available: ResourceTotals;
+    }
+  /** A service's entry in `endpoints()` changed, or went. */
+  | { readonly type: 'endpoints'; readonly job: string }
+  | { readonly type: 'fleet'; readonly status: FleetStatus }
+  /** An operator should hear of it. The message gives the cause and the remedy. */
+  | {
+      readonly type: 'warning';
+      readonly code: 'kills-paused' | 'replacements-paused' | 'rollout-failed' | 'fleet-protected' | 'build-failed';
+      readonly message: string;
+    };
