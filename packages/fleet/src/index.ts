@@ -1,0 +1,10 @@
+export { commandHandler, type CommandHandlerOptions } from './command-handler.js';
+export { FleetError, type FleetErrorCode } from './errors.js';
+export type { FleetHandler, HandlerContext } from './handler.js';
+export { FleetManager, type FleetEvent, type FleetManagerOptions, type FleetSettings } from './manager.js';
+export { MemoryFleetStore } from './memory-store.js';
+export { FailureProtection, type FailedStart } from './protection.js';
+export { FLEET_STATUSES, statusAfterRequest } from './status.js';
+export type { FleetRecord, FleetRequest, FleetStatus, FleetTransition, QueueRecord } from './status.js';
+export { readFleetRecord, requestFleetStatus, type FleetStore } from './store.js';
+export { parseStatusTime } from './time.js';
