@@ -1,4 +1,6 @@
 export type { Acknowledgement, SchedulerCall, TaskAddress } from './wire/calls.js';
+export { decodeEvent } from './wire/decode-event.js';
+export { encodeCall } from './wire/encode-call.js';
 export { maintenanceWindow } from './wire/events.js';
 export type {
   InverseOffer,

@@ -1,1 +1,15 @@
+export {
+  AgentClient,
+  type AgentClientOptions,
+  type SandboxFilePart,
+  type SandboxFileRequest,
+} from './client/agent-client.js';
+export type { FrameworkOptions } from './client/framework.js';
+export type { ConnectionOptions } from './client/http.js';
+export { OperatorClient, type OperatorClientOptions } from './client/operator-client.js';
+export { SchedulerClient, type SchedulerClientOptions } from './client/scheduler-client.js';
+export type { SchedulerTuning } from './client/tuning.js';
+export type { SubscriptionListener } from './client/subscription.js';
 export * from './codec.js';
+export { MesosError, type MesosErrorCode } from './errors.js';
+export { locateMaster, type LocatorOptions, type MasterLocator } from './locate/locator.js';

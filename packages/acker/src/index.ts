@@ -1,0 +1,1 @@
+export { Acker, type Ack, type AckCounts, type AckerOptions, type AckOutcome, type Acknowledgeable } from './acker.js';

@@ -1,0 +1,84 @@
+import type { Agent } from 'undici';
+import { MesosError } from '../errors.js';
+import { parseHttpAddress } from '../locate/address.js';
+import { refusal } from './failures.js';
+import { createAgent, post, requestHeaders, type ConnectionOptions } from './http.js';
+import { positiveInteger } from './tuning.js';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const AGENT_PORT = 5051;
+
+export interface AgentClientOptions extends ConnectionOptions {
+  /** The longest silence from an agent. Default 10 s. */
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface SandboxFileRequest {
+  /** Such as `http://agent-7:5051`. */
+  readonly agentUrl: string;
+  readonly frameworkId: string;
+  /** The task's id, unless it has a custom executor. */
+  readonly executorId: string;
+  /** A path inside the sandbox, such as `stdout`. */
+  readonly file: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+export interface SandboxFilePart {
+  /** Of the whole file. */
+  readonly size: number;
+  /** At most 16 memory pages, whatever was asked for. It may end inside a character. */
+  readonly data: Buffer;
+}
+
+/** Reads tasks' output from their agents. */
+export class AgentClient {
+  readonly #agent: Agent;
+  readonly #headers: string[];
+
+  constructor(options: AgentClientOptions = {}) {
+    this.#agent = createAgent(options, positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS));
+    this.#headers = requestHeaders(options, 'application/json');
+  }
+
+  async readSandboxFile(request: SandboxFileRequest): Promise<SandboxFilePart> {
+    const { agentUrl, offset, length } = request;
+    if (![offset, length].every((bytes) => Number.isSafeInteger(bytes) && bytes >= 0)) {
+      throw new MesosError('bad-request', 'The offset and the length must be whole numbers of bytes, 0 or more.');
+    }
+    const url = new URL(`${parseHttpAddress(agentUrl, AGENT_PORT)}/api/v1`);
+    const call = { type: 'READ_FILE', read_file: { path: sandboxPath(request), offset, length } };
+    const answer = await post(this.#agent, { url, headers: this.#headers, body: Buffer.from(JSON.stringify(call)) });
+    if (answer.status === 404) {
+      const message = `The agent at ${url.origin} has no such file. The task may not have started, or its sandbox is gone.`;
+      throw new MesosError('not-found', message);
+    }
+    if (answer.status !== 200) throw refusal(url, answer);
+    return decodeFilePart(url, answer.body);
+  }
+
+  async close(): Promise<void> {
+    await this.#agent.destroy();
+  }
+}
+
+function sandboxPath({ frameworkId, executorId, file }: SandboxFileRequest): string {
+  const parts = ['frameworks', frameworkId, 'executors', executorId, 'runs', 'latest', ...file.split('/')];
+  if (parts.some((part) => /^\.{0,2}$|[/\\\0]/.test(part))) {
+    throw new MesosError('bad-request', 'The path would leave the sandbox. Name a file inside it, such as stdout.');
+  }
+  return `/${parts.join('/')}`;
+}
+
+function decodeFilePart(url: URL, body: Buffer): SandboxFilePart {
+  try {
+    const { size, data = '' } = (JSON.parse(body.toString()) as { read_file: { size: number | string; data?: string } })
+      .read_file;
+    if (!Number.isSafeInteger(Number(size))) throw new TypeError('The answer has no size.');
+    return { size: Number(size), data: Buffer.from(data, 'base64') };
+  } catch (cause) {
+    const message = `The answer of ${url.origin} is not that of READ_FILE. Check that it is a Mesos agent.`;
+    throw new MesosError('protocol', message, { cause });
+  }
+}

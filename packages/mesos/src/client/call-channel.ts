@@ -1,0 +1,88 @@
+import { Pool } from 'undici';
+import { MesosError } from '../errors.js';
+import { endsSubscription, refusal } from './failures.js';
+import { connectOptions, post, type ConnectionOptions } from './http.js';
+import type { SchedulerTuning } from './tuning.js';
+
+/** An answer can trail the end of the stream, as TEARDOWN's does, and is worth a short wait. */
+const LAST_ANSWERS_MS = 500;
+
+/** What calls need to know of the stream that they belong to. */
+export interface StreamContext {
+  readonly url: URL;
+  readonly frameworkId: string;
+  /** With the stream id. */
+  readonly headers: string[];
+  readonly connection: ConnectionOptions;
+  readonly tuning: SchedulerTuning;
+  readonly onSubscriptionGone: (cause: MesosError) => void;
+}
+
+export function notSubscribed(): MesosError {
+  return new MesosError('not-subscribed', 'The call was not sent: there is no subscription, or its stream has ended.');
+}
+
+export function queueFull({ url, tuning }: StreamContext): MesosError {
+  const message = `${tuning.maxPendingCalls} calls already wait for ${url.origin}. Await some before making more.`;
+  return new MesosError('queue-full', message);
+}
+
+/** The calls of one stream. Each is sent at most once, and has a connection to itself until it is answered. */
+export class CallChannel {
+  readonly #context: StreamContext;
+  readonly #pool: Pool;
+  /** How to fail each call that has not left yet. */
+  readonly #unsent = new Set<(error: MesosError) => void>();
+  #pending = 0;
+
+  constructor(context: StreamContext) {
+    this.#context = context;
+    this.#pool = new Pool(context.url.origin, {
+      connect: connectOptions(context.connection),
+      connections: context.tuning.callConnections,
+      pipelining: 1,
+      headersTimeout: context.tuning.callTimeoutMs,
+      bodyTimeout: context.tuning.callTimeoutMs,
+    });
+  }
+
+  send(body: Uint8Array): Promise<void> {
+    const { url, headers, tuning, onSubscriptionGone } = this.#context;
+    if (this.#pending >= tuning.maxPendingCalls) return Promise.reject(queueFull(this.#context));
+    this.#pending++;
+    return new Promise((resolve, reject) => {
+      this.#unsent.add(reject);
+      post(this.#pool, { url, headers, body, mayLeave: () => this.#unsent.delete(reject) })
+        .then((answer) => {
+          // UPDATE_FRAMEWORK alone is answered 200.
+          if (answer.status === 202 || answer.status === 200) return;
+          const error = refusal(url, answer);
+          if (endsSubscription(error)) onSubscriptionGone(error);
+          throw error;
+        })
+        .finally(() => {
+          this.#pending--;
+          this.#unsent.delete(reject);
+        })
+        .then(resolve, reject);
+    });
+  }
+
+  /** Fails the calls that have not left at once, and those in flight unless their answer comes soon. */
+  async close(): Promise<void> {
+    const error = notSubscribed();
+    for (const reject of this.#unsent) reject(error);
+    const hasCallsInFlight = this.#pending > this.#unsent.size;
+    this.#unsent.clear();
+    if (hasCallsInFlight) {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, LAST_ANSWERS_MS);
+        this.#pool.close(() => {
+          clearTimeout(timer);
+          resolve();
+        });
+      });
+    }
+    await this.#pool.destroy();
+  }
+}

@@ -1,0 +1,141 @@
+import { Client, type Dispatcher } from 'undici';
+import { MesosError, messageOf } from '../errors.js';
+import { decodeEvent } from '../wire/decode-event.js';
+import type { SchedulerEvent } from '../wire/events.js';
+import { RecordIoDecoder } from '../wire/recordio.js';
+import { MAX_ERROR_BODY_BYTES, networkFailure, refusal } from './failures.js';
+import { connectOptions, firstValue, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
+import type { SchedulerTuning } from './tuning.js';
+import { Watchdog } from './watchdog.js';
+
+const DEFAULT_HEARTBEAT_MS = 15_000;
+
+export interface EventStreamOptions {
+  readonly url: URL;
+  readonly subscribeCall: Uint8Array;
+  readonly connection: ConnectionOptions;
+  readonly tuning: SchedulerTuning;
+  /** Must not throw. The first event is 'subscribed' or 'error'. */
+  readonly onEvent: (event: SchedulerEvent) => void;
+  /** Called the moment that the stream is over, so that no call slips out before `ended` is seen. */
+  readonly onEnd: () => void;
+}
+
+/** One SUBSCRIBE on a connection of its own, from the request to the end of its stream. */
+export class EventStream {
+  /** Resolves with the reason once the stream is over. No event is delivered after that. */
+  readonly ended: Promise<MesosError>;
+  readonly url: URL;
+  streamId = '';
+  readonly #options: EventStreamOptions;
+  readonly #client: Client;
+  readonly #records = new RecordIoDecoder();
+  #phase: 'connecting' | 'sent' | 'refused' | 'subscribed' = 'connecting';
+  #refused: { status: number; location: string | undefined; body: Buffer } | undefined;
+  #watchdog: Watchdog;
+  #onEnded: ((cause: MesosError) => void) | undefined;
+
+  constructor(options: EventStreamOptions) {
+    const { url, subscribeCall, connection, tuning } = options;
+    this.url = url;
+    this.#options = options;
+    this.ended = new Promise((resolve) => (this.#onEnded = resolve));
+    this.#watchdog = this.#watch(tuning.subscribeTimeoutMs, 'did not answer SUBSCRIBE');
+    this.#client = new Client(url.origin, { connect: connectOptions(connection), headersTimeout: 0, bodyTimeout: 0 });
+    this.#client.dispatch(
+      { path: url.pathname, method: 'POST', headers: requestHeaders(connection, PROTOBUF), body: subscribeCall },
+      this.#handler(),
+    );
+  }
+
+  /** The SUBSCRIBE left, and nothing has shown that it was refused or took effect. */
+  get isUnanswered(): boolean {
+    return this.#phase === 'sent';
+  }
+
+  end(cause: MesosError): void {
+    if (!this.#onEnded) return;
+    this.#onEnded(cause);
+    this.#onEnded = undefined;
+    this.#watchdog.stop();
+    this.#options.onEnd();
+    // This may be one of undici's own callbacks, under which its client must not be destroyed.
+    queueMicrotask(() => void this.#client.destroy());
+  }
+
+  #handler(): Dispatcher.DispatchHandler {
+    return {
+      onRequestStart: () => void (this.#phase = 'sent'),
+      onResponseStart: (_controller, status, headers) => {
+        if (status < 200) return;
+        this.streamId = firstValue(headers['mesos-stream-id']) ?? '';
+        if (status !== 200) this.#refused = { status, location: firstValue(headers.location), body: Buffer.alloc(0) };
+        else if (!this.streamId) this.#endOnProtocolError('its answer has no Mesos-Stream-Id');
+      },
+      onResponseData: (_controller, chunk) => {
+        if (!this.#refused) {
+          this.#read(chunk);
+          return;
+        }
+        this.#refused.body = Buffer.concat([this.#refused.body, chunk]);
+        if (this.#refused.body.length >= MAX_ERROR_BODY_BYTES) this.#endOfBody();
+      },
+      onResponseEnd: () => this.#endOfBody(),
+      onResponseError: (_controller, error) => this.end(networkFailure(this.url, error, this.#phase !== 'connecting')),
+    };
+  }
+
+  #read(chunk: Buffer): void {
+    if (this.#phase === 'subscribed') this.#watchdog.feed();
+    try {
+      this.#records.push(chunk, this.#onRecord);
+    } catch (error) {
+      this.#endOnProtocolError(messageOf(error));
+    }
+  }
+
+  readonly #onRecord = (record: Buffer): void => {
+    if (!this.#onEnded) return;
+    const event = decodeEvent(record);
+    if (event.type === 'subscribed') {
+      if (this.#phase === 'subscribed') {
+        this.#endOnProtocolError('a second SUBSCRIBED came on one stream');
+        return;
+      }
+      this.#phase = 'subscribed';
+      this.#watchdog.stop();
+      const limitMs = (event.heartbeatMs ?? DEFAULT_HEARTBEAT_MS) * this.#options.tuning.missedHeartbeats;
+      this.#watchdog = this.#watch(limitMs, 'sent no heartbeat');
+    } else if (this.#phase !== 'subscribed') {
+      if (event.type !== 'error') {
+        this.#endOnProtocolError(`an event of type '${event.type}' came before SUBSCRIBED`);
+        return;
+      }
+      this.#phase = 'refused';
+    }
+    this.#options.onEvent(event);
+  };
+
+  #endOfBody(): void {
+    if (!this.#refused) {
+      const message = `The master at ${this.url.origin} ended the event stream.`;
+      this.end(new MesosError('connection-lost', message, { mayHaveLanded: true }));
+      return;
+    }
+    const error = refusal(this.url, this.#refused);
+    if (!error.mayHaveLanded) this.#phase = 'refused';
+    this.end(error);
+  }
+
+  #endOnProtocolError(fault: string): void {
+    const message = `${this.url.origin} does not speak the scheduler API (${fault}). Check that it is a Mesos master.`;
+    this.end(new MesosError('protocol', message, { mayHaveLanded: true }));
+  }
+
+  #watch(limitMs: number, fault: string): Watchdog {
+    return new Watchdog(limitMs, () => {
+      const message = `The master at ${this.url.origin} ${fault} for ${limitMs / 1000} s. Check its load and the network.`;
+      this.end(new MesosError('timeout', message, { mayHaveLanded: this.#phase !== 'connecting' }));
+    });
+  }
+}

@@ -1,0 +1,113 @@
+import { MesosError } from '../errors.js';
+import { borrowLocator, type MasterLocator } from '../locate/locator.js';
+import type { Acknowledgement, SchedulerCall } from '../wire/calls.js';
+import { encodeAcknowledge } from '../wire/encode-acknowledge.js';
+import { encodeCall } from '../wire/encode-call.js';
+import { AckChannel } from './ack-channel.js';
+import { CallChannel, notSubscribed, type StreamContext } from './call-channel.js';
+import type { EventStream } from './event-stream.js';
+import type { FrameworkOptions } from './framework.js';
+import { PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
+import { Subscription, type SubscriptionListener } from './subscription.js';
+import { resolveTuning, type SchedulerTuning } from './tuning.js';
+
+export interface SchedulerClientOptions extends ConnectionOptions, Partial<SchedulerTuning> {
+  /** An address for `locateMaster`, or a locator, which stays the caller's to close. */
+  readonly master: MasterLocator | string;
+  readonly framework: FrameworkOptions;
+}
+
+/** The ways to call on one stream. They end with it, so no call is ever sent under a later stream's id. */
+interface Channels {
+  readonly context: StreamContext;
+  readonly calls: CallChannel;
+  readonly acks: AckChannel;
+}
+
+/** A framework's connection to the leading master. */
+export class SchedulerClient {
+  readonly #options: SchedulerClientOptions;
+  readonly #tuning: SchedulerTuning;
+  readonly #locator: MasterLocator;
+  /** Shared by every refused ack, since a whole backlog can be refused at once and stack traces are slow. */
+  readonly #ackRefusal = notSubscribed();
+  #subscription: Subscription | undefined;
+  #channels: Channels | undefined;
+  #channelsClosed: Promise<unknown> = Promise.resolve();
+  #unansweredUntilMs = -Infinity;
+  #isClosed = false;
+
+  constructor(options: SchedulerClientOptions) {
+    this.#options = options;
+    this.#tuning = resolveTuning(options);
+    this.#locator = borrowLocator(options.master);
+  }
+
+  /** One of our recent SUBSCRIBEs got no answer. If it lands late, Mesos ends our stream with "Framework failed over". */
+  get hasUnansweredSubscribe(): boolean {
+    return performance.now() < this.#unansweredUntilMs;
+  }
+
+  /** The master that we are subscribed to. */
+  get leaderUrl(): string | undefined {
+    return this.#channels?.context.url.href.replace(/(\/master)?\/api\/v1\/scheduler$/, '');
+  }
+
+  /** Subscribes, and resubscribes whenever the stream is lost. Does nothing while that is already under way. */
+  subscribe(frameworkId: string | undefined, listener: SubscriptionListener): void {
+    if (this.#isClosed) throw new MesosError('closed', 'This client is closed. Make a new one.');
+    if (this.#subscription && !this.#subscription.isStopped()) return;
+    this.#subscription = new Subscription(frameworkId, {
+      locator: this.#locator,
+      framework: this.#options.framework,
+      connection: this.#options,
+      tuning: this.#tuning,
+      listener,
+      onOpen: (stream, id) => this.#openChannels(stream, id),
+      onEnd: (stream) => this.#onStreamEnd(stream),
+    });
+  }
+
+  /** Closes the stream and fails queued calls. Tasks keep running, and the listener hears nothing more. */
+  unsubscribe(): void {
+    this.#subscription?.stop();
+  }
+
+  /** Resolves once the master has taken the call, which says nothing of its outcome. Rejects with a MesosError. */
+  async send(call: SchedulerCall): Promise<void> {
+    if (!this.#channels) throw notSubscribed();
+    return this.#channels.calls.send(encodeCall(this.#channels.context.frameworkId, call));
+  }
+
+  /** The fast way to acknowledge. `done` is called exactly once, possibly before this returns. */
+  acknowledge(ack: Acknowledgement, done: (error?: Error) => void): void {
+    if (this.#channels) this.#channels.acks.send(encodeAcknowledge(this.#channels.context.frameworkId, ack), done);
+    else done(this.#ackRefusal);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.unsubscribe();
+    await Promise.all([this.#channelsClosed, this.#locator.close()]);
+  }
+
+  #openChannels(stream: EventStream, frameworkId: string): void {
+    const context: StreamContext = {
+      url: stream.url,
+      frameworkId,
+      headers: [...requestHeaders(this.#options, PROTOBUF), 'mesos-stream-id', stream.streamId],
+      connection: this.#options,
+      tuning: this.#tuning,
+      onSubscriptionGone: (cause) => stream.end(cause),
+    };
+    this.#channels = { context, calls: new CallChannel(context), acks: new AckChannel(context) };
+  }
+
+  #onStreamEnd(stream: EventStream): void {
+    if (stream.isUnanswered) this.#unansweredUntilMs = performance.now() + this.#tuning.unansweredSubscribeMs;
+    if (!this.#channels) return;
+    const { calls, acks } = this.#channels;
+    this.#channels = undefined;
+    this.#channelsClosed = Promise.all([this.#channelsClosed, calls.close(), acks.close()]).then(() => undefined);
+  }
+}

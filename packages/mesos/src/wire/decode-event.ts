@@ -1,0 +1,95 @@
+import { decodeOffers } from './decode-offers.js';
+import { decodeUpdate } from './decode-update.js';
+import { maintenanceWindow, type SchedulerEvent } from './events.js';
+import { DELIMITED, FieldReader, tagOf, VARINT } from './field-reader.js';
+import { v1 } from './messages.js';
+
+const { Event } = v1.scheduler;
+const TYPE = tagOf(1, VARINT);
+const OFFERS = tagOf(3, DELIMITED);
+const UPDATE = tagOf(5, DELIMITED);
+const OFFERS_TYPE: number = Event.Type.OFFERS;
+const UPDATE_TYPE: number = Event.Type.UPDATE;
+const UNKNOWN: SchedulerEvent = { type: 'unknown' };
+
+/** Decodes one record of the stream. Never throws: what cannot be read is an 'unknown' event. */
+export function decodeEvent(bytes: Uint8Array): SchedulerEvent {
+  try {
+    return decode(bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  } catch {
+    return UNKNOWN;
+  }
+}
+
+function decode(bytes: Buffer): SchedulerEvent {
+  const field = new FieldReader(bytes, 0, bytes.length);
+  let type, updateField, offersField;
+  while (field.next()) {
+    if (field.tag === TYPE) type = field.value;
+    else if (field.tag === UPDATE) updateField = field.nested();
+    else if (field.tag === OFFERS) offersField = field.nested();
+  }
+  if (type === UPDATE_TYPE) {
+    const update = updateField && decodeUpdate(updateField);
+    return update ? { type: 'update', update } : UNKNOWN;
+  }
+  if (type === OFFERS_TYPE) return offersField ? { type: 'offers', offers: decodeOffers(offersField) } : UNKNOWN;
+  return fromMessage(Event.decode(bytes)) ?? UNKNOWN;
+}
+
+function fromMessage(event: v1.scheduler.Event.$Properties): SchedulerEvent | null | undefined {
+  const { subscribed, rescind, inverse_offers, rescind_inverse_offer, message, failure, error } = event;
+  switch (event.type) {
+    case Event.Type.SUBSCRIBED:
+      return (
+        subscribed && {
+          type: 'subscribed',
+          frameworkId: subscribed.framework_id.value,
+          heartbeatMs: subscribed.heartbeat_interval_seconds ? subscribed.heartbeat_interval_seconds * 1000 : undefined,
+        }
+      );
+    case Event.Type.RESCIND:
+      return rescind && { type: 'rescind', offerId: rescind.offer_id.value };
+    case Event.Type.INVERSE_OFFERS:
+      return {
+        type: 'inverse-offers',
+        offers: (inverse_offers?.inverse_offers ?? []).map((offer) => ({
+          id: offer.id.value,
+          agentId: offer.agent_id?.value,
+          window: maintenanceWindow(offer.unavailability),
+        })),
+      };
+    case Event.Type.RESCIND_INVERSE_OFFER:
+      return (
+        rescind_inverse_offer && {
+          type: 'rescind-inverse-offer',
+          offerId: rescind_inverse_offer.inverse_offer_id.value,
+        }
+      );
+    case Event.Type.MESSAGE:
+      return (
+        message && {
+          type: 'message',
+          agentId: message.agent_id.value,
+          executorId: message.executor_id.value,
+          data: new Uint8Array(message.data),
+        }
+      );
+    case Event.Type.FAILURE:
+      return failure && fromFailure(failure);
+    case Event.Type.ERROR:
+      return error && { type: 'error', message: error.message };
+    case Event.Type.HEARTBEAT:
+      return { type: 'heartbeat' };
+    default:
+      return undefined;
+  }
+}
+
+function fromFailure(failure: v1.scheduler.Event.Failure.$Properties): SchedulerEvent | undefined {
+  const agentId = failure.agent_id?.value;
+  if (!failure.executor_id) return agentId === undefined ? undefined : { type: 'agent-lost', agentId };
+  // An absent status would read as 0, which means a clean exit.
+  const waitStatus = Object.hasOwn(failure, 'status') ? (failure.status ?? undefined) : undefined;
+  return { type: 'executor-lost', agentId, executorId: failure.executor_id.value, waitStatus };
+}

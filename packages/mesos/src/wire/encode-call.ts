@@ -1,0 +1,48 @@
+import type { SchedulerCall, TaskAddress } from './calls.js';
+import { encodeAcknowledge } from './encode-acknowledge.js';
+import { v1 } from './messages.js';
+
+const { Call } = v1.scheduler;
+
+/** The body of the POST that makes a call. */
+export function encodeCall(frameworkId: string, call: SchedulerCall): Uint8Array {
+  if (call.type === 'encoded') return call.bytes;
+  if (call.type === 'acknowledge') return encodeAcknowledge(frameworkId, call);
+  return Call.encode({ framework_id: { value: frameworkId }, ...toMessage(call) }).finish();
+}
+
+function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' | 'acknowledge' }>): v1.scheduler.Call.$Properties {
+  switch (call.type) {
+    case 'decline':
+      return {
+        type: Call.Type.DECLINE,
+        decline: { offer_ids: call.offerIds.map(toId), filters: { refuse_seconds: call.refuseSeconds } },
+      };
+    case 'accept-inverse-offers':
+      return {
+        type: Call.Type.ACCEPT_INVERSE_OFFERS,
+        accept_inverse_offers: {
+          inverse_offer_ids: call.offerIds.map(toId),
+          filters: { refuse_seconds: call.refuseSeconds },
+        },
+      };
+    case 'kill':
+      return { type: Call.Type.KILL, kill: toTask(call) };
+    case 'reconcile':
+      return { type: Call.Type.RECONCILE, reconcile: { tasks: call.tasks.map(toTask) } };
+    case 'revive':
+      return { type: Call.Type.REVIVE };
+    case 'suppress':
+      return { type: Call.Type.SUPPRESS };
+    case 'teardown':
+      return { type: Call.Type.TEARDOWN };
+  }
+}
+
+function toId(value: string): { value: string } {
+  return { value };
+}
+
+function toTask({ taskId, agentId }: TaskAddress): v1.scheduler.Call.Reconcile.Task.$Properties {
+  return { task_id: toId(taskId), agent_id: agentId === undefined ? null : toId(agentId) };
+}
