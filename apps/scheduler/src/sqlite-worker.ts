@@ -1,0 +1,1 @@
+import '@paceline/store/sqlite-worker';

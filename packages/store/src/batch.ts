@@ -1,0 +1,137 @@
+// Turns a commit's writes into rows, with ranges of runs in place of tasks, so that little crosses to the
+// SQLite thread or the PostgreSQL server and each statement there handles many tasks.
+import { createHash } from 'node:crypto';
+import type { TaskLaunch, TaskStatus, Write } from '@paceline/planner';
+import { encodeLaunch, encodeStatus, launchedAlike, SLOTS_PER_LAUNCH } from './task-text.js';
+
+export type RecordKind = 'scheduler' | 'host' | 'job' | 'version' | 'progress';
+
+/** A null body removes the record. */
+export type RecordRow = [jobId: number, kind: RecordKind, key: string, body: string | null];
+
+export type LaunchRow = [
+  firstRun: number,
+  lastRun: number,
+  jobId: number,
+  minInstance: number,
+  maxInstance: number,
+  body: string,
+  status: string,
+];
+
+/** `bounds` holds the first and last run of each range, in ascending order. */
+export type ChangeRow = [status: string, endedAtMs: number | null, bounds: number[]];
+
+export type HistoryKey = [launch: number, slots: number];
+
+/**
+ * Applied in the order of its fields, which gives the same result a second time: a launch that is there is
+ * skipped, a change finds only live tasks, and a job is removed after every task that the commit ends.
+ */
+export interface Batch {
+  readonly records: RecordRow[];
+  readonly launches: LaunchRow[];
+  readonly changes: ChangeRow[];
+  readonly removedJobs: number[];
+  readonly pruned: HistoryKey[];
+}
+
+const NO_JOB = -1;
+
+export function emptyBatch(): Batch {
+  return { records: [], launches: [], changes: [], removedJobs: [], pruned: [] };
+}
+
+export function toBatch(writes: readonly Write[]): Batch {
+  const batch = emptyBatch();
+  const records = new Map<string, [jobId: number, kind: RecordKind, key: string, record: object | undefined]>();
+  const put = (jobId: number, kind: RecordKind, key: string | number, record: object | undefined): void => {
+    records.set(`${jobId} ${kind} ${key}`, [jobId, kind, String(key), record]);
+  };
+
+  for (const write of writes) {
+    switch (write.type) {
+      case 'launches':
+        addLaunches(batch, write.tasks, write.status);
+        break;
+      case 'statuses':
+        addChange(batch, write.runs, write.status);
+        break;
+      case 'scheduler':
+        put(NO_JOB, 'scheduler', '', write.record);
+        break;
+      case 'host':
+        put(NO_JOB, 'host', hostKey(write.record.hostname), write.record);
+        break;
+      case 'remove-host':
+        put(NO_JOB, 'host', hostKey(write.hostname), undefined);
+        break;
+      case 'job':
+        put(write.record.id, 'job', '', write.record);
+        break;
+      case 'version':
+        put(write.record.jobId, 'version', write.record.version, write.record);
+        break;
+      case 'remove-version':
+        put(write.jobId, 'version', write.version, undefined);
+        break;
+      case 'progress':
+        put(write.record.jobId, 'progress', write.record.page, write.record);
+        break;
+      case 'remove-job':
+        batch.removedJobs.push(write.jobId);
+        break;
+    }
+  }
+  for (const [jobId, kind, key, record] of records.values()) {
+    batch.records.push([jobId, kind, key, record === undefined ? null : JSON.stringify(record)]);
+  }
+  return batch;
+}
+
+/** An agent chooses its hostname, which may be too long for an index. */
+function hostKey(hostname: string): string {
+  return createHash('sha256').update(JSON.stringify(hostname)).digest('base64url');
+}
+
+function addLaunches(batch: Batch, tasks: readonly TaskLaunch[], status: TaskStatus): void {
+  const statusText = encodeStatus(status);
+  for (let start = 0, end = 0; start < tasks.length; start = end) {
+    const first = tasks[start] as TaskLaunch;
+    let minInstance = first.instance;
+    let maxInstance = first.instance;
+    for (end = start + 1; end < tasks.length && end - start < SLOTS_PER_LAUNCH; end++) {
+      const task = tasks[end] as TaskLaunch;
+      if (task.run !== first.run + (end - start) || !launchedAlike(first, task)) break;
+      minInstance = Math.min(minInstance, task.instance);
+      maxInstance = Math.max(maxInstance, task.instance);
+    }
+    const body = encodeLaunch(first, tasks.slice(start, end));
+    const lastRun = first.run + (end - start - 1);
+    batch.launches.push([first.run, lastRun, first.jobId, minInstance, maxInstance, body, statusText]);
+  }
+  if (!status.ended) return;
+  const runs = tasks.map((task) => task.run);
+  addChange(batch, runs, status);
+}
+
+function addChange(batch: Batch, runs: readonly number[], status: TaskStatus): void {
+  if (runs.length === 0) return;
+  // Updates from different agents arrive interleaved. Sorting makes ranges of them again.
+  const bounds = ascendingBounds(runs) ?? (ascendingBounds(new Float64Array(runs).sort()) as number[]);
+  batch.changes.push([encodeStatus(status), status.ended ? Math.floor(status.sinceMs) : null, bounds]);
+}
+
+/** Undefined if the runs do not ascend. */
+function ascendingBounds(runs: ArrayLike<number>): number[] | undefined {
+  let last = runs[0] as number;
+  const bounds = [last];
+  for (let index = 1; index < runs.length; index++) {
+    const run = runs[index] as number;
+    if (run < last) return undefined;
+    if (run > last + 1) bounds.push(last, run);
+    last = run;
+  }
+  bounds.push(last);
+  return bounds;
+}

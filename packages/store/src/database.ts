@@ -1,0 +1,70 @@
+// What differs between SQLite and PostgreSQL. Both hold the same four tables, so reads are written once.
+//
+//   records   the scheduler, hosts, jobs, versions and progress, as JSON
+//   launches  what is fixed about up to 50 tasks with consecutive runs that were launched alike; never updated
+//   live      one narrow row for each task that has not ended; the only rows that a status change touches
+//   history   one row for the tasks of a launch that ended alike; never updated
+//
+// A task's `slot` is its place in its launch. Only `live` has a row for each task, and it has no index but
+// its key: in a storm the rest costs a few rows an offer, and a long history does not slow a start.
+import { StoreError, type Store } from '@paceline/engine';
+import type { Batch } from './batch.js';
+
+/** SQL that both databases understand, with parameters `$1`, `$2`… */
+export interface Statement {
+  readonly sql: string;
+  readonly params?: readonly (string | number)[];
+}
+
+export type Rows = unknown[][];
+
+export interface Reader {
+  /** The rows of each statement, all from one moment. A store without tables has no rows. */
+  read(statements: readonly Statement[]): Promise<Rows[]>;
+}
+
+/** Every read sees the same moment. */
+export interface Snapshot extends Reader {
+  close(): Promise<void>;
+}
+
+export interface Database extends Reader, Pick<Store, 'acquireLease' | 'renewLease' | 'releaseLease'> {
+  /** Fenced, atomic and durable. Calls apply in the order in which they were made. */
+  write(batch: Batch): Promise<void>;
+  snapshot(): Promise<Snapshot>;
+  /** Writes all batches in one transaction, provided that the store is empty and nobody leads. */
+  fill(batches: AsyncIterable<Batch>): Promise<void>;
+  sizeBytes(): Promise<number>;
+  close(): Promise<void>;
+}
+
+export const ANY_ROW_SQL = 'SELECT 1 WHERE EXISTS (SELECT 1 FROM records) OR EXISTS (SELECT 1 FROM launches)';
+
+export async function select<Row extends unknown[]>(reader: Reader, statement: Statement): Promise<Row[]> {
+  const [rows] = await reader.read([statement]);
+  return rows as Row[];
+}
+
+export function newerFormatError(place: string, found: number, known: number): StoreError {
+  return new StoreError(
+    'newer-format',
+    `${place} has format ${found}, and this Paceline reads formats up to ${known}. ` +
+      'Nothing was changed. Use the newer Paceline that wrote it.',
+  );
+}
+
+export function notEmptyError(place: string): StoreError {
+  return new StoreError('bad-store', `${place} is not empty. Restore into a new data directory or database.`);
+}
+
+export function heldError(place: string): StoreError {
+  return new StoreError('in-use', `A scheduler holds ${place}. Restore into a store that no scheduler is using.`);
+}
+
+export function leaseLostError(): StoreError {
+  return new StoreError('lease-lost', 'This scheduler does not hold the lease, so it may not write.');
+}
+
+export function closedError(): StoreError {
+  return new StoreError('unavailable', 'The store is closed.');
+}

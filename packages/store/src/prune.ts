@@ -1,0 +1,103 @@
+import type { Write } from '@paceline/planner';
+import { emptyBatch } from './batch.js';
+import { select, type Database } from './database.js';
+import type { HistoryLimits } from './types.js';
+
+type HistoryRow = [endedAtMs: number, launch: number, slots: number, jobId: number, tasks: number];
+
+/** What a job keeps while other jobs have more to give. */
+const KEPT_PER_JOB = 100;
+/** Rows in one commit: a few milliseconds of work. */
+const SLICE_ROWS = 500;
+/** Pruning by count goes this far below the limit, so that a full history is not counted again at each call. */
+const HEADROOM = 0.02;
+
+/** Removes whole history rows, so tasks that were launched together and ended together go together. */
+export class Pruner {
+  readonly #database: Database;
+  /** No fewer than the ended tasks in the store. While it is within the limit, nothing needs counting. */
+  #endedAtMost = Infinity;
+  #endedByCommits = 0;
+  #previous: Promise<unknown> = Promise.resolve();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Someone else may have written. */
+  forgetCount(): void {
+    this.#endedAtMost = Infinity;
+  }
+
+  noteCommit(writes: readonly Write[]): void {
+    let ended = 0;
+    for (const write of writes) {
+      if (write.type === 'statuses' && write.status.ended) ended += write.runs.length;
+      if (write.type === 'launches' && write.status.ended) ended += write.tasks.length;
+    }
+    this.#endedAtMost += ended;
+    this.#endedByCommits += ended;
+  }
+
+  /** Calls take turns, since two at once would both subtract the same rows. */
+  prune({ endedBeforeMs, maxTasks }: HistoryLimits): Promise<number> {
+    const removed = this.#previous.then(
+      async () => (await this.#sweep(endedBeforeMs, () => 'remove')) + (await this.#pruneByCount(maxTasks)),
+    );
+    this.#previous = removed.catch(() => undefined);
+    return removed;
+  }
+
+  async #pruneByCount(maxTasks: number): Promise<number> {
+    if (this.#endedAtMost <= maxTasks) return 0;
+    const endedBefore = this.#endedByCommits;
+    const sql = 'SELECT job_id, sum(tasks) FROM history GROUP BY job_id';
+    const counts = new Map(await select<[jobId: number, tasks: number]>(this.#database, { sql }));
+    let total = [...counts.values()].reduce((sum, tasks) => sum + tasks, 0);
+    this.#endedAtMost = total + this.#endedByCommits - endedBefore;
+    if (total <= maxTasks) return 0;
+
+    const target = maxTasks - Math.floor(maxTasks * HEADROOM);
+    let removed = 0;
+    for (const kept of [KEPT_PER_JOB, 0]) {
+      if (total <= target) break;
+      removed += await this.#sweep(Infinity, ([, , , jobId, tasks]) => {
+        if (total <= target) return 'stop';
+        const left = (counts.get(jobId) ?? 0) - tasks;
+        if (left < kept) return 'keep';
+        counts.set(jobId, left);
+        total -= tasks;
+        return 'remove';
+      });
+    }
+    return removed;
+  }
+
+  /** Walks the history from its oldest end. */
+  async #sweep(endedBeforeMs: number, judge: (row: HistoryRow) => 'remove' | 'keep' | 'stop'): Promise<number> {
+    const sql = `SELECT ended_at_ms, launch, slots, job_id, tasks FROM history
+                 WHERE (ended_at_ms, launch, slots) > ($1, $2, $3) AND ended_at_ms < $4
+                 ORDER BY ended_at_ms, launch, slots LIMIT ${SLICE_ROWS}`;
+    const before = Math.max(Number.MIN_SAFE_INTEGER, Math.min(Math.ceil(endedBeforeMs), Number.MAX_SAFE_INTEGER));
+    let after = [Number.MIN_SAFE_INTEGER, 0, 0];
+    let removed = 0;
+    for (let more = true; more;) {
+      const rows = await select<HistoryRow>(this.#database, { sql, params: [...after, before] });
+      const batch = emptyBatch();
+      let tasks = 0;
+      more = rows.length === SLICE_ROWS;
+      for (const row of rows) {
+        const verdict = judge(row);
+        if (verdict === 'stop') more = false;
+        if (verdict !== 'remove') continue;
+        batch.pruned.push([row[1], row[2]]);
+        tasks += row[4];
+      }
+      if (tasks > 0) await this.#database.write(batch);
+      this.#endedAtMost -= tasks;
+      removed += tasks;
+      after = rows.at(-1)?.slice(0, 3) ?? after;
+    }
+    return removed;
+  }
+}

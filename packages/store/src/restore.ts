@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { StoreError } from '@paceline/engine';
+import type { Write } from '@paceline/planner';
+import { BACKUP_FORMAT, BACKUP_TYPE } from './backup.js';
+import { toBatch, type Batch } from './batch.js';
+import { newerFormatError, type Database } from './database.js';
+import type { RestoredCounts } from './types.js';
+
+const MAX_LINE_CHARS = 64 * 1024 * 1024;
+const BATCH_CHARS = 1024 * 1024;
+const WRITE_TYPES = new Set(['scheduler', 'host', 'job', 'version', 'progress', 'launches']);
+
+type Line = Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string };
+
+export async function restoreBackup(database: Database, backup: Readable): Promise<RestoredCounts> {
+  // A failure of either stream surfaces where the text is read.
+  const text = pipeline(backup, createGunzip(), () => undefined).setEncoding('utf8');
+  const counts = { jobs: 0, tasks: 0 };
+  try {
+    await database.fill(batchesOf(text, counts));
+    return counts;
+  } finally {
+    text.destroy();
+  }
+}
+
+/** Ends without an error only after the trailer has matched, which is what lets the transaction commit. */
+async function* batchesOf(text: AsyncIterable<string>, counts: { jobs: number; tasks: number }): AsyncGenerator<Batch> {
+  const hash = createHash('sha256');
+  let writes: Write[] = [];
+  let chars = 0;
+  let expecting = 'header' as 'header' | 'writes' | 'nothing';
+  try {
+    for await (const lineText of linesOf(text)) {
+      const line = parseLine(lineText);
+      if (expecting === 'nothing') throw new Error('it goes on after its trailer');
+      if (expecting === 'header') {
+        if (line.type !== BACKUP_TYPE || !Number.isInteger(line.format)) throw new Error('it has no backup header');
+        if (line.format > BACKUP_FORMAT) throw newerFormatError('The backup', line.format, BACKUP_FORMAT);
+        expecting = 'writes';
+      } else if (line.type === 'end') {
+        if (line.sha256 !== hash.digest('hex')) throw new Error('its checksum does not match');
+        expecting = 'nothing';
+        continue;
+      } else {
+        if (line.type === BACKUP_TYPE || !WRITE_TYPES.has(line.type)) throw new Error('a line has an unknown type');
+        if (line.type === 'job') counts.jobs++;
+        if (line.type === 'launches') counts.tasks += line.tasks.length;
+        writes.push(line.type === 'scheduler' ? { ...line, record: { ...line.record, restore: 'waiting' } } : line);
+      }
+      hash.update(`${lineText}\n`);
+      chars += lineText.length;
+      if (chars < BATCH_CHARS) continue;
+      yield toBatch(writes);
+      writes = [];
+      chars = 0;
+    }
+    if (expecting !== 'nothing') throw new Error('it ends before its trailer');
+    yield toBatch(writes);
+  } catch (cause) {
+    if (cause instanceof StoreError) throw cause;
+    throw new StoreError(
+      'bad-backup',
+      `This is not a whole Paceline backup: ${(cause as Error).message}. ` +
+        'Nothing was restored. Give the file as it was written, still compressed, or use another backup.',
+      { cause },
+    );
+  }
+}
+
+function parseLine(text: string): Line {
+  try {
+    return JSON.parse(text) as Line;
+  } catch {
+    // The parser's own message quotes the line, which may hold environment values.
+    throw new Error('a line is not JSON');
+  }
+}
+
+/** `readline` has no limit on a line, and also splits at the U+2028 that JSON leaves unescaped. */
+async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<string> {
+  let partial = '';
+  for await (const chunk of text) {
+    const [first = '', ...others] = chunk.split('\n');
+    partial += first;
+    if (partial.length > MAX_LINE_CHARS) throw new Error('a line is longer than 64 MiB');
+    for (const next of others) {
+      yield partial;
+      partial = next;
+    }
+  }
+  if (partial !== '') yield partial;
+}

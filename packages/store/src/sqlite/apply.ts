@@ -1,0 +1,64 @@
+import type Sqlite from 'better-sqlite3';
+import type { Batch } from '../batch.js';
+import { SLOTS_PER_LAUNCH } from '../task-text.js';
+
+const UNUSED = `NOT EXISTS (SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run)
+                AND NOT EXISTS (SELECT 1 FROM history WHERE launch = first_run)`;
+
+/** Returns a function that applies a batch inside the caller's transaction. */
+export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
+  // Joining with this table makes a launch's live rows in one statement, with no call from JavaScript for each.
+  db.exec('CREATE TEMP TABLE slot_numbers (slot INTEGER PRIMARY KEY)');
+  for (let slot = 0; slot < SLOTS_PER_LAUNCH; slot++) db.exec(`INSERT INTO slot_numbers VALUES (${slot})`);
+
+  // OR FAIL spares SQLite a journal for undoing one statement. Any failure undoes the whole transaction anyway.
+  const putRecord = db.prepare(
+    'INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body',
+  );
+  const removeRecord = db.prepare('DELETE FROM records WHERE job_id = ? AND kind = ? AND key = ?');
+  const addLaunch = db.prepare('INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?)');
+  const addLive = db.prepare('INSERT OR FAIL INTO live SELECT ? + slot, slot, ? FROM slot_numbers WHERE slot <= ?');
+  const changeLive = db.prepare('UPDATE OR FAIL live SET status = ? WHERE run BETWEEN ? AND ?');
+  const addHistory = db.prepare(`
+    INSERT OR FAIL INTO history
+    SELECT first_run, sum(1 << slot), job_id, count(*), @endedAtMs, @status
+    FROM launches CROSS JOIN live ON run BETWEEN max(first_run, @first) AND min(last_run, @last)
+    WHERE first_run BETWEEN (SELECT run - slot FROM live WHERE run >= @first ORDER BY run LIMIT 1) AND @last
+    GROUP BY first_run`);
+  const removeLive = db.prepare('DELETE FROM live WHERE run BETWEEN ? AND ?');
+  const removeJob = [
+    'DELETE FROM records WHERE job_id = ?',
+    'DELETE FROM history WHERE launch IN (SELECT first_run FROM launches WHERE job_id = ?)',
+    `DELETE FROM launches WHERE job_id = ? AND ${UNUSED}`,
+  ].map((sql) => db.prepare(sql));
+  const removeHistory = db.prepare('DELETE FROM history WHERE launch = ? AND slots = ?');
+  const removeLaunch = db.prepare(`DELETE FROM launches WHERE first_run = ? AND ${UNUSED}`);
+
+  return (batch) => {
+    for (const [jobId, kind, key, body] of batch.records) {
+      if (body === null) removeRecord.run(jobId, kind, key);
+      else putRecord.run(jobId, kind, key, body);
+    }
+    for (const [firstRun, lastRun, jobId, minInstance, maxInstance, body, status] of batch.launches) {
+      const isNew = addLaunch.run(firstRun, lastRun, jobId, minInstance, maxInstance, body).changes > 0;
+      if (isNew) addLive.run(firstRun, status, lastRun - firstRun);
+    }
+    for (const [status, endedAtMs, bounds] of batch.changes) {
+      for (let index = 0; index < bounds.length; index += 2) {
+        const first = bounds[index];
+        const last = bounds[index + 1];
+        if (endedAtMs === null) {
+          changeLive.run(status, first, last);
+        } else {
+          addHistory.run({ first, last, endedAtMs, status });
+          removeLive.run(first, last);
+        }
+      }
+    }
+    for (const jobId of batch.removedJobs) for (const statement of removeJob) statement.run(jobId);
+    for (const [launch, slots] of batch.pruned) {
+      removeHistory.run(launch, slots);
+      removeLaunch.run(launch);
+    }
+  };
+}

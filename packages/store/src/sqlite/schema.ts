@@ -1,0 +1,42 @@
+/** Entry n takes format n to n + 1. A released entry never changes. ../database.ts explains the tables. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- The key starts with the job, so that removing a job is one range. The scheduler and hosts use -1.
+  CREATE TABLE records (
+    job_id INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (job_id, kind, key)
+  ) STRICT;
+
+  CREATE TABLE launches (
+    first_run INTEGER PRIMARY KEY,
+    last_run INTEGER NOT NULL,
+    job_id INTEGER NOT NULL,
+    min_instance INTEGER NOT NULL,
+    max_instance INTEGER NOT NULL,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX launches_by_job ON launches (job_id);
+
+  -- Its launch is run - slot.
+  CREATE TABLE live (
+    run INTEGER PRIMARY KEY,
+    slot INTEGER NOT NULL,
+    status TEXT NOT NULL
+  ) STRICT;
+
+  -- slots has a bit for each task, and tasks counts those bits.
+  CREATE TABLE history (
+    launch INTEGER NOT NULL,
+    slots INTEGER NOT NULL,
+    job_id INTEGER NOT NULL,
+    tasks INTEGER NOT NULL,
+    ended_at_ms INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    PRIMARY KEY (launch, slots)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX history_by_age ON history (ended_at_ms);
+  `,
+];

@@ -1,0 +1,126 @@
+// Tasks as stored text. It is all JSON, which escapes the NULs and lone surrogates that a database would refuse
+// or mangle, and never holds a line break. Fields go by position to keep rows narrow, so new ones go last.
+import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
+
+/** A set of slots is stored as the bits of one number, which must stay exact as a double. */
+export const SLOTS_PER_LAUNCH = 50;
+
+type StatusFields = [
+  state: TaskStatus['state'],
+  mesosState: NonNullable<TaskStatus['mesosState']> | null,
+  health: TaskStatus['health'],
+  reached: TaskStatus['reached'],
+  sinceMs: number,
+  reason?: string | null,
+  message?: string | null,
+  stop?: NonNullable<TaskStatus['stop']> | null,
+  givenUp?: true | null,
+];
+
+type LaunchFields = [
+  job: string,
+  version: number,
+  execution: number,
+  agentId: string,
+  hostname: string,
+  launchedAtMs: number,
+  instances: number[],
+  ports?: (readonly number[])[],
+];
+
+const NO_PORTS: readonly number[] = [];
+
+/** Leaves out `ended`, which the table tells. */
+export function encodeStatus(status: TaskStatus): string {
+  const fields: StatusFields = [
+    status.state,
+    status.mesosState ?? null,
+    status.health,
+    status.reached,
+    status.sinceMs,
+    status.reason ?? null,
+    status.message ?? null,
+    status.stop ?? null,
+    status.givenUp || null,
+  ];
+  while (fields.at(-1) === null) fields.pop();
+  return JSON.stringify(fields);
+}
+
+/** A LIKE pattern for the encoded statuses with this state. */
+export function statePattern(state: TaskStatus['state']): string {
+  return `["${state}",%`;
+}
+
+/** Equal texts give the same object. */
+export function statusDecoder(ended: boolean): (text: string) => TaskStatus {
+  const known = new Map<string, TaskStatus>();
+  return (text) => {
+    let status = known.get(text);
+    if (status === undefined) known.set(text, (status = decodeStatus(text, ended)));
+    return status;
+  };
+}
+
+function decodeStatus(text: string, ended: boolean): TaskStatus {
+  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp] = JSON.parse(
+    text,
+  ) as StatusFields;
+  return {
+    state,
+    mesosState: mesosState ?? undefined,
+    health,
+    reason: reason ?? undefined,
+    message: message ?? undefined,
+    sinceMs,
+    reached,
+    stop: stop ?? undefined,
+    givenUp: givenUp ?? false,
+    ended,
+  };
+}
+
+export function launchedAlike(a: TaskLaunch, b: TaskLaunch): boolean {
+  return (
+    a.jobId === b.jobId &&
+    a.agentId === b.agentId &&
+    a.launchedAtMs === b.launchedAtMs &&
+    a.version === b.version &&
+    a.execution === b.execution &&
+    a.hostname === b.hostname &&
+    a.job === b.job
+  );
+}
+
+export function encodeLaunch(first: TaskLaunch, tasks: readonly TaskLaunch[]): string {
+  const { job, version, execution, agentId, hostname, launchedAtMs } = first;
+  const instances = tasks.map((task) => task.instance);
+  const fields: LaunchFields = [job, version, execution, agentId, hostname, launchedAtMs, instances];
+  if (tasks.some((task) => task.ports.length > 0)) fields.push(tasks.map((task) => task.ports));
+  return JSON.stringify(fields);
+}
+
+export type TaskMaker = (run: number, status: TaskStatus) => TaskRecord;
+
+export function decodeLaunch(firstRun: number, jobId: number, text: string): TaskMaker {
+  const [job, version, execution, agentId, hostname, launchedAtMs, instances, ports] = JSON.parse(text) as LaunchFields;
+  return (run, status) => ({
+    run,
+    jobId,
+    job,
+    instance: instances[run - firstRun] as number,
+    version,
+    execution,
+    agentId,
+    hostname,
+    ports: ports?.[run - firstRun] ?? NO_PORTS,
+    launchedAtMs,
+    status,
+  });
+}
+
+export function* slotsIn(bits: number): Generator<number> {
+  for (let slot = 0, rest = bits; rest > 0; slot++, rest = Math.floor(rest / 2)) {
+    if (rest % 2 === 1) yield slot;
+  }
+}
