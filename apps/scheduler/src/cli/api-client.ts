@@ -1,0 +1,171 @@
+// The scheduler's HTTP API. It is on node:http because loading a fuller client would double a command's run time.
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { CommandError, messageOf } from './errors.js';
+import { EXIT } from './exit-codes.js';
+
+export interface Connection {
+  readonly url: URL;
+  readonly token: string | undefined;
+  readonly ca: Buffer | undefined;
+}
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+export interface ApiRequest {
+  readonly query?: Query;
+  readonly body?: unknown;
+  readonly headers?: Readonly<Record<string, string | undefined>>;
+}
+
+type Method = 'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE';
+
+interface Problem {
+  readonly code?: string;
+  readonly title?: string;
+  readonly detail?: string;
+  readonly problems?: readonly { readonly message: string }[];
+}
+
+const MAX_REDIRECTS = 3;
+const SILENCE_LIMIT_MS = 60_000;
+/** Statuses that may pass by themselves: a rate limit, a change of leader, a proxy with nothing behind it. */
+const PASSING_STATUSES = new Set([429, 502, 503, 504]);
+const HINTS = new Map([
+  ['job-not-found', 'List the jobs with "paceline jobs".'],
+  ['host-not-found', 'List the hosts with "paceline agents".'],
+]);
+const TOKEN_HINT = 'Set PACELINE_TOKEN, or name a file that holds the token with --token-file.';
+
+export class ApiClient {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  get<Body>(path: string, query: Query = {}): Promise<Body> {
+    return this.send('GET', path, { query });
+  }
+
+  async send<Body>(method: Method, path: string, request: ApiRequest = {}): Promise<Body> {
+    const response = await this.open(method, path, request);
+    const body = await text(response).catch((error: unknown) => {
+      throw unreachable(this.#connection.url, error);
+    });
+    try {
+      return JSON.parse(body) as Body;
+    } catch {
+      throw notPaceline(this.#connection.url, 'something that is not JSON');
+    }
+  }
+
+  /** The data of each server-sent event. Such a stream has no proper end, so this only ever ends by throwing. */
+  async *events<Data>(path: string, query: Query): AsyncGenerator<Data> {
+    const response = await this.open('GET', path, { query });
+    // A quiet cluster sends nothing for as long as it likes.
+    response.setTimeout(0);
+    try {
+      for await (const line of createInterface({ input: response })) {
+        if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as Data;
+      }
+    } catch (error) {
+      throw unreachable(this.#connection.url, error);
+    } finally {
+      response.destroy();
+    }
+    throw unreachable(this.#connection.url, 'it ended the stream');
+  }
+
+  /** A successful response, with its body unread. A standby's redirect is followed to the leader. */
+  async open(method: Method, path: string, request: ApiRequest = {}): Promise<IncomingMessage> {
+    let url = new URL(this.#connection.url);
+    url.pathname = url.pathname.replace(/\/+$/, '') + path;
+    for (const [key, value] of Object.entries(request.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(key, String(value));
+    }
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.#exchange(method, url, request);
+      const { statusCode = 0, headers } = response;
+      if (statusCode < 300) return response;
+      if (statusCode !== 307 || headers.location === undefined) throw await refusal(url, response);
+      response.resume();
+      url = leaderUrl(url, headers.location);
+    }
+    throw new CommandError('not-leader', 'The schedulers do not agree on a leader yet. Try again.', EXIT.unreachable);
+  }
+
+  async #exchange(method: Method, url: URL, { body, headers: extra }: ApiRequest): Promise<IncomingMessage> {
+    const { token, ca } = this.#connection;
+    const headers = Object.fromEntries(
+      Object.entries({
+        ...extra,
+        authorization: token === undefined ? undefined : `Bearer ${token}`,
+        'content-type': body === undefined ? undefined : 'application/json',
+      }).filter(([, value]) => value !== undefined),
+    );
+    const request = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
+    return new Promise((resolve, reject) => {
+      const outgoing = request(url, { method, headers, ca, timeout: SILENCE_LIMIT_MS }, resolve);
+      outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${SILENCE_LIMIT_MS / 1000} s`)));
+      outgoing.on('error', (error) => reject(unreachable(url, error)));
+      outgoing.end(body === undefined ? undefined : JSON.stringify(body));
+    });
+  }
+}
+
+export function jobPath(name: string, rest = ''): string {
+  return `/v1/jobs/${pathSegment(name)}${rest}`;
+}
+
+export function pathSegment(name: string): string {
+  // URLs give these a meaning of their own, even when escaped, so they would reach another route.
+  if (/^\.{0,2}$/.test(name)) throw new CommandError('bad-name', `"${name}" is not a name.`, EXIT.usage);
+  return encodeURIComponent(name);
+}
+
+function leaderUrl(standby: URL, location: string): URL {
+  const leader = new URL(location, standby);
+  if (leader.protocol === 'https:' || leader.protocol === standby.protocol) return leader;
+  throw new CommandError(
+    'insecure-redirect',
+    `${standby.origin} names ${leader.origin} as the leader, where the request would travel without TLS. Have the leader advertise an https URL.`,
+  );
+}
+
+function unreachable(url: URL, cause: unknown): CommandError {
+  const reason = messageOf(cause).trim();
+  if (/certificate/i.test(reason)) {
+    return new CommandError(
+      'untrusted-certificate',
+      `Cannot trust ${url.origin}: ${reason}.\nName the certificate of its authority with --ca, and use a host name that it covers.`,
+    );
+  }
+  return new CommandError(
+    'unreachable',
+    `Cannot reach the scheduler at ${url.origin}: ${reason}.\nStart one with "paceline serve" or "paceline dev", or give its address with --url or PACELINE_URL.`,
+    EXIT.unreachable,
+  );
+}
+
+function notPaceline(url: URL, answer: string, exitCode: number = EXIT.refused): CommandError {
+  const message = `${url.origin} answered with ${answer}. Check that --url or PACELINE_URL names a Paceline scheduler.`;
+  return new CommandError('bad-answer', message, exitCode);
+}
+
+async function refusal(url: URL, response: IncomingMessage): Promise<CommandError> {
+  const { statusCode = 0 } = response;
+  const exitCode = PASSING_STATUSES.has(statusCode) ? EXIT.unreachable : EXIT.refused;
+  const problem = await text(response)
+    .then((body) => JSON.parse(body) as Problem | null)
+    .catch(() => undefined);
+  if (typeof problem?.code !== 'string') return notPaceline(url, `status ${statusCode}`, exitCode);
+
+  const lines = [problem.detail ?? problem.title ?? problem.code];
+  lines.push(...(problem.problems ?? []).map(({ message }) => `  ${message}`));
+  const hint = statusCode === 401 ? TOKEN_HINT : HINTS.get(problem.code);
+  // The scheduler's own words may already name a command.
+  if (hint !== undefined && !lines[0]?.includes('paceline ')) lines.push(hint);
+  return new CommandError(problem.code, lines.join('\n'), exitCode);
+}

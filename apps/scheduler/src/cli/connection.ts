@@ -1,0 +1,67 @@
+// The flags that every client command shares.
+import { readFileSync } from 'node:fs';
+import { Option, type Command } from 'commander';
+import { ApiClient } from './api-client.js';
+import { CommandError, messageOf } from './errors.js';
+import { EXIT } from './exit-codes.js';
+import { UserError } from './flags.js';
+
+export interface ClientOptions {
+  readonly url: string;
+  readonly tokenFile?: string;
+  readonly ca?: string;
+  readonly json?: boolean;
+}
+
+const GROUP = 'Connection:';
+
+/** Adds a subcommand that talks to a scheduler. */
+export function clientCommand(parent: Command, nameAndArguments: string): Command {
+  return parent
+    .command(nameAndArguments)
+    .option('--json', 'print JSON')
+    .addOption(
+      new Option('--url <url>', 'any of the schedulers')
+        .env('PACELINE_URL')
+        .default('http://127.0.0.1:8470')
+        .helpGroup(GROUP),
+    )
+    .addOption(
+      new Option('--token-file <file>', 'a file that holds the API token, in place of PACELINE_TOKEN').helpGroup(GROUP),
+    )
+    .addOption(new Option('--ca <file>', 'the PEM certificate of a private authority').env('PACELINE_CA').helpGroup(GROUP));
+}
+
+export function connect({ url, tokenFile, ca }: ClientOptions): ApiClient {
+  return new ApiClient({
+    url: parseUrl(url),
+    token: readToken(tokenFile),
+    ca: ca === undefined ? undefined : readFlagFile('--ca', ca),
+  });
+}
+
+function parseUrl(text: string): URL {
+  const url = URL.parse(text.includes('://') ? text : `http://${text}`);
+  if (url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === '') return url;
+  // The text is not repeated, since it may hold a password.
+  throw new CommandError(
+    'bad-url',
+    '--url or PACELINE_URL must be an http or https URL without a user name, such as http://127.0.0.1:8470.',
+    EXIT.usage,
+  );
+}
+
+function readToken(file: string | undefined): string | undefined {
+  const token = (file === undefined ? process.env.PACELINE_TOKEN : readFlagFile('--token-file', file).toString())?.trim();
+  if (file === undefined && !token) return undefined;
+  if (/^[!-~]+$/.test(token ?? '')) return token;
+  throw new UserError(`${file ?? 'PACELINE_TOKEN'} must hold one token and nothing else: ASCII, with no spaces.`);
+}
+
+function readFlagFile(flag: string, file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw new UserError(`Cannot read the file of ${flag}: ${messageOf(error)}`);
+  }
+}

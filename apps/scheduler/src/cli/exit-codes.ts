@@ -1,0 +1,16 @@
+export const EXIT = {
+  /** Bad input, or a request that the scheduler refused. */
+  refused: 1,
+  usage: 2,
+  unreachable: 3,
+  jobFailed: 4,
+  timedOut: 5,
+} as const;
+
+export const EXIT_CODES_HELP = `Exit codes:
+  0  done
+  1  bad input, or the scheduler refused
+  2  wrong use of a command or flag
+  3  the scheduler could not be reached, or is not leading
+  4  with --wait: the job, its rollout or the fleet did not end as asked
+  5  with --wait: --timeout passed first`;
