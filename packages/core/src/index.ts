@@ -1,4 +1,14 @@
-export { countInRanges, mergeRanges, rangesContain, type Range } from './ranges.js';
+export { AgentDirectory, type Agent, type AgentListener } from './agents.js';
+export type { Attributes } from './attributes.js';
+export { DeadlineQueue } from './deadline-queue.js';
+export { KillTracker } from './kills.js';
+export { OfferDemand } from './offer-demand.js';
+export { NoOfferError, OfferPool, type Claim, type HeldOffer, type HostEvent } from './offer-pool.js';
+export { Pace } from './pace.js';
+export { countInRanges, mergeRanges, rangesContain, searchRanges, type Range } from './ranges.js';
+export { Reconciler } from './reconciler.js';
 export { addTotals, isUsableResource, NO_RESOURCES, rangesOf, toMilli, totalResources } from './resources.js';
 export type { ResourceTotals } from './resources.js';
+export type { RetryOptions } from './retry-schedule.js';
+export { taskEvent, type TaskEvent } from './task-event.js';
 export { fateOf, healthOf, taskStateOf, type Fate, type Health, type TaskState } from './task-state.js';

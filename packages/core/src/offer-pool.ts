@@ -1,0 +1,175 @@
+import type { ReceivedOffer } from '@paceline/mesos/codec';
+import { addTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
+
+export interface HeldOffer {
+  readonly id: string;
+  readonly agentId: string;
+  /** The allocation role. */
+  readonly role: string;
+  readonly resources: ResourceTotals;
+  readonly bytes: Uint8Array;
+  readonly receivedAtMs: number;
+}
+
+/** Offers set aside for one ACCEPT. */
+export interface Claim {
+  readonly agentId: string;
+  readonly role: string;
+  readonly offers: readonly HeldOffer[];
+}
+
+export interface HostEvent {
+  readonly cause: 'offer' | 'rescind' | 'launch' | 'expiry';
+  readonly agentId: string;
+  /** The sum of the agent's offers that are held and not claimed. */
+  readonly available: ResourceTotals;
+}
+
+export class NoOfferError extends Error {
+  override readonly name = 'NoOfferError';
+  readonly code = 'no-offer';
+}
+
+const NO_OFFERS: readonly HeldOffer[] = [];
+
+/**
+ * Holds offers by agent id until each is spent, rescinded or expired.
+ *
+ *     held ──claim──▶ claimed ──spend──▶ gone
+ *       ▲────release────┘
+ */
+export class OfferPool {
+  holdMs: number;
+  readonly #onHostEvent: (event: HostEvent) => void;
+  /** In order of arrival, which is also the order of expiry. A released offer goes last. */
+  readonly #held = new Map<string, HeldOffer>();
+  readonly #heldByAgent = new Map<string, readonly HeldOffer[]>();
+  readonly #claimByOfferId = new Map<string, Claim>();
+  #expiresAtMs = Infinity;
+
+  constructor({ holdMs, onHostEvent }: { holdMs: number; onHostEvent?: (event: HostEvent) => void }) {
+    this.holdMs = holdMs;
+    this.#onHostEvent = onHostEvent ?? (() => undefined);
+  }
+
+  get size(): number {
+    return this.#held.size;
+  }
+
+  /** When `expire` may next have work. */
+  get nextDueAtMs(): number {
+    return this.#held.size > 0 ? this.#expiresAtMs : Infinity;
+  }
+
+  add({ message, bytes }: ReceivedOffer, nowMs: number): HeldOffer {
+    const offer = {
+      id: message.id.value,
+      agentId: message.agent_id.value,
+      role: message.allocation_info?.role ?? '*',
+      resources: totalResources(message.resources ?? []),
+      bytes,
+      receivedAtMs: nowMs,
+    };
+    this.#hold(offer);
+    this.#announce('offer', offer.agentId);
+    return offer;
+  }
+
+  offersOn(agentId: string): readonly HeldOffer[] {
+    return this.#heldByAgent.get(agentId) ?? NO_OFFERS;
+  }
+
+  /** Of one role, or of all. */
+  available(agentId: string, role?: string): ResourceTotals {
+    let total = NO_RESOURCES;
+    for (const offer of this.offersOn(agentId)) {
+      if (role === undefined || offer.role === role) total = addTotals(total, offer.resources);
+    }
+    return total;
+  }
+
+  /** Sets aside all of an agent's offers of one role: by default, the role of its oldest offer. */
+  claim(agentId: string, role: string | undefined = this.offersOn(agentId)[0]?.role): Claim {
+    const offers = this.offersOn(agentId).filter((offer) => offer.role === role);
+    if (role === undefined || offers.length === 0) throw new NoOfferError(`No offer is held for agent ${agentId}.`);
+    const claim = { agentId, role, offers };
+    for (const offer of offers) {
+      this.#unhold(offer);
+      this.#claimByOfferId.set(offer.id, claim);
+    }
+    this.#announce('launch', agentId);
+    return claim;
+  }
+
+  /** Call just before sending the ACCEPT. False if the claim is void, and then nothing may be sent. */
+  spend(claim: Claim): boolean {
+    return this.#dissolve(claim).length > 0;
+  }
+
+  /** Holds a claim's offers again. Harmless for one that is spent, void or already released. */
+  release(claim: Claim): void {
+    const offers = this.#dissolve(claim);
+    for (const offer of offers) this.#hold(offer);
+    if (offers.length > 0) this.#announce('offer', claim.agentId);
+  }
+
+  /** If the offer was claimed, returns that claim, which is now void; its other offers are held again. */
+  rescind(offerId: string): Claim | undefined {
+    const claim = this.#claimByOfferId.get(offerId);
+    if (claim) for (const offer of this.#dissolve(claim)) this.#hold(offer);
+    const offer = this.#held.get(offerId);
+    if (offer) {
+      this.#unhold(offer);
+      this.#announce('rescind', offer.agentId);
+    }
+    return claim;
+  }
+
+  /** Drops the offers that have been held for too long, and returns them to be declined. */
+  expire(nowMs: number): HeldOffer[] {
+    const expired: HeldOffer[] = [];
+    if (nowMs < this.#expiresAtMs) return expired;
+    this.#expiresAtMs = Infinity;
+    for (const offer of this.#held.values()) {
+      if (nowMs < offer.receivedAtMs + this.holdMs) {
+        this.#expiresAtMs = offer.receivedAtMs + this.holdMs;
+        break;
+      }
+      this.#unhold(offer);
+      this.#announce('expiry', offer.agentId);
+      expired.push(offer);
+    }
+    return expired;
+  }
+
+  /** Forgets every offer and voids every claim, as a disconnect does. */
+  clear(): void {
+    this.#held.clear();
+    this.#heldByAgent.clear();
+    this.#claimByOfferId.clear();
+  }
+
+  #dissolve(claim: Claim): readonly HeldOffer[] {
+    const [first] = claim.offers;
+    if (!first || this.#claimByOfferId.get(first.id) !== claim) return NO_OFFERS;
+    for (const offer of claim.offers) this.#claimByOfferId.delete(offer.id);
+    return claim.offers;
+  }
+
+  #hold(offer: HeldOffer): void {
+    this.#held.set(offer.id, offer);
+    this.#heldByAgent.set(offer.agentId, [...this.offersOn(offer.agentId), offer]);
+    this.#expiresAtMs = Math.min(this.#expiresAtMs, offer.receivedAtMs + this.holdMs);
+  }
+
+  #unhold(offer: HeldOffer): void {
+    this.#held.delete(offer.id);
+    const others = this.offersOn(offer.agentId).filter((other) => other !== offer);
+    if (others.length > 0) this.#heldByAgent.set(offer.agentId, others);
+    else this.#heldByAgent.delete(offer.agentId);
+  }
+
+  #announce(cause: HostEvent['cause'], agentId: string): void {
+    this.#onHostEvent({ cause, agentId, available: this.available(agentId) });
+  }
+}

@@ -1,0 +1,26 @@
+/** Work is let through in bursts of this length, so that a timer need not fire for each item. */
+const BURST_MS = 100;
+
+/** Spreads work over time at a given rate. */
+export class Pace {
+  perSecond: number;
+  /** When the work let through so far has been paid for. */
+  #paidAtMs = -Infinity;
+
+  constructor(perSecond: number) {
+    this.perSecond = perSecond;
+  }
+
+  /** When more work may go ahead. */
+  get readyAtMs(): number {
+    return Math.ceil(this.#paidAtMs - BURST_MS);
+  }
+
+  isReady(nowMs: number): boolean {
+    return nowMs >= this.readyAtMs;
+  }
+
+  spend(nowMs: number, count = 1): void {
+    this.#paidAtMs = Math.max(this.#paidAtMs, nowMs) + (count * 1000) / this.perSecond;
+  }
+}

@@ -1,0 +1,53 @@
+import type { SchedulerCall, StatusUpdate, TaskAddress } from '@paceline/mesos/codec';
+import { RetrySchedule, type RetryOptions } from './retry-schedule.js';
+
+const TASKS_PER_CALL = 1000;
+
+/** Asks the master about tasks, paced, and asks again with back-off about each one that gets no answer. */
+export class Reconciler {
+  readonly #schedule: RetrySchedule;
+  #implicitIsDue = false;
+
+  constructor(options: Partial<RetryOptions> = {}) {
+    this.#schedule = new RetrySchedule({ perSecond: 25_000, firstRetryMs: 2000, maxRetryMs: 30_000, ...options });
+  }
+
+  /** Tasks that have been listed and not yet answered for. */
+  get unanswered(): number {
+    return this.#schedule.size;
+  }
+
+  get nextDueAtMs(): number {
+    return this.#implicitIsDue ? -Infinity : this.#schedule.nextDueAtMs;
+  }
+
+  /** Replaces the round under way. */
+  startRound(tasks: Iterable<TaskAddress>, nowMs: number): void {
+    this.#schedule.clear();
+    for (const task of tasks) this.#schedule.add(task, nowMs);
+  }
+
+  ask(task: TaskAddress, atMs: number): void {
+    this.#schedule.add(task, atMs);
+  }
+
+  /** Asks for every task that the master holds, which finds those that the framework does not know. */
+  askForAll(): void {
+    this.#implicitIsDue = true;
+  }
+
+  /** Give it every update: any news of a task is an answer. */
+  noteUpdate({ taskId }: Pick<StatusUpdate, 'taskId'>): void {
+    this.#schedule.remove(taskId);
+  }
+
+  takeCalls(nowMs: number): SchedulerCall[] {
+    const calls: SchedulerCall[] = this.#implicitIsDue ? [{ type: 'reconcile', tasks: [] }] : [];
+    this.#implicitIsDue = false;
+    for (;;) {
+      const tasks = this.#schedule.takeDue(nowMs, TASKS_PER_CALL);
+      if (tasks.length === 0) return calls;
+      calls.push({ type: 'reconcile', tasks });
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import type { TaskAddress } from '@paceline/mesos/codec';
+import { DeadlineQueue } from './deadline-queue.js';
+import { Pace } from './pace.js';
+
+export interface RetryOptions {
+  readonly perSecond: number;
+  /** The wait after the first try. It doubles up to `maxRetryMs`. */
+  readonly firstRetryMs: number;
+  readonly maxRetryMs: number;
+}
+
+interface Entry extends TaskAddress {
+  retryMs: number;
+}
+
+/** Tasks that Mesos must be told or asked about again and again, since it may drop any call silently. */
+export class RetrySchedule {
+  readonly #options: RetryOptions;
+  readonly #pace: Pace;
+  readonly #entries = new Map<string, Entry>();
+  readonly #due = new DeadlineQueue<Entry>();
+
+  constructor(options: RetryOptions) {
+    this.#options = options;
+    this.#pace = new Pace(options.perSecond);
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  get nextDueAtMs(): number {
+    return this.#entries.size > 0 ? Math.max(this.#due.nextDueAtMs, this.#pace.readyAtMs) : Infinity;
+  }
+
+  setRate(perSecond: number): void {
+    this.#pace.perSecond = perSecond;
+  }
+
+  has(taskId: string): boolean {
+    return this.#entries.has(taskId);
+  }
+
+  /** A task that is already listed keeps its schedule. */
+  add({ taskId, agentId }: TaskAddress, firstAtMs: number): void {
+    if (this.#entries.has(taskId)) return;
+    const entry = { taskId, agentId, retryMs: this.#options.firstRetryMs };
+    this.#entries.set(taskId, entry);
+    this.#due.add(firstAtMs, entry);
+  }
+
+  remove(taskId: string): void {
+    // Mostly empty, and asked on every update.
+    if (this.#entries.size > 0 && this.#entries.delete(taskId) && this.#entries.size === 0) this.#due.clear();
+  }
+
+  clear(): void {
+    this.#entries.clear();
+    this.#due.clear();
+  }
+
+  /** The tasks whose turn it is. Each comes again, later, until it is removed. */
+  takeDue(nowMs: number, limit = Infinity): TaskAddress[] {
+    const tasks: TaskAddress[] = [];
+    while (tasks.length < limit && this.#pace.isReady(nowMs)) {
+      const entry = this.#due.takeDue(nowMs);
+      if (!entry) break;
+      if (this.#entries.get(entry.taskId) !== entry) continue;
+      this.#pace.spend(nowMs);
+      this.#due.add(nowMs + entry.retryMs, entry);
+      entry.retryMs = Math.min(entry.retryMs * 2, this.#options.maxRetryMs);
+      tasks.push({ taskId: entry.taskId, agentId: entry.agentId });
+    }
+    return tasks;
+  }
+}
