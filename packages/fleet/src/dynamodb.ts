@@ -34,6 +34,7 @@ export interface DynamoFleetStoreOptions {
 export class DynamoFleetStore implements FleetStore {
   readonly #client: DynamoDBClient;
   readonly #table: string;
+  readonly #closed = new AbortController();
 
   constructor({
     table,
@@ -69,6 +70,7 @@ export class DynamoFleetStore implements FleetStore {
   async read(): Promise<FleetRecord | undefined> {
     const { Item } = await this.#client.send(
       new GetItemCommand({ TableName: this.#table, Key: KEY, ConsistentRead: true }),
+      { abortSignal: this.#closed.signal },
     );
     const data = Item?.Data?.M;
     if (data === undefined) return undefined;
@@ -106,13 +108,17 @@ export class DynamoFleetStore implements FleetStore {
     });
   }
 
+  /** Calls in flight fail at once, without their retries. */
   close(): void {
+    this.#closed.abort();
     this.#client.destroy();
   }
 
   async #updateIf(expressions: Omit<UpdateItemCommandInput, 'TableName' | 'Key'>): Promise<boolean> {
     try {
-      await this.#client.send(new UpdateItemCommand({ TableName: this.#table, Key: KEY, ...expressions }));
+      await this.#client.send(new UpdateItemCommand({ TableName: this.#table, Key: KEY, ...expressions }), {
+        abortSignal: this.#closed.signal,
+      });
       return true;
     } catch (error) {
       if (error instanceof ConditionalCheckFailedException) return false;
@@ -130,5 +136,13 @@ function proxyAgent(proxy: string, timeoutMs: number): HttpsProxyAgent<string> {
   if (!/^https?:\/\//i.test(proxy) || !URL.canParse(proxy)) {
     throw new FleetError('FLEET_BAD_OPTION', 'proxy must be a URL such as http://proxy.example.com:3128.');
   }
-  return new HttpsProxyAgent(proxy, { timeout: timeoutMs });
+  const agent = new HttpsProxyAgent(proxy);
+  const connect = agent.connect.bind(agent);
+  // The SDK's limit cannot reach a tunnel that is still opening, so a silent proxy would gather sockets.
+  // A tunnel serves one request, and so may have the same limit.
+  agent.connect = (request, options) => {
+    agent.connectOpts.signal = AbortSignal.timeout(timeoutMs);
+    return connect(request, options);
+  };
+  return agent;
 }

@@ -1,0 +1,151 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import type { LevelWithSilent } from 'pino';
+import { FleetConfigError, iniValue, parseIni } from './ini.js';
+import type { IniFile } from './ini.js';
+
+const DEFAULT_PATH = '/etc/parallelcluster/clusterstatusmgtd.conf';
+const SECTION = 'clusterstatusmgtd';
+const MAX_FILE_BYTES = 64 * 1024;
+const REQUIRED_KEYS = ['region', 'cluster_name', 'dynamodb_table', 'computefleet_status_path'];
+const KNOWN_KEYS = new Set([
+  ...REQUIRED_KEYS,
+  'loop_time',
+  'boto3_retry',
+  'proxy',
+  'update_event_command',
+  'update_event_timeout_minutes',
+  'logging_config',
+  'log_level',
+]);
+const LOG_LEVELS: readonly LevelWithSilent[] = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
+const PYTHON_LOG_LEVELS = new Map([
+  ['warning', 'warn'],
+  ['critical', 'fatal'],
+]);
+
+export interface TableConfig {
+  table: string;
+  region: string;
+  retries: number;
+  proxy: string | undefined;
+}
+
+export interface DaemonConfig {
+  store: TableConfig;
+  clusterName: string;
+  statusFilePath: string;
+  loopTimeMs: number;
+  command: string;
+  commandTimeoutMs: number;
+  logLevel: LevelWithSilent;
+  /** Keys that mean nothing to the daemon. They may be misspelt, or there for `%(key)s`. */
+  unknownKeys: string[];
+}
+
+export function configPath(flag: string | undefined): string {
+  return flag ?? (process.env.CONFIG_FILE || DEFAULT_PATH);
+}
+
+/** Reads the file and hands it to `interpret`. Any failure names the file. */
+export async function loadConfig<Config>(path: string, interpret: (file: IniFile) => Config): Promise<Config> {
+  try {
+    const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES }));
+    if (bytes.length > MAX_FILE_BYTES) throw new Error(`The file is over ${MAX_FILE_BYTES / 1024} KiB.`);
+    return interpret(parseIni(legacyHookDecode(bytes)));
+  } catch (error) {
+    throw new FleetConfigError(`${path}: ${error instanceof Error ? error.message : String(error)}`);
+  }
+}
+
+export function daemonConfig(file: IniFile, commandFlag?: string): DaemonConfig {
+  requireKeys(file, REQUIRED_KEYS);
+  const command = commandFlag ?? text(file, 'update_event_command');
+  if (command === '') {
+    throw new FleetConfigError(`There is no handler. Set update_event_command in [${SECTION}], or pass --handler.`);
+  }
+  return {
+    store: tableConfig(file),
+    clusterName: singleLine(file, 'cluster_name'),
+    statusFilePath: singleLine(file, 'computefleet_status_path'),
+    loopTimeMs: durationMs(file, 'loop_time', { unit: 'seconds', unitMs: 1000, fallback: 60 }),
+    command,
+    commandTimeoutMs: durationMs(file, 'update_event_timeout_minutes', {
+      unit: 'minutes',
+      unitMs: 60_000,
+      fallback: 15,
+    }),
+    logLevel: logLevel(file),
+    unknownKeys: [...(file.get(SECTION)?.keys() ?? [])].filter((key) => !KNOWN_KEYS.has(key)),
+  };
+}
+
+/** Only what it takes to reach the table, so that a request needs no handler or status file. */
+export function tableConfig(file: IniFile, flags: { table?: string; region?: string } = {}): TableConfig {
+  requireKeys(file, [...(flags.region ? [] : ['region']), ...(flags.table ? [] : ['dynamodb_table'])]);
+  const retries = singleLine(file, 'boto3_retry') || '5';
+  if (!/^\+?\d{1,3}$/.test(retries)) throw badValue('boto3_retry', retries, 'a whole number from 0 to 999');
+  return {
+    table: flags.table || singleLine(file, 'dynamodb_table'),
+    region: flags.region || singleLine(file, 'region'),
+    retries: Number(retries),
+    proxy: proxyUrl(file),
+  };
+}
+
+function requireKeys(file: IniFile, keys: readonly string[]): void {
+  if (!file.has(SECTION)) throw new FleetConfigError(`There is no section [${SECTION}]. Add it, in lower case.`);
+  const missing = keys.filter((key) => text(file, key) === '');
+  if (missing.length > 0) throw new FleetConfigError(`[${SECTION}] needs a value for ${missing.join(', ')}.`);
+}
+
+/** Empty when the key is absent. */
+function text(file: IniFile, key: string): string {
+  return iniValue(file, SECTION, key)?.trim() ?? '';
+}
+
+/** A stray indent makes the next line a part of this value, and its own key would go unnoticed. */
+function singleLine(file: IniFile, key: string): string {
+  const value = text(file, key);
+  if (value.includes('\n')) {
+    throw new FleetConfigError(`${key} runs over several lines. Remove the indent from the line after it.`);
+  }
+  return value;
+}
+
+function durationMs(
+  file: IniFile,
+  key: string,
+  { unit, unitMs, fallback }: { unit: string; unitMs: number; fallback: number },
+): number {
+  const value = singleLine(file, key);
+  if (value === '') return fallback * unitMs;
+  const weekMs = 7 * 86_400_000;
+  const ms = /^\+?\d+(\.\d+)?$/.test(value) ? Math.ceil(Number(value) * unitMs) : 0;
+  if (ms <= 0 || ms > weekMs) throw badValue(key, value, `${unit} above 0 and up to ${weekMs / unitMs}`);
+  return ms;
+}
+
+function proxyUrl(file: IniFile): string | undefined {
+  const value = singleLine(file, 'proxy');
+  if (value === '' || value.toUpperCase() === 'NONE') return undefined;
+  // boto3 takes HOST:PORT to mean an HTTP proxy.
+  const url = value.includes('://') ? value : `http://${value}`;
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) {
+    throw new FleetConfigError('proxy must be NONE or a URL such as http://proxy.example.com:3128.');
+  }
+  return url;
+}
+
+function logLevel(file: IniFile): LevelWithSilent {
+  const name = singleLine(file, 'log_level').toLowerCase() || 'info';
+  const level = LOG_LEVELS.find((known) => known === (PYTHON_LOG_LEVELS.get(name) ?? name));
+  if (level === undefined) throw badValue('log_level', name, `one of ${LOG_LEVELS.join(', ')}`);
+  return level;
+}
+
+function badValue(key: string, value: string, wanted: string): Error {
+  const hint = /[#;]/.test(value) ? ' A comment needs a line of its own.' : '';
+  return new FleetConfigError(`${key} is ${JSON.stringify(value)}. Give ${wanted}.${hint}`);
+}
