@@ -1,0 +1,122 @@
+import { v1 } from '@paceline/mesos/codec';
+import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, TaskGroup } from './batch-types.js';
+import { invalidTask, TaskBuildError } from './errors.js';
+import { TASK_INFOS, writeAccept } from './messages/accept.js';
+import { writeTaskShare } from './messages/task-info.js';
+import { PooledOffers } from './offers.js';
+import { SpecCache, type CompiledSpec } from './spec-cache.js';
+import { checkSpareIdBytes, isCount, resolveNaming } from './task-id.js';
+import type { PortSpec, TaskSpec } from './task-spec.js';
+import { Call } from './wire/fields.js';
+import { Writer } from './wire/writer.js';
+
+type Failure = BuiltLaunch['failures'][number];
+
+/** One of the batch's specs, or why none of its tasks can be built. */
+type Plan = { readonly spec: TaskSpec; readonly compiled: CompiledSpec } | TaskBuildError;
+
+const USUAL_TASK_BYTES = 900;
+const USUAL_CALL_BYTES = 200;
+const NO_PORTS: readonly PortSpec[] = [];
+
+const cache = new SpecCache();
+
+/** Builds and encodes an ACCEPT for each launch. What cannot be built is reported in `failures`, never thrown. */
+export function buildBatch(batch: BuildBatch): BuiltBatch {
+  const naming = resolveNaming(batch.naming);
+  const plans = batch.specs.map((entry): Plan => {
+    try {
+      return { spec: entry.spec, compiled: cache.compile(entry, naming) };
+    } catch (error) {
+      return asBuildError(error);
+    }
+  });
+  let expectedBytes = 0;
+  for (const launch of batch.launches) expectedBytes += USUAL_CALL_BYTES + countTasks(launch) * USUAL_TASK_BYTES;
+  const out = new Writer(expectedBytes);
+  const frameworkId = v1.FrameworkID.encode({ value: batch.frameworkId }).finish();
+  const launches = batch.launches.map((launch) => buildLaunch(out, frameworkId, plans, launch));
+  return { bytes: out.finish(), launches };
+}
+
+function buildLaunch(out: Writer, frameworkId: Uint8Array, plans: readonly Plan[], launch: LaunchRequest): BuiltLaunch {
+  const start = out.length;
+  const taskCount = countTasks(launch);
+  const ports: number[] = [];
+  const failures: Failure[] = [];
+  let offers: PooledOffers;
+  try {
+    offers = new PooledOffers(launch.offers, launch.agentPorts);
+  } catch (error) {
+    for (let task = 0; task < taskCount; task++) failures.push(failure(task, error));
+    return { start, end: start, ports, failures };
+  }
+
+  // Otherwise an earlier task could be given, as a dynamic port, the one that a later task must have.
+  for (const group of launch.groups) offers.ports.setAside(staticPortsOf(plans[group.spec]));
+
+  out.bytes(Call.framework_id, frameworkId);
+  writeAccept(out, offers, launch.refuseSeconds, () => {
+    let task = 0;
+    for (const group of launch.groups) {
+      const plan = plans[group.spec] ?? invalidTask(`Spec ${group.spec}`, 'is not in the batch');
+      for (let index = 0; index < group.instances.length; index++, task++) {
+        const taskStart = out.length;
+        try {
+          for (const port of buildTask(out, offers, plan, group, index)) ports.push(port);
+        } catch (error) {
+          out.length = taskStart;
+          failures.push(failure(task, error));
+        }
+      }
+      offers.ports.setAside(staticPortsOf(plan), -1);
+    }
+  });
+  if (failures.length === taskCount) out.length = start;
+  return { start, end: out.length, ports, failures };
+}
+
+/** Returns the task's host ports. If it throws, it has taken nothing. */
+function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGroup, index: number): number[] {
+  if (plan instanceof TaskBuildError) throw plan;
+  const { spec, compiled } = plan;
+  const { values } = cache;
+  const instance = group.instances[index];
+  const run = group.firstRun + index;
+  if (!isCount(instance) || !isCount(run))
+    throw invalidTask('The instance and the run', 'must be whole numbers from 0');
+  values.instance.setDecimal(instance);
+  values.run.setDecimal(run);
+  checkSpareIdBytes(compiled.maxIdDigits - values.instance.end - values.run.end);
+
+  offers.scalars.check(compiled.need);
+  const ports = offers.ports.choose(spec.ports ?? NO_PORTS);
+  values.setPorts(ports);
+  if (spec.launchEnv) values.setAgent(offers);
+
+  const taskInfo = out.openLong(TASK_INFOS);
+  cache.describeTask(out, compiled, spec);
+  writeTaskShare(out, offers, compiled.need, ports);
+  out.closeLong(taskInfo);
+  return ports;
+}
+
+function countTasks({ groups }: LaunchRequest): number {
+  let count = 0;
+  for (const { instances } of groups) count += instances.length;
+  return count;
+}
+
+function staticPortsOf(plan: Plan | undefined): readonly number[] {
+  return !plan || plan instanceof TaskBuildError ? [] : plan.compiled.need.staticPorts;
+}
+
+function failure(task: number, error: unknown): Failure {
+  const { code, message } = asBuildError(error);
+  return { task, code, message };
+}
+
+/** A spec so malformed that checking it throws must not stop the other tasks either. */
+function asBuildError(error: unknown): TaskBuildError {
+  return error instanceof TaskBuildError ? error : invalidTask('The task spec', `is malformed: ${String(error)}`);
+}

@@ -1,0 +1,59 @@
+import type { LaunchValue } from '../task-spec.js';
+import type { TaskSource } from '../task-values.js';
+import { CommandInfo, ONLY, Uri } from '../wire/fields.js';
+import type { Text, Writer } from '../wire/writer.js';
+import { writePair, writePairs } from './common.js';
+
+export function writeCommand(out: Writer, field: number, task: TaskSource): void {
+  const { command, args, user, uris } = task.spec;
+  const message = out.openLong(field);
+  for (const { uri, executable, extract, cache, outputFile } of uris ?? []) {
+    const entry = out.open(CommandInfo.uris);
+    out.text(Uri.value, uri);
+    out.bool(Uri.executable, executable);
+    out.bool(Uri.extract, extract);
+    out.bool(Uri.cache, cache);
+    if (outputFile) out.text(Uri.output_file, outputFile);
+    out.close(entry);
+  }
+  writeEnvironment(out, task);
+  if (user) out.text(CommandInfo.user, user);
+  out.bool(CommandInfo.shell, typeof command === 'string');
+  if (typeof command === 'string') {
+    out.text(CommandInfo.value, command);
+  } else {
+    // Without a value, the image's own entry point runs.
+    if (command) out.text(CommandInfo.value, command[0] as string);
+    for (const argument of command ?? args ?? []) out.text(CommandInfo.arguments, argument);
+  }
+  out.closeLong(message);
+}
+
+/** Of two variables with one name Mesos keeps the last, so a job's own cannot hide the identity or a port. */
+export function writeEnvironment(out: Writer, task: TaskSource): void {
+  const { spec, job, values } = task;
+  const prefix = variablePrefixOf(task.naming.labelPrefix);
+  const environment = out.open(CommandInfo.environment);
+  writePairs(out, spec.env);
+  if (spec.launchEnv) {
+    for (const [name, value] of Object.entries(spec.launchEnv)) writePair(out, ONLY, name, launchText(value, task));
+  }
+  writePair(out, ONLY, [prefix, '_JOB_ID'], job);
+  writePair(out, ONLY, [prefix, '_INSTANCE_ID'], values.instance);
+  writePair(out, ONLY, [prefix, '_TASK_ID'], [job, '-', values.instance]);
+  spec.ports?.forEach(({ env }, index) => {
+    for (const name of env ?? []) writePair(out, ONLY, name, values.port(index).text);
+  });
+  out.close(environment);
+}
+
+/** A shell cannot read a variable with a dot or a hyphen in its name. */
+function variablePrefixOf(labelPrefix: string): string {
+  return labelPrefix.toUpperCase().replace(/\W/g, '_');
+}
+
+function launchText(value: LaunchValue, { spec, taskId, values }: TaskSource): Text {
+  if (value === 'taskId') return taskId;
+  if (value !== 'ports') return values[value];
+  return (spec.ports ?? []).flatMap((_, index) => [',', values.port(index).text]).slice(1);
+}

@@ -1,0 +1,83 @@
+import { toMilli, type Range } from '@paceline/core';
+import { TaskBuildError } from './errors.js';
+import { PortPool } from './port-pool.js';
+import { kindOf } from './resource-kind.js';
+import { ScalarPool } from './scalar-pool.js';
+import { EMPTY_SPAN, sameSpan, type Span } from './wire/bytes.js';
+import { Offer, ONLY, Resource, ValueRange } from './wire/fields.js';
+import { Reader } from './wire/reader.js';
+
+/**
+ * The offers of one agent and allocation role, pooled. Ids stay encoded, because they are only copied into the
+ * ACCEPT: decoding a whole offer would cost more than building several tasks.
+ */
+export class PooledOffers {
+  readonly offerIds: Span[] = [];
+  frameworkId = EMPTY_SPAN;
+  agentId = EMPTY_SPAN;
+  hostname = EMPTY_SPAN;
+  readonly scalars = new ScalarPool();
+  readonly ports: PortPool;
+  #allocation = EMPTY_SPAN;
+
+  constructor(offers: readonly Uint8Array[], agentPorts: readonly Range[]) {
+    if (offers.length === 0) throw new TaskBuildError('no-offer', 'There is no offer to launch on.');
+    this.ports = new PortPool(agentPorts);
+    try {
+      for (const bytes of offers) this.#addOffer(new Reader({ bytes, start: 0, end: bytes.length }));
+    } catch (error) {
+      throw new TaskBuildError('invalid-offers', `The offers cannot be used: ${(error as Error).message}.`);
+    }
+  }
+
+  #addOffer(offer: Reader): void {
+    let id: Span | undefined;
+    let agentId: Span | undefined;
+    let allocation = EMPTY_SPAN;
+    while (offer.next()) {
+      if (offer.field === Offer.resources) this.#addResource(offer);
+      else if (offer.field === Offer.id) id = offer.span();
+      else if (offer.field === Offer.framework_id) this.frameworkId = offer.span();
+      else if (offer.field === Offer.agent_id) agentId = offer.span();
+      else if (offer.field === Offer.hostname) this.hostname = offer.span();
+      else if (offer.field === Offer.allocation_info) allocation = offer.span();
+    }
+    if (!id || !agentId) throw new Error('one lacks its id or its agent id');
+    if (this.offerIds.length > 0) {
+      if (!sameSpan(agentId, this.agentId)) throw new Error('they are for different agents');
+      if (!sameSpan(allocation, this.#allocation)) throw new Error('they are allocated to different roles');
+      for (const other of this.offerIds) if (sameSpan(id, other)) throw new Error('one is given twice');
+    }
+    this.offerIds.push(id);
+    this.agentId = agentId;
+    this.#allocation = allocation;
+  }
+
+  #addResource(resource: Reader): void {
+    const { bytes, start, end } = resource;
+    const quantity = new Reader(resource);
+    do {
+      if (!quantity.next()) return;
+    } while (quantity.field !== Resource.scalar && quantity.field !== Resource.ranges);
+    const kind = kindOf({ bytes, start, end: quantity.fieldStart }, { bytes, start: quantity.end, end });
+    if (!kind.usable) return;
+    const value = new Reader(quantity);
+    if (quantity.field === Resource.scalar) {
+      if (value.find(ONLY)) this.scalars.add(kind, toMilli(value.double()));
+    } else if (kind.name === 'ports') {
+      const ranges: Range[] = [];
+      while (value.find(ONLY)) ranges.push(readRange(new Reader(value)));
+      this.ports.add(kind, ranges);
+    }
+  }
+}
+
+function readRange(range: Reader): Range {
+  let begin = 0;
+  let end = 0;
+  while (range.next()) {
+    if (range.field === ValueRange.begin) begin = range.number;
+    else if (range.field === ValueRange.end) end = range.number;
+  }
+  return [begin, end];
+}

@@ -1,0 +1,125 @@
+import { mergeRanges, rangesContain, searchRanges, type Range } from '@paceline/core';
+import { TaskBuildError } from './errors.js';
+import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
+import type { PortSpec } from './task-spec.js';
+import { ONLY, Resource, TaskInfo, ValueRange } from './wire/fields.js';
+import type { Writer } from './wire/writer.js';
+
+interface Stock {
+  readonly kind: ResourceKind;
+  free: Range[];
+}
+
+/** What is left of the offered ports, by reservation. */
+export class PortPool {
+  /** In the order of spending. */
+  readonly #stocks: Stock[] = [];
+  readonly #agentPorts: readonly Range[];
+  /** Also holds static ports that were passed through unclaimed. */
+  readonly #taken: number[] = [];
+  /** Static ports that are never picked, with how many times each was set aside. */
+  #setAside: Map<number, number> | undefined;
+
+  constructor(agentPorts: readonly Range[]) {
+    this.#agentPorts = agentPorts;
+  }
+
+  /** Keeps `ranges`, and changes it. */
+  add(kind: ResourceKind, ranges: Range[]): void {
+    const stocks = this.#stocks;
+    const same = stocks.find((stock) => sameKind(kind, stock.kind));
+    const free = mergeRanges(same ? same.free.concat(ranges) : ranges) as Range[];
+    if (same) same.free = free;
+    else if (stocks.push({ kind, free }) > 1) stocks.sort((a, b) => (spentBefore(a.kind, b.kind) ? -1 : 1));
+  }
+
+  /** Keeps ports from being picked, for tasks that are still to be built. A `change` of -1 undoes that. */
+  setAside(ports: readonly number[], change: 1 | -1 = 1): void {
+    for (const port of ports) {
+      this.#setAside ??= new Map();
+      this.#setAside.set(port, (this.#setAside.get(port) ?? 0) + change);
+    }
+  }
+
+  /** Finds a host port for each spec, or throws, and takes nothing. `given` has the caller's choices by index. */
+  choose(specs: readonly PortSpec[], given?: readonly (number | undefined)[]): number[] {
+    const ports: number[] = [];
+    for (let index = 0; index < specs.length; index++) {
+      const staticPort = (specs[index] as PortSpec).port;
+      const port = staticPort || given?.[index] || 0;
+      if (port !== 0 && (ports.includes(port) || !this.#isFree(port, port === staticPort))) {
+        throw new TaskBuildError('port-not-offered', `Port ${port} is not in the offers, or is already taken.`);
+      }
+      ports.push(port);
+    }
+    if (!this.#pickMissing(ports)) {
+      throw new TaskBuildError('not-enough-resources', 'The offers have too few ports left for the task.');
+    }
+    return ports;
+  }
+
+  /** Takes what `choose` gave, and writes it as a task's resources: one entry for each reservation. */
+  take(ports: readonly number[], out: Writer): void {
+    for (const port of ports) this.#taken.push(port);
+    for (const { kind, free } of this.#stocks) {
+      const claimed: Range[] = [];
+      for (const port of ports) if (removePort(free, port)) claimed.push([port, port]);
+      if (claimed.length > 0) writePorts(out, kind, mergeRanges(claimed));
+    }
+  }
+
+  totals(): readonly Range[] {
+    return mergeRanges(this.#stocks.flatMap(({ free }) => free));
+  }
+
+  #isFree(port: number, isStatic: boolean): boolean {
+    if (this.#stocks.some(({ free }) => rangesContain(free, port))) return true;
+    // Mesos does not allocate ports outside the agent's range, so a static one there needs no offer.
+    return isStatic && !rangesContain(this.#agentPorts, port) && !this.#taken.includes(port);
+  }
+
+  /** Replaces each 0 with a free port. False if they run out. */
+  #pickMissing(ports: number[]): boolean {
+    let missing = ports.indexOf(0);
+    if (missing < 0) return true;
+    for (const { free } of this.#stocks) {
+      for (const range of free) {
+        for (let port = range[0]; port <= range[1]; port++) {
+          if (this.#setAside?.get(port) || ports.includes(port)) continue;
+          ports[missing] = port;
+          missing = ports.indexOf(0, missing);
+          if (missing < 0) return true;
+        }
+      }
+    }
+    return false;
+  }
+}
+
+/** False if the port is not among the ranges. */
+function removePort(ranges: Range[], port: number): boolean {
+  const index = searchRanges(ranges, port);
+  const range = ranges[index];
+  if (!range || range[0] > port) return false;
+  const begin = range[0];
+  const end = range[1];
+  if (begin === end) ranges.splice(index, 1);
+  else if (port === begin) ranges[index] = [port + 1, end];
+  else if (port === end) ranges[index] = [begin, port - 1];
+  else ranges.splice(index, 1, [begin, port - 1], [port + 1, end]);
+  return true;
+}
+
+function writePorts(out: Writer, kind: ResourceKind, ranges: readonly Range[]): void {
+  const resource = out.open(TaskInfo.resources);
+  out.raw(kind.bytes);
+  const list = out.open(Resource.ranges);
+  for (const range of ranges) {
+    const entry = out.open(ONLY);
+    out.varint(ValueRange.begin, range[0]);
+    out.varint(ValueRange.end, range[1]);
+    out.close(entry);
+  }
+  out.close(list);
+  out.close(resource);
+}

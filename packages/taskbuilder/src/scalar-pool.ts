@@ -1,0 +1,81 @@
+import type { ResourceTotals } from '@paceline/core';
+import { TaskBuildError } from './errors.js';
+import type { Need } from './fit.js';
+import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
+import { ONLY, Resource, TaskInfo } from './wire/fields.js';
+import type { Writer } from './wire/writer.js';
+
+interface Stock {
+  readonly kind: ResourceKind;
+  milli: number;
+}
+
+/** What is left of the offered scalars, by reservation. */
+export class ScalarPool {
+  /** Those of one name are in the order of spending. An offer has so few that a list beats a map. */
+  readonly #stocks: Stock[] = [];
+
+  add(kind: ResourceKind, milli: number): void {
+    const stocks = this.#stocks;
+    for (let index = 0; index < stocks.length; index++) {
+      const stock = stocks[index] as Stock;
+      if (stock.kind.name !== kind.name) continue;
+      if (sameKind(kind, stock.kind)) stock.milli += milli;
+      else if (spentBefore(kind, stock.kind)) stocks.splice(index, 0, { kind, milli });
+      else continue;
+      return;
+    }
+    stocks.push({ kind, milli });
+  }
+
+  /** Throws unless the need can be met. */
+  check(need: Need): void {
+    if (need.revocableCpusMilli > 0) this.#check('cpus', true, need.revocableCpusMilli);
+    for (const { name, milli } of need.scalarsMilli) this.#check(name, false, milli);
+  }
+
+  /** Takes a need that passed `check`, and writes it as a task's resources. */
+  take(need: Need, out: Writer): void {
+    if (need.revocableCpusMilli > 0) this.#take('cpus', true, need.revocableCpusMilli, out);
+    for (const { name, milli } of need.scalarsMilli) this.#take(name, false, milli, out);
+  }
+
+  totals(): Omit<ResourceTotals, 'ports'> {
+    const names = this.#stocks.filter(({ kind }) => !kind.revocable).map(({ kind }) => kind.name);
+    return {
+      scalarsMilli: new Map(names.map((name) => [name, this.#leftMilli(name, false)])),
+      revocableCpusMilli: this.#leftMilli('cpus', true),
+    };
+  }
+
+  #leftMilli(name: string, revocable: boolean): number {
+    let left = 0;
+    for (const { kind, milli } of this.#stocks) if (kind.name === name && kind.revocable === revocable) left += milli;
+    return left;
+  }
+
+  #check(name: string, revocable: boolean, milli: number): void {
+    const left = this.#leftMilli(name, revocable);
+    if (left >= milli) return;
+    throw new TaskBuildError(
+      revocable ? 'not-enough-revocable-resources' : 'not-enough-resources',
+      `The task needs ${milli / 1000} ${revocable ? 'revocable ' : ''}${name}, and the offers have ${left / 1000} left.`,
+    );
+  }
+
+  #take(name: string, revocable: boolean, milli: number, out: Writer): void {
+    for (const stock of this.#stocks) {
+      if (stock.kind.name !== name || stock.kind.revocable !== revocable || stock.milli === 0) continue;
+      const share = Math.min(milli, stock.milli);
+      stock.milli -= share;
+      const resource = out.open(TaskInfo.resources);
+      out.raw(stock.kind.bytes);
+      const scalar = out.open(Resource.scalar);
+      out.double(ONLY, share / 1000);
+      out.close(scalar);
+      out.close(resource);
+      milli -= share;
+      if (milli === 0) return;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import type { BuildBatch } from './batch-types.js';
+import { needOf, type Need } from './fit.js';
+import { writeTaskDescription } from './messages/task-info.js';
+import { checkTaskId, type Naming } from './task-id.js';
+import type { TaskSpec } from './task-spec.js';
+import { TaskValues } from './task-values.js';
+import { checkName, validateTaskSpec } from './validate.js';
+import { templateFits, type Template, type Writer } from './wire/writer.js';
+
+/** What all tasks of a valid spec share. */
+export interface CompiledSpec {
+  readonly job: string;
+  readonly naming: Naming;
+  readonly need: Need;
+  /** How many digits the instance and the run may have between them. */
+  readonly maxIdDigits: number;
+  /** The newest is first. There are several because instances, ports and hostnames differ in length. */
+  readonly templates: Template[];
+}
+
+const MAX_TEMPLATES_PER_SPEC = 12;
+const MAX_CACHE_BYTES = 64 * 1024 * 1024;
+/** Rough sizes on the heap. */
+const SPEC_BYTES = 600;
+const HOLE_BYTES = 100;
+
+/** Compiled specs by hash. When full it is emptied, since compiling again costs only microseconds. */
+export class SpecCache {
+  /** The blanks that every template here is filled from. */
+  readonly values = new TaskValues();
+  readonly #specs = new Map<string, CompiledSpec>();
+  readonly #maxBytes: number;
+  #bytes = 0;
+
+  constructor(maxBytes = MAX_CACHE_BYTES) {
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Throws if no task of the spec can be built. */
+  compile({ hash, job, spec }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
+    const known = this.#specs.get(hash);
+    if (known && known.job === job && sameNaming(known.naming, naming)) return known;
+    checkName(job, 'The job name');
+    validateTaskSpec(spec);
+    const maxIdDigits = checkTaskId(`${job}--`, spec, naming);
+    const compiled = { job, naming, need: needOf(spec), maxIdDigits, templates: [] };
+    this.#charge(SPEC_BYTES);
+    this.#specs.set(hash, compiled);
+    return compiled;
+  }
+
+  /** Writes the description of the task that `values` holds. */
+  describeTask(out: Writer, compiled: CompiledSpec, spec: TaskSpec): void {
+    const template = compiled.templates.find(templateFits);
+    if (template) out.replay(template);
+    else this.#record(out, compiled, spec);
+  }
+
+  #record(out: Writer, { job, naming, templates }: CompiledSpec, spec: TaskSpec): void {
+    const { values } = this;
+    const taskId = [job, '-', values.instance, '-', values.run];
+    const template = out.record(() => writeTaskDescription(out, { spec, job, taskId, naming, values }));
+    if (templates.unshift(template) > MAX_TEMPLATES_PER_SPEC) templates.pop();
+    this.#charge(template.bytes.length + template.holes.length * HOLE_BYTES);
+  }
+
+  #charge(bytes: number): void {
+    this.#bytes += bytes;
+    if (this.#bytes <= this.#maxBytes) return;
+    this.#specs.clear();
+    this.#bytes = bytes;
+  }
+}
+
+function sameNaming(a: Naming, b: Naming): boolean {
+  return (
+    a.labelPrefix === b.labelPrefix && a.executorIdPrefix === b.executorIdPrefix && a.executorName === b.executorName
+  );
+}

@@ -1,0 +1,134 @@
+import { mergeRanges, type Range, type ResourceTotals } from '@paceline/core';
+import { v1 } from '@paceline/mesos/codec';
+import type { NamingOptions } from './batch-types.js';
+import { invalidTask } from './errors.js';
+import { needOf } from './fit.js';
+import { TASK_INFOS, writeAccept } from './messages/accept.js';
+import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
+import { PooledOffers } from './offers.js';
+import { checkTaskId, isCount, parseTaskId, resolveNaming, type Naming } from './task-id.js';
+import type { TaskSpec } from './task-spec.js';
+import { TaskValues } from './task-values.js';
+import { checkName, isPort, validateTaskSpec } from './validate.js';
+import { Call } from './wire/fields.js';
+import { Writer } from './wire/writer.js';
+
+/** An offer from an `offers` event, an Offer message, or an encoded one. */
+export type OfferInput = { readonly bytes: Uint8Array } | v1.Offer.$Properties | Uint8Array;
+
+export interface TaskBuilderOptions extends NamingOptions {
+  /**
+   * Every port of the agent, offered or not. A static port among them must be on offer; any other is passed
+   * through unclaimed. By default none is known.
+   */
+  readonly agentPorts?: readonly Range[];
+  /** Static ports that tasks still to be built will need, and that are therefore never picked as dynamic ones. */
+  readonly staticPorts?: readonly number[];
+}
+
+export interface BuildOptions {
+  readonly taskId: string;
+  /** `job` and `instance` are read from an id of the form `<job>-<instance>-<run>`. With any other id, give both. */
+  readonly job?: string;
+  readonly instance?: number;
+  /** Host ports for dynamic ports, by name. The builder picks the rest. */
+  readonly ports?: Readonly<Record<string, number>>;
+}
+
+export interface BuiltTask {
+  /** Changes made to it before `encodeAccept` are sent. */
+  readonly taskInfo: v1.TaskInfo;
+  /** Every host port, by name. */
+  readonly ports: Readonly<Record<string, number>>;
+}
+
+export interface AcceptOptions {
+  /** How long the master withholds what the tasks leave unused. The default is 5, as in Mesos. */
+  readonly refuseSeconds?: number;
+}
+
+const USUAL_BYTES = 1024;
+
+/** Builds the tasks of one launch, from offers of one agent and one allocation role. Throws `TaskBuildError`. */
+export class TaskBuilder {
+  readonly #offers: PooledOffers;
+  readonly #naming: Naming;
+  readonly #values = new TaskValues();
+  readonly #tasks = new Map<string, v1.TaskInfo>();
+
+  constructor(offers: readonly OfferInput[], options: TaskBuilderOptions = {}) {
+    this.#offers = new PooledOffers(offers.map(encodeOffer), mergeRanges(options.agentPorts ?? []));
+    this.#offers.ports.setAside(options.staticPorts ?? []);
+    this.#naming = resolveNaming(options);
+    this.#values.setAgent(this.#offers);
+  }
+
+  /** What further tasks can use. `new Room(builder.remaining)` counts how many fit. */
+  get remaining(): ResourceTotals {
+    return { ...this.#offers.scalars.totals(), ports: this.#offers.ports.totals() };
+  }
+
+  /** Adds a task to the launch. If it throws, it has taken nothing. */
+  build(spec: TaskSpec, options: BuildOptions): BuiltTask {
+    validateTaskSpec(spec);
+    const { taskId, job, instance } = identify(options);
+    checkTaskId(taskId, spec, this.#naming);
+    if (this.#tasks.has(taskId)) throw invalidTask(`The task id ${taskId}`, 'is already used in this launch');
+    const given = givenPorts(spec, options.ports ?? {});
+
+    const need = needOf(spec);
+    this.#offers.scalars.check(need);
+    const portSpecs = spec.ports ?? [];
+    const ports = this.#offers.ports.choose(portSpecs, given);
+    const values = this.#values;
+    values.instance.setDecimal(instance);
+    values.setPorts(ports);
+
+    const out = new Writer(USUAL_BYTES);
+    writeTaskDescription(out, { spec, job, taskId: [taskId], naming: this.#naming, values });
+    writeTaskShare(out, this.#offers, need, ports);
+    const taskInfo = v1.TaskInfo.decode(out.finish());
+    this.#tasks.set(taskId, taskInfo);
+    return { taskInfo, ports: Object.fromEntries(portSpecs.map(({ name }, index) => [name, ports[index] as number])) };
+  }
+
+  /** The Call that spends the offers on every task built so far. With no task, it declines them. */
+  encodeAccept({ refuseSeconds = 5 }: AcceptOptions = {}): Uint8Array {
+    const out = new Writer(USUAL_BYTES * (this.#tasks.size + 1));
+    out.span(Call.framework_id, this.#offers.frameworkId);
+    writeAccept(out, this.#offers, refuseSeconds, () => {
+      for (const taskInfo of this.#tasks.values()) out.bytes(TASK_INFOS, v1.TaskInfo.encode(taskInfo).finish());
+    });
+    return out.finish();
+  }
+}
+
+function encodeOffer(offer: OfferInput): Uint8Array {
+  if (offer instanceof Uint8Array) return offer;
+  return 'bytes' in offer ? offer.bytes : v1.Offer.encode(offer).finish();
+}
+
+function identify(options: BuildOptions | undefined): { taskId: string; job: string; instance: number } {
+  checkName(options?.taskId, 'taskId');
+  const { taskId, ...given } = options as BuildOptions;
+  const parsed = parseTaskId(taskId);
+  const job = given.job ?? parsed?.job;
+  const instance = given.instance ?? parsed?.instance;
+  if (!job || instance === undefined) {
+    throw invalidTask('taskId', 'must have the form <job>-<instance>-<run>, unless job and instance are given');
+  }
+  if (!isCount(instance)) throw invalidTask('instance', 'must be a whole number from 0');
+  return { taskId, job, instance };
+}
+
+/** The caller's choices, by their index in the spec's ports. */
+function givenPorts({ ports = [] }: TaskSpec, byName: Readonly<Record<string, number>>): (number | undefined)[] {
+  const given: (number | undefined)[] = [];
+  for (const [name, port] of Object.entries(byName)) {
+    const index = ports.findIndex((spec) => spec.name === name && !spec.port);
+    if (index < 0) throw invalidTask(`ports.${name}`, "is not one of the spec's dynamic ports");
+    if (!isPort(port)) throw invalidTask(`ports.${name}`, 'must be a port number');
+    given[index] = port;
+  }
+  return given;
+}

@@ -1,0 +1,150 @@
+import { toMilli } from '@paceline/core';
+import { invalidTask } from './errors.js';
+import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec } from './task-spec.js';
+
+const MAX_PORT = 65_535;
+const MAX_PORTS_PER_TASK = 1024;
+const MAX_SCALAR = 1e12;
+/** Mesos holds durations as 64-bit nanoseconds. */
+const MAX_DURATION_MS = 9e12;
+const LAUNCH_VALUES = ['hostname', 'agentId', 'taskId', 'instance', 'ports'];
+const HEALTH_TIMINGS = ['delayMs', 'intervalMs', 'timeoutMs', 'gracePeriodMs'] as const;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+
+/** Throws a `TaskBuildError` with the code `invalid-task`, naming the field, unless the spec can be built. */
+export function validateTaskSpec(spec: TaskSpec): void {
+  checkObject(spec, 'The task spec');
+  checkResources(spec.resources);
+  checkCommand(spec);
+  checkTextMap(spec.env, 'env');
+  checkTextMap(spec.labels, 'labels');
+  for (const [name, value] of Object.entries(spec.launchEnv ?? {}))
+    checkOneOf(value, `launchEnv.${name}`, LAUNCH_VALUES);
+  if (spec.ports) checkPorts(spec.ports);
+  if (spec.container) checkContainer(spec.container);
+  if (spec.executor) checkExecutor(spec.executor);
+  if (spec.healthCheck) checkHealthCheck(spec.healthCheck, spec.ports ?? []);
+  checkNumber(spec.killGracePeriodMs ?? 0, 'killGracePeriodMs', MAX_DURATION_MS);
+  checkNumber(spec.timeLimitMs ?? 0, 'timeLimitMs', MAX_DURATION_MS);
+}
+
+function checkResources(resources: TaskSpec['resources']): void {
+  checkObject(resources, 'resources');
+  let asksForSomething = false;
+  for (const [name, value] of Object.entries(resources)) {
+    const place = `resources.${name}`;
+    if (name === '' || name === 'ports') throw invalidTask(place, 'is not the name of a scalar resource');
+    checkNumber(value, place, MAX_SCALAR, name === 'gpus');
+    if (toMilli(value) > 0) asksForSomething = true;
+    else if (value > 0 || name === 'cpus') throw invalidTask(place, 'must be at least 0.001');
+  }
+  if (!asksForSomething) throw invalidTask('resources', 'must ask for something, such as cpus and mem');
+}
+
+function checkCommand({ command, args, container, user, uris }: TaskSpec): void {
+  if (command === undefined) {
+    if (!container?.image) throw invalidTask('command', 'or container.image must be given');
+  } else if (args?.length) {
+    throw invalidTask('args', "are for an image's own entry point: make them part of the command");
+  } else {
+    checkName(typeof command === 'string' ? command : command[0], 'command');
+    if (typeof command !== 'string') for (const argument of command) checkText(argument, 'command');
+  }
+  for (const argument of args ?? []) checkText(argument, 'args');
+  checkText(user ?? '', 'user');
+  uris?.forEach(({ uri }, index) => checkName(uri, `uris[${index}].uri`));
+}
+
+function checkPorts(ports: readonly PortSpec[]): void {
+  if (ports.length > MAX_PORTS_PER_TASK) throw invalidTask('ports', `must number at most ${MAX_PORTS_PER_TASK}`);
+  ports.forEach(({ name, port, containerPort, protocol, env, labels }, index) => {
+    const place = `ports[${index}]`;
+    checkName(name, `${place}.name`);
+    checkNumber(port ?? 0, `${place}.port`, MAX_PORT, true);
+    checkNumber(containerPort ?? 0, `${place}.containerPort`, MAX_PORT, true);
+    checkOneOf(protocol ?? 'tcp', `${place}.protocol`, ['tcp', 'udp', 'udp,tcp']);
+    checkTextMap(labels, `${place}.labels`);
+    if (env && !Array.isArray(env)) throw invalidTask(`${place}.env`, 'must be a list of names');
+    for (const variable of env ?? []) checkName(variable, `${place}.env`);
+    if (ports.findIndex((other) => other.name === name) < index) throw invalidTask(`${place}.name`, 'is used twice');
+    if (port && ports.findIndex((other) => other.port === port) < index) {
+      throw invalidTask(`${place}.port`, 'is used twice: for both protocols, give one port "udp,tcp"');
+    }
+  });
+}
+
+function checkContainer(container: ContainerSpec): void {
+  checkOneOf(container.type, 'container.type', ['docker', 'mesos']);
+  checkOneOf(container.network ?? 'host', 'container.network', ['host', 'bridge', 'none', 'user']);
+  if (container.type === 'docker' || container.image !== undefined) checkName(container.image, 'container.image');
+  if (container.network === 'user') checkName(container.networkName, 'container.networkName');
+  if (container.type === 'mesos') {
+    if (container.network === 'none') throw invalidTask('container.network', 'can be "none" only with Docker');
+    if (container.privileged) throw invalidTask('container.privileged', 'works only with Docker');
+    if (container.parameters?.length) throw invalidTask('container.parameters', 'work only with Docker');
+  }
+  container.volumes?.forEach(({ containerPath, hostPath, mode }, index) => {
+    checkName(containerPath, `container.volumes[${index}].containerPath`);
+    checkName(hostPath, `container.volumes[${index}].hostPath`);
+    checkOneOf(mode, `container.volumes[${index}].mode`, ['ro', 'rw']);
+  });
+  container.parameters?.forEach(({ key, value }, index) => {
+    const place = `container.parameters[${index}]`;
+    checkName(key, `${place}.key`);
+    checkText(value, `${place}.value`);
+    if (key === 'name') throw invalidTask(`${place}.key`, 'must not be "name": Mesos names the container');
+  });
+}
+
+function checkExecutor({ type, dataBase64 }: ExecutorSpec): void {
+  checkOneOf(type, 'executor.type', ['custom']);
+  if (!BASE64.test(dataBase64 ?? '')) throw invalidTask('executor.dataBase64', 'must be base64');
+}
+
+function checkHealthCheck(check: HealthCheckSpec, ports: readonly PortSpec[]): void {
+  checkOneOf(check.type, 'healthCheck.type', ['command', 'http', 'tcp']);
+  for (const key of HEALTH_TIMINGS) checkNumber(check[key] ?? 0, `healthCheck.${key}`, MAX_DURATION_MS);
+  checkNumber(check.maxFailures ?? 0, 'healthCheck.maxFailures', 2 ** 32 - 1, true);
+  if (check.type === 'command') {
+    checkName(check.command, 'healthCheck.command');
+    return;
+  }
+  if (typeof check.port === 'string' ? !ports.some(({ name }) => name === check.port) : !isPort(check.port)) {
+    throw invalidTask('healthCheck.port', `must be the name of one of the task's ports, or from 1 to ${MAX_PORT}`);
+  }
+  if (check.type === 'tcp') return;
+  if (check.scheme) checkOneOf(check.scheme, 'healthCheck.scheme', ['http', 'https']);
+  if (check.path && !check.path.startsWith('/')) throw invalidTask('healthCheck.path', 'must start with "/"');
+}
+
+export function isPort(value: number): boolean {
+  return Number.isInteger(value) && value > 0 && value <= MAX_PORT;
+}
+
+export function checkName(value: unknown, place: string): void {
+  if (typeof value !== 'string' || value === '') throw invalidTask(place, 'must be given, as text that is not empty');
+}
+
+function checkText(value: unknown, place: string): void {
+  if (typeof value !== 'string') throw invalidTask(place, 'must be text');
+}
+
+function checkObject(value: unknown, place: string): void {
+  if (typeof value !== 'object' || value === null) throw invalidTask(place, 'must be given, as an object');
+}
+
+function checkTextMap(map: Readonly<Record<string, string>> | undefined, place: string): void {
+  if (!map) return;
+  checkObject(map, place);
+  for (const key of Object.keys(map)) checkText(map[key], `${place}.${key}`);
+}
+
+function checkOneOf(value: string, place: string, allowed: readonly string[]): void {
+  if (!allowed.includes(value)) throw invalidTask(place, `must be ${allowed.map((text) => `"${text}"`).join(' or ')}`);
+}
+
+function checkNumber(value: number, place: string, max: number, whole = false): void {
+  if (!(whole ? Number.isInteger(value) : Number.isFinite(value)) || value < 0 || value > max) {
+    throw invalidTask(place, `must be a ${whole ? 'whole number' : 'number'} from 0 to ${max}`);
+  }
+}
