@@ -122,6 +122,16 @@ it.each(['endpoint', 'proxy'])('gives up on a silent %s and closes the connectio
   await expect.poll(() => closed).toBe(1);
 });
 
+it('gives up on a tunnel whose far end never answers the TLS handshake', async () => {
+  const endpoint = await serve(createTcpServer((socket) => socket.resume()));
+  const proxy = await startProxy(endpoint);
+  onTestFinished(proxy.close);
+  const options = { proxy: proxy.url, endpoint: endpoint.replace('http', 'https'), retries: 1, requestTimeoutMs: 500 };
+  const { store } = await setUp(options);
+  await expect(store.read()).rejects.toThrow();
+  expect(proxy.tunnels).toHaveLength(2);
+});
+
 it('ends a call in flight when it is closed', async () => {
   const silent = createTcpServer((socket) => (socket.resume(), store.close()));
   const { store } = await setUp({ endpoint: await serve(silent), requestTimeoutMs: 600_000 });

@@ -6,31 +6,39 @@ export function logFleetEvent(log: Logger, event: FleetEvent): void {
   switch (event.type) {
     case 'read': {
       const { status, lastStatusUpdatedTime } = event.record;
-      return log.debug({ status, since: parseStatusTime(lastStatusUpdatedTime) }, 'Read the fleet status');
+      log.debug({ status, since: parseStatusTime(lastStatusUpdatedTime) }, 'Read the fleet status');
+      break;
     }
     case 'read-failed':
-      return log.error(
+      log.error(
         { status: event.lastKnown, ...describe(event.error) },
         'Could not read the fleet status; the last known one stands',
       );
+      break;
     case 'changed':
-      return log.info({ from: event.from, to: event.to }, 'Changed the fleet status');
+      log.info({ from: event.from, to: event.to }, 'Changed the fleet status');
+      break;
     case 'race-lost':
-      return log.warn(
+      log.warn(
         { from: event.from, to: event.to },
         'Another writer changed the fleet status first; the next round acts on it',
       );
+      break;
     case 'handler-started':
-      return log.info({ transition: event.transition }, 'Running the handler');
+      log.info({ transition: event.transition }, 'Running the handler');
+      break;
     case 'handler-failed':
-      return log.error(
+      log.error(
         { transition: event.transition, ...describe(event.error) },
         'The handler failed; the next round runs it again',
       );
+      break;
     case 'handler-interrupted':
-      return log.warn({ transition: event.transition, by: event.by }, 'The transition was interrupted');
+      log.warn({ transition: event.transition, by: event.by }, 'The transition was interrupted');
+      break;
     case 'round-failed':
-      return log.error(describe(event.error), 'The round failed; the next one tries again');
+      log.error(describe(event.error), 'The round failed; the next one tries again');
+      break;
   }
 }
 
