@@ -1,35 +1,38 @@
 // There is an ACKNOWLEDGE for every update, so it is written straight into one buffer, with no message objects.
 import type { Acknowledgement } from './calls.js';
-import { DELIMITED, tagOf, VARINT } from './field-reader.js';
+import { DELIMITED, tagOf } from './field-reader.js';
 import { v1 } from './messages.js';
 
-const FRAMEWORK_ID = tagOf(1, DELIMITED);
-const TYPE = tagOf(2, VARINT);
 const ACKNOWLEDGE = tagOf(8, DELIMITED);
 const AGENT_ID = tagOf(1, DELIMITED);
 const TASK_ID = tagOf(2, DELIMITED);
 const UUID = tagOf(3, DELIMITED);
 const ID_VALUE = tagOf(1, DELIMITED);
-const TYPE_FIELD_BYTES = 2;
+
+/** The fields before `acknowledge`, which are the same in all of a framework's acks. */
+let head: { readonly frameworkId: string; readonly bytes: Uint8Array } | undefined;
 
 export function encodeAcknowledge(frameworkId: string, { agentId, taskId, uuid }: Acknowledgement): Buffer {
-  const frameworkIdBytes = Buffer.byteLength(frameworkId);
+  if (head?.frameworkId !== frameworkId) head = { frameworkId, bytes: encodeHead(frameworkId) };
   const agentIdBytes = Buffer.byteLength(agentId);
   const taskIdBytes = Buffer.byteLength(taskId);
   const uuidBytes = uuid.length >>> 1;
   const bodyBytes = idFieldBytes(agentIdBytes) + idFieldBytes(taskIdBytes) + fieldBytes(uuidBytes);
-  const call = Buffer.allocUnsafe(idFieldBytes(frameworkIdBytes) + TYPE_FIELD_BYTES + fieldBytes(bodyBytes));
+  const call = Buffer.allocUnsafe(head.bytes.length + fieldBytes(bodyBytes));
 
-  let at = writeId(call, 0, FRAMEWORK_ID, frameworkId, frameworkIdBytes);
-  call[at++] = TYPE;
-  call[at++] = v1.scheduler.Call.Type.ACKNOWLEDGE;
-  at = writeHeader(call, at, ACKNOWLEDGE, bodyBytes);
+  call.set(head.bytes);
+  let at = writeHeader(call, head.bytes.length, ACKNOWLEDGE, bodyBytes);
   at = writeId(call, at, AGENT_ID, agentId, agentIdBytes);
   at = writeId(call, at, TASK_ID, taskId, taskIdBytes);
   at = writeHeader(call, at, UUID, uuidBytes);
   // A short write would send whatever the buffer held before.
   if (call.write(uuid, at, 'hex') * 2 !== uuid.length) throw new RangeError("An ack's uuid must be in hex.");
   return call;
+}
+
+function encodeHead(frameworkId: string): Uint8Array {
+  const { Call } = v1.scheduler;
+  return Call.encode({ framework_id: { value: frameworkId }, type: Call.Type.ACKNOWLEDGE }).finish();
 }
 
 function fieldBytes(contentBytes: number): number {

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { expect, onTestFinished } from 'vitest';
+import { encodeRecord, SchedulerClient } from '@paceline/mesos';
+import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
+
+export const FRAMEWORK = { name: 'test', user: 'nobody', roles: ['prod'], failoverTimeoutSeconds: 600 };
+export const ACK = { agentId: 'agent', taskId: 'task', uuid: '00112233445546778899aabbccddeeff' };
+
+export const record = (event) => encodeRecord(encode('scheduler.Event', event));
+export const rescind = (value) => record({ type: 'RESCIND', rescind: { offer_id: { value } } });
+export const subscribed = (heartbeat_interval_seconds = 15) =>
+  record({ type: 'SUBSCRIBED', subscribed: { framework_id: { value: 'framework' }, heartbeat_interval_seconds } });
+
+/** A loopback server that lasts for one test, and hands each whole request to `handle`. */
+export async function serve(handle, tls = undefined) {
+  const requests = [];
+  const listener = (request, response) => {
+    buffer(request).then(
+      (body) => {
+        const seen = { path: request.url, headers: request.headers, socket: request.socket, body, response };
+        requests.push(seen);
+        handle(seen);
+      },
+      () => response.destroy(),
+    );
+  };
+  const server = tls ? createTlsServer(tls, listener) : createServer(listener);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  const stop = () => server.close().closeAllConnections();
+  onTestFinished(stop);
+  return { port, url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, requests, stop };
+}
+
+/** A master that accepts everything, until the test replaces `onSubscribe` or `onCall`. */
+export async function scriptedMaster(tls = undefined) {
+  const master = {
+    subscribes: [],
+    calls: [],
+    openStream: ({ response }) =>
+      response.writeHead(200, { 'mesos-stream-id': `stream-${master.subscribes.length}` }).flushHeaders(),
+    accept(request) {
+      master.openStream(request);
+      request.response.write(subscribed());
+    },
+    onSubscribe: (request) => master.accept(request),
+    onCall: ({ response }) => response.writeHead(202).end(),
+    stream: () => master.subscribes.at(-1).response,
+  };
+  const server = await serve((request) => {
+    request.call = decode('scheduler.Call', request.body);
+    const isSubscribe = request.call.type === 'SUBSCRIBE';
+    (isSubscribe ? master.subscribes : master.calls).push(request);
+    (isSubscribe ? master.onSubscribe : master.onCall)(request);
+  }, tls);
+  return Object.assign(master, server);
+}
+
+export const answer =
+  (status, text = '', headers = {}) =>
+  ({ response }) =>
+    response.writeHead(status, headers).end(text);
+
+export const redirectTo = ({ port }, path = '/master/api/v1/scheduler') =>
+  answer(307, '', { location: `//127.0.0.1:${port}${path}` });
+
+/** Subscribes a client that lasts for one test, and records what its listener hears. */
+export function subscribe(master, options = {}, hooks = {}) {
+  const client = new SchedulerClient({ master, framework: FRAMEWORK, minBackoffMs: 5, ...options });
+  onTestFinished(() => client.close());
+  const heard = { events: [], disconnects: [], failures: [] };
+  const listener = {
+    onEvent: (event) => heard.events.push(event),
+    onDisconnected: (cause) => heard.disconnects.push(cause),
+    onAttemptFailed: (cause, retryInMs) => heard.failures.push({ cause, retryInMs }),
+    ...hooks,
+  };
+  client.subscribe(undefined, listener);
+  return {
+    client,
+    listener,
+    ...heard,
+    subscriptions: (count) =>
+      expect.poll(() => heard.events.filter(({ type }) => type === 'subscribed').length).toBeGreaterThanOrEqual(count),
+    async firstFailure() {
+      await expect.poll(() => heard.failures.length).toBeGreaterThan(0);
+      return heard.failures[0].cause;
+    },
+    acknowledge: (ack = ACK) => new Promise((resolve) => client.acknowledge(ack, resolve)),
+  };
+}
