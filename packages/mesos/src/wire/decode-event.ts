@@ -15,7 +15,7 @@ const UNKNOWN: SchedulerEvent = { type: 'unknown' };
 /** Decodes one record of the stream. Never throws: what cannot be read is an 'unknown' event. */
 export function decodeEvent(bytes: Uint8Array): SchedulerEvent {
   try {
-    return decode(bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    return decode(Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   } catch {
     return UNKNOWN;
   }
