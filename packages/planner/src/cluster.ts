@@ -1,0 +1,102 @@
+import { AgentDirectory, OfferPool, type Agent, type HostEvent } from '@paceline/core';
+import type { ReceivedOffer } from '@paceline/mesos/codec';
+import { Node } from './model/node.js';
+import { noUsage, type Usage } from './model/version.js';
+import type { Outbox } from './outbox.js';
+import type { Supply } from './placement/supply.js';
+import type { HostRecord } from './records.js';
+
+/** The agents, their hosts and their offers. Changes are collected here and acted on when the planner settles. */
+export class Cluster {
+  readonly agents = new AgentDirectory((before, after) => this.#noteAgent(before, after));
+  readonly offers: OfferPool;
+  readonly nodes = new Map<string, Node>();
+  readonly hosts: Map<string, HostRecord>;
+  readonly nodeByInverseOfferId = new Map<string, Node>();
+  /** Nodes whose draining must be looked at again. */
+  readonly changed = new Set<Node>();
+  readonly changedForPlacement = new Set<Node>();
+  /** Raised whenever the set of agents that could take a task may have changed. */
+  revision = 0;
+  /** These three leave out agents that are gone. */
+  readonly capacity: Usage = noUsage();
+  agentCount = 0;
+  gpuAgentCount = 0;
+  readonly used: Usage = noUsage();
+  readonly #outbox: Outbox;
+  readonly #supply: Supply;
+
+  constructor(hosts: readonly HostRecord[], holdMs: number, outbox: Outbox, supply: Supply) {
+    this.hosts = new Map(hosts.map((host) => [host.hostname, host]));
+    this.offers = new OfferPool({ holdMs, onHostEvent: (event) => this.#noteOffers(event) });
+    this.#outbox = outbox;
+    this.#supply = supply;
+  }
+
+  addOffer(offer: ReceivedOffer, nowMs: number): void {
+    const { agentId } = this.offers.add(offer, nowMs);
+    const wasKnown = this.nodes.has(agentId);
+    const available = this.offers.available(agentId);
+    this.agents.noteOffer(offer.message, available);
+    if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
+  }
+
+  /** The node of an agent that a task is on, even if the master has not named it. */
+  nodeFor(agentId: string, hostname: string): Node {
+    this.agents.retain(agentId, hostname);
+    return this.nodes.get(agentId) as Node;
+  }
+
+  nodesOnHost(hostname: string): Node[] {
+    return [...this.nodes.values()].filter((node) => node.agent.hostname === hostname);
+  }
+
+  saveHost(host: HostRecord): void {
+    this.hosts.set(host.hostname, host);
+    this.#outbox.writes.push({ type: 'host', record: host });
+  }
+
+  #noteOffers({ cause, agentId, available }: HostEvent): void {
+    const node = this.nodes.get(agentId);
+    if (!node) return;
+    if (cause !== 'expiry') node.lastOffered = available;
+    this.#supply.invalidate(node);
+    this.#outbox.notices.push({ type: 'host', cause, agentId, hostname: node.agent.hostname, available });
+  }
+
+  #noteAgent(before: Agent | undefined, after: Agent | undefined): void {
+    const agent = (after ?? before) as Agent;
+    const { id: agentId, hostname } = agent;
+    const node = this.nodes.get(agentId) ?? new Node(agent, this.hosts.get(hostname));
+    node.agent = after ?? { ...agent, presence: 'gone' };
+    if (after) this.nodes.set(agentId, node);
+    else this.nodes.delete(agentId);
+    this.changed.add(node);
+
+    const wasHere = before !== undefined && before.presence !== 'gone';
+    const isHere = node.agent.presence !== 'gone';
+    if (wasHere) this.#count(before, -1);
+    if (isHere) this.#count(agent, 1);
+    if (isHere) this.#mergeIntoHost(agent);
+    if (wasHere || isHere) {
+      const available = this.offers.available(agentId);
+      this.#outbox.notices.push({ type: 'host', cause: isHere ? 'changed' : 'left', agentId, hostname, available });
+    }
+  }
+
+  #count({ capacity: { scalarsMilli } }: Agent, change: number): void {
+    const gpusMilli = scalarsMilli.get('gpus') ?? 0;
+    this.capacity.cpusMilli += change * (scalarsMilli.get('cpus') ?? 0);
+    this.capacity.memMilli += change * (scalarsMilli.get('mem') ?? 0);
+    this.capacity.gpusMilli += change * gpusMilli;
+    this.agentCount += change;
+    if (gpusMilli > 0) this.gpuAgentCount += change;
+  }
+
+  #mergeIntoHost({ hostname, attributes }: Agent): void {
+    const host = this.hosts.get(hostname);
+    const stored = new Map(Object.entries(host?.attributes ?? {}));
+    if (host && [...attributes].every(([name, text]) => stored.get(name) === text)) return;
+    this.saveHost({ hostname, mode: host?.mode ?? 'up', attributes: Object.fromEntries([...stored, ...attributes]) });
+  }
+}

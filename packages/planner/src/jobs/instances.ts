@@ -1,0 +1,145 @@
+// Decides for one instance, from its tasks alone, what should be killed and whether it needs a task.
+import { rangesContain } from '@paceline/core';
+import type { Instance, Phase } from '../model/job.js';
+import type { Task } from '../model/task.js';
+import { Lane } from '../placement/lane.js';
+import type { StopCause } from '../records.js';
+import type { State } from '../state.js';
+import { retally } from '../tasks/bookkeeping.js';
+import { stopTask } from '../tasks/stopping.js';
+
+/** Call after anything that may matter to the instance. Calling it again changes nothing. */
+export function reviewInstance(state: State, instance: Instance): void {
+  const { job, number } = instance;
+  // A timer can outlive its instance.
+  if (job.instances.get(number) !== instance) return;
+  const isOpen = job.isOpen(number);
+  const isWanted = isOpen && job.record.goal === 'run';
+  if (!state.isHeld) {
+    if (!isWanted || state.isFleetStopping) stopAll(state, instance);
+    else if (instance.tasks.length > 1) stopSurplus(state, instance);
+  }
+  if (job.isService) updateSurge(instance);
+
+  let presentCount = 0;
+  for (const task of instance.tasks) {
+    retally(state, task);
+    if (!task.status.givenUp) presentCount++;
+  }
+  const hasRoom = presentCount < (instance.isSurging ? 2 : 1);
+  setPending(instance, isWanted && hasRoom && state.nowMs >= instance.notBeforeMs);
+  recount(instance, isOpen);
+  if (job.isService) fileForMoves(state, instance, isWanted);
+  if (instance.tasks.length === 0 && (!isWanted || instance.failuresInARow === 0)) job.instances.delete(number);
+  state.touch(job);
+}
+
+function stopAll(state: State, { job, number, tasks }: Instance): void {
+  for (const task of tasks) {
+    let cause: StopCause = 'surplus';
+    if (job.record.goal !== 'run') cause = 'job-stopped';
+    else if (!rangesContain(job.record.instanceNumbers, number)) cause = 'scaled-down';
+    else if (state.isFleetStopping) cause = 'fleet-stopped';
+    stopTask(state, task, cause);
+  }
+}
+
+/** Keeps the best current task and, until that one is available, the best outdated task that serves. */
+function stopSurplus(state: State, instance: Instance): void {
+  const kept = instance.tasks.filter((task) => task.isKept).sort(byWorth);
+  const current = kept.find((task) => !task.isOutdated);
+  const outdated = kept.find((task) => task.isOutdated);
+  const isOutdatedNeeded = !current || (outdated?.isReady === true && !isAvailable(state, current));
+  for (const task of kept) {
+    if (task === current || (task === outdated && isOutdatedNeeded)) continue;
+    stopTask(state, task, task.isOutdated ? 'replaced' : 'surplus');
+  }
+}
+
+function byWorth(a: Task, b: Task): number {
+  const worth = (task: Task): number => (task.isReady ? 2 : Number(task.fate === 'live'));
+  return worth(b) - worth(a) || a.run - b.run;
+}
+
+function availableAtMs(task: Task): number {
+  if (!task.isReady) return Infinity;
+  return task.isOutdated ? 0 : task.status.sinceMs + (task.seat?.instance.job.policy.update.minReadyMs ?? 0);
+}
+
+function isAvailable(state: State, task: Task): boolean {
+  return state.nowMs >= availableAtMs(task);
+}
+
+function updateSurge(instance: Instance): void {
+  const kept = instance.tasks.filter((task) => task.isKept);
+  instance.isSurging = kept.some((task) => task.isOutdated) && (instance.isSurging || kept.length > 1);
+}
+
+function setPending(instance: Instance, isPending: boolean): void {
+  if (isPending === instance.isPending) return;
+  instance.isPending = isPending;
+  const { job, number } = instance;
+  const template = job.target.templateFor(number);
+  const lane = job.lanes.get(template) ?? new Lane(job, template);
+  job.lanes.set(template, lane);
+  if (isPending) lane.pending.add(number);
+  else lane.pending.delete(number);
+}
+
+const PHASE_RANK: Readonly<Record<Phase, number>> = { running: 4, starting: 3, stopping: 2, unreachable: 1 };
+
+function phaseOf({ fate, status }: Task): Phase | undefined {
+  if (status.givenUp) return undefined;
+  if (fate === 'in-doubt') return 'unreachable';
+  if (status.stop || status.state === 'killing') return 'stopping';
+  return status.state === 'running' ? 'running' : 'starting';
+}
+
+/** An instance counts as its most advanced task. */
+function recount(instance: Instance, isOpen: boolean): void {
+  const { counts } = instance.job;
+  let phase: Phase | undefined;
+  let isReady = false;
+  let isHealthy = false;
+  if (isOpen) {
+    for (const task of instance.tasks) {
+      const own = phaseOf(task);
+      if (own && (!phase || PHASE_RANK[own] > PHASE_RANK[phase])) phase = own;
+      if (own !== 'running') continue;
+      isReady ||= task.isReady;
+      isHealthy ||= task.status.health === 'healthy';
+    }
+  }
+  if (phase !== instance.phase) {
+    if (instance.phase) counts[instance.phase]--;
+    if (phase) counts[phase]++;
+  }
+  counts.ready += Number(isReady) - Number(instance.isReady);
+  counts.healthy += Number(isHealthy) - Number(instance.isHealthy);
+  instance.phase = phase;
+  instance.isReady = isReady;
+  instance.isHealthy = isHealthy;
+}
+
+function fileForMoves(state: State, instance: Instance, isWanted: boolean): void {
+  const { moves } = instance.job;
+  const file = (set: Set<Instance>, isMember: boolean): void => {
+    if (isMember) set.add(instance);
+    else set.delete(instance);
+  };
+  const live = instance.tasks.filter((task) => task.fate === 'live');
+  const isWaiting = !instance.isSurging && live.some((task) => task.isKept && task.isOutdated);
+  file(moves.waiting, isWaiting && instance.isReady);
+  file(moves.waitingUnready, isWaiting && !instance.isReady);
+  file(moves.surging, instance.isSurging || live.length > 1);
+  file(moves.ofOldVersion, live.some((task) => task.isOfOldVersion));
+  file(moves.backingOff, isWanted && state.nowMs < instance.notBeforeMs);
+
+  const atMs = isWanted ? Math.min(...live.map(availableAtMs)) : Infinity;
+  moves.available += Number(state.nowMs >= atMs) - Number(instance.isAvailable);
+  instance.isAvailable = state.nowMs >= atMs;
+  if (!instance.isAvailable && atMs !== Infinity && atMs !== instance.availableAtMs) {
+    state.timers.add(atMs, () => reviewInstance(state, instance));
+  }
+  instance.availableAtMs = atMs;
+}

@@ -1,0 +1,137 @@
+import { rangesContain } from '@paceline/core';
+import type { JobPolicy, JobSpec } from '@paceline/jobspec';
+import type { Lane } from '../placement/lane.js';
+import { Rules } from '../placement/rules.js';
+import type { JobRecord } from '../records.js';
+import type { FailureView, InstanceCounts, JobStatus } from '../views.js';
+import { Progress } from './progress.js';
+import type { Task } from './task.js';
+import type { Template, Version } from './version.js';
+
+export type Phase = 'starting' | 'running' | 'stopping' | 'unreachable';
+
+/** An instance with tasks, or with failures to remember. The others are only numbers in ranges. */
+export class Instance {
+  readonly job: Job;
+  readonly number: number;
+  tasks: Task[] = [];
+  /** A replacement is wanted, or on its way, while the outdated task still runs. */
+  isSurging = false;
+  surgingSinceMs = 0;
+  failuresInARow = 0;
+  notBeforeMs = 0;
+
+  // What it was counted as at its last review.
+  isPending = false;
+  phase: Phase | undefined = undefined;
+  isReady = false;
+  isHealthy = false;
+  isAvailable = false;
+  availableAtMs = Infinity;
+
+  constructor(job: Job, number: number) {
+    this.job = job;
+    this.number = number;
+  }
+}
+
+/** Where a service's instances stand in moving to new tasks, for an update or off a draining host. */
+export class Moves {
+  /** Their one task is outdated, and nothing has been done about it. */
+  readonly waiting = new Set<Instance>();
+  /** The same, but the task does not serve, so replacing it costs nothing. */
+  readonly waitingUnready = new Set<Instance>();
+  /** They have, or are about to have, a task too many. */
+  readonly surging = new Set<Instance>();
+  /** They have a task of an old version that Mesos still holds. */
+  readonly ofOldVersion = new Set<Instance>();
+  readonly backingOff = new Set<Instance>();
+  /** Instances with a task that has been ready for long enough. */
+  available = 0;
+  /** The level that `maxUnavailable` counts down from. Instances that never found room do not raise it. */
+  baseline = 0;
+  /** The fewest instances left to move so far, and when that was reached. */
+  fewestLeft = Infinity;
+  progressAtMs = 0;
+}
+
+export class Job {
+  record: JobRecord;
+  readonly versions: Map<number, Version>;
+  target: Version;
+  readonly isService: boolean;
+  progress = new Progress();
+  rules: Rules;
+  readonly instances = new Map<number, Instance>();
+  /** The pending instances, by their template. */
+  readonly lanes = new Map<Template, Lane>();
+  readonly moves = new Moves();
+  /** `pending` is derived when the counts are read. */
+  readonly counts: Omit<InstanceCounts, 'pending'> = {
+    starting: 0,
+    running: 0,
+    ready: 0,
+    healthy: 0,
+    stopping: 0,
+    unreachable: 0,
+    succeeded: 0,
+    failed: 0,
+  };
+  liveTaskCount = 0;
+  /** What its live tasks hold, in thousandths of a cpu. Among equals, the job with the least goes first. */
+  share = 0;
+  lastFailure: FailureView | undefined = undefined;
+  /** When it is next reviewed though nothing happens. */
+  reviewAtMs = Infinity;
+  announced: { readonly status: JobStatus; readonly version: number } | undefined = undefined;
+  haveEndpointsChanged = false;
+  needsReview = false;
+
+  constructor(record: JobRecord, versions: readonly Version[]) {
+    this.record = record;
+    this.versions = new Map(versions.map((version) => [version.record.version, version]));
+    const target = this.versions.get(record.version);
+    if (!target) throw new Error(`The store lacks version ${record.version} of job ${record.name}.`);
+    this.target = target;
+    this.isService = target.spec.kind === 'service';
+    this.rules = new Rules(target);
+  }
+
+  get name(): string {
+    return this.record.name;
+  }
+
+  get spec(): JobSpec {
+    return this.target.spec;
+  }
+
+  get policy(): JobPolicy {
+    return this.target.policy;
+  }
+
+  get status(): JobStatus {
+    const { goal, rollout, finishedAtMs } = this.record;
+    if (goal === 'delete') return 'deleting';
+    if (finishedAtMs !== undefined) return this.counts.failed > 0 ? 'failed' : 'succeeded';
+    if (goal === 'stop') return this.liveTaskCount > 0 ? 'stopping' : 'stopped';
+    if (rollout?.state === 'rolling') return rollout.kind === 'update' ? 'updating' : 'rolling-back';
+    const { running, succeeded, failed } = this.counts;
+    return running + succeeded + failed > 0 || this.spec.instances === 0 ? 'running' : 'pending';
+  }
+
+  /** Whether the number is one of the job's instances and still has work to do. */
+  isOpen(instance: number): boolean {
+    if (!rangesContain(this.record.instanceNumbers, instance)) return false;
+    return this.isService || this.progress.outcomeOf(instance) === undefined;
+  }
+
+  instanceAt(number: number): Instance {
+    let instance = this.instances.get(number);
+    if (!instance) this.instances.set(number, (instance = new Instance(this, number)));
+    return instance;
+  }
+
+  *tasks(): Generator<Task> {
+    for (const instance of this.instances.values()) yield* instance.tasks;
+  }
+}

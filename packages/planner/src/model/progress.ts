@@ -1,0 +1,80 @@
+import type { ProgressRecord } from '../records.js';
+
+const PAGE_SIZE = 1024;
+// One character an instance: how many retries it has spent, counted from '0', or how it ended.
+const UNTRIED = '0'.charCodeAt(0);
+const SUCCEEDED = '+'.charCodeAt(0);
+const FAILED = '!'.charCodeAt(0);
+
+export type Outcome = 'succeeded' | 'failed';
+
+/** The last mark repeats to the end of the page, so a page where all went well is one character. */
+function toMarks(page: Buffer): string {
+  let length = page.length;
+  while (length > 1 && page[length - 1] === page[length - 2]) length--;
+  return page.toString('latin1', 0, length);
+}
+
+function markIn(marks: string, index: number): number {
+  return marks.charCodeAt(Math.min(index, marks.length - 1));
+}
+
+/** The outcomes and spent retries of one execution of a batch job. */
+export class Progress {
+  readonly #stored = new Map<number, string>();
+  /** Pages that changed since `takeChanges`, written out in full. */
+  readonly #changed = new Map<number, Buffer>();
+
+  constructor(pages: readonly Pick<ProgressRecord, 'page' | 'marks'>[] = []) {
+    for (const { page, marks } of pages) this.#stored.set(page, marks);
+  }
+
+  get isEmpty(): boolean {
+    return this.#stored.size === 0 && this.#changed.size === 0;
+  }
+
+  outcomeOf(instance: number): Outcome | undefined {
+    const mark = this.#read(instance);
+    if (mark === SUCCEEDED) return 'succeeded';
+    return mark === FAILED ? 'failed' : undefined;
+  }
+
+  retriesSpentBy(instance: number): number {
+    return Math.max(0, this.#read(instance) - UNTRIED);
+  }
+
+  spendRetry(instance: number): void {
+    this.#write(instance, this.#read(instance) + 1);
+  }
+
+  end(instance: number, outcome: Outcome): void {
+    this.#write(instance, outcome === 'succeeded' ? SUCCEEDED : FAILED);
+  }
+
+  takeChanges(): Pick<ProgressRecord, 'page' | 'marks'>[] {
+    const changes = [...this.#changed].map(([page, bytes]) => ({ page, marks: toMarks(bytes) }));
+    for (const { page, marks } of changes) this.#stored.set(page, marks);
+    this.#changed.clear();
+    return changes;
+  }
+
+  #read(instance: number): number {
+    const page = Math.floor(instance / PAGE_SIZE);
+    const changed = this.#changed.get(page);
+    if (changed) return changed[instance % PAGE_SIZE] as number;
+    const marks = this.#stored.get(page);
+    return marks === undefined ? UNTRIED : markIn(marks, instance % PAGE_SIZE);
+  }
+
+  #write(instance: number, mark: number): void {
+    const page = Math.floor(instance / PAGE_SIZE);
+    let bytes = this.#changed.get(page);
+    if (!bytes) {
+      const marks = this.#stored.get(page) ?? '0';
+      bytes = Buffer.allocUnsafe(PAGE_SIZE).fill(markIn(marks, PAGE_SIZE));
+      bytes.write(marks, 'latin1');
+      this.#changed.set(page, bytes);
+    }
+    bytes[instance % PAGE_SIZE] = mark;
+  }
+}

@@ -1,0 +1,39 @@
+import type { ReceivedOffer } from '@paceline/mesos/codec';
+import type { State } from './state.js';
+import { callOff } from './tasks/launches.js';
+
+const DECLINE_RETRY_MS = 1000;
+
+export function addOffers(state: State, offers: readonly ReceivedOffer[]): void {
+  for (const offer of offers) state.cluster.addOffer(offer, state.nowMs);
+  state.demand.noteOffer(state.nowMs);
+}
+
+export function rescindOffer(state: State, offerId: string): void {
+  const claim = state.cluster.offers.rescind(offerId);
+  const launch = claim && state.launches.get(claim);
+  if (launch) callOff(state, launch, 'Its offer was rescinded before the launch');
+}
+
+/** With `hasUntriedWork`, backpressure kept work from these offers, so they should come straight back. */
+export function declineExpiredOffers(state: State, hasUntriedWork: boolean): void {
+  const offerIds = state.cluster.offers.expire(state.nowMs).map(({ id }) => id);
+  if (offerIds.length === 0) return;
+  const { nowMs } = state;
+  if (hasUntriedWork) declineOffers(state, offerIds, 0, () => undefined);
+  else declineOffers(state, offerIds, state.settings.refuseMs / 1000, () => state.demand.noteFilter(nowMs));
+}
+
+/** Tries until the master answers or the subscription ends, since an unanswered offer is lost to everybody. */
+export function declineOffers(state: State, offerIds: string[], refuseSeconds: number, onAnswered: () => void): void {
+  const { subscription } = state;
+  const send = (): void => {
+    if (state.subscription === subscription) state.outbox.calls.push({ message, onEnd });
+  };
+  const message = { type: 'decline', offerIds, refuseSeconds } as const;
+  const onEnd = (wasAnswered: boolean): void => {
+    if (wasAnswered) onAnswered();
+    else state.timers.add(state.nowMs + DECLINE_RETRY_MS, send);
+  };
+  send();
+}

@@ -1,0 +1,38 @@
+import type { Need, Room } from '@paceline/taskbuilder';
+import { InstanceSet } from '../model/instance-set.js';
+import type { Job } from '../model/job.js';
+import type { Template } from '../model/version.js';
+
+/** Agents and waiting work are indexed by these. Ports and other resources are checked after the index. */
+const INDEXED = ['cpus', 'mem', 'disk', 'gpus'];
+
+export function sizesOfRoom(room: Room): number[] {
+  return INDEXED.map((name) => room.scalarMilli(name));
+}
+
+function sizesOfNeed(need: Need): number[] {
+  return INDEXED.map((name) => need.scalarsMilli.find((scalar) => scalar.name === name)?.milli ?? 0);
+}
+
+/** The pending instances of a job that share a template. */
+export class Lane {
+  readonly job: Job;
+  readonly template: Template;
+  readonly sizes: readonly number[];
+  readonly pending: InstanceSet;
+  /** `parked`: no known agent could take it, so offers are not matched against it. */
+  state: 'idle' | 'queued' | 'parked' = 'idle';
+  /** Breaks ties in the queue: first come, first served. */
+  ticket = 0;
+  waitingSinceMs = 0;
+  /** As last seen by the queue. */
+  rankedShare = -1;
+  countedPending = 0;
+
+  constructor(job: Job, template: Template, pending: InstanceSet = new InstanceSet()) {
+    this.job = job;
+    this.template = template;
+    this.sizes = sizesOfNeed(template.need);
+    this.pending = pending;
+  }
+}

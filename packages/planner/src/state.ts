@@ -1,0 +1,134 @@
+import { DeadlineQueue, KillTracker, OfferDemand, Reconciler } from '@paceline/core';
+import { FailureProtection } from '@paceline/fleet';
+import { Cluster } from './cluster.js';
+import type { Job } from './model/job.js';
+import type { Task } from './model/task.js';
+import type { Notice } from './notices.js';
+import { Outbox } from './outbox.js';
+import { LaneQueue } from './placement/queue.js';
+import { Supply } from './placement/supply.js';
+import type { JobRecord, SchedulerRecord, StoredState } from './records.js';
+import { Doubts } from './recovery/doubts.js';
+import { Strays } from './recovery/strays.js';
+import type { PlannerSettings } from './settings.js';
+import type { Launch } from './tasks/launches.js';
+
+export const timeText = (ms: number): string => new Date(ms).toISOString();
+
+/** Everything that the planner knows in one term of leadership. The functions that decide all work on it. */
+export class State {
+  nowMs: number;
+  settings: PlannerSettings;
+  scheduler: SchedulerRecord;
+  /** Undefined while disconnected, and a new object for each stream. */
+  subscription: { readonly sinceMs: number } | undefined = undefined;
+  /** Since when launches have been possible without a break. Patience and deadlines count from here at the earliest. */
+  launchingSinceMs = 0;
+
+  readonly outbox = new Outbox();
+  readonly timers = new DeadlineQueue<() => void>();
+  readonly supply = new Supply();
+  readonly queue = new LaneQueue();
+  readonly cluster: Cluster;
+
+  readonly jobs = new Map<string, Job>();
+  /** Undefined until a list needs it again. */
+  sortedJobNames: string[] | undefined = undefined;
+  jobsToReview: Job[] = [];
+  /** Oldest first. */
+  readonly finishedJobs = new Set<Job>();
+
+  /** The stored tasks that have not ended, by id. */
+  readonly tasks = new Map<string, Task>();
+  liveTaskCount = 0;
+  /** Launches by their claim, from reservation until the master is known to have seen them. */
+  readonly launches = new Map<object, Launch>();
+
+  readonly demand = new OfferDemand();
+  readonly kills = new KillTracker();
+  readonly reconciler = new Reconciler();
+  readonly doubts: Doubts;
+  readonly strays: Strays;
+  readonly protection: FailureProtection;
+  /** While a restore is held: the ports of tasks, as the operator API gave them. */
+  readonly portsByTaskId = new Map<string, readonly number[]>();
+  adoptedCount = 0;
+
+  #lastRun: number;
+  #hasGivenOutRuns = false;
+  #writtenScheduler: SchedulerRecord | undefined;
+
+  constructor(stored: StoredState, settings: PlannerSettings, nowMs: number) {
+    this.nowMs = nowMs;
+    this.settings = settings;
+    this.#writtenScheduler = stored.scheduler;
+    this.scheduler = stored.scheduler ?? {
+      lastRun: 0,
+      launchesPaused: false,
+      fleet: { status: 'RUNNING', lastStatusUpdatedTime: timeText(nowMs) },
+      protectedBy: [],
+    };
+    // Starting from the clock keeps ids unique even after an older backup is restored.
+    this.#lastRun = Math.max(this.scheduler.lastRun, Math.floor(nowMs) * 1000);
+    this.cluster = new Cluster(stored.hosts, settings.offerHoldMs, this.outbox, this.supply);
+    this.doubts = new Doubts(settings);
+    this.strays = new Strays(settings);
+    this.protection = new FailureProtection(settings.protectAfterFailures);
+  }
+
+  /** After a restore nothing is launched or killed until an operator confirms. */
+  get isHeld(): boolean {
+    return this.scheduler.restore !== undefined;
+  }
+
+  get isFleetStopping(): boolean {
+    const { status } = this.scheduler.fleet;
+    return status === 'STOP_REQUESTED' || status === 'STOPPING' || status === 'STOPPED';
+  }
+
+  mayLaunch({ record: { rollout } }: Job): boolean {
+    const { launchesPaused, fleet } = this.scheduler;
+    if (launchesPaused || this.isHeld) return false;
+    const isRollingBack = rollout?.kind === 'rollback' && rollout.state === 'rolling';
+    return fleet.status === 'RUNNING' || (fleet.status === 'PROTECTED' && isRollingBack);
+  }
+
+  nextRun(): number {
+    this.#hasGivenOutRuns = true;
+    return ++this.#lastRun;
+  }
+
+  /** The scheduler's record, if it differs from the stored one. */
+  takeSchedulerWrite(): SchedulerRecord | undefined {
+    if (this.#hasGivenOutRuns) this.scheduler = { ...this.scheduler, lastRun: this.#lastRun };
+    this.#hasGivenOutRuns = false;
+    return this.scheduler === this.#writtenScheduler ? undefined : (this.#writtenScheduler = this.scheduler);
+  }
+
+  saveJob(job: Job, changes: Partial<JobRecord>): void {
+    job.record = { ...job.record, ...changes, updatedAtMs: this.nowMs };
+    this.outbox.changedJobs.add(job);
+    this.touch(job);
+  }
+
+  /** Has the job reviewed as a whole before the next step. */
+  touch(job: Job): void {
+    if (job.needsReview) return;
+    job.needsReview = true;
+    this.jobsToReview.push(job);
+  }
+
+  touchAt(job: Job, atMs: number): void {
+    if (atMs >= job.reviewAtMs) return;
+    job.reviewAtMs = atMs;
+    this.timers.add(atMs, () => {
+      if (job.reviewAtMs !== atMs) return;
+      job.reviewAtMs = Infinity;
+      this.touch(job);
+    });
+  }
+
+  warn(code: (Notice & { type: 'warning' })['code'], message: string): void {
+    this.outbox.notices.push({ type: 'warning', code, message });
+  }
+}
