@@ -6,22 +6,19 @@ import { createGzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
 import type { RecordKind } from './batch.js';
-import { select, type Database, type Reader } from './database.js';
+import { select, STALL_MS, type Database, type Reader } from './database.js';
 import { allTasks } from './list.js';
 
 export const BACKUP_TYPE = 'paceline-backup';
 export const BACKUP_FORMAT = 1;
-
-/** An open snapshot keeps the database from reusing space, so a reader that stops reading is cut off. */
-export const BACKUP_STALL_MS = 120_000;
 
 const PAGE_RECORDS = 200;
 
 export function streamBackup(database: Database): Readable {
   const gzip = createGzip({ level: 3 });
   const stall = setTimeout(() => {
-    gzip.destroy(new StoreError('unavailable', `The backup made no progress for ${BACKUP_STALL_MS / 1000} s.`));
-  }, BACKUP_STALL_MS).unref();
+    gzip.destroy(new StoreError('unavailable', `The backup made no progress for ${STALL_MS / 1000} s.`));
+  }, STALL_MS).unref();
 
   async function* text(): AsyncGenerator<string> {
     const snapshot = await database.snapshot();

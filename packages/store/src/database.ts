@@ -38,6 +38,9 @@ export interface Database extends Reader, Pick<Store, 'acquireLease' | 'renewLea
   close(): Promise<void>;
 }
 
+/** An open snapshot keeps the database from reusing space, so a transfer that stops for this long is cut off. */
+export const STALL_MS = 120_000;
+
 export const ANY_ROW_SQL = 'SELECT 1 WHERE EXISTS (SELECT 1 FROM records) OR EXISTS (SELECT 1 FROM launches)';
 
 export async function select<Row extends unknown[]>(reader: Reader, statement: Statement): Promise<Row[]> {
@@ -51,6 +54,10 @@ export function newerFormatError(place: string, found: number, known: number): S
     `${place} has format ${found}, and this Paceline reads formats up to ${known}. ` +
       'Nothing was changed. Use the newer Paceline that wrote it.',
   );
+}
+
+export function olderFormatError(place: string): StoreError {
+  return new StoreError('bad-store', `${place} has an older format. Start a scheduler on it first, to upgrade it.`);
 }
 
 export function notEmptyError(place: string): StoreError {

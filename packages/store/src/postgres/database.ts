@@ -1,7 +1,189 @@
-import { StoreError } from '@paceline/engine';
-import type { Database } from '../database.js';
+import { StoreError, type LeaseAnswer } from '@paceline/engine';
+import type { Batch } from '../batch.js';
+import {
+  ANY_ROW_SQL,
+  closedError,
+  heldError,
+  leaseLostError,
+  notEmptyError,
+  olderFormatError,
+  STALL_MS,
+  type Database,
+  type Rows,
+  type Snapshot,
+  type Statement,
+} from '../database.js';
 import type { PostgresLocation } from '../types.js';
+import type { CommitOutcome } from './functions.js';
+import { beginAndLockLease, Lease, migrate, readLease } from './lease.js';
+import { MIGRATIONS } from './schema.js';
+import { serverAt, sqlStateOf, type Server } from './server.js';
+import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
 
-export function openPostgres(_location: PostgresLocation): Promise<Database> {
-  return Promise.reject(new StoreError('bad-store', 'PostgreSQL is not supported yet.'));
+const DEFAULT_LEASE_MS = 3000;
+const READ_TIMEOUT_MS = 30_000;
+const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
+
+/** Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. */
+const VACUUM_AFTER_TASKS = 200_000;
+
+export async function openPostgres({ postgresUrl, leaseMs = DEFAULT_LEASE_MS }: PostgresLocation): Promise<Database> {
+  const database = new PostgresDatabase(serverAt(postgresUrl, leaseMs));
+  try {
+    await database.check();
+    return database;
+  } catch (error) {
+    await database.close();
+    // Later on, a refused login is taken for a passing fault. At the start it is a wrong setting.
+    if (!/^(28|3D)/.test(sqlStateOf(error))) throw error;
+    throw new StoreError('bad-store', `${(error as Error).message} Check the user, password and database in the URL.`);
+  }
+}
+
+class PostgresDatabase implements Database {
+  readonly #server: Server;
+  readonly #lease: Lease;
+  readonly #writer: Session;
+  readonly #reader: Session;
+  readonly #vacuumer: Session;
+  readonly #transfers = new Set<Session>();
+  #hasTables = false;
+  #closed = false;
+  #commits = 0;
+  #launchedSinceVacuum = 0;
+  #vacuuming = false;
+
+  constructor(server: Server) {
+    this.#server = server;
+    this.#lease = new Lease(server);
+    this.#writer = new Session(server, { purpose: 'commits', timeoutMs: 4 * server.leaseMs });
+    this.#reader = new Session(server, { purpose: 'reads', timeoutMs: READ_TIMEOUT_MS, idleMs: READ_TIMEOUT_MS });
+    this.#vacuumer = new Session(server, { purpose: 'vacuum', timeoutMs: LONG_TIMEOUT_MS });
+  }
+
+  check(): Promise<void> {
+    return this.#reader.use(async (run) => {
+      const [[encoding]] = (await run({ sql: 'SHOW server_encoding' })) as [[string]];
+      if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
+        const problem = `${this.#server.place} has the encoding ${encoding}, which cannot hold all text.`;
+        throw new StoreError('bad-store', `${problem} Create the database with ENCODING 'UTF8'.`);
+      }
+      await readLease(run, this.#server);
+    });
+  }
+
+  acquireLease(ownUrl: string): Promise<LeaseAnswer> {
+    return this.#lease.acquire(ownUrl);
+  }
+
+  renewLease(): Promise<void> {
+    return this.#lease.renew();
+  }
+
+  releaseLease(): Promise<void> {
+    return this.#lease.release();
+  }
+
+  async write(batch: Batch): Promise<void> {
+    // Each attempt has a higher number, so one that we gave up on cannot land after its successor.
+    const [[outcome]] = (await this.#writer.query({
+      name: 'commit',
+      sql: 'SELECT commit_batch($1, $2, $3, $4)',
+      params: [this.#lease.term(), ++this.#commits, this.#server.leaseMs, JSON.stringify(batch)],
+      timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : undefined,
+    })) as [[CommitOutcome]];
+    if (outcome !== 'done') throw leaseLostError();
+
+    for (const [firstRun, lastRun] of batch.launches) this.#launchedSinceVacuum += lastRun - firstRun + 1;
+    if (this.#launchedSinceVacuum >= VACUUM_AFTER_TASKS && !this.#vacuuming) void this.#vacuum();
+  }
+
+  async #vacuum(): Promise<void> {
+    this.#launchedSinceVacuum = 0;
+    this.#vacuuming = true;
+    // If this fails, autovacuum does the same later.
+    await this.#vacuumer
+      .query({ sql: 'VACUUM (SKIP_LOCKED, TRUNCATE false) live, launches, history' })
+      .catch(() => undefined);
+    this.#vacuuming = false;
+  }
+
+  read(statements: readonly Statement[]): Promise<Rows[]> {
+    return this.#reader.use(async (run) => {
+      this.#hasTables ||= (await readLease(run, this.#server)).format > 0;
+      if (!this.#hasTables) return statements.map(() => []);
+      if (statements.length === 1) return runAll(run, statements);
+      return (await runAll(run, [BEGIN_SNAPSHOT, ...statements, { sql: 'COMMIT' }])).slice(1, -1);
+    });
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const session = this.#startTransfer('backup');
+    const close = (): Promise<void> => Promise.resolve(this.#endTransfer(session));
+    try {
+      return await session.use(async (run): Promise<Snapshot> => {
+        await run(BEGIN_SNAPSHOT);
+        const { format } = await readLease(run, this.#server);
+        if (format === 0) return { read: (statements) => Promise.resolve(statements.map(() => [])), close };
+        if (format < MIGRATIONS.length) throw olderFormatError(this.#server.place);
+        return { read: (statements) => runAll(run, statements), close };
+      });
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  async fill(batches: AsyncIterable<Batch>): Promise<void> {
+    const { place } = this.#server;
+    const session = this.#startTransfer('restore');
+    try {
+      await session.use(async (run) => {
+        if ((await readLease(run, this.#server)).holder !== null) throw heldError(place);
+        const { holder, format } = await beginAndLockLease(run, this.#server);
+        if (holder !== null) throw heldError(place);
+        await migrate(run, format);
+        if ((await run({ sql: ANY_ROW_SQL })).length > 0) throw notEmptyError(place);
+        for await (const batch of batches) {
+          await run({ name: 'apply', sql: 'SELECT apply_batch($1)', params: [JSON.stringify(batch)] });
+        }
+        // A leader whose lease had only lapsed must not carry on over data that it never loaded.
+        await run({ sql: `UPDATE lease SET term = '', holder = NULL, url = NULL; COMMIT` });
+      });
+    } finally {
+      this.#endTransfer(session);
+    }
+  }
+
+  #startTransfer(purpose: string): Session {
+    if (this.#closed) throw closedError();
+    const session = new Session(this.#server, { purpose, timeoutMs: STALL_MS, idleMs: STALL_MS });
+    this.#transfers.add(session);
+    return session;
+  }
+
+  #endTransfer(session: Session): void {
+    this.#transfers.delete(session);
+    session.close();
+  }
+
+  async sizeBytes(): Promise<number> {
+    const [[bytes]] = (await this.#reader.query({
+      sql: `SELECT coalesce(sum(pg_total_relation_size(oid)), 0) FROM pg_class
+            WHERE relnamespace = to_regnamespace('paceline') AND relkind = 'r'`,
+    })) as [[number]];
+    return bytes;
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    for (const part of [this.#lease, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers]) part.close();
+    return Promise.resolve();
+  }
+}
+
+async function runAll(run: Run, statements: readonly Statement[]): Promise<Rows[]> {
+  const results: Rows[] = [];
+  for (const statement of statements) results.push(await run(statement));
+  return results;
 }

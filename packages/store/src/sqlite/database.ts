@@ -9,6 +9,7 @@ import {
   leaseLostError,
   newerFormatError,
   notEmptyError,
+  olderFormatError,
   type Database,
   type Rows,
   type Snapshot,
@@ -60,9 +61,7 @@ class SqliteDatabase implements Database {
     }
     if (format > MIGRATIONS.length) throw newerFormatError(this.#file, format, MIGRATIONS.length);
     if (this.#role !== 'read-only') await this.#writer.call('migrate', format);
-    else if (format < MIGRATIONS.length) {
-      throw new StoreError('bad-store', `${this.#file} has an older format. Start a scheduler on it first.`);
-    }
+    else if (format < MIGRATIONS.length) throw olderFormatError(this.#file);
   }
 
   acquireLease(): Promise<LeaseAnswer> {

@@ -1,0 +1,83 @@
+// A commit runs inside the server, so it takes one round trip and never waits for its client while it holds a
+// lock. These functions are code, not format: each new leader replaces them with its own.
+
+const UNUSED = `(SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run LIMIT 1) IS NULL
+                AND (SELECT 1 FROM history WHERE launch = first_run LIMIT 1) IS NULL`;
+
+/** The live rows in the ranges of `bounds`. OFFSET keeps the planner from turning the range scans into a join. */
+const IN_BOUNDS = `ctid = ANY (ARRAY(
+  SELECT hit.ctid FROM generate_series(0, jsonb_array_length(bounds) - 1, 2) i, LATERAL (
+    SELECT ctid FROM live WHERE run BETWEEN (bounds->i)::bigint AND (bounds->(i + 1))::bigint OFFSET 0
+  ) hit
+))`;
+
+export type CommitOutcome = 'done' | 'lease-lost' | 'overtaken';
+
+// Plans are made once, perhaps while the tables are empty, so no statement joins a table or may scan one whole.
+export const FUNCTIONS = `
+CREATE OR REPLACE FUNCTION apply_batch(batch jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+DECLARE
+  item jsonb;
+  bounds jsonb;
+  new_status text;
+  removed bigint;
+BEGIN
+  FOR item IN SELECT jsonb_array_elements(batch->'records') LOOP
+    IF item->>3 IS NULL THEN
+      DELETE FROM records WHERE job_id = (item->0)::bigint AND kind = item->>1 AND key = item->>2;
+    ELSE
+      INSERT INTO records VALUES ((item->0)::bigint, item->>1, item->>2, item->>3)
+      ON CONFLICT (job_id, kind, key) DO UPDATE SET body = excluded.body;
+    END IF;
+  END LOOP;
+
+  WITH fresh AS MATERIALIZED (
+    SELECT (e->0)::bigint AS first, (e->1)::bigint AS last, e->>6 AS status, e
+    FROM jsonb_array_elements(batch->'launches') e
+    WHERE (SELECT 1 FROM launches WHERE first_run = (e->0)::bigint) IS NULL
+  ), added AS (
+    INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5 FROM fresh
+  )
+  INSERT INTO live SELECT first + slot, slot, status
+  FROM (SELECT first, status, generate_series(0, (last - first)::integer) AS slot FROM fresh) tasks;
+
+  FOR item IN SELECT jsonb_array_elements(batch->'changes') LOOP
+    new_status := item->>0;
+    bounds := item->2;
+    IF item->>1 IS NULL THEN
+      UPDATE live SET status = new_status WHERE ${IN_BOUNDS};
+    ELSE
+      WITH ended AS (DELETE FROM live WHERE ${IN_BOUNDS} RETURNING run - slot AS launch, slot)
+      INSERT INTO history
+      SELECT launch, bit_or(1::bigint << slot), (SELECT job_id FROM launches WHERE first_run = launch),
+        count(*), (item->1)::bigint, new_status
+      FROM ended GROUP BY launch;
+    END IF;
+  END LOOP;
+
+  FOR removed IN SELECT jsonb_array_elements(batch->'removedJobs')::bigint LOOP
+    DELETE FROM records WHERE job_id = removed;
+    DELETE FROM history WHERE launch = ANY (ARRAY(SELECT first_run FROM launches WHERE job_id = removed));
+    DELETE FROM launches WHERE job_id = removed AND ${UNUSED};
+  END LOOP;
+
+  FOR item IN SELECT jsonb_array_elements(batch->'pruned') LOOP
+    DELETE FROM history WHERE launch = (item->0)::bigint AND slots = (item->1)::bigint;
+    DELETE FROM launches WHERE first_run = (item->0)::bigint AND ${UNUSED};
+  END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION commit_batch(own_term text, own_number bigint, lease_ms float8, batch jsonb)
+RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM lease WHERE term = own_term FOR KEY SHARE;
+  IF NOT FOUND THEN RETURN 'lease-lost'; END IF;
+  UPDATE last_commit SET number = own_number WHERE number < own_number;
+  IF NOT FOUND THEN RETURN 'overtaken'; END IF;
+  PERFORM apply_batch(batch);
+  -- Last, because a renewal does wait for this.
+  UPDATE lease SET expires_at = clock_timestamp() + lease_ms * interval '1 ms';
+  RETURN 'done';
+END $$;
+`;

@@ -1,0 +1,121 @@
+// Only the server's clock judges a lease. A term is a random id, so none returns even if the database is rewound.
+import { randomUUID } from 'node:crypto';
+import type { LeaseAnswer } from '@paceline/engine';
+import { leaseLostError, newerFormatError } from '../database.js';
+import { FUNCTIONS } from './functions.js';
+import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
+import type { Server } from './server.js';
+import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
+
+export interface LeaseRow {
+  readonly format: number;
+  /** Null when the lease is free or has lapsed. */
+  readonly holder: string | null;
+  readonly url: string | null;
+}
+
+/** "PACE". Two first starts would otherwise both create the lease table. */
+const SETUP_LOCK = 0x50414345;
+
+const RENEW_SQL = `UPDATE lease SET expires_at = clock_timestamp() + $2 * interval '1 ms' WHERE term = $1 RETURNING 1`;
+
+/**
+ * A client that froze between the last two messages of a commit holds its locks, yet no timeout of the server's
+ * covers that moment.
+ */
+const END_FROZEN_COMMITS_SQL = `
+  SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE datname = current_database() AND usename = current_user AND application_name = 'paceline commits'
+    AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL`;
+
+/** It has a connection of its own, so that a renewal never queues behind a commit. */
+export class Lease {
+  readonly #server: Server;
+  readonly #session: Session;
+  readonly #holder = randomUUID();
+  #term: string | undefined;
+
+  constructor(server: Server) {
+    this.#server = server;
+    this.#session = new Session(server, { purpose: 'lease', timeoutMs: 2 * server.leaseMs });
+  }
+
+  /** The term that we took last, which the server may have ended since. */
+  term(): string {
+    if (this.#term === undefined) throw leaseLostError();
+    return this.#term;
+  }
+
+  acquire(ownUrl: string): Promise<LeaseAnswer> {
+    const { leaseMs } = this.#server;
+    const isAnothers = ({ holder }: LeaseRow): boolean => holder !== null && holder !== this.#holder;
+    return this.#session.use(async (run) => {
+      this.#term = undefined;
+      // A standby's polling takes no lock.
+      let row = await readLease(run, this.#server);
+      if (isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
+
+      if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL });
+      row = await beginAndLockLease(run, this.#server);
+      if (isAnothers(row)) {
+        await run({ sql: 'ROLLBACK' });
+        return { leading: false, leaderUrl: row.url ?? undefined };
+      }
+      await migrate(run, row.format);
+      const term = randomUUID();
+      await run({
+        sql: `UPDATE lease SET term = $1, holder = $2, url = $3, expires_at = clock_timestamp() + $4 * interval '1 ms'`,
+        params: [term, this.#holder, ownUrl, leaseMs],
+      });
+      await run({ sql: 'UPDATE last_commit SET number = 0; COMMIT' });
+      this.#term = term;
+      return { leading: true, leaseMs };
+    });
+  }
+
+  async renew(): Promise<void> {
+    const params = [this.term(), this.#server.leaseMs];
+    const rows = await this.#session.query({ name: 'renew', sql: RENEW_SQL, params });
+    if (rows.length === 0) throw leaseLostError();
+  }
+
+  async release(): Promise<void> {
+    const term = this.#term;
+    if (term === undefined) return;
+    this.#term = undefined;
+    await this.#session.query({
+      sql: `UPDATE lease SET term = '', holder = NULL, url = NULL, expires_at = '-infinity' WHERE term = $1`,
+      params: [term],
+    });
+  }
+
+  close(): void {
+    this.#session.close();
+  }
+}
+
+/** Changes nothing, and refuses a newer format. A database without our tables has format 0. */
+export async function readLease(run: Run, { place }: Server): Promise<LeaseRow> {
+  const tables = await run({ sql: `SELECT 1 FROM pg_tables WHERE schemaname = 'paceline' AND tablename = 'lease'` });
+  if (tables.length === 0) return { format: 0, holder: null, url: null };
+  const [row] = await run({
+    sql: 'SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, url FROM paceline.lease',
+  });
+  const [format, holder, url] = (row ?? [0, null, null]) as [number, string | null, string | null];
+  if (format > MIGRATIONS.length) throw newerFormatError(place, format, MIGRATIONS.length);
+  return { format, holder, url };
+}
+
+/** Waits for any commit in flight, and keeps others out until the transaction ends. */
+export async function beginAndLockLease(run: Run, server: Server): Promise<LeaseRow> {
+  await run({ sql: `BEGIN; SELECT pg_advisory_xact_lock(${SETUP_LOCK})` });
+  if ((await readLease(run, server)).format === 0) await run({ sql: LEASE_SCHEMA });
+  await run({ sql: 'SELECT FROM lease FOR UPDATE' });
+  return readLease(run, server);
+}
+
+/** Inside the transaction that has locked the lease. */
+export async function migrate(run: Run, from: number): Promise<void> {
+  const steps = [...MIGRATIONS.slice(from), FUNCTIONS, `UPDATE lease SET format = ${MIGRATIONS.length}`];
+  await run({ sql: steps.join(';'), timeoutMs: from < MIGRATIONS.length ? LONG_TIMEOUT_MS : undefined });
+}

@@ -1,0 +1,50 @@
+import { StoreError } from '@paceline/engine';
+import pg from 'pg';
+
+export interface Server {
+  readonly url: string;
+  /** For messages: no user or password. */
+  readonly place: string;
+  readonly leaseMs: number;
+}
+
+/** An unescaped `/`, `?` or `#` in a password would turn the rest of it into a name that messages show. */
+const SPLIT_PASSWORD = /^[a-z]+:\/\/[^/?#@]*[/?#].*@/i;
+const AT_IN_A_PARAMETER = /^[^@#]*\/\/[^@#]*\/[^@#]*\?[a-z_]+=/i;
+
+export function serverAt(url: string, leaseMs: number): Server {
+  let problem = 'it is not a valid URL';
+  try {
+    if (/^postgres(ql)?:\/\//i.test(url) && (!SPLIT_PASSWORD.test(url) || AT_IN_A_PARAMETER.test(url))) {
+      const { host, port, database } = new pg.Client({ connectionString: url });
+      return { url, place: `PostgreSQL at ${host}:${port}/${database ?? ''}`, leaseMs };
+    }
+  } catch (error) {
+    // Only a certificate file's error is repeated. The parser's own may quote the URL.
+    const { path, message } = error as NodeJS.ErrnoException;
+    if (path !== undefined) problem = message;
+  }
+  throw new StoreError(
+    'bad-store',
+    `Cannot use the store's URL: ${problem}. ` +
+      'Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.',
+  );
+}
+
+export function sqlStateOf(error: unknown): string {
+  return error instanceof StoreError && error.cause instanceof pg.DatabaseError ? (error.cause.code ?? '') : '';
+}
+
+/** Bad data, a broken constraint, a missing right or table, a limit, corruption: trying again would not help. */
+const LASTING_SQL_STATES = /^(22|23|42|54|XX00[12])/;
+
+export function postgresError({ place }: Server, cause: unknown): StoreError {
+  const { code = '', message } = cause as NodeJS.ErrnoException;
+  const lasting = cause instanceof pg.DatabaseError && LASTING_SQL_STATES.test(code);
+  const remedy = code === '42501' ? ' Let the user own the database, or a schema named paceline in it.' : '';
+  // These fields quote rows, which hold environment values, and a logger would print them.
+  if (cause instanceof pg.DatabaseError) cause.detail = cause.where = undefined;
+  return new StoreError(lasting ? 'bad-store' : 'unavailable', `Cannot use ${place}: ${message || code}.${remedy}`, {
+    cause,
+  });
+}
