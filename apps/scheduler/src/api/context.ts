@@ -1,0 +1,32 @@
+import type { Engine } from '@paceline/engine';
+import type { AgentClient } from '@paceline/mesos';
+import type { SchedulerStore } from '@paceline/store';
+import type { NamingOptions } from '@paceline/taskbuilder';
+import type { FastifyBaseLogger, FastifyInstance, RawServerDefault } from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
+import type { DoorPolicy } from './front-door.js';
+import type { Streams } from './streams/streams.js';
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  IncomingMessage,
+  ServerResponse,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export interface ApiContext {
+  readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'change'>;
+  readonly store: Pick<SchedulerStore, 'listTasks' | 'backup'>;
+  readonly agents: Pick<AgentClient, 'readSandboxFile'>;
+  readonly streams: Streams;
+  readonly metrics: Registry;
+  readonly log: Logger;
+  readonly naming: NamingOptions;
+  /** Asked for each request, since a reload replaces it. */
+  readonly policy: () => DoorPolicy;
+  readonly masterUrl: () => string | undefined;
+}

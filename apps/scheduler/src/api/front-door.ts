@@ -1,0 +1,111 @@
+// Who may ask for what, and the record of who changed what.
+import type { FastifyRequest } from 'fastify';
+import { isIP } from 'node:net';
+import type { Api, ApiContext } from './context.js';
+import { Problem } from './problems.js';
+import { RateLimit } from './rate-limit.js';
+import type { Access } from './schemas/index.js';
+import { identify, type Caller, type Token } from './tokens.js';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** By default GET needs `read` and other methods need `admin`. A `probe` passes every check. */
+    needs?: Access | 'nothing' | 'probe';
+    /** The route speaks of this process, so a standby answers it too. */
+    isLocal?: boolean;
+  }
+  interface FastifyRequest {
+    /** Set once the request is let in. */
+    caller: Caller | null;
+  }
+}
+
+export interface DoorPolicy {
+  /** With none, every caller is an admin. */
+  readonly tokens: readonly Token[];
+  /** In lower case. IP addresses always pass: only a name can be rebound. */
+  readonly hostnames: ReadonlySet<string>;
+  /** Where browsers see us, which differs from the Host header behind some proxies. */
+  readonly ownOrigin: string;
+  readonly requestsPerSecond: number;
+}
+
+const ANONYMOUS: Caller = { name: 'anonymous', access: 'admin' };
+
+export function addFrontDoor(api: Api, { policy, log }: ApiContext): void {
+  const rateLimit = new RateLimit();
+  // With a level of its own, so that a quiet log still says who changed what.
+  const audit = log.child({}, { level: 'info' });
+  api.decorateRequest('caller', null);
+
+  api.addHook('onRequest', (request, reply, done) => {
+    reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
+    const needs = request.routeOptions.config.needs ?? (isRead(request) ? 'read' : 'admin');
+    done(needs === 'probe' ? undefined : admit(request, needs, policy(), rateLimit));
+  });
+
+  // Not onResponse: a change must be logged even when its caller has hung up.
+  api.addHook('onSend', (request, reply, payload, done) => {
+    const { caller, method, url, ip, body, routeOptions } = request;
+    const isAudited = routeOptions.config.needs === undefined ? !isRead(request) : routeOptions.config.needs === 'admin';
+    if (caller && isAudited && !request.is404 && reply.statusCode !== 307) {
+      // A job file holds secrets, and a refused body could hold anything.
+      const shown = reply.statusCode < 300 && !(body instanceof Uint8Array) ? (body ?? undefined) : undefined;
+      const line = { actor: caller.name, address: ip, method, url, body: shown, status: reply.statusCode };
+      audit.info(line, 'audit');
+    }
+    done(null, payload);
+  });
+}
+
+function isRead({ method }: FastifyRequest): boolean {
+  return method === 'GET' || method === 'HEAD';
+}
+
+function admit(
+  request: FastifyRequest,
+  needs: Access | 'nothing',
+  policy: DoorPolicy,
+  rateLimit: RateLimit,
+): Problem | undefined {
+  const refusal = checkHost(request, policy) ?? checkOrigin(request, policy);
+  if (refusal) return refusal;
+
+  const caller = policy.tokens.length === 0 ? ANONYMOUS : identify(policy.tokens, request.headers.authorization);
+  const rateKey = caller === undefined || caller === ANONYMOUS ? request.ip : `token ${caller.name}`;
+  if (!rateLimit.admits(rateKey, policy.requestsPerSecond, performance.now())) {
+    const message = `More than ${policy.requestsPerSecond} requests a second. Slow down, or raise --max-requests-per-second.`;
+    return new Problem('rate-limited', message);
+  }
+  if (needs === 'nothing') return undefined;
+  if (!caller) {
+    return new Problem('unauthorized', 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".');
+  }
+  request.caller = caller;
+  if (needs === 'admin' && caller.access !== 'admin') {
+    return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);
+  }
+  return undefined;
+}
+
+function checkHost({ headers }: FastifyRequest, { hostnames }: DoorPolicy): Problem | undefined {
+  // Only HTTP/1.0 can leave the header out, and no browser does.
+  if (headers.host === undefined) return undefined;
+  const hostname = headers.host.toLowerCase().replace(/\.?(:\d*)?$/, '');
+  if (hostnames.has(hostname) || isIP(hostname.replace(/^\[(.*)\]$/, '$1')) !== 0) return undefined;
+  const message = `This scheduler does not answer to the name ${JSON.stringify(hostname)}. Add it with --allowed-host.`;
+  return new Problem('unknown-host', message);
+}
+
+function checkOrigin({ headers }: FastifyRequest, { ownOrigin }: DoorPolicy): Problem | undefined {
+  const { origin, host = '' } = headers;
+  // Browsers send no Origin for an image or a script, but they do say where the page came from.
+  const isOurs =
+    origin === undefined
+      ? !['cross-site', 'same-site'].includes(String(headers['sec-fetch-site'])) ||
+        headers['sec-fetch-dest'] === 'document'
+      : [ownOrigin, `http://${host}`, `https://${host}`].includes(origin);
+  if (isOurs) return undefined;
+  const message = 'A web page on another origin cannot use this API. Behind a proxy, set --advertise-url.';
+  return new Problem('foreign-origin', message);
+}

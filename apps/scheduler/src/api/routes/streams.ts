@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import type { Api, ApiContext } from '../context.js';
+import { endpoints } from '../schemas/cluster.js';
+import { PROBLEMS } from '../schemas/common.js';
+import { flagParameter } from '../schemas/requests.js';
+import { EVENT_TYPES } from '../streams/event-feed.js';
+
+const eventTypes = z
+  .union([z.string(), z.array(z.string())])
+  .transform((types) => [types].flat().flatMap((part) => part.split(',')))
+  .pipe(z.array(z.enum(EVENT_TYPES)));
+
+export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void {
+  api.get(
+    '/v1/endpoints',
+    {
+      exposeHeadRoute: false,
+      schema: {
+        summary: "List every service's ready addresses",
+        querystring: z.strictObject({
+          watch: flagParameter.optional().describe('Send the document as a server-sent event, now and on each change.'),
+        }),
+        response: { 200: endpoints, ...PROBLEMS },
+      },
+    },
+    async ({ query }, reply) => {
+      const services = await engine.read((views) => (query.watch ? [] : views.endpoints()));
+      if (!query.watch) return { services };
+      streams.watchEndpoints(reply);
+      return reply;
+    },
+  );
+
+  api.get(
+    '/v1/events',
+    {
+      exposeHeadRoute: false,
+      schema: {
+        summary: 'Follow what happens, as server-sent events',
+        querystring: z.strictObject({
+          type: eventTypes.optional().describe(`Some of ${EVENT_TYPES.join(', ')}, with commas between.`),
+          job: z.string().min(1).optional().describe("Only this job's task and job events."),
+        }),
+      },
+    },
+    ({ query }, reply) => streams.followEvents(reply, { types: query.type ?? EVENT_TYPES, job: query.job }),
+  );
+}

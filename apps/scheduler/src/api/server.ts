@@ -1,0 +1,101 @@
+import swagger from '@fastify/swagger';
+import Fastify, { type FastifyReply, type FastifyRequest } from 'fastify';
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from 'fastify-type-provider-zod';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Api, ApiContext } from './context.js';
+import { addFrontDoor } from './front-door.js';
+import { LIMITS } from './limits.js';
+import { asProblem, Problem, sendProblem } from './problems.js';
+import { addClusterRoutes } from './routes/cluster.js';
+import { addConsoleRoutes } from './routes/console.js';
+import { addJobActionRoutes } from './routes/job-actions.js';
+import { addJobFileRoutes } from './routes/job-files.js';
+import { addJobRoutes } from './routes/jobs.js';
+import { addProcessRoutes } from './routes/process.js';
+import { addStreamRoutes } from './routes/streams.js';
+import { addTaskRoutes } from './routes/tasks.js';
+
+/** The API, ready for `api.routing` to be given requests. It listens on nothing itself. */
+export async function buildApi(context: ApiContext): Promise<Api> {
+  const api = Fastify({
+    bodyLimit: LIMITS.bodyBytes,
+    // Longer than any name, so that the name's own rule is what refuses it.
+    routerOptions: { maxParamLength: 2048 },
+    frameworkErrors: (error, _request, reply) => sendProblem(reply, new Problem('bad-request', error.message)),
+  }).withTypeProvider<ZodTypeProvider>();
+
+  api.setValidatorCompiler(validatorCompiler);
+  // Checking each answer would double the cost of a read. The compiler and the tests hold them to their schemas.
+  api.setSerializerCompiler(() => (body) => JSON.stringify(body));
+  readBodiesAsJson(api);
+  addFrontDoor(api, context);
+  addErrorHandling(api, context);
+  await api.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Paceline', version: manifest.version, description: 'A scheduler for Apache Mesos.' },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: [{ token: [] }],
+    },
+    transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
+  });
+
+  await api.register((scope, _options, done) => {
+    addJobFileRoutes(scope, context);
+    done();
+  });
+  addJobRoutes(api, context);
+  addJobActionRoutes(api, context);
+  addTaskRoutes(api, context);
+  addClusterRoutes(api, context);
+  addStreamRoutes(api, context);
+  addProcessRoutes(api, context);
+  addConsoleRoutes(api);
+  await api.ready();
+  return api;
+}
+
+/** Whatever the content type, since `curl -d` calls everything a form. The Origin check keeps real forms out. */
+function readBodiesAsJson(api: Api): void {
+  const parseJson = api.getDefaultJsonParser('error', 'error');
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, text, done) => {
+    if (text === '') done(null, undefined);
+    else {
+      void parseJson(request, text, (error, body) => {
+        done(error && new Problem('bad-request', 'The body is not valid JSON. Send a JSON object.'), body);
+      });
+    }
+  });
+}
+
+function addErrorHandling(api: Api, { engine, log }: ApiContext): void {
+  const redirectToLeader = (request: FastifyRequest, reply: FastifyReply): boolean => {
+    const { role, leaderUrl } = engine.status;
+    if (role !== 'standby' || leaderUrl === undefined || request.routeOptions.config.isLocal) return false;
+    // A request line may hold a whole URL, which must not choose the host.
+    reply.redirect(leaderUrl + request.url.replace(/^(?!\/)([a-z]+:\/\/)?[^/]*/i, ''), 307);
+    return true;
+  };
+
+  api.addHook('onRequest', (request, reply, done) => {
+    if (!redirectToLeader(request, reply)) done();
+  });
+
+  api.setNotFoundHandler(({ method, url }) => {
+    throw new Problem('route-not-found', `There is no ${method} ${url}. GET /v1/openapi.json lists the routes.`);
+  });
+
+  api.setErrorHandler((error, request, reply) => {
+    const problem = asProblem(error, request);
+    if (problem?.code === 'not-leader' && redirectToLeader(request, reply)) return;
+    if (!problem) log.error({ err: error, method: request.method, url: request.url }, 'request failed');
+    sendProblem(reply, problem ?? new Problem('internal', "This is a bug. The scheduler's log has the cause."));
+  });
+}

@@ -1,0 +1,47 @@
+import type { ServerResponse } from 'node:http';
+import { LIMITS } from '../limits.js';
+
+/** JSON holds no line end, so the data is always one line. */
+export function frame(name: string, data: unknown): string {
+  return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+}
+
+/** One client of a server-sent event stream. Writing never waits for it. */
+export class Reader {
+  readonly #response: ServerResponse;
+  readonly #onCutOff: () => void;
+
+  constructor(response: ServerResponse, onCutOff: () => void) {
+    this.#response = response;
+    this.#onCutOff = onCutOff;
+    response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+      'x-accel-buffering': 'no',
+    });
+    response.flushHeaders();
+  }
+
+  /** Takes bytes, so that many readers' backlogs can share them. */
+  send(bytes: Uint8Array): void {
+    const response = this.#response;
+    if (response.destroyed || response.writableEnded) return;
+    if (response.writableLength <= LIMITS.streamBacklogBytes) {
+      response.write(bytes);
+      return;
+    }
+    response.destroy();
+    this.#onCutOff();
+  }
+
+  onClose(listener: () => void): void {
+    this.#response.once('close', listener);
+  }
+
+  end(): void {
+    // A reader that has stalled would keep its place for ever.
+    if (this.#response.writableNeedDrain) this.#response.destroy();
+    else this.#response.end();
+  }
+}
