@@ -5,7 +5,7 @@ import type { Text, Writer } from '../wire/writer.js';
 import { writePair, writePairs } from './common.js';
 
 export function writeCommand(out: Writer, field: number, task: TaskSource): void {
-  const { command, args, user, uris } = task.spec;
+  const { command, args, user, uris, container } = task.spec;
   const message = out.openLong(field);
   for (const { uri, executable, extract, cache, outputFile } of uris ?? []) {
     const entry = out.open(CommandInfo.uris);
@@ -24,7 +24,9 @@ export function writeCommand(out: Writer, field: number, task: TaskSource): void
   } else {
     // Without a value, the image's own entry point runs.
     if (command) out.text(CommandInfo.value, command[0] as string);
-    for (const argument of command ?? args ?? []) out.text(CommandInfo.arguments, argument);
+    // The Docker containerizer puts the value before the arguments; elsewhere they are the whole argv.
+    const argv = container?.type === 'docker' ? command?.slice(1) : command;
+    for (const argument of argv ?? args ?? []) out.text(CommandInfo.arguments, argument);
   }
   out.closeLong(message);
 }
