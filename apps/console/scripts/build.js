@@ -1,0 +1,15 @@
+// Bundles the console into index.html and flat assets, which the scheduler serves.
+import { rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: ['src/index.html', 'src/icon.svg', 'src/console.css', { in: 'src/main.ts', out: 'console' }],
+  outdir: 'dist',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: ['chrome120', 'firefox120', 'safari17'],
+  logLevel: 'warning',
+});

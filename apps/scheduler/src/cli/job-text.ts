@@ -1,0 +1,56 @@
+// Jobs and tasks in words.
+import type { Explanation, FailureView, JobSummary, RolloutView, TaskView } from '../api/schemas/index.js';
+import { ago, counted, table } from './output.js';
+
+/** Such as "2/3 ready, 1 pending". */
+export function progressText({ kind, counts, instances }: JobSummary): string {
+  const { pending, starting, running, ready, stopping, unreachable, succeeded, failed } = counts;
+  const goal = kind === 'batch' ? `${succeeded}/${instances} succeeded` : `${ready}/${instances} ready`;
+  const others = {
+    ...(kind === 'batch' ? { running } : { 'not ready': running - ready }),
+    ...{ starting, pending, stopping, unreachable, failed },
+  };
+  return [goal, ...Object.entries(others).flatMap(([name, count]) => (count > 0 ? [`${count} ${name}`] : []))].join(', ');
+}
+
+export function rolloutText({ kind, state, fromVersion, outdated, failures, reason }: RolloutView): string {
+  const parts = [`${kind} from version ${fromVersion}`, state];
+  if (outdated > 0) parts.push(`${outdated} outdated`);
+  if (failures > 0) parts.push(counted(failures, 'failure'));
+  return parts.join(', ') + (reason === undefined ? '' : `: ${reason}`);
+}
+
+export function failureText({ taskId, hostname, message, reason }: FailureView): string {
+  return `${taskId} on ${hostname}: ${message ?? reason ?? 'no reason given'}`;
+}
+
+export function explanationLines({ reasons, obstacles, nearestMiss }: Explanation): string[] {
+  const lines = [...reasons];
+  if (obstacles.length > 0) {
+    lines.push(
+      '',
+      ...table(obstacles, [
+        ['AGENTS', (row) => row.agents],
+        ['OBSTACLE', (row) => row.obstacle],
+      ]),
+    );
+  }
+  if (nearestMiss !== undefined && !reasons.some((reason) => reason.includes(nearestMiss.lacks))) {
+    lines.push('', `Nearest miss: ${nearestMiss.hostname}, ${nearestMiss.lacks}`);
+  }
+  return lines;
+}
+
+export function taskTable(tasks: readonly TaskView[]): string[] {
+  return table(tasks, [
+    ['TASK', (task) => task.taskId],
+    ['INSTANCE', (task) => task.instance],
+    ['VERSION', (task) => task.version],
+    ['STATE', (task) => task.state],
+    ['HEALTH', (task) => (task.ended || task.health === 'unknown' ? undefined : task.health)],
+    ['HOST', (task) => task.hostname],
+    ['PORTS', (task) => task.ports.join(',')],
+    ['SINCE', (task) => ago(task.since)],
+    ['MESSAGE', (task) => task.stopCause ?? task.message ?? task.reason],
+  ]);
+}

@@ -1,0 +1,59 @@
+// What `--wait` waits for.
+import type { JobView } from '../api/schemas/index.js';
+
+export interface Outcome {
+  readonly ok: boolean;
+  readonly message: string;
+}
+
+/** Judges a job against how it was when the request was answered. Undefined means that it is too early to say. */
+export type Judge = (requested: JobView, job: JobView) => Outcome | undefined;
+
+export const untilSettled: Judge = (requested, job) => {
+  const failure = (what: string): Outcome => ({ ok: false, message: `${job.name} ${what}` });
+  if (job.status === 'deleting' || job.createdAt !== requested.createdAt) return failure('was deleted.');
+  if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
+  if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
+  return job.kind === 'batch' ? batchOutcome(job) : serviceOutcome(requested, job);
+};
+
+export const untilStopped: Judge = (_requested, { name, status }) => {
+  if (status === 'stopping' || status === 'deleting') return undefined;
+  if (status === 'stopped') return { ok: true, message: `${name} is stopped.` };
+  if (status === 'succeeded' || status === 'failed') return { ok: true, message: `${name} has already ${status}.` };
+  return { ok: false, message: `${name} was started again.` };
+};
+
+/** A job that is gone cannot be judged, so this only has to notice a new one of the same name. */
+export const untilDeleted: Judge = (requested, job) =>
+  job.createdAt === requested.createdAt ? undefined : { ok: true, message: `${job.name} is deleted.` };
+
+function batchOutcome({ name, status, counts, instances }: JobView): Outcome | undefined {
+  if (status !== 'succeeded' && status !== 'failed') return undefined;
+  return { ok: status === 'succeeded', message: `${name} ${status}: ${counts[status]} of ${instances} instances.` };
+}
+
+function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
+  const { name, rollout, counts, instances, version } = job;
+  if (rollout?.state === 'rolling') return undefined;
+  const because = rollout?.reason === undefined ? '.' : `: ${rollout.reason}`;
+  // An old failure no longer matters once every instance has reached the version.
+  if (rollout?.state === 'failed' && (requested.rollout?.state !== 'failed' || rollout.outdated > 0)) {
+    return { ok: false, message: `The ${rollout.kind} of ${name} failed${because}` };
+  }
+  const isNewRollback = rollout?.kind === 'rollback' && version !== requested.version && !isSameRollout(requested, job);
+  if (isNewRollback) return { ok: false, message: `${name} was rolled back${because}` };
+  if (taskDefinition(job) !== taskDefinition(requested)) {
+    return { ok: false, message: `${name} was changed again, to version ${version}.` };
+  }
+  if (counts.ready < instances || counts.stopping > 0) return undefined;
+  return { ok: true, message: `${name} is ready: ${counts.ready} of ${instances} instances at version ${version}.` };
+}
+
+function isSameRollout({ rollout: before }: JobView, { rollout: now }: JobView): boolean {
+  return before?.kind === now?.kind && before?.startedAt === now?.startedAt;
+}
+
+function taskDefinition({ spec }: JobView): string {
+  return JSON.stringify({ ...spec, instances: undefined });
+}

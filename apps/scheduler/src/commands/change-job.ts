@@ -1,0 +1,93 @@
+// scale, stop, start, restart, rollback and delete.
+import type { Command } from 'commander';
+import type { JobView } from '../api/schemas/index.js';
+import { jobPath } from '../cli/api-client.js';
+import { clientCommand } from '../cli/connection.js';
+import { parseCount } from '../cli/flags.js';
+import { withExamples } from '../cli/help.js';
+import { connectForChanges, followJobs, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import { untilDeleted, untilSettled, untilStopped, type Judge } from '../cli/outcome.js';
+import { counted, print, printJson } from '../cli/output.js';
+import { withWait } from '../cli/wait.js';
+
+interface Change {
+  /** The route below the job's. Without one, the job is deleted. */
+  readonly route?: string;
+  readonly body?: object;
+  readonly describe: (job: JobView) => string;
+  readonly until: Judge;
+}
+
+const SETTLED = 'a service is ready or a batch job has ended';
+
+export function addChangeJobCommands(program: Command): void {
+  const add = (usage: string, description: string, until: string, ...examples: string[]): Command => {
+    const command = clientCommand(program, usage).description(description);
+    return withExamples(withConditions(withWait(command, until)), ...examples);
+  };
+
+  add('scale <job>', 'change the number of instances, restarting none', SETTLED, 'scale web 5 --wait')
+    .argument('<instances>', 'the new number', parseCount)
+    .action((name: string, instances: number, options: ChangeOptions) =>
+      changeJob(name, options, {
+        route: '/scale',
+        body: { instances },
+        describe: (job) => `Scaled ${name} to ${counted(job.instances, 'instance')}.`,
+        until: untilSettled,
+      }),
+    );
+
+  add('stop <job>', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait').action(
+    (name: string, options: ChangeOptions) =>
+      changeJob(name, options, {
+        route: '/stop',
+        describe: () => `Stopping ${name}. "paceline start ${name}" brings it back.`,
+        until: untilStopped,
+      }),
+  );
+
+  add('start <job>', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait').action(
+    (name: string, options: ChangeOptions) =>
+      changeJob(name, options, {
+        route: '/start',
+        describe: (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
+        until: untilSettled,
+      }),
+  );
+
+  add('restart <job>', 'roll a service onto fresh tasks', 'the rollout has ended', 'restart web --wait').action(
+    (name: string, options: ChangeOptions) =>
+      changeJob(name, options, {
+        route: '/restart',
+        describe: (job) => `Restarting ${name}, as version ${job.version}.`,
+        until: untilSettled,
+      }),
+  );
+
+  add('rollback <job>', 'return a job to an earlier spec', 'the rollout has ended', 'rollback web', 'rollback web 3 --wait')
+    .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
+    .action((name: string, version: number | undefined, options: ChangeOptions) =>
+      changeJob(name, options, {
+        route: '/rollback',
+        body: { version },
+        describe: (job) => `Rolling ${name} back, as version ${job.version}.`,
+        until: untilSettled,
+      }),
+    );
+
+  add('delete <job>', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait').action(
+    (name: string, options: ChangeOptions) =>
+      changeJob(name, options, { describe: () => `Deleting ${name}.`, until: untilDeleted }),
+  );
+}
+
+async function changeJob(name: string, options: ChangeOptions, { route, body, describe, until }: Change): Promise<void> {
+  const path = jobPath(name, route);
+  const client = await connectForChanges(options);
+  const job = await sendChange(options, (headers) =>
+    client.send<JobView>(route === undefined ? 'DELETE' : 'POST', path, { headers, body }),
+  );
+  if (!options.json) print([describe(job)]);
+  const [last] = options.wait ? await followJobs(client, [job], until, options) : [job];
+  if (options.json) printJson(last);
+}
