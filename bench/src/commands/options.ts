@@ -1,0 +1,55 @@
+// Flags that several commands share.
+import { accessSync, constants, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+const MAX_ROUNDS = 100;
+const MAX_WORKERS = 64;
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d[\d_]*$|^\d{1,3}(,\d{3})+$/.test(text) ? Number(text.replace(/[_,]/g, '')) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max.toLocaleString('en-US')}.`);
+  };
+}
+
+/** Checked before the run, so that minutes of measuring are not lost to a typing mistake. */
+export function writablePath(text: string): string {
+  const path = resolve(text);
+  try {
+    accessSync(`${dirname(path)}/`, constants.W_OK);
+  } catch {
+    throw new InvalidArgumentError(`The folder ${dirname(path)} does not exist or cannot be written to.`);
+  }
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InvalidArgumentError('That is a folder. Give the name of a file.');
+  }
+  return path;
+}
+
+/** Gives the options of `OutputOptions`. */
+export function addOutputOptions(command: Command): Command {
+  return command
+    .option('--json [file]', 'save the report as JSON, or print it in place of the table', writablePath)
+    .option('--html <file>', 'save the report as one HTML file with plots', writablePath);
+}
+
+export function addRoundsOption(command: Command, byDefault?: number): Command {
+  return command.option('--rounds <n>', 'how often to measure', wholeNumber(1, MAX_ROUNDS), byDefault);
+}
+
+/** Gives the options of `Setup`. */
+export function addSetupOptions(command: Command): Command {
+  const store = new Option('--store <kind>', 'postgres starts a temporary server with durable settings');
+  return command
+    .addOption(store.choices(['sqlite', 'postgres']).default('sqlite'))
+    .option('--workers <n>', "the scheduler's worker threads; 0 builds on the main thread", wholeNumber(0, MAX_WORKERS))
+    .option('--record [file]', 'have the scheduler record a trace', writablePath)
+    .option('--profile <dir>', "save a CPU profile of each of the scheduler's threads", (dir: string) => resolve(dir))
+    .option('--serve-arg <arg>', 'pass an argument to "paceline serve"; may be repeated', appended);
+}
+
+function appended(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,94 @@
+import { BenchError } from '../errors.js';
+
+const REQUEST_TIMEOUT_MS = 60_000;
+const RATE_LIMITED = 429;
+const RATE_LIMIT_PAUSE_MS = 200;
+const SUBMISSIONS_AT_ONCE = 32;
+
+/** A job file, as an object. */
+export interface JobFile {
+  readonly name: string;
+  readonly instances?: number;
+  readonly [field: string]: unknown;
+}
+
+/** The parts of the API's answers that benchmarks read. */
+export interface JobState {
+  readonly name: string;
+  readonly status: string;
+  readonly instances: number;
+  readonly counts: Readonly<Record<'pending' | 'starting' | 'running' | 'succeeded' | 'failed', number>>;
+}
+
+export interface SchedulerState {
+  readonly jobs: number;
+  readonly agents: number;
+  readonly pendingInstances: number;
+  readonly liveTasks: number;
+}
+
+export class ApiClient {
+  readonly url: string;
+
+  constructor(url: string) {
+    this.url = url;
+  }
+
+  /** Returns the answer's JSON. Waits out the rate limit, and throws on any other refusal. */
+  async request(method: string, path: string, body?: unknown): Promise<unknown> {
+    for (;;) {
+      const response = await fetch(new URL(path, this.url), {
+        method,
+        signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+        ...(body !== undefined && { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }),
+      });
+      const text = await response.text();
+      if (response.ok) return text === '' ? undefined : JSON.parse(text);
+      if (response.status !== RATE_LIMITED) {
+        throw new BenchError(`The scheduler answered ${method} ${path} with ${response.status}: ${text}`);
+      }
+      await new Promise((resolve) => setTimeout(resolve, RATE_LIMIT_PAUSE_MS));
+    }
+  }
+
+  async isReady(): Promise<boolean> {
+    const response = await fetch(new URL('/readyz', this.url), { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
+  async submit(job: JobFile): Promise<void> {
+    await this.request('PUT', jobPath(job.name), job);
+  }
+
+  /** Several at a time, so that they share commits. */
+  async submitAll(jobs: readonly JobFile[]): Promise<void> {
+    const queue = jobs.values();
+    const drain = async (): Promise<void> => {
+      for (const job of queue) await this.submit(job);
+    };
+    await Promise.all(Array.from({ length: SUBMISSIONS_AT_ONCE }, drain));
+  }
+
+  async job(name: string): Promise<JobState> {
+    return (await this.request('GET', jobPath(name))) as JobState;
+  }
+
+  async jobs(): Promise<JobState[]> {
+    const jobs: JobState[] = [];
+    for (let query = ''; ;) {
+      const page = (await this.request('GET', `/v1/jobs?limit=1000${query}`)) as { items: JobState[]; next?: string };
+      jobs.push(...page.items);
+      if (page.next === undefined) return jobs;
+      query = `&after=${encodeURIComponent(page.next)}`;
+    }
+  }
+
+  async status(): Promise<SchedulerState> {
+    return (await this.request('GET', '/v1/status')) as SchedulerState;
+  }
+}
+
+export function jobPath(name: string): string {
+  return `/v1/jobs/${encodeURIComponent(name)}`;
+}

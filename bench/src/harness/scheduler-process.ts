@@ -1,0 +1,60 @@
+// The real `paceline serve`, in a process of its own.
+import { join } from 'node:path';
+import { SCHEDULER_PATH } from '../paths.js';
+import { ApiClient } from './api-client.js';
+import { Child } from './child.js';
+import type { Scope } from './scope.js';
+
+/** What is left out keeps the scheduler's default. */
+export interface SchedulerOptions {
+  readonly masterUrl: string;
+  /** A PostgreSQL URL. Without one, SQLite in a temporary folder. */
+  readonly storeUrl?: string | undefined;
+  readonly workers?: number | undefined;
+  /** Where to record a trace. */
+  readonly recordPath?: string | undefined;
+  readonly serveArgs?: readonly string[] | undefined;
+  /** For Node itself, such as --cpu-prof. */
+  readonly nodeArgs?: readonly string[] | undefined;
+}
+
+export interface SchedulerProcess {
+  readonly child: Child;
+  readonly api: ApiClient;
+  /** Undefined on PostgreSQL. */
+  readonly dataDir: string | undefined;
+}
+
+/** Returns once the scheduler leads and is subscribed. */
+export async function startScheduler(scope: Scope, options: SchedulerOptions): Promise<SchedulerProcess> {
+  const scheduler = await startStandby(scope, options);
+  await scope.until('the scheduler to subscribe', () => scheduler.api.isReady());
+  return scheduler;
+}
+
+/** Returns once the API listens, whether or not the scheduler leads. */
+export async function startStandby(scope: Scope, options: SchedulerOptions): Promise<SchedulerProcess> {
+  const { masterUrl, storeUrl, workers, recordPath, serveArgs = [], nodeArgs = [] } = options;
+  const dataDir = storeUrl === undefined ? join(await scope.makeTempDir(), 'data') : undefined;
+  const args = [...nodeArgs, SCHEDULER_PATH, 'serve', '--master', masterUrl, '--listen', '127.0.0.1:0'];
+  const flags = { '--data-dir': dataDir, '--store': storeUrl, '--workers': workers, '--record': recordPath };
+  for (const [flag, value] of Object.entries(flags)) if (value !== undefined) args.push(flag, String(value));
+
+  let url = '';
+  const child = new Child(scope, process.execPath, [...args, ...serveArgs], {
+    name: 'The scheduler',
+    env: withoutSettings(process.env),
+    // An orderly stop completes a trace or a profile.
+    stopSignal: 'SIGTERM',
+    onLine: (line) => {
+      if (url === '' && line.includes('"msg":"listening"')) ({ url } = JSON.parse(line) as { url: string });
+    },
+  });
+  await scope.until('the scheduler to listen', () => url !== '');
+  return { child, api: new ApiClient(url), dataDir };
+}
+
+/** An operator's shell may name a production store, master or configuration file. */
+function withoutSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('PACELINE_')));
+}

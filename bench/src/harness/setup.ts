@@ -1,0 +1,43 @@
+import { startPostgres } from './postgres.js';
+import type { SchedulerOptions } from './scheduler-process.js';
+import type { Scope } from './scope.js';
+
+/** How the scheduler under test is run. */
+export interface Setup {
+  readonly store: 'sqlite' | 'postgres';
+  readonly workers?: number | undefined;
+  /** Record a trace, to this path or else to a temporary file. */
+  readonly record?: string | boolean | undefined;
+  /** Where the scheduler leaves a CPU profile of each thread. */
+  readonly profile?: string | undefined;
+  readonly serveArg?: readonly string[] | undefined;
+}
+
+export interface PreparedSetup extends SchedulerOptions {
+  readonly postgresPid: number | undefined;
+}
+
+/** Each call gives an empty store, so that no round inherits anything from the one before. */
+export async function prepare(scope: Scope, setup: Setup, masterUrl: string): Promise<PreparedSetup> {
+  const postgres = setup.store === 'postgres' ? await startPostgres(scope) : undefined;
+  const record = setup.record === true ? `${await scope.makeTempDir()}/storm.trace` : setup.record;
+  return {
+    masterUrl,
+    storeUrl: postgres?.url,
+    postgresPid: postgres?.pid,
+    workers: setup.workers,
+    recordPath: record === false ? undefined : record,
+    serveArgs: setup.serveArg,
+    nodeArgs: setup.profile === undefined ? [] : ['--cpu-prof', '--cpu-prof-dir', setup.profile],
+  };
+}
+
+export function describeSetup({ store, workers, record, profile, serveArg = [] }: Setup): string {
+  return [
+    store === 'postgres' ? 'PostgreSQL' : 'SQLite',
+    ...(workers === undefined ? [] : [`--workers ${workers}`]),
+    ...(record ? ['recording'] : []),
+    ...(profile === undefined ? [] : ['profiled']),
+    ...(serveArg.length === 0 ? [] : [serveArg.join(' ')]),
+  ].join(', ');
+}

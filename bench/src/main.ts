@@ -1,0 +1,38 @@
+// The `paceline-bench` program.
+import { constants } from 'node:os';
+import { Command, CommanderError } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { BenchError } from './errors.js';
+import { closeAllScopes } from './harness/scope.js';
+
+const EXIT_FAILED = 1;
+const EXIT_USAGE = 2;
+
+function createProgram(): Command {
+  const program = new Command('paceline-bench')
+    .description('Measures the real scheduler against a fake master, each in a process of its own on loopback.')
+    .version(manifest.version)
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  // REPLAY
+  return program;
+}
+
+let isInterrupted = false;
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(signal, () => {
+    isInterrupted = true;
+    void closeAllScopes().finally(() => process.exit(128 + constants.signals[signal]));
+  });
+}
+
+function reportFailure(error: unknown): void {
+  // Commander has already said what was wrong.
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+  else if (!isInterrupted) {
+    console.error(error instanceof BenchError ? `error: ${error.message}` : error);
+    process.exitCode = EXIT_FAILED;
+  }
+}
+
+await createProgram().parseAsync().catch(reportFailure);

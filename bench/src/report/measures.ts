@@ -1,0 +1,50 @@
+export interface Measure {
+  readonly label: string;
+  readonly unit: string;
+  /** Without one the figure only describes the run, and `compare` does not judge it. */
+  readonly better?: 'higher' | 'lower';
+}
+
+/** Everything that a round can report, in the order of the table's rows. */
+export const MEASURES = {
+  tasksPerSecond: { label: 'Tasks a second', unit: '', better: 'higher' },
+  cpuUsPerTask: { label: 'CPU a task', unit: 'µs', better: 'lower' },
+  mainThreadUsPerTask: { label: 'Main-thread CPU a task', unit: 'µs', better: 'lower' },
+  peakMemoryMiB: { label: 'Peak memory', unit: 'MiB', better: 'lower' },
+  wallSeconds: { label: 'Wall time', unit: 's' },
+  acceptP50Ms: { label: 'Offer to ACCEPT, median', unit: 'ms', better: 'lower' },
+  acceptP99Ms: { label: 'Offer to ACCEPT, p99', unit: 'ms', better: 'lower' },
+  apiP50Ms: { label: 'API read, median', unit: 'ms', better: 'lower' },
+  apiP99Ms: { label: 'API read, p99', unit: 'ms', better: 'lower' },
+  apiReadsPerSecond: { label: 'API reads a second', unit: '' },
+  submitSeconds: { label: 'Submitting the jobs', unit: 's' },
+  takeoverSeconds: { label: 'Failure to next launch', unit: 's', better: 'lower' },
+  reconcileSeconds: { label: 'Failure to all reconciled', unit: 's', better: 'lower' },
+  idleCpuPercent: { label: 'CPU while nothing fits', unit: '% of a core', better: 'lower' },
+  startMs: { label: 'Submission to launch', unit: 'ms', better: 'lower' },
+  memoryGrowth: { label: 'Memory, last quarter against the third', unit: '×', better: 'lower' },
+  storeGrowth: { label: 'Database, last quarter against the third', unit: '×', better: 'lower' },
+  storeMiB: { label: 'Database size', unit: 'MiB', better: 'lower' },
+  traceMiB: { label: 'Trace size', unit: 'MiB' },
+  bytesPerTask: { label: 'Bytes a task', unit: '' },
+  rescinds: { label: 'Offers rescinded', unit: '' },
+  postgresUsPerTask: { label: "PostgreSQL's CPU a task", unit: 'µs', better: 'lower' },
+  masterUsPerTask: { label: "The master's CPU a task", unit: 'µs' },
+  masterBusyPercent: { label: 'The master was busy', unit: '% of the time' },
+} as const satisfies Record<string, Measure>;
+
+export type MeasureName = keyof typeof MEASURES;
+
+export const MEASURE_NAMES = Object.keys(MEASURES) as MeasureName[];
+
+/** Three significant digits, or the whole number. */
+export function formatNumber(value: number): string {
+  return value.toLocaleString(
+    'en-US',
+    Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
+  );
+}
+
+export function withUnit(value: number, unit: string): string {
+  return `${formatNumber(value)}${/^[\p{L}]/u.test(unit) ? ' ' : ''}${unit}`;
+}

@@ -1,0 +1,80 @@
+// What a benchmark found. A report is saved as JSON in exactly this shape.
+import { availableParallelism, cpus, release, totalmem } from 'node:os';
+import type { MeasureName } from './measures.js';
+
+export const REPORT_FORMAT = 'paceline-bench';
+export const REPORT_VERSION = 1;
+
+export type Figures = { readonly [Name in MeasureName]?: number | undefined };
+
+/** The interval that ends `seconds` into a round. */
+export interface TimePoint {
+  readonly seconds: number;
+  readonly tasksPerSecond?: number | undefined;
+  readonly acceptP99Ms?: number | undefined;
+  readonly memoryMiB?: number | undefined;
+  readonly storeMiB?: number | undefined;
+}
+
+export interface Round {
+  readonly figures: Figures;
+  readonly timeline: readonly TimePoint[];
+  /** A sentence for each thing wrong in the books, such as a lost or doubled task. Any of them fails the run. */
+  readonly faults: readonly string[];
+}
+
+/** The rounds of one contender. */
+export interface Series {
+  readonly name: string;
+  readonly rounds: readonly Round[];
+}
+
+/** A figure beside its target. */
+export interface Verdict {
+  readonly measure: string;
+  readonly figure: string;
+  readonly target: string;
+  readonly outcome: 'met' | 'missed' | 'not measured';
+}
+
+export interface Machine {
+  readonly cpu: string;
+  readonly cores: number;
+  readonly memoryGiB: number;
+  readonly system: string;
+  readonly node: string;
+}
+
+export interface Findings {
+  /** Names the workload and its size. */
+  readonly title: string;
+  readonly series: readonly Series[];
+  readonly verdicts?: readonly Verdict[];
+  /** Sentences to show under the table. */
+  readonly notes?: readonly string[];
+}
+
+export interface Report extends Required<Findings> {
+  readonly format: typeof REPORT_FORMAT;
+  readonly version: typeof REPORT_VERSION;
+  readonly createdAt: string;
+  readonly machine: Machine;
+}
+
+export function createReport({ title, series, verdicts = [], notes = [] }: Findings): Report {
+  const machine = {
+    cpu: cpus()[0]?.model.trim() ?? process.arch,
+    cores: availableParallelism(),
+    memoryGiB: Math.round(totalmem() / 2 ** 30),
+    system: `${process.platform} ${release()}`,
+    node: process.version,
+  };
+  const createdAt = new Date().toISOString();
+  return { format: REPORT_FORMAT, version: REPORT_VERSION, title, createdAt, machine, verdicts, notes, series };
+}
+
+export function faultsOf({ series }: Findings): string[] {
+  return series.flatMap(({ name, rounds }) =>
+    rounds.flatMap(({ faults }, index) => faults.map((fault) => `${name}, round ${index + 1}: ${fault}`)),
+  );
+}

@@ -1,0 +1,59 @@
+// The words and cells that the text and HTML reports share.
+import { formatNumber, MEASURE_NAMES, MEASURES, withUnit, type MeasureName } from './measures.js';
+import type { Machine, Report, Series } from './result.js';
+import { medianOf, spreadOf, valuesOf } from './stats.js';
+
+/** The first row holds the headings. */
+export type Rows = readonly (readonly string[])[];
+
+/** An event loop that waits less than this leaves work queued for most of the run. */
+const BOTTLENECK_BUSY_PERCENT = 90;
+
+export function describeMachine({ cpu, cores, memoryGiB, system, node }: Machine): string {
+  return `${cores} cores of ${cpu}, ${memoryGiB} GiB, ${system}, Node ${node}`;
+}
+
+export function figureRows(series: readonly Series[]): Rows {
+  const measured = MEASURE_NAMES.filter((measure) => series.some((one) => valuesOf(one, measure).length > 0));
+  return [
+    ['', ...series.map(({ name }) => name)],
+    ...measured.map((measure) => [MEASURES[measure].label, ...series.map((one) => describeFigure(one, measure))]),
+  ];
+}
+
+export function describeFigure(series: Series, measure: MeasureName): string {
+  const values = valuesOf(series, measure);
+  const spread = spreadOf(values);
+  if (!spread) return '-';
+  const median = withUnit(spread.median, MEASURES[measure].unit);
+  return values.length === 1 ? median : `${median} (${formatNumber(spread.min)} to ${formatNumber(spread.max)})`;
+}
+
+export function verdictRows({ verdicts }: Report): Rows {
+  const rows = verdicts.map(({ measure, figure, target, outcome }) => [measure, figure, target, outcome]);
+  return [['Measure', 'Figure', 'Target', 'Outcome'], ...rows];
+}
+
+/** Undefined when no master took part. */
+export function wasMasterBottleneck(series: Series): boolean | undefined {
+  const busyPercent = medianOf(series, 'masterBusyPercent');
+  return busyPercent === undefined ? undefined : busyPercent >= BOTTLENECK_BUSY_PERCENT;
+}
+
+export function remarksOn({ series, notes, machine }: Report): string[] {
+  const remarks = [...notes];
+  const limited = series.filter(wasMasterBottleneck).map(({ name }) => name);
+  if (limited.length > 0) {
+    remarks.push(`The master was the bottleneck for ${limited.join('; ')}. A faster one may give a higher rate.`);
+  } else if (series.some((one) => wasMasterBottleneck(one) === false)) {
+    remarks.push('The master was not the bottleneck.');
+  }
+  const rounds = Math.max(...series.map((one) => one.rounds.length));
+  remarks.push(
+    rounds === 1
+      ? 'These are the figures of one round. --rounds 5 gives medians and their spread.'
+      : `These are medians of ${rounds} rounds, with the lowest and the highest in brackets.`,
+    `Machine: ${describeMachine(machine)}.`,
+  );
+  return remarks;
+}
