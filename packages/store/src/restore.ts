@@ -15,8 +15,9 @@ const WRITE_TYPES = new Set(['scheduler', 'host', 'job', 'version', 'progress', 
 type Line = Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string };
 
 export async function restoreBackup(database: Database, backup: Readable): Promise<RestoredCounts> {
-  // A failure of either stream surfaces where the text is read.
+  // A failure of either stream surfaces where the text is read, even one that comes before the reading starts.
   const text = pipeline(backup, createGunzip(), () => undefined).setEncoding('utf8');
+  text.on('error', () => undefined);
   const counts = { jobs: 0, tasks: 0 };
   try {
     await database.fill(batchesOf(text, counts));
@@ -72,7 +73,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: { jobs: number; t
 
 function parseLine(text: string): Line {
   try {
-    return JSON.parse(text) as Line;
+    return (JSON.parse(text) ?? {}) as Line;
   } catch {
     // The parser's own message quotes the line, which may hold environment values.
     throw new Error('a line is not JSON');

@@ -16,7 +16,7 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
     'INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body',
   );
   const removeRecord = db.prepare('DELETE FROM records WHERE job_id = ? AND kind = ? AND key = ?');
-  const addLaunch = db.prepare('INSERT OR IGNORE INTO launches VALUES (?, ?, ?, ?, ?, ?)');
+  const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING');
   const addLive = db.prepare('INSERT OR FAIL INTO live SELECT ? + slot, slot, ? FROM slot_numbers WHERE slot <= ?');
   const changeLive = db.prepare('UPDATE OR FAIL live SET status = ? WHERE run BETWEEN ? AND ?');
   const addHistory = db.prepare(`

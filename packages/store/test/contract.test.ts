@@ -1,0 +1,221 @@
+import { describe, expect, it } from 'vitest';
+import { seededRandom } from '../../../test/support/random.js';
+import { PlainStore } from './plain-store.js';
+import {
+  EMPTY,
+  FIRST_RUN,
+  host,
+  job,
+  launches,
+  progress,
+  RUNNING,
+  runsFrom,
+  SAMPLE,
+  scheduler,
+  status,
+  statuses,
+  succeeded,
+  task,
+  version,
+} from './records.js';
+import { contentsOf, lead, open, usePostgres, useSqlite } from './stores.js';
+
+const LEASE_LOST = { code: 'lease-lost' };
+const runsOf = (tasks) => tasks.map(({ run }) => run);
+
+for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
+  describe.skipIf(isSkipped)(name, () => {
+    it('reads as empty when new, with or without the lease', async () => {
+      const store = await open(await newLocation());
+      expect(await contentsOf(store)).toEqual({ ...EMPTY, lists: [[], [], []] });
+      await store.acquireLease('http://leader');
+      expect(await store.load()).toEqual(EMPTY);
+    });
+
+    it('gives the next process what was committed, without the ended tasks', async () => {
+      const location = await newLocation();
+      const first = await lead(location, SAMPLE);
+      await first.releaseLease();
+      await first.close();
+
+      const plain = new PlainStore();
+      plain.commit(SAMPLE);
+      const loaded = await (await lead(location)).load();
+      expect(loaded.tasks).toHaveLength(120);
+      expect(loaded).toEqual(plain.load());
+    });
+
+    it('keeps any text as it was given', async () => {
+      const text = `'"\\\n\0\ud800\u2028 $1 %_ 日本 🚀${'x'.repeat(10_000)}`;
+      const last = status({ reason: text, message: text, stop: { cause: 'surplus', killAtMs: 5.5 }, givenUp: true });
+      const writes = [host(text), version(1, 1, { [text]: text }), launches([FIRST_RUN], { hostname: text }, last)];
+      const store = await lead(await newLocation(), writes);
+      const tasks = [{ ...task(FIRST_RUN, { hostname: text }), status: last }];
+      expect(await store.load()).toEqual({ ...EMPTY, hosts: [writes[0].record], versions: [writes[1].record], tasks });
+      expect(await store.listTasks({ jobId: 1, limit: 10 })).toEqual(tasks);
+    });
+
+    it('never changes a task that has ended', async () => {
+      const store = await lead(await newLocation(), [launches([FIRST_RUN]), statuses([FIRST_RUN], succeeded())]);
+      await store.commit([statuses([FIRST_RUN], RUNNING), statuses([FIRST_RUN], { ...succeeded(), state: 'failed' })]);
+      expect(await store.listTasks({ jobId: 1, limit: 10 })).toEqual([{ ...task(FIRST_RUN), status: succeeded() }]);
+    });
+
+    it('removes a job with its history, but not its live tasks or another job', async () => {
+      const store = await lead(await newLocation(), SAMPLE);
+      await store.commit([{ type: 'remove-job', jobId: 1 }]);
+      const { jobs, versions, progress, lists } = await contentsOf(store);
+      expect({ jobs, versions, progress }).toEqual({ jobs: [job(2).record], versions: [version(2, 1).record], progress: [] });
+      expect(runsOf(lists[0])).toEqual(runsFrom(0, 100).reverse());
+      expect(lists[1]).toHaveLength(50);
+    });
+
+    it('keeps nothing of a commit that fails', async () => {
+      const store = await lead(await newLocation());
+      const broken = launches(runsFrom(10, 1), { jobId: 0.5, instance: undefined });
+      await expect(store.commit([job(1), launches(runsFrom(0, 5)), broken])).rejects.toMatchObject({ code: 'bad-store' });
+      expect(await store.load()).toEqual(EMPTY);
+      await store.commit([job(1)]);
+      expect((await store.load()).jobs).toHaveLength(1);
+    });
+
+    it('writes only while it holds the lease', async () => {
+      const store = await open(await newLocation());
+      await expect(store.commit([job(1)])).rejects.toMatchObject(LEASE_LOST);
+      await store.acquireLease('http://leader');
+      await store.commit(SAMPLE);
+      await store.renewLease();
+      const before = await contentsOf(store);
+      await store.releaseLease();
+      await expect(store.commit([job(3)])).rejects.toMatchObject(LEASE_LOST);
+      await expect(store.renewLease()).rejects.toMatchObject(LEASE_LOST);
+      await expect(store.pruneHistory({ endedBeforeMs: Infinity, maxTasks: 0 })).rejects.toMatchObject(LEASE_LOST);
+      expect(await contentsOf(store)).toEqual(before);
+    });
+
+    it('pages newest first, with no task missed or repeated while others arrive', async () => {
+      const store = await lead(await newLocation(), SAMPLE);
+      const seen = [];
+      for (let page = await store.listTasks({ jobId: 1, limit: 7 }); page.length > 0; ) {
+        seen.push(...runsOf(page));
+        await store.commit([launches(runsFrom(1000 + seen.length, 1)), statuses([seen.at(-1) - 1], succeeded())]);
+        page = await store.listTasks({ jobId: 1, limit: 7, beforeRun: seen.at(-1) });
+      }
+      expect(seen).toEqual(runsFrom(0, 150).reverse());
+    });
+
+    it.each([1, 2, 3])('equals a plain map after random commits, some of them repeated (seed %i)', async (seed) => {
+      const store = await lead(await newLocation());
+      const plain = new PlainStore();
+      const source = randomSource(seed);
+      for (let round = 0; round < 40; round++) {
+        const writes = source.commit();
+        plain.commit(writes);
+        await store.commit(writes);
+        if (round % 3 === 0) await store.commit(writes);
+        const query = source.query();
+        expect(await store.listTasks(query), JSON.stringify(query)).toEqual(plain.listTasks(query));
+        if (round % 10 === 9) expect(await contentsOf(store)).toEqual(await contentsOf(plain));
+      }
+      expect(plain.load().tasks.length).toBeGreaterThan(100);
+    });
+
+    describe('pruning', () => {
+      const ended = (runs, atMs, jobId = 1) => [launches(runs, { jobId }), statuses(runs, succeeded(atMs))];
+      const history = async (store, jobId = 1) => runsOf(await store.listTasks({ jobId, ended: true, limit: 1e6 }));
+
+      it('removes by age, and leaves live tasks of any age', async () => {
+        const writes = [
+          launches(runsFrom(0, 30)),
+          statuses(runsFrom(0, 10), succeeded(4999)),
+          statuses(runsFrom(10, 10), succeeded(5000)),
+        ];
+        const store = await lead(await newLocation(), writes);
+        expect(await store.pruneHistory({ endedBeforeMs: 5000, maxTasks: 1000 })).toBe(10);
+        expect(await history(store)).toEqual(runsFrom(10, 10).reverse());
+        expect(await store.pruneHistory({ endedBeforeMs: Infinity, maxTasks: 0 })).toBe(10);
+        expect(runsOf((await store.load()).tasks)).toEqual(runsFrom(20, 10));
+      });
+
+      it('removes the oldest by count, but not the few of a quiet job for the sake of a busy one', async () => {
+        const store = await lead(await newLocation(), ended(runsFrom(0, 20), 1, 2));
+        const limits = { endedBeforeMs: 0, maxTasks: 500 };
+        expect(await store.pruneHistory(limits)).toBe(0);
+        for (let at = 1; at <= 1200; at += 200) {
+          await store.commit(runsFrom(100 + at, 200).flatMap((run) => ended([run], run - FIRST_RUN)));
+        }
+        expect(await store.pruneHistory(limits)).toBe(730);
+        expect(await history(store)).toEqual(runsFrom(1301 - 470, 470).reverse());
+        expect(await history(store, 2)).toHaveLength(20);
+        expect(await store.pruneHistory({ ...limits, maxTasks: 0 })).toBe(490);
+      });
+
+      it('levels the size off under endless work', async () => {
+        const store = await lead(await newLocation());
+        const sizes = [];
+        for (let round = 0; round < 48; round++) {
+          const runs = runsFrom(round * 20_000, 20_000);
+          await store.commit([launches(runs, { hostname: 'h'.repeat(1000) })]);
+          await store.commit([statuses(runs, succeeded(round))]);
+          await store.pruneHistory({ endedBeforeMs: 0, maxTasks: 40_000 });
+          sizes.push(await store.sizeBytes());
+        }
+        // Growth in step with the work would double it.
+        expect(sizes.at(-1)).toBeLessThan(1.5 * sizes[23]);
+      }, 180_000);
+    });
+  });
+}
+
+function randomSource(seed) {
+  const random = seededRandom(seed);
+  const below = (limit) => Math.floor(random() * limit);
+  const oneOf = (...values) => values[below(values.length)];
+  let launched = 0;
+  let removedJobs = 0;
+  const jobId = () => 1 + removedJobs + below(2);
+  const anyStatus = () =>
+    oneOf(status(), RUNNING, { ...RUNNING, health: 'healthy', sinceMs: below(9) }, succeeded(below(9)), {
+      ...succeeded(),
+      state: 'failed',
+      message: 'exit 1',
+    });
+  const newTasks = () => {
+    launched += oneOf(0, 0, 3);
+    const runs = runsFrom(launched, oneOf(1, 5, 50, 51, 130));
+    launched += runs.length;
+    const [id, agents] = [jobId(), oneOf(1, 1, 2)];
+    const changes = () => ({ jobId: id, instance: below(20), agentId: `a${below(agents)}`, ports: oneOf([], [1, 2]) });
+    return { type: 'launches', tasks: runs.map((run) => task(run, changes())), status: oneOf(status(), anyStatus()) };
+  };
+  const someRuns = () => {
+    const first = below(launched);
+    const runs = runsFrom(first, Math.min(launched - first, below(120)));
+    return oneOf(runs, runs.toReversed(), runs.filter(() => random() < 0.5));
+  };
+  const write = () =>
+    oneOf(
+      newTasks,
+      () => statuses(someRuns(), anyStatus()),
+      () => statuses(someRuns(), anyStatus()),
+      () => oneOf(scheduler({ lastRun: launched }), job(jobId(), { version: below(9) })),
+      () => oneOf(version(jobId(), below(12)), { type: 'remove-version', jobId: jobId(), version: below(12) }),
+      () => oneOf(host(`h${below(3)}`, oneOf('up', 'draining')), { type: 'remove-host', hostname: `h${below(3)}` }),
+      () => progress(jobId(), below(12), String(random())),
+    )();
+  return {
+    commit() {
+      const writes = Array.from({ length: 1 + below(12) }, write);
+      if (removedJobs === 0 && launched > 1000) writes.push({ type: 'remove-job', jobId: ++removedJobs });
+      return writes;
+    },
+    query: () => ({
+      jobId: jobId(),
+      instance: oneOf(undefined, below(20)),
+      states: oneOf(undefined, undefined, [], ['running'], ['failed', 'launched']),
+      ended: oneOf(undefined, true, false),
+      beforeRun: oneOf(undefined, FIRST_RUN + below(launched)),
+      limit: oneOf(1, 20, 1000),
+    }),
+  };
+}

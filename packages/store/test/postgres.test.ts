@@ -1,0 +1,153 @@
+import pg from 'pg';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { runSql } from '../../../test/support/postgres.js';
+import { openStore } from '../src/index.js';
+import { job, SAMPLE } from './records.js';
+import { contentsOf, failureOf, lead, open, usePostgres } from './stores.js';
+
+const { isSkipped, newLocation, server } = usePostgres();
+const LEASE_LOST = { code: 'lease-lost' };
+const jobIds = async (store) => (await store.load()).jobs.map(({ id }) => id);
+const lapse = ({ postgresUrl }) => runSql(postgresUrl, 'UPDATE paceline.lease SET expires_at = now()');
+
+async function untilWaiting({ postgresUrl }, purpose) {
+  const sql = `SELECT FROM pg_stat_activity WHERE application_name = 'paceline ${purpose}' AND wait_event_type = 'Lock'`;
+  await expect.poll(() => runSql(postgresUrl, sql)).toHaveLength(1);
+}
+
+/** Makes the next commit of a record wait in the server, until the returned function is called. */
+async function blockCommits({ postgresUrl }) {
+  const client = new pg.Client(postgresUrl);
+  await client.connect();
+  onTestFinished(() => client.end());
+  await client.query('BEGIN; LOCK paceline.records IN EXCLUSIVE MODE');
+  return () => client.query('ROLLBACK');
+}
+
+describe.skipIf(isSkipped)('the lease', () => {
+  it('goes to one of several that start at once, and the others learn its address', async () => {
+    const location = await newLocation();
+    const stores = await Promise.all([0, 1, 2, 3].map(() => open(location)));
+    const answers = await Promise.all(stores.map((store, at) => store.acquireLease(`http://s${at}`)));
+    const winner = answers.findIndex(({ leading }) => leading);
+    const standby = { leading: false, leaderUrl: `http://s${winner}` };
+    expect(answers).toEqual(stores.map((_, at) => (at === winner ? { leading: true, leaseMs: 60_000 } : standby)));
+  });
+
+  it('is free at once after a release', async () => {
+    const location = await newLocation();
+    await (await lead(location)).releaseLease();
+    expect(await (await open(location)).acquireLease('http://next')).toMatchObject({ leading: true });
+  });
+
+  it('lapses by itself', async () => {
+    const location = await newLocation();
+    await (await lead({ ...location, leaseMs: 1000 })).close();
+    const standby = await open(location);
+    await expect.poll(() => standby.acquireLease('http://next')).toMatchObject({ leading: true });
+  });
+
+  it.each([
+    ['a renewal', (store) => store.renewLease()],
+    ['a commit', (store) => store.commit([job(1)])],
+  ])('is extended by %s, if nobody took it meanwhile', async (_, extend) => {
+    const location = await newLocation();
+    const leader = await lead(location);
+    await lapse(location);
+    await extend(leader);
+    expect(await (await open(location)).acquireLease('http://next')).toMatchObject({ leading: false });
+  });
+
+  it('fences the old leader, which can neither write, renew nor release', async () => {
+    const location = await newLocation();
+    const old = await lead(location, [job(1)]);
+    await lapse(location);
+    const next = await lead(location, [job(2)]);
+    await expect(old.commit([job(3)])).rejects.toMatchObject(LEASE_LOST);
+    await expect(old.renewLease()).rejects.toMatchObject(LEASE_LOST);
+    await old.releaseLease();
+    await next.renewLease();
+    expect(await jobIds(next)).toEqual([1, 2]);
+  });
+
+  it('is renewed while a commit waits', async () => {
+    const location = await newLocation();
+    const leader = await lead(location);
+    const unblock = await blockCommits(location);
+    const commit = leader.commit([job(1)]);
+    await untilWaiting(location, 'commits');
+    await leader.renewLease();
+    await unblock();
+    await commit;
+    expect(await jobIds(leader)).toEqual([1]);
+  });
+
+  it('does not change hands under a commit in flight', async () => {
+    const location = await newLocation();
+    const [old, next] = [await lead(location), await open(location)];
+    await lapse(location);
+    const unblock = await blockCommits(location);
+    const commit = old.commit([job(1)]);
+    await untilWaiting(location, 'commits');
+    const takeover = next.acquireLease('http://next');
+    await untilWaiting(location, 'lease');
+    await unblock();
+    await commit;
+    expect(await takeover).toMatchObject({ leading: false });
+  });
+});
+
+describe.skipIf(isSkipped)('the server', () => {
+  it('may crash: commits fail as unavailable, and then carry on with nothing lost', async () => {
+    const store = await lead(await newLocation(), SAMPLE);
+    const before = await contentsOf(store);
+    await server().stop();
+    onTestFinished(() => server().start());
+    await expect(store.commit([job(3)])).rejects.toMatchObject({ code: 'unavailable' });
+    await server().start();
+    expect(await contentsOf(store)).toEqual(before);
+    await store.commit([job(3)]);
+    expect(await jobIds(store)).toEqual([1, 2, 3]);
+  });
+
+  it('may hang: a commit is given up, and cannot land over a later one', async () => {
+    const store = await lead({ ...(await newLocation()), leaseMs: 500 }, [job(1)]);
+    server().pause();
+    const error = await failureOf(store.commit([job(1, { version: 2 })])).finally(() => server().resume());
+    expect(error).toMatchObject({ code: 'unavailable', message: expect.stringContaining('no answer') });
+    await expect.poll(() => store.commit([job(1, { version: 3 })])).toBeUndefined();
+    expect((await store.load()).jobs).toMatchObject([{ version: 3 }]);
+  });
+
+  it('is left untouched if it holds a newer format', async () => {
+    const location = await newLocation();
+    const standby = await open(location);
+    await (await lead(location, SAMPLE)).releaseLease();
+    await runSql(location.postgresUrl, 'UPDATE paceline.lease SET format = 99');
+    const readLease = () => runSql(location.postgresUrl, 'SELECT xmin, * FROM paceline.lease');
+    const before = await readLease();
+    await expect(openStore(location)).rejects.toMatchObject({ code: 'newer-format' });
+    await expect(standby.acquireLease('http://old')).rejects.toMatchObject({ code: 'newer-format' });
+    expect(await readLease()).toEqual(before);
+  });
+
+  it('gets no tables from a store that never leads', async () => {
+    const location = await newLocation();
+    await contentsOf(await open(location));
+    expect(await runSql(location.postgresUrl, `SELECT FROM pg_namespace WHERE nspname = 'paceline'`)).toEqual([]);
+  });
+
+  it('is named without the password when the URL is wrong', async () => {
+    const url = new URL((await newLocation()).postgresUrl);
+    for (const [postgresUrl, message] of [
+      [`postgres://paceline:hunter2@${url.host}${url.pathname}`, /Check the user, password and database/],
+      [`${url}_missing`, /does not exist/],
+      [`postgres://paceline:hunter2/x@${url.host}/db`, /percent-encoded/],
+      [`mysql://paceline:hunter2@${url.host}/db`, /Write postgres:/],
+    ]) {
+      const error = await failureOf(openStore({ postgresUrl }));
+      expect(error).toMatchObject({ code: 'bad-store', message: expect.stringMatching(message) });
+      expect(error.message).not.toMatch(new RegExp(`hunter2|${url.password}`));
+    }
+  });
+});

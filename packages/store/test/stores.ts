@@ -1,0 +1,82 @@
+// Real stores of both kinds, closed and removed after each test.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { skipPostgres, startPostgres, type Postgres } from '../../../test/support/postgres.js';
+import { openStore } from '../src/index.js';
+
+const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+
+export function temporaryDir() {
+  const dir = mkdtempSync(join(tmpdir(), 'paceline-store-'));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+export function useSqlite() {
+  let buildDir;
+  beforeAll(() => {
+    // Workers cannot load TypeScript. Under node_modules, the bundles find better-sqlite3.
+    const cache = pathOf('../../../node_modules/.cache');
+    mkdirSync(cache, { recursive: true });
+    buildDir = mkdtempSync(join(cache, 'paceline-store-'));
+    buildSync({
+      entryPoints: [pathOf('../src/sqlite/worker.ts')],
+      outfile: join(buildDir, 'worker.mjs'),
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      packages: 'external',
+    });
+  });
+  afterAll(() => rmSync(buildDir, { recursive: true }));
+  return {
+    name: 'SQLite',
+    isSkipped: false,
+    newLocation: async () => ({ dataDir: join(temporaryDir(), 'data'), workerFile: join(buildDir, 'worker.mjs') }),
+  };
+}
+
+export function usePostgres() {
+  let server: Postgres | undefined;
+  beforeAll(async () => {
+    if (!skipPostgres) server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+  return {
+    name: 'PostgreSQL',
+    isSkipped: skipPostgres,
+    server: () => server!,
+    /** The lease is long, so that it cannot lapse on a busy machine. */
+    newLocation: async () => ({ postgresUrl: await server!.createDatabase(), leaseMs: 60_000 }),
+  };
+}
+
+export async function open(location) {
+  const store = await openStore(location);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+export async function lead(location, writes = []) {
+  const store = await open(location);
+  const { leading } = await store.acquireLease('http://leader');
+  if (!leading) throw new Error('Another store holds the lease.');
+  if (writes.length > 0) await store.commit(writes);
+  return store;
+}
+
+/** Everything that can be read from a store, for jobs 1 to 3. */
+export async function contentsOf(store) {
+  const lists = await Promise.all([1, 2, 3].map((jobId) => store.listTasks({ jobId, limit: 100_000 })));
+  return { ...(await store.load()), lists };
+}
+
+export const failureOf = (promise) =>
+  promise.then(
+    () => Promise.reject(new Error('It did not fail.')),
+    (error) => error,
+  );
