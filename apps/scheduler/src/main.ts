@@ -4,6 +4,16 @@ import manifest from '../package.json' with { type: 'json' };
 import { reportFailure } from './cli/errors.js';
 import { EXIT, EXIT_CODES_HELP } from './cli/exit-codes.js';
 import { withExamples } from './cli/help.js';
+import { addAgentCommands } from './commands/agents.js';
+import { addBackupCommands } from './commands/backup.js';
+import { addChangeJobCommands } from './commands/change-job.js';
+import { addFleetCommands } from './commands/fleet.js';
+import { addFrameworkCommands } from './commands/framework.js';
+import { addInspectJobCommands } from './commands/inspect-job.js';
+import { addLogsCommand } from './commands/logs.js';
+import { addRecoveryCommands } from './commands/recovery.js';
+import { addStatusCommand } from './commands/status.js';
+import { addWatchCommands } from './commands/watch.js';
 
 function createProgram(): Command {
   const program = new Command('paceline')
@@ -15,12 +25,20 @@ function createProgram(): Command {
     .exitOverride();
 
   program.commandsGroup('Jobs:');
-  // JOBS
+  addStatusCommand(program);
+  addInspectJobCommands(program);
+  addLogsCommand(program);
+  addChangeJobCommands(program);
 
   program.commandsGroup('Cluster:');
-  // CLUSTER
+  addAgentCommands(program);
+  addWatchCommands(program);
+  addFleetCommands(program);
 
   program.commandsGroup('Recovery:');
+  addRecoveryCommands(program);
+  addBackupCommands(program);
+  addFrameworkCommands(program);
   // RECOVERY
 
   program.commandsGroup('Servers and tools:');

@@ -1,2 +1,3 @@
 export { openStore } from './open.js';
+export { checkBackup } from './restore.js';
 export type * from './types.js';

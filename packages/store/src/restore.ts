@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { BACKUP_FORMAT, BACKUP_TYPE } from './backup.js';
 import { toBatch, type Batch } from './batch.js';
 import { newerFormatError, type Database } from './database.js';
-import type { RestoredCounts } from './types.js';
+import type { BackupCounts } from './types.js';
 
 const MAX_LINE_CHARS = 64 * 1024 * 1024;
 const BATCH_CHARS = 1024 * 1024;
@@ -14,13 +15,25 @@ const WRITE_TYPES = new Set(['scheduler', 'host', 'job', 'version', 'progress', 
 
 type Line = Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string };
 
-export async function restoreBackup(database: Database, backup: Readable): Promise<RestoredCounts> {
+export function restoreBackup(database: Database, backup: Readable): Promise<BackupCounts> {
+  return readBackup(backup, (batches) => database.fill(batches));
+}
+
+/** Reads a backup to its end, and rejects as a restore of it would. */
+export function checkBackup(backup: Readable): Promise<BackupCounts> {
+  return readBackup(backup, (batches) => finished(Readable.from(batches).resume()));
+}
+
+async function readBackup(
+  backup: Readable,
+  consume: (batches: AsyncIterable<Batch>) => Promise<void>,
+): Promise<BackupCounts> {
   // A failure of either stream surfaces where the text is read, even one that comes before the reading starts.
   const text = pipeline(backup, createGunzip(), () => undefined).setEncoding('utf8');
   text.on('error', () => undefined);
   const counts = { jobs: 0, tasks: 0 };
   try {
-    await database.fill(batchesOf(text, counts));
+    await consume(batchesOf(text, counts));
     return counts;
   } finally {
     text.destroy();

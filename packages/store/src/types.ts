@@ -8,6 +8,8 @@ export interface SqliteLocation {
   readonly workerFile: string | URL;
   /** Takes no lock and cannot write, so it can back up a directory that a scheduler is using. */
   readonly readOnly?: boolean | undefined;
+  /** Refuses a directory without a store, as `readOnly` does, instead of making one. */
+  readonly mustExist?: boolean | undefined;
 }
 
 export interface PostgresLocation {
@@ -32,7 +34,7 @@ export interface HistoryLimits {
   readonly maxTasks: number;
 }
 
-export interface RestoredCounts {
+export interface BackupCounts {
   readonly jobs: number;
   readonly tasks: number;
 }
@@ -45,7 +47,7 @@ export interface DurableStore extends Store {
   /** A consistent snapshot as gzip JSON Lines, in one format for both stores. Needs no lease. */
   backup(): Readable;
   /** All or nothing, into an empty store that no scheduler holds. Leaves the scheduler's `restore` at `waiting`. */
-  restore(backup: Readable): Promise<RestoredCounts>;
+  restore(backup: Readable): Promise<BackupCounts>;
   sizeBytes(): Promise<number>;
   /** Does not release the lease. */
   close(): Promise<void>;

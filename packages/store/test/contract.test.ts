@@ -65,7 +65,11 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       const store = await lead(await newLocation(), SAMPLE);
       await store.commit([{ type: 'remove-job', jobId: 1 }]);
       const { jobs, versions, progress, lists } = await contentsOf(store);
-      expect({ jobs, versions, progress }).toEqual({ jobs: [job(2).record], versions: [version(2, 1).record], progress: [] });
+      expect({ jobs, versions, progress }).toEqual({
+        jobs: [job(2).record],
+        versions: [version(2, 1).record],
+        progress: [],
+      });
       expect(runsOf(lists[0])).toEqual(runsFrom(0, 100).reverse());
       expect(lists[1]).toHaveLength(50);
     });
@@ -73,7 +77,9 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
     it('keeps nothing of a commit that fails', async () => {
       const store = await lead(await newLocation());
       const broken = launches(runsFrom(10, 1), { jobId: 0.5, instance: undefined });
-      await expect(store.commit([job(1), launches(runsFrom(0, 5)), broken])).rejects.toMatchObject({ code: 'bad-store' });
+      await expect(store.commit([job(1), launches(runsFrom(0, 5)), broken])).rejects.toMatchObject({
+        code: 'bad-store',
+      });
       expect(await store.load()).toEqual(EMPTY);
       await store.commit([job(1)]);
       expect((await store.load()).jobs).toHaveLength(1);
@@ -96,7 +102,7 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
     it('pages newest first, with no task missed or repeated while others arrive', async () => {
       const store = await lead(await newLocation(), SAMPLE);
       const seen = [];
-      for (let page = await store.listTasks({ jobId: 1, limit: 7 }); page.length > 0; ) {
+      for (let page = await store.listTasks({ jobId: 1, limit: 7 }); page.length > 0;) {
         seen.push(...runsOf(page));
         await store.commit([launches(runsFrom(1000 + seen.length, 1)), statuses([seen.at(-1) - 1], succeeded())]);
         page = await store.listTasks({ jobId: 1, limit: 7, beforeRun: seen.at(-1) });
@@ -191,7 +197,11 @@ function randomSource(seed) {
   const someRuns = () => {
     const first = below(launched);
     const runs = runsFrom(first, Math.min(launched - first, below(120)));
-    return oneOf(runs, runs.toReversed(), runs.filter(() => random() < 0.5));
+    return oneOf(
+      runs,
+      runs.toReversed(),
+      runs.filter(() => random() < 0.5),
+    );
   };
   const write = () =>
     oneOf(

@@ -21,7 +21,8 @@ export class PlainStore {
     if (type === 'remove-version') this.versions.delete(`${write.jobId} ${write.version}`);
     if (type === 'remove-host') this.hosts.delete(write.hostname);
     if (type === 'remove-job') this.#removeJob(write.jobId);
-    if (type === 'launches') for (const task of write.tasks) this.tasks.set(task.run, { ...task, status: write.status });
+    if (type === 'launches')
+      for (const task of write.tasks) this.tasks.set(task.run, { ...task, status: write.status });
     if (type !== 'statuses') return;
     for (const run of write.runs) {
       const task = this.tasks.get(run);

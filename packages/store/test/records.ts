@@ -95,7 +95,10 @@ export const version = (jobId, number, env = {}) => ({
 
 export const progress = (jobId, page, marks) => ({ type: 'progress', record: { jobId, page, execution: 1, marks } });
 
-export const host = (hostname, mode = 'up') => ({ type: 'host', record: { hostname, attributes: { rack: 'r1' }, mode } });
+export const host = (hostname, mode = 'up') => ({
+  type: 'host',
+  record: { hostname, attributes: { rack: 'r1' }, mode },
+});
 
 /** Some of everything: two jobs, with 120 tasks that run and 80 that have ended. */
 export const SAMPLE = [

@@ -46,7 +46,9 @@ it('creates nothing for a reader', async () => {
 it('keeps its files from other users', async () => {
   const location = await newLocation();
   await lead(location, SAMPLE);
-  const modes = [location.dataDir, fileOf(location), `${fileOf(location)}-wal`].map((path) => statSync(path).mode & 0o777);
+  const modes = [location.dataDir, fileOf(location), `${fileOf(location)}-wal`].map(
+    (path) => statSync(path).mode & 0o777,
+  );
   expect(modes).toEqual([0o700, 0o600, 0o600]);
 });
 

@@ -99,7 +99,7 @@ export async function readLease(run: Run, { place }: Server): Promise<LeaseRow> 
   const tables = await run({ sql: `SELECT 1 FROM pg_tables WHERE schemaname = 'paceline' AND tablename = 'lease'` });
   if (tables.length === 0) return { format: 0, holder: null, url: null };
   const [row] = await run({
-    sql: 'SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, url FROM paceline.lease',
+    sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, '') FROM paceline.lease`,
   });
   const [format, holder, url] = (row ?? [0, null, null]) as [number, string | null, string | null];
   if (format > MIGRATIONS.length) throw newerFormatError(place, format, MIGRATIONS.length);

@@ -41,9 +41,9 @@ class SqliteDatabase implements Database {
   readonly #snapshots = new Set<Thread>();
   #role: 'idle' | 'leading' | 'restoring' | 'read-only' | 'closed';
 
-  constructor({ dataDir, workerFile, readOnly = false }: SqliteLocation) {
+  constructor({ dataDir, workerFile, readOnly = false, mustExist = false }: SqliteLocation) {
     this.#file = join(resolve(dataDir), DATABASE_FILE);
-    if (readOnly && !existsSync(this.#file)) {
+    if ((readOnly || mustExist) && !existsSync(this.#file)) {
       throw new StoreError('bad-store', `There is no store in ${dataDir}. Check --data-dir.`);
     }
     this.#workerFile = workerFile;

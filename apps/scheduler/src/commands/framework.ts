@@ -1,0 +1,113 @@
+// Repairs of the stored framework id. They go to the store itself, since a scheduler with a bad id does not run.
+import type { SchedulerRecord, StoredState, TaskRecord, Write } from '@paceline/planner';
+import { InvalidArgumentError, type Command } from 'commander';
+import { CommandError } from '../cli/errors.js';
+import { withExamples } from '../cli/help.js';
+import { counted, fields, show } from '../cli/output.js';
+import { withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
+
+interface FrameworkOptions extends StoreFlags {
+  readonly json?: boolean;
+  readonly yes?: boolean;
+}
+
+export function addFrameworkCommands(program: Command): void {
+  const framework = program.command('framework').description('show or repair the stored Mesos framework id');
+  const subcommand = (name: string, description: string): Command =>
+    withStoreFlags(framework.command(name)).description(description).option('--json', 'print JSON');
+
+  subcommand('show', 'show the stored id').action(showFramework);
+  subcommand('set-id', 'subscribe under this id from now on; stop every scheduler first')
+    .argument('<id>', 'as the Mesos master lists it', parseFrameworkId)
+    .action(setFrameworkId);
+  subcommand('reset', 'register as a new framework and start the tasks again; stop every scheduler first')
+    .option('--yes', 'go ahead although the store has tasks that have not ended')
+    .action(resetFramework);
+  withExamples(framework, 'framework show', 'framework reset --yes --data-dir /var/lib/paceline');
+}
+
+/** Mesos uses the id as the name of a directory. */
+function parseFrameworkId(text: string): string {
+  if (/^[!-~]{1,255}$/.test(text) && !/[/\\]|^\.{1,2}$/.test(text)) return text;
+  throw new InvalidArgumentError('Give the id as the master lists it: no spaces or slashes, 255 characters at most.');
+}
+
+async function showFramework(options: FrameworkOptions): Promise<void> {
+  const { scheduler, jobs, tasks } = await withStore(options, 'read', (store) => store.load());
+  const { frameworkId, restore } = scheduler ?? {};
+  show(options, { frameworkId, jobs: jobs.length, liveTasks: tasks.length, restore }, () =>
+    fields({ Framework: frameworkId ?? 'none', Jobs: jobs.length, 'Live tasks': tasks.length, Restore: restore }),
+  );
+}
+
+async function setFrameworkId(frameworkId: string, options: FrameworkOptions): Promise<void> {
+  const before = await change(options, 'create', ({ scheduler = newSchedulerRecord() }) => [
+    { type: 'scheduler', record: { ...scheduler, frameworkId } },
+  ]);
+  const previousId = before.scheduler?.frameworkId;
+  show(options, { frameworkId, previousId }, () => [
+    `The framework id is now ${frameworkId}${previousId === undefined ? '' : `, in place of ${previousId}`}.`,
+  ]);
+}
+
+async function resetFramework(options: FrameworkOptions): Promise<void> {
+  const before = await change(options, 'write', ({ scheduler, tasks }) => {
+    if (tasks.length > 0 && !options.yes) {
+      throw new CommandError(
+        'tasks-not-ended',
+        `The store has ${counted(tasks.length, 'task')} that a new framework would start again. ` +
+          'If Mesos has removed the framework, they are dead: add --yes. If it has not, they would run twice.',
+      );
+    }
+    if (scheduler === undefined) return [endAsLost(tasks)];
+    return [endAsLost(tasks), { type: 'scheduler', record: { ...scheduler, frameworkId: undefined } }];
+  });
+  const previousId = before.scheduler?.frameworkId;
+  show(options, { previousId, lostTasks: before.tasks.length }, () => [
+    `Forgot ${previousId === undefined ? 'the framework' : `framework ${previousId}`}, ` +
+      `and marked ${counted(before.tasks.length, 'task')} as lost.`,
+    'The next "paceline serve" registers a new framework and carries on with the same jobs.',
+  ]);
+}
+
+function endAsLost(tasks: readonly TaskRecord[]): Write {
+  return {
+    type: 'statuses',
+    runs: tasks.map(({ run }) => run),
+    status: {
+      state: 'lost',
+      mesosState: undefined,
+      health: 'unknown',
+      reason: undefined,
+      message: 'Its framework was reset',
+      sinceMs: Date.now(),
+      reached: 'master',
+      stop: undefined,
+      givenUp: false,
+      ended: true,
+    },
+  };
+}
+
+function newSchedulerRecord(): SchedulerRecord {
+  const fleet = { status: 'RUNNING', lastStatusUpdatedTime: new Date().toISOString() } as const;
+  return { lastRun: 0, launchesPaused: false, fleet, protectedBy: [] };
+}
+
+/** Commits under the lease, and returns the state from before. */
+function change(flags: StoreFlags, access: StoreAccess, decide: (state: StoredState) => Write[]): Promise<StoredState> {
+  return withStore(flags, access, async (store) => {
+    const lease = await store.acquireLease('');
+    if (!lease.leading) {
+      const leader = lease.leaderUrl ?? 'Another process';
+      throw new CommandError('in-use', `${leader} holds this store. Stop every scheduler, and try again.`);
+    }
+    try {
+      const state = await store.load();
+      await store.commit(decide(state));
+      return state;
+    } finally {
+      await store.releaseLease();
+    }
+  });
+}
