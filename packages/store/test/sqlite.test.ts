@@ -82,12 +82,10 @@ it('says so when the data directory is a file', async () => {
 it('fails a commit whose thread dies, and takes the next one', async () => {
   const location = await newLocation();
   const workerFile = join(temporaryDir(), 'dying-worker.mjs');
-  writeFileSync(
-    workerFile,
-    `import { parentPort } from 'node:worker_threads';
-     import ${JSON.stringify(location.workerFile)};
-     parentPort.on('message', (call) => JSON.stringify(call).includes('poison') && process.exit(1));`,
-  );
+  const trap = `import { parentPort } from 'node:worker_threads';
+    parentPort.on('message', (call) => JSON.stringify(call).includes('poison') && process.exit(1));`;
+  const imports = [`data:text/javascript,${encodeURIComponent(trap)}`, location.workerFile];
+  writeFileSync(workerFile, imports.map((source) => `import ${JSON.stringify(source)};`).join('\n'));
   const store = await lead({ ...location, workerFile }, [job(1)]);
   await expect(store.commit([job(2, { name: 'poison' })])).rejects.toMatchObject({ code: 'unavailable' });
   await store.commit([job(3)]);
