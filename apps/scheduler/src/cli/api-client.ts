@@ -29,6 +29,7 @@ interface Problem {
 }
 
 const MAX_REDIRECTS = 3;
+/** Even a stream with no events sends a comment more often than this. */
 const SILENCE_LIMIT_MS = 60_000;
 /** Statuses that may pass by themselves: a rate limit, a change of leader, a proxy with nothing behind it. */
 const PASSING_STATUSES = new Set([429, 502, 503, 504]);
@@ -61,21 +62,10 @@ export class ApiClient {
     }
   }
 
-  /** The data of each server-sent event. Such a stream has no proper end, so this only ever ends by throwing. */
-  async *events<Data>(path: string, query: Query): AsyncGenerator<Data> {
+  /** Opens a stream of server-sent events. It has no proper end, so reading it only ever ends by throwing. */
+  async events<Data>(path: string, query: Query): Promise<AsyncIterable<Data>> {
     const response = await this.open('GET', path, { query });
-    // A quiet cluster sends nothing for as long as it likes.
-    response.setTimeout(0);
-    try {
-      for await (const line of createInterface({ input: response })) {
-        if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as Data;
-      }
-    } catch (error) {
-      throw unreachable(this.#connection.url, error);
-    } finally {
-      response.destroy();
-    }
-    throw unreachable(this.#connection.url, 'it ended the stream');
+    return eventData(this.#connection.url, response);
   }
 
   /** A successful response, with its body unread. A standby's redirect is followed to the leader. */
@@ -113,6 +103,19 @@ export class ApiClient {
       outgoing.end(body === undefined ? undefined : JSON.stringify(body));
     });
   }
+}
+
+async function* eventData<Data>(url: URL, response: IncomingMessage): AsyncGenerator<Data> {
+  try {
+    for await (const line of createInterface({ input: response })) {
+      if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as Data;
+    }
+  } catch (error) {
+    throw unreachable(url, error);
+  } finally {
+    response.destroy();
+  }
+  throw unreachable(url, 'it ended the stream');
 }
 
 export function jobPath(name: string, rest = ''): string {

@@ -1,6 +1,6 @@
 // The flags that every client command shares.
 import { readFileSync } from 'node:fs';
-import { Option, type Command } from 'commander';
+import { Option, type Command, type CommandOptions } from 'commander';
 import { ApiClient } from './api-client.js';
 import { CommandError, messageOf } from './errors.js';
 import { EXIT } from './exit-codes.js';
@@ -16,9 +16,9 @@ export interface ClientOptions {
 const GROUP = 'Connection:';
 
 /** Adds a subcommand that talks to a scheduler. */
-export function clientCommand(parent: Command, nameAndArguments: string): Command {
+export function clientCommand(parent: Command, nameAndArguments: string, options?: CommandOptions): Command {
   return parent
-    .command(nameAndArguments)
+    .command(nameAndArguments, options)
     .option('--json', 'print JSON')
     .addOption(
       new Option('--url <url>', 'any of the schedulers')
@@ -29,7 +29,9 @@ export function clientCommand(parent: Command, nameAndArguments: string): Comman
     .addOption(
       new Option('--token-file <file>', 'a file that holds the API token, in place of PACELINE_TOKEN').helpGroup(GROUP),
     )
-    .addOption(new Option('--ca <file>', 'the PEM certificate of a private authority').env('PACELINE_CA').helpGroup(GROUP));
+    .addOption(
+      new Option('--ca <file>', 'the PEM certificate of a private authority').env('PACELINE_CA').helpGroup(GROUP),
+    );
 }
 
 export function connect({ url, tokenFile, ca }: ClientOptions): ApiClient {
@@ -52,7 +54,9 @@ function parseUrl(text: string): URL {
 }
 
 function readToken(file: string | undefined): string | undefined {
-  const token = (file === undefined ? process.env.PACELINE_TOKEN : readFlagFile('--token-file', file).toString())?.trim();
+  const token = (
+    file === undefined ? process.env.PACELINE_TOKEN : readFlagFile('--token-file', file).toString()
+  )?.trim();
   if (file === undefined && !token) return undefined;
   if (/^[!-~]+$/.test(token ?? '')) return token;
   throw new UserError(`${file ?? 'PACELINE_TOKEN'} must hold one token and nothing else: ASCII, with no spaces.`);

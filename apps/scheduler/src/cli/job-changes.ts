@@ -23,7 +23,11 @@ const STALL_MS = 2000;
 export function withConditions(command: Command): Command {
   return command
     .option('--if-match <etag>', 'refuse unless the job still has the etag that plan or status showed', parseHeader)
-    .option('--idempotency-key <key>', 'a second request with this key changes nothing (default: a new key)', parseHeader);
+    .option(
+      '--idempotency-key <key>',
+      'a second request with this key changes nothing (default: a new key)',
+      parseHeader,
+    );
 }
 
 function parseHeader(text: string): string {
@@ -109,7 +113,11 @@ export async function followJobs(
       process.exitCode = EXIT.jobFailed;
     }
     if (open().length === 0) return true;
-    progress.update(open().map(({ job }) => `${job.name} ${job.status}: ${progressText(job)}`).join('; '));
+    progress.update(
+      open()
+        .map(({ job }) => `${job.name} ${job.status}: ${progressText(job)}`)
+        .join('; '),
+    );
     return undefined;
   });
   return followed.map(({ job }) => job);

@@ -10,7 +10,9 @@ export function progressText({ kind, counts, instances }: JobSummary): string {
     ...(kind === 'batch' ? { running } : { 'not ready': running - ready }),
     ...{ starting, pending, stopping, unreachable, failed },
   };
-  return [goal, ...Object.entries(others).flatMap(([name, count]) => (count > 0 ? [`${count} ${name}`] : []))].join(', ');
+  return [goal, ...Object.entries(others).flatMap(([name, count]) => (count > 0 ? [`${count} ${name}`] : []))].join(
+    ', ',
+  );
 }
 
 export function rolloutText({ kind, state, fromVersion, outdated, failures, reason }: RolloutView): string {

@@ -1,4 +1,5 @@
 // Everything that the clients print passes through here, so that users' text cannot drive a terminal.
+import { once } from 'node:events';
 
 /** Control characters, line separators, and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -19,7 +20,9 @@ export function printable(text: string): string {
 
 /** As `printable`, but line ends and tabs keep their meaning. */
 export function printableLines(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(UNSAFE, (unsafe) => ('\n\t'.includes(unsafe) ? unsafe : escaped(unsafe)));
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(UNSAFE, (unsafe) => ('\n\t'.includes(unsafe) ? unsafe : escaped(unsafe)));
 }
 
 function joined(lines: readonly string[]): string {
@@ -28,6 +31,11 @@ function joined(lines: readonly string[]): string {
 
 export function print(lines: readonly string[]): void {
   process.stdout.write(joined(lines));
+}
+
+/** Lets a slow reader of the output hold back a stream, which would otherwise fill memory. */
+export async function drained(): Promise<void> {
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
 }
 
 /** For progress, hints and errors, which stay out of a pipe. */
@@ -49,7 +57,9 @@ function aligned(rows: readonly (readonly Cell[])[]): string[] {
   const texts = rows.map((row) => row.map((cell) => (cell === undefined || cell === '' ? '-' : printable(`${cell}`))));
   const widths: number[] = [];
   for (const row of texts) row.forEach((text, at) => (widths[at] = Math.max(widths[at] ?? 0, text.length)));
-  return texts.map((row) => row.map((text, at) => (at < row.length - 1 ? text.padEnd(widths[at] ?? 0) : text)).join('  '));
+  return texts.map((row) =>
+    row.map((text, at) => (at < row.length - 1 ? text.padEnd(widths[at] ?? 0) : text)).join('  '),
+  );
 }
 
 export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string[] {
@@ -58,7 +68,9 @@ export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]
 
 /** Labelled values. Those that are undefined are left out. */
 export function fields(values: Readonly<Record<string, Cell>>): string[] {
-  return aligned(Object.entries(values).flatMap(([label, value]) => (value === undefined ? [] : [[`${label}:`, value]])));
+  return aligned(
+    Object.entries(values).flatMap(([label, value]) => (value === undefined ? [] : [[`${label}:`, value]])),
+  );
 }
 
 /** A titled block after an empty line, or nothing when it has no lines. */

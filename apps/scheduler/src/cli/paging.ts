@@ -32,7 +32,9 @@ export async function fetchList<Item>(
     items.push(...page.items);
   } while (page.next !== undefined && items.length < wanted);
   if (page.next !== undefined) {
-    printError([`Showing ${items.length}, and there are more: add --limit 0 for all, or --after ${page.next} for the next.`]);
+    printError([
+      `Showing ${items.length}, and there are more: add --limit 0 for all, or --after ${page.next} for the next.`,
+    ]);
   }
   return { ...page, items };
 }

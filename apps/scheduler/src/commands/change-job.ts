@@ -64,7 +64,13 @@ export function addChangeJobCommands(program: Command): void {
       }),
   );
 
-  add('rollback <job>', 'return a job to an earlier spec', 'the rollout has ended', 'rollback web', 'rollback web 3 --wait')
+  add(
+    'rollback <job>',
+    'return a job to an earlier spec',
+    'the rollout has ended',
+    'rollback web',
+    'rollback web 3 --wait',
+  )
     .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
     .action((name: string, version: number | undefined, options: ChangeOptions) =>
       changeJob(name, options, {
@@ -81,7 +87,11 @@ export function addChangeJobCommands(program: Command): void {
   );
 }
 
-async function changeJob(name: string, options: ChangeOptions, { route, body, describe, until }: Change): Promise<void> {
+async function changeJob(
+  name: string,
+  options: ChangeOptions,
+  { route, body, describe, until }: Change,
+): Promise<void> {
   const path = jobPath(name, route);
   const client = await connectForChanges(options);
   const job = await sendChange(options, (headers) =>

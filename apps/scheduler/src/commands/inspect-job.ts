@@ -48,7 +48,9 @@ async function listJobs(search: string | undefined, options: ClientOptions & Pag
   const list = await fetchList<JobSummary>(connect(options), '/v1/jobs', { search }, options);
   show(options, list, () => {
     if (list.items.length === 0) {
-      return [search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`];
+      return [
+        search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`,
+      ];
     }
     return table(list.items, [
       ['NAME', (job) => job.name],

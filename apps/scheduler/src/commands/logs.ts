@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
@@ -7,7 +6,7 @@ import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { parseCount } from '../cli/flags.js';
 import { withExamples } from '../cli/help.js';
-import { printableLines, printJson } from '../cli/output.js';
+import { drained, printableLines, printJson } from '../cli/output.js';
 import { OUTAGE_LIMIT_MS, persist } from '../cli/wait.js';
 
 interface LogsOptions extends ClientOptions {
@@ -67,6 +66,6 @@ function writerFor({ json }: LogsOptions): (bytes: Buffer, chunk: LogsBody) => P
     if (bytes.length === 0) return;
     if (json) printJson({ taskId, offset, text: decoder.write(bytes) }, 'one-line');
     else process.stdout.write(process.stdout.isTTY ? printableLines(decoder.write(bytes)) : bytes);
-    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+    await drained();
   };
 }

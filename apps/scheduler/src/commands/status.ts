@@ -7,7 +7,9 @@ import { explanationLines, failureText, progressText, rolloutText } from '../cli
 import { ago, amount, fields, section, show } from '../cli/output.js';
 
 export function addStatusCommand(program: Command): void {
-  const status = clientCommand(program, 'status [job]').description('show a job and why it waits, or else the scheduler');
+  const status = clientCommand(program, 'status [job]').description(
+    'show a job and why it waits, or else the scheduler',
+  );
   withExamples(status, 'status', 'status web').action((name: string | undefined, options: ClientOptions) =>
     name === undefined ? showScheduler(options) : showJob(name, options),
   );
@@ -53,7 +55,8 @@ async function showScheduler(options: ClientOptions): Promise<void> {
 }
 
 function clusterFields(status: StatusBody): Record<string, string | number | undefined> {
-  const use = (name: keyof StatusBody['used']): string => `${amount(status.used[name])} of ${amount(status.capacity[name])}`;
+  const use = (name: keyof StatusBody['used']): string =>
+    `${amount(status.used[name])} of ${amount(status.capacity[name])}`;
   return {
     Master: `${status.masterUrl ?? 'unknown'} (${status.subscribed ? 'subscribed' : 'not subscribed'})`,
     Framework: status.frameworkId,

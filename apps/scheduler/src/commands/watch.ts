@@ -1,0 +1,99 @@
+// endpoints and events.
+import { Option, type Command } from 'commander';
+import type { ApiEvent, EndpointsBody } from '../api/schemas/index.js';
+import type { ApiClient, Query } from '../cli/api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { withExamples } from '../cli/help.js';
+import { amount, drained, pairs, print, printError, printJson, show, table } from '../cli/output.js';
+import { isOutage, OUTAGE_LIMIT_MS, persist } from '../cli/wait.js';
+
+const EVENT_TYPES: readonly ApiEvent['type'][] = ['task', 'job', 'host', 'fleet', 'subscription'];
+
+export function addWatchCommands(program: Command): void {
+  const endpoints = clientCommand(program, 'endpoints [job]')
+    .description("list the services' ready addresses")
+    .option('--watch', 'print them again whenever they change');
+  withExamples(endpoints, 'endpoints', 'endpoints web --watch --json').action(showEndpoints);
+
+  const events = clientCommand(program, 'events [job]')
+    .description('follow what happens, in the cluster or to one job')
+    .addOption(new Option('--type <type...>', 'only these kinds').choices(EVENT_TYPES));
+  withExamples(events, 'events web', 'events --type job fleet --json').action(showEvents);
+}
+
+async function showEndpoints(job: string | undefined, options: ClientOptions & { watch?: boolean }): Promise<void> {
+  const client = connect(options);
+  const chosen = ({ services }: EndpointsBody): EndpointsBody => ({
+    services: services.filter((service) => job === undefined || service.job === job),
+  });
+  if (!options.watch) {
+    const body = chosen(await client.get<EndpointsBody>('/v1/endpoints'));
+    show(options, body, () => endpointLines(body));
+    return;
+  }
+  let shown: string | undefined;
+  for await (const all of follow<EndpointsBody>(client, '/v1/endpoints', { watch: true })) {
+    const body = chosen(all);
+    if (JSON.stringify(body) === shown) continue;
+    if (options.json) printJson(body, 'one-line');
+    else print([...(shown === undefined ? [] : ['']), ...endpointLines(body)]);
+    shown = JSON.stringify(body);
+    await drained();
+  }
+}
+
+function endpointLines({ services }: EndpointsBody): string[] {
+  const rows = services.flatMap(({ job, ports, endpoints }) =>
+    endpoints.flatMap((endpoint) => ports.map((port) => ({ job, port, endpoint }))),
+  );
+  if (rows.length === 0) return ['No service has a ready task with a port.'];
+  return table(rows, [
+    ['JOB', ({ job }) => job],
+    ['INSTANCE', ({ endpoint }) => endpoint.instance],
+    ['PORT', ({ port }) => port.name],
+    ['ADDRESS', ({ endpoint, port }) => `${endpoint.host}:${endpoint.ports[port.name] ?? ''}`],
+    ['SERVICE PORT', ({ port }) => port.servicePort],
+  ]);
+}
+
+async function showEvents(job: string | undefined, options: ClientOptions & { type?: string[] }): Promise<void> {
+  for await (const event of follow<ApiEvent>(connect(options), '/v1/events', { job, type: options.type?.join(',') })) {
+    if (options.json) printJson(event, 'one-line');
+    else print([`${new Date().toISOString()}  ${event.type.padEnd(5)}  ${eventText(event)}`]);
+    await drained();
+  }
+}
+
+function eventText(event: ApiEvent): string {
+  switch (event.type) {
+    case 'task': {
+      const { taskId, state = 'unknown', health, hostname, message = event.reason } = event;
+      const where = hostname === undefined ? '' : ` on ${hostname}`;
+      return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
+    }
+    case 'job':
+      return `${event.job} ${event.status}, version ${event.version}`;
+    case 'host': {
+      const scalars = Object.entries(event.available.scalars).map(([name, value]) => [name, amount(value)] as const);
+      return `${event.hostname} ${event.cause}, on offer: ${pairs(Object.fromEntries(scalars)) || 'nothing'}`;
+    }
+    case 'fleet':
+      return event.status;
+    case 'subscription':
+      return event.state === 'disconnected' ? `disconnected: ${event.cause}` : `${event.state} as ${event.frameworkId}`;
+  }
+}
+
+/** A stream that is opened again after a restart or a change of leader. The first attempt fails at once. */
+async function* follow<Data>(client: ApiClient, path: string, query: Query): AsyncGenerator<Data> {
+  for (let limitMs = 0; ; limitMs = OUTAGE_LIMIT_MS) {
+    const events = await persist(() => client.events<Data>(path, query), limitMs);
+    printError(['Connected. Press Ctrl-C to stop.']);
+    try {
+      yield* events;
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      printError(['The stream broke. What happens until it is back is not shown.']);
+    }
+  }
+}
