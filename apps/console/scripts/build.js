@@ -4,12 +4,12 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: ['src/index.html', 'src/icon.svg', 'src/console.css', { in: 'src/main.ts', out: 'console' }],
+  entryPoints: ['src/index.html', 'src/icon.svg', 'src/console.css', { in: 'src/main.tsx', out: 'console' }],
   outdir: 'dist',
   loader: { '.html': 'copy', '.svg': 'copy' },
   bundle: true,
   minify: true,
   format: 'esm',
-  target: ['chrome120', 'firefox120', 'safari17'],
+  target: ['chrome123', 'firefox124', 'safari17.5'],
   logLevel: 'warning',
 });

@@ -1,0 +1,112 @@
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { token, type StatusBody } from './data/api.js';
+import { usePoll } from './data/poll.js';
+import { href, useRoute, type Route } from './data/route.js';
+import { useSamples, type Sample } from './data/samples.js';
+import { AccessContext } from './ui/action.js';
+import { Badge, Heading, Notice } from './ui/parts.js';
+import { Agents } from './views/agents.js';
+import { Job } from './views/job/job.js';
+import { Jobs } from './views/jobs.js';
+import { Overview } from './views/overview.js';
+import { SignIn } from './views/sign-in.js';
+
+const SECTIONS = [
+  ['Overview', undefined],
+  ['Jobs', 'jobs'],
+  ['Agents', 'agents'],
+] as const;
+
+export function App(): VNode {
+  const route = useRoute();
+  const { data: status, error } = usePoll<StatusBody>('status');
+  // Gathered here, so that the plots go on while another view is open.
+  const samples = useSamples(status);
+  useEffect(listenForSearchKey, []);
+
+  if (error?.code === 'unauthorized') return <SignIn />;
+  return (
+    <AccessContext.Provider value={status?.access ?? 'read'}>
+      <TopBar section={route.segments[0]} status={status} />
+      <main>
+        {error ? (
+          <Notice tone="bad">
+            {error.message} {status && 'What you see may be out of date.'}
+          </Notice>
+        ) : (
+          status && <Warnings status={status} />
+        )}
+        {status && <View route={route} status={status} samples={samples} />}
+      </main>
+    </AccessContext.Provider>
+  );
+}
+
+function View({ route, status, samples }: { route: Route; status: StatusBody; samples: readonly Sample[] }): VNode {
+  const [section, name, tab] = route.segments;
+  if (section === undefined) return <Overview status={status} samples={samples} />;
+  if (section === 'agents') return <Agents status={status} />;
+  if (section !== 'jobs') return <Heading title="There is no such page" />;
+  if (name === undefined) return <Jobs search={route.query.search} />;
+  return <Job key={name} name={name} tab={tab} query={route.query} />;
+}
+
+function TopBar({ section, status }: { section: string | undefined; status: StatusBody | undefined }): VNode {
+  return (
+    <header class="top">
+      <span class="brand">
+        <img src="icon.svg" alt="" width="26" height="26" /> Paceline
+      </span>
+      <nav class="tabs" aria-label="Sections">
+        {SECTIONS.map(([label, segment]) => (
+          <a key={label} href={href(segment ? [segment] : [])} aria-current={segment === section ? 'page' : undefined}>
+            {label}
+          </a>
+        ))}
+      </nav>
+      <div class="actions">
+        {status && (
+          <span class="faint">
+            Fleet <Badge state={status.fleet} />
+          </span>
+        )}
+        {status?.access === 'read' && <Badge state="read only" />}
+        {token.get() !== undefined && <button onClick={signOut}>Sign out</button>}
+      </div>
+    </header>
+  );
+}
+
+function Warnings({ status }: { status: StatusBody }): VNode {
+  return (
+    <>
+      {status.problem !== undefined && <Notice tone="bad">{status.problem}</Notice>}
+      {status.needsConfirmation && (
+        <Notice tone="warn">
+          Recovery waits for an operator. Run <code>paceline recovery status</code> to see what it would do.
+        </Notice>
+      )}
+      {status.launchesPaused && <Notice tone="warn">Launches are paused. Running tasks stay as they are.</Notice>}
+    </>
+  );
+}
+
+/** A reload drops everything that the token was shown. */
+function signOut(): void {
+  token.forget();
+  location.reload();
+}
+
+function listenForSearchKey(): () => void {
+  const onKey = (event: KeyboardEvent): void => {
+    if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
+    if (event.target instanceof Element && event.target.closest('input, select, dialog')) return;
+    event.preventDefault();
+    const search = document.querySelector<HTMLInputElement>('input[type=search]');
+    if (search) search.focus();
+    else location.assign(`${href(['jobs'])}?search=`);
+  };
+  addEventListener('keydown', onKey);
+  return () => removeEventListener('keydown', onKey);
+}

@@ -1,0 +1,56 @@
+// Keeps what is on the screen current. Polling costs the same however busy the cluster is; the event stream does not.
+import { useEffect, useState } from 'preact/hooks';
+import { request, type ApiError } from './api.js';
+
+export interface Polled<Body> {
+  /** The latest answer, which stays while later requests fail. */
+  readonly data?: Body | undefined;
+  readonly error?: ApiError | undefined;
+}
+
+const POLL_MS = 1000;
+const refreshes = new EventTarget();
+
+/** Has every poll ask again at once. */
+export function refresh(): void {
+  refreshes.dispatchEvent(new Event('refresh'));
+}
+
+/** Runs `step` about once a second while the page can be seen, never twice at once. Returns how to stop. */
+export function repeat(step: (signal: AbortSignal) => Promise<void>): () => void {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let isBusy = false;
+  const run = (): void => {
+    if (isBusy || document.hidden) return;
+    isBusy = true;
+    void step(signal).finally(() => (isBusy = false));
+  };
+  const timer = setInterval(run, POLL_MS);
+  refreshes.addEventListener('refresh', run, { signal });
+  document.addEventListener('visibilitychange', run, { signal });
+  run();
+  return () => {
+    clearInterval(timer);
+    stopping.abort();
+  };
+}
+
+/** When `path` changes, the old answer stays until the new one arrives, so that a table does not flicker. */
+export function usePoll<Body>(path: string): Polled<Body> {
+  const [polled, setPolled] = useState<Polled<Body> & { readonly path?: string }>({});
+  useEffect(
+    () =>
+      repeat(async (signal) => {
+        try {
+          const data = await request<Body>('GET', path, { signal });
+          if (!signal.aborted) setPolled({ path, data });
+        } catch (error) {
+          if (signal.aborted) return;
+          setPolled((old) => ({ path, data: old.path === path ? old.data : undefined, error: error as ApiError }));
+        }
+      }),
+    [path],
+  );
+  return polled;
+}

@@ -1,0 +1,45 @@
+// Where the user is. It lives in the URL's fragment, so every view can be linked to and reloaded.
+import { useEffect, useState } from 'preact/hooks';
+import { withQuery, type Query } from './api.js';
+
+export interface Route {
+  readonly segments: readonly string[];
+  readonly query: Readonly<Partial<Record<string, string>>>;
+}
+
+export function href(segments: readonly string[], query: Query = {}): string {
+  return withQuery(`#/${segments.map(encodeURIComponent).join('/')}`, query);
+}
+
+/** Changes the view's filters without adding to the browser's history. */
+export function setQuery(changes: Query): void {
+  const { segments, query } = currentRoute();
+  location.replace(href(segments, { ...query, ...changes }));
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const update = (): void => setRoute(currentRoute());
+    addEventListener('hashchange', update);
+    update();
+    return () => removeEventListener('hashchange', update);
+  }, []);
+  return route;
+}
+
+function currentRoute(): Route {
+  const [path = '', ...search] = location.hash.slice(1).split('?');
+  return {
+    segments: path.split('/').filter(Boolean).map(decoded),
+    query: Object.fromEntries(new URLSearchParams(search.join('?'))),
+  };
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}

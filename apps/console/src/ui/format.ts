@@ -1,0 +1,30 @@
+const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+export function number(value: number): string {
+  return WHOLE.format(value);
+}
+
+export function compact(value: number): string {
+  return COMPACT.format(value);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function percent(part: number, whole: number): number {
+  return whole > 0 ? Math.min(100, (100 * part) / whole) : 0;
+}
+
+export function memory(mebibytes: number): string {
+  if (mebibytes < 1024) return `${number(mebibytes)} MiB`;
+  return mebibytes < 1024 ** 2 ? `${number(mebibytes / 1024)} GiB` : `${number(mebibytes / 1024 ** 2)} TiB`;
+}
+
+export function ago(time: string): string {
+  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
+  if (seconds < 60) return `${seconds} s ago`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)} min ago`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h ago` : `${Math.floor(seconds / 86_400)} days ago`;
+}

@@ -1,0 +1,106 @@
+// Small pieces that every view uses.
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import { ago, percent } from './format.js';
+
+export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
+
+const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
+  good: ['running', 'succeeded', 'healthy', 'up', 'done', 'subscribed'],
+  busy: ['launched', 'starting', 'updating', 'rolling', 'start requested'],
+  warn: ['pending', 'rolling back', 'stopping', 'stop requested', 'killing', 'deleting', 'draining', 'maintenance'],
+  bad: ['failed', 'lost', 'unreachable', 'unhealthy', 'protected', 'gone', 'not subscribed'],
+};
+
+/** The state of a job, task, agent or the fleet. */
+export function Badge({ state }: { state: string }): VNode {
+  const word = state.toLowerCase().replace(/[-_]/g, ' ');
+  const [tone = 'quiet'] = Object.entries(WORDS_BY_TONE).find(([, words]) => words.includes(word)) ?? [];
+  return <span class={`badge ${tone}`}>{word}</span>;
+}
+
+/** A view's heading. It takes the focus, so that the keyboard and a screen reader start at the new view. */
+export function Heading(props: { title: string; beside?: ComponentChildren; children?: ComponentChildren }): VNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    document.title = `${props.title} · Paceline`;
+    if (document.activeElement?.closest('main') == null) heading.current?.focus();
+  }, [props.title]);
+  return (
+    <div class="heading">
+      <h1 ref={heading} tabIndex={-1}>
+        {props.title}
+      </h1>
+      {props.beside}
+      <div class="actions">{props.children}</div>
+    </div>
+  );
+}
+
+export function Card(props: { title: string; beside?: ComponentChildren; children: ComponentChildren }): VNode {
+  return (
+    <section class="card" aria-label={props.title}>
+      <header>
+        <h2>{props.title}</h2>
+        {props.beside}
+      </header>
+      {props.children}
+    </section>
+  );
+}
+
+export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
+  return (
+    <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      {children}
+    </div>
+  );
+}
+
+/** Labelled values. Those that are undefined are left out. */
+export function Facts({ of }: { of: Readonly<Record<string, ComponentChildren>> }): VNode {
+  return (
+    <dl class="facts">
+      {Object.entries(of)
+        .filter(([, value]) => value !== undefined)
+        .map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function Chips({ of }: { of: Readonly<Record<string, string>> }): VNode {
+  return (
+    <ul class="chips">
+      {Object.entries(of).map(([key, value]) => (
+        <li key={key}>
+          <span class="faint">{key}</span> {value}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Meter(props: { used: number; capacity: number; format: (value: number) => string }): VNode {
+  const { used, capacity, format } = props;
+  return (
+    <div class="meter">
+      {format(used)} <span class="faint">of {format(capacity)}</span>
+      <div class="bar">
+        <span class="busy" style={{ width: `${percent(used, capacity)}%` }} />
+      </div>
+    </div>
+  );
+}
+
+export function Time({ at }: { at: string }): VNode {
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {ago(at)}
+    </time>
+  );
+}

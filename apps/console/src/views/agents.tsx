@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import { request, type AgentView, type StatusBody } from '../data/api.js';
+import { usePages } from '../data/pages.js';
+import { Action } from '../ui/action.js';
+import { counted, memory, number } from '../ui/format.js';
+import { Badge, Chips, Heading, Meter } from '../ui/parts.js';
+import { PagedTable, type Column } from '../ui/table.js';
+
+export function Agents({ status }: { status: StatusBody }): VNode {
+  const pages = usePages<AgentView>('agents');
+  return (
+    <>
+      <Heading title="Agents" beside={<span class="faint">{counted(status.agents, 'agent')}</span>} />
+      <PagedTable
+        label="Agents"
+        pages={pages}
+        keyOf={(agent) => agent.agentId}
+        whenEmpty="Mesos has not told of any agent yet."
+        columns={[
+          ['Host', (agent) => <b title={agent.agentId}>{agent.hostname}</b>],
+          ['Mode', (agent) => <Mode agent={agent} />],
+          ['Tasks', (agent) => number(agent.tasks), 'number'],
+          meterColumn('CPUs', 'cpus', number),
+          meterColumn('Memory', 'mem', memory),
+          ...(status.capacity.gpus > 0 ? [meterColumn('GPUs', 'gpus', number)] : []),
+          ['Attributes', (agent) => <Chips of={agent.attributes} />, 'prose'],
+          ['Actions', (agent) => <DrainAction agent={agent} />, 'buttons'],
+        ]}
+      />
+    </>
+  );
+}
+
+function meterColumn(
+  heading: string,
+  resource: keyof AgentView['used'],
+  format: (value: number) => string,
+): Column<AgentView> {
+  return [
+    heading,
+    ({ used, capacity: { scalars } }) =>
+      scalars[resource] ? <Meter used={used[resource]} capacity={scalars[resource]} format={format} /> : undefined,
+  ];
+}
+
+function Mode({ agent: { mode, maintenance } }: { agent: AgentView }): VNode {
+  return (
+    <>
+      <Badge state={mode} />
+      {maintenance && <div class="faint">Maintenance from {new Date(maintenance.start).toLocaleString()}</div>}
+    </>
+  );
+}
+
+function DrainAction({ agent: { hostname, mode } }: { agent: AgentView }): VNode {
+  const post = (action: string) => () => request('POST', `hosts/${encodeURIComponent(hostname)}/${action}`);
+  return mode === 'draining' ? (
+    <Action label="Undrain" question={`Undrain ${hostname}?`} perform={post('undrain')}>
+      <p>New tasks may be placed there again. Those that moved away stay where they are.</p>
+    </Action>
+  ) : (
+    <Action label="Drain" question={`Drain ${hostname}?`} perform={post('drain')}>
+      <p>No new task is placed there. Services move away within their availability limits, and batch tasks finish.</p>
+    </Action>
+  );
+}

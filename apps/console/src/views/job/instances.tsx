@@ -1,0 +1,76 @@
+import type { VNode } from 'preact';
+import { jobPath, type JobView, type Query, type TaskView } from '../../data/api.js';
+import { usePages } from '../../data/pages.js';
+import { href, setQuery, type Route } from '../../data/route.js';
+import { Filter } from '../../ui/filter.js';
+import { Badge, Time } from '../../ui/parts.js';
+import { PagedTable } from '../../ui/table.js';
+
+const SELECTIONS = new Map<string, Query>([
+  ['all', {}],
+  ['live', { ended: false }],
+  ['ended', { ended: true }],
+  ...['running', 'unreachable', 'succeeded', 'failed', 'killed', 'lost'].map((state) => [state, { state }] as const),
+]);
+
+export function Instances({ job, query }: { job: JobView; query: Route['query'] }): VNode {
+  const { instance, show = job.kind === 'service' ? 'live' : 'all' } = query;
+  const pages = usePages<TaskView>(jobPath(job.name, '/tasks'), { instance, ...SELECTIONS.get(show) });
+  return (
+    <>
+      <div class="filters">
+        <select
+          aria-label="Tasks to show"
+          value={show}
+          onChange={(event) => setQuery({ show: event.currentTarget.value })}
+        >
+          {Array.from(SELECTIONS.keys(), (name) => (
+            <option key={name} value={name}>
+              Show {name} tasks
+            </option>
+          ))}
+        </select>
+        <Filter
+          type="number"
+          label="Instance"
+          placeholder="Any instance"
+          value={instance}
+          onChange={(text) => setQuery({ instance: text })}
+        />
+        <span class="faint">Newest first. A pending instance has no task yet.</span>
+      </div>
+      <PagedTable
+        label="Tasks"
+        pages={pages}
+        keyOf={(task) => task.taskId}
+        whenEmpty="No such tasks."
+        columns={[
+          ['Instance', (task) => <b title={task.taskId}>{task.instance}</b>],
+          ['State', (task) => <State task={task} />],
+          ['Version', (task) => task.version],
+          ['Host', (task) => task.hostname],
+          ['Ports', (task) => task.ports.join(', ')],
+          ['Since', (task) => <Time at={task.since} />],
+          ['Message', (task) => task.stopCause?.replaceAll('-', ' ') ?? task.message ?? task.reason, 'prose'],
+          ['Output', (task) => <LogsLink task={task} />, 'buttons'],
+        ]}
+      />
+    </>
+  );
+}
+
+function State({ task: { state, health, ended } }: { task: TaskView }): VNode {
+  return (
+    <>
+      <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
+    </>
+  );
+}
+
+function LogsLink({ task: { job, taskId, instance } }: { task: TaskView }): VNode {
+  return (
+    <a href={href(['jobs', job, 'logs'], { task: taskId })} aria-label={`Logs of instance ${instance}`}>
+      Logs
+    </a>
+  );
+}

@@ -1,0 +1,63 @@
+import type { VNode } from 'preact';
+import { jobPath, type JobView } from '../../data/api.js';
+import { usePoll } from '../../data/poll.js';
+import { href, type Route } from '../../data/route.js';
+import { Badge, Heading, Notice } from '../../ui/parts.js';
+import { JobActions } from './actions.js';
+import { History } from './history.js';
+import { Instances } from './instances.js';
+import { Logs } from './logs.js';
+import { Summary } from './summary.js';
+
+const TABS = [
+  ['instances', 'Instances'],
+  ['logs', 'Logs'],
+  ['history', 'History'],
+  ['spec', 'Spec'],
+] as const;
+
+interface JobProps {
+  readonly name: string;
+  readonly tab: string | undefined;
+  readonly query: Route['query'];
+}
+
+export function Job({ name, tab, query }: JobProps): VNode {
+  const { data, error } = usePoll<JobView>(jobPath(name));
+  const isGone = error?.code === 'job-not-found';
+  const job = isGone ? undefined : data;
+  const [shown] = TABS.find(([segment]) => segment === tab) ?? TABS[0];
+  return (
+    <>
+      <Heading title={name} beside={job && <Badge state={job.status} />}>
+        {job && job.status !== 'deleting' && <JobActions job={job} />}
+      </Heading>
+      {isGone && (
+        <p class="panel empty">
+          There is no job of this name. <a href={href(['jobs'])}>See the jobs.</a>
+        </p>
+      )}
+      {error && !isGone && !job && <Notice tone="bad">{error.message}</Notice>}
+      {job && (
+        <>
+          <Summary job={job} />
+          <nav class="tabs" aria-label="Parts of the job">
+            {TABS.map(([segment, label]) => (
+              <a
+                key={segment}
+                href={href(['jobs', name, segment])}
+                aria-current={segment === shown ? 'page' : undefined}
+              >
+                {label}
+              </a>
+            ))}
+          </nav>
+          {shown === 'instances' && <Instances job={job} query={query} />}
+          {shown === 'logs' && <Logs job={job} query={query} />}
+          {shown === 'history' && <History job={job} />}
+          {shown === 'spec' && <pre class="panel">{JSON.stringify(job.spec, undefined, 2)}</pre>}
+        </>
+      )}
+    </>
+  );
+}

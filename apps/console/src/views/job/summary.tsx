@@ -1,0 +1,106 @@
+// What stands above a job's tabs: its counts, its rollout, why it waits and what failed last.
+import type { VNode } from 'preact';
+import { jobPath, type Explanation, type FailureView, type JobView, type RolloutView } from '../../data/api.js';
+import { usePoll } from '../../data/poll.js';
+import { href } from '../../data/route.js';
+import { counted, memory, number, percent } from '../../ui/format.js';
+import { InstanceBar } from '../../ui/instance-bar.js';
+import { Badge, Card, Chips, Facts, Notice, Time } from '../../ui/parts.js';
+
+export function Summary({ job }: { job: JobView }): VNode {
+  const { data: why } = usePoll<Explanation>(jobPath(job.name, '/why'));
+  const { labels = {} } = job.spec;
+  return (
+    <>
+      <div class="cards">
+        <Card title="Instances">
+          <InstanceBar job={job} hasLegend />
+        </Card>
+        <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
+          <Facts
+            of={{
+              Version: (
+                <>
+                  {job.version}
+                  {job.kind === 'batch' && `, execution ${job.execution}`}, <Time at={job.updatedAt} />
+                </>
+              ),
+              Finished: job.finishedAt && <Time at={job.finishedAt} />,
+              'Each needs': needsText(job),
+              Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
+            }}
+          />
+        </Card>
+        {job.rollout && <Rollout job={job} rollout={job.rollout} />}
+      </div>
+      {why?.waiting && <Why explanation={why} />}
+      {job.lastFailure && <LastFailure failure={job.lastFailure} />}
+    </>
+  );
+}
+
+function needsText({ spec: { resources } }: JobView): string {
+  const { cpus = 0, mem = 0, gpus = 0 } = resources;
+  return [counted(cpus, 'CPU'), memory(mem), ...(gpus > 0 ? [counted(gpus, 'GPU')] : [])].join(', ');
+}
+
+function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNode {
+  const replaced = Math.max(0, job.instances - rollout.outdated);
+  return (
+    <Card title="Rollout" beside={<Badge state={rollout.state} />}>
+      <div class="meter">
+        {number(replaced)}{' '}
+        <span class="faint">
+          of {number(job.instances)} at version {job.version}
+        </span>
+        <div class="bar">
+          <span class="busy" style={{ width: `${percent(replaced, job.instances)}%` }} />
+        </div>
+      </div>
+      <Facts
+        of={{
+          [rollout.kind === 'update' ? 'Update' : 'Rollback']: (
+            <>
+              began <Time at={rollout.startedAt} />
+            </>
+          ),
+          Failures: rollout.failures > 0 ? number(rollout.failures) : undefined,
+          Reason: rollout.reason,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Why({ explanation: { reasons, obstacles, nearestMiss } }: { explanation: Explanation }): VNode {
+  const isMissTold = reasons.some((reason) => nearestMiss && reason.includes(nearestMiss.lacks));
+  return (
+    <Card title="Why it waits">
+      <ul class="lines">
+        {reasons.map((reason) => (
+          <li key={reason}>{reason}</li>
+        ))}
+      </ul>
+      {obstacles.length > 0 && (
+        <ul class="chips">
+          {obstacles.map(({ obstacle, agents }) => (
+            <li key={obstacle}>
+              <b>{counted(agents, 'agent')}</b> {obstacle}
+            </li>
+          ))}
+        </ul>
+      )}
+      {nearestMiss && !isMissTold && <Facts of={{ 'Nearest miss': `${nearestMiss.hostname}: ${nearestMiss.lacks}` }} />}
+    </Card>
+  );
+}
+
+function LastFailure({ failure }: { failure: FailureView }): VNode {
+  const { job, taskId, hostname, message, reason, at } = failure;
+  return (
+    <Notice tone="warn">
+      <b>Last failure</b>, <Time at={at} /> on {hostname}: {message ?? reason ?? 'no reason given'}{' '}
+      <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
+    </Notice>
+  );
+}

@@ -1,0 +1,158 @@
+import type { VNode } from 'preact';
+import { request, type FleetView, type JobSummary, type StatusBody } from '../data/api.js';
+import { usePages } from '../data/pages.js';
+import { usePoll } from '../data/poll.js';
+import type { Sample } from '../data/samples.js';
+import { Action } from '../ui/action.js';
+import { counted, memory, number, percent } from '../ui/format.js';
+import { Badge, Card, Facts, Heading, Meter, Time } from '../ui/parts.js';
+import { Plot, type Series } from '../ui/plot.js';
+import { JobTable } from './jobs.js';
+
+const JOBS_SHOWN = 8;
+
+function utilisation(name: string, resource: keyof StatusBody['used'], tone: Series['tone']): Series {
+  return { name, tone, valueOf: ({ status }) => percent(status.used[resource], status.capacity[resource]) };
+}
+
+export function Overview({ status, samples }: { status: StatusBody; samples: readonly Sample[] }): VNode {
+  const { data: fleet } = usePoll<FleetView>('fleet');
+  const jobs = usePages<JobSummary>('jobs', {}, JOBS_SHOWN);
+  const { used, capacity } = status;
+  const hasGpus = capacity.gpus > 0;
+  return (
+    <>
+      <Heading title="Overview">
+        <LaunchAction isPaused={status.launchesPaused} />
+        <FleetActions status={status} />
+      </Heading>
+      <div class="cards">
+        <Card title="Fleet" beside={<Badge state={status.fleet} />}>
+          <dl class="figures">
+            {Object.entries({ Jobs: status.jobs, Tasks: status.liveTasks, Agents: status.agents }).map(
+              ([label, count]) => (
+                <div key={label}>
+                  <dt>{label}</dt>
+                  <dd>{number(count)}</dd>
+                </div>
+              ),
+            )}
+          </dl>
+          <Facts
+            of={{
+              'Last change': fleet && <Time at={fleet.lastStatusUpdatedTime} />,
+              'In doubt': status.tasksInDoubt > 0 ? counted(status.tasksInDoubt, 'task') : undefined,
+            }}
+          />
+        </Card>
+        <Card title="Scheduler" beside={<Badge state={status.subscribed ? 'subscribed' : 'not subscribed'} />}>
+          <Facts
+            of={{
+              Leader: status.leaderUrl ?? location.origin,
+              Master: status.masterUrl ?? 'not found yet',
+              Framework: status.frameworkId,
+              Version: status.version,
+            }}
+          />
+        </Card>
+        <Card title="Resources in use">
+          <Facts
+            of={{
+              CPUs: <Meter used={used.cpus} capacity={capacity.cpus} format={number} />,
+              Memory: <Meter used={used.mem} capacity={capacity.mem} format={memory} />,
+              GPUs: hasGpus ? <Meter used={used.gpus} capacity={capacity.gpus} format={number} /> : undefined,
+            }}
+          />
+        </Card>
+      </div>
+      {fleet && <FleetTrouble fleet={fleet} />}
+      <div class="cards">
+        <Plot
+          title="Launches"
+          samples={samples}
+          series={[{ name: 'a second', tone: 'busy', valueOf: (sample) => sample.launchesPerSecond }]}
+        />
+        <Plot
+          title="Pending work"
+          samples={samples}
+          series={[{ name: 'instances', tone: 'warn', valueOf: (sample) => sample.status.pendingInstances }]}
+        />
+        <Plot
+          title="Utilisation"
+          samples={samples}
+          isPercent
+          series={[
+            utilisation('CPU', 'cpus', 'busy'),
+            utilisation('memory', 'mem', 'good'),
+            ...(hasGpus ? [utilisation('GPU', 'gpus', 'warn')] : []),
+          ]}
+        />
+      </div>
+      <JobTable pages={jobs} />
+    </>
+  );
+}
+
+function LaunchAction({ isPaused }: { isPaused: boolean }): VNode {
+  return isPaused ? (
+    <Action label="Resume launches" question="Resume launches?" perform={() => request('POST', 'launches/resume')}>
+      <p>Pending instances start as soon as there is room.</p>
+    </Action>
+  ) : (
+    <Action label="Pause launches" question="Pause all launches?" perform={() => request('POST', 'launches/pause')}>
+      <p>Running tasks stay. Nothing new starts, not even to replace a task that fails.</p>
+    </Action>
+  );
+}
+
+function FleetActions({ status }: { status: StatusBody }): VNode {
+  const ask = (wanted: string) => () => request('PATCH', 'fleet', { body: { status: wanted } });
+  const start = (
+    <Action label="Start fleet" question="Start the fleet?" perform={ask('START_REQUESTED')}>
+      <p>Services come back, and batch jobs go on from where they were.</p>
+    </Action>
+  );
+  const stop = (
+    <Action label="Stop fleet" question="Stop the whole fleet?" isDangerous perform={ask('STOP_REQUESTED')}>
+      <p>
+        This kills every task of every job, {number(status.liveTasks)} at present. Nothing runs until the fleet is
+        started.
+      </p>
+    </Action>
+  );
+  return (
+    <>
+      {status.fleet === 'PROTECTED' && start}
+      {status.fleet.startsWith('STOP') ? start : stop}
+    </>
+  );
+}
+
+function FleetTrouble({ fleet: { protectedBy, unreachableTasks } }: { fleet: FleetView }): VNode {
+  return (
+    <>
+      {protectedBy.length > 0 && (
+        <Card title="Failed starts that tripped the protection">
+          <ul class="lines">
+            {protectedBy.map(({ taskId, hostname, message, reason }) => (
+              <li key={taskId}>
+                <code>{taskId}</code> on {hostname}: {message ?? reason}
+              </li>
+            ))}
+          </ul>
+        </Card>
+      )}
+      {unreachableTasks.length > 0 && (
+        <Card title="Unreachable tasks">
+          <ul class="lines">
+            {unreachableTasks.map(({ taskId, hostname }) => (
+              <li key={taskId}>
+                <code>{taskId}</code> on {hostname}
+              </li>
+            ))}
+          </ul>
+        </Card>
+      )}
+    </>
+  );
+}
