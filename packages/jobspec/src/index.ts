@@ -1,0 +1,14 @@
+export { diffJobs, type JobChange } from './diff.js';
+export { formatJob } from './format.js';
+export type * from './job-spec.js';
+export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES } from './limits.js';
+export { overriddenInstances } from './overrides.js';
+export { parseJob, parseJobs } from './parse.js';
+export type * from './policy-types.js';
+export { policyOf } from './policy.js';
+export { JobSpecError, type JobProblem } from './problems.js';
+export { redactJob } from './redact.js';
+export { jobJsonSchema } from './schema/job.js';
+export { taskSpecOf } from './task-spec.js';
+export type { Source } from './text/decode.js';
+export { validateJob, type JobOptions } from './validate.js';

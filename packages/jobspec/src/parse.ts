@@ -1,0 +1,78 @@
+import type { JobSpec } from './job-spec.js';
+import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
+import { isMap } from './plain-data.js';
+import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
+import { jobSchema } from './schema/job.js';
+import { textOf, type Source } from './text/decode.js';
+import { readPlainJson } from './text/json.js';
+import { readYaml, type YamlDocument } from './text/yaml.js';
+import { checkJob, type JobOptions } from './validate.js';
+
+const TEXT_KEYS = new Set(
+  'name description role user command args env labels constraints image networkName parameters data'.split(' '),
+);
+
+/** Reads a file with one job, in YAML or JSON. Throws a `JobSpecError` with every problem. */
+export function parseJob(source: Source, options: JobOptions = {}): JobSpec {
+  const [spec, ...others] = readJobs(source, MAX_JOB_BYTES, options);
+  if (!spec || others.length > 0) throw fileError(`The file has ${others.length + 1} jobs. Give one at a time.`);
+  return spec;
+}
+
+/** Reads a file with one job or several: YAML documents between `---` lines, or a list. */
+export function parseJobs(source: Source): JobSpec[] {
+  return readJobs(source, MAX_FILE_BYTES, {});
+}
+
+function readJobs(source: Source, maxBytes: number, options: JobOptions): JobSpec[] {
+  const text = textOf(source, maxBytes);
+  return readValidJson(text, options) ?? checkDocuments(readYaml(text, { maxBytes, textKeys: TEXT_KEYS }), options);
+}
+
+/** Whatever is not plainly right is left to the YAML reader, which knows lines and spellings. */
+function readValidJson(text: string, options: JobOptions): JobSpec[] | undefined {
+  const value = readPlainJson(text);
+  if (!value) return undefined;
+  const specs = new Map<string, JobSpec>();
+  for (const job of [value].flat()) {
+    const checked = checkJob(job, options);
+    if (checked.faults || specs.has(checked.spec.name) || hasNumberAsText(job)) return undefined;
+    specs.set(checked.spec.name, checked.spec);
+  }
+  return [...specs.values()];
+}
+
+/** A constraint's value is the one place where the schema takes a number for text, and `1.10` must not become 1.1. */
+function hasNumberAsText({ constraints = [] }: Partial<JobSpec>): boolean {
+  return constraints.some(([, operator, value]) => typeof value === 'number' && !/MAX_PER|GROUP_BY/.test(operator));
+}
+
+function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): JobSpec[] {
+  const specs = new Map<string, JobSpec>();
+  const problems: JobProblem[] = documents.flatMap((document) => document.problems);
+  for (const document of documents) {
+    for (const [prefix, job] of jobsIn(document.value)) {
+      if (problems.length > MAX_PROBLEMS) break;
+      const checked = checkJob(withoutEmptyKeys(job), options);
+      const isRepeated = !checked.faults && specs.has(checked.spec.name);
+      const faults = checked.faults ?? (isRepeated ? [{ path: ['name'], text: 'is that of an earlier job' }] : []);
+      for (const fault of faults.slice(0, MAX_PROBLEMS + 1)) {
+        problems.push(problemOf(fault, document.locate([...prefix, ...fault.path])));
+      }
+      if (!checked.faults) specs.set(checked.spec.name, checked.spec);
+    }
+  }
+  if (problems.length > 0) throw new JobSpecError(problems);
+  if (specs.size === 0) throw fileError('The file has no job. A job needs a name, resources and a command.');
+  return [...specs.values()];
+}
+
+function jobsIn(value: unknown): [prefix: Path, job: unknown][] {
+  return Array.isArray(value) ? value.map((job: unknown, index) => [[index], job]) : [[[], value]];
+}
+
+/** `env:` with every line under it commented out is no `env`. */
+function withoutEmptyKeys(job: unknown): unknown {
+  if (!isMap(job)) return job;
+  return Object.fromEntries(Object.entries(job).filter(([key, value]) => value !== null || !(key in jobSchema.shape)));
+}

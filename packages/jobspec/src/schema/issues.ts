@@ -1,0 +1,64 @@
+// Puts zod's issues into words.
+import type { z } from 'zod';
+import { MAX_PROBLEMS } from '../limits.js';
+import { valueAt } from '../plain-data.js';
+import { formatPath, type Fault, type Path } from '../problems.js';
+import { keysAt, likelyKey, nearestWord, sameWord } from './suggest.js';
+
+type Issue = z.core.$ZodIssue;
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  string: 'text',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a map of keys and values',
+  record: 'a map of keys and values',
+};
+
+/** For fields that have no message of their own. */
+export function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type') return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
+  if (issue.code !== 'invalid_value') return undefined;
+  const choices = issue.values.map((value) => JSON.stringify(value));
+  return choices.length > 2 ? `must be one of ${choices.join(', ')}` : `must be ${choices.join(' or ')}`;
+}
+
+export function faultsOf(issues: readonly Issue[], job: unknown): Fault[] {
+  const faults = issues.slice(0, MAX_PROBLEMS + 1).flatMap((issue) => describe(issue, issue.path, job));
+  // A misspelt key is one mistake, though it also leaves the right key missing.
+  const meant = new Set(faults.map(({ path, suggestion }) => formatPath([...path.slice(0, -1), suggestion ?? ''])));
+  return faults.filter(({ path }) => valueAt(job, path) !== undefined || !meant.has(formatPath(path)));
+}
+
+function describe(issue: Issue, path: Path, job: unknown): Fault[] {
+  if (issue.code === 'unrecognized_keys')
+    return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => unknownKey(path, key));
+  if (issue.code === 'invalid_key') return [{ path, text: issue.issues[0]?.message ?? issue.message }];
+  const value = valueAt(job, path);
+  if (value === undefined) return [{ path, text: `is missing: it ${issue.message}` }];
+  if (value === null) return [{ path, text: `has no value: it ${issue.message}` }];
+  if (issue.code === 'invalid_union') {
+    const meant = issue.errors.find((branch) => !branch.some(isOtherKindOfValue));
+    if (meant)
+      return meant.slice(0, MAX_PROBLEMS + 1).flatMap((inner) => describe(inner, [...path, ...inner.path], job));
+  }
+  if (issue.code === 'invalid_value' && typeof value === 'string') {
+    return [{ path, text: issue.message, suggestion: nearestWord(value, issue.values.map(String)) }];
+  }
+  return [{ path, text: issue.message }];
+}
+
+function isOtherKindOfValue({ code, path }: Issue): boolean {
+  return path.length === 0 && (code === 'invalid_type' || code === 'invalid_value' || code === 'invalid_union');
+}
+
+function unknownKey(parent: Path, key: string): Fault {
+  const path = [...parent, key];
+  if (/^\/[/*]/.test(key)) return { path, text: 'starts with a comment that is not YAML: comments start with #' };
+  const known = keysAt(parent);
+  const atTop = parent.length > 0 && !sameWord(key, known) && keysAt([]).includes(key);
+  if (atTop) return { path, text: 'is not a known key here: it belongs at the top level of the job' };
+  const suggestion = likelyKey(parent, key);
+  if (suggestion !== undefined) return { path, text: 'is not a known key', suggestion };
+  return { path, text: `is not a known key. The keys here are ${known.join(', ')}` };
+}

@@ -1,0 +1,173 @@
+// What must hold between fields. With the schema, these admit only tasks that can be built.
+import type { JobOverride, JobSpec } from '../job-spec.js';
+import { MAX_INSTANCES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
+import { rangesOf, replaceFields } from '../overrides.js';
+import { quoted, type Fault, type Path } from '../problems.js';
+import { durationMs, shareOf } from '../units.js';
+import { nearestWord, sameWord } from './suggest.js';
+
+type Report = (path: Path, text: string, suggestion?: string) => void;
+
+/** A rule is skipped when a field that it reads could not be read. */
+interface Rule<Fields> {
+  readonly reads: readonly (keyof Fields & string)[];
+  readonly check: (fields: Fields, report: Report) => void;
+}
+
+const STANDARD_SCALARS = ['cpus', 'mem', 'disk', 'gpus'];
+
+function checkResources({ resources = {}, revocable }: JobOverride, report: Report): void {
+  const names = Object.keys(resources);
+  if (names.length > MAX_SCALARS) return report(['resources'], `must number at most ${MAX_SCALARS}`);
+  for (const name of names) {
+    if (STANDARD_SCALARS.includes(name)) continue;
+    // Any name is a valid scalar, so a misspelt one would wait for ever for an agent that has it.
+    const meant = sameWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
+    if (meant !== undefined) report(['resources', name], 'is not a known resource', meant);
+    else if (name === 'ports') report(['resources', name], 'is not a scalar: list ports at the top level of the job');
+    else if (name === '') report(['resources', name], 'needs a name');
+  }
+  if (resources.cpus === 0) report(['resources', 'cpus'], 'must be at least 0.001');
+  else if (!Object.values(resources).some(Boolean))
+    report(['resources'], 'must ask for something, such as cpus and mem');
+  else if (revocable && !resources.cpus) report(['revocable'], 'applies to cpus, so resources.cpus must be given');
+}
+
+function checkCommand({ command, args, container, executor }: JobOverride, report: Report): void {
+  if (command === undefined) {
+    if (executor) report(['command'], 'is missing: it starts the custom executor');
+    else if (!container?.image) report(['command'], 'is missing: give a command, or a container.image to run');
+  } else if (args?.length) report(['args'], "are for an image's own entry point: make them part of the command");
+  else if (command[0] === '') report(['command', 0], 'must name a program');
+}
+
+function checkPorts({ ports = [], container }: JobOverride, report: Report): void {
+  const isMapped = container?.network === 'bridge' || container?.network === 'user';
+  const seen = new Set<string>();
+  const isRepeated = (key: string): boolean => seen.size === seen.add(key).size;
+  ports.forEach(({ name, port, containerPort, env = [] }, index) => {
+    if (isRepeated(`name ${name}`)) report(['ports', index, 'name'], 'is used twice');
+    if (port && isRepeated(`port ${port}`)) {
+      report(['ports', index, 'port'], 'is used twice: for both protocols, give one port the protocol "udp,tcp"');
+    }
+    if (containerPort && !isMapped) {
+      report(['ports', index, 'containerPort'], 'needs container.network to be "bridge" or "user"');
+    }
+    const taken = [env].flat().find((variable) => isRepeated(`env ${variable}`));
+    if (taken !== undefined) report(['ports', index, 'env'], `repeats the variable ${quoted(taken)}`);
+  });
+}
+
+function checkContainer({ container }: JobOverride, report: Report): void {
+  if (!container) return;
+  const { type, image, network, networkName, privileged, parameters = [] } = container;
+  const at = (key: string, text: string): void => report(['container', key], text);
+  if (type === 'docker' && image === undefined) at('image', 'is missing: a Docker container needs one');
+  if (network === 'user' && networkName === undefined) at('networkName', 'is missing: a user network needs one');
+  if (networkName !== undefined && network !== 'user' && !(type === 'mesos' && network === 'bridge')) {
+    at('networkName', 'needs container.network to be "user"');
+  }
+  if (type === 'mesos') {
+    if (network === 'none') at('network', 'can be "none" only with Docker');
+    if (privileged) at('privileged', 'works only with Docker');
+    if (parameters.length > 0) at('parameters', 'work only with Docker');
+  }
+  const named = parameters.findIndex(({ key }) => key === 'name');
+  if (named >= 0) report(['container', 'parameters', named, 'key'], 'must not be "name": Mesos names the container');
+}
+
+function checkExecutor({ executor }: JobOverride, report: Report): void {
+  if (executor?.data !== undefined && executor.dataBase64 !== undefined) {
+    report(['executor'], 'must have only one of data and dataBase64');
+  }
+}
+
+function checkHealthCheck({ healthCheck, ports = [] }: JobOverride, report: Report): void {
+  if (!healthCheck) return;
+  const { http, tcp, command, shareEnv } = healthCheck;
+  if ([http, tcp, command].filter(Boolean).length !== 1) {
+    return report(['healthCheck'], 'must have exactly one of http, tcp and command');
+  }
+  if (shareEnv !== undefined && !command) report(['healthCheck', 'shareEnv'], 'applies only to a command check');
+  const port = (http ?? tcp)?.port;
+  const names = ports.map(({ name }) => name);
+  if (typeof port === 'string' && !names.includes(port)) {
+    const suggestion = port.length < 64 ? nearestWord(port, names) : undefined;
+    report(['healthCheck', http ? 'http' : 'tcp', 'port'], "is not the name of one of the job's ports", suggestion);
+  }
+}
+
+function checkKind(job: Partial<JobSpec>, report: Report): void {
+  if (job.kind === 'service' && job.retries) {
+    report(['retries'], 'is only for "kind: batch": a service is always restarted');
+  }
+  for (const key of ['update', 'killDelay'] as const) {
+    if (job.kind === 'batch' && job[key] !== undefined) report([key], 'is only for "kind: service"');
+  }
+}
+
+function checkUpdate({ update = {} }: Partial<JobSpec>, report: Report): void {
+  const { maxSurge = 1, maxUnavailable = 0, minReady = '1s', deadline = '10m' } = update;
+  if (shareOf(maxSurge, 1) + shareOf(maxUnavailable, 1) === 0) {
+    report(['update', 'maxSurge'], 'can be 0 only if maxUnavailable is above 0, or no update could start');
+  }
+  if (update.minReady !== undefined && durationMs(minReady) >= durationMs(deadline)) {
+    report(['update', 'minReady'], `must be shorter than the deadline, which is ${deadline}`);
+  }
+}
+
+function checkOverriddenInstances({ overrides = {} }: Partial<JobSpec>, report: Report): void {
+  const seen = new Set<number>();
+  for (const key of Object.keys(overrides)) {
+    const path = ['overrides', key];
+    for (const [first, last] of rangesOf(key)) {
+      if (first > last || last >= MAX_INSTANCES) return report(path, `must count upwards, to below ${MAX_INSTANCES}`);
+      if (seen.size + last - first >= MAX_OVERRIDDEN_INSTANCES) {
+        return report(path, `brings the overridden instances to over ${MAX_OVERRIDDEN_INSTANCES}: use several jobs`);
+      }
+      for (let instance = first; instance <= last; instance++) {
+        if (seen.has(instance)) return report(path, `overrides instance ${instance} a second time`);
+        seen.add(instance);
+      }
+    }
+  }
+}
+
+const TASK_RULES: readonly Rule<JobOverride>[] = [
+  { reads: ['resources', 'revocable'], check: checkResources },
+  { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
+  { reads: ['ports', 'container'], check: checkPorts },
+  { reads: ['container'], check: checkContainer },
+  { reads: ['executor'], check: checkExecutor },
+  { reads: ['healthCheck', 'ports'], check: checkHealthCheck },
+];
+
+const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
+  ...TASK_RULES,
+  { reads: ['kind'], check: checkKind },
+  { reads: ['update'], check: checkUpdate },
+  { reads: ['overrides'], check: checkOverriddenInstances },
+];
+
+/** `unread` names the fields that are left out of `job` because they are wrong in themselves. */
+export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> = new Set()): Fault[] {
+  const faults: Fault[] = [];
+  const reportUnder = (...prefix: Path): Report => {
+    return (path, text, suggestion) => faults.push({ path: [...prefix, ...path], text, suggestion });
+  };
+  const passed = new Set<unknown>();
+  for (const rule of JOB_RULES) {
+    if (rule.reads.some((key) => unread.has(key))) continue;
+    const before = faults.length;
+    rule.check(job, reportUnder());
+    if (faults.length === before) passed.add(rule);
+  }
+  for (const [key, override] of Object.entries(job.overrides ?? {})) {
+    // A fault of the job itself is not said again for each override.
+    const rules = TASK_RULES.filter((rule) => passed.has(rule) && rule.reads.some((field) => field in override));
+    if (rules.length === 0 || faults.length > MAX_PROBLEMS) continue;
+    const fields = { ...replaceFields(job, override), resources: { ...job.resources, ...override.resources } };
+    for (const rule of rules) rule.check(fields, reportUnder('overrides', key));
+  }
+  return faults;
+}

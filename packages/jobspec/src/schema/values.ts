@@ -1,0 +1,57 @@
+// The kinds of value that fields share. A message here continues a sentence that starts with the field's path.
+import { z } from 'zod';
+import { sortedByKey } from '../plain-data.js';
+import { DURATION, durationMs, PERCENTAGE, SIZE, sizeMiB } from '../units.js';
+
+const MAX_DURATION_MS = durationMs('3650d');
+const MAX_AMOUNT = 1e12;
+
+/** Marks text that a file may give as a bare number or boolean, which is read as it was written. */
+export const LOOSE_TEXT = { type: ['string', 'number', 'boolean'] };
+
+export const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+export const word = text.min(1, 'must not be empty');
+export const looseText = text.meta(LOOSE_TEXT);
+export const variableName = word.regex(/^[^=]*$/, 'is not a valid name for a variable: it holds "="');
+
+export function wholeNumber(min: number, max: number): z.ZodInt {
+  return z.int(`must be a whole number from ${min} to ${max}`).min(min).max(max);
+}
+
+export function sortedMap<Value extends z.ZodType>(key: z.ZodString, value: Value): z.ZodRecord<z.ZodString, Value> {
+  return z.record(key, value).overwrite(sortedByKey);
+}
+
+export const labels = sortedMap(word, looseText);
+export const portNumber = wholeNumber(0, 65_535);
+
+const NEEDS_UNIT = 'must be a duration with a unit, such as 500ms, 30s, 5m or 1h30m';
+
+export const positiveDuration = z
+  .string(NEEDS_UNIT)
+  .regex(DURATION, { abort: true })
+  .refine((value) => durationMs(value) > 0, 'must be at least 1ms')
+  .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d');
+
+export const duration = z.union(
+  [
+    z
+      .string(NEEDS_UNIT)
+      .regex(DURATION, { abort: true })
+      .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d'),
+    z.literal(0).transform(() => '0s'),
+  ],
+  NEEDS_UNIT,
+);
+
+export const amount = z
+  .number(`must be a number from 0 to ${MAX_AMOUNT}`)
+  .min(0)
+  .max(MAX_AMOUNT)
+  .refine((value) => value <= 0 || value >= 0.001, 'must be 0 or at least 0.001');
+
+const NEEDS_SIZE = 'must be a number of MiB, or a size such as 512MiB or 2GiB';
+export const size = z.union([amount, z.string(NEEDS_SIZE).regex(SIZE).transform(sizeMiB).pipe(amount)], NEEDS_SIZE);
+
+const NEEDS_SHARE = 'must be a number of instances, or a percentage up to 100%';
+export const countOrShare = z.union([z.int(NEEDS_SHARE).min(0), z.string(NEEDS_SHARE).regex(PERCENTAGE)], NEEDS_SHARE);

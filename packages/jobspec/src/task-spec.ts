@@ -1,0 +1,59 @@
+import type { ExecutorSpec, HealthCheckSpec, HealthProbe, PortSpec, TaskSpec } from '@paceline/taskbuilder';
+import type { Duration, JobExecutor, JobHealthCheck, JobPort, JobSpec } from './job-spec.js';
+import { fieldsOf } from './overrides.js';
+import { unlessEmpty, withoutUndefined } from './plain-data.js';
+import { durationMs } from './units.js';
+
+/** Mesos has no "never", but no check fails this often in a row. */
+const NEVER_KILL = 2 ** 32 - 1;
+
+/** What the task of this instance needs. Without an instance, that of every instance that has no override. */
+export function taskSpecOf(spec: JobSpec, instance?: number): TaskSpec {
+  const fields = fieldsOf(spec, instance);
+  return withoutUndefined({
+    resources: Object.fromEntries(Object.entries(fields.resources).filter(([, amount]) => amount > 0)),
+    revocable: fields.revocable || undefined,
+    command: fields.command,
+    args: unlessEmpty(fields.args),
+    user: fields.user,
+    uris: unlessEmpty(fields.uris)?.map((uri) => (typeof uri === 'string' ? { uri } : uri)),
+    env: unlessEmpty(fields.env),
+    launchEnv: unlessEmpty(fields.launchEnv),
+    labels: unlessEmpty(fields.labels),
+    ports: unlessEmpty(fields.ports)?.map(portOf),
+    container: fields.container,
+    executor: fields.executor && executorOf(fields.executor),
+    healthCheck: fields.healthCheck ? healthCheckOf(fields.healthCheck) : undefined,
+    killGracePeriodMs: optionalMs(fields.killGracePeriod),
+    timeLimitMs: optionalMs(fields.timeLimit),
+  });
+}
+
+function optionalMs(duration: Duration | undefined): number | undefined {
+  return duration === undefined ? undefined : durationMs(duration);
+}
+
+/** The service port stays out, so that changing it restarts nothing. */
+function portOf({ servicePort, env, ...port }: JobPort): PortSpec {
+  return env === undefined ? port : { ...port, env: [env].flat() };
+}
+
+function executorOf({ data, ...executor }: JobExecutor): ExecutorSpec {
+  return data === undefined ? executor : { ...executor, dataBase64: Buffer.from(data).toString('base64') };
+}
+
+function healthCheckOf(check: JobHealthCheck): HealthCheckSpec {
+  return withoutUndefined({
+    ...probeOf(check),
+    delayMs: optionalMs(check.delay),
+    intervalMs: optionalMs(check.interval),
+    timeoutMs: optionalMs(check.timeout),
+    gracePeriodMs: optionalMs(check.gracePeriod),
+    maxFailures: check.maxFailures === 'never' ? NEVER_KILL : check.maxFailures,
+  });
+}
+
+function probeOf({ http, tcp, command = '', shareEnv }: JobHealthCheck): HealthProbe {
+  if (http) return { type: 'http', ...http };
+  return tcp ? { type: 'tcp', ...tcp } : { type: 'command', command, shareEnv };
+}

@@ -1,0 +1,102 @@
+import { Composer, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
+import type { CST, Document, ErrorCode, Node, YAMLError } from 'yaml';
+import { BYTES_PER_VALUE, MAX_DEPTH, MAX_PROBLEMS } from '../limits.js';
+import { fileError, fileProblem, JobSpecError, type JobProblem, type Path, type Position } from '../problems.js';
+import { TOO_DEEP, ValueReader, type ReadOptions } from './yaml-values.js';
+
+export interface YamlDocument {
+  readonly value: unknown;
+  /** Faults that do not keep the rest from being read, such as a repeated key. */
+  readonly problems: readonly JobProblem[];
+  /** Of the deepest key or item on the path that the file has. */
+  locate(path: Path): Position;
+}
+
+const QUOTE_IT = 'Put the value in quotes if it is meant as text.';
+const REMEDIES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: 'Indent with spaces.',
+  BAD_SCALAR_START: QUOTE_IT,
+  TAG_RESOLVE_FAILED: QUOTE_IT,
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
+  MULTILINE_IMPLICIT_KEY: 'Each line needs a key, a colon and a space; a comment starts with #.',
+  BAD_DQ_ESCAPE: 'Double the backslash.',
+};
+
+/** Every document of the text that is not empty. */
+export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
+  const lines = new LineCounter();
+  const positionAt = (offset: number): Position => {
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
+  };
+  const source = text.replace(/\r\n?/g, '\n');
+  // The library's own check for repeated keys is quadratic.
+  const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
+  const documents = [...composer.compose(boundedTokens(source, lines, options.maxBytes, positionAt))];
+  const errors = documents.flatMap(syntaxErrorsOf);
+  if (errors.length > 0) throw new JobSpecError(syntaxProblems(errors, positionAt));
+
+  const reader = new ValueReader(options, positionAt);
+  return documents.flatMap(({ contents }) => {
+    const { value, problems } = reader.readDocument(contents);
+    const locate = (path: Path): Position => positionAt(offsetOf(contents, path, reader));
+    return value === null ? [] : [{ value, problems, locate }];
+  });
+}
+
+/** Stops at a limit as soon as it is passed, before a tree of that size is built. */
+function* boundedTokens(
+  text: string,
+  lines: LineCounter,
+  maxBytes: number,
+  positionAt: (offset: number) => Position,
+): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  // A value takes a few tokens: its text, punctuation and spaces.
+  let tokensLeft = (maxBytes / BYTES_PER_VALUE) * 4;
+  let errorsLeft = MAX_PROBLEMS;
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error' && --errorsLeft === 0) return;
+    }
+    if (parser.stack.length > MAX_DEPTH + 2) throw fileError(TOO_DEEP, positionAt(parser.offset));
+    if (--tokensLeft < 0) throw fileError('The file has too many values. Split it.', positionAt(parser.offset));
+  }
+  yield* parser.end();
+}
+
+/** An unknown tag is only a warning to the library, which would read `! grep -q x` as `grep -q x`. */
+function syntaxErrorsOf({ errors, warnings }: Document): YAMLError[] {
+  return [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+}
+
+/** One for each line, as the rest of a line's errors follow from its first. */
+function syntaxProblems(errors: readonly YAMLError[], positionAt: (offset: number) => Position): JobProblem[] {
+  const byLine = new Map<number, JobProblem>();
+  for (const { code, message, pos } of errors) {
+    const position = positionAt(pos[0]);
+    // The library ends some messages with a piece of the file, which may be a secret.
+    const cause = message.replace(/: .*/s, '');
+    const sentence = `This is not valid YAML or JSON. ${cause}. ${REMEDIES[code] ?? ''}`.trimEnd();
+    if (!byLine.has(position.line)) byLine.set(position.line, fileProblem(sentence, position));
+    if (byLine.size > MAX_PROBLEMS) break;
+  }
+  return [...byLine.values()];
+}
+
+function offsetOf(root: Node | null, path: Path, reader: ValueReader): number {
+  let node: unknown = root;
+  let offset = root?.range?.[0] ?? 0;
+  for (const key of path) {
+    if (isAlias(node)) node = reader.targetOf(node);
+    const pair = isMap(node) ? reader.pairsOf(node).get(String(key)) : undefined;
+    const place = isSeq(node) ? node.items[Number(key)] : pair?.key;
+    if (!isNode(place)) break;
+    offset = place.range?.[0] ?? offset;
+    node = pair ? pair.value : place;
+    if (isScalar(node)) break;
+  }
+  return offset;
+}
