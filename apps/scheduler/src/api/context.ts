@@ -1,6 +1,6 @@
 import type { Engine } from '@paceline/engine';
 import type { AgentClient } from '@paceline/mesos';
-import type { SchedulerStore } from '@paceline/store';
+import type { DurableStore } from '@paceline/store';
 import type { NamingOptions } from '@paceline/taskbuilder';
 import type { FastifyBaseLogger, FastifyInstance, RawServerDefault } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
@@ -20,7 +20,7 @@ export type Api = FastifyInstance<
 
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'change'>;
-  readonly store: Pick<SchedulerStore, 'listTasks' | 'backup'>;
+  readonly store: Pick<DurableStore, 'listTasks' | 'backup'>;
   readonly agents: Pick<AgentClient, 'readSandboxFile'>;
   readonly streams: Streams;
   readonly metrics: Registry;

@@ -1,0 +1,56 @@
+// Builds tasks on a pool of threads, or inline.
+import type { Builder } from '@paceline/engine';
+import { buildBatch, type BuildBatch, type BuiltBatch } from '@paceline/taskbuilder';
+import { Piscina } from 'piscina';
+import { BUILD_WORKER_URL } from '../paths.js';
+
+export interface ClosableBuilder extends Builder {
+  close(): Promise<void>;
+}
+
+/** One being built and one waiting, so that a worker never idles while the main thread is busy. */
+const BATCHES_PER_WORKER = 2;
+const EMPTY_BATCH: BuildBatch = { frameworkId: '', naming: {}, specs: [], launches: [] };
+
+/** A worker that dies rejects its batches, which the engine places again, and the pool replaces it. */
+export async function startBuilder(workers: number, onIdleFailure: (error: unknown) => void): Promise<ClosableBuilder> {
+  if (workers === 0) {
+    return {
+      concurrency: 1,
+      build: (batch) => new Promise((resolve) => resolve(buildBatch(batch))),
+      close: () => Promise.resolve(),
+    };
+  }
+  const pool = new Piscina<BuildBatch, BuiltBatch>({
+    filename: BUILD_WORKER_URL.href,
+    minThreads: workers,
+    maxThreads: workers,
+    concurrentTasksPerWorker: BATCHES_PER_WORKER,
+    recordTiming: false,
+  });
+  pool.on('error', onIdleFailure);
+  // A worker that cannot load should stop the start, not the first job.
+  await pool.run(EMPTY_BATCH);
+  return {
+    concurrency: workers * BATCHES_PER_WORKER,
+    build(batch) {
+      const { packed, buffer } = packOffers(batch);
+      return pool.run(packed, { transferList: [buffer] });
+    },
+    close: () => pool.destroy(),
+  };
+}
+
+/** An offer is a view into a chunk of the stream, all of which a clone would copy. One tight buffer is moved instead. */
+function packOffers(batch: BuildBatch): { packed: BuildBatch; buffer: ArrayBuffer } {
+  let totalBytes = 0;
+  for (const { offers } of batch.launches) for (const offer of offers) totalBytes += offer.length;
+  const bytes = new Uint8Array(totalBytes);
+  let end = 0;
+  const pack = (offer: Uint8Array): Uint8Array => {
+    bytes.set(offer, end);
+    return bytes.subarray(end, (end += offer.length));
+  };
+  const launches = batch.launches.map((launch) => ({ ...launch, offers: launch.offers.map(pack) }));
+  return { packed: { ...batch, launches }, buffer: bytes.buffer };
+}

@@ -1,0 +1,31 @@
+import type { CommittedStep, Lifecycle, Observer } from '@paceline/engine';
+import type { SchedulerEvent } from '@paceline/mesos/codec';
+
+/** Passes the engine's reports to several observers, which can join once the engine exists. */
+export class Observers implements Observer {
+  readonly #all: Observer[] = [];
+  /** Kept apart, since every update passes here. */
+  readonly #ofMasterEvents: Observer[] = [];
+
+  add<Added extends Observer>(observer: Added): Added {
+    this.#all.push(observer);
+    if (observer.onMasterEvent) this.#ofMasterEvents.push(observer);
+    return observer;
+  }
+
+  onLifecycle(event: Lifecycle): void {
+    for (const observer of this.#all) observer.onLifecycle?.(event);
+  }
+
+  onMasterEvent(event: SchedulerEvent): void {
+    for (const observer of this.#ofMasterEvents) observer.onMasterEvent?.(event);
+  }
+
+  onCommitted(step: CommittedStep): void {
+    for (const observer of this.#all) observer.onCommitted?.(step);
+  }
+
+  onTiming(...timing: Parameters<NonNullable<Observer['onTiming']>>): void {
+    for (const observer of this.#all) observer.onTiming?.(...timing);
+  }
+}

@@ -1,0 +1,46 @@
+import { messageOf } from '../cli/errors.js';
+import { EXIT } from '../cli/exit-codes.js';
+import { printError } from '../cli/output.js';
+import type { Scheduler } from './scheduler.js';
+
+const STOP_LIMIT_MS = 30_000;
+
+/**
+ * Runs a scheduler until it ends or a signal stops it. The handlers come first, so that no signal finds the
+ * process half started, and they stay: under npm, one Ctrl-C arrives twice.
+ */
+export async function runUntilSignalled(start: () => Promise<Scheduler>, onHangUp: 'reload' | 'stop'): Promise<void> {
+  let isStopping = false;
+  const whenStarted = (act: (scheduler: Scheduler) => unknown): void => {
+    void starting.then(act, () => undefined);
+  };
+  const stop = (signal: NodeJS.Signals): void => {
+    if (isStopping) return;
+    isStopping = true;
+    setTimeout(giveUp, STOP_LIMIT_MS).unref();
+    whenStarted((scheduler) => {
+      scheduler.log.info({ signal }, 'stopping');
+      scheduler.stop();
+    });
+  };
+  const reload = (): void => {
+    if (!isStopping) whenStarted((scheduler) => scheduler.reload());
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  process.on('SIGHUP', onHangUp === 'stop' ? stop : reload);
+
+  const starting = start();
+  const { ended, log } = await starting;
+  try {
+    await ended;
+    log.info('stopped');
+  } catch (error) {
+    log.fatal({ cause: messageOf(error) }, 'stopped by an error');
+    throw error;
+  }
+}
+
+function giveUp(): void {
+  printError([`error: Still not stopped after ${STOP_LIMIT_MS / 1000} s. The next start recovers as from a crash.`]);
+  process.exit(EXIT.refused);
+}
