@@ -23,7 +23,7 @@ export interface BuildBatch {
 export interface LaunchRequest {
   /** Encoded offers of one agent and one allocation role. */
   readonly offers: readonly Uint8Array[];
-  /** Every port of the agent, offered or not. A static port outside them is passed through unclaimed. */
+  /** Every port of the agent, offered or not, as `mergeRanges` gives them. A static port outside is passed through unclaimed. */
   readonly agentPorts: readonly Range[];
   /** How long the master withholds what the tasks leave unused. */
   readonly refuseSeconds: number;

@@ -1,7 +1,7 @@
 import { mergeRanges, type Range, type ResourceTotals } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import type { NamingOptions } from './batch-types.js';
-import { invalidTask } from './errors.js';
+import { invalidTask, TaskBuildError } from './errors.js';
 import { needOf } from './fit.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
@@ -105,7 +105,11 @@ export class TaskBuilder {
 
 function encodeOffer(offer: OfferInput): Uint8Array {
   if (offer instanceof Uint8Array) return offer;
-  return 'bytes' in offer ? offer.bytes : v1.Offer.encode(offer).finish();
+  try {
+    return 'bytes' in offer ? offer.bytes : v1.Offer.encode(offer).finish();
+  } catch (error) {
+    throw new TaskBuildError('invalid-offers', `An offer is not an Offer message: ${(error as Error).message}.`);
+  }
 }
 
 function identify(options: BuildOptions | undefined): { taskId: string; job: string; instance: number } {

@@ -47,25 +47,30 @@ function checkCommand({ command, args, container, user, uris }: TaskSpec): void 
   } else if (args?.length) {
     throw invalidTask('args', "are for an image's own entry point: make them part of the command");
   } else {
-    checkName(typeof command === 'string' ? command : command[0], 'command');
-    if (typeof command !== 'string') for (const argument of command) checkText(argument, 'command');
+    const argv: readonly unknown[] = Array.isArray(command) ? command : [command];
+    checkName(argv[0], 'command');
+    checkEach(argv, 'command', checkText);
   }
-  for (const argument of args ?? []) checkText(argument, 'args');
+  checkEach(args, 'args', checkText);
   checkText(user ?? '', 'user');
-  uris?.forEach(({ uri }, index) => checkName(uri, `uris[${index}].uri`));
+  checkEach(uris, 'uris', (uri, place) => {
+    checkObject(uri, place);
+    checkName(uri.uri, `${place}.uri`);
+    checkText(uri.outputFile ?? '', `${place}.outputFile`);
+  });
 }
 
 function checkPorts(ports: readonly PortSpec[]): void {
   if (ports.length > MAX_PORTS_PER_TASK) throw invalidTask('ports', `must number at most ${MAX_PORTS_PER_TASK}`);
-  ports.forEach(({ name, port, containerPort, protocol, env, labels }, index) => {
-    const place = `ports[${index}]`;
+  checkEach(ports, 'ports', (spec, place, index) => {
+    checkObject(spec, place);
+    const { name, port, containerPort, protocol, env, labels } = spec;
     checkName(name, `${place}.name`);
     checkNumber(port ?? 0, `${place}.port`, MAX_PORT, true);
     checkNumber(containerPort ?? 0, `${place}.containerPort`, MAX_PORT, true);
     checkOneOf(protocol ?? 'tcp', `${place}.protocol`, ['tcp', 'udp', 'udp,tcp']);
     checkTextMap(labels, `${place}.labels`);
-    if (env && !Array.isArray(env)) throw invalidTask(`${place}.env`, 'must be a list of names');
-    for (const variable of env ?? []) checkName(variable, `${place}.env`);
+    checkEach(env, `${place}.env`, checkName);
     if (ports.findIndex((other) => other.name === name) < index) throw invalidTask(`${place}.name`, 'is used twice');
     if (port && ports.findIndex((other) => other.port === port) < index) {
       throw invalidTask(`${place}.port`, 'is used twice: for both protocols, give one port "udp,tcp"');
@@ -78,26 +83,30 @@ function checkContainer(container: ContainerSpec): void {
   checkOneOf(container.network ?? 'host', 'container.network', ['host', 'bridge', 'none', 'user']);
   if (container.type === 'docker' || container.image !== undefined) checkName(container.image, 'container.image');
   if (container.network === 'user') checkName(container.networkName, 'container.networkName');
+  checkText(container.networkName ?? '', 'container.networkName');
   if (container.type === 'mesos') {
     if (container.network === 'none') throw invalidTask('container.network', 'can be "none" only with Docker');
     if (container.privileged) throw invalidTask('container.privileged', 'works only with Docker');
     if (container.parameters?.length) throw invalidTask('container.parameters', 'work only with Docker');
   }
-  container.volumes?.forEach(({ containerPath, hostPath, mode }, index) => {
-    checkName(containerPath, `container.volumes[${index}].containerPath`);
-    checkName(hostPath, `container.volumes[${index}].hostPath`);
-    checkOneOf(mode, `container.volumes[${index}].mode`, ['ro', 'rw']);
+  checkEach(container.volumes, 'container.volumes', (volume, place) => {
+    checkObject(volume, place);
+    checkName(volume.containerPath, `${place}.containerPath`);
+    checkName(volume.hostPath, `${place}.hostPath`);
+    checkOneOf(volume.mode, `${place}.mode`, ['ro', 'rw']);
   });
-  container.parameters?.forEach(({ key, value }, index) => {
-    const place = `container.parameters[${index}]`;
+  checkEach(container.parameters, 'container.parameters', (parameter, place) => {
+    checkObject(parameter, place);
+    const { key, value } = parameter;
     checkName(key, `${place}.key`);
     checkText(value, `${place}.value`);
     if (key === 'name') throw invalidTask(`${place}.key`, 'must not be "name": Mesos names the container');
   });
 }
 
-function checkExecutor({ type, dataBase64 }: ExecutorSpec): void {
+function checkExecutor({ type, name, dataBase64 }: ExecutorSpec): void {
   checkOneOf(type, 'executor.type', ['custom']);
+  checkText(name ?? '', 'executor.name');
   if (!BASE64.test(dataBase64 ?? '')) throw invalidTask('executor.dataBase64', 'must be base64');
 }
 
@@ -114,6 +123,7 @@ function checkHealthCheck(check: HealthCheckSpec, ports: readonly PortSpec[]): v
   }
   if (check.type === 'tcp') return;
   if (check.scheme) checkOneOf(check.scheme, 'healthCheck.scheme', ['http', 'https']);
+  checkText(check.path ?? '', 'healthCheck.path');
   if (check.path && !check.path.startsWith('/')) throw invalidTask('healthCheck.path', 'must start with "/"');
 }
 
@@ -130,7 +140,19 @@ function checkText(value: unknown, place: string): void {
 }
 
 function checkObject(value: unknown, place: string): void {
-  if (typeof value !== 'object' || value === null) throw invalidTask(place, 'must be given, as an object');
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw invalidTask(place, 'must be given, as an object');
+  }
+}
+
+function checkEach<Item>(
+  list: readonly Item[] | undefined,
+  place: string,
+  checkItem: (item: Item, place: string, index: number) => void,
+): void {
+  if (!list) return;
+  if (!Array.isArray(list)) throw invalidTask(place, 'must be a list');
+  list.forEach((item: Item, index) => checkItem(item, `${place}[${index}]`, index));
 }
 
 function checkTextMap(map: Readonly<Record<string, string>> | undefined, place: string): void {
