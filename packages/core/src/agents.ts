@@ -44,6 +44,8 @@ export class AgentDirectory {
   readonly #retained = new Set<string>();
   /** Those that made an offer since `beginSync`, and so are newer than its answer. */
   readonly #offeredSinceSync = new Set<string>();
+  /** Those that left while GET_AGENTS was under way, and that its answer must not bring back. */
+  #goneSinceSync: Set<string> | undefined;
   readonly #onChange: AgentListener;
 
   constructor(onChange: AgentListener = () => undefined) {
@@ -62,20 +64,24 @@ export class AgentDirectory {
     return this.#agents.values();
   }
 
-  /** Call just before sending GET_AGENTS, if offers can arrive while it is under way. */
+  /** Call just before sending GET_AGENTS, if events can arrive while it is under way. */
   beginSync(): void {
     this.#offeredSinceSync.clear();
+    this.#goneSinceSync = new Set();
   }
 
   /** Applies a GET_AGENTS answer. After a failed read call nothing, and the last answer stands. */
   sync({ agents, recovered_agents }: v1.master.Response.GetAgents.$Properties): void {
     const listed = new Set(this.#offeredSinceSync);
-    for (const { agent_info, active, total_resources } of agents ?? []) {
-      listed.add(this.#noteListed(agent_info, active, total_resources));
-    }
-    for (const info of recovered_agents ?? []) listed.add(this.#noteListed(info, false, undefined));
+    const gone = this.#goneSinceSync;
+    this.#goneSinceSync = undefined;
+    const note = (info: v1.AgentInfo.$Properties, active: boolean, total?: v1.Resource.$Properties[] | null): void => {
+      if (!gone?.has(info.id?.value ?? '')) listed.add(this.#noteListed(info, active, total));
+    };
+    for (const { agent_info, active, total_resources } of agents ?? []) note(agent_info, active, total_resources);
+    for (const info of recovered_agents ?? []) note(info, false);
     for (const agentId of [...this.#agents.keys()]) if (!listed.has(agentId)) this.noteGone(agentId);
-    this.beginSync();
+    this.#offeredSinceSync.clear();
   }
 
   /** `offered` is everything that is now held of the offer's agent. */
@@ -105,6 +111,7 @@ export class AgentDirectory {
     const agent = this.#agents.get(agentId);
     if (!agent) return;
     this.#offeredSinceSync.delete(agentId);
+    this.#goneSinceSync?.add(agentId);
     if (this.#retained.has(agentId)) {
       this.#update(agent, { presence: 'gone' });
     } else {

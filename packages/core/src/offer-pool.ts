@@ -39,26 +39,37 @@ const NO_OFFERS: readonly HeldOffer[] = [];
  *       ▲────release────┘
  */
 export class OfferPool {
-  holdMs: number;
+  #holdMs: number;
   readonly #onHostEvent: (event: HostEvent) => void;
-  /** In order of arrival, which is also the order of expiry. A released offer goes last. */
-  readonly #held = new Map<string, HeldOffer>();
+  /** Held or claimed, in order of arrival, which is also the order of expiry. */
+  readonly #offers = new Map<string, HeldOffer>();
   readonly #heldByAgent = new Map<string, readonly HeldOffer[]>();
   readonly #claimByOfferId = new Map<string, Claim>();
   #expiresAtMs = Infinity;
 
   constructor({ holdMs, onHostEvent }: { holdMs: number; onHostEvent?: (event: HostEvent) => void }) {
-    this.holdMs = holdMs;
+    this.#holdMs = holdMs;
     this.#onHostEvent = onHostEvent ?? (() => undefined);
   }
 
+  get holdMs(): number {
+    return this.#holdMs;
+  }
+
+  /** Also applies to the offers that are already held. */
+  set holdMs(holdMs: number) {
+    if (holdMs < this.#holdMs) this.#expiresAtMs = -Infinity;
+    this.#holdMs = holdMs;
+  }
+
+  /** Offers that are held and not claimed. */
   get size(): number {
-    return this.#held.size;
+    return this.#offers.size - this.#claimByOfferId.size;
   }
 
   /** When `expire` may next have work. */
   get nextDueAtMs(): number {
-    return this.#held.size > 0 ? this.#expiresAtMs : Infinity;
+    return this.size > 0 ? this.#expiresAtMs : Infinity;
   }
 
   add({ message, bytes }: ReceivedOffer, nowMs: number): HeldOffer {
@@ -70,6 +81,7 @@ export class OfferPool {
       bytes,
       receivedAtMs: nowMs,
     };
+    this.#offers.set(offer.id, offer);
     this.#hold(offer);
     this.#announce('offer', offer.agentId);
     return offer;
@@ -103,10 +115,12 @@ export class OfferPool {
 
   /** Call just before sending the ACCEPT. False if the claim is void, and then nothing may be sent. */
   spend(claim: Claim): boolean {
-    return this.#dissolve(claim).length > 0;
+    const offers = this.#dissolve(claim);
+    for (const { id } of offers) this.#offers.delete(id);
+    return offers.length > 0;
   }
 
-  /** Holds a claim's offers again. Harmless for one that is spent, void or already released. */
+  /** Holds a claim's offers again, with their old deadlines. Harmless for one that is spent, void or already released. */
   release(claim: Claim): void {
     const offers = this.#dissolve(claim);
     for (const offer of offers) this.#hold(offer);
@@ -117,11 +131,8 @@ export class OfferPool {
   rescind(offerId: string): Claim | undefined {
     const claim = this.#claimByOfferId.get(offerId);
     if (claim) for (const offer of this.#dissolve(claim)) this.#hold(offer);
-    const offer = this.#held.get(offerId);
-    if (offer) {
-      this.#unhold(offer);
-      this.#announce('rescind', offer.agentId);
-    }
+    const offer = this.#offers.get(offerId);
+    if (offer) this.#drop(offer, 'rescind');
     return claim;
   }
 
@@ -130,13 +141,13 @@ export class OfferPool {
     const expired: HeldOffer[] = [];
     if (nowMs < this.#expiresAtMs) return expired;
     this.#expiresAtMs = Infinity;
-    for (const offer of this.#held.values()) {
-      if (nowMs < offer.receivedAtMs + this.holdMs) {
-        this.#expiresAtMs = offer.receivedAtMs + this.holdMs;
+    for (const offer of this.#offers.values()) {
+      if (this.#claimByOfferId.has(offer.id)) continue;
+      if (nowMs < offer.receivedAtMs + this.#holdMs) {
+        this.#expiresAtMs = offer.receivedAtMs + this.#holdMs;
         break;
       }
-      this.#unhold(offer);
-      this.#announce('expiry', offer.agentId);
+      this.#drop(offer, 'expiry');
       expired.push(offer);
     }
     return expired;
@@ -144,7 +155,7 @@ export class OfferPool {
 
   /** Forgets every offer and voids every claim, as a disconnect does. */
   clear(): void {
-    this.#held.clear();
+    this.#offers.clear();
     this.#heldByAgent.clear();
     this.#claimByOfferId.clear();
   }
@@ -157,16 +168,20 @@ export class OfferPool {
   }
 
   #hold(offer: HeldOffer): void {
-    this.#held.set(offer.id, offer);
     this.#heldByAgent.set(offer.agentId, [...this.offersOn(offer.agentId), offer]);
-    this.#expiresAtMs = Math.min(this.#expiresAtMs, offer.receivedAtMs + this.holdMs);
+    this.#expiresAtMs = Math.min(this.#expiresAtMs, offer.receivedAtMs + this.#holdMs);
   }
 
   #unhold(offer: HeldOffer): void {
-    this.#held.delete(offer.id);
     const others = this.offersOn(offer.agentId).filter((other) => other !== offer);
     if (others.length > 0) this.#heldByAgent.set(offer.agentId, others);
     else this.#heldByAgent.delete(offer.agentId);
+  }
+
+  #drop(offer: HeldOffer, cause: 'rescind' | 'expiry'): void {
+    this.#offers.delete(offer.id);
+    this.#unhold(offer);
+    this.#announce(cause, offer.agentId);
   }
 
   #announce(cause: HostEvent['cause'], agentId: string): void {

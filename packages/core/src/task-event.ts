@@ -18,15 +18,18 @@ export interface TaskEvent {
   readonly health: Health;
 }
 
+/** RFC 3339 has four digits for the year. */
+const YEAR_10000_MS = Date.UTC(10_000, 0);
+
 /** `nowMs` stands in for a timestamp that is absent or no date. */
 export function taskEvent(update: StatusUpdate, hostname: string | undefined, nowMs: number): TaskEvent {
-  const stamped = new Date((update.timestampSeconds ?? NaN) * 1000);
+  const stampedMs = (update.timestampSeconds ?? NaN) * 1000;
   return {
     id: update.uuid?.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
     taskId: update.taskId,
     state: update.state && taskStateOf(update.state),
     mesosState: update.state,
-    time: (Number.isNaN(stamped.getTime()) ? new Date(nowMs) : stamped).toISOString(),
+    time: new Date(stampedMs >= 0 && stampedMs < YEAR_10000_MS ? stampedMs : nowMs).toISOString(),
     agentId: update.agentId,
     hostname,
     message: update.message,
