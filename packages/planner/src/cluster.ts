@@ -51,6 +51,12 @@ export class Cluster {
     return [...this.nodes.values()].filter((node) => node.agent.hostname === hostname);
   }
 
+  setInverseOffer(node: Node, offerId: string | undefined): void {
+    if (node.inverseOfferId !== undefined) this.nodeByInverseOfferId.delete(node.inverseOfferId);
+    node.inverseOfferId = offerId;
+    if (offerId !== undefined) this.nodeByInverseOfferId.set(offerId, node);
+  }
+
   saveHost(host: HostRecord): void {
     this.hosts.set(host.hostname, host);
     this.#outbox.writes.push({ type: 'host', record: host });

@@ -15,11 +15,12 @@ export function rescindOffer(state: State, offerId: string): void {
   if (launch) callOff(state, launch, 'Its offer was rescinded before the launch');
 }
 
-/** With `hasUntriedWork`, backpressure kept work from these offers, so they should come straight back. */
-export function declineExpiredOffers(state: State, hasUntriedWork: boolean): void {
+export function declineExpiredOffers(state: State): void {
   const offerIds = state.cluster.offers.expire(state.nowMs).map(({ id }) => id);
   if (offerIds.length === 0) return;
   const { nowMs } = state;
+  // Backpressure kept work from these offers, so they should come straight back.
+  const hasUntriedWork = state.supply.fresh.size > 0 || state.queue.fresh.size > 0;
   if (hasUntriedWork) declineOffers(state, offerIds, 0, () => undefined);
   else declineOffers(state, offerIds, state.settings.refuseMs / 1000, () => state.demand.noteFilter(nowMs));
 }

@@ -47,6 +47,7 @@ export class Outbox {
   removals: Write[] = [];
   readonly changedJobs = new Set<Job>();
   readonly jobsWithProgress = new Set<Job>();
+  launchedTasks = 0;
   #changedTasks: Task[] = [];
   readonly #latestStatuses = new Map<TaskStatus['mesosState'], TaskStatus>();
 
@@ -69,6 +70,7 @@ export class Outbox {
     const writes = this.writes.concat(this.#takeStatuses(), this.#takeJobs(), this.removals);
     if (scheduler) writes.push({ type: 'scheduler', record: scheduler });
     [this.writes, this.calls, this.updates, this.notices, this.removals] = [[], [], [], [], []];
+    this.launchedTasks = 0;
     return { writes, calls, updates, notices };
   }
 

@@ -8,8 +8,8 @@ import { Outbox } from './outbox.js';
 import { LaneQueue } from './placement/queue.js';
 import { Supply } from './placement/supply.js';
 import type { JobRecord, SchedulerRecord, StoredState } from './records.js';
-import { Doubts } from './recovery/doubts.js';
-import { Strays } from './recovery/strays.js';
+import { Gate } from './recovery/gate.js';
+import type { Stray } from './recovery/strays.js';
 import type { PlannerSettings } from './settings.js';
 import type { Launch } from './tasks/launches.js';
 
@@ -21,7 +21,7 @@ export class State {
   settings: PlannerSettings;
   scheduler: SchedulerRecord;
   /** Undefined while disconnected, and a new object for each stream. */
-  subscription: { readonly sinceMs: number } | undefined = undefined;
+  subscription: { readonly sinceMs: number; readonly taskCount: number } | undefined = undefined;
   /** Since when launches have been possible without a break. Patience and deadlines count from here at the earliest. */
   launchingSinceMs = 0;
 
@@ -47,8 +47,11 @@ export class State {
   readonly demand = new OfferDemand();
   readonly kills = new KillTracker();
   readonly reconciler = new Reconciler();
-  readonly doubts: Doubts;
-  readonly strays: Strays;
+  reconciledAtMs = 0;
+  /** Tasks in doubt whose instances still wait for them. */
+  readonly doubts: Gate<Task>;
+  readonly strays = new Map<string, Stray>();
+  readonly strayKills: Gate<Stray>;
   readonly protection: FailureProtection;
   /** While a restore is held: the ports of tasks, as the operator API gave them. */
   readonly portsByTaskId = new Map<string, readonly number[]>();
@@ -71,8 +74,8 @@ export class State {
     // Starting from the clock keeps ids unique even after an older backup is restored.
     this.#lastRun = Math.max(this.scheduler.lastRun, Math.floor(nowMs) * 1000);
     this.cluster = new Cluster(stored.hosts, settings.offerHoldMs, this.outbox, this.supply);
-    this.doubts = new Doubts(settings);
-    this.strays = new Strays(settings);
+    this.doubts = new Gate(settings.recoveriesPerSecond);
+    this.strayKills = new Gate(settings.recoveriesPerSecond);
     this.protection = new FailureProtection(settings.protectAfterFailures);
   }
 

@@ -109,6 +109,14 @@ export class Job {
     return this.target.policy;
   }
 
+  get etag(): string {
+    return `${this.record.id.toString(36)}-${this.record.version}`;
+  }
+
+  get isFinished(): boolean {
+    return this.record.finishedAtMs !== undefined;
+  }
+
   get status(): JobStatus {
     const { goal, rollout, finishedAtMs } = this.record;
     if (goal === 'delete') return 'deleting';

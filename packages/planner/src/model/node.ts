@@ -21,6 +21,8 @@ export class Node {
   /** What was last on offer. It still tells what is free there after the offers are declined. */
   lastOffered: ResourceTotals = NO_RESOURCES;
   inverseOfferId: string | undefined = undefined;
+  /** When its maintenance window next begins or ends to matter. */
+  reviewAtMs = Infinity;
   #whole: { readonly capacity: ResourceTotals; readonly room: Room } | undefined;
 
   constructor(agent: Agent, host: HostRecord | undefined) {

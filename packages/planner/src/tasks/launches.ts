@@ -98,6 +98,7 @@ export function finishBuild(state: State, { launches }: Build, result: BuiltBatc
     }
     queueAccept(state, launch, result.bytes.subarray(built.start, built.end));
   });
+  state.outbox.launchedTasks += stored.length;
   if (stored.length > 0) state.outbox.writes.push({ type: 'launches', tasks: stored, status });
 }
 

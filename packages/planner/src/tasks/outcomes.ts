@@ -4,10 +4,18 @@ import { reviewInstance } from '../jobs/instances.js';
 import type { Instance } from '../model/job.js';
 import type { Outcome } from '../model/progress.js';
 import type { Task } from '../model/task.js';
+import type { TaskStatus } from '../records.js';
 import { timeText, type State } from '../state.js';
 
 /** A task that ran this long was sound, so its failure starts the back-off afresh. */
 const SOUND_AFTER_MS = 60_000;
+
+/** Whether the instance is charged for a task that ended, or was given up, in this status. */
+export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus): boolean {
+  if (givenUp || reason === 'REASON_AGENT_DRAINING') return false;
+  if (stop) return stop.cause === 'time-limit';
+  return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
+}
 
 export function recordSuccess(state: State, instance: Instance): void {
   endInstance(state, instance, 'succeeded');

@@ -6,10 +6,11 @@ import type { Task } from '../model/task.js';
 import type { TaskStatus } from '../records.js';
 import { adoptTask } from '../recovery/restore.js';
 import { watchDoubt } from '../recovery/replacing.js';
+import { noteStray } from '../recovery/strays.js';
 import type { State } from '../state.js';
 import { dropTask, retally, setStatus } from './bookkeeping.js';
 import { settleLaunch } from './launches.js';
-import { recordFailure, recordSuccess } from './outcomes.js';
+import { isFailure, recordFailure, recordSuccess } from './outcomes.js';
 import { scheduleKill, stopTask } from './stopping.js';
 
 const ORDER_OF_LIFE: Partial<Record<TaskState, number>> = { launched: 0, starting: 1, running: 2, killing: 3 };
@@ -23,7 +24,7 @@ export function applyUpdate(state: State, update: StatusUpdate): void {
   state.kills.noteUpdate(update, state.nowMs);
   const task = state.tasks.get(update.taskId) ?? adoptTask(state, update);
   if (!task) {
-    state.strays.noteUpdate(update, fateOf(mesosState), state);
+    noteStray(state, update, fateOf(mesosState));
     return;
   }
   const fate = update.reason === 'REASON_INVALID_OFFERS' ? 'ended' : fateOf(mesosState);
@@ -104,13 +105,6 @@ function judgeEnd(state: State, task: Task, before: TaskStatus): void {
     const wasWell = before.state === 'running' && before.health !== 'unhealthy';
     recordFailure(state, task, wasWell ? state.nowMs - before.sinceMs : 0);
   }
-}
-
-/** Whether the instance is charged for a task that ended, or was given up, in this status. */
-export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus): boolean {
-  if (givenUp || reason === 'REASON_AGENT_DRAINING') return false;
-  if (stop) return stop.cause === 'time-limit';
-  return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
 }
 
 /** Mesos' own executors keep a task's time limit. A custom one may not. */

@@ -1,0 +1,159 @@
+import type { SchedulerEvent } from '@paceline/mesos/codec';
+import type { Planner } from '@paceline/planner';
+import type { Timers } from './clock.js';
+import { reportTrouble, type Context } from './context.js';
+import { countEvent } from './counters.js';
+import type { Lease } from './lease.js';
+import { fatalErrorFor, isEviction } from './master-errors.js';
+import type { FatalError } from './reports.js';
+
+/** A master that is slow to list its agents must not hold up the subscription. */
+const FIRST_SYNC_PATIENCE_MS = 5000;
+/** Redirects and quick retries share one reading. */
+const SYNC_FRESH_MS = 1000;
+const UPDATES_PER_TIMING = 64;
+const MAX_EVICTIONS = 3;
+const EVICTION_MEMORY_MS = 10 * 60_000;
+
+export interface ConnectionOptions {
+  readonly planner: Planner;
+  readonly lease: Lease;
+  readonly timers: Timers;
+  /** Runs before the planner is told anything. */
+  readonly wake: () => void;
+  readonly onDisconnected: () => void;
+  readonly onFatal: (error: FatalError) => void;
+}
+
+/** One term's subscription: it feeds the master's events and its list of agents to the planner. */
+export class Connection {
+  isSubscribed = false;
+  problem = 'Subscribing to Mesos.';
+  readonly #context: Context;
+  readonly #options: ConnectionOptions;
+  #phase: 'new' | 'open' | 'closed' = 'new';
+  #hasSubscribed = false;
+  #updatesSeen = 0;
+  #evictedAtMs: number[] = [];
+  #sync: Promise<void> | undefined;
+  #syncedAtMs = -Infinity;
+  #hasSyncFailed = false;
+
+  constructor(context: Context, options: ConnectionOptions) {
+    this.#context = context;
+    this.#options = options;
+  }
+
+  open(): void {
+    if (this.#phase !== 'new') return;
+    this.#phase = 'open';
+    this.#subscribe();
+    this.#scheduleSync();
+  }
+
+  close(): void {
+    if (this.#phase === 'open') this.#context.master.unsubscribe();
+    this.#phase = 'closed';
+    this.isSubscribed = false;
+  }
+
+  #subscribe(): void {
+    this.#context.master.subscribe(this.#options.planner.scheduler.frameworkId, {
+      beforeSubscribe: () => this.#prepare(),
+      onEvent: (event) => this.#handle(event),
+      onDisconnected: (cause) => this.#noteDisconnect(cause.message),
+      onAttemptFailed: (cause) => {
+        this.problem = cause.message;
+        reportTrouble(this.#context, 'subscribe', cause);
+      },
+    });
+  }
+
+  /** Mesos lets the newest SUBSCRIBE win, so the lease is renewed last. */
+  async #prepare(): Promise<void> {
+    const { planner, lease, timers, wake } = this.#options;
+    const { clock, operator } = this.#context;
+    if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS) await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
+    if (planner.scheduler.restore) {
+      const listed = await operator.getTasks().catch((error: unknown) => reportTrouble(this.#context, 'agents', error));
+      wake();
+      if (listed) planner.noteListedTasks(listed);
+    }
+    await lease.renew();
+    if (this.#phase === 'closed' || !lease.isValid) throw new Error('This scheduler no longer leads.');
+  }
+
+  #handle(event: SchedulerEvent): void {
+    const { observer, counters, clock } = this.#context;
+    const { planner, wake } = this.#options;
+    observer.onMasterEvent?.(event);
+    countEvent(counters, event);
+    wake();
+    const isTimed = event.type === 'update' ? this.#updatesSeen++ % UPDATES_PER_TIMING === 0 : true;
+    const startedAtMs = isTimed ? clock.monotonicMs() : 0;
+    if (event.type === 'update' && planner.views.hostnameOf(event.update.agentId ?? '') === undefined) {
+      counters.updatesFromUnknownAgents++;
+    }
+    planner.handle(event);
+    if (event.type === 'update' || event.type === 'offers' || event.type === 'message') {
+      if (isTimed) observer.onTiming?.(event.type, clock.monotonicMs() - startedAtMs);
+    } else if (event.type === 'subscribed') this.#noteSubscribed(event.frameworkId);
+    else if (event.type === 'error') this.#noteError(event.message);
+  }
+
+  #noteSubscribed(frameworkId: string): void {
+    const { observer, counters } = this.#context;
+    if (this.#hasSubscribed) counters.resubscriptions++;
+    observer.onLifecycle?.({ type: this.#hasSubscribed ? 'resubscribed' : 'subscribed', frameworkId });
+    this.isSubscribed = this.#hasSubscribed = true;
+    if (this.#hasSyncFailed) void this.#syncAgents();
+  }
+
+  #noteDisconnect(cause: string): void {
+    this.problem = cause;
+    if (!this.isSubscribed) return;
+    this.isSubscribed = false;
+    this.#context.counters.disconnects++;
+    this.#options.wake();
+    this.#options.planner.disconnected();
+    this.#options.onDisconnected();
+    this.#context.observer.onLifecycle?.({ type: 'disconnected', cause });
+  }
+
+  /** An eviction may be a late SUBSCRIBE of our own, or of a leader before us. The next one needs the lease again. */
+  #noteError(message: string): void {
+    const { master, clock } = this.#context;
+    const { planner, lease, onFatal } = this.#options;
+    this.#noteDisconnect(`Mesos ended the subscription: ${message}`);
+    const nowMs = clock.monotonicMs();
+    this.#evictedAtMs = [...this.#evictedAtMs.filter((atMs) => atMs + EVICTION_MEMORY_MS > nowMs), nowMs];
+    const mayBeHarmless = isEviction(message) && (master.hasUnansweredSubscribe || lease.isShared);
+    if (mayBeHarmless && this.#evictedAtMs.length <= MAX_EVICTIONS) this.#subscribe();
+    else onFatal(fatalErrorFor(message, planner.scheduler.frameworkId));
+  }
+
+  #scheduleSync(): void {
+    this.#options.timers.after(this.#context.settings.agentSyncIntervalMs, () => {
+      void this.#syncAgents().then(() => this.#scheduleSync());
+    });
+  }
+
+  #syncAgents(): Promise<void> {
+    return (this.#sync ??= this.#readAgents().finally(() => (this.#sync = undefined)));
+  }
+
+  /** After a failure the last answer stands, and offers go on teaching the planner about agents. */
+  async #readAgents(): Promise<void> {
+    const apply = this.#options.planner.beginAgentSync();
+    const answer = await this.#context.operator.getAgents().catch((error: unknown) => {
+      this.#hasSyncFailed = true;
+      // Without a subscription, its own failure says the same.
+      if (this.isSubscribed) reportTrouble(this.#context, 'agents', error);
+    });
+    if (!answer) return;
+    this.#hasSyncFailed = false;
+    this.#syncedAtMs = this.#context.clock.monotonicMs();
+    this.#options.wake();
+    apply(answer);
+  }
+}

@@ -1,0 +1,135 @@
+import type { Commands, Views } from '@paceline/planner';
+import { Timers } from './clock.js';
+import { reportTrouble, type Context, type EngineOptions } from './context.js';
+import { newCounters } from './counters.js';
+import { Lease } from './lease.js';
+import { StoreError } from './ports.js';
+import { Unavailable, type Counters, type EngineStatus } from './reports.js';
+import type { EngineSettings } from './settings.js';
+import { Term } from './term.js';
+
+const STANDBY_POLL_MS = 200;
+const STORE_RETRY_MS = 1000;
+const RELEASE_PATIENCE_MS = 2000;
+
+/** Competes for the lease, and runs one term of leadership after another. */
+export class Engine {
+  readonly #context: Context;
+  readonly #timers: Timers;
+  #term: Term | undefined;
+  /** The status between terms. */
+  #idle: EngineStatus = { role: 'standby', leaderUrl: undefined, subscribed: false, problem: 'Starting.' };
+  #running: Promise<void> | undefined;
+  #isStopping = false;
+
+  constructor(options: EngineOptions) {
+    this.#context = { ...options, observer: options.observer ?? {}, counters: newCounters() };
+    this.#timers = new Timers(options.clock);
+  }
+
+  get status(): EngineStatus {
+    const term = this.#term;
+    return term ? { role: 'leader', leaderUrl: undefined, subscribed: term.isSubscribed, problem: term.problem } : this.#idle;
+  }
+
+  get counters(): Readonly<Counters> {
+    return this.#context.counters;
+  }
+
+  /** For metrics and status only: what they show may not be durable yet. Undefined unless leading. */
+  get views(): Views | undefined {
+    return this.#term?.planner.views;
+  }
+
+  /** Resolves after `stop`. Rejects with a `FatalError`, or a `StoreError` that will not pass. */
+  run(): Promise<void> {
+    return (this.#running ??= this.#runTerms());
+  }
+
+  /** Finishes what is under way, releases the lease, and leaves the tasks running. */
+  stop(): void {
+    this.#isStopping = true;
+    this.#timers.close();
+    this.#term?.drain();
+  }
+
+  configure(settings: EngineSettings): void {
+    this.#context.settings = settings;
+    this.#term?.wake();
+    this.#term?.planner.configure(settings);
+  }
+
+  /** Answers once everything that the answer shows is durable. */
+  async read<Answer>(ask: (views: Views) => Answer): Promise<Answer> {
+    return this.#leadingTerm().consult(({ views }) => ask(views));
+  }
+
+  /** Answers once the change is durable. */
+  async change<Answer>(ask: (commands: Commands) => Answer): Promise<Answer> {
+    return this.#leadingTerm().consult(({ commands }) => ask(commands));
+  }
+
+  #leadingTerm(): Term {
+    if (!this.#term) throw new Unavailable('not-leader', this.#idle.problem ?? 'This scheduler does not lead.');
+    return this.#term;
+  }
+
+  async #runTerms(): Promise<void> {
+    const { store, clock } = this.#context;
+    try {
+      while (!this.#isStopping) await this.#timers.sleep(await this.#tryToLead());
+    } finally {
+      this.#setIdle('stopped', 'The scheduler has stopped.');
+      // If the store cannot be told, the lease lapses by itself.
+      await new Timers(clock).within(RELEASE_PATIENCE_MS, store.releaseLease());
+    }
+  }
+
+  /** Returns how long to wait before the next try. */
+  async #tryToLead(): Promise<number> {
+    const { store, clock, ownUrl, observer } = this.#context;
+    try {
+      const askedAtMs = clock.monotonicMs();
+      const answer = await store.acquireLease(ownUrl);
+      if (answer.leading) {
+        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs));
+        return 0;
+      }
+      const { leaderUrl } = answer;
+      if (leaderUrl !== this.#idle.leaderUrl) observer.onLifecycle?.({ type: 'standby', leaderUrl });
+      this.#setIdle('standby', 'Another scheduler leads.', leaderUrl);
+      return STANDBY_POLL_MS;
+    } catch (error) {
+      if (!(error instanceof StoreError) || (error.code !== 'unavailable' && error.code !== 'lease-lost')) throw error;
+      if (error.code === 'unavailable' && error.message !== this.#idle.problem) reportTrouble(this.#context, 'store', error);
+      this.#setIdle('standby', error.message);
+      return error.code === 'unavailable' ? STORE_RETRY_MS : STANDBY_POLL_MS;
+    }
+  }
+
+  /** Throws whatever ended the term, unless that was `stop`. */
+  async #lead(lease: Lease): Promise<void> {
+    const { store, clock, observer } = this.#context;
+    const renewals = new Timers(clock);
+    this.#setIdle('loading', 'Loading the store.');
+    lease.keep(renewals, () => this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')));
+    try {
+      const stored = await store.load();
+      if (this.#isStopping) return;
+      if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
+      this.#term = new Term(this.#context, lease, stored);
+      observer.onLifecycle?.({ type: 'leading' });
+      const cause = await this.#term.ended;
+      if (!cause) return;
+      observer.onLifecycle?.({ type: 'term-ended', cause: cause.message });
+      throw cause;
+    } finally {
+      this.#term = undefined;
+      renewals.close();
+    }
+  }
+
+  #setIdle(role: EngineStatus['role'], problem: string, leaderUrl?: string): void {
+    this.#idle = { role, leaderUrl, subscribed: false, problem };
+  }
+}

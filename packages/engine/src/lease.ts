@@ -1,0 +1,59 @@
+import type { Timers } from './clock.js';
+import { reportTrouble, type Context } from './context.js';
+import { StoreError } from './ports.js';
+
+const RENEWALS_PER_LEASE = 6;
+
+/** The right to lead, as this scheduler's own monotonic clock sees it. */
+export class Lease {
+  readonly #context: Context;
+  readonly #leaseMs: number;
+  #untilMs: number;
+
+  /** `askedAtMs` is from before the request, so that we stop before the store lets a successor in. */
+  constructor(context: Context, leaseMs: number, askedAtMs: number) {
+    this.#context = context;
+    this.#leaseMs = leaseMs;
+    this.#untilMs = askedAtMs + leaseMs;
+  }
+
+  /** Whether other schedulers can use the same store. */
+  get isShared(): boolean {
+    return this.#leaseMs !== Infinity;
+  }
+
+  get isValid(): boolean {
+    return !this.isShared || this.#context.clock.monotonicMs() < this.#untilMs;
+  }
+
+  async renew(): Promise<void> {
+    const askedAtMs = this.#context.clock.monotonicMs();
+    try {
+      await this.#context.store.renewLease();
+    } catch (error) {
+      if (error instanceof StoreError && error.code === 'lease-lost') this.#untilMs = -Infinity;
+      throw error;
+    }
+    // Nobody else has led in between, or the store would have refused.
+    this.#untilMs = Math.max(this.#untilMs, askedAtMs + this.#leaseMs);
+  }
+
+  /** Renews until the timers are closed. A renewal that hangs does not delay `onLapse`. */
+  keep(timers: Timers, onLapse: () => void): void {
+    if (!this.isShared) return;
+    let isRenewing = false;
+    const tick = (): void => {
+      if (!this.isValid) {
+        onLapse();
+        return;
+      }
+      timers.after(this.#leaseMs / RENEWALS_PER_LEASE, tick);
+      if (isRenewing) return;
+      isRenewing = true;
+      this.renew()
+        .catch((error: unknown) => reportTrouble(this.#context, 'store', error))
+        .finally(() => (isRenewing = false));
+    };
+    timers.after(this.#leaseMs / RENEWALS_PER_LEASE, tick);
+  }
+}

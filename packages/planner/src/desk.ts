@@ -1,0 +1,86 @@
+// The commands and views that users reach, bound to one term's state.
+import { statusAfterRequest } from '@paceline/fleet';
+import type { Commands, JobRequest } from './commands.js';
+import { setHostMode } from './draining.js';
+import { changeGates, setFleetStatus } from './fleet.js';
+import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from './jobs/changes.js';
+import { checkEtag, checkNotDeleting, isRepeat, jobNamed, rememberRequest } from './jobs/requests.js';
+import type { Job } from './model/job.js';
+import { confirmRecovery, subscribeRestored } from './recovery/confirm.js';
+import { hostView, listAgents } from './reports/agents.js';
+import { listEndpoints } from './reports/endpoints.js';
+import { jobView, listJobs, listVersions } from './reports/jobs.js';
+import { planFor } from './reports/plan.js';
+import { fleetView, overview, recoveryView } from './reports/scheduler.js';
+import { explain } from './reports/why.js';
+import { settle } from './settle.js';
+import type { State } from './state.js';
+import type { JobView, RecoveryView, Views } from './views.js';
+
+export function commandsOf(state: State): Commands {
+  const changeJob = (name: string, request: JobRequest, change: (job: Job) => void, isDelete = false): JobView => {
+    const job = jobNamed(state, name);
+    if (!isRepeat(job, request)) {
+      checkEtag(name, job, request);
+      if (!isDelete) checkNotDeleting(job);
+      change(job);
+      rememberRequest(state, job, request);
+      settle(state);
+    }
+    return jobView(job);
+  };
+  const changeRecovery = (change: (state: State) => void): RecoveryView => {
+    change(state);
+    settle(state);
+    return recoveryView(state);
+  };
+  return {
+    submit(spec, request) {
+      const { action, job } = submitJob(state, spec, request);
+      settle(state);
+      return { action, job: jobView(job) };
+    },
+    scale: (name, count, request) => changeJob(name, request, (job) => scaleJob(state, job, count, request.actor)),
+    stop: (name, request) => changeJob(name, request, (job) => setGoal(state, job, 'stop')),
+    start: (name, request) => changeJob(name, request, (job) => startJob(state, job)),
+    delete: (name, request) => changeJob(name, request, (job) => setGoal(state, job, 'delete'), true),
+    restart: (name, request) => changeJob(name, request, (job) => restartJob(state, job, request.actor)),
+    rollBack: (name, to, request) => changeJob(name, request, (job) => rollBackJob(state, job, to, request.actor)),
+    setHostMode: (hostname, mode) => setHostMode(state, hostname, mode),
+    setLaunchesPaused: (launchesPaused) =>
+      changeRecovery(() => {
+        if (launchesPaused !== state.scheduler.launchesPaused) changeGates(state, { launchesPaused });
+      }),
+    subscribeRestored: () => changeRecovery(subscribeRestored),
+    confirmRecovery: () => changeRecovery(confirmRecovery),
+    requestFleet(request) {
+      setFleetStatus(state, statusAfterRequest(state.scheduler.fleet.status, request));
+      return fleetView(state);
+    },
+    moveFleet(expected, next) {
+      if (state.scheduler.fleet.status !== expected) return false;
+      setFleetStatus(state, next);
+      return true;
+    },
+  };
+}
+
+export function viewsOf(state: State): Views {
+  return {
+    overview: () => overview(state),
+    jobs: (page) => listJobs(state, page),
+    job: (name) => jobView(jobNamed(state, name)),
+    jobId: (name) => jobNamed(state, name).record.id,
+    specAt: (name, version) => jobNamed(state, name).versions.get(version)?.spec,
+    versions: (name) => listVersions(jobNamed(state, name)),
+    why: (name) => explain(state, jobNamed(state, name)),
+    plan: (spec) => planFor(state, spec),
+    agents: (page) => listAgents(state, page),
+    host: (hostname) => hostView(state, hostname),
+    agentUrl: (agentId) => state.cluster.agents.get(agentId)?.url,
+    hostnameOf: (agentId) => state.cluster.agents.get(agentId)?.hostname,
+    endpoints: () => listEndpoints(state),
+    fleet: () => fleetView(state),
+    recovery: () => recoveryView(state),
+  };
+}

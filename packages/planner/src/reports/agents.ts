@@ -1,0 +1,57 @@
+import type { ResourceTotals } from '@paceline/core';
+import { Refusal } from '../commands.js';
+import type { Node } from '../model/node.js';
+import type { Usage } from '../model/version.js';
+import { timeText, type State } from '../state.js';
+import type { AgentView, HostView, Page, PageRequest, ResourcesView } from '../views.js';
+import { pageOf } from './paging.js';
+
+export function resourcesView({ scalarsMilli, revocableCpusMilli, ports }: ResourceTotals): ResourcesView {
+  const scalars = Object.fromEntries([...scalarsMilli].map(([name, milli]) => [name, milli / 1000]));
+  return { scalars, revocableCpus: revocableCpusMilli / 1000, ports };
+}
+
+export function usageView({ cpusMilli, memMilli, gpusMilli }: Usage): AgentView['used'] {
+  return { cpus: cpusMilli / 1000, mem: memMilli / 1000, gpus: gpusMilli / 1000 };
+}
+
+export function modeOf({ agent, host, isDraining }: Node): AgentView['mode'] {
+  if (agent.presence === 'gone') return 'gone';
+  if (isDraining) return host?.mode === 'draining' ? 'draining' : 'maintenance';
+  return agent.presence === 'active' ? 'up' : 'inactive';
+}
+
+function agentView(state: State, node: Node): AgentView {
+  const { id, hostname, attributes, capacity, maintenance } = node.agent;
+  return {
+    agentId: id,
+    hostname,
+    mode: modeOf(node),
+    attributes: Object.fromEntries(attributes),
+    capacity: resourcesView(capacity),
+    available: resourcesView(state.cluster.offers.available(id)),
+    used: usageView(node.used),
+    tasks: node.liveTaskCount,
+    maintenance: maintenance && {
+      start: timeText(maintenance.startMs),
+      end: maintenance.endMs === undefined ? undefined : timeText(maintenance.endMs),
+    },
+  };
+}
+
+export function listAgents(state: State, request: PageRequest): Page<AgentView> {
+  const { nodes } = state.cluster;
+  return pageOf([...nodes.keys()].sort(), request, (id) => agentView(state, nodes.get(id) as Node));
+}
+
+export function hostView({ cluster }: State, hostname: string): HostView {
+  const host = cluster.hosts.get(hostname);
+  if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}". \`paceline agents\` lists them.`);
+  let serviceTasks = 0;
+  let liveTasks = 0;
+  for (const node of cluster.nodesOnHost(hostname)) {
+    serviceTasks += [...node.serviceTasks].filter((task) => task.fate === 'live').length;
+    liveTasks += node.liveTaskCount;
+  }
+  return { hostname, mode: host.mode, serviceTasks, batchTasks: liveTasks - serviceTasks };
+}

@@ -1,0 +1,28 @@
+import { formatTaskId } from '@paceline/taskbuilder';
+import type { TaskRecord } from '../records.js';
+import { timeText } from '../state.js';
+import type { TaskView } from '../views.js';
+
+export function taskView(record: TaskRecord): TaskView {
+  const { job, instance, version, execution, agentId, hostname, ports, status } = record;
+  const { state, mesosState, health, reason, message, ended } = status;
+  return {
+    taskId: formatTaskId(job, instance, record.run),
+    job,
+    instance,
+    version,
+    execution,
+    state,
+    mesosState,
+    health,
+    reason,
+    message,
+    stopCause: status.stop?.cause,
+    ended,
+    agentId,
+    hostname,
+    ports,
+    launchedAt: timeText(record.launchedAtMs),
+    since: timeText(status.sinceMs),
+  };
+}

@@ -1,0 +1,49 @@
+import type { SchedulerEvent } from '@paceline/mesos/codec';
+import { addInverseOffer, rescindInverseOffer } from './draining.js';
+import { addOffers, rescindOffer } from './offers.js';
+import type { State } from './state.js';
+import { callOff, settleLaunch } from './tasks/launches.js';
+import { applyUpdate } from './tasks/updates.js';
+
+export function handleEvent(state: State, event: SchedulerEvent): void {
+  if (event.type === 'update') {
+    state.outbox.updates.push(event.update);
+    applyUpdate(state, event.update);
+  } else if (event.type === 'offers') addOffers(state, event.offers);
+  else if (event.type === 'rescind') rescindOffer(state, event.offerId);
+  else if (event.type === 'inverse-offers') for (const offer of event.offers) addInverseOffer(state, offer);
+  else if (event.type === 'rescind-inverse-offer') rescindInverseOffer(state, event.offerId);
+  else if (event.type === 'agent-lost') state.cluster.agents.noteGone(event.agentId);
+  else if (event.type === 'subscribed') beginSubscription(state, event.frameworkId);
+}
+
+function beginSubscription(state: State, frameworkId: string): void {
+  if (state.subscription) endSubscription(state);
+  if (frameworkId !== state.scheduler.frameworkId) state.scheduler = { ...state.scheduler, frameworkId };
+  state.subscription = { sinceMs: state.nowMs, taskCount: state.liveTaskCount + state.doubts.size };
+  state.launchingSinceMs = state.nowMs;
+  state.demand.subscribed(state.nowMs);
+  reconcileAll(state);
+  for (const job of state.jobs.values()) if (job.isService) state.touch(job);
+}
+
+/** No call leaves until the next subscription, and by then no earlier ACCEPT can land. */
+export function endSubscription(state: State): void {
+  const { cluster } = state;
+  state.subscription = undefined;
+  for (const launch of state.launches.values()) {
+    if (launch.phase === 'sent' || launch.phase === 'answered') settleLaunch(state, launch);
+    else callOff(state, launch, 'The connection to Mesos was lost before its launch');
+  }
+  cluster.offers.clear();
+  state.supply.clear();
+  for (const node of cluster.nodeByInverseOfferId.values()) cluster.setInverseOffer(node, undefined);
+}
+
+export function reconcileAll(state: State): void {
+  // An ACCEPT may still be on its way, and the master would call its tasks gone.
+  const tasks = [...state.tasks.values()].filter((task) => !task.launch);
+  state.reconciler.startRound([...tasks, ...state.strays.values()], state.nowMs);
+  state.reconciler.askForAll();
+  state.reconciledAtMs = state.nowMs;
+}
