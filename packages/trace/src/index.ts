@@ -1,5 +1,5 @@
 export { TraceError } from './errors.js';
-export { DEFAULT_MAX_BYTES, TRACE_VERSION } from './format.js';
+export { TRACE_VERSION } from './format.js';
 export type { AgentEvent, EndReason, JobShape, Outcome, TraceEvent } from './format.js';
 export { openTrace } from './open.js';
 export { Findings, type Trace } from './trace.js';

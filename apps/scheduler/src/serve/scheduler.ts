@@ -18,6 +18,7 @@ import { createLogger } from './logger.js';
 import { createMesosClients, locatorOf } from './mesos-clients.js';
 import { Metrics } from './metrics.js';
 import { Observers } from './observers.js';
+import { Recording } from './recording.js';
 import { Reloader } from './reloader.js';
 import { engineSettingsOf } from './settings/engine-settings.js';
 import { loadApiSecrets, loadMasterSecrets, loadSettings, type Invocation } from './settings/load.js';
@@ -78,9 +79,13 @@ async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Sch
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
   const metrics = observers.add(new Metrics({ engine, store, streams, fleet, reloads }));
   const history = cleanups.add(new HistoryPruner(engine, store, settings, log));
+  const recording = cleanups.add(observers.add(new Recording(engine, log)));
+  await recording.configure(settings);
   cleanups.defer(() => engineLog.flush());
   cleanups.defer(() => streams.endAll());
 
+  // First, since only this can fail: a file that cannot be created then leaves every setting as it was.
+  reloads.onReload((next) => recording.configure(next));
   reloads.onReload((next, nextSecrets) => {
     // An open stream must not outlive the token that opened it.
     if (!isDeepStrictEqual(nextSecrets.tokens, listener.policy.tokens)) streams.endAll();

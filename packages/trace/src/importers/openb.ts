@@ -120,7 +120,7 @@ function resourcesOf({ cpus, mem, gpus }: Size): Record<string, number> {
 }
 
 function agentOf(node: Node, agent: number): AgentEvent {
-  const attributes = node.model ? { model: node.model } : {};
+  const attributes: AgentEvent['attributes'] = node.model ? { model: node.model } : {};
   const hostname = node.name || `node-${agent}`;
   return { ms: 0, type: 'agent', agent, hostname, resources: resourcesOf(node), ports: [], attributes };
 }

@@ -62,6 +62,17 @@ export function duration(shortest: string, longest = '3w'): Kind<number> {
   };
 }
 
+/** In bytes. Every unit is a power of 1024. */
+export const size: Kind<number> = {
+  placeholder: 'size',
+  jsonSchema: STRING,
+  parse(given) {
+    const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?) ?([KMGT])(?:i?B)?$/i.exec(given) ?? [];
+    const bytes = Math.floor(Number(amount) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) + 1));
+    return bytes >= 1024 ? bytes : refuse('Give a size of at least 1KiB, such as 256MiB or 2GiB.');
+  },
+};
+
 export const share: Kind<number> = {
   placeholder: 'share',
   jsonSchema: { type: 'number', minimum: 0, maximum: 1 },

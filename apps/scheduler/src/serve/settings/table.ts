@@ -98,6 +98,7 @@ const OUTPUT = {
   logLevel: { kind: choice('debug', 'info', 'warn', 'error'), default: 'info', reloads, help: 'the least to log' },
   logFormat: { kind: choice('json', 'text'), default: 'json', help: 'of the lines on standard output' },
   record: { kind: path('file'), reloads, help: 'write a trace that paceline-bench can replay' },
+  recordMaxSize: { kind: kinds.size, default: '256MiB', reloads, help: 'a trace ends before it grows past this' },
 } as const;
 
 export const SETTING_GROUPS = {

@@ -1,0 +1,139 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { JobSpec } from '@paceline/jobspec';
+import type { InstanceCounts, JobRecord, JobView, VersionRecord, Views } from '@paceline/planner';
+import type { TraceEvent } from '@paceline/trace';
+import { shapeOf, tasksDiffer } from './shape.js';
+
+const GOAL_EVENTS = { run: 'start', stop: 'stop', delete: 'delete' } as const;
+
+type JobFacts = Pick<JobRecord, 'id' | 'name' | 'version' | 'execution' | 'goal'>;
+
+/** One execution of a job. To a trace each is a job of its own, which need not wait for the one before. */
+export class TracedJob {
+  readonly number: number;
+  facts: JobFacts;
+  spec: JobSpec;
+  revision = 0;
+  /** Instances that had ended before the recording. The trace holds only the rest. */
+  readonly #endedBefore: number;
+  /** Set for a batch job that was under way: what is left of it is numbered afresh, its live instances first. */
+  readonly #renumbering: { readonly numbers: Map<number, number>; nextLive: number; nextNew: number } | undefined;
+
+  constructor(number: number, facts: JobFacts, spec: JobSpec, endedBefore: number, liveBefore: number) {
+    this.number = number;
+    this.facts = facts;
+    this.spec = spec;
+    this.#endedBefore = endedBefore;
+    const isUnderWay = spec.kind === 'batch' && endedBefore + liveBefore > 0;
+    this.#renumbering = isUnderWay ? { numbers: new Map(), nextLive: 0, nextNew: liveBefore } : undefined;
+  }
+
+  get instances(): number {
+    return Math.max(0, this.spec.instances - this.#endedBefore);
+  }
+
+  instanceNumber(instance: number, wasLiveBefore: boolean): number {
+    const fresh = this.#renumbering;
+    if (!fresh) return instance;
+    const number = fresh.numbers.get(instance) ?? (wasLiveBefore ? fresh.nextLive++ : fresh.nextNew++);
+    fresh.numbers.set(instance, number);
+    return number;
+  }
+}
+
+export class JobRecorder {
+  readonly #emit: (event: TraceEvent) => void;
+  readonly #byId = new Map<number, TracedJob>();
+  readonly #byName = new Map<string, TracedJob>();
+  #nextJob = 0;
+
+  constructor(emit: (event: TraceEvent) => void) {
+    this.#emit = emit;
+  }
+
+  byId(jobId: number): TracedJob | undefined {
+    return this.#byId.get(jobId);
+  }
+
+  byName(name: string): TracedJob | undefined {
+    return this.#byName.get(name);
+  }
+
+  /** Jobs that are stopped or finished enter the trace only if they are started again. */
+  snapshot(views: Views, ms: number): void {
+    for (const { name, status, version, execution, counts } of views.jobs({ limit: Infinity }).items) {
+      const isActive = ['pending', 'running', 'updating', 'rolling-back'].includes(status);
+      const id = views.jobId(name);
+      const spec = views.specAt(name, version);
+      if (!isActive || !spec) continue;
+      const facts = { id, name, version, execution, goal: 'run' } as const;
+      const known = this.#byId.get(id);
+      if (known?.facts.execution === execution) this.#change(known, facts, spec, false, ms);
+      else this.#add(facts, spec, endedOf(counts), counts.starting + counts.running, ms);
+    }
+  }
+
+  /** `versions` are those of the same commit. The views can be ahead of the commit, and a snapshot too. */
+  noteJob(record: JobRecord, versions: readonly VersionRecord[], views: Views | undefined, ms: number): void {
+    const known = this.#byId.get(record.id);
+    if (known && (record.version < known.facts.version || record.execution < known.facts.execution)) return;
+    const written = versions.findLast(({ version }) => version <= record.version);
+    if (known?.facts.execution === record.execution) {
+      const wasRestarted = versions.some(({ cause, version }) => cause === 'restart' && version > known.facts.version);
+      this.#change(known, record, written?.spec ?? known.spec, wasRestarted, ms);
+    } else if (record.goal === 'run' && record.finishedAtMs === undefined) {
+      const view = written?.cause === 'create' || known ? undefined : viewOf(views, record.name);
+      const spec = written?.spec ?? known?.spec ?? view?.spec;
+      if (spec) this.#add(record, spec, view ? endedOf(view.counts) : 0, 0, ms);
+    }
+  }
+
+  noteRemoved(jobId: number, ms: number): void {
+    const job = this.#byId.get(jobId);
+    if (!job) return;
+    if (job.facts.goal !== 'delete') this.#emit({ ms, type: 'delete', job: job.number });
+    this.#byId.delete(jobId);
+    if (this.#byName.get(job.facts.name) === job) this.#byName.delete(job.facts.name);
+  }
+
+  #add(facts: JobFacts, spec: JobSpec, ended: number, live: number, ms: number): void {
+    this.noteRemoved(facts.id, ms);
+    const job = new TracedJob(this.#nextJob++, facts, spec, ended, live);
+    this.#byId.set(facts.id, job);
+    this.#byName.set(facts.name, job);
+    this.#emit({ ms, type: 'submit', job: job.number, shape: shapeOf(spec, job.instances, 0) });
+    if (live > 0) this.#emit({ ms, type: 'launched', job: job.number, instances: [...Array(live).keys()] });
+  }
+
+  #change(job: TracedJob, facts: JobFacts, spec: JobSpec, wasRestarted: boolean, ms: number): void {
+    const { facts: before, spec: oldSpec, revision: oldRevision } = job;
+    job.facts = facts;
+    job.spec = spec;
+    let { goal } = before;
+    if (facts.version !== before.version) {
+      if (wasRestarted || tasksDiffer(oldSpec, spec)) job.revision++;
+      const shape = shapeOf(spec, job.instances, job.revision);
+      if (!isDeepStrictEqual(shape, shapeOf(oldSpec, job.instances, oldRevision))) {
+        this.#emit({ ms, type: 'submit', job: job.number, shape });
+        // A submission also starts a stopped job.
+        goal = 'run';
+      } else if (spec.instances !== oldSpec.instances) {
+        this.#emit({ ms, type: 'scale', job: job.number, instances: job.instances });
+      }
+    }
+    if (facts.goal !== goal) this.#emit({ ms, type: GOAL_EVENTS[facts.goal], job: job.number });
+  }
+}
+
+function endedOf({ succeeded, failed }: Readonly<InstanceCounts>): number {
+  return succeeded + failed;
+}
+
+function viewOf(views: Views | undefined, name: string): JobView | undefined {
+  try {
+    return views?.job(name);
+  } catch {
+    // It has been deleted since.
+    return undefined;
+  }
+}

@@ -1,0 +1,31 @@
+// What a trace keeps of a job. Fields are picked one by one, so that a new field of a job stays out.
+import { isDeepStrictEqual } from 'node:util';
+import { policyOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
+import type { JobShape } from '@paceline/trace';
+
+export function shapeOf(spec: JobSpec, instances: number, revision: number): JobShape {
+  const { backoff, update } = policyOf(spec);
+  return {
+    name: spec.name,
+    kind: spec.kind,
+    instances,
+    resources: spec.resources,
+    ports: spec.ports?.map(({ port = 0 }) => port),
+    constraints: spec.constraints?.map((parts) => parts.filter((part) => part !== undefined)),
+    priority: spec.priority,
+    placement: spec.placement,
+    retries: spec.retries,
+    backoff: spec.backoff && backoff,
+    update: spec.update && {
+      maxSurge: update.maxSurge,
+      maxUnavailable: update.inPlaceWhenFull ? undefined : update.maxUnavailable,
+      minReadyMs: update.minReadyMs,
+    },
+    revision: revision || undefined,
+  };
+}
+
+/** The trace gets only a count of such changes: even a hash of a command could give a short secret away. */
+export function tasksDiffer(a: JobSpec, b: JobSpec): boolean {
+  return !isDeepStrictEqual([taskSpecOf(a), a.overrides, a.role], [taskSpecOf(b), b.overrides, b.role]);
+}
