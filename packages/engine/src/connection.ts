@@ -73,7 +73,8 @@ export class Connection {
   async #prepare(): Promise<void> {
     const { planner, lease, timers, wake } = this.#options;
     const { clock, operator } = this.#context;
-    if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS) await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
+    if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS)
+      await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
     if (planner.scheduler.restore) {
       const listed = await operator.getTasks().catch((error: unknown) => reportTrouble(this.#context, 'agents', error));
       wake();

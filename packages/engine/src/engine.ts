@@ -29,7 +29,9 @@ export class Engine {
 
   get status(): EngineStatus {
     const term = this.#term;
-    return term ? { role: 'leader', leaderUrl: undefined, subscribed: term.isSubscribed, problem: term.problem } : this.#idle;
+    return term
+      ? { role: 'leader', leaderUrl: undefined, subscribed: term.isSubscribed, problem: term.problem }
+      : this.#idle;
   }
 
   get counters(): Readonly<Counters> {
@@ -101,7 +103,8 @@ export class Engine {
       return STANDBY_POLL_MS;
     } catch (error) {
       if (!(error instanceof StoreError) || (error.code !== 'unavailable' && error.code !== 'lease-lost')) throw error;
-      if (error.code === 'unavailable' && error.message !== this.#idle.problem) reportTrouble(this.#context, 'store', error);
+      if (error.code === 'unavailable' && error.message !== this.#idle.problem)
+        reportTrouble(this.#context, 'store', error);
       this.#setIdle('standby', error.message);
       return error.code === 'unavailable' ? STORE_RETRY_MS : STANDBY_POLL_MS;
     }
@@ -112,7 +115,9 @@ export class Engine {
     const { store, clock, observer } = this.#context;
     const renewals = new Timers(clock);
     this.#setIdle('loading', 'Loading the store.');
-    lease.keep(renewals, () => this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')));
+    lease.keep(renewals, () =>
+      this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')),
+    );
     try {
       const stored = await store.load();
       if (this.#isStopping) return;

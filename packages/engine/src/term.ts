@@ -68,7 +68,8 @@ export class Term {
     this.#acker = this.#newAcker();
     const onDisconnected = (): void => this.#calls.pump();
     this.#connection = new Connection(context, { planner, lease, timers, wake, onDisconnected, onFatal: end });
-    if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0) end(missingFrameworkId(planner.taskCount));
+    if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
+      end(missingFrameworkId(planner.taskCount));
     this.wake();
   }
 

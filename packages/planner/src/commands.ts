@@ -24,7 +24,7 @@ export interface Commands {
   confirmRecovery(): RecoveryView;
   requestFleet(request: FleetRequest): FleetView;
   /** The fleet manager's conditional update. */
-  moveFleet(expected: FleetStatus, next: FleetStatus): boolean;
+  moveFleet(expected: FleetStatus, next: FleetStatus, at: Date): boolean;
 }
 
 export interface JobRequest {

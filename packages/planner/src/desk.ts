@@ -7,7 +7,7 @@ import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from 
 import { checkEtag, checkNotDeleting, isRepeat, jobNamed, rememberRequest } from './jobs/requests.js';
 import type { Job } from './model/job.js';
 import { confirmRecovery, subscribeRestored } from './recovery/confirm.js';
-import { hostView, listAgents } from './reports/agents.js';
+import { agentView, hostView, listAgents } from './reports/agents.js';
 import { listEndpoints } from './reports/endpoints.js';
 import { jobView, listJobs, listVersions } from './reports/jobs.js';
 import { planFor } from './reports/plan.js';
@@ -54,12 +54,14 @@ export function commandsOf(state: State): Commands {
     subscribeRestored: () => changeRecovery(subscribeRestored),
     confirmRecovery: () => changeRecovery(confirmRecovery),
     requestFleet(request) {
-      setFleetStatus(state, statusAfterRequest(state.scheduler.fleet.status, request));
+      const { status } = state.scheduler.fleet;
+      const next = statusAfterRequest(status, request);
+      if (next !== status) setFleetStatus(state, next);
       return fleetView(state);
     },
-    moveFleet(expected, next) {
+    moveFleet(expected, next, at) {
       if (state.scheduler.fleet.status !== expected) return false;
-      setFleetStatus(state, next);
+      setFleetStatus(state, next, at.getTime());
       return true;
     },
   };
@@ -76,6 +78,10 @@ export function viewsOf(state: State): Views {
     why: (name) => explain(state, jobNamed(state, name)),
     plan: (spec) => planFor(state, spec),
     agents: (page) => listAgents(state, page),
+    agent(agentId) {
+      const node = state.cluster.nodes.get(agentId);
+      return node && agentView(state, node);
+    },
     host: (hostname) => hostView(state, hostname),
     agentUrl: (agentId) => state.cluster.agents.get(agentId)?.url,
     hostnameOf: (agentId) => state.cluster.agents.get(agentId)?.hostname,

@@ -16,12 +16,11 @@ export function changeGates(state: State, changes: Partial<SchedulerRecord>): vo
   }
 }
 
-export function setFleetStatus(state: State, status: FleetStatus): void {
-  if (status === state.scheduler.fleet.status) return;
+export function setFleetStatus(state: State, status: FleetStatus, atMs: number = state.nowMs): void {
   const protectedBy = status === 'PROTECTED' ? state.protection.failures : [];
   state.protection.reset();
   state.outbox.notices.push({ type: 'fleet', status });
-  changeGates(state, { fleet: { status, lastStatusUpdatedTime: timeText(state.nowMs) }, protectedBy });
+  changeGates(state, { fleet: { status, lastStatusUpdatedTime: timeText(atMs) }, protectedBy });
 }
 
 export function noteFailedStart(state: State, { job, agentId, hostname, taskId, status }: Task): void {
@@ -30,5 +29,8 @@ export function noteFailedStart(state: State, { job, agentId, hostname, taskId, 
   if (!state.protection.recordFailedStart(failure) || state.scheduler.fleet.status !== 'RUNNING') return;
   setFleetStatus(state, 'PROTECTED');
   const cause = 'Tasks of several jobs keep failing to start on several agents, so only rollbacks are launched.';
-  state.warn('fleet-protected', `${cause} See \`paceline fleet status\`, mend the cause, and run \`paceline fleet start\`.`);
+  state.warn(
+    'fleet-protected',
+    `${cause} See \`paceline fleet status\`, mend the cause, and run \`paceline fleet start\`.`,
+  );
 }

@@ -19,6 +19,7 @@ export interface Views {
   plan(spec: JobSpec): Plan;
   /** In order of agent id. */
   agents(page: PageRequest): Page<AgentView>;
+  agent(agentId: string): AgentView | undefined;
   host(hostname: string): HostView;
   /** Where the agent's own API listens. */
   agentUrl(agentId: string): string | undefined;

@@ -132,7 +132,10 @@ function fileForMoves(state: State, instance: Instance, isWanted: boolean): void
   file(moves.waiting, isWaiting && instance.isReady);
   file(moves.waitingUnready, isWaiting && !instance.isReady);
   file(moves.surging, instance.isSurging || live.length > 1);
-  file(moves.ofOldVersion, live.some((task) => task.isOfOldVersion));
+  file(
+    moves.ofOldVersion,
+    live.some((task) => task.isOfOldVersion),
+  );
   file(moves.backingOff, isWanted && state.nowMs < instance.notBeforeMs);
 
   const atMs = isWanted ? Math.min(...live.map(availableAtMs)) : Infinity;

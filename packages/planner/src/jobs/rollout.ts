@@ -102,7 +102,10 @@ function failRollout(state: State, job: Job, rollout: RolloutRecord, cause: stri
     rollBackTo(state, job, earlier, 'paceline', reason);
     return;
   }
-  state.warn('rollout-failed', `${job.name}: ${reason}. Submit a corrected job, or run \`paceline rollback ${job.name}\`.`);
+  state.warn(
+    'rollout-failed',
+    `${job.name}: ${reason}. Submit a corrected job, or run \`paceline rollback ${job.name}\`.`,
+  );
   state.saveJob(job, { rollout: { ...rollout, state: 'failed', reason } });
   for (const instance of job.moves.surging) {
     instance.isSurging = false;

@@ -70,7 +70,9 @@ export class Version {
   #compile(instance: number | undefined): Template {
     const job = this.spec.name;
     const spec = taskSpecOf(this.spec, instance);
-    const hash = createHash('sha256').update(JSON.stringify([job, spec])).digest('base64');
+    const hash = createHash('sha256')
+      .update(JSON.stringify([job, spec]))
+      .digest('base64');
     const { constraints, role } = this.policy;
     const { cpus = 0, mem = 0, gpus = 0 } = spec.resources;
     return {

@@ -46,7 +46,11 @@ export class Supply {
       const held = node.takesTasks ? offers.offersOn(node.agent.id) : [];
       const roles = held.map(({ role }) => role).filter((role, at, all) => all.indexOf(role) === at);
       if (roles.length === 0) this.#openingsByNode.delete(node);
-      else this.#openingsByNode.set(node, roles.map((role) => this.#open(node, role, offers)));
+      else
+        this.#openingsByNode.set(
+          node,
+          roles.map((role) => this.#open(node, role, offers)),
+        );
     }
     this.#staleNodes.clear();
   }

@@ -21,7 +21,7 @@ export function modeOf({ agent, host, isDraining }: Node): AgentView['mode'] {
   return agent.presence === 'active' ? 'up' : 'inactive';
 }
 
-function agentView(state: State, node: Node): AgentView {
+export function agentView(state: State, node: Node): AgentView {
   const { id, hostname, attributes, capacity, maintenance } = node.agent;
   return {
     agentId: id,

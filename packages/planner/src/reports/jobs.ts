@@ -29,7 +29,15 @@ function jobSummary(job: Job): JobSummary {
 function rolloutView({ record: { rollout }, moves }: Job): RolloutView | undefined {
   if (!rollout) return undefined;
   const { kind, state, fromVersion, failures, reason, startedAtMs } = rollout;
-  return { kind, state, fromVersion, failures, reason, startedAt: timeText(startedAtMs), outdated: moves.ofOldVersion.size };
+  return {
+    kind,
+    state,
+    fromVersion,
+    failures,
+    reason,
+    startedAt: timeText(startedAtMs),
+    outdated: moves.ofOldVersion.size,
+  };
 }
 
 export function jobView(job: Job): JobView {

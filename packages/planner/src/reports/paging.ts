@@ -1,7 +1,11 @@
 import type { Page, PageRequest } from '../views.js';
 
 /** `keys` are sorted. Only the items of the page are made. */
-export function pageOf<Item>(keys: readonly string[], { limit, after }: PageRequest, itemOf: (key: string) => Item): Page<Item> {
+export function pageOf<Item>(
+  keys: readonly string[],
+  { limit, after }: PageRequest,
+  itemOf: (key: string) => Item,
+): Page<Item> {
   const start = after === undefined ? 0 : keys.findIndex((key) => key > after);
   const shown = start < 0 ? [] : keys.slice(start, start + limit);
   const hasMore = start >= 0 && start + limit < keys.length;

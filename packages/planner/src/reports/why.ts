@@ -73,7 +73,9 @@ function placementReasons({ agents, agentsWithRoom, obstacles, nearestMiss }: Su
 function rolloutReasons(job: Job): string[] {
   const { moves, policy, name, record } = job;
   if (record.rollout?.state === 'failed') {
-    return [`${record.rollout.reason ?? 'The update failed'}. Submit a corrected job, or run \`paceline rollback ${name}\`.`];
+    return [
+      `${record.rollout.reason ?? 'The update failed'}. Submit a corrected job, or run \`paceline rollback ${name}\`.`,
+    ];
   }
   const unplaced = [...moves.surging].filter((instance) => instance.isPending);
   if (unplaced.length > 0 && !policy.update.inPlaceWhenFull && policy.update.maxUnavailable === 0) {
@@ -96,13 +98,16 @@ function backoffReasons({ nowMs }: State, job: Job): string[] {
   }
   if (count === 0) return [];
   const seconds = Math.ceil((nextAtMs - nowMs) / 1000);
-  return [`${countedDoing(count, 'instance', 'is', 'are')} backing off after a failure. The next try is in ${seconds} s.`];
+  return [
+    `${countedDoing(count, 'instance', 'is', 'are')} backing off after a failure. The next try is in ${seconds} s.`,
+  ];
 }
 
 function doubtReasons({ doubts }: State, { counts, policy }: Job): string[] {
   if (counts.unreachable === 0) return [];
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
-  if (doubts.isPaused) return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
+  if (doubts.isPaused)
+    return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) return [`${unreachable}, and the job says never to replace those.`];
   return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.`];

@@ -28,7 +28,14 @@ export function recordFailure(state: State, task: Task, ranMs: number): void {
   const { job } = instance;
   const { reason, message, mesosState } = task.status;
   const { taskId, hostname } = task;
-  job.lastFailure = { job: job.name, taskId, hostname, reason: reason ?? mesosState, message, at: timeText(state.nowMs) };
+  job.lastFailure = {
+    job: job.name,
+    taskId,
+    hostname,
+    reason: reason ?? mesosState,
+    message,
+    at: timeText(state.nowMs),
+  };
   if (job.isService) {
     // The instance's next task will be of another version, and owes nothing for this one.
     if (task.isOfOldVersion) return;
