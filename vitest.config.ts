@@ -4,7 +4,7 @@ export default defineConfig({
   // Siblings resolve to their source, so that a unit test needs no build.
   ssr: { resolve: { conditions: ['@paceline/source', 'node'] } },
   test: {
-    include: ['{packages,apps}/*/test/**/*.test.ts', 'bench/test/**/*.test.ts', 'test/**/*.test.ts'],
+    include: ['{packages,apps,examples}/*/test/**/*.test.ts', 'bench/test/**/*.test.ts', 'test/**/*.test.ts'],
     server: { deps: { external: [/\/generated\/mesos\.js$/] } },
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -1,0 +1,67 @@
+// Runs COUNT copies of a shell command on Mesos, and replaces those that are lost.
+import { userInfo } from 'node:os';
+import { Acker } from '@paceline/acker';
+import { fateOf, Reconciler, taskStateOf } from '@paceline/core';
+import { SchedulerClient, type ReceivedOffer, type SchedulerCall, type StatusUpdate } from '@paceline/mesos';
+import { formatTaskId, needOf, Room, TaskBuilder } from '@paceline/taskbuilder';
+
+const [master, count, command] = process.argv.slice(2);
+if (!master || !command || !/^[1-9]\d*$/.test(count ?? '')) throw new Error('Usage: main.js MASTER COUNT COMMAND');
+const spec = { resources: { cpus: 0.5, mem: 32 }, command };
+const pending = [...Array(Number(count)).keys()];
+const live = new Map<string, { taskId: string; agentId: string; instance: number }>();
+let runs = 0;
+
+const framework = { name: 'example', user: userInfo().username, roles: ['*'], failoverTimeoutSeconds: 60 };
+const client = new SchedulerClient({ master, framework });
+const acker = new Acker({ send: (ack, done) => client.acknowledge(ack, done) });
+const reconciler = new Reconciler();
+const warn = (error: Error): void => console.error(error.message);
+const send = (call: SchedulerCall): Promise<void> => client.send(call).catch(warn);
+const timer = setInterval(() => reconciler.takeCalls(Date.now()).forEach((call) => void send(call)), 200);
+
+async function launchOn(offer: ReceivedOffer): Promise<void> {
+  const builder = new TaskBuilder([offer]);
+  const fits = new Room(builder.remaining).countFits(needOf(spec));
+  const agentId = offer.message.agent_id.value;
+  const tasks = pending.splice(0, fits).map((instance) => {
+    const task = { taskId: formatTaskId('job', instance, ++runs), agentId, instance };
+    builder.build(spec, task);
+    live.set(task.taskId, task);
+    return task;
+  });
+  await send({ type: 'encoded', bytes: builder.encodeAccept({ refuseSeconds: 1 }) });
+  // Mesos may drop a launch without a word, so ask about any task that stays silent.
+  for (const task of tasks) if (live.has(task.taskId)) reconciler.ask(task, Date.now() + 2000);
+}
+
+function handleUpdate(update: StatusUpdate): void {
+  reconciler.noteUpdate(update);
+  acker.acknowledge(update); // A framework with a store would write the update first.
+  const task = live.get(update.taskId);
+  if (!task || !update.state || fateOf(update.state) === 'live') return;
+  const state = taskStateOf(update.state);
+  console.log(`${task.taskId} ${state}`);
+  live.delete(task.taskId);
+  if (state === 'lost' || state === 'unreachable') pending.push(task.instance);
+  else if (state !== 'succeeded') process.exitCode = 1;
+  if (live.size + pending.length === 0) void finish();
+}
+
+async function finish(): Promise<void> {
+  clearInterval(timer);
+  await acker.close(5000);
+  await send({ type: 'teardown' });
+  await client.close();
+}
+
+client.subscribe(undefined, {
+  onEvent(event) {
+    if (event.type === 'subscribed') reconciler.startRound(live.values(), Date.now());
+    if (event.type === 'offers') for (const offer of event.offers) void launchOn(offer);
+    if (event.type === 'update') handleUpdate(event.update);
+    if (event.type === 'error') throw new Error(event.message);
+  },
+  onDisconnected: warn,
+  onAttemptFailed: warn,
+});
