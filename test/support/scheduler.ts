@@ -121,7 +121,9 @@ export async function startScheduler(options: SchedulerOptions) {
   const { master, store, args = [], env, token, waitUntilReady = true } = options;
   const dataDir = store ? undefined : (options.dataDir ?? join(temporaryDir(), 'data'));
   const storeFlags = store ? ['--store', store] : ['--data-dir', dataDir!];
-  const program = startProgram(['serve', '--master', master, '--listen', '127.0.0.1:0', ...storeFlags, ...args], { env });
+  const program = startProgram(['serve', '--master', master, '--listen', '127.0.0.1:0', ...storeFlags, ...args], {
+    env,
+  });
 
   /** The log's entries so far: all, or those with one message. */
   const logs = (msg?: string) =>

@@ -12,6 +12,7 @@ import { addFrameworkCommands } from './commands/framework.js';
 import { addInspectJobCommands } from './commands/inspect-job.js';
 import { addLogsCommand } from './commands/logs.js';
 import { addRecoveryCommands } from './commands/recovery.js';
+import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addWatchCommands } from './commands/watch.js';
 
@@ -42,6 +43,7 @@ function createProgram(): Command {
   // RECOVERY
 
   program.commandsGroup('Servers and tools:');
+  addServeCommand(program);
   // SERVERS
   program.helpCommand('help [command]', 'show the help of a command');
 

@@ -47,7 +47,8 @@ export function addFrontDoor(api: Api, { policy, log }: ApiContext): void {
   // Not onResponse: a change must be logged even when its caller has hung up.
   api.addHook('onSend', (request, reply, payload, done) => {
     const { caller, method, url, ip, body, routeOptions } = request;
-    const isAudited = routeOptions.config.needs === undefined ? !isRead(request) : routeOptions.config.needs === 'admin';
+    const isAudited =
+      routeOptions.config.needs === undefined ? !isRead(request) : routeOptions.config.needs === 'admin';
     if (caller && isAudited && !request.is404 && reply.statusCode !== 307) {
       // A job file holds secrets, and a refused body could hold anything.
       const shown = reply.statusCode < 300 && !(body instanceof Uint8Array) ? (body ?? undefined) : undefined;

@@ -1,4 +1,5 @@
 import { StoreError, Unavailable } from '@paceline/engine';
+import { JobSpecError } from '@paceline/jobspec';
 import { Refusal, type RefusalCode } from '@paceline/planner';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { STATUS_CODES } from 'node:http';
@@ -56,6 +57,9 @@ export class Problem extends Error {
 export function asProblem(error: unknown, request: FastifyRequest): Problem | undefined {
   if (error instanceof Problem) return error;
   if (error instanceof Refusal || error instanceof Unavailable) return new Problem(error.code, error.message);
+  if (error instanceof JobSpecError) {
+    return new Problem('invalid-job', 'The job is not valid, so nothing was changed.', error.problems);
+  }
   if (error instanceof StoreError) return new Problem('store-unavailable', error.message);
   const { statusCode = 500, message = '', validation, validationContext = 'request' } = error as Partial<FastifyError>;
   if (validation) {

@@ -44,7 +44,10 @@ export class EngineLog implements Observer {
       const { agentId: agent, executorId: executor, waitStatus } = event;
       this.#log.warn({ agent, executor, waitStatus }, 'executor lost');
     } else if (event.type === 'message' && this.#messages.admits()) {
-      this.#log.info({ agent: event.agentId, executor: event.executorId, bytes: event.data.length }, 'executor message');
+      this.#log.info(
+        { agent: event.agentId, executor: event.executorId, bytes: event.data.length },
+        'executor message',
+      );
     }
   }
 
@@ -88,7 +91,8 @@ export class EngineLog implements Observer {
   }
 
   #logTrouble({ with: part, cause }: Trouble): void {
-    const budget = this.#troubles.get(part) ?? this.#budget(`${part} failures`, 'warn', TROUBLE_LINES, TROUBLE_WINDOW_MS);
+    const budget =
+      this.#troubles.get(part) ?? this.#budget(`${part} failures`, 'warn', TROUBLE_LINES, TROUBLE_WINDOW_MS);
     this.#troubles.set(part, budget);
     const level = part === 'subscribe' || part === 'store' ? 'error' : 'warn';
     if (budget.admits()) this.#log[level]({ cause }, TROUBLE_MESSAGES[part]);

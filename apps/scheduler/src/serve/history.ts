@@ -4,9 +4,9 @@ import type { Logger } from 'pino';
 import { messageOf } from '../cli/errors.js';
 import type { Settings } from './settings/table.js';
 
-const INTERVAL_MS = 60_000;
+const INTERVAL_MS = 10_000;
 
-/** Removes old ended tasks from the store: every minute, and after a reload. */
+/** Removes old ended tasks from the store: every few seconds, and after a reload. */
 export class HistoryPruner {
   readonly #engine: Pick<Engine, 'status'>;
   readonly #store: Pick<DurableStore, 'pruneHistory'>;
@@ -15,7 +15,12 @@ export class HistoryPruner {
   #settings: Settings;
   #isPruning = false;
 
-  constructor(engine: Pick<Engine, 'status'>, store: Pick<DurableStore, 'pruneHistory'>, settings: Settings, log: Logger) {
+  constructor(
+    engine: Pick<Engine, 'status'>,
+    store: Pick<DurableStore, 'pruneHistory'>,
+    settings: Settings,
+    log: Logger,
+  ) {
     this.#engine = engine;
     this.#store = store;
     this.#settings = settings;
@@ -39,7 +44,7 @@ export class HistoryPruner {
       const tasks = await this.#store.pruneHistory({ endedBeforeMs: Date.now() - historyMaxAge, maxTasks });
       if (tasks > 0) this.#log.info({ tasks }, 'history pruned');
     } catch (error) {
-      this.#log.warn({ cause: messageOf(error) }, 'history was not pruned; trying again in a minute');
+      this.#log.warn({ cause: messageOf(error) }, 'history was not pruned; trying again later');
     } finally {
       this.#isPruning = false;
     }

@@ -101,7 +101,12 @@ export class Metrics implements Observer {
       );
     }
     this.#addBy('state', Counter, 'updates_total', 'Status updates.', () => engine.counters.updates);
-    this.#add(Counter, 'stream_readers_cut_off_total', 'Readers that fell too far behind.', () => streams.readersCutOff);
+    this.#add(
+      Counter,
+      'stream_readers_cut_off_total',
+      'Readers that fell too far behind.',
+      () => streams.readersCutOff,
+    );
     this.#add(Counter, 'fleet_handler_failures_total', 'Failed runs of the fleet handler.', () => fleet.failedHandlers);
   }
 
@@ -114,7 +119,10 @@ export class Metrics implements Observer {
     this.#add(Gauge, 'reload_failed', '1 if the last reload of the settings was refused.', () => reloads.hasFailed);
     let storeSize: Promise<number | undefined> | undefined;
     this.#add(Gauge, 'store_size_bytes', 'The size of the store.', () => {
-      storeSize ??= store.sizeBytes().catch(() => undefined).finally(() => (storeSize = undefined));
+      storeSize ??= store
+        .sizeBytes()
+        .catch(() => undefined)
+        .finally(() => (storeSize = undefined));
       return Promise.race([storeSize, sleep(STORE_WAIT_MS, undefined, { ref: false })]);
     });
   }

@@ -41,14 +41,19 @@ function addAgentRoutes(api: Api, { engine }: ApiContext): void {
     ({ query }) => engine.read((views) => views.agents(query)),
   );
 
+  const hostRoute = { params: z.object({ hostname: z.string().min(1) }), response: { 200: host, ...PROBLEMS } };
+  api.get(
+    '/v1/hosts/:hostname',
+    { schema: { summary: "Read a host's mode and count its tasks", ...hostRoute } },
+    ({ params }) => engine.read((views) => views.host(params.hostname)),
+  );
+
   for (const [action, mode, summary] of [
     ['drain', 'draining', 'Place no tasks on a host, and move its services away'],
     ['undrain', 'up', 'Place tasks on a host again'],
   ] as const) {
-    api.post(
-      `/v1/hosts/:hostname/${action}`,
-      { schema: { summary, params: z.object({ hostname: z.string().min(1) }), response: { 200: host, ...PROBLEMS } } },
-      ({ params }) => engine.change((commands) => commands.setHostMode(params.hostname, mode)),
+    api.post(`/v1/hosts/:hostname/${action}`, { schema: { summary, ...hostRoute } }, ({ params }) =>
+      engine.change((commands) => commands.setHostMode(params.hostname, mode)),
     );
   }
 }

@@ -53,7 +53,9 @@ export function addJobActionRoutes(api: Api, { engine }: ApiContext): void {
     },
     async (request, reply) => {
       const { params, body } = request;
-      const view = await engine.change((commands) => commands.rollBack(params.name, body?.version, jobRequest(request)));
+      const view = await engine.change((commands) =>
+        commands.rollBack(params.name, body?.version, jobRequest(request)),
+      );
       return withEtag(reply, view);
     },
   );

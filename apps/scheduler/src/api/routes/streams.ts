@@ -2,13 +2,8 @@ import { z } from 'zod';
 import type { Api, ApiContext } from '../context.js';
 import { endpoints } from '../schemas/cluster.js';
 import { PROBLEMS } from '../schemas/common.js';
-import { flagParameter } from '../schemas/requests.js';
+import { flagParameter, listParameter } from '../schemas/requests.js';
 import { EVENT_TYPES } from '../streams/event-feed.js';
-
-const eventTypes = z
-  .union([z.string(), z.array(z.string())])
-  .transform((types) => [types].flat().flatMap((part) => part.split(',')))
-  .pipe(z.array(z.enum(EVENT_TYPES)));
 
 export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void {
   api.get(
@@ -38,7 +33,7 @@ export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void
       schema: {
         summary: 'Follow what happens, as server-sent events',
         querystring: z.strictObject({
-          type: eventTypes.optional().describe(`Some of ${EVENT_TYPES.join(', ')}, with commas between.`),
+          type: listParameter(EVENT_TYPES).optional(),
           job: z.string().min(1).optional().describe("Only this job's task and job events."),
         }),
       },

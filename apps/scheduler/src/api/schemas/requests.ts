@@ -11,11 +11,29 @@ export function integerParameter(min: number, max = Number.MAX_SAFE_INTEGER): z.
 
 export const flagParameter = z.stringbool({ truthy: ['true', '1', ''], falsy: ['false', '0'] });
 
+/** Given once with commas between, or several times. */
+export function listParameter<const Choice extends string>(choices: readonly Choice[]): z.ZodType<Choice[]> {
+  return z
+    .union([z.string(), z.array(z.string())])
+    .transform((given) => [given].flat().flatMap((part) => part.split(',')))
+    .pipe(z.array(z.enum(choices)))
+    .describe(`Some of ${choices.join(', ')}, with commas between.`);
+}
+
 export const jobParams = z.object({ name: z.string().min(1) });
 
 export const pageQuery = z.strictObject({
   limit: integerParameter(1, LIMITS.pageItems).default(100),
   after: z.string().max(1024).optional().describe('The `next` of the page before.'),
+});
+
+export const logsQuery = z.strictObject({
+  instance: integerParameter(0).optional().describe("Read this instance's newest task."),
+  previous: flagParameter.optional().describe('Read the task before that one.'),
+  taskId: z.string().max(256).optional().describe('Read this very task.'),
+  stream: z.enum(['stdout', 'stderr']).default('stdout'),
+  offset: integerParameter(Number.MIN_SAFE_INTEGER).default(0).describe('Below 0, it counts from the end.'),
+  length: integerParameter(0, LIMITS.logBytes).default(LIMITS.logBytes),
 });
 
 export const changeHeaders = z.looseObject({

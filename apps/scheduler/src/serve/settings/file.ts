@@ -1,15 +1,17 @@
 // The configuration file: one flat map, in YAML or JSON.
 import { dirname, resolve } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument, Parser } from 'yaml';
 import { UserError } from '../../cli/flags.js';
 import type { Source } from './resolve.js';
 import { SETTING_NAMES, SETTINGS, type SettingName } from './table.js';
 
 const NAMES_BY_SPELLING = new Map(SETTING_NAMES.map((name) => [plain(name), name]));
 const MAX_TYPOS = 3;
+const MAX_DEPTH = 16;
 
 export function fromFile(text: string, file: string): Source {
+  checkDepth(text, file);
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): string => `${file}, line ${lineCounter.linePos(offset).line}`;
   // Pretty errors would quote the line, which may hold a password.
@@ -37,6 +39,15 @@ export function fromFile(text: string, file: string): Source {
     if (joined !== '') given[name] = isPath ? resolve(dirname(file), joined) : joined;
   }
   return { given, placeOf: (name) => places.get(name) ?? file };
+}
+
+/** Building the document recurses, and a stack that overflows in there can end the process. */
+function checkDepth(text: string, file: string): void {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > MAX_DEPTH) throw new UserError(`${file} is deeply nested. Settings are one flat map.`);
+  }
 }
 
 /** As it was written, so that `1.10` stays what it is. Undefined for anything but a scalar. */

@@ -68,7 +68,8 @@ async function loadTls({ tlsCert, tlsKey }: Settings): Promise<ApiSecrets['tls']
 export async function loadMasterSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ConnectionOptions> {
   const ca = settings.masterCa === undefined ? undefined : await loadCa(settings.masterCa);
   const { principal, masterSecretFile: file } = settings;
-  const secret = file === undefined ? env.PACELINE_MASTER_SECRET : (await readText('--master-secret-file', file)).trim();
+  const secret =
+    file === undefined ? env.PACELINE_MASTER_SECRET : (await readText('--master-secret-file', file)).trim();
   if (!secret && file === undefined) return { ca };
   if (!secret || /[\r\n]/.test(secret)) {
     throw new UserError(`${file ?? 'PACELINE_MASTER_SECRET'} must hold the secret alone, on one line.`);

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../../cli/errors.js';
 import { UserError } from '../../cli/flags.js';
 
@@ -11,6 +11,7 @@ export async function readText(flag: string, file: string): Promise<string> {
   const bytes = await buffer(createReadStream(file, { end: MAX_FILE_BYTES })).catch((error: unknown) => {
     throw new UserError(`Cannot read ${file}, the file of ${flag}: ${messageOf(error)}`);
   });
-  if (bytes.length > MAX_FILE_BYTES) throw new UserError(`${file} is over 1 MiB. Check that ${flag} names the right file.`);
+  if (bytes.length > MAX_FILE_BYTES)
+    throw new UserError(`${file} is over 1 MiB. Check that ${flag} names the right file.`);
   return legacyHookDecode(bytes);
 }

@@ -61,7 +61,7 @@ const SCHEDULING = {
   workers: { kind: count(0, 64), default: '1', help: 'threads that build tasks; 0 builds them on the main thread' },
   offerHold: { kind: duration('0', '1h'), default: '2s', reloads, help: 'how long an unused offer is kept' },
   offerRefusal: { kind: duration('0'), default: '1m', reloads, help: 'how long Mesos withholds a declined offer' },
-  agentSyncInterval: { kind: duration('10ms'), default: '30s', reloads, help: 'between readings of the agent list' },
+  agentSyncInterval: { kind: duration('10ms'), default: '1m', reloads, help: 'between readings of the agent list' },
   reconcileInterval: { kind: duration('10ms'), default: '15m', reloads, help: 'between full reconciliations' },
   maintenanceLead: { kind: duration('0'), default: '2h', reloads, help: 'how early to drain for a Mesos window' },
   ackConcurrency: { kind: count(1, 100_000), default: '512', help: 'acknowledgements in flight' },

@@ -1,0 +1,179 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEFAULT_ENGINE_SETTINGS } from '@paceline/engine';
+import { Command } from 'commander';
+import { describe, expect, it } from 'vitest';
+import { makeCertificates } from '../../../test/support/certificates.js';
+import { temporaryDir } from '../../../test/support/scheduler.js';
+import { engineSettingsOf } from '../src/serve/settings/engine-settings.js';
+import { addSettingFlags } from '../src/serve/settings/flags.js';
+import { loadApiSecrets, loadMasterSecrets, loadSettings } from '../src/serve/settings/load.js';
+import { changeSettings } from '../src/serve/settings/resolve.js';
+
+function fileWith(content, name = 'paceline.yaml') {
+  const file = join(temporaryDir(), name);
+  writeFileSync(file, content);
+  return file;
+}
+
+function load({ args = [], env = {}, file = undefined }) {
+  const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();
+  return loadSettings({ flags: { ...flags, config: file === undefined ? undefined : fileWith(file) }, env });
+}
+
+describe('settings', () => {
+  it("has the engine's own defaults", async () => {
+    expect(engineSettingsOf(await load({}))).toMatchObject(DEFAULT_ENGINE_SETTINGS);
+  });
+
+  it('takes a flag over a variable, and a variable over the file', async () => {
+    const settings = await load({
+      args: ['--workers', '3'],
+      env: { PACELINE_WORKERS: '4', PACELINE_OFFER_HOLD: '5s', PACELINE_LOG_LEVEL: '' },
+      file: 'workers: 5\nofferHold: 6s\nlogLevel: warn',
+    });
+    expect(settings).toMatchObject({ workers: 3, offerHold: 5000, logLevel: 'warn', failoverTimeout: 604_800_000 });
+  });
+
+  it('reads a list from repeated flags, commas or a sequence', async () => {
+    expect((await load({ args: ['--role', 'a,b', '--role', 'eng/web'] })).role).toEqual(['a', 'b', 'eng/web']);
+    expect((await load({ env: { PACELINE_ROLE: 'a, b, a' } })).role).toEqual(['a', 'b']);
+    expect(await load({ file: 'role: [a, "*"]\nmaster:\n  - m1:5050\n  - m2:5050' })).toMatchObject({
+      role: ['a', '*'],
+      master: 'm1:5050,m2:5050',
+    });
+  });
+
+  it('reads a switch from a bare flag or a word', async () => {
+    expect((await load({ args: ['--allow-anonymous'] })).allowAnonymous).toBe(true);
+    expect((await load({ env: { PACELINE_ALLOW_ANONYMOUS: 'No' }, file: 'allowAnonymous: true' })).allowAnonymous).toBe(
+      false,
+    );
+  });
+
+  const clean = 'frameworkName: 1.10\nofferHold: 3s\nlogLevel: warn\n';
+  it.each([
+    ['a byte order mark and CRLF', `\ufeff${clean.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
+    ['JSON with tabs', '{\n\t"frameworkName": "1.10",\n\t"offerHold": "3s",\n\t"logLevel": "warn"\n}'],
+    ['other spellings', 'framework-name: 1.10\nOFFER_HOLD: 3s\nLogLevel: WARN'],
+    ['comments and keys without values', `---\n# Ours\n\n${clean}role:\nuser: ~\n`],
+  ])('reads a file with %s as a clean one', async (_name, file) => {
+    expect(await load({ file })).toEqual({
+      ...(await load({})),
+      frameworkName: '1.10',
+      offerHold: 3000,
+      logLevel: 'warn',
+    });
+  });
+
+  it('reads a file of comments as no settings', async () => {
+    expect(await load({ file: '# workers: 2\n' })).toEqual(await load({}));
+  });
+
+  it('finds the file by a variable, and paths relative to it', async () => {
+    const file = fileWith('dataDir: state');
+    const { dataDir } = await loadSettings({ flags: {}, env: { PACELINE_CONFIG: file } });
+    expect(dataDir).toBe(join(file, '../state'));
+  });
+
+  it("lets a flag's data directory outrank the file's database", async () => {
+    expect((await load({ args: ['--data-dir', 'x'], file: 'store: postgres://db/p' })).store).toBeUndefined();
+    expect((await load({ args: ['--store', 'postgres://db/p'], file: 'dataDir: x' })).store).toBe('postgres://db/p');
+  });
+
+  it.each([
+    [{ file: '\nwokers: 2' }, /line 2: "wokers" is not a setting. Did you mean workers\?/],
+    [{ file: 'colour: red' }, /"colour" is not a setting. "paceline serve --help"/],
+    [{ file: 'data-dir: a\ndataDir: b' }, /line 2: dataDir is set twice/],
+    [{ file: 'offerHold: 5' }, /line 1, offerHold: Give a number and a unit/],
+    [{ file: 'listen: { port: 1 }' }, /listen takes one plain value/],
+    [{ file: 'workers: 1\nrole: [a' }, /line 2: this is not valid YAML/],
+    [{ file: 'role: *' }, /line 1: this is not valid YAML/],
+    [{ file: 'master = http://m:5050' }, /must hold settings by name/],
+    [{ file: 'workers: 1\n---\nworkers: 2' }, /line 2/],
+    [{ file: `user: ${'['.repeat(100_000)}` }, /deeply nested/],
+    [{ file: '#'.repeat(1024 * 1024 + 1) }, /over 1 MiB/],
+    [{ env: { PACELINE_WORKERS: '65' } }, /PACELINE_WORKERS: Give a number from 0 to 64/],
+    [{ args: ['--workers', '1'], file: 'workers: many' }, /workers: Give a whole number/],
+    [{ args: ['--role', 'a b', '--lease', '1ms'] }, /--role: Give \* or a Mesos role.*\n--lease: Give a duration from/],
+    [{ args: ['--data-dir', ''] }, /--data-dir: It is empty/],
+    [{ args: ['--data-dir', 'x', '--store', 'postgres://db/p'] }, /--data-dir and --store name two stores/],
+    [{ args: ['--advertise-url', 'https://a.example/path'] }, /URL with no path/],
+    [{ args: ['--confirm-above-share', '40'] }, /from 0 to 1/],
+  ])('names the place and the remedy of fault %#', async (sources, message) => {
+    await expect(load(sources)).rejects.toThrow(message);
+  });
+
+  it.each(['store: mysql://me:hunter2@db/p', 'store: "postgres://me:hunter2@db/p'])(
+    'quotes no password',
+    async (file) => {
+      const { message } = await load({ file }).catch((error) => error);
+      expect(message).toMatch(/line 1/);
+      expect(message).not.toContain('hunter2');
+    },
+  );
+
+  it('keeps what needs a restart when it takes the rest', async () => {
+    const wanted = await load({ file: 'workers: 9\nofferHold: 7s\ntlsCert: c\ntlsKey: k' });
+    expect(changeSettings(await load({}), wanted)).toEqual({
+      settings: await load({ file: 'offerHold: 7s' }),
+      changed: ['offerHold'],
+      needRestart: ['tlsCert', 'tlsKey', 'workers'],
+    });
+  });
+});
+
+describe('secrets', () => {
+  const api = async (args, env = {}) => loadApiSecrets(await load({ args }), env);
+  const mesos = async (args, env = {}) => loadMasterSecrets(await load({ args }), env);
+  const PACELINE_TOKENS = 'ann:admin:0123456789abcdef';
+
+  it.each(['127.0.0.1:1', '127.8.0.1:1', '[::1]:1', 'localhost:1'])('needs no tokens on %s', async (address) => {
+    expect((await api(['--listen', address])).tokens).toEqual([]);
+  });
+
+  it.each(['0.0.0.0:1', '[::]:1', '192.0.2.1:1', '127.example.com:1'])(
+    'needs tokens or consent on %s',
+    async (address) => {
+      await expect(api(['--listen', address])).rejects.toThrow(/--tokens-file.*--allow-anonymous/);
+      expect((await api(['--listen', address], { PACELINE_TOKENS })).tokens).toHaveLength(1);
+      expect((await api(['--listen', address, '--allow-anonymous'])).tokens).toEqual([]);
+    },
+  );
+
+  it('reads tokens from a file as people save it', async () => {
+    const file = fileWith(`\ufeff# Operators\r\n${PACELINE_TOKENS} # on call\r\n\r\nbot : READ : fedcba9876543210\r\n`);
+    expect((await api(['--tokens-file', file])).tokens).toMatchObject([
+      { name: 'ann', access: 'admin' },
+      { name: 'bot', access: 'read' },
+    ]);
+  });
+
+  it.each([
+    ['# none', /holds no token/],
+    ['\nsecret-secret-secret', /line 2: write NAME:admin:TOKEN/],
+    ['ann:admin:secret', /needs 16 characters/],
+    ['ann:admin:secret-secret-secret\nbob:read:secret-secret-secret', /line 2: this token is listed twice/],
+  ])('refuses bad tokens without quoting them', async (text, expected) => {
+    const { message } = await api(['--tokens-file', fileWith(text)]).catch((error) => error);
+    expect(message).toMatch(expected);
+    expect(message).not.toContain('secret');
+  });
+
+  it('refuses a certificate without its own key', async () => {
+    const cert = fileWith(makeCertificates().cert);
+    await expect(api(['--tls-cert', cert])).rejects.toThrow(/both --tls-cert and --tls-key/);
+    for (const key of [makeCertificates().key, '']) {
+      await expect(api(['--tls-cert', cert, '--tls-key', fileWith(key)])).rejects.toThrow(/and its own key/);
+    }
+  });
+
+  it("reads the master's secret from a file or a variable", async () => {
+    const expected = { credentials: { principal: 'p', secret: 's3' } };
+    expect(await mesos(['--principal', 'p', '--master-secret-file', fileWith('\ufeffs3\r\n')])).toEqual(expected);
+    expect(await mesos(['--principal', 'p'], { PACELINE_MASTER_SECRET: 's3' })).toEqual(expected);
+    await expect(mesos([], { PACELINE_MASTER_SECRET: 's3' })).rejects.toThrow(/--principal/);
+    await expect(mesos(['--master-ca', fileWith('hello')])).rejects.toThrow(/holds no PEM certificate/);
+  });
+});

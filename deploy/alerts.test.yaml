@@ -1,0 +1,78 @@
+# For `promtool test rules`. Every alert fires in one test, and none in the first.
+rule_files: [alerts.yaml]
+tests:
+  - name: a healthy leader with a standby raises nothing
+    interval: 1m
+    input_series:
+      - { series: 'up{job="paceline",instance="a"}', values: 1x40 }
+      - { series: 'up{job="paceline",instance="b"}', values: 1x40 }
+      - { series: 'paceline_ready{job="paceline",instance="a"}', values: 1x40 }
+      - { series: 'paceline_ready{job="paceline",instance="b"}', values: 0x40 }
+      - { series: 'paceline_pending_instances{job="paceline",instance="a"}', values: 500x40 }
+      - { series: 'paceline_tasks_launched_total{job="paceline",instance="a"}', values: 0+10x40 }
+      - { series: 'paceline_fleet_status{job="paceline",instance="a",status="RUNNING"}', values: 1x40 }
+      - { series: 'paceline_fleet_status{job="paceline",instance="a",status="PROTECTED"}', values: 0x40 }
+      - { series: 'paceline_commits_total{job="paceline",instance="a",result="failure"}', values: 0x20 1x20 }
+    promql_expr_test:
+      - { expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 25m, exp_samples: [] }
+      - { expr: *firing, eval_time: 40m, exp_samples: [] }
+
+  - name: the only scheduler is down
+    interval: 1m
+    input_series:
+      - { series: 'up{job="paceline",instance="a"}', values: 0x10 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - { labels: '{alertname="PacelineDown"}', value: 1 }
+          - { labels: '{alertname="PacelineNotScheduling"}', value: 1 }
+
+  - name: the store fails and is slow
+    interval: 1m
+    input_series:
+      - { series: 'paceline_ready{job="paceline",instance="a"}', values: 0x20 }
+      - { series: 'paceline_commits_total{job="paceline",instance="a",result="failure"}', values: 0+5x20 }
+      - { series: 'paceline_commit_seconds_bucket{job="paceline",instance="a",le="0.5"}', values: 0+1x20 }
+      - { series: 'paceline_commit_seconds_bucket{job="paceline",instance="a",le="1"}', values: 0+9x20 }
+      - { series: 'paceline_commit_seconds_bucket{job="paceline",instance="a",le="+Inf"}', values: 0+9x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="PacelineNotScheduling"}', value: 1 }
+          - { labels: '{alertname="PacelineStoreFailing"}', value: 1 }
+          - { labels: '{alertname="PacelineSlowCommits"}', value: 1 }
+
+  - name: a partition holds the work up
+    interval: 1m
+    input_series:
+      - { series: 'paceline_needs_confirmation{job="paceline",instance="a"}', values: 1x20 }
+      - { series: 'paceline_tasks_in_doubt{job="paceline",instance="a"}', values: 60x20 }
+      - { series: 'paceline_live_tasks{job="paceline",instance="a"}', values: 100x20 }
+      - { series: 'paceline_disconnects_total{job="paceline",instance="a"}', values: 0+1x20 }
+      - { series: 'paceline_pending_instances{job="paceline",instance="a"}', values: 5x20 }
+      - { series: 'paceline_tasks_launched_total{job="paceline",instance="a"}', values: 100x20 }
+      - { series: 'paceline_fleet_status{job="paceline",instance="a",status="RUNNING"}', values: 1x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="PacelineNeedsConfirmation"}', value: 1 }
+          - { labels: '{alertname="PacelineTasksInDoubt"}', value: 1 }
+          - { labels: '{alertname="PacelineFlapping"}', value: 1 }
+          - { labels: '{alertname="PacelineWorkWaiting"}', value: 1 }
+
+  - name: fleets that do not run, and bad settings
+    interval: 1m
+    input_series:
+      - { series: 'paceline_fleet_status{job="paceline",instance="a",status="PROTECTED"}', values: 1x40 }
+      - { series: 'paceline_fleet_status{job="paceline-lab",instance="c",status="STOPPING"}', values: 1x40 }
+      - { series: 'paceline_reload_failed{job="paceline",instance="a"}', values: 1x40 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 35m
+        exp_samples:
+          - { labels: '{alertname="PacelineFleetProtected"}', value: 1 }
+          - { labels: '{alertname="PacelineFleetStuck"}', value: 1 }
+          - { labels: '{alertname="PacelineReloadFailed"}', value: 1 }

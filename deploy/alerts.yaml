@@ -1,0 +1,92 @@
+# Prometheus alert rules. They expect the schedulers of one cluster to share a `job` label that starts with "paceline".
+groups:
+  - name: paceline
+    rules:
+      - alert: PacelineDown
+        expr: up{job=~"paceline.*"} == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: Prometheus cannot scrape {{ $labels.instance }}.
+          remedy: Check that the scheduler runs, and that the scrape sends a token if it needs one.
+
+      - alert: PacelineNotScheduling
+        expr: max by (job) (paceline_ready or 0 * up{job=~"paceline.*"}) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No scheduler is leading, subscribed and storing. Tasks keep running, but none is replaced.
+          remedy: GET /readyz on each scheduler names the cause.
+
+      - alert: PacelineStoreFailing
+        expr: increase(paceline_commits_total{result="failure"}[5m]) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: Commits to the store keep failing on {{ $labels.instance }}.
+          remedy: Check the free space of the data directory, or the database.
+
+      - alert: PacelineSlowCommits
+        expr: histogram_quantile(0.99, rate(paceline_commit_seconds_bucket[5m])) > 0.5
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Commits take over half a second on {{ $labels.instance }}, and launches wait for them.
+          remedy: Check the latency of the disk or the database.
+
+      - alert: PacelineNeedsConfirmation
+        expr: paceline_needs_confirmation == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Kills, replacements or a restore wait for an operator.
+          remedy: Run "paceline recovery status".
+
+      - alert: PacelineFleetProtected
+        expr: paceline_fleet_status{status="PROTECTED"} == 1
+        labels: { severity: critical }
+        annotations:
+          summary: Tasks of several jobs failed to start on several agents, so launches have stopped.
+          remedy: Run "paceline fleet status", remove the cause, and then run "paceline fleet start".
+
+      - alert: PacelineFleetStuck
+        expr: paceline_fleet_status{status=~"STOPPING|STARTING"} == 1
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The fleet has been {{ $labels.status }} for half an hour.
+          remedy: Run "paceline fleet status", and look for the handler's output in the log.
+
+      - alert: PacelineWorkWaiting
+        expr: >-
+          paceline_pending_instances > 0
+          and increase(paceline_tasks_launched_total[5m]) == 0
+          and ignoring (status) paceline_fleet_status{status="RUNNING"} == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Instances wait, and nothing is launched.
+          remedy: Run "paceline why JOB" for a job that "paceline jobs" shows as pending.
+
+      - alert: PacelineTasksInDoubt
+        expr: paceline_tasks_in_doubt > 0.1 * paceline_live_tasks
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Mesos cannot reach over a tenth of the tasks.
+          remedy: Look for a partition, or for agents that are down.
+
+      - alert: PacelineFlapping
+        expr: increase(paceline_disconnects_total[15m]) > 5
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} keeps losing its stream from the master.'
+          remedy: The log gives each cause. Check the masters, and any proxy between.
+
+      - alert: PacelineReloadFailed
+        expr: paceline_reload_failed == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} refused its new settings, and would not start with them.'
+          remedy: The log has the fault. Correct it and reload again.
