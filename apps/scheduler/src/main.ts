@@ -13,6 +13,7 @@ import { addInspectJobCommands } from './commands/inspect-job.js';
 import { addLogsCommand } from './commands/logs.js';
 import { addRecoveryCommands } from './commands/recovery.js';
 import { addServeCommand } from './commands/serve.js';
+import { addRunCommands } from './commands/run.js';
 import { addStatusCommand } from './commands/status.js';
 import { addWatchCommands } from './commands/watch.js';
 
@@ -26,6 +27,7 @@ function createProgram(): Command {
     .exitOverride();
 
   program.commandsGroup('Jobs:');
+  addRunCommands(program);
   addStatusCommand(program);
   addInspectJobCommands(program);
   addLogsCommand(program);

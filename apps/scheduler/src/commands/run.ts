@@ -1,0 +1,91 @@
+// run and plan.
+import type { JobSpec } from '@paceline/jobspec';
+import type { Command } from 'commander';
+import type { Plan, SubmitBody } from '../api/schemas/index.js';
+import { jobPath } from '../cli/api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { CommandError } from '../cli/errors.js';
+import { EXIT } from '../cli/exit-codes.js';
+import { withExamples } from '../cli/help.js';
+import { connectForChanges, followJobs, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import { readJobFiles } from '../cli/job-files.js';
+import { untilSettled } from '../cli/outcome.js';
+import { counted, print, printJson, section } from '../cli/output.js';
+import { withWait } from '../cli/wait.js';
+
+const FILES = 'job files in YAML or JSON, or - for standard input';
+
+export function addRunCommands(program: Command): void {
+  const run = clientCommand(program, 'run')
+    .description('create or update jobs; start them if they are stopped or finished')
+    .argument('<file...>', FILES);
+  withConditions(withWait(run, 'each service is ready and each batch job has ended'));
+  withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
+
+  const plan = clientCommand(program, 'plan')
+    .description('show what run would change, and change nothing')
+    .argument('<file...>', FILES);
+  withExamples(plan, 'plan web.yaml').action(planJobs);
+}
+
+async function runJobs(files: string[], options: ChangeOptions): Promise<void> {
+  const specs = await readJobFiles(files);
+  if (specs.length > 1 && options.ifMatch !== undefined) {
+    throw new CommandError('several-jobs', `--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
+  }
+  const client = await connectForChanges(options);
+  const submitted: SubmitBody[] = [];
+  for (const spec of specs) {
+    const job = await sendChange(options, (headers) =>
+      client.send<SubmitBody>('PUT', jobPath(spec.name), { query: { start: true }, headers, body: spec }),
+    );
+    submitted.push(job);
+    if (!options.json) print([submittedText(job)]);
+  }
+  const latest = options.wait ? await followJobs(client, submitted, untilSettled, options) : submitted;
+  if (options.json) printOneOrAll(latest.map((job, at) => ({ ...job, action: submitted[at]?.action })));
+}
+
+function submittedText({ action, name, instances, version, execution }: SubmitBody): string {
+  return {
+    create: `Created ${name}, with ${counted(instances, 'instance')}.`,
+    none: `${name} is unchanged.`,
+    scale: `Scaled ${name} to ${counted(instances, 'instance')}.`,
+    'roll-out': `Rolling out version ${version} of ${name}.`,
+    update: `Updated ${name} to version ${version}.`,
+    'run-again': `Running ${name} again, as execution ${execution}.`,
+    resume: `Started ${name}.`,
+  }[action];
+}
+
+async function planJobs(files: string[], options: ClientOptions): Promise<void> {
+  const specs = await readJobFiles(files);
+  const client = connect(options);
+  const plans: object[] = [];
+  for (const spec of specs) {
+    const plan = await client.send<Plan>('POST', jobPath(spec.name, '/plan'), { body: spec });
+    if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec, plan)]);
+    plans.push({ name: spec.name, ...plan });
+  }
+  if (options.json) printOneOrAll(plans);
+}
+
+function planLines({ name }: JobSpec, { summary, changes, instances, etag }: Plan): string[] {
+  const moves = Object.entries(instances).flatMap(([verb, count]) => (count > 0 ? [`${verb} ${count}`] : []));
+  return [
+    `${name}: ${summary}`,
+    ...section('Changes', changes.map(changeText)),
+    ...(moves.length > 0 ? ['', `Instances: ${moves.join(', ')}`] : []),
+    ...(etag !== undefined && changes.length > 0 ? [`To apply exactly this, run it with --if-match ${etag}`] : []),
+  ];
+}
+
+function changeText({ path, before, after }: Plan['changes'][number]): string {
+  if (before === undefined) return `+ ${path}: ${JSON.stringify(after)}`;
+  if (after === undefined) return `- ${path}: ${JSON.stringify(before)}`;
+  return `~ ${path}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`;
+}
+
+function printOneOrAll(answers: readonly object[]): void {
+  printJson(answers.length === 1 ? answers[0] : answers);
+}
