@@ -99,6 +99,16 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       expect(await contentsOf(store)).toEqual(before);
     });
 
+    it('lets no commit of an earlier term land after a new term has loaded', async () => {
+      const store = await lead(await newLocation());
+      await store.load();
+      const late = store.commit([launches(runsFrom(0, 50_000))]).catch(() => undefined);
+      await store.acquireLease('http://leader');
+      const { tasks } = await store.load();
+      await late;
+      expect((await store.load()).tasks.length).toBe(tasks.length);
+    });
+
     it('pages newest first, with no task missed or repeated while others arrive', async () => {
       const store = await lead(await newLocation(), SAMPLE);
       const seen = [];

@@ -30,9 +30,9 @@ export function addBackupCommands(program: Command): void {
   withExamples(restore, 'restore monday.jsonl.gz --data-dir restored').action(restoreFrom);
 }
 
-async function backUp(file: string, options: BackupOptions, command: Command): Promise<void> {
+async function backUp(file: string, options: BackupOptions): Promise<void> {
   const withBackup = async (use: (backup: Readable) => Promise<void>): Promise<void> =>
-    namesStore(command)
+    namesStore(options)
       ? withStore(options, 'read', (store) => use(store.backup()))
       : use(await connect(options).open('GET', '/v1/backup'));
 

@@ -1,26 +1,22 @@
-// For the commands that open a store themselves. They find it as `serve` does.
+// For the commands that open a store themselves. They find it as `serve` does: flags, variables, then the file.
 import type { DurableStore } from '@paceline/store';
 import { Option, type Command } from 'commander';
 import { SQLITE_WORKER_URL } from '../paths.js';
+import { addSettingFlags, type ServeFlags } from '../serve/settings/flags.js';
 
-export interface StoreFlags {
-  readonly dataDir?: string;
-  readonly store?: string;
-}
+export type StoreFlags = Pick<ServeFlags, 'dataDir' | 'store' | 'config'>;
 
 /** Only `create` makes a data directory that is missing. `read` works beside a running scheduler. */
 export type StoreAccess = 'read' | 'write' | 'create';
 
-const GROUP = 'Store:';
-
 export function withStoreFlags(command: Command): Command {
-  return command
-    .addOption(new Option('--data-dir <dir>', 'the directory of a SQLite store').conflicts('store').helpGroup(GROUP))
-    .addOption(new Option('--store <url>', 'a postgres:// URL').helpGroup(GROUP));
+  return addSettingFlags(command, (name) => name === 'dataDir' || name === 'store').addOption(
+    new Option('--config <file>', "the scheduler's settings file, if that names the store").helpGroup('The store:'),
+  );
 }
 
-export function namesStore(command: Command): boolean {
-  return ['dataDir', 'store', 'config'].some((flag) => command.getOptionValueSource(flag) === 'cli');
+export function namesStore({ dataDir, store, config }: StoreFlags): boolean {
+  return (dataDir ?? store ?? config) !== undefined;
 }
 
 export async function withStore<Result>(
@@ -28,16 +24,18 @@ export async function withStore<Result>(
   access: StoreAccess,
   use: (store: DurableStore) => Promise<Result>,
 ): Promise<Result> {
-  const { openStore } = await import('@paceline/store');
+  const [{ openStore }, { loadSettings }] = await Promise.all([
+    import('@paceline/store'),
+    import('../serve/settings/load.js'),
+  ]);
+  const { dataDir, store: postgresUrl } = await loadSettings({
+    flags: { dataDir: flags.dataDir, store: flags.store, config: flags.config },
+    env: process.env,
+  });
   const store = await openStore(
-    flags.store === undefined
-      ? {
-          dataDir: flags.dataDir ?? 'paceline-data',
-          workerFile: SQLITE_WORKER_URL,
-          readOnly: access === 'read',
-          mustExist: access !== 'create',
-        }
-      : { postgresUrl: flags.store },
+    postgresUrl === undefined
+      ? { dataDir, workerFile: SQLITE_WORKER_URL, readOnly: access === 'read', mustExist: access !== 'create' }
+      : { postgresUrl },
   );
   try {
     return await use(store);

@@ -64,13 +64,12 @@ class SqliteDatabase implements Database {
     else if (format < MIGRATIONS.length) throw olderFormatError(this.#file);
   }
 
-  acquireLease(): Promise<LeaseAnswer> {
-    if (this.#role === 'closed') return Promise.reject(closedError());
-    if (this.#role === 'read-only' || this.#role === 'restoring') {
-      return Promise.resolve({ leading: false, leaderUrl: undefined });
-    }
+  async acquireLease(): Promise<LeaseAnswer> {
+    // Waits for a commit of the term before, which would otherwise land after the new term has loaded.
+    await this.#writer.call('format');
+    if (this.#role !== 'idle' && this.#role !== 'leading') return { leading: false, leaderUrl: undefined };
     this.#role = 'leading';
-    return Promise.resolve({ leading: true, leaseMs: Infinity });
+    return { leading: true, leaseMs: Infinity };
   }
 
   renewLease(): Promise<void> {
