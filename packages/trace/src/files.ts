@@ -51,15 +51,15 @@ export async function* jsonLines(path: string, findings: Findings): AsyncGenerat
   const decoder = new TextDecoder();
   let rest = '';
   let line = 0;
-  let brokenLine: number | undefined;
-  function* parse(texts: readonly string[]): Generator<JsonLine> {
+  function* parse(texts: readonly string[], isLast = false): Generator<JsonLine> {
     for (const text of texts) {
       line++;
       if (text.trim() === '') continue;
-      if (brokenLine) throw malformed(path, brokenLine, 'this is not JSON. Repair the line or remove it.');
       const value = tryJson(text);
-      if (value === undefined) brokenLine = line;
-      else yield { line, value };
+      if (value !== undefined) yield { line, value };
+      else if (!isLast) throw malformed(path, line, 'this is not JSON. Repair the line or remove it.');
+      else if (text.includes('}\r{')) throw malformed(path, line, 'lines end in a bare CR. Save it with LF or CRLF.');
+      else findings.notes.push(`The last line of ${path}, line ${line}, is incomplete and was skipped.`);
     }
   }
   for await (const chunk of chunksOf(path, findings)) {
@@ -69,8 +69,7 @@ export async function* jsonLines(path: string, findings: Findings): AsyncGenerat
     if (rest.length > MAX_LINE_CHARS) throw malformed(path, line + 1, 'the line is longer than the limit of 64 MiB.');
     yield* parse(texts);
   }
-  yield* parse([rest]);
-  if (brokenLine) findings.notes.push(`The last line of ${path}, line ${brokenLine}, is incomplete and was skipped.`);
+  yield* parse([rest], true);
 }
 
 export function tryJson(text: string): unknown {

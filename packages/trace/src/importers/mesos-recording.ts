@@ -6,6 +6,7 @@ import { jsonLines } from '../files.js';
 import type { AgentEvent, JobShape, Outcome, TraceEvent } from '../format.js';
 import type { Findings } from '../trace.js';
 import { plainAttributes, plainResources } from './mesos-values.js';
+import { RecentMap } from './recent-map.js';
 
 const message = z.record(z.string(), z.unknown()).optional();
 const recordedLine = z.object({
@@ -59,11 +60,11 @@ class Exchange {
   readonly #findings: Findings;
   readonly #agents = new Map<string, AgentEvent>();
   readonly #present = new Set<number>();
-  readonly #agentByOfferId = new Map<string, number>();
+  readonly #agentByOfferId = new RecentMap<number>();
   readonly #accepted = new Map<string, JobShape>();
   readonly #started = new Map<string, StartedTask>();
   /** The first update of a task can be on an earlier line than the answer to its ACCEPT. */
-  readonly #early = new Map<string, v1.TaskStatus.$Properties[]>();
+  readonly #early = new RecentMap<v1.TaskStatus.$Properties[]>();
   #jobs = 0;
   #ms = 0;
 
@@ -87,7 +88,6 @@ class Exchange {
   }
 
   *#readCall({ accept, kill }: v1.scheduler.Call.$Properties): Generator<TraceEvent> {
-    for (const { value } of accept?.offer_ids ?? []) this.#agentByOfferId.delete(value);
     for (const { launch, launch_group } of accept?.operations ?? []) {
       for (const task of launch?.task_infos ?? launch_group?.task_group.tasks ?? []) yield* this.#accept(task);
     }
@@ -100,8 +100,8 @@ class Exchange {
   *#accept(task: v1.TaskInfo.$Properties): Generator<TraceEvent> {
     const name = task.task_id.value;
     const { resources, ports } = plainResources(task.resources);
-    if (!resources.cpus || !resources.mem) {
-      this.#findings.leaveOut(['asks for no CPU or no memory']);
+    if (!Object.values(resources).some(Boolean)) {
+      this.#findings.leaveOut(['asks for no resources']);
       return;
     }
     const portCount = ports.reduce((count, [begin, end]) => count + end - begin + 1, 0);
@@ -117,7 +117,6 @@ class Exchange {
     if (offers?.offers?.length) yield* this.#readOffers(offers.offers);
     if (update) yield* this.#readStatus(update.status);
     const rescinded = rescind ? this.#agentByOfferId.get(rescind.offer_id.value) : undefined;
-    if (rescind) this.#agentByOfferId.delete(rescind.offer_id.value);
     if (rescinded !== undefined) yield { ms, type: 'rescinds', agents: [rescinded] };
     const lost = failure?.agent_id && !failure.executor_id && this.#agents.get(failure.agent_id.value);
     if (lost && this.#present.delete(lost.agent)) yield { ms, type: 'agent-left', agent: lost.agent };

@@ -16,6 +16,7 @@ export function plainResources(resources: readonly v1.Resource.$Properties[] | n
   const ports: Range[] = [];
   for (const { name, scalar, ranges, disk } of resources ?? []) {
     if (disk?.persistence || disk?.source) continue;
+    if (scalar && !(scalar.value >= 0)) throw new Error('the amount of a resource is not a number');
     if (scalar) milliByName.set(name, (milliByName.get(name) ?? 0) + Math.round(scalar.value * 1000));
     else if (name === 'ports') ports.push(...rangesOf(ranges));
   }

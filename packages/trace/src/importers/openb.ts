@@ -109,7 +109,7 @@ function obstaclesOf(pod: Pod, nodes: readonly Omit<Node, 'name'>[]): string[] {
   const obstacles = {
     'wants part of a GPU, which Mesos cannot give': pod.sharesGpu,
     'was never scheduled, so it has no run time': pod.scheduledMs === undefined,
-    'asks for no CPU or no memory': pod.cpus === 0 || pod.mem === 0,
+    'asks for no resources': pod.cpus + pod.mem + pod.gpus === 0,
     'fits no node': !nodes.some(fits),
   };
   return Object.entries(obstacles).flatMap(([cause, holds]) => (holds ? [cause] : []));

@@ -9,6 +9,8 @@ const MAX_TABLE_BYTES = 64 * 2 ** 20;
 const MAX_LINES_ABOVE_HEADER = 50;
 /** Three decimals are refused, because 12.000 is twelve thousand in much of the world. */
 const WHOLE_NUMBER = /^(\d{1,15})(?:[.,]0{1,2})?$/;
+const SCIENTIFIC = /^\d\.(\d+)e\+?(\d+)$/i;
+const SUM_LABEL = /^(grand |sub)?(totals?|sum):?$/i;
 
 export interface Header {
   readonly line: number;
@@ -57,6 +59,9 @@ export class Row {
     const text = this.text(column);
     const digits = WHOLE_NUMBER.exec(text)?.[1];
     if (digits !== undefined) return Number(digits);
+    // With fewer decimals than its exponent, a spreadsheet has rounded the number.
+    const [, decimals = '', exponent] = SCIENTIFIC.exec(text) ?? [];
+    if (decimals.length >= Number(exponent) && Number.isSafeInteger(Number(text))) return Number(text);
     const found = text === '' ? 'empty' : quoted(text);
     throw this.problem(`${column} is ${found}. Write a whole number in plain digits, such as 12000.`);
   }
@@ -81,6 +86,7 @@ export async function readTable(path: string, required: readonly string[]): Prom
   return recordsBelow(path, text, header).flatMap(({ record, info }) => {
     if (record.every((cell, at) => columnName(cell) === (columns[at] ?? ''))) return [];
     const row = new Row(path, info.lines + headerLine, columns, record);
+    if (record.some((cell) => SUM_LABEL.test(cell))) throw row.problem('this is a row of totals. Remove it.');
     if (record.length >= width && !record.slice(columns.length).some(Boolean)) return [row];
     throw row.problem(`the row has ${record.length} cells, and the header has ${width}. Repair the row or remove it.`);
   });

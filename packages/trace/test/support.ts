@@ -1,0 +1,34 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { Findings, openTrace } from '../src/index.js';
+
+export function tempFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'paceline-trace-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function fileWith(contents, name = 'trace', folder = tempFolder()) {
+  writeFileSync(join(folder, name), contents);
+  return join(folder, name);
+}
+
+export async function readAll(...paths) {
+  const trace = await openTrace(paths);
+  const findings = new Findings();
+  const events = [];
+  for await (const event of trace.events(findings)) events.push(event);
+  return { source: trace.source, events, notes: findings.notes, leftOut: Object.fromEntries(findings.leftOut) };
+}
+
+/** How many agents, jobs or tasks the events of each type or outcome name. */
+export function countEvents(events) {
+  const counts = {};
+  for (const event of events) {
+    const key = event.outcome ?? event.type;
+    counts[key] = (counts[key] ?? 0) + (event.agents?.length ?? event.instances?.length ?? 1);
+  }
+  return counts;
+}
