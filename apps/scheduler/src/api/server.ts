@@ -1,15 +1,9 @@
-import swagger from '@fastify/swagger';
 import Fastify, { type FastifyReply, type FastifyRequest } from 'fastify';
-import {
-  jsonSchemaTransform,
-  jsonSchemaTransformObject,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from 'fastify-type-provider-zod';
-import manifest from '../../package.json' with { type: 'json' };
+import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Api, ApiContext } from './context.js';
 import { addFrontDoor } from './front-door.js';
 import { LIMITS } from './limits.js';
+import { describeRoutes } from './openapi.js';
 import { asProblem, Problem, sendProblem } from './problems.js';
 import { addClusterRoutes } from './routes/cluster.js';
 import { addConsoleRoutes } from './routes/console.js';
@@ -35,16 +29,7 @@ export async function buildApi(context: ApiContext): Promise<Api> {
   readBodiesAsJson(api);
   addFrontDoor(api, context);
   addErrorHandling(api, context);
-  await api.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'Paceline', version: manifest.version, description: 'A scheduler for Apache Mesos.' },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-      security: [{ token: [] }],
-    },
-    transform: jsonSchemaTransform,
-    transformObject: jsonSchemaTransformObject,
-  });
+  await describeRoutes(api);
 
   await api.register((scope, _options, done) => {
     addJobFileRoutes(scope, context);

@@ -4,7 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Api, ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
 import { agent, fleet, host, recovery, status } from '../schemas/cluster.js';
-import { page, PROBLEMS } from '../schemas/common.js';
+import { document, page, PROBLEMS } from '../schemas/common.js';
 import { pageQuery } from '../schemas/requests.js';
 
 export function addClusterRoutes(api: Api, context: ApiContext): void {
@@ -96,7 +96,14 @@ function addRecoveryRoutes(api: Api, { engine, store }: ApiContext): void {
 
   api.get(
     '/v1/backup',
-    { config: { needs: 'admin' }, exposeHeadRoute: false, schema: { summary: 'Download a backup of the store' } },
+    {
+      config: { needs: 'admin' },
+      exposeHeadRoute: false,
+      schema: {
+        summary: 'Download a backup of the store',
+        response: { 200: document('application/octet-stream', 'JSON Lines, compressed with gzip.'), ...PROBLEMS },
+      },
+    },
     async (_request, reply) => {
       await engine.read(() => undefined);
       return reply.type('application/octet-stream').send(Readable.from(store.backup()));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Api, ApiContext } from '../context.js';
 import { endpoints } from '../schemas/cluster.js';
-import { PROBLEMS } from '../schemas/common.js';
+import { document, PROBLEMS } from '../schemas/common.js';
 import { flagParameter, listParameter } from '../schemas/requests.js';
 import { EVENT_TYPES } from '../streams/event-feed.js';
 
@@ -36,6 +36,7 @@ export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void
           type: listParameter(EVENT_TYPES).optional(),
           job: z.string().min(1).optional().describe("Only this job's task and job events."),
         }),
+        response: { 200: document('text/event-stream', 'Events, each named for its type.'), ...PROBLEMS },
       },
     },
     ({ query }, reply) => streams.followEvents(reply, { types: query.type ?? EVENT_TYPES, job: query.job }),

@@ -30,6 +30,11 @@ const problem = z
   })
   .meta({ id: 'Problem' });
 
+/** An answer that is not JSON. */
+export function document(contentType: string, description: string): object {
+  return { description, content: { [contentType]: { schema: z.string() } } };
+}
+
 /** Any route may answer with a problem document. */
 export const PROBLEMS = {
   default: { description: 'A problem (RFC 9457).', content: { 'application/problem+json': { schema: problem } } },

@@ -9,7 +9,11 @@ export function integerParameter(min: number, max = Number.MAX_SAFE_INTEGER): z.
   );
 }
 
-export const flagParameter = z.stringbool({ truthy: ['true', '1', ''], falsy: ['false', '0'] });
+/** A bare `?watch` means true. */
+export const flagParameter = z.preprocess(
+  (text) => (typeof text === 'string' && /^(true|1|false|0|)$/.test(text) ? !/false|0/.test(text) : text),
+  z.boolean('Give true or false'),
+);
 
 /** Given once with commas between, or several times. */
 export function listParameter<const Choice extends string>(choices: readonly Choice[]): z.ZodType<Choice[]> {
