@@ -4,9 +4,10 @@ import { Option, type Command } from 'commander';
 import type { LogsBody } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { CommandError } from '../cli/errors.js';
 import { parseCount } from '../cli/flags.js';
 import { withExamples } from '../cli/help.js';
-import { drained, printableLines, printJson } from '../cli/output.js';
+import { drained, printableLines, printError, printJson } from '../cli/output.js';
 import { OUTAGE_LIMIT_MS, persist } from '../cli/wait.js';
 
 interface LogsOptions extends ClientOptions {
@@ -24,7 +25,7 @@ const FOLLOW_POLL_MS = 500;
 export function addLogsCommand(program: Command): void {
   const logs = clientCommand(program, 'logs <job>')
     .description("print a task's output, from its agent's sandbox")
-    .option('-i, --instance <number>', 'the instance to read', parseCount)
+    .option('-i, --instance <number>', "the instance to read (default: that of the job's newest task)", parseCount)
     .option('-f, --follow', 'go on until the task ends')
     .option('--stderr', 'read stderr in place of stdout')
     .option('-p, --previous', "read the task before the instance's latest")
@@ -40,7 +41,9 @@ async function printLogs(name: string, options: LogsOptions): Promise<void> {
   const file = { stream: options.stderr ? 'stderr' : 'stdout', length: CHUNK_BYTES };
   const write = writerFor(options);
 
-  let chunk = await client.get<LogsBody>(path, { ...file, instance, previous, taskId, offset: -(tailBytes ?? 0) });
+  const readFirst = (): Promise<LogsBody> =>
+    client.get(path, { ...file, instance, previous, taskId, offset: -(tailBytes ?? 0) });
+  let chunk = await (follow && !previous && taskId === undefined ? onceStarted(name, readFirst) : readFirst());
   if (tailBytes === 0) chunk = { ...chunk, offset: chunk.size, data: '' };
   // Without --follow, a task that writes faster than we read must not keep us here.
   const endOffset = follow ? Infinity : chunk.size;
@@ -56,6 +59,19 @@ async function printLogs(name: string, options: LogsOptions): Promise<void> {
     // By id from here on, since the instance may get another task. A file that shrank was rotated.
     const query = { ...file, taskId: chunk.taskId, offset: offset > chunk.size ? 0 : offset };
     chunk = await persist(() => client.get<LogsBody>(path, query), follow ? OUTAGE_LIMIT_MS : 0);
+  }
+}
+
+/** Right after `run`, there is no task yet, or it has no sandbox. */
+async function onceStarted(name: string, read: () => Promise<LogsBody>): Promise<LogsBody> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof CommandError) || !['task-not-found', 'log-not-found'].includes(error.code)) throw error;
+      if (attempt === 0) printError([error.message, `Waiting for output from ${name}.`]);
+      await sleep(FOLLOW_POLL_MS);
+    }
   }
 }
 

@@ -1,0 +1,184 @@
+// The built console in a real Chromium, on a real scheduler.
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { chromium, type Browser, type Locator } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { startCluster, stopAll, temporaryDir } from '../../../test/support/scheduler.js';
+
+const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
+const skip = !existsSync(executablePath) && process.env.CI !== 'true';
+if (skip)
+  console.warn('Chromium is not installed (apt-get install chromium, or set CHROMIUM), so its tests are skipped.');
+
+const [ADMIN, READER] = ['a'.repeat(24), 'r'.repeat(24)];
+const MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>';
+const SERVICE = { resources: { cpus: 0.01, mem: 8 }, command: 'exec sleep 300', update: { minReady: '0s' } };
+
+describe.skipIf(skip)('the console', () => {
+  let browser: Browser;
+  let scheduler;
+
+  beforeAll(async () => {
+    const tokens = join(temporaryDir(), 'tokens');
+    await writeFile(tokens, `ops:admin:${ADMIN}\ndashboard:read:${READER}\n`);
+    ({ scheduler } = await startCluster({ masterArgs: ['--execute'], args: ['--tokens-file', tokens], token: ADMIN }));
+    // No name resolves, so neither the page nor the browser itself can reach beyond loopback.
+    browser = await chromium.launch({
+      executablePath,
+      args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    });
+  });
+  afterAll(async () => {
+    await browser?.close();
+    await stopAll();
+  });
+
+  /** A new tab. The test fails on a script's error, a broken content policy, or a request to anywhere else. */
+  async function open(fragment: string, token = ADMIN) {
+    const page = await browser.newPage();
+    const faults: string[] = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
+    page.on('request', (request) => request.url().startsWith(scheduler.url) || faults.push(request.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(`${scheduler.url}/#${fragment}`);
+    await page.getByLabel('API token').fill(token);
+    await page.keyboard.press('Enter');
+
+    const button = (name: string, within: Locator = page.locator('main')) =>
+      within.getByRole('button', { name, exact: true }).first();
+    async function confirm(name: string, within?: Locator) {
+      await button(name, within).click();
+      await button(name, page.getByRole('dialog')).click();
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
+    }
+    const card = (name: string) => page.getByRole('region', { name, exact: true });
+    return { page, button, confirm, card, rows: page.locator('tbody tr') };
+  }
+
+  const shows = (locator: Locator, text: string | RegExp) => expect.poll(() => locator.innerText()).toMatch(text);
+
+  it('follows a job from pending to running, scales it and reads its logs, with markup shown as text', async () => {
+    await scheduler.send('POST', '/v1/launches/pause');
+    const command = 'echo "$LINE"; echo trouble >&2; while sleep 0.2; do echo tick $((n += 1)); done';
+    await scheduler.submit({ ...SERVICE, name: 'web', command, env: { LINE: MARKUP }, labels: { note: MARKUP } });
+    const { page, button, card, rows } = await open('/jobs');
+
+    await page.getByRole('link', { name: 'web' }).click();
+    await shows(page.locator('.heading'), /web\s+pending/);
+    await shows(card('Why it waits'), 'paused');
+    await shows(card('Service'), MARKUP);
+    await scheduler.send('POST', '/v1/launches/resume');
+    await shows(page.locator('.heading'), /web\s+running/);
+
+    await button('Scale').click();
+    await page.getByRole('dialog').getByLabel('Instances').fill('3');
+    await page.keyboard.press('Enter');
+    await shows(card('Instances'), '3 of 3 ready');
+    await expect.poll(() => rows.count()).toBe(3);
+
+    await page.getByRole('link', { name: 'Logs of instance 2' }).click();
+    await shows(card('Output'), `${MARKUP}\n`);
+    const ticks = (await card('Output').innerText()).split('tick').length + 2;
+    await shows(card('Output'), Array.from({ length: ticks }, (_, at) => `tick ${at + 1}\n`).join(''));
+    expect(await page.locator('main img').count()).toBe(0);
+    await page.getByLabel('Stream').selectOption('stderr');
+    await shows(card('Output'), 'trouble');
+  });
+
+  it('refuses a wrong token, lets a read-only one change nothing, and signs out', async () => {
+    const { page, button } = await open('/', 'w'.repeat(24));
+    await shows(page.getByRole('alert'), 'does not know that token');
+    await page.getByLabel('API token').fill(READER);
+    await page.keyboard.press('Enter');
+    expect(await button('Stop fleet').isDisabled()).toBe(true);
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    await page.getByLabel('API token').waitFor();
+    expect(await page.evaluate('sessionStorage.length')).toBe(0);
+  });
+
+  it('finds a job and scales it with the keyboard alone', async () => {
+    await scheduler.submit({ ...SERVICE, name: 'keys' });
+    const { page, rows } = await open('/');
+    const focused = page.locator(':focus');
+    await shows(focused, 'Overview');
+    await page.keyboard.press('/');
+    await page.locator('input[type=search]:focus').waitFor();
+    await page.keyboard.type('keys');
+    await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining('keys')]);
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+    await page.locator('h1:focus', { hasText: 'keys' }).waitFor();
+    await page.getByRole('button', { name: 'Scale' }).waitFor();
+
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.press('Escape');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.type('2\n');
+    await scheduler.untilJob('keys', (job) => job.instances === 2);
+  });
+
+  it('restarts and rolls back, and refuses a change to a job that somebody else has just changed', async () => {
+    await scheduler.submit({ ...SERVICE, name: 'api', env: { COLOUR: 'blue' } });
+    await scheduler.submit({ ...SERVICE, name: 'api', env: { COLOUR: 'green' } });
+    const { page, button, confirm, card, rows } = await open('/jobs/api/history');
+    await confirm('Roll back', rows.filter({ hasText: 'create' }));
+    await shows(rows.first(), /3\s+rollback\s+1\s+env\s+ops/);
+    await shows(card('Rollout'), 'done');
+    await confirm('Restart');
+    await shows(rows.first(), /4\s+restart/);
+
+    await button('Delete').click();
+    await scheduler.send('POST', '/v1/jobs/api/scale', { instances: 2 });
+    await shows(rows.first(), /5\s+scale/);
+    await button('Delete', page.getByRole('dialog')).click();
+    await shows(page.getByRole('dialog'), 'The job changed');
+    expect(await scheduler.get('/v1/jobs/api')).toMatchObject({ version: 5, spec: { env: { COLOUR: 'blue' } } });
+  });
+
+  it('drains a host, and stops and starts the fleet, each only once confirmed', async () => {
+    const { page, button, confirm, card, rows } = await open('/agents');
+    await confirm('Drain', rows.first());
+    await shows(rows.first(), 'draining');
+    await confirm('Undrain');
+    await shows(rows.first(), /\bup\b/);
+
+    await page.getByRole('link', { name: 'Overview' }).click();
+    await button('Stop fleet').click();
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    expect(await scheduler.get('/v1/fleet')).toMatchObject({ status: 'RUNNING' });
+    await confirm('Stop fleet');
+    await shows(card('Fleet'), 'stopped');
+    await confirm('Start fleet');
+    await shows(card('Fleet'), 'running');
+  });
+
+  it('shows a million instances from counts, and a long list a page at a time', async () => {
+    const resources = { cpus: 999, mem: 8 };
+    await scheduler.submit({ name: 'million', kind: 'batch', instances: 1_000_000, resources, command: 'true' });
+    for (let at = 10; at < 70; at++) await scheduler.submit({ ...SERVICE, name: `idle-${at}`, instances: 0 });
+    const { page, button, card, rows } = await open('/');
+    await shows(card('Pending work'), '1M instances');
+
+    await page.goto(`${scheduler.url}/#/jobs/million`);
+    await shows(card('Instances'), '1,000,000 pending');
+    await shows(card('Why it waits'), /3 agents.*cpus/);
+    expect(await page.locator('*').count()).toBeLessThan(200);
+
+    await page.goto(`${scheduler.url}/#/jobs?search=idle`);
+    await expect.poll(() => rows.count()).toBe(50);
+    await button('Next').click();
+    await shows(rows.first(), 'idle-60');
+    await shows(page.locator('.pager'), '51–60 of 60');
+  });
+});

@@ -1,0 +1,77 @@
+import { createServer } from 'node:http';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { listenOnLoopback } from '../../../../test/support/dynamodb.js';
+import { startCluster } from '../../../../test/support/scheduler.js';
+import { printable, printableLines } from '../../src/cli/output.js';
+import { cliAt, fileWith } from './support.js';
+
+function serverThat(answer) {
+  const server = createServer(answer);
+  onTestFinished(() => void server.close());
+  return listenOnLoopback(server);
+}
+
+describe('a client', () => {
+  it('takes its token from the environment or a file, and says how when it has none', async () => {
+    const [admin, reader] = ['a'.repeat(24), 'r'.repeat(24)];
+    const tokens = fileWith(`ops:admin:${admin}\ndashboard:read:${reader}\n`, 'tokens');
+    const { scheduler } = await startCluster({ args: ['--tokens-file', tokens] });
+
+    const stranger = cliAt(scheduler.url);
+    expect(await stranger.run('jobs')).toMatchObject({ code: 1, stderr: expect.stringContaining('PACELINE_TOKEN') });
+    await stranger.ok('pause', '--token-file', fileWith(`\ufeff${admin}\r\n`, 'token'));
+
+    const dashboard = cliAt(scheduler.url, { PACELINE_TOKEN: reader });
+    expect(await dashboard.json('status')).toMatchObject({ access: 'read', launchesPaused: true });
+    expect(await dashboard.run('resume')).toMatchObject({ code: 1, stderr: expect.stringContaining('read-only') });
+  });
+
+  it('exits with 2 on wrong use, sends nothing, and repeats no password', async () => {
+    let requests = 0;
+    const url = await serverThat((_request, response) => response.end(String(++requests)));
+    const cli = cliAt(url);
+    for (const args of [['scale', 'web', 'many'], ['jobs', '--token', 'secret'], ['delete', '..'], ['stauts']]) {
+      expect(await cli.run(...args), args.join(' ')).toMatchObject({ code: 2, stdout: '' });
+    }
+    const { code, stderr } = await cli.run('jobs', '--url', url.replace('//', '//me:hunter2@'));
+    expect(code).toBe(2);
+    expect(stderr).not.toContain('hunter2');
+    expect(requests).toBe(0);
+  });
+
+  it('exits with 3 when nothing answers, and with 1 when something else does', async () => {
+    const silent = cliAt(await serverThat((request) => request.socket.destroy()));
+    expect(await silent.run('stop', 'web')).toMatchObject({ code: 3, stderr: expect.stringContaining('Cannot reach') });
+    const other = cliAt(await serverThat((_request, response) => response.end('<html>')));
+    expect(await other.run('jobs')).toMatchObject({ code: 1, stderr: expect.stringContaining('a Paceline scheduler') });
+  });
+
+  it('follows a standby to the leader, and repeats an unanswered change under the same key', async () => {
+    const keys: unknown[] = [];
+    const leader = await serverThat((request, response) => {
+      if (request.method === 'POST' && keys.push(request.headers['idempotency-key']) === 1) request.socket.destroy();
+      else response.end('{"version":7}');
+    });
+    const standby = await serverThat(({ url }, response) => response.writeHead(307, { location: leader + url }).end());
+    expect(await cliAt(standby).ok('restart', 'web')).toBe('Restarting web, as version 7.');
+    expect(keys).toEqual([expect.any(String), keys[0]]);
+  });
+
+  it("escapes control characters in the scheduler's errors and in JSON", async () => {
+    const text = 'a\u001b]0;title\u0007\u009b2J\u202e';
+    const cli = cliAt(
+      await serverThat(({ url }, response) =>
+        response.writeHead(url === '/v1/status' ? 200 : 400).end(JSON.stringify({ code: 'bad', detail: text })),
+      ),
+    );
+    expect((await cli.run('jobs')).stderr).toBe('error: a\\u001b]0;title\\u0007\\u009b2J\\u202e\n');
+    const json = await cli.ok('status', '--json');
+    expect(json).toMatch(/^[\n -~]+$/);
+    expect(JSON.parse(json).detail).toBe(text);
+  });
+});
+
+it('keeps line ends and tabs for a terminal only where they belong', () => {
+  expect(printable('é\tone\ntwo')).toBe('é\\u0009one\\ntwo');
+  expect(printableLines('é\tone\r\ntwo\r\u001b[K')).toBe('é\tone\ntwo\\u000d\\u001b[K');
+});
