@@ -1,20 +1,13 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_ENGINE_SETTINGS } from '@paceline/engine';
 import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { makeCertificates } from '../../../test/support/certificates.js';
-import { temporaryDir } from '../../../test/support/scheduler.js';
 import { engineSettingsOf } from '../src/serve/settings/engine-settings.js';
 import { addSettingFlags } from '../src/serve/settings/flags.js';
 import { loadApiSecrets, loadMasterSecrets, loadSettings } from '../src/serve/settings/load.js';
 import { changeSettings } from '../src/serve/settings/resolve.js';
-
-function fileWith(content, name = 'paceline.yaml') {
-  const file = join(temporaryDir(), name);
-  writeFileSync(file, content);
-  return file;
-}
+import { fileWith } from './serve-support.js';
 
 function load({ args = [], env = {}, file = undefined }) {
   const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();

@@ -1,0 +1,150 @@
+import { writeFileSync } from 'node:fs';
+import { request as httpsRequest } from 'node:https';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { makeCertificates } from '../../../test/support/certificates.js';
+import { apiAt, startCluster, startScheduler, stopAll } from '../../../test/support/scheduler.js';
+import { ask, fileWith, follow, service } from './serve-support.js';
+
+const ADMIN = 'admin-token-0123456789';
+const READER = 'reader-token-0123456789';
+const TOKENS = `ann:admin:${ADMIN}\nrob:read:${READER}\n`;
+const SECRET = 'the-database-password';
+const JOB = service('vault', { instances: 0, env: { PASSWORD: SECRET } });
+
+let master, admin, reader, tokensFile, configFile;
+beforeAll(async () => {
+  tokensFile = fileWith(TOKENS);
+  configFile = fileWith('');
+  const args = ['--tokens-file', tokensFile, '--config', configFile, '--allowed-host', 'Sched.Example'];
+  ({ master, scheduler: admin } = await startCluster({ args, token: ADMIN }));
+  reader = apiAt(admin.url, READER);
+  await admin.submit(JOB);
+});
+afterAll(stopAll);
+
+const askAsAdmin = (headers, method = 'GET', path = '/v1/status') =>
+  ask(admin.url + path, { method, headers: { authorization: `Bearer ${ADMIN}`, ...headers } });
+
+async function operations() {
+  const { paths } = await admin.get('/v1/openapi.json');
+  return Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+\}/, 'vault')]),
+  );
+}
+
+describe('tokens', () => {
+  it('lets only the probes in without a good token', async () => {
+    for (const token of [undefined, ADMIN.slice(0, -1), `${ADMIN}x`]) {
+      const open = [];
+      for (const [method, path] of await operations()) {
+        if ((await apiAt(admin.url, token).request(method, path)).status !== 401) open.push(path);
+      }
+      expect(open).toEqual(['/healthz', '/readyz']);
+    }
+  });
+
+  it('lets a read-only token change nothing, and take no backup', async () => {
+    const guarded = (await operations()).filter(([method, path]) => method !== 'GET' || path === '/v1/backup');
+    const open = [];
+    for (const [method, path] of guarded) if ((await reader.request(method, path)).status !== 403) open.push(path);
+    expect(open).toEqual(['/v1/jobs/vault/plan']);
+  });
+
+  it('hides environment values from a read-only token, even from a guess', async () => {
+    expect((await admin.get('/v1/jobs/vault')).spec.env).toEqual({ PASSWORD: SECRET });
+    expect((await reader.get('/v1/jobs/vault')).spec.env).toEqual({ PASSWORD: '[hidden]' });
+    for (const path of ['/v1/jobs', '/v1/jobs/vault/versions', '/v1/jobs/vault/why', '/v1/endpoints', '/metrics']) {
+      expect(JSON.stringify(await reader.get(path))).not.toContain(SECRET);
+    }
+    const plan = (env) => reader.send('POST', '/v1/jobs/vault/plan', { ...JOB, env });
+    expect(await plan({ PASSWORD: 'a guess' })).toEqual(await plan({ PASSWORD: SECRET }));
+    expect(JSON.stringify(await plan({}))).not.toContain(SECRET);
+  });
+
+  it('logs each change with who made it, and no secret', async () => {
+    await admin.send('POST', '/v1/jobs/vault/scale', { instances: 0 });
+    await reader.request('DELETE', '/v1/jobs/vault');
+    await expect
+      .poll(() => admin.logs('audit').slice(-2))
+      .toMatchObject([
+        { actor: 'ann', method: 'POST', url: '/v1/jobs/vault/scale', body: { instances: 0 }, status: 200 },
+        { actor: 'rob', method: 'DELETE', status: 403 },
+      ]);
+    expect((await admin.get('/v1/jobs/vault/versions')).items[0].actor).toBe('ann');
+    expect(admin.lines.join()).not.toMatch(new RegExp([SECRET, ADMIN, READER].join('|')));
+  });
+
+  it('withdraws a token on SIGHUP, with its open streams', async () => {
+    const stream = await follow(`${admin.url}/v1/events`, { authorization: `Bearer ${READER}` });
+    writeFileSync(tokensFile, '');
+    expect((await admin.reload()).cause).toMatch(/holds no token/);
+    expect((await reader.request('GET', '/v1/status')).status).toBe(200);
+
+    writeFileSync(tokensFile, `ann:admin:${ADMIN}`);
+    await admin.reload();
+    expect((await reader.request('GET', '/v1/status')).status).toBe(401);
+    await expect.poll(() => stream.hasEnded).toBe(true);
+    writeFileSync(tokensFile, TOKENS);
+    await admin.reload();
+  });
+});
+
+describe('browsers', () => {
+  it.each([
+    [{ origin: 'https://other.example' }, 'foreign-origin'],
+    [{ origin: 'null' }, 'foreign-origin'],
+    [{ origin: 'http://127.0.0.1:1' }, 'foreign-origin'],
+    [{ 'sec-fetch-site': 'cross-site', 'sec-fetch-dest': 'script' }, 'foreign-origin'],
+    [{ host: 'rebound.example:8470', origin: 'http://rebound.example:8470' }, 'unknown-host'],
+    [{ host: '127.0.0.1.rebound.example' }, 'unknown-host'],
+  ])('refuses %j', async (headers, code) => {
+    expect((await askAsAdmin(headers)).body.code).toBe(code);
+    expect((await askAsAdmin(headers, 'POST', '/v1/launches/pause')).body.code).toBe(code);
+    expect((await admin.get('/v1/status')).launchesPaused).toBe(false);
+  });
+
+  it.each(['localhost:1', '[::1]:1', 'sched.example.:1', 'SCHED.example'])(
+    'serves its own page at %s',
+    async (host) => {
+      const { status, headers } = await askAsAdmin({ host, origin: `http://${host}` });
+      expect(status).toBe(200);
+      expect(headers).not.toHaveProperty('access-control-allow-origin');
+    },
+  );
+});
+
+describe('limits', () => {
+  it("refuses one caller's flood, and still serves the others", async () => {
+    writeFileSync(configFile, 'maxRequestsPerSecond: 2');
+    await admin.reload();
+    const flood = await Promise.all(Array.from({ length: 50 }, () => reader.request('GET', '/v1/status')));
+    const refused = flood.find(({ status }) => status === 429);
+    expect([refused.body.code, refused.headers.get('retry-after')]).toEqual(['rate-limited', '1']);
+    expect((await reader.request('GET', '/readyz')).status).toBe(200);
+    await expect.poll(async () => (await admin.request('GET', '/v1/status')).status, { interval: 500 }).toBe(200);
+    writeFileSync(configFile, '');
+    await admin.reload();
+  });
+
+  it('refuses a stream too many', async () => {
+    const headers = { authorization: `Bearer ${ADMIN}` };
+    await Promise.all(Array.from({ length: 256 }, () => follow(`${admin.url}/v1/events?type=fleet`, headers)));
+    expect((await admin.request('GET', '/v1/events')).body.code).toBe('too-many-readers');
+  });
+});
+
+it('serves TLS, and takes a new certificate on SIGHUP', async () => {
+  const [first, second] = [makeCertificates(), makeCertificates()];
+  const [cert, key] = [fileWith(first.cert), fileWith(first.key)];
+  const args = ['--tls-cert', cert, '--tls-key', key];
+  const scheduler = await startScheduler({ master: master.url, args, waitUntilReady: false });
+  const askTrusting = ({ ca }) => ask(`${scheduler.url}/healthz`, { ca }, httpsRequest);
+  expect((await askTrusting(first)).status).toBe(200);
+
+  writeFileSync(cert, second.cert);
+  expect((await scheduler.reload()).cause).toMatch(/its own key/);
+  writeFileSync(key, second.key);
+  await scheduler.reload();
+  expect((await askTrusting(second)).status).toBe(200);
+  await expect(askTrusting(first)).rejects.toThrow(/certificate/);
+});

@@ -1,0 +1,61 @@
+// What the tests of `serve` and its API share.
+import { writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+import { temporaryDir } from '../../../test/support/scheduler.js';
+
+const SMALL = { cpus: 0.01, mem: 1 };
+
+export const service = (name, more = {}) => ({
+  name,
+  kind: 'service',
+  resources: SMALL,
+  command: 'sleep 600',
+  ...more,
+});
+export const batch = (name, more = {}) => ({ name, kind: 'batch', resources: SMALL, command: 'true', ...more });
+
+export const isSucceeded = (job) => job.status === 'succeeded';
+export const isAllReady = (job) => job.status === 'running' && job.counts.ready === job.instances;
+
+export function fileWith(content, name = 'file') {
+  const file = join(temporaryDir(), name);
+  writeFileSync(file, content);
+  return file;
+}
+
+export function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** On node:http, which lets a caller set any header. Resolves once the headers have come. */
+export function open(url, options = {}, send = request) {
+  return new Promise((resolve, reject) => {
+    const outgoing = send(url, { agent: false, ...options }, resolve).on('error', reject);
+    onTestFinished(() => void outgoing.destroy());
+    outgoing.end();
+  });
+}
+
+export async function ask(url, options = {}, send = request) {
+  const response = await open(url, options, send);
+  return { status: response.statusCode, headers: response.headers, body: JSON.parse((await text(response)) || '{}') };
+}
+
+/** Gathers the data of a stream's events. */
+export async function follow(url, headers = {}) {
+  const response = await open(url, { headers });
+  const stream = { events: [], hasEnded: false };
+  createInterface({ input: response })
+    .on('line', (line) => line.startsWith('data: ') && stream.events.push(JSON.parse(line.slice(6))))
+    .on('error', () => {});
+  response.on('close', () => (stream.hasEnded = true));
+  return stream;
+}
