@@ -2,6 +2,9 @@
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { addCompareCommand } from './commands/compare.js';
+import { addStormCommand } from './commands/storm.js';
+import { addTargetCommand } from './commands/target.js';
 import { BenchError } from './errors.js';
 import { closeAllScopes } from './harness/scope.js';
 
@@ -14,7 +17,10 @@ function createProgram(): Command {
     .version(manifest.version)
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
+  addStormCommand(program);
+  addTargetCommand(program);
   // REPLAY
+  addCompareCommand(program);
   return program;
 }
 

@@ -5,15 +5,23 @@ import type { Round, Series } from './report/result.js';
 
 export interface Contender {
   readonly name: string;
+  readonly isPeer?: boolean;
+  /** For a run too long to repeat. */
+  readonly maxRounds?: number | undefined;
   run(scope: Scope): Promise<Round>;
 }
 
 /** The contenders take turns, so that a machine whose speed drifts favours none. A fault ends the run. */
 export async function runRounds(contenders: readonly Contender[], rounds: number): Promise<Series[]> {
   const entries = contenders.map((contender) => ({ contender, results: [] as Round[] }));
-  const series = entries.map(({ contender, results }) => ({ name: contender.name, rounds: results }));
+  const series = entries.map(({ contender, results }) => ({
+    name: contender.name,
+    isPeer: contender.isPeer,
+    rounds: results,
+  }));
   for (let number = 1; number <= rounds; number++) {
     for (const { contender, results } of entries) {
+      if (number > (contender.maxRounds ?? rounds)) continue;
       say(`Round ${number} of ${rounds}: ${contender.name}`);
       const round = await withScope((scope) => contender.run(scope));
       results.push(round);

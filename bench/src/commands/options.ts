@@ -50,6 +50,11 @@ export function addSetupOptions(command: Command): Command {
     .option('--serve-arg <arg>', 'pass an argument to "paceline serve"; may be repeated', appended);
 }
 
-function appended(value: string, earlier: readonly string[] = []): string[] {
+export function addPatienceOption(command: Command): Command {
+  const help = 'how long nothing may happen before the missing tasks count as lost';
+  return command.option('--patience <seconds>', help, wholeNumber(1, 86_400), 30);
+}
+
+export function appended(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }

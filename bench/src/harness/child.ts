@@ -32,6 +32,7 @@ export class Child {
     this.process = spawn(command, args, {
       ...spawnOptions,
       detached: true,
+      serialization: 'advanced',
       stdio: ['ignore', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore'],
     });
     for (const input of [this.process.stdout, this.process.stderr]) {

@@ -1,7 +1,7 @@
 // One file that needs nothing else: no script, no font, no request.
 import { colourOf, plot, type PlottedField } from './plot.js';
-import { faultsOf, type Report } from './result.js';
-import { figureRows, remarksOn, verdictRows, type Rows } from './summary.js';
+import { faultsOf, type Report, type Series } from './result.js';
+import { figureRows, groupsOf, remarksOn, verdictRows, type Rows } from './summary.js';
 
 const PLOTS: readonly (readonly [PlottedField, string])[] = [
   ['tasksPerSecond', 'Tasks a second'],
@@ -24,13 +24,6 @@ svg line { stroke: #8884 } svg text { fill: currentColor; font-size: 12px }
 svg polyline { fill: none; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; opacity: .8 }`;
 
 export function renderHtml(report: Report): string {
-  const legend = report.series
-    .map(({ name }, index) => `<span class="key"><i style="background:${colourOf(index)}"></i>${escape(name)}</span>`)
-    .join(' ');
-  const plots = PLOTS.flatMap(([field, label]) => {
-    const svg = plot(report.series, field, label);
-    return svg === undefined ? [] : [`<h2>${label}</h2>`, `<p>${legend}</p>`, svg];
-  });
   return [
     '<!doctype html>',
     '<html lang="en">',
@@ -41,11 +34,21 @@ export function renderHtml(report: Report): string {
     `<h1>${escape(report.title)}</h1>`,
     ...faultsOf(report).map((fault) => `<p class="fault">Failed: ${escape(fault)}</p>`),
     report.verdicts.length === 0 ? '' : table(verdictRows(report)),
-    table(figureRows(report.series)),
     ...[...remarksOn(report), `Measured at ${report.createdAt}.`].map((remark) => `<p>${escape(remark)}</p>`),
-    ...plots,
+    ...groupsOf(report.series).flatMap(section),
     '</html>\n',
   ].join('\n');
+}
+
+function section(series: readonly Series[]): string[] {
+  const legend = series
+    .map(({ name }, index) => `<span class="key"><i style="background:${colourOf(index)}"></i>${escape(name)}</span>`)
+    .join(' ');
+  const plots = PLOTS.flatMap(([field, label]) => {
+    const svg = plot(series, field, label);
+    return svg === undefined ? [] : [`<h2>${label}</h2>`, `<p>${legend}</p>`, svg];
+  });
+  return [table(figureRows(series)), ...plots];
 }
 
 function table([headings = [], ...rows]: Rows): string {

@@ -7,7 +7,7 @@ const WIDTH = 840;
 const HEIGHT = 280;
 const MARGIN = { left: 64, right: 24, top: 12, bottom: 40 };
 /** Told apart with any common kind of colour blindness. */
-const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9'];
+const COLOURS = ['#0072b2', '#d55e00', '#009e73'];
 
 export function colourOf(seriesIndex: number): string {
   return COLOURS[seriesIndex % COLOURS.length] ?? 'currentColor';

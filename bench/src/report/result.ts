@@ -26,6 +26,8 @@ export interface Round {
 /** The rounds of one contender. */
 export interface Series {
   readonly name: string;
+  /** Another framework than ours. */
+  readonly isPeer?: boolean | undefined;
   readonly rounds: readonly Round[];
 }
 
@@ -34,7 +36,8 @@ export interface Verdict {
   readonly measure: string;
   readonly figure: string;
   readonly target: string;
-  readonly outcome: 'met' | 'missed' | 'not measured';
+  /** `not judged`: the run was smaller or larger than the target says. */
+  readonly outcome: 'met' | 'missed' | 'not measured' | 'not judged';
 }
 
 export interface Machine {

@@ -8,9 +8,16 @@ export type Rows = readonly (readonly string[])[];
 
 /** An event loop that waits less than this leaves work queued for most of the run. */
 const BOTTLENECK_BUSY_PERCENT = 90;
+const SERIES_PER_GROUP = 3;
 
 export function describeMachine({ cpu, cores, memoryGiB, system, node }: Machine): string {
   return `${cores} cores of ${cpu}, ${memoryGiB} GiB, ${system}, Node ${node}`;
+}
+
+/** Few enough to a group for a table to fit a terminal, and for a plot to be read. */
+export function groupsOf(series: readonly Series[]): Series[][] {
+  const length = Math.ceil(series.length / SERIES_PER_GROUP);
+  return Array.from({ length }, (_, group) => series.slice(group * SERIES_PER_GROUP, (group + 1) * SERIES_PER_GROUP));
 }
 
 export function figureRows(series: readonly Series[]): Rows {

@@ -1,5 +1,5 @@
 import { faultsOf, type Report } from './result.js';
-import { figureRows, remarksOn, verdictRows, type Rows } from './summary.js';
+import { figureRows, groupsOf, remarksOn, verdictRows, type Rows } from './summary.js';
 
 /** Names come from files and command lines, and must not drive the terminal. */
 export function printable(line: string): string {
@@ -20,7 +20,7 @@ export function joinParagraphs(paragraphs: readonly (readonly string[])[]): stri
 export function renderText(report: Report): string {
   return joinParagraphs([
     [report.title],
-    alignRows(figureRows(report.series)),
+    ...groupsOf(report.series).map((group) => alignRows(figureRows(group))),
     remarksOn(report),
     report.verdicts.length === 0 ? [] : alignRows(verdictRows(report)),
     faultsOf(report).map((fault) => `FAILED: ${fault}`),

@@ -1,0 +1,23 @@
+// What makes a run fail, however fast it was.
+import { formatNumber } from '../report/measures.js';
+import type { ApiClient } from './api-client.js';
+import type { Books } from './master-protocol.js';
+
+/** `completed` is how many of the `tasks` the books show as done. */
+export function faultsIn(books: Books, tasks: number, completed: number): string[] {
+  const problems = [
+    [tasks - completed, 'Tasks lost: never launched, or never acknowledged to the end'],
+    [books.doubles, 'Instances launched twice'],
+    [books.launched - books.doubles - tasks, 'Tasks launched that nobody asked for'],
+    [books.overcommits, 'Launches that took more than was offered'],
+    [books.invalid, 'Tasks that the master refused as invalid'],
+  ] as const;
+  return problems.filter(([count]) => count > 0).map(([count, what]) => `${what}: ${formatNumber(count)}.`);
+}
+
+/** An update is stored before it is acknowledged, so the scheduler must already agree with the master. */
+export async function faultsInScheduler(api: ApiClient, tasks: number): Promise<string[]> {
+  const succeeded = (await api.jobs()).reduce((sum, { counts }) => sum + counts.succeeded, 0);
+  if (succeeded === tasks) return [];
+  return [`The scheduler counts ${formatNumber(succeeded)} instances as succeeded, not ${formatNumber(tasks)}.`];
+}

@@ -1,0 +1,58 @@
+// What the benchmark and its master's process say to each other.
+
+/** In the syntax of the Mesos agent's flags. */
+export interface AgentPlan {
+  readonly resources: string;
+  readonly attributes?: string;
+}
+
+export interface MasterPlan {
+  readonly agents: readonly AgentPlan[];
+  readonly seed: number;
+  /** From RUNNING to FINISHED. The default is 0, and Infinity runs until killed. */
+  readonly taskRunMs?: number;
+  readonly rescindedShare?: number;
+}
+
+/** The master's own account. Counts are totals, and times are by its clock. */
+export interface Books {
+  readonly nowMs: number;
+  /** For how long its event loop has had work. */
+  readonly busyMs: number;
+  readonly launched: number;
+  readonly lastLaunchMs: number;
+  /** Tasks whose RUNNING, and whose FINISHED, has been acknowledged. */
+  readonly started: number;
+  readonly finished: number;
+  readonly lastFinishMs: number;
+  readonly doubles: number;
+  readonly overcommits: number;
+  readonly invalid: number;
+  readonly rescinds: number;
+  /** From offer to ACCEPT, for each offer accepted since the books were last read. */
+  readonly acceptLatenciesMs: readonly number[];
+}
+
+export interface MasterCommands {
+  /** Returns the URL. No offer is made until `openOffers`. */
+  start(plan: MasterPlan): Promise<string>;
+  /** Returns the time. */
+  openOffers(): number;
+  isSubscribed(): boolean;
+  countLaunches(): number;
+  readBooks(): Books;
+  addAgents(agents: readonly AgentPlan[]): void;
+  /** Returns the launches so far. */
+  failOver(): number;
+}
+
+export interface MasterRequest {
+  readonly id: number;
+  readonly command: keyof MasterCommands;
+  readonly args: readonly unknown[];
+}
+
+export interface MasterAnswer {
+  readonly id: number;
+  readonly value: unknown;
+}

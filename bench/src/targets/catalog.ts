@@ -1,0 +1,93 @@
+import { ratioOf } from '../report/stats.js';
+import * as entrants from './entrants.js';
+import { atLeast, atMost, judgeMedian, judgeRatio, judgeValue, under, type Target } from './target.js';
+
+/** Steady growth from nothing would give 1.33. */
+const LEVEL = atMost(1.1);
+
+export const TARGETS = {
+  sqlite: {
+    summary: '200,000 tasks on 2,000 agents, on SQLite, against the Go peer',
+    entrants: [entrants.defaultStorm, entrants.goPeer],
+    judge: (series) => [judgeRatio('Rate on SQLite against the Go peer', series, 'tasksPerSecond', atLeast(1.5))],
+  },
+  postgres: {
+    summary: 'the same on PostgreSQL',
+    entrants: [entrants.onPostgres, entrants.goPeer],
+    judge: (series) => [judgeRatio('Rate on PostgreSQL against the Go peer', series, 'tasksPerSecond', atLeast(0.7))],
+  },
+  build: {
+    summary: 'building and encoding alone, on one thread, against the Go peer',
+    entrants: [entrants.ourBuilding, entrants.goBuilding],
+    judge: (series) => [judgeRatio('Building against the Go peer', series, 'tasksPerSecond', atLeast(1.5))],
+  },
+  workers: {
+    summary: 'main-thread CPU with workers against --workers 0',
+    entrants: [entrants.defaultStorm, entrants.withoutWorkers],
+    judge: (series) => [
+      judgeRatio('Main-thread CPU with workers against none', series, 'mainThreadUsPerTask', under(1)),
+    ],
+  },
+  latency: {
+    summary: 'offer to ACCEPT at half of full load',
+    entrants: [entrants.defaultStorm, entrants.halfLoad],
+    judge: ([full, half]) => [
+      judgeMedian('Offer to ACCEPT at half load, p99', half, 'acceptP99Ms', atMost(50)),
+      judgeRatio('That load against full load', [half, full], 'tasksPerSecond', atLeast(0.45)),
+    ],
+  },
+  api: {
+    summary: 'an API read during a full storm',
+    entrants: [entrants.underApiLoad],
+    judge: ([series]) => [judgeMedian('API read during a storm, p99', series, 'apiP99Ms', atMost(100))],
+  },
+  million: {
+    summary: '1,000,000 tasks on 5,000 agents',
+    entrants: [entrants.defaultStorm, entrants.millionTasks],
+    judge: ([base, million]) => [
+      judgeRatio('Rate with five times the tasks', [million, base], 'tasksPerSecond', atLeast(0.8)),
+      judgeMedian('Memory with five times the tasks', million, 'peakMemoryMiB', atMost(1536)),
+    ],
+  },
+  scaling: {
+    summary: 'CPU a task with ten times the agents, and with ten times the jobs',
+    entrants: [entrants.defaultStorm, entrants.manyAgents, entrants.someJobs, entrants.manyJobs],
+    judge: ([base, manyAgents, someJobs, manyJobs]) => [
+      judgeRatio('CPU a task with ten times the agents', [manyAgents, base], 'cpuUsPerTask', atMost(1.5)),
+      judgeRatio('CPU a task with ten times the jobs', [manyJobs, someJobs], 'cpuUsPerTask', atMost(1.5)),
+    ],
+  },
+  soak: {
+    summary: 'memory and database size over 2,000,000 tasks in successive jobs',
+    entrants: [entrants.soak],
+    judge: ([series]) => [
+      judgeMedian('Memory, last quarter against the third', series, 'memoryGrowth', LEVEL),
+      judgeMedian('Database, last quarter against the third', series, 'storeGrowth', LEVEL),
+    ],
+  },
+  record: {
+    summary: 'what recording a trace costs',
+    entrants: [entrants.defaultStorm, entrants.recording],
+    judge: ([base, recording]) => {
+      const ratio = ratioOf(recording, base, 'tasksPerSecond');
+      return [
+        judgeValue('Rate lost to recording', ratio === undefined ? undefined : (1 - ratio) * 100, '%', under(10)),
+      ];
+    },
+  },
+  takeover: {
+    summary: 'a standby takes over 100,000 running tasks from a killed leader',
+    entrants: [entrants.takeover],
+    judge: ([series]) => [judgeMedian("Leader killed to the standby's launch", series, 'takeoverSeconds', atMost(5))],
+  },
+  parked: {
+    summary: '5,000 jobs that can never fit, on 2,000 agents',
+    entrants: [entrants.parked],
+    judge: ([series]) => [
+      judgeMedian('CPU while nothing fits', series, 'idleCpuPercent', under(5)),
+      judgeMedian('Slowest start of a job that fits', series, 'startMs', atMost(1000)),
+    ],
+  },
+} as const satisfies Record<string, Target>;
+
+export type TargetName = keyof typeof TARGETS;

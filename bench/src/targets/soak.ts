@@ -1,0 +1,47 @@
+import { faultsInScheduler } from '../harness/audit.js';
+import { Meter } from '../harness/meter.js';
+import { folderMiB, startRig, type RunOptions } from '../harness/rig.js';
+import type { Scope } from '../harness/scope.js';
+import { Watch } from '../harness/watch.js';
+import type { Round, TimePoint } from '../report/result.js';
+import { plainStorm } from '../storms/catalog.js';
+import type { StormSize } from '../storms/storm.js';
+
+/** Each job is submitted when the one before has finished, and none is deleted. */
+export async function runSoak(scope: Scope, size: StormSize, { setup, patienceMs }: RunOptions): Promise<Round> {
+  const { cluster, jobs, tasks } = plainStorm(size);
+  const { master, child, api, dataDir } = await startRig(scope, cluster, setup);
+  const storeMiB = dataDir === undefined ? undefined : (): number => folderMiB(dataDir);
+  const watch = await Watch.start(scope, { master, meter: new Meter(child.pid), patienceMs, storeMiB });
+
+  const pointsByJob: TimePoint[][] = [];
+  let submitted = 0;
+  for (const job of jobs) {
+    const firstPoint = watch.timeline.length;
+    await api.submit(job);
+    submitted += job.instances ?? 1;
+    if (!(await watch.until('finished', submitted))) break;
+    pointsByJob.push(watch.timeline.slice(firstPoint));
+  }
+  const round = await watch.finish(tasks);
+  if (round.faults.length > 0) return round;
+
+  const figures = {
+    ...round.figures,
+    memoryGrowth: growthOf(pointsByJob, 'memoryMiB'),
+    storeGrowth: growthOf(pointsByJob, 'storeMiB'),
+    storeMiB: storeMiB?.(),
+  };
+  return { ...round, figures, faults: await faultsInScheduler(api, tasks) };
+}
+
+/** The peak during the last quarter of the jobs, over the peak during the third. */
+export function growthOf(pointsByJob: readonly TimePoint[][], field: 'memoryMiB' | 'storeMiB'): number | undefined {
+  const [third, last] = [2, 3].map((quarter) => {
+    const points = pointsByJob
+      .slice((pointsByJob.length * quarter) / 4, (pointsByJob.length * (quarter + 1)) / 4)
+      .flat();
+    return points.reduce((peak, point) => Math.max(peak, point[field] ?? 0), 0);
+  });
+  return third && last ? last / third : undefined;
+}
