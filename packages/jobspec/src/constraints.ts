@@ -3,6 +3,7 @@ import type { JobConstraint } from './job-spec.js';
 import { MAX_PATTERN_LENGTH, MAX_PATTERN_SIZE } from './limits.js';
 import type { Constraint } from './policy-types.js';
 
+export const OPERATORS = ['UNIQUE', 'MAX_PER', 'IS', 'CLUSTER', 'LIKE', 'UNLIKE', 'GROUP_BY'] as const;
 const FIELDS_WITH_AT = ['@hostname', '@region', '@zone'];
 
 /** What is wrong with the constraint, if anything. */

@@ -1,3 +1,5 @@
+export { convertJobs, type Conversion, type ConvertOptions } from './convert/convert.js';
+export type { Finding } from './convert/fields.js';
 export { diffJobs, type JobChange } from './diff.js';
 export { formatJob } from './format.js';
 export type * from './job-spec.js';

@@ -3,6 +3,8 @@ import type { JobSpec } from './job-spec.js';
 import type { JobPolicy, UpdatePolicy } from './policy-types.js';
 import { durationMs, shareOf } from './units.js';
 
+export const DEFAULT_MIN_READY = '1s';
+export const DEFAULT_DEADLINE = '10m';
 const DEFAULT_MAX_BACKOFF_MS = 300_000;
 
 /** How the job wants to be scheduled, with its constraints compiled. */
@@ -32,8 +34,8 @@ function updatePolicyOf({ update = {}, instances }: JobSpec): UpdatePolicy {
     maxSurge: maxSurge + maxUnavailable === 0 ? 1 : maxSurge,
     maxUnavailable,
     inPlaceWhenFull: update.maxUnavailable === undefined,
-    minReadyMs: durationMs(update.minReady ?? '1s'),
-    deadlineMs: durationMs(update.deadline ?? '10m'),
+    minReadyMs: durationMs(update.minReady ?? DEFAULT_MIN_READY),
+    deadlineMs: durationMs(update.deadline ?? DEFAULT_DEADLINE),
     maxFailures: update.maxFailures ?? 3,
     autoRollback: update.autoRollback ?? true,
   };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { constraintFault } from '../constraints.js';
+import { constraintFault, OPERATORS } from '../constraints.js';
 import type { JobConstraint } from '../job-spec.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_RETRIES } from '../limits.js';
 import { INSTANCE_LIST } from '../overrides.js';
@@ -16,11 +16,7 @@ const name = z
 
 const constraint = z
   .tuple(
-    [
-      word,
-      z.enum(['UNIQUE', 'MAX_PER', 'IS', 'CLUSTER', 'LIKE', 'UNLIKE', 'GROUP_BY']),
-      z.union([text, z.number()], 'must be text or a number').optional(),
-    ],
+    [word, z.enum(OPERATORS), z.union([text, z.number()], 'must be text or a number').optional()],
     'must be a list such as [hostname, UNIQUE] or [rack, MAX_PER, 2]',
   )
   .transform((given, context): JobConstraint => {

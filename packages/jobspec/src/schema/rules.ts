@@ -1,7 +1,9 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
 import type { JobOverride, JobSpec } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
+import { isMapped } from '../network.js';
 import { rangesOf, replaceFields } from '../overrides.js';
+import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { durationMs, shareOf } from '../units.js';
 import { nearestWord, sameWord } from './suggest.js';
@@ -42,7 +44,6 @@ function checkCommand({ command, args, container, executor }: JobOverride, repor
 }
 
 function checkPorts({ ports = [], container }: JobOverride, report: Report): void {
-  const isMapped = container?.network === 'bridge' || container?.network === 'user';
   const seen = new Set<string>();
   const isRepeated = (key: string): boolean => seen.size === seen.add(key).size;
   ports.forEach(({ name, port, containerPort, env = [] }, index) => {
@@ -50,7 +51,7 @@ function checkPorts({ ports = [], container }: JobOverride, report: Report): voi
     if (port && isRepeated(`port ${port}`)) {
       report(['ports', index, 'port'], 'is used twice: for both protocols, give one port the protocol "udp,tcp"');
     }
-    if (containerPort && !isMapped) {
+    if (containerPort && !isMapped(container)) {
       report(['ports', index, 'containerPort'], 'needs container.network to be "bridge" or "user"');
     }
     const taken = [env].flat().find((variable) => isRepeated(`env ${variable}`));
@@ -107,7 +108,7 @@ function checkKind(job: Partial<JobSpec>, report: Report): void {
 }
 
 function checkUpdate({ update = {} }: Partial<JobSpec>, report: Report): void {
-  const { maxSurge = 1, maxUnavailable = 0, minReady = '1s', deadline = '10m' } = update;
+  const { maxSurge = 1, maxUnavailable = 0, minReady = DEFAULT_MIN_READY, deadline = DEFAULT_DEADLINE } = update;
   if (shareOf(maxSurge, 1) + shareOf(maxUnavailable, 1) === 0) {
     report(['update', 'maxSurge'], 'can be 0 only if maxUnavailable is above 0, or no update could start');
   }

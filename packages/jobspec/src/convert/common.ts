@@ -1,0 +1,57 @@
+// What the converters share.
+import type { ContainerSpec } from '@paceline/taskbuilder';
+import type { JobSpec } from '../job-spec.js';
+import { MAX_NAME_LENGTH } from '../limits.js';
+import { formatDuration } from '../units.js';
+import type { Fields, Finding } from './fields.js';
+
+/** One app or job as a converter leaves it, before it is checked. */
+export interface Draft {
+  readonly source: string;
+  readonly job?: JobSpec;
+  readonly findings: readonly Finding[];
+}
+
+/** `/prod/web` becomes `prod-web`. */
+export function jobNameOf(id: string): string {
+  const withoutAccents = id.normalize('NFKD').replace(/\p{M}/gu, '');
+  const words = withoutAccents.split(/[^\w.-]+/).filter(Boolean);
+  return words
+    .join('-')
+    .replace(/^[_.-]+/, '')
+    .slice(0, MAX_NAME_LENGTH);
+}
+
+export function seconds(count: number): string {
+  return formatDuration(count * 1000);
+}
+
+/** For the fields in which 0 would mean Mesos' default. */
+export function secondsAboveZero(count: number): string {
+  return formatDuration(Math.max(1, count * 1000));
+}
+
+/** Mesos refuses a task without cpus, and counts in thousandths. */
+export const MIN_CPUS = 0.001;
+
+export function convertParameters(parameters: readonly Fields[]): NonNullable<ContainerSpec['parameters']> {
+  return parameters.flatMap((parameter) => {
+    const [key = '', value = ''] = [parameter.text('key'), parameter.text('value')];
+    if (key !== 'name') return [{ key, value }];
+    parameter.unsupported([], 'Mesos names the container, and refuses the parameter "name"');
+    return [];
+  });
+}
+
+/** For a list of which we can carry over one item. */
+export function onlyFirst([first, ...others]: readonly Fields[], reason: string): Fields | undefined {
+  for (const other of others) {
+    other.skipAll();
+    other.unsupported([], reason);
+  }
+  return first;
+}
+
+export function shellWord(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}

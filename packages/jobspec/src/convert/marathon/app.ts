@@ -1,0 +1,107 @@
+import type { ContainerSpec, UriSpec } from '@paceline/taskbuilder';
+import type { JobSpec, TaskFields } from '../../job-spec.js';
+import { unlessEmpty } from '../../plain-data.js';
+import { MIN_CPUS, secondsAboveZero, shellWord } from '../common.js';
+import type { Fields } from '../fields.js';
+import { convertContainer } from './container.js';
+import { convertEnvironment, type Identity } from './environment.js';
+import { convertHealthChecks } from './health.js';
+import { convertPolicy } from './policy.js';
+import { convertPorts } from './ports.js';
+
+export const NO_START_ORDER = 'jobs have no start order. Submit them one by one with "run --wait"';
+
+/** A saved answer tells what runs, too. */
+const STATUS_KEYS = [
+  ...['tasks', 'tasksStaged', 'tasksRunning', 'tasksHealthy', 'tasksUnhealthy', 'taskStats', 'tasksStats'],
+  ...['deployments', 'lastTaskFailure', 'readinessCheckResults', 'versionInfo'],
+];
+
+const UNSUPPORTED = {
+  dependencies: NO_START_ORDER,
+  readinessChecks: 'readiness checks are not supported. An update waits for the health check alone',
+  check: 'checks other than the health check are not supported',
+  secrets: 'secrets are not supported',
+  residency: 'resident tasks are not supported',
+  resourceLimits: 'limits above the requested resources are not supported',
+  executorResources: 'an executor cannot have resources of its own',
+  storeUrls: 'there is no artifact store. Use "fetch"',
+  tty: 'a task cannot have a terminal',
+};
+
+const ARCHIVE = /^[^?#]*\.(tar|tar\.bz2|tar\.xz|gz|tgz|tbz2|txz|zip)($|[?#])/;
+
+export function convertApp(app: Fields, identity: Identity): JobSpec {
+  app.skip(...STATUS_KEYS);
+  for (const [key, reason] of Object.entries(UNSUPPORTED)) app.refuse(key, reason);
+  const resources = convertResources(app);
+  const labels = app.textMap('labels');
+  const container = convertContainer(app);
+  const { env, launchEnv, ports } = convertEnvironment(app, {
+    ...identity,
+    resources,
+    labels,
+    container,
+    ports: convertPorts(app, container),
+  });
+  const healthCheck = convertHealthChecks(app, ports, container);
+  const instances = app.number('instances') ?? 1;
+  const killGraceSeconds = app.number('taskKillGracePeriodSeconds');
+  return {
+    name: identity.name,
+    kind: 'service',
+    instances,
+    resources,
+    ...convertCommand(app, container),
+    user: app.text('user'),
+    uris: unlessEmpty(convertFetch(app)),
+    env,
+    launchEnv: unlessEmpty(launchEnv),
+    labels: unlessEmpty(labels),
+    ports: unlessEmpty([...new Set(ports)]),
+    container,
+    healthCheck,
+    killGracePeriod: killGraceSeconds === undefined ? undefined : secondsAboveZero(killGraceSeconds),
+    ...convertPolicy(app, instances, healthCheck),
+  };
+}
+
+function convertResources(app: Fields): Record<string, number> {
+  const cpus = app.number('cpus') ?? 1;
+  if (cpus < MIN_CPUS) app.note('cpus', `raised to ${MIN_CPUS}, the least that a task can have`);
+  const [disk, gpus] = [app.number('disk'), app.number('gpus')];
+  return {
+    cpus: Math.max(cpus, MIN_CPUS),
+    mem: app.number('mem') ?? 128,
+    ...(disk && { disk }),
+    ...(gpus && { gpus }),
+  };
+}
+
+function convertCommand(app: Fields, container?: ContainerSpec): Pick<TaskFields, 'command' | 'args' | 'executor'> {
+  const [cmd, args, executor = '//cmd'] = [app.text('cmd'), app.texts('args'), app.text('executor')];
+  if (cmd !== undefined && args.length > 0) app.unsupported('args', 'an app cannot have both cmd and args');
+  if (executor !== '//cmd') {
+    const program = shellWord(executor);
+    const command = `chmod ug+rx ${program} && exec ${program} ${cmd ?? args.join(' ')}`.trimEnd();
+    return { command, executor: { type: 'custom' } };
+  }
+  if (cmd !== undefined) return { command: cmd };
+  if (container?.image) return { args: unlessEmpty(args) };
+  if (args.length === 0) app.invalid('cmd', 'is missing: an app needs cmd, args or a container image');
+  return { command: args };
+}
+
+function convertFetch(app: Fields): (string | UriSpec)[] {
+  const fetched = app.maps('fetch').map((artifact) => ({
+    uri: artifact.text('uri') ?? '',
+    executable: artifact.flag('executable') || undefined,
+    extract: artifact.flag('extract'),
+    cache: artifact.flag('cache') || undefined,
+    outputFile: artifact.text('destPath') ?? artifact.text('outputFile'),
+  }));
+  // A saved answer lists each address in both spellings.
+  const known = new Set(fetched.map(({ uri }) => uri));
+  const older = app.texts('uris').filter((uri) => !known.has(uri));
+  return [...fetched, ...older.map((uri) => ({ uri, extract: ARCHIVE.test(uri) }))];
+}

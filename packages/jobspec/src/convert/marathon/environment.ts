@@ -1,0 +1,112 @@
+// The variables that Marathon gives a task. An app's own variable wins over each of them.
+import type { ContainerSpec, LaunchValue } from '@paceline/taskbuilder';
+import type { JobPort } from '../../job-spec.js';
+import { isMap, unlessEmpty } from '../../plain-data.js';
+import type { Fields } from '../fields.js';
+import type { DeclaredPort } from './ports.js';
+
+export interface Identity {
+  readonly id: string;
+  readonly name: string;
+  readonly enforceRole: boolean;
+}
+
+interface Described extends Identity {
+  readonly resources: Readonly<Record<string, number>>;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly container: ContainerSpec | undefined;
+  readonly ports: readonly DeclaredPort[];
+}
+
+interface Environment {
+  readonly env: Record<string, string>;
+  readonly launchEnv: Record<string, LaunchValue>;
+  /** By Marathon's index. Two of its entries can be one and the same port here. */
+  readonly ports: readonly JobPort[];
+}
+
+const LABEL_PREFIX = 'MARATHON_APP_LABEL_';
+const MAX_LABEL_LENGTH = 512;
+/** For a file without a version. The time of conversion would make each conversion a new version of the job. */
+const NO_VERSION = '1970-01-01T00:00:00.000Z';
+
+export function convertEnvironment(app: Fields, described: Described): Environment {
+  const own = ownVariables(app.map('env'));
+  const launch: [string, LaunchValue][] = [
+    ['HOST', 'hostname'],
+    ['MESOS_TASK_ID', 'taskId'],
+  ];
+  if (described.ports.length > 0) launch.push(['PORTS', 'ports']);
+  return {
+    env: { ...appVariables(app, described), ...labelVariables(described.labels), ...own },
+    launchEnv: Object.fromEntries(launch.filter(([name]) => !Object.hasOwn(own, name))),
+    ports: joinProtocols(withVariables(described.ports, new Set(Object.keys(own)))),
+  };
+}
+
+function ownVariables(env: Fields): Record<string, string> {
+  const entries = env.keys.flatMap((name): [string, string][] => {
+    if (!isMap(env.raw(name))) return [[name, env.text(name) ?? '']];
+    env.unsupported(name, 'secrets are not supported');
+    return [];
+  });
+  return Object.fromEntries(entries);
+}
+
+function appVariables(app: Fields, { id, enforceRole, resources, container }: Described): Record<string, string> {
+  const asDouble = (amount = 0): string => (Number.isInteger(amount) ? amount.toFixed(1) : String(amount));
+  return {
+    MARATHON_APP_ID: id,
+    MARATHON_APP_VERSION: app.text('version') ?? NO_VERSION,
+    MARATHON_APP_RESOURCE_CPUS: asDouble(resources.cpus),
+    MARATHON_APP_RESOURCE_MEM: asDouble(resources.mem),
+    MARATHON_APP_RESOURCE_DISK: asDouble(resources.disk),
+    MARATHON_APP_RESOURCE_GPUS: String(resources.gpus ?? 0),
+    MARATHON_APP_ENFORCE_GROUP_ROLE: enforceRole ? 'TRUE' : 'FALSE',
+    ...(container?.type === 'docker' && { MARATHON_APP_DOCKER_IMAGE: container.image ?? '' }),
+  };
+}
+
+function labelVariables(labels: Described['labels']): Record<string, string> {
+  const short = Object.entries(labels).filter(
+    ([key, value]) => LABEL_PREFIX.length + key.length < MAX_LABEL_LENGTH && value.length < MAX_LABEL_LENGTH,
+  );
+  const byName = new Map(short.map(([key, value]) => [key.replace(/\W+/g, '_').toUpperCase(), value]));
+  return {
+    MARATHON_APP_LABELS: [...byName.keys()].sort().join(' '),
+    ...Object.fromEntries([...byName].map(([name, value]) => [LABEL_PREFIX + name, value])),
+  };
+}
+
+function withVariables(ports: readonly DeclaredPort[], taken: Set<string>): JobPort[] {
+  const names = new Set(ports.map(({ name }) => name));
+  // From the last, which in Marathon wins a variable that two ports would have.
+  const named = [...ports.entries()].reverse().map(([index, { declared, name, ...port }]) => {
+    const suffixes = [index === 0 ? '' : undefined, String(index), declared && `_${declared}`, name && `_${name}`];
+    const wanted = new Set(
+      suffixes.flatMap((suffix) => (typeof suffix === 'string' ? `PORT${suffix.toUpperCase()}` : [])),
+    );
+    const env = [...wanted].filter((variable) => !taken.has(variable));
+    for (const variable of env) taken.add(variable);
+    const madeUp = names.has(`port${index}`) ? `port_${index}` : `port${index}`;
+    return { ...port, name: name ?? madeUp, env: unlessEmpty(env) };
+  });
+  return named.reverse();
+}
+
+/** Marathon lists a fixed port once for TCP and once for UDP. Mesos offers it once, so here it is one port. */
+function joinProtocols(ports: JobPort[]): JobPort[] {
+  ports.forEach((port, index) => {
+    const first = ports.findIndex((other) => other.port === port.port && other.containerPort === port.containerPort);
+    const twin = ports[first];
+    if (!port.port || !twin || twin.protocol === port.protocol) return;
+    ports[first] = ports[index] = {
+      ...twin,
+      protocol: 'udp,tcp',
+      env: [twin.env ?? [], port.env ?? []].flat(),
+      servicePort: twin.servicePort ?? port.servicePort,
+      labels: unlessEmpty({ ...port.labels, ...twin.labels }),
+    };
+  });
+  return ports;
+}

@@ -1,0 +1,94 @@
+import { constraintFault, OPERATORS } from '../../constraints.js';
+import type { JobConstraint, JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
+import { unlessEmpty } from '../../plain-data.js';
+import { DEFAULT_DEADLINE } from '../../policy.js';
+import { durationMs, formatDuration, shareOf } from '../../units.js';
+import { seconds } from '../common.js';
+import type { Fields } from '../fields.js';
+
+type Policy = Pick<JobSpec, 'role' | 'constraints' | 'backoff' | 'update' | 'replaceUnreachableAfter'>;
+
+export function convertPolicy(app: Fields, instances: number, healthCheck: JobHealthCheck | undefined): Policy {
+  if (app.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
+    app.note('killSelection', 'left out, as scaling down goes by instance number and not by age');
+  }
+  return {
+    role: convertRole(app),
+    constraints: unlessEmpty(app.list('constraints').flatMap((given, index) => convertConstraint(app, given, index))),
+    backoff: {
+      initial: seconds(app.number('backoffSeconds') ?? 1),
+      factor: app.number('backoffFactor') ?? 1.15,
+      max: seconds(app.number('maxLaunchDelaySeconds') ?? 300),
+    },
+    update: { ...convertUpgrade(app.map('upgradeStrategy'), instances), deadline: deadlineFor(healthCheck) },
+    replaceUnreachableAfter: convertUnreachable(app),
+  };
+}
+
+function convertRole(app: Fields): string | undefined {
+  const accepted = app.texts('acceptedResourceRoles');
+  const reserved = accepted.filter((each) => each !== '*');
+  const role = app.text('role') ?? (reserved.length === 1 ? reserved[0] : undefined);
+  if (reserved.length > 0 && !accepted.includes('*')) {
+    const reason = 'a job cannot be kept off unreserved resources. Constrain it by an attribute of those agents';
+    app.unsupported('acceptedResourceRoles', reason);
+  } else if (accepted.length > 0 && reserved.length === 0) {
+    app.note('acceptedResourceRoles', "left out, as a job also uses what is reserved for the scheduler's roles");
+  }
+  if (role === undefined || role === '*') return undefined;
+  app.note(app.has('role') ? 'role' : 'acceptedResourceRoles', `the scheduler must run with --role ${role}`);
+  return role;
+}
+
+function convertConstraint(app: Fields, given: unknown, index: number): JobConstraint[] {
+  const at = ['constraints', index];
+  const isWords = Array.isArray(given) && given.length <= 3 && !given.some((word) => typeof word === 'object');
+  const [field = '', word = '', value = ''] = isWords ? given.map(String) : [];
+  const operator = OPERATORS.find((each) => each === word.toUpperCase());
+  if (operator === undefined) {
+    app.invalid(at, `must be a list of a field, one of ${OPERATORS.join(', ')}, and perhaps a value`);
+    return [];
+  }
+  const isBare = value === '' || operator === 'UNIQUE' || (operator === 'GROUP_BY' && value === '0');
+  const constraint: JobConstraint = isBare ? [field, operator] : [field, operator, value];
+  const fault = constraintFault(constraint);
+  if (fault === undefined) return [constraint];
+  app.unsupported(at, `it ${fault}`);
+  return [];
+}
+
+/** Shares stay shares where they can, so that they still hold after scaling. */
+function convertUpgrade(strategy: Fields, instances: number): JobUpdate {
+  const shareAt = (key: string): number => {
+    const share = strategy.number(key) ?? 1;
+    if (share > 1) strategy.invalid(key, 'must be from 0 to 1');
+    return share;
+  };
+  const asPercentage = (share: number): string | 0 => (share < 0.00001 ? 0 : `${Number((share * 100).toFixed(3))}%`);
+  const maxUnavailable = asPercentage(1 - shareAt('minimumHealthCapacity'));
+  const surgeShare = asPercentage(shareAt('maximumOverCapacity'));
+  // Marathon rounds a surge down and we round it up.
+  const surge = shareOf(surgeShare, instances);
+  const maxSurge = Number.isInteger(surge) ? surgeShare : Math.floor(surge);
+  // With no room either way, Marathon surges by one.
+  return { maxSurge: maxSurge === 0 && maxUnavailable === 0 ? 1 : maxSurge, maxUnavailable };
+}
+
+/** Marathon waits for ever. Ours must at least outlast a start that the health check allows. */
+function deadlineFor(check: JobHealthCheck | undefined): string | undefined {
+  const parts = [check?.delay, check?.gracePeriod, check?.interval, check?.timeout];
+  const startMs = parts.reduce((total, part) => total + durationMs(part ?? '0s'), 0);
+  return startMs < durationMs(DEFAULT_DEADLINE) ? undefined : formatDuration(2 * startMs);
+}
+
+function convertUnreachable(app: Fields): string | undefined {
+  const given = app.raw('unreachableStrategy');
+  if (given === undefined) return undefined;
+  if (given === 'disabled') return 'never';
+  const strategy = app.map('unreachableStrategy');
+  const inactiveSeconds = strategy.number('inactiveAfterSeconds') ?? 0;
+  if ((strategy.number('expungeAfterSeconds') ?? 0) > inactiveSeconds) {
+    strategy.note('expungeAfterSeconds', 'left out, as a surplus task is killed whenever it returns');
+  }
+  return seconds(inactiveSeconds);
+}
