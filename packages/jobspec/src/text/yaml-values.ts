@@ -82,10 +82,8 @@ export class ValueReader {
       const name = spelling(key);
       if (name === '<<' && !isScalar(value)) merged.push(isSeq(value) ? value.items : value);
       else if (name === '__proto__') this.#report(key, 'The key "__proto__" is not allowed.');
-      else if (!pairs.has(name)) pairs.set(name, pair);
-      else if (!isSameScalar(value, pairs.get(name)?.value)) {
-        this.#report(key, `The key ${quoted(name)} is given twice. Keep one.`);
-      }
+      else if (isEmpty(pairs.get(name)?.value)) pairs.set(name, pair);
+      else this.#report(key, `The key ${quoted(name)} is given twice. Keep one.`);
     }
     for (const item of merged.flat()) {
       const source = this.#resolve(item);
@@ -140,6 +138,7 @@ function spelling({ value, source }: Scalar): string {
   return typeof value === 'string' ? value : (source ?? String(value));
 }
 
-function isSameScalar(a: unknown, b: unknown): boolean {
-  return isScalar(a) && isScalar(b) && spelling(a) === spelling(b);
+/** Giving an empty key again loses nothing. */
+function isEmpty(node: unknown): boolean {
+  return isScalar(node) ? node.value === null : !node;
 }

@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { validateTaskSpec } from '@paceline/taskbuilder';
+import { format, resolveConfig } from 'prettier';
+import { describe, expect, it } from 'vitest';
+import {
+  convertJobs,
+  formatJob,
+  jobJsonSchema,
+  overriddenInstances,
+  parseJob,
+  parseJobs,
+  taskSpecOf,
+} from '../src/index.js';
+
+const inRepository = (path: string) => join(import.meta.dirname, '../../..', path);
+
+it('has a current JSON Schema (write it with: npx vitest run packages/jobspec --update)', async () => {
+  const filepath = inRepository('schemas/job.schema.json');
+  const text = await format(JSON.stringify(jobJsonSchema()), { ...(await resolveConfig(filepath)), filepath });
+  await expect(text).toMatchFileSnapshot(filepath);
+});
+
+it.each(readdirSync(inRepository('examples/jobs')))('reads the example %s', (name) => {
+  expect(parseJobs(readFileSync(inRepository(`examples/jobs/${name}`)))).not.toHaveLength(0);
+});
+
+it('documents every field, with examples that are valid', () => {
+  const page = readFileSync(inRepository('docs/job-files.md'), 'utf8');
+  const keysIn = (node): string[] =>
+    typeof node === 'object' && node
+      ? [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(keysIn)]
+      : [];
+  expect(keysIn(jobJsonSchema()).filter((key) => !new RegExp(`[\`.]${key}\``).test(page))).toEqual([]);
+  const examples = [...page.matchAll(/```yaml\n([^`]*)```/g)].flatMap(([, example]) => parseJobs(example!));
+  expect(examples.length).toBeGreaterThan(3);
+});
+
+const outside = process.env.PACELINE_OUTSIDE_DATA;
+
+describe.skipIf(!outside)("Marathon's and Peloton's own examples (skipped without PACELINE_OUTSIDE_DATA)", () => {
+  const REFUSED = {
+    'app.json': 'secrets',
+    'persistent-volume-app.json': 'container.volumes[0].persistent',
+    'readiness-and-health-app.json': 'readinessChecks',
+    'testjob.yaml': 'instanceconfig.0.controller',
+  };
+
+  it.each(['marathon', 'peloton'])('converts each of %s, or names the feature and can drop it', (scheduler) => {
+    const folder = join(outside!, 'job-files', scheduler);
+    expect(readdirSync(folder)).not.toHaveLength(0);
+    for (const name of readdirSync(folder)) {
+      const bytes = readFileSync(join(folder, name));
+      const { job, findings } = convertJobs(bytes)[0]!;
+      expect(job === undefined, name).toBe(name in REFUSED);
+      if (!job) expect(findings).toContainEqual(expect.objectContaining({ kind: 'unsupported', path: REFUSED[name] }));
+      const lossy = convertJobs(bytes, { lossy: true })[0]!.job!;
+      expect(parseJob(formatJob(lossy))).toEqual(lossy);
+      for (const instance of [undefined, ...overriddenInstances(lossy)]) validateTaskSpec(taskSpecOf(lossy, instance));
+    }
+  });
+});
