@@ -16,13 +16,13 @@ export class AgentRecorder {
   }
 
   noteNotices(notices: readonly Notice[], views: Views | undefined, ms: number): void {
-    if (views && notices.some((notice) => notice.type === 'host' && notice.cause === 'changed'))
-      this.snapshot(views, ms);
     const offers = { agents: [] as number[], cpus: [] as number[], mem: [] as number[] };
     const rescinded: number[] = [];
     const left: number[] = [];
     for (const notice of notices) {
       if (notice.type !== 'host') continue;
+      const view = notice.cause === 'changed' ? views?.agent(notice.agentId) : undefined;
+      if (view) this.#describe(view, ms);
       const agent = this.#present.get(notice.agentId)?.agent;
       if (agent === undefined) continue;
       if (notice.cause === 'offer') {

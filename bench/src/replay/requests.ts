@@ -1,0 +1,90 @@
+// Sends what users did to the scheduler: in order for each job, and several jobs at a time.
+import { BenchError } from '../errors.js';
+import type { Scope } from '../harness/scope.js';
+import type { Counts } from './counts.js';
+import type { ReplayedJob } from './replayed-job.js';
+
+const REQUESTS_AT_ONCE = 32;
+/** How long a job may stand still before the replay stops expecting more of it. */
+export const PATIENCE_MS = 10_000;
+
+interface Request {
+  /** How far the job had come in the trace when the request was made. */
+  readonly after: Counts;
+  readonly send: () => Promise<unknown>;
+}
+
+/**
+ * A request waits until its job has come as far as it had in the trace. Users act on what they see: without this, a
+ * replay that runs late would delete a job that was deleted only because it had finished.
+ */
+export class Requests {
+  readonly #scope: Scope;
+  readonly #queues = new Map<ReplayedJob, Request[]>();
+  /** Jobs whose first request has not left yet, and since when. */
+  readonly #held = new Map<ReplayedJob, number>();
+  #inFlight = 0;
+  #onRoom: (() => void) | undefined;
+
+  constructor(scope: Scope) {
+    this.#scope = scope;
+  }
+
+  get isIdle(): boolean {
+    return this.#queues.size === 0;
+  }
+
+  /** Resolves when there is room for another, which holds the reading of the trace to the scheduler's pace. */
+  async add(job: ReplayedJob, send: Request['send']): Promise<void> {
+    const request = { after: { ...job.recorded }, send };
+    const queue = this.#queues.get(job);
+    if (queue) {
+      queue.push(request);
+      return;
+    }
+    while (this.#inFlight >= REQUESTS_AT_ONCE) await new Promise<void>((resolve) => (this.#onRoom = resolve));
+    this.#queues.set(job, [request]);
+    this.#advance(job, performance.now());
+  }
+
+  /** Call this often. */
+  releaseHeld(): void {
+    for (const [job, sinceMs] of this.#held) {
+      if (this.#inFlight >= REQUESTS_AT_ONCE) return;
+      this.#advance(job, sinceMs);
+    }
+  }
+
+  #advance(job: ReplayedJob, sinceMs: number): void {
+    const queue = this.#queues.get(job);
+    const request = queue?.[0];
+    if (!request) {
+      this.#queues.delete(job);
+      return;
+    }
+    const standsStill = job.timedTasks === 0 && performance.now() - Math.max(sinceMs, job.changedAtMs) > PATIENCE_MS;
+    if (!job.hasReached(request.after) && !standsStill) {
+      this.#held.set(job, sinceMs);
+      return;
+    }
+    this.#held.delete(job);
+    // A job that has fallen short once will do so again, and is not waited for anew.
+    void this.#send(job, request).then(() => {
+      queue.shift();
+      this.#advance(job, standsStill ? sinceMs : performance.now());
+      this.#onRoom?.();
+    });
+  }
+
+  async #send(job: ReplayedJob, { send }: Request): Promise<void> {
+    this.#inFlight++;
+    try {
+      await send();
+    } catch (error) {
+      const cause = error instanceof Error ? error.message : String(error);
+      this.#scope.fail(new BenchError(`Cannot replay the job ${JSON.stringify(job.shape.name)}. ${cause}`));
+    } finally {
+      this.#inFlight--;
+    }
+  }
+}
