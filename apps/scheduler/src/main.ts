@@ -1,5 +1,5 @@
 // The `paceline` program. Commands load what is heavy only when they run, so that the clients start quickly.
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Help } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { reportFailure } from './cli/errors.js';
 import { EXIT, EXIT_CODES_HELP } from './cli/exit-codes.js';
@@ -23,6 +23,8 @@ function createProgram(): Command {
     .version(manifest.version)
     // Or `--version` after a subcommand would be taken for the program's.
     .enablePositionalOptions()
+    // Nearly every command has options, and saying so leaves the list no room for what they do.
+    .configureHelp({ subcommandTerm: (command) => new Help().subcommandTerm(command).replace(' [options]', '') })
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
 

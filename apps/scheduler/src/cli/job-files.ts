@@ -24,7 +24,7 @@ export async function readJobFiles(files: readonly string[]): Promise<JobSpec[]>
 }
 
 /** Stops just past the limit, which is enough for the parser to refuse a file that is endless. */
-async function readPast(file: string, limitBytes: number): Promise<Buffer> {
+export async function readPast(file: string, limitBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {

@@ -21,12 +21,12 @@ interface Change {
 const SETTLED = 'a service is ready or a batch job has ended';
 
 export function addChangeJobCommands(program: Command): void {
-  const add = (usage: string, description: string, until: string, ...examples: string[]): Command => {
-    const command = clientCommand(program, usage).description(description);
+  const add = (name: string, description: string, until: string, ...examples: string[]): Command => {
+    const command = clientCommand(program, name).description(description).argument('<job>', "the job's name");
     return withExamples(withConditions(withWait(command, until)), ...examples);
   };
 
-  add('scale <job>', 'change the number of instances, restarting none', SETTLED, 'scale web 5 --wait')
+  add('scale', 'change the number of instances, restarting none', SETTLED, 'scale web 5 --wait')
     .argument('<instances>', 'the new number', parseCount)
     .action((name: string, instances: number, options: ChangeOptions) =>
       changeJob(name, options, {
@@ -37,7 +37,7 @@ export function addChangeJobCommands(program: Command): void {
       }),
     );
 
-  add('stop <job>', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait').action(
+  add('stop', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait').action(
     (name: string, options: ChangeOptions) =>
       changeJob(name, options, {
         route: '/stop',
@@ -46,7 +46,7 @@ export function addChangeJobCommands(program: Command): void {
       }),
   );
 
-  add('start <job>', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait').action(
+  add('start', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait').action(
     (name: string, options: ChangeOptions) =>
       changeJob(name, options, {
         route: '/start',
@@ -55,7 +55,7 @@ export function addChangeJobCommands(program: Command): void {
       }),
   );
 
-  add('restart <job>', 'roll a service onto fresh tasks', 'the rollout has ended', 'restart web --wait').action(
+  add('restart', 'roll a service onto fresh tasks', 'the rollout has ended', 'restart web --wait').action(
     (name: string, options: ChangeOptions) =>
       changeJob(name, options, {
         route: '/restart',
@@ -64,13 +64,7 @@ export function addChangeJobCommands(program: Command): void {
       }),
   );
 
-  add(
-    'rollback <job>',
-    'return a job to an earlier spec',
-    'the rollout has ended',
-    'rollback web',
-    'rollback web 3 --wait',
-  )
+  add('rollback', 'return a job to an earlier spec', 'the rollout has ended', 'rollback web', 'rollback web 3 --wait')
     .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
     .action((name: string, version: number | undefined, options: ChangeOptions) =>
       changeJob(name, options, {
@@ -81,7 +75,7 @@ export function addChangeJobCommands(program: Command): void {
       }),
     );
 
-  add('delete <job>', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait').action(
+  add('delete', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait').action(
     (name: string, options: ChangeOptions) =>
       changeJob(name, options, { describe: () => `Deleting ${name}.`, until: untilDeleted }),
   );

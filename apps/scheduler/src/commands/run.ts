@@ -17,7 +17,7 @@ const FILES = 'job files in YAML or JSON, or - for standard input';
 
 export function addRunCommands(program: Command): void {
   const run = clientCommand(program, 'run')
-    .description('create or update jobs; start them if they are stopped or finished')
+    .description('create, update or start the jobs in files')
     .argument('<file...>', FILES);
   withConditions(withWait(run, 'each service is ready and each batch job has ended'));
   withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
