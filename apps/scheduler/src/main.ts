@@ -7,6 +7,7 @@ import { withExamples } from './cli/help.js';
 import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
+import { addConvertCommand } from './commands/convert.js';
 import { addFleetCommands } from './commands/fleet.js';
 import { addFrameworkCommands } from './commands/framework.js';
 import { addInspectJobCommands } from './commands/inspect-job.js';
@@ -48,6 +49,7 @@ function createProgram(): Command {
 
   program.commandsGroup('Servers and tools:');
   addServeCommand(program);
+  addConvertCommand(program);
   // SERVERS
   program.helpCommand('help [command]', 'show the help of a command');
 

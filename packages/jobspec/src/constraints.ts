@@ -1,6 +1,6 @@
-import { RE2JS, RE2JSException } from 're2js';
+import { RE2JS } from 're2js';
 import type { JobConstraint } from './job-spec.js';
-import { MAX_PATTERN_LENGTH, MAX_PATTERN_SIZE } from './limits.js';
+import { patternFault } from './pattern.js';
 import type { Constraint } from './policy-types.js';
 
 export const OPERATORS = ['UNIQUE', 'MAX_PER', 'IS', 'CLUSTER', 'LIKE', 'UNLIKE', 'GROUP_BY'] as const;
@@ -20,17 +20,6 @@ export function constraintFault([field, operator, value]: JobConstraint): string
   }
   if (operator === 'LIKE' || operator === 'UNLIKE') return patternFault(String(value));
   return value === '' ? `needs a value after ${operator} that is not empty` : undefined;
-}
-
-function patternFault(pattern: string): string | undefined {
-  if (pattern.length > MAX_PATTERN_LENGTH) return `has a pattern of over ${MAX_PATTERN_LENGTH} characters`;
-  try {
-    return RE2JS.compile(pattern).programSize() > MAX_PATTERN_SIZE ? 'has a pattern that repeats too much' : undefined;
-  } catch (error) {
-    if (!(error instanceof RE2JSException)) throw error;
-    const cause = error.message.replace('error parsing regexp: ', '').slice(0, 200);
-    return `has a bad pattern (${cause}). Use RE2 syntax, which has no look-around or back-references`;
-  }
 }
 
 export function compileConstraint(constraint: JobConstraint): Constraint {

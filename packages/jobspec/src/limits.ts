@@ -5,7 +5,7 @@ export const MAX_JOB_BYTES = 1024 * 1024;
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const MAX_DEPTH = 32;
 /** With its aliases expanded, a file may hold one value for this many bytes of its size limit. */
-export const BYTES_PER_VALUE = 8;
+export const BYTES_PER_VALUE = 16;
 export const MAX_PROBLEMS = 100;
 
 export const MAX_NAME_LENGTH = 128;
@@ -13,7 +13,8 @@ export const MAX_RETRIES = 50;
 export const MAX_PORTS = 256;
 export const MAX_SCALARS = 64;
 export const MAX_CONSTRAINTS = 32;
-export const MAX_PATTERN_LENGTH = 4096;
-/** In instructions of the compiled pattern, which bound the time to match one character. */
-export const MAX_PATTERN_SIZE = 10_000;
+/** In characters, with counted repeats written out. */
+export const MAX_PATTERN_SIZE = 4096;
 export const MAX_OVERRIDDEN_INSTANCES = 10_000;
+/** Of the tasks of all overridden instances as JSON, since the scheduler holds each whole. */
+export const MAX_OVERRIDDEN_BYTES = 64 * 1024 * 1024;

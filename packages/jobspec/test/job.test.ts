@@ -55,6 +55,9 @@ describe('validation', () => {
     ['constraints[0]', { constraints: [['rack', 'MAX_PER']] }],
     ['constraints[0]', { constraints: [['rack', 'LIKE', '(?=x)']] }],
     ['constraints[0]', { constraints: [['rack', 'LIKE', '(abcdefghijklmnop){1000}']] }],
+    ['constraints[0]', { constraints: [['rack', 'LIKE', '(a{1000})'.repeat(400)]] }],
+    ['constraints[0]', { constraints: [['rack', 'LIKE', String.raw`(?i)[B-\x{1e900}]`]] }],
+    ['overrides.0-9999', { description: 'x'.repeat(10_000), overrides: { '0-9999': {} } }],
     ['constraints[0]', { constraints: [['@rack', 'UNIQUE']] }],
     ['overrides.2-3', { overrides: { '0-2': {}, '2-3': {} } }],
     ['overrides.0-10000', { overrides: { '0-10000': {} } }],
@@ -201,6 +204,7 @@ describe('the policy', () => {
     ['CLUSTER', '{b, a}', ['{a,b}'], ['a']],
     ['LIKE', 'r1|r2', ['r1', 'r2'], ['r10', 'xr2', undefined]],
     ['UNLIKE', 'r.', ['r10', undefined], ['r1']],
+    ['LIKE', String.raw`(?i)([a-z-]{1,63}\.){1,3}[a-z]{2,63}`, ['A.b.test'], ['test']],
     ['LIKE', '(a+)+b', ['aab'], ['a'.repeat(5000)]],
   ])('matches %s %s against the whole value', (operator, value, admitted, refused) => {
     const { admits } = compiled('field', operator, value) as { admits(value?: string): boolean };

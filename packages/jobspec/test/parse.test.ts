@@ -108,6 +108,7 @@ healthCheck:
     ['an alias inside its own anchor', `${BASE_YAML}env: &env { A: *env }`, 'no anchor'],
     ['a variable without a value', `${BASE_YAML}env:\n  A:`, 'env.A has no value'],
     ['JSON that is cut off', JSON.stringify(BASE).slice(0, -5), 'not valid YAML or JSON'],
+    ['stray brackets', ']]', 'not valid YAML or JSON'],
     ['an empty file', '# nothing\n', 'has no job'],
     ['plain text', 'hello', 'must be a map'],
     ["Marathon's format", '{"id":"/a","cmd":"x"}', 'paceline convert'],

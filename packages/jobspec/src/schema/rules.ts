@@ -1,6 +1,6 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
 import type { JobOverride, JobSpec } from '../job-spec.js';
-import { MAX_INSTANCES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
+import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
 import { isMapped } from '../network.js';
 import { rangesOf, replaceFields } from '../overrides.js';
 import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
@@ -20,7 +20,10 @@ const STANDARD_SCALARS = ['cpus', 'mem', 'disk', 'gpus'];
 
 function checkResources({ resources = {}, revocable }: JobOverride, report: Report): void {
   const names = Object.keys(resources);
-  if (names.length > MAX_SCALARS) return report(['resources'], `must number at most ${MAX_SCALARS}`);
+  if (names.length > MAX_SCALARS) {
+    report(['resources'], `must number at most ${MAX_SCALARS}`);
+    return;
+  }
   for (const name of names) {
     if (STANDARD_SCALARS.includes(name)) continue;
     // Any name is a valid scalar, so a misspelt one would wait for ever for an agent that has it.
@@ -87,7 +90,8 @@ function checkHealthCheck({ healthCheck, ports = [] }: JobOverride, report: Repo
   if (!healthCheck) return;
   const { http, tcp, command, shareEnv } = healthCheck;
   if ([http, tcp, command].filter(Boolean).length !== 1) {
-    return report(['healthCheck'], 'must have exactly one of http, tcp and command');
+    report(['healthCheck'], 'must have exactly one of http, tcp and command');
+    return;
   }
   if (shareEnv !== undefined && !command) report(['healthCheck', 'shareEnv'], 'applies only to a command check');
   const port = (http ?? tcp)?.port;
@@ -117,21 +121,35 @@ function checkUpdate({ update = {} }: Partial<JobSpec>, report: Report): void {
   }
 }
 
-function checkOverriddenInstances({ overrides = {} }: Partial<JobSpec>, report: Report): void {
+function checkOverriddenInstances({ overrides, ...common }: Partial<JobSpec>, report: Report): void {
+  if (!overrides) return;
+  const commonBytes = JSON.stringify(common).length;
   const seen = new Set<number>();
-  for (const key of Object.keys(overrides)) {
-    const path = ['overrides', key];
-    for (const [first, last] of rangesOf(key)) {
-      if (first > last || last >= MAX_INSTANCES) return report(path, `must count upwards, to below ${MAX_INSTANCES}`);
-      if (seen.size + last - first >= MAX_OVERRIDDEN_INSTANCES) {
-        return report(path, `brings the overridden instances to over ${MAX_OVERRIDDEN_INSTANCES}: use several jobs`);
-      }
-      for (let instance = first; instance <= last; instance++) {
-        if (seen.has(instance)) return report(path, `overrides instance ${instance} a second time`);
-        seen.add(instance);
-      }
+  let totalBytes = 0;
+  for (const [key, override] of Object.entries(overrides)) {
+    const before = seen.size;
+    let fault = addInstances(key, seen);
+    totalBytes += (seen.size - before) * (commonBytes + JSON.stringify(override).length);
+    if (totalBytes > MAX_OVERRIDDEN_BYTES) fault ??= 'brings the overridden tasks to over 64 MiB: use several jobs';
+    if (fault === undefined) continue;
+    report(['overrides', key], fault);
+    return;
+  }
+}
+
+/** Returns what is wrong with them, if anything. */
+function addInstances(key: string, seen: Set<number>): string | undefined {
+  for (const [first, last] of rangesOf(key)) {
+    if (first > last || last >= MAX_INSTANCES) return `must count upwards, to below ${MAX_INSTANCES}`;
+    if (seen.size + last - first >= MAX_OVERRIDDEN_INSTANCES) {
+      return `brings the overridden instances to over ${MAX_OVERRIDDEN_INSTANCES}: use several jobs`;
+    }
+    for (let instance = first; instance <= last; instance++) {
+      if (seen.has(instance)) return `overrides instance ${instance} a second time`;
+      seen.add(instance);
     }
   }
+  return undefined;
 }
 
 const TASK_RULES: readonly Rule<JobOverride>[] = [
@@ -161,11 +179,12 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
     if (rule.reads.some((key) => unread.has(key))) continue;
     const before = faults.length;
     rule.check(job, reportUnder());
-    if (faults.length === before) passed.add(rule);
+    if (faults.length === before) passed.add(rule.check);
   }
+  if (!passed.has(checkOverriddenInstances)) return faults;
   for (const [key, override] of Object.entries(job.overrides ?? {})) {
     // A fault of the job itself is not said again for each override.
-    const rules = TASK_RULES.filter((rule) => passed.has(rule) && rule.reads.some((field) => field in override));
+    const rules = TASK_RULES.filter((rule) => passed.has(rule.check) && rule.reads.some((field) => field in override));
     if (rules.length === 0 || faults.length > MAX_PROBLEMS) continue;
     const fields = { ...replaceFields(job, override), resources: { ...job.resources, ...override.resources } };
     for (const rule of rules) rule.check(fields, reportUnder('overrides', key));

@@ -118,7 +118,7 @@ export class ValueReader {
   #spend(node: unknown, characters: number): void {
     this.#charactersLeft -= characters;
     if (--this.#valuesLeft >= 0 && this.#charactersLeft >= 0) return;
-    this.#fail(node, 'The file holds too much once its aliases are expanded. Use fewer, or split it.');
+    this.#fail(node, 'The file holds too much, once any aliases are expanded. Split it, or use fewer.');
   }
 
   #positionOf(node: unknown): Position {

@@ -32,7 +32,7 @@ export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
   const source = text.replace(/\r\n?/g, '\n');
   // The library's own check for repeated keys is quadratic.
   const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
-  const documents = [...composer.compose(boundedTokens(source, lines, options.maxBytes, positionAt))];
+  const documents = [...composer.compose(boundedTokens(source, lines, options.maxBytes, positionAt), true)];
   const errors = documents.flatMap(syntaxErrorsOf);
   if (errors.length > 0) throw new JobSpecError(syntaxProblems(errors, positionAt));
 

@@ -1,0 +1,44 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseJobs } from '@paceline/jobspec';
+import { expect, it } from 'vitest';
+import { startProgram, temporaryDir } from '../../../test/support/scheduler.js';
+
+const WEB = { id: '/prod/web', cmd: './serve', instances: 3 };
+const DB = { id: '/prod/db', cmd: './db', tty: true };
+
+function convert(content: object | string, ...flags: string[]) {
+  const cwd = temporaryDir();
+  writeFileSync(join(cwd, 'apps.json'), typeof content === 'string' ? content : JSON.stringify(content));
+  return startProgram(['convert', 'apps.json', ...flags], { cwd }).ended;
+}
+
+it('prints one app as one JSON job, and nothing else', async () => {
+  const { code, stdout, stderr } = await convert(WEB, '--json');
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(JSON.parse(stdout)).toMatchObject({ name: 'prod-web', instances: 3 });
+});
+
+it('names what it refuses, prints the other apps, and fails', async () => {
+  const { code, stdout, stderr } = await convert({ apps: [WEB, DB] });
+  expect(code).toBe(1);
+  expect(parseJobs(stdout)).toMatchObject([{ name: 'prod-web' }]);
+  expect(stderr).toMatch(/\/prod\/db is refused:\n {2}unsupported: tty: .*\n.*1 of 2 jobs.*--lossy/);
+});
+
+it('lists what it drops when lossy, and can import at zero instances', async () => {
+  const { code, stdout, stderr } = await convert([WEB, DB], '--lossy', '--zero-instances');
+  expect(code).toBe(0);
+  expect(parseJobs(stdout).map(({ instances }) => instances)).toEqual([0, 0]);
+  expect(stderr).toContain('dropped: tty');
+});
+
+it('names the file that is broken or missing', async () => {
+  expect(await convert('{ "id": ')).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('apps.json: line 1'),
+  });
+  const missing = await startProgram(['convert', 'none.json'], { cwd: temporaryDir() }).ended;
+  expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('none.json cannot be read') });
+});
