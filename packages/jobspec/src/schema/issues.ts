@@ -45,7 +45,8 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   if (issue.code === 'invalid_value' && typeof value === 'string') {
     return [{ path, text: issue.message, suggestion: nearestWord(value, issue.values.map(String)) }];
   }
-  return [{ path, text: issue.message }];
+  const isQuotedNumber = typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) && issue.message.includes('number');
+  return [{ path, text: isQuotedNumber ? `${issue.message}. Write a number without quotes` : issue.message }];
 }
 
 function isOtherKindOfValue({ code, path }: Issue): boolean {

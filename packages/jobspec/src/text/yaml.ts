@@ -1,7 +1,8 @@
 import { Composer, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
-import type { CST, Document, ErrorCode, Node, YAMLError } from 'yaml';
+import type { CST, Document, Node, YAMLError } from 'yaml';
 import { BYTES_PER_VALUE, MAX_DEPTH, MAX_PROBLEMS } from '../limits.js';
-import { fileError, fileProblem, JobSpecError, type JobProblem, type Path, type Position } from '../problems.js';
+import { fileError, JobSpecError, type JobProblem, type Path, type Position } from '../problems.js';
+import { syntaxProblems } from './syntax-errors.js';
 import { TOO_DEEP, ValueReader, type ReadOptions } from './yaml-values.js';
 
 export interface YamlDocument {
@@ -11,16 +12,6 @@ export interface YamlDocument {
   /** Of the deepest key or item on the path that the file has. */
   locate(path: Path): Position;
 }
-
-const QUOTE_IT = 'Put the value in quotes if it is meant as text.';
-const REMEDIES: Partial<Record<ErrorCode, string>> = {
-  TAB_AS_INDENT: 'Indent with spaces.',
-  BAD_SCALAR_START: QUOTE_IT,
-  TAG_RESOLVE_FAILED: QUOTE_IT,
-  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
-  MULTILINE_IMPLICIT_KEY: 'Each line needs a key, a colon and a space; a comment starts with #.',
-  BAD_DQ_ESCAPE: 'Double the backslash.',
-};
 
 /** Every document of the text that is not empty. */
 export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
@@ -34,7 +25,7 @@ export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
   const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
   const documents = [...composer.compose(boundedTokens(source, lines, options.maxBytes, positionAt), true)];
   const errors = documents.flatMap(syntaxErrorsOf);
-  if (errors.length > 0) throw new JobSpecError(syntaxProblems(errors, positionAt));
+  if (errors.length > 0) throw new JobSpecError(syntaxProblems(source, errors, positionAt));
 
   const reader = new ValueReader(options, positionAt);
   return documents.flatMap(({ contents }) => {
@@ -70,20 +61,6 @@ function* boundedTokens(
 /** An unknown tag is only a warning to the library, which would read `! grep -q x` as `grep -q x`. */
 function syntaxErrorsOf({ errors, warnings }: Document): YAMLError[] {
   return [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
-}
-
-/** One for each line, as the rest of a line's errors follow from its first. */
-function syntaxProblems(errors: readonly YAMLError[], positionAt: (offset: number) => Position): JobProblem[] {
-  const byLine = new Map<number, JobProblem>();
-  for (const { code, message, pos } of errors) {
-    const position = positionAt(pos[0]);
-    // The library ends some messages with a piece of the file, which may be a secret.
-    const cause = message.replace(/: .*/s, '');
-    const sentence = `This is not valid YAML or JSON. ${cause}. ${REMEDIES[code] ?? ''}`.trimEnd();
-    if (!byLine.has(position.line)) byLine.set(position.line, fileProblem(sentence, position));
-    if (byLine.size > MAX_PROBLEMS) break;
-  }
-  return [...byLine.values()];
 }
 
 function offsetOf(root: Node | null, path: Path, reader: ValueReader): number {
