@@ -19,7 +19,7 @@ async function rowsOf(command) {
 /** Returns once the new process listens. The old one hands over its sockets and finishes its requests. */
 export async function startOrReload(configFile) {
   const isRunning = (await readProxies()) !== undefined;
-  const takeOver = isRunning ? ['-x', 'unix@admin.sock', '-sf', (await readFile('haproxy.pid', 'utf8')).trim()] : [];
+  const takeOver = isRunning ? ['-x', 'admin.sock', '-sf', (await readFile('haproxy.pid', 'utf8')).trim()] : [];
   await promisify(execFile)('haproxy', ['-D', '-f', configFile, '-p', 'haproxy.pid', ...takeOver]);
 }
 
