@@ -1,0 +1,13 @@
+export type { Clock } from './clock.js';
+export { FakeMasterError, type FakeMasterErrorCode } from './errors.js';
+export type { AgentStanding } from './model/agent.js';
+export type { Answer } from './model/answer.js';
+export type { CallSelection, DropManner } from './model/call-faults.js';
+export type { Faults } from './model/faults.js';
+export type { EventSink } from './model/framework.js';
+export type { LatencySummary } from './model/latencies.js';
+export type { Ledger, LedgerReport } from './model/ledger.js';
+export { MasterModel, type AgentSummary, type OperatorAnswer, type TaskSummary } from './model/master-model.js';
+export type { AgentSpec, ClusterOptions, Credential, FakeMasterOptions, MasterModelOptions } from './options.js';
+export type { Behaviour, SimulatedTask } from './tasks/simulated.js';
+export { validateAccept, type RefusedTask } from './validation/validate-accept.js';

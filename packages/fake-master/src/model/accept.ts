@@ -1,0 +1,137 @@
+import { v1 } from '@paceline/mesos/codec';
+import { conversionOf, type Conversion } from '../resources/conversions.js';
+import { toResources } from '../resources/format.js';
+import { Pool } from '../resources/pool.js';
+import { isLaunch, judgeLaunch, offersProblem, tasksOf, type Judge } from '../validation/launch.js';
+import { OVERCOMMIT_TEXT } from '../validation/task.js';
+import { EventType, Reason, sent, State, type Operation, type TaskInfo } from '../wire/messages.js';
+import type { Agent } from './agent.js';
+import type { Cluster } from './cluster.js';
+import { joinExecutor, startTask } from './executors.js';
+import type { Framework } from './framework.js';
+import { addFilter, free, removeOffer, withdraw, type Offer } from './offers.js';
+import { Task, type Origin } from './task.js';
+import { sendMasterUpdate } from './updates.js';
+
+const { OPERATION_FINISHED, OPERATION_ERROR } = v1.OperationState;
+
+/** `callBytes` is the encoded call that holds `call`. */
+export function accept(
+  cluster: Cluster,
+  framework: Framework,
+  call: v1.scheduler.Call.Accept.$Properties,
+  callBytes: Uint8Array,
+): void {
+  const offerIds = (call.offer_ids ?? []).map(({ value }) => value);
+  const operations = call.operations ?? [];
+  const problem = offersProblem(offerIds, framework.id, cluster.offers);
+  if (problem !== undefined) {
+    dropAll(cluster, framework, offerIds, operations, problem);
+    return;
+  }
+
+  const offers = offerIds.map((id) => cluster.offers.get(id) as Offer);
+  const { agent, role } = offers[0] as Offer;
+  const nowMs = cluster.clock.wallMs();
+  const available = new Pool();
+  for (const offer of offers) {
+    removeOffer(cluster, offer);
+    available.add(offer.resources);
+    cluster.books.offerToAccept.record(nowMs - offer.sentMs);
+  }
+
+  // A copy, or a long-lived task would keep all that arrived with its call.
+  const keptBytes = new Uint8Array(callBytes);
+  operations.forEach((operation, operationIndex) => {
+    if (isLaunch(operation)) {
+      const isGroup = operation.type === v1.Offer.Operation.Type.LAUNCH_GROUP;
+      launch(cluster, framework, agent, available, operation, { callBytes: keptBytes, operationIndex, role, isGroup });
+    } else {
+      convertOffered(cluster, framework, agent, available, operation, role);
+    }
+  });
+  free(cluster, agent, available);
+  addFilter(cluster, agent, framework, { role, resources: available }, call.filters);
+}
+
+function dropAll(
+  cluster: Cluster,
+  framework: Framework,
+  offerIds: readonly string[],
+  operations: readonly Operation[],
+  problem: string,
+): void {
+  for (const id of offerIds) {
+    const offer = cluster.offers.get(id);
+    if (offer) withdraw(cluster, offer);
+  }
+  for (const operation of operations) {
+    if (!isLaunch(operation)) answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, message: problem });
+    for (const { task_id, agent_id } of tasksOf(operation)) {
+      cluster.books.counts.staleLaunches++;
+      sendMasterUpdate(cluster, framework, {
+        task_id,
+        agent_id,
+        state: framework.orLost(State.TASK_DROPPED),
+        reason: Reason.REASON_INVALID_OFFERS,
+        message: `Task launched with invalid offers: ${problem}`,
+      });
+    }
+  }
+}
+
+function launch(cluster: Cluster, framework: Framework, agent: Agent, available: Pool, operation: Operation, origin: Origin): void {
+  const nowMs = cluster.clock.wallMs();
+  const admitted: { task: Task; info: TaskInfo }[] = [];
+  const judge: Judge = {
+    frameworkId: framework.id,
+    agentId: agent.id,
+    role: origin.role,
+    available,
+    holdOn: (id) => (framework.tasks.has(id) ? 'held' : framework.unreachableTasks.has(id) ? 'unreachable' : undefined),
+    runningExecutor: (id) => agent.executorOf(framework, id)?.fingerprint,
+    admit(info, index, resources, executor) {
+      const task = new Task(info.task_id.value, framework, agent, resources, origin, index, cluster.next.task++);
+      task.hasArrived = agent.isLinked;
+      framework.tasks.set(task.id, task);
+      agent.tasks.add(task);
+      if (executor) joinExecutor(task, executor);
+      cluster.books.launch(task, nowMs);
+      admitted.push({ task, info });
+    },
+    refuse({ task_id, agent_id }, reason, message) {
+      cluster.books.refusal(task_id.value, message, message.includes(OVERCOMMIT_TEXT));
+      sendMasterUpdate(cluster, framework, { task_id, agent_id, state: State.TASK_ERROR, reason, message });
+    },
+  };
+  judgeLaunch(operation, judge);
+  if (agent.isLinked) for (const { task, info } of admitted) startTask(cluster, task, info);
+}
+
+function convertOffered(cluster: Cluster, framework: Framework, agent: Agent, available: Pool, operation: Operation, role: string): void {
+  const conversion = conversionOf(operation, { role, principal: sent(framework.info, 'principal'), total: agent.total });
+  const agent_id = { value: agent.id };
+  if (typeof conversion === 'string' || !available.contains(conversion.consumed)) {
+    const message = typeof conversion === 'string' ? conversion : 'The offers do not contain the resources';
+    answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, agent_id, message });
+    return;
+  }
+  convert(agent, available, conversion);
+  const converted_resources = toResources(conversion.produced, 'refined', role);
+  answerOperation(cluster, framework, operation, { state: OPERATION_FINISHED, agent_id, converted_resources });
+}
+
+/** `holder` is the part of the agent's resources that has what is consumed. */
+export function convert(agent: Agent, holder: Pool, { consumed, produced }: Conversion): void {
+  holder.subtract(consumed).add(produced);
+  agent.total.subtract(consumed).add(produced);
+  // Shared volumes count as free for as long as they exist.
+  agent.free = agent.free.copy((kind) => !kind.isShared).add(agent.total.copy((kind) => kind.isShared));
+}
+
+/** Only an operation with an id gets an answer. */
+function answerOperation(cluster: Cluster, framework: Framework, { id }: Operation, status: v1.OperationStatus.$Properties): void {
+  if (!id) return;
+  const update_operation_status = { status: { ...status, operation_id: id } };
+  cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status });
+}

@@ -1,0 +1,106 @@
+import type { v1 } from '@paceline/mesos/codec';
+import type { Cancel } from '../clock.js';
+import type { Pool } from '../resources/pool.js';
+import { isTerminal, type Attribute } from '../wire/messages.js';
+import type { Framework } from './framework.js';
+import type { Filter, InverseOffer, Offer } from './offers.js';
+import type { Executor, Task } from './task.js';
+
+export interface AgentConfig {
+  readonly hostname: string;
+  readonly ip: string;
+  readonly port: number;
+  readonly resources: Pool;
+  readonly attributes: Attribute[];
+  readonly region: string | undefined;
+  readonly zone: string | undefined;
+}
+
+/** What the master makes of an agent. `recovered` is in the registry, but not back since a failover. */
+export type AgentStanding = 'registered' | 'disconnected' | 'recovered' | 'unreachable' | 'removed';
+
+export interface Drain {
+  readonly startedMs: number;
+  readonly maxGraceMs: number | undefined;
+  readonly marksGone: boolean;
+  isDone: boolean;
+}
+
+export class Agent {
+  readonly id: string;
+  readonly idBytes: Buffer;
+  readonly config: AgentConfig;
+  readonly hostname: string;
+  readonly ip: string;
+  readonly port: number;
+  readonly url: v1.URL.$Properties;
+  readonly domain: v1.DomainInfo.$Properties | undefined;
+  readonly registeredMs: number;
+  reregisteredMs: number | undefined;
+  unreachableMs = 0;
+
+  standing: AgentStanding = 'registered';
+  /** The truth about the network, which the master may not have noticed. */
+  isPartitioned = false;
+  cancelTimeout: Cancel | undefined;
+  isDeactivated = false;
+  drain: Drain | undefined;
+  unavailability: v1.Unavailability.$Properties | undefined;
+
+  readonly total: Pool;
+  /** Neither offered nor used. */
+  free: Pool;
+  readonly tasks = new Set<Task>();
+  executors: Executor[] = [];
+  readonly offers = new Set<Offer>();
+  filters: Filter[] = [];
+  inverseOffers: InverseOffer[] = [];
+  inverseOfferAnswers: v1.allocator.InverseOfferStatus.$Properties[] = [];
+
+  constructor(id: string, config: AgentConfig, nowMs: number) {
+    const { hostname, ip, port, region, zone } = config;
+    this.id = id;
+    this.idBytes = Buffer.from(id);
+    this.config = config;
+    this.hostname = hostname;
+    this.ip = ip;
+    this.port = port;
+    this.url = { scheme: 'http', address: { hostname, ip, port }, path: '/slave(1)' };
+    this.domain = region === undefined ? undefined : faultDomain(region, zone ?? region);
+    this.registeredMs = nowMs;
+    this.total = config.resources.copy();
+    this.free = config.resources.copy();
+  }
+
+  /** Whether the master lists it. */
+  get isRegistered(): boolean {
+    return this.standing === 'registered' || this.standing === 'disconnected';
+  }
+
+  /** Whether messages pass between it and the master. */
+  get isLinked(): boolean {
+    return this.standing === 'registered' && !this.isPartitioned;
+  }
+
+  get isOfferable(): boolean {
+    return this.standing === 'registered' && !this.isDeactivated;
+  }
+
+  executorOf(framework: Framework, id: string): Executor | undefined {
+    return this.executors.find((executor) => executor.framework === framework && executor.id === id);
+  }
+
+  /** Works out what is free from what really runs, as a master does when an agent registers again. */
+  recount(): void {
+    this.free = this.total.copy();
+    for (const task of this.tasks) {
+      task.isCharged = !isTerminal(task.state);
+      if (task.isCharged) this.free.take(task.resources);
+    }
+    for (const { resources } of [...this.executors, ...this.offers]) this.free.take(resources);
+  }
+}
+
+export function faultDomain(region: string, zone: string): v1.DomainInfo.$Properties {
+  return { fault_domain: { region: { name: region }, zone: { name: zone } } };
+}

@@ -1,0 +1,124 @@
+// Starts tasks on their agent, under the command executor or one that the framework chose.
+import { constants } from 'node:os';
+import { messageOf } from '../errors.js';
+import { Pool } from '../resources/pool.js';
+import type { Exit, Program } from '../tasks/runtime.js';
+import { describeExit, KILLED_DURING_LAUNCH, launchFailure, stateAfter, TaskExecutor, type Details } from '../tasks/task-executor.js';
+import { executorFingerprint } from '../validation/task.js';
+import { Capability, EventType, isTerminal, Reason, Source, State, type ExecutorInfo, type TaskInfo } from '../wire/messages.js';
+import type { Agent } from './agent.js';
+import type { Cluster } from './cluster.js';
+import { free } from './offers.js';
+import type { Executor, Task } from './task.js';
+import { report } from './updates.js';
+
+const REGISTRATION_TIMEOUT_MS = 60_000;
+const KILLED: Exit = { signal: 'SIGKILL' };
+const SUCCESS: Details = { message: describeExit({ code: 0 }) };
+const TERMINATED: Details = {
+  source: Source.SOURCE_AGENT,
+  reason: Reason.REASON_EXECUTOR_TERMINATED,
+  message: 'Executor terminated',
+};
+const NEVER_REGISTERED: Details = {
+  source: Source.SOURCE_AGENT,
+  reason: Reason.REASON_EXECUTOR_REGISTRATION_TIMEOUT,
+  message: 'Executor did not register within 1mins',
+};
+
+export function joinExecutor(task: Task, info: ExecutorInfo): void {
+  const { agent, framework } = task;
+  const id = info.executor_id.value;
+  task.executor = agent.executorOf(framework, id);
+  if (!task.executor) {
+    const [fingerprint, resources] = [executorFingerprint(info), Pool.of(info.resources)];
+    task.executor = { id, framework, info, fingerprint, resources, role: task.origin.role, tasks: new Set(), destroy: undefined };
+    agent.executors.push(task.executor);
+  }
+  task.executor.tasks.add(task);
+}
+
+export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
+  if (isTerminal(task.state)) return;
+  const { runtime } = cluster;
+  const { agent, framework, executor } = task;
+  const command = executor?.info.command ?? info.command ?? undefined;
+  const program = runtime.prepare({ frameworkId: framework.id, executorId: executor?.id ?? task.id, agent, info, command });
+  const { instantExit } = program;
+  const isInstant = instantExit && program.startDelayMs === 0 && program.launchError === undefined;
+
+  if (executor?.info.command && !runtime.isSimulated) {
+    awaitRegistration(cluster, task, executor, program);
+  } else if (executor?.info.command && isInstant && stateAfter(instantExit) === State.TASK_FAILED) {
+    endExecutor(cluster, agent, executor, instantExit);
+  } else if (isInstant) {
+    report(cluster, task, State.TASK_STARTING);
+    report(cluster, task, State.TASK_RUNNING);
+    const state = stateAfter(instantExit);
+    report(cluster, task, state, state === State.TASK_FINISHED ? SUCCESS : { message: describeExit(instantExit) });
+  } else {
+    execute(cluster, task, info, program);
+  }
+}
+
+function execute(cluster: Cluster, task: Task, info: TaskInfo, program: Program): void {
+  const around = {
+    clock: cluster.clock,
+    isSimulated: cluster.runtime.isSimulated,
+    reportsKilling: task.framework.can(Capability.TASK_KILLING_STATE),
+    report: (state: State, details?: Details) => report(cluster, task, state, details),
+  };
+  const execution = new TaskExecutor(around, info);
+  task.execution = execution;
+  execution.begin(info, program);
+}
+
+/** Agents have no executor API, so a real custom executor runs but never receives its tasks. */
+function awaitRegistration(cluster: Cluster, task: Task, executor: Executor, program: Program): void {
+  const { agent } = task;
+  task.execution = { kill: () => report(cluster, task, State.TASK_KILLED, KILLED_DURING_LAUNCH), destroy: () => undefined };
+  if (executor.destroy) return;
+  try {
+    if (program.launchError !== undefined) throw new Error(program.launchError);
+    const process = program.start((exit) => endExecutor(cluster, agent, executor, exit));
+    const cancel = cluster.clock.setTimer(REGISTRATION_TIMEOUT_MS, () => {
+      endExecutor(cluster, agent, executor, KILLED, NEVER_REGISTERED);
+    });
+    executor.destroy = () => {
+      cancel();
+      process.signal('SIGKILL');
+    };
+  } catch (error) {
+    endExecutor(cluster, agent, executor, KILLED, launchFailure(messageOf(error)));
+  }
+}
+
+export function endExecutor(cluster: Cluster, agent: Agent, executor: Executor, exit = KILLED, cause = TERMINATED): void {
+  if (!agent.executors.includes(executor)) return;
+  agent.executors = agent.executors.filter((other) => other !== executor);
+  executor.destroy?.();
+  free(cluster, agent, executor.resources);
+  if (agent.isLinked) {
+    const status = 'code' in exit ? exit.code << 8 : constants.signals[exit.signal];
+    const failure = { agent_id: { value: agent.id }, executor_id: { value: executor.id }, status };
+    cluster.send(executor.framework, { type: EventType.FAILURE, failure });
+  }
+  for (const task of executor.tasks) {
+    task.execution?.destroy();
+    report(cluster, task, State.TASK_FAILED, cause);
+  }
+}
+
+/** An executor exits once the end of its last task is acknowledged. */
+export function leaveExecutor(cluster: Cluster, task: Task, executor: Executor): void {
+  executor.tasks.delete(task);
+  if (executor.tasks.size === 0) endExecutor(cluster, task.agent, executor, { code: 0 });
+}
+
+/** A group lives and dies together, unless a member simply finishes. */
+export function onGroupMemberEnded(task: Task): void {
+  if (task.state === State.TASK_FINISHED) return;
+  for (const other of task.executor?.tasks ?? []) {
+    if (other.origin === task.origin && !isTerminal(other.state)) other.execution?.kill();
+  }
+}

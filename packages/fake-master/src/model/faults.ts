@@ -1,0 +1,103 @@
+import { FakeMasterError } from '../errors.js';
+import { describeExit, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
+import { isTerminal } from '../wire/messages.js';
+import type { Agent } from './agent.js';
+import { disconnect as disconnectAgent, partition, reregister } from './agent-link.js';
+import type { CallSelection, DropManner } from './call-faults.js';
+import type { Cluster } from './cluster.js';
+import { failOver } from './failover.js';
+import type { Framework } from './framework.js';
+import { rescind } from './offers.js';
+import { disconnect } from './subscriptions.js';
+import type { Task } from './task.js';
+import { report } from './updates.js';
+
+/** `agent` is an agent's id or hostname. Without `frameworkId`, a fault hits every framework. */
+export interface Faults {
+  /** The leader dies. For `downMs` there is none, and agents find the next `agentsReturnAfterMs` after that. */
+  failover(fault?: { downMs?: number; agentsReturnAfterMs?: number }): void;
+  /** Breaks the subscription's connection. */
+  dropStream(fault?: { frameworkId?: string }): void;
+  /** The connection stays open, but its events and heartbeats are lost: for good, or for `durationMs`. */
+  silenceStream(fault?: { frameworkId?: string; durationMs?: number }): void;
+  /** Drops the next call, or `count` of them, or each with a `probability`. */
+  dropCalls(fault?: CallSelection & { manner?: DropManner }): void;
+  /** Calls take effect at once, but are answered late. */
+  slowAnswers(fault: CallSelection & { delayMs: number }): void;
+  /** Rescinds the offers that are out: all, or the oldest `count`. */
+  rescindOffers(fault?: { agent?: string; count?: number }): void;
+  /** Sends agents' updates twice: all, or `count` of them, or each with a `probability`. */
+  duplicateUpdates(fault?: { count?: number; probability?: number }): void;
+  /** Cuts an agent off while its tasks go on. The master marks it unreachable after `noticeAfterMs`, by default 0. */
+  partitionAgent(fault: { agent: string; noticeAfterMs?: number }): void;
+  /** Breaks an agent's connection. It stays registered, and loses the tasks of frameworks that do not checkpoint. */
+  disconnectAgent(fault: { agent: string }): void;
+  /** Ends a partition or disconnection. */
+  returnAgent(fault: { agent: string }): void;
+  /** Ends a task as if its command had exited, by default with 1. */
+  endTask(fault: { taskId: string; exitCode?: number }): void;
+  /** Fixes the result of a running task's health check. */
+  setHealth(fault: { taskId: string; healthy: boolean }): void;
+  /** Ends every lasting fault, and returns every agent. */
+  clear(): void;
+}
+
+export function findAgent(cluster: Cluster, name: string): Agent {
+  const agent = cluster.agents.get(name) ?? [...cluster.agents.values()].find(({ hostname }) => hostname === name);
+  if (!agent) throw new FakeMasterError('unknown-agent', `No agent has the id or hostname '${name}'.`);
+  return agent;
+}
+
+function findLiveTask(cluster: Cluster, taskId: string): Task {
+  for (const agent of cluster.agents.values()) {
+    for (const task of agent.tasks) if (task.id === taskId && task.hasArrived && !isTerminal(task.state)) return task;
+  }
+  throw new FakeMasterError('unknown-task', `No live task has the id '${taskId}'.`);
+}
+
+export function faultsOf(cluster: Cluster): Faults {
+  const subscribed = (frameworkId: string | undefined): Framework[] =>
+    [...cluster.frameworksByStream.values()].filter(({ id }) => id === (frameworkId ?? id));
+  const bringBack = (agent: Agent): void => {
+    if (agent.isLinked) return;
+    agent.isPartitioned = false;
+    reregister(cluster, agent);
+  };
+  return {
+    failover: ({ downMs = 0, agentsReturnAfterMs = 0 } = {}) => failOver(cluster, downMs, agentsReturnAfterMs),
+    dropStream({ frameworkId } = {}) {
+      for (const framework of subscribed(frameworkId)) disconnect(cluster, framework, 'broken');
+    },
+    silenceStream({ frameworkId, durationMs = Infinity } = {}) {
+      for (const { stream } of subscribed(frameworkId)) if (stream) stream.silentUntilMs = cluster.clock.wallMs() + durationMs;
+    },
+    dropCalls: ({ manner = 'silently', ...selection } = {}) => cluster.callFaults.drop(selection, manner),
+    slowAnswers: ({ delayMs, ...selection }) => cluster.callFaults.delay(selection, delayMs),
+    rescindOffers({ agent, count } = {}) {
+      const offers = agent === undefined ? cluster.offers.values() : findAgent(cluster, agent).offers;
+      for (const offer of [...offers].slice(0, count)) rescind(cluster, offer);
+    },
+    duplicateUpdates({ count = Infinity, probability = 1 } = {}) {
+      cluster.duplicates = { remaining: count, probability };
+    },
+    partitionAgent: ({ agent, noticeAfterMs = 0 }) => partition(cluster, findAgent(cluster, agent), noticeAfterMs),
+    disconnectAgent: ({ agent }) => disconnectAgent(cluster, findAgent(cluster, agent)),
+    returnAgent: ({ agent }) => bringBack(findAgent(cluster, agent)),
+    endTask({ taskId, exitCode: code = 1 }) {
+      const task = findLiveTask(cluster, taskId);
+      task.execution?.destroy();
+      report(cluster, task, stateAfter({ code }), { message: describeExit({ code }) });
+    },
+    setHealth({ taskId, healthy }) {
+      const { execution } = findLiveTask(cluster, taskId);
+      if (execution instanceof TaskExecutor && execution.forceHealth(healthy)) return;
+      throw new FakeMasterError('bad-fault', `The task '${taskId}' has no health check running.`);
+    },
+    clear() {
+      cluster.callFaults.clear();
+      cluster.duplicates = undefined;
+      for (const { stream } of subscribed(undefined)) if (stream) stream.silentUntilMs = 0;
+      for (const agent of [...cluster.agents.values()]) bringBack(agent);
+    },
+  };
+}

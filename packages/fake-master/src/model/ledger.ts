@@ -1,0 +1,174 @@
+// The master's own books, which a test can hold against what a scheduler claims.
+import { v1 } from '@paceline/mesos/codec';
+import { isTerminal, State } from '../wire/messages.js';
+import { InstanceBook, parseTaskId } from './instance-book.js';
+import { Latencies, type LatencySummary } from './latencies.js';
+import type { Task } from './task.js';
+
+const MAX_EXAMPLES = 20;
+const CallType = v1.scheduler.Call.Type;
+
+export type TaskStateName = keyof typeof v1.TaskState;
+export type CallName = keyof typeof v1.scheduler.Call.Type;
+
+export interface LedgerCounts {
+  /** Tasks that passed validation. */
+  launches: number;
+  /** Distinct `<job>-<instance>` among them, for ids of the form `<job>-<instance>-<run>`. */
+  instancesLaunched: number;
+  /** Instances launched more than once, retries included. */
+  doubledInstances: number;
+  /** Launches while another task of the instance had not ended. */
+  overlappingLaunches: number;
+  /** Launches after a task of the instance had finished. */
+  launchesAfterSuccess: number;
+  /** Launches with an id of another form, or beyond the ledger's room. */
+  untrackedLaunches: number;
+  /** Tasks refused with TASK_ERROR, overcommits included. */
+  invalidTasks: number;
+  /** Tasks that asked for more than their offers had left. */
+  overcommits: number;
+  /** Tasks dropped for a spent, rescinded or otherwise invalid offer. */
+  staleLaunches: number;
+  offers: number;
+  rescinds: number;
+  updatesSent: number;
+  /** Acknowledgements that matched an update. */
+  acknowledgements: number;
+  /** Updates that agents hold, sent or still queued. */
+  unacknowledgedUpdates: number;
+  /** Calls that a fault dropped. */
+  droppedCalls: number;
+}
+
+export interface LedgerReport extends Readonly<LedgerCounts> {
+  /** What is true on the agents: how many are in each live state, and how many have ended in each other. */
+  readonly tasksByState: Readonly<Record<TaskStateName, number>>;
+  readonly calls: Readonly<Record<CallName, number>>;
+  readonly outstandingOffers: number;
+  /** The first few ids that doubled an instance, and the first few refusals. */
+  readonly doubledExamples: readonly string[];
+  readonly invalidExamples: readonly string[];
+  /** Wall-clock times, or null before the first. */
+  readonly firstLaunchAtMs: number | null;
+  readonly lastLaunchAtMs: number | null;
+  readonly lastAckAtMs: number | null;
+  readonly offerToAcceptMs: LatencySummary;
+}
+
+export interface Ledger<Report = LedgerReport> {
+  read(): Report;
+  launchesOf(job: string, instance: number): number;
+  /** Indexed by instance, up to the highest that was launched. */
+  launchesByInstance(job: string): number[];
+}
+
+export class Books implements Ledger {
+  readonly counts: LedgerCounts = {
+    launches: 0,
+    instancesLaunched: 0,
+    doubledInstances: 0,
+    overlappingLaunches: 0,
+    launchesAfterSuccess: 0,
+    untrackedLaunches: 0,
+    invalidTasks: 0,
+    overcommits: 0,
+    staleLaunches: 0,
+    offers: 0,
+    rescinds: 0,
+    updatesSent: 0,
+    acknowledgements: 0,
+    unacknowledgedUpdates: 0,
+    droppedCalls: 0,
+  };
+  readonly offerToAccept = new Latencies();
+  lastAckAtMs = NaN;
+  readonly #outstandingOffers: () => number;
+  readonly #instances = new InstanceBook();
+  readonly #byState = new Float64Array(Object.keys(State).length);
+  readonly #byCall = new Float64Array(Object.keys(CallType).length);
+  readonly #doubledExamples: string[] = [];
+  readonly #invalidExamples: string[] = [];
+  #firstLaunchAtMs = NaN;
+  #lastLaunchAtMs = NaN;
+
+  constructor(outstandingOffers: () => number) {
+    this.#outstandingOffers = outstandingOffers;
+  }
+
+  read(): LedgerReport {
+    const orNull = (ms: number): number | null => (Number.isNaN(ms) ? null : ms);
+    return {
+      ...this.counts,
+      tasksByState: byName(State, this.#byState),
+      calls: byName(CallType, this.#byCall),
+      outstandingOffers: this.#outstandingOffers(),
+      doubledExamples: [...this.#doubledExamples],
+      invalidExamples: [...this.#invalidExamples],
+      firstLaunchAtMs: orNull(this.#firstLaunchAtMs),
+      lastLaunchAtMs: orNull(this.#lastLaunchAtMs),
+      lastAckAtMs: orNull(this.lastAckAtMs),
+      offerToAcceptMs: this.offerToAccept.summary(),
+    };
+  }
+
+  launchesOf(job: string, instance: number): number {
+    return this.#instances.of(job)?.launchesOf(instance) ?? 0;
+  }
+
+  launchesByInstance(job: string): number[] {
+    const counts = this.#instances.of(job);
+    if (!counts) return [];
+    const length = counts.words.findLastIndex((word) => word !== 0) + 1;
+    return Array.from({ length }, (_, instance) => counts.launchesOf(instance));
+  }
+
+  call(type: v1.scheduler.Call.Type): void {
+    add(this.#byCall, type, 1);
+  }
+
+  launch(task: Task, nowMs: number): void {
+    const { counts } = this;
+    if (counts.launches++ === 0) this.#firstLaunchAtMs = nowMs;
+    this.#lastLaunchAtMs = nowMs;
+    add(this.#byState, task.state, 1);
+
+    const parsed = parseTaskId(task.id);
+    const ofJob = parsed && this.#instances.makeRoom(parsed.job, parsed.instance);
+    if (!ofJob) {
+      counts.untrackedLaunches++;
+      return;
+    }
+    const { instance } = parsed;
+    const earlier = ofJob.launchesOf(instance);
+    if (earlier === 0) counts.instancesLaunched++;
+    if (earlier === 1 && counts.doubledInstances++ < MAX_EXAMPLES) this.#doubledExamples.push(task.id);
+    if (ofJob.isLive(instance)) counts.overlappingLaunches++;
+    if (ofJob.hasFinished(instance)) counts.launchesAfterSuccess++;
+    ofJob.launch(instance);
+    task.instanceCounts = ofJob;
+    task.instance = instance;
+  }
+
+  refusal(taskId: string, message: string, isOvercommit: boolean): void {
+    if (this.counts.invalidTasks++ < MAX_EXAMPLES) this.#invalidExamples.push(`${taskId}: ${message}`);
+    if (isOvercommit) this.counts.overcommits++;
+  }
+
+  /** Moves a task that has not ended to a state. */
+  move(task: Task, state: State): void {
+    add(this.#byState, task.state, -1);
+    add(this.#byState, state, 1);
+    task.state = state;
+    if (isTerminal(state)) task.instanceCounts?.end(task.instance, state === State.TASK_FINISHED);
+  }
+}
+
+function add(counts: Float64Array, index: number, amount: number): void {
+  counts[index] = (counts[index] ?? 0) + amount;
+}
+
+function byName<Names extends object>(names: Names, counts: Float64Array): Record<keyof Names, number> {
+  const entries = Object.entries(names).map(([name, index]) => [name, counts[index as number] ?? 0]);
+  return Object.fromEntries(entries) as Record<keyof Names, number>;
+}

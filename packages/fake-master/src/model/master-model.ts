@@ -1,0 +1,169 @@
+import { v1 } from '@paceline/mesos/codec';
+import { systemClock } from '../clock.js';
+import { FakeMasterError, messageOf } from '../errors.js';
+import type { AgentSpec, MasterModelOptions } from '../options.js';
+import { isTerminal, State, type Call, type OperatorCall } from '../wire/messages.js';
+import { encodeStrictly } from '../wire/strict.js';
+import type { Agent, AgentConfig, AgentStanding } from './agent.js';
+import { addAgent } from './agent-link.js';
+import { AgentPlanner } from './agent-plan.js';
+import { removeAgent } from './agent-removal.js';
+import { badRequest, type Answer } from './answer.js';
+import { Cluster, type MasterAddress } from './cluster.js';
+import { faultsOf, findAgent, type Faults } from './faults.js';
+import type { EventSink } from './framework.js';
+import type { Ledger, TaskStateName } from './ledger.js';
+import { machineName } from './maintenance.js';
+import { handleOperatorCall, type OperatorContext } from './operator.js';
+import { handleSchedulerCall, UNPARSABLE } from './scheduler-calls.js';
+
+const AGENT_PORT = 5051;
+export const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
+
+export interface AgentSummary {
+  readonly id: string;
+  readonly hostname: string;
+  readonly ip: string;
+  /** What the master makes of it. */
+  readonly standing: AgentStanding;
+  readonly isPartitioned: boolean;
+}
+
+/** A task as it really is, whatever the master has heard. */
+export interface TaskSummary {
+  readonly taskId: string;
+  readonly frameworkId: string;
+  readonly agentId: string;
+  readonly hostname: string;
+  readonly state: TaskStateName;
+  readonly isLive: boolean;
+}
+
+export interface OperatorAnswer extends Answer {
+  readonly response?: v1.master.Response | undefined;
+}
+
+/**
+ * A master and its simulated agents, with no sockets. A call is its encoded bytes, a message, or Mesos' JSON form.
+ * Given a virtual clock, the same seed and calls give the same events.
+ */
+export class MasterModel {
+  readonly faults: Faults;
+  readonly ledger: Ledger;
+  readonly #cluster: Cluster;
+  readonly #planner: AgentPlanner;
+
+  constructor(options: MasterModelOptions = {}) {
+    this.#cluster = new Cluster(options, options.clock ?? systemClock, undefined);
+    this.#planner = new AgentPlanner(options, false);
+    this.faults = faultsOf(this.#cluster);
+    this.ledger = this.#cluster.books;
+    for (const plan of this.#planner.initial()) addAgent(this.#cluster, { ...plan, port: AGENT_PORT });
+  }
+
+  /** On 200 the sink has been opened, and has had its first events. */
+  subscribe(call: Call | Uint8Array, sink: EventSink): Answer {
+    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, bytes, { sink }));
+  }
+
+  /** Any call but SUBSCRIBE. The events that it causes at once reach the sink before this returns. */
+  call(call: Call | Uint8Array, streamId: string | undefined): Answer {
+    const context = { streamId, sink: NO_SINK };
+    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, bytes, context));
+  }
+
+  operator(call: OperatorCall | Uint8Array): OperatorAnswer {
+    const answer = this.#answer(v1.master.Call, call, (bytes) => operate(this.#cluster, bytes, {}));
+    return { ...answer, response: answer.body && v1.master.Response.decode(answer.body) };
+  }
+
+  addAgent(spec: AgentSpec = {}): AgentSummary {
+    return admitAgent(this.#cluster, { ...this.#planner.another(spec), port: AGENT_PORT });
+  }
+
+  /** Shuts an agent down, by id or hostname. Its tasks are lost. */
+  removeAgent(agent: string): void {
+    shutDownAgent(this.#cluster, agent);
+  }
+
+  agents(): AgentSummary[] {
+    return agentsOf(this.#cluster);
+  }
+
+  /** Every task that is live, or whose end is not yet acknowledged. */
+  tasks(): TaskSummary[] {
+    return tasksOf(this.#cluster);
+  }
+
+  /** Cancels every timer. */
+  close(): void {
+    this.#cluster.clock.close();
+  }
+
+  #answer(codec: Parameters<typeof encodeStrictly>[0], call: object, handle: (bytes: Buffer) => Answer): Answer {
+    if (this.#cluster.cancelElection) return NO_LEADER;
+    let bytes: Uint8Array;
+    try {
+      bytes = call instanceof Uint8Array ? call : encodeStrictly(codec, call);
+    } catch (error) {
+      return badRequest(`Failed to convert JSON into Call protobuf: ${messageOf(error)}`);
+    }
+    return handle(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  }
+}
+
+const NO_SINK: EventSink = {
+  open() {
+    throw new TypeError('A SUBSCRIBE needs a sink: pass it to subscribe().');
+  },
+  event: () => undefined,
+  close: () => undefined,
+};
+
+export function operate(cluster: Cluster, bytes: Uint8Array, context: OperatorContext): Answer {
+  let call: OperatorCall;
+  try {
+    call = v1.master.Call.decode(bytes);
+  } catch {
+    return UNPARSABLE;
+  }
+  return handleOperatorCall(cluster, call, context);
+}
+
+/** What a master that does not lead answers, or nothing if it leads. */
+export function standbyAnswer(cluster: Cluster, masterIndex: number, path: string): Answer | undefined {
+  if (masterIndex === cluster.leaderIndex) return cluster.cancelElection && NO_LEADER;
+  const { hostname, port } = cluster.masters[cluster.leaderIndex] as MasterAddress;
+  return { status: 307, location: `//${hostname}:${port}/master${path}` };
+}
+
+export function admitAgent(cluster: Cluster, config: AgentConfig): AgentSummary {
+  if (cluster.downMachines.has(machineName(config))) {
+    throw new FakeMasterError('bad-option', `The machine ${machineName(config)} is down. Send STOP_MAINTENANCE first.`);
+  }
+  return summarize(addAgent(cluster, config));
+}
+
+export function shutDownAgent(cluster: Cluster, agent: string): void {
+  removeAgent(cluster, findAgent(cluster, agent), 'the agent unregistered');
+}
+
+function summarize({ id, hostname, ip, standing, isPartitioned }: Agent): AgentSummary {
+  return { id, hostname, ip, standing, isPartitioned };
+}
+
+export function agentsOf(cluster: Cluster): AgentSummary[] {
+  return Array.from(cluster.agents.values(), summarize);
+}
+
+export function tasksOf(cluster: Cluster): TaskSummary[] {
+  const tasks = [...cluster.agents.values()].flatMap((agent) => [...agent.tasks].filter((task) => task.hasArrived));
+  return tasks.map(({ id, framework, agent, state }) => ({
+    taskId: id,
+    frameworkId: framework.id,
+    agentId: agent.id,
+    hostname: agent.hostname,
+    state: State[state] as TaskStateName,
+    isLive: !isTerminal(state),
+  }));
+}

@@ -1,0 +1,137 @@
+// Offers that are out, and the filters that withhold what was refused.
+import { v1 } from '@paceline/mesos/codec';
+import type { Cancel } from '../clock.js';
+import type { Pool } from '../resources/pool.js';
+import type { OfferIdentity } from '../validation/launch.js';
+import { EventType, timeInfo } from '../wire/messages.js';
+import type { Agent } from './agent.js';
+import { markChanged } from './allocator.js';
+import type { Cluster } from './cluster.js';
+import type { Framework } from './framework.js';
+
+const DEFAULT_REFUSE_SECONDS = 5;
+const MAX_REFUSE_SECONDS = 31_536_000;
+const { ACCEPT, DECLINE } = v1.allocator.InverseOfferStatus.Status;
+
+export interface Offer extends OfferIdentity {
+  readonly id: string;
+  readonly framework: Framework;
+  readonly agent: Agent;
+  readonly resources: Pool;
+  readonly sentMs: number;
+}
+
+export interface InverseOffer {
+  readonly id: string;
+  readonly framework: Framework;
+  readonly agent: Agent;
+}
+
+export interface Filter {
+  readonly framework: Framework;
+  /** Nothing for a filter on inverse offers. */
+  readonly refused: { readonly role: string; readonly resources: Pool } | undefined;
+  readonly cancel: Cancel;
+}
+
+type Filters = v1.Filters.$Properties | null | undefined;
+
+/** The caller decides what becomes of its resources. */
+export function removeOffer(cluster: Cluster, offer: Offer): void {
+  cluster.offers.delete(offer.id);
+  offer.agent.offers.delete(offer);
+  offer.framework.offers.delete(offer);
+}
+
+export function free(cluster: Cluster, agent: Agent, resources: Pool): void {
+  agent.free.giveBack(resources);
+  markChanged(cluster, agent);
+}
+
+/** Takes an offer back without a word. */
+export function withdraw(cluster: Cluster, offer: Offer): void {
+  removeOffer(cluster, offer);
+  free(cluster, offer.agent, offer.resources);
+}
+
+export function rescind(cluster: Cluster, offer: Offer): void {
+  withdraw(cluster, offer);
+  cluster.books.counts.rescinds++;
+  cluster.send(offer.framework, { type: EventType.RESCIND, rescind: { offer_id: { value: offer.id } } });
+}
+
+export function removeInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
+  cluster.inverseOffers.delete(inverse.id);
+  inverse.framework.inverseOffers.delete(inverse);
+  inverse.agent.inverseOffers = inverse.agent.inverseOffers.filter((other) => other !== inverse);
+  markChanged(cluster, inverse.agent);
+}
+
+export function rescindAllOn(cluster: Cluster, agent: Agent): void {
+  for (const offer of agent.offers) rescind(cluster, offer);
+  for (const inverse of agent.inverseOffers) {
+    removeInverseOffer(cluster, inverse);
+    const rescind_inverse_offer = { inverse_offer_id: { value: inverse.id } };
+    cluster.send(inverse.framework, { type: EventType.RESCIND_INVERSE_OFFER, rescind_inverse_offer });
+  }
+}
+
+export function withdrawAllOf(cluster: Cluster, framework: Framework): void {
+  for (const offer of framework.offers) withdraw(cluster, offer);
+  for (const inverse of framework.inverseOffers) removeInverseOffer(cluster, inverse);
+}
+
+export function decline(cluster: Cluster, framework: Framework, offerIds: readonly string[], filters: Filters): void {
+  for (const id of offerIds) {
+    const offer = cluster.offers.get(id);
+    if (offer?.framework !== framework) continue;
+    withdraw(cluster, offer);
+    addFilter(cluster, offer.agent, framework, offer, filters);
+  }
+}
+
+export function answerInverseOffers(
+  cluster: Cluster,
+  framework: Framework,
+  answer: v1.scheduler.Call.AcceptInverseOffers.$Properties,
+  accepts: boolean,
+): void {
+  for (const { value } of answer.inverse_offer_ids ?? []) {
+    const inverse = cluster.inverseOffers.get(value);
+    if (inverse?.framework !== framework) continue;
+    const { agent } = inverse;
+    removeInverseOffer(cluster, inverse);
+    agent.inverseOfferAnswers = [
+      ...agent.inverseOfferAnswers.filter(({ framework_id }) => framework_id.value !== framework.id),
+      { status: accepts ? ACCEPT : DECLINE, framework_id: { value: framework.id }, timestamp: timeInfo(cluster.clock.wallMs()) },
+    ];
+    addFilter(cluster, agent, framework, undefined, answer.filters);
+  }
+}
+
+export function addFilter(
+  cluster: Cluster,
+  agent: Agent,
+  framework: Framework,
+  refused: Filter['refused'],
+  filters: Filters,
+): void {
+  const asked = filters?.refuse_seconds ?? DEFAULT_REFUSE_SECONDS;
+  if (asked === 0 || refused?.resources.amounts.length === 0) return;
+  const seconds = asked > 0 ? Math.min(asked, MAX_REFUSE_SECONDS) : DEFAULT_REFUSE_SECONDS;
+  const filter: Filter = {
+    framework,
+    refused: refused && { role: refused.role, resources: refused.resources },
+    cancel: cluster.clock.setTimer(Math.max(seconds * 1000, cluster.timing.allocationIntervalMs), () => {
+      clearFilters(cluster, agent, (other) => other === filter);
+    }),
+  };
+  agent.filters.push(filter);
+}
+
+export function clearFilters(cluster: Cluster, agent: Agent, isCleared: (filter: Filter) => boolean): void {
+  markChanged(cluster, agent);
+  if (agent.filters.length === 0) return;
+  for (const filter of agent.filters) if (isCleared(filter)) filter.cancel();
+  agent.filters = agent.filters.filter((filter) => !isCleared(filter));
+}

@@ -1,0 +1,150 @@
+// The scheduler API, from the checks on a call's body onwards.
+import { v1 } from '@paceline/mesos/codec';
+import { callProblem } from '../validation/call.js';
+import { EventType, sent, type Call } from '../wire/messages.js';
+import { holdsAt, readAcknowledge } from '../wire/read-acknowledge.js';
+import { accept } from './accept.js';
+import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
+import type { Cluster } from './cluster.js';
+import { endExecutor } from './executors.js';
+import type { EventSink, Framework } from './framework.js';
+import { answerInverseOffers, decline } from './offers.js';
+import { kill, killOnAgent, reconcile } from './reconcile.js';
+import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
+import { acknowledge } from './updates.js';
+
+const CallType = v1.scheduler.Call.Type;
+const { ACKNOWLEDGE } = CallType;
+const LOST: Answer = { status: 503, isLost: true };
+export const NOT_ACCEPTABLE: Answer = {
+  status: 406,
+  text: "Expecting 'Accept' to allow 'application/x-protobuf' or 'application/json'",
+};
+export const UNPARSABLE = badRequest('Failed to parse body into Call protobuf');
+
+export interface CallContext {
+  readonly streamId?: string | undefined;
+  /** Who was authenticated. */
+  readonly principal?: string | undefined;
+  /** Where a SUBSCRIBE's events would go. Nothing if the client accepts neither encoding. */
+  readonly sink?: EventSink | undefined;
+}
+
+export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: CallContext): Answer {
+  if (cluster.callFaults.isIdle && acknowledgeInPlace(cluster, bytes, context)) return ACCEPTED;
+  let call: Call;
+  try {
+    call = v1.scheduler.Call.decode(bytes);
+  } catch {
+    return UNPARSABLE;
+  }
+  const problem = callProblem(call, context.principal);
+  if (problem) return badRequest(`Failed to validate scheduler::Call: ${problem}`);
+  const type = call.type ?? CallType.UNKNOWN;
+  cluster.books.call(type);
+  if (cluster.callFaults.isIdle) return route(cluster, call, bytes, context);
+
+  const drop = cluster.callFaults.dropFor(type);
+  if (!drop) return cluster.callFaults.delayed(type, route(cluster, call, bytes, context));
+  cluster.books.counts.droppedCalls++;
+  if (drop === 'after-effect') route(cluster, call, bytes, context);
+  if (drop !== 'silently') return LOST;
+  if (type !== CallType.SUBSCRIBE) return ACCEPTED;
+  context.sink?.open(cluster.random.uuid(), () => undefined);
+  return OK;
+}
+
+/** The usual acknowledgement, which passes every check. Anything else is left to the plain way. */
+function acknowledgeInPlace(cluster: Cluster, bytes: Buffer, { streamId, principal }: CallContext): boolean {
+  const framework = streamId === undefined ? undefined : cluster.frameworksByStream.get(streamId);
+  const fields = framework && readAcknowledge(bytes, framework.idBytes);
+  if (!fields || (principal !== undefined && principal !== framework.info.principal)) return false;
+  const task = framework.tasks.get(fields.taskId);
+  const serial = cluster.updateIds.read(bytes, fields.uuidAt);
+  if (!task || serial < 0) return false;
+  const { idBytes } = task.agent;
+  if (idBytes.length !== fields.agentIdLength || !holdsAt(bytes, fields.agentIdAt, idBytes)) return false;
+  cluster.books.call(ACKNOWLEDGE);
+  acknowledge(cluster, task, serial);
+  return true;
+}
+
+function route(cluster: Cluster, call: Call, bytes: Buffer, { streamId, principal, sink }: CallContext): Answer {
+  if (call.type === CallType.SUBSCRIBE && call.subscribe) {
+    if (!sink) return NOT_ACCEPTABLE;
+    if (streamId !== undefined) return badRequest("Subscribe calls should not include the 'Mesos-Stream-Id' header");
+    subscribe(cluster, call.subscribe, principal, sink);
+    return OK;
+  }
+  if (call.type === CallType.RECONCILE_OPERATIONS && !sink) return NOT_ACCEPTABLE;
+
+  const framework = cluster.frameworks.get(call.framework_id?.value ?? '');
+  if (!framework || framework.standing === 'forgotten') return badRequest('Framework cannot be found');
+  const ownPrincipal = sent(framework.info, 'principal');
+  if (principal !== undefined && principal !== ownPrincipal) {
+    return badRequest(`Authenticated principal '${principal}' does not match principal '${ownPrincipal ?? ''}' set in \`FrameworkInfo\``);
+  }
+  if (!framework.stream) return { status: 403, text: 'Framework is not subscribed' };
+  if (streamId === undefined) return badRequest("All non-subscribe calls should include the 'Mesos-Stream-Id' header");
+  if (streamId !== framework.stream.id) {
+    return badRequest(
+      `The stream ID '${streamId}' included in this request didn't match the stream ID currently associated with framework ID ${framework.id}`,
+    );
+  }
+  if (call.type === CallType.UNKNOWN) return { status: 501 };
+  if (call.type === CallType.UPDATE_FRAMEWORK && call.update_framework) {
+    return updateFramework(cluster, framework, call.update_framework);
+  }
+  perform(cluster, framework, call, bytes);
+  return ACCEPTED;
+}
+
+type Payload<Name extends keyof Call> = NonNullable<Call[Name]>;
+
+/** The call has been validated, so it has the payload of its type. MESSAGE and REQUEST have no effect. */
+function perform(cluster: Cluster, framework: Framework, call: Call, bytes: Buffer): void {
+  const actions: Partial<Record<v1.scheduler.Call.Type, () => void>> = {
+    [CallType.TEARDOWN]: () => removeFramework(cluster, framework),
+    [CallType.ACCEPT]: () => accept(cluster, framework, call.accept as Payload<'accept'>, bytes),
+    [CallType.DECLINE]: () =>
+      decline(cluster, framework, call.decline?.offer_ids?.map(({ value }) => value) ?? [], call.decline?.filters),
+    [CallType.REVIVE]: () => revive(cluster, framework, call.revive?.roles),
+    [CallType.SUPPRESS]: () => suppress(framework, call.suppress?.roles),
+    [CallType.KILL]: () => kill(cluster, framework, call.kill as Payload<'kill'>),
+    [CallType.SHUTDOWN]: () => shutDown(cluster, framework, call.shutdown as Payload<'shutdown'>),
+    [CallType.ACKNOWLEDGE]: () => acknowledgeDecoded(cluster, framework, call.acknowledge as Payload<'acknowledge'>),
+    [CallType.RECONCILE]: () => reconcile(cluster, framework, call.reconcile?.tasks ?? []),
+    [CallType.ACCEPT_INVERSE_OFFERS]: () => answerInverseOffers(cluster, framework, call.accept_inverse_offers ?? {}, true),
+    [CallType.DECLINE_INVERSE_OFFERS]: () => answerInverseOffers(cluster, framework, call.decline_inverse_offers ?? {}, false),
+    [CallType.RECONCILE_OPERATIONS]: () => reconcileOperations(cluster, framework, call.reconcile_operations ?? {}),
+  };
+  actions[call.type ?? CallType.UNKNOWN]?.();
+}
+
+function acknowledgeDecoded(cluster: Cluster, framework: Framework, { agent_id, task_id, uuid }: Payload<'acknowledge'>): void {
+  const serial = cluster.updateIds.read(Buffer.from(uuid), 0);
+  // Searching the agent also finds a task whose id was used again while a new master did not know of it.
+  for (const task of cluster.agents.get(agent_id.value)?.tasks ?? []) {
+    if (task.head?.serial === serial && task.framework === framework && task.id === task_id.value) {
+      acknowledge(cluster, task, serial);
+    }
+  }
+}
+
+function shutDown(cluster: Cluster, framework: Framework, { agent_id, executor_id }: Payload<'shutdown'>): void {
+  const agent = cluster.agents.get(agent_id.value);
+  if (!agent?.isLinked) return;
+  const executor = agent.executorOf(framework, executor_id.value);
+  if (executor?.destroy) endExecutor(cluster, agent, executor);
+  for (const task of agent.tasks) {
+    if (task.framework === framework && (task.executor?.id ?? task.id) === executor_id.value) killOnAgent(task);
+  }
+}
+
+/** Operations take effect at once and are not kept. */
+function reconcileOperations(cluster: Cluster, framework: Framework, { operations }: Payload<'reconcile_operations'>): void {
+  for (const { operation_id, agent_id } of operations ?? []) {
+    const status = { operation_id, agent_id, state: v1.OperationState.OPERATION_UNKNOWN };
+    cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status: { status } });
+  }
+}

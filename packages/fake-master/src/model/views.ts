@@ -1,0 +1,131 @@
+// What the operator API shows.
+import { v1 } from '@paceline/mesos/codec';
+import { toResources } from '../resources/format.js';
+import { Pool } from '../resources/pool.js';
+import { int64, MESOS_VERSION, timeInfo, type Resource, type TaskStatus } from '../wire/messages.js';
+import { faultDomain, type Agent } from './agent.js';
+import { offerMessage } from './allocator.js';
+import type { Cluster, MasterAddress } from './cluster.js';
+import type { Framework } from './framework.js';
+import type { Task } from './task.js';
+
+const LOOPBACK = { text: '127.0.0.1', networkOrder: 0x0100007f };
+const MASTER_CAPABILITIES = allBut0(v1.MasterInfo.Capability.Type);
+const AGENT_CAPABILITIES = allBut0(v1.AgentInfo.Capability.Type);
+
+function allBut0(types: object): { type: number }[] {
+  return (Object.values(types) as number[]).filter(Boolean).map((type) => ({ type }));
+}
+
+export function masterInfo(cluster: Cluster): v1.MasterInfo.$Properties {
+  const { hostname, port } = cluster.masters[cluster.leaderIndex] as MasterAddress;
+  return {
+    id: cluster.masterId,
+    ip: LOOPBACK.networkOrder,
+    port,
+    pid: `master@${LOOPBACK.text}:${port}`,
+    hostname,
+    version: MESOS_VERSION,
+    address: { hostname, ip: LOOPBACK.text, port },
+    domain: cluster.region === undefined ? undefined : faultDomain(cluster.region, cluster.region),
+    capabilities: MASTER_CAPABILITIES,
+  };
+}
+
+function byRole(shares: Iterable<{ readonly role: string; readonly resources: Pool }>): Resource[] {
+  const pools = new Map<string, Pool>();
+  for (const { role, resources } of shares) pools.set(role, (pools.get(role) ?? new Pool()).add(resources));
+  return [...pools].flatMap(([role, pool]) => toResources(pool, 'both', role));
+}
+
+function charged(tasks: Iterable<Task>): { role: string; resources: Pool }[] {
+  return [...tasks].filter((task) => task.isCharged).map(({ origin, resources }) => ({ role: origin.role, resources }));
+}
+
+function agentInfo({ id, hostname, port, config, domain }: Agent): v1.AgentInfo.$Properties {
+  const configured = config.resources.copy((kind) => !kind.isRevocable);
+  return { hostname, port, resources: toResources(configured, 'refined'), attributes: config.attributes, id: { value: id }, domain };
+}
+
+function agentView(agent: Agent): v1.master.Response.GetAgents.Agent.$Properties {
+  const { drain, reregisteredMs } = agent;
+  const max_grace_period = drain?.maxGraceMs === undefined ? undefined : { nanoseconds: int64(drain.maxGraceMs * 1e6) };
+  return {
+    agent_info: agentInfo(agent),
+    active: agent.isOfferable,
+    version: MESOS_VERSION,
+    pid: `slave(1)@${agent.ip}:${agent.port}`,
+    registered_time: timeInfo(agent.registeredMs),
+    reregistered_time: reregisteredMs === undefined ? undefined : timeInfo(reregisteredMs),
+    total_resources: toResources(agent.total, 'both'),
+    allocated_resources: byRole([...charged(agent.tasks), ...agent.executors]),
+    offered_resources: byRole(agent.offers),
+    capabilities: AGENT_CAPABILITIES,
+    deactivated: agent.isDeactivated,
+    drain_info: drain && {
+      state: drain.isDone ? v1.DrainState.DRAINED : v1.DrainState.DRAINING,
+      config: { max_grace_period, mark_gone: drain.marksGone },
+    },
+    estimated_drain_start_time: drain && timeInfo(drain.startedMs),
+  };
+}
+
+export function agentsView(cluster: Cluster): v1.master.Response.GetAgents.$Properties {
+  const agents = [...cluster.agents.values()];
+  return {
+    agents: agents.filter((agent) => agent.isRegistered).map(agentView),
+    recovered_agents: agents.filter(({ standing }) => standing === 'recovered').map(agentInfo),
+  };
+}
+
+function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
+  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } = task.decodeInfo();
+  const { forwarded } = task;
+  const statuses: TaskStatus[] = [];
+  for (let update = forwarded; update; update = update.previous) statuses.unshift(cluster.updateEncoder.status(task, update));
+  return {
+    ...{ name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits, statuses },
+    framework_id: { value: task.framework.id },
+    executor_id: task.executor && { value: task.executor.id },
+    state: task.knownState,
+    resources: toResources(task.resources, 'both', task.origin.role),
+    status_update_state: forwarded?.state,
+    status_update_uuid: forwarded && cluster.updateIds.bytes(forwarded.serial),
+  };
+}
+
+function knownFrameworks(cluster: Cluster): Framework[] {
+  return [...cluster.frameworks.values()].filter(({ standing }) => standing !== 'forgotten');
+}
+
+export function tasksView(cluster: Cluster, showsRemoved: boolean): v1.master.Response.GetTasks.$Properties {
+  const frameworks = [...knownFrameworks(cluster), ...(showsRemoved ? cluster.removedFrameworks : [])];
+  const list = (tasksOf: (framework: Framework) => Iterable<Task>): v1.Task.$Properties[] =>
+    frameworks.flatMap((framework) => Array.from(tasksOf(framework), (task) => taskView(cluster, task)));
+  return {
+    tasks: list(({ tasks }) => tasks.values()),
+    unreachable_tasks: list(({ unreachableTasks }) => unreachableTasks.values()),
+    completed_tasks: list(({ completedTasks }) => completedTasks),
+  };
+}
+
+function frameworkView(framework: Framework): v1.master.Response.GetFrameworks.Framework.$Properties {
+  const isConnected = framework.stream !== undefined;
+  return {
+    framework_info: framework.info,
+    active: isConnected,
+    connected: isConnected,
+    recovered: framework.standing === 'recovered',
+    registered_time: timeInfo(framework.registeredMs),
+    offers: Array.from(framework.offers, offerMessage),
+    allocated_resources: byRole(charged(framework.tasks.values())),
+    offered_resources: byRole(framework.offers),
+  };
+}
+
+export function frameworksView(cluster: Cluster): v1.master.Response.GetFrameworks.$Properties {
+  return {
+    frameworks: knownFrameworks(cluster).map(frameworkView),
+    completed_frameworks: cluster.removedFrameworks.map(frameworkView),
+  };
+}

@@ -1,0 +1,58 @@
+import type { Clock } from './clock.js';
+import type { Behaviour, SimulatedTask } from './tasks/simulated.js';
+
+export interface AgentSpec {
+  readonly hostname?: string | undefined;
+  /** As for a Mesos agent: `cpus:4;mem:1024;ports:[31000-32000];cpus(prod):2`. What is left out gets a default. */
+  readonly resources?: string | undefined;
+  /** Such as `rack:r1;gen:3`. */
+  readonly attributes?: string | undefined;
+  /** Oversubscribed resources, such as `cpus:1.5`. */
+  readonly revocable?: string | undefined;
+  readonly region?: string | undefined;
+  readonly zone?: string | undefined;
+}
+
+export interface Credential {
+  readonly principal: string;
+  readonly secret: string;
+}
+
+/** The agent fields describe every agent of a count, and are the defaults for those of a list. */
+export interface ClusterOptions extends AgentSpec {
+  /** Default 1. */
+  readonly agents?: number | readonly AgentSpec[] | undefined;
+  /** Default 50. */
+  readonly allocationIntervalMs?: number | undefined;
+  /** Default 15,000. */
+  readonly heartbeatIntervalMs?: number | undefined;
+  /** The first wait before an unacknowledged update is sent again. Default 10,000. */
+  readonly resendIntervalMs?: number | undefined;
+  /** Rescinds offers that are held this long. By default they can be held for ever. */
+  readonly offerTimeoutMs?: number | undefined;
+  /** How long a disconnected agent, or one missing after a failover, has to come back. Default 600,000. */
+  readonly agentReturnTimeoutMs?: number | undefined;
+  /** With it, agents of other regions are offered only to REGION_AWARE frameworks. */
+  readonly masterRegion?: string | undefined;
+  /** Decides ids, uuids and which calls are hit by chance. */
+  readonly seed?: number | undefined;
+  /** Overrides what a simulated task's command would do. */
+  readonly behaviour?: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
+}
+
+export interface MasterModelOptions extends ClusterOptions {
+  readonly clock?: Clock | undefined;
+}
+
+export interface FakeMasterOptions extends ClusterOptions {
+  /** Default 127.0.0.1. */
+  readonly host?: string | undefined;
+  /** Default 0, which is any free port. */
+  readonly port?: number | undefined;
+  /** Runs tasks as real processes. */
+  readonly execute?: boolean | undefined;
+  /** One leads, the others redirect to it, and a failover moves on to the next. Default 1. */
+  readonly masters?: number | undefined;
+  /** Turns on basic authentication. */
+  readonly credentials?: readonly Credential[] | undefined;
+}

@@ -1,0 +1,49 @@
+// What runs tasks: a simulation, or real processes.
+import type { v1 } from '@paceline/mesos/codec';
+import type { Cancel } from '../clock.js';
+import type { CommandInfo, TaskInfo } from '../wire/messages.js';
+
+export type Exit = { readonly code: number } | { readonly signal: NodeJS.Signals };
+
+export interface Launch {
+  readonly frameworkId: string;
+  readonly executorId: string;
+  readonly agent: { readonly id: string; readonly hostname: string; readonly ip: string; readonly port: number };
+  readonly info: TaskInfo;
+  /** The task's, or its custom executor's. */
+  readonly command: CommandInfo | undefined;
+}
+
+export interface Probe {
+  readonly command?: CommandInfo | null | undefined;
+  readonly http?: v1.HealthCheck.HTTPCheckInfo.$Properties | null | undefined;
+  readonly tcp?: { readonly port: number } | null | undefined;
+  readonly timeoutMs: number;
+}
+
+export interface ProbeResult {
+  readonly passed: boolean;
+  /** The command's exit code or the HTTP status, if it got that far. */
+  readonly code?: number | undefined;
+}
+
+export interface Process {
+  signal(signal: 'SIGTERM' | 'SIGKILL'): void;
+  probe(probe: Probe, done: (result: ProbeResult) => void): Cancel;
+}
+
+export interface Program {
+  readonly startDelayMs: number;
+  /** Why the container cannot be made. */
+  readonly launchError?: string | undefined;
+  /** Set if it ends as soon as it starts, in which case it need not be started. */
+  readonly instantExit?: Exit | undefined;
+  /** `onExit` is never called before this returns. Throws if the launch fails. */
+  start(onExit: (exit: Exit) => void): Process;
+}
+
+export interface Runtime {
+  /** Simulated probes always give the same answer, and simulated custom executors run their tasks. */
+  readonly isSimulated: boolean;
+  prepare(launch: Launch): Program;
+}

@@ -1,0 +1,109 @@
+import type { Cancel, Clock } from '../clock.js';
+import type { CommandInfo, TaskInfo } from '../wire/messages.js';
+import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from './runtime.js';
+
+export interface SimulatedTask {
+  readonly taskId: string;
+  readonly agentId: string;
+  readonly hostname: string;
+  readonly info: TaskInfo;
+}
+
+export interface Behaviour {
+  /** `Infinity` runs until it is killed. */
+  readonly durationMs?: number | undefined;
+  /** `launch-failed` is an agent's TASK_FAILED for a task that never ran. */
+  readonly outcome?: 'finished' | 'failed' | 'launch-failed' | undefined;
+  /** What its health check finds. */
+  readonly healthy?: boolean | undefined;
+  /** How long it is staging. */
+  readonly startDelayMs?: number | undefined;
+  /** How long it takes to obey SIGTERM. */
+  readonly stopDelayMs?: number | undefined;
+}
+
+interface Script {
+  readonly durationMs: number;
+  readonly exitCode: number;
+}
+
+const NOTHING: Script = { durationMs: 0, exitCode: 0 };
+const UNIT_MS: Record<string, number> = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** Understands `sleep N`, `exit N` and `false`, joined by `;`, `&&` or new lines. All else takes no time. */
+function readScript(command: CommandInfo | null | undefined): Script {
+  const text = (command?.shell === false ? command.arguments?.join(' ') : command?.value) ?? '';
+  if (!/sleep|exit|false/.test(text)) return NOTHING;
+  let durationMs = 0;
+  for (const step of text.split(/;|&&|\n/)) {
+    const words = step.trim().replace(/^(exec\s+)?(\S*\/)?(sh\s+-c\s+)?/, '');
+    const [, amount, unit = ''] = /^sleep\s+(infinity|\d+(?:\.\d*)?|\.\d+)([smhd]?)$/.exec(words) ?? [];
+    if (amount) durationMs += amount === 'infinity' ? Infinity : Number(amount) * (UNIT_MS[unit] ?? 0);
+    const code = words === 'false' ? '1' : /^exit\s+(\d+)$/.exec(words)?.[1];
+    if (code) return { durationMs, exitCode: Number(code) % 256 };
+  }
+  return { durationMs, exitCode: 0 };
+}
+
+export class SimulatedRuntime implements Runtime {
+  readonly isSimulated = true;
+  readonly #clock: Clock;
+  readonly #behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
+  readonly #instant: Program;
+
+  constructor(clock: Clock, behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined) {
+    this.#clock = clock;
+    this.#behaviour = behaviour;
+    this.#instant = this.#program(NOTHING, {});
+  }
+
+  prepare({ agent, info, command }: Launch): Program {
+    const script = readScript(command);
+    const behaviour = this.#behaviour?.({ taskId: info.task_id.value, agentId: agent.id, hostname: agent.hostname, info });
+    return script === NOTHING && !behaviour ? this.#instant : this.#program(script, behaviour ?? {});
+  }
+
+  #program(script: Script, behaviour: Behaviour): Program {
+    const { outcome, durationMs = script.durationMs, startDelayMs = 0 } = behaviour;
+    const exit = { code: outcome === undefined ? script.exitCode : Number(outcome !== 'finished') };
+    return {
+      startDelayMs,
+      launchError: outcome === 'launch-failed' ? 'simulated failure' : undefined,
+      instantExit: durationMs <= 0 ? exit : undefined,
+      start: (onExit) => new SimulatedProcess(this.#clock, behaviour, durationMs, exit, onExit),
+    };
+  }
+}
+
+class SimulatedProcess implements Process {
+  readonly #clock: Clock;
+  readonly #behaviour: Behaviour;
+  readonly #onExit: (exit: Exit) => void;
+  readonly #timers: Cancel[] = [];
+
+  constructor(clock: Clock, behaviour: Behaviour, durationMs: number, exit: Exit, onExit: (exit: Exit) => void) {
+    this.#clock = clock;
+    this.#behaviour = behaviour;
+    this.#onExit = onExit;
+    this.#exitAfter(durationMs, exit);
+  }
+
+  signal(signal: 'SIGTERM' | 'SIGKILL'): void {
+    this.#exitAfter(signal === 'SIGTERM' ? (this.#behaviour.stopDelayMs ?? 0) : 0, { signal });
+  }
+
+  probe({ command, http }: Probe, done: (result: ProbeResult) => void): Cancel {
+    const passed = this.#behaviour.healthy ?? readScript(command).exitCode === 0;
+    const httpStatus = passed ? 200 : 500;
+    return this.#clock.setTimer(0, () => done({ passed, code: http ? httpStatus : Number(!passed) }));
+  }
+
+  #exitAfter(delayMs: number, exit: Exit): void {
+    this.#timers.push(
+      this.#clock.setTimer(delayMs, () => {
+        for (const cancel of this.#timers) cancel();
+        this.#onExit(exit);
+      }),
+    );
+  }
+}

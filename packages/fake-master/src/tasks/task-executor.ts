@@ -1,0 +1,178 @@
+// The life of one task under Mesos' command executor.
+import type { v1 } from '@paceline/mesos/codec';
+import type { Cancel, Clock } from '../clock.js';
+import { messageOf } from '../errors.js';
+import { durationMs, Reason, Source, State, type TaskInfo } from '../wire/messages.js';
+import { checkStatusOf, HealthChecker, startCheck } from './checkers.js';
+import type { Exit, Process, Program } from './runtime.js';
+
+const DEFAULT_GRACE_MS = 3000;
+const SIGNAL_NAMES: Partial<Record<NodeJS.Signals, string>> = {
+  SIGTERM: 'Terminated',
+  SIGKILL: 'Killed',
+  SIGABRT: 'Aborted',
+  SIGSEGV: 'Segmentation fault',
+  SIGINT: 'Interrupt',
+  SIGHUP: 'Hangup',
+};
+
+export interface Details {
+  /** The executor, unless it is given. */
+  readonly source?: Source | undefined;
+  readonly reason?: Reason | undefined;
+  readonly message?: string | undefined;
+  readonly healthy?: boolean | undefined;
+  readonly checkStatus?: v1.CheckStatusInfo.$Properties | undefined;
+}
+
+export interface Surroundings {
+  readonly clock: Clock;
+  readonly isSimulated: boolean;
+  readonly reportsKilling: boolean;
+  report(state: State, details?: Details): void;
+}
+
+/** The agent's handle on a task that has not ended. */
+export interface Execution {
+  kill(graceMs?: number, maxGraceMs?: number): void;
+  /** Ends it without a word. */
+  destroy(): void;
+}
+
+export const KILLED_DURING_LAUNCH: Details = {
+  source: Source.SOURCE_AGENT,
+  reason: Reason.REASON_TASK_KILLED_DURING_LAUNCH,
+  message: 'Killed before delivery to executor',
+};
+
+export function launchFailure(cause: string): Details {
+  const message = `Failed to launch container: ${cause}`;
+  return { source: Source.SOURCE_AGENT, reason: Reason.REASON_CONTAINER_LAUNCH_FAILED, message };
+}
+
+export function describeExit(exit: Exit): string {
+  if ('code' in exit) return `Command exited with status ${exit.code}`;
+  return `Command terminated with signal ${SIGNAL_NAMES[exit.signal] ?? exit.signal}`;
+}
+
+export function stateAfter(exit: Exit): State {
+  return 'code' in exit && exit.code === 0 ? State.TASK_FINISHED : State.TASK_FAILED;
+}
+
+export class TaskExecutor implements Execution {
+  readonly #around: Surroundings;
+  readonly #ownGraceMs: number;
+  readonly #cancels: Cancel[] = [];
+  #process: Process | undefined;
+  #health: HealthChecker | undefined;
+  #checkStatus: v1.CheckStatusInfo.$Properties | undefined;
+  #killedFor: 'request' | 'health' | 'time' | undefined;
+  #sigkillAtMs = Infinity;
+  #killedAtMs = 0;
+  #isOver = false;
+
+  constructor(around: Surroundings, info: TaskInfo) {
+    this.#around = around;
+    this.#ownGraceMs = durationMs(info.kill_policy?.grace_period) ?? DEFAULT_GRACE_MS;
+  }
+
+  begin(info: TaskInfo, program: Program): void {
+    if (program.startDelayMs > 0) this.#after(program.startDelayMs, () => this.#start(info, program));
+    else this.#start(info, program);
+  }
+
+  kill(graceMs = this.#ownGraceMs, maxGraceMs = Infinity): void {
+    if (this.#process) this.#stop('request', Math.min(graceMs, maxGraceMs));
+    else this.#end(State.TASK_KILLED, KILLED_DURING_LAUNCH);
+  }
+
+  destroy(): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#stopWatching();
+    this.#process?.signal('SIGKILL');
+  }
+
+  /** False if it has no health check, or does not run yet. */
+  forceHealth(healthy: boolean): boolean {
+    if (!this.#killedFor) this.#health?.force(healthy);
+    return this.#health !== undefined;
+  }
+
+  #start(info: TaskInfo, program: Program): void {
+    try {
+      if (program.launchError !== undefined) throw new Error(program.launchError);
+      this.#process = program.start((exit) => this.#onExit(exit));
+    } catch (error) {
+      this.#end(State.TASK_FAILED, launchFailure(messageOf(error)));
+      return;
+    }
+    const { clock, isSimulated } = this.#around;
+    const subject = { clock, isSimulated, process: this.#process };
+    const { check, health_check } = info;
+    this.#checkStatus = check ? checkStatusOf(check) : undefined;
+    this.#report(State.TASK_STARTING, {});
+    this.#report(State.TASK_RUNNING, {});
+
+    const limitMs = durationMs(info.max_completion_time);
+    if (limitMs !== undefined) this.#after(limitMs, () => this.#stop('time', 0));
+    if (health_check) this.#health = new HealthChecker(subject, health_check, this.#onHealth);
+    if (check) this.#cancels.push(startCheck(subject, check, this.#onCheck));
+  }
+
+  readonly #onHealth = (healthy: boolean, mustKill: boolean): void => {
+    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED, healthy });
+    if (mustKill) this.#stop('health', this.#ownGraceMs);
+  };
+
+  readonly #onCheck = (status: v1.CheckStatusInfo.$Properties): void => {
+    this.#checkStatus = status;
+    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED });
+  };
+
+  #stop(cause: 'request' | 'health' | 'time', graceMs: number): void {
+    const nowMs = this.#around.clock.wallMs();
+    if (!this.#killedFor) {
+      this.#killedFor = cause;
+      this.#killedAtMs = nowMs;
+      this.#stopWatching();
+      if (this.#around.reportsKilling && cause !== 'time') this.#report(State.TASK_KILLING, {});
+      this.#process?.signal('SIGTERM');
+    }
+    // A repeated kill can shorten the grace period, but never extend it.
+    if (this.#killedAtMs + graceMs >= this.#sigkillAtMs) return;
+    this.#sigkillAtMs = this.#killedAtMs + graceMs;
+    this.#after(this.#sigkillAtMs - nowMs, () => this.#process?.signal('SIGKILL'));
+  }
+
+  #onExit(exit: Exit): void {
+    const message = describeExit(exit);
+    if (this.#killedFor === 'time') {
+      this.#end(State.TASK_FAILED, { message, reason: Reason.REASON_MAX_COMPLETION_TIME_REACHED });
+    } else if (this.#killedFor) {
+      this.#end(State.TASK_KILLED, { message, healthy: this.#killedFor === 'health' ? false : undefined });
+    } else {
+      this.#end(stateAfter(exit), { message });
+    }
+  }
+
+  #end(state: State, details: Details): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#stopWatching();
+    this.#report(state, details);
+  }
+
+  #report(state: State, details: Details): void {
+    this.#around.report(state, this.#checkStatus ? { ...details, checkStatus: this.#checkStatus } : details);
+  }
+
+  #after(delayMs: number, run: () => void): void {
+    this.#cancels.push(this.#around.clock.setTimer(delayMs, run));
+  }
+
+  #stopWatching(): void {
+    this.#health?.stop();
+    for (const cancel of this.#cancels.splice(0)) cancel();
+  }
+}
