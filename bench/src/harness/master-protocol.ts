@@ -21,10 +21,11 @@ export interface Books {
   readonly busyMs: number;
   readonly launched: number;
   readonly lastLaunchMs: number;
-  /** Tasks whose RUNNING, and whose FINISHED, has been acknowledged. */
+  readonly acks: number;
+  readonly lastAckMs: number;
+  /** Tasks that have run, and that have finished, less one for each update that is not yet acknowledged. */
   readonly started: number;
   readonly finished: number;
-  readonly lastFinishMs: number;
   readonly doubles: number;
   readonly overcommits: number;
   readonly invalid: number;
@@ -41,7 +42,7 @@ export interface MasterCommands {
   isSubscribed(): boolean;
   countLaunches(): number;
   readBooks(): Books;
-  addAgents(agents: readonly AgentPlan[]): void;
+  addAgents(agents: readonly AgentPlan[]): Promise<void>;
   /** Returns the launches so far. */
   failOver(): number;
 }

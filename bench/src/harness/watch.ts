@@ -10,6 +10,7 @@ import type { Scope } from './scope.js';
 
 const POLL_MS = 50;
 const POINT_MS = 500;
+const ACKS_PER_TASK = 3;
 
 export interface WatchOptions {
   readonly master: MasterProcess;
@@ -48,14 +49,15 @@ export class Watch {
 
   /** Returns false if the books stood still before they got there. */
   async until(count: 'launched' | 'started' | 'finished', goal: number): Promise<boolean> {
-    const movement = ({ launched, started, finished }: Books): number => launched + started + finished;
     let moved = this.books;
     while (this.books[count] < goal) {
       await this.#scope.sleep(POLL_MS);
       await this.#read();
-      if (movement(this.books) > movement(moved)) moved = this.books;
+      if (this.books.launched > moved.launched || this.books.acks > moved.acks) moved = this.books;
       if (this.books.nowMs - moved.nowMs > this.#options.patienceMs) return false;
-      sayProgress(`${formatNumber(this.books[count])} of ${formatNumber(goal)} tasks ${count}`);
+      sayProgress(
+        `${formatNumber(this.books.launched)} tasks launched, ${formatNumber(this.books.acks)} updates acknowledged`,
+      );
     }
     return true;
   }
@@ -77,7 +79,7 @@ export class Watch {
     const faults = faultsIn(books, tasks, books.finished);
     if (!isComplete) return { figures: {}, timeline: this.timeline, faults };
 
-    const wallMs = books.lastFinishMs - this.#first.nowMs;
+    const wallMs = books.lastAckMs - this.#first.nowMs;
     const figures = {
       tasksPerSecond: (tasks * 1000) / wallMs,
       wallSeconds: wallMs / 1000,
@@ -100,10 +102,10 @@ export class Watch {
   }
 
   #addPoint(): void {
-    const { nowMs, finished } = this.books;
+    const { nowMs, acks } = this.books;
     this.timeline.push({
       seconds: (nowMs - this.#first.nowMs) / 1000,
-      tasksPerSecond: ((finished - this.#atLastPoint.finished) * 1000) / (nowMs - this.#atLastPoint.nowMs),
+      tasksPerSecond: (((acks - this.#atLastPoint.acks) / ACKS_PER_TASK) * 1000) / (nowMs - this.#atLastPoint.nowMs),
       acceptP99Ms: percentile(this.#recentLatenciesMs, 0.99),
       memoryMiB: this.#options.meter.sample()?.memoryMiB,
       storeMiB: this.#options.storeMiB?.(),

@@ -1,0 +1,81 @@
+// The program that holds the fake master. It obeys the benchmark that started it, and ends with it.
+import { startFakeMaster, type FakeMaster } from '@paceline/fake-master';
+import type { Books, MasterAnswer, MasterCommands, MasterPlan, MasterRequest } from './harness/master-protocol.js';
+
+const RESCIND_INTERVAL_MS = 10;
+/** The master's own clock. */
+const nowMs = (): number => performance.timeOrigin + performance.now();
+
+let master: FakeMaster;
+let acceptLatenciesMs: number[] = [];
+let subscriptionsBeforeFailover = 0;
+
+async function start({ agents, seed, taskRunMs = 0, rescindedShare }: MasterPlan): Promise<string> {
+  const behaviour = { durationMs: taskRunMs };
+  master = await startFakeMaster({
+    agents,
+    seed,
+    behaviour: taskRunMs === 0 ? undefined : () => behaviour,
+    onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
+  });
+  master.faults.holdOffers();
+  if (rescindedShare !== undefined) setInterval(() => rescindUpTo(rescindedShare), RESCIND_INTERVAL_MS);
+  return master.url;
+}
+
+/** The oldest offers go first, since those are the likeliest to be in the middle of a launch. */
+function rescindUpTo(share: number): void {
+  const { offers, rescinds } = master.ledger.read();
+  const count = Math.floor(offers * share) - rescinds;
+  if (count > 0) master.faults.rescindOffers({ count });
+}
+
+function readBooks(): Books {
+  const ledger = master.ledger.read();
+  const { TASK_RUNNING, TASK_FINISHED } = ledger.tasksByState;
+  const books = {
+    nowMs: nowMs(),
+    busyMs: performance.eventLoopUtilization().active,
+    launched: ledger.launches,
+    lastLaunchMs: ledger.lastLaunchAtMs ?? NaN,
+    acks: ledger.acknowledgements,
+    lastAckMs: ledger.lastAckAtMs ?? NaN,
+    started: Math.max(0, TASK_RUNNING + TASK_FINISHED - ledger.unacknowledgedUpdates),
+    finished: Math.max(0, TASK_FINISHED - ledger.unacknowledgedUpdates),
+    doubles: ledger.doubledInstances,
+    overcommits: ledger.overcommits,
+    invalid: ledger.invalidTasks - ledger.overcommits,
+    rescinds: ledger.rescinds,
+    acceptLatenciesMs,
+  };
+  acceptLatenciesMs = [];
+  return books;
+}
+
+const commands: MasterCommands = {
+  start,
+  readBooks,
+  openOffers() {
+    master.faults.releaseOffers();
+    return nowMs();
+  },
+  isSubscribed: () => master.ledger.read().calls.SUBSCRIBE > subscriptionsBeforeFailover,
+  countLaunches: () => master.ledger.read().launches,
+  async addAgents(agents) {
+    for (const agent of agents) await master.addAgent(agent);
+  },
+  failOver() {
+    const { calls, launches } = master.ledger.read();
+    subscriptionsBeforeFailover = calls.SUBSCRIBE;
+    master.faults.failover();
+    return launches;
+  },
+};
+
+async function answer({ id, command, args }: MasterRequest): Promise<void> {
+  const value: unknown = await Reflect.apply(commands[command], commands, args);
+  process.send?.({ id, value } satisfies MasterAnswer);
+}
+
+process.on('message', (request: MasterRequest) => void answer(request));
+process.on('disconnect', () => process.exit());

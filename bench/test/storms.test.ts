@@ -1,0 +1,126 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, it } from 'vitest';
+import { skipPostgres } from '../../test/support/postgres.js';
+import { STORMS } from '../src/storms/catalog.js';
+import { bench, tempDir } from './program.js';
+
+const TINY = ['--tasks', '600', '--agents', '5'];
+const CARELESS_PEER = `"${process.execPath}" "${fileURLToPath(new URL('careless-peer.js', import.meta.url))}"`;
+
+const skipGo = !existsSync('/usr/share/gocode/src/github.com/mesos/mesos-go') && process.env.CI !== 'true';
+if (skipGo)
+  console.warn(
+    'mesos-go is not installed (apt-get install golang-go golang-github-mesos-mesos-go-dev), so its tests are skipped.',
+  );
+
+async function reportOf(...args: string[]) {
+  const { exitCode, stdout, stderr } = await bench([...args, '--json']);
+  expect(exitCode, stderr + stdout).toBe(0);
+  return JSON.parse(stdout);
+}
+
+describe('paceline-bench storm', () => {
+  it('prints rate, CPU and memory, saves its reports, ignores the settings of the shell, and leaves nothing behind', async () => {
+    const [out, temp] = [tempDir(), tempDir()];
+    const files = ['--json', join(out, 'r.json'), '--html', join(out, 'r.html'), '--record', join(out, 'r.trace')];
+    const { exitCode, stdout, stderr } = await bench([...TINY, ...files], { TMPDIR: temp, PACELINE_STORE: 'no URL' });
+    expect(exitCode, stderr).toBe(0);
+    expect(stdout).toMatch(/Tasks a second +[\d,.]+\nCPU a task +[\d,.]+ µs\n[^]*Peak memory +[\d,.]+ MiB/);
+    expect(JSON.parse(readFileSync(join(out, 'r.json'), 'utf8')).series[0].summary.traceMiB.median).toBeGreaterThan(0);
+    expect(readFileSync(join(out, 'r.html'), 'utf8')).toContain('<polyline');
+    expect(readdirSync(temp)).toEqual([]);
+  });
+
+  const ownFigures = {
+    'small-jobs': 'submitSeconds',
+    rescinds: 'rescinds',
+    failover: 'reconcileSeconds',
+    'api-load': 'apiP99Ms',
+  };
+  it.concurrent.each(Object.keys(STORMS).slice(1))('completes %s with clean books', async (name) => {
+    const size =
+      name === 'failover'
+        ? ['--tasks', '150', '--agents', '5']
+        : name === 'rescinds'
+          ? ['--tasks', '2000', '--agents', '20']
+          : TINY;
+    const { series } = await reportOf('storm', name, ...size);
+    expect(series[0].summary).toHaveProperty(ownFigures[name] ?? 'tasksPerSecond');
+  });
+
+  it.skipIf(skipGo || skipPostgres)('takes turns with the Go peer, on PostgreSQL', async () => {
+    const { exitCode, stdout, stderr } = await bench([...TINY, '--peer', 'go', '--store', 'postgres', '--rounds', '2']);
+    expect(exitCode, stderr).toBe(0);
+    expect(stderr.match(/(?<=^Round )\d of 2: \w+/gm)).toEqual([
+      '1 of 2: Paceline',
+      '1 of 2: Go',
+      '2 of 2: Paceline',
+      '2 of 2: Go',
+    ]);
+    expect(stdout).toMatch(/PostgreSQL's CPU a task[^]*rate against Go peer: [\d.]+×/);
+  });
+
+  it.concurrent.each([
+    ['no mistake', 0, /rate against Peer 1/],
+    ['double', 1, /FAILED: Peer 1, round 1: Instances launched twice: 1\./],
+    ['lose', 1, /FAILED: Peer 1, round 1: Tasks lost.*: 1\./],
+  ])('judges by the books a peer that is told: %s', async (mistake, status, words) => {
+    const patience = mistake === 'lose' ? '5' : '30';
+    const { exitCode, stdout, stderr } = await bench([
+      '--tasks',
+      '4',
+      '--agents',
+      '1',
+      '--patience',
+      patience,
+      '--peer',
+      `${CARELESS_PEER} ${mistake}`,
+    ]);
+    expect(stdout, stderr).toMatch(words);
+    expect(exitCode).toBe(status);
+  });
+
+  it("shows the scheduler's own words when it cannot start", async () => {
+    const { exitCode, stderr } = await bench([...TINY, '--serve-arg=--no-such-flag']);
+    expect(stderr).toMatch(/The scheduler ended early[^]*--no-such-flag/);
+    expect(exitCode).toBe(1);
+  });
+
+  it('removes its folders on Ctrl-C', async () => {
+    const temp = tempDir();
+    const running = bench(['storm', 'failover', '--tasks', '320', '--agents', '1'], { TMPDIR: temp });
+    await expect.poll(() => readdirSync(temp, { recursive: true }).length).toBeGreaterThan(2);
+    running.kill('SIGINT');
+    expect((await running).exitCode).toBe(130);
+    expect(readdirSync(temp)).toEqual([]);
+  });
+
+  it.concurrent.each([
+    [['storm', 'hail'], 'huge-job, small-jobs'],
+    [['--tasks', '1e3'], 'a whole number from 1 to 1,000,000'],
+    [['--store', 'mysql'], 'sqlite, postgres'],
+    [['--html', 'no/such/folder/report.html'], 'does not exist'],
+    [['storm', 'rescinds', '--peer', 'go'], 'only the huge-job storm'],
+  ])('refuses %j before it starts anything', async (args, remedy) => {
+    expect(await bench(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(remedy) });
+  });
+});
+
+describe.concurrent('paceline-bench target', () => {
+  async function verdictsOf(...names: string[]) {
+    const { verdicts } = await reportOf('target', ...names, '--scale', '0.003', '--rounds', '1');
+    // A small run says nothing about a target.
+    expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(new Set(['not judged']));
+    return verdicts;
+  }
+
+  it('puts a figure beside each target that needs nothing installed', async () => {
+    expect(await verdictsOf('latency', 'soak', 'parked')).toHaveLength(6);
+  });
+
+  it.skipIf(skipGo || skipPostgres)('puts a figure beside the targets that need Go or PostgreSQL', async () => {
+    expect(await verdictsOf('build', 'takeover')).toHaveLength(2);
+  });
+});
