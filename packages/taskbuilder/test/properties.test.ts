@@ -1,16 +1,32 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { addTotals, totalResources } from '@paceline/core';
+import { validateAccept } from '@paceline/fake-master';
 import { v1 } from '@paceline/mesos/codec';
 import { buildBatch, formatTaskId, needOf, Room, TaskBuilder } from '@paceline/taskbuilder';
 import { AGENT_PORTS, scenario, SEED } from './arbitraries.js';
 import { overdrawn } from './ledger.js';
-import { codeOf, decodeBatch, launch, offerJson, tasksOf } from './offers.js';
+import { callJson, codeOf, decodeBatch, encodeOffer, launch, offerJson, tasksOf } from './offers.js';
 
 const SEEDED = { seed: SEED, numRuns: 250 };
 const offeredIn = (encoded) => totalResources(encoded.flatMap((bytes) => v1.Offer.decode(bytes).resources));
 
 describe('for random offers and specs', () => {
+  it("whatever is built passes the fake master's validation, which does refuse it on poorer offers", () => {
+    let taskCount = 0;
+    const property = fc.property(scenario, ({ offers, batch }) => {
+      const { bytes } = buildBatch(batch);
+      if (bytes.length === 0) return;
+      expect(validateAccept(bytes, batch.launches[0].offers)).toEqual([]);
+      const emptied = offers.map((offer) => encodeOffer({ ...offer, resources: [] }));
+      const tasks = tasksOf(callJson(bytes));
+      expect(validateAccept(bytes, emptied)).toHaveLength(tasks.length);
+      taskCount += tasks.length;
+    });
+    fc.assert(property, SEEDED);
+    expect(taskCount).toBeGreaterThan(250);
+  });
+
   it('no reservation is overdrawn and no port is used twice', () => {
     const property = fc.property(scenario, ({ batch }) => {
       const offers = batch.launches[0].offers.map(offerJson);

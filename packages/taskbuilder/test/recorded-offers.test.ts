@@ -1,6 +1,7 @@
 import { Piscina } from 'piscina';
 import { afterAll, describe, expect, it } from 'vitest';
 import { OfferPool } from '@paceline/core';
+import { validateAccept } from '@paceline/fake-master';
 import { decodeEvent } from '@paceline/mesos/codec';
 import { needOf, Room } from '@paceline/taskbuilder';
 import { decode } from '../../../test/mesos/kit/wire.mjs';
@@ -79,7 +80,7 @@ async function play(name, { lag, maxPerJob }) {
   return { sent, voided };
 }
 
-/** Returns the call's tasks. */
+/** Judges a launch by the fake master's rules, by plain accounting and by the reference. Returns its tasks. */
 function expectValid({ batch, built, stale }) {
   const offers = batch.launches[0].offers.map(offerJson);
   const launches = decodeBatch(built);
@@ -89,6 +90,7 @@ function expectValid({ batch, built, stale }) {
     failures: [],
     overdrawn: [],
   });
+  expect(validateAccept(built.bytes, batch.launches[0].offers)).toEqual([]);
   expect(launches).toEqual(referenceBatch(batch));
   // The kit's codec shares nothing with ours, and refuses a message that lacks a required field.
   expect(decode('scheduler.Call', Buffer.from(built.bytes))).toEqual(call);
