@@ -39,8 +39,8 @@ export class Term {
   #resolveEnded: (cause: Error | undefined) => void = () => undefined;
   #isAwake = false;
   #isWindowFull = false;
-  /** In the commit that is in flight. */
-  #storingTasks = 0;
+  /** Tasks and updates in the commit that is in flight. */
+  #storing = 0;
   #alarm: { readonly atMs: number; readonly cancel: () => void } | undefined;
 
   constructor(context: Context, lease: Lease, stored: StoredState) {
@@ -57,7 +57,7 @@ export class Term {
     this.#committer = new Committer(context, {
       timers,
       takeStep: () => {
-        this.#storingTasks = planner.gatheredTasks;
+        this.#storing = planner.gatheredTasks + planner.gatheredUpdates;
         return planner.takeStep();
       },
       onDurable: (step) => this.#release(step),
@@ -151,7 +151,7 @@ export class Term {
 
   /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
   #roomForTasks(): number {
-    const underWay = this.#builds.taskCount + this.planner.gatheredTasks + this.#storingTasks + this.#calls.taskCount;
+    const underWay = this.#builds.taskCount + this.planner.gatheredTasks + this.#storing + this.#calls.taskCount;
     const room = WINDOW - underWay - this.planner.gatheredUpdates - this.#acker.backlog;
     this.#isWindowFull = room < TASKS_PER_TURN;
     const mayLaunch = this.#phase === 'running' && this.#committer.failure === undefined && this.#builds.hasRoom;
@@ -175,7 +175,7 @@ export class Term {
   #release(step: Step): void {
     const { writes, calls, updates, notices } = step;
     const { counters, observer } = this.#context;
-    this.#storingTasks = 0;
+    this.#storing = 0;
     if (writes.length + calls.length + updates.length + notices.length === 0) return;
     if (writes.length + calls.length > 0) this.wake();
     this.#calls.add(calls);

@@ -41,7 +41,9 @@ test('instance ranges hold what a set would', () => {
       if (isRemoval) expect(ranges.delete(number)).toBe(plain.delete(number));
       else [ranges, plain].forEach((set) => set.add(number));
     }
-    const members = ranges.toRanges().flatMap(([begin, end]) => Array.from({ length: end - begin + 1 }, (_, at) => begin + at));
+    const members = ranges
+      .toRanges()
+      .flatMap(([begin, end]) => Array.from({ length: end - begin + 1 }, (_, at) => begin + at));
     expect(members).toEqual([...plain].sort((a, b) => a - b));
     expect([ranges.size, ranges.lowest]).toEqual([plain.size, members[0]]);
   });
@@ -50,7 +52,11 @@ test('instance ranges hold what a set would', () => {
 
 test('progress read back from its pages tells what a map would', () => {
   const instances = [0, 1, 2, 1022, 1023, 1024, 5000];
-  const change = fc.tuple(fc.constantFrom(...instances), fc.constantFrom('retry', 'retry', 'succeeded', 'failed'), fc.boolean());
+  const change = fc.tuple(
+    fc.constantFrom(...instances),
+    fc.constantFrom('retry', 'retry', 'succeeded', 'failed'),
+    fc.boolean(),
+  );
   const property = fc.property(listOf(change), (changes) => {
     const pages = new Map<number, { page: number; marks: string }>();
     const plain = new Map<number, number | string>();
@@ -65,7 +71,8 @@ test('progress read back from its pages tells what a map would', () => {
       for (const page of progress.takeChanges()) pages.set(page.page, page);
       progress = new Progress([...pages.values()]);
     }
-    for (const instance of instances) expect(progress.outcomeOf(instance) ?? progress.retriesSpentBy(instance)).toBe(plain.get(instance) ?? 0);
+    for (const instance of instances)
+      expect(progress.outcomeOf(instance) ?? progress.retriesSpentBy(instance)).toBe(plain.get(instance) ?? 0);
   });
   fc.assert(property, SEEDED);
 });

@@ -138,11 +138,13 @@ function fileForMoves(state: State, instance: Instance, isWanted: boolean): void
   );
   file(moves.backingOff, isWanted && state.nowMs < instance.notBeforeMs);
 
-  const atMs = isWanted ? Math.min(...live.map(availableAtMs)) : Infinity;
-  moves.available += Number(state.nowMs >= atMs) - Number(instance.isAvailable);
-  instance.isAvailable = state.nowMs >= atMs;
-  if (!instance.isAvailable && atMs !== Infinity && atMs !== instance.availableAtMs) {
-    state.timers.add(atMs, () => reviewInstance(state, instance));
+  const timesMs = isWanted ? live.map(availableAtMs) : [];
+  const isAvailable = timesMs.some((atMs) => atMs <= state.nowMs);
+  moves.available += Number(isAvailable) - Number(instance.isAvailable);
+  instance.isAvailable = isAvailable;
+  const reviewAtMs = Math.min(...timesMs.filter((atMs) => atMs > state.nowMs));
+  if (reviewAtMs !== Infinity && reviewAtMs !== instance.reviewAtMs) {
+    state.timers.add(reviewAtMs, () => reviewInstance(state, instance));
   }
-  instance.availableAtMs = atMs;
+  instance.reviewAtMs = reviewAtMs;
 }

@@ -27,7 +27,8 @@ export class Instance {
   isReady = false;
   isHealthy = false;
   isAvailable = false;
-  availableAtMs = Infinity;
+  /** When one of its tasks will have been ready for long enough. */
+  reviewAtMs = Infinity;
 
   constructor(job: Job, number: number) {
     this.job = job;

@@ -1,0 +1,109 @@
+import type { CallFate } from './world/link.js';
+import type { World } from './world/world.js';
+
+function forAWhile({ time, chance }: World, start: () => void, end: () => void) {
+  start();
+  time.after(chance.oneOf([100, 2000, 8000, 45_000]), end);
+}
+
+const BAD_FATES: CallFate[] = ['dropped', 'failed', 'answer-lost', 'late'];
+
+function crash({ leader, chance }: World) {
+  if (leader) leader.clock.stepsToLive = chance.oneOf([1, chance.between(1, 20), chance.between(1, 400)]);
+}
+
+export const FAULTS: ((world: World) => void)[] = [
+  crash,
+  crash,
+  crash,
+  ({ leader }) => leader?.engine.stop(),
+  (world) => {
+    const clock = world.leader?.clock;
+    if (clock)
+      forAWhile(
+        world,
+        () => clock.freeze(),
+        () => clock.thaw(),
+      );
+  },
+  ({ mesos, chance }) => mesos.failOver(chance.oneOf([0, 3000]), chance.oneOf([0, 5000])),
+  ({ mesos }) => mesos.rescindOffers(),
+  ({ leader }) => leader?.link.cut(),
+  (world) => {
+    const { network, leader } = world;
+    forAWhile(
+      world,
+      () => (network.isDown = true),
+      () => (network.isDown = false),
+    );
+    leader?.link.cut();
+  },
+  (world) => {
+    const { network, chance } = world;
+    const lossy = () => (chance.happens(0.3) ? chance.oneOf(BAD_FATES) : 'delivered');
+    forAWhile(
+      world,
+      () => (network.fateOf = lossy),
+      () => (network.fateOf = () => 'delivered'),
+    );
+  },
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.network.latencyMs = [1, 400]),
+      () => (world.network.latencyMs = [1, 3]),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.network.duplicateRate = 0.3),
+      () => (world.network.duplicateRate = 0),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.store.isDown = true),
+      () => (world.store.isDown = false),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.store.lostAnswerRate = 0.3),
+      () => (world.store.lostAnswerRate = 0),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.store.commitMs = [50, 900]),
+      () => (world.store.commitMs = [1, 8]),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.workers.deathRate = 0.5),
+      () => (world.workers.deathRate = 0),
+    ),
+  (world) =>
+    forAWhile(
+      world,
+      () => (world.workers.buildMs = [10, 500]),
+      () => (world.workers.buildMs = [0, 2]),
+    ),
+  (world) => {
+    const { mesos, chance } = world;
+    const hosts = mesos.hostnames.filter(() => chance.happens(0.3));
+    forAWhile(
+      world,
+      () => hosts.forEach((host) => mesos.partition(host, chance.oneOf([0, 5000]))),
+      () => hosts.forEach((host) => mesos.heal(host)),
+    );
+  },
+  ({ mesos, chance }) => mesos.replaceAgent(chance.oneOf(mesos.hostnames)),
+  ({ mesos, chance, time }) => mesos.scheduleMaintenance([chance.oneOf(mesos.hostnames)], time.nowMs + 15_000, 20_000),
+];
+
+/** The passing faults end by themselves. */
+export function mendEverything({ schedulers, mesos }: World) {
+  for (const { clock } of schedulers) clock.stepsToLive = Infinity;
+  mesos.scheduleMaintenance([], 0, 0);
+}

@@ -1,0 +1,45 @@
+import type { JobView } from '@paceline/planner';
+import type { World } from './world/world.js';
+
+/** What is not yet as the jobs ask, judged by the tasks that really run on the agents. */
+export function findUnsettled(world: World) {
+  if (!world.leader?.engine.status.subscribed) return 'no scheduler is subscribed';
+  const { views, mesos } = world;
+  const jobs = views.jobs({ limit: 100 }).items.map(({ name }) => views.job(name));
+  const running = mesos.runningTasks();
+  const orphan = running.find((task) => !jobs.some(({ name }) => name === task.job));
+  if (orphan) return `${orphan.taskId} runs without a job`;
+  for (const job of jobs) {
+    const problem = problemOf(
+      job,
+      running.filter((task) => task.job === job.name),
+    );
+    if (problem) return `${job.name} ${problem}: ${JSON.stringify([job, views.why(job.name)])}`;
+  }
+  const { liveTasks, pendingInstances, used } = views.overview();
+  const isCounted = liveTasks === running.length && used.cpus === running.length && pendingInstances === 0;
+  return isCounted ? undefined : `the totals are off: ${JSON.stringify(views.overview())}`;
+}
+
+function problemOf({ kind, status, spec, counts }: JobView, running: ReturnType<World['mesos']['runningTasks']>) {
+  if (status === 'stopped' || status === 'succeeded' || status === 'failed')
+    return running.length > 0 && 'has tasks left';
+  if (kind === 'batch' || status !== 'running') return `is ${status}`;
+  const instances = new Set(running.map(({ instance }) => instance));
+  if (running.length !== spec.instances || instances.size !== spec.instances) return `runs ${running.length} tasks`;
+  if (counts.ready !== spec.instances) return 'is not ready';
+  if (running.some(({ env }) => env.RELEASE !== spec.env?.RELEASE)) return 'runs an old version';
+  return spec.constraints?.some((constraint) => breaks(constraint, running)) && 'breaks a constraint';
+}
+
+function breaks(
+  [field, operator, value]: NonNullable<JobView['spec']['constraints']>[number],
+  running: { hostname: string; rack: string | undefined }[],
+) {
+  const values = running.map((task) => (field === 'hostname' ? task.hostname : task.rack));
+  const most = Math.max(0, ...values.map((one) => values.filter((other) => other === one).length));
+  if (operator === 'UNIQUE') return most > 1;
+  if (operator === 'MAX_PER') return most > Number(value);
+  if (operator === 'CLUSTER') return most < values.length;
+  return operator === 'UNLIKE' && values.includes(String(value));
+}

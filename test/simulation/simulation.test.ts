@@ -1,0 +1,59 @@
+import type { EngineOptions } from '@paceline/engine';
+import type { Write } from '@paceline/planner';
+import { describe, expect, test } from 'vitest';
+import { playStory } from './story.js';
+
+const SEEDS_PER_TEST = 20;
+const firstSeed = Number(process.env.SEED ?? 1);
+const seedCount = Number(process.env.SEEDS ?? (process.env.SEED ? 1 : 200));
+
+for (let from = firstSeed; from < firstSeed + seedCount; from += SEEDS_PER_TEST) {
+  const to = Math.min(from + SEEDS_PER_TEST, firstSeed + seedCount) - 1;
+  test(`seeds ${from} to ${to} keep every invariant, and settle`, { timeout: 300_000 }, async () => {
+    for (let seed = from; seed <= to; seed++) expect((await playStory(seed)).referee.breaches).toEqual([]);
+  });
+}
+
+test('a seed replays exactly', async () => {
+  const [first, second] = [await playStory(7), await playStory(7)];
+  expect(first.launched.length).toBeGreaterThan(0);
+  expect(second.calls).toEqual(first.calls);
+});
+
+/** The engine is told that such commits are durable before they are. */
+const answeringEarly = (type: Write['type']) => (options: EngineOptions) => {
+  const { store } = options;
+  const commit = store.commit.bind(store);
+  let landed = Promise.resolve();
+  store.commit = (writes) => {
+    const before = landed;
+    landed = landed.then(() => commit(writes)).catch(() => {});
+    return writes.some((write) => write.type === type) &&
+      writes.every((write) => write.type !== (type === 'launches' ? 'statuses' : 'launches'))
+      ? before
+      : landed;
+  };
+  return options;
+};
+
+/** Every term counts its runs from the same number. */
+function forgettingRuns(options: EngineOptions) {
+  const { store, clock } = options;
+  const load = store.load.bind(store);
+  store.load = async () => {
+    const stored = await load();
+    return { ...stored, scheduler: stored.scheduler && { ...stored.scheduler, lastRun: 0 } };
+  };
+  clock.wallMs = () => Date.UTC(2030, 0, 1);
+  return options;
+}
+
+describe('the simulation catches', () => {
+  test.each([
+    ['an ack before the store', 1, answeringEarly('statuses'), 'was acknowledged before it was stored'],
+    ['an ACCEPT before the store', 1, answeringEarly('launches'), 'left before its launch was stored'],
+    ['a reused task id', 1, forgettingRuns, 'A task id was used twice'],
+  ])('%s, at seed %i', async (_fault, seed, sabotage, breach) => {
+    await expect(playStory(seed, sabotage)).rejects.toThrow(breach);
+  });
+});

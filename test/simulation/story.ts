@@ -1,0 +1,104 @@
+// One seed's story: users change jobs while everything fails, then the faults stop and every job must settle.
+import { Unavailable } from '@paceline/engine';
+import { Refusal, type Commands } from '@paceline/planner';
+import { FAULTS, mendEverything } from './faults.js';
+import { findUnsettled } from './settled.js';
+import { GOOD_COMMAND, USER_ACTIONS } from './users.js';
+import { Chance } from './world/chance.js';
+import { OPERATOR, World, type WorldOptions } from './world/world.js';
+
+const TURNS = 40;
+const SETTLE_MS = 30 * 60_000;
+/** Longer than the hold time and the longest outage of the store together. */
+const MAX_OFFER_AGE_MS = 60_000;
+
+export async function playStory(seed: number, sabotage?: WorldOptions['sabotage']) {
+  const shape = new Chance(-seed);
+  const world = new World({
+    seed,
+    agents: Array.from({ length: shape.between(5, 7) }, (_, at) => ({
+      resources: 'cpus:16;mem:8192;ports:[31000-31049]',
+      attributes: `rack:r${at % 3}`,
+    })),
+    leaseMs: shape.oneOf([Infinity, 3000]),
+    settings: { reconcileIntervalMs: 120_000, maintenanceLeadMs: 10_000 },
+    ...(sabotage && { sabotage }),
+  });
+  try {
+    keepSchedulersRunning(world);
+    await world.untilSubscribed();
+    await rage(world, shape.oneOf([0.1, 0.4, 0.7]));
+    mendEverything(world);
+    await settle(world);
+  } catch (cause) {
+    const replay = `SEED=${seed} npm run test:simulation`;
+    throw new Error(`Seed ${seed} failed: ${(cause as Error).message}\nReplay it with: ${replay}`, { cause });
+  }
+  return world;
+}
+
+/** Plays the service manager, which starts a process again when it dies. */
+function keepSchedulersRunning(world: World) {
+  const wanted = world.store.leaseMs === Infinity ? 1 : 2;
+  const alive = world.schedulers.filter(({ clock, exit }) => !clock.isDead && !exit);
+  for (const { exit } of world.schedulers)
+    world.referee.require(!(exit instanceof Error), `A scheduler failed: ${(exit as Error)?.stack}`);
+  if (alive.length < wanted) world.startScheduler();
+  const oldest = world.leader?.link.heldOffers.values().next().value ?? Infinity;
+  world.referee.require(world.time.nowMs - oldest < MAX_OFFER_AGE_MS, 'An offer was never answered');
+  world.time.after(500, () => keepSchedulersRunning(world));
+}
+
+async function rage(world: World, faultShare: number) {
+  const { chance } = world;
+  for (let turn = 0; turn < TURNS; turn++) {
+    request(world, (commands) => chance.oneOf(USER_ACTIONS)(commands, world));
+    // Most faults strike while the request's work is under way.
+    await world.run(chance.oneOf([0, 5, 20, 100, 300]));
+    if (chance.happens(faultShare)) chance.oneOf(FAULTS)(world);
+    await world.run(chance.oneOf([10, 200, 1000, 3000, 10_000]));
+  }
+}
+
+/** Does not wait for the answer, which a crash may keep from ever coming. */
+function request(world: World, ask: (commands: Commands) => unknown) {
+  world.leader?.engine.change(ask).then(
+    (answer) => checkDurable(world, answer),
+    (error) => world.referee.require(error instanceof Refusal || error instanceof Unavailable, error.stack),
+  );
+}
+
+function checkDurable(world: World, answer: unknown) {
+  const job = (answer as Partial<ReturnType<Commands['submit']>> | undefined)?.job;
+  if (!job?.name) return;
+  const isStored = world.store.writes.some(
+    (write) => write.type === 'job' && write.record.name === job.name && write.record.version >= job.version,
+  );
+  world.referee.require(isStored, `A change to ${job.name} was answered before it was stored`);
+}
+
+async function settle(world: World) {
+  const endMs = world.time.nowMs + SETTLE_MS;
+  for (;;) {
+    request(world, (commands) => openEveryGate(commands, world));
+    await world.run(10_000);
+    const unsettled = findUnsettled(world);
+    if (!unsettled) return;
+    if (world.time.nowMs > endMs) throw new Error(`It never settled: ${unsettled}`);
+  }
+}
+
+/** What an operator does after an outage. A service that is broken, with no update left to undo, gets mended. */
+function openEveryGate(commands: Commands, { views }: World) {
+  commands.setLaunchesPaused(false);
+  commands.confirmRecovery();
+  commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
+  for (const { hostname, mode } of views.agents({ limit: 100 }).items)
+    if (mode === 'draining') commands.setHostMode(hostname, 'up');
+  for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
+    const { spec, rollout } = views.job(name);
+    if (kind !== 'service' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;
+    if (spec.command !== GOOD_COMMAND) commands.submit({ ...spec, command: GOOD_COMMAND }, OPERATOR);
+    else if (rollout?.state === 'failed') commands.restart(name, OPERATOR);
+  }
+}

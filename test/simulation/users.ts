@@ -1,0 +1,67 @@
+import type { Commands } from '@paceline/planner';
+import { jobWith, OPERATOR, type World } from './world/world.js';
+
+export const GOOD_COMMAND = 'sleep 1000000';
+const SERVICES = ['web', 'api', 'cache'];
+const BATCHES = ['report', 'import'];
+const CONSTRAINTS = [
+  [],
+  [],
+  [['hostname', 'UNIQUE']],
+  [['rack', 'MAX_PER', 2]],
+  [['rack', 'GROUP_BY']],
+  [['rack', 'CLUSTER']],
+  [['rack', 'UNLIKE', 'r0']],
+];
+
+function submitService(commands: Commands, { chance }: World) {
+  const spec = jobWith({
+    name: chance.oneOf(SERVICES),
+    instances: chance.between(0, 4),
+    command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
+    env: { RELEASE: String(chance.between(1, 3)) },
+    ports: [{ name: 'http', env: 'PORT' }],
+    constraints: chance.oneOf(CONSTRAINTS),
+    update: {
+      deadline: '1m',
+      ...chance.oneOf([{}, { maxSurge: 2 }, { maxSurge: 0, maxUnavailable: 1 }, { autoRollback: false }]),
+    },
+    backoff: { max: '10s' },
+    replaceUnreachableAfter: chance.oneOf(['2s', '30s']),
+    ...(chance.happens(0.5) && { healthCheck: { http: { port: 'http', path: '/' }, delay: '1s', interval: '1s' } }),
+  });
+  return commands.submit(spec, OPERATOR);
+}
+
+function submitBatch(commands: Commands, { chance }: World) {
+  const spec = jobWith({
+    name: chance.oneOf(BATCHES),
+    kind: 'batch',
+    instances: chance.oneOf([1, 5, 20, 120]),
+    command: chance.oneOf(['true', 'sleep 1', 'sleep 5', 'exit 1']),
+    retries: chance.between(0, 2),
+    priority: chance.between(0, 1),
+  });
+  return commands.submit(spec, { ...OPERATOR, start: chance.happens(0.5) });
+}
+
+const anyJob = ({ chance }: World) => chance.oneOf([...SERVICES, ...BATCHES]);
+
+export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
+  ...Array(6).fill(submitService),
+  ...Array(5).fill(submitBatch),
+  (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),
+  (commands, world) => commands.stop(anyJob(world), OPERATOR),
+  (commands, world) => commands.start(anyJob(world), OPERATOR),
+  (commands, world) => commands.delete(anyJob(world), OPERATOR),
+  (commands, world) => commands.restart(anyJob(world), OPERATOR),
+  (commands, world) => commands.rollBack(anyJob(world), undefined, OPERATOR),
+  (commands, { chance }) => commands.setHostMode(`host-${chance.between(0, 4)}`, chance.oneOf(['draining', 'up'])),
+  (commands, { chance }) => commands.setLaunchesPaused(chance.happens(0.2)),
+  (commands) => commands.confirmRecovery(),
+  (commands, { chance }) => {
+    const { status } = commands.requestFleet(chance.happens(0.3) ? 'STOP_REQUESTED' : 'START_REQUESTED');
+    if (status === 'START_REQUESTED') commands.moveFleet(status, 'RUNNING', new Date(0));
+  },
+  (_commands, world) => world.views.why(anyJob(world)),
+];

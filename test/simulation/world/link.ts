@@ -1,0 +1,176 @@
+import type { Master } from '@paceline/engine';
+import { MesosError, type SubscriptionListener } from '@paceline/mesos';
+import { encodeCall, v1, type Acknowledgement, type SchedulerCall, type SchedulerEvent } from '@paceline/mesos/codec';
+import type { Stream } from './mesos.js';
+import type { ProcessClock } from './time.js';
+import type { World } from './world.js';
+
+const { Call } = v1.scheduler;
+
+export interface SentCall {
+  readonly type: keyof typeof Call.Type;
+  readonly atMs: number;
+  readonly offerIds: string[];
+  readonly taskIds: string[];
+  readonly launched: { taskId: string; agentId: string; ports: number[]; info: v1.TaskInfo.$Properties }[];
+  readonly uuid: string | undefined;
+}
+
+/** `dropped` is answered and ignored. `late` fails for the caller, and lands seconds afterwards. */
+export type CallFate = 'delivered' | 'dropped' | 'failed' | 'answer-lost' | 'late';
+
+export interface Network {
+  isDown: boolean;
+  latencyMs: [least: number, most: number];
+  duplicateRate: number;
+  fateOf: (call: SentCall) => CallFate;
+}
+
+function describeCall(bytes: Uint8Array, atMs: number): SentCall {
+  const { type, accept, decline, kill, reconcile, acknowledge } = Call.decode(bytes);
+  const launched = (accept?.operations?.[0]?.launch?.task_infos ?? []).map((info) => ({
+    taskId: info.task_id.value,
+    agentId: info.agent_id.value,
+    ports: info.discovery?.ports?.ports?.map(({ number }) => number) ?? [],
+    info,
+  }));
+  const addressed = [kill, acknowledge, ...(reconcile?.tasks ?? [])].flatMap((task) => task?.task_id.value ?? []);
+  return {
+    type: Call.Type[type] as SentCall['type'],
+    atMs,
+    offerIds: (accept ?? decline)?.offer_ids?.map(({ value }) => value) ?? [],
+    taskIds: [...addressed, ...launched.map(({ taskId }) => taskId)],
+    launched,
+    uuid: acknowledge ? Buffer.from(acknowledge.uuid).toString('hex') : undefined,
+  };
+}
+
+interface Attempt {
+  readonly listener: SubscriptionListener;
+  frameworkId: string | undefined;
+  stream?: Stream;
+  isSubscribed: boolean;
+}
+
+/** Stands in for the HTTP client. Events keep their order, and calls do not. */
+export class Link implements Master {
+  hasUnansweredSubscribe = false;
+  /** Offers that the scheduler has heard of and not answered, with when it heard. */
+  readonly heldOffers = new Map<string, number>();
+  readonly #world: World;
+  readonly #clock: ProcessClock;
+  readonly #isLeader: () => boolean;
+  #attempt: Attempt | undefined;
+  #lastEventAtMs = 0;
+
+  constructor(world: World, clock: ProcessClock, isLeader: () => boolean) {
+    this.#world = world;
+    this.#clock = clock;
+    this.#isLeader = isLeader;
+  }
+
+  subscribe(frameworkId: string | undefined, listener: SubscriptionListener) {
+    if (!this.#attempt) void this.#connect({ listener, frameworkId, isSubscribed: false }, 0);
+  }
+
+  unsubscribe() {
+    const stream = this.#attempt?.stream;
+    this.#attempt = undefined;
+    this.heldOffers.clear();
+    this.#world.time.after(this.#latency(), () => stream?.close());
+  }
+
+  /** The connection breaks, and the scheduler notices. */
+  cut() {
+    if (this.#attempt?.stream) this.#lose(this.#attempt);
+  }
+
+  async send(call: SchedulerCall) {
+    const { time, network, referee, calls, mesos } = this.#world;
+    const attempt = this.#attempt;
+    if (!attempt?.isSubscribed) throw new MesosError('not-subscribed', 'There is no stream.');
+    const bytes = encodeCall(attempt.frameworkId!, call);
+    const sent = describeCall(bytes, time.nowMs);
+    calls.push(sent);
+    referee.checkSent(sent, this.#isLeader());
+    for (const offerId of sent.offerIds) this.heldOffers.delete(offerId);
+
+    const fate = network.isDown ? 'failed' : network.fateOf(sent);
+    let isTaken = fate === 'dropped';
+    const latencyMs = this.#latency();
+    time.after(fate === 'late' ? this.#world.chance.between(100, 4000) : latencyMs, () => {
+      if (fate === 'dropped' || fate === 'failed') return;
+      isTaken = mesos.call(attempt.stream!, bytes);
+      if (isTaken) referee.noteLanded(sent);
+    });
+    await this.#clock.sleep(latencyMs + this.#latency());
+    if (!isTaken || fate === 'answer-lost') throw new MesosError('connection-lost', 'The call got no answer.');
+  }
+
+  acknowledge(ack: Acknowledgement, done: (error?: Error) => void) {
+    this.send({ type: 'acknowledge', ...ack }).then(() => done(), done);
+  }
+
+  /** Delivers an event on the current stream, as if the master had sent it. */
+  inject(event: SchedulerEvent) {
+    if (this.#attempt) this.#carry(this.#attempt, event);
+  }
+
+  #latency() {
+    return this.#world.chance.between(...this.#world.network.latencyMs);
+  }
+
+  async #connect(attempt: Attempt, delayMs: number) {
+    const { network, mesos, referee } = this.#world;
+    this.#attempt = attempt;
+    await this.#clock.sleep(delayMs);
+    const isAllowed = await attempt.listener.beforeSubscribe!().then(
+      () => true,
+      () => false,
+    );
+    if (this.#attempt !== attempt) return;
+    referee.require(!isAllowed || this.#isLeader(), 'A scheduler that does not lead subscribed');
+    if (isAllowed && !network.isDown) {
+      attempt.stream = mesos.subscribe(attempt.frameworkId, this.#world.roles, {
+        onEvent: (event) => {
+          referee.noteEvent(event);
+          this.#carry(attempt, event);
+          if (event.type === 'update' && this.#world.chance.happens(network.duplicateRate)) {
+            this.#world.time.after(this.#world.chance.between(0, 3000), () => this.#carry(attempt, event));
+          }
+        },
+        onEnd: () => this.#inOrder(() => this.#lose(attempt)),
+      });
+    }
+    if (!attempt.stream) void this.#connect({ ...attempt }, 200);
+  }
+
+  #inOrder(run: () => void) {
+    const { nowMs } = this.#world.time;
+    this.#lastEventAtMs = Math.max(this.#lastEventAtMs, nowMs + this.#latency());
+    this.#clock.setTimer(this.#lastEventAtMs - nowMs, run);
+  }
+
+  #carry(attempt: Attempt, event: SchedulerEvent) {
+    this.#inOrder(() => {
+      if (this.#attempt !== attempt) return;
+      if (event.type === 'subscribed') [attempt.frameworkId, attempt.isSubscribed] = [event.frameworkId, true];
+      else if (event.type === 'error') this.unsubscribe();
+      else if (event.type === 'offers') {
+        for (const { message } of event.offers) this.heldOffers.set(message.id.value, this.#world.time.nowMs);
+      } else if (event.type === 'rescind') {
+        this.heldOffers.delete(event.offerId);
+        this.#world.referee.noteRescind(event.offerId);
+      }
+      attempt.listener.onEvent(event);
+    });
+  }
+
+  #lose(attempt: Attempt) {
+    if (this.#attempt !== attempt) return;
+    this.unsubscribe();
+    const { listener, frameworkId, isSubscribed } = attempt;
+    void this.#connect({ listener, frameworkId, isSubscribed: false }, 50);
+    if (isSubscribed) listener.onDisconnected(new MesosError('connection-lost', 'The stream broke.'));
+  }
+}

@@ -1,0 +1,66 @@
+import { DEFAULT_ENGINE_SETTINGS, Engine, type Builder, type EngineOptions, type Lifecycle } from '@paceline/engine';
+import { buildBatch } from '@paceline/taskbuilder';
+import { Link } from './link.js';
+import { StoreClient } from './store.js';
+import { ProcessClock } from './time.js';
+import type { World } from './world.js';
+
+/** One scheduler process: the real engine, planner, core, acker and task builder, on virtual ports. */
+export class Scheduler {
+  readonly clock: ProcessClock;
+  readonly link: Link;
+  readonly engine: Engine;
+  readonly lifecycle: Lifecycle[] = [];
+  /** Set once `run` has ended. */
+  exit: Error | 'stopped' | undefined;
+
+  constructor(world: World, url: string) {
+    const clock = (this.clock = new ProcessClock(world.time));
+    const store = new StoreClient(world, clock);
+    this.link = new Link(world, clock, () => world.store.holder?.client === store);
+    clock.onDeath = () => this.link.unsubscribe();
+    const ask = async <Answer>(read: () => Answer) => {
+      await clock.sleep(world.chance.between(...world.network.latencyMs));
+      if (world.network.isDown || world.isOperatorApiRefused) throw new Error('The operator API did not answer.');
+      const answer = read();
+      await clock.sleep(world.chance.between(...world.network.latencyMs));
+      return answer;
+    };
+    const options: EngineOptions = {
+      clock,
+      store,
+      master: this.link,
+      operator: {
+        getAgents: () => ask(() => world.mesos.getAgents()),
+        getTasks: () => ask(() => world.mesos.getTasks()),
+      },
+      builder: builderIn(world, clock),
+      ownUrl: url,
+      settings: { ...DEFAULT_ENGINE_SETTINGS, ...world.settings },
+      observer: {
+        onLifecycle: (event) => this.lifecycle.push(event),
+        onCommitted: ({ notices }) => notices.forEach((notice) => world.noteNotice(notice)),
+      },
+    };
+    this.engine = new Engine(world.sabotage(options));
+    this.engine.run().then(
+      () => (this.exit = 'stopped'),
+      (error) => (this.exit = error),
+    );
+  }
+
+  get isLeading() {
+    return !this.clock.isDead && !this.clock.isFrozen && this.engine.status.role === 'leader';
+  }
+}
+
+function builderIn({ workers, chance }: World, clock: ProcessClock): Builder {
+  return {
+    concurrency: 2,
+    async build(batch) {
+      await clock.sleep(chance.between(...workers.buildMs));
+      if (chance.happens(workers.deathRate)) throw new Error('The worker died.');
+      return buildBatch(batch);
+    },
+  };
+}
