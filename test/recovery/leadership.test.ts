@@ -1,0 +1,105 @@
+import { describe, expect, it } from 'vitest';
+import { runSql } from '../support/postgres.js';
+import {
+  expectEachRanOnce,
+  liveTaskIds,
+  run,
+  serve,
+  service,
+  startMaster,
+  storm,
+  succeed,
+  untilBooks,
+  untilReconciled,
+  usePostgres,
+} from './support.js';
+
+const { isSkipped, newStore } = usePostgres();
+
+const untilStandby = (scheduler, leader) =>
+  scheduler.until(async () => {
+    const { status, headers } = await scheduler.request('GET', '/v1/jobs');
+    return status === 307 && headers.get('location') === `${leader.url}/v1/jobs`;
+  });
+
+async function startPair(master, args: string[] = []) {
+  const store = await newStore();
+  const leader = await serve(master, store, { args });
+  const standby = await serve(master, store, { args, waitUntilReady: false });
+  await untilStandby(standby, leader);
+  return { store, leader, standby };
+}
+
+/** It cannot lapse during a test, so only a release can pass it on. */
+const LONG_LEASE = ['--lease', '10m'];
+
+describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
+  it('a standby redirects clients and keeps away from Mesos; SIGTERM hands it the lease and the tasks', async () => {
+    const master = await startMaster();
+    const { leader, standby } = await startPair(master, LONG_LEASE);
+    await run(master, leader, service(3));
+    await succeed('scale', 'web', '5', '--wait', '--url', standby.url);
+    expect((await standby.request('GET', '/healthz')).status).toBe(200);
+    expect(await standby.request('GET', '/readyz')).toMatchObject({ status: 503, body: { role: 'standby' } });
+    expect(master.ledger.read().calls.SUBSCRIBE).toBe(1);
+
+    const tasks = liveTaskIds(master);
+    expect(await leader.stop()).toMatchObject({ code: 0 });
+    await standby.untilReady();
+    await untilReconciled(standby);
+    expect((await standby.get('/v1/jobs/web')).counts.running).toBe(5);
+    expect(liveTaskIds(master)).toEqual(tasks);
+  });
+
+  it('a standby finishes the storm of a leader that was killed', async () => {
+    const [master, job] = [await startMaster({ agents: 64 }), storm(15_000)];
+    const { leader, standby } = await startPair(master);
+    await leader.submit(job);
+    await untilBooks(master, ({ launches }) => launches > 2000);
+    await leader.stop('SIGKILL');
+    expect(master.ledger.read().launches).toBeLessThan(job.instances);
+    await expectEachRanOnce(master, standby, job);
+  }, 180_000);
+
+  it('follower writes: a leader frozen past its lease in a storm neither writes nor calls when it thaws', async () => {
+    const [master, job] = [await startMaster({ agents: 64 }), storm(20_000)];
+    const { store, leader, standby } = await startPair(master);
+    await leader.submit(job);
+    await untilBooks(master, ({ launches }) => launches > 2000);
+    leader.signal('SIGSTOP');
+    // It waits in the frozen process's socket.
+    const lateChange = leader.request('PUT', '/v1/jobs/late', service(1, { name: 'late' }));
+    await standby.untilReady();
+    const { launches: launchesAtTakeover } = master.ledger.read();
+    await untilBooks(master, ({ launches }) => launches > launchesAtTakeover + 1000);
+
+    leader.signal('SIGCONT');
+    expect([307, 503]).toContain((await lateChange).status);
+    await untilStandby(leader, standby);
+    await expectEachRanOnce(master, standby, job);
+    expect(await runSql(store.store, `SELECT FROM paceline.records WHERE kind = 'job'`)).toHaveLength(1);
+    expect(standby.logs('disconnected')).toEqual([]);
+    expect(master.ledger.read().calls).toMatchObject({ SUBSCRIBE: 2, KILL: 0 });
+  }, 180_000);
+
+  it('stale leader: A leads, B leads and launches, and A leads again with no kill and no duplicate', async () => {
+    const master = await startMaster();
+    const { leader: a, standby: b } = await startPair(master);
+    await run(master, a, service(3));
+    a.signal('SIGSTOP');
+    await b.untilReady();
+    await run(master, b, service(6));
+    await run(master, b, service(2, { name: 'db' }));
+    const tasks = liveTaskIds(master);
+    a.signal('SIGCONT');
+    await untilStandby(a, b);
+
+    await b.stop();
+    await a.untilReady();
+    await untilReconciled(a);
+    expect(await a.get('/v1/status')).toMatchObject({ jobs: 2, liveTasks: 8, pendingInstances: 0 });
+    expect(await a.get('/v1/recovery')).toMatchObject({ unknownTasks: { count: 0 } });
+    expect(liveTaskIds(master)).toEqual(tasks);
+    expect(master.ledger.read()).toMatchObject({ launches: 8, calls: { KILL: 0 } });
+  });
+});
