@@ -1,4 +1,5 @@
 import type { Clock } from './clock.js';
+import type { TaskStateName } from './model/ledger.js';
 import type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 
 export interface AgentSpec {
@@ -11,6 +12,12 @@ export interface AgentSpec {
   readonly revocable?: string | undefined;
   readonly region?: string | undefined;
   readonly zone?: string | undefined;
+}
+
+export interface TaskEnd {
+  readonly taskId: string;
+  readonly agentId: string;
+  readonly state: TaskStateName;
 }
 
 export interface Credential {
@@ -38,6 +45,8 @@ export interface ClusterOptions extends AgentSpec {
   readonly seed?: number | undefined;
   /** Overrides what a simulated task's command would do. */
   readonly behaviour?: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
+  /** Called when a task really ends, also with its agent. It must not call the master before it returns. */
+  readonly onTaskEnd?: ((end: TaskEnd) => void) | undefined;
 }
 
 export interface MasterModelOptions extends ClusterOptions {

@@ -117,7 +117,7 @@ function makeOffer(cluster: Cluster, agent: Agent, framework: Framework, role: s
   cluster.offers.set(id, offer);
   agent.offers.add(offer);
   framework.offers.add(offer);
-  cluster.books.counts.offers++;
+  cluster.books.offer(sentMs);
   return offer;
 }
 

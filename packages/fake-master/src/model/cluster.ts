@@ -36,7 +36,7 @@ export class Cluster {
   readonly runtime: Runtime;
   readonly updateIds: UpdateIds;
   readonly updateEncoder: UpdateEncoder;
-  readonly books = new Books(() => this.offers.size);
+  readonly books: Books;
   readonly callFaults: CallFaults;
 
   masters: readonly MasterAddress[] = [{ hostname: 'localhost', port: 5050 }];
@@ -73,6 +73,7 @@ export class Cluster {
     this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());
+    this.books = new Books(() => this.offers.size, options.onTaskEnd);
     this.callFaults = new CallFaults(this.random);
     this.masterId = this.random.uuid();
     this.electedMs = clock.wallMs();

@@ -1,5 +1,6 @@
 // The master's own books, which a test can hold against what a scheduler claims.
 import { v1 } from '@paceline/mesos/codec';
+import type { ClusterOptions } from '../options.js';
 import { isTerminal, State } from '../wire/messages.js';
 import { InstanceBook, parseTaskId } from './instance-book.js';
 import { Latencies, type LatencySummary } from './latencies.js';
@@ -44,12 +45,15 @@ export interface LedgerCounts {
 export interface LedgerReport extends Readonly<LedgerCounts> {
   /** What is true on the agents: how many are in each live state, and how many have ended in each other. */
   readonly tasksByState: Readonly<Record<TaskStateName, number>>;
+  /** Acknowledged updates, by their state. */
+  readonly acknowledgedByState: Readonly<Record<TaskStateName, number>>;
   readonly calls: Readonly<Record<CallName, number>>;
   readonly outstandingOffers: number;
   /** The first few ids that doubled an instance, and the first few refusals. */
   readonly doubledExamples: readonly string[];
   readonly invalidExamples: readonly string[];
   /** Wall-clock times, or null before the first. */
+  readonly firstOfferAtMs: number | null;
   readonly firstLaunchAtMs: number | null;
   readonly lastLaunchAtMs: number | null;
   readonly lastAckAtMs: number | null;
@@ -61,6 +65,8 @@ export interface Ledger<Report = LedgerReport> {
   launchesOf(job: string, instance: number): number;
   /** Indexed by instance, up to the highest that was launched. */
   launchesByInstance(job: string): number[];
+  /** Starts `offerToAcceptMs` afresh, as after a warm-up. */
+  resetLatencies(): void;
 }
 
 export class Books implements Ledger {
@@ -81,19 +87,23 @@ export class Books implements Ledger {
     unacknowledgedUpdates: 0,
     droppedCalls: 0,
   };
-  readonly offerToAccept = new Latencies();
-  lastAckAtMs = NaN;
+  offerToAccept = new Latencies();
+  readonly #onTaskEnd: ClusterOptions['onTaskEnd'];
   readonly #outstandingOffers: () => number;
   readonly #instances = new InstanceBook();
   readonly #byState = new Float64Array(Object.keys(State).length);
+  readonly #acknowledged = new Float64Array(Object.keys(State).length);
   readonly #byCall = new Float64Array(Object.keys(CallType).length);
   readonly #doubledExamples: string[] = [];
   readonly #invalidExamples: string[] = [];
+  #firstOfferAtMs = NaN;
+  #lastAckAtMs = NaN;
   #firstLaunchAtMs = NaN;
   #lastLaunchAtMs = NaN;
 
-  constructor(outstandingOffers: () => number) {
+  constructor(outstandingOffers: () => number, onTaskEnd: ClusterOptions['onTaskEnd']) {
     this.#outstandingOffers = outstandingOffers;
+    this.#onTaskEnd = onTaskEnd;
   }
 
   read(): LedgerReport {
@@ -101,13 +111,15 @@ export class Books implements Ledger {
     return {
       ...this.counts,
       tasksByState: byName(State, this.#byState),
+      acknowledgedByState: byName(State, this.#acknowledged),
       calls: byName(CallType, this.#byCall),
       outstandingOffers: this.#outstandingOffers(),
       doubledExamples: [...this.#doubledExamples],
       invalidExamples: [...this.#invalidExamples],
+      firstOfferAtMs: orNull(this.#firstOfferAtMs),
       firstLaunchAtMs: orNull(this.#firstLaunchAtMs),
       lastLaunchAtMs: orNull(this.#lastLaunchAtMs),
-      lastAckAtMs: orNull(this.lastAckAtMs),
+      lastAckAtMs: orNull(this.#lastAckAtMs),
       offerToAcceptMs: this.offerToAccept.summary(),
     };
   }
@@ -121,6 +133,21 @@ export class Books implements Ledger {
     if (!counts) return [];
     const length = counts.words.findLastIndex((word) => word !== 0) + 1;
     return Array.from({ length }, (_, instance) => counts.launchesOf(instance));
+  }
+
+  resetLatencies(): void {
+    this.offerToAccept = new Latencies();
+  }
+
+  offer(nowMs: number): void {
+    if (this.counts.offers++ === 0) this.#firstOfferAtMs = nowMs;
+  }
+
+  acknowledgement(state: State, nowMs: number): void {
+    this.counts.acknowledgements++;
+    this.counts.unacknowledgedUpdates--;
+    this.#lastAckAtMs = nowMs;
+    add(this.#acknowledged, state, 1);
   }
 
   call(type: v1.scheduler.Call.Type): void {
@@ -160,7 +187,9 @@ export class Books implements Ledger {
     add(this.#byState, task.state, -1);
     add(this.#byState, state, 1);
     task.state = state;
-    if (isTerminal(state)) task.instanceCounts?.end(task.instance, state === State.TASK_FINISHED);
+    if (!isTerminal(state)) return;
+    task.instanceCounts?.end(task.instance, state === State.TASK_FINISHED);
+    this.#onTaskEnd?.({ taskId: task.id, agentId: task.agent.id, state: State[state] as TaskStateName });
   }
 }
 

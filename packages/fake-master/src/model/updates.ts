@@ -96,11 +96,8 @@ function sweep(cluster: Cluster): void {
 export function acknowledge(cluster: Cluster, task: Task, serial: number): void {
   const { head } = task;
   if (head?.serial !== serial || !task.agent.isLinked) return;
-  const { books } = cluster;
   const nowMs = cluster.clock.wallMs();
-  books.counts.acknowledgements++;
-  books.counts.unacknowledgedUpdates--;
-  books.lastAckAtMs = nowMs;
+  cluster.books.acknowledgement(head.state, nowMs);
   task.head = head.next;
   head.next = undefined;
   if (!task.head) task.tail = undefined;

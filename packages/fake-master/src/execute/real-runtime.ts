@@ -1,0 +1,110 @@
+// Runs tasks as processes of this machine, as the user who started the master, with no isolation.
+import type { SpawnOptions } from 'node:child_process';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { systemClock, type Cancel } from '../clock.js';
+import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from '../tasks/runtime.js';
+import { sent, type CommandInfo } from '../wire/messages.js';
+import { probeHttp, probeTcp } from './network-probes.js';
+import { ProcessGroups, type Signaller } from './process-groups.js';
+import { Sandboxes } from './sandboxes.js';
+
+/** A real executor takes a while to come up, and a task can be killed meanwhile. */
+const START_DELAY_MS = 100;
+
+export class RealRuntime implements Runtime {
+  readonly isSimulated = false;
+  readonly sandboxes = new Sandboxes();
+  readonly #groups = new ProcessGroups(this.sandboxes.root);
+  readonly #probes = new Set<AbortController>();
+
+  prepare(launch: Launch): Program {
+    return { startDelayMs: START_DELAY_MS, launchError: launchProblem(launch), start: (onExit) => this.#start(launch, onExit) };
+  }
+
+  /** Kills every process and removes the sandboxes. */
+  async close(): Promise<void> {
+    for (const probe of this.#probes) probe.abort();
+    await this.#groups.close();
+  }
+
+  #start({ agent, frameworkId, executorId, command }: Launch, onExit: (exit: Exit) => void): Process {
+    const sandbox = this.sandboxes.create(agent.id, frameworkId, executorId);
+    const cwd = sandbox.folder;
+    const env = {
+      PATH: process.env.PATH,
+      HOME: cwd,
+      LIBPROCESS_IP: agent.ip,
+      MESOS_AGENT_ENDPOINT: `${agent.ip}:${agent.port}`,
+      MESOS_DIRECTORY: cwd,
+      MESOS_SANDBOX: cwd,
+      MESOS_FRAMEWORK_ID: frameworkId,
+      MESOS_EXECUTOR_ID: executorId,
+      MESOS_SLAVE_ID: agent.id,
+      ...variablesOf(command),
+    };
+    const outputs = ['stdout', 'stderr'].map((name) => openSync(join(cwd, name), 'a'));
+    try {
+      const signal = this.#run(command ?? {}, { cwd, env, stdio: ['ignore', ...outputs] }, (exit, error) => {
+        if (error) appendFileSync(join(cwd, 'stderr'), `Failed to execute command: ${error.message}\n`);
+        this.sandboxes.end(sandbox);
+        onExit(exit);
+      });
+      return { signal, probe: (probe, done) => this.#probe(probe, { cwd, env }, done) };
+    } finally {
+      for (const output of outputs) closeSync(output);
+    }
+  }
+
+  #run(command: CommandInfo, options: SpawnOptions, onExit: (exit: Exit, error?: Error) => void): Signaller {
+    const value = command.value ?? '';
+    if (command.shell !== false) return this.#groups.start('/bin/sh', ['-c', value], { ...options, argv0: 'sh' }, onExit);
+    const [argv0, ...args] = command.arguments ?? [];
+    return this.#groups.start(value, args, { ...options, argv0 }, onExit);
+  }
+
+  #probe(probe: Probe, around: SpawnOptions, done: (result: ProbeResult) => void): Cancel {
+    const stop = new AbortController();
+    let isWanted = true;
+    const cancelTimeout = systemClock.setTimer(probe.timeoutMs, () => stop.abort());
+    this.#probes.add(stop);
+    void this.#attempt(probe, around, stop.signal)
+      .catch((): ProbeResult => ({ passed: false }))
+      .then((result) => {
+        cancelTimeout();
+        this.#probes.delete(stop);
+        if (isWanted) done(result);
+      });
+    return () => {
+      isWanted = false;
+      stop.abort();
+    };
+  }
+
+  async #attempt({ command, http, tcp }: Probe, around: SpawnOptions, stop: AbortSignal): Promise<ProbeResult> {
+    if (http) return probeHttp(http, stop);
+    if (tcp) return probeTcp(tcp.port, stop);
+    const options: SpawnOptions = { ...around, env: { ...around.env, ...variablesOf(command) }, stdio: 'ignore' };
+    const exit = await new Promise<Exit>((resolve) => {
+      const signal = this.#run(command ?? {}, options, resolve);
+      stop.addEventListener('abort', () => signal('SIGKILL'));
+    });
+    return 'code' in exit ? { passed: exit.code === 0, code: exit.code } : { passed: false };
+  }
+}
+
+function variablesOf(command: CommandInfo | null | undefined): Record<string, string> {
+  const entries = (command?.environment?.variables ?? []).map(({ name, value, secret }): [string, string] => [
+    name,
+    secret ? Buffer.from(secret.value?.data ?? []).toString() : (value ?? ''),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** A command that was written for an image, or needs fetched files, would do something else here. */
+function launchProblem({ info, command }: Launch): string | undefined {
+  const container = info.container ?? info.executor?.container;
+  if (container?.docker ?? container?.mesos?.image) return 'the fake master does not run container images';
+  if (command?.uris?.length) return 'the fake master does not fetch URIs';
+  return command && sent(command, 'value') !== undefined ? undefined : 'the command has no value';
+}
