@@ -8,6 +8,7 @@ import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
 import { addConvertCommand } from './commands/convert.js';
+import { addDevCommand } from './commands/dev.js';
 import { addFakeMasterCommand } from './commands/fake-master.js';
 import { addFleetCommands } from './commands/fleet.js';
 import { addFrameworkCommands } from './commands/framework.js';
@@ -50,6 +51,7 @@ function createProgram(): Command {
 
   program.commandsGroup('Servers and tools:');
   addServeCommand(program);
+  addDevCommand(program);
   addConvertCommand(program);
   addFakeMasterCommand(program);
   // SERVERS

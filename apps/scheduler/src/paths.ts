@@ -4,3 +4,4 @@ export const BUILD_WORKER_URL = new URL('../dist/worker.js', import.meta.url);
 export const SQLITE_WORKER_URL = new URL('../dist/sqlite-worker.js', import.meta.url);
 export const CONSOLE_URL = new URL('../../console/dist/', import.meta.url);
 export const EXAMPLE_JOB_URL = new URL('../../../examples/jobs/hello.yaml', import.meta.url);
+export const EXAMPLE_SERVICE_URL = new URL('../../../examples/jobs/web.yaml', import.meta.url);

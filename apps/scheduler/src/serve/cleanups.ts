@@ -17,6 +17,16 @@ export class Cleanups {
     this.#steps.push(step);
   }
 
+  /** Leaves nothing open if `start` rejects. */
+  async runIfFails<Started>(start: () => Promise<Started>): Promise<Started> {
+    try {
+      return await start();
+    } catch (error) {
+      await this.run();
+      throw error;
+    }
+  }
+
   /** A step that fails does not keep the others from running. */
   async run(): Promise<void> {
     const step = this.#steps.pop();

@@ -35,14 +35,9 @@ export interface Scheduler {
 }
 
 /** Resolves once the API answers. If it rejects, nothing is left open. */
-export async function startScheduler(invocation: Invocation): Promise<Scheduler> {
+export function startScheduler(invocation: Invocation): Promise<Scheduler> {
   const cleanups = new Cleanups();
-  try {
-    return await assemble(invocation, cleanups);
-  } catch (error) {
-    await cleanups.run();
-    throw error;
-  }
+  return cleanups.runIfFails(() => assemble(invocation, cleanups));
 }
 
 async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Scheduler> {

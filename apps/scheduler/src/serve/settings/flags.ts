@@ -2,10 +2,15 @@ import { Option, type Command } from 'commander';
 import { flagOf, SETTING_GROUPS, SETTINGS, type GivenSettings, type SettingName } from './table.js';
 
 /** The flags keep their text and have no defaults, so that the environment and the file can fill the gaps. */
-export function addSettingFlags(command: Command, isOffered: (name: SettingName) => boolean = () => true): Command {
+export function addSettingFlags(
+  command: Command,
+  isOffered: (name: SettingName) => boolean = () => true,
+  shownDefaults: GivenSettings = {},
+): Command {
   for (const [title, group] of Object.entries(SETTING_GROUPS)) {
     for (const name of (Object.keys(group) as SettingName[]).filter(isOffered)) {
-      const { kind, help, default: fallback } = SETTINGS[name];
+      const { kind, help } = SETTINGS[name];
+      const fallback = shownDefaults[name] ?? SETTINGS[name].default;
       const option = kind.placeholder
         ? new Option(`${flagOf(name)} <${kind.placeholder}>`, fallback ? `${help} (default: ${fallback})` : help)
         : new Option(flagOf(name), help).preset('true');

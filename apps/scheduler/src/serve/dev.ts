@@ -1,0 +1,47 @@
+// A scheduler and a fake master in one process.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startFakeMaster } from '@paceline/fake-master';
+import { messageOf } from '../cli/errors.js';
+import { Cleanups } from './cleanups.js';
+import { printNextSteps, runExample } from './example.js';
+import { startScheduler, type Scheduler } from './scheduler.js';
+import type { GivenSettings } from './settings/table.js';
+
+/** They differ, so that constraints have something to work on. */
+const AGENTS = ['a', 'a', 'b'].map((rack) => ({ attributes: `rack:${rack}` }));
+
+export async function startDev(given: GivenSettings, withExample: boolean): Promise<Scheduler> {
+  const cleanups = new Cleanups();
+  const scheduler = await cleanups.runIfFails(async () => {
+    const master = cleanups.add(await startFakeMaster({ agents: AGENTS, execute: true }));
+    const dataDir = given.dataDir ?? (await temporaryDir(cleanups));
+    // Any other variable may be meant for a real cluster, whose store this must never touch.
+    const env = { PACELINE_LISTEN: process.env.PACELINE_LISTEN };
+    return startScheduler({ flags: { logFormat: 'text', ...given, dataDir, master: master.url }, env });
+  });
+
+  let isStopping = false;
+  const welcome = async (): Promise<void> => {
+    if (withExample) await runExample(scheduler.url);
+    if (given.logFormat?.toLowerCase() !== 'json') printNextSteps(scheduler.url);
+  };
+  welcome().catch((error: unknown) => {
+    if (!isStopping) scheduler.log.error({ cause: messageOf(error) }, 'the example did not run');
+  });
+  return {
+    ...scheduler,
+    ended: scheduler.ended.finally(() => cleanups.run()),
+    stop() {
+      isStopping = true;
+      scheduler.stop();
+    },
+  };
+}
+
+async function temporaryDir(cleanups: Cleanups): Promise<string> {
+  const dir = await mkdtemp(join(tmpdir(), 'paceline-dev-'));
+  cleanups.defer(() => rm(dir, { recursive: true, force: true }));
+  return dir;
+}
