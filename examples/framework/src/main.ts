@@ -62,6 +62,6 @@ client.subscribe(undefined, {
     if (event.type === 'update') handleUpdate(event.update);
     if (event.type === 'error') throw new Error(event.message);
   },
-  onDisconnected: warn,
+  onDisconnected: () => undefined, // The client subscribes again by itself.
   onAttemptFailed: warn,
 });
