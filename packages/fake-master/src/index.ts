@@ -8,7 +8,14 @@ export type { EventSink } from './model/framework.js';
 export type { LatencySummary } from './model/latencies.js';
 export type { Ledger, LedgerReport } from './model/ledger.js';
 export { MasterModel, type AgentSummary, type OperatorAnswer, type TaskSummary } from './model/master-model.js';
-export type { AgentSpec, ClusterOptions, Credential, FakeMasterOptions, MasterModelOptions, TaskEnd } from './options.js';
+export type {
+  AgentSpec,
+  ClusterOptions,
+  Credential,
+  FakeMasterOptions,
+  MasterModelOptions,
+  TaskEnd,
+} from './options.js';
 export { startFakeMaster, type FakeMaster, type ServerLedgerReport } from './start.js';
 export type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 export { validateAccept, type RefusedTask } from './validation/validate-accept.js';

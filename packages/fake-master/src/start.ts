@@ -11,7 +11,14 @@ import { AgentPlanner, type AgentPlan } from './model/agent-plan.js';
 import { Cluster } from './model/cluster.js';
 import { faultsOf, type Faults } from './model/faults.js';
 import type { Ledger, LedgerReport } from './model/ledger.js';
-import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './model/master-model.js';
+import {
+  admitAgent,
+  agentsOf,
+  shutDownAgent,
+  tasksOf,
+  type AgentSummary,
+  type TaskSummary,
+} from './model/master-model.js';
 import type { AgentSpec, FakeMasterOptions } from './options.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -49,7 +56,9 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     cluster?.clock.close();
-    return (closing ??= Promise.all([runtime?.close(), ...listeners.map((each) => each.close())]).then(() => undefined));
+    return (closing ??= Promise.all([runtime?.close(), ...listeners.map((each) => each.close())]).then(
+      () => undefined,
+    ));
   };
   const open = async (...args: Parameters<typeof listen>): Promise<number> => {
     const listener = await listen(...args);
@@ -66,7 +75,10 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
     const admit = async (plan: AgentPlan): Promise<AgentSummary> => {
       if (!runtime) return admitAgent(first.cluster, { ...plan, port: sharedPort });
       const files = { sandboxes: runtime.sandboxes, agentId: '' };
-      const agent = admitAgent(first.cluster, { ...plan, port: await open(plan.ip, 0, (head) => agentHandler(first, files, head)) });
+      const agent = admitAgent(first.cluster, {
+        ...plan,
+        port: await open(plan.ip, 0, (head) => agentHandler(first, files, head)),
+      });
       files.agentId = agent.id;
       return agent;
     };

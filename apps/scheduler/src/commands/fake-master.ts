@@ -18,7 +18,9 @@ interface Flags {
 }
 
 function durationOption(flag: string, description: string, defaultText: string): Option {
-  return new Option(`${flag} <duration>`, description).argParser(parseDurationMs).default(parseDurationMs(defaultText), defaultText);
+  return new Option(`${flag} <duration>`, description)
+    .argParser(parseDurationMs)
+    .default(parseDurationMs(defaultText), defaultText);
 }
 
 export function addFakeMasterCommand(program: Command): void {

@@ -18,12 +18,16 @@ export function probeTcp(port: number, signal: AbortSignal): Promise<ProbeResult
 }
 
 /** Follows redirects that stay on this machine. One that leaves it counts as the answer. */
-export async function probeHttp({ scheme, port, path }: NonNullable<Probe['http']>, signal: AbortSignal): Promise<ProbeResult> {
+export async function probeHttp(
+  { scheme, port, path }: NonNullable<Probe['http']>,
+  signal: AbortSignal,
+): Promise<ProbeResult> {
   let url = new URL(`${scheme === 'https' ? scheme : 'http'}://${HOST}:${port}${path ?? ''}`);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const { status, location } = await request(url, signal);
     const next = status >= 300 && status < 400 && location !== undefined ? new URL(location, url) : undefined;
-    if (!next || ![HOST, 'localhost'].includes(next.hostname)) return { passed: status >= 200 && status < 400, code: status };
+    if (!next || ![HOST, 'localhost'].includes(next.hostname))
+      return { passed: status >= 200 && status < 400, code: status };
     url = next;
   }
   return { passed: false };

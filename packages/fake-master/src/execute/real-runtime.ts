@@ -19,7 +19,11 @@ export class RealRuntime implements Runtime {
   readonly #probes = new Set<AbortController>();
 
   prepare(launch: Launch): Program {
-    return { startDelayMs: START_DELAY_MS, launchError: launchProblem(launch), start: (onExit) => this.#start(launch, onExit) };
+    return {
+      startDelayMs: START_DELAY_MS,
+      launchError: launchProblem(launch),
+      start: (onExit) => this.#start(launch, onExit),
+    };
   }
 
   /** Kills every process and removes the sandboxes. */
@@ -58,7 +62,8 @@ export class RealRuntime implements Runtime {
 
   #run(command: CommandInfo, options: SpawnOptions, onExit: (exit: Exit, error?: Error) => void): Signaller {
     const value = command.value ?? '';
-    if (command.shell !== false) return this.#groups.start('/bin/sh', ['-c', value], { ...options, argv0: 'sh' }, onExit);
+    if (command.shell !== false)
+      return this.#groups.start('/bin/sh', ['-c', value], { ...options, argv0: 'sh' }, onExit);
     const [argv0, ...args] = command.arguments ?? [];
     return this.#groups.start(value, args, { ...options, argv0 }, onExit);
   }

@@ -38,7 +38,12 @@ export class Sandboxes {
   }
 
   /** `path` is `/frameworks/ID/executors/ID/runs/latest/FILE`. Nothing if there is no such file inside the sandbox. */
-  async read(agentId: string, path: string, offset: number, length: number): Promise<{ size: number; data: Buffer } | undefined> {
+  async read(
+    agentId: string,
+    path: string,
+    offset: number,
+    length: number,
+  ): Promise<{ size: number; data: Buffer } | undefined> {
     const [, frameworkId = '', executorId = '', name = ''] =
       /^\/frameworks\/([^/]+)\/executors\/([^/]+)\/runs\/latest\/(.+)$/.exec(path) ?? [];
     const folder = this.#latest.get(keyOf(agentId, frameworkId, executorId))?.folder;

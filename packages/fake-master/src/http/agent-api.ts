@@ -21,8 +21,10 @@ export function agentHandler(master: Master, files: AgentFiles | undefined, head
   if (authenticate(master, head) === false) return unauthorized('readwrite');
   const isCall = head.method === 'POST' && head.path.replace('/slave(1)', '') === OPERATOR_PATH;
   return (body, connection) => {
-    if (!isCall || head.headers.has('origin')) connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH}`);
-    else if (head.headers.get('content-type') !== JSON_TYPE) connection.respondText(415, `Expecting 'Content-Type' of ${JSON_TYPE}`);
+    if (!isCall || head.headers.has('origin'))
+      connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH}`);
+    else if (head.headers.get('content-type') !== JSON_TYPE)
+      connection.respondText(415, `Expecting 'Content-Type' of ${JSON_TYPE}`);
     else void readFile(files, body, connection);
   };
 }

@@ -91,7 +91,7 @@ export class Connection {
   #read(): void {
     this.#isReading = true;
     try {
-      for (let request; !this.#open && !this.#isLast && (request = this.#reader.next()); ) {
+      for (let request; !this.#open && !this.#isLast && (request = this.#reader.next());) {
         this.#isLast = request.head.isLast;
         this.#handle(request);
       }

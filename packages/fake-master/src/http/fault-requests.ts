@@ -20,7 +20,10 @@ const oneOf = (...values: unknown[]): Field => ({
   accepts: (value) => values.includes(value),
 });
 const text: Field = { expected: 'text', accepts: (value) => typeof value === 'string' };
-const count: Field = { expected: 'a whole number, 0 or more', accepts: (value) => Number.isInteger(value) && Number(value) >= 0 };
+const count: Field = {
+  expected: 'a whole number, 0 or more',
+  accepts: (value) => Number.isInteger(value) && Number(value) >= 0,
+};
 const duration = upTo(MAX_DURATION_MS);
 const probability = upTo(1);
 const selection = { call: oneOf(...Object.keys(v1.scheduler.Call.Type)), count, probability };
@@ -39,7 +42,9 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   endTask: { required: { taskId: text }, optional: { exitCode: count } },
   setHealth: { required: { taskId: text, healthy: oneOf(true, false) } },
   clear: {},
-  addAgent: { optional: { hostname: text, resources: text, attributes: text, revocable: text, region: text, zone: text } },
+  addAgent: {
+    optional: { hostname: text, resources: text, attributes: text, revocable: text, region: text, zone: text },
+  },
   removeAgent: { required: { agent: text } },
 };
 
@@ -53,9 +58,13 @@ export function parseFaultRequest(body: Buffer): { name: FaultName; options: obj
   for (const name of new Set([...Object.keys(options), ...Object.keys(required)])) {
     const field = fields.get(name);
     if (!field) {
-      throw new FakeMasterError('bad-fault', `${type} has no field '${name}'. It takes: ${[...fields.keys()].join(', ') || 'none'}.`);
+      throw new FakeMasterError(
+        'bad-fault',
+        `${type} has no field '${name}'. It takes: ${[...fields.keys()].join(', ') || 'none'}.`,
+      );
     }
-    if (!field.accepts(options[name])) throw new FakeMasterError('bad-fault', `'${name}' of ${type} must be ${field.expected}.`);
+    if (!field.accepts(options[name]))
+      throw new FakeMasterError('bad-fault', `'${name}' of ${type} must be ${field.expected}.`);
   }
   return { name: type as FaultName, options };
 }

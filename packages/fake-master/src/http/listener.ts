@@ -13,7 +13,11 @@ export interface Listener {
 }
 
 /** `handlerFor` is asked once for each distinct request head. */
-export async function listen(host: string, port: number, handlerFor: (head: RequestHead) => Handler): Promise<Listener> {
+export async function listen(
+  host: string,
+  port: number,
+  handlerFor: (head: RequestHead) => Handler,
+): Promise<Listener> {
   const parser = new HeadParser();
   const handlers = new WeakMap<RequestHead, Handler>();
   const sockets = new Set<Socket>();

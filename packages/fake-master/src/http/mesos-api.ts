@@ -78,10 +78,15 @@ function headRefusal({ method, headers }: RequestHead): Answer | undefined {
   return { status: 415, text: `Expecting 'Content-Type' of ${JSON_TYPE} or ${PROTOBUF_TYPE}` };
 }
 
-function toProtobuf(codec: Parameters<typeof encodeStrictly>[0], { headers }: RequestHead, body: Buffer): Buffer | Answer {
+function toProtobuf(
+  codec: Parameters<typeof encodeStrictly>[0],
+  { headers }: RequestHead,
+  body: Buffer,
+): Buffer | Answer {
   let step = 'decompress body';
   try {
-    const bytes = headers.get('content-encoding') === 'gzip' ? gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES }) : body;
+    const bytes =
+      headers.get('content-encoding') === 'gzip' ? gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES }) : body;
     if (headers.get('content-type') === PROTOBUF_TYPE) return bytes;
     step = 'parse body into JSON';
     const object = JSON.parse(bytes.toString()) as object;

@@ -29,7 +29,8 @@ export class HeadParser {
 
 function parseHead(text: string): RequestHead | undefined {
   const [requestLine = '', ...lines] = text.trim().split('\r\n');
-  const [, method, path, query = '', minorVersion] = /^([A-Z]+) ([^\s?]+)(?:\?(\S*))? HTTP\/1\.([01])$/.exec(requestLine) ?? [];
+  const [, method, path, query = '', minorVersion] =
+    /^([A-Z]+) ([^\s?]+)(?:\?(\S*))? HTTP\/1\.([01])$/.exec(requestLine) ?? [];
   if (method === undefined || path === undefined) return undefined;
   const headers = new Map<string, string>();
   for (const line of lines) {

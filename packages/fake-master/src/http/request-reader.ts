@@ -68,7 +68,11 @@ export class RequestReader {
     this.#gather();
     let head = this.#lastHead;
     const end = this.#at + (head?.bytes.length ?? 0);
-    if (head && end <= this.#buffer.length && this.#buffer.compare(head.bytes, 0, head.bytes.length, this.#at, end) === 0) {
+    if (
+      head &&
+      end <= this.#buffer.length &&
+      this.#buffer.compare(head.bytes, 0, head.bytes.length, this.#at, end) === 0
+    ) {
       this.#at = end;
     } else {
       const text = this.#readThrough(HEAD_END);
@@ -133,4 +137,3 @@ export class RequestReader {
 function checkSize(bodyBytes: number): void {
   if (bodyBytes > MAX_BODY_BYTES) throw new BadRequest(413, `A request's body is limited to ${MAX_BODY_BYTES} bytes`);
 }
-

@@ -3,7 +3,15 @@ import type { FakeMaster } from '../start.js';
 import type { Connection } from './connection.js';
 import { parseFaultRequest } from './fault-requests.js';
 import { JSON_TYPE } from './media.js';
-import { authenticate, mesosHandler, OPERATOR_PATH, SCHEDULER_PATH, unauthorized, type Handler, type Master } from './mesos-api.js';
+import {
+  authenticate,
+  mesosHandler,
+  OPERATOR_PATH,
+  SCHEDULER_PATH,
+  unauthorized,
+  type Handler,
+  type Master,
+} from './mesos-api.js';
 import type { RequestHead } from './request-head.js';
 
 export type Controls = Omit<FakeMaster, 'url' | 'urls' | 'close'>;
@@ -37,7 +45,8 @@ export function handlerFor(master: Master, controls: Controls, head: RequestHead
     return answering(404, `The fake master serves ${known.join(', ')}`);
   }
   if (authenticate(master, head) === false) return unauthorized('readwrite');
-  return (body, connection) => void runControl(connection, () => control(controls, new URLSearchParams(head.query), body));
+  return (body, connection) =>
+    void runControl(connection, () => control(controls, new URLSearchParams(head.query), body));
 }
 
 function answering(status: number, text: string): Handler {

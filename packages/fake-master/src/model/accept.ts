@@ -66,7 +66,8 @@ function dropAll(
     if (offer) withdraw(cluster, offer);
   }
   for (const operation of operations) {
-    if (!isLaunch(operation)) answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, message: problem });
+    if (!isLaunch(operation))
+      answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, message: problem });
     for (const { task_id, agent_id } of tasksOf(operation)) {
       cluster.books.counts.staleLaunches++;
       sendMasterUpdate(cluster, framework, {
@@ -80,7 +81,14 @@ function dropAll(
   }
 }
 
-function launch(cluster: Cluster, framework: Framework, agent: Agent, available: Pool, operation: Operation, origin: Origin): void {
+function launch(
+  cluster: Cluster,
+  framework: Framework,
+  agent: Agent,
+  available: Pool,
+  operation: Operation,
+  origin: Origin,
+): void {
   const nowMs = cluster.clock.wallMs();
   const admitted: { task: Task; info: TaskInfo }[] = [];
   const judge: Judge = {
@@ -108,8 +116,19 @@ function launch(cluster: Cluster, framework: Framework, agent: Agent, available:
   if (agent.isLinked) for (const { task, info } of admitted) startTask(cluster, task, info);
 }
 
-function convertOffered(cluster: Cluster, framework: Framework, agent: Agent, available: Pool, operation: Operation, role: string): void {
-  const conversion = conversionOf(operation, { role, principal: sent(framework.info, 'principal'), total: agent.total });
+function convertOffered(
+  cluster: Cluster,
+  framework: Framework,
+  agent: Agent,
+  available: Pool,
+  operation: Operation,
+  role: string,
+): void {
+  const conversion = conversionOf(operation, {
+    role,
+    principal: sent(framework.info, 'principal'),
+    total: agent.total,
+  });
   const agent_id = { value: agent.id };
   if (typeof conversion === 'string' || !available.contains(conversion.consumed)) {
     const message = typeof conversion === 'string' ? conversion : 'The offers do not contain the resources';
@@ -130,7 +149,12 @@ export function convert(agent: Agent, holder: Pool, { consumed, produced }: Conv
 }
 
 /** Only an operation with an id gets an answer. */
-function answerOperation(cluster: Cluster, framework: Framework, { id }: Operation, status: v1.OperationStatus.$Properties): void {
+function answerOperation(
+  cluster: Cluster,
+  framework: Framework,
+  { id }: Operation,
+  status: v1.OperationStatus.$Properties,
+): void {
   if (!id) return;
   const update_operation_status = { status: { ...status, operation_id: id } };
   cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status });

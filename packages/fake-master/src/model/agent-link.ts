@@ -55,7 +55,12 @@ function markUnreachable(cluster: Cluster, agent: Agent): void {
     const { framework } = task;
     const state = framework.orLost(State.TASK_UNREACHABLE);
     const unreachable_time = timeInfo(agent.unreachableMs);
-    tellOf(cluster, task, { state, reason: Reason.REASON_AGENT_REMOVED, message: 'health check timed out', unreachable_time });
+    tellOf(cluster, task, {
+      state,
+      reason: Reason.REASON_AGENT_REMOVED,
+      message: 'health check timed out',
+      unreachable_time,
+    });
     release(cluster, task);
     task.knownState = state;
     task.isKillPending = false;

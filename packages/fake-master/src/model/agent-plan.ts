@@ -64,7 +64,14 @@ export class AgentPlanner {
     const unnamed = count === 1 ? 'localhost' : hasOwnIp ? ip : `agent-${number}.localhost`;
     const region = spec.region ?? defaults.region;
     const zone = spec.zone ?? defaults.zone;
-    return { hostname: spec.hostname ?? named ?? unnamed, ip, resources, attributes, region: region ?? (zone && 'local'), zone };
+    return {
+      hostname: spec.hostname ?? named ?? unnamed,
+      ip,
+      resources,
+      attributes,
+      region: region ?? (zone && 'local'),
+      zone,
+    };
   }
 
   #pool(text: string, revocableText: string): Pool {
@@ -72,7 +79,9 @@ export class AgentPlanner {
     let pool = this.#pools.get(key);
     if (!pool) {
       const stated = parseResources(text);
-      const missing = parseResources(DEFAULT_RESOURCES).filter(({ name }) => !stated.some((each) => each.name === name));
+      const missing = parseResources(DEFAULT_RESOURCES).filter(
+        ({ name }) => !stated.some((each) => each.name === name),
+      );
       const revocable = parseResources(revocableText).map((resource) => Object.assign(resource, { revocable: {} }));
       pool = Pool.of([...stated, ...missing, ...revocable]);
       this.#pools.set(key, pool);

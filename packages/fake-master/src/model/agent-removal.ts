@@ -41,7 +41,8 @@ export function removeAgent(cluster: Cluster, agent: Agent, cause: string): void
     const { framework } = task;
     const state = isGone ? framework.orLost(State.TASK_GONE_BY_OPERATOR) : State.TASK_LOST;
     const reason = state === State.TASK_LOST ? Reason.REASON_AGENT_REMOVED : Reason.REASON_AGENT_REMOVED_BY_OPERATOR;
-    if (task.isHeld || (isGone && framework.unreachableTasks.has(task.id))) tellOf(cluster, task, { state, reason, message });
+    if (task.isHeld || (isGone && framework.unreachableTasks.has(task.id)))
+      tellOf(cluster, task, { state, reason, message });
     framework.unreachableTasks.delete(task.id);
     retire(cluster, task, state);
   }

@@ -44,9 +44,11 @@ function allocate(cluster: Cluster): void {
   cluster.changedAgents = new Set();
   cluster.allocation = undefined;
   const nowMs = cluster.clock.wallMs();
-  const rounds = [...cluster.frameworksByStream.values()].map(
-    (framework): Round => ({ framework, offers: [], inverseOffers: [] }),
-  );
+  const rounds = [...cluster.frameworksByStream.values()].map((framework): Round => ({
+    framework,
+    offers: [],
+    inverseOffers: [],
+  }));
   for (const agent of agents) {
     if (!agent.isOfferable) continue;
     if (rounds.length > 1) rounds.sort(byNeed);
@@ -55,7 +57,8 @@ function allocate(cluster: Cluster): void {
         const resources = offerable(cluster, agent, round.framework, role);
         if (resources) round.offers.push(makeOffer(cluster, agent, round.framework, role, resources, nowMs));
       }
-      if (wantsInverseOffer(agent, round.framework)) round.inverseOffers.push(makeInverseOffer(cluster, agent, round.framework));
+      if (wantsInverseOffer(agent, round.framework))
+        round.inverseOffers.push(makeInverseOffer(cluster, agent, round.framework));
     }
   }
   for (const round of rounds) deliver(cluster, round);
@@ -101,15 +104,26 @@ function understands(framework: Framework, kind: Kind): boolean {
 function isEnough(resources: Pool, { info }: Framework, role: string): boolean {
   const own = info.offer_filters?.[role]?.min_allocatable_resources;
   if (!own) {
-    return resources.thousandthsOf('cpus') >= MIN_CPUS_THOUSANDTHS || resources.thousandthsOf('mem') >= MIN_MEM_THOUSANDTHS;
+    return (
+      resources.thousandthsOf('cpus') >= MIN_CPUS_THOUSANDTHS || resources.thousandthsOf('mem') >= MIN_MEM_THOUSANDTHS
+    );
   }
   if (!own.quantities?.length) return resources.amounts.some(({ kind }) => !kind.isShared);
   return own.quantities.some(({ quantities }) =>
-    Object.entries(quantities ?? {}).every(([name, { value }]) => resources.thousandthsOf(name) >= thousandthsOf(value)),
+    Object.entries(quantities ?? {}).every(
+      ([name, { value }]) => resources.thousandthsOf(name) >= thousandthsOf(value),
+    ),
   );
 }
 
-function makeOffer(cluster: Cluster, agent: Agent, framework: Framework, role: string, resources: Pool, sentMs: number): Offer {
+function makeOffer(
+  cluster: Cluster,
+  agent: Agent,
+  framework: Framework,
+  role: string,
+  resources: Pool,
+  sentMs: number,
+): Offer {
   framework.lastOfferNumber = cluster.next.offer++;
   const id = `${cluster.masterId}-O${framework.lastOfferNumber}`;
   const offer = { id, framework, frameworkId: framework.id, agent, agentId: agent.id, role, resources, sentMs };
@@ -163,7 +177,9 @@ export function offerMessage({ id, framework, agent, role, resources }: Offer): 
     agent_id: { value: agent.id },
     hostname: agent.hostname,
     resources: toResources(resources, format, shownRole),
-    executor_ids: agent.executors.flatMap((executor) => (executor.framework === framework ? { value: executor.id } : [])),
+    executor_ids: agent.executors.flatMap((executor) =>
+      executor.framework === framework ? { value: executor.id } : [],
+    ),
     attributes: agent.config.attributes,
     url: agent.url,
     unavailability: agent.unavailability,

@@ -3,9 +3,25 @@ import { constants } from 'node:os';
 import { messageOf } from '../errors.js';
 import { Pool } from '../resources/pool.js';
 import type { Exit, Program } from '../tasks/runtime.js';
-import { describeExit, KILLED_DURING_LAUNCH, launchFailure, stateAfter, TaskExecutor, type Details } from '../tasks/task-executor.js';
+import {
+  describeExit,
+  KILLED_DURING_LAUNCH,
+  launchFailure,
+  stateAfter,
+  TaskExecutor,
+  type Details,
+} from '../tasks/task-executor.js';
 import { executorFingerprint } from '../validation/task.js';
-import { Capability, EventType, isTerminal, Reason, Source, State, type ExecutorInfo, type TaskInfo } from '../wire/messages.js';
+import {
+  Capability,
+  EventType,
+  isTerminal,
+  Reason,
+  Source,
+  State,
+  type ExecutorInfo,
+  type TaskInfo,
+} from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import { free } from './offers.js';
@@ -32,7 +48,16 @@ export function joinExecutor(task: Task, info: ExecutorInfo): void {
   task.executor = agent.executorOf(framework, id);
   if (!task.executor) {
     const [fingerprint, resources] = [executorFingerprint(info), Pool.of(info.resources)];
-    task.executor = { id, framework, info, fingerprint, resources, role: task.origin.role, tasks: new Set(), destroy: undefined };
+    task.executor = {
+      id,
+      framework,
+      info,
+      fingerprint,
+      resources,
+      role: task.origin.role,
+      tasks: new Set(),
+      destroy: undefined,
+    };
     agent.executors.push(task.executor);
   }
   task.executor.tasks.add(task);
@@ -43,7 +68,13 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
   const { runtime } = cluster;
   const { agent, framework, executor } = task;
   const command = executor?.info.command ?? info.command ?? undefined;
-  const program = runtime.prepare({ frameworkId: framework.id, executorId: executor?.id ?? task.id, agent, info, command });
+  const program = runtime.prepare({
+    frameworkId: framework.id,
+    executorId: executor?.id ?? task.id,
+    agent,
+    info,
+    command,
+  });
   const { instantExit } = program;
   const isInstant = instantExit && program.startDelayMs === 0 && program.launchError === undefined;
 
@@ -76,7 +107,10 @@ function execute(cluster: Cluster, task: Task, info: TaskInfo, program: Program)
 /** Agents have no executor API, so a real custom executor runs but never receives its tasks. */
 function awaitRegistration(cluster: Cluster, task: Task, executor: Executor, program: Program): void {
   const { agent } = task;
-  task.execution = { kill: () => report(cluster, task, State.TASK_KILLED, KILLED_DURING_LAUNCH), destroy: () => undefined };
+  task.execution = {
+    kill: () => report(cluster, task, State.TASK_KILLED, KILLED_DURING_LAUNCH),
+    destroy: () => undefined,
+  };
   if (executor.destroy) return;
   try {
     if (program.launchError !== undefined) throw new Error(program.launchError);
@@ -93,7 +127,13 @@ function awaitRegistration(cluster: Cluster, task: Task, executor: Executor, pro
   }
 }
 
-export function endExecutor(cluster: Cluster, agent: Agent, executor: Executor, exit = KILLED, cause = TERMINATED): void {
+export function endExecutor(
+  cluster: Cluster,
+  agent: Agent,
+  executor: Executor,
+  exit = KILLED,
+  cause = TERMINATED,
+): void {
   if (!agent.executors.includes(executor)) return;
   agent.executors = agent.executors.filter((other) => other !== executor);
   executor.destroy?.();

@@ -69,7 +69,8 @@ export function faultsOf(cluster: Cluster): Faults {
       for (const framework of subscribed(frameworkId)) disconnect(cluster, framework, 'broken');
     },
     silenceStream({ frameworkId, durationMs = Infinity } = {}) {
-      for (const { stream } of subscribed(frameworkId)) if (stream) stream.silentUntilMs = cluster.clock.wallMs() + durationMs;
+      for (const { stream } of subscribed(frameworkId))
+        if (stream) stream.silentUntilMs = cluster.clock.wallMs() + durationMs;
     },
     dropCalls: ({ manner = 'silently', ...selection } = {}) => cluster.callFaults.drop(selection, manner),
     slowAnswers: ({ delayMs, ...selection }) => cluster.callFaults.delay(selection, delayMs),

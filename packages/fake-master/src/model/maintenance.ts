@@ -113,7 +113,9 @@ export function maintenanceStatus(cluster: Cluster): v1.maintenance.ClusterStatu
   const machines = scheduledMachines(cluster.schedule);
   const isDown = (machine: Machine): boolean => cluster.downMachines.has(machineName(machine));
   return {
-    draining_machines: machines.filter((id) => !isDown(id)).map((id) => ({ id, statuses: answers.get(machineName(id)) })),
+    draining_machines: machines
+      .filter((id) => !isDown(id))
+      .map((id) => ({ id, statuses: answers.get(machineName(id)) })),
     down_machines: machines.filter(isDown),
   };
 }

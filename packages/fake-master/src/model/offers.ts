@@ -103,7 +103,11 @@ export function answerInverseOffers(
     removeInverseOffer(cluster, inverse);
     agent.inverseOfferAnswers = [
       ...agent.inverseOfferAnswers.filter(({ framework_id }) => framework_id.value !== framework.id),
-      { status: accepts ? ACCEPT : DECLINE, framework_id: { value: framework.id }, timestamp: timeInfo(cluster.clock.wallMs()) },
+      {
+        status: accepts ? ACCEPT : DECLINE,
+        framework_id: { value: framework.id },
+        timestamp: timeInfo(cluster.clock.wallMs()),
+      },
     ];
     addFilter(cluster, agent, framework, undefined, answer.filters);
   }

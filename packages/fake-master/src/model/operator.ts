@@ -60,14 +60,21 @@ const CHANGES: { [Name in keyof Payloads]-?: Change<NonNullable<Payloads[Name]>>
     if (agent) removeAgent(cluster, agent, 'gone');
     return cluster.goneAgentIds.has(value) ? OK : { status: 404, text: `Agent '${value}' not found` };
   },
-  drain_agent: onAgent((cluster, agent, { max_grace_period: grace, mark_gone }: v1.master.Call.DrainAgent.$Properties) => {
-    if (agent.unavailability) {
-      return badRequest(`Agent ${agent.id} is part of a maintenance schedule under Machine ${machineName(agent)}`);
-    }
-    const maxGraceMs = grace ? (grace.seconds?.toNumber() ?? 0) * 1000 + (grace.nanos ?? 0) / 1e6 : undefined;
-    startDrain(cluster, agent, { startedMs: cluster.clock.wallMs(), maxGraceMs, marksGone: mark_gone ?? false, isDone: false });
-    return OK;
-  }),
+  drain_agent: onAgent(
+    (cluster, agent, { max_grace_period: grace, mark_gone }: v1.master.Call.DrainAgent.$Properties) => {
+      if (agent.unavailability) {
+        return badRequest(`Agent ${agent.id} is part of a maintenance schedule under Machine ${machineName(agent)}`);
+      }
+      const maxGraceMs = grace ? (grace.seconds?.toNumber() ?? 0) * 1000 + (grace.nanos ?? 0) / 1e6 : undefined;
+      startDrain(cluster, agent, {
+        startedMs: cluster.clock.wallMs(),
+        maxGraceMs,
+        marksGone: mark_gone ?? false,
+        isDone: false,
+      });
+      return OK;
+    },
+  ),
   deactivate_agent: onAgent((cluster, agent) => {
     deactivate(cluster, agent);
     return OK;
@@ -83,7 +90,8 @@ const CHANGES: { [Name in keyof Payloads]-?: Change<NonNullable<Payloads[Name]>>
 };
 
 export function handleOperatorCall(cluster: Cluster, call: OperatorCall, context: OperatorContext): Answer {
-  const invalid = (what: string): Answer => badRequest(`Failed to validate master::Call: Expecting '${what}' to be present`);
+  const invalid = (what: string): Answer =>
+    badRequest(`Failed to validate master::Call: Expecting '${what}' to be present`);
   const type = sent(call, 'type');
   if (type === undefined) return invalid('type');
   const name = CallType[type];
@@ -113,7 +121,8 @@ function convertFree(cluster: Cluster, agentId: string, operation: Operation, { 
   const conversion = conversionOf(operation, { principal, total: agent.total });
   if (typeof conversion === 'string') return badRequest(`Invalid operation on agent ${agentId}: ${conversion}`);
   for (const offer of agent.offers) if (!agent.free.contains(conversion.consumed)) rescind(cluster, offer);
-  if (!agent.free.contains(conversion.consumed)) return { status: 409, text: 'The agent does not have these resources free' };
+  if (!agent.free.contains(conversion.consumed))
+    return { status: 409, text: 'The agent does not have these resources free' };
   convert(agent, agent.free, conversion);
   markChanged(cluster, agent);
   return ACCEPTED;

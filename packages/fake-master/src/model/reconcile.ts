@@ -49,11 +49,18 @@ export function reconcile(cluster: Cluster, framework: Framework, asked: readonl
 }
 
 /** What the master can say of a task that it does not hold. */
-function fateOn(cluster: Cluster, agentId: string): Pick<TaskStatus, 'state' | 'unreachable_time'> & { message: string } {
+function fateOn(
+  cluster: Cluster,
+  agentId: string,
+): Pick<TaskStatus, 'state' | 'unreachable_time'> & { message: string } {
   const agent = cluster.agents.get(agentId);
   if (agent?.isRegistered) return { state: State.TASK_GONE, message: 'Task is unknown to the agent' };
   if (agent?.standing === 'unreachable') {
-    return { state: State.TASK_UNREACHABLE, message: 'Task is unreachable', unreachable_time: timeInfo(agent.unreachableMs) };
+    return {
+      state: State.TASK_UNREACHABLE,
+      message: 'Task is unreachable',
+      unreachable_time: timeInfo(agent.unreachableMs),
+    };
   }
   if (cluster.goneAgentIds.has(agentId)) return { state: State.TASK_GONE_BY_OPERATOR, message: 'Task is gone' };
   return { state: State.TASK_UNKNOWN, message: 'Task is unknown' };

@@ -82,7 +82,9 @@ function route(cluster: Cluster, call: Call, bytes: Buffer, { streamId, principa
   if (!framework || framework.standing === 'forgotten') return badRequest('Framework cannot be found');
   const ownPrincipal = sent(framework.info, 'principal');
   if (principal !== undefined && principal !== ownPrincipal) {
-    return badRequest(`Authenticated principal '${principal}' does not match principal '${ownPrincipal ?? ''}' set in \`FrameworkInfo\``);
+    return badRequest(
+      `Authenticated principal '${principal}' does not match principal '${ownPrincipal ?? ''}' set in \`FrameworkInfo\``,
+    );
   }
   if (!framework.stream) return { status: 403, text: 'Framework is not subscribed' };
   if (streamId === undefined) return badRequest("All non-subscribe calls should include the 'Mesos-Stream-Id' header");
@@ -114,14 +116,20 @@ function perform(cluster: Cluster, framework: Framework, call: Call, bytes: Buff
     [CallType.SHUTDOWN]: () => shutDown(cluster, framework, call.shutdown as Payload<'shutdown'>),
     [CallType.ACKNOWLEDGE]: () => acknowledgeDecoded(cluster, framework, call.acknowledge as Payload<'acknowledge'>),
     [CallType.RECONCILE]: () => reconcile(cluster, framework, call.reconcile?.tasks ?? []),
-    [CallType.ACCEPT_INVERSE_OFFERS]: () => answerInverseOffers(cluster, framework, call.accept_inverse_offers ?? {}, true),
-    [CallType.DECLINE_INVERSE_OFFERS]: () => answerInverseOffers(cluster, framework, call.decline_inverse_offers ?? {}, false),
+    [CallType.ACCEPT_INVERSE_OFFERS]: () =>
+      answerInverseOffers(cluster, framework, call.accept_inverse_offers ?? {}, true),
+    [CallType.DECLINE_INVERSE_OFFERS]: () =>
+      answerInverseOffers(cluster, framework, call.decline_inverse_offers ?? {}, false),
     [CallType.RECONCILE_OPERATIONS]: () => reconcileOperations(cluster, framework, call.reconcile_operations ?? {}),
   };
   actions[call.type ?? CallType.UNKNOWN]?.();
 }
 
-function acknowledgeDecoded(cluster: Cluster, framework: Framework, { agent_id, task_id, uuid }: Payload<'acknowledge'>): void {
+function acknowledgeDecoded(
+  cluster: Cluster,
+  framework: Framework,
+  { agent_id, task_id, uuid }: Payload<'acknowledge'>,
+): void {
   const serial = cluster.updateIds.read(Buffer.from(uuid), 0);
   // Searching the agent also finds a task whose id was used again while a new master did not know of it.
   for (const task of cluster.agents.get(agent_id.value)?.tasks ?? []) {
@@ -142,7 +150,11 @@ function shutDown(cluster: Cluster, framework: Framework, { agent_id, executor_i
 }
 
 /** Operations take effect at once and are not kept. */
-function reconcileOperations(cluster: Cluster, framework: Framework, { operations }: Payload<'reconcile_operations'>): void {
+function reconcileOperations(
+  cluster: Cluster,
+  framework: Framework,
+  { operations }: Payload<'reconcile_operations'>,
+): void {
   for (const { operation_id, agent_id } of operations ?? []) {
     const status = { operation_id, agent_id, state: v1.OperationState.OPERATION_UNKNOWN };
     cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status: { status } });

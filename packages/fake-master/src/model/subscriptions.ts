@@ -87,7 +87,9 @@ function grant(cluster: Cluster, framework: Framework, wishes: Wishes, constrain
 
 function beat(cluster: Cluster, framework: Framework, stream: Stream): void {
   cluster.send(framework, { type: EventType.HEARTBEAT });
-  stream.cancelHeartbeat = cluster.clock.setTimer(cluster.timing.heartbeatIntervalMs, () => beat(cluster, framework, stream));
+  stream.cancelHeartbeat = cluster.clock.setTimer(cluster.timing.heartbeatIntervalMs, () =>
+    beat(cluster, framework, stream),
+  );
 }
 
 export function updateFramework(cluster: Cluster, framework: Framework, wishes: Wishes): Answer {
@@ -97,7 +99,9 @@ export function updateFramework(cluster: Cluster, framework: Framework, wishes: 
     (info.id?.value === framework.id ? undefined : "'FrameworkInfo.id' must be the id of the framework") ??
     principalProblem(framework, info) ??
     (info.user === framework.info.user ? undefined : "Updating 'FrameworkInfo.user' is unsupported") ??
-    (info.checkpoint === framework.info.checkpoint ? undefined : "Updating 'FrameworkInfo.checkpoint' is unsupported") ??
+    (info.checkpoint === framework.info.checkpoint
+      ? undefined
+      : "Updating 'FrameworkInfo.checkpoint' is unsupported") ??
     constraintsOf(wishes);
   if (typeof constraints === 'string') return badRequest(`FrameworkInfo update is not valid: ${constraints}`);
   grant(cluster, framework, wishes, constraints);

@@ -73,7 +73,15 @@ export class Task {
   isCharged = true;
   isKillPending = false;
 
-  constructor(id: string, framework: Framework, agent: Agent, resources: Pool, origin: Origin, index: number, number: number) {
+  constructor(
+    id: string,
+    framework: Framework,
+    agent: Agent,
+    resources: Pool,
+    origin: Origin,
+    index: number,
+    number: number,
+  ) {
     this.id = id;
     this.framework = framework;
     this.agent = agent;

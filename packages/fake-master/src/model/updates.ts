@@ -22,7 +22,10 @@ export function report(cluster: Cluster, task: Task, state: State, details = NO_
     return;
   }
   const isGone = drain.marksGone && task.framework.can(Capability.PARTITION_AWARE);
-  enqueue(cluster, task, isGone ? State.TASK_GONE_BY_OPERATOR : state, { ...details, reason: Reason.REASON_AGENT_DRAINING });
+  enqueue(cluster, task, isGone ? State.TASK_GONE_BY_OPERATOR : state, {
+    ...details,
+    reason: Reason.REASON_AGENT_DRAINING,
+  });
 }
 
 function enqueue(cluster: Cluster, task: Task, state: State, details: Details): void {
@@ -117,7 +120,7 @@ export function release(cluster: Cluster, task: Task): void {
 }
 
 /** Master and agent both let go of a task. One that has not ended is destroyed, and counts as being in `state`. */
-export function retire(cluster: Cluster, task: Task, state = State.TASK_LOST): void {
+export function retire(cluster: Cluster, task: Task, state: State = State.TASK_LOST): void {
   const { agent, framework } = task;
   task.execution?.destroy();
   task.execution = undefined;

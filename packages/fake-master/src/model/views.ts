@@ -44,7 +44,14 @@ function charged(tasks: Iterable<Task>): { role: string; resources: Pool }[] {
 
 function agentInfo({ id, hostname, port, config, domain }: Agent): v1.AgentInfo.$Properties {
   const configured = config.resources.copy((kind) => !kind.isRevocable);
-  return { hostname, port, resources: toResources(configured, 'refined'), attributes: config.attributes, id: { value: id }, domain };
+  return {
+    hostname,
+    port,
+    resources: toResources(configured, 'refined'),
+    attributes: config.attributes,
+    id: { value: id },
+    domain,
+  };
 }
 
 function agentView(agent: Agent): v1.master.Response.GetAgents.Agent.$Properties {
@@ -79,10 +86,12 @@ export function agentsView(cluster: Cluster): v1.master.Response.GetAgents.$Prop
 }
 
 function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
-  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } = task.decodeInfo();
+  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } =
+    task.decodeInfo();
   const { forwarded } = task;
   const statuses: TaskStatus[] = [];
-  for (let update = forwarded; update; update = update.previous) statuses.unshift(cluster.updateEncoder.status(task, update));
+  for (let update = forwarded; update; update = update.previous)
+    statuses.unshift(cluster.updateEncoder.status(task, update));
   return {
     ...{ name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits, statuses },
     framework_id: { value: task.framework.id },

@@ -36,7 +36,9 @@ function toRange([begin, end]: [number, number]): v1.Value.Range.$Properties {
 }
 
 export function describePool(pool: Pool, allocatedTo?: string): string {
-  return pool.amounts.map((amount) => describeKind(amount.kind, allocatedTo) + describeQuantity(amount)).join('; ') || '{}';
+  return (
+    pool.amounts.map((amount) => describeKind(amount.kind, allocatedTo) + describeQuantity(amount)).join('; ') || '{}'
+  );
 }
 
 export function describeKind(kind: Kind, allocatedTo?: string): string {

@@ -75,7 +75,9 @@ export class HealthChecker {
     const { command, http, tcp } = this.#check;
     const type = healthCheckTypeOf(this.#check);
     const target = type === HealthCheckType.COMMAND ? { command } : type === HealthCheckType.HTTP ? { http } : { tcp };
-    return repeat(this.#subject, timing, target, ({ passed }) => ((this.#forced ?? passed) ? this.#pass() : this.#fail()));
+    return repeat(this.#subject, timing, target, ({ passed }) =>
+      (this.#forced ?? passed) ? this.#pass() : this.#fail(),
+    );
   }
 
   #pass(): boolean {
@@ -95,7 +97,10 @@ export class HealthChecker {
   }
 }
 
-export function checkStatusOf({ type }: v1.CheckInfo.$Properties, result?: ProbeResult): v1.CheckStatusInfo.$Properties {
+export function checkStatusOf(
+  { type }: v1.CheckInfo.$Properties,
+  result?: ProbeResult,
+): v1.CheckStatusInfo.$Properties {
   if (type === CheckType.COMMAND) return { type, command: { exit_code: result?.code } };
   if (type === CheckType.HTTP) return { type, http: { status_code: result?.code } };
   return { type, tcp: { succeeded: result?.passed } };
@@ -108,7 +113,8 @@ export function startCheck(
   onChange: (status: v1.CheckStatusInfo.$Properties) => void,
 ): Cancel {
   const { type, command, http, tcp } = check;
-  const target = type === CheckType.COMMAND ? { command: command?.command } : type === CheckType.HTTP ? { http } : { tcp };
+  const target =
+    type === CheckType.COMMAND ? { command: command?.command } : type === CheckType.HTTP ? { http } : { tcp };
   let last = JSON.stringify(checkStatusOf(check));
   return repeat(subject, check, target, (result) => {
     const status = checkStatusOf(check, result);

@@ -59,7 +59,12 @@ export class SimulatedRuntime implements Runtime {
 
   prepare({ agent, info, command }: Launch): Program {
     const script = readScript(command);
-    const behaviour = this.#behaviour?.({ taskId: info.task_id.value, agentId: agent.id, hostname: agent.hostname, info });
+    const behaviour = this.#behaviour?.({
+      taskId: info.task_id.value,
+      agentId: agent.id,
+      hostname: agent.hostname,
+      info,
+    });
     return script === NOTHING && !behaviour ? this.#instant : this.#program(script, behaviour ?? {});
   }
 

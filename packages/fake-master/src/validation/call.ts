@@ -43,7 +43,9 @@ export function frameworkProblem(info: FrameworkInfo, suppressedRoles: readonly 
   const strangers = suppressedRoles.filter((role) => !rolesOf(info).includes(role));
   if (strangers.length > 0) return `Suppressed roles { ${strangers.join(', ')} } are not contained in the set of roles`;
   const timeout = info.failover_timeout ?? 0;
-  return Math.abs(timeout) <= MAX_FAILOVER_SECONDS ? undefined : `The framework failover_timeout (${timeout}) is invalid`;
+  return Math.abs(timeout) <= MAX_FAILOVER_SECONDS
+    ? undefined
+    : `The framework failover_timeout (${timeout}) is invalid`;
 }
 
 function rolesProblem(info: FrameworkInfo): string | undefined {
@@ -55,7 +57,8 @@ function rolesProblem(info: FrameworkInfo): string | undefined {
   if (sent(info, 'role') !== undefined) {
     return "'FrameworkInfo.role' must not be set when the framework is MULTI_ROLE capable";
   }
-  if (new Set(roles).size < roles.length) return `'FrameworkInfo.roles' contains duplicate items: { ${roles.join(', ')} }`;
+  if (new Set(roles).size < roles.length)
+    return `'FrameworkInfo.roles' contains duplicate items: { ${roles.join(', ')} }`;
   return within("'FrameworkInfo.roles' contains invalid role", roles.map(roleProblem).find(Boolean));
 }
 
@@ -64,7 +67,8 @@ function offerFiltersProblem(info: FrameworkInfo): string | undefined {
     for (const { quantities } of filters.min_allocatable_resources?.quantities ?? []) {
       const minimums = Object.values(quantities ?? {});
       if (minimums.length === 0) return 'Resource quantities must contain at least one entry';
-      if (minimums.some(({ value }) => !(value >= 0))) return 'Invalid resource quantity: Negative values not supported';
+      if (minimums.some(({ value }) => !(value >= 0)))
+        return 'Invalid resource quantity: Negative values not supported';
     }
   }
   return undefined;

@@ -41,7 +41,8 @@ export function offersProblem(
     return `Offer ${offerIds[named.indexOf(foreign)] ?? ''} has invalid framework ${foreign.frameworkId} while framework ${expected} is expected`;
   }
   if (named.some(({ role }) => role !== first.role)) return 'Aggregated offers must be allocated to the same role';
-  if (named.some(({ agentId }) => agentId !== first.agentId)) return 'Aggregated offers must belong to one single agent';
+  if (named.some(({ agentId }) => agentId !== first.agentId))
+    return 'Aggregated offers must belong to one single agent';
   return undefined;
 }
 
@@ -102,7 +103,9 @@ function groupProblem(tasks: readonly TaskInfo[], executor: ExecutorInfo, judge:
     const problem =
       commonTaskProblem(task, pools[index] as Pool, judge) ??
       (ids.has(id) ? `Task has duplicate ID: ${id}` : undefined) ??
-      (task.container?.type === v1.ContainerInfo.Type.DOCKER ? 'Docker ContainerInfo is not supported on the task' : undefined);
+      (task.container?.type === v1.ContainerInfo.Type.DOCKER
+        ? 'Docker ContainerInfo is not supported on the task'
+        : undefined);
     if (problem) return `Task '${id}' is invalid: ${problem}`;
     ids.add(id);
   }

@@ -33,7 +33,8 @@ export function containerProblem(container: v1.ContainerInfo.$Properties | null 
   if (!container) return undefined;
   for (const volume of container.volumes ?? []) {
     const origins = [sent(volume, 'host_path') !== undefined, volume.image, volume.source].filter(Boolean);
-    if (origins.length !== 1) return "Invalid volume: Only one of them should be set: 'host_path', 'image' and 'source'";
+    if (origins.length !== 1)
+      return "Invalid volume: Only one of them should be set: 'host_path', 'image' and 'source'";
   }
   if (container.type !== v1.ContainerInfo.Type.DOCKER) return undefined;
   if (!container.docker) return "DockerInfo 'docker' is not set for DOCKER typed ContainerInfo";

@@ -19,7 +19,8 @@ export function resourceProblem(resource: Resource): string | undefined {
   const problem = valueProblem(resource) ?? (isPlain(resource) ? undefined : detailProblem(resource));
   if (problem === undefined) return undefined;
   const spans = resource.ranges?.range?.map(({ begin, end }) => `${begin.toString()}-${end.toString()}`);
-  const value = resource.scalar?.value ?? (spans ? `[${spans.join(', ')}]` : `{${resource.set?.item?.join(', ') ?? ''}}`);
+  const value =
+    resource.scalar?.value ?? (spans ? `[${spans.join(', ')}]` : `{${resource.set?.item?.join(', ') ?? ''}}`);
   return `Resource '${describeKind(kindOf(resource))}${value}' is invalid: ${problem}`;
 }
 
@@ -33,7 +34,8 @@ function valueProblem({ name, type, scalar, ranges, set }: Resource): string | u
   if (type === RANGES) {
     if (!ranges || scalar || set) return 'Invalid ranges resource';
     const spans = ranges.range ?? [];
-    if (spans.some(({ begin, end }) => begin.toNumber() > end.toNumber())) return 'Invalid ranges resource: begin > end';
+    if (spans.some(({ begin, end }) => begin.toNumber() > end.toNumber()))
+      return 'Invalid ranges resource: begin > end';
     if (spans.length < 2) return undefined;
     const sorted = spans.toSorted((left, right) => left.begin.compare(right.begin));
     const isOverlapping = sorted.some(({ end }, index) => sorted[index + 1]?.begin.lessThanOrEqual(end));
@@ -112,7 +114,9 @@ export function volumeProblem(resource: Resource): string | undefined {
   if (resource.revocable) return 'Persistent volumes cannot be created from revocable resources';
   if (reservationsOf(resource).length === 0) return 'Persistent volumes cannot be created from unreserved resources';
   if (!disk.volume) return "Expecting 'volume' to be set for persistent volume";
-  return sent(disk.volume, 'host_path') === undefined ? undefined : "Expecting 'host_path' to be unset for persistent volume";
+  return sent(disk.volume, 'host_path') === undefined
+    ? undefined
+    : "Expecting 'host_path' to be unset for persistent volume";
 }
 
 export function allocationRoleOf({ allocation_info }: Resource, offeredTo: string): string {

@@ -63,8 +63,11 @@ function identityProblem({ task_id, agent_id }: TaskInfo, context: LaunchContext
 }
 
 function timeLimitProblem({ kill_policy, max_completion_time }: TaskInfo): string | undefined {
-  if (kill_policy?.grace_period?.nanoseconds.isNegative()) return "Task's 'kill_policy.grace_period' must be non-negative";
-  return max_completion_time?.nanoseconds.isNegative() ? "Task's `max_completion_time` must be non-negative" : undefined;
+  if (kill_policy?.grace_period?.nanoseconds.isNegative())
+    return "Task's 'kill_policy.grace_period' must be non-negative";
+  return max_completion_time?.nanoseconds.isNegative()
+    ? "Task's `max_completion_time` must be non-negative"
+    : undefined;
 }
 
 function limitsProblem({ limits }: TaskInfo, pool: Pool): string | undefined {
@@ -83,7 +86,8 @@ export function executorProblem(executor: ExecutorInfo, context: LaunchContext):
   const { type, command, framework_id, shutdown_grace_period } = executor;
   if (type === CUSTOM && !command) return "'ExecutorInfo.command' must be set for 'CUSTOM' executor";
   if (type === DEFAULT && command) return "'ExecutorInfo.command' must not be set for 'DEFAULT' executor";
-  if (shutdown_grace_period?.nanoseconds.isNegative()) return "ExecutorInfo's 'shutdown_grace_period' must be non-negative";
+  if (shutdown_grace_period?.nanoseconds.isNegative())
+    return "ExecutorInfo's 'shutdown_grace_period' must be non-negative";
   const problem =
     idProblem(executor.executor_id.value) ??
     within("Executor's `CommandInfo` is invalid", commandProblem(command)) ??

@@ -31,7 +31,9 @@ export function validateAccept(
   const named = offerIds.flatMap((id) => offered.get(id) ?? []);
   if (problem !== undefined || !named[0]) {
     const message = `Task launched with invalid offers: ${problem ?? ''}`;
-    return launches.flatMap(tasksOf).map((task) => ({ taskId: task.task_id.value, reason: 'REASON_INVALID_OFFERS', message }));
+    return launches
+      .flatMap(tasksOf)
+      .map((task) => ({ taskId: task.task_id.value, reason: 'REASON_INVALID_OFFERS', message }));
   }
 
   const refused: RefusedTask[] = [];

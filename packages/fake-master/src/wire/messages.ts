@@ -51,10 +51,14 @@ export function durationMs(duration: v1.DurationInfo.$Properties | null | undefi
 }
 
 const { TASK_STAGING, TASK_STARTING, TASK_RUNNING, TASK_KILLING, TASK_UNREACHABLE, TASK_UNKNOWN } = State;
-const OPEN_STATE_BITS = [TASK_STAGING, TASK_STARTING, TASK_RUNNING, TASK_KILLING, TASK_UNREACHABLE, TASK_UNKNOWN].reduce(
-  (bits: number, state) => bits | (1 << state),
-  0,
-);
+const OPEN_STATE_BITS = [
+  TASK_STAGING,
+  TASK_STARTING,
+  TASK_RUNNING,
+  TASK_KILLING,
+  TASK_UNREACHABLE,
+  TASK_UNKNOWN,
+].reduce((bits: number, state) => bits | (1 << state), 0);
 
 export function isTerminal(state: State): boolean {
   return (OPEN_STATE_BITS & (1 << state)) === 0;
