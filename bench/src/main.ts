@@ -7,6 +7,7 @@ import { addStormCommand } from './commands/storm.js';
 import { addTargetCommand } from './commands/target.js';
 import { BenchError } from './errors.js';
 import { closeAllScopes } from './harness/scope.js';
+import { addReplayCommand } from './replay/command.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
@@ -19,7 +20,7 @@ function createProgram(): Command {
     .exitOverride();
   addStormCommand(program);
   addTargetCommand(program);
-  // REPLAY
+  addReplayCommand(program);
   addCompareCommand(program);
   return program;
 }

@@ -1,5 +1,5 @@
-import type { JobShape, Outcome } from '@paceline/trace';
-import { hasReached, noCounts, type Counts } from './counts.js';
+import type { JobShape } from '@paceline/trace';
+import { noCounts } from './counts.js';
 import { shareOfCount } from './scaling.js';
 import type { Act, Script } from './script.js';
 
@@ -13,10 +13,13 @@ export class ReplayedJob {
   timedTasks = 0;
   /** When a task of it was last launched or ended. */
   changedAtMs = 0;
+  /** Launches of a batch instance that was running or had finished. */
+  doubles = 0;
   readonly #number: number;
   readonly #share: number;
   readonly #script: Script;
-  #mostInstances = 0;
+  /** By instance: it has a live task or, in a batch job, has finished. */
+  #isTaken = new Uint8Array(0);
   #attempts: Map<number, number> | undefined;
 
   /** Names are made up, because a trace can use one many times and can hold any text. */
@@ -31,15 +34,18 @@ export class ReplayedJob {
   /** Takes the job's size in the trace, and returns that of this copy. */
   resize(recordedInstances: number): number {
     const instances = shareOfCount(recordedInstances, this.#share, this.#number);
-    this.#mostInstances = Math.max(this.#mostInstances, instances);
+    if (instances > this.#isTaken.length) {
+      const before = this.#isTaken;
+      this.#isTaken = new Uint8Array(instances);
+      this.#isTaken.set(before);
+    }
     return instances;
   }
 
-  /** Returns how many of the tasks belong to this copy. */
-  noteRecorded(what: keyof Counts, instances: readonly number[]): number {
-    const own = this.#share === 1 ? instances : instances.filter((instance) => instance < this.#mostInstances);
-    this.recorded[what] += own.length;
-    return own.length;
+  /** Of some instances in the trace, how many this copy has. */
+  countOwn(instances: readonly number[]): number {
+    if (this.#share === 1) return instances.length;
+    return instances.filter((instance) => instance < this.#isTaken.length).length;
   }
 
   /** Undefined means that the task runs until it is killed. */
@@ -47,24 +53,23 @@ export class ReplayedJob {
     const act = this.#actOf(instance);
     this.actual.launched++;
     this.changedAtMs = nowMs;
+    if (this.#isTaken[instance] && this.shape.kind === 'batch') this.doubles++;
+    this.#isTaken[instance] = 1;
     if (!act || act.outcome === 'killed') return undefined;
     this.timedTasks++;
     return act;
   }
 
-  /** An instance moves on in its script only when a task ends as recorded, so one that is lost is played again. */
-  noteEnd(instance: number, outcome: Outcome, wasTimed: boolean, nowMs: number): void {
+  /** An instance moves on in its script only when a task ends as recorded. Otherwise its next task plays that again. */
+  noteEnd(instance: number, outcome: Act['outcome'], wasTimed: boolean, nowMs: number): void {
     this.actual[outcome]++;
     this.changedAtMs = nowMs;
     if (wasTimed) this.timedTasks--;
-    const isFinal = outcome === 'finished' && this.shape.kind === 'batch';
-    if (isFinal || this.#actOf(instance)?.outcome !== outcome) return;
+    if (outcome === 'finished' && this.shape.kind === 'batch') return;
+    this.#isTaken[instance] = 0;
+    if (this.#actOf(instance)?.outcome !== outcome) return;
     this.#attempts ??= new Map();
     this.#attempts.set(instance, (this.#attempts.get(instance) ?? 0) + 1);
-  }
-
-  hasReached(recorded: Counts = this.recorded): boolean {
-    return hasReached(this.actual, recorded);
   }
 
   #actOf(instance: number): Act | undefined {

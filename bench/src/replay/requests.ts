@@ -1,7 +1,7 @@
 // Sends what users did to the scheduler: in order for each job, and several jobs at a time.
-import { BenchError } from '../errors.js';
+import { BenchError, messageOf } from '../errors.js';
 import type { Scope } from '../harness/scope.js';
-import type { Counts } from './counts.js';
+import { hasReached, type Counts } from './counts.js';
 import type { ReplayedJob } from './replayed-job.js';
 
 const REQUESTS_AT_ONCE = 32;
@@ -63,7 +63,7 @@ export class Requests {
       return;
     }
     const standsStill = job.timedTasks === 0 && performance.now() - Math.max(sinceMs, job.changedAtMs) > PATIENCE_MS;
-    if (!job.hasReached(request.after) && !standsStill) {
+    if (!hasReached(job.actual, request.after) && !standsStill) {
       this.#held.set(job, sinceMs);
       return;
     }
@@ -81,7 +81,7 @@ export class Requests {
     try {
       await send();
     } catch (error) {
-      const cause = error instanceof Error ? error.message : String(error);
+      const cause = messageOf(error);
       this.#scope.fail(new BenchError(`Cannot replay the job ${JSON.stringify(job.shape.name)}. ${cause}`));
     } finally {
       this.#inFlight--;

@@ -1,12 +1,12 @@
 import type { Outcome } from '@paceline/trace';
 
-/** What a task did in the trace. A lost task has none: its instance's next task has the say. */
+/** What a task did in the trace. One that Mesos dropped did nothing. */
 export interface Act {
   readonly outcome: (typeof OUTCOMES)[number];
   readonly ranMs: number;
 }
 
-const OUTCOMES = ['finished', 'failed', 'killed'] as const;
+const OUTCOMES = ['finished', 'failed', 'killed', 'lost'] as const;
 
 /**
  * What the tasks of one job did, by instance and attempt. A task's end is written long after its launch, so this is
@@ -17,7 +17,7 @@ export class Script {
   #laterActs: Map<number, number[]> | undefined;
 
   add(instance: number, outcome: Outcome, ranMs: number): void {
-    if (outcome === 'lost') return;
+    if (outcome === 'dropped') return;
     const packed = Math.round(ranMs) * OUTCOMES.length + OUTCOMES.indexOf(outcome);
     if (this.#firstActs[instance] === undefined) {
       this.#firstActs[instance] = packed;

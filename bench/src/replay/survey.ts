@@ -8,6 +8,8 @@ export interface Survey {
   /** Each agent as it was last described. A scheduler learns an agent's size bit by bit, and a master knows it. */
   readonly agents: ReadonlyMap<number, AgentEvent>;
   readonly scripts: ReadonlyMap<number, Script>;
+  /** Up to the last that concerns a job. */
+  readonly events: number;
   readonly tasks: number;
   readonly offers: number;
   readonly rescinds: number;
@@ -20,9 +22,11 @@ export async function surveyTrace(trace: Trace): Promise<Survey> {
   const findings = new Findings();
   const agents = new Map<number, AgentEvent>();
   const scripts = new Map<number, Script>();
-  const totals = { tasks: 0, offers: 0, rescinds: 0, firstMs: 0, lastMs: 0 };
+  const totals = { events: 0, tasks: 0, offers: 0, rescinds: 0, firstMs: 0, lastMs: 0 };
+  let events = 0;
   for await (const event of trace.events(findings)) {
-    if ('job' in event) totals.lastMs = event.ms;
+    events++;
+    if ('job' in event) [totals.events, totals.lastMs] = [events, event.ms];
     if (event.type === 'agent') {
       agents.set(event.agent, event);
     } else if (event.type === 'offers' || event.type === 'rescinds') {
@@ -34,6 +38,7 @@ export async function surveyTrace(trace: Trace): Promise<Survey> {
       totals.tasks += event.instances.length;
       sayProgress(`Reading the trace: ${totals.tasks} tasks so far`);
     } else if (event.type === 'ended') {
+      if (event.outcome === 'dropped') totals.tasks -= event.instances.length;
       const script = scripts.get(event.job);
       event.instances.forEach((instance, at) => script?.add(instance, event.outcome, event.ranMs[at] ?? 0));
     }

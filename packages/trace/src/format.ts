@@ -40,7 +40,7 @@ const agentEvent = z.object({
   attributes: z.record(z.string(), z.string()),
 });
 
-const outcome = z.enum(['finished', 'failed', 'killed', 'lost']);
+const outcome = z.enum(['finished', 'failed', 'killed', 'lost', 'dropped']);
 const endReason = z.enum(['closed', 'size-cap', 'slow-disk']);
 
 export const traceEvent = z.discriminatedUnion('type', [

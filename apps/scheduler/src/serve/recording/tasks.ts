@@ -28,9 +28,9 @@ export function finderIn(updates: readonly StatusUpdate[]): TaskFinder {
   };
 }
 
-function outcomeOf({ state, stop }: TaskStatus): Outcome {
+function outcomeOf({ state, stop, reached }: TaskStatus): Outcome {
   if (state === 'succeeded') return 'finished';
-  if (state === 'lost' || state === 'unreachable') return 'lost';
+  if (state === 'lost' || state === 'unreachable') return reached === 'master' ? 'dropped' : 'lost';
   // A kill that nobody asked for, as after a failed health check, is the task's own failure.
   return stop && stop.cause !== 'time-limit' ? 'killed' : 'failed';
 }

@@ -1,0 +1,50 @@
+// What is wrong with a replay once it has come to rest.
+import type { FakeMaster } from '@paceline/fake-master';
+import { jobPath, type ApiClient } from '../harness/api-client.js';
+import type { Scope } from '../harness/scope.js';
+import { formatNumber } from '../report/measures.js';
+import { PATIENCE_MS } from './requests.js';
+import type { Stage } from './stage.js';
+
+const EXPLAINED_JOBS = 3;
+const POLL_MS = 50;
+
+export async function faultsOf(scope: Scope, master: FakeMaster, api: ApiClient, stage: Stage): Promise<string[]> {
+  const deadlineMs = performance.now() + PATIENCE_MS;
+  for (;;) {
+    const { liveTasks } = await api.status();
+    const ledger = master.ledger.read();
+    const unsettled = sentencesOf([
+      [ledger.unacknowledgedUpdates, 'Updates never acknowledged'],
+      [Math.abs(liveTasks - stage.liveTasks), 'Tasks that are live to only one of the scheduler and the master'],
+    ]);
+    if (unsettled.length === 0 || performance.now() > deadlineMs) {
+      const doubles = [...stage.jobs.values()].reduce((sum, job) => sum + job.doubles, 0);
+      const broken = sentencesOf([
+        [doubles, 'Instances launched twice'],
+        [stage.strays, 'Tasks launched that nobody asked for'],
+        [ledger.overcommits, 'Launches that took more than was offered'],
+        [ledger.invalidTasks - ledger.overcommits, 'Tasks that the master refused as invalid'],
+      ]);
+      return [...unsettled, ...broken];
+    }
+    await scope.sleep(POLL_MS);
+  }
+}
+
+function sentencesOf(problems: readonly (readonly [number, string])[]): string[] {
+  return problems.filter(([count]) => count > 0).map(([count, what]) => `${what}: ${formatNumber(count)}.`);
+}
+
+/** The scheduler's own words on the first few jobs that got fewer tasks than in the trace. */
+export async function explainShortfalls(api: ApiClient, stage: Stage): Promise<string[]> {
+  const short = [...stage.jobs.values()].filter(({ actual, recorded }) => actual.launched < recorded.launched);
+  const notes =
+    short.length > EXPLAINED_JOBS ? [`${formatNumber(short.length)} jobs got fewer tasks, among them:`] : [];
+  for (const { name, shape, actual, recorded } of short.slice(0, EXPLAINED_JOBS)) {
+    const why = await api.request('GET', `${jobPath(name)}/why`).catch(() => ({ reasons: ['It has been deleted.'] }));
+    const got = `${formatNumber(actual.launched)} of ${formatNumber(recorded.launched)} tasks`;
+    notes.push(`Job ${shape.name} got ${got}. ${(why as { reasons: string[] }).reasons.join(' ')}`);
+  }
+  return notes;
+}

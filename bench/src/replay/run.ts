@@ -1,0 +1,82 @@
+import { startFakeMaster } from '@paceline/fake-master';
+import { Findings, type TraceEvent } from '@paceline/trace';
+import { startScheduler } from '../harness/scheduler-process.js';
+import type { Scope } from '../harness/scope.js';
+import { prepare, type Setup } from '../harness/setup.js';
+import type { Round } from '../report/result.js';
+import { percentile } from '../report/stats.js';
+import { explainShortfalls, faultsOf } from './audit.js';
+import { Cluster } from './cluster.js';
+import type { Counts } from './counts.js';
+import { Gauge } from './gauge.js';
+import type { ReplayPlan } from './plan.js';
+import { Player } from './player.js';
+import { Stage } from './stage.js';
+import { Workload } from './workload.js';
+
+/** No operator is there to confirm that the tasks of many lost agents may be replaced. */
+const SERVE_ARGS = ['--confirm-above-tasks', '1000000000'];
+
+export interface ReplayResult {
+  readonly round: Round;
+  readonly actual: Counts;
+  readonly recorded: Counts;
+  readonly offers: number;
+  readonly rescinds: number;
+  readonly lateMs: number;
+  readonly shortfalls: readonly string[];
+}
+
+/** One round. The master runs in this process, since it asks the trace about every task. */
+export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): Promise<ReplayResult> {
+  const stage = new Stage(plan.speed);
+  const latenciesMs: number[] = [];
+  const master = await startFakeMaster({
+    agents: 0,
+    behaviour: ({ taskId }) => stage.noteLaunch(taskId),
+    onTaskEnd: (taskId, state) => stage.noteEnd(taskId, state),
+    onAccept: (latencyMs) => latenciesMs.push(latencyMs),
+  });
+  scope.defer(() => master.close());
+  const cluster = new Cluster(master, plan.survey.agents, plan.clusterScale);
+  const events = eventsOf(plan);
+  scope.defer(() => events.return(undefined));
+  let next = await events.next();
+  for (; next.value && !('job' in next.value); next = await events.next()) {
+    if (next.value.type === 'agent') await cluster.add(next.value);
+    else if (next.value.type === 'agent-left') cluster.remove(next.value.agent);
+  }
+
+  const serveArg = [...SERVE_ARGS, ...(setup.serveArg ?? [])];
+  const { child, api } = await startScheduler(scope, await prepare(scope, { ...setup, serveArg }, master.url));
+  const workload = new Workload(scope, api, stage, plan);
+  const gauge = new Gauge(child.pid);
+  const onTick = (): void => gauge.sample(stage.actual.launched, () => percentile(latenciesMs.splice(0), 0.99));
+  const player = new Player(scope, plan, { cluster, workload, stage, onTick });
+  for (; next.value; next = await events.next()) await player.play(next.value);
+  await player.waitForRest();
+
+  const { offers, rescinds, offerToAcceptMs } = master.ledger.read();
+  const figures = {
+    ...gauge.figures(stage.actual.launched, stage.changedAtMs || performance.now()),
+    ...(offerToAcceptMs.count > 0 && { acceptP50Ms: offerToAcceptMs.p50, acceptP99Ms: offerToAcceptMs.p99 }),
+  };
+  return {
+    round: { figures, timeline: gauge.timeline, faults: await faultsOf(scope, master, api, stage) },
+    actual: stage.actual,
+    recorded: workload.recorded,
+    offers,
+    rescinds,
+    lateMs: player.lateMs,
+    shortfalls: await explainShortfalls(api, stage),
+  };
+}
+
+/** It stops where the survey did, even if the file is still growing. */
+async function* eventsOf({ trace, survey }: ReplayPlan): AsyncGenerator<TraceEvent, undefined> {
+  let left = survey.events;
+  for await (const event of trace.events(new Findings())) {
+    yield event;
+    if (--left === 0) return;
+  }
+}
