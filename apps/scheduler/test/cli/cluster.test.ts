@@ -7,7 +7,7 @@ describe('on a cluster', () => {
   let scheduler;
   let cli;
   beforeAll(async () => {
-    ({ scheduler } = await startCluster({ masterArgs: ['--execute', '--attributes', 'rack:r\u001b[2J1'] }));
+    ({ scheduler } = await startCluster({ masterArgs: ['--execute', '--attributes', 'rack:r\u001bc'] }));
     cli = cliAt(scheduler.url);
     await scheduler.submit(service('web', { instances: 2, ports: [{ name: 'http', servicePort: 10080 }] }));
     await scheduler.untilJob('web', (job) => job.counts.ready === 2);
@@ -17,7 +17,7 @@ describe('on a cluster', () => {
   it('shows the scheduler, and agents whose attributes cannot drive the terminal', async () => {
     expect(await cli.ok('status')).toMatch(/Role: +leader[^]*\(subscribed\)[^]*Agents: +3/);
     const agents = await cli.ok('agents');
-    expect(agents).toContain('rack=r\\u001b[2J1');
+    expect(agents).toContain('rack=r\\u001bc');
     expect(agents).not.toContain('\u001b');
   });
 
