@@ -1,7 +1,8 @@
-import Fastify, { type FastifyReply, type FastifyRequest } from 'fastify';
+import Fastify from 'fastify';
 import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Api, ApiContext } from './context.js';
 import { addFrontDoor } from './front-door.js';
+import { addLeaderRouting, redirectToLeader } from './leader-routing.js';
 import { LIMITS } from './limits.js';
 import { describeRoutes } from './openapi.js';
 import { asProblem, Problem, sendProblem } from './problems.js';
@@ -28,6 +29,7 @@ export async function buildApi(context: ApiContext): Promise<Api> {
   api.setSerializerCompiler(() => (body) => JSON.stringify(body));
   readBodiesAsJson(api);
   addFrontDoor(api, context);
+  addLeaderRouting(api, context);
   addErrorHandling(api, context);
   await describeRoutes(api);
 
@@ -61,25 +63,13 @@ function readBodiesAsJson(api: Api): void {
 }
 
 function addErrorHandling(api: Api, { engine, log }: ApiContext): void {
-  const redirectToLeader = (request: FastifyRequest, reply: FastifyReply): boolean => {
-    const { role, leaderUrl } = engine.status;
-    if (role !== 'standby' || leaderUrl === undefined || request.routeOptions.config.isLocal) return false;
-    // A request line may hold a whole URL, which must not choose the host.
-    reply.redirect(leaderUrl + request.url.replace(/^(?!\/)([a-z]+:\/\/)?[^/]*/i, ''), 307);
-    return true;
-  };
-
-  api.addHook('onRequest', (request, reply, done) => {
-    if (!redirectToLeader(request, reply)) done();
-  });
-
   api.setNotFoundHandler(({ method, url }) => {
     throw new Problem('route-not-found', `There is no ${method} ${url}. GET /v1/openapi.json lists the routes.`);
   });
 
   api.setErrorHandler((error, request, reply) => {
     const problem = asProblem(error, request);
-    if (problem?.code === 'not-leader' && redirectToLeader(request, reply)) return;
+    if (problem?.code === 'not-leader' && redirectToLeader(engine, request, reply)) return;
     if (!problem) log.error({ err: error, method: request.method, url: request.url }, 'request failed');
     sendProblem(reply, problem ?? new Problem('internal', "This is a bug. The scheduler's log has the cause."));
   });

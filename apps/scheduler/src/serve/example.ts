@@ -8,16 +8,21 @@ import type { JobView, ListBody, LogsBody, TaskView } from '../api/schemas/index
 import { ApiClient, jobPath } from '../cli/api-client.js';
 import { progressText } from '../cli/job-text.js';
 import { print, section } from '../cli/output.js';
+import { persist } from '../cli/wait.js';
 import { EXAMPLE_JOB_URL, EXAMPLE_SERVICE_URL } from '../paths.js';
 import { SETTINGS } from './settings/table.js';
 
 const POLL_MS = 100;
+const START_LIMIT_MS = 30_000;
 
 export async function runExample(url: string): Promise<void> {
   const client = new ApiClient({ url: new URL(url), token: undefined, ca: undefined });
   const spec = parseJob(await readFile(EXAMPLE_JOB_URL));
   print(['', `Running ${pathFromHere(EXAMPLE_JOB_URL)}...`, '']);
-  let job = await client.send<JobView>('PUT', jobPath(spec.name), { body: spec, query: { start: true } });
+  let job = await persist(
+    () => client.send<JobView>('PUT', jobPath(spec.name), { body: spec, query: { start: true } }),
+    START_LIMIT_MS,
+  );
   while (job.finishedAt === undefined) {
     await sleep(POLL_MS, undefined, { ref: false });
     job = await client.get<JobView>(jobPath(spec.name));

@@ -1,0 +1,45 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { apiAt, startProgram, temporaryDir } from '../../../test/support/scheduler.js';
+import { isAlive, service } from './serve-support.js';
+
+async function startDev(args, env = {}) {
+  const dev = startProgram(['dev', '--listen', '127.0.0.1:0', ...args], { env });
+  await dev.until(() => dev.lines.some((line) => line.startsWith('Ctrl-C')));
+  const url = await dev.findUrl();
+  return { ...dev, ...apiAt(url), url };
+}
+
+it('runs the example, shows its output, and leaves nothing behind after Ctrl-C', async () => {
+  const [temporary, pids] = [temporaryDir(), temporaryDir()];
+  // Were it read, this would stop the start.
+  const dev = await startDev(['--example'], { TMPDIR: temporary, PACELINE_STORE: 'meant for serve' });
+  const output = dev.lines.join('\n');
+  expect(output.match(/Hello from instance \d/g)).toHaveLength(6);
+  expect(output).toContain('hello succeeded');
+  expect(output).toContain(`PACELINE_URL=${dev.url}`);
+  expect(output).toMatch(/^\d\d:\d\d:\d\d info {2}task update task=hello-/m);
+
+  const command = `trap '' TERM INT; sleep 600 & touch ${pids}/$! ${pids}/$$; wait`;
+  await dev.submit(service('stubborn', { command }));
+  await expect.poll(() => readdirSync(pids)).toHaveLength(2);
+  dev.signal('SIGINT');
+  expect(await dev.stop('SIGINT')).toMatchObject({ code: 0, stderr: '' });
+  await expect.poll(() => readdirSync(pids).map(Number).filter(isAlive)).toEqual([]);
+  expect(readdirSync(temporary)).toEqual([]);
+});
+
+it('keeps its jobs in a data directory that it is given, and stops when its terminal closes', async () => {
+  const args = ['--data-dir', join(temporaryDir(), 'state')];
+  const readyOf = (dev) => async () =>
+    (await dev.get('/v1/jobs/web/tasks?state=running')).items.map(({ taskId }) => taskId);
+  const first = await startDev(args);
+  await first.submit(service('web'));
+  await expect.poll(readyOf(first)).toHaveLength(1);
+  const [before] = await readyOf(first)();
+  expect((await first.stop('SIGHUP')).code).toBe(0);
+
+  const second = await startDev(args);
+  await expect.poll(readyOf(second)).toEqual([expect.not.stringContaining(before)]);
+});

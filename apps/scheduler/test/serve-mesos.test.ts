@@ -1,0 +1,127 @@
+// How `serve` reaches Mesos, what it tells it, and how two schedulers share it.
+import { startFakeMaster } from '@paceline/fake-master';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { record, scriptedMaster } from '../../../packages/mesos/test/scripted-master.js';
+import { makeCertificates } from '../../../test/support/certificates.js';
+import { skipPostgres, startPostgres } from '../../../test/support/postgres.js';
+import { startScheduler } from '../../../test/support/scheduler.js';
+import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
+import { batch, fileWith, follow, isAllReady, isSucceeded, service } from './serve-support.js';
+
+async function startMaster(options = {}) {
+  const master = await startFakeMaster({ agents: 2, allocationIntervalMs: 10, ...options });
+  onTestFinished(() => master.close());
+  return master;
+}
+
+it('launches in several roles, inline, with a secret from a file', async () => {
+  const master = await startMaster({
+    resources: 'cpus:0.5;mem:64;cpus(prod):2;cpus(eng/web):1',
+    credentials: [{ principal: 'sched', secret: 'open-sesame' }],
+  });
+  const secret = ['--principal', 'sched', '--master-secret-file', fileWith('open-sesame\n')];
+  const scheduler = await startScheduler({
+    master: master.url,
+    args: [...secret, '--role', 'prod,eng/web', '--workers', '0'],
+  });
+  await scheduler.submit(batch('big', { role: 'prod', resources: { cpus: 2, mem: 1 } }));
+  await scheduler.submit(batch('small', { role: 'eng/web', resources: { cpus: 1, mem: 1 } }));
+  await scheduler.untilJob('big', isSucceeded);
+  await scheduler.untilJob('small', isSucceeded);
+  expect(master.ledger.read()).toMatchObject({ launches: 2, invalidTasks: 0 });
+  expect(scheduler.lines.join()).not.toContain('open-sesame');
+});
+
+it('follows a failover among listed masters, and reports it and a lost agent', async () => {
+  const master = await startMaster({ masters: 2 });
+  const scheduler = await startScheduler({ master: master.urls.toReversed().join(',') });
+  await scheduler.submit(service('web', { instances: 2 }));
+  await scheduler.untilJob('web', isAllReady);
+  const { events } = await follow(`${scheduler.url}/v1/events?type=subscription`);
+  master.faults.failover();
+  await expect.poll(() => events.map(({ state }) => state)).toEqual(['disconnected', 'resubscribed']);
+  expect((await scheduler.get('/v1/status')).masterUrl).toBe(master.urls[1]);
+
+  await expect.poll(() => master.tasks()).toHaveLength(2);
+  const [{ agentId }] = master.tasks();
+  master.removeAgent(agentId);
+  await expect.poll(() => scheduler.logs('agent lost')).toMatchObject([{ agent: agentId }]);
+  expect(await scheduler.metrics()).toMatchObject({
+    paceline_disconnects_total: 1,
+    paceline_resubscriptions_total: 1,
+    paceline_lost_agents_total: 1,
+  });
+});
+
+it('subscribes over TLS as configured, logs what executors do, and stops at an error', async () => {
+  const { ca, ...tls } = makeCertificates();
+  const master = await scriptedMaster(tls);
+  const framework = '--framework-name lab --user worker --failover-timeout 2h --advertise-url https://lab.example';
+  const scheduler = await startScheduler({
+    master: master.url,
+    args: ['--master-ca', fileWith(ca), ...framework.split(' ')],
+  });
+  expect(master.subscribes[0].call.subscribe.framework_info).toMatchObject({
+    name: 'lab',
+    user: 'worker',
+    failover_timeout: 7200,
+    checkpoint: true,
+    webui_url: 'https://lab.example',
+  });
+
+  const from = { agent_id: { value: 'a1' }, executor_id: { value: 'e1' } };
+  master.stream().write(record({ type: 'MESSAGE', message: { ...from, data: btoa('hello') } }));
+  master.stream().write(record({ type: 'FAILURE', failure: { ...from, status: 9 } }));
+  await expect
+    .poll(() => scheduler.logs('executor lost'))
+    .toMatchObject([{ agent: 'a1', executor: 'e1', waitStatus: 9 }]);
+  expect(scheduler.logs('executor message')).toMatchObject([{ executor: 'e1', bytes: 5 }]);
+  expect(await scheduler.metrics()).toMatchObject({
+    paceline_executor_messages_total: 1,
+    paceline_lost_executors_total: 1,
+    paceline_message_handling_seconds_count: 1,
+  });
+
+  master.stream().write(record({ type: 'ERROR', error: { message: 'Framework has been removed' } }));
+  expect(await scheduler.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('paceline framework reset') });
+});
+
+it.skipIf(skipZooKeeper)('finds the master in ZooKeeper, and still stops cleanly', async () => {
+  const [zooKeeper, master] = await Promise.all([startZooKeeper(), startMaster({ masters: 2 })]);
+  onTestFinished(() => zooKeeper.stop());
+  for (const { name, data } of recordedMasterZnodes(...master.urls.map((url) => new URL(url).port))) {
+    await zooKeeper.create(`/mesos/${name}`, data);
+  }
+  const scheduler = await startScheduler({ master: `zk://127.0.0.1:${zooKeeper.port}/mesos` });
+  await scheduler.submit(batch('found'));
+  await scheduler.untilJob('found', isSucceeded);
+  expect((await scheduler.stop()).code).toBe(0);
+});
+
+describe.skipIf(skipPostgres)('a standby', () => {
+  it('redirects clients, and takes over on SIGTERM without waiting for the lease', async () => {
+    const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
+    onTestFinished(() => postgres.close());
+    const options = { master: master.url, store: await postgres.createDatabase(), args: ['--lease', '10m'] };
+    const leader = await startScheduler(options);
+    const standby = await startScheduler({ ...options, waitUntilReady: false });
+    await standby.until(() => standby.logs('standby')[0]);
+
+    const { status, headers } = await standby.request('PUT', '/v1/jobs/web?start', service('web'));
+    expect([status, headers.get('location')]).toEqual([307, `${leader.url}/v1/jobs/web?start`]);
+    expect(
+      (await fetch(`${standby.url}/v1/jobs/web`, { method: 'PUT', body: JSON.stringify(service('web')) })).status,
+    ).toBe(201);
+    expect(await standby.request('GET', '/readyz')).toMatchObject({ status: 503, body: { role: 'standby' } });
+    const metrics = await standby.metrics();
+    expect([metrics.paceline_leader, metrics.paceline_jobs]).toEqual([0, undefined]);
+
+    await leader.untilJob('web', isAllReady);
+    expect((await leader.stop()).code).toBe(0);
+    await standby.untilReady();
+    await standby.send('POST', '/v1/jobs/web/scale', { instances: 2 });
+    await standby.untilJob('web', isAllReady);
+    expect(master.ledger.launchesByInstance('web')).toEqual([1, 1]);
+    expect([...leader.lines, ...standby.lines].join()).not.toContain(new URL(options.store).password);
+  });
+});
