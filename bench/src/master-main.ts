@@ -7,18 +7,19 @@ const RESCIND_INTERVAL_MS = 10;
 const nowMs = (): number => performance.timeOrigin + performance.now();
 
 let master: FakeMaster;
+let held: MasterPlan['agents'];
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
 
 async function start({ agents, seed, taskRunMs = 0, rescindedShare }: MasterPlan): Promise<string> {
   const behaviour = { durationMs: taskRunMs };
   master = await startFakeMaster({
-    agents,
+    agents: [],
     seed,
     behaviour: taskRunMs === 0 ? undefined : () => behaviour,
     onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
   });
-  master.faults.holdOffers();
+  held = agents;
   if (rescindedShare !== undefined) setInterval(() => rescindUpTo(rescindedShare), RESCIND_INTERVAL_MS);
   return master.url;
 }
@@ -32,7 +33,6 @@ function rescindUpTo(share: number): void {
 
 function readBooks(): Books {
   const ledger = master.ledger.read();
-  const { TASK_RUNNING, TASK_FINISHED } = ledger.tasksByState;
   const books = {
     nowMs: nowMs(),
     busyMs: performance.eventLoopUtilization().active,
@@ -40,8 +40,8 @@ function readBooks(): Books {
     lastLaunchMs: ledger.lastLaunchAtMs ?? NaN,
     acks: ledger.acknowledgements,
     lastAckMs: ledger.lastAckAtMs ?? NaN,
-    started: Math.max(0, TASK_RUNNING + TASK_FINISHED - ledger.unacknowledgedUpdates),
-    finished: Math.max(0, TASK_FINISHED - ledger.unacknowledgedUpdates),
+    running: Math.max(0, ledger.tasksByState.TASK_RUNNING - ledger.unacknowledgedUpdates),
+    finished: ledger.acknowledgedByState.TASK_FINISHED,
     doubles: ledger.doubledInstances,
     overcommits: ledger.overcommits,
     invalid: ledger.invalidTasks - ledger.overcommits,
@@ -55,8 +55,8 @@ function readBooks(): Books {
 const commands: MasterCommands = {
   start,
   readBooks,
-  openOffers() {
-    master.faults.releaseOffers();
+  async openOffers() {
+    await commands.addAgents(held);
     return nowMs();
   },
   isSubscribed: () => master.ledger.read().calls.SUBSCRIBE > subscriptionsBeforeFailover,

@@ -6,7 +6,7 @@ import type { Books } from './master-protocol.js';
 /** `completed` is how many of the `tasks` the books show as done. */
 export function faultsIn(books: Books, tasks: number, completed: number): string[] {
   const problems = [
-    [tasks - completed, 'Tasks lost, or updates never acknowledged'],
+    [tasks - completed, 'Tasks lost: never launched, or not acknowledged to the end'],
     [books.doubles, 'Instances launched twice'],
     [books.launched - books.doubles - tasks, 'Tasks launched that nobody asked for'],
     [books.overcommits, 'Launches that took more than was offered'],

@@ -23,8 +23,9 @@ export interface Books {
   readonly lastLaunchMs: number;
   readonly acks: number;
   readonly lastAckMs: number;
-  /** Tasks that have run, and that have finished, less one for each update that is not yet acknowledged. */
-  readonly started: number;
+  /** Running tasks, less one for each update that is not yet acknowledged. */
+  readonly running: number;
+  /** Tasks whose FINISHED has been acknowledged. */
   readonly finished: number;
   readonly doubles: number;
   readonly overcommits: number;

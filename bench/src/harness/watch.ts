@@ -48,7 +48,7 @@ export class Watch {
   }
 
   /** Returns false if the books stood still before they got there. */
-  async until(count: 'launched' | 'started' | 'finished', goal: number): Promise<boolean> {
+  async until(count: 'launched' | 'running' | 'finished', goal: number): Promise<boolean> {
     let moved = this.books;
     while (this.books[count] < goal) {
       await this.#scope.sleep(POLL_MS);

@@ -4,7 +4,7 @@ import { loadApi } from './api-load.js';
 import { failMasterOver } from './master-failover.js';
 import { Random } from './random.js';
 import type { Storm, StormSize } from './storm.js';
-import { plainAgents, PLAIN_AGENT, splitEvenly, stormJob } from './workload.js';
+import { LATE_HEALTH_CHECK, plainAgents, PLAIN_AGENT, splitEvenly, stormJob } from './workload.js';
 
 interface NamedStorm {
   readonly summary: string;
@@ -30,7 +30,7 @@ export const STORMS = {
   constraints: { summary: 'jobs of 400 tasks, each with a placement constraint', plan: constrained },
   failover: {
     summary: 'the master fails over halfway, and every running task is reconciled',
-    plan: (size) => ({ ...withCluster(plainStorm(size), { taskRunMs: FAILOVER_TASK_MS }), alongside: failMasterOver }),
+    plan: failover,
   },
   'api-load': {
     summary: 'autocannon reads the API throughout',
@@ -48,7 +48,7 @@ export function plainStorm({ tasks, agents, jobs = 1, seed }: StormSize): Storm 
   };
 }
 
-export function withCluster(storm: Storm, changes: Partial<Storm['cluster']>): Storm {
+function withCluster(storm: Storm, changes: Partial<Storm['cluster']>): Storm {
   return { ...storm, cluster: { ...storm.cluster, ...changes } };
 }
 
@@ -63,6 +63,11 @@ function smallJobs(size: StormSize): Storm {
     env: { INPUT: `part-${random.between(0, 999_999)}` },
   }));
   return { ...plainStorm(size), jobs };
+}
+
+function failover(size: StormSize): Storm {
+  const storm = withCluster(plainStorm(size), { taskRunMs: FAILOVER_TASK_MS });
+  return { ...storm, jobs: storm.jobs.map((job) => ({ ...job, ...LATE_HEALTH_CHECK })), alongside: failMasterOver };
 }
 
 function fragmented(size: StormSize): Storm {

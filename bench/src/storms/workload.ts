@@ -8,6 +8,9 @@ export const PLAIN_AGENT: AgentPlan = {
   resources: `cpus:${TASKS_PER_AGENT};mem:131072;disk:327680;ports:[31000-32000]`,
 };
 
+/** For tasks that run for a while: the first health check would otherwise send a fourth update. */
+export const LATE_HEALTH_CHECK = { healthCheck: { http: { port: 'http', path: '/health' }, delay: '1h' } };
+
 export function plainAgents(count: number): AgentPlan[] {
   return Array.from({ length: count }, () => PLAIN_AGENT);
 }

@@ -4,7 +4,7 @@ import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import type { Round } from '../report/result.js';
 import type { StormSize } from '../storms/storm.js';
-import { plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
+import { LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
 
 const JOIN_INTERVAL_MS = 10;
 
@@ -24,7 +24,7 @@ export async function runAtRate(
   const taskRunMs = (slots * 1000) / tasksPerSecond;
   const { master, child, api } = await startRig(scope, { agents: [], seed, taskRunMs }, options.setup);
   const meter = new Meter(child.pid);
-  await api.submit(stormJob(tasks));
+  await api.submit(stormJob(tasks, LATE_HEALTH_CHECK));
   const watch = await Watch.start(scope, { master, meter, patienceMs: options.patienceMs + taskRunMs });
 
   const joinAgents = async (): Promise<void> => {

@@ -8,7 +8,7 @@ import { say } from '../progress.js';
 import { formatNumber } from '../report/measures.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs, untilReconciled } from '../storms/recovery.js';
-import { counted, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
+import { counted, LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
 
 /**
  * A service fills the cluster and wants one agent more. The leader gets SIGKILL, so its lease has to lapse, and
@@ -26,10 +26,10 @@ export async function runTakeover(
   const { master } = leader;
   const standby = await startStandby(scope, leader.prepared);
   const meter = new Meter(standby.child.pid);
-  await leader.api.submit(stormJob(tasks, { kind: 'service' }));
+  await leader.api.submit(stormJob(tasks, { kind: 'service', ...LATE_HEALTH_CHECK }));
   const watch = await Watch.start(scope, { master, meter, patienceMs });
-  if (!(await watch.until('started', running))) {
-    return { figures: {}, timeline: [], faults: faultsIn(watch.books, running, watch.books.started) };
+  if (!(await watch.until('running', running))) {
+    return { figures: {}, timeline: [], faults: faultsIn(watch.books, running, watch.books.running) };
   }
 
   say(`  Killing the leader, with ${counted(running, 'task')} running`);
@@ -39,8 +39,8 @@ export async function runTakeover(
   const takeoverSeconds = ((await nextLaunchMs(scope, master, running)) - killedMs) / 1000;
   const reconcileSeconds = ((await untilReconciled(scope, master, standby.api)) - killedMs) / 1000;
 
-  await watch.until('started', tasks);
-  const faults = faultsIn(watch.books, tasks, watch.books.started);
+  await watch.until('running', tasks);
+  const faults = faultsIn(watch.books, tasks, watch.books.running);
   const { counts } = await standby.api.job('storm');
   if (counts.running !== tasks) {
     faults.push(`The standby counts ${formatNumber(counts.running)} instances as running, not ${formatNumber(tasks)}.`);
