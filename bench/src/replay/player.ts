@@ -55,7 +55,8 @@ export class Player {
       await this.#tick(TICK_MS);
       if (!workload.requests.isIdle || stage.timedTasks > 0) busyAtMs = performance.now();
       // A task that only the replay lost may yet be replaced.
-      const isDone = hasReached(stage.actual, workload.recorded) && stage.actual.lost <= workload.recorded.lost;
+      const mayRelaunch = stage.hasLostReplaceable && stage.actual.lost > workload.recorded.lost;
+      const isDone = hasReached(stage.actual, workload.recorded) && !mayRelaunch;
       if (performance.now() - Math.max(busyAtMs, stage.changedAtMs) > (isDone ? REST_MS : PATIENCE_MS)) return;
     }
   }

@@ -36,7 +36,9 @@ export function notesOnRun({ survey, speed }: ReplayPlan, result: ReplayResult):
   const { offers, rescinds, lateMs, actual, recorded, shortfalls } = result;
   const notes = [...shortfalls];
   if (actual.lost > recorded.lost) {
-    notes.push('More tasks were lost than in the trace, because the scheduler had put them on agents that left.');
+    notes.push(
+      'More tasks were lost than in the trace: they were on agents that left. Each spends a retry, if it has one.',
+    );
   }
   if (survey.offers > 0) {
     const [made, had] = [describeOffers(offers, rescinds), describeOffers(survey.offers, survey.rescinds)];

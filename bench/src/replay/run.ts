@@ -34,7 +34,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
   const master = await startFakeMaster({
     agents: 0,
     behaviour: ({ taskId }) => stage.noteLaunch(taskId),
-    onTaskEnd: (taskId, state) => stage.noteEnd(taskId, state),
+    onTaskEnd: ({ taskId, state }) => stage.noteEnd(taskId, state),
     onAccept: (latencyMs) => latenciesMs.push(latencyMs),
   });
   scope.defer(() => master.close());

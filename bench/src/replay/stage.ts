@@ -22,6 +22,8 @@ export class Stage {
   changedAtMs = 0;
   /** Tasks of no job that was submitted. */
   strays = 0;
+  /** A task went down with its agent, and its job may launch another. */
+  hasLostReplaceable = false;
   readonly #speed: number;
   readonly #live = new Map<string, LiveTask>();
 
@@ -57,6 +59,8 @@ export class Stage {
     this.#live.delete(taskId);
     this.changedAtMs = performance.now();
     this.actual[outcome]++;
+    const { kind, retries = 0 } = task.job.shape;
+    if (outcome === 'lost' && (kind === 'service' || retries > 0)) this.hasLostReplaceable = true;
     if (task.act) this.timedTasks--;
     task.job.noteEnd(task.instance, outcome, task.act !== undefined, this.changedAtMs);
   }

@@ -51,24 +51,42 @@ export class Workload {
 
   async #request(job: ReplayedJob, event: Exclude<JobEvent, { type: 'launched' | 'ended' }>): Promise<void> {
     const isSubmitted = this.#stage.jobs.has(job.name);
+    if (event.type !== 'submit' && event.type !== 'scale') {
+      if (isSubmitted) await this.#change(job, () => this.#setGoal(job, event.type));
+      return;
+    }
     if (event.type === 'submit') job.shape = event.shape;
-    if (event.type === 'submit' || event.type === 'scale') {
-      const recordedInstances = event.type === 'submit' ? event.shape.instances : event.instances;
-      const instances = job.resize(recordedInstances);
-      // Thinning has left nothing of the job, so far.
-      if (instances === 0 && recordedInstances > 0 && !isSubmitted) return;
-      if (event.type === 'scale' && isSubmitted) return this.#change(job, 'POST', '/scale', { instances });
-      const file = jobFileOf(job.shape, job.name, instances, this.#plan.speed);
+    const recordedInstances = event.type === 'submit' ? event.shape.instances : event.instances;
+    const instances = job.resize(recordedInstances);
+    const file = jobFileOf(job.shape, job.name, instances, this.#plan.speed);
+    if (isSubmitted) {
+      await this.#change(job, async () =>
+        event.type === 'scale' || (await this.#hasFinished(job))
+          ? this.#api.request('POST', `${jobPath(job.name)}/scale`, { instances })
+          : this.#api.submit(file),
+      );
+    } else if (instances > 0 || recordedInstances === 0) {
       this.#stage.jobs.set(job.name, job);
       await this.requests.add(job, () => this.#api.submit(file));
-    } else if (isSubmitted) {
-      await (event.type === 'delete' ? this.#change(job, 'DELETE', '') : this.#change(job, 'POST', `/${event.type}`));
     }
   }
 
-  #change(job: ReplayedJob, method: string, action: string, body?: unknown): Promise<void> {
+  async #setGoal(job: ReplayedJob, goal: 'stop' | 'start' | 'delete'): Promise<void> {
+    const path = jobPath(job.name);
+    if (goal === 'delete') await this.#api.request('DELETE', path);
+    else if (goal === 'stop' || !(await this.#hasFinished(job))) await this.#api.request('POST', `${path}/${goal}`);
+  }
+
+  /** A batch job can finish sooner than it did in the trace. An update or a start would then run it all again. */
+  async #hasFinished({ name, shape }: ReplayedJob): Promise<boolean> {
+    if (shape.kind === 'service') return false;
+    const { counts, instances } = await this.#api.job(name);
+    return counts.succeeded + counts.failed >= instances;
+  }
+
+  #change(job: ReplayedJob, send: () => Promise<unknown>): Promise<void> {
     return this.requests.add(job, () =>
-      this.#api.request(method, jobPath(job.name) + action, body).catch((error: unknown) => {
+      send().catch((error: unknown) => {
         // The scheduler forgets old finished jobs by itself.
         if (!String(error).includes('job-not-found')) throw error;
       }),
