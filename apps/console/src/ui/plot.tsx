@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { GAP_MS, WINDOW_MS, type Sample } from '../data/samples.js';
+import { GAP_MS, type Sample } from '../data/samples.js';
 import { compact } from './format.js';
 import { Card, type Tone } from './parts.js';
 
@@ -16,12 +16,15 @@ interface PlotProps {
   readonly isPercent?: boolean;
 }
 
-/** The last two minutes, drawn in a box of 100 by 100 that is stretched to fit. */
+const MIN_SPAN_MS = 10_000;
+
+/** The samples so far, drawn in a box of 100 by 100 that is stretched to fit. */
 export function Plot({ title, samples, series, isPercent = false }: PlotProps): VNode {
   const latest = samples.at(-1);
   const top = isPercent ? 100 : roundTop(Math.max(...series.flatMap(({ valueOf }) => samples.map(valueOf))));
   const text = (value: number): string => (isPercent ? `${Math.round(value)}%` : compact(Math.round(value * 10) / 10));
-  const xOf = ({ atMs }: Sample): number => 100 - (100 * ((latest?.atMs ?? 0) - atMs)) / WINDOW_MS;
+  const spanMs = Math.max(MIN_SPAN_MS, (latest?.atMs ?? 0) - (samples[0]?.atMs ?? 0));
+  const xOf = ({ atMs }: Sample): number => 100 - (100 * ((latest?.atMs ?? 0) - atMs)) / spanMs;
 
   const legend = series.map(({ name, tone, valueOf }) => (
     <li key={name} class={tone}>
@@ -49,12 +52,12 @@ export function Plot({ title, samples, series, isPercent = false }: PlotProps): 
           <span>{text(top / 2)}</span>
           <span>0</span>
         </div>
-        <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label={`${title}, the last two minutes`}>
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label={`${title} over time`}>
           <path d="M0 0H100M0 50H100M0 100H100" />
           {shapes}
         </svg>
         <div class="times" aria-hidden="true">
-          <span>2 min ago</span>
+          <span>{Math.round(spanMs / 10_000) * 10} s ago</span>
           <span>now</span>
         </div>
       </div>

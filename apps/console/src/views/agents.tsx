@@ -13,7 +13,7 @@ export function Agents({ status }: { status: StatusBody }): VNode {
       <Heading title="Agents" beside={<span class="faint">{counted(status.agents, 'agent')}</span>} />
       <PagedTable
         label="Agents"
-        pages={pages}
+        pages={{ ...pages, data: pages.data && { ...pages.data, items: pages.data.items.toSorted(byHostname) } }}
         keyOf={(agent) => agent.agentId}
         whenEmpty="Mesos has not told of any agent yet."
         columns={[
@@ -29,6 +29,10 @@ export function Agents({ status }: { status: StatusBody }): VNode {
       />
     </>
   );
+}
+
+function byHostname(a: AgentView, b: AgentView): number {
+  return a.hostname.localeCompare(b.hostname, 'en', { numeric: true });
 }
 
 function meterColumn(

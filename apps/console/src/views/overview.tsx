@@ -50,7 +50,7 @@ export function Overview({ status, samples }: { status: StatusBody; samples: rea
             of={{
               Leader: status.leaderUrl ?? location.origin,
               Master: status.masterUrl ?? 'not found yet',
-              Framework: status.frameworkId,
+              Framework: status.frameworkId && <code>{status.frameworkId}</code>,
               Version: status.version,
             }}
           />
@@ -69,7 +69,8 @@ export function Overview({ status, samples }: { status: StatusBody; samples: rea
       <div class="cards">
         <Plot
           title="Launches"
-          samples={samples}
+          // The first sample has none before it to take a rate from.
+          samples={samples.slice(1)}
           series={[{ name: 'a second', tone: 'busy', valueOf: (sample) => sample.launchesPerSecond }]}
         />
         <Plot

@@ -102,7 +102,7 @@ export async function followJobs(
   const followed = jobs.map((job) => new FollowedJob(job, judge));
   const open = (): FollowedJob[] => followed.filter(({ outcome }) => outcome === undefined);
 
-  await waitFor(jobs.map(({ name }) => name).join(', '), options, async (progress) => {
+  await waitFor(jobs.length === 1 ? (jobs[0]?.name ?? '') : 'the jobs', options, async (progress) => {
     for (const each of open()) {
       await each.poll(client, progress);
       if (each.outcome === undefined) continue;

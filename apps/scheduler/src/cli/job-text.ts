@@ -1,5 +1,5 @@
 // Jobs and tasks in words.
-import type { Explanation, FailureView, JobSummary, RolloutView, TaskView } from '../api/schemas/index.js';
+import type { FailureView, JobSummary, RolloutView, TaskView } from '../api/schemas/index.js';
 import { ago, counted, table } from './output.js';
 
 /** Such as "2/3 ready, 1 pending". */
@@ -26,21 +26,13 @@ export function failureText({ taskId, hostname, message, reason }: FailureView):
   return `${taskId} on ${hostname}: ${message ?? reason ?? 'no reason given'}`;
 }
 
-export function explanationLines({ reasons, obstacles, nearestMiss }: Explanation): string[] {
-  const lines = [...reasons];
-  if (obstacles.length > 0) {
-    lines.push(
-      '',
-      ...table(obstacles, [
-        ['AGENTS', (row) => row.agents],
-        ['OBSTACLE', (row) => row.obstacle],
-      ]),
-    );
-  }
-  if (nearestMiss !== undefined && !reasons.some((reason) => reason.includes(nearestMiss.lacks))) {
-    lines.push('', `Nearest miss: ${nearestMiss.hostname}, ${nearestMiss.lacks}`);
-  }
-  return lines;
+/** What Mesos says of a running task is only that it was checked or reconciled. */
+export function remark({
+  state,
+  message,
+  reason,
+}: Partial<Pick<TaskView, 'state' | 'message' | 'reason'>>): string | undefined {
+  return state === 'running' ? undefined : (message ?? reason);
 }
 
 export function taskTable(tasks: readonly TaskView[]): string[] {
@@ -53,6 +45,6 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
     ['HOST', (task) => task.hostname],
     ['PORTS', (task) => task.ports.join(',')],
     ['SINCE', (task) => ago(task.since)],
-    ['MESSAGE', (task) => task.stopCause ?? task.message ?? task.reason],
+    ['MESSAGE', (task) => task.stopCause ?? remark(task)],
   ]);
 }

@@ -1,5 +1,5 @@
 // scale, stop, start, restart, rollback and delete.
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { JobView } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand } from '../cli/connection.js';
@@ -18,6 +18,7 @@ interface Change {
   readonly until: Judge;
 }
 
+const MAX_INSTANCES = 1_000_000;
 const SETTLED = 'a service is ready or a batch job has ended';
 
 export function addChangeJobCommands(program: Command): void {
@@ -27,7 +28,7 @@ export function addChangeJobCommands(program: Command): void {
   };
 
   add('scale', 'change the number of instances, restarting none', SETTLED, 'scale web 5 --wait')
-    .argument('<instances>', 'the new number', parseCount)
+    .argument('<instances>', 'the new number', parseInstances)
     .action((name: string, instances: number, options: ChangeOptions) =>
       changeJob(name, options, {
         route: '/scale',
@@ -79,6 +80,12 @@ export function addChangeJobCommands(program: Command): void {
     (name: string, options: ChangeOptions) =>
       changeJob(name, options, { describe: () => `Deleting ${name}.`, until: untilDeleted }),
   );
+}
+
+function parseInstances(text: string): number {
+  const instances = parseCount(text);
+  if (instances > MAX_INSTANCES) throw new InvalidArgumentError(`A job has at most ${MAX_INSTANCES} instances.`);
+  return instances;
 }
 
 async function changeJob(

@@ -5,7 +5,7 @@ import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { parseCount } from '../cli/flags.js';
 import { withExamples } from '../cli/help.js';
-import { explanationLines, progressText, taskTable } from '../cli/job-text.js';
+import { progressText, taskTable } from '../cli/job-text.js';
 import { ago, section, show, table } from '../cli/output.js';
 import { fetchList, withPaging, type PageOptions } from '../cli/paging.js';
 
@@ -40,7 +40,7 @@ export function addInspectJobCommands(program: Command): void {
   const why = clientCommand(program, 'why <job>').description('say why a job waits');
   withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {
     const explanation = await connect(options).get<Explanation>(jobPath(name, '/why'));
-    show(options, explanation, () => explanationLines(explanation));
+    show(options, explanation, () => explanation.reasons);
   });
 }
 

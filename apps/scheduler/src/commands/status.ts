@@ -3,7 +3,7 @@ import type { Explanation, JobView, StatusBody } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { withExamples } from '../cli/help.js';
-import { explanationLines, failureText, progressText, rolloutText } from '../cli/job-text.js';
+import { failureText, progressText, rolloutText } from '../cli/job-text.js';
 import { ago, amount, fields, section, show } from '../cli/output.js';
 
 export function addStatusCommand(program: Command): void {
@@ -36,7 +36,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Rollout: rollout && rolloutText(rollout),
       'Last failure': lastFailure && `${failureText(lastFailure)} (${ago(lastFailure.at)})`,
     }),
-    ...section('Why it waits', why.waiting ? explanationLines(why) : []),
+    ...section('Why it waits', why.waiting ? why.reasons : []),
   ]);
 }
 

@@ -4,6 +4,7 @@ import type { ApiEvent, EndpointsBody } from '../api/schemas/index.js';
 import type { ApiClient, Query } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { withExamples } from '../cli/help.js';
+import { remark } from '../cli/job-text.js';
 import { amount, drained, pairs, print, printError, printJson, show, table } from '../cli/output.js';
 import { isOutage, OUTAGE_LIMIT_MS, persist } from '../cli/wait.js';
 
@@ -67,7 +68,8 @@ async function showEvents(job: string | undefined, options: ClientOptions & { ty
 function eventText(event: ApiEvent): string {
   switch (event.type) {
     case 'task': {
-      const { taskId, state = 'unknown', health, hostname, message = event.reason } = event;
+      const { taskId, state = 'unknown', health, hostname } = event;
+      const message = remark(event);
       const where = hostname === undefined ? '' : ` on ${hostname}`;
       return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
     }

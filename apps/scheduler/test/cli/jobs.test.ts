@@ -38,7 +38,7 @@ describe('run', () => {
     const file = fileWith(service('huge', { resources: { cpus: 0.1, mem: '900GiB' } }));
     expect(await cli.run('run', file, '--timeout', '200ms')).toMatchObject({ code: 5 });
     expect(await cli.ok('status', 'huge')).toMatch(/Status: +pending[^]*Why it waits:[^]*mem/);
-    expect(await cli.ok('why', 'huge')).toMatch(/3 +.*mem/);
+    expect(await cli.ok('why', 'huge')).toMatch(/3 agents.*mem[^]*nearest miss/);
   });
 
   it('reads several jobs from standard input, with a BOM and CRLF', async () => {

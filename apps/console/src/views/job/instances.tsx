@@ -51,12 +51,17 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
           ['Host', (task) => task.hostname],
           ['Ports', (task) => task.ports.join(', ')],
           ['Since', (task) => <Time at={task.since} />],
-          ['Message', (task) => task.stopCause?.replaceAll('-', ' ') ?? task.message ?? task.reason, 'prose'],
+          ['Message', messageOf, 'prose'],
           ['Output', (task) => <LogsLink task={task} />, 'buttons'],
         ]}
       />
     </>
   );
+}
+
+/** A running task's reason only says that it was checked or reconciled. */
+function messageOf({ stopCause, message, state, reason }: TaskView): string | undefined {
+  return stopCause?.replaceAll('-', ' ') ?? (state === 'running' ? undefined : (message ?? reason));
 }
 
 function State({ task: { state, health, ended } }: { task: TaskView }): VNode {

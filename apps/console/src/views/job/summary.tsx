@@ -19,13 +19,8 @@ export function Summary({ job }: { job: JobView }): VNode {
         <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
           <Facts
             of={{
-              Version: (
-                <>
-                  {job.version}
-                  {job.kind === 'batch' && `, execution ${job.execution}`}, <Time at={job.updatedAt} />
-                </>
-              ),
-              Finished: job.finishedAt && <Time at={job.finishedAt} />,
+              Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
+              [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
               'Each needs': needsText(job),
               Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
             }}
@@ -41,7 +36,9 @@ export function Summary({ job }: { job: JobView }): VNode {
 
 function needsText({ spec: { resources } }: JobView): string {
   const { cpus = 0, mem = 0, gpus = 0 } = resources;
-  return [counted(cpus, 'CPU'), memory(mem), ...(gpus > 0 ? [counted(gpus, 'GPU')] : [])].join(', ');
+  return [counted(cpus, 'CPU'), ...(mem > 0 ? [memory(mem)] : []), ...(gpus > 0 ? [counted(gpus, 'GPU')] : [])].join(
+    ', ',
+  );
 }
 
 function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNode {
@@ -72,8 +69,7 @@ function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNod
   );
 }
 
-function Why({ explanation: { reasons, obstacles, nearestMiss } }: { explanation: Explanation }): VNode {
-  const isMissTold = reasons.some((reason) => nearestMiss && reason.includes(nearestMiss.lacks));
+function Why({ explanation: { reasons } }: { explanation: Explanation }): VNode {
   return (
     <Card title="Why it waits">
       <ul class="lines">
@@ -81,16 +77,6 @@ function Why({ explanation: { reasons, obstacles, nearestMiss } }: { explanation
           <li key={reason}>{reason}</li>
         ))}
       </ul>
-      {obstacles.length > 0 && (
-        <ul class="chips">
-          {obstacles.map(({ obstacle, agents }) => (
-            <li key={obstacle}>
-              <b>{counted(agents, 'agent')}</b> {obstacle}
-            </li>
-          ))}
-        </ul>
-      )}
-      {nearestMiss && !isMissTold && <Facts of={{ 'Nearest miss': `${nearestMiss.hostname}: ${nearestMiss.lacks}` }} />}
     </Card>
   );
 }
@@ -99,7 +85,8 @@ function LastFailure({ failure }: { failure: FailureView }): VNode {
   const { job, taskId, hostname, message, reason, at } = failure;
   return (
     <Notice tone="warn">
-      <b>Last failure</b>, <Time at={at} /> on {hostname}: {message ?? reason ?? 'no reason given'}{' '}
+      <b>Last failure</b>, <Time at={at} /> on {hostname}: {message ?? reason ?? 'no reason given'}
+      {' · '}
       <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
     </Notice>
   );
