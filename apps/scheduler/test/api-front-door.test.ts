@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { request as httpsRequest } from 'node:https';
+import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { makeCertificates } from '../../../test/support/certificates.js';
 import { apiAt, startCluster, startScheduler, stopAll } from '../../../test/support/scheduler.js';
@@ -147,4 +149,11 @@ it('serves TLS, and takes a new certificate on SIGHUP', async () => {
   await scheduler.reload();
   expect((await askTrusting(second)).status).toBe(200);
   await expect(askTrusting(first)).rejects.toThrow(/certificate/);
+
+  // A client that never starts its handshake must not hold up a stop.
+  await once(
+    connect(new URL(scheduler.url).port, '127.0.0.1').on('error', () => {}),
+    'connect',
+  );
+  expect((await scheduler.stop()).code).toBe(0);
 });

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { apiAt, startProgram, temporaryDir } from '../../../test/support/scheduler.js';
@@ -35,11 +35,19 @@ it('keeps its jobs in a data directory that it is given, and stops when its term
   const readyOf = (dev) => async () =>
     (await dev.get('/v1/jobs/web/tasks?state=running')).items.map(({ taskId }) => taskId);
   const first = await startDev(args);
-  await first.submit(service('web'));
+  await first.submit(service('web', { replaceUnreachableAfter: 'never' }));
   await expect.poll(readyOf(first)).toHaveLength(1);
   const [before] = await readyOf(first)();
   expect((await first.stop('SIGHUP')).code).toBe(0);
 
   const second = await startDev(args);
   await expect.poll(readyOf(second)).toEqual([expect.not.stringContaining(before)]);
+});
+
+it("refuses another scheduler's data directory", async () => {
+  const dir = temporaryDir();
+  writeFileSync(join(dir, 'paceline.db'), '');
+  const { code, stderr } = await startProgram(['dev', '--listen', '127.0.0.1:0', '--data-dir', dir]).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('did not make')]);
+  expect(readdirSync(dir)).toEqual(['paceline.db']);
 });

@@ -1,10 +1,14 @@
 // How `serve` reaches Mesos, what it tells it, and how two schedulers share it.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
 import { startFakeMaster } from '@paceline/fake-master';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { record, scriptedMaster } from '../../../packages/mesos/test/scripted-master.js';
+import { record, serve, subscribed } from '../../../packages/mesos/test/scripted-master.js';
+import { decode } from '../../../test/mesos/kit/wire.mjs';
 import { makeCertificates } from '../../../test/support/certificates.js';
 import { skipPostgres, startPostgres } from '../../../test/support/postgres.js';
-import { startScheduler } from '../../../test/support/scheduler.js';
+import { apiAt, PACELINE, startScheduler, temporaryDir, until } from '../../../test/support/scheduler.js';
 import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
 import { batch, fileWith, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
@@ -12,6 +16,19 @@ async function startMaster(options = {}) {
   const master = await startFakeMaster({ agents: 2, allocationIntervalMs: 10, ...options });
   onTestFinished(() => master.close());
   return master;
+}
+
+/** Takes every call, sends what the test writes to `stream`, and has no operator API. */
+async function scriptedMaster(tls = undefined) {
+  const master = {};
+  const { url } = await serve(({ path, body, response }) => {
+    if (path === '/api/v1') return response.writeHead(404).end();
+    const { subscribe } = decode('scheduler.Call', body);
+    if (!subscribe) return response.writeHead(202).end();
+    Object.assign(master, { framework: subscribe.framework_info, stream: response });
+    return response.writeHead(200, { 'mesos-stream-id': 'stream' }).write(subscribed(3600));
+  }, tls);
+  return Object.assign(master, { url });
 }
 
 it('launches in several roles, inline, with a secret from a file', async () => {
@@ -61,7 +78,7 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
     master: master.url,
     args: ['--master-ca', fileWith(ca), ...framework.split(' ')],
   });
-  expect(master.subscribes[0].call.subscribe.framework_info).toMatchObject({
+  expect(master.framework).toMatchObject({
     name: 'lab',
     user: 'worker',
     failover_timeout: 7200,
@@ -70,8 +87,8 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
   });
 
   const from = { agent_id: { value: 'a1' }, executor_id: { value: 'e1' } };
-  master.stream().write(record({ type: 'MESSAGE', message: { ...from, data: btoa('hello') } }));
-  master.stream().write(record({ type: 'FAILURE', failure: { ...from, status: 9 } }));
+  master.stream.write(record({ type: 'MESSAGE', message: { ...from, data: btoa('hello') } }));
+  master.stream.write(record({ type: 'FAILURE', failure: { ...from, status: 9 } }));
   await expect
     .poll(() => scheduler.logs('executor lost'))
     .toMatchObject([{ agent: 'a1', executor: 'e1', waitStatus: 9 }]);
@@ -82,8 +99,21 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
     paceline_message_handling_seconds_count: 1,
   });
 
-  master.stream().write(record({ type: 'ERROR', error: { message: 'Framework has been removed' } }));
+  master.stream.write(record({ type: 'ERROR', error: { message: 'Framework has been removed' } }));
   expect(await scheduler.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('paceline framework reset') });
+});
+
+it('goes on when its log cannot be written', async () => {
+  const master = await scriptedMaster();
+  const readOnly = openSync(fileWith(''), 'r');
+  const args = ['serve', '--master', master.url, '--data-dir', temporaryDir(), '--listen', '127.0.0.1:0'];
+  const child = spawn(process.execPath, [PACELINE, ...args], { stdio: ['ignore', readOnly, 'inherit'] });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  closeSync(readOnly);
+  const { webui_url: url } = await until(() => master.framework);
+  expect((await apiAt(url).submit(batch('unlogged'))).version).toBe(1);
+  child.kill();
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
 it.skipIf(skipZooKeeper)('finds the master in ZooKeeper, and still stops cleanly', async () => {

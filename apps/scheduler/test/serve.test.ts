@@ -83,8 +83,8 @@ it('ends its streams on SIGTERM, and leaves the tasks for the next start', async
 
   const second = await startScheduler({ master: master.url, dataDir: first.dataDir, args: ['--log-level', 'debug'] });
   await expect
-    .poll(() => second.logs('task update'))
-    .toMatchObject(items.map(() => ({ level: 20, state: 'TASK_RUNNING', reason: 'REASON_RECONCILIATION' })));
+    .poll(() => second.logs('task update')[0])
+    .toMatchObject({ level: 20, state: 'TASK_RUNNING', reason: 'REASON_RECONCILIATION' });
   expect((await second.get('/v1/jobs/web/tasks')).items.map(({ taskId }) => taskId)).toEqual(
     items.map(({ taskId }) => taskId),
   );

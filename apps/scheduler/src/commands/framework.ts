@@ -59,8 +59,7 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
           'If Mesos has removed the framework, they are dead: add --yes. If it has not, they would run twice.',
       );
     }
-    if (scheduler === undefined) return [endAsLost(tasks)];
-    return [endAsLost(tasks), { type: 'scheduler', record: { ...scheduler, frameworkId: undefined } }];
+    return resetWrites({ scheduler, tasks });
   });
   const previousId = before.scheduler?.frameworkId;
   show(options, { previousId, lostTasks: before.tasks.length }, () => [
@@ -68,6 +67,12 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
       `and marked ${counted(before.tasks.length, 'task')} as lost.`,
     'The next "paceline serve" registers a new framework and carries on with the same jobs.',
   ]);
+}
+
+/** Forgets the framework's id, and ends every task that it had. */
+export function resetWrites({ scheduler, tasks }: Pick<StoredState, 'scheduler' | 'tasks'>): Write[] {
+  if (scheduler === undefined) return [endAsLost(tasks)];
+  return [endAsLost(tasks), { type: 'scheduler', record: { ...scheduler, frameworkId: undefined } }];
 }
 
 function endAsLost(tasks: readonly TaskRecord[]): Write {

@@ -1,10 +1,8 @@
 // A scheduler and a fake master in one process.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { startFakeMaster } from '@paceline/fake-master';
 import { messageOf } from '../cli/errors.js';
 import { Cleanups } from './cleanups.js';
+import { reuseDataDir, temporaryDataDir } from './dev-data.js';
 import { printNextSteps, runExample } from './example.js';
 import { startScheduler, type Scheduler } from './scheduler.js';
 import type { GivenSettings } from './settings/table.js';
@@ -16,7 +14,7 @@ export async function startDev(given: GivenSettings, withExample: boolean): Prom
   const cleanups = new Cleanups();
   const scheduler = await cleanups.runIfFails(async () => {
     const master = cleanups.add(await startFakeMaster({ agents: AGENTS, execute: true }));
-    const dataDir = given.dataDir ?? (await temporaryDir(cleanups));
+    const dataDir = given.dataDir ? await reuseDataDir(given.dataDir) : temporaryDataDir();
     // Any other variable may be meant for a real cluster, whose store this must never touch.
     const env = { PACELINE_LISTEN: process.env.PACELINE_LISTEN };
     return startScheduler({ flags: { logFormat: 'text', ...given, dataDir, master: master.url }, env });
@@ -38,10 +36,4 @@ export async function startDev(given: GivenSettings, withExample: boolean): Prom
       scheduler.stop();
     },
   };
-}
-
-async function temporaryDir(cleanups: Cleanups): Promise<string> {
-  const dir = await mkdtemp(join(tmpdir(), 'paceline-dev-'));
-  cleanups.defer(() => rm(dir, { recursive: true, force: true }));
-  return dir;
 }

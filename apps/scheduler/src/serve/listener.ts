@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
-import { isIPv6, type AddressInfo } from 'node:net';
+import { isIPv6, type AddressInfo, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import type { DoorPolicy } from '../api/front-door.js';
 import { LIMITS } from '../api/limits.js';
@@ -26,6 +26,8 @@ export class Listener {
   /** Where others reach it. */
   readonly advertisedUrl: string;
   readonly #server: Server;
+  /** `closeAllConnections` would miss those that have not finished a TLS handshake. */
+  readonly #sockets = new Set<Socket>();
   /** Requests that came while the scheduler was starting. */
   readonly #held: Parameters<RequestListener>[] = [];
   readonly #hold: RequestListener = (...early) => void this.#held.push(early);
@@ -51,6 +53,7 @@ export class Listener {
     this.advertisedUrl = settings.advertiseUrl ?? (isEveryAddress ? urlOf(hostname()) : this.url);
     this.#server = server.on('request', this.#hold);
     this.#policy = this.#policyOf(settings, secrets);
+    server.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
   }
 
   get policy(): DoorPolicy {
@@ -68,7 +71,7 @@ export class Listener {
   }
 
   async close(): Promise<void> {
-    const cutOff = setTimeout(() => this.#server.closeAllConnections(), LAST_ANSWERS_MS);
+    const cutOff = setTimeout(() => this.#sockets.forEach((socket) => socket.destroy()), LAST_ANSWERS_MS);
     await once(this.#server.close(), 'close');
     clearTimeout(cutOff);
   }
