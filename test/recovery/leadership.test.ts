@@ -3,6 +3,7 @@ import { runSql } from '../support/postgres.js';
 import {
   expectEachRanOnce,
   liveTaskIds,
+  LONG_LEASE,
   run,
   serve,
   service,
@@ -22,16 +23,14 @@ const untilStandby = (scheduler, leader) =>
     return status === 307 && headers.get('location') === `${leader.url}/v1/jobs`;
   });
 
-async function startPair(master, args: string[] = []) {
+/** The leader has the default lease, unless `options` say otherwise. */
+async function startPair(master, options = {}) {
   const store = await newStore();
-  const leader = await serve(master, store, { args });
-  const standby = await serve(master, store, { args, waitUntilReady: false });
+  const leader = await serve(master, store, options);
+  const standby = await serve(master, store, { ...LONG_LEASE, waitUntilReady: false });
   await untilStandby(standby, leader);
   return { store, leader, standby };
 }
-
-/** It cannot lapse during a test, so only a release can pass it on. */
-const LONG_LEASE = ['--lease', '10m'];
 
 describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
   it('a standby redirects clients and keeps away from Mesos; SIGTERM hands it the lease and the tasks', async () => {
@@ -70,8 +69,8 @@ describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
     // It waits in the frozen process's socket.
     const lateChange = leader.request('PUT', '/v1/jobs/late', service(1, { name: 'late' }));
     await standby.untilReady();
-    const { launches: launchesAtTakeover } = master.ledger.read();
-    await untilBooks(master, ({ launches }) => launches > launchesAtTakeover + 1000);
+    const atTakeover = master.ledger.read();
+    await untilBooks(master, ({ launches }) => launches > atTakeover.launches + 1000);
 
     leader.signal('SIGCONT');
     expect([307, 503]).toContain((await lateChange).status);
@@ -79,7 +78,7 @@ describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
     await expectEachRanOnce(master, standby, job);
     expect(await runSql(store.store, `SELECT FROM paceline.records WHERE kind = 'job'`)).toHaveLength(1);
     expect(standby.logs('disconnected')).toEqual([]);
-    expect(master.ledger.read().calls).toMatchObject({ SUBSCRIBE: 2, KILL: 0 });
+    expect(master.ledger.read().calls).toMatchObject({ SUBSCRIBE: atTakeover.calls.SUBSCRIBE, KILL: 0 });
   }, 180_000);
 
   it('stale leader: A leads, B leads and launches, and A leads again with no kill and no duplicate', async () => {

@@ -28,6 +28,7 @@ it.skipIf(skipZooKeeper)('finds the leading master through ZooKeeper, and follow
 
   // The old leader's stream stays open, so only the watch can tell.
   await zookeeper.remove(`/mesos/${znodes[0].name}`);
+  await untilBooks(second, ({ calls }) => calls.SUBSCRIBE > 0);
   await run(second, scheduler, service(1, { name: 'db' }));
   expect(second.tasks()).toMatchObject([{ frameworkId }]);
 });

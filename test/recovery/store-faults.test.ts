@@ -7,6 +7,7 @@ import {
   batch,
   expectEachRanOnce,
   liveTaskIds,
+  LONG_LEASE,
   run,
   serve,
   service,
@@ -19,7 +20,6 @@ import {
 } from './support.js';
 
 const postgres = usePostgres();
-const LONG_LEASE = { args: ['--lease', '10m'] };
 
 const untilProblem = (scheduler, pattern) =>
   scheduler.until(async () => {

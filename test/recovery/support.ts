@@ -1,5 +1,6 @@
 // Real scheduler processes against a fake master in the test's own process, whose books are the judge.
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startFakeMaster } from '@paceline/fake-master';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { skipPostgres, startPostgres, type Postgres } from '../support/postgres.js';
@@ -81,7 +82,7 @@ export async function expectEachRanOnce(master, scheduler, { name, instances }) 
       () => `progress, with ${JSON.stringify([job?.counts, master.ledger.read()])}`,
     );
     if (job.finishedAt) expect(job).toMatchObject({ status: 'succeeded', counts: { succeeded: instances } });
-    else await new Promise((resolve) => setTimeout(resolve, 100));
+    else await sleep(100);
   }
   await untilBooks(master, ({ unacknowledgedUpdates }) => unacknowledgedUpdates === 0);
   expect(master.ledger.read()).toMatchObject({
@@ -112,6 +113,9 @@ export function usePostgres() {
     newStore: async () => ({ store: await server!.createDatabase() }),
   };
 }
+
+/** It cannot lapse during a test, so only a release passes it on. */
+export const LONG_LEASE = { args: ['--lease', '10m'] };
 
 export const flagsOf = ({ dataDir, store }) => (store ? ['--store', store] : ['--data-dir', dataDir]);
 
