@@ -1,4 +1,4 @@
-import type { CallFate } from './world/link.js';
+import type { CallFate, SentCall } from './world/link.js';
 import type { World } from './world/world.js';
 
 function forAWhile({ time, chance }: World, start: () => void, end: () => void) {
@@ -40,7 +40,11 @@ export const FAULTS: ((world: World) => void)[] = [
   },
   (world) => {
     const { network, chance } = world;
-    const lossy = () => (chance.happens(0.3) ? chance.oneOf(BAD_FATES) : 'delivered');
+    const lossy = ({ type }: SentCall) => {
+      const fate = chance.happens(0.3) ? chance.oneOf(BAD_FATES) : 'delivered';
+      // A master acts on a DECLINE before it answers, so that one cannot be both answered and ignored.
+      return type === 'DECLINE' && fate === 'dropped' ? 'failed' : fate;
+    };
     forAWhile(
       world,
       () => (network.fateOf = lossy),

@@ -7,7 +7,7 @@ import type { RolloutRecord, StopCause, VersionRecord } from './records.js';
 export interface Views {
   overview(): Overview;
   /** In order of name. `search` is part of a name. */
-  jobs(page: PageRequest & { readonly search?: string | undefined }): Page<JobSummary>;
+  jobs(page: SearchRequest): Page<JobSummary>;
   job(name: string): JobView;
   /** The key of the job's tasks in the store, and the spec of one of its versions if that is still kept. */
   jobId(name: string): number;
@@ -17,8 +17,8 @@ export interface Views {
   why(name: string): Explanation;
   /** What `submit` would do. */
   plan(spec: JobSpec): Plan;
-  /** In order of agent id. */
-  agents(page: PageRequest): Page<AgentView>;
+  /** In order of agent id. `search` is part of a hostname. */
+  agents(page: SearchRequest): Page<AgentView>;
   agent(agentId: string): AgentView | undefined;
   host(hostname: string): HostView;
   /** Where the agent's own API listens. */
@@ -33,6 +33,10 @@ export interface PageRequest {
   readonly limit: number;
   /** The `next` of the page before. */
   readonly after?: string | undefined;
+}
+
+export interface SearchRequest extends PageRequest {
+  readonly search?: string | undefined;
 }
 
 export interface Page<Item> {

@@ -3,7 +3,7 @@ import { Refusal } from '../commands.js';
 import type { Node } from '../model/node.js';
 import type { Usage } from '../model/version.js';
 import { timeText, type State } from '../state.js';
-import type { AgentView, HostView, Page, PageRequest, ResourcesView } from '../views.js';
+import type { AgentView, HostView, Page, SearchRequest, ResourcesView } from '../views.js';
 import { pageOf } from './paging.js';
 
 export function resourcesView({ scalarsMilli, revocableCpusMilli, ports }: ResourceTotals): ResourcesView {
@@ -39,9 +39,11 @@ export function agentView(state: State, node: Node): AgentView {
   };
 }
 
-export function listAgents(state: State, request: PageRequest): Page<AgentView> {
+export function listAgents(state: State, request: SearchRequest): Page<AgentView> {
   const { nodes } = state.cluster;
-  return pageOf([...nodes.keys()].sort(), request, (id) => agentView(state, nodes.get(id) as Node));
+  const search = request.search?.toLowerCase() ?? '';
+  const found = [...nodes.values()].filter(({ agent }) => agent.hostname.toLowerCase().includes(search));
+  return pageOf(found.map(({ agent }) => agent.id).sort(), request, (id) => agentView(state, nodes.get(id) as Node));
 }
 
 export function hostView({ cluster }: State, hostname: string): HostView {

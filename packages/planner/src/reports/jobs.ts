@@ -1,6 +1,6 @@
 import type { Job } from '../model/job.js';
 import { timeText, type State } from '../state.js';
-import type { InstanceCounts, JobSummary, JobView, Page, RolloutView, VersionView, Views } from '../views.js';
+import type { InstanceCounts, JobSummary, JobView, Page, RolloutView, SearchRequest, VersionView } from '../views.js';
 import { pageOf } from './paging.js';
 
 export function countsOf({ counts, spec, record }: Job): InstanceCounts {
@@ -44,7 +44,7 @@ export function jobView(job: Job): JobView {
   return { ...jobSummary(job), spec: job.spec, rollout: rolloutView(job), lastFailure: job.lastFailure };
 }
 
-export function listJobs(state: State, request: Parameters<Views['jobs']>[0]): Page<JobSummary> {
+export function listJobs(state: State, request: SearchRequest): Page<JobSummary> {
   const all = (state.sortedJobNames ??= [...state.jobs.keys()].sort());
   const search = request.search?.toLowerCase();
   const names = search ? all.filter((name) => name.toLowerCase().includes(search)) : all;
