@@ -73,7 +73,7 @@ const commands: MasterCommands = {
 };
 
 async function answer({ id, command, args }: MasterRequest): Promise<void> {
-  const value: unknown = await Reflect.apply(commands[command], commands, args);
+  const value: unknown = await (commands[command] as (...given: readonly unknown[]) => unknown)(...args);
   process.send?.({ id, value } satisfies MasterAnswer);
 }
 

@@ -110,7 +110,7 @@ describe('paceline-bench storm', () => {
 
 describe.concurrent('paceline-bench target', () => {
   async function verdictsOf(...names: string[]) {
-    const { verdicts } = await reportOf('target', ...names, '--scale', '0.003', '--rounds', '1');
+    const { verdicts } = await reportOf('target', ...names, '--scale', '0.01', '--rounds', '1');
     // A small run says nothing about a target.
     expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(new Set(['not judged']));
     return verdicts;

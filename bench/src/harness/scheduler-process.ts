@@ -37,13 +37,14 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
   const { masterUrl, storeUrl, workers, recordPath, serveArgs = [], nodeArgs = [] } = options;
   const dataDir = storeUrl === undefined ? join(await scope.makeTempDir(), 'data') : undefined;
   const args = [...nodeArgs, SCHEDULER_PATH, 'serve', '--master', masterUrl, '--listen', '127.0.0.1:0'];
-  const flags = { '--data-dir': dataDir, '--store': storeUrl, '--workers': workers, '--record': recordPath };
+  const flags = { '--data-dir': dataDir, '--workers': workers, '--record': recordPath };
   for (const [flag, value] of Object.entries(flags)) if (value !== undefined) args.push(flag, String(value));
 
   let url = '';
   const child = new Child(scope, process.execPath, [...args, ...serveArgs], {
     name: 'The scheduler',
-    env: withoutSettings(process.env),
+    // The URL holds a password, which a command line would show to every user.
+    env: { ...withoutSettings(process.env), PACELINE_STORE: storeUrl },
     // An orderly stop completes a trace or a profile.
     stopSignal: 'SIGTERM',
     onLine: (line) => {

@@ -29,7 +29,9 @@ export async function runAtRate(
 
   const joinAgents = async (): Promise<void> => {
     const startMs = performance.now();
-    for (let joined = 0; joined < agents; await scope.sleep(JOIN_INTERVAL_MS)) {
+    let joined = 0;
+    while (joined < agents) {
+      await scope.sleep(JOIN_INTERVAL_MS);
       const due = Math.min(agents, Math.ceil((agents * (performance.now() - startMs)) / taskRunMs));
       await master.call('addAgents', plainAgents(due - joined));
       joined = due;
