@@ -47,6 +47,8 @@ export interface ClusterOptions extends AgentSpec {
   readonly behaviour?: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
   /** Called when a task really ends, also with its agent. It must not call the master before it returns. */
   readonly onTaskEnd?: ((end: TaskEnd) => void) | undefined;
+  /** Called for each accepted offer, with how long it was out. It must not call the master either. */
+  readonly onAccept?: ((offerToAcceptMs: number) => void) | undefined;
 }
 
 export interface MasterModelOptions extends ClusterOptions {

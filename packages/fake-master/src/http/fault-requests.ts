@@ -35,6 +35,8 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   dropCalls: { optional: { ...selection, manner: oneOf('silently', 'before-effect', 'after-effect') } },
   slowAnswers: { required: { delayMs: duration }, optional: selection },
   rescindOffers: { optional: { agent: text, count } },
+  holdOffers: {},
+  releaseOffers: {},
   duplicateUpdates: { optional: { count, probability } },
   partitionAgent: { required: { agent: text }, optional: { noticeAfterMs: duration } },
   disconnectAgent: { required: { agent: text } },

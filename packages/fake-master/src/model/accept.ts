@@ -37,7 +37,7 @@ export function accept(
   for (const offer of offers) {
     removeOffer(cluster, offer);
     available.add(offer.resources);
-    cluster.books.offerToAccept.record(nowMs - offer.sentMs);
+    cluster.books.acceptance(nowMs - offer.sentMs);
   }
 
   // A copy, or a long-lived task would keep all that arrived with its call.

@@ -43,6 +43,7 @@ function allocate(cluster: Cluster): void {
   const agents = cluster.changedAgents;
   cluster.changedAgents = new Set();
   cluster.allocation = undefined;
+  if (cluster.holdsOffers) return;
   const nowMs = cluster.clock.wallMs();
   const rounds = [...cluster.frameworksByStream.values()].map((framework): Round => ({
     framework,

@@ -61,6 +61,7 @@ export class Cluster {
 
   /** Only these can have something new to offer. */
   changedAgents = new Set<Agent>();
+  holdsOffers = false;
   allocation: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   resendSweep: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   duplicates: { remaining: number; readonly probability: number } | undefined;
@@ -73,7 +74,7 @@ export class Cluster {
     this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());
-    this.books = new Books(() => this.offers.size, options.onTaskEnd);
+    this.books = new Books(() => this.offers.size, options);
     this.callFaults = new CallFaults(this.random);
     this.masterId = this.random.uuid();
     this.electedMs = clock.wallMs();

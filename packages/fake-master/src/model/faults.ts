@@ -3,6 +3,7 @@ import { describeExit, stateAfter, TaskExecutor } from '../tasks/task-executor.j
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { disconnect as disconnectAgent, partition, reregister } from './agent-link.js';
+import { allocateSoon } from './allocator.js';
 import type { CallSelection, DropManner } from './call-faults.js';
 import type { Cluster } from './cluster.js';
 import { failOver } from './failover.js';
@@ -26,6 +27,9 @@ export interface Faults {
   slowAnswers(fault: CallSelection & { delayMs: number }): void;
   /** Rescinds the offers that are out: all, or the oldest `count`. */
   rescindOffers(fault?: { agent?: string; count?: number }): void;
+  /** Makes no offers until `releaseOffers`. */
+  holdOffers(): void;
+  releaseOffers(): void;
   /** Sends agents' updates twice: all, or `count` of them, or each with a `probability`. */
   duplicateUpdates(fault?: { count?: number; probability?: number }): void;
   /** Cuts an agent off while its tasks go on. The master marks it unreachable after `noticeAfterMs`, by default 0. */
@@ -63,6 +67,10 @@ export function faultsOf(cluster: Cluster): Faults {
     agent.isPartitioned = false;
     reregister(cluster, agent);
   };
+  const releaseOffers = (): void => {
+    cluster.holdsOffers = false;
+    allocateSoon(cluster);
+  };
   return {
     failover: ({ downMs = 0, agentsReturnAfterMs = 0 } = {}) => failOver(cluster, downMs, agentsReturnAfterMs),
     dropStream({ frameworkId } = {}) {
@@ -78,6 +86,10 @@ export function faultsOf(cluster: Cluster): Faults {
       const offers = agent === undefined ? cluster.offers.values() : findAgent(cluster, agent).offers;
       for (const offer of [...offers].slice(0, count)) rescind(cluster, offer);
     },
+    holdOffers() {
+      cluster.holdsOffers = true;
+    },
+    releaseOffers,
     duplicateUpdates({ count = Infinity, probability = 1 } = {}) {
       cluster.duplicates = { remaining: count, probability };
     },
@@ -96,6 +108,7 @@ export function faultsOf(cluster: Cluster): Faults {
     },
     clear() {
       cluster.callFaults.clear();
+      if (cluster.holdsOffers) releaseOffers();
       cluster.duplicates = undefined;
       for (const { stream } of subscribed(undefined)) if (stream) stream.silentUntilMs = 0;
       for (const agent of [...cluster.agents.values()]) bringBack(agent);

@@ -69,6 +69,8 @@ export interface Ledger<Report = LedgerReport> {
   resetLatencies(): void;
 }
 
+type Watchers = Pick<ClusterOptions, 'onTaskEnd' | 'onAccept'>;
+
 export class Books implements Ledger {
   readonly counts: LedgerCounts = {
     launches: 0,
@@ -87,8 +89,8 @@ export class Books implements Ledger {
     unacknowledgedUpdates: 0,
     droppedCalls: 0,
   };
-  offerToAccept = new Latencies();
-  readonly #onTaskEnd: ClusterOptions['onTaskEnd'];
+  #offerToAccept = new Latencies();
+  readonly #watchers: Watchers;
   readonly #outstandingOffers: () => number;
   readonly #instances = new InstanceBook();
   readonly #byState = new Float64Array(Object.keys(State).length);
@@ -101,9 +103,9 @@ export class Books implements Ledger {
   #firstLaunchAtMs = NaN;
   #lastLaunchAtMs = NaN;
 
-  constructor(outstandingOffers: () => number, onTaskEnd: ClusterOptions['onTaskEnd']) {
+  constructor(outstandingOffers: () => number, watchers: Watchers) {
     this.#outstandingOffers = outstandingOffers;
-    this.#onTaskEnd = onTaskEnd;
+    this.#watchers = watchers;
   }
 
   read(): LedgerReport {
@@ -120,7 +122,7 @@ export class Books implements Ledger {
       firstLaunchAtMs: orNull(this.#firstLaunchAtMs),
       lastLaunchAtMs: orNull(this.#lastLaunchAtMs),
       lastAckAtMs: orNull(this.#lastAckAtMs),
-      offerToAcceptMs: this.offerToAccept.summary(),
+      offerToAcceptMs: this.#offerToAccept.summary(),
     };
   }
 
@@ -136,11 +138,16 @@ export class Books implements Ledger {
   }
 
   resetLatencies(): void {
-    this.offerToAccept = new Latencies();
+    this.#offerToAccept = new Latencies();
   }
 
   offer(nowMs: number): void {
     if (this.counts.offers++ === 0) this.#firstOfferAtMs = nowMs;
+  }
+
+  acceptance(offerToAcceptMs: number): void {
+    this.#offerToAccept.record(offerToAcceptMs);
+    this.#watchers.onAccept?.(offerToAcceptMs);
   }
 
   acknowledgement(state: State, nowMs: number): void {
@@ -189,7 +196,7 @@ export class Books implements Ledger {
     task.state = state;
     if (!isTerminal(state)) return;
     task.instanceCounts?.end(task.instance, state === State.TASK_FINISHED);
-    this.#onTaskEnd?.({ taskId: task.id, agentId: task.agent.id, state: State[state] as TaskStateName });
+    this.#watchers.onTaskEnd?.({ taskId: task.id, agentId: task.agent.id, state: State[state] as TaskStateName });
   }
 }
 

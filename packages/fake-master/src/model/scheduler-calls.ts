@@ -1,6 +1,7 @@
 // The scheduler API, from the checks on a call's body onwards.
 import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
+import { decodeCall } from '../wire/decode-call.js';
 import { EventType, sent, type Call } from '../wire/messages.js';
 import { holdsAt, readAcknowledge } from '../wire/read-acknowledge.js';
 import { accept } from './accept.js';
@@ -34,7 +35,7 @@ export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: Ca
   if (cluster.callFaults.isIdle && acknowledgeInPlace(cluster, bytes, context)) return ACCEPTED;
   let call: Call;
   try {
-    call = v1.scheduler.Call.decode(bytes);
+    call = decodeCall(bytes);
   } catch {
     return UNPARSABLE;
   }

@@ -1,0 +1,153 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { AgentClient } from '@paceline/mesos';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
+import { startFakeMaster } from '../src/index.js';
+import { AWARE, brief } from './harness.js';
+
+const WAIT_MS = 30_000;
+const QUICKLY = { delay_seconds: 0, interval_seconds: 0.05, grace_period_seconds: 0 };
+
+async function run(command, fields, options) {
+  const master = await startFakeMaster({ execute: true, ...options });
+  const client = new AgentClient();
+  onTestFinished(() => Promise.all([master.close(), client.close()]));
+  const framework = new Framework(master.url);
+  await framework.subscribe({ capabilities: AWARE });
+  const { offers } = (await framework.next('OFFERS', WAIT_MS)).offers;
+  const offer = offers.at(-1);
+  await framework.launch(offer, [task(offer, 't', command, fields)]);
+  const place = {
+    agentUrl: `http://${offer.hostname}:${offer.url.address.port}`,
+    frameworkId: framework.id.value,
+    executorId: 't',
+  };
+  const readPart = (file, offset = 0, length = 1e6) => client.readSandboxFile({ ...place, file, offset, length });
+  const read = async (file) => (await readPart(file)).data.toString();
+  return { master, framework, offers, read, readPart, follow: (last) => framework.follow('t', last, WAIT_MS) };
+}
+
+async function isAlive(pid) {
+  const { stdout } = await execa('ps', ['-o', 'stat=', '-p', pid], { reject: false });
+  return stdout !== '' && !stdout.startsWith('Z');
+}
+
+test("a task's output can be read in parts after it has ended, and nothing outside its sandbox can", async () => {
+  const { follow, read, readPart } = await run(
+    'head -c 70000 /dev/zero; echo $MESOS_EXECUTOR_ID >&2; ln -s /bin/sh out',
+  );
+  await follow();
+  expect(await read('stderr')).toBe('t\n');
+  expect(await readPart('stdout')).toMatchObject({ size: 70_000, data: { length: 65_536 } });
+  expect((await readPart('stdout', 69_990)).data).toHaveLength(10);
+  await expect(read('out')).rejects.toMatchObject({ code: 'not-found' });
+});
+
+test('without a shell, the arguments are the whole argv', async () => {
+  const { follow, read } = await run(undefined, {
+    command: { shell: false, value: 'echo', arguments: ['zero', '$HOME', 'a b'] },
+  });
+  await follow();
+  expect(await read('stdout')).toBe('$HOME a b\n');
+});
+
+test.each([
+  ['a missing program', { command: { shell: false, value: '/no/such/program' } }, 'FAILED'],
+  ['an image', { container: { type: 'DOCKER', docker: { image: 'busybox' } } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
+  ['a NUL in the command', { command: { value: 'a\0b' } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
+  [
+    'an executor that exits',
+    { command: undefined, executor: { executor_id: { value: 'e' }, command: { value: 'exit 7' } } },
+    'FAILED EXECUTOR_TERMINATED',
+  ],
+])('%s fails the task', async (_name, fields, end) => {
+  const { follow } = await run('true', fields);
+  expect(brief((await follow()).at(-1))).toBe(end);
+});
+
+test('a task that ignores SIGTERM is killed after its grace period', async () => {
+  const kill_policy = { grace_period: { nanoseconds: 2e8 } };
+  const { framework, follow, read } = await run('trap "" TERM; echo ready; sleep 60', { kill_policy });
+  await expect.poll(() => read('stdout')).toBe('ready\n');
+  await framework.call('KILL', { task_id: { value: 't' } });
+  expect((await follow()).at(-1)).toMatchObject({
+    state: 'TASK_KILLED',
+    message: 'Command terminated with signal Killed',
+  });
+});
+
+test('HTTP and TCP health checks probe the port, and a general check reports what it found', async () => {
+  let status = 204;
+  const server = createServer(({ url }, response) =>
+    response.writeHead(url === '/' ? 302 : status, { location: '/up' }).end(),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const { port } = server.address();
+
+  const tcp = await run('sleep 60', { health_check: { type: 'TCP', tcp: { port }, ...QUICKLY } });
+  expect((await tcp.follow(({ healthy }) => healthy)).at(-1).healthy).toBe(true);
+  const general = await run('sleep 60', { check: { type: 'HTTP', http: { port }, ...QUICKLY } });
+  expect((await general.follow(({ reason }) => reason)).at(-1).check_status).toEqual({
+    type: 'HTTP',
+    http: { status_code: 204 },
+  });
+  const http = await run('sleep 60', {
+    health_check: { type: 'HTTP', http: { port }, ...QUICKLY, consecutive_failures: 1 },
+  });
+  await http.follow(({ healthy }) => healthy);
+  status = 500;
+  expect((await http.follow()).map(brief).slice(1)).toEqual(['KILLING', 'KILLED unhealthy']);
+});
+
+test('a health check that hangs fails at its timeout', async () => {
+  const health_check = {
+    type: 'COMMAND',
+    command: { value: 'sleep 60' },
+    ...QUICKLY,
+    timeout_seconds: 0.1,
+    consecutive_failures: 1,
+  };
+  expect(brief((await (await run('sleep 60', { health_check })).follow()).at(-1))).toBe('KILLED unhealthy');
+});
+
+test('agents have names that reach them, and share the ports out', async () => {
+  const { offers, follow, read } = await run(
+    'echo there',
+    {},
+    { agents: 3, resources: 'ports:[31000-31003,31010-31011]' },
+  );
+  expect(new Set(offers.map(({ hostname }) => hostname)).size).toBe(3);
+  expect(offers.map(({ resources }) => resources[0].ranges.range)).toEqual(
+    [31000, 31002, 31010].map((begin) => [{ begin, end: begin + 1 }]),
+  );
+  await follow();
+  expect(await read('stdout')).toBe('there\n');
+  const agents = [{ resources: 'ports:[1-5]' }, { resources: 'ports:[5-9]' }];
+  await expect(startFakeMaster({ execute: true, agents })).rejects.toThrow('its own ports');
+});
+
+test('closing leaves no process and no sandbox', async () => {
+  const { master, read } = await run('trap "" TERM; sleep 60 & echo $$ $! $PWD; wait');
+  await expect.poll(() => read('stdout')).toMatch(/\n/);
+  const [shell, child, folder] = (await read('stdout')).trim().split(' ');
+  expect([await isAlive(shell), await isAlive(child), existsSync(folder)]).toEqual([true, true, true]);
+  await master.close();
+  await expect
+    .poll(async () => [await isAlive(shell), await isAlive(child), existsSync(folder)])
+    .toEqual([false, false, false]);
+});
+
+test('what a task leaves in the background ends with it', async () => {
+  const { follow, read } = await run('sleep 60 & echo $!');
+  await follow();
+  const pid = (await read('stdout')).trim();
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});
+
+test('commands are not run for a whole network', async () => {
+  await expect(startFakeMaster({ execute: true, host: '0.0.0.0' })).rejects.toMatchObject({ code: 'bad-option' });
+});
