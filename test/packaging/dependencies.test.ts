@@ -28,8 +28,9 @@ function packagesImportedBy({ folder }) {
 describe('dependencies', () => {
   // Private workspaces count too: nx orders and caches builds by what they declare.
   it.each(workspaces)('of $name are exactly what its source imports', (workspace) => {
-    const declared = { ...workspace.dependencies, ...(workspace.private && workspace.devDependencies) };
-    expect(sorted(Object.keys(declared))).toEqual(packagesImportedBy(workspace));
+    const bundled = Object.keys((workspace.private && workspace.devDependencies) || {});
+    const needed = packagesImportedBy(workspace).filter((name) => !bundled.includes(name));
+    expect(sorted(Object.keys(workspace.dependencies ?? {}))).toEqual(needed);
   });
 
   it('of a public package are public, and at the version in this checkout', () => {

@@ -10,13 +10,15 @@ if (!master || !command || !/^[1-9]\d*$/.test(count ?? '')) throw new Error('Usa
 const spec = { resources: { cpus: 0.5, mem: 32 }, command };
 const pending = [...Array(Number(count)).keys()];
 const live = new Map<string, { taskId: string; agentId: string; instance: number }>();
+const isDone = (): boolean => live.size + pending.length === 0;
 let runs = 0;
 
 const framework = { name: 'example', user: userInfo().username, roles: ['*'], failoverTimeoutSeconds: 60 };
 const client = new SchedulerClient({ master, framework });
 const acker = new Acker({ send: (ack, done) => client.acknowledge(ack, done) });
 const reconciler = new Reconciler();
-const warn = (error: Error): void => console.error(error.message);
+// The teardown at the end breaks the stream and any call under way, which is no news.
+const warn = (error: Error): void => (isDone() ? undefined : console.error(error.message));
 const send = (call: SchedulerCall): Promise<void> => client.send(call).catch(warn);
 const timer = setInterval(() => reconciler.takeCalls(Date.now()).forEach((call) => void send(call)), 200);
 
@@ -45,7 +47,7 @@ function handleUpdate(update: StatusUpdate): void {
   live.delete(task.taskId);
   if (state === 'lost' || state === 'unreachable') pending.push(task.instance);
   else if (state !== 'succeeded') process.exitCode = 1;
-  if (live.size + pending.length === 0) void finish();
+  if (isDone()) void finish();
 }
 
 async function finish(): Promise<void> {
@@ -60,8 +62,8 @@ client.subscribe(undefined, {
     if (event.type === 'subscribed') reconciler.startRound(live.values(), Date.now());
     if (event.type === 'offers') for (const offer of event.offers) void launchOn(offer);
     if (event.type === 'update') handleUpdate(event.update);
-    if (event.type === 'error') throw new Error(event.message);
+    if (event.type === 'error' && !isDone()) throw new Error(event.message);
   },
-  onDisconnected: () => undefined, // The client subscribes again by itself.
+  onDisconnected: warn,
   onAttemptFailed: warn,
 });
