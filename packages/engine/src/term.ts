@@ -132,12 +132,12 @@ export class Term {
 
   #turn(): void {
     this.#isAwake = false;
-    if (this.#phase === 'over') return;
     const { planner } = this;
-    if (!this.#lease.isValid) return this.end(new StoreError('lease-lost', 'The lease may have lapsed.'));
+    if (!this.#lease.isValid) this.end(new StoreError('lease-lost', 'The lease may have lapsed.'));
     if (planner.gatheredUpdates > MAX_GATHERED_UPDATES) {
-      return this.end(new StoreError('unavailable', 'The store has fallen too far behind the updates.'));
+      this.end(new StoreError('unavailable', 'The store has fallen too far behind the updates.'));
     }
+    if (this.#phase === 'over') return;
     this.#readClock();
     if (this.#phase === 'running' && planner.scheduler.restore !== 'waiting') this.#connection.open();
     const builds = planner.plan(this.#roomForTasks());
