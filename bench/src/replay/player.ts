@@ -2,7 +2,6 @@
 import type { TraceEvent } from '@paceline/trace';
 import type { Scope } from '../harness/scope.js';
 import { sayProgress } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
 import type { Cluster } from './cluster.js';
 import { hasReached } from './counts.js';
 import type { ReplayPlan } from './plan.js';
@@ -68,8 +67,6 @@ export class Player {
     workload.requests.releaseHeld();
     onTick();
     const tasks = Math.round(this.#plan.survey.tasks * this.#plan.scale);
-    sayProgress(
-      `${formatNumber(stage.actual.launched)} of ${formatNumber(tasks)} tasks launched, ${stage.liveTasks} running`,
-    );
+    sayProgress(`${stage.actual.launched} of ${tasks} tasks launched, ${stage.liveTasks} running`);
   }
 }

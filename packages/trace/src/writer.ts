@@ -1,4 +1,4 @@
-import { open } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
 import { messageOf, TraceError } from './errors.js';
@@ -59,6 +59,8 @@ export class TraceWriter {
       return new TraceWriter(await open(path, 'wx', 0o600), options);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'EEXIST') {
+        const stats = await stat(path).catch(() => undefined);
+        if (stats?.isFile() === false) throw new TraceError('unwritable', `${path} is not a file. Name a new file.`);
         throw new TraceError('exists', `${path} exists, and a trace never overwrites a file. Choose another name.`);
       }
       const remedy = 'Name a file in a folder that exists and is writable.';

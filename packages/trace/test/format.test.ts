@@ -40,6 +40,10 @@ describe('the writer', () => {
     expect(readFileSync(path, 'utf8')).toBe('precious');
   });
 
+  test('refuses a folder in place of a file', async () => {
+    await expect(TraceWriter.create(tempFolder())).rejects.toMatchObject({ code: 'unwritable' });
+  });
+
   test('names a folder that is missing', async () => {
     await expect(TraceWriter.create(join(tempFolder(), 'gone', 't'))).rejects.toThrow(/Cannot record to .*gone/);
   });

@@ -69,7 +69,7 @@ export class JobRecorder {
       const facts = { id, name, version, execution, goal: 'run' } as const;
       const known = this.#byId.get(id);
       if (known?.facts.execution === execution) this.#change(known, facts, spec, false, ms);
-      else this.#add(facts, spec, endedOf(counts), counts.starting + counts.running, ms);
+      else this.#add(facts, spec, endedOf(counts), liveOf(counts), ms);
     }
   }
 
@@ -127,6 +127,10 @@ export class JobRecorder {
 
 function endedOf({ succeeded, failed }: Readonly<InstanceCounts>): number {
   return succeeded + failed;
+}
+
+function liveOf({ starting, running, stopping, unreachable }: Readonly<InstanceCounts>): number {
+  return starting + running + stopping + unreachable;
 }
 
 function viewOf(views: Views | undefined, name: string): JobView | undefined {
