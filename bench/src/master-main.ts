@@ -7,19 +7,18 @@ const RESCIND_INTERVAL_MS = 10;
 const nowMs = (): number => performance.timeOrigin + performance.now();
 
 let master: FakeMaster;
-let held: MasterPlan['agents'];
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
 
 async function start({ agents, seed, taskRunMs = 0, rescindedShare }: MasterPlan): Promise<string> {
   const behaviour = { durationMs: taskRunMs };
   master = await startFakeMaster({
-    agents: [],
+    agents,
     seed,
     behaviour: taskRunMs === 0 ? undefined : () => behaviour,
     onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
   });
-  held = agents;
+  master.faults.holdOffers();
   if (rescindedShare !== undefined) setInterval(() => rescindUpTo(rescindedShare), RESCIND_INTERVAL_MS);
   return master.url;
 }
@@ -55,8 +54,8 @@ function readBooks(): Books {
 const commands: MasterCommands = {
   start,
   readBooks,
-  async openOffers() {
-    await commands.addAgents(held);
+  openOffers() {
+    master.faults.releaseOffers();
     return nowMs();
   },
   isSubscribed: () => master.ledger.read().calls.SUBSCRIBE > subscriptionsBeforeFailover,

@@ -7,6 +7,7 @@ import { STORMS } from '../src/storms/catalog.js';
 import { bench, tempDir } from './program.js';
 
 const TINY = ['--tasks', '600', '--agents', '5'];
+const SEVERAL_PROCESSES = { timeout: 240_000 };
 const CARELESS_PEER = `"${process.execPath}" "${fileURLToPath(new URL('careless-peer.js', import.meta.url))}"`;
 
 const skipGo = !existsSync('/usr/share/gocode/src/github.com/mesos/mesos-go') && process.env.CI !== 'true';
@@ -21,7 +22,7 @@ async function reportOf(...args: string[]) {
   return JSON.parse(stdout);
 }
 
-describe('paceline-bench storm', () => {
+describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
   it('prints rate, CPU and memory, saves its reports, ignores the settings of the shell, and leaves nothing behind', async () => {
     const [out, temp] = [tempDir(), tempDir()];
     const files = ['--json', join(out, 'r.json'), '--html', join(out, 'r.html'), '--record', join(out, 'r.trace')];
@@ -108,7 +109,7 @@ describe('paceline-bench storm', () => {
   });
 });
 
-describe.concurrent('paceline-bench target', () => {
+describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
   async function verdictsOf(...names: string[]) {
     const { verdicts } = await reportOf('target', ...names, '--scale', '0.01', '--rounds', '1');
     // A small run says nothing about a target.

@@ -31,7 +31,7 @@ async function runPeer(scope: Scope, peer: Peer, { cluster, tasks }: Storm, pati
     env: { ...process.env, ...peer.env, MESOS_MASTER: master.url, TASKS: String(tasks) },
   });
   // As for our scheduler, starting the program is neither timed nor counted.
-  await scope.until('the peer to subscribe to $MESOS_MASTER', () => master.call('isSubscribed'), patienceMs);
+  await scope.until('the peer to subscribe to $MESOS_MASTER', () => master.call('isSubscribed'));
   const watch = await Watch.start(scope, { master, meter: new Meter(child.pid), patienceMs });
   const round = await watch.finish(tasks);
   // The first thread of another runtime, or of a shell, means nothing.
