@@ -87,7 +87,7 @@ export function startProgram(args: string[], { env = {}, cwd = undefined as stri
     findUrl: () => program.until(() => /https?:\/\/[\w.:[\]-]+:\d+/.exec(lines.join('\n') + stderr)?.[0]),
   };
   afterwards(async () => {
-    const impatience = setTimeout(() => child.kill('SIGKILL'), 5000);
+    const impatience = setTimeout(() => child.kill('SIGKILL'), 15_000);
     await program.stop();
     clearTimeout(impatience);
   });

@@ -177,6 +177,8 @@ describe('the cluster', () => {
     expect(pages.map((page) => page.length)).toEqual([2, 1]);
     expect(pages[0][0]).toMatchObject({ mode: 'up', attributes: { rack: 'r1' } });
     expect(pages[0][0].capacity.scalars.cpus).toBeGreaterThan(0);
+    const { hostname } = pages[1][0];
+    expect((await api.get(`/v1/agents?search=${hostname}`)).items).toMatchObject([{ hostname }]);
   });
 
   it('sends each reader the events that it asked for', async () => {

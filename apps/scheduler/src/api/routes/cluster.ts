@@ -5,7 +5,7 @@ import type { Api, ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
 import { agent, fleet, host, recovery, status } from '../schemas/cluster.js';
 import { document, page, PROBLEMS } from '../schemas/common.js';
-import { pageQuery } from '../schemas/requests.js';
+import { searchQuery } from '../schemas/requests.js';
 
 export function addClusterRoutes(api: Api, context: ApiContext): void {
   addStatusRoute(api, context);
@@ -37,7 +37,13 @@ function addStatusRoute(api: Api, { engine, masterUrl }: ApiContext): void {
 function addAgentRoutes(api: Api, { engine }: ApiContext): void {
   api.get(
     '/v1/agents',
-    { schema: { summary: 'List agents by id', querystring: pageQuery, response: { 200: page(agent), ...PROBLEMS } } },
+    {
+      schema: {
+        summary: 'List agents by id',
+        querystring: searchQuery('hostname'),
+        response: { 200: page(agent), ...PROBLEMS },
+      },
+    },
     ({ query }) => engine.read((views) => views.agents(query)),
   );
 

@@ -1,10 +1,9 @@
-import { z } from 'zod';
 import { withEtag } from '../conditions.js';
 import type { Api, ApiContext } from '../context.js';
 import { shownTo } from '../redact.js';
 import { page, PROBLEMS } from '../schemas/common.js';
 import { explanation, job, jobSummary, version } from '../schemas/jobs.js';
-import { integerParameter, jobParams, pageQuery } from '../schemas/requests.js';
+import { integerParameter, jobParams, pageQuery, searchQuery } from '../schemas/requests.js';
 
 export function addJobRoutes(api: Api, { engine }: ApiContext): void {
   api.get(
@@ -12,7 +11,7 @@ export function addJobRoutes(api: Api, { engine }: ApiContext): void {
     {
       schema: {
         summary: 'List jobs by name',
-        querystring: pageQuery.extend({ search: z.string().max(256).optional().describe('Part of a name.') }),
+        querystring: searchQuery('name'),
         response: { 200: page(jobSummary), ...PROBLEMS },
       },
     },

@@ -1,5 +1,4 @@
 import { taskView } from '@paceline/planner';
-import { z } from 'zod';
 import type { Api, ApiContext } from '../context.js';
 import { page, PROBLEMS } from '../schemas/common.js';
 import { logs, task, TASK_STATES } from '../schemas/jobs.js';

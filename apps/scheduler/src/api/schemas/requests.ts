@@ -1,3 +1,4 @@
+import type { SearchRequest } from '@paceline/planner';
 import { z } from 'zod';
 import { LIMITS } from '../limits.js';
 
@@ -30,6 +31,10 @@ export const pageQuery = z.strictObject({
   limit: integerParameter(1, LIMITS.pageItems).default(100),
   after: z.string().max(1024).optional().describe('The `next` of the page before.'),
 });
+
+export function searchQuery(field: string): z.ZodType<SearchRequest> {
+  return pageQuery.extend({ search: z.string().max(256).optional().describe(`Part of a ${field}.`) });
+}
 
 export const logsQuery = z.strictObject({
   instance: integerParameter(0).optional().describe("Read this instance's newest task."),
