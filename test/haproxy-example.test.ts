@@ -34,7 +34,7 @@ function webJob(servicePort: number) {
     command: [process.execPath, '--eval', SERVER],
     launchEnv: { HOST: 'hostname' },
     ports: [...unused, { name: 'http', env: 'PORT', servicePort }],
-    healthCheck: { http: { port: 'http' }, delay: '0s', interval: '250ms', gracePeriod: '1m' },
+    healthCheck: { http: { port: 'http' }, delay: '100ms', interval: '250ms', gracePeriod: '1m' },
   };
 }
 

@@ -6,6 +6,7 @@ import { href, useRoute, type Route } from './data/route.js';
 import { useSamples, type Sample } from './data/samples.js';
 import { AccessContext } from './ui/action.js';
 import { Badge, Heading, Notice } from './ui/parts.js';
+import { listenForSearchKey } from './ui/search.js';
 import { Agents } from './views/agents.js';
 import { Job } from './views/job/job.js';
 import { Jobs } from './views/jobs.js';
@@ -46,7 +47,7 @@ export function App(): VNode {
 function View({ route, status, samples }: { route: Route; status: StatusBody; samples: readonly Sample[] }): VNode {
   const [section, name, tab] = route.segments;
   if (section === undefined) return <Overview status={status} samples={samples} />;
-  if (section === 'agents') return <Agents status={status} />;
+  if (section === 'agents') return <Agents status={status} search={route.query.search} />;
   if (section !== 'jobs') return <Heading title="There is no such page" />;
   if (name === undefined) return <Jobs search={route.query.search} />;
   return <Job key={name} name={name} tab={tab} query={route.query} />;
@@ -96,17 +97,4 @@ function Warnings({ status }: { status: StatusBody }): VNode {
 function signOut(): void {
   token.forget();
   location.reload();
-}
-
-function listenForSearchKey(): () => void {
-  const onKey = (event: KeyboardEvent): void => {
-    if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
-    if (event.target instanceof Element && event.target.closest('input, select, dialog')) return;
-    event.preventDefault();
-    const search = document.querySelector<HTMLInputElement>('input[type=search]');
-    if (search) search.focus();
-    else location.assign(`${href(['jobs'])}?search=`);
-  };
-  addEventListener('keydown', onKey);
-  return () => removeEventListener('keydown', onKey);
 }

@@ -146,6 +146,9 @@ describe.skipIf(skip)('the console', () => {
 
   it('drains a host, and stops and starts the fleet, each only once confirmed', async () => {
     const { page, button, confirm, card, rows } = await open('/agents');
+    const { hostname } = (await scheduler.get('/v1/agents')).items[1];
+    await page.getByLabel('Search hosts').fill(hostname);
+    await expect.poll(() => rows.count()).toBe(1);
     await confirm('Drain', rows.first());
     await shows(rows.first(), 'draining');
     await confirm('Undrain');

@@ -4,18 +4,21 @@ import { usePages } from '../data/pages.js';
 import { Action } from '../ui/action.js';
 import { counted, memory, number } from '../ui/format.js';
 import { Badge, Chips, Heading, Meter } from '../ui/parts.js';
+import { Search } from '../ui/search.js';
 import { PagedTable, type Column } from '../ui/table.js';
 
-export function Agents({ status }: { status: StatusBody }): VNode {
-  const pages = usePages<AgentView>('agents');
+export function Agents({ status, search }: { status: StatusBody; search: string | undefined }): VNode {
+  const pages = usePages<AgentView>('agents', { search: search?.trim() });
   return (
     <>
-      <Heading title="Agents" beside={<span class="faint">{counted(status.agents, 'agent')}</span>} />
+      <Heading title="Agents" beside={<span class="faint">{counted(status.agents, 'agent')}</span>}>
+        <Search label="Search hosts" value={search} />
+      </Heading>
       <PagedTable
         label="Agents"
         pages={{ ...pages, data: pages.data && { ...pages.data, items: pages.data.items.toSorted(byHostname) } }}
         keyOf={(agent) => agent.agentId}
-        whenEmpty="Mesos has not told of any agent yet."
+        whenEmpty={search ? 'No host has that in its name.' : 'Mesos has shown no agents yet.'}
         columns={[
           ['Host', (agent) => <b title={agent.agentId}>{agent.hostname}</b>],
           ['Mode', (agent) => <Mode agent={agent} />],

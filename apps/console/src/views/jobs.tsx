@@ -1,32 +1,18 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { JobSummary } from '../data/api.js';
 import { usePages, type Pages } from '../data/pages.js';
-import { href, setQuery } from '../data/route.js';
-import { Filter } from '../ui/filter.js';
+import { href } from '../data/route.js';
 import { InstanceBar } from '../ui/instance-bar.js';
 import { Badge, Heading, Time } from '../ui/parts.js';
+import { Search } from '../ui/search.js';
 import { PagedTable } from '../ui/table.js';
 
 export function Jobs({ search }: { search: string | undefined }): VNode {
   const pages = usePages<JobSummary>('jobs', { search: search?.trim() });
-  const holder = useRef<HTMLDivElement>(null);
-  // The "/" key leads here with an empty search.
-  useLayoutEffect(() => {
-    if (search === '') holder.current?.querySelector('input')?.focus();
-  }, [search]);
   return (
     <>
       <Heading title="Jobs">
-        <div ref={holder}>
-          <Filter
-            type="search"
-            label="Search jobs"
-            placeholder="Search by name ( / )"
-            value={search}
-            onChange={(text) => setQuery({ search: text })}
-          />
-        </div>
+        <Search label="Search jobs" value={search} />
       </Heading>
       <JobTable pages={pages} isFiltered={Boolean(search)} />
     </>

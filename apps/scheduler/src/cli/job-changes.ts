@@ -18,7 +18,7 @@ export interface ChangeOptions extends ClientOptions, WaitOptions {
 
 const RESEND_LIMIT_MS = 30_000;
 /** A job that has stood still for this long is asked why. */
-const STALL_MS = 2000;
+const STALL_MS = 5000;
 
 export function withConditions(command: Command): Command {
   return command
@@ -51,6 +51,11 @@ export function sendChange<Body>(
   return persist(() => send({ 'idempotency-key': idempotencyKey, 'if-match': etag }), RESEND_LIMIT_MS);
 }
 
+function progressLine(job: JobView): string {
+  const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
+  return `${job.name} ${job.status}: ${progressText(job)}${outdated}`;
+}
+
 class FollowedJob {
   job: JobView;
   outcome: Outcome | undefined;
@@ -73,7 +78,7 @@ class FollowedJob {
       if (failure !== undefined && failure.taskId !== before.lastFailure?.taskId) {
         progress.note(`Failed: ${failureText(failure)}`);
       }
-      if (progressText(this.job) !== progressText(before)) this.#movedAtMs = performance.now();
+      if (progressLine(this.job) !== progressLine(before)) this.#movedAtMs = performance.now();
       else if (this.outcome === undefined) await this.#explainStall(client, progress);
     } catch (error) {
       if (!(error instanceof CommandError) || error.code !== 'job-not-found') throw error;
@@ -115,7 +120,7 @@ export async function followJobs(
     if (open().length === 0) return true;
     progress.update(
       open()
-        .map(({ job }) => `${job.name} ${job.status}: ${progressText(job)}`)
+        .map(({ job }) => progressLine(job))
         .join('; '),
     );
     return undefined;

@@ -36,7 +36,7 @@ function batchOutcome({ name, status, counts, instances }: JobView): Outcome | u
 function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, rollout, counts, instances, version } = job;
   if (rollout?.state === 'rolling') return undefined;
-  const because = rollout?.reason === undefined ? '.' : `: ${rollout.reason}`;
+  const because = rollout?.reason === undefined ? '.' : `. ${rollout.reason.replace(/\.?$/, '.')}`;
   // An old failure no longer matters once every instance has reached the version.
   if (rollout?.state === 'failed' && (requested.rollout?.state !== 'failed' || rollout.outdated > 0)) {
     return { ok: false, message: `The ${rollout.kind} of ${name} failed${because}` };

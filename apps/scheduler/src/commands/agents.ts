@@ -11,8 +11,10 @@ import { fetchList, withPaging, type PageOptions } from '../cli/paging.js';
 import { waitFor, withWait, type WaitOptions } from '../cli/wait.js';
 
 export function addAgentCommands(program: Command): void {
-  const agents = clientCommand(program, 'agents').description('list the agents, and how much of each is in use');
-  withExamples(withPaging(agents, 1000), 'agents', 'agents --limit 0 --json').action(listAgents);
+  const agents = clientCommand(program, 'agents [search]').description(
+    'list the agents, or those with a text in their hostname',
+  );
+  withExamples(withPaging(agents, 1000), 'agents node7', 'agents --limit 0 --json').action(listAgents);
 
   const drain = clientCommand(program, 'drain <host>').description('keep tasks off a host, and move its services away');
   withWait(drain, 'its services have moved and its batch tasks have ended');
@@ -25,9 +27,10 @@ export function addAgentCommands(program: Command): void {
   });
 }
 
-async function listAgents(options: ClientOptions & PageOptions): Promise<void> {
-  const list = await fetchList<AgentView>(connect(options), '/v1/agents', {}, options);
+async function listAgents(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
+  const list = await fetchList<AgentView>(connect(options), '/v1/agents', { search }, options);
   show(options, list, () => {
+    if (list.items.length === 0 && search !== undefined) return [`No host's name has "${search}".`];
     if (list.items.length === 0) return ['No agents. "paceline status" says whether the scheduler is subscribed.'];
     const hasGpus = list.items.some(({ capacity }) => (capacity.scalars.gpus ?? 0) > 0);
     return table(

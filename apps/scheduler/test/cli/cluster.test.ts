@@ -33,6 +33,7 @@ describe('on a cluster', () => {
     expect(await cli.ok('drain', host, '--wait')).toContain(`${host} is drained.`);
     await watch.until(() => hosts().length === 2 && !hosts().includes(host));
     await events.until(() => events.lines.some((line) => line.includes(`killed on ${host}`)));
+    expect((await cli.json('agents', host)).items).toMatchObject([{ hostname: host, mode: 'draining', tasks: 0 }]);
     await cli.ok('undrain', host);
     expect((await cli.json('agents')).items.map(({ mode }) => mode)).toEqual(['up', 'up', 'up']);
     expect(await cli.run('drain', 'no-such-host')).toMatchObject({ code: 1 });

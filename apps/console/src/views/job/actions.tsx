@@ -53,7 +53,7 @@ export function RollBack({ job, version }: { job: JobView; version?: number }): 
     >
       <p>
         {version === undefined ? 'The last spec that differs in more than its instance count' : 'That spec'} becomes a
-        new version, and rolls out like any update.
+        new version, and rolls out like any update. The number of instances stays.
       </p>
     </Action>
   );

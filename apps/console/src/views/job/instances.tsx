@@ -74,7 +74,7 @@ function State({ task: { state, health, ended } }: { task: TaskView }): VNode {
 
 function LogsLink({ task: { job, taskId, instance } }: { task: TaskView }): VNode {
   return (
-    <a href={href(['jobs', job, 'logs'], { task: taskId })} aria-label={`Logs of instance ${instance}`}>
+    <a href={href(['jobs', job, 'logs'], { task: taskId, instance })} aria-label={`Logs of instance ${instance}`}>
       Logs
     </a>
   );

@@ -46,10 +46,7 @@ function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNod
   return (
     <Card title="Rollout" beside={<Badge state={rollout.state} />}>
       <div class="meter">
-        {number(replaced)}{' '}
-        <span class="faint">
-          of {number(job.instances)} at version {job.version}
-        </span>
+        {number(replaced)} <span class="faint">of {number(job.instances)} up to date</span>
         <div class="bar">
           <span class="busy" style={{ width: `${percent(replaced, job.instances)}%` }} />
         </div>

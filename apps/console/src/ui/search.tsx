@@ -1,0 +1,38 @@
+// A list's search field, and the "/" key that leads to it.
+import type { VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import { href, setQuery } from '../data/route.js';
+import { Filter } from './filter.js';
+
+function findField(): HTMLInputElement | null {
+  return document.querySelector('input[type=search]');
+}
+
+export function Search({ label, value }: { label: string; value: string | undefined }): VNode {
+  // From a view with no search, the key leads here with an empty one.
+  useLayoutEffect(() => {
+    if (value === '') findField()?.focus();
+  }, [value]);
+  return (
+    <Filter
+      type="search"
+      label={label}
+      placeholder={`${label} ( / )`}
+      value={value}
+      onChange={(search) => setQuery({ search })}
+    />
+  );
+}
+
+export function listenForSearchKey(): () => void {
+  const onKey = (event: KeyboardEvent): void => {
+    if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
+    if (event.target instanceof Element && event.target.closest('input, select, dialog')) return;
+    event.preventDefault();
+    const field = findField();
+    if (field) field.focus();
+    else location.assign(`${href(['jobs'])}?search=`);
+  };
+  addEventListener('keydown', onKey);
+  return () => removeEventListener('keydown', onKey);
+}
