@@ -179,6 +179,8 @@ test('a storm of offers that time out, with an agent that dies, gives tasks the 
     if (fate === 'TASK_UNREACHABLE') faults.partitionAgent({ agent, noticeAfterMs: noticedMs - ms });
     if (fate === 'TASK_DROPPED') faults.rescindOffers({ agent });
     catchUp(fate === 'TASK_DROPPED' ? 0 : 1);
+    // An offer that has just timed out comes back at the next allocation.
+    if (fate !== 'TASK_DROPPED' && !held.some(isThere)) catchUp(1);
     const offers = held.some(isThere) ? held.filter(isThere) : spent.filter(isThere).slice(-1);
     held = held.filter((offer) => !isThere(offer));
     framework.launch(
@@ -189,7 +191,7 @@ test('a storm of offers that time out, with an agent that dies, gives tasks the 
   }
   catchUp(0);
   framework.call('SUPPRESS');
-  catchUp(60_000);
+  for (let seconds = 0; seconds < 60; seconds++) catchUp(1000);
   expect(fatesOf(seen)).toEqual(fatesOf(recorded));
   expect(framework.take('FAILURE')).toHaveLength(1);
   expect(model.ledger.read()).toMatchObject({ staleLaunches: stale.size, invalidTasks: 0 });

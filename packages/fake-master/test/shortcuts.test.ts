@@ -60,7 +60,7 @@ test('an acknowledgement that is read in place, even a damaged one, is what the 
         type: 'ACKNOWLEDGE',
         acknowledge: {
           agent_id: { value: bytes.toString('utf8', fields.agentIdAt, fields.agentIdAt + fields.agentIdLength) },
-          task_id: { value: fields.taskId },
+          task_id: { value: bytes.toString('utf8', fields.taskIdAt, fields.taskIdAt + fields.taskIdLength) },
           uuid: bytes.toString('base64', fields.uuidAt),
         },
       });

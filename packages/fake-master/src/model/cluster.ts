@@ -10,6 +10,7 @@ import { UpdateEncoder } from '../wire/encode-update.js';
 import type { Event } from '../wire/messages.js';
 import { UpdateIds } from '../wire/update-ids.js';
 import type { Agent } from './agent.js';
+import { AwaitedUpdates } from './awaited-updates.js';
 import { CallFaults } from './call-faults.js';
 import type { Framework } from './framework.js';
 import { Books } from './ledger.js';
@@ -37,6 +38,7 @@ export class Cluster {
   readonly updateIds: UpdateIds;
   readonly updateEncoder: UpdateEncoder;
   readonly books: Books;
+  readonly awaited = new AwaitedUpdates();
   readonly callFaults: CallFaults;
 
   masters: readonly MasterAddress[] = [{ hostname: 'localhost', port: 5050 }];

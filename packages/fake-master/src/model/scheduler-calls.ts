@@ -3,7 +3,7 @@ import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
 import { EventType, sent, type Call } from '../wire/messages.js';
-import { holdsAt, readAcknowledge } from '../wire/read-acknowledge.js';
+import { namesTask, readAcknowledge } from '../wire/read-acknowledge.js';
 import { accept } from './accept.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
@@ -60,11 +60,9 @@ function acknowledgeInPlace(cluster: Cluster, bytes: Buffer, { streamId, princip
   const framework = streamId === undefined ? undefined : cluster.frameworksByStream.get(streamId);
   const fields = framework && readAcknowledge(bytes, framework.idBytes);
   if (!fields || (principal !== undefined && principal !== framework.info.principal)) return false;
-  const task = framework.tasks.get(fields.taskId);
   const serial = cluster.updateIds.read(bytes, fields.uuidAt);
-  if (!task || serial < 0) return false;
-  const { idBytes } = task.agent;
-  if (idBytes.length !== fields.agentIdLength || !holdsAt(bytes, fields.agentIdAt, idBytes)) return false;
+  const task = serial < 0 ? undefined : cluster.awaited.find(serial);
+  if (task?.framework !== framework || !namesTask(bytes, fields, task.agent.idBytes, task.id)) return false;
   cluster.books.call(ACKNOWLEDGE);
   acknowledge(cluster, task, serial);
   return true;
@@ -104,26 +102,34 @@ function route(cluster: Cluster, call: Call, bytes: Buffer, { streamId, principa
 
 type Payload<Name extends keyof Call> = NonNullable<Call[Name]>;
 
-/** The call has been validated, so it has the payload of its type. MESSAGE and REQUEST have no effect. */
+type Action<Name extends keyof Call> = (
+  cluster: Cluster,
+  framework: Framework,
+  payload: Payload<Name>,
+  callBytes: Buffer,
+) => void;
+
+/** By the name of the call's payload. The calls that are missing have no effect. */
+const ACTIONS: { [Name in keyof Call]?: Action<Name> } = {
+  accept,
+  kill,
+  shutdown: shutDown,
+  acknowledge: acknowledgeDecoded,
+  reconcile_operations: reconcileOperations,
+  decline(cluster, framework, { offer_ids, filters }) {
+    decline(cluster, framework, offer_ids?.map(({ value }) => value) ?? [], filters);
+  },
+  revive: (cluster, framework, { roles }) => revive(cluster, framework, roles),
+  suppress: (_cluster, framework, { roles }) => suppress(framework, roles),
+  reconcile: (cluster, framework, { tasks }) => reconcile(cluster, framework, tasks ?? []),
+  accept_inverse_offers: (cluster, framework, answer) => answerInverseOffers(cluster, framework, answer, true),
+  decline_inverse_offers: (cluster, framework, answer) => answerInverseOffers(cluster, framework, answer, false),
+};
+
 function perform(cluster: Cluster, framework: Framework, call: Call, bytes: Buffer): void {
-  const actions: Partial<Record<v1.scheduler.Call.Type, () => void>> = {
-    [CallType.TEARDOWN]: () => removeFramework(cluster, framework),
-    [CallType.ACCEPT]: () => accept(cluster, framework, call.accept as Payload<'accept'>, bytes),
-    [CallType.DECLINE]: () =>
-      decline(cluster, framework, call.decline?.offer_ids?.map(({ value }) => value) ?? [], call.decline?.filters),
-    [CallType.REVIVE]: () => revive(cluster, framework, call.revive?.roles),
-    [CallType.SUPPRESS]: () => suppress(framework, call.suppress?.roles),
-    [CallType.KILL]: () => kill(cluster, framework, call.kill as Payload<'kill'>),
-    [CallType.SHUTDOWN]: () => shutDown(cluster, framework, call.shutdown as Payload<'shutdown'>),
-    [CallType.ACKNOWLEDGE]: () => acknowledgeDecoded(cluster, framework, call.acknowledge as Payload<'acknowledge'>),
-    [CallType.RECONCILE]: () => reconcile(cluster, framework, call.reconcile?.tasks ?? []),
-    [CallType.ACCEPT_INVERSE_OFFERS]: () =>
-      answerInverseOffers(cluster, framework, call.accept_inverse_offers ?? {}, true),
-    [CallType.DECLINE_INVERSE_OFFERS]: () =>
-      answerInverseOffers(cluster, framework, call.decline_inverse_offers ?? {}, false),
-    [CallType.RECONCILE_OPERATIONS]: () => reconcileOperations(cluster, framework, call.reconcile_operations ?? {}),
-  };
-  actions[call.type ?? CallType.UNKNOWN]?.();
+  if (call.type === CallType.TEARDOWN) removeFramework(cluster, framework);
+  const name = CallType[call.type ?? CallType.UNKNOWN].toLowerCase() as keyof Call;
+  ACTIONS[name]?.(cluster, framework, (call[name] ?? {}) as never, bytes);
 }
 
 function acknowledgeDecoded(

@@ -48,6 +48,7 @@ export function sendHead(cluster: Cluster, task: Task, nowMs: number, waitMs = c
   const update = task.head;
   task.resendAtMs = Infinity;
   if (!update || !task.agent.isLinked) return;
+  cluster.awaited.add(update.serial, task);
   task.resendWaitMs = waitMs;
   task.resendAtMs = nowMs + waitMs;
   scheduleSweep(cluster, task.resendAtMs, nowMs);
@@ -101,6 +102,7 @@ export function acknowledge(cluster: Cluster, task: Task, serial: number): void 
   if (head?.serial !== serial || !task.agent.isLinked) return;
   const nowMs = cluster.clock.wallMs();
   cluster.books.acknowledgement(head.state, nowMs);
+  cluster.awaited.delete(serial, task);
   task.head = head.next;
   head.next = undefined;
   if (!task.head) task.tail = undefined;
@@ -126,6 +128,7 @@ export function retire(cluster: Cluster, task: Task, state: State = State.TASK_L
   task.execution = undefined;
   if (!isTerminal(task.state)) cluster.books.move(task, state);
   for (let update = task.head; update; update = update.next) cluster.books.counts.unacknowledgedUpdates--;
+  if (task.head) cluster.awaited.delete(task.head.serial, task);
   task.head = task.tail = undefined;
   task.knownState = task.state;
   release(cluster, task);

@@ -44,6 +44,7 @@ export class UpdateEncoder {
   /** An encoded ContainerStatus for each agent address. It ends with the task's number. */
   readonly #containers = new Map<string, Uint8Array>();
   #slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
+  #slabMemory = this.#slab.buffer;
   #used = 0;
 
   constructor(ids: UpdateIds, uuid: string) {
@@ -85,6 +86,7 @@ export class UpdateEncoder {
     const container = this.#containerBytes(agent.ip);
     if (this.#used + 1024 > SLAB_BYTES) {
       this.#slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
+      this.#slabMemory = this.#slab.buffer;
       this.#used = 0;
     }
     const slab = this.#slab;
@@ -115,7 +117,7 @@ export class UpdateEncoder {
     writeLength(slab, start + 2, 0x2a, at - start - 5);
     writeLength(slab, start + 5, 0x0a, at - start - 8);
     this.#used = at;
-    return slab.subarray(start, at);
+    return new Uint8Array(this.#slabMemory, start, at - start);
   }
 
   #containerBytes(ip: string): Uint8Array {

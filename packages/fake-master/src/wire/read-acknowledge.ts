@@ -5,12 +5,13 @@ const FIRST_FIELD = 0x0a;
 const TASK_ID = 0x12;
 const UUID = 0x1a;
 /** `type: ACKNOWLEDGE`, and the tag of `acknowledge`. */
-const TYPE_AND_TAG = [0x10, 0x08, 0x42] as const;
+const TYPE_AND_TAG = Buffer.of(0x10, 0x08, 0x42);
 
 export interface AcknowledgeFields {
   readonly agentIdAt: number;
   readonly agentIdLength: number;
-  readonly taskId: string;
+  readonly taskIdAt: number;
+  readonly taskIdLength: number;
   readonly uuidAt: number;
 }
 
@@ -18,8 +19,8 @@ export interface AcknowledgeFields {
 export function readAcknowledge(call: Buffer, frameworkId: Buffer): AcknowledgeFields | undefined {
   if (idLength(call, 0, FIRST_FIELD) !== frameworkId.length) return undefined;
   let at = 4 + frameworkId.length;
-  for (const byte of TYPE_AND_TAG) if (call[at++] !== byte) return undefined;
-  if (!holdsAt(call, 4, frameworkId)) return undefined;
+  if (!holdsAt(call, at, TYPE_AND_TAG) || !holdsAt(call, 4, frameworkId)) return undefined;
+  at += TYPE_AND_TAG.length;
 
   let length = call[at++] ?? 0;
   if (length >= 0x80) length = (length & 0x7f) | ((call[at++] ?? 0) << 7);
@@ -32,8 +33,17 @@ export function readAcknowledge(call: Buffer, frameworkId: Buffer): AcknowledgeF
   const uuidAt = taskIdAt + taskIdLength + 2;
   if (agentIdLength < 0 || taskIdLength < 0 || uuidAt + UUID_BYTES !== call.length) return undefined;
   if (call[uuidAt - 2] !== UUID || call[uuidAt - 1] !== UUID_BYTES) return undefined;
-  // Naming no encoding takes Node's shortest path to UTF-8.
-  return { agentIdAt, agentIdLength, taskId: call.toString(undefined, taskIdAt, taskIdAt + taskIdLength), uuidAt };
+  return { agentIdAt, agentIdLength, taskIdAt, taskIdLength, uuidAt };
+}
+
+/** Only ever true for a task id in ASCII. */
+export function namesTask(call: Buffer, fields: AcknowledgeFields, agentId: Buffer, taskId: string): boolean {
+  if (fields.agentIdLength !== agentId.length || fields.taskIdLength !== taskId.length) return false;
+  for (let index = 0; index < taskId.length; index++) {
+    const code = taskId.charCodeAt(index);
+    if (code >= 0x80 || call[fields.taskIdAt + index] !== code) return false;
+  }
+  return holdsAt(call, fields.agentIdAt, agentId);
 }
 
 /** The length of the id in the field that starts here, or -1. */
@@ -44,7 +54,7 @@ function idLength(call: Buffer, at: number, tag: number): number {
 }
 
 /** For a few dozen bytes, a loop is faster than a call into Node. */
-export function holdsAt(bytes: Buffer, at: number, part: Buffer): boolean {
+function holdsAt(bytes: Buffer, at: number, part: Buffer): boolean {
   for (let index = part.length - 1; index >= 0; index--) if (bytes[at + index] !== part[index]) return false;
   return true;
 }
