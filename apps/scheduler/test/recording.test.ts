@@ -121,7 +121,9 @@ test('keeps the trace of a crash, and records the restart beside it', async () =
   await first.stop('SIGKILL');
   const bytes = readFileSync(args[1]);
 
-  await (await startScheduler({ master: master.url, args, dataDir: first.dataDir })).stop();
+  const second = await startScheduler({ master: master.url, args, dataDir: first.dataDir });
+  await second.until(async () => (await second.get('/v1/status')).agents === 2);
+  await second.stop();
   expect(readFileSync(args[1])).toEqual(bytes);
   expect((await readAll(args[1])).notes).toEqual([expect.stringContaining('cut short')]);
   expect(countEvents(await eventsOf(join(folder, 'day-2.jsonl.gz')))).toMatchObject({
