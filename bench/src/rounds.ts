@@ -21,8 +21,9 @@ export async function runRounds(contenders: readonly Contender[], rounds: number
   }));
   for (let number = 1; number <= rounds; number++) {
     for (const { contender, results } of entries) {
-      if (number > (contender.maxRounds ?? rounds)) continue;
-      say(`Round ${number} of ${rounds}: ${contender.name}`);
+      const ownRounds = Math.min(rounds, contender.maxRounds ?? rounds);
+      if (number > ownRounds) continue;
+      say(`Round ${number} of ${ownRounds}: ${contender.name}`);
       const round = await withScope((scope) => contender.run(scope));
       results.push(round);
       if (round.faults.length > 0) return series;

@@ -1,3 +1,4 @@
+import { request } from 'undici';
 import { BenchError } from '../errors.js';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -37,24 +38,16 @@ export class ApiClient {
   /** Returns the answer's JSON. Waits out the rate limit, and throws on any other refusal. */
   async request(method: string, path: string, body?: unknown): Promise<unknown> {
     for (;;) {
-      const response = await fetch(new URL(path, this.url), {
-        method,
-        signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-        ...(body !== undefined && { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }),
-      });
-      const text = await response.text();
-      if (response.ok) return text === '' ? undefined : JSON.parse(text);
-      if (response.status !== RATE_LIMITED) {
-        throw new BenchError(`The scheduler answered ${method} ${path} with ${response.status}: ${text}`);
-      }
+      const { status, text } = await this.#send(method, path, body);
+      if (status < 300) return text === '' ? undefined : JSON.parse(text);
+      if (status !== RATE_LIMITED)
+        throw new BenchError(`The scheduler answered ${method} ${path} with ${status}: ${text}`);
       await new Promise((resolve) => setTimeout(resolve, RATE_LIMIT_PAUSE_MS));
     }
   }
 
   async isReady(): Promise<boolean> {
-    const response = await fetch(new URL('/readyz', this.url), { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
-    await response.arrayBuffer();
-    return response.ok;
+    return (await this.#send('GET', '/readyz')).status === 200;
   }
 
   async submit(job: JobFile): Promise<void> {
@@ -86,6 +79,16 @@ export class ApiClient {
 
   async status(): Promise<SchedulerState> {
     return (await this.request('GET', '/v1/status')) as SchedulerState;
+  }
+
+  /** Not `fetch`, which costs several times the CPU, and takes that from the programs being measured. */
+  async #send(method: string, path: string, body?: unknown): Promise<{ status: number; text: string }> {
+    const response = await request(new URL(path, this.url), {
+      method,
+      headersTimeout: REQUEST_TIMEOUT_MS,
+      ...(body !== undefined && { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }),
+    });
+    return { status: response.statusCode, text: await response.body.text() };
   }
 }
 

@@ -56,7 +56,7 @@ export class Watch {
       if (this.books.launched > moved.launched || this.books.acks > moved.acks) moved = this.books;
       if (this.books.nowMs - moved.nowMs > this.#options.patienceMs) return false;
       sayProgress(
-        `${formatNumber(this.books.launched)} tasks launched, ${formatNumber(this.books.acks)} updates acknowledged`,
+        `Tasks launched: ${formatNumber(this.books.launched)}. Finished: ${formatNumber(this.books.finished)}.`,
       );
     }
     return true;

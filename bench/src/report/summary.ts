@@ -58,8 +58,8 @@ export function remarksOn({ series, notes, machine }: Report): string[] {
   const rounds = Math.max(...series.map((one) => one.rounds.length));
   remarks.push(
     rounds === 1
-      ? 'These are the figures of one round. --rounds 5 gives medians and their spread.'
-      : `These are medians of ${rounds} rounds, with the lowest and the highest in brackets.`,
+      ? 'These are the figures of one round.'
+      : `A figure with brackets is the median of ${rounds} rounds, and they hold the lowest and the highest.`,
     `Machine: ${describeMachine(machine)}.`,
   );
   return remarks;
