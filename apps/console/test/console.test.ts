@@ -131,14 +131,14 @@ describe.skipIf(skip)('the console', () => {
     await scheduler.submit({ ...SERVICE, name: 'api', env: { COLOUR: 'green' } });
     const { page, button, confirm, card, rows } = await open('/jobs/api/history');
     await confirm('Roll back', rows.filter({ hasText: 'create' }));
-    await shows(rows.first(), /3\s+rollback\s+1\s+env\s+ops/);
+    await shows(rows.first(), /3\s+rollback\s+1\s+env\s+ops[^]*current/);
     await shows(card('Rollout'), 'done');
     await confirm('Restart');
-    await shows(rows.first(), /4\s+restart/);
+    await shows(rows.first(), /4\s+restart[^]*current/);
 
     await button('Delete').click();
     await scheduler.send('POST', '/v1/jobs/api/scale', { instances: 2 });
-    await shows(rows.first(), /5\s+scale/);
+    await shows(rows.first(), /5\s+scale[^]*current/);
     await button('Delete', page.getByRole('dialog')).click();
     await shows(page.getByRole('dialog'), 'The job changed');
     expect(await scheduler.get('/v1/jobs/api')).toMatchObject({ version: 5, spec: { env: { COLOUR: 'blue' } } });

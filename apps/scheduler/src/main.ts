@@ -47,14 +47,13 @@ function createProgram(): Command {
   addRecoveryCommands(program);
   addBackupCommands(program);
   addFrameworkCommands(program);
-  // RECOVERY
 
   program.commandsGroup('Servers and tools:');
   addServeCommand(program);
   addDevCommand(program);
   addConvertCommand(program);
   addFakeMasterCommand(program);
-  // SERVERS
+
   program.helpCommand('help [command]', 'show the help of a command');
 
   withExamples(program, 'dev', 'run web.yaml --wait', 'status web', 'logs web --follow');

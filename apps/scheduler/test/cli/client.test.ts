@@ -1,5 +1,7 @@
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { makeCertificates } from '../../../../test/support/certificates.js';
 import { listenOnLoopback } from '../../../../test/support/dynamodb.js';
 import { startCluster } from '../../../../test/support/scheduler.js';
 import { printable, printableLines } from '../../src/cli/output.js';
@@ -44,6 +46,23 @@ describe('a client', () => {
     expect(await silent.run('stop', 'web')).toMatchObject({ code: 3, stderr: expect.stringContaining('Cannot reach') });
     const other = cliAt(await serverThat((_request, response) => response.end('<html>')));
     expect(await other.run('jobs')).toMatchObject({ code: 1, stderr: expect.stringContaining('a Paceline scheduler') });
+  });
+
+  it('trusts a private authority only when told to, and never leaves TLS for a redirect', async () => {
+    const { ca, cert, key } = makeCertificates();
+    let plainRequests = 0;
+    const plain = await serverThat((_request, response) => response.end(String(++plainRequests)));
+    const server = createTlsServer({ cert, key }, ({ url }, response) =>
+      url === '/v1/status' ? response.end('{}') : response.writeHead(307, { location: plain + url }).end(),
+    );
+    onTestFinished(() => void server.close());
+    const cli = cliAt((await listenOnLoopback(server)).replace('http', 'https'));
+    const trust = ['--ca', fileWith(ca, 'ca.pem')];
+
+    expect(await cli.run('status')).toMatchObject({ code: 1, stderr: expect.stringContaining('--ca') });
+    await cli.ok('status', ...trust);
+    expect(await cli.run('jobs', ...trust)).toMatchObject({ code: 1, stderr: expect.stringContaining('without TLS') });
+    expect(plainRequests).toBe(0);
   });
 
   it('follows a standby to the leader, and repeats an unanswered change under the same key', async () => {

@@ -1,6 +1,12 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startDynamoDb } from '../../../../test/support/dynamodb.js';
-import { startCluster, startScheduler, stopAll, temporaryDir } from '../../../../test/support/scheduler.js';
+import {
+  startCluster,
+  startProgram,
+  startScheduler,
+  stopAll,
+  temporaryDir,
+} from '../../../../test/support/scheduler.js';
 import { cliAt, fileWith, service } from './support.js';
 
 describe('on a cluster', () => {
@@ -89,4 +95,25 @@ it("stops and starts the fleet in the daemon's table", async () => {
   await daemon.stop();
   expect(await cli.ok('fleet', 'start', '--table', table, '--region', dynamo.region)).toMatch(/Status: +START_REQ/);
   expect(await status()).toBe('START_REQUESTED');
+});
+
+it('leads an operator from a restored store to a running one', async () => {
+  const { master, scheduler } = await startCluster();
+  await scheduler.send('POST', '/v1/launches/pause');
+  await scheduler.submit(service('web', { instances: 2 }));
+  const [backup, dataDir] = [`${temporaryDir()}/backup.jsonl.gz`, `${temporaryDir()}/restored`];
+  await cliAt(scheduler.url).ok('backup', backup);
+  await scheduler.stop();
+  await startProgram(['restore', backup, '--data-dir', dataDir]).ended;
+
+  const restored = await startScheduler({ master: master.url, dataDir, waitUntilReady: false });
+  const cli = cliAt(restored.url);
+  await restored.until(async () => (await restored.request('GET', '/v1/recovery')).status === 200);
+  await cli.ok('resume');
+  expect(await cli.ok('recovery', 'status')).toContain('"paceline recovery subscribe"');
+  await cli.ok('recovery', 'subscribe');
+  await restored.until(async () => (await restored.get('/v1/status')).subscribed);
+  expect(await cli.ok('recovery', 'status')).toMatch(/Confirming would:\n.*\n +web +2 +0[^]*recovery confirm/);
+  await cli.ok('recovery', 'confirm');
+  await restored.untilJob('web', (job) => job.counts.ready === 2);
 });
