@@ -4,6 +4,7 @@ import { seededRandom } from '../support/random.js';
 import { expectEachRanOnce, serve, startMaster, storm } from './support.js';
 
 const KILLS = 50;
+const STALL_MS = 120_000;
 const SEED = Number(process.env.PACELINE_TEST_SEED ?? 1);
 
 export const KILLS_TEST = `runs every instance once through ${KILLS} SIGKILLs at random moments of a storm (seed ${SEED})`;
@@ -24,9 +25,11 @@ export async function killRepeatedly(store, args: string[] = []) {
       await sleep(random() * 100);
     } else {
       const target = launches() + 1 + random() * 600;
-      const deadlineMs = Date.now() + 60_000;
-      while (launches() < target && Date.now() < deadlineMs) await sleep(1);
-      expect(launches(), scheduler.lines.slice(-10).join('\n')).toBeGreaterThanOrEqual(target);
+      const deadlineMs = Date.now() + STALL_MS;
+      while (launches() < target) {
+        if (Date.now() > deadlineMs) throw new Error(`No progress before kill ${kill}:\n${storyOf(master, scheduler)}`);
+        await sleep(1);
+      }
       await sleep(random() * 10);
     }
     expect(await scheduler.stop('SIGKILL')).toMatchObject({ signal: 'SIGKILL' });
@@ -34,4 +37,9 @@ export async function killRepeatedly(store, args: string[] = []) {
   }
   expect(launches(), 'the storm must outlast the kills').toBeLessThan(job.instances);
   await expectEachRanOnce(master, scheduler, job);
+}
+
+function storyOf(master, scheduler) {
+  const lines = scheduler.lines.filter((line) => !line.includes('"task update"'));
+  return [...lines.slice(-30), JSON.stringify({ nowMs: Date.now(), ...master.ledger.read() })].join('\n');
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { runSql } from '../support/postgres.js';
 import {
@@ -102,3 +103,22 @@ describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
     expect(master.ledger.read()).toMatchObject({ launches: 8, calls: { KILL: 0 } });
   });
 });
+
+it.skipIf(isSkipped)(
+  'a lone scheduler that keeps stalling past its lease takes it again, and repeats no work',
+  async () => {
+    const [master, job] = [await startMaster({ agents: 64 }), storm(15_000)];
+    const scheduler = await serve(master, await newStore(), { args: ['--lease', '1s'] });
+    await scheduler.submit(job);
+    for (let stall = 0; stall < 4; stall++) {
+      const { launches: before } = master.ledger.read();
+      await untilBooks(master, ({ launches }) => launches > before);
+      scheduler.signal('SIGSTOP');
+      await sleep(1100);
+      scheduler.signal('SIGCONT');
+    }
+    await expectEachRanOnce(master, scheduler, job);
+    expect(scheduler.logs('leading').length).toBeGreaterThan(1);
+  },
+  180_000,
+);

@@ -131,6 +131,16 @@ describe.skipIf(isSkipped)('the server', () => {
     expect(await readLease()).toEqual(before);
   });
 
+  it('needs no right but to own the database', async () => {
+    const url = new URL((await newLocation()).postgresUrl);
+    await runSql(url.href, `CREATE USER plain PASSWORD 'secret'`);
+    await runSql(url.href, `CREATE DATABASE owned OWNER plain ENCODING 'UTF8' TEMPLATE template0`);
+    const locationOf = (path) => ({ postgresUrl: `postgres://plain:secret@${url.host}${path}`, leaseMs: 60_000 });
+    await (await lead(locationOf('/owned'), SAMPLE)).releaseLease();
+    expect(await jobIds(await lead(locationOf('/owned')))).toEqual([1, 2]);
+    await expect(lead(locationOf(url.pathname))).rejects.toThrow(/Let the user own the database/);
+  });
+
   it('gets no tables from a store that never leads', async () => {
     const location = await newLocation();
     await contentsOf(await open(location));
