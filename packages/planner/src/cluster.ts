@@ -65,7 +65,7 @@ export class Cluster {
   #noteOffers({ cause, agentId, available }: HostEvent): void {
     const node = this.nodes.get(agentId);
     if (!node) return;
-    if (cause !== 'expiry') node.lastOffered = available;
+    if (cause === 'offer' || cause === 'launch') node.lastOffered = available;
     this.#supply.invalidate(node);
     this.#outbox.notices.push({ type: 'host', cause, agentId, hostname: node.agent.hostname, available });
   }

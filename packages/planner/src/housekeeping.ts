@@ -1,6 +1,7 @@
 // What is looked at on a timer, because no event tells of it.
 import { reviewInstance } from './jobs/instances.js';
 import { removeJob } from './jobs/review.js';
+import { reviewEarmark } from './placement/earmark.js';
 import type { State } from './state.js';
 import { reconcileAll } from './subscription.js';
 import { dropTask, setStatus } from './tasks/bookkeeping.js';
@@ -12,6 +13,7 @@ const SWEEP_INTERVAL_MS = 10 * 60_000;
 export function startHousekeeping(state: State): void {
   every(state, CHECK_INTERVAL_MS, () => {
     verifySilentLaunches(state);
+    reviewEarmark(state);
     const isRoundDue = state.nowMs >= state.reconciledAtMs + state.settings.reconcileIntervalMs;
     if (state.subscription && isRoundDue) reconcileAll(state);
     if (!state.isHeld) forgetFinishedJobs(state);

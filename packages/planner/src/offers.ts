@@ -3,6 +3,7 @@ import type { State } from './state.js';
 import { callOff } from './tasks/launches.js';
 
 const DECLINE_RETRY_MS = 1000;
+const BUSY_HOLD_FACTOR = 5;
 
 export function addOffers(state: State, offers: readonly ReceivedOffer[]): void {
   for (const offer of offers) state.cluster.addOffer(offer, state.nowMs);
@@ -15,13 +16,21 @@ export function rescindOffer(state: State, offerId: string): void {
   if (launch) callOff(state, launch, 'Its offer was rescinded before the launch');
 }
 
+/** Backpressure has kept waiting work from some of the held offers. */
+function hasUntriedWork({ supply, queue }: State): boolean {
+  return queue.queuedCount > 0 && supply.fresh.size + queue.fresh.size > 0;
+}
+
+/** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
+export function extraHoldMs(state: State): number {
+  return hasUntriedWork(state) ? (BUSY_HOLD_FACTOR - 1) * state.settings.offerHoldMs : 0;
+}
+
 export function declineExpiredOffers(state: State): void {
-  const offerIds = state.cluster.offers.expire(state.nowMs).map(({ id }) => id);
-  if (offerIds.length === 0) return;
   const { nowMs } = state;
-  // Backpressure kept work from these offers, so they should come straight back.
-  const hasUntriedWork = state.supply.fresh.size > 0 || state.queue.fresh.size > 0;
-  if (hasUntriedWork) declineOffers(state, offerIds, 0, () => undefined);
+  const offerIds = state.cluster.offers.expire(nowMs - extraHoldMs(state)).map(({ id }) => id);
+  if (offerIds.length === 0) return;
+  if (hasUntriedWork(state)) declineOffers(state, offerIds, 0, () => undefined);
   else declineOffers(state, offerIds, state.settings.refuseMs / 1000, () => state.demand.noteFilter(nowMs));
 }
 

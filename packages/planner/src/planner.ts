@@ -4,7 +4,7 @@ import type { Commands } from './commands.js';
 import { commandsOf, viewsOf } from './desk.js';
 import { startHousekeeping } from './housekeeping.js';
 import { reviewTouchedJobs } from './jobs/review.js';
-import { declineExpiredOffers } from './offers.js';
+import { declineExpiredOffers, extraHoldMs } from './offers.js';
 import type { Step } from './outbox.js';
 import { place } from './placement/placer.js';
 import type { SchedulerRecord, StoredState } from './records.js';
@@ -60,7 +60,8 @@ export class Planner {
     const atMs = Math.min(timers.nextDueAtMs, doubts.nextDueAtMs, strayKills.nextDueAtMs);
     if (!subscription) return atMs;
     const killAtMs = isHeld ? Infinity : kills.nextDueAtMs;
-    return Math.min(atMs, killAtMs, cluster.offers.nextDueAtMs, demand.nextDueAtMs, reconciler.nextDueAtMs);
+    const expiryAtMs = cluster.offers.nextDueAtMs + extraHoldMs(this.#state);
+    return Math.min(atMs, killAtMs, expiryAtMs, demand.nextDueAtMs, reconciler.nextDueAtMs);
   }
 
   setTime(nowMs: number): void {

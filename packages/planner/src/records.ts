@@ -44,7 +44,7 @@ export interface RolloutRecord {
   /** The version to return to. */
   readonly fromVersion: number;
   readonly startedAtMs: number;
-  /** How many instances were available at the start: the level that `maxUnavailable` counts down from. */
+  /** How many instances were ready at the start. It is complete only with as many again. */
   readonly baseline: number;
   readonly failures: number;
   /** Why it failed or, for an automatic rollback, why the update before it did. */

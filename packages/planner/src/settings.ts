@@ -4,7 +4,7 @@ import type { NamingOptions } from '@paceline/taskbuilder';
 export interface PlannerSettings {
   readonly roles: readonly string[];
   readonly naming: NamingOptions;
-  /** How long an unused offer is kept, to pool it with later ones of its agent. */
+  /** How long an unused offer is kept, to pool it with later ones. Five times as long while launches are behind. */
   readonly offerHoldMs: number;
   /** How long the master withholds a declined offer. New work lifts that at once. */
   readonly refuseMs: number;

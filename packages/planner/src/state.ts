@@ -5,6 +5,7 @@ import type { Job } from './model/job.js';
 import type { Task } from './model/task.js';
 import type { Notice } from './notices.js';
 import { Outbox } from './outbox.js';
+import type { Earmark } from './placement/earmark.js';
 import { LaneQueue } from './placement/queue.js';
 import { Supply } from './placement/supply.js';
 import type { JobRecord, SchedulerRecord, StoredState } from './records.js';
@@ -29,6 +30,7 @@ export class State {
   readonly timers = new DeadlineQueue<() => void>();
   readonly supply = new Supply();
   readonly queue = new LaneQueue();
+  earmark: Earmark | undefined = undefined;
   readonly cluster: Cluster;
 
   readonly jobs = new Map<string, Job>();

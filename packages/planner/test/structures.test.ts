@@ -71,6 +71,9 @@ test('progress read back from its pages tells what a map would', () => {
       for (const page of progress.takeChanges()) pages.set(page.page, page);
       progress = new Progress([...pages.values()]);
     }
+    for (const instance of instances) {
+      expect(progress.outcomeOf(progress.lastAlike(instance))).toBe(progress.outcomeOf(instance));
+    }
     for (const instance of instances)
       expect(progress.outcomeOf(instance) ?? progress.retriesSpentBy(instance)).toBe(plain.get(instance) ?? 0);
   });

@@ -91,8 +91,7 @@ export function scaleJob(state: State, job: Job, instances: number, actor: strin
 export function setGoal(state: State, job: Job, goal: JobRecord['goal']): void {
   if (goal === job.record.goal) return;
   state.saveJob(job, { goal });
-  job.moves.baseline = 0;
-  job.moves.fewestLeft = Infinity;
+  job.moves.furthest = undefined;
   rebuildJob(state, job);
 }
 
@@ -126,7 +125,7 @@ export function restartJob(state: State, job: Job, actor: string): void {
 export function rollBackJob(state: State, job: Job, version: number | undefined, actor: string): void {
   const earlier = version === undefined ? versionBefore(job) : job.versions.get(version);
   if (!earlier) {
-    const lack = version === undefined ? 'no earlier version that differs' : `no version ${version}`;
+    const lack = version === undefined ? 'no other version to return to' : `no version ${version}`;
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}. See \`paceline history ${job.name}\`.`);
   }
   checkRole(state, earlier.policy.role);
@@ -135,5 +134,7 @@ export function rollBackJob(state: State, job: Job, version: number | undefined,
 
 function versionBefore({ record: { rollout }, versions, spec }: Job): Version | undefined {
   if (rollout?.kind === 'update' && rollout.state !== 'done') return versions.get(rollout.fromVersion);
-  return [...versions.values()].findLast((version) => differsBeyondCount(version.spec, spec));
+  const failed = rollout?.kind === 'rollback' && rollout.reason ? versions.get(rollout.fromVersion) : undefined;
+  const unwanted = failed ? [spec, failed.spec] : [spec];
+  return [...versions.values()].findLast((version) => unwanted.every((one) => differsBeyondCount(version.spec, one)));
 }

@@ -8,6 +8,9 @@ import type { State } from '../state.js';
 import { retally } from '../tasks/bookkeeping.js';
 import { stopTask } from '../tasks/stopping.js';
 
+/** A task that has been unhealthy for less than this may well recover. */
+const FLAP_MS = 30_000;
+
 /** Call after anything that may matter to the instance. Calling it again changes nothing. */
 export function reviewInstance(state: State, instance: Instance): void {
   const { job, number } = instance;
@@ -49,11 +52,18 @@ function stopSurplus(state: State, instance: Instance): void {
   const kept = instance.tasks.filter((task) => task.isKept).sort(byWorth);
   const current = kept.find((task) => !task.isOutdated);
   const outdated = kept.find((task) => task.isOutdated);
-  const isOutdatedNeeded = !current || (outdated?.isReady === true && !isAvailable(state, current));
+  const isOutdatedNeeded = !current || (!!outdated && state.nowMs < sparedUntilMs(outdated) && !isAvailable(state, current));
   for (const task of kept) {
     if (task === current || (task === outdated && isOutdatedNeeded)) continue;
     stopTask(state, task, task.isOutdated ? 'replaced' : 'surplus');
   }
+}
+
+/** Until when an outdated task is worth keeping while its replacement starts. */
+function sparedUntilMs({ isReady, status, seat }: Task): number {
+  if (isReady) return Infinity;
+  const isUndone = seat?.instance.job.status === 'rolling-back';
+  return status.state === 'running' && status.health === 'unhealthy' && !isUndone ? status.sinceMs + FLAP_MS : -Infinity;
 }
 
 function byWorth(a: Task, b: Task): number {
@@ -128,9 +138,11 @@ function fileForMoves(state: State, instance: Instance, isWanted: boolean): void
     else set.delete(instance);
   };
   const live = instance.tasks.filter((task) => task.fate === 'live');
-  const isWaiting = !instance.isSurging && live.some((task) => task.isKept && task.isOutdated);
-  file(moves.waiting, isWaiting && instance.isReady);
-  file(moves.waitingUnready, isWaiting && !instance.isReady);
+  const outdated = live.find((task) => task.isKept && task.isOutdated);
+  const sparedUntil = outdated ? sparedUntilMs(outdated) : Infinity;
+  const isWaiting = !instance.isSurging && outdated !== undefined;
+  file(moves.waiting, isWaiting && state.nowMs < sparedUntil);
+  file(moves.waitingUnready, isWaiting && state.nowMs >= sparedUntil);
   file(moves.surging, instance.isSurging || live.length > 1);
   file(
     moves.ofOldVersion,
@@ -142,7 +154,7 @@ function fileForMoves(state: State, instance: Instance, isWanted: boolean): void
   const isAvailable = timesMs.some((atMs) => atMs <= state.nowMs);
   moves.available += Number(isAvailable) - Number(instance.isAvailable);
   instance.isAvailable = isAvailable;
-  const reviewAtMs = Math.min(...timesMs.filter((atMs) => atMs > state.nowMs));
+  const reviewAtMs = Math.min(...[...timesMs, sparedUntil].filter((atMs) => atMs > state.nowMs));
   if (reviewAtMs !== Infinity && reviewAtMs !== instance.reviewAtMs) {
     state.timers.add(reviewAtMs, () => reviewInstance(state, instance));
   }

@@ -1,4 +1,5 @@
 // Decides for a job as a whole.
+import { mergeRanges, type Range } from '@paceline/core';
 import { InstanceSet } from '../model/instance-set.js';
 import type { Job } from '../model/job.js';
 import { Lane } from '../placement/lane.js';
@@ -7,7 +8,8 @@ import type { State } from '../state.js';
 import { unseatTask } from '../tasks/bookkeeping.js';
 import { stopTask } from '../tasks/stopping.js';
 import { reviewInstance } from './instances.js';
-import { advanceMoves } from './rollout.js';
+import { advanceMoves } from './moves.js';
+import { judgeRollout } from './rollout.js';
 
 export function reviewTouchedJobs(state: State): void {
   while (state.jobsToReview.length > 0) {
@@ -25,8 +27,12 @@ function reviewJob(state: State, job: Job): void {
     removeJob(state, job);
     return;
   }
-  if (job.isService) advanceMoves(state, job);
-  else noteWhetherFinished(state, job);
+  if (job.isService) {
+    judgeRollout(state, job);
+    advanceMoves(state, job);
+  } else {
+    noteWhetherFinished(state, job);
+  }
   const mayLaunch = state.mayLaunch(job);
   for (const lane of job.lanes.values()) {
     state.queue.update(lane, mayLaunch, state.nowMs);
@@ -88,16 +94,17 @@ function addLane(job: Job, instance: number, pending: InstanceSet): void {
 /** Counts the instances that have ended, and returns the others. */
 function countOutcomes({ record, progress, counts }: Job): InstanceSet {
   counts.succeeded = counts.failed = 0;
-  if (progress.isEmpty) return new InstanceSet(record.instanceNumbers);
-  const open = new InstanceSet();
+  const open: Range[] = [];
   for (const [begin, end] of record.instanceNumbers) {
-    for (let number = begin; number <= end; number++) {
-      const outcome = progress.outcomeOf(number);
-      if (outcome) counts[outcome]++;
-      else open.add(number);
+    for (let first = begin; first <= end; ) {
+      const last = Math.min(end, progress.lastAlike(first));
+      const outcome = progress.outcomeOf(first);
+      if (outcome) counts[outcome] += last - first + 1;
+      else open.push([first, last]);
+      first = last + 1;
     }
   }
-  return open;
+  return new InstanceSet(mergeRanges(open));
 }
 
 /** Cuts the job loose from the tasks that it still has. Those in doubt are killed if they return. */

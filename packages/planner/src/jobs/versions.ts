@@ -2,6 +2,7 @@ import type { JobSpec } from '@paceline/jobspec';
 import type { Job } from '../model/job.js';
 import { Version } from '../model/version.js';
 import type { RolloutRecord, VersionRecord } from '../records.js';
+import { watchDoubtsAfresh } from '../recovery/replacing.js';
 import type { State } from '../state.js';
 import { rebuildJob } from './review.js';
 import { instanceNumbersFor } from './scaling.js';
@@ -30,11 +31,11 @@ export function addVersion(state: State, job: Job, change: NewVersion, reason?: 
     rollout = startRollout(state, job, change.cause === 'rollback' ? 'rollback' : 'update', reason);
   }
   if (isNewTask) for (const instance of job.instances.values()) instance.failuresInARow = instance.notBeforeMs = 0;
-  job.moves.fewestLeft = Infinity;
   job.versions.set(target.record.version, target);
   job.target = target;
   state.saveJob(job, { version: target.record.version, instanceNumbers, rollout });
   pruneVersions(state, job);
+  if (target.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs) watchDoubtsAfresh(state, job);
   rebuildJob(state, job);
 }
 
@@ -48,13 +49,13 @@ function startRollout(state: State, job: Job, kind: RolloutRecord['kind'], reaso
   const { rollout, version } = job.record;
   // The version to return to is the last one that was rolled out in full.
   const unfinished = rollout?.kind === 'update' && rollout.state !== 'done' ? rollout : undefined;
-  if (rollout?.state !== 'rolling') job.moves.baseline = job.counts.ready;
+  job.moves.furthest = undefined;
   return {
     kind,
     state: 'rolling',
     fromVersion: kind === 'update' ? (unfinished?.fromVersion ?? version) : version,
     startedAtMs: state.nowMs,
-    baseline: job.moves.baseline,
+    baseline: job.counts.ready,
     failures: 0,
     reason,
   };

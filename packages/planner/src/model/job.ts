@@ -49,11 +49,9 @@ export class Moves {
   readonly backingOff = new Set<Instance>();
   /** Instances with a task that has been ready for long enough. */
   available = 0;
-  /** The level that `maxUnavailable` counts down from. Instances that never found room do not raise it. */
-  baseline = 0;
-  /** The fewest instances left to move so far, and when that was reached. */
-  fewestLeft = Infinity;
-  progressAtMs = 0;
+  /** How far the rollout has come, and when it got there. */
+  furthest: { readonly old: number; readonly available: number; readonly atMs: number } | undefined = undefined;
+  roomCheckAtMs = 0;
 }
 
 export class Job {
@@ -79,7 +77,7 @@ export class Job {
     failed: 0,
   };
   liveTaskCount = 0;
-  /** What its live tasks hold, in thousandths of a cpu. Among equals, the job with the least goes first. */
+  /** What its live tasks hold, in thousandths of a cpu. */
   share = 0;
   lastFailure: FailureView | undefined = undefined;
   /** When it is next reviewed though nothing happens. */
@@ -112,6 +110,11 @@ export class Job {
 
   get etag(): string {
     return `${this.record.id.toString(36)}-${this.record.version}`;
+  }
+
+  /** Among equal priorities the lowest goes first, and a rollout gets back the places that it frees. */
+  get standing(): number {
+    return this.record.rollout?.state === 'rolling' ? -1 : this.share;
   }
 
   get isFinished(): boolean {

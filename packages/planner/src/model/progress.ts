@@ -29,14 +29,17 @@ export class Progress {
     for (const { page, marks } of pages) this.#stored.set(page, marks);
   }
 
-  get isEmpty(): boolean {
-    return this.#stored.size === 0 && this.#changed.size === 0;
-  }
-
   outcomeOf(instance: number): Outcome | undefined {
     const mark = this.#read(instance);
     if (mark === SUCCEEDED) return 'succeeded';
     return mark === FAILED ? 'failed' : undefined;
+  }
+
+  /** Every instance from this one to the one returned stands alike, which spares a look at each of a million. */
+  lastAlike(instance: number): number {
+    const page = Math.floor(instance / PAGE_SIZE);
+    const isInTail = !this.#changed.has(page) && instance % PAGE_SIZE >= (this.#stored.get(page)?.length ?? 1) - 1;
+    return isInTail ? (page + 1) * PAGE_SIZE - 1 : instance;
   }
 
   retriesSpentBy(instance: number): number {

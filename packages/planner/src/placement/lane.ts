@@ -25,8 +25,10 @@ export class Lane {
   /** Breaks ties in the queue: first come, first served. */
   ticket = 0;
   waitingSinceMs = 0;
+  /** When it last got a task, or began to wait. */
+  servedAtMs = 0;
   /** As last seen by the queue. */
-  rankedShare = -1;
+  rankedStanding = NaN;
   countedPending = 0;
 
   constructor(job: Job, template: Template, pending: InstanceSet = new InstanceSet()) {

@@ -3,12 +3,12 @@ import type { Node } from '../model/node.js';
 import { launchedStatus, NO_PORTS, Task } from '../model/task.js';
 import type { State } from '../state.js';
 import { admitTask } from '../tasks/bookkeeping.js';
+import { isKeptFrom } from './earmark.js';
 import type { FitTree } from './fit-tree.js';
 import type { Lane } from './lane.js';
 import type { Opening } from './supply.js';
+import { awaitOffers, mayUseGpuAgentsAtMs, noteClusterChanges, VISITS_PER_PASS } from './waiting.js';
 
-/** Work without GPUs waits this long, more than one allocation interval, for an agent without them. */
-const GPU_PATIENCE_MS = 1500;
 /** How many agents are compared for one placement, once one that fits is known. */
 const MAX_CANDIDATES = 32;
 /** While jobs compete, one turn takes at most this part of the cluster. */
@@ -26,15 +26,19 @@ export function place(state: State, maxTasks: number): Placements {
   const pass = new Pass(state, maxTasks);
   noteClusterChanges(state);
   supply.catchUp(state.cluster.offers);
-  for (const lane of queue.fresh) lane.job.rules.survey(state.cluster.nodes, state.cluster.revision);
   for (const opening of supply.fresh) {
     if (!pass.fill(opening)) return pass.placements;
     supply.fresh.delete(opening);
   }
+  let visits = 0;
   for (const lane of queue.fresh) {
     if (!pass.serve(lane)) break;
     queue.fresh.delete(lane);
-    if (lane.state === 'queued') awaitOffers(state, lane);
+    if (lane.state === 'queued') visits += awaitOffers(state, lane);
+    if (visits < VISITS_PER_PASS) continue;
+    // The rest waits for the next turn, so that events and users are served in between.
+    state.timers.add(state.nowMs, () => undefined);
+    break;
   }
   return pass.placements;
 }
@@ -84,15 +88,23 @@ class Pass {
     const { policy, rules } = lane.job;
     if (policy.role !== undefined && policy.role !== opening.role) return 0;
     if (opening.isOnGpuAgent && this.#state.nowMs < mayUseGpuAgentsAtMs(this.#state, lane)) return 0;
-    const fits = opening.room.countFits(lane.template.need);
-    return fits === 0 ? 0 : Math.min(fits, rules.allowance(opening.node));
+    const fits = isKeptFrom(this.#state, lane, opening.node) ? 0 : opening.room.countFits(lane.template.need);
+    if (fits === 0) return 0;
+    rules.survey(this.#state.cluster.nodes, this.#state.cluster.revision);
+    return Math.min(fits, rules.allowance(opening.node));
   }
 
   /** The best opening for the lane. With a `known` one that fits, the search is kept short. */
   #choose(lane: Lane, known: Opening | undefined): Opening | undefined {
     const { plain, withGpus } = this.#state.supply;
-    if (known && !known.isOnGpuAgent) return this.#bestIn(plain, lane, true);
+    if (known && !known.isOnGpuAgent) return this.#wouldFill(lane, known) ? known : this.#bestIn(plain, lane, true);
     return this.#bestIn(plain, lane, false) ?? this.#bestIn(withGpus, lane, known !== undefined);
+  }
+
+  /** Then no other choice packs or spreads better, and taking offers in order lets those behind grow meanwhile. */
+  #wouldFill(lane: Lane, opening: Opening): boolean {
+    const share = lane.job.policy.placement === 'spread' ? lane.pending.size / this.#state.supply.size : lane.pending.size;
+    return share >= opening.room.countFits(lane.template.need);
   }
 
   /** Packing takes the fullest agent. Spreading takes the one with the fewest of the job's tasks, then the emptiest. */
@@ -127,6 +139,7 @@ class Pass {
     this.placements.set(opening, tasks);
     for (let made = 0; made < count; made++) tasks.push(reserveTask(state, lane, opening.node));
     this.#tasksLeft -= count;
+    lane.servedAtMs = state.queue.servedAtMs = state.nowMs;
     opening.room.take(lane.template.need, count);
     state.supply.resize(opening);
     state.queue.update(lane, true, state.nowMs);
@@ -157,36 +170,3 @@ function reserveTask(state: State, lane: Lane, node: Node): Task {
   return task;
 }
 
-function mayUseGpuAgentsAtMs({ cluster }: State, lane: Lane): number {
-  const hasChoice = lane.template.usage.gpusMilli === 0 && cluster.gpuAgentCount < cluster.agentCount;
-  return hasChoice ? lane.waitingSinceMs + GPU_PATIENCE_MS : -Infinity;
-}
-
-function couldTake(node: Node, { job, template }: Lane): boolean {
-  return job.rules.couldHost(node, template) && job.rules.allowance(node) > 0;
-}
-
-/** The held offers are of no use to the lane: ask for others, unless no agent could ever do. */
-function awaitOffers(state: State, lane: Lane): void {
-  for (const node of state.cluster.nodes.values()) {
-    if (!couldTake(node, lane)) continue;
-    state.demand.noteNewWork(state.nowMs);
-    const gpusAtMs = state.cluster.gpuAgentCount > 0 ? mayUseGpuAgentsAtMs(state, lane) : -Infinity;
-    if (gpusAtMs > state.nowMs) state.timers.add(gpusAtMs, () => state.queue.refresh(lane));
-    return;
-  }
-  state.queue.park(lane);
-  state.touch(lane.job);
-}
-
-function noteClusterChanges({ cluster, queue, demand, nowMs }: State): void {
-  if (cluster.changedForPlacement.size === 0) return;
-  const changed = [...cluster.changedForPlacement];
-  cluster.changedForPlacement.clear();
-  for (const lane of queue.waiting) {
-    const isHelped = (node: Node): boolean => couldTake(node, lane);
-    if (lane.job.rules.dependOnCluster || (lane.state === 'parked' && changed.some(isHelped))) queue.refresh(lane);
-  }
-  // An agent that takes tasks again may have been declined while it did not.
-  if (queue.queuedCount > 0 && changed.some((node) => node.takesTasks)) demand.noteNewWork(nowMs);
-}

@@ -11,6 +11,8 @@ export class LaneQueue {
   /** Lanes that have yet to be tried against the offers that are already held. */
   readonly fresh = new Set<Lane>();
   pendingInstances = 0;
+  /** When any lane last got a task. */
+  servedAtMs = 0;
   readonly #tree = new FitTree<Lane>();
   #tickets = 0;
 
@@ -26,11 +28,11 @@ export class LaneQueue {
       this.#leave(lane);
     } else if (lane.state === 'idle') {
       lane.ticket = this.#tickets++;
-      lane.waitingSinceMs = nowMs;
+      lane.waitingSinceMs = lane.servedAtMs = nowMs;
       lane.state = 'parked';
       this.waiting.add(lane);
       this.refresh(lane);
-    } else if (lane.state === 'queued' && lane.rankedShare !== lane.job.share) {
+    } else if (lane.state === 'queued' && lane.rankedStanding !== lane.job.standing) {
       this.#rank(lane);
     }
   }
@@ -60,8 +62,8 @@ export class LaneQueue {
   }
 
   #rank(lane: Lane): void {
-    lane.rankedShare = lane.job.share;
-    this.#tree.set(lane, [-lane.job.policy.priority, lane.rankedShare, lane.ticket], negated(lane.sizes));
+    lane.rankedStanding = lane.job.standing;
+    this.#tree.set(lane, [-lane.job.policy.priority, lane.rankedStanding, lane.ticket], negated(lane.sizes));
   }
 
   #leave(lane: Lane): void {

@@ -44,6 +44,11 @@ export class Rules {
     return this.#checks.every((check) => check.tally !== 0 || allowanceOn(node, check) > 0);
   }
 
+  /** The same, given where the job's tasks are now. */
+  couldTake(node: Node, template: Template): boolean {
+    return this.couldHost(node, template) && this.allowance(node) > 0;
+  }
+
   allowance(node: Node): number {
     let allowance = Infinity;
     for (const check of this.#checks) {

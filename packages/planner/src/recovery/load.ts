@@ -15,6 +15,8 @@ export function load(state: State, stored: StoredState): void {
   const jobsById = loadJobs(stored);
   for (const job of jobsById.values()) state.jobs.set(job.name, job);
   for (const record of stored.tasks) loadTask(state, record, jobsById.get(record.jobId));
+  // First, or the replacement of a task on a draining host would look like a surplus copy.
+  for (const node of state.cluster.nodes.values()) node.isDraining = node.host?.mode === 'draining';
   for (const job of jobsById.values()) {
     rebuildJob(state, job);
     job.announced = { status: job.status, version: job.record.version };
@@ -41,7 +43,6 @@ function loadJobs(stored: StoredState): Map<number, Job> {
   for (const record of stored.jobs) {
     const job = new Job(record, versions.get(record.id)?.map((version) => new Version(version)) ?? []);
     job.progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
-    if (record.rollout?.state === 'rolling') job.moves.baseline = record.rollout.baseline;
     jobs.set(record.id, job);
   }
   return jobs;

@@ -1,5 +1,6 @@
 // Tasks in doubt may still run. Their instances move on only after a delay, slowly, and not all at once.
 import { reviewInstance } from '../jobs/instances.js';
+import type { Job } from '../model/job.js';
 import type { Task } from '../model/task.js';
 import type { State } from '../state.js';
 import { setStatus } from '../tasks/bookkeeping.js';
@@ -11,15 +12,27 @@ const MIN_DELAY_MS = 1000;
 export const RECONCILING_MS = 3000;
 
 export function watchDoubt(state: State, task: Task): void {
-  const { seat, status } = task;
-  if (!seat || status.givenUp) return;
+  if (!task.seat || task.status.givenUp) return;
   state.doubts.add(task);
-  const mayReturn = status.mesosState === 'TASK_UNREACHABLE' || status.mesosState === 'TASK_UNKNOWN';
-  const delayMs = Math.max(MIN_DELAY_MS, mayReturn ? seat.instance.job.policy.replaceUnreachableAfterMs : 0);
-  if (delayMs === Infinity) return;
-  state.timers.add(Math.max(status.sinceMs + delayMs, state.nowMs + MIN_DELAY_MS), () => {
-    if (task.status.sinceMs === status.sinceMs) state.doubts.markDue(task);
+  const atMs = giveUpAtMs(task);
+  if (atMs === Infinity) return;
+  state.timers.add(Math.max(atMs, state.nowMs + MIN_DELAY_MS), () => {
+    if (state.nowMs >= giveUpAtMs(task)) state.doubts.markDue(task);
   });
+}
+
+export function watchDoubtsAfresh(state: State, job: Job): void {
+  for (const task of job.tasks()) {
+    if (!state.doubts.has(task)) continue;
+    state.doubts.forget(task);
+    watchDoubt(state, task);
+  }
+}
+
+function giveUpAtMs({ seat, status: { mesosState, sinceMs } }: Task): number {
+  const mayReturn = mesosState === 'TASK_UNREACHABLE' || mesosState === 'TASK_UNKNOWN';
+  const delayMs = mayReturn ? seat?.instance.job.policy.replaceUnreachableAfterMs : 0;
+  return sinceMs + Math.max(MIN_DELAY_MS, delayMs ?? Infinity);
 }
 
 export function replaceTasksInDoubt(state: State): void {
@@ -45,6 +58,6 @@ function isTooMany({ doubts, settings, subscription, liveTaskCount }: State, cou
 function giveUp(state: State, task: Task): void {
   const isCharged = isFailure(task.status);
   setStatus(state, task, { ...task.status, givenUp: true });
-  if (isCharged) recordFailure(state, task, state.nowMs - task.launchedAtMs);
+  if (isCharged) recordFailure(state, task);
   if (task.seat) reviewInstance(state, task.seat.instance);
 }

@@ -53,10 +53,11 @@ function countMoves(job: Job, target: Version): Plan['instances'] {
 }
 
 function summarise(job: Job, target: Version, action: Plan['action'], moves: Plan['instances']): string {
-  const { maxSurge, maxUnavailable } = target.policy.update;
+  const { maxSurge, maxUnavailable, inPlaceWhenFull } = target.policy.update;
   const limits = `with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time`;
   return [
     moves.replace > 0 && `Replaces ${counted(moves.replace, 'instance')}, ${limits}.`,
+    moves.replace > 0 && inPlaceWhenFull && 'With no room for an extra task, one at a time is replaced in place.',
     moves.start > 0 && `Starts ${counted(moves.start, 'instance')}.`,
     moves.stop > 0 && `Stops ${counted(moves.stop, 'instance')}.`,
     moves.replace === 0 && 'Restarts nothing.',

@@ -1,4 +1,4 @@
-import { countUnavailable } from '../jobs/rollout.js';
+import { countUnavailable } from '../jobs/moves.js';
 import type { Job } from '../model/job.js';
 import type { State } from '../state.js';
 import type { Explanation, FailureView } from '../views.js';
@@ -74,7 +74,7 @@ function rolloutReasons(job: Job): string[] {
   const { moves, policy, name, record } = job;
   if (record.rollout?.state === 'failed') {
     return [
-      `${record.rollout.reason ?? 'The update failed'}. Submit a corrected job, or run \`paceline rollback ${name}\`.`,
+      `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
     ];
   }
   const unplaced = [...moves.surging].filter((instance) => instance.isPending);
@@ -103,14 +103,15 @@ function backoffReasons({ nowMs }: State, job: Job): string[] {
   ];
 }
 
-function doubtReasons({ doubts }: State, { counts, policy }: Job): string[] {
+function doubtReasons({ doubts }: State, { counts, policy, isService }: Job): string[] {
   if (counts.unreachable === 0) return [];
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
   if (doubts.isPaused)
     return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) return [`${unreachable}, and the job says never to replace those.`];
-  return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.`];
+  const fate = isService ? 'replaced' : 'counted as failed, and tried again if a retry is left,';
+  return [`${unreachable}, and will be ${fate} after ${delayMs / 1000} s at most.`];
 }
 
 function failureReasons({ lastFailure }: Job): string[] {

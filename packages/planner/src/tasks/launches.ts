@@ -113,7 +113,7 @@ function takeBuiltTasks(state: State, launch: Launch, { ports, failures }: Built
     const instance = task.seat?.instance;
     setStatus(state, task, { ...task.status, state: 'failed', message, ended: true }, 'ended');
     state.warn('build-failed', `Task ${task.taskId} could not be built: ${message}`);
-    recordFailure(state, task, 0);
+    recordFailure(state, task);
     dropTask(state, task);
     if (instance) reviewInstance(state, instance);
   }

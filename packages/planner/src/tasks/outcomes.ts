@@ -17,12 +17,17 @@ export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus)
   return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
 }
 
+/** Call when a task leaves this status. */
+export function noteSoundRun({ nowMs }: State, instance: Instance, { state, health, sinceMs }: TaskStatus): void {
+  if (state === 'running' && health !== 'unhealthy' && nowMs - sinceMs >= SOUND_AFTER_MS) instance.failuresInARow = 0;
+}
+
 export function recordSuccess(state: State, instance: Instance): void {
   endInstance(state, instance, 'succeeded');
 }
 
-/** Spends a retry or fails a batch instance, and backs off. `ranMs` is how long the task had been well. */
-export function recordFailure(state: State, task: Task, ranMs: number): void {
+/** Spends a retry or fails a batch instance, and backs off. */
+export function recordFailure(state: State, task: Task): void {
   const instance = task.seat?.instance;
   if (!instance?.job.isOpen(instance.number)) return;
   const { job } = instance;
@@ -49,7 +54,7 @@ export function recordFailure(state: State, task: Task, ranMs: number): void {
     job.progress.spendRetry(instance.number);
     state.outbox.jobsWithProgress.add(job);
   }
-  backOff(state, instance, ranMs);
+  backOff(state, instance);
 }
 
 function countAgainstRollout(state: State, task: Task, { job }: Instance): void {
@@ -60,9 +65,8 @@ function countAgainstRollout(state: State, task: Task, { job }: Instance): void 
   state.saveJob(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
 }
 
-function backOff(state: State, instance: Instance, ranMs: number): void {
+function backOff(state: State, instance: Instance): void {
   const { initialMs, factor, maxMs } = instance.job.policy.backoff;
-  if (ranMs >= SOUND_AFTER_MS) instance.failuresInARow = 0;
   const delayMs = initialMs === 0 ? 0 : Math.min(maxMs, initialMs * factor ** instance.failuresInARow);
   instance.failuresInARow++;
   instance.notBeforeMs = state.nowMs + Math.round(delayMs);

@@ -10,7 +10,7 @@ import { noteStray } from '../recovery/strays.js';
 import type { State } from '../state.js';
 import { dropTask, retally, setStatus } from './bookkeeping.js';
 import { settleLaunch } from './launches.js';
-import { isFailure, recordFailure, recordSuccess } from './outcomes.js';
+import { isFailure, noteSoundRun, recordFailure, recordSuccess } from './outcomes.js';
 import { scheduleKill, stopTask } from './stopping.js';
 
 const ORDER_OF_LIFE: Partial<Record<TaskState, number>> = { launched: 0, starting: 1, running: 2, killing: 3 };
@@ -76,9 +76,10 @@ function changeTask(state: State, task: Task, status: TaskStatus, fate: Fate): v
   const before = task.status;
   const wasInDoubt = task.fate === 'in-doubt';
   const instance = task.seat?.instance;
+  if (instance && instance.failuresInARow > 0) noteSoundRun(state, instance, before);
   setStatus(state, task, status, fate);
   if (fate === 'ended') {
-    judgeEnd(state, task, before);
+    judgeEnd(state, task);
     dropTask(state, task);
   } else if (fate === 'in-doubt') {
     watchDoubt(state, task);
@@ -94,7 +95,7 @@ function changeTask(state: State, task: Task, status: TaskStatus, fate: Fate): v
   else retally(state, task);
 }
 
-function judgeEnd(state: State, task: Task, before: TaskStatus): void {
+function judgeEnd(state: State, task: Task): void {
   const { status, seat } = task;
   if (!seat) return;
   if (status.state === 'succeeded' && !seat.instance.job.isService) {
@@ -102,8 +103,7 @@ function judgeEnd(state: State, task: Task, before: TaskStatus): void {
   } else if (isFailure(status) && !(state.isHeld && status.state === 'lost')) {
     // While a restore is held, a task that is gone has most likely finished since the backup.
     if (status.mesosState === 'TASK_FAILED' && status.reached !== 'running') noteFailedStart(state, task);
-    const wasWell = before.state === 'running' && before.health !== 'unhealthy';
-    recordFailure(state, task, wasWell ? state.nowMs - before.sinceMs : 0);
+    recordFailure(state, task);
   }
 }
 

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { World } from '../world/world.js';
+
+test('a changed replaceUnreachableAfter holds for tasks that are already unreachable', async () => {
+  const world = await World.start();
+  await world.deploy({ replaceUnreachableAfter: 'never' });
+  world.mesos.partition(world.mesos.runningTasks()[0]!.hostname);
+  await world.run(60_000);
+  await world.submit({ replaceUnreachableAfter: '10s' });
+  await world.run(3_600_000);
+  expect(world.views.job('web').counts.ready, world.views.why('web').reasons.join(' ')).toBe(1);
+});
+
+test('why promises no replacement to a batch instance that has no retry left', async () => {
+  const world = await World.start();
+  await world.submit({ kind: 'batch', retries: 0 });
+  await world.run(5000);
+  world.mesos.partition(world.mesos.runningTasks()[0]!.hostname);
+  await world.run(5000);
+  const said = world.views.why('web').reasons.join(' ');
+  await world.until(() => world.views.job('web').status === 'failed');
+  expect(said).not.toContain('will be replaced');
+});
+
+test('a task that was healthy for long before its health check ended it starts the back-off afresh', async () => {
+  const world = await World.start({ settings: { reconcileIntervalMs: 60_000 } });
+  await world.deploy({ ports: [{ name: 'http' }], healthCheck: { tcp: { port: 'http' }, delay: '1s' } });
+  const delaysSeconds = [];
+  for (let round = 1; round <= 6; round++) {
+    await world.run(600_000);
+    const { taskId, agentId } = world.launched.at(-1)!;
+    for (const state of ['TASK_RUNNING', 'TASK_KILLING', 'TASK_KILLED']) {
+      world.leader!.link.inject({ type: 'update', update: { taskId, agentId, state, healthy: false } as never });
+    }
+    const endedAtMs = world.time.nowMs;
+    await world.until(() => world.launched.length > round);
+    delaysSeconds.push(Math.round((world.time.nowMs - endedAtMs) / 1000));
+  }
+  expect(Math.max(...delaysSeconds), String(delaysSeconds)).toBeLessThanOrEqual(2);
+});
