@@ -36,6 +36,25 @@ describe('a task in doubt', () => {
     expect(world.views.job('web').counts).toMatchObject({ running: 3, unreachable: 0 });
   });
 
+  test('that returns to a rack that another instance has taken is killed', async () => {
+    const world = await World.start({ agents: [{ attributes: 'rack:a' }] });
+    const constraints = [['rack', 'UNIQUE']];
+    await world.deploy({ constraints });
+    world.mesos.addAgent({ attributes: 'rack:b' });
+    world.mesos.partition('host-0');
+    await world.run(60_000);
+    world.mesos.addAgent({ attributes: 'rack:a' });
+    await world.deploy({ constraints, instances: 2 });
+    world.mesos.heal('host-0');
+    await world.run(30_000);
+    expect(
+      world.mesos
+        .runningTasks()
+        .map(({ rack }) => rack)
+        .sort(),
+    ).toEqual(['a', 'b']);
+  });
+
   test('is never replaced if the job says so', async () => {
     const world = await World.start();
     await world.deploy({ instances: 3, replaceUnreachableAfter: 'never' });

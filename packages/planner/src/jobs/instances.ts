@@ -52,7 +52,8 @@ function stopSurplus(state: State, instance: Instance): void {
   const kept = instance.tasks.filter((task) => task.isKept).sort(byWorth);
   const current = kept.find((task) => !task.isOutdated);
   const outdated = kept.find((task) => task.isOutdated);
-  const isOutdatedNeeded = !current || (!!outdated && state.nowMs < sparedUntilMs(outdated) && !isAvailable(state, current));
+  const isOutdatedNeeded =
+    !current || (!!outdated && state.nowMs < sparedUntilMs(outdated) && !isAvailable(state, current));
   for (const task of kept) {
     if (task === current || (task === outdated && isOutdatedNeeded)) continue;
     stopTask(state, task, task.isOutdated ? 'replaced' : 'surplus');
@@ -63,7 +64,9 @@ function stopSurplus(state: State, instance: Instance): void {
 function sparedUntilMs({ isReady, status, seat }: Task): number {
   if (isReady) return Infinity;
   const isUndone = seat?.instance.job.status === 'rolling-back';
-  return status.state === 'running' && status.health === 'unhealthy' && !isUndone ? status.sinceMs + FLAP_MS : -Infinity;
+  return status.state === 'running' && status.health === 'unhealthy' && !isUndone
+    ? status.sinceMs + FLAP_MS
+    : -Infinity;
 }
 
 function byWorth(a: Task, b: Task): number {

@@ -15,7 +15,8 @@ const ROOM_CHECK_GAP_MS = 1000;
 export function advanceMoves(state: State, job: Job): void {
   const { moves, record } = job;
   // Taking a task away is safe only while another can be launched, and a failed update would launch a broken one.
-  if (!state.subscription || record.goal !== 'run' || !state.mayLaunch(job) || record.rollout?.state === 'failed') return;
+  if (!state.subscription || record.goal !== 'run' || !state.mayLaunch(job) || record.rollout?.state === 'failed')
+    return;
 
   const { maxSurge, maxUnavailable } = job.policy.update;
   for (const instance of moves.waitingUnready) replaceInPlace(state, instance);
@@ -62,7 +63,10 @@ function replaceInPlace(state: State, instance: Instance): void {
 function makeRoom(state: State, job: Job): void {
   const { moves, policy } = job;
   const { maxSurge, maxUnavailable, inPlaceWhenFull } = policy.update;
-  const instance = firstOf(maxSurge > 0 ? moves.surging : moves.waiting, ({ isPending }) => isPending || maxSurge === 0);
+  const instance = firstOf(
+    maxSurge > 0 ? moves.surging : moves.waiting,
+    ({ isPending }) => isPending || maxSurge === 0,
+  );
   const old = instance?.tasks.find((task) => task.isKept);
   if (!instance || !old) return;
   if (countUnavailable(job) - countHopeless(job) >= Math.max(maxUnavailable, Number(inPlaceWhenFull))) return;

@@ -96,7 +96,7 @@ function countOutcomes({ record, progress, counts }: Job): InstanceSet {
   counts.succeeded = counts.failed = 0;
   const open: Range[] = [];
   for (const [begin, end] of record.instanceNumbers) {
-    for (let first = begin; first <= end; ) {
+    for (let first = begin; first <= end;) {
       const last = Math.min(end, progress.lastAlike(first));
       const outcome = progress.outcomeOf(first);
       if (outcome) counts[outcome] += last - first + 1;

@@ -35,7 +35,8 @@ export function addVersion(state: State, job: Job, change: NewVersion, reason?: 
   job.target = target;
   state.saveJob(job, { version: target.record.version, instanceNumbers, rollout });
   pruneVersions(state, job);
-  if (target.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs) watchDoubtsAfresh(state, job);
+  if (target.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs)
+    watchDoubtsAfresh(state, job);
   rebuildJob(state, job);
 }
 

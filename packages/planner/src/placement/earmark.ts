@@ -15,7 +15,9 @@ export interface Earmark {
 
 /** Work of a higher priority may still use the agent. */
 export function isKeptFrom({ earmark }: State, lane: Lane, node: Node): boolean {
-  return earmark?.node === node && earmark.lane !== lane && lane.job.policy.priority <= earmark.lane.job.policy.priority;
+  return (
+    earmark?.node === node && earmark.lane !== lane && lane.job.policy.priority <= earmark.lane.job.policy.priority
+  );
 }
 
 export function reviewEarmark(state: State): void {

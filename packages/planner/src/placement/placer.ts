@@ -103,7 +103,8 @@ class Pass {
 
   /** Then no other choice packs or spreads better, and taking offers in order lets those behind grow meanwhile. */
   #wouldFill(lane: Lane, opening: Opening): boolean {
-    const share = lane.job.policy.placement === 'spread' ? lane.pending.size / this.#state.supply.size : lane.pending.size;
+    const share =
+      lane.job.policy.placement === 'spread' ? lane.pending.size / this.#state.supply.size : lane.pending.size;
     return share >= opening.room.countFits(lane.template.need);
   }
 
@@ -169,4 +170,3 @@ function reserveTask(state: State, lane: Lane, node: Node): Task {
   reviewInstance(state, instance);
   return task;
 }
-

@@ -40,7 +40,8 @@ export function noteClusterChanges({ cluster, queue, demand, nowMs }: State): vo
   for (const lane of queue.waiting) {
     const { rules, instances } = lane.job;
     const mayBeHelped = (): boolean => isLargeChange || takers.some((node) => rules.couldHost(node, lane.template));
-    if ((rules.dependOnCluster && instances.size > 0) || (lane.state === 'parked' && mayBeHelped())) queue.refresh(lane);
+    if ((rules.dependOnCluster && instances.size > 0) || (lane.state === 'parked' && mayBeHelped()))
+      queue.refresh(lane);
   }
   // An agent that takes tasks again may have been declined while it did not.
   if (queue.queuedCount > 0 && takers.length > 0) demand.noteNewWork(nowMs);

@@ -85,6 +85,9 @@ function changeTask(state: State, task: Task, status: TaskStatus, fate: Fate): v
     watchDoubt(state, task);
   } else if (wasInDoubt) {
     state.doubts.forget(task);
+    // Its place under a constraint may have gone to another task meanwhile.
+    if (before.givenUp && !state.isHeld && instance?.job.rules.allowance(task.node) === 0)
+      stopTask(state, task, 'surplus');
     scheduleKill(state, task);
   }
   if (status.reached === 'running' && before.reached !== 'running') {
