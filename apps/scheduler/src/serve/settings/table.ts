@@ -59,7 +59,12 @@ const API = {
 
 const SCHEDULING = {
   workers: { kind: count(0, 64), default: '1', help: 'threads that build tasks; 0 builds them on the main thread' },
-  offerHold: { kind: duration('0', '1h'), default: '2s', reloads, help: 'how long an unused offer is kept' },
+  offerHold: {
+    kind: duration('0', '1h'),
+    default: '2s',
+    reloads,
+    help: 'how long an unused offer is kept; 5 times that in a backlog',
+  },
   offerRefusal: { kind: duration('0'), default: '1m', reloads, help: 'how long Mesos withholds a declined offer' },
   agentSyncInterval: { kind: duration('10ms'), default: '1m', reloads, help: 'between readings of the agent list' },
   reconcileInterval: { kind: duration('10ms'), default: '15m', reloads, help: 'between full reconciliations' },
