@@ -96,7 +96,7 @@ function hostKey(hostname: string): string {
 
 function addLaunches(batch: Batch, tasks: readonly TaskLaunch[], status: TaskStatus): void {
   const statusText = encodeStatus(status);
-  for (let start = 0, end = 0; start < tasks.length; start = end) {
+  for (let start = 0, end: number; start < tasks.length; start = end) {
     const first = tasks[start] as TaskLaunch;
     let minInstance = first.instance;
     let maxInstance = first.instance;
@@ -118,17 +118,14 @@ function addLaunches(batch: Batch, tasks: readonly TaskLaunch[], status: TaskSta
 function addChange(batch: Batch, runs: readonly number[], status: TaskStatus): void {
   if (runs.length === 0) return;
   // Updates from different agents arrive interleaved. Sorting makes ranges of them again.
-  const bounds = ascendingBounds(runs) ?? (ascendingBounds(new Float64Array(runs).sort()) as number[]);
+  const bounds = boundsOf(new Float64Array(runs).sort());
   batch.changes.push([encodeStatus(status), status.ended ? Math.floor(status.sinceMs) : null, bounds]);
 }
 
-/** Undefined if the runs do not ascend. */
-function ascendingBounds(runs: ArrayLike<number>): number[] | undefined {
-  let last = runs[0] as number;
+function boundsOf(ascending: Float64Array): number[] {
+  let last = ascending[0] as number;
   const bounds = [last];
-  for (let index = 1; index < runs.length; index++) {
-    const run = runs[index] as number;
-    if (run < last) return undefined;
+  for (const run of ascending) {
     if (run > last + 1) bounds.push(last, run);
     last = run;
   }

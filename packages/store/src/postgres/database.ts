@@ -119,7 +119,10 @@ class PostgresDatabase implements Database {
 
   async snapshot(): Promise<Snapshot> {
     const session = this.#startTransfer('backup');
-    const close = (): Promise<void> => Promise.resolve(this.#endTransfer(session));
+    const close = (): Promise<void> => {
+      this.#endTransfer(session);
+      return Promise.resolve();
+    };
     try {
       return await session.use(async (run): Promise<Snapshot> => {
         await run(BEGIN_SNAPSHOT);

@@ -28,7 +28,7 @@ const CONNECT_TIMEOUT_MS = 5000;
 const NUMBER_TYPES = new Set<number>([pg.types.builtins.INT4, pg.types.builtins.INT8, pg.types.builtins.NUMERIC]);
 
 /** Every number that we store is exact as a double, and all else is read as text. */
-const types = { getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String) } as pg.CustomTypesConfig;
+const types = { getTypeParser: (type: number) => (NUMBER_TYPES.has(type) ? Number : String) };
 
 /** One connection, made when needed and dropped after any failure, which also ends its transaction. */
 export class Session {
