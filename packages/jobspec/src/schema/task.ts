@@ -4,7 +4,8 @@ import { sortedByKey } from '../plain-data.js';
 import { amount, duration, labels, looseText, portNumber, positiveDuration, size } from './values.js';
 import { sortedMap, text, variableName, wholeNumber, word } from './values.js';
 
-const resources = z
+// Annotated, because the inferred type of optional keys beside a catch-all is not valid in a declaration file.
+const resources: z.ZodType<Record<string, number>> = z
   .object({
     cpus: amount.optional().describe('CPUs, to three decimals.'),
     mem: size.optional().describe('Memory, in MiB or as a size such as 2GiB.'),
