@@ -3,11 +3,12 @@ import { DEFAULT_ENGINE_SETTINGS } from '@paceline/engine';
 import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { makeCertificates } from '../../../test/support/certificates.js';
+import { fileWith } from '../../../test/support/temporary.js';
 import { engineSettingsOf } from '../src/serve/settings/engine-settings.js';
 import { addSettingFlags } from '../src/serve/settings/flags.js';
-import { loadApiSecrets, loadMasterSecrets, loadSettings } from '../src/serve/settings/load.js';
+import { loadSettings } from '../src/serve/settings/load.js';
 import { changeSettings } from '../src/serve/settings/resolve.js';
-import { fileWith } from './serve-support.js';
+import { loadApiSecrets, loadMasterSecrets } from '../src/serve/settings/secrets.js';
 
 function load({ args = [], env = {}, file = undefined }) {
   const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();

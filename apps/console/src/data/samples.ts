@@ -14,7 +14,7 @@ export interface Sample {
   readonly launchesPerSecond: number;
 }
 
-export function withSample(samples: readonly Sample[], status: StatusBody, atMs: number): readonly Sample[] {
+function withSample(samples: readonly Sample[], status: StatusBody, atMs: number): readonly Sample[] {
   const last = samples.at(-1);
   if (last && atMs - last.atMs < MIN_STEP_MS) return samples;
   // The counter starts again with each scheduler process.

@@ -74,7 +74,7 @@ export function asProblem(error: unknown, request: FastifyRequest): Problem | un
   return statusCode < 500 ? new Problem('bad-request', message) : undefined;
 }
 
-export function problemBody({ code, message, problems }: Problem): ProblemBody {
+function problemBody({ code, message, problems }: Problem): ProblemBody {
   const status = PROBLEM_STATUSES[code];
   const detail = message.slice(0, MAX_DETAIL_LENGTH);
   return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, code, detail, problems };

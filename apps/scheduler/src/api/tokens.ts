@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { UserError } from '../cli/flags.js';
+import { UserError } from '../errors.js';
 import type { Access } from './schemas/index.js';
 
 const MIN_TOKEN_LENGTH = 16;

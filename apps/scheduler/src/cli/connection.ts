@@ -1,10 +1,11 @@
 // The flags that every client command shares.
 import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Option, type Command, type CommandOptions } from 'commander';
+import { messageOf, UserError } from '../errors.js';
 import { ApiClient } from './api-client.js';
-import { CommandError, messageOf } from './errors.js';
+import { CommandError } from './errors.js';
 import { EXIT } from './exit-codes.js';
-import { UserError } from './flags.js';
 
 export interface ClientOptions {
   readonly url: string;
@@ -54,17 +55,15 @@ function parseUrl(text: string): URL {
 }
 
 function readToken(file: string | undefined): string | undefined {
-  const token = (
-    file === undefined ? process.env.PACELINE_TOKEN : readFlagFile('--token-file', file).toString()
-  )?.trim();
+  const token = (file === undefined ? process.env.PACELINE_TOKEN : readFlagFile('--token-file', file))?.trim();
   if (file === undefined && !token) return undefined;
   if (/^[!-~]+$/.test(token ?? '')) return token;
   throw new UserError(`${file ?? 'PACELINE_TOKEN'} must hold one token and nothing else: ASCII, with no spaces.`);
 }
 
-function readFlagFile(flag: string, file: string): Buffer {
+function readFlagFile(flag: string, file: string): string {
   try {
-    return readFileSync(file);
+    return legacyHookDecode(readFileSync(file));
   } catch (error) {
     throw new UserError(`Cannot read the file of ${flag}: ${messageOf(error)}`);
   }

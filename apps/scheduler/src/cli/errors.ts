@@ -1,5 +1,5 @@
+import { messageOf, UserError } from '../errors.js';
 import { EXIT } from './exit-codes.js';
-import { UserError } from './flags.js';
 import { printError } from './output.js';
 
 /** A failure with an exit code of its own. `code` is stable, and is the API's where the API gave one. */
@@ -13,12 +13,6 @@ export class CommandError extends UserError {
     this.code = code;
     this.exitCode = exitCode;
   }
-}
-
-export function messageOf(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** The packages' errors and the system's carry a code, and say what is wrong. Node's own `ERR_` codes mean a bug. */

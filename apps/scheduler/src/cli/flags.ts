@@ -1,11 +1,6 @@
 // Parsers for commander's arguments and options.
 import { InvalidArgumentError } from 'commander';
 
-/** A mistake that the user can put right. It is shown as its message, without a stack. */
-export class UserError extends Error {
-  override readonly name: string = 'UserError';
-}
-
 const UNIT_MS = new Map([
   ['ms', 1],
   ['s', 1000],

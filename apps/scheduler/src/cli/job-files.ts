@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { JobSpec } from '@paceline/jobspec';
-import { CommandError, messageOf } from './errors.js';
+import { messageOf } from '../errors.js';
+import { CommandError } from './errors.js';
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
 export async function readJobFiles(files: readonly string[]): Promise<JobSpec[]> {
@@ -8,7 +9,7 @@ export async function readJobFiles(files: readonly string[]): Promise<JobSpec[]>
   const specs = new Map<string, JobSpec>();
   const problems: string[] = [];
   for (const file of files) {
-    const label = file === '-' ? 'standard input' : file;
+    const label = labelOf(file);
     try {
       for (const spec of parseJobs(await readPast(file, MAX_FILE_BYTES))) {
         if (specs.has(spec.name)) problems.push(`${label}: an earlier file has a job named ${spec.name} too.`);
@@ -21,6 +22,10 @@ export async function readJobFiles(files: readonly string[]): Promise<JobSpec[]>
   }
   if (problems.length > 0) throw new CommandError('invalid-job', ['Nothing was sent.', ...problems].join('\n'));
   return [...specs.values()];
+}
+
+export function labelOf(file: string): string {
+  return file === '-' ? 'standard input' : file;
 }
 
 /** Stops just past the limit, which is enough for the parser to refuse a file that is endless. */

@@ -1,6 +1,6 @@
 // Jobs and tasks in words.
 import type { FailureView, JobSummary, RolloutView, TaskView } from '../api/schemas/index.js';
-import { ago, counted, table } from './output.js';
+import { ago, counted, table } from './format.js';
 
 /** Such as "2/3 ready, 1 pending". */
 export function progressText({ kind, counts, instances }: JobSummary): string {

@@ -5,8 +5,9 @@ import { pathSegment } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
+import { amount, counted, pairs, table, type Column } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { amount, counted, pairs, print, show, table, type Column } from '../cli/output.js';
+import { print, show } from '../cli/output.js';
 import { fetchList, withPaging, type PageOptions } from '../cli/paging.js';
 import { waitFor, withWait, type WaitOptions } from '../cli/wait.js';
 

@@ -6,10 +6,10 @@ import { pipeline } from 'node:stream/promises';
 import type { BackupCounts } from '@paceline/store';
 import type { Command } from 'commander';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
-import { messageOf } from '../cli/errors.js';
-import { UserError } from '../cli/flags.js';
+import { counted } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { counted, show } from '../cli/output.js';
+import { show } from '../cli/output.js';
+import { messageOf, UserError } from '../errors.js';
 import { namesStore, withStore, withStoreFlags, type StoreFlags } from './store-flags.js';
 
 interface BackupOptions extends ClientOptions, StoreFlags {

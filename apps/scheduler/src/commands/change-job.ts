@@ -4,10 +4,12 @@ import type { JobView } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand } from '../cli/connection.js';
 import { parseCount } from '../cli/flags.js';
+import { followJobs } from '../cli/follow-jobs.js';
+import { counted } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { connectForChanges, followJobs, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import { connectForChanges, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
 import { untilDeleted, untilSettled, untilStopped, type Judge } from '../cli/outcome.js';
-import { counted, print, printJson } from '../cli/output.js';
+import { print, printJson } from '../cli/output.js';
 import { withWait } from '../cli/wait.js';
 
 interface Change {

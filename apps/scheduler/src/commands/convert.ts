@@ -1,10 +1,12 @@
 import type { Conversion, ConvertOptions, Finding } from '@paceline/jobspec';
 import type { Command } from 'commander';
-import { CommandError, messageOf } from '../cli/errors.js';
+import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
+import { counted } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { readPast } from '../cli/job-files.js';
-import { counted, printError, printJson } from '../cli/output.js';
+import { labelOf, readPast } from '../cli/job-files.js';
+import { printError, printJson } from '../cli/output.js';
+import { messageOf } from '../errors.js';
 
 interface Options extends ConvertOptions {
   readonly json?: boolean;
@@ -33,7 +35,7 @@ async function convert(file: string, options: Options): Promise<void> {
   if (!options.json) process.stdout.write(jobs.map((job) => formatJob(job)).join('---\n'));
   else if (jobs.length > 0) printJson(conversions.length === 1 ? jobs[0] : jobs);
 
-  printError(conversions.flatMap((conversion) => describe(conversion, options)));
+  printError(conversions.flatMap((conversion) => findingLines(conversion, options)));
   const refused = conversions.filter(({ job }) => job === undefined);
   if (refused.length === 0) return;
   const canBeDropped = refused.some(({ findings }) => findings.every(({ kind }) => kind !== 'invalid'));
@@ -44,7 +46,7 @@ async function convert(file: string, options: Options): Promise<void> {
 
 async function convertFile(file: string, options: Options): Promise<Conversion[]> {
   const { convertJobs, JobSpecError, MAX_FILE_BYTES } = await import('@paceline/jobspec');
-  const label = file === '-' ? 'standard input' : file;
+  const label = labelOf(file);
   const bytes = await readPast(file, MAX_FILE_BYTES).catch((error: unknown) => {
     throw new CommandError('unreadable-file', `${label} cannot be read: ${messageOf(error)}`);
   });
@@ -57,7 +59,7 @@ async function convertFile(file: string, options: Options): Promise<Conversion[]
   }
 }
 
-function describe({ source, job, findings }: Conversion, { lossy }: Options): string[] {
+function findingLines({ source, job, findings }: Conversion, { lossy }: Options): string[] {
   // Notes on a job that is not printed would only hide why.
   const shown = job ? findings : findings.filter(({ kind }) => kind !== 'note');
   if (shown.length === 0) return [];

@@ -3,12 +3,14 @@ import type { FleetRecord, FleetRequest, FleetStatus } from '@paceline/fleet';
 import { Option, type Command } from 'commander';
 import type { FleetView } from '../api/schemas/index.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
-import { CommandError, messageOf } from '../cli/errors.js';
+import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
+import { counted, fields, section } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { failureText } from '../cli/job-text.js';
-import { counted, fields, section, show } from '../cli/output.js';
+import { show } from '../cli/output.js';
 import { waitFor, withWait, type WaitOptions } from '../cli/wait.js';
+import { messageOf } from '../errors.js';
 import { addFleetDaemonCommand, openFleetTable } from '../fleet-daemon/commands.js';
 
 interface FleetOptions extends ClientOptions, WaitOptions {

@@ -1,9 +1,11 @@
 // Repairs of the stored framework id. They go to the store itself, since a scheduler with a bad id does not run.
-import type { SchedulerRecord, StoredState, TaskRecord, Write } from '@paceline/planner';
+import type { SchedulerRecord, StoredState, Write } from '@paceline/planner';
 import { InvalidArgumentError, type Command } from 'commander';
 import { CommandError } from '../cli/errors.js';
+import { counted, fields } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { counted, fields, show } from '../cli/output.js';
+import { show } from '../cli/output.js';
+import { resetWrites } from '../framework-reset.js';
 import { withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
 
 interface FrameworkOptions extends StoreFlags {
@@ -67,31 +69,6 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
       `and marked ${counted(before.tasks.length, 'task')} as lost.`,
     'The next "paceline serve" registers a new framework and carries on with the same jobs.',
   ]);
-}
-
-/** Forgets the framework's id, and ends every task that it had. */
-export function resetWrites({ scheduler, tasks }: Pick<StoredState, 'scheduler' | 'tasks'>): Write[] {
-  if (scheduler === undefined) return [endAsLost(tasks)];
-  return [endAsLost(tasks), { type: 'scheduler', record: { ...scheduler, frameworkId: undefined } }];
-}
-
-function endAsLost(tasks: readonly TaskRecord[]): Write {
-  return {
-    type: 'statuses',
-    runs: tasks.map(({ run }) => run),
-    status: {
-      state: 'lost',
-      mesosState: undefined,
-      health: 'unknown',
-      reason: undefined,
-      message: 'Its framework was reset',
-      sinceMs: Date.now(),
-      reached: 'master',
-      stop: undefined,
-      givenUp: false,
-      ended: true,
-    },
-  };
 }
 
 function newSchedulerRecord(): SchedulerRecord {

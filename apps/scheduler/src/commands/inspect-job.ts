@@ -1,12 +1,14 @@
 // jobs, tasks, history and why.
 import { Option, type Command } from 'commander';
 import type { Explanation, JobSummary, ListBody, TaskView, VersionView } from '../api/schemas/index.js';
+import { TASK_STATES } from '../api/schemas/words.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { parseCount } from '../cli/flags.js';
+import { ago, section, table } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { progressText, taskTable } from '../cli/job-text.js';
-import { ago, section, show, table } from '../cli/output.js';
+import { show } from '../cli/output.js';
 import { fetchList, withPaging, type PageOptions } from '../cli/paging.js';
 
 interface TasksOptions extends ClientOptions, PageOptions {
@@ -16,10 +18,6 @@ interface TasksOptions extends ClientOptions, PageOptions {
   readonly ended?: boolean;
 }
 
-const TASK_STATES: readonly TaskView['state'][] = [
-  ...(['launched', 'starting', 'running', 'killing', 'unreachable'] as const),
-  ...(['succeeded', 'failed', 'killed', 'lost'] as const),
-];
 const HISTORY_TASKS = 10;
 
 export function addInspectJobCommands(program: Command): void {

@@ -2,8 +2,9 @@
 import type { Command } from 'commander';
 import type { RecoveryView } from '../api/schemas/index.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { fields, section, table } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { fields, section, show, table } from '../cli/output.js';
+import { show } from '../cli/output.js';
 
 const RESTORE_TEXTS = { waiting: 'restored, and not subscribed', held: 'held: it neither launches nor kills' };
 

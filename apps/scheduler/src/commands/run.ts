@@ -6,11 +6,13 @@ import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
 import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
+import { followJobs } from '../cli/follow-jobs.js';
+import { counted, section } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { connectForChanges, followJobs, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import { connectForChanges, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
 import { readJobFiles } from '../cli/job-files.js';
 import { untilSettled } from '../cli/outcome.js';
-import { counted, print, printJson, section } from '../cli/output.js';
+import { print, printJson } from '../cli/output.js';
 import { withWait } from '../cli/wait.js';
 
 const FILES = 'job files in YAML or JSON, or - for standard input';

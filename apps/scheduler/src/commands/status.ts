@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import type { Explanation, JobView, StatusBody } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { ago, amount, fields, section } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { failureText, progressText, rolloutText } from '../cli/job-text.js';
-import { ago, amount, fields, section, show } from '../cli/output.js';
+import { show } from '../cli/output.js';
 
 export function addStatusCommand(program: Command): void {
   const status = clientCommand(program, 'status [job]').description(

@@ -1,14 +1,14 @@
 // endpoints and events.
 import { Option, type Command } from 'commander';
 import type { ApiEvent, EndpointsBody } from '../api/schemas/index.js';
+import { EVENT_TYPES } from '../api/schemas/words.js';
 import type { ApiClient, Query } from '../cli/api-client.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { amount, pairs, table } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { remark } from '../cli/job-text.js';
-import { amount, drained, pairs, print, printError, printJson, show, table } from '../cli/output.js';
+import { drained, print, printError, printJson, show } from '../cli/output.js';
 import { isOutage, OUTAGE_LIMIT_MS, persist } from '../cli/wait.js';
-
-const EVENT_TYPES: readonly ApiEvent['type'][] = ['task', 'job', 'host', 'fleet', 'subscription'];
 
 export function addWatchCommands(program: Command): void {
   const endpoints = clientCommand(program, 'endpoints [job]')

@@ -1,7 +1,6 @@
 // Every run of the program loads this file, so the AWS SDK and the rest are imported on use.
-import type { FleetStore } from '@paceline/fleet';
-import { InvalidArgumentError } from 'commander';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { ClosableFleetStore } from './daemon.js';
 
 export function addFleetDaemonCommand(fleet: Command): void {
   fleet
@@ -21,7 +20,7 @@ export async function openFleetTable(options: {
   config?: string;
   table?: string;
   region?: string;
-}): Promise<FleetStore & { close(): void }> {
+}): Promise<ClosableFleetStore> {
   const { DynamoFleetStore } = await import('@paceline/fleet/dynamodb');
   const { config, table, region } = options;
   if (config === undefined && table !== undefined) return new DynamoFleetStore({ table, region });

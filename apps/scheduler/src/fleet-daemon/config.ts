@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { LevelWithSilent } from 'pino';
+import { messageOf } from '../errors.js';
 import { FleetConfigError, iniValue, parseIni } from './ini.js';
 import type { IniFile } from './ini.js';
 
@@ -55,7 +56,7 @@ export async function loadConfig<Config>(path: string, interpret: (file: IniFile
     if (bytes.length > MAX_FILE_BYTES) throw new Error(`The file is over ${MAX_FILE_BYTES / 1024} KiB.`);
     return interpret(parseIni(legacyHookDecode(bytes)));
   } catch (error) {
-    throw new FleetConfigError(`${path}: ${error instanceof Error ? error.message : String(error)}`);
+    throw new FleetConfigError(`${path}: ${messageOf(error)}`);
   }
 }
 

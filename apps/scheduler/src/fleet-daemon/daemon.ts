@@ -5,7 +5,7 @@ import type { FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
 import { daemonConfig, loadConfig } from './config.js';
 import type { DaemonConfig, TableConfig } from './config.js';
-import { describe, logFleetEvent } from './log-event.js';
+import { errorFields, logFleetEvent } from './log-event.js';
 
 const START_RETRY_MS = 60_000;
 
@@ -57,7 +57,7 @@ export class FleetDaemon {
       const config = await loadConfig(configPath, (file) => daemonConfig(file, command));
       if (!signal.aborted && !isDeepStrictEqual(config, this.#applied?.config)) this.#apply(config, signal);
     } catch (error) {
-      log.error(describe(error), failureMessage);
+      log.error(errorFields(error), failureMessage);
     }
   }
 

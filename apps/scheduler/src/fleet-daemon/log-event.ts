@@ -11,7 +11,7 @@ export function logFleetEvent(log: Logger, event: FleetEvent): void {
     }
     case 'read-failed':
       log.error(
-        { status: event.lastKnown, ...describe(event.error) },
+        { status: event.lastKnown, ...errorFields(event.error) },
         'Could not read the fleet status; the last known one stands',
       );
       break;
@@ -29,7 +29,7 @@ export function logFleetEvent(log: Logger, event: FleetEvent): void {
       break;
     case 'handler-failed':
       log.error(
-        { transition: event.transition, ...describe(event.error) },
+        { transition: event.transition, ...errorFields(event.error) },
         'The handler failed; the next round runs it again',
       );
       break;
@@ -37,13 +37,13 @@ export function logFleetEvent(log: Logger, event: FleetEvent): void {
       log.warn({ transition: event.transition, by: event.by }, 'The transition was interrupted');
       break;
     case 'round-failed':
-      log.error(describe(event.error), 'The round failed; the next one tries again');
+      log.error(errorFields(event.error), 'The round failed; the next one tries again');
       break;
   }
 }
 
 /** Not the whole error: those of the AWS SDK can carry the response and the signed request. */
-export function describe(error: unknown): { error: string; code?: unknown } {
+export function errorFields(error: unknown): { error: string; code?: unknown } {
   if (!(error instanceof Error)) return { error: String(error) };
   return { error: error.message, code: 'code' in error ? error.code : error.name };
 }

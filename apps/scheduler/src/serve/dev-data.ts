@@ -4,8 +4,8 @@ import { readdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openStore } from '@paceline/store';
-import { UserError } from '../cli/flags.js';
-import { resetWrites } from '../commands/framework.js';
+import { UserError } from '../errors.js';
+import { resetWrites } from '../framework-reset.js';
 import { SQLITE_WORKER_URL } from '../paths.js';
 
 const MARK = 'made-by-paceline-dev';

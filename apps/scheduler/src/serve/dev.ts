@@ -1,6 +1,6 @@
 // A scheduler and a fake master in one process.
 import { startFakeMaster } from '@paceline/fake-master';
-import { messageOf } from '../cli/errors.js';
+import { messageOf } from '../errors.js';
 import { Cleanups } from './cleanups.js';
 import { reuseDataDir, temporaryDataDir } from './dev-data.js';
 import { printNextSteps, runExample } from './example.js';

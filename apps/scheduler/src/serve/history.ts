@@ -1,7 +1,7 @@
 import type { Engine } from '@paceline/engine';
 import type { DurableStore } from '@paceline/store';
 import type { Logger } from 'pino';
-import { messageOf } from '../cli/errors.js';
+import { messageOf } from '../errors.js';
 import type { Settings } from './settings/table.js';
 
 const INTERVAL_MS = 10_000;

@@ -6,8 +6,8 @@ import { isIPv6, type AddressInfo, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import type { DoorPolicy } from '../api/front-door.js';
 import { LIMITS } from '../api/limits.js';
-import { UserError } from '../cli/flags.js';
-import type { ApiSecrets } from './settings/load.js';
+import { UserError } from '../errors.js';
+import type { ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 /** Longer than the usual load balancer's, so that it is never we who close a connection as it is reused. */

@@ -1,8 +1,7 @@
 import { userInfo } from 'node:os';
 import { AgentClient, locateMaster, OperatorClient, SchedulerClient } from '@paceline/mesos';
 import type { ConnectionOptions, MasterLocator } from '@paceline/mesos';
-import { messageOf } from '../cli/errors.js';
-import { UserError } from '../cli/flags.js';
+import { messageOf, UserError } from '../errors.js';
 import type { Settings } from './settings/table.js';
 
 export interface MesosClients {

@@ -1,7 +1,8 @@
 import type { Logger } from 'pino';
-import { messageOf } from '../cli/errors.js';
-import { loadApiSecrets, loadSettings, type ApiSecrets, type Invocation } from './settings/load.js';
+import { messageOf } from '../errors.js';
+import { loadSettings, type Invocation } from './settings/load.js';
 import { changeSettings } from './settings/resolve.js';
+import { loadApiSecrets, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 type Apply = (settings: Settings, secrets: ApiSecrets) => unknown;

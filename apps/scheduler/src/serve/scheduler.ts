@@ -6,7 +6,7 @@ import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
 import { buildApi } from '../api/server.js';
 import { Streams } from '../api/streams/streams.js';
-import { messageOf } from '../cli/errors.js';
+import { messageOf } from '../errors.js';
 import { SQLITE_WORKER_URL } from '../paths.js';
 import { startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
@@ -21,7 +21,8 @@ import { Observers } from './observers.js';
 import { Recording } from './recording.js';
 import { Reloader } from './reloader.js';
 import { engineSettingsOf } from './settings/engine-settings.js';
-import { loadApiSecrets, loadMasterSecrets, loadSettings, type Invocation } from './settings/load.js';
+import { loadSettings, type Invocation } from './settings/load.js';
+import { loadApiSecrets, loadMasterSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 export interface Scheduler {

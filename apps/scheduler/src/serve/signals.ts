@@ -1,6 +1,6 @@
-import { messageOf } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
 import { printError } from '../cli/output.js';
+import { messageOf } from '../errors.js';
 import type { Scheduler } from './scheduler.js';
 
 const STOP_LIMIT_MS = 30_000;

@@ -7,7 +7,7 @@ import type { HeadParser } from './request-head.js';
 import { BadRequest, MAX_BODY_BYTES, RequestReader, type Request } from './request-reader.js';
 
 const MAX_UNREAD_BYTES = 1024 * 1024 * 1024;
-const ACCEPTED = 'HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n';
+const ACCEPTED_RESPONSE = 'HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n';
 
 export type Headers = Readonly<Record<string, string>>;
 
@@ -40,7 +40,7 @@ export class Connection {
   }
 
   accepted(): void {
-    this.#outbox.add(ACCEPTED);
+    this.#outbox.add(ACCEPTED_RESPONSE);
   }
 
   respond(status: number, headers: Headers = {}, body?: Uint8Array): void {

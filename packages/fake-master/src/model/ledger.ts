@@ -1,13 +1,12 @@
 // The master's own books, which a test can hold against what a scheduler claims.
 import { v1 } from '@paceline/mesos/codec';
 import type { ClusterOptions } from '../options.js';
-import { isTerminal, State } from '../wire/messages.js';
+import { CallType, isTerminal, State } from '../wire/messages.js';
 import { InstanceBook, parseTaskId } from './instance-book.js';
 import { Latencies, type LatencySummary } from './latencies.js';
 import type { Task } from './task.js';
 
 const MAX_EXAMPLES = 20;
-const CallType = v1.scheduler.Call.Type;
 
 export type TaskStateName = keyof typeof v1.TaskState;
 export type CallName = keyof typeof v1.scheduler.Call.Type;

@@ -18,7 +18,7 @@ import { handleOperatorCall, type OperatorContext } from './operator.js';
 import { handleSchedulerCall, UNPARSABLE } from './scheduler-calls.js';
 
 const AGENT_PORT = 5051;
-export const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
+const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
 
 export interface AgentSummary {
   readonly id: string;

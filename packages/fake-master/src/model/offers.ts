@@ -60,7 +60,7 @@ export function rescind(cluster: Cluster, offer: Offer): void {
   cluster.send(offer.framework, { type: EventType.RESCIND, rescind: { offer_id: { value: offer.id } } });
 }
 
-export function removeInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
+function removeInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
   cluster.inverseOffers.delete(inverse.id);
   inverse.framework.inverseOffers.delete(inverse);
   inverse.agent.inverseOffers = inverse.agent.inverseOffers.filter((other) => other !== inverse);

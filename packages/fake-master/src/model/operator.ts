@@ -13,7 +13,7 @@ import { rescind } from './offers.js';
 import { removeFramework } from './subscriptions.js';
 import { agentsView, frameworksView, masterInfo, tasksView } from './views.js';
 
-const CallType = v1.master.Call.Type;
+const OperatorCallType = v1.master.Call.Type;
 const { RESERVE, UNRESERVE, CREATE } = v1.Offer.Operation.Type;
 
 export interface OperatorContext {
@@ -94,7 +94,7 @@ export function handleOperatorCall(cluster: Cluster, call: OperatorCall, context
     badRequest(`Failed to validate master::Call: Expecting '${what}' to be present`);
   const type = sent(call, 'type');
   if (type === undefined) return invalid('type');
-  const name = CallType[type];
+  const name = OperatorCallType[type];
   const read = READS[name];
   if (read) {
     const responseType = v1.master.Response.Type[name as keyof typeof v1.master.Response.Type];

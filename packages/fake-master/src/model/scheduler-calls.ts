@@ -2,7 +2,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
-import { EventType, sent, type Call } from '../wire/messages.js';
+import { CallType, EventType, sent, type Call } from '../wire/messages.js';
 import { namesTask, readAcknowledge } from '../wire/read-acknowledge.js';
 import { accept } from './accept.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
@@ -14,7 +14,6 @@ import { kill, killOnAgent, reconcile } from './reconcile.js';
 import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
 import { acknowledge } from './updates.js';
 
-const CallType = v1.scheduler.Call.Type;
 const { ACKNOWLEDGE } = CallType;
 const LOST: Answer = { status: 503, isLost: true };
 export const NOT_ACCEPTABLE: Answer = {

@@ -2,11 +2,9 @@
 import { v1 } from '@paceline/mesos/codec';
 import type { Cancel, Clock } from '../clock.js';
 import { healthCheckTypeOf } from '../validation/parts.js';
-import { sent } from '../wire/messages.js';
+import { CheckType, HealthCheckType, sent } from '../wire/messages.js';
 import type { Probe, ProbeResult, Process } from './runtime.js';
 
-const HealthCheckType = v1.HealthCheck.Type;
-const CheckType = v1.CheckInfo.Type;
 const MIN_INTERVAL_MS = 10;
 
 export interface Subject {

@@ -1,10 +1,8 @@
 // The shape of a call, and the rules for a framework's description of itself.
-import { v1 } from '@paceline/mesos/codec';
-import { Capability, sent, type Call, type FrameworkInfo } from '../wire/messages.js';
+import { CallType, Capability, sent, type Call, type FrameworkInfo } from '../wire/messages.js';
 import { isUuid } from '../wire/update-ids.js';
 import { idProblem, roleProblem, within } from './names.js';
 
-const CallType = v1.scheduler.Call.Type;
 const WITHOUT_PAYLOAD = [CallType.UNKNOWN, CallType.TEARDOWN, CallType.SUPPRESS, CallType.REVIVE];
 const MAX_FAILOVER_SECONDS = 2 ** 63 / 1e9;
 

@@ -1,11 +1,9 @@
 // The rules for commands, containers and checks, which tasks and executors share.
 import { v1 } from '@paceline/mesos/codec';
-import { sent, type CommandInfo } from '../wire/messages.js';
+import { CheckType, HealthCheckType, sent, type CommandInfo } from '../wire/messages.js';
 import { within } from './names.js';
 
 const { SECRET, UNKNOWN } = v1.Environment.Variable.Type;
-const HealthCheckType = v1.HealthCheck.Type;
-const CheckType = v1.CheckInfo.Type;
 
 export function commandProblem(command: CommandInfo | null | undefined): string | undefined {
   for (const variable of command?.environment?.variables ?? []) {

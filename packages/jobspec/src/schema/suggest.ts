@@ -1,4 +1,5 @@
 // Guesses which key or word was meant.
+import { distance } from 'fastest-levenshtein';
 import { valueAt } from '../plain-data.js';
 import { formatPath, type Path } from '../problems.js';
 import { jobJsonSchema } from './job.js';
@@ -35,30 +36,23 @@ export function sameWord(word: string, known: readonly string[]): string | undef
 
 export function nearestWord(word: string, known: readonly string[]): string | undefined {
   const given = plain(word);
-  let best = sameWord(word, known);
-  let fewest = best === undefined ? (given.length > 4 ? 3 : 2) : 0;
-  for (const each of known) {
-    if (Math.abs(each.length - given.length) >= fewest) continue;
-    const edits = editsBetween(given, plain(each));
-    if (edits < fewest) [best, fewest] = [each, edits];
-  }
-  return best;
+  const within = (edits: number): string | undefined =>
+    known.find((each) => Math.abs(each.length - given.length) <= edits && isWithin(edits, given, plain(each)));
+  return sameWord(word, known) ?? within(1) ?? (given.length > 4 ? within(2) : undefined);
 }
 
-/** Insertions, deletions, changes, and swaps of neighbours. */
-function editsBetween(a: string, b: string): number {
-  const rows: number[][] = [];
-  const at = (i: number, j: number): number => (i === 0 || j === 0 ? i + j : (rows[i]?.[j] ?? Infinity));
-  for (let i = 1; i <= a.length; i++) {
-    const row: number[] = (rows[i] = []);
-    for (let j = 1; j <= b.length; j++) {
-      const changed = at(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
-      const swapped =
-        i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? at(i - 2, j - 2) + 1 : Infinity;
-      row[j] = Math.min(at(i - 1, j) + 1, at(i, j - 1) + 1, changed, swapped);
-    }
-  }
-  return at(a.length, b.length);
+/** A swap of neighbours is one slip of the fingers, though `distance` counts two. */
+function isWithin(edits: number, given: string, meant: string): boolean {
+  const apart = distance(given, meant);
+  if (apart <= edits) return true;
+  return apart <= 2 * edits && swapsOf(given).some((swapped) => isWithin(edits - 1, swapped, meant));
+}
+
+function swapsOf(word: string): string[] {
+  return Array.from(
+    { length: word.length - 1 },
+    (_, at) => word.slice(0, at) + word.charAt(at + 1) + word.charAt(at) + word.slice(at + 2),
+  );
 }
 
 interface SchemaNode {

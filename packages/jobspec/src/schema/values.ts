@@ -7,7 +7,7 @@ const MAX_DURATION_MS = durationMs('3650d');
 const MAX_AMOUNT = 1e12;
 
 /** Marks text that a file may give as a bare number or boolean, which is read as it was written. */
-export const LOOSE_TEXT = { type: ['string', 'number', 'boolean'] };
+const LOOSE_TEXT = { type: ['string', 'number', 'boolean'] };
 
 export const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
 export const word = text.min(1, 'must not be empty');

@@ -51,7 +51,7 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
           ['Host', (task) => task.hostname],
           ['Ports', (task) => task.ports.join(', ')],
           ['Since', (task) => <Time at={task.since} />],
-          ['Message', messageOf, 'prose'],
+          ['Message', remarkOn, 'prose'],
           ['Output', (task) => <LogsLink task={task} />, 'buttons'],
         ]}
       />
@@ -60,7 +60,7 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
 }
 
 /** A running task's reason only says that it was checked or reconciled. */
-function messageOf({ stopCause, message, state, reason }: TaskView): string | undefined {
+function remarkOn({ stopCause, message, state, reason }: TaskView): string | undefined {
   return stopCause?.replaceAll('-', ' ') ?? (state === 'running' ? undefined : (message ?? reason));
 }
 

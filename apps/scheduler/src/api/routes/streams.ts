@@ -3,7 +3,7 @@ import type { Api, ApiContext } from '../context.js';
 import { endpoints } from '../schemas/cluster.js';
 import { document, PROBLEMS } from '../schemas/common.js';
 import { flagParameter, listParameter } from '../schemas/requests.js';
-import { EVENT_TYPES } from '../streams/event-feed.js';
+import { EVENT_TYPES } from '../schemas/words.js';
 
 export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void {
   api.get(

@@ -1,7 +1,7 @@
 import { taskView } from '@paceline/planner';
 import type { Api, ApiContext } from '../context.js';
 import { page, PROBLEMS } from '../schemas/common.js';
-import { logs, task, TASK_STATES } from '../schemas/jobs.js';
+import { logs, task } from '../schemas/jobs.js';
 import {
   flagParameter,
   integerParameter,
@@ -10,6 +10,7 @@ import {
   logsQuery,
   pageQuery,
 } from '../schemas/requests.js';
+import { TASK_STATES } from '../schemas/words.js';
 import { readTaskLog } from '../task-log.js';
 
 export function addTaskRoutes(api: Api, context: ApiContext): void {

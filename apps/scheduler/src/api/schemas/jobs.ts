@@ -1,21 +1,10 @@
 // What the job routes answer, for the OpenAPI document.
-import type { TaskState } from '@paceline/core';
 import type { JobSpec } from '@paceline/jobspec';
 import type { Plan } from '@paceline/planner';
 import { z } from 'zod';
 import { count, list, time } from './common.js';
+import { TASK_STATES } from './words.js';
 
-export const TASK_STATES = [
-  'launched',
-  'starting',
-  'running',
-  'killing',
-  'succeeded',
-  'failed',
-  'killed',
-  'lost',
-  'unreachable',
-] as const satisfies TaskState[];
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'run-again'] as const;
 
 const spec = z.custom<JobSpec>().meta({

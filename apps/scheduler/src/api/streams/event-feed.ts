@@ -2,9 +2,8 @@ import { taskEvent } from '@paceline/core';
 import type { CommittedStep, Lifecycle } from '@paceline/engine';
 import { resourcesView, type Notice, type Views } from '@paceline/planner';
 import type { ApiEvent } from '../schemas/index.js';
+import { EVENT_TYPES } from '../schemas/words.js';
 import { frame, type Reader } from './reader.js';
-
-export const EVENT_TYPES = ['task', 'host', 'job', 'subscription', 'fleet'] as const;
 
 export interface EventFilter {
   readonly types: readonly ApiEvent['type'][];

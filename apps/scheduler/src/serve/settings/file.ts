@@ -2,7 +2,7 @@
 import { dirname, resolve } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument, Parser } from 'yaml';
-import { UserError } from '../../cli/flags.js';
+import { UserError } from '../../errors.js';
 import type { Source } from './resolve.js';
 import { SETTING_NAMES, SETTINGS, type SettingName } from './table.js';
 

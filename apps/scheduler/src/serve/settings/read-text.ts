@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { messageOf } from '../../cli/errors.js';
-import { UserError } from '../../cli/flags.js';
+import { messageOf, UserError } from '../../errors.js';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 

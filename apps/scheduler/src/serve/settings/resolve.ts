@@ -1,7 +1,6 @@
 // From several sources of text to one checked set of settings.
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf } from '../../cli/errors.js';
-import { UserError } from '../../cli/flags.js';
+import { messageOf, UserError } from '../../errors.js';
 import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from './table.js';
 import type { GivenSettings, SettingName, Settings } from './table.js';
 

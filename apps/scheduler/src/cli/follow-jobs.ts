@@ -1,0 +1,90 @@
+// Follows jobs after a change, until each has an outcome.
+import type { Explanation, JobView } from '../api/schemas/index.js';
+import { jobPath, type ApiClient } from './api-client.js';
+import { CommandError } from './errors.js';
+import { EXIT } from './exit-codes.js';
+import type { ChangeOptions } from './job-changes.js';
+import { failureText, progressText } from './job-text.js';
+import { untilDeleted, type Judge, type Outcome } from './outcome.js';
+import { print } from './output.js';
+import { waitFor, type Progress } from './wait.js';
+
+/** A job that has stood still for this long is asked why. */
+const STALL_MS = 5000;
+
+function progressLine(job: JobView): string {
+  const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
+  return `${job.name} ${job.status}: ${progressText(job)}${outdated}`;
+}
+
+class FollowedJob {
+  job: JobView;
+  outcome: Outcome | undefined;
+  readonly #requested: JobView;
+  readonly #judge: Judge;
+  #movedAtMs = performance.now();
+  #reason: string | undefined;
+
+  constructor(requested: JobView, judge: Judge) {
+    this.job = this.#requested = requested;
+    this.#judge = judge;
+  }
+
+  async poll(client: ApiClient, progress: Progress): Promise<void> {
+    const before = this.job;
+    try {
+      this.job = await client.get<JobView>(jobPath(before.name));
+      this.outcome = this.#judge(this.#requested, this.job);
+      const failure = this.job.lastFailure;
+      if (failure !== undefined && failure.taskId !== before.lastFailure?.taskId) {
+        progress.note(`Failed: ${failureText(failure)}`);
+      }
+      if (progressLine(this.job) !== progressLine(before)) this.#movedAtMs = performance.now();
+      else if (this.outcome === undefined) await this.#explainStall(client, progress);
+    } catch (error) {
+      if (!(error instanceof CommandError) || error.code !== 'job-not-found') throw error;
+      this.outcome = { ok: this.#judge === untilDeleted, message: `${before.name} is deleted.` };
+    }
+  }
+
+  async #explainStall(client: ApiClient, progress: Progress): Promise<void> {
+    if (performance.now() - this.#movedAtMs < STALL_MS) return;
+    this.#movedAtMs = performance.now();
+    const { waiting, reasons } = await client.get<Explanation>(jobPath(this.job.name, '/why'));
+    // A countdown in the sentence is no news.
+    const reason = reasons.join(' ').replace(/\d+/g, '');
+    if (waiting && reason !== this.#reason) progress.note(`${this.job.name}: ${reasons.join(' ')}`);
+    this.#reason = reason;
+  }
+}
+
+/** Waits for every job's outcome, sets the exit code by them, and returns the jobs as last seen. */
+export async function followJobs(
+  client: ApiClient,
+  jobs: readonly JobView[],
+  judge: Judge,
+  options: ChangeOptions,
+): Promise<JobView[]> {
+  const followed = jobs.map((job) => new FollowedJob(job, judge));
+  const open = (): FollowedJob[] => followed.filter(({ outcome }) => outcome === undefined);
+
+  await waitFor(jobs.length === 1 ? (jobs[0]?.name ?? '') : 'the jobs', options, async (progress) => {
+    for (const each of open()) {
+      await each.poll(client, progress);
+      if (each.outcome === undefined) continue;
+      progress.clear();
+      if (each.outcome.ok && !options.json) print([each.outcome.message]);
+      if (each.outcome.ok) continue;
+      progress.note(`${each.outcome.message} See "paceline history ${each.job.name}".`);
+      process.exitCode = EXIT.jobFailed;
+    }
+    if (open().length === 0) return true;
+    progress.update(
+      open()
+        .map(({ job }) => progressLine(job))
+        .join('; '),
+    );
+    return undefined;
+  });
+  return followed.map(({ job }) => job);
+}
