@@ -1,15 +1,15 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { CreateTableCommand, DynamoDBClient, GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import dynalite from 'dynalite';
+import { listenOnLoopback } from './network.js';
 
 const region = 'us-east-1';
 const credentials = { accessKeyId: 'dummy', secretAccessKey: 'dummy' };
 const Key = { Id: { S: 'COMPUTE_FLEET' } };
 
 /** Environment that keeps an AWS client on `endpoint`, away from real credentials and metadata services. */
-export function awsEnv(endpoint) {
+function awsEnv(endpoint) {
   return {
     AWS_ENDPOINT_URL: endpoint,
     AWS_ENDPOINT_URL_DYNAMODB: endpoint,
@@ -21,11 +21,6 @@ export function awsEnv(endpoint) {
     AWS_CONFIG_FILE: '/dev/null',
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
   };
-}
-
-export async function listenOnLoopback(server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
 }
 
 /** Starts dynalite on loopback, and points this process's environment at it until `close`. */

@@ -1,35 +1,17 @@
 // Starts the built `paceline` program as real processes on loopback. Whatever a test starts ends with that test.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { TestRunner, onTestFinished } from 'vitest';
+import { afterwards, temporaryDir } from './temporary.js';
+
+export { stopAll, temporaryDir } from './temporary.js';
 
 export const PACELINE = fileURLToPath(new URL('../../bin/paceline.js', import.meta.url));
 
 const WAIT_LIMIT_MS = 40_000;
-const leftovers = new Set<() => unknown>();
-
-/** Call it in `afterAll`, for what was started in `beforeAll`. */
-export async function stopAll() {
-  for (const cleanUp of [...leftovers].reverse()) await cleanUp();
-  leftovers.clear();
-}
-
-function afterwards(cleanUp: () => unknown) {
-  if (TestRunner.getCurrentTest()) onTestFinished(async () => void (await cleanUp()));
-  else leftovers.add(cleanUp);
-}
-
-export function temporaryDir() {
-  const dir = mkdtempSync(join(tmpdir(), 'paceline-test-'));
-  afterwards(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
 
 /** Resolves with the first result that is truthy. */
 export async function until<Result>(check: () => Result | Promise<Result>, explain = () => String(check)) {

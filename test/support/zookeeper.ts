@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { connect, createServer, type AddressInfo } from 'node:net';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
+import { freePort } from './network.js';
 import { readRecording } from './recordings.js';
 
 const JAR = '/usr/share/java/zookeeper.jar';
@@ -79,14 +80,6 @@ export function recordedMasterZnodes(leaderPort, standbyPort) {
   return Object.keys(znodes)
     .sort()
     .map((name) => ({ name, data: znodes[name].replace(/\b150[56]0\b/g, (port) => ports[port]) }));
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 function isServing(port) {

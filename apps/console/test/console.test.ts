@@ -4,7 +4,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startCluster, stopAll, temporaryDir } from '../../../test/support/scheduler.js';
+import { startCluster } from '../../../test/support/scheduler.js';
+import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
 
 const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
 const skip = !existsSync(executablePath) && process.env.CI !== 'true';

@@ -4,8 +4,9 @@ import { request as httpsRequest } from 'node:https';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { makeCertificates } from '../../../test/support/certificates.js';
-import { apiAt, startCluster, startScheduler, stopAll } from '../../../test/support/scheduler.js';
-import { ask, fileWith, follow, service } from './serve-support.js';
+import { apiAt, startCluster, startScheduler } from '../../../test/support/scheduler.js';
+import { fileWith, stopAll } from '../../../test/support/temporary.js';
+import { ask, follow, service } from './serve-support.js';
 
 const ADMIN = 'admin-token-0123456789';
 const READER = 'reader-token-0123456789';

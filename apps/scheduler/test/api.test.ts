@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startCluster, stopAll } from '../../../test/support/scheduler.js';
+import { startCluster } from '../../../test/support/scheduler.js';
+import { stopAll } from '../../../test/support/temporary.js';
 import * as clusterSchemas from '../src/api/schemas/cluster.js';
 import * as jobSchemas from '../src/api/schemas/jobs.js';
 import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';

@@ -1,8 +1,10 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { apiAt, startProgram, temporaryDir } from '../../../test/support/scheduler.js';
-import { isAlive, service } from './serve-support.js';
+import { isAlive } from '../../../test/support/processes.js';
+import { apiAt, startProgram } from '../../../test/support/scheduler.js';
+import { temporaryDir } from '../../../test/support/temporary.js';
+import { service } from './serve-support.js';
 
 async function startDev(args, env = {}) {
   const dev = startProgram(['dev', '--listen', '127.0.0.1:0', ...args], { env });

@@ -1,14 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
-import { startFakeMaster, startProgram, temporaryDir } from '../../../test/support/scheduler.js';
-
-async function isAlive(pid) {
-  const { stdout } = await execa('ps', ['-o', 'stat=', '-p', pid], { reject: false });
-  return stdout !== '' && !stdout.startsWith('Z');
-}
+import { isAlive } from '../../../test/support/processes.js';
+import { startFakeMaster, startProgram } from '../../../test/support/scheduler.js';
+import { temporaryDir } from '../../../test/support/temporary.js';
 
 test.each(['SIGINT', 'SIGKILL'] as const)(
   '%s to the fake master leaves no process or sandbox behind',
@@ -25,10 +21,10 @@ test.each(['SIGINT', 'SIGKILL'] as const)(
     const note = join(temporaryDir(), 'note');
     await framework.launch(offer, [task(offer, 't', `sleep 60 & echo $! $PWD > ${note}; wait`)]);
     const [pid, sandbox] = (await master.until(() => existsSync(note) && readFileSync(note, 'utf8').trim())).split(' ');
-    expect(await isAlive(pid)).toBe(true);
+    expect(isAlive(pid)).toBe(true);
 
     expect(await master.stop(signal)).toMatchObject({ code: signal === 'SIGINT' ? 0 : null, stdout: master.url });
-    await expect.poll(async () => [await isAlive(pid), existsSync(sandbox)]).toEqual([false, false]);
+    await expect.poll(() => [isAlive(pid), existsSync(sandbox)]).toEqual([false, false]);
   },
 );
 

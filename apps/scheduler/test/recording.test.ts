@@ -4,7 +4,8 @@ import { gunzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, onTestFinished, test } from 'vitest';
 import { countEvents, readAll } from '../../../packages/trace/test/support.js';
-import { startProgram, startScheduler, temporaryDir } from '../../../test/support/scheduler.js';
+import { startProgram, startScheduler } from '../../../test/support/scheduler.js';
+import { temporaryDir } from '../../../test/support/temporary.js';
 import { batch, isAllReady, isSucceeded, service } from './serve-support.js';
 
 async function startMaster(options = {}) {

@@ -5,10 +5,12 @@ import { openStore } from '@paceline/store';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { describeFleetStore } from '../../../test/support/fleet-store-contract.js';
 import { skipPostgres, startPostgres } from '../../../test/support/postgres.js';
-import { startCluster, startScheduler, stopAll, temporaryDir, until } from '../../../test/support/scheduler.js';
+import { isAlive } from '../../../test/support/processes.js';
+import { startCluster, startScheduler, until } from '../../../test/support/scheduler.js';
+import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
 import { SQLITE_WORKER_URL } from '../src/paths.js';
 import { engineFleetStore } from '../src/serve/fleet.js';
-import { batch, follow, isAlive, isAllReady, isSucceeded, service } from './serve-support.js';
+import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 afterAll(stopAll);
 

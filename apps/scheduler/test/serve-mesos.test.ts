@@ -8,9 +8,10 @@ import { record, serve, subscribed } from '../../../packages/mesos/test/scripted
 import { decode } from '../../../test/mesos/kit/wire.mjs';
 import { makeCertificates } from '../../../test/support/certificates.js';
 import { skipPostgres, startPostgres } from '../../../test/support/postgres.js';
-import { apiAt, PACELINE, startScheduler, temporaryDir, until } from '../../../test/support/scheduler.js';
+import { apiAt, PACELINE, startScheduler, until } from '../../../test/support/scheduler.js';
+import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
 import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
-import { batch, fileWith, follow, isAllReady, isSucceeded, service } from './serve-support.js';
+import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 async function startMaster(options = {}) {
   const master = await startFakeMaster({ agents: 2, allocationIntervalMs: 10, ...options });

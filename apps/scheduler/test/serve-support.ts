@@ -1,11 +1,8 @@
 // What the tests of `serve` and its API share.
-import { writeFileSync } from 'node:fs';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { temporaryDir } from '../../../test/support/scheduler.js';
 
 const SMALL = { cpus: 0.01, mem: 1 };
 
@@ -20,20 +17,6 @@ export const batch = (name, more = {}) => ({ name, kind: 'batch', resources: SMA
 
 export const isSucceeded = (job) => job.status === 'succeeded';
 export const isAllReady = (job) => job.status === 'running' && job.counts.ready === job.instances;
-
-export function fileWith(content, name = 'file') {
-  const file = join(temporaryDir(), name);
-  writeFileSync(file, content);
-  return file;
-}
-
-export function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 /** On node:http, which lets a caller set any header. Resolves once the headers have come. */
 export function open(url, options = {}, send = request) {

@@ -4,15 +4,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import {
-  startCluster,
-  startFakeMaster,
-  startProgram,
-  startScheduler,
-  stopAll,
-  temporaryDir,
-} from '../../../test/support/scheduler.js';
-import { batch, fileWith, follow, isAllReady, isSucceeded, open, service } from './serve-support.js';
+import { startCluster, startFakeMaster, startProgram, startScheduler } from '../../../test/support/scheduler.js';
+import { fileWith, stopAll, temporaryDir } from '../../../test/support/temporary.js';
+import { batch, follow, isAllReady, isSucceeded, open, service } from './serve-support.js';
 
 afterAll(stopAll);
 

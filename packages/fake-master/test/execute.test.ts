@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { AgentClient } from '@paceline/mesos';
-import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
+import { isAlive } from '../../../test/support/processes.js';
 import { startFakeMaster } from '../src/index.js';
 import { AWARE, brief } from './harness.js';
 
@@ -28,11 +28,6 @@ async function run(command, fields, options) {
   const readPart = (file, offset = 0, length = 1e6) => client.readSandboxFile({ ...place, file, offset, length });
   const read = async (file) => (await readPart(file)).data.toString();
   return { master, framework, offers, read, readPart, follow: (last) => framework.follow('t', last, WAIT_MS) };
-}
-
-async function isAlive(pid) {
-  const { stdout } = await execa('ps', ['-o', 'stat=', '-p', pid], { reject: false });
-  return stdout !== '' && !stdout.startsWith('Z');
 }
 
 test("a task's output can be read in parts after it has ended, and nothing outside its sandbox can", async () => {
@@ -134,11 +129,9 @@ test('closing leaves no process and no sandbox', async () => {
   const { master, read } = await run('trap "" TERM; sleep 60 & echo $$ $! $PWD; wait');
   await expect.poll(() => read('stdout')).toMatch(/\n/);
   const [shell, child, folder] = (await read('stdout')).trim().split(' ');
-  expect([await isAlive(shell), await isAlive(child), existsSync(folder)]).toEqual([true, true, true]);
+  expect([isAlive(shell), isAlive(child), existsSync(folder)]).toEqual([true, true, true]);
   await master.close();
-  await expect
-    .poll(async () => [await isAlive(shell), await isAlive(child), existsSync(folder)])
-    .toEqual([false, false, false]);
+  await expect.poll(() => [isAlive(shell), isAlive(child), existsSync(folder)]).toEqual([false, false, false]);
 });
 
 test('what a task leaves in the background ends with it', async () => {

@@ -7,7 +7,7 @@ export { ports, scalar, task } from '../../../test/mesos/kit/framework.mjs';
 export const NOW = { refuse_seconds: 0 };
 export const AWARE = ['PARTITION_AWARE', 'TASK_KILLING_STATE'];
 
-export function virtualClock() {
+function virtualClock() {
   let nowMs = 1_000_000;
   const timers = new Set();
   return {

@@ -1,8 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
+import { temporaryDir } from '../../../test/support/temporary.js';
 import { startFakeMaster } from '../src/index.js';
 
 // It resubscribes for ever and cannot be closed, so it gets a process of its own.
@@ -23,7 +21,7 @@ scheduler.on('update', ({ status }) => console.log(status.state));
 
 test('the npm package mesos-framework subscribes and runs a task to its end', async () => {
   const master = await startFakeMaster({ execute: true });
-  const logs = mkdtempSync(join(tmpdir(), 'mesos-framework-'));
+  const logs = temporaryDir();
   const { hostname, port } = new URL(master.url);
   const child = execa(process.execPath, ['-e', FRAMEWORK, hostname, port, logs], {
     cwd: import.meta.dirname,
@@ -35,7 +33,6 @@ test('the npm package mesos-framework subscribes and runs a task to its end', as
     child.kill();
     await child;
     await master.close();
-    rmSync(logs, { recursive: true });
   });
   await expect.poll(() => output, { timeout: 50_000 }).toBe('TASK_STARTING\nTASK_RUNNING\nTASK_FINISHED\n');
   await expect.poll(() => master.ledger.read()).toMatchObject({ launches: 1, acknowledgements: 3 });

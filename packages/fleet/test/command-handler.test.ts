@@ -1,18 +1,14 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
+import { isAlive } from '../../../test/support/processes.js';
+import { temporaryDir } from '../../../test/support/temporary.js';
 import { commandHandler, FleetManager, MemoryFleetStore, requestFleetStatus } from '../src/index.js';
 
 let folder;
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), 'fleet-'));
-  return () => rmSync(folder, { recursive: true });
+  folder = temporaryDir();
 });
-
-/** A zombie has ended: in a container, nothing may collect it. */
-const isRunning = (pid) => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout);
 
 function setUp(command, options = {}, statusFilePath = undefined) {
   const output = { stdout: [], stderr: [] };
@@ -67,7 +63,7 @@ it('kills a hanging command at its limit, with children that ignore SIGTERM, and
   await expect.poll(() => stdout.length).toBe(3);
   await round;
   expect(events.at(-1)).toMatchObject({ type: 'handler-failed', error: { code: 'FLEET_HANDLER_TIMEOUT' } });
-  await expect.poll(() => stdout.filter(isRunning)).toEqual([]);
+  await expect.poll(() => stdout.filter(isAlive)).toEqual([]);
   expect(manager.status).toBe('STOPPING');
   await manager.round();
   expect(manager.status).toBe('STOPPED');
@@ -79,10 +75,10 @@ it('kills the command and its children at shutdown, with SIGTERM first', async (
   });
   const stopping = new AbortController();
   const ended = manager.run(stopping.signal);
-  await expect.poll(() => stdout.filter(isRunning).length).toBe(1);
+  await expect.poll(() => stdout.filter(isAlive).length).toBe(1);
   stopping.abort();
   await ended;
-  expect([stdout.filter(isRunning), stderr, manager.status]).toEqual([[], ['tidied'], 'STOPPING']);
+  expect([stdout.filter(isAlive), stderr, manager.status]).toEqual([[], ['tidied'], 'STOPPING']);
 });
 
 it('lets a running command finish when an opposite request arrives', async () => {
@@ -110,7 +106,7 @@ it('succeeds without waiting for, or killing, what the command leaves in the bac
   const { manager, stdout } = setUp('sleep 50 & echo $!');
   await manager.round();
   onTestFinished(() => void process.kill(Number(stdout[0])));
-  expect([manager.status, isRunning(stdout[0])]).toEqual(['STOPPED', true]);
+  expect([manager.status, isAlive(stdout[0])]).toEqual(['STOPPED', true]);
 });
 
 it.each([{ command: ' ' }, { command: 'true', timeoutMs: 0 }, { command: 'true', timeoutMs: 2 ** 31 }])(

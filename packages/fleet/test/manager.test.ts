@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { temporaryDir } from '../../../test/support/temporary.js';
 import { FleetManager, MemoryFleetStore, requestFleetStatus } from '../src/index.js';
 
 function setUp(status, options = {}) {
@@ -103,9 +103,8 @@ describe('a round', () => {
 describe('the status file', () => {
   let folder, statusFilePath;
   beforeEach(() => {
-    folder = mkdtempSync(join(tmpdir(), 'fleet-'));
+    folder = temporaryDir();
     statusFilePath = join(folder, 'status.json');
-    return () => rmSync(folder, { recursive: true });
   });
 
   it('holds the record before each run of the handler, and the record stays as it was', async () => {

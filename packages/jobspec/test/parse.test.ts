@@ -93,6 +93,8 @@ healthCheck:
 
   it.each([
     ['a key that belongs a level down', `${BASE_YAML}image: x`, 'Did you mean "container.image"?'],
+    ['two letters swapped', `${BASE_YAML}uesr: x`, 'Did you mean "user"?'],
+    ['two such swaps in a long key', `${BASE_YAML}isntnaces: 2`, 'Did you mean "instances"?'],
     ['a key that belongs at the top', `${BASE_YAML}container: { image: x, env: {} }`, 'belongs at the top level'],
     ['a key like no other', `${BASE_YAML}backoff: { jitter: 1 }`, 'The keys here are initial, factor, max'],
     ['a repeated key', `${BASE_YAML}command: x`, 'line 4, column 1: The key "command" is given twice'],

@@ -2,8 +2,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
 import { TraceWriter } from '../src/index.js';
-import { fileWith, readAll, tempFolder } from './support.js';
+import { readAll } from './support.js';
 
 const HEADER = { format: 'paceline-trace', version: 1 };
 const SUBMIT = {
@@ -17,7 +18,7 @@ const workload = (count) => [SUBMIT, ...Array.from({ length: count }, (_, n) => 
 const linesOf = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');
 
 async function record(events, options = {}) {
-  const path = join(tempFolder(), 'trace.jsonl.gz');
+  const path = join(temporaryDir(), 'trace.jsonl.gz');
   const writer = await TraceWriter.create(path, options);
   for (const event of events) writer.write(event);
   return { path, report: await writer.close() };
@@ -41,11 +42,11 @@ describe('the writer', () => {
   });
 
   test('refuses a folder in place of a file', async () => {
-    await expect(TraceWriter.create(tempFolder())).rejects.toMatchObject({ code: 'unwritable' });
+    await expect(TraceWriter.create(temporaryDir())).rejects.toMatchObject({ code: 'unwritable' });
   });
 
   test('names a folder that is missing', async () => {
-    await expect(TraceWriter.create(join(tempFolder(), 'gone', 't'))).rejects.toThrow(/Cannot record to .*gone/);
+    await expect(TraceWriter.create(join(temporaryDir(), 'gone', 't'))).rejects.toThrow(/Cannot record to .*gone/);
   });
 
   test.each([1024, 20_000, 150_000])('stops below a cap of %i bytes, with no hole and its reason', async (maxBytes) => {
@@ -60,7 +61,7 @@ describe('the writer', () => {
   });
 
   test('makes events readable while it is still open', async () => {
-    const path = join(tempFolder(), 'trace');
+    const path = join(temporaryDir(), 'trace');
     const writer = await TraceWriter.create(path);
     writer.write(SUBMIT);
     await expect.poll(async () => (await readAll(path)).events).toEqual([SUBMIT]);
@@ -140,6 +141,6 @@ describe('the reader', () => {
   });
 
   test('names a file that is missing', async () => {
-    await expect(readAll(join(tempFolder(), 'nothing'))).rejects.toThrow(/Cannot read .*nothing/);
+    await expect(readAll(join(temporaryDir(), 'nothing'))).rejects.toThrow(/Cannot read .*nothing/);
   });
 });

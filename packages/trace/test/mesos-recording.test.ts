@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { readRecording, recordingNames, recordingPath } from '../../../test/support/recordings.js';
+import { fileWith } from '../../../test/support/temporary.js';
 import { traceEvent } from '../src/format.js';
-import { countEvents, fileWith, readAll } from './support.js';
+import { countEvents, readAll } from './support.js';
 
 const fileOf = (lines) => fileWith(lines.map((line) => JSON.stringify(line)).join('\n'));
 

@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { countEvents, fileWith, readAll, tempFolder } from './support.js';
+import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
+import { countEvents, readAll } from './support.js';
 
 const NODES = `sn,cpu_milli,memory_mib,gpu,model
 plain,8000,16384,0,
@@ -81,7 +82,7 @@ test.each([
 
 describe('the two lists', () => {
   test('are found in either order, from one of them, or from their folder', async () => {
-    const folder = tempFolder();
+    const folder = temporaryDir();
     const [nodes, pods] = [fileWith(NODES, 'a.csv', folder), fileWith(PODS, 'b.csv', folder)];
     fileWith('', 'unrelated.csv', folder);
     const expected = await readAll(nodes, pods);

@@ -1,19 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { Findings, openTrace } from '../src/index.js';
-
-export function tempFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'paceline-trace-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function fileWith(contents, name = 'trace', folder = tempFolder()) {
-  writeFileSync(join(folder, name), contents);
-  return join(folder, name);
-}
 
 export async function readAll(...paths) {
   const trace = await openTrace(paths);

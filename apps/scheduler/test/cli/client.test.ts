@@ -2,10 +2,11 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { makeCertificates } from '../../../../test/support/certificates.js';
-import { listenOnLoopback } from '../../../../test/support/dynamodb.js';
+import { listenOnLoopback } from '../../../../test/support/network.js';
 import { startCluster } from '../../../../test/support/scheduler.js';
+import { fileWith } from '../../../../test/support/temporary.js';
 import { printable, printableLines } from '../../src/cli/output.js';
-import { cliAt, fileWith } from './support.js';
+import { cliAt } from './support.js';
 
 function serverThat(answer) {
   const server = createServer(answer);
@@ -63,6 +64,16 @@ describe('a client', () => {
     await cli.ok('status', ...trust);
     expect(await cli.run('jobs', ...trust)).toMatchObject({ code: 1, stderr: expect.stringContaining('without TLS') });
     expect(plainRequests).toBe(0);
+  });
+
+  it('reads a token and an authority that were saved as UTF-16', async () => {
+    const { ca, cert, key } = makeCertificates();
+    const server = createTlsServer({ cert, key }, ({ headers }, response) => response.end(JSON.stringify(headers)));
+    onTestFinished(() => void server.close());
+    const cli = cliAt((await listenOnLoopback(server)).replace('http', 'https'));
+    const utf16 = (text) => fileWith(Buffer.from(`\ufeff${text}\r\n`, 'utf16le'));
+    const answer = await cli.json('status', '--ca', utf16(ca), '--token-file', utf16('open-sesame'));
+    expect(answer.authorization).toBe('Bearer open-sesame');
   });
 
   it('follows a standby to the leader, and repeats an unanswered change under the same key', async () => {

@@ -1,13 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startDynamoDb } from '../../../../test/support/dynamodb.js';
-import {
-  startCluster,
-  startProgram,
-  startScheduler,
-  stopAll,
-  temporaryDir,
-} from '../../../../test/support/scheduler.js';
-import { cliAt, fileWith, service } from './support.js';
+import { startCluster, startProgram, startScheduler } from '../../../../test/support/scheduler.js';
+import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { cliAt, service } from './support.js';
 
 describe('on a cluster', () => {
   let scheduler;

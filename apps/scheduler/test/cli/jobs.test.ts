@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PACELINE, startCluster, stopAll, temporaryDir } from '../../../../test/support/scheduler.js';
-import { batch, cliAt, fileWith, service } from './support.js';
+import { PACELINE, startCluster } from '../../../../test/support/scheduler.js';
+import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { batch, cliAt, service } from './support.js';
 
 let scheduler;
 let cli;

@@ -1,7 +1,6 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { startProgram, temporaryDir } from '../../../../test/support/scheduler.js';
+import { startProgram } from '../../../../test/support/scheduler.js';
 
 /** The client commands, aimed at one scheduler. */
 export function cliAt(url: string, env = {}) {
@@ -14,12 +13,6 @@ export function cliAt(url: string, env = {}) {
     return stdout;
   }
   return { start, run, ok, json: async (...args: string[]) => JSON.parse(await ok(...args, '--json')) };
-}
-
-export function fileWith(content: unknown, name = 'job.yaml') {
-  const file = join(temporaryDir(), name);
-  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content));
-  return file;
 }
 
 const resources = { cpus: 0.01, mem: 8 };
