@@ -8,18 +8,19 @@ command:
   - node
   - -e
   - |
-    const { GREETING, INSTANCE, PORT } = process.env;
+    const { GREETING, HOST, INSTANCE, PORT } = process.env;
     const server = require('node:http').createServer((request, response) => {
       response.end(request.url === '/health' ? 'ok\n' : `${GREETING} from instance ${INSTANCE}\n`);
     });
-    server.listen(PORT, () => console.log(`Listening on port ${PORT}`));
+    server.listen(PORT, HOST, () => console.log(`Listening on http://${HOST}:${PORT}`));
     process.on('SIGTERM', () => server.close());
 env: { GREETING: Hello }
-launchEnv: { INSTANCE: instance }
+launchEnv: { HOST: hostname, INSTANCE: instance }
 ports: [{ name: http, env: PORT, servicePort: 10080 }]
 healthCheck:
-  http: { port: http, path: /health }
+  # An `http` check would call 127.0.0.1, and this server listens only on its agent's address.
+  command: node -e "http.get('http://$HOST:$PORT/health', (answer) => process.exit(Number(answer.statusCode > 299)))"
   delay: 500ms
-  interval: 1s
-  timeout: 2s
+  interval: 3s
+  timeout: 5s
 killGracePeriod: 5s
