@@ -7,7 +7,8 @@ export type { Faults } from './model/faults.js';
 export type { EventSink } from './model/framework.js';
 export type { LatencySummary } from './model/latencies.js';
 export type { Ledger, LedgerReport } from './model/ledger.js';
-export { MasterModel, type AgentSummary, type OperatorAnswer, type TaskSummary } from './model/master-model.js';
+export { MasterModel, type OperatorAnswer } from './model/master-model.js';
+export type { AgentSummary, TaskSummary } from './model/roster.js';
 export type {
   AgentSpec,
   ClusterOptions,

@@ -11,14 +11,7 @@ import { AgentPlanner, type AgentPlan } from './model/agent-plan.js';
 import { Cluster } from './model/cluster.js';
 import { faultsOf, type Faults } from './model/faults.js';
 import type { Ledger, LedgerReport } from './model/ledger.js';
-import {
-  admitAgent,
-  agentsOf,
-  shutDownAgent,
-  tasksOf,
-  type AgentSummary,
-  type TaskSummary,
-} from './model/master-model.js';
+import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './model/roster.js';
 import type { AgentSpec, FakeMasterOptions } from './options.js';
 
 const LOOPBACK = '127.0.0.1';

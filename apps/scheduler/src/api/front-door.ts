@@ -1,4 +1,4 @@
-// Who may ask for what, and the record of who changed what.
+// Who may ask for what.
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import type { Api, ApiContext } from './context.js';
@@ -32,35 +32,19 @@ export interface DoorPolicy {
 
 const ANONYMOUS: Caller = { name: 'anonymous', access: 'admin' };
 
-export function addFrontDoor(api: Api, { policy, log }: ApiContext): void {
+export function addFrontDoor(api: Api, { policy }: ApiContext): void {
   const rateLimit = new RateLimit();
-  // With a level of its own, so that a quiet log still says who changed what.
-  const audit = log.child({}, { level: 'info' });
   api.decorateRequest('caller', null);
 
   api.addHook('onRequest', (request, reply, done) => {
     reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
-    const needs = request.routeOptions.config.needs ?? (isRead(request) ? 'read' : 'admin');
+    const needs = needsOf(request);
     done(needs === 'probe' ? undefined : admit(request, needs, policy(), rateLimit));
-  });
-
-  // Not onResponse: a change must be logged even when its caller has hung up.
-  api.addHook('onSend', (request, reply, payload, done) => {
-    const { caller, method, url, ip, body, routeOptions } = request;
-    const isAudited =
-      routeOptions.config.needs === undefined ? !isRead(request) : routeOptions.config.needs === 'admin';
-    if (caller && isAudited && !request.is404 && reply.statusCode !== 307) {
-      // A job file holds secrets, and a refused body could hold anything.
-      const shown = reply.statusCode < 300 && !(body instanceof Uint8Array) ? (body ?? undefined) : undefined;
-      const line = { actor: caller.name, address: ip, method, url, body: shown, status: reply.statusCode };
-      audit.info(line, 'audit');
-    }
-    done(null, payload);
   });
 }
 
-function isRead({ method }: FastifyRequest): boolean {
-  return method === 'GET' || method === 'HEAD';
+export function needsOf({ method, routeOptions }: FastifyRequest): Access | 'nothing' | 'probe' {
+  return routeOptions.config.needs ?? (method === 'GET' || method === 'HEAD' ? 'read' : 'admin');
 }
 
 function admit(

@@ -1,5 +1,6 @@
 import Fastify from 'fastify';
 import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import { addAudit } from './audit.js';
 import type { Api, ApiContext } from './context.js';
 import { addFrontDoor } from './front-door.js';
 import { addLeaderRouting, redirectToLeader } from './leader-routing.js';
@@ -29,6 +30,7 @@ export async function buildApi(context: ApiContext): Promise<Api> {
   api.setSerializerCompiler(() => (body) => JSON.stringify(body));
   readBodiesAsJson(api);
   addFrontDoor(api, context);
+  addAudit(api, context);
   addLeaderRouting(api, context);
   addErrorHandling(api, context);
   await describeRoutes(api);

@@ -11,9 +11,9 @@ import type { Event } from '../wire/messages.js';
 import { UpdateIds } from '../wire/update-ids.js';
 import type { Agent } from './agent.js';
 import { AwaitedUpdates } from './awaited-updates.js';
+import { Books } from './books.js';
 import { CallFaults } from './call-faults.js';
 import type { Framework } from './framework.js';
-import { Books } from './ledger.js';
 import type { InverseOffer, Offer } from './offers.js';
 
 const DEFAULT_TIMING = {

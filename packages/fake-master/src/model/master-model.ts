@@ -1,43 +1,23 @@
 import { v1 } from '@paceline/mesos/codec';
 import { systemClock } from '../clock.js';
-import { FakeMasterError, messageOf } from '../errors.js';
+import { messageOf } from '../errors.js';
 import type { AgentSpec, MasterModelOptions } from '../options.js';
-import { isTerminal, State, type Call, type OperatorCall } from '../wire/messages.js';
+import type { Call, OperatorCall } from '../wire/messages.js';
 import { encodeStrictly } from '../wire/strict.js';
-import type { Agent, AgentConfig, AgentStanding } from './agent.js';
 import { addAgent } from './agent-link.js';
 import { AgentPlanner } from './agent-plan.js';
 import { removeAgent } from './agent-removal.js';
 import { badRequest, type Answer } from './answer.js';
 import { Cluster, type MasterAddress } from './cluster.js';
-import { faultsOf, findAgent, type Faults } from './faults.js';
+import { faultsOf, type Faults } from './faults.js';
 import type { EventSink } from './framework.js';
-import type { Ledger, TaskStateName } from './ledger.js';
-import { machineName } from './maintenance.js';
+import type { Ledger } from './ledger.js';
 import { handleOperatorCall, type OperatorContext } from './operator.js';
+import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './roster.js';
 import { handleSchedulerCall, UNPARSABLE } from './scheduler-calls.js';
 
 const AGENT_PORT = 5051;
 const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
-
-export interface AgentSummary {
-  readonly id: string;
-  readonly hostname: string;
-  readonly ip: string;
-  /** What the master makes of it. */
-  readonly standing: AgentStanding;
-  readonly isPartitioned: boolean;
-}
-
-/** A task as it really is, whatever the master has heard. */
-export interface TaskSummary {
-  readonly taskId: string;
-  readonly frameworkId: string;
-  readonly agentId: string;
-  readonly hostname: string;
-  readonly state: TaskStateName;
-  readonly isLive: boolean;
-}
 
 export interface OperatorAnswer extends Answer {
   readonly response?: v1.master.Response | undefined;
@@ -135,35 +115,4 @@ export function standbyAnswer(cluster: Cluster, masterIndex: number, path: strin
   if (masterIndex === cluster.leaderIndex) return cluster.cancelElection && NO_LEADER;
   const { hostname, port } = cluster.masters[cluster.leaderIndex] as MasterAddress;
   return { status: 307, location: `//${hostname}:${port}/master${path}` };
-}
-
-export function admitAgent(cluster: Cluster, config: AgentConfig): AgentSummary {
-  if (cluster.downMachines.has(machineName(config))) {
-    throw new FakeMasterError('bad-option', `The machine ${machineName(config)} is down. Send STOP_MAINTENANCE first.`);
-  }
-  return summarize(addAgent(cluster, config));
-}
-
-export function shutDownAgent(cluster: Cluster, agent: string): void {
-  removeAgent(cluster, findAgent(cluster, agent), 'the agent unregistered');
-}
-
-function summarize({ id, hostname, ip, standing, isPartitioned }: Agent): AgentSummary {
-  return { id, hostname, ip, standing, isPartitioned };
-}
-
-export function agentsOf(cluster: Cluster): AgentSummary[] {
-  return Array.from(cluster.agents.values(), summarize);
-}
-
-export function tasksOf(cluster: Cluster): TaskSummary[] {
-  const tasks = [...cluster.agents.values()].flatMap((agent) => [...agent.tasks].filter((task) => task.hasArrived));
-  return tasks.map(({ id, framework, agent, state }) => ({
-    taskId: id,
-    frameworkId: framework.id,
-    agentId: agent.id,
-    hostname: agent.hostname,
-    state: State[state] as TaskStateName,
-    isLive: !isTerminal(state),
-  }));
 }

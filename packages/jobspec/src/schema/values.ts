@@ -27,22 +27,13 @@ export const portNumber = wholeNumber(0, 65_535);
 
 const NEEDS_UNIT = 'must be a duration with a unit, such as 500ms, 30s, 5m or 1h30m';
 
-export const positiveDuration = z
+const durationText = z
   .string(NEEDS_UNIT)
   .regex(DURATION, { abort: true })
-  .refine((value) => durationMs(value) > 0, 'must be at least 1ms')
   .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d');
 
-export const duration = z.union(
-  [
-    z
-      .string(NEEDS_UNIT)
-      .regex(DURATION, { abort: true })
-      .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d'),
-    z.literal(0).transform(() => '0s'),
-  ],
-  NEEDS_UNIT,
-);
+export const positiveDuration = durationText.refine((value) => durationMs(value) > 0, 'must be at least 1ms');
+export const duration = z.union([durationText, z.literal(0).transform(() => '0s')], NEEDS_UNIT);
 
 export const amount = z
   .number(`must be a number from 0 to ${MAX_AMOUNT}`)

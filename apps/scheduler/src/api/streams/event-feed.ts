@@ -1,6 +1,7 @@
 import { taskEvent } from '@paceline/core';
 import type { CommittedStep, Lifecycle } from '@paceline/engine';
 import { resourcesView, type Notice, type Views } from '@paceline/planner';
+import { parseTaskId } from '@paceline/taskbuilder';
 import type { ApiEvent } from '../schemas/index.js';
 import { EVENT_TYPES } from '../schemas/words.js';
 import { frame, type Reader } from './reader.js';
@@ -37,7 +38,7 @@ export class EventFeed {
     const batch = new Batch(this.#audiences.values());
     const nowMs = Date.now();
     for (const update of batch.wants('task') ? updates : []) {
-      const job = /^(.+)-\d+-\d+$/.exec(update.taskId)?.[1];
+      const job = parseTaskId(update.taskId)?.job;
       batch.add('task', job, () => {
         const hostname = update.agentId === undefined ? undefined : views?.hostnameOf(update.agentId);
         return { type: 'task', job, ...taskEvent(update, hostname, nowMs) };
