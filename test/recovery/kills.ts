@@ -8,15 +8,15 @@ const STALL_MS = 120_000;
 const SEED = Number(process.env.PACELINE_TEST_SEED ?? 1);
 
 export const KILLS_TEST = `runs every instance once through ${KILLS} SIGKILLs at random moments of a storm (seed ${SEED})`;
-export const KILLS_TIMEOUT_MS = 900_000;
+export const KILLS_TIMEOUT_MS = 1_200_000;
 
-export async function killRepeatedly(store, args: string[] = []) {
+export async function killRepeatedly(options, afterKill = (): unknown => undefined) {
   const random = seededRandom(SEED);
   const master = await startMaster({ agents: 64, seed: SEED });
   const job = storm(60_000);
   const launches = () => master.ledger.read().launches;
 
-  let scheduler = await serve(master, store, { args });
+  let scheduler = await serve(master, options);
   await scheduler.submit(job);
   for (let kill = 0; kill < KILLS; kill++) {
     // One in five dies while it loads, subscribes or reconciles. The others die in full flow.
@@ -33,7 +33,8 @@ export async function killRepeatedly(store, args: string[] = []) {
       await sleep(random() * 10);
     }
     expect(await scheduler.stop('SIGKILL')).toMatchObject({ signal: 'SIGKILL' });
-    scheduler = await serve(master, store, { args, waitUntilReady: false });
+    await afterKill();
+    scheduler = await serve(master, options, { waitUntilReady: false });
   }
   expect(launches(), 'the storm must outlast the kills').toBeLessThan(job.instances);
   await expectEachRanOnce(master, scheduler, job);

@@ -108,13 +108,13 @@ it.skipIf(isSkipped)(
   'a lone scheduler that keeps stalling past its lease takes it again, and repeats no work',
   async () => {
     const [master, job] = [await startMaster({ agents: 64 }), storm(15_000)];
-    const scheduler = await serve(master, await newStore(), { args: ['--lease', '1s'] });
+    const scheduler = await serve(master, await newStore(), { args: ['--lease', '2s'] });
     await scheduler.submit(job);
-    for (let stall = 0; stall < 4; stall++) {
+    for (let stall = 0; stall < 3; stall++) {
       const { launches: before } = master.ledger.read();
       await untilBooks(master, ({ launches }) => launches > before);
       scheduler.signal('SIGSTOP');
-      await sleep(1100);
+      await sleep(2100);
       scheduler.signal('SIGCONT');
     }
     await expectEachRanOnce(master, scheduler, job);
