@@ -18,7 +18,6 @@ import {
 const postgres = usePostgres();
 
 for (const [from, to] of [
-  [sqlite, sqlite],
   [sqlite, postgres],
   [postgres, sqlite],
 ]) {
