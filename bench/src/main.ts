@@ -3,11 +3,11 @@ import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { addCompareCommand } from './commands/compare.js';
+import { addReplayCommand } from './commands/replay.js';
 import { addStormCommand } from './commands/storm.js';
 import { addTargetCommand } from './commands/target.js';
 import { BenchError } from './errors.js';
 import { closeAllScopes } from './harness/scope.js';
-import { addReplayCommand } from './replay/command.js';
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;

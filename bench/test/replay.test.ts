@@ -4,11 +4,11 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { recordingPath } from '../../test/support/recordings.js';
 import { apiAt, startProgram } from '../../test/support/scheduler.js';
-import { fileWith } from '../../test/support/temporary.js';
+import { fileWith, temporaryDir } from '../../test/support/temporary.js';
 import { defaultSpeed } from '../src/replay/pace.js';
 import { shareOfCount, sharesOf } from '../src/replay/scaling.js';
 import { Script } from '../src/replay/script.js';
-import { bench, tempDir } from './program.js';
+import { bench } from './program.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/traces/dev.jsonl.gz', import.meta.url));
 
@@ -45,7 +45,7 @@ const ended = (job, outcome, instances, ms = 10) => {
 const numbers = (count) => [...Array(count).keys()];
 
 test('a trace recorded from paceline dev replays to the same counts', { timeout: 120_000 }, async () => {
-  const trace = join(tempDir(), 'dev.jsonl.gz');
+  const trace = join(temporaryDir(), 'dev.jsonl.gz');
   const dev = startProgram(['dev', '--listen', '127.0.0.1:0', '--log-format', 'json', '--record', trace]);
   const api = apiAt(JSON.parse(await dev.until(() => dev.lines.find((line) => line.includes('"listening"')))).url);
   const reaches = (name, check) => dev.until(async () => check(await api.get(`/v1/jobs/${name}`)));

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { temporaryDir } from '../../test/support/temporary.js';
 import { compareReports } from '../src/report/compare.js';
 import { renderHtml } from '../src/report/html.js';
 import { renderJson } from '../src/report/json.js';
@@ -10,7 +11,7 @@ import { readReport } from '../src/report/read.js';
 import { createReport } from '../src/report/result.js';
 import { percentile, spreadOf } from '../src/report/stats.js';
 import { renderText } from '../src/report/text.js';
-import { bench, tempDir } from './program.js';
+import { bench } from './program.js';
 
 const seriesOf = (rates, { name = 'Ours', figures = {}, faults = [], isPeer = false } = {}) => ({
   name,
@@ -26,7 +27,7 @@ const verdictOf = (before, after) =>
   compareReports(reportOf(seriesOf(before)), reportOf(seriesOf(after)), 5).changes[0].verdict;
 
 function saved(content) {
-  const path = join(tempDir(), 'report.json');
+  const path = join(temporaryDir(), 'report.json');
   writeFileSync(path, content);
   return path;
 }

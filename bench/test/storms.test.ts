@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { skipPostgres } from '../../test/support/postgres.js';
+import { temporaryDir } from '../../test/support/temporary.js';
 import { STORMS } from '../src/storms/catalog.js';
-import { bench, tempDir } from './program.js';
+import { bench } from './program.js';
 
 const TINY = ['--tasks', '600', '--agents', '5'];
 const SEVERAL_PROCESSES = { timeout: 240_000 };
@@ -24,7 +25,7 @@ async function reportOf(...args: string[]) {
 
 describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
   it('prints rate, CPU and memory, saves its reports, ignores the settings of the shell, and leaves nothing behind', async () => {
-    const [out, temp] = [tempDir(), tempDir()];
+    const [out, temp] = [temporaryDir(), temporaryDir()];
     const files = ['--json', join(out, 'r.json'), '--html', join(out, 'r.html'), '--record', join(out, 'r.trace')];
     const { exitCode, stdout, stderr } = await bench([...TINY, ...files], { TMPDIR: temp, PACELINE_STORE: 'no URL' });
     expect(exitCode, stderr).toBe(0);
@@ -90,7 +91,7 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
   });
 
   it('removes its folders on Ctrl-C', async () => {
-    const temp = tempDir();
+    const temp = temporaryDir();
     const running = bench(['storm', 'failover', '--tasks', '320', '--agents', '1'], { TMPDIR: temp });
     await expect.poll(() => readdirSync(temp, { recursive: true }).length).toBeGreaterThan(2);
     running.kill('SIGINT');

@@ -2,8 +2,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { MAX_ROUNDS } from '../report/result.js';
 
-const MAX_ROUNDS = 100;
 const MAX_WORKERS = 64;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -15,7 +15,7 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 }
 
 /** Checked before the run, so that minutes of measuring are not lost to a typing mistake. */
-export function writablePath(text: string): string {
+function writablePath(text: string): string {
   const path = resolve(text);
   try {
     accessSync(`${dirname(path)}/`, constants.W_OK);

@@ -3,7 +3,7 @@ import { buildGoPeer } from '../harness/go-peer.js';
 import { withScope } from '../harness/scope.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
+import { counted, formatNumber } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import type { Series } from '../report/result.js';
 import { ratioOf } from '../report/stats.js';
@@ -13,7 +13,6 @@ import { DEFAULT_SIZE, STORMS, type StormName } from '../storms/catalog.js';
 import { goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
-import { counted } from '../storms/workload.js';
 import {
   addOutputOptions,
   addPatienceOption,

@@ -5,7 +5,7 @@ import { findPostgres } from '../harness/postgres.js';
 import { withScope, type Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { publish, type OutputOptions } from '../report/publish.js';
-import { faultsOf, type Findings } from '../report/result.js';
+import { faultsOf, type Measurements } from '../report/result.js';
 import { alignRows } from '../report/text.js';
 import { runRounds } from '../rounds.js';
 import { TARGETS, type TargetName } from '../targets/catalog.js';
@@ -48,7 +48,7 @@ function parseShare(text: string): number {
   throw new InvalidArgumentError('Give a number above 0 and at most 1, such as 0.1.');
 }
 
-async function measure(scope: Scope, names: readonly TargetName[], options: TargetOptions): Promise<Findings> {
+async function measure(scope: Scope, names: readonly TargetName[], options: TargetOptions): Promise<Measurements> {
   const targets = names.map((name): Target => TARGETS[name]);
   const entrants = [...new Set(targets.flatMap((target) => target.entrants))];
   const notes: string[] = [];

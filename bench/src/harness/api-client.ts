@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 import { BenchError } from '../errors.js';
 
@@ -42,7 +43,7 @@ export class ApiClient {
       if (status < 300) return text === '' ? undefined : JSON.parse(text);
       if (status !== RATE_LIMITED)
         throw new BenchError(`The scheduler answered ${method} ${path} with ${status}: ${text}`);
-      await new Promise((resolve) => setTimeout(resolve, RATE_LIMIT_PAUSE_MS));
+      await sleep(RATE_LIMIT_PAUSE_MS);
     }
   }
 

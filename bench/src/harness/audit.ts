@@ -1,18 +1,17 @@
 // What makes a run fail, however fast it was.
-import { formatNumber } from '../report/measures.js';
+import { formatNumber } from '../report/numbers.js';
 import type { ApiClient } from './api-client.js';
 import type { Books } from './master-protocol.js';
 
 /** `completed` is how many of the `tasks` the books show as done. */
 export function faultsIn(books: Books, tasks: number, completed: number): string[] {
-  const problems = [
+  return sentencesOf([
     [tasks - completed, 'Tasks lost: never launched, or not acknowledged to the end'],
     [books.doubles, 'Instances launched twice'],
     [books.launched - books.doubles - tasks, 'Tasks launched that nobody asked for'],
     [books.overcommits, 'Launches that took more than was offered'],
     [books.invalid, 'Tasks that the master refused as invalid'],
-  ] as const;
-  return problems.filter(([count]) => count > 0).map(([count, what]) => `${what}: ${formatNumber(count)}.`);
+  ]);
 }
 
 /** An update is stored before it is acknowledged, so the scheduler must already agree with the master. */
@@ -20,4 +19,9 @@ export async function faultsInScheduler(api: ApiClient, tasks: number): Promise<
   const succeeded = (await api.jobs()).reduce((sum, { counts }) => sum + counts.succeeded, 0);
   if (succeeded === tasks) return [];
   return [`The scheduler counts ${formatNumber(succeeded)} instances as succeeded, not ${formatNumber(tasks)}.`];
+}
+
+/** One for each count above 0. */
+export function sentencesOf(problems: readonly (readonly [number, string])[]): string[] {
+  return problems.filter(([count]) => count > 0).map(([count, what]) => `${what}: ${formatNumber(count)}.`);
 }

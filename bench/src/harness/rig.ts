@@ -1,5 +1,3 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { startMaster, type MasterProcess } from './master-process.js';
 import type { MasterPlan } from './master-protocol.js';
 import { startScheduler, type SchedulerProcess } from './scheduler-process.js';
@@ -22,12 +20,4 @@ export async function startRig(scope: Scope, cluster: MasterPlan, setup: Setup):
   const master = await startMaster(scope, cluster);
   const prepared = await prepare(scope, setup, master.url);
   return { master, prepared, ...(await startScheduler(scope, prepared)) };
-}
-
-export function fileMiB(path: string): number {
-  return (statSync(path, { throwIfNoEntry: false })?.size ?? 0) / 2 ** 20;
-}
-
-export function folderMiB(dir: string): number {
-  return readdirSync(dir).reduce((sum, name) => sum + fileMiB(join(dir, name)), 0);
 }

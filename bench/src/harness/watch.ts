@@ -1,6 +1,6 @@
 import { sayProgress } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
-import type { Figures, Round, TimePoint } from '../report/result.js';
+import { formatNumber } from '../report/numbers.js';
+import { POINT_MS, type Figures, type Round, type TimePoint } from '../report/result.js';
 import { percentile } from '../report/stats.js';
 import { faultsIn } from './audit.js';
 import type { MasterProcess } from './master-process.js';
@@ -9,7 +9,6 @@ import { Meter } from './meter.js';
 import type { Scope } from './scope.js';
 
 const POLL_MS = 50;
-const POINT_MS = 500;
 const ACKS_PER_TASK = 3;
 
 export interface WatchOptions {

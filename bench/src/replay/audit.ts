@@ -1,15 +1,21 @@
 // What is wrong with a replay once it has come to rest.
 import type { FakeMaster } from '@paceline/fake-master';
 import { jobPath, type ApiClient } from '../harness/api-client.js';
+import { sentencesOf } from '../harness/audit.js';
 import type { Scope } from '../harness/scope.js';
-import { formatNumber } from '../report/measures.js';
+import { formatNumber } from '../report/numbers.js';
 import { PATIENCE_MS } from './requests.js';
 import type { Stage } from './stage.js';
 
 const EXPLAINED_JOBS = 3;
 const POLL_MS = 50;
 
-export async function faultsOf(scope: Scope, master: FakeMaster, api: ApiClient, stage: Stage): Promise<string[]> {
+export async function faultsInReplay(
+  scope: Scope,
+  master: FakeMaster,
+  api: ApiClient,
+  stage: Stage,
+): Promise<string[]> {
   const deadlineMs = performance.now() + PATIENCE_MS;
   for (;;) {
     const { liveTasks } = await api.status();
@@ -30,10 +36,6 @@ export async function faultsOf(scope: Scope, master: FakeMaster, api: ApiClient,
     }
     await scope.sleep(POLL_MS);
   }
-}
-
-function sentencesOf(problems: readonly (readonly [number, string])[]): string[] {
-  return problems.filter(([count]) => count > 0).map(([count, what]) => `${what}: ${formatNumber(count)}.`);
 }
 
 /** The scheduler's own words on the first few jobs that got fewer tasks than in the trace. */

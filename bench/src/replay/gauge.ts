@@ -1,7 +1,6 @@
 import { Meter } from '../harness/meter.js';
-import type { Figures, TimePoint } from '../report/result.js';
+import { POINT_MS, type Figures, type TimePoint } from '../report/result.js';
 
-const POINT_MS = 500;
 /** A long replay keeps its timeline this short by doubling the interval. */
 const POINTS_PER_INTERVAL = 500;
 

@@ -1,5 +1,5 @@
 // The words of a replay's report.
-import { formatNumber } from '../report/measures.js';
+import { formatNumber } from '../report/numbers.js';
 import type { Verdict } from '../report/result.js';
 import type { Counts } from './counts.js';
 import { describeDuration } from './pace.js';

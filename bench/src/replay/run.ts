@@ -5,7 +5,7 @@ import type { Scope } from '../harness/scope.js';
 import { prepare, type Setup } from '../harness/setup.js';
 import type { Round } from '../report/result.js';
 import { percentile } from '../report/stats.js';
-import { explainShortfalls, faultsOf } from './audit.js';
+import { explainShortfalls, faultsInReplay } from './audit.js';
 import { Cluster } from './cluster.js';
 import type { Counts } from './counts.js';
 import { Gauge } from './gauge.js';
@@ -62,7 +62,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
     ...(offerToAcceptMs.count > 0 && { acceptP50Ms: offerToAcceptMs.p50, acceptP99Ms: offerToAcceptMs.p99 }),
   };
   return {
-    round: { figures, timeline: gauge.timeline, faults: await faultsOf(scope, master, api, stage) },
+    round: { figures, timeline: gauge.timeline, faults: await faultsInReplay(scope, master, api, stage) },
     actual: stage.actual,
     recorded: workload.recorded,
     offers,

@@ -36,15 +36,3 @@ export const MEASURES = {
 export type MeasureName = keyof typeof MEASURES;
 
 export const MEASURE_NAMES = Object.keys(MEASURES) as MeasureName[];
-
-/** Three significant digits, or the whole number. */
-export function formatNumber(value: number): string {
-  return value.toLocaleString(
-    'en-US',
-    Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
-  );
-}
-
-export function withUnit(value: number, unit: string): string {
-  return `${formatNumber(value)}${/^[\p{L}]/u.test(unit) ? ' ' : ''}${unit}`;
-}

@@ -1,4 +1,4 @@
-import { formatNumber } from './measures.js';
+import { formatNumber } from './numbers.js';
 import type { Series, TimePoint } from './result.js';
 
 export type PlottedField = Exclude<keyof TimePoint, 'seconds'>;

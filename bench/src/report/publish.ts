@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { renderHtml } from './html.js';
 import { renderJson } from './json.js';
-import { createReport, faultsOf, type Findings } from './result.js';
+import { createReport, faultsOf, type Measurements } from './result.js';
 import { renderText } from './text.js';
 
 export interface OutputOptions {
@@ -11,7 +11,7 @@ export interface OutputOptions {
 }
 
 /** Prints and saves the report. A fault in the books sets the exit status. */
-export async function publish(findings: Findings, { json, html }: OutputOptions): Promise<void> {
+export async function publish(findings: Measurements, { json, html }: OutputOptions): Promise<void> {
   const report = createReport(findings);
   if (faultsOf(report).length > 0) process.exitCode = 1;
   process.stdout.write(json === true ? renderJson(report) : renderText(report));

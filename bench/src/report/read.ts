@@ -2,10 +2,9 @@ import { readFile, stat } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
 import { BenchError, messageOf } from '../errors.js';
-import { REPORT_FORMAT, REPORT_VERSION, type Report } from './result.js';
+import { MAX_ROUNDS, REPORT_FORMAT, REPORT_VERSION, type Report } from './result.js';
 
 const MAX_MIB = 128;
-const MAX_ROUNDS = 100;
 
 const header = z.object({ format: z.literal(REPORT_FORMAT), version: z.number() });
 const round = z.object({ figures: z.record(z.string(), z.number()), faults: z.array(z.string()) });

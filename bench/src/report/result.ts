@@ -4,6 +4,9 @@ import type { MeasureName } from './measures.js';
 
 export const REPORT_FORMAT = 'paceline-bench';
 export const REPORT_VERSION = 1;
+export const MAX_ROUNDS = 100;
+/** Between the points of a timeline. */
+export const POINT_MS = 500;
 
 export type Figures = { readonly [Name in MeasureName]?: number | undefined };
 
@@ -48,7 +51,7 @@ export interface Machine {
   readonly node: string;
 }
 
-export interface Findings {
+export interface Measurements {
   /** Names the workload and its size. */
   readonly title: string;
   readonly series: readonly Series[];
@@ -57,14 +60,14 @@ export interface Findings {
   readonly notes?: readonly string[];
 }
 
-export interface Report extends Required<Findings> {
+export interface Report extends Required<Measurements> {
   readonly format: typeof REPORT_FORMAT;
   readonly version: typeof REPORT_VERSION;
   readonly createdAt: string;
   readonly machine: Machine;
 }
 
-export function createReport({ title, series, verdicts = [], notes = [] }: Findings): Report {
+export function createReport({ title, series, verdicts = [], notes = [] }: Measurements): Report {
   const machine = {
     cpu: cpus()[0]?.model.trim() ?? process.arch,
     cores: availableParallelism(),
@@ -76,7 +79,7 @@ export function createReport({ title, series, verdicts = [], notes = [] }: Findi
   return { format: REPORT_FORMAT, version: REPORT_VERSION, title, createdAt, machine, verdicts, notes, series };
 }
 
-export function faultsOf({ series }: Findings): string[] {
+export function faultsOf({ series }: Measurements): string[] {
   return series.flatMap(({ name, rounds }) =>
     rounds.flatMap(({ faults }, index) => faults.map((fault) => `${name}, round ${index + 1}: ${fault}`)),
   );

@@ -1,5 +1,6 @@
 // The words and cells that the text and HTML reports share.
-import { formatNumber, MEASURE_NAMES, MEASURES, withUnit, type MeasureName } from './measures.js';
+import { MEASURE_NAMES, MEASURES, type MeasureName } from './measures.js';
+import { formatNumber, withUnit } from './numbers.js';
 import type { Machine, Report, Series } from './result.js';
 import { medianOf, spreadOf, valuesOf } from './stats.js';
 
@@ -10,7 +11,7 @@ export type Rows = readonly (readonly string[])[];
 const BOTTLENECK_BUSY_PERCENT = 90;
 const SERIES_PER_GROUP = 3;
 
-export function describeMachine({ cpu, cores, memoryGiB, system, node }: Machine): string {
+function describeMachine({ cpu, cores, memoryGiB, system, node }: Machine): string {
   return `${cores} cores of ${cpu}, ${memoryGiB} GiB, ${system}, Node ${node}`;
 }
 

@@ -1,7 +1,6 @@
 // The cluster and the task that every storm starts from: the same that the Go peer is written for.
 import type { JobFile } from '../harness/api-client.js';
 import type { AgentPlan } from '../harness/master-protocol.js';
-import { formatNumber } from '../report/measures.js';
 
 export const TASKS_PER_AGENT = 32;
 export const PLAIN_AGENT: AgentPlan = {
@@ -32,8 +31,4 @@ export function stormJob(instances: number, changes: Partial<JobFile> = {}): Job
 export function splitEvenly(total: number, parts: number): number[] {
   const length = Math.min(total, parts);
   return Array.from({ length }, (_, index) => Math.floor((total + index) / length));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

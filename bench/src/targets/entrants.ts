@@ -1,13 +1,13 @@
 // The runs that targets are judged by, each at the size that its target names.
 import { findPostgres } from '../harness/postgres.js';
 import type { Setup } from '../harness/setup.js';
+import { counted } from '../report/numbers.js';
 import { spreadOf } from '../report/stats.js';
 import type { Contender } from '../rounds.js';
 import { DEFAULT_SIZE, plainStorm, STORMS } from '../storms/catalog.js';
 import { goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
-import { counted } from '../storms/workload.js';
 import { timeGoBuilding, timeOurBuilding } from './building.js';
 import { runAtRate } from './half-load.js';
 import { runParked } from './parked.js';

@@ -5,10 +5,10 @@ import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
+import { counted, formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs } from '../storms/recovery.js';
-import { counted, PLAIN_AGENT, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
+import { PLAIN_AGENT, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
 
 const PROBES = 3;
 

@@ -1,6 +1,7 @@
 import { faultsInScheduler } from '../harness/audit.js';
+import { folderMiB } from '../harness/disk-usage.js';
 import { Meter } from '../harness/meter.js';
-import { folderMiB, startRig, type RunOptions } from '../harness/rig.js';
+import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import type { Round, TimePoint } from '../report/result.js';

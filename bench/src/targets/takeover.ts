@@ -5,10 +5,10 @@ import { startStandby } from '../harness/scheduler-process.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
+import { counted, formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs, untilReconciled } from '../storms/recovery.js';
-import { counted, LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
+import { LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
 
 /**
  * A service fills the cluster and wants one agent more. The leader gets SIGKILL, so its lease has to lapse, and

@@ -1,20 +1,14 @@
 // Real stores of both kinds, closed and removed after each test.
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { skipPostgres, startPostgres, type Postgres } from '../../../test/support/postgres.js';
+import { temporaryDir } from '../../../test/support/temporary.js';
 import { openStore } from '../src/index.js';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-
-export function temporaryDir() {
-  const dir = mkdtempSync(join(tmpdir(), 'paceline-store-'));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
 
 export function useSqlite() {
   let buildDir;

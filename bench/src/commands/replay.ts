@@ -1,19 +1,18 @@
 import { basename } from 'node:path';
 import { openTrace, TraceError } from '@paceline/trace';
 import { InvalidArgumentError, type Command } from 'commander';
-import { addOutputOptions, addRoundsOption, addSetupOptions } from '../commands/options.js';
 import { BenchError } from '../errors.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/measures.js';
+import { defaultSpeed, describeDuration, describeSpeed } from '../replay/pace.js';
+import type { ReplayPlan } from '../replay/plan.js';
+import { notesOnRun, notesOnTrace, verdictsOf } from '../replay/report.js';
+import { runReplay, type ReplayResult } from '../replay/run.js';
+import { surveyTrace } from '../replay/survey.js';
+import { counted, formatNumber } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { runRounds, type Contender } from '../rounds.js';
-import { counted } from '../storms/workload.js';
-import { defaultSpeed, describeDuration, describeSpeed } from './pace.js';
-import type { ReplayPlan } from './plan.js';
-import { notesOnRun, notesOnTrace, verdictsOf } from './report.js';
-import { runReplay, type ReplayResult } from './run.js';
-import { surveyTrace } from './survey.js';
+import { addOutputOptions, addRoundsOption, addSetupOptions } from './options.js';
 
 const MAX_SPEED = 1e12;
 const MAX_SCALE = 10_000;

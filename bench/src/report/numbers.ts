@@ -1,0 +1,17 @@
+// Numbers as people read them.
+
+/** Three significant digits, or the whole number. */
+export function formatNumber(value: number): string {
+  return value.toLocaleString(
+    'en-US',
+    Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
+  );
+}
+
+export function withUnit(value: number, unit: string): string {
+  return `${formatNumber(value)}${/^[\p{L}]/u.test(unit) ? ' ' : ''}${unit}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
