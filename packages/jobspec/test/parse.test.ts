@@ -93,6 +93,7 @@ healthCheck:
 
   it.each([
     ['a key that belongs a level down', `${BASE_YAML}image: x`, 'Did you mean "container.image"?'],
+    ["another scheduler's resources", 'resources: { cpu: 500m, memory: 1Gi }', 'resource. Did you mean "mem"?'],
     ['two letters swapped', `${BASE_YAML}uesr: x`, 'Did you mean "user"?'],
     ['two such swaps in a long key', `${BASE_YAML}isntnaces: 2`, 'Did you mean "instances"?'],
     ['a key that belongs at the top', `${BASE_YAML}container: { image: x, env: {} }`, 'belongs at the top level'],

@@ -29,6 +29,7 @@ export async function buildApi(context: ApiContext): Promise<Api> {
   // Checking each answer would double the cost of a read. The compiler and the tests hold them to their schemas.
   api.setSerializerCompiler(() => (body) => JSON.stringify(body));
   readBodiesAsJson(api);
+  forgiveContentTypes(api);
   addFrontDoor(api, context);
   addAudit(api, context);
   addLeaderRouting(api, context);
@@ -61,6 +62,14 @@ function readBodiesAsJson(api: Api): void {
         done(error && new Problem('bad-request', 'The body is not valid JSON. Send a JSON object.'), body);
       });
     }
+  });
+}
+
+/** No route goes by the content type, but Fastify refuses one that is not well formed, such as `yaml`. */
+function forgiveContentTypes(api: Api): void {
+  api.addHook('onRequest', ({ raw: { headers } }, _reply, done) => {
+    if (headers['content-type'] !== undefined) headers['content-type'] = 'application/octet-stream';
+    done();
   });
 }
 

@@ -7,7 +7,7 @@ import type { ChangeOptions } from './job-changes.js';
 import { failureText, progressText } from './job-text.js';
 import { untilDeleted, type Judge, type Outcome } from './outcome.js';
 import { print } from './output.js';
-import { waitFor, type Progress } from './wait.js';
+import { Progress, waitFor } from './wait.js';
 
 /** A job that has stood still for this long is asked why. */
 const STALL_MS = 5000;
@@ -50,6 +50,11 @@ class FollowedJob {
   async #explainStall(client: ApiClient, progress: Progress): Promise<void> {
     if (performance.now() - this.#movedAtMs < STALL_MS) return;
     this.#movedAtMs = performance.now();
+    await this.explain(client, progress);
+  }
+
+  /** Says why the job waits, unless that has been said. */
+  async explain(client: ApiClient, progress: Progress): Promise<void> {
     const { waiting, reasons } = await client.get<Explanation>(jobPath(this.job.name, '/why'));
     // A countdown in the sentence is no news.
     const reason = reasons.join(' ').replace(/\d+/g, '');
@@ -85,6 +90,11 @@ export async function followJobs(
         .join('; '),
     );
     return undefined;
+  }).catch(async (error: unknown) => {
+    if (error instanceof CommandError && error.exitCode === EXIT.timedOut) {
+      await Promise.allSettled(open().map((each) => each.explain(client, new Progress())));
+    }
+    throw error;
   });
   return followed.map(({ job }) => job);
 }

@@ -67,7 +67,7 @@ async function drainHost(hostname: string, options: ClientOptions & WaitOptions)
     const host = await client.get<HostView>(path);
     if (host.mode === 'up') throw new CommandError('undrained', `${hostname} was undrained.`, EXIT.jobFailed);
     if (host.serviceTasks + host.batchTasks === 0) return host;
-    progress.update(drainingText(host));
+    if (options.json || drainingText(host) !== drainingText(requested)) progress.update(drainingText(host));
     return undefined;
   });
   show(options, drained, () => [`${drained.hostname} is drained.`]);

@@ -37,7 +37,8 @@ async function readFile(files: AgentFiles | undefined, body: Buffer, connection:
     if (typeof path !== 'string' || !(Number(offset) >= 0 && Number(length) >= 0)) {
       throw new Error("Expecting 'read_file' with a path, and an offset and length that are not negative");
     }
-    const part = await files?.sandboxes.read(files.agentId, path, Number(offset), Number(length));
+    if (!files) throw new Error('Simulated tasks have no output. Start the fake master with --execute');
+    const part = await files.sandboxes.read(files.agentId, path, Number(offset), Number(length));
     const answer = part && { type, read_file: { size: part.size, data: part.data.toString('base64') } };
     if (answer) connection.respond(200, { 'Content-Type': JSON_TYPE }, Buffer.from(JSON.stringify(answer)));
     else connection.respondText(404, 'No such file');

@@ -65,7 +65,8 @@ export class Agent {
     this.hostname = hostname;
     this.ip = ip;
     this.port = port;
-    this.url = { scheme: 'http', address: { hostname, ip, port }, path: '/slave(1)' };
+    // A made-up hostname resolves nowhere, or to another machine.
+    this.url = { scheme: 'http', address: { hostname: ip, ip, port }, path: '/slave(1)' };
     this.domain = region === undefined ? undefined : faultDomain(region, zone ?? region);
     this.registeredMs = nowMs;
     this.total = config.resources.copy();

@@ -34,6 +34,8 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   if (issue.code === 'unrecognized_keys')
     return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => unknownKey(path, key));
   if (issue.code === 'invalid_key') return [{ path, text: issue.issues[0]?.message ?? issue.message }];
+  const resource = resourceMeantBy(path);
+  if (resource !== undefined) return [{ path, text: 'is not a known resource', suggestion: resource }];
   const value = valueAt(job, path);
   if (value === undefined) return [{ path, text: `is missing: it ${issue.message}` }];
   if (value === null) return [{ path, text: `has no value: it ${issue.message}` }];
@@ -47,6 +49,13 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   }
   const isQuotedNumber = typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) && issue.message.includes('number');
   return [{ path, text: isQuotedNumber ? `${issue.message}. Write a number without quotes` : issue.message }];
+}
+
+/** In `memory: 1Gi` the name is the mistake: the value would be right under `mem`. */
+function resourceMeantBy(path: Path): string | undefined {
+  const [parent, name] = path.slice(-2);
+  const meant = parent === 'resources' && typeof name === 'string' ? sameWord(name, keysAt([parent])) : undefined;
+  return meant === name ? undefined : meant;
 }
 
 function isOtherKindOfValue({ code, path }: Issue): boolean {

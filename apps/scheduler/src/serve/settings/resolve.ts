@@ -1,5 +1,7 @@
 // From several sources of text to one checked set of settings.
 import { isDeepStrictEqual } from 'node:util';
+import { CommandError } from '../../cli/errors.js';
+import { EXIT } from '../../cli/exit-codes.js';
 import { messageOf, UserError } from '../../errors.js';
 import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from './table.js';
 import type { GivenSettings, SettingName, Settings } from './table.js';
@@ -8,6 +10,8 @@ export interface Source {
   readonly given: GivenSettings;
   /** Where the user would go to change it. */
   readonly placeOf: (name: SettingName) => string;
+  /** For a fault in it, if that is not plain bad input. */
+  readonly exitCode?: number;
 }
 
 const DEFAULTS: Source = {
@@ -16,7 +20,7 @@ const DEFAULTS: Source = {
 };
 
 export function fromFlags(given: GivenSettings): Source {
-  return { given, placeOf: flagOf };
+  return { given, placeOf: flagOf, exitCode: EXIT.usage };
 }
 
 /** An empty variable counts as unset, as it does in a unit's environment file. */
@@ -29,8 +33,11 @@ export function fromEnvironment(env: NodeJS.ProcessEnv): Source {
 export function resolveSettings(sources: readonly Source[]): Settings {
   const settings: Partial<Record<SettingName, unknown>> = {};
   const faults: string[] = [];
+  let exitCode: number | undefined;
   // From last to first, and not only the winner: a fault should show now, not on the day that a flag is dropped.
-  for (const { given, placeOf } of [...sources, DEFAULTS].reverse()) {
+  for (const source of [...sources, DEFAULTS].reverse()) {
+    const { given, placeOf } = source;
+    const earlierFaults = faults.length;
     if (given.dataDir !== undefined && given.store !== undefined) {
       faults.push(`${placeOf('dataDir')} and ${placeOf('store')} name two stores. Keep one.`);
     }
@@ -44,8 +51,9 @@ export function resolveSettings(sources: readonly Source[]): Settings {
         faults.push(`${placeOf(name)}: ${messageOf(error)}`);
       }
     }
+    if (faults.length > earlierFaults) exitCode ??= source.exitCode;
   }
-  if (faults.length > 0) throw new UserError(faults.join('\n'));
+  if (faults.length > 0) throw new CommandError('bad-setting', faults.join('\n'), exitCode);
   return settings as Settings;
 }
 
