@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startProgram } from '../../../../test/support/scheduler.js';
 

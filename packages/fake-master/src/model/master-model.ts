@@ -6,7 +6,6 @@ import type { Call, OperatorCall } from '../wire/messages.js';
 import { encodeStrictly } from '../wire/strict.js';
 import { addAgent } from './agent-link.js';
 import { AgentPlanner } from './agent-plan.js';
-import { removeAgent } from './agent-removal.js';
 import { badRequest, type Answer } from './answer.js';
 import { Cluster, type MasterAddress } from './cluster.js';
 import { faultsOf, type Faults } from './faults.js';
