@@ -121,6 +121,13 @@ describe('connections', () => {
     expect(await done).toEqual(Array(40).fill(undefined));
   });
 
+  it('sends acks again that waited behind an answer which closed the connection', async () => {
+    const { master, acknowledge } = await connected({ ackConnections: 1 });
+    master.onCall = answer(202, '', { connection: 'close' });
+    expect(await Promise.all([acknowledge(), acknowledge(), acknowledge()])).toEqual([undefined, undefined, undefined]);
+    expect(new Set(master.calls.map(({ socket }) => socket)).size).toBe(3);
+  });
+
   it('delivers thousands of pipelined acks of any size intact', async () => {
     const { master, acknowledge } = await connected();
     const acks = Array.from({ length: 2000 }, (_, n) => ({
