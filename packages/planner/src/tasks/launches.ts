@@ -12,6 +12,11 @@ import { scheduleKill } from './stopping.js';
 
 /** Enough to be worth a trip to a worker, and few enough that the first ACCEPT does not wait long for the last. */
 const TASKS_PER_BATCH = 512;
+/**
+ * What a launch leaves over should come straight back, since more work may fit it. Without cpus hardly any does, and
+ * Mesos offers it again anyway as soon as cpus come free.
+ */
+const REFUSE_SCRAPS_SECONDS = 5;
 /** A launch that has caused no update in this time may have been dropped. */
 export const SILENT_LAUNCH_MS = 10_000;
 
@@ -21,6 +26,7 @@ export const SILENT_LAUNCH_MS = 10_000;
  */
 export interface Launch {
   readonly claim: Claim;
+  readonly refuseSeconds: number;
   tasks: readonly Task[];
   phase: 'building' | 'storing' | 'sent' | 'answered' | 'over';
   answeredAtMs: number;
@@ -41,9 +47,10 @@ export function startLaunches(state: State, placements: Placements): Build[] {
     if (launches.length > 0) builds.push({ batch: batchOf(state, launches), taskCount, launches });
     [launches, taskCount] = [[], 0];
   };
-  for (const [{ node, role }, tasks] of placements) {
+  for (const [{ node, role, room }, tasks] of placements) {
     const claim = state.cluster.offers.claim(node.agent.id, role);
-    const launch: Launch = { claim, tasks, phase: 'building', answeredAtMs: Infinity };
+    const refuseSeconds = room.scalarMilli('cpus') + room.revocableCpusMilli > 0 ? 0 : REFUSE_SCRAPS_SECONDS;
+    const launch: Launch = { claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
     for (const task of tasks) task.launch = launch;
     state.launches.set(claim, launch);
     launches.push(launch);
@@ -56,7 +63,7 @@ export function startLaunches(state: State, placements: Placements): Build[] {
 
 function batchOf(state: State, launches: readonly Launch[]): BuildBatch {
   const indexes = new Map<Template, number>();
-  const requests = launches.map(({ claim, tasks }): LaunchRequest => {
+  const requests = launches.map(({ claim, refuseSeconds, tasks }): LaunchRequest => {
     const groups: { spec: number; instances: number[]; firstRun: number }[] = [];
     for (const { seat, instance, run } of tasks) {
       const template = seat?.template as Template;
@@ -67,8 +74,7 @@ function batchOf(state: State, launches: readonly Launch[]): BuildBatch {
       else groups.push({ spec, instances: [instance], firstRun: run });
     }
     const agentPorts = state.cluster.agents.get(claim.agentId)?.capacity.ports ?? [];
-    // What is left over should come straight back: more work may fit it.
-    return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds: 0, groups };
+    return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups };
   });
   return {
     frameworkId: state.scheduler.frameworkId ?? '',
