@@ -66,6 +66,11 @@ export class OfferDemand {
     }
   }
 
+  /** While tasks are being launched, offers evidently come, and a repeated REVIVE would only bring useless ones. */
+  noteLaunch(nowMs: number): void {
+    this.#repeatAtMs = Math.max(this.#repeatAtMs, nowMs + FIRST_REPEAT_MS);
+  }
+
   /** Follow each call with `callEnded`, whatever its outcome. */
   takeCall(nowMs: number): SchedulerCall | undefined {
     if (nowMs < this.nextDueAtMs) return undefined;

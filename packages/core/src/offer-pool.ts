@@ -153,6 +153,13 @@ export class OfferPool {
     return expired;
   }
 
+  /** Drops an agent's offers of one role before their time, and returns them to be declined. */
+  expireOn(agentId: string, role: string): HeldOffer[] {
+    const expired = this.offersOn(agentId).filter((offer) => offer.role === role);
+    for (const offer of expired) this.#drop(offer, 'expiry');
+    return expired;
+  }
+
   /** Forgets every offer and voids every claim, as a disconnect does. */
   clear(): void {
     this.#offers.clear();

@@ -49,6 +49,8 @@ function reviewDraining(state: State, node: Node): void {
   const isDraining = isInMaintenance(state, node) || node.host?.mode === 'draining';
   if (isDraining !== node.isDraining) {
     node.isDraining = isDraining;
+    // Its offers were declined while it took no tasks.
+    if (!isDraining) state.demand.noteNewWork(state.nowMs);
     for (const { seat } of [...node.serviceTasks]) if (seat) reviewInstance(state, seat.instance);
   }
   if (isDraining && node.taskCount === 0 && node.inverseOfferId !== undefined) {

@@ -1,3 +1,4 @@
+import type { HeldOffer } from '@paceline/core';
 import type { ReceivedOffer } from '@paceline/mesos/codec';
 import type { State } from './state.js';
 import { callOff } from './tasks/launches.js';
@@ -28,10 +29,17 @@ export function extraHoldMs(state: State): number {
 
 export function declineExpiredOffers(state: State): void {
   const { nowMs } = state;
-  const offerIds = state.cluster.offers.expire(nowMs - extraHoldMs(state)).map(({ id }) => id);
-  if (offerIds.length === 0) return;
-  if (hasUntriedWork(state)) declineOffers(state, offerIds, 0, () => undefined);
-  else declineOffers(state, offerIds, state.settings.refuseMs / 1000, () => state.demand.noteFilter(nowMs));
+  const { offers } = state.cluster;
+  const decline = (unused: readonly HeldOffer[], refuseMs: number): void => {
+    const offerIds = unused.map(({ id }) => id);
+    if (offerIds.length === 0) return;
+    declineOffers(state, offerIds, refuseMs / 1000, () => {
+      if (refuseMs > 0) state.demand.noteFilter(nowMs);
+    });
+  };
+  const scraps = state.supply.scraps.splice(0).flatMap(({ node, role }) => offers.expireOn(node.agent.id, role));
+  decline(scraps, state.settings.refuseMs);
+  decline(offers.expire(nowMs - extraHoldMs(state)), hasUntriedWork(state) ? 0 : state.settings.refuseMs);
 }
 
 /** Tries until the master answers or the subscription ends, since an unanswered offer is lost to everybody. */

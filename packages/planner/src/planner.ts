@@ -111,6 +111,7 @@ export class Planner {
     settle(state);
     if (!state.subscription) return [];
     const builds = startLaunches(state, place(state, maxTasks));
+    if (builds.length > 0) state.demand.noteLaunch(state.nowMs);
     reviewTouchedJobs(state);
     declineExpiredOffers(state);
     queueDueCalls(state);

@@ -37,6 +37,16 @@ describe('offers', () => {
     expect(offeredToOther.size).toBe(3);
   });
 
+  test('without cpus are handed back at once, and still serve a job that needs none', async () => {
+    const world = await World.start({ agents: 1 });
+    await world.submit({ instances: 9 });
+    await world.run(1000);
+    await world.until(() => world.leader!.link.heldOffers.size > 0);
+    await world.until(() => world.leader!.link.heldOffers.size === 0, 20);
+    await world.submit({ name: 'frugal', resources: { mem: 64 } });
+    await world.until(() => world.launched.length === 9, 500);
+  });
+
   test('are suppressed when idle', async () => {
     const world = await World.start();
     await world.run(5000);

@@ -6,7 +6,7 @@ import { admitTask } from '../tasks/bookkeeping.js';
 import { isKeptFrom } from './earmark.js';
 import type { FitTree } from './fit-tree.js';
 import type { Lane } from './lane.js';
-import type { Opening } from './supply.js';
+import { isScraps, type Opening } from './supply.js';
 import { awaitOffers, mayUseGpuAgentsAtMs, noteClusterChanges, VISITS_PER_PASS } from './waiting.js';
 
 /** How many agents are compared for one placement, once one that fits is known. */
@@ -29,6 +29,7 @@ export function place(state: State, maxTasks: number): Placements {
   for (const opening of supply.fresh) {
     if (!pass.fill(opening)) return pass.placements;
     supply.fresh.delete(opening);
+    if (isScraps(opening) && !pass.placements.has(opening)) supply.scraps.push(opening);
   }
   let visits = 0;
   for (const lane of queue.fresh) {

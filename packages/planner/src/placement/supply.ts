@@ -14,12 +14,19 @@ export interface Opening {
   sizes: readonly number[];
 }
 
+/** Hardly any task can do without cpus. Mesos offers such leftovers again, despite any filter, once cpus come free. */
+export function isScraps({ room }: Opening): boolean {
+  return room.scalarMilli('cpus') + room.revocableCpusMilli === 0;
+}
+
 /** The held offers, indexed by what is free, with GPU agents apart from the rest. */
 export class Supply {
   readonly plain = new FitTree<Opening>();
   readonly withGpus = new FitTree<Opening>();
   /** Openings that have yet to be tried against the work that was already waiting. */
   readonly fresh = new Set<Opening>();
+  /** Openings that no waiting work could use, and that are not worth holding. */
+  readonly scraps: Opening[] = [];
   readonly #openingsByNode = new Map<Node, readonly Opening[]>();
   readonly #staleNodes = new Set<Node>();
   #tickets = 0;

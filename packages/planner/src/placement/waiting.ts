@@ -31,7 +31,7 @@ export function awaitOffers(state: State, lane: Lane): number {
   return visits;
 }
 
-export function noteClusterChanges({ cluster, queue, demand, nowMs }: State): void {
+export function noteClusterChanges({ cluster, queue }: State): void {
   if (cluster.changedForPlacement.size === 0) return;
   const takers = [...cluster.changedForPlacement].filter((node) => node.takesTasks);
   cluster.changedForPlacement.clear();
@@ -43,6 +43,4 @@ export function noteClusterChanges({ cluster, queue, demand, nowMs }: State): vo
     if ((rules.dependOnCluster && instances.size > 0) || (lane.state === 'parked' && mayBeHelped()))
       queue.refresh(lane);
   }
-  // An agent that takes tasks again may have been declined while it did not.
-  if (queue.queuedCount > 0 && takers.length > 0) demand.noteNewWork(nowMs);
 }

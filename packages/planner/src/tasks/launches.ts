@@ -5,6 +5,7 @@ import { launchedStatus, NO_PORTS, type Task } from '../model/task.js';
 import type { Template } from '../model/version.js';
 import { declineOffers } from '../offers.js';
 import type { Placements } from '../placement/placer.js';
+import { isScraps } from '../placement/supply.js';
 import type { State } from '../state.js';
 import { dropTask, markStored, setStatus } from './bookkeeping.js';
 import { recordFailure } from './outcomes.js';
@@ -12,10 +13,7 @@ import { scheduleKill } from './stopping.js';
 
 /** Enough to be worth a trip to a worker, and few enough that the first ACCEPT does not wait long for the last. */
 const TASKS_PER_BATCH = 512;
-/**
- * What a launch leaves over should come straight back, since more work may fit it. Without cpus hardly any does, and
- * Mesos offers it again anyway as soon as cpus come free.
- */
+/** Other leftovers of a launch come straight back, since more work may fit them. */
 const REFUSE_SCRAPS_SECONDS = 5;
 /** A launch that has caused no update in this time may have been dropped. */
 export const SILENT_LAUNCH_MS = 10_000;
@@ -47,9 +45,9 @@ export function startLaunches(state: State, placements: Placements): Build[] {
     if (launches.length > 0) builds.push({ batch: batchOf(state, launches), taskCount, launches });
     [launches, taskCount] = [[], 0];
   };
-  for (const [{ node, role, room }, tasks] of placements) {
-    const claim = state.cluster.offers.claim(node.agent.id, role);
-    const refuseSeconds = room.scalarMilli('cpus') + room.revocableCpusMilli > 0 ? 0 : REFUSE_SCRAPS_SECONDS;
+  for (const [opening, tasks] of placements) {
+    const claim = state.cluster.offers.claim(opening.node.agent.id, opening.role);
+    const refuseSeconds = isScraps(opening) ? REFUSE_SCRAPS_SECONDS : 0;
     const launch: Launch = { claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
     for (const task of tasks) task.launch = launch;
     state.launches.set(claim, launch);
