@@ -20,6 +20,18 @@ describe('a drain', () => {
     expect(world.views.job('web').counts.ready).toBe(5);
   });
 
+  test('that is called off halfway still leaves a CLUSTER together', async () => {
+    const world = await World.start({ agents: 2 });
+    await world.deploy({ instances: 4, constraints: [['hostname', 'CLUSTER']], ...CHECKED });
+    const drained = hosts(world)[0]!;
+    await drain(world, drained);
+    await world.run(20_000);
+    expect(new Set(hosts(world)).size).toBe(2);
+    await world.change((commands) => commands.setHostMode(drained, 'up'));
+    await world.run(120_000);
+    expect(hosts(world)).toEqual(Array(4).fill(hosts(world)[0]));
+  });
+
   test('keeps its replacement across a restart', async () => {
     const world = await World.start();
     await world.deploy(CHECKED);

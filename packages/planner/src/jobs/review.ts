@@ -5,7 +5,7 @@ import type { Job } from '../model/job.js';
 import { Lane } from '../placement/lane.js';
 import { Rules } from '../placement/rules.js';
 import type { State } from '../state.js';
-import { unseatTask } from '../tasks/bookkeeping.js';
+import { retally, unseatTask } from '../tasks/bookkeeping.js';
 import { stopTask } from '../tasks/stopping.js';
 import { reviewInstance } from './instances.js';
 import { advanceMoves } from './moves.js';
@@ -63,6 +63,7 @@ function announce({ outbox }: State, job: Job): void {
 export function rebuildJob(state: State, job: Job): void {
   for (const lane of job.lanes.values()) state.queue.remove(lane);
   job.lanes.clear();
+  for (const task of job.tasks()) if (task.isOutdated) retally(state, task);
   job.rules = new Rules(job.target);
   for (const task of job.tasks()) job.rules.recount(task, 0, task.tallies);
 

@@ -10,7 +10,7 @@ export class Node {
   /** Stands in for the agent's attributes until the master has described it. */
   host: HostRecord | undefined;
   /** By an operator's request, or for a maintenance window. */
-  isDraining = false;
+  isDraining: boolean;
   /** Tasks in memory, those in doubt included. */
   taskCount = 0;
   liveTaskCount = 0;
@@ -28,6 +28,7 @@ export class Node {
   constructor(agent: Agent, host: HostRecord | undefined) {
     this.agent = agent;
     this.host = host;
+    this.isDraining = host?.mode === 'draining';
   }
 
   get takesTasks(): boolean {

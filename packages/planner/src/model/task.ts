@@ -50,6 +50,8 @@ export class Task implements TaskLaunch {
   launch: Launch | undefined = undefined;
   isStored = false;
   hasUnwrittenStatus = false;
+  /** A drain that was called off left it behind its CLUSTER. */
+  isApart = false;
   /** The `Tally` flags that it is counted under, and the values that its job's constraints counted. */
   tallies = 0;
   constraintValues: readonly (string | undefined)[] | undefined = undefined;
@@ -93,6 +95,6 @@ export class Task implements TaskLaunch {
 
   /** A service's task that should make way for another. Batch tasks are left to finish. */
   get isOutdated(): boolean {
-    return this.seat?.instance.job.isService === true && (this.node.isDraining || this.isOfOldVersion);
+    return this.seat?.instance.job.isService === true && (this.node.isDraining || this.isApart || this.isOfOldVersion);
   }
 }

@@ -58,6 +58,15 @@ export class Rules {
     return allowance;
   }
 
+  /** Whether the job's tasks must stay together, and are somewhere else. */
+  isApart(node: Node): boolean {
+    if (!this.dependOnTasks) return false;
+    return this.#checks.some((check) => {
+      const value = check.constraint.kind === 'together' ? node.fieldValue(check.constraint.field) : undefined;
+      return value !== undefined && check.allowance(value) === 0;
+    });
+  }
+
   /** The text of the first constraint that keeps tasks off the agent. */
   objectionTo(node: Node): string | undefined {
     return this.#checks.find((check) => allowanceOn(node, check) === 0)?.constraint.text;

@@ -15,8 +15,6 @@ export function load(state: State, stored: StoredState): void {
   const jobsById = loadJobs(stored);
   for (const job of jobsById.values()) state.jobs.set(job.name, job);
   for (const record of stored.tasks) loadTask(state, record, jobsById.get(record.jobId));
-  // First, or the replacement of a task on a draining host would look like a surplus copy.
-  for (const node of state.cluster.nodes.values()) node.isDraining = node.host?.mode === 'draining';
   for (const job of jobsById.values()) {
     rebuildJob(state, job);
     job.announced = { status: job.status, version: job.record.version };

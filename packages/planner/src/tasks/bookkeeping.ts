@@ -72,6 +72,7 @@ function talliesOf(task: Task): number {
   if (task.status.stop) return tallies;
   const { instance } = task.seat;
   if (instance.job.isService && task.isReady) tallies |= Tally.serving;
+  if (!task.isOutdated && !(task.tallies & Tally.current)) task.isApart = instance.job.rules.isApart(task.node);
   if (!task.isOutdated) return tallies | Tally.staying | Tally.current;
   return instance.isSurging ? tallies : tallies | Tally.staying;
 }
