@@ -66,7 +66,11 @@ export class Agent {
     this.ip = ip;
     this.port = port;
     // A made-up hostname resolves nowhere, or to another machine.
-    this.url = { scheme: 'http', address: { hostname: ip, ip, port }, path: '/slave(1)' };
+    this.url = {
+      scheme: 'http',
+      address: { hostname: hostname === 'localhost' ? hostname : ip, ip, port },
+      path: '/slave(1)',
+    };
     this.domain = region === undefined ? undefined : faultDomain(region, zone ?? region);
     this.registeredMs = nowMs;
     this.total = config.resources.copy();
