@@ -8,7 +8,7 @@ import { Unavailable, type Counters, type EngineStatus } from './reports.js';
 import type { EngineSettings } from './settings.js';
 import { Term } from './term.js';
 
-const STANDBY_POLL_MS = 200;
+const STANDBY_POLL_MS = 100;
 const STORE_RETRY_MS = 1000;
 const RELEASE_PATIENCE_MS = 2000;
 

@@ -6,6 +6,11 @@ import type { Outbox } from './outbox.js';
 import type { Supply } from './placement/supply.js';
 import type { HostRecord } from './records.js';
 
+/** As at each agent's first offer, which must not have all parked work looked at again. */
+function differOnlyInUrl(a: Agent, b: Agent): boolean {
+  return (Object.keys(a) as (keyof Agent)[]).every((key) => key === 'url' || a[key] === b[key]);
+}
+
 /** The agents, their hosts and their offers. Changes are collected here and acted on when the planner settles. */
 export class Cluster {
   readonly agents = new AgentDirectory((before, after) => this.#noteAgent(before, after));
@@ -77,7 +82,7 @@ export class Cluster {
     node.agent = after ?? { ...agent, presence: 'gone' };
     if (after) this.nodes.set(agentId, node);
     else this.nodes.delete(agentId);
-    this.changed.add(node);
+    if (!before || !after || !differOnlyInUrl(before, after)) this.changed.add(node);
 
     const wasHere = before !== undefined && before.presence !== 'gone';
     const isHere = node.agent.presence !== 'gone';

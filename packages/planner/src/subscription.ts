@@ -5,6 +5,8 @@ import type { State } from './state.js';
 import { callOff, settleLaunch } from './tasks/launches.js';
 import { applyUpdate } from './tasks/updates.js';
 
+const TASKS_RECONCILED_PER_MS = 25;
+
 export function handleEvent(state: State, event: SchedulerEvent): void {
   if (event.type === 'update') {
     state.outbox.updates.push(event.update);
@@ -44,6 +46,8 @@ export function reconcileAll(state: State): void {
   // An ACCEPT may still be on its way, and the master would call its tasks gone.
   const tasks = [...state.tasks.values()].filter((task) => !task.launch);
   state.reconciler.startRound([...tasks, ...state.strays.values()], state.nowMs);
-  state.reconciler.askForAll();
+  // Its answers come all at once, and offers would wait behind them. A restore is held, so it has no use for offers.
+  const delayMs = state.isHeld ? 0 : Math.floor(tasks.length / TASKS_RECONCILED_PER_MS);
+  state.timers.add(state.nowMs + delayMs, () => state.reconciler.askForAll());
   state.reconciledAtMs = state.nowMs;
 }
