@@ -6,6 +6,7 @@ import { callOff, settleLaunch } from './tasks/launches.js';
 import { applyUpdate } from './tasks/updates.js';
 
 const TASKS_RECONCILED_PER_MS = 25;
+const HEAD_START_MS = 1000;
 
 export function handleEvent(state: State, event: SchedulerEvent): void {
   if (event.type === 'update') {
@@ -45,9 +46,9 @@ export function endSubscription(state: State): void {
 export function reconcileAll(state: State): void {
   // An ACCEPT may still be on its way, and the master would call its tasks gone.
   const tasks = [...state.tasks.values()].filter((task) => !task.launch);
-  state.reconciler.startRound([...tasks, ...state.strays.values()], state.nowMs);
-  // Its answers come all at once, and offers would wait behind them. A restore is held, so it has no use for offers.
-  const delayMs = state.isHeld ? 0 : Math.floor(tasks.length / TASKS_RECONCILED_PER_MS);
-  state.timers.add(state.nowMs + delayMs, () => state.reconciler.askForAll());
+  // Offers would wait behind a flood of answers, so they get a head start. A held restore has no use for them.
+  const roundMs = state.isHeld ? 0 : Math.floor(tasks.length / TASKS_RECONCILED_PER_MS);
+  state.reconciler.startRound([...tasks, ...state.strays.values()], state.nowMs + Math.min(roundMs, HEAD_START_MS));
+  state.timers.add(state.nowMs + roundMs, () => state.reconciler.askForAll());
   state.reconciledAtMs = state.nowMs;
 }
