@@ -6,6 +6,17 @@ function forAWhile({ time, chance }: World, start: () => void, end: () => void) 
   time.after(chance.oneOf([100, 2000, 8000, 45_000]), end);
 }
 
+function freeze(world: World) {
+  const { leader, time } = world;
+  if (!leader) return;
+  const thaw = () => {
+    // A frozen process can answer no offer, so that time does not count against it.
+    for (const offerId of leader.link.heldOffers.keys()) leader.link.heldOffers.set(offerId, time.nowMs);
+    leader.clock.thaw();
+  };
+  forAWhile(world, () => leader.clock.freeze(), thaw);
+}
+
 const BAD_FATES: CallFate[] = ['dropped', 'failed', 'answer-lost', 'late'];
 
 function crash({ leader, chance }: World) {
@@ -17,15 +28,7 @@ export const FAULTS: ((world: World) => void)[] = [
   crash,
   crash,
   ({ leader }) => leader?.engine.stop(),
-  (world) => {
-    const clock = world.leader?.clock;
-    if (clock)
-      forAWhile(
-        world,
-        () => clock.freeze(),
-        () => clock.thaw(),
-      );
-  },
+  freeze,
   ({ mesos, chance }) => mesos.failOver(chance.oneOf([0, 3000]), chance.oneOf([0, 5000])),
   ({ mesos }) => mesos.rescindOffers(),
   ({ leader }) => leader?.link.cut(),

@@ -48,3 +48,13 @@ test('scaling does not put off the deadline of an update that makes no progress'
   }
   expect(world.warnings).toEqual(['rollout-failed']);
 });
+
+test('an update that fails on its way back to the same task as before is rolled back once', async () => {
+  const world = await World.start();
+  const broken = { command: 'cannot-start' };
+  await world.submit(release('1', broken));
+  await world.submit(release('2', broken));
+  await world.submit(release('1', broken));
+  await world.run(60_000);
+  expect(world.views.job('web')).toMatchObject({ version: 4, status: 'rolling-back' });
+});

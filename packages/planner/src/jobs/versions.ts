@@ -27,7 +27,10 @@ export function addVersion(state: State, job: Job, change: NewVersion, reason?: 
   const isNewTask = !target.runsLike(before);
   let { rollout } = job.record;
   // A rollout that failed is tried again when its limits change, though its tasks do not.
-  if (job.isService && (isNewTask || (rollout?.state === 'failed' && change.cause !== 'scale'))) {
+  const isRetry = rollout?.state === 'failed' && change.cause !== 'scale';
+  // A rollback ends the update under way, even if both run the same task.
+  const isUndo = rollout?.state === 'rolling' && change.cause === 'rollback';
+  if (job.isService && (isNewTask || isRetry || isUndo)) {
     rollout = startRollout(state, job, change.cause === 'rollback' ? 'rollback' : 'update', reason);
   }
   if (isNewTask) for (const instance of job.instances.values()) instance.failuresInARow = instance.notBeforeMs = 0;
