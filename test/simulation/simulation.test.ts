@@ -14,6 +14,14 @@ for (let from = firstSeed; from < firstSeed + seedCount; from += SEEDS_PER_TEST)
   });
 }
 
+test.each([
+  [315, 'a CLUSTER that a drain left split'],
+  [574, 'a rollback that never ended'],
+  [722, 'an instance that was forgotten while it backed off'],
+])('seed %i no longer finds %s', async (seed) => {
+  expect((await playStory(seed)).referee.breaches).toEqual([]);
+});
+
 test('a seed replays exactly', async () => {
   const [first, second] = [await playStory(7), await playStory(7)];
   expect(first.launched.length).toBeGreaterThan(0);

@@ -33,7 +33,8 @@ export function reviewInstance(state: State, instance: Instance): void {
   setPending(instance, isWanted && hasRoom && state.nowMs >= instance.notBeforeMs);
   recount(instance, isOpen);
   if (job.isService) fileForMoves(state, instance, isWanted);
-  if (instance.tasks.length === 0 && (!isWanted || instance.failuresInARow === 0)) job.instances.delete(number);
+  const hasBackoff = instance.failuresInARow > 0 || state.nowMs < instance.notBeforeMs;
+  if (instance.tasks.length === 0 && !(isWanted && hasBackoff)) job.instances.delete(number);
   state.touch(job);
 }
 
