@@ -24,10 +24,22 @@ export const systemClock: Clock = {
   },
 };
 
-/** A clock whose timers can all be cancelled at once. A timer of infinite length never fires. */
+/** The timers that are due in the same millisecond. */
+interface Group {
+  readonly runs: ((() => void) | undefined)[];
+  pendingCount: number;
+  readonly cancel: Cancel;
+}
+
+const NOTHING_TO_CANCEL: Cancel = () => undefined;
+
+/**
+ * A clock whose timers can all be cancelled at once. A timer of infinite length never fires.
+ * Every running task has timers, so those that are due together share one of the clock's, which saves memory.
+ */
 export class Timers implements Clock {
   readonly #clock: Clock;
-  readonly #pending = new Set<Cancel>();
+  readonly #groups = new Map<number, Group>();
   #isClosed = false;
 
   constructor(clock: Clock) {
@@ -39,20 +51,38 @@ export class Timers implements Clock {
   }
 
   setTimer(delayMs: number, run: () => void): Cancel {
-    if (this.#isClosed || delayMs === Infinity) return () => undefined;
-    const cancel = this.#clock.setTimer(Math.max(0, delayMs), () => {
-      this.#pending.delete(cancel);
-      run();
-    });
-    this.#pending.add(cancel);
+    if (this.#isClosed || delayMs === Infinity) return NOTHING_TO_CANCEL;
+    const nowMs = this.wallMs();
+    const dueMs = Math.ceil(nowMs + Math.max(0, delayMs));
+    const group = this.#groups.get(dueMs) ?? this.#startGroup(dueMs, dueMs - nowMs);
+    const index = group.runs.push(run) - 1;
+    group.pendingCount++;
     return () => {
-      if (this.#pending.delete(cancel)) cancel();
+      if (!group.runs[index]) return;
+      group.runs[index] = undefined;
+      if (--group.pendingCount > 0 || this.#groups.get(dueMs) !== group) return;
+      this.#groups.delete(dueMs);
+      group.cancel();
     };
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const cancel of this.#pending) cancel();
-    this.#pending.clear();
+    for (const { cancel } of this.#groups.values()) cancel();
+    this.#groups.clear();
+  }
+
+  #startGroup(dueMs: number, delayMs: number): Group {
+    const runs: Group['runs'] = [];
+    const cancel = this.#clock.setTimer(delayMs, () => {
+      this.#groups.delete(dueMs);
+      runs.forEach((run, index) => {
+        runs[index] = undefined;
+        if (!this.#isClosed) run?.();
+      });
+    });
+    const group = { runs, pendingCount: 0, cancel };
+    this.#groups.set(dueMs, group);
+    return group;
   }
 }

@@ -45,7 +45,8 @@ export class Pool {
   static of(resources: readonly Resource[] | null | undefined): Pool {
     const pool = new Pool();
     for (const resource of resources ?? []) pool.addAmount(amountOf(resource));
-    return pool;
+    // A task keeps its pool, and an array that grew by `push` has room for seventeen.
+    return new Pool(pool.amounts.slice());
   }
 
   /** A copy, of everything or of the kinds that are wanted. */

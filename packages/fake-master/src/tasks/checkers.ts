@@ -3,95 +3,112 @@ import { v1 } from '@paceline/mesos/codec';
 import type { Cancel, Clock } from '../clock.js';
 import { healthCheckTypeOf } from '../validation/parts.js';
 import { CheckType, HealthCheckType, sent } from '../wire/messages.js';
-import type { Probe, ProbeResult, Process } from './runtime.js';
+import type { Probe, ProbeResult } from './runtime.js';
 
 const MIN_INTERVAL_MS = 10;
 
+/** The task that is checked. */
 export interface Subject {
   readonly clock: Clock;
-  readonly process: Process;
   readonly isSimulated: boolean;
+  probe(probe: Probe, done: (result: ProbeResult) => void): Cancel;
+  noteHealth(healthy: boolean, mustKill: boolean): void;
+  noteCheck(status: v1.CheckStatusInfo.$Properties): void;
 }
 
 type Timing = Pick<v1.CheckInfo.$Properties, 'delay_seconds' | 'interval_seconds' | 'timeout_seconds'>;
 
-/** Probes for as long as `onResult` returns true. */
-function repeat(
-  { clock, process, isSimulated }: Subject,
-  timing: Timing,
-  target: Omit<Probe, 'timeoutMs'>,
-  onResult: (result: ProbeResult) => boolean,
-): Cancel {
-  const probe = { ...target, timeoutMs: (timing.timeout_seconds ?? 0) * 1000 || Infinity };
-  const intervalMs = Math.max(MIN_INTERVAL_MS, (timing.interval_seconds ?? 0) * 1000);
-  const run = (): void => {
-    cancel = process.probe(probe, (result) => {
-      if (onResult(result)) cancel = clock.setTimer(intervalMs, run);
-    });
-  };
-  // Nobody wants to wait out the default 15 s for a task that is only simulated.
-  const delaySeconds = (isSimulated ? sent(timing, 'delay_seconds') : timing.delay_seconds) ?? 0;
-  let cancel = clock.setTimer(delaySeconds * 1000, run);
-  return () => cancel();
-}
+/** Probes for as long as `judge` returns true. */
+abstract class Checker<Check extends Timing> {
+  protected readonly subject: Subject;
+  protected readonly check: Check;
+  #cancel: Cancel | undefined;
 
-export class HealthChecker {
-  readonly #subject: Subject;
-  readonly #check: v1.HealthCheck.$Properties;
-  readonly #onHealth: (healthy: boolean, mustKill: boolean) => void;
-  #graceEndsMs: number;
-  #failures = 0;
-  #isHealthy = false;
-  #forced: boolean | undefined;
-  #cancel: Cancel;
-
-  constructor(
-    subject: Subject,
-    check: v1.HealthCheck.$Properties,
-    onHealth: (healthy: boolean, mustKill: boolean) => void,
-  ) {
-    this.#subject = subject;
-    this.#check = check;
-    this.#onHealth = onHealth;
-    this.#graceEndsMs = subject.clock.wallMs() + (check.grace_period_seconds ?? 0) * 1000;
-    this.#cancel = this.#start(check);
-  }
-
-  /** From now on every probe has this result. */
-  force(healthy: boolean): void {
-    const { interval_seconds, timeout_seconds } = this.#check;
-    this.#forced = healthy;
-    this.#cancel();
-    this.#cancel = this.#start({ delay_seconds: 0, interval_seconds, timeout_seconds });
+  constructor(subject: Subject, check: Check) {
+    this.subject = subject;
+    this.check = check;
+    // Nobody wants to wait out the default 15 s for a task that is only simulated.
+    const delaySeconds = subject.isSimulated
+      ? sent<Timing, 'delay_seconds'>(check, 'delay_seconds')
+      : check.delay_seconds;
+    this.probeAfter((delaySeconds ?? 0) * 1000);
   }
 
   stop(): void {
-    this.#cancel();
+    this.#cancel?.();
   }
 
-  #start(timing: Timing): Cancel {
-    const { command, http, tcp } = this.#check;
-    const type = healthCheckTypeOf(this.#check);
-    const target = type === HealthCheckType.COMMAND ? { command } : type === HealthCheckType.HTTP ? { http } : { tcp };
-    return repeat(this.#subject, timing, target, ({ passed }) =>
-      (this.#forced ?? passed) ? this.#pass() : this.#fail(),
-    );
+  protected abstract target(): Omit<Probe, 'timeoutMs'>;
+  protected abstract judge(result: ProbeResult): boolean;
+
+  protected probeAfter(delayMs: number): void {
+    this.#cancel = this.subject.clock.setTimer(delayMs, () => this.#probe());
+  }
+
+  #probe(): void {
+    const { timeout_seconds, interval_seconds } = this.check;
+    const probe = { ...this.target(), timeoutMs: (timeout_seconds ?? 0) * 1000 || Infinity };
+    this.#cancel = this.subject.probe(probe, (result) => {
+      if (this.judge(result)) this.probeAfter(Math.max(MIN_INTERVAL_MS, (interval_seconds ?? 0) * 1000));
+    });
+  }
+}
+
+export class HealthChecker extends Checker<v1.HealthCheck.$Properties> {
+  #graceEndsMs = this.subject.clock.wallMs() + (this.check.grace_period_seconds ?? 0) * 1000;
+  #failures = 0;
+  #isHealthy = false;
+  #forced: boolean | undefined;
+
+  /** From now on every probe has this result. */
+  force(healthy: boolean): void {
+    this.#forced = healthy;
+    this.stop();
+    this.probeAfter(0);
+  }
+
+  protected target(): Omit<Probe, 'timeoutMs'> {
+    const { command, http, tcp } = this.check;
+    const type = healthCheckTypeOf(this.check);
+    return type === HealthCheckType.COMMAND ? { command } : type === HealthCheckType.HTTP ? { http } : { tcp };
+  }
+
+  protected judge({ passed }: ProbeResult): boolean {
+    return (this.#forced ?? passed) ? this.#pass() : this.#fail();
   }
 
   #pass(): boolean {
     this.#graceEndsMs = -Infinity;
     this.#failures = 0;
-    if (!this.#isHealthy) this.#onHealth(true, false);
+    if (!this.#isHealthy) this.subject.noteHealth(true, false);
     this.#isHealthy = true;
-    return !this.#subject.isSimulated;
+    return !this.subject.isSimulated;
   }
 
   #fail(): boolean {
-    if (this.#subject.clock.wallMs() < this.#graceEndsMs) return true;
-    const mustKill = ++this.#failures >= (this.#check.consecutive_failures ?? 0);
+    if (this.subject.clock.wallMs() < this.#graceEndsMs) return true;
+    const mustKill = ++this.#failures >= (this.check.consecutive_failures ?? 0);
     this.#isHealthy = false;
-    this.#onHealth(false, mustKill);
+    this.subject.noteHealth(false, mustKill);
     return !mustKill;
+  }
+}
+
+/** A general check only reports its result, whenever that changes. */
+export class GeneralChecker extends Checker<v1.CheckInfo.$Properties> {
+  #lastStatusText = JSON.stringify(checkStatusOf(this.check));
+
+  protected target(): Omit<Probe, 'timeoutMs'> {
+    const { type, command, http, tcp } = this.check;
+    return type === CheckType.COMMAND ? { command: command?.command } : type === CheckType.HTTP ? { http } : { tcp };
+  }
+
+  protected judge(result: ProbeResult): boolean {
+    const status = checkStatusOf(this.check, result);
+    const text = JSON.stringify(status);
+    if (text !== this.#lastStatusText) this.subject.noteCheck(status);
+    this.#lastStatusText = text;
+    return !this.subject.isSimulated;
   }
 }
 
@@ -102,23 +119,4 @@ export function checkStatusOf(
   if (type === CheckType.COMMAND) return { type, command: { exit_code: result?.code } };
   if (type === CheckType.HTTP) return { type, http: { status_code: result?.code } };
   return { type, tcp: { succeeded: result?.passed } };
-}
-
-/** A general check only reports its result, whenever that changes. */
-export function startCheck(
-  subject: Subject,
-  check: v1.CheckInfo.$Properties,
-  onChange: (status: v1.CheckStatusInfo.$Properties) => void,
-): Cancel {
-  const { type, command, http, tcp } = check;
-  const target =
-    type === CheckType.COMMAND ? { command: command?.command } : type === CheckType.HTTP ? { http } : { tcp };
-  let last = JSON.stringify(checkStatusOf(check));
-  return repeat(subject, check, target, (result) => {
-    const status = checkStatusOf(check, result);
-    const text = JSON.stringify(status);
-    if (text !== last) onChange(status);
-    last = text;
-    return !subject.isSimulated;
-  });
 }

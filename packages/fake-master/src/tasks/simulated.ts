@@ -84,7 +84,8 @@ class SimulatedProcess implements Process {
   readonly #clock: Clock;
   readonly #behaviour: Behaviour;
   readonly #onExit: (exit: Exit) => void;
-  readonly #timers: Cancel[] = [];
+  #exitAtMs = Infinity;
+  #cancelExit: Cancel | undefined;
 
   constructor(clock: Clock, behaviour: Behaviour, durationMs: number, exit: Exit, onExit: (exit: Exit) => void) {
     this.#clock = clock;
@@ -103,12 +104,12 @@ class SimulatedProcess implements Process {
     return this.#clock.setTimer(0, () => done({ passed, code: http ? httpStatus : Number(!passed) }));
   }
 
+  /** The earliest cause ends it. */
   #exitAfter(delayMs: number, exit: Exit): void {
-    this.#timers.push(
-      this.#clock.setTimer(delayMs, () => {
-        for (const cancel of this.#timers) cancel();
-        this.#onExit(exit);
-      }),
-    );
+    const atMs = this.#clock.wallMs() + delayMs;
+    if (atMs >= this.#exitAtMs) return;
+    this.#exitAtMs = atMs;
+    this.#cancelExit?.();
+    this.#cancelExit = this.#clock.setTimer(delayMs, () => this.#onExit(exit));
   }
 }

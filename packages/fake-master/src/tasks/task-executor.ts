@@ -3,10 +3,11 @@ import type { v1 } from '@paceline/mesos/codec';
 import type { Cancel, Clock } from '../clock.js';
 import { messageOf } from '../errors.js';
 import { durationMs, Reason, Source, State, type TaskInfo } from '../wire/messages.js';
-import { checkStatusOf, HealthChecker, startCheck } from './checkers.js';
-import type { Exit, Process, Program } from './runtime.js';
+import { checkStatusOf, GeneralChecker, HealthChecker, type Subject } from './checkers.js';
+import type { Exit, Probe, ProbeResult, Process, Program } from './runtime.js';
 
 const DEFAULT_GRACE_MS = 3000;
+const NO_DETAILS: Details = {};
 const SIGNAL_NAMES: Partial<Record<NodeJS.Signals, string>> = {
   SIGTERM: 'Terminated',
   SIGKILL: 'Killed',
@@ -59,12 +60,15 @@ export function stateAfter(exit: Exit): State {
   return 'code' in exit && exit.code === 0 ? State.TASK_FINISHED : State.TASK_FAILED;
 }
 
-export class TaskExecutor implements Execution {
+export class TaskExecutor implements Execution, Subject {
+  readonly clock: Clock;
+  readonly isSimulated: boolean;
   readonly #around: Surroundings;
   readonly #ownGraceMs: number;
   readonly #cancels: Cancel[] = [];
   #process: Process | undefined;
   #health: HealthChecker | undefined;
+  #general: GeneralChecker | undefined;
   #checkStatus: v1.CheckStatusInfo.$Properties | undefined;
   #killedFor: 'request' | 'health' | 'time' | undefined;
   #sigkillAtMs = Infinity;
@@ -72,6 +76,8 @@ export class TaskExecutor implements Execution {
   #isOver = false;
 
   constructor(around: Surroundings, info: TaskInfo) {
+    this.clock = around.clock;
+    this.isSimulated = around.isSimulated;
     this.#around = around;
     this.#ownGraceMs = durationMs(info.kill_policy?.grace_period) ?? DEFAULT_GRACE_MS;
   }
@@ -99,6 +105,20 @@ export class TaskExecutor implements Execution {
     return this.#health !== undefined;
   }
 
+  probe(probe: Probe, done: (result: ProbeResult) => void): Cancel {
+    return (this.#process as Process).probe(probe, done);
+  }
+
+  noteHealth(healthy: boolean, mustKill: boolean): void {
+    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED, healthy });
+    if (mustKill) this.#stop('health', this.#ownGraceMs);
+  }
+
+  noteCheck(status: v1.CheckStatusInfo.$Properties): void {
+    this.#checkStatus = status;
+    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED });
+  }
+
   #start(info: TaskInfo, program: Program): void {
     try {
       if (program.launchError !== undefined) throw new Error(program.launchError);
@@ -107,36 +127,24 @@ export class TaskExecutor implements Execution {
       this.#end(State.TASK_FAILED, launchFailure(messageOf(error)));
       return;
     }
-    const { clock, isSimulated } = this.#around;
-    const subject = { clock, isSimulated, process: this.#process };
     const { check, health_check } = info;
     this.#checkStatus = check ? checkStatusOf(check) : undefined;
-    this.#report(State.TASK_STARTING, {});
-    this.#report(State.TASK_RUNNING, {});
+    this.#report(State.TASK_STARTING, NO_DETAILS);
+    this.#report(State.TASK_RUNNING, NO_DETAILS);
 
     const limitMs = durationMs(info.max_completion_time);
     if (limitMs !== undefined) this.#after(limitMs, () => this.#stop('time', 0));
-    if (health_check) this.#health = new HealthChecker(subject, health_check, this.#onHealth);
-    if (check) this.#cancels.push(startCheck(subject, check, this.#onCheck));
+    if (health_check) this.#health = new HealthChecker(this, health_check);
+    if (check) this.#general = new GeneralChecker(this, check);
   }
 
-  readonly #onHealth = (healthy: boolean, mustKill: boolean): void => {
-    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED, healthy });
-    if (mustKill) this.#stop('health', this.#ownGraceMs);
-  };
-
-  readonly #onCheck = (status: v1.CheckStatusInfo.$Properties): void => {
-    this.#checkStatus = status;
-    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED });
-  };
-
   #stop(cause: 'request' | 'health' | 'time', graceMs: number): void {
-    const nowMs = this.#around.clock.wallMs();
+    const nowMs = this.clock.wallMs();
     if (!this.#killedFor) {
       this.#killedFor = cause;
       this.#killedAtMs = nowMs;
       this.#stopWatching();
-      if (this.#around.reportsKilling && cause !== 'time') this.#report(State.TASK_KILLING, {});
+      if (this.#around.reportsKilling && cause !== 'time') this.#report(State.TASK_KILLING, NO_DETAILS);
       this.#process?.signal('SIGTERM');
     }
     // A repeated kill can shorten the grace period, but never extend it.
@@ -168,11 +176,12 @@ export class TaskExecutor implements Execution {
   }
 
   #after(delayMs: number, run: () => void): void {
-    this.#cancels.push(this.#around.clock.setTimer(delayMs, run));
+    this.#cancels.push(this.clock.setTimer(delayMs, run));
   }
 
   #stopWatching(): void {
     this.#health?.stop();
+    this.#general?.stop();
     for (const cancel of this.#cancels.splice(0)) cancel();
   }
 }
