@@ -6,6 +6,8 @@ import type { SchedulerTuning } from './tuning.js';
 
 /** An answer can trail the end of the stream, as TEARDOWN's does, and is worth a short wait. */
 const LAST_ANSWERS_MS = 500;
+/** Connecting is slowest when the master is busiest, so connections outlast a lull. Proxies often allow 60 s. */
+const IDLE_CONNECTION_MS = 50_000;
 
 /** What calls need to know of the stream that they belong to. */
 export interface StreamContext {
@@ -41,6 +43,7 @@ export class CallChannel {
       connect: connectOptions(context.connection),
       connections: context.tuning.callConnections,
       pipelining: 1,
+      keepAliveTimeout: IDLE_CONNECTION_MS,
       headersTimeout: context.tuning.callTimeoutMs,
       bodyTimeout: context.tuning.callTimeoutMs,
     });
