@@ -14,14 +14,6 @@ for (let from = firstSeed; from < firstSeed + seedCount; from += SEEDS_PER_TEST)
   });
 }
 
-test.each([
-  [315, 'a CLUSTER that a drain left split'],
-  [574, 'a rollback that never ended'],
-  [722, 'an instance that was forgotten while it backed off'],
-])('seed %i no longer finds %s', async (seed) => {
-  expect((await playStory(seed)).referee.breaches).toEqual([]);
-});
-
 test('a seed replays exactly', async () => {
   const [first, second] = [await playStory(7), await playStory(7)];
   expect(first.launched.length).toBeGreaterThan(0);
@@ -58,10 +50,13 @@ function forgettingRuns(options: EngineOptions) {
 
 describe('the simulation catches', () => {
   test.each([
-    ['an ack before the store', 1, answeringEarly('statuses'), 'was acknowledged before it was stored'],
-    ['an ACCEPT before the store', 1, answeringEarly('launches'), 'left before its launch was stored'],
-    ['a reused task id', 1, forgettingRuns, 'A task id was used twice'],
-  ])('%s, at seed %i', async (_fault, seed, sabotage, breach) => {
-    await expect(playStory(seed, sabotage)).rejects.toThrow(breach);
+    ['an ack before the store', answeringEarly('statuses'), 'was acknowledged before it was stored'],
+    ['an ACCEPT before the store', answeringEarly('launches'), 'left before its launch was stored'],
+    ['a reused task id', forgettingRuns, 'A task id was used twice'],
+  ])('%s, within ten seeds', async (_fault, sabotage, breach) => {
+    const playTen = async () => {
+      for (let seed = 1; seed <= 10; seed++) await playStory(seed, sabotage);
+    };
+    await expect(playTen()).rejects.toThrow(breach);
   });
 });

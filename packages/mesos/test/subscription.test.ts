@@ -230,3 +230,45 @@ describe('Dead subscription', () => {
     expect(disconnects).toMatchObject([{ code: 'timeout' }]);
   });
 });
+
+describe('more offers than one event may hold', () => {
+  const id = { value: 'id' };
+  const offers = (...values) =>
+    record({
+      type: 'OFFERS',
+      offers: { offers: values.map((value) => ({ id: { value }, framework_id: id, agent_id: id, hostname: 'host' })) },
+    });
+  const records = Buffer.concat([offers(...'abcde'), rescind('a'), offers(...'fgh'), offers(...'ij'), rescind('j')]);
+  const told = (events) =>
+    events
+      .filter(({ type }) => type !== 'subscribed')
+      .map(({ offers, hasMore, offerId }) =>
+        offers ? offers.map(({ message }) => message.id.value).join('') + (hasMore ? '+' : '') : `-${offerId}`,
+      );
+  const IN_ORDER = ['ab+', 'cd+', 'e', '-a', 'fg+', 'h', 'ij', '-j'];
+
+  it('come in parts, one a turn, and no later event overtakes them', async () => {
+    const master = await scriptedMaster();
+    const [events, turns] = [[], []];
+    const onEvent = (event) => {
+      const count = events.push(event);
+      if (event.hasMore) process.nextTick(() => turns.push(events.length - count));
+    };
+    master.onSubscribe = (request) => {
+      master.accept(request);
+      request.response.write(records);
+    };
+    subscribe(master.url, { offersPerEvent: 2 }, { onEvent });
+    await expect.poll(() => told(events)).toEqual(IN_ORDER);
+    expect(turns).toEqual([0, 0, 0]);
+  });
+
+  it('are all delivered, with what followed, though the stream ends at once', async () => {
+    const master = await scriptedMaster();
+    const { events, subscriptions } = subscribe(master.url, { offersPerEvent: 2 });
+    await subscriptions(1);
+    master.stream().end(records);
+    await subscriptions(2);
+    expect(told(events)).toEqual(IN_ORDER);
+  });
+});

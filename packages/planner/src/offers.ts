@@ -6,7 +6,8 @@ import { callOff } from './tasks/launches.js';
 const DECLINE_RETRY_MS = 1000;
 const BUSY_HOLD_FACTOR = 5;
 
-export function addOffers(state: State, offers: readonly ReceivedOffer[]): void {
+export function addOffers(state: State, offers: readonly ReceivedOffer[], hasMore: boolean): void {
+  state.supply.isFilling = hasMore;
   for (const offer of offers) state.cluster.addOffer(offer, state.nowMs);
   state.demand.noteOffer(state.nowMs);
 }

@@ -12,7 +12,7 @@ export function handleEvent(state: State, event: SchedulerEvent): void {
   if (event.type === 'update') {
     state.outbox.updates.push(event.update);
     applyUpdate(state, event.update);
-  } else if (event.type === 'offers') addOffers(state, event.offers);
+  } else if (event.type === 'offers') addOffers(state, event.offers, event.hasMore === true);
   else if (event.type === 'rescind') rescindOffer(state, event.offerId);
   else if (event.type === 'inverse-offers') for (const offer of event.offers) addInverseOffer(state, offer);
   else if (event.type === 'rescind-inverse-offer') rescindInverseOffer(state, event.offerId);

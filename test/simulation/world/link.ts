@@ -45,6 +45,15 @@ function describeCall(bytes: Uint8Array, atMs: number): SentCall {
   };
 }
 
+/** As the real client does with a whole cluster's offers. */
+function inParts(event: SchedulerEvent): SchedulerEvent[] {
+  if (event.type !== 'offers' || event.offers.length < 3) return [event];
+  return [
+    { type: 'offers', offers: event.offers.slice(0, 2), hasMore: true },
+    { type: 'offers', offers: event.offers.slice(2) },
+  ];
+}
+
 interface Attempt {
   readonly listener: SubscriptionListener;
   frameworkId: string | undefined;
@@ -134,7 +143,7 @@ export class Link implements Master {
       attempt.stream = mesos.subscribe(attempt.frameworkId, this.#world.roles, {
         onEvent: (event) => {
           referee.noteEvent(event);
-          this.#carry(attempt, event);
+          for (const part of inParts(event)) this.#carry(attempt, part);
           if (event.type === 'update' && this.#world.chance.happens(network.duplicateRate)) {
             this.#world.time.after(this.#world.chance.between(0, 3000), () => this.#carry(attempt, event));
           }

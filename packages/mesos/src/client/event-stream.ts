@@ -1,8 +1,8 @@
 import { Client, type Dispatcher } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
-import { decodeEvent } from '../wire/decode-event.js';
 import type { SchedulerEvent } from '../wire/events.js';
 import { RecordIoDecoder } from '../wire/recordio.js';
+import { EventPacer } from './event-pacer.js';
 import { MAX_ERROR_BODY_BYTES, networkFailure, refusal } from './failures.js';
 import { connectOptions, firstValue, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
 import type { SchedulerTuning } from './tuning.js';
@@ -30,6 +30,7 @@ export class EventStream {
   readonly #options: EventStreamOptions;
   readonly #client: Client;
   readonly #records = new RecordIoDecoder();
+  readonly #pacer: EventPacer;
   #phase: 'connecting' | 'sent' | 'refused' | 'subscribed' = 'connecting';
   #refused: { status: number; location: string | undefined; body: Buffer } | undefined;
   #watchdog: Watchdog;
@@ -39,6 +40,7 @@ export class EventStream {
     const { url, subscribeCall, connection, tuning } = options;
     this.url = url;
     this.#options = options;
+    this.#pacer = new EventPacer(tuning.offersPerEvent, (event) => this.#handle(event));
     this.ended = new Promise((resolve) => (this.#onEnded = resolve));
     this.#watchdog = this.#watch(tuning.subscribeTimeoutMs, 'did not answer SUBSCRIBE');
     this.#client = new Client(url.origin, { connect: connectOptions(connection), headersTimeout: 0, bodyTimeout: 0 });
@@ -81,22 +83,25 @@ export class EventStream {
         if (this.#refused.body.length >= MAX_ERROR_BODY_BYTES) this.#endOfBody();
       },
       onResponseEnd: () => this.#endOfBody(),
-      onResponseError: (_controller, error) => this.end(networkFailure(this.url, error, this.#phase !== 'connecting')),
+      onResponseError: (_controller, error) => {
+        this.#pacer.flush();
+        this.end(networkFailure(this.url, error, this.#phase !== 'connecting'));
+      },
     };
   }
 
   #read(chunk: Buffer): void {
     if (this.#phase === 'subscribed') this.#watchdog.feed();
     try {
-      this.#records.push(chunk, this.#onRecord);
+      this.#records.push(chunk, this.#pacer.push);
     } catch (error) {
+      this.#pacer.flush();
       this.#endOnProtocolError(messageOf(error));
     }
   }
 
-  readonly #onRecord = (record: Buffer): void => {
+  #handle(event: SchedulerEvent): void {
     if (!this.#onEnded) return;
-    const event = decodeEvent(record);
     if (event.type === 'subscribed') {
       if (this.#phase === 'subscribed') {
         this.#endOnProtocolError('a second SUBSCRIBED came on one stream');
@@ -114,9 +119,10 @@ export class EventStream {
       this.#phase = 'refused';
     }
     this.#options.onEvent(event);
-  };
+  }
 
   #endOfBody(): void {
+    this.#pacer.flush();
     if (!this.#refused) {
       const message = `The master at ${this.url.origin} ended the event stream.`;
       this.end(new MesosError('connection-lost', message, { mayHaveLanded: true }));

@@ -11,6 +11,8 @@ export interface SchedulerTuning {
   readonly maxBackoffMs: number;
   /** The longest wait for the answer to a call or an ack. Default 30 s. */
   readonly callTimeoutMs: number;
+  /** More offers than this come as several events, one in each turn of the event loop. Default 128. */
+  readonly offersPerEvent: number;
   /** Default 64. */
   readonly callConnections: number;
   /** Default 2. */
@@ -29,6 +31,7 @@ const DEFAULTS: SchedulerTuning = {
   minBackoffMs: 100,
   maxBackoffMs: 5000,
   callTimeoutMs: 30_000,
+  offersPerEvent: 128,
   callConnections: 64,
   ackConnections: 2,
   ackPipelining: 256,

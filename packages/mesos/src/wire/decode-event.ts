@@ -1,4 +1,4 @@
-import { decodeOffers } from './decode-offers.js';
+import { decodeOffers, encodedOffers } from './decode-offers.js';
 import { decodeUpdate } from './decode-update.js';
 import { maintenanceWindow, type SchedulerEvent } from './events.js';
 import { DELIMITED, FieldReader, tagOf, VARINT } from './field-reader.js';
@@ -14,14 +14,20 @@ const UNKNOWN: SchedulerEvent = { type: 'unknown' };
 
 /** Decodes one record of the stream. Never throws: what cannot be read is an 'unknown' event. */
 export function decodeEvent(bytes: Uint8Array): SchedulerEvent {
+  const read = readRecord(Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  return Array.isArray(read) ? { type: 'offers', offers: decodeOffers(read) } : read;
+}
+
+/** Like `decodeEvent`, but for OFFERS it gives the offers still encoded, since there may be thousands. */
+export function readRecord(bytes: Buffer): SchedulerEvent | Buffer[] {
   try {
-    return decode(Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    return decode(bytes);
   } catch {
     return UNKNOWN;
   }
 }
 
-function decode(bytes: Buffer): SchedulerEvent {
+function decode(bytes: Buffer): SchedulerEvent | Buffer[] {
   const field = new FieldReader(bytes, 0, bytes.length);
   let type, updateField, offersField;
   while (field.next()) {
@@ -33,7 +39,7 @@ function decode(bytes: Buffer): SchedulerEvent {
     const update = updateField && decodeUpdate(updateField);
     return update ? { type: 'update', update } : UNKNOWN;
   }
-  if (type === OFFERS_TYPE) return offersField ? { type: 'offers', offers: decodeOffers(offersField) } : UNKNOWN;
+  if (type === OFFERS_TYPE) return offersField ? encodedOffers(offersField) : UNKNOWN;
   return fromMessage(Event.decode(bytes)) ?? UNKNOWN;
 }
 

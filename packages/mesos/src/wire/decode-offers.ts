@@ -6,20 +6,21 @@ const OFFER = tagOf(1, DELIMITED);
 const RESOURCE = tagOf(5, DELIMITED);
 const ATTRIBUTE = tagOf(7, DELIMITED);
 
-/** Reads an `Event.Offers`, keeping each offer's own bytes. */
-export function decodeOffers(field: FieldReader): ReceivedOffer[] {
-  const offers: ReceivedOffer[] = [];
-  while (field.next()) {
-    if (field.tag !== OFFER) continue;
-    const bytes = field.contents();
-    const offer = tryOffer(bytes) ?? tryOffer(withoutUnreadableEntries(bytes));
-    if (offer) offers.push(offer);
-  }
+/** Finds the offers of an `Event.Offers`. */
+export function encodedOffers(field: FieldReader): Buffer[] {
+  const offers: Buffer[] = [];
+  while (field.next()) if (field.tag === OFFER) offers.push(field.contents());
   return offers;
 }
 
-function tryOffer(bytes: Buffer): ReceivedOffer | undefined {
+/** Keeps each offer's own bytes. Never throws. */
+export function decodeOffers(offers: readonly Buffer[]): ReceivedOffer[] {
+  return offers.flatMap((bytes) => tryOffer(() => bytes) ?? tryOffer(() => withoutUnreadableEntries(bytes)) ?? []);
+}
+
+function tryOffer(read: () => Buffer): ReceivedOffer | undefined {
   try {
+    const bytes = read();
     // A copy, because a view would keep the whole network chunk alive and take it along to a worker.
     return { message: v1.Offer.decode(bytes), bytes: new Uint8Array(bytes) };
   } catch {

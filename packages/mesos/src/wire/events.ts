@@ -38,7 +38,8 @@ export interface InverseOffer {
 
 export type SchedulerEvent =
   | { readonly type: 'subscribed'; readonly frameworkId: string; readonly heartbeatMs: number | undefined }
-  | { readonly type: 'offers'; readonly offers: readonly ReceivedOffer[] }
+  /** `hasMore`: the master sent these together with the offers of the next event. */
+  | { readonly type: 'offers'; readonly offers: readonly ReceivedOffer[]; readonly hasMore?: boolean }
   | { readonly type: 'rescind'; readonly offerId: string }
   | { readonly type: 'inverse-offers'; readonly offers: readonly InverseOffer[] }
   | { readonly type: 'rescind-inverse-offer'; readonly offerId: string }

@@ -26,6 +26,7 @@ export function place(state: State, maxTasks: number): Placements {
   const pass = new Pass(state, maxTasks);
   noteClusterChanges(state);
   supply.catchUp(state.cluster.offers);
+  if (supply.isFilling) return pass.placements;
   for (const opening of supply.fresh) {
     if (!pass.fill(opening)) return pass.placements;
     supply.fresh.delete(opening);

@@ -27,6 +27,8 @@ export class Supply {
   readonly fresh = new Set<Opening>();
   /** Openings that no waiting work could use, and that are not worth holding. */
   readonly scraps: Opening[] = [];
+  /** More offers of the same allocation are about to arrive, and placing should wait to see them all. */
+  isFilling = false;
   readonly #openingsByNode = new Map<Node, readonly Opening[]>();
   readonly #staleNodes = new Set<Node>();
   #tickets = 0;
@@ -70,6 +72,7 @@ export class Supply {
   }
 
   clear(): void {
+    this.isFilling = false;
     for (const node of this.#openingsByNode.keys()) this.invalidate(node);
   }
 

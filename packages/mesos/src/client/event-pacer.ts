@@ -1,0 +1,55 @@
+import { readRecord } from '../wire/decode-event.js';
+import { decodeOffers } from '../wire/decode-offers.js';
+import type { SchedulerEvent } from '../wire/events.js';
+
+/**
+ * Turns records into events, in order. One record can offer a whole cluster, which would block the event loop for
+ * a second, so its offers are delivered in parts, one a turn, while later records wait.
+ */
+export class EventPacer {
+  readonly #offersPerEvent: number;
+  readonly #onEvent: (event: SchedulerEvent) => void;
+  #undelivered: Buffer[] = [];
+  #laterRecords: Buffer[] = [];
+  #nextTurn: NodeJS.Immediate | undefined;
+
+  constructor(offersPerEvent: number, onEvent: (event: SchedulerEvent) => void) {
+    this.#offersPerEvent = offersPerEvent;
+    this.#onEvent = onEvent;
+  }
+
+  readonly push = (record: Buffer): void => {
+    if (this.#nextTurn) {
+      this.#laterRecords.push(record);
+      return;
+    }
+    const read = readRecord(record);
+    if (Array.isArray(read)) {
+      this.#undelivered = read;
+      this.#deliverPart();
+    } else this.#onEvent(read);
+  };
+
+  /** Delivers all that waits, now. */
+  flush(): void {
+    while (this.#nextTurn) this.#resume();
+  }
+
+  #deliverPart(): void {
+    const offers = decodeOffers(this.#undelivered.splice(0, this.#offersPerEvent));
+    const hasMore = this.#undelivered.length > 0;
+    if (hasMore) this.#nextTurn = setImmediate(() => this.#resume());
+    this.#onEvent(hasMore ? { type: 'offers', offers, hasMore } : { type: 'offers', offers });
+  }
+
+  #resume(): void {
+    clearImmediate(this.#nextTurn);
+    this.#nextTurn = undefined;
+    const isLastPart = this.#undelivered.length <= this.#offersPerEvent;
+    this.#deliverPart();
+    if (!isLastPart) return;
+    const records = this.#laterRecords;
+    this.#laterRecords = [];
+    for (const record of records) this.push(record);
+  }
+}
