@@ -16,6 +16,8 @@ export class Cluster {
   readonly agents = new AgentDirectory((before, after) => this.#noteAgent(before, after));
   readonly offers: OfferPool;
   readonly nodes = new Map<string, Node>();
+  /** Undefined until a list needs it again. */
+  sortedAgentIds: string[] | undefined = undefined;
   readonly hosts: Map<string, HostRecord>;
   readonly nodeByInverseOfferId = new Map<string, Node>();
   /** Nodes whose draining must be looked at again. */
@@ -82,6 +84,7 @@ export class Cluster {
     node.agent = after ?? { ...agent, presence: 'gone' };
     if (after) this.nodes.set(agentId, node);
     else this.nodes.delete(agentId);
+    if (!before || !after) this.sortedAgentIds = undefined;
     if (!before || !after || !differOnlyInUrl(before, after)) this.changed.add(node);
 
     const wasHere = before !== undefined && before.presence !== 'gone';

@@ -40,10 +40,12 @@ export function agentView(state: State, node: Node): AgentView {
 }
 
 export function listAgents(state: State, request: SearchRequest): Page<AgentView> {
-  const { nodes } = state.cluster;
-  const search = request.search?.toLowerCase() ?? '';
-  const found = [...nodes.values()].filter(({ agent }) => agent.hostname.toLowerCase().includes(search));
-  return pageOf(found.map(({ agent }) => agent.id).sort(), request, (id) => agentView(state, nodes.get(id) as Node));
+  const { cluster } = state;
+  const nodeOf = (id: string): Node => cluster.nodes.get(id) as Node;
+  const all = (cluster.sortedAgentIds ??= [...cluster.nodes.keys()].sort());
+  const search = request.search?.toLowerCase();
+  const ids = search ? all.filter((id) => nodeOf(id).agent.hostname.toLowerCase().includes(search)) : all;
+  return pageOf(ids, request, (id) => agentView(state, nodeOf(id)));
 }
 
 export function hostView({ cluster }: State, hostname: string): HostView {
