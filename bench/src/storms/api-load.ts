@@ -1,3 +1,4 @@
+import autocannon from 'autocannon';
 import { jobPath } from '../harness/api-client.js';
 import { BenchError } from '../errors.js';
 import type { Figures } from '../report/result.js';
@@ -15,7 +16,6 @@ const A_DAY_SECONDS = 86_400;
  * for each. The latency therefore comes from further reads that leave on time whatever became of the last.
  */
 export async function loadApi({ scope, api, watch, storm }: StormContext): Promise<Figures> {
-  const { default: autocannon } = await import('autocannon');
   const job = jobPath(storm.jobs[0]?.name ?? '');
   const paths = [job, '/v1/status', '/v1/jobs?limit=100', '/v1/agents?limit=100', `${job}/tasks?limit=100`];
   const startMs = performance.now();
