@@ -28,12 +28,12 @@ export interface ConnectionOptions {
 /** One term's subscription: it feeds the master's events and its list of agents to the planner. */
 export class Connection {
   isSubscribed = false;
+  updatesSeen = 0;
   problem = 'Subscribing to Mesos.';
   readonly #context: Context;
   readonly #options: ConnectionOptions;
   #phase: 'new' | 'open' | 'closed' = 'new';
   #hasSubscribed = false;
-  #updatesSeen = 0;
   #evictedAtMs: number[] = [];
   #sync: Promise<void> | undefined;
   #syncedAtMs = -Infinity;
@@ -90,7 +90,7 @@ export class Connection {
     observer.onMasterEvent?.(event);
     countEvent(counters, event);
     wake();
-    const isTimed = event.type === 'update' ? this.#updatesSeen++ % UPDATES_PER_TIMING === 0 : true;
+    const isTimed = event.type === 'update' ? this.updatesSeen++ % UPDATES_PER_TIMING === 0 : true;
     const startedAtMs = isTimed ? clock.monotonicMs() : 0;
     if (event.type === 'update' && planner.views.hostnameOf(event.update.agentId ?? '') === undefined) {
       counters.updatesFromUnknownAgents++;

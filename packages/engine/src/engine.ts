@@ -3,6 +3,7 @@ import { Timers } from './clock.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
 import { Lease } from './lease.js';
+import { loadPlanner } from './load.js';
 import { StoreError } from './ports.js';
 import { Unavailable, type Counters, type EngineStatus } from './reports.js';
 import type { EngineSettings } from './settings.js';
@@ -112,17 +113,17 @@ export class Engine {
 
   /** Throws whatever ended the term, unless that was `stop`. */
   async #lead(lease: Lease): Promise<void> {
-    const { store, clock, observer } = this.#context;
+    const { clock, observer } = this.#context;
     const renewals = new Timers(clock);
     this.#setIdle('loading', 'Loading the store.');
     lease.keep(renewals, () =>
       this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')),
     );
     try {
-      const stored = await store.load();
+      const planner = await loadPlanner(this.#context);
       if (this.#isStopping) return;
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
-      this.#term = new Term(this.#context, lease, stored);
+      this.#term = new Term(this.#context, lease, planner);
       observer.onLifecycle?.({ type: 'leading' });
       const cause = await this.#term.ended;
       if (!cause) return;

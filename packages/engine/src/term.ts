@@ -1,5 +1,5 @@
 import { Acker } from '@paceline/acker';
-import { Planner, type Step, type StoredState } from '@paceline/planner';
+import type { Planner, Step } from '@paceline/planner';
 import { Builds } from './builds.js';
 import { CallQueue } from './call-queue.js';
 import { Timers } from './clock.js';
@@ -10,11 +10,8 @@ import type { Lease } from './lease.js';
 import { missingFrameworkId } from './master-errors.js';
 import { StoreError } from './ports.js';
 import { Unavailable } from './reports.js';
+import { roomInWindow } from './window.js';
 
-/** Launches stop while this many tasks and updates are between the planner and the master. */
-const WINDOW = 8192;
-/** Keeps one turn of the event loop short, and lets the builder start early. */
-const TASKS_PER_TURN = 1024;
 /** The bound on updates that wait behind a commit. Beyond it the term ends, and agents resend them. */
 const MAX_GATHERED_UPDATES = 2_000_000;
 const DRAIN_MS = 3000;
@@ -43,14 +40,14 @@ export class Term {
   #storing = 0;
   #alarm: { readonly atMs: number; readonly cancel: () => void } | undefined;
 
-  constructor(context: Context, lease: Lease, stored: StoredState) {
-    const { clock, settings } = context;
+  constructor(context: Context, lease: Lease, planner: Planner) {
+    const { clock } = context;
     this.#context = context;
     this.#lease = lease;
     this.#nowMs = Math.floor(clock.wallMs());
     this.#epochMs = this.#nowMs - clock.monotonicMs();
     this.ended = new Promise((resolve) => (this.#resolveEnded = resolve));
-    const planner = (this.planner = new Planner(stored, settings, this.#nowMs));
+    this.planner = planner;
     const timers = (this.#timers = new Timers(clock));
     const wake = (): number => this.wake();
     const end = (cause: Error): void => this.end(cause);
@@ -151,11 +148,12 @@ export class Term {
 
   /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
   #roomForTasks(): number {
-    const underWay = this.#builds.taskCount + this.planner.gatheredTasks + this.#storing + this.#calls.taskCount;
-    const room = WINDOW - underWay - this.planner.gatheredUpdates - this.#acker.backlog;
-    this.#isWindowFull = room < TASKS_PER_TURN;
+    const tasks = this.#builds.taskCount + this.planner.gatheredTasks + this.#calls.taskCount;
+    const updates = this.planner.gatheredUpdates + this.#acker.backlog;
+    const room = roomInWindow(tasks + updates + this.#storing, this.#connection.updatesSeen);
+    this.#isWindowFull = room === 0;
     const mayLaunch = this.#phase === 'running' && this.#committer.failure === undefined && this.#builds.hasRoom;
-    return mayLaunch && !this.#isWindowFull ? TASKS_PER_TURN : 0;
+    return mayLaunch ? room : 0;
   }
 
   #isIdle(): boolean {
@@ -177,7 +175,7 @@ export class Term {
     const { counters, observer } = this.#context;
     this.#storing = 0;
     if (writes.length + calls.length + updates.length + notices.length === 0) return;
-    if (writes.length + calls.length > 0) this.wake();
+    if (writes.length + calls.length > 0 || this.#isWindowFull) this.wake();
     this.#calls.add(calls);
     for (const update of updates) {
       const outcome = this.#acker.acknowledge(update);

@@ -13,6 +13,7 @@ import { readListedTasks } from './recovery/restore.js';
 import type { PlannerSettings } from './settings.js';
 import { settle } from './settle.js';
 import { State } from './state.js';
+import type { Steps } from './steps.js';
 import { endSubscription, handleEvent } from './subscription.js';
 import { finishBuild, startLaunches, type Build } from './tasks/launches.js';
 import { applyUpdate } from './tasks/updates.js';
@@ -24,12 +25,17 @@ export class Planner {
   readonly commands: Commands;
   readonly #state: State;
 
-  constructor(stored: StoredState, settings: PlannerSettings, nowMs: number) {
-    const state = (this.#state = new State(stored, settings, nowMs));
+  static *load(stored: StoredState, settings: PlannerSettings, nowMs: number): Steps<Planner> {
+    const state = new State(stored, settings, nowMs);
+    yield* load(state, stored);
+    return new Planner(state);
+  }
+
+  private constructor(state: State) {
+    this.#state = state;
     this.views = viewsOf(state);
     this.commands = commandsOf(state);
-    load(state, stored);
-    this.configure(settings);
+    this.configure(state.settings);
     startHousekeeping(state);
     settle(state);
   }

@@ -258,3 +258,31 @@ describe('with several schedulers', () => {
     expect(runs).toEqual(runs.toSorted((a, b) => a - b));
   });
 });
+
+test('a store that takes longer to load than the lease lasts is loaded once, with the lease renewed meanwhile', async () => {
+  const TURN_MS = 400;
+  let isSlow = false;
+  const world = await World.start({
+    agents: [{ resources: 'cpus:5000;mem:500000' }],
+    leaseMs: 1000,
+    sabotage: (options) => ({
+      ...options,
+      clock: {
+        wallMs: () => options.clock.wallMs(),
+        monotonicMs: () => options.clock.monotonicMs(),
+        setTimer: (delayMs, run) => options.clock.setTimer(delayMs, run),
+        defer: (run) => void options.clock.setTimer(isSlow ? TURN_MS : 0, run),
+      },
+    }),
+  });
+  await world.deploy({ instances: 4000 });
+  world.leader!.clock.die();
+  isSlow = true;
+  const next = world.startScheduler();
+  await world.until(() => next.engine.status.role === 'loading');
+  const loadingFromMs = world.time.nowMs;
+  await world.until(() => next.engine.status.role !== 'loading');
+  expect(world.time.nowMs - loadingFromMs).toBeGreaterThan(1000);
+  expect(next.engine.status.role).toBe('leader');
+  expect(world.views.job('web').counts.running).toBe(4000);
+});

@@ -5,6 +5,7 @@ import type { Job } from '../model/job.js';
 import { Lane } from '../placement/lane.js';
 import { Rules } from '../placement/rules.js';
 import type { State } from '../state.js';
+import { runToEnd, type Steps } from '../steps.js';
 import { retally, unseatTask } from '../tasks/bookkeeping.js';
 import { stopTask } from '../tasks/stopping.js';
 import { reviewInstance } from './instances.js';
@@ -61,16 +62,27 @@ function announce({ outbox }: State, job: Job): void {
 
 /** Derives a job's pending instances and counts afresh, after its spec, goal or execution changed. */
 export function rebuildJob(state: State, job: Job): void {
+  runToEnd(rebuildJobInSteps(state, job));
+}
+
+export function* rebuildJobInSteps(state: State, job: Job): Steps {
   for (const lane of job.lanes.values()) state.queue.remove(lane);
   job.lanes.clear();
-  for (const task of job.tasks()) if (task.isOutdated) retally(state, task);
+  for (const task of job.tasks()) {
+    if (task.isOutdated) retally(state, task);
+    yield;
+  }
   job.rules = new Rules(job.target);
-  for (const task of job.tasks()) job.rules.recount(task, 0, task.tallies);
+  for (const task of job.tasks()) {
+    job.rules.recount(task, 0, task.tallies);
+    yield;
+  }
 
   const pending = countOutcomes(job);
   for (const instance of job.instances.values()) {
     pending.delete(instance.number);
     instance.isPending = false;
+    yield;
   }
   if (job.record.goal === 'run') {
     for (const number of job.target.overridden) {
@@ -79,7 +91,12 @@ export function rebuildJob(state: State, job: Job): void {
     if (pending.lowest !== undefined) addLane(job, pending.lowest, pending);
   }
   job.haveEndpointsChanged = job.isService;
-  reviewAllInstances(state, job);
+  for (const instance of job.instances.values()) {
+    reviewInstance(state, instance);
+    yield;
+  }
+  state.touch(job);
+  yield;
 }
 
 export function reviewAllInstances(state: State, job: Job): void {

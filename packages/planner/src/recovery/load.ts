@@ -1,22 +1,26 @@
-import { rebuildJob } from '../jobs/review.js';
+import { rebuildJobInSteps } from '../jobs/review.js';
 import { Job } from '../model/job.js';
 import { Progress } from '../model/progress.js';
 import { Task, type Seat } from '../model/task.js';
 import { Version } from '../model/version.js';
 import type { StoredState, TaskRecord } from '../records.js';
 import type { State } from '../state.js';
+import type { Steps } from '../steps.js';
 import { admitTask, markStored } from '../tasks/bookkeeping.js';
 import { scheduleKill, stopTask } from '../tasks/stopping.js';
 import { watchTimeLimit } from '../tasks/updates.js';
 import { watchDoubt } from './replacing.js';
 
 /** Builds a term's memory from the store. Everything that is not stored is derived here. */
-export function load(state: State, stored: StoredState): void {
-  const jobsById = loadJobs(stored);
+export function* load(state: State, stored: StoredState): Steps {
+  const jobsById = yield* loadJobs(stored);
   for (const job of jobsById.values()) state.jobs.set(job.name, job);
-  for (const record of stored.tasks) loadTask(state, record, jobsById.get(record.jobId));
+  for (const record of stored.tasks) {
+    loadTask(state, record, jobsById.get(record.jobId));
+    yield;
+  }
   for (const job of jobsById.values()) {
-    rebuildJob(state, job);
+    yield* rebuildJobInSteps(state, job);
     job.announced = { status: job.status, version: job.record.version };
   }
   const finished = [...jobsById.values()].filter(({ record }) => record.finishedAtMs !== undefined);
@@ -34,7 +38,7 @@ function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): 
   return groups;
 }
 
-function loadJobs(stored: StoredState): Map<number, Job> {
+function* loadJobs(stored: StoredState): Steps<Map<number, Job>> {
   const versions = byJobId(stored.versions.toSorted((a, b) => a.version - b.version));
   const pages = byJobId(stored.progress);
   const jobs = new Map<number, Job>();
@@ -42,6 +46,7 @@ function loadJobs(stored: StoredState): Map<number, Job> {
     const job = new Job(record, versions.get(record.id)?.map((version) => new Version(version)) ?? []);
     job.progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
     jobs.set(record.id, job);
+    yield;
   }
   return jobs;
 }
