@@ -25,12 +25,14 @@ function hasUntriedWork({ supply, queue }: State): boolean {
 
 /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
 export function extraHoldMs(state: State): number {
+  if (state.supply.isFilling) return Infinity;
   return hasUntriedWork(state) ? (BUSY_HOLD_FACTOR - 1) * state.settings.offerHoldMs : 0;
 }
 
 export function declineExpiredOffers(state: State): void {
   const { nowMs } = state;
   const { offers } = state.cluster;
+  if (state.supply.isFilling) return;
   const decline = (unused: readonly HeldOffer[], refuseMs: number): void => {
     const offerIds = unused.map(({ id }) => id);
     if (offerIds.length === 0) return;

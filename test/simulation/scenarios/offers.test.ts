@@ -176,3 +176,13 @@ describe('agents', () => {
     expect(world.launched).toEqual([]);
   });
 });
+
+test('offers that arrive in parts are neither placed on nor declined until the last part', async () => {
+  const world = await World.start({ agents: 6, settings: { offerHoldMs: 0 } });
+  await world.run(5000);
+  const declines = world.sent('DECLINE').length;
+  await world.submit({ instances: 6, placement: 'spread' });
+  await world.until(() => world.launched.length === 6);
+  expect(new Set(world.launched.map(({ agentId }) => agentId)).size).toBe(6);
+  expect(world.sent('DECLINE')).toHaveLength(declines);
+});

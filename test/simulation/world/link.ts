@@ -143,7 +143,10 @@ export class Link implements Master {
       attempt.stream = mesos.subscribe(attempt.frameworkId, this.#world.roles, {
         onEvent: (event) => {
           referee.noteEvent(event);
-          for (const part of inParts(event)) this.#carry(attempt, part);
+          inParts(event).forEach((part, index) => {
+            this.#lastEventAtMs += index;
+            this.#carry(attempt, part);
+          });
           if (event.type === 'update' && this.#world.chance.happens(network.duplicateRate)) {
             this.#world.time.after(this.#world.chance.between(0, 3000), () => this.#carry(attempt, event));
           }

@@ -2,6 +2,9 @@ import { readRecord } from '../wire/decode-event.js';
 import { decodeOffers } from '../wire/decode-offers.js';
 import type { SchedulerEvent } from '../wire/events.js';
 
+/** Beyond this, catching up matters more than short turns. */
+const MAX_WAITING_RECORDS = 100_000;
+
 /**
  * Turns records into events, in order. One record can offer a whole cluster, which would block the event loop for
  * a second, so its offers are delivered in parts, one a turn, while later records wait.
@@ -20,7 +23,7 @@ export class EventPacer {
 
   readonly push = (record: Buffer): void => {
     if (this.#nextTurn) {
-      this.#laterRecords.push(record);
+      if (this.#laterRecords.push(record) >= MAX_WAITING_RECORDS) this.flush();
       return;
     }
     const read = readRecord(record);

@@ -37,10 +37,6 @@ export class Supply {
     return this.plain.size + this.withGpus.size;
   }
 
-  get hasNews(): boolean {
-    return this.fresh.size > 0 || this.#staleNodes.size > 0;
-  }
-
   /** The agent's offers, or its fitness for tasks, changed. */
   invalidate(node: Node): void {
     this.#staleNodes.add(node);
