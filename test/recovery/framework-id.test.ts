@@ -18,7 +18,7 @@ import {
   usePostgres,
 } from './support.js';
 
-const failure = (message) => ({ code: 1, stderr: expect.stringMatching(message) });
+const failure = (message, code = 1) => ({ code, stderr: expect.stringMatching(message) });
 
 async function tearDown(master, frameworkId) {
   const response = await fetch(`${master.url}/api/v1`, {
@@ -44,7 +44,9 @@ for (const { name, isSkipped, newStore } of [sqlite, usePostgres()]) {
 
       await first.stop();
       await tearDown(master, frameworkId);
-      expect(await serveToTheEnd(master, store)).toMatchObject(failure(/has been removed.*paceline framework reset/));
+      expect(await serveToTheEnd(master, store)).toMatchObject(
+        failure(/has been removed.*paceline framework reset/, 6),
+      );
       expect(await paceline(...reset)).toMatchObject(failure(/4 tasks.*--yes/));
       expect(await succeed('framework', 'show', ...flagsOf(store))).toContain(frameworkId);
       await succeed(...reset, '--yes');
@@ -66,7 +68,7 @@ it('framework id: tasks without a stored id stop the scheduler before it subscri
   await first.stop();
   new Sqlite(join(store.dataDir, 'paceline.db')).exec(`DELETE FROM records WHERE kind = 'scheduler'`).close();
 
-  expect(await serveToTheEnd(master, store)).toMatchObject(failure(/no framework id.*paceline framework set-id/));
+  expect(await serveToTheEnd(master, store)).toMatchObject(failure(/no framework id.*paceline framework set-id/, 6));
   expect(master.ledger.read().calls.SUBSCRIBE).toBe(1);
   await succeed('framework', 'set-id', frameworkId, ...flagsOf(store));
   const second = await serve(master, store);
@@ -96,6 +98,6 @@ it('stops, and does not fight, when a copy of its data directory subscribes', as
   await run(master, original, service(3));
   cpSync(store.dataDir, copy.dataDir, { recursive: true });
   await serve(master, copy);
-  expect(await original.ended).toMatchObject(failure(/Another scheduler subscribed/));
+  expect(await original.ended).toMatchObject(failure(/Another scheduler subscribed/, 6));
   expect(master.ledger.read()).toMatchObject({ launches: 3, calls: { SUBSCRIBE: 2, KILL: 0 } });
 });

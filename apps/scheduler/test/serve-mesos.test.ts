@@ -101,7 +101,7 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
   });
 
   master.stream.write(record({ type: 'ERROR', error: { message: 'Framework has been removed' } }));
-  expect(await scheduler.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('paceline framework reset') });
+  expect(await scheduler.ended).toMatchObject({ code: 6, stderr: expect.stringContaining('paceline framework reset') });
 });
 
 it('goes on when its log cannot be written', async () => {

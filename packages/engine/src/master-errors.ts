@@ -12,7 +12,7 @@ export function fatalErrorFor(message: string, frameworkId: string | undefined):
   }
   if (/Framework has been removed|Framework removed|Completed framework/i.test(message)) {
     const cause = `Framework ${frameworkId ?? ''} was torn down or outlived its failover timeout, and its tasks are gone.`;
-    const remedy = 'Run `paceline framework reset` to keep the jobs and subscribe under a new id.';
+    const remedy = 'Run `paceline framework reset --yes` to keep the jobs and subscribe under a new id.';
     return new FatalError('framework-removed', `${said} ${cause} ${remedy}`);
   }
   const remedy = "Check the framework's user, principal and roles against the master's credentials and ACLs.";
@@ -21,6 +21,7 @@ export function fatalErrorFor(message: string, frameworkId: string | undefined):
 
 export function missingFrameworkId(taskCount: number): FatalError {
   const cause = `The store holds ${taskCount} tasks but no framework id, and a new id would orphan them.`;
-  const remedy = 'Give the id with `paceline framework set-id ID`, or run `paceline framework reset` if they are gone.';
+  const remedy =
+    'Give the id with `paceline framework set-id ID`, or run `paceline framework reset --yes` if they are gone.';
   return new FatalError('framework-id-missing', `${cause} ${remedy}`);
 }

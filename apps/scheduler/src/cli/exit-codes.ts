@@ -5,6 +5,8 @@ export const EXIT = {
   unreachable: 3,
   jobFailed: 4,
   timedOut: 5,
+  /** A service manager must not restart it: that would evict a rival, or be refused again. */
+  needsOperator: 6,
 } as const;
 
 export const EXIT_CODES_HELP = `Exit codes:
@@ -13,4 +15,5 @@ export const EXIT_CODES_HELP = `Exit codes:
   2  wrong use of a command or flag
   3  the scheduler could not be reached, or is not leading
   4  with --wait: the job, its rollout or the fleet did not end as asked
-  5  with --wait: --timeout passed first`;
+  5  with --wait: --timeout passed first
+  6  serve: Mesos refused the framework, or another scheduler took it; do not restart it unseen`;

@@ -1,3 +1,4 @@
+import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
 import { printError } from '../cli/output.js';
 import { messageOf } from '../errors.js';
@@ -36,7 +37,8 @@ export async function runUntilSignalled(start: () => Promise<Scheduler>, onHangU
     log.info('stopped');
   } catch (error) {
     log.fatal({ cause: messageOf(error) }, 'stopped by an error');
-    throw error;
+    const { FatalError } = await import('@paceline/engine');
+    throw error instanceof FatalError ? new CommandError(error.code, error.message, EXIT.needsOperator) : error;
   }
 }
 
