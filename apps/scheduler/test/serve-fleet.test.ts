@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_ENGINE_SETTINGS, Engine, systemClock } from '@paceline/engine';
 import { openStore } from '@paceline/store';
@@ -110,6 +110,19 @@ describe("the scheduler's fleet", () => {
     await untilFleet(scheduler, 'STOPPED');
     await scheduler.send('PATCH', '/v1/fleet', { status: 'START_REQUESTED' });
     await expect.poll(story).toEqual(['up', 'down', 'stop', 'start', 'up']);
+  });
+
+  it('counts it as a failed handler when a task outlasts the time limit, and stops once it has gone', async () => {
+    const args = ['--fleet-handler-timeout', '100ms', '--fleet-loop-time', '100ms'];
+    const { scheduler } = await startCluster({ masterArgs: ['--execute'], args });
+    const gate = join(temporaryDir(), 'gate');
+    const command = `trap '' TERM; touch ${gate}; while test -e ${gate}; do sleep 0.05; done`;
+    await scheduler.submit(service('web', { command }));
+    await expect.poll(() => existsSync(gate)).toBe(true);
+    await scheduler.send('PATCH', '/v1/fleet', { status: 'STOP_REQUESTED' });
+    await expect.poll(async () => (await scheduler.metrics()).paceline_fleet_handler_failures_total).toBeGreaterThan(0);
+    rmSync(gate);
+    await untilFleet(scheduler, 'STOPPED');
   });
 
   it('ends a running handler on SIGTERM', async () => {

@@ -1,6 +1,6 @@
 // The fleet manager, run by whichever scheduler leads. The planner stops and starts the tasks itself.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CommittedStep, Engine, Lifecycle, Observer } from '@paceline/engine';
+import { Unavailable, type CommittedStep, type Engine, type Lifecycle, type Observer } from '@paceline/engine';
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetEvent, FleetHandler, FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
@@ -81,15 +81,25 @@ export class Fleet implements Observer {
           });
     const handler: FleetHandler = async (transition, signal, context) => {
       // The command may power the agents down, so the tasks get their grace periods first.
-      while (transition === 'stop' && (await this.#engine.read((views) => views.fleet().liveTasks)) > 0) {
-        await sleep(TASKS_GONE_POLL_MS, undefined, { signal });
-      }
+      if (transition === 'stop') await this.#untilTasksAreGone(settings.fleetHandlerTimeout, signal);
       await runCommand?.(transition, signal, context);
     };
     return { handler, statusFilePath: settings.fleetStatusFile, loopTimeMs: settings.fleetLoopTime };
   }
 
+  async #untilTasksAreGone(timeoutMs: number, signal: AbortSignal): Promise<void> {
+    const deadlineMs = performance.now() + timeoutMs;
+    while ((await this.#engine.read((views) => views.overview().liveTasks)) > 0) {
+      if (performance.now() > deadlineMs) {
+        throw new Error('Tasks still run after --fleet-handler-timeout. `paceline jobs` shows whose they are.');
+      }
+      await sleep(TASKS_GONE_POLL_MS, undefined, { signal });
+    }
+  }
+
   #onEvent(event: FleetEvent): void {
+    // The end of a term, or a failure of the store, has a line of its own.
+    if (event.type === 'read-failed' && event.error instanceof Unavailable) return;
     if (event.type === 'handler-failed') this.#failedHandlers++;
     // The engine reports every change of status, whoever made it.
     if (event.type !== 'changed') logFleetEvent(this.#log, event);
