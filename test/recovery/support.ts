@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startFakeMaster } from '@paceline/fake-master';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { skipPostgres, startPostgres, type Postgres } from '../support/postgres.js';
+import { expect, onTestFinished } from 'vitest';
+import { usePostgresServer } from '../support/postgres.js';
 import { startProgram, startScheduler, temporaryDir, until } from '../support/scheduler.js';
 
 export const paceline = (...args: string[]) => startProgram(args).ended;
@@ -101,16 +101,10 @@ export const sqlite = {
 };
 
 export function usePostgres() {
-  let server: Postgres | undefined;
-  beforeAll(async () => {
-    if (!skipPostgres) server = await startPostgres();
-  });
-  afterAll(() => server?.close());
+  const postgres = usePostgresServer();
   return {
-    name: 'PostgreSQL',
-    isSkipped: skipPostgres,
-    server: () => server!,
-    newStore: async () => ({ store: await server!.createDatabase() }),
+    ...postgres,
+    newStore: async () => ({ store: await postgres.server().createDatabase() }),
   };
 }
 

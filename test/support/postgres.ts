@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { afterAll, beforeAll } from 'vitest';
 import { freePort } from './network.js';
 
 export interface Postgres {
@@ -126,4 +127,14 @@ export async function runSql(url: string, sql: string) {
 /** Each of the server's processes leads its own group, so no one signal reaches them all. */
 function childrenOf(pid: number) {
   return (readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number);
+}
+
+/** One server for all the tests of the calling file. */
+export function usePostgresServer() {
+  let server: Postgres | undefined;
+  beforeAll(async () => {
+    if (!skipPostgres) server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+  return { name: 'PostgreSQL', isSkipped: skipPostgres, server: () => server! };
 }

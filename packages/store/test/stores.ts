@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { skipPostgres, startPostgres, type Postgres } from '../../../test/support/postgres.js';
+import { usePostgresServer } from '../../../test/support/postgres.js';
 import { temporaryDir } from '../../../test/support/temporary.js';
 import { openStore } from '../src/index.js';
 
@@ -35,17 +35,11 @@ export function useSqlite() {
 }
 
 export function usePostgres() {
-  let server: Postgres | undefined;
-  beforeAll(async () => {
-    if (!skipPostgres) server = await startPostgres();
-  });
-  afterAll(() => server?.close());
+  const postgres = usePostgresServer();
   return {
-    name: 'PostgreSQL',
-    isSkipped: skipPostgres,
-    server: () => server!,
+    ...postgres,
     /** The lease is long, so that it cannot lapse on a busy machine. */
-    newLocation: async () => ({ postgresUrl: await server!.createDatabase(), leaseMs: 60_000 }),
+    newLocation: async () => ({ postgresUrl: await postgres.server().createDatabase(), leaseMs: 60_000 }),
   };
 }
 

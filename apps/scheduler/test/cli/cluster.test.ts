@@ -109,6 +109,7 @@ it('leads an operator from a restored store to a running one', async () => {
   await cli.ok('recovery', 'subscribe');
   await restored.until(async () => (await restored.get('/v1/status')).subscribed);
   expect(await cli.ok('recovery', 'status')).toMatch(/Confirming would:\n.*\n +web +2 +0[^]*recovery confirm/);
-  await cli.ok('recovery', 'confirm');
+  // It is refused in the first second of a subscription.
+  await expect.poll(() => cli.run('recovery', 'confirm')).toMatchObject({ code: 0 });
   await restored.untilJob('web', (job) => job.counts.ready === 2);
 });
