@@ -76,7 +76,7 @@ export class Connection {
     if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS)
       await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
     if (planner.scheduler.restore) {
-      const listed = await operator.getTasks().catch((error: unknown) => reportTrouble(this.#context, 'agents', error));
+      const listed = await operator.getTasks().catch((error: unknown) => reportTrouble(this.#context, 'tasks', error));
       wake();
       if (listed) planner.noteListedTasks(listed);
     }

@@ -31,7 +31,7 @@ export class Engine {
   get status(): EngineStatus {
     const term = this.#term;
     return term
-      ? { role: 'leader', leaderUrl: undefined, subscribed: term.isSubscribed, problem: term.problem }
+      ? { role: 'leader', leaderUrl: this.#context.ownUrl, subscribed: term.isSubscribed, problem: term.problem }
       : this.#idle;
   }
 

@@ -29,7 +29,7 @@ export type Lifecycle =
   /** Something failed and will be tried again. */
   | {
       readonly type: 'trouble';
-      readonly with: 'subscribe' | 'agents' | 'store' | 'builder' | 'call';
+      readonly with: 'subscribe' | 'agents' | 'tasks' | 'store' | 'builder' | 'call';
       readonly cause: string;
     };
 

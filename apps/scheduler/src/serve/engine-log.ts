@@ -14,6 +14,9 @@ const MAX_MESSAGE_LENGTH = 1000;
 const TROUBLE_MESSAGES: Record<Trouble['with'], string> = {
   subscribe: 'cannot subscribe to Mesos; trying again. Check --master, and that a master runs there',
   agents: 'cannot read the list of agents; the last one stands',
+  tasks:
+    "cannot list the master's tasks, so successes since the backup would run again and adopted tasks have no ports. " +
+    'Allow GET_TASKS and restart the scheduler before you confirm',
   store: 'the store failed; nothing is launched or acknowledged until it works again',
   builder: 'a batch of tasks was not built; they will be placed again',
   call: 'a call to Mesos failed',
@@ -94,7 +97,7 @@ export class EngineLog implements Observer {
     const budget =
       this.#troubles.get(part) ?? this.#budget(`${part} failures`, 'warn', TROUBLE_LINES, TROUBLE_WINDOW_MS);
     this.#troubles.set(part, budget);
-    const level = part === 'subscribe' || part === 'store' ? 'error' : 'warn';
+    const level = ['subscribe', 'store', 'tasks'].includes(part) ? 'error' : 'warn';
     if (budget.admits()) this.#log[level]({ cause }, TROUBLE_MESSAGES[part]);
   }
 
