@@ -14,10 +14,6 @@ interface Problem {
 
 /** Statuses that may pass by themselves: a rate limit, a change of leader, a proxy with nothing behind it. */
 const PASSING_STATUSES = new Set([429, 502, 503, 504]);
-const HINTS = new Map([
-  ['job-not-found', 'List the jobs with "paceline jobs".'],
-  ['host-not-found', 'List the hosts with "paceline agents".'],
-]);
 const TOKEN_HINT = 'Set PACELINE_TOKEN, or name a file that holds the token with --token-file.';
 
 export function unreachable(url: URL, cause: unknown): CommandError {
@@ -50,8 +46,6 @@ export async function refusal(url: URL, response: IncomingMessage): Promise<Comm
 
   const lines = [problem.detail ?? problem.title ?? problem.code];
   lines.push(...(problem.problems ?? []).map(({ message }) => `  ${message}`));
-  const hint = statusCode === 401 ? TOKEN_HINT : HINTS.get(problem.code);
-  // The scheduler's own words may already name a command.
-  if (hint !== undefined && !lines[0]?.includes('paceline ')) lines.push(hint);
+  if (statusCode === 401) lines.push(TOKEN_HINT);
   return new CommandError(problem.code, lines.join('\n'), exitCode);
 }

@@ -33,24 +33,7 @@ export async function startBuilder(workers: number, onIdleFailure: (error: unkno
   await pool.run(EMPTY_BATCH);
   return {
     concurrency: workers * BATCHES_PER_WORKER,
-    build(batch) {
-      const { packed, buffer } = packOffers(batch);
-      return pool.run(packed, { transferList: [buffer] });
-    },
+    build: (batch) => pool.run(batch),
     close: () => pool.destroy(),
   };
-}
-
-/** An offer is a view into a chunk of the stream, all of which a clone would copy. One tight buffer is moved instead. */
-function packOffers(batch: BuildBatch): { packed: BuildBatch; buffer: ArrayBuffer } {
-  let totalBytes = 0;
-  for (const { offers } of batch.launches) for (const offer of offers) totalBytes += offer.length;
-  const bytes = new Uint8Array(totalBytes);
-  let end = 0;
-  const pack = (offer: Uint8Array): Uint8Array => {
-    bytes.set(offer, end);
-    return bytes.subarray(end, (end += offer.length));
-  };
-  const launches = batch.launches.map((launch) => ({ ...launch, offers: launch.offers.map(pack) }));
-  return { packed: { ...batch, launches }, buffer: bytes.buffer };
 }
