@@ -2,9 +2,11 @@ import type { FleetRequest, FleetStatus } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { FleetView, HostView, JobView, Plan, RecoveryView } from './views.js';
 
+export type Action = Plan['action'] | 'resume';
+
 /** What users can ask for. A command that throws a `Refusal` has changed nothing. */
 export interface Commands {
-  submit(spec: JobSpec, request: SubmitRequest): { readonly action: Plan['action'] | 'resume'; readonly job: JobView };
+  submit(spec: JobSpec, request: SubmitRequest): { readonly action: Action; readonly job: JobView };
   scale(name: string, instances: number, request: JobRequest): JobView;
   /** Kills the job's tasks and keeps the job. */
   stop(name: string, request: JobRequest): JobView;
@@ -31,7 +33,7 @@ export interface JobRequest {
   readonly actor: string;
   /** Refuse unless the job has this etag. `*` asks only that it exists. */
   readonly ifMatch?: string | undefined;
-  /** A request whose key the job has seen lately changes nothing. */
+  /** A request that the job has seen lately with this key changes nothing. */
   readonly idempotencyKey?: string | undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Commands, JobRequest } from './commands.js';
 import { setHostMode } from './draining.js';
 import { changeGates, setFleetStatus } from './fleet.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from './jobs/changes.js';
-import { checkEtag, checkNotDeleting, isRepeat, jobNamed, rememberRequest } from './jobs/requests.js';
+import { checkEtag, checkNotDeleting, digestOf, isRepeat, jobNamed, rememberRequest } from './jobs/requests.js';
 import type { Job } from './model/job.js';
 import { confirmRecovery, subscribeRestored } from './recovery/confirm.js';
 import { agentView, hostView, listAgents } from './reports/agents.js';
@@ -18,13 +18,19 @@ import type { State } from './state.js';
 import type { JobView, RecoveryView, Views } from './views.js';
 
 export function commandsOf(state: State): Commands {
-  const changeJob = (name: string, request: JobRequest, change: (job: Job) => void, isDelete = false): JobView => {
+  const changeJob = (
+    name: string,
+    request: JobRequest,
+    asked: readonly unknown[],
+    change: (job: Job) => void,
+  ): JobView => {
     const job = jobNamed(state, name);
-    if (!isRepeat(job, request)) {
+    const digest = digestOf(request, asked);
+    if (!isRepeat(job, digest)) {
       checkEtag(name, job, request);
-      if (!isDelete) checkNotDeleting(job);
+      if (asked[0] !== 'delete') checkNotDeleting(job);
       change(job);
-      rememberRequest(state, job, request);
+      rememberRequest(state, job, digest);
       settle(state);
     }
     return jobView(job);
@@ -40,12 +46,14 @@ export function commandsOf(state: State): Commands {
       settle(state);
       return { action, job: jobView(job) };
     },
-    scale: (name, count, request) => changeJob(name, request, (job) => scaleJob(state, job, count, request.actor)),
-    stop: (name, request) => changeJob(name, request, (job) => setGoal(state, job, 'stop')),
-    start: (name, request) => changeJob(name, request, (job) => startJob(state, job)),
-    delete: (name, request) => changeJob(name, request, (job) => setGoal(state, job, 'delete'), true),
-    restart: (name, request) => changeJob(name, request, (job) => restartJob(state, job, request.actor)),
-    rollBack: (name, to, request) => changeJob(name, request, (job) => rollBackJob(state, job, to, request.actor)),
+    scale: (name, count, request) =>
+      changeJob(name, request, ['scale', count], (job) => scaleJob(state, job, count, request.actor)),
+    stop: (name, request) => changeJob(name, request, ['stop'], (job) => setGoal(state, job, 'stop')),
+    start: (name, request) => changeJob(name, request, ['start'], (job) => startJob(state, job)),
+    delete: (name, request) => changeJob(name, request, ['delete'], (job) => setGoal(state, job, 'delete')),
+    restart: (name, request) => changeJob(name, request, ['restart'], (job) => restartJob(state, job, request.actor)),
+    rollBack: (name, to, request) =>
+      changeJob(name, request, ['rollback', to], (job) => rollBackJob(state, job, to, request.actor)),
     setHostMode: (hostname, mode) => setHostMode(state, hostname, mode),
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {

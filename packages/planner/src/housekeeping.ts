@@ -42,6 +42,8 @@ function verifySilentLaunches(state: State): void {
 function forgetFinishedJobs(state: State): void {
   const { historyMaxAgeMs, historyMaxFinishedJobs } = state.settings;
   for (const job of state.finishedJobs) {
+    // It has not run: it waits to be scaled up.
+    if (job.spec.instances === 0) continue;
     const isOld = state.nowMs >= (job.record.finishedAtMs ?? Infinity) + historyMaxAgeMs;
     if (!isOld && state.finishedJobs.size <= historyMaxFinishedJobs) return;
     removeJob(state, job);

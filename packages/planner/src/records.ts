@@ -30,12 +30,22 @@ export interface JobRecord {
   /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
   readonly instanceNumbers: readonly Range[];
   readonly rollout?: RolloutRecord | undefined;
-  /** The latest idempotency keys, oldest first. */
+  /** Of this execution. */
+  readonly lastFailure?: FailureRecord | undefined;
+  /** Digests of the latest requests that had an idempotency key, oldest first. */
   readonly requestKeys: readonly string[];
   readonly createdAtMs: number;
   readonly updatedAtMs: number;
   /** When every instance of a batch execution had ended. */
   readonly finishedAtMs?: number | undefined;
+}
+
+export interface FailureRecord {
+  readonly taskId: string;
+  readonly hostname: string;
+  readonly reason: string | undefined;
+  readonly message: string | undefined;
+  readonly atMs: number;
 }
 
 export interface RolloutRecord {

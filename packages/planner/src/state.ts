@@ -16,6 +16,11 @@ import type { Launch } from './tasks/launches.js';
 
 export const timeText = (ms: number): string => new Date(ms).toISOString();
 
+export function newSchedulerRecord(nowMs: number): SchedulerRecord {
+  const fleet = { status: 'RUNNING', lastStatusUpdatedTime: timeText(nowMs) } as const;
+  return { lastRun: 0, launchesPaused: false, fleet, protectedBy: [] };
+}
+
 /** Everything that the planner knows in one term of leadership. The functions that decide all work on it. */
 export class State {
   nowMs: number;
@@ -67,12 +72,7 @@ export class State {
     this.nowMs = nowMs;
     this.settings = settings;
     this.#writtenScheduler = stored.scheduler;
-    this.scheduler = stored.scheduler ?? {
-      lastRun: 0,
-      launchesPaused: false,
-      fleet: { status: 'RUNNING', lastStatusUpdatedTime: timeText(nowMs) },
-      protectedBy: [],
-    };
+    this.scheduler = stored.scheduler ?? newSchedulerRecord(nowMs);
     // Starting from the clock keeps ids unique even after an older backup is restored.
     this.#lastRun = Math.max(this.scheduler.lastRun, Math.floor(nowMs) * 1000);
     this.cluster = new Cluster(stored.hosts, settings.offerHoldMs, this.outbox, this.supply);
@@ -110,8 +110,8 @@ export class State {
     return this.scheduler === this.#writtenScheduler ? undefined : (this.#writtenScheduler = this.scheduler);
   }
 
-  saveJob(job: Job, changes: Partial<JobRecord>): void {
-    job.record = { ...job.record, ...changes, updatedAtMs: this.nowMs };
+  saveJob(job: Job, changes: Partial<JobRecord>, updatedAtMs: number = this.nowMs): void {
+    job.record = { ...job.record, ...changes, updatedAtMs };
     this.outbox.changedJobs.add(job);
     this.touch(job);
   }

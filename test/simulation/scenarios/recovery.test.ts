@@ -286,3 +286,12 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   expect(next.engine.status.role).toBe('leader');
   expect(world.views.job('web').counts.running).toBe(4000);
 });
+
+test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {
+  const world = await World.start();
+  await world.deploy({});
+  const { taskId, agentId } = world.launched[0]!;
+  world.leader!.link.inject({ type: 'update', update: { taskId, agentId, state: 'TASK_UNKNOWN' } as never });
+  await world.until(() => world.launched.length === 2, 60_000);
+  expect(world.warnings).toEqual([]);
+});

@@ -11,15 +11,35 @@ test('a changed replaceUnreachableAfter holds for tasks that are already unreach
   expect(world.views.job('web').counts.ready, world.views.why('web').reasons.join(' ')).toBe(1);
 });
 
-test('why promises no replacement to a batch instance that has no retry left', async () => {
+test('a partition spends no retry: the batch task is replaced, and goes on if it returns', async () => {
   const world = await World.start();
-  await world.submit({ kind: 'batch', retries: 0 });
+  await world.submit({ kind: 'batch', command: 'sleep 600', retries: 0 });
   await world.run(5000);
-  world.mesos.partition(world.mesos.runningTasks()[0]!.hostname);
+  const { hostname, taskId } = world.mesos.runningTasks()[0]!;
+  world.mesos.partition(hostname);
   await world.run(5000);
-  const said = world.views.why('web').reasons.join(' ');
-  await world.until(() => world.views.job('web').status === 'failed');
-  expect(said).not.toContain('will be replaced');
+  expect(world.views.why('web').reasons.join(' ')).toContain('will be replaced');
+  await world.run(60_000);
+  expect(world.launched).toHaveLength(2);
+  world.mesos.heal(hostname);
+  await world.run(30_000);
+  expect(world.mesos.runningTasks()).toMatchObject([{ taskId }]);
+  await world.until(() => world.views.job('web').status === 'succeeded', 600_000);
+});
+
+test('an instance is launched when its back-off ends, though its task returned, ran well and was stopped', async () => {
+  const world = await World.start();
+  await world.deploy({ backoff: { initial: '10m', max: '10m' } });
+  const { hostname } = world.mesos.runningTasks()[0]!;
+  world.mesos.partition(hostname);
+  await world.run(40_000);
+  world.mesos.heal(hostname);
+  await world.run(90_000);
+  await world.change((commands) => commands.requestFleet('STOP_REQUESTED'));
+  await world.until(() => world.views.overview().liveTasks === 0);
+  await world.change((commands) => commands.moveFleet('STOP_REQUESTED', 'RUNNING', new Date()));
+  await world.until(() => world.views.job('web').counts.ready === 1, 600_000);
+  expect(world.launched).toHaveLength(2);
 });
 
 test('a task that was healthy for long before its health check ended it starts the back-off afresh', async () => {

@@ -1,11 +1,10 @@
 // Repairs of the stored framework id. They go to the store itself, since a scheduler with a bad id does not run.
-import type { SchedulerRecord, StoredState, Write } from '@paceline/planner';
+import type { StoredState, Write } from '@paceline/planner';
 import { InvalidArgumentError, type Command } from 'commander';
 import { CommandError } from '../cli/errors.js';
 import { counted, fields } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { show } from '../cli/output.js';
-import { resetWrites } from '../framework-reset.js';
 import { withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
 
 interface FrameworkOptions extends StoreFlags {
@@ -43,9 +42,8 @@ async function showFramework(options: FrameworkOptions): Promise<void> {
 }
 
 async function setFrameworkId(frameworkId: string, options: FrameworkOptions): Promise<void> {
-  const before = await change(options, 'create', ({ scheduler = newSchedulerRecord() }) => [
-    { type: 'scheduler', record: { ...scheduler, frameworkId } },
-  ]);
+  const { setFrameworkIdWrites } = await import('@paceline/planner');
+  const before = await change(options, 'create', (stored) => setFrameworkIdWrites(stored, frameworkId, Date.now()));
   const previousId = before.scheduler?.frameworkId;
   show(options, { frameworkId, previousId }, () => [
     `The framework id is now ${frameworkId}${previousId === undefined ? '' : `, in place of ${previousId}`}.`,
@@ -53,7 +51,9 @@ async function setFrameworkId(frameworkId: string, options: FrameworkOptions): P
 }
 
 async function resetFramework(options: FrameworkOptions): Promise<void> {
-  const before = await change(options, 'write', ({ scheduler, tasks }) => {
+  const { resetFrameworkWrites } = await import('@paceline/planner');
+  const before = await change(options, 'write', (stored) => {
+    const { tasks } = stored;
     if (tasks.length > 0 && !options.yes) {
       throw new CommandError(
         'tasks-not-ended',
@@ -61,7 +61,7 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
           'If Mesos has removed the framework, they are dead: add --yes. If it has not, they would run twice.',
       );
     }
-    return resetWrites({ scheduler, tasks });
+    return resetFrameworkWrites(stored, Date.now());
   });
   const previousId = before.scheduler?.frameworkId;
   show(options, { previousId, lostTasks: before.tasks.length }, () => [
@@ -69,11 +69,6 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
       `and marked ${counted(before.tasks.length, 'task')} as lost.`,
     'The next "paceline serve" registers a new framework and carries on with the same jobs.',
   ]);
-}
-
-function newSchedulerRecord(): SchedulerRecord {
-  const fleet = { status: 'RUNNING', lastStatusUpdatedTime: new Date().toISOString() } as const;
-  return { lastRun: 0, launchesPaused: false, fleet, protectedBy: [] };
 }
 
 /** Commits under the lease, and returns the state from before. */

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { readdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { resetFrameworkWrites } from '@paceline/planner';
 import { openStore } from '@paceline/store';
 import { UserError } from '../errors.js';
-import { resetWrites } from '../framework-reset.js';
 import { SQLITE_WORKER_URL } from '../paths.js';
 
 const MARK = 'made-by-paceline-dev';
@@ -29,7 +29,7 @@ export async function reuseDataDir(dataDir: string): Promise<string> {
   try {
     await writeFile(join(dataDir, MARK), '');
     await store.acquireLease('');
-    await store.commit(resetWrites(await store.load()));
+    await store.commit(resetFrameworkWrites(await store.load(), Date.now()));
   } finally {
     await store.close();
   }

@@ -1,21 +1,18 @@
 // What users can do to a job.
 import { isDeepStrictEqual } from 'node:util';
 import { policyOf, type JobSpec } from '@paceline/jobspec';
-import { Refusal, type SubmitRequest } from '../commands.js';
+import { Refusal, type Action, type SubmitRequest } from '../commands.js';
 import { Job } from '../model/job.js';
 import { Progress } from '../model/progress.js';
 import type { Version } from '../model/version.js';
 import type { JobRecord } from '../records.js';
 import type { State } from '../state.js';
-import type { Plan } from '../views.js';
-import { checkEtag, checkKind, checkNotDeleting, checkRole, isRepeat, rememberRequest } from './requests.js';
+import { checkEtag, checkKind, checkNotDeleting, checkRole, digestOf, isRepeat, rememberRequest } from './requests.js';
 import { abandonTasks, rebuildJob } from './review.js';
 import { firstNumbers } from './scaling.js';
 import { addVersion, rollBackTo, saveVersion } from './versions.js';
 
 const MAX_JOBS = 100_000;
-
-export type Action = Plan['action'] | 'resume';
 
 /** Compared as JSON, since a stored spec has lost its undefined fields. */
 export function differsBeyondCount(a: JobSpec, b: JobSpec): boolean {
@@ -25,7 +22,8 @@ export function differsBeyondCount(a: JobSpec, b: JobSpec): boolean {
 
 export function submitJob(state: State, spec: JobSpec, request: SubmitRequest): { action: Action; job: Job } {
   const existing = state.jobs.get(spec.name);
-  if (existing && isRepeat(existing, request)) return { action: 'none', job: existing };
+  const digest = digestOf(request, ['submit', spec]);
+  if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
   checkEtag(spec.name, existing, request);
   if (existing && request.mustBeNew) {
     throw new Refusal('precondition-failed', `Job ${spec.name} already exists. Update it, or choose another name.`);
@@ -33,7 +31,7 @@ export function submitJob(state: State, spec: JobSpec, request: SubmitRequest): 
   checkSubmission(state, existing, spec);
   const job = existing ?? createJob(state, spec, request.actor);
   const action = existing ? updateJob(state, job, spec, request) : 'create';
-  rememberRequest(state, job, request);
+  rememberRequest(state, job, digest);
   return { action, job };
 }
 
@@ -105,10 +103,14 @@ export function startJob(state: State, job: Job): Action {
 function startExecution(state: State, job: Job): void {
   abandonTasks(state, job);
   job.progress = new Progress();
-  job.lastFailure = undefined;
   state.finishedJobs.delete(job);
   const execution = job.record.execution + 1;
-  state.saveJob(job, { execution, executionFirstRun: state.nextRun(), finishedAtMs: undefined });
+  state.saveJob(job, {
+    execution,
+    executionFirstRun: state.nextRun(),
+    finishedAtMs: undefined,
+    lastFailure: undefined,
+  });
   rebuildJob(state, job);
 }
 

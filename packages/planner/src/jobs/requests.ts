@@ -1,4 +1,5 @@
 // What every request about a job has in common: finding it, its conditions, and its idempotency key.
+import { createHash } from 'node:crypto';
 import type { JobSpec } from '@paceline/jobspec';
 import { Refusal, type JobRequest } from '../commands.js';
 import type { Job } from '../model/job.js';
@@ -12,20 +13,30 @@ export function jobNamed(state: State, name: string): Job {
   return job;
 }
 
-export function isRepeat(job: Job, { idempotencyKey }: JobRequest): boolean {
-  return idempotencyKey !== undefined && job.record.requestKeys.includes(idempotencyKey);
+/** It covers what is asked, since a script may give one key, such as its build's id, to a stop and a start. */
+export function digestOf({ idempotencyKey }: JobRequest, asked: readonly unknown[]): string | undefined {
+  if (idempotencyKey === undefined) return undefined;
+  return createHash('shake128', { outputLength: 16 })
+    .update(JSON.stringify([idempotencyKey, asked]))
+    .digest('base64url');
+}
+
+export function isRepeat(job: Job, digest: string | undefined): boolean {
+  return digest !== undefined && job.record.requestKeys.includes(digest);
 }
 
 /** Also for a request that changed nothing, since its retry might find the job in another state. */
-export function rememberRequest(state: State, job: Job, { idempotencyKey }: JobRequest): void {
-  if (idempotencyKey === undefined) return;
-  job.record = { ...job.record, requestKeys: [...job.record.requestKeys, idempotencyKey].slice(-KEPT_REQUEST_KEYS) };
+export function rememberRequest(state: State, job: Job, digest: string | undefined): void {
+  if (digest === undefined) return;
+  job.record = { ...job.record, requestKeys: [...job.record.requestKeys, digest].slice(-KEPT_REQUEST_KEYS) };
   state.outbox.changedJobs.add(job);
 }
 
 export function checkEtag(name: string, job: Job | undefined, { ifMatch }: JobRequest): void {
   if (ifMatch === undefined || (job && (ifMatch === '*' || ifMatch === job.etag))) return;
-  const change = job ? `is now at version ${job.record.version}, set by ${job.target.record.actor}` : 'does not exist';
+  const change = job
+    ? `is now at version ${job.record.version}, set by ${job.target.record.actor}, and is ${job.status}`
+    : 'does not exist';
   throw new Refusal('precondition-failed', `Job ${name} ${change}. Read it again, then repeat the change.`);
 }
 

@@ -17,7 +17,7 @@ export function judgeRollout(state: State, job: Job): void {
   // A rollback has nowhere else to go, so it keeps trying.
   if (rollout.kind === 'rollback') return;
   if (rollout.failures >= maxFailures) {
-    const last = job.lastFailure?.message ?? job.lastFailure?.reason;
+    const last = job.record.lastFailure?.message ?? job.record.lastFailure?.reason;
     failRollout(state, job, rollout, `${rollout.failures} new tasks failed${last ? `, the last with: ${last}` : ''}`);
   } else if (state.mayLaunch(job)) {
     const deadlineAtMs = Math.max(noteProgress(state, job), state.launchingSinceMs) + deadlineMs;

@@ -3,7 +3,7 @@ import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import type { Lane } from '../placement/lane.js';
 import { Rules } from '../placement/rules.js';
 import type { JobRecord } from '../records.js';
-import type { FailureView, InstanceCounts, JobStatus } from '../views.js';
+import type { InstanceCounts, JobStatus } from '../views.js';
 import { Progress } from './progress.js';
 import type { Task } from './task.js';
 import type { Template, Version } from './version.js';
@@ -79,7 +79,6 @@ export class Job {
   liveTaskCount = 0;
   /** What its live tasks hold, in thousandths of a cpu. */
   share = 0;
-  lastFailure: FailureView | undefined = undefined;
   /** When it is next reviewed though nothing happens. */
   reviewAtMs = Infinity;
   announced: { readonly status: JobStatus; readonly version: number } | undefined = undefined;
@@ -109,7 +108,8 @@ export class Job {
   }
 
   get etag(): string {
-    return `${this.record.id.toString(36)}-${this.record.version}`;
+    const { id, version, execution, goal } = this.record;
+    return `${id.toString(36)}-${version}-${execution}-${goal}`;
   }
 
   /** Among equal priorities the lowest goes first, and a rollout gets back the places that it frees. */

@@ -51,7 +51,8 @@ function isTooMany({ doubts, settings, subscription, liveTaskCount }: State, cou
   if (count <= settings.confirmAboveShare * (liveTaskCount + doubts.size)) return false;
   if (count > settings.confirmAboveTasks) return true;
   // A master that knows none of our tasks is the wrong one, however few they are.
-  const isEveryTask = doubts.unconfirmed.size >= (subscription?.taskCount ?? Infinity);
+  const knownCount = subscription?.taskCount ?? 0;
+  const isEveryTask = knownCount > 0 && doubts.unconfirmed.size >= knownCount;
   return isEveryTask && [...doubts.unconfirmed].every(({ status }) => status.mesosState === 'TASK_UNKNOWN');
 }
 

@@ -1,6 +1,15 @@
 import type { Job } from '../model/job.js';
 import { timeText, type State } from '../state.js';
-import type { InstanceCounts, JobSummary, JobView, Page, RolloutView, SearchRequest, VersionView } from '../views.js';
+import type {
+  FailureView,
+  InstanceCounts,
+  JobSummary,
+  JobView,
+  Page,
+  RolloutView,
+  SearchRequest,
+  VersionView,
+} from '../views.js';
 import { pageOf } from './paging.js';
 
 export function countsOf({ counts, spec, record }: Job): InstanceCounts {
@@ -40,8 +49,14 @@ function rolloutView({ record: { rollout }, moves }: Job): RolloutView | undefin
   };
 }
 
+export function lastFailureView({ record: { name, lastFailure } }: Job): FailureView | undefined {
+  if (!lastFailure) return undefined;
+  const { taskId, hostname, reason, message, atMs } = lastFailure;
+  return { job: name, taskId, hostname, reason, message, at: timeText(atMs) };
+}
+
 export function jobView(job: Job): JobView {
-  return { ...jobSummary(job), spec: job.spec, rollout: rolloutView(job), lastFailure: job.lastFailure };
+  return { ...jobSummary(job), spec: job.spec, rollout: rolloutView(job), lastFailure: lastFailureView(job) };
 }
 
 export function listJobs(state: State, request: SearchRequest): Page<JobSummary> {

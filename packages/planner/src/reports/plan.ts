@@ -27,6 +27,16 @@ export function planFor(state: State, spec: JobSpec): Plan {
     const summary = `The spec is unchanged.${whatRunningDoes(job)}`;
     return { ...common, action: 'none', instances: { ...NOTHING, keep: spec.instances }, summary };
   }
+  if (job.isFinished) {
+    const again = `\`paceline run\` would start execution ${job.record.execution + 1}, with ${all}.`;
+    const summary = `${again} \`paceline scale\` would run only the instances that are new.`;
+    return {
+      ...common,
+      action: 'scale',
+      instances: countMoves(job, new Version({ ...job.target.record, spec })),
+      summary,
+    };
+  }
   const target = new Version({ ...job.target.record, spec });
   const moves = countMoves(job, target);
   const action = !isUpdate ? 'scale' : job.isService && !target.runsLike(job.target) ? 'roll-out' : 'update';
@@ -62,7 +72,6 @@ function summarise(job: Job, target: Version, action: Plan['action'], moves: Pla
     moves.stop > 0 && `Stops ${counted(moves.stop, 'instance')}.`,
     moves.replace === 0 && 'Restarts nothing.',
     action === 'update' && !job.isService && 'Tasks that start from now on use the new spec.',
-    action === 'scale' && job.isFinished && whatRunningDoes(job).trim(),
   ]
     .filter(Boolean)
     .join(' ');

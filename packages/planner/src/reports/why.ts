@@ -2,7 +2,7 @@ import { countUnavailable } from '../jobs/moves.js';
 import type { Job } from '../model/job.js';
 import type { State } from '../state.js';
 import type { Explanation, FailureView } from '../views.js';
-import { countsOf } from './jobs.js';
+import { countsOf, lastFailureView } from './jobs.js';
 import { surveyAgents, type Survey } from './obstacles.js';
 import { counted, countedDoing } from './words.js';
 
@@ -110,11 +110,12 @@ function doubtReasons({ doubts }: State, { counts, policy, isService }: Job): st
     return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) return [`${unreachable}, and the job says never to replace those.`];
-  const fate = isService ? 'replaced' : 'counted as failed, and tried again if a retry is left,';
-  return [`${unreachable}, and will be ${fate} after ${delayMs / 1000} s at most.`];
+  const proviso = isService ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
+  return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.${proviso}`];
 }
 
-function failureReasons({ lastFailure }: Job): string[] {
+function failureReasons(job: Job): string[] {
+  const lastFailure = lastFailureView(job);
   return lastFailure ? [`The last failure: ${describe(lastFailure)}`] : [];
 }
 

@@ -5,7 +5,7 @@ import type { Instance } from '../model/job.js';
 import type { Outcome } from '../model/progress.js';
 import type { Task } from '../model/task.js';
 import type { TaskStatus } from '../records.js';
-import { timeText, type State } from '../state.js';
+import type { State } from '../state.js';
 
 /** A task that ran this long was sound, so its failure starts the back-off afresh. */
 const SOUND_AFTER_MS = 60_000;
@@ -33,24 +33,20 @@ export function recordFailure(state: State, task: Task): void {
   const { job } = instance;
   const { reason, message, mesosState } = task.status;
   const { taskId, hostname } = task;
-  job.lastFailure = {
-    job: job.name,
-    taskId,
-    hostname,
-    reason: reason ?? mesosState,
-    message,
-    at: timeText(state.nowMs),
-  };
+  const lastFailure = { taskId, hostname, reason: reason ?? mesosState, message, atMs: state.nowMs };
+  state.saveJob(job, { lastFailure }, job.record.updatedAtMs);
   if (job.isService) {
     // The instance's next task will be of another version, and owes nothing for this one.
     if (task.isOfOldVersion) return;
     countAgainstRollout(state, task, instance);
   } else if (instance.tasks.some((other) => other !== task && other.isKept)) {
     return;
-  } else if (job.progress.retriesSpentBy(instance.number) >= job.policy.retries) {
-    endInstance(state, instance, 'failed');
-    return;
-  } else {
+  } else if (task.status.state !== 'unreachable') {
+    // An unreachable task may well be running still, so it is replaced at no cost and a short partition fails nothing.
+    if (job.progress.retriesSpentBy(instance.number) >= job.policy.retries) {
+      endInstance(state, instance, 'failed');
+      return;
+    }
     job.progress.spendRetry(instance.number);
     state.outbox.jobsWithProgress.add(job);
   }
