@@ -74,6 +74,11 @@ describe('a report', () => {
     });
   });
 
+  it('keeps every field when saved as JSON', () => {
+    const report = reportOf(seriesOf([1, 2]), seriesOf([3], { name: 'Peer', isPeer: true }));
+    expect(JSON.parse(renderJson(report))).toMatchObject(report);
+  });
+
   it('says for whom the master was the bottleneck', () => {
     const fast = seriesOf([2], { name: 'Fast', figures: { masterBusyPercent: 97 } });
     const slow = seriesOf([1], { name: 'Slow', figures: { masterBusyPercent: 50 } });
@@ -106,9 +111,10 @@ describe('compare', () => {
     expect(compareReports(costing(50), costing(60), 5).regressions).toBe(1);
   });
 
-  it('takes a slower peer for a slower machine, not for a regression', () => {
-    const withPeer = (rates) => reportOf(seriesOf([9, 9, 9]), seriesOf(rates, { name: 'Peer', isPeer: true }));
-    const { regressions, warnings } = compareReports(withPeer([7, 8, 9]), withPeer([3, 4, 5]), 5);
+  it('takes a slower peer for a slower machine, not for a regression', async () => {
+    const withPeer = (rates) =>
+      readReport(saved(renderJson(reportOf(seriesOf([9, 9, 9]), seriesOf(rates, { name: 'Peer', isPeer: true })))));
+    const { regressions, warnings } = compareReports(await withPeer([7, 8, 9]), await withPeer([3, 4, 5]), 5);
     expect(regressions).toBe(0);
     expect(warnings.join()).toContain("The peer's rate changed too");
   });

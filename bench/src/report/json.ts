@@ -6,10 +6,9 @@ import { wasMasterBottleneck } from './summary.js';
 /** The report, with each series' medians and spreads worked out for the reader. */
 export function renderJson(report: Report): string {
   const series = report.series.map((one) => ({
-    name: one.name,
+    ...one,
     summary: Object.fromEntries(MEASURE_NAMES.map((measure) => [measure, spreadOf(valuesOf(one, measure))])),
     masterWasBottleneck: wasMasterBottleneck(one),
-    rounds: one.rounds,
   }));
   return `${JSON.stringify({ ...report, series }, undefined, 2)}\n`;
 }

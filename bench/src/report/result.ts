@@ -1,4 +1,4 @@
-// What a benchmark found. A report is saved as JSON in exactly this shape.
+// What a benchmark found. Saved as JSON, a report keeps every field, and each series gains a summary.
 import { availableParallelism, cpus, release, totalmem } from 'node:os';
 import type { MeasureName } from './measures.js';
 
