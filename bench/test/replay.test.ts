@@ -1,3 +1,4 @@
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
@@ -151,6 +152,27 @@ test.each([
   [[recordingPath('offer-storm'), '--scale', '9000'], 1, /more than 100,000 agents/],
 ])('refuses bad input, case %#', async (args, status, message) => {
   expect(await bench(['replay', ...args])).toMatchObject({ exitCode: status, stderr: expect.stringMatching(message) });
+});
+
+test.each([
+  ['--json', /ends in \.json/],
+  ['--html', /ends in \.html/],
+  ['--record', /That file exists/],
+])('%s does not take an input for its file', async (flag, remedy) => {
+  const input = fileWith('nodes');
+  expect(await bench(['replay', flag, input, EXAMPLE])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(remedy),
+  });
+  expect(readFileSync(input, 'utf8')).toBe('nodes');
+});
+
+test.each(['json', 'html'])('--%s does not overwrite the trace under another name', async (format) => {
+  const content = traceOf([agent(0), submit(0, 1)]);
+  const [trace, link] = [fileWith(content), join(temporaryDir(), `report.${format}`)];
+  symlinkSync(trace, link);
+  expect((await bench(['replay', trace, `--${format}`, link])).stderr).toContain('would overwrite the input');
+  expect(readFileSync(trace, 'utf8')).toBe(content);
 });
 
 test('refuses a newer version by name', async () => {

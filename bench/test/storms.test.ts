@@ -104,6 +104,9 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
     [['--tasks', '1e3'], 'a whole number from 1 to 1,000,000'],
     [['--store', 'mysql'], 'sqlite, postgres'],
     [['--html', 'no/such/folder/report.html'], 'does not exist'],
+    [['storm', '--json', 'rescinds', ...TINY], 'ends in .json, or put --json last'],
+    [['storm', '--html', 'rescinds', ...TINY], 'ends in .html'],
+    [['storm', '--record', 'rescinds', ...TINY], 'the name of a storm. Name a new file, or put --record last'],
     [['storm', 'rescinds', '--peer', 'go'], 'only the huge-job storm'],
   ])('refuses %j before it starts anything', async (args, remedy) => {
     expect(await bench(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(remedy) });

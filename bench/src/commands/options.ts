@@ -1,8 +1,11 @@
 // Flags that several commands share.
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, lstatSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { BenchError } from '../errors.js';
+import type { OutputOptions } from '../report/publish.js';
 import { MAX_ROUNDS } from '../report/result.js';
+import { STORMS } from '../storms/catalog.js';
 
 const MAX_WORKERS = 64;
 
@@ -28,11 +31,45 @@ function writablePath(text: string): string {
   return path;
 }
 
+/** A flag takes the next argument, so the ending is what tells a report's name from an input or a storm. */
+function reportPath(format: 'json' | 'html', otherwise = ''): (text: string) => string {
+  return (text) => {
+    if (text.toLowerCase().endsWith(`.${format}`)) return writablePath(text);
+    throw new InvalidArgumentError(`Give a file name that ends in .${format}${otherwise}.`);
+  };
+}
+
+function newTracePath(text: string): string {
+  const remedy = 'Name a new file, or put --record last to record to a temporary one.';
+  if (Object.hasOwn(STORMS, text)) throw new InvalidArgumentError(`That is the name of a storm. ${remedy}`);
+  const path = writablePath(text);
+  if (lstatSync(path, { throwIfNoEntry: false })) throw new InvalidArgumentError(`That file exists. ${remedy}`);
+  return path;
+}
+
+/** By identity, since a link gives one file several names. */
+export function refuseToOverwrite(inputs: readonly string[], { json, html }: OutputOptions): void {
+  for (const output of [json, html]) {
+    const existing = typeof output === 'string' && statSync(output, { bigint: true, throwIfNoEntry: false });
+    if (!existing) continue;
+    for (const input of inputs) {
+      const { dev, ino } = statSync(input, { bigint: true });
+      if (dev === existing.dev && ino === existing.ino) {
+        throw new BenchError(`The report would overwrite the input ${input}. Give the report another name.`);
+      }
+    }
+  }
+}
+
 /** Gives the options of `OutputOptions`. */
 export function addOutputOptions(command: Command): Command {
   return command
-    .option('--json [file]', 'save the report as JSON, or print it in place of the table', writablePath)
-    .option('--html <file>', 'save the report as one HTML file with plots', writablePath);
+    .option(
+      '--json [file]',
+      'save the report as FILE.json, or print it in place of the table',
+      reportPath('json', ', or put --json last to print the report'),
+    )
+    .option('--html <file>', 'save the report as FILE.html, with plots', reportPath('html'));
 }
 
 export function addRoundsOption(command: Command, byDefault?: number): Command {
@@ -45,7 +82,7 @@ export function addSetupOptions(command: Command): Command {
   return command
     .addOption(store.choices(['sqlite', 'postgres']).default('sqlite'))
     .option('--workers <n>', "the scheduler's worker threads; 0 builds on the main thread", wholeNumber(0, MAX_WORKERS))
-    .option('--record [file]', 'have the scheduler record a trace', writablePath)
+    .option('--record [file]', "have the scheduler record a trace; a new file keeps the first round's", newTracePath)
     .option('--profile <dir>', "save a CPU profile of each of the scheduler's threads", (dir: string) => resolve(dir))
     .option('--serve-arg <arg>', 'pass an argument to "paceline serve"; may be repeated', appended);
 }

@@ -12,7 +12,7 @@ import { surveyTrace } from '../replay/survey.js';
 import { counted, formatNumber } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { runRounds, type Contender } from '../rounds.js';
-import { addOutputOptions, addRoundsOption, addSetupOptions } from './options.js';
+import { addOutputOptions, addRoundsOption, addSetupOptions, refuseToOverwrite } from './options.js';
 
 const MAX_SPEED = 1e12;
 const MAX_SCALE = 10_000;
@@ -78,6 +78,7 @@ async function replay(paths: readonly string[], options: ReplayOptions): Promise
 
 async function planReplay(paths: readonly string[], options: ReplayOptions): Promise<ReplayPlan> {
   const trace = await openTrace(paths);
+  refuseToOverwrite(trace.files, options);
   const survey = await surveyTrace(trace);
   const { scale, clusterScale = scale, speed = defaultSpeed(survey.lastMs - survey.firstMs) } = options;
   if (survey.scripts.size === 0) {
