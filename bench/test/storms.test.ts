@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
@@ -33,6 +33,15 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
     expect(JSON.parse(readFileSync(join(out, 'r.json'), 'utf8')).series[0].summary.traceMiB.median).toBeGreaterThan(0);
     expect(readFileSync(join(out, 'r.html'), 'utf8')).toContain('<polyline');
     expect(readdirSync(temp)).toEqual([]);
+  });
+
+  it("keeps the first round's trace, and measures a later round's elsewhere", async () => {
+    const out = temporaryDir();
+    const { series } = await reportOf(...TINY, '--rounds', '2', '--record', join(out, 'r.trace'));
+    const [first, second] = series[0].rounds.map(({ figures }) => figures.traceMiB * 2 ** 20);
+    expect(readdirSync(out)).toEqual(['r.trace']);
+    expect(first).toBe(statSync(join(out, 'r.trace')).size);
+    expect(second).toBeGreaterThan(0);
   });
 
   const ownFigures = {
