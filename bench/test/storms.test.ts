@@ -93,6 +93,11 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
     expect(exitCode).toBe(status);
   });
 
+  it('finds a scheduler that logs text, and only errors', async () => {
+    const { series } = await reportOf(...TINY, '--serve-arg=--log-format=text', '--serve-arg=--log-level=error');
+    expect(series[0].summary).toHaveProperty('tasksPerSecond');
+  });
+
   it("shows the scheduler's own words when it cannot start", async () => {
     const { exitCode, stderr } = await bench([...TINY, '--serve-arg=--no-such-flag']);
     expect(stderr).toMatch(/The scheduler ended early[^]*--no-such-flag/);

@@ -48,11 +48,17 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
     // An orderly stop completes a trace or a profile.
     stopSignal: 'SIGTERM',
     onLine: (line) => {
-      if (url === '' && line.includes('"msg":"listening"')) ({ url } = JSON.parse(line) as { url: string });
+      url ||= listeningUrlIn(line) ?? '';
     },
   });
   await scope.until('the scheduler to listen', () => url !== '');
   return { child, api: new ApiClient(url), dataDir };
+}
+
+/** In either log format, since `serveArgs` may choose one. */
+function listeningUrlIn(line: string): string | undefined {
+  if (line.includes('"msg":"listening"')) return (JSON.parse(line) as { url: string }).url;
+  return / listening url=(\S+)/.exec(line)?.[1];
 }
 
 /** An operator's shell may name a production store, master or configuration file. */
