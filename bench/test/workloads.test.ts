@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseJob, validateJob } from '@paceline/jobspec';
 import { describe, expect, it } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../packages/planner/src/settings.js';
 import { faultsIn } from '../src/harness/audit.js';
 import { DEFAULT_SIZE, STORMS } from '../src/storms/catalog.js';
 import { growthOf } from '../src/targets/soak.js';
@@ -20,6 +21,15 @@ describe('the storms', () => {
     expect(jobs.reduce((sum, job) => sum + validateJob(job).instances, 0)).toBe(size.tasks);
     expect(cluster.agents).toHaveLength(size.agents);
   });
+
+  it.each(Object.entries(STORMS))(
+    'plans the largest %s in no more jobs than the scheduler keeps',
+    (_name, { plan }) => {
+      const { jobs } = plan({ ...size, tasks: 1_000_000 });
+      expect(jobs.length).toBeLessThanOrEqual(DEFAULT_SETTINGS.historyMaxFinishedJobs);
+      expect(jobs.reduce((sum, job) => sum + job.instances, 0)).toBe(1_000_000);
+    },
+  );
 
   it.each(['small-jobs', 'fragmented', 'constraints'])('plans %s from the seed alone', (name) => {
     const jobsOf = (seed) => STORMS[name].plan({ ...size, seed }).jobs;

@@ -9,7 +9,7 @@ import type { Series } from '../report/result.js';
 import { ratioOf } from '../report/stats.js';
 import { alignRows } from '../report/text.js';
 import { runRounds, type Contender } from '../rounds.js';
-import { DEFAULT_SIZE, STORMS, type StormName } from '../storms/catalog.js';
+import { DEFAULT_SIZE, MAX_JOBS, STORMS, type StormName } from '../storms/catalog.js';
 import { goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
@@ -38,7 +38,7 @@ export function addStormCommand(program: Command): void {
     .addArgument(new Argument('[name]', 'which storm').choices(Object.keys(STORMS)).default(DEFAULT_STORM))
     .option('--tasks <n>', 'how many tasks in all', wholeNumber(1, 1_000_000), DEFAULT_SIZE.tasks)
     .option('--agents <n>', 'how many agents, of 32 CPUs each', wholeNumber(1, 100_000), DEFAULT_SIZE.agents)
-    .option('--jobs <n>', 'how many jobs share the tasks; each storm has its own default', wholeNumber(1, 20_000))
+    .option('--jobs <n>', 'how many jobs share the tasks; each storm has its own default', wholeNumber(1, MAX_JOBS))
     .option('--seed <n>', 'the same seed gives the same workload', wholeNumber(0, 2 ** 32 - 1), DEFAULT_SIZE.seed)
     .option(
       '--peer <command>',

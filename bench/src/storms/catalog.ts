@@ -17,6 +17,9 @@ const RESCINDED_SHARE = 0.2;
 /** Long enough for the cluster to be full of running tasks when the master fails. */
 const FAILOVER_TASK_MS = 3000;
 
+/** By default the scheduler forgets finished jobs beyond this many, and the audit would miss their tasks. */
+export const MAX_JOBS = 20_000;
+
 export const DEFAULT_SIZE = { tasks: 200_000, agents: 2000, seed: 1 } as const satisfies StormSize;
 
 export const STORMS = {
@@ -58,7 +61,7 @@ function splitIntoJobs(tasks: number, jobs: number, vary: () => Partial<JobFile>
 
 function smallJobs(size: StormSize): Storm {
   const random = new Random(size.seed);
-  const jobs = splitIntoJobs(size.tasks, size.jobs ?? Math.ceil(size.tasks / 40), () => ({
+  const jobs = splitIntoJobs(size.tasks, size.jobs ?? Math.min(MAX_JOBS, Math.ceil(size.tasks / 40)), () => ({
     resources: { cpus: random.pick([0.5, 1, 1, 2]), mem: 64 * random.between(1, 32), disk: 64 },
     env: { INPUT: `part-${random.between(0, 999_999)}` },
   }));
