@@ -16,7 +16,9 @@ const EXAMPLE = fileURLToPath(new URL('../../examples/traces/dev.jsonl.gz', impo
 async function replay(...args) {
   const { exitCode, stdout, stderr } = await bench(['replay', ...args, '--json']);
   expect(exitCode, stdout + stderr).toBe(0);
-  const { verdicts, notes } = JSON.parse(stdout);
+  const { verdicts, notes, series } = JSON.parse(stdout);
+  expect(series[0].summary).toHaveProperty('launchesPerSecond');
+  expect(stdout).not.toContain('tasksPerSecond');
   const column = (field) =>
     Object.fromEntries(verdicts.map((row) => [row.measure.split(' ')[1], Number(row[field].replaceAll(',', ''))]));
   return { actual: column('figure'), recorded: column('target'), notes: notes.join('\n'), stderr };

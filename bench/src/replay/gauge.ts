@@ -23,7 +23,7 @@ export class Gauge {
     if (atMs - this.#last.atMs < intervalMs) return;
     this.timeline.push({
       seconds: (atMs - this.#startMs) / 1000,
-      tasksPerSecond: ((launched - this.#last.launched) * 1000) / (atMs - this.#last.atMs),
+      launchesPerSecond: ((launched - this.#last.launched) * 1000) / (atMs - this.#last.atMs),
       acceptP99Ms: takeAcceptP99Ms(),
       memoryMiB: this.#meter.sample()?.memoryMiB,
     });
@@ -33,7 +33,7 @@ export class Gauge {
   figures(launched: number, endMs: number): Figures {
     const wallMs = Math.max(1, endMs - this.#startMs);
     return {
-      tasksPerSecond: (launched * 1000) / wallMs,
+      launchesPerSecond: (launched * 1000) / wallMs,
       wallSeconds: wallMs / 1000,
       ...this.#meter.figures(launched),
       masterBusyPercent: Math.min(100, (performance.eventLoopUtilization(this.#loopAtStart).active * 100) / wallMs),

@@ -5,6 +5,7 @@ import { figureRows, groupsOf, remarksOn, verdictRows, type Rows } from './summa
 
 const PLOTS: readonly (readonly [PlottedField, string])[] = [
   ['tasksPerSecond', 'Tasks a second'],
+  ['launchesPerSecond', 'Launches a second'],
   ['acceptP99Ms', 'Offer to ACCEPT, p99, in ms'],
   ['memoryMiB', 'Memory in MiB'],
   ['storeMiB', 'Database size in MiB'],

@@ -8,6 +8,7 @@ export interface Measure {
 /** Everything that a round can report, in the order of the table's rows. */
 export const MEASURES = {
   tasksPerSecond: { label: 'Tasks a second', unit: '', better: 'higher' },
+  launchesPerSecond: { label: 'Launches a second', unit: '', better: 'higher' },
   cpuUsPerTask: { label: 'CPU a task', unit: 'µs', better: 'lower' },
   mainThreadUsPerTask: { label: 'Main-thread CPU a task', unit: 'µs', better: 'lower' },
   peakMemoryMiB: { label: 'Peak memory', unit: 'MiB', better: 'lower' },

@@ -14,6 +14,7 @@ export type Figures = { readonly [Name in MeasureName]?: number | undefined };
 export interface TimePoint {
   readonly seconds: number;
   readonly tasksPerSecond?: number | undefined;
+  readonly launchesPerSecond?: number | undefined;
   readonly acceptP99Ms?: number | undefined;
   readonly memoryMiB?: number | undefined;
   readonly storeMiB?: number | undefined;
