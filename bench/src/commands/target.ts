@@ -34,10 +34,10 @@ export function addTargetCommand(program: Command): void {
     .action(async (asked: string[], options: TargetOptions) => {
       const names = NAMES.filter((name) => asked.includes(name) || asked.includes('all'));
       for (const name of names) say(`Target ${name}: ${TARGETS[name].summary}`);
-      const findings = await withScope((scope) => measure(scope, names, options));
+      const measurements = await withScope((scope) => measure(scope, names, options));
       say('');
-      await publish(findings, options);
-      if (findings.verdicts?.some(({ outcome }) => outcome === 'missed' || outcome === 'not measured'))
+      await publish(measurements, options);
+      if (measurements.verdicts?.some(({ outcome }) => outcome === 'missed' || outcome === 'not measured'))
         process.exitCode = 1;
     });
 }

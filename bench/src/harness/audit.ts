@@ -5,12 +5,18 @@ import type { Books } from './master-protocol.js';
 
 /** `completed` is how many of the `tasks` the books show as done. */
 export function faultsIn(books: Books, tasks: number, completed: number): string[] {
+  return [
+    ...sentencesOf([[tasks - completed, 'Tasks lost: never launched, or not acknowledged to the end']]),
+    ...faultsInLaunches({ ...books, strays: books.launched - books.doubles - tasks }),
+  ];
+}
+
+export function faultsInLaunches(counts: Record<'doubles' | 'strays' | 'overcommits' | 'invalid', number>): string[] {
   return sentencesOf([
-    [tasks - completed, 'Tasks lost: never launched, or not acknowledged to the end'],
-    [books.doubles, 'Instances launched twice'],
-    [books.launched - books.doubles - tasks, 'Tasks launched that nobody asked for'],
-    [books.overcommits, 'Launches that took more than was offered'],
-    [books.invalid, 'Tasks that the master refused as invalid'],
+    [counts.doubles, 'Instances launched twice'],
+    [counts.strays, 'Tasks launched that nobody asked for'],
+    [counts.overcommits, 'Launches that took more than was offered'],
+    [counts.invalid, 'Tasks that the master refused as invalid'],
   ]);
 }
 

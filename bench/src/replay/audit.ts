@@ -1,7 +1,7 @@
 // What is wrong with a replay once it has come to rest.
 import type { FakeMaster } from '@paceline/fake-master';
 import { jobPath, type ApiClient } from '../harness/api-client.js';
-import { sentencesOf } from '../harness/audit.js';
+import { faultsInLaunches, sentencesOf } from '../harness/audit.js';
 import type { Scope } from '../harness/scope.js';
 import { formatNumber } from '../report/numbers.js';
 import { PATIENCE_MS } from './requests.js';
@@ -26,12 +26,13 @@ export async function faultsInReplay(
     ]);
     if (unsettled.length === 0 || performance.now() > deadlineMs) {
       const doubles = [...stage.jobs.values()].reduce((sum, job) => sum + job.doubles, 0);
-      const broken = sentencesOf([
-        [doubles, 'Instances launched twice'],
-        [stage.strays, 'Tasks launched that nobody asked for'],
-        [ledger.overcommits, 'Launches that took more than was offered'],
-        [ledger.invalidTasks - ledger.overcommits, 'Tasks that the master refused as invalid'],
-      ]);
+      const { overcommits, invalidTasks } = ledger;
+      const broken = faultsInLaunches({
+        doubles,
+        strays: stage.strays,
+        overcommits,
+        invalid: invalidTasks - overcommits,
+      });
       return [...unsettled, ...broken];
     }
     await scope.sleep(POLL_MS);

@@ -11,8 +11,8 @@ export interface OutputOptions {
 }
 
 /** Prints and saves the report. A fault in the books sets the exit status. */
-export async function publish(findings: Measurements, { json, html }: OutputOptions): Promise<void> {
-  const report = createReport(findings);
+export async function publish(measurements: Measurements, { json, html }: OutputOptions): Promise<void> {
+  const report = createReport(measurements);
   if (faultsOf(report).length > 0) process.exitCode = 1;
   process.stdout.write(json === true ? renderJson(report) : renderText(report));
   if (typeof json === 'string') await writeFile(json, renderJson(report));
