@@ -11,8 +11,9 @@ const ENDINGS: Record<EndReason | 'none', string | undefined> = {
 };
 
 export function checkVersion(path: string, version: unknown): void {
-  if (version === TRACE_VERSION) return;
-  if (typeof version !== 'number' || version < TRACE_VERSION) throw malformed(path, 1, 'the header has no version.');
+  if (typeof version !== 'number' || !Number.isInteger(version) || version < 1)
+    throw malformed(path, 1, 'the header has no version.');
+  if (version <= TRACE_VERSION) return;
   const problem = `${path} is a trace of version ${version}, and this Paceline reads up to version ${TRACE_VERSION}.`;
   throw new TraceError('newer-version', `${problem} Upgrade Paceline to replay it.`);
 }
