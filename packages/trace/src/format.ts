@@ -3,7 +3,6 @@ import { z } from 'zod';
 
 export const TRACE_FORMAT = 'paceline-trace';
 export const TRACE_VERSION = 1;
-export const DEFAULT_MAX_BYTES = 256 * 2 ** 20;
 export const MAX_INSTANCES = 1_000_000;
 
 const amount = z.number().min(0);

@@ -32,13 +32,13 @@ export async function openTrace(paths: readonly string[]): Promise<Trace> {
     const folder = dirname(first.path);
     const [nodes, pods] = [await theList('node', files, folder), await theList('pod', files, folder)];
     const events = await importOpenb(nodes, pods);
-    return { source: 'openb', files: [nodes, pods], events };
+    return { files: [nodes, pods], events };
   }
   if (files.length > 1) throw new TraceError('unknown-format', 'Replay one trace at a time. Only openb has two files.');
   const { path, kind } = first;
   return kind === 'paceline'
-    ? { source: 'paceline', files: [path], events: (findings) => readEvents(path, findings) }
-    : { source: 'mesos', files: [path], events: (findings) => importRecording(path, findings) };
+    ? { files: [path], events: (findings) => readEvents(path, findings) }
+    : { files: [path], events: (findings) => importRecording(path, findings) };
 }
 
 async function isFolder(path: string): Promise<boolean> {

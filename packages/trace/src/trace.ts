@@ -15,7 +15,6 @@ export class Findings {
 }
 
 export interface Trace {
-  readonly source: 'paceline' | 'mesos' | 'openb';
   readonly files: readonly string[];
   /** Each call reads from the start. */
   events(findings: Findings): AsyncIterable<TraceEvent> | Iterable<TraceEvent>;

@@ -2,7 +2,7 @@ import { open, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
 import { messageOf, TraceError } from './errors.js';
-import { DEFAULT_MAX_BYTES, TRACE_FORMAT, TRACE_VERSION, type EndReason, type TraceEvent } from './format.js';
+import { TRACE_FORMAT, TRACE_VERSION, type EndReason, type TraceEvent } from './format.js';
 
 const BLOCK_CHARS = 256 * 1024;
 const FLUSH_MS = 1000;
@@ -19,7 +19,7 @@ export interface Sink {
 }
 
 export interface WriterOptions {
-  /** Of the file. The recording ends before it would pass this. */
+  /** Of the file. The recording ends before it would pass this. By default there is no cap. */
   readonly maxBytes?: number | undefined;
   /** Of text that waits for the disk. The recording ends when it passes this. */
   readonly maxBacklogChars?: number | undefined;
@@ -70,7 +70,7 @@ export class TraceWriter {
 
   constructor(sink: Sink, options: WriterOptions = {}) {
     this.#sink = sink;
-    this.#maxBytes = options.maxBytes ?? DEFAULT_MAX_BYTES;
+    this.#maxBytes = options.maxBytes ?? Infinity;
     this.#maxBacklogChars = options.maxBacklogChars ?? MAX_BACKLOG_CHARS;
     this.ended = new Promise((resolve) => (this.#resolveEnded = resolve));
     this.#block = lineOf({ format: TRACE_FORMAT, version: TRACE_VERSION, startedAt: new Date().toISOString() });

@@ -7,8 +7,7 @@ import { countEvents, readAll } from './support.js';
 const fileOf = (lines) => fileWith(lines.map((line) => JSON.stringify(line)).join('\n'));
 
 test('accounts for every offer, rescind and launch of the offer storm', async () => {
-  const { source, events, leftOut } = await readAll(recordingPath('offer-storm'));
-  expect(source).toBe('mesos');
+  const { events, leftOut } = await readAll(recordingPath('offer-storm'));
   expect(countEvents(events)).toEqual({
     agent: 24,
     'agent-left': 1,

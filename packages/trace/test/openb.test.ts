@@ -22,8 +22,7 @@ const eachLine = (change) => (text) => text.replace(/^.+$/gm, change);
 const header = (change) => (text) => text.replace(/.+/, change);
 
 test('makes agents of nodes and jobs of pods, and counts what it leaves out', async () => {
-  const { source, events, leftOut } = await read(NODES, PODS);
-  expect(source).toBe('openb');
+  const { events, leftOut } = await read(NODES, PODS);
   const train = {
     name: 'train',
     resources: { cpus: 4, mem: 8192, gpus: 1 },

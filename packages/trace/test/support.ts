@@ -5,7 +5,7 @@ export async function readAll(...paths) {
   const findings = new Findings();
   const events = [];
   for await (const event of trace.events(findings)) events.push(event);
-  return { source: trace.source, events, notes: findings.notes, leftOut: Object.fromEntries(findings.leftOut) };
+  return { events, notes: findings.notes, leftOut: Object.fromEntries(findings.leftOut) };
 }
 
 /** How many agents, jobs or tasks the events of each type or outcome name. */
