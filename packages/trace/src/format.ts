@@ -25,6 +25,8 @@ const jobShape = z.object({
   retries: whole.optional(),
   backoff: z.object({ initialMs: amount, factor: amount, maxMs: amount }).optional(),
   update: z.object({ maxSurge: whole, maxUnavailable: whole.optional(), minReadyMs: amount }).optional(),
+  killDelayMs: amount.optional(),
+  replaceUnreachableAfterMs: z.union([amount, z.literal('never')]).optional(),
   /** Changes when the job's tasks do, in whatever way. */
   revision: whole.optional(),
 });

@@ -4,7 +4,9 @@ import { policyOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
 import type { JobShape } from '@paceline/trace';
 
 export function shapeOf(spec: JobSpec, instances: number, revision: number): JobShape {
-  const { backoff, update } = policyOf(spec);
+  const { backoff, update, killDelayMs, replaceUnreachableAfterMs } = policyOf(spec);
+  // JSON has no Infinity.
+  const unreachableMs = replaceUnreachableAfterMs === Infinity ? 'never' : replaceUnreachableAfterMs;
   return {
     name: spec.name,
     kind: spec.kind,
@@ -21,6 +23,8 @@ export function shapeOf(spec: JobSpec, instances: number, revision: number): Job
       maxUnavailable: update.inPlaceWhenFull ? undefined : update.maxUnavailable,
       minReadyMs: update.minReadyMs,
     },
+    killDelayMs: spec.killDelay === undefined ? undefined : killDelayMs,
+    replaceUnreachableAfterMs: spec.replaceUnreachableAfter === undefined ? undefined : unreachableMs,
     revision: revision || undefined,
   };
 }
