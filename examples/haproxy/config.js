@@ -2,32 +2,44 @@
 // and a job's name is letters, digits, ".", "_" and "-".
 import { lookup } from 'node:dns/promises';
 
+/** The last good IP address of each host in use. A running HAProxy takes new servers by address only. */
+let addresses = new Map();
+
 /** One proxy for each TCP port that has a `servicePort`. */
 export async function proxiesOf(services) {
+  const proxied = services.filter(({ ports }) => ports.some(isProxied));
+  const hosts = new Set(proxied.flatMap(({ endpoints }) => endpoints.map(({ host }) => host)));
+  addresses = new Map(await Promise.all([...hosts].map(async (host) => [host, await addressOf(host)])));
+
   const proxies = new Map();
-  for (const { job, ports, endpoints } of services) {
-    for (const { name, protocol, servicePort, labels } of ports) {
-      if (servicePort === undefined || protocol === 'udp') continue;
+  for (const { job, ports, endpoints } of proxied) {
+    for (const { name, servicePort, labels } of ports.filter(isProxied)) {
       if (proxies.has(servicePort)) {
         console.error(`${job} is left out: ${proxies.get(servicePort).name} has port ${servicePort}.`);
         continue;
       }
       const mode = labels.haproxy === 'tcp' ? 'tcp' : 'http';
-      const listening = endpoints.filter((endpoint) => endpoint.ports[name] !== undefined);
-      const servers = await Promise.all(listening.map((endpoint) => addressOf(endpoint.host, endpoint.ports[name])));
-      proxies.set(servicePort, { name: `${job}:${mode}:${servicePort}`, mode, servicePort, servers: servers.flat() });
+      const servers = endpoints
+        .filter((endpoint) => endpoint.ports[name] !== undefined && addresses.get(endpoint.host) !== undefined)
+        .map((endpoint) => `${addresses.get(endpoint.host)}:${endpoint.ports[name]}`);
+      proxies.set(servicePort, { name: `${job}:${mode}:${servicePort}`, mode, servicePort, servers });
     }
   }
   return [...proxies.values()];
 }
 
-/** A running HAProxy takes new servers by IP address only. */
-async function addressOf(host, port) {
+function isProxied({ servicePort, protocol }) {
+  return servicePort !== undefined && protocol !== 'udp';
+}
+
+/** A failed look-up says nothing about a server's health, so it must not take one out. */
+async function addressOf(host) {
   try {
-    return [`${(await lookup(host, 4)).address}:${port}`];
+    return (await lookup(host, 4)).address;
   } catch (error) {
-    console.error(`${JSON.stringify(host)} is left out: ${error.code}`);
-    return [];
+    const last = addresses.get(host);
+    console.error(`${JSON.stringify(host)} ${last === undefined ? 'is left out' : `stays at ${last}`}: ${error.code}`);
+    return last;
   }
 }
 
