@@ -91,6 +91,25 @@ describe.skipIf(skip)('the console', () => {
     await shows(card('Output'), 'trouble');
   });
 
+  it('shows the task before the one on screen, of the same instance', async () => {
+    const job = { name: 'flaky', kind: 'batch', instances: 2, resources: SERVICE.resources, command: 'exit 1' };
+    await scheduler.submit({ ...job, retries: 2, backoff: { initial: '0s' } });
+    await scheduler.untilJob('flaky', ({ status }) => status === 'failed');
+    const { page } = await open('/jobs');
+    await page.getByRole('link', { name: 'flaky' }).waitFor();
+    const showsTask = ({ taskId }) => expect.poll(() => page.locator('.filters code').innerText()).toBe(taskId);
+
+    for (const instance of [0, 1]) {
+      const [, second, first] = (await scheduler.get(`/v1/jobs/flaky/tasks?instance=${instance}`)).items;
+      await page.goto(`${scheduler.url}/#/jobs/flaky/logs?task=${second.taskId}`);
+      await showsTask(second);
+      await page.getByLabel('Previous task').click();
+      await showsTask(first);
+      await page.getByLabel('Previous task').click();
+      await showsTask(second);
+    }
+  });
+
   it('refuses a wrong token, lets a read-only one change nothing, and signs out', async () => {
     const { page, button } = await open('/', 'w'.repeat(24));
     await shows(page.getByRole('alert'), 'does not know that token');

@@ -31,6 +31,19 @@ export async function readTaskLog(context: ApiContext, job: string, query: LogsQ
 
 async function findTask({ engine, store }: ApiContext, job: string, query: LogsQuery): Promise<TaskRecord> {
   const jobId = await engine.read((views) => views.jobId(job));
+  const named = await findNamedTask(store, jobId, job, query);
+  if (!query.previous) return named;
+  const [earlier] = await store.listTasks({ jobId, instance: named.instance, beforeRun: named.run, limit: 1 });
+  if (earlier) return earlier;
+  throw new Problem('task-not-found', `Instance ${named.instance} of ${job} has no earlier task.`);
+}
+
+async function findNamedTask(
+  store: ApiContext['store'],
+  jobId: number,
+  job: string,
+  query: LogsQuery,
+): Promise<TaskRecord> {
   if (query.taskId !== undefined) {
     const id = parseTaskId(query.taskId);
     const [task] =
@@ -40,14 +53,9 @@ async function findTask({ engine, store }: ApiContext, job: string, query: LogsQ
   }
 
   const [latest] = await store.listTasks({ jobId, instance: query.instance, limit: 1 });
-  if (!latest) {
-    const owner = query.instance === undefined ? job : `Instance ${query.instance} of ${job}`;
-    throw new Problem('task-not-found', `${owner} has no task. "paceline why ${job}" says if the job waits.`);
-  }
-  if (!query.previous) return latest;
-  const [earlier] = await store.listTasks({ jobId, instance: latest.instance, beforeRun: latest.run, limit: 1 });
-  if (earlier) return earlier;
-  throw new Problem('task-not-found', `Instance ${latest.instance} of ${job} has no earlier task.`);
+  if (latest) return latest;
+  const owner = query.instance === undefined ? job : `Instance ${query.instance} of ${job}`;
+  throw new Problem('task-not-found', `${owner} has no task. "paceline why ${job}" says if the job waits.`);
 }
 
 function findSandbox({ engine, naming }: ApiContext, task: TaskRecord, taskId: string): Promise<Sandbox> {

@@ -13,7 +13,11 @@ const FOLLOW_MARGIN_PX = 24;
 
 export function Logs({ job, query }: { job: JobView; query: Route['query'] }): VNode {
   const { task: taskId, instance, previous, stream = 'stdout' } = query;
-  const log = useLog(jobPath(job.name, '/logs'), taskId === undefined ? { instance, previous } : { taskId }, stream);
+  const log = useLog(
+    jobPath(job.name, '/logs'),
+    { ...(taskId === undefined ? { instance } : { taskId }), previous },
+    stream,
+  );
   const output = useRef<HTMLPreElement>(null);
   const isFollowing = useRef(true);
   useLayoutEffect(() => {
@@ -42,7 +46,10 @@ export function Logs({ job, query }: { job: JobView; query: Route['query'] }): V
           <input
             type="checkbox"
             checked={previous !== undefined}
-            onChange={(event) => setQuery({ previous: event.currentTarget.checked || undefined, task: undefined })}
+            onChange={({ currentTarget: { checked } }) =>
+              // Counted from the task on screen, which need not be the newest any more.
+              setQuery(checked ? { previous: true, task: log.taskId ?? taskId } : { previous: undefined })
+            }
           />{' '}
           Previous task
         </label>
