@@ -164,6 +164,16 @@ describe.skipIf(skip)('the console', () => {
     expect(await scheduler.get('/v1/jobs/api')).toMatchObject({ version: 5, spec: { env: { COLOUR: 'blue' } } });
   });
 
+  it("lists agents in the server's order, which is that of its pages", async () => {
+    const { page, rows } = await open('/');
+    const { items } = await scheduler.get('/v1/agents');
+    const hostnames = ['c', 'a', 'b'];
+    const json = { items: items.map((agent, at) => ({ ...agent, hostname: hostnames[at] })) };
+    await page.route(/\/v1\/agents\?/, (route) => route.fulfill({ json }));
+    await page.getByRole('link', { name: 'Agents', exact: true }).first().click();
+    await expect.poll(() => rows.locator('b[title]').allInnerTexts()).toEqual(hostnames);
+  });
+
   it('drains a host, and stops and starts the fleet, each only once confirmed', async () => {
     const { page, button, confirm, card, rows } = await open('/agents');
     const { hostname } = (await scheduler.get('/v1/agents')).items[1];

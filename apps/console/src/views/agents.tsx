@@ -16,7 +16,7 @@ export function Agents({ status, search }: { status: StatusBody; search: string 
       </Heading>
       <PagedTable
         label="Agents"
-        pages={{ ...pages, data: pages.data && { ...pages.data, items: pages.data.items.toSorted(byHostname) } }}
+        pages={pages}
         keyOf={(agent) => agent.agentId}
         whenEmpty={search ? 'No host has that in its name.' : 'Mesos has shown no agents yet.'}
         columns={[
@@ -32,10 +32,6 @@ export function Agents({ status, search }: { status: StatusBody; search: string 
       />
     </>
   );
-}
-
-function byHostname(a: AgentView, b: AgentView): number {
-  return a.hostname.localeCompare(b.hostname, 'en', { numeric: true });
 }
 
 function meterColumn(
