@@ -4,6 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { TASK_STATES } from '../../scheduler/src/api/schemas/words.js';
 import { startCluster } from '../../../test/support/scheduler.js';
 import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
 
@@ -81,6 +82,9 @@ describe.skipIf(skip)('the console', () => {
     await page.keyboard.press('Enter');
     await shows(card('Instances'), '3 of 3 ready');
     await expect.poll(() => rows.count()).toBe(3);
+
+    const choices = await page.getByLabel('Tasks to show').locator('option').allTextContents();
+    expect(choices).toEqual(expect.arrayContaining(TASK_STATES.map((state) => `Show ${state} tasks`)));
 
     await page.getByRole('link', { name: 'Logs of instance 2' }).click();
     await shows(card('Output'), `${MARKUP}\n`);

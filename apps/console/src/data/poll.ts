@@ -9,6 +9,7 @@ export interface Polled<Body> {
 }
 
 const POLL_MS = 1000;
+const MAX_REST_MS = 30_000;
 const refreshes = new EventTarget();
 
 /** Has every poll ask again at once. */
@@ -16,17 +17,28 @@ export function refresh(): void {
   refreshes.dispatchEvent(new Event('refresh'));
 }
 
-/** Runs `step` about once a second while the page can be seen, never twice at once. Returns how to stop. */
-export function repeat(step: (signal: AbortSignal) => Promise<void>): () => void {
+/**
+ * Runs `step` about once a second while the page can be seen, never twice at once. After each, it rests `restFactor`
+ * times as long as the step took, unless the user acts. Returns how to stop.
+ */
+export function repeat(step: (signal: AbortSignal) => Promise<void>, restFactor = 0): () => void {
   const stopping = new AbortController();
   const { signal } = stopping;
   let isBusy = false;
+  let restsUntilMs = 0;
   const run = (): void => {
     if (isBusy || document.hidden) return;
     isBusy = true;
-    void step(signal).finally(() => (isBusy = false));
+    const startMs = performance.now();
+    void step(signal).finally(() => {
+      const endMs = performance.now();
+      restsUntilMs = endMs + Math.min(MAX_REST_MS, (endMs - startMs) * restFactor);
+      isBusy = false;
+    });
   };
-  const timer = setInterval(run, POLL_MS);
+  const timer = setInterval(() => {
+    if (performance.now() >= restsUntilMs) run();
+  }, POLL_MS);
   refreshes.addEventListener('refresh', run, { signal });
   document.addEventListener('visibilitychange', run, { signal });
   run();
@@ -37,7 +49,7 @@ export function repeat(step: (signal: AbortSignal) => Promise<void>): () => void
 }
 
 /** When `path` changes, the old answer stays until the new one arrives, so that a table does not flicker. */
-export function usePoll<Body>(path: string): Polled<Body> {
+export function usePoll<Body>(path: string, restFactor = 0): Polled<Body> {
   const [polled, setPolled] = useState<Polled<Body> & { readonly path?: string }>({});
   useEffect(
     () =>
@@ -49,8 +61,8 @@ export function usePoll<Body>(path: string): Polled<Body> {
           if (signal.aborted) return;
           setPolled((old) => ({ path, data: old.path === path ? old.data : undefined, error: error as ApiError }));
         }
-      }),
-    [path],
+      }, restFactor),
+    [path, restFactor],
   );
   return polled;
 }

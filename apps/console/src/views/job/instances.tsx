@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { TASK_STATES } from '../../../../scheduler/src/api/schemas/words.js';
 import { jobPath, type JobView, type Query, type TaskView } from '../../data/api.js';
 import { usePages } from '../../data/pages.js';
 import { href, setQuery, type Route } from '../../data/route.js';
@@ -10,7 +11,7 @@ const SELECTIONS = new Map<string, Query>([
   ['all', {}],
   ['live', { ended: false }],
   ['ended', { ended: true }],
-  ...['running', 'unreachable', 'succeeded', 'failed', 'killed', 'lost'].map((state) => [state, { state }] as const),
+  ...TASK_STATES.map((state) => [state, { state }] as const),
 ]);
 
 export function Instances({ job, query }: { job: JobView; query: Route['query'] }): VNode {
