@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseJob, validateJob } from '@paceline/jobspec';
 import { describe, expect, it } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../packages/planner/src/settings.js';
+import { DEFAULT_PLANNER_SETTINGS } from '../../packages/planner/src/settings.js';
 import { faultsIn } from '../src/harness/audit.js';
 import { DEFAULT_SIZE, STORMS } from '../src/storms/catalog.js';
 import { growthOf } from '../src/targets/soak.js';
@@ -26,7 +26,7 @@ describe('the storms', () => {
     'plans the largest %s in no more jobs than the scheduler keeps',
     (_name, { plan }) => {
       const { jobs } = plan({ ...size, tasks: 1_000_000 });
-      expect(jobs.length).toBeLessThanOrEqual(DEFAULT_SETTINGS.historyMaxFinishedJobs);
+      expect(jobs.length).toBeLessThanOrEqual(DEFAULT_PLANNER_SETTINGS.historyMaxFinishedJobs);
       expect(jobs.reduce((sum, job) => sum + job.instances, 0)).toBe(1_000_000);
     },
   );
