@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { refresh, repeat } from '../src/data/poll.js';
 
 vi.mock('../src/data/api.js', () => ({}));
+// A plain import would bring the browser's types into the project that lints the Node code.
+const { refresh, repeat } = await vi.importActual('../src/data/poll.js');
 
 /** Returns when each step began. */
 function poll(answerMs, restFactor) {
