@@ -99,7 +99,7 @@ describe('the daemon', () => {
     const { run, status, logged, configure } = await setUp('STOP_REQUESTED', keys);
     run();
     await expect.poll(() => logged('handler failed').length).toBeGreaterThan(1);
-    expect(logged('handler failed')[0]).toMatchObject({ code: 'FLEET_HANDLER_TIMEOUT' });
+    expect(logged('handler failed')[0]).toMatchObject({ code: 'handler-timeout' });
     expect(await status()).toBe('STOPPING');
     configure({ update_event_command: 'true', update_event_timeout_minutes: 1 });
     await expect.poll(status).toBe('STOPPED');
@@ -109,9 +109,9 @@ describe('the daemon', () => {
     const { run, status, putStatus, putItem, logged, output } = await setUp('ASLEEP');
     run();
     const lastCode = () => logged('Could not read').at(-1)?.code;
-    await expect.poll(lastCode).toBe('FLEET_STATUS_UNKNOWN');
+    await expect.poll(lastCode).toBe('status-unknown');
     await putItem({});
-    await expect.poll(lastCode).toBe('FLEET_RECORD_MISSING');
+    await expect.poll(lastCode).toBe('record-missing');
     expect(output()).toEqual([]);
     await putStatus('STOP_REQUESTED');
     await expect.poll(status).toBe('STOPPED');

@@ -35,13 +35,13 @@ export function commandHandler({
   killGraceMs = DEFAULT_KILL_GRACE_MS,
   onOutput,
 }: CommandHandlerOptions): FleetHandler {
-  if (command.trim() === '') throw new FleetError('FLEET_BAD_OPTION', 'The handler command is empty.');
+  if (command.trim() === '') throw new FleetError('bad-option', 'The handler command is empty.');
   checkTimerMs('timeoutMs', timeoutMs);
   checkTimerMs('killGraceMs', killGraceMs);
 
   return async (transition, signal, { shutdown, statusFilePath }) => {
     if (signal.aborted || shutdown.aborted) {
-      throw new FleetError('FLEET_HANDLER_ABORTED', 'The handler was aborted before it started.');
+      throw new FleetError('handler-aborted', 'The handler was aborted before it started.');
     }
     const child = spawn(command, {
       shell: true,
@@ -53,7 +53,7 @@ export function commandHandler({
     const groupId = child.pid;
     if (groupId === undefined) {
       const [cause] = (await once(child, 'error')) as [Error];
-      throw new FleetError('FLEET_HANDLER_FAILED', `The handler did not start: ${cause.message}`, { cause });
+      throw new FleetError('handler-failed', `The handler did not start: ${cause.message}`, { cause });
     }
     const closed = new Promise((resolve) => child.once('close', resolve));
     forEachLine(child.stdout, (line) => onOutput?.(line, 'stdout'));
@@ -78,12 +78,12 @@ export function commandHandler({
     child.unref();
 
     if (outcome === 'timeout') {
-      throw new FleetError('FLEET_HANDLER_TIMEOUT', `The handler was killed at its limit of ${timeoutMs / 1000} s.`);
+      throw new FleetError('handler-timeout', `The handler was killed at its limit of ${timeoutMs / 1000} s.`);
     }
-    if (outcome === 'shutdown') throw new FleetError('FLEET_HANDLER_ABORTED', 'The handler was killed at shutdown.');
+    if (outcome === 'shutdown') throw new FleetError('handler-aborted', 'The handler was killed at shutdown.');
     if (child.exitCode !== 0) {
       const end = child.signalCode ?? `exit code ${String(child.exitCode)}`;
-      throw new FleetError('FLEET_HANDLER_FAILED', `The handler ended with ${end}.`);
+      throw new FleetError('handler-failed', `The handler ended with ${end}.`);
     }
   };
 }

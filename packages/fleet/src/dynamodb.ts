@@ -46,7 +46,7 @@ export class DynamoFleetStore implements FleetStore {
     credentials,
   }: DynamoFleetStoreOptions) {
     if (!Number.isInteger(retries) || retries < 0) {
-      throw new FleetError('FLEET_BAD_OPTION', `retries is ${retries}. Give a whole number, 0 or more.`);
+      throw new FleetError('bad-option', `retries is ${retries}. Give a whole number, 0 or more.`);
     }
     checkTimerMs('requestTimeoutMs', requestTimeoutMs);
     const agent = proxy === undefined ? undefined : proxyAgent(proxy, requestTimeoutMs);
@@ -134,7 +134,7 @@ function statusAndTime(fields: Record<string, AttributeValue> | undefined): Queu
 function proxyAgent(proxy: string, timeoutMs: number): HttpsProxyAgent<string> {
   // The URL may hold a password, so the message leaves it out.
   if (!/^https?:\/\//i.test(proxy) || !URL.canParse(proxy)) {
-    throw new FleetError('FLEET_BAD_OPTION', 'proxy must be a URL such as http://proxy.example.com:3128.');
+    throw new FleetError('bad-option', 'proxy must be a URL such as http://proxy.example.com:3128.');
   }
   const agent = new HttpsProxyAgent(proxy);
   const connect = agent.connect.bind(agent);

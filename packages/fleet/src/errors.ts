@@ -1,11 +1,11 @@
 export type FleetErrorCode =
-  | 'FLEET_RECORD_MISSING'
-  | 'FLEET_STATUS_UNKNOWN'
-  | 'FLEET_CONTENDED'
-  | 'FLEET_BAD_OPTION'
-  | 'FLEET_HANDLER_FAILED'
-  | 'FLEET_HANDLER_TIMEOUT'
-  | 'FLEET_HANDLER_ABORTED';
+  | 'record-missing'
+  | 'status-unknown'
+  | 'contended'
+  | 'bad-option'
+  | 'handler-failed'
+  | 'handler-timeout'
+  | 'handler-aborted';
 
 export class FleetError extends Error {
   override readonly name = 'FleetError';

@@ -63,7 +63,7 @@ export function toFleetStatus(stored: string): FleetStatus {
   const status = FLEET_STATUSES.find((known) => known === stored);
   if (status === undefined) {
     throw new FleetError(
-      'FLEET_STATUS_UNKNOWN',
+      'status-unknown',
       `The stored fleet status is ${JSON.stringify(stored.slice(0, 100))}. Set it to one of ${FLEET_STATUSES.join(', ')}.`,
     );
   }

@@ -17,7 +17,7 @@ export async function readFleetRecord(store: FleetStore): Promise<FleetRecord> {
   const record = await store.read();
   if (record === undefined) {
     throw new FleetError(
-      'FLEET_RECORD_MISSING',
+      'record-missing',
       'The store holds no fleet record. Check that it is the right store, or create the record as RUNNING.',
     );
   }
@@ -36,7 +36,7 @@ export async function requestFleetStatus(store: FleetStore, request: FleetReques
     }
   }
   throw new FleetError(
-    'FLEET_CONTENDED',
+    'contended',
     `The fleet status changed under this request ${MAX_REQUEST_ATTEMPTS} times in a row. Send it again.`,
   );
 }

@@ -21,7 +21,7 @@ export function parseStatusTime(text: string): Date | undefined {
 export function checkTimerMs(option: string, durationMs: number): void {
   if (durationMs > 0 && durationMs <= MAX_TIMER_MS) return;
   throw new FleetError(
-    'FLEET_BAD_OPTION',
+    'bad-option',
     `${option} is ${durationMs}. Give more than 0 and at most ${MAX_TIMER_MS} (24 days).`,
   );
 }

@@ -50,7 +50,7 @@ it.each([
 ])('fails for "%s" with %s', async (command, end) => {
   const { manager, events } = setUp(command);
   await manager.round();
-  expect(events.at(-1).error).toMatchObject({ code: 'FLEET_HANDLER_FAILED', message: expect.stringContaining(end) });
+  expect(events.at(-1).error).toMatchObject({ code: 'handler-failed', message: expect.stringContaining(end) });
   expect(manager.status).toBe('STOPPING');
 });
 
@@ -62,7 +62,7 @@ it('kills a hanging command at its limit, with children that ignore SIGTERM, and
   const round = manager.round();
   await expect.poll(() => stdout.length).toBe(3);
   await round;
-  expect(events.at(-1)).toMatchObject({ type: 'handler-failed', error: { code: 'FLEET_HANDLER_TIMEOUT' } });
+  expect(events.at(-1)).toMatchObject({ type: 'handler-failed', error: { code: 'handler-timeout' } });
   await expect.poll(() => stdout.filter(isAlive)).toEqual([]);
   expect(manager.status).toBe('STOPPING');
   await manager.round();
@@ -98,7 +98,7 @@ it('lets a running command finish when an opposite request arrives', async () =>
 it('does not start a command that is no longer wanted', async () => {
   const { handler } = setUp('touch ran');
   const run = handler('stop', AbortSignal.abort(), { shutdown: new AbortController().signal });
-  await expect(run).rejects.toMatchObject({ code: 'FLEET_HANDLER_ABORTED' });
+  await expect(run).rejects.toMatchObject({ code: 'handler-aborted' });
   expect(existsSync(join(folder, 'ran'))).toBe(false);
 });
 
@@ -111,5 +111,5 @@ it('succeeds without waiting for, or killing, what the command leaves in the bac
 
 it.each([{ command: ' ' }, { command: 'true', timeoutMs: 0 }, { command: 'true', timeoutMs: 2 ** 31 }])(
   'refuses the options %j',
-  (options) => expect(() => commandHandler(options)).toThrow(expect.objectContaining({ code: 'FLEET_BAD_OPTION' })),
+  (options) => expect(() => commandHandler(options)).toThrow(expect.objectContaining({ code: 'bad-option' })),
 );

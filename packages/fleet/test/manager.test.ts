@@ -71,8 +71,8 @@ describe('a round', () => {
 
   it.each([
     ['a failed read', () => Promise.reject(new Error('down')), { message: 'down' }],
-    ['a missing record', async () => undefined, { code: 'FLEET_RECORD_MISSING' }],
-    ['an unknown status', async () => ({ status: 'ASLEEP' }), { code: 'FLEET_STATUS_UNKNOWN' }],
+    ['a missing record', async () => undefined, { code: 'record-missing' }],
+    ['an unknown status', async () => ({ status: 'ASLEEP' }), { code: 'status-unknown' }],
   ])('keeps the last known status and runs no handler after %s', async (_name, read, error) => {
     const { manager, handler, events, store } = setUp('STOPPING');
     handler.mockRejectedValueOnce(new Error('no power'));

@@ -37,9 +37,9 @@ describe('requests', () => {
   });
 
   it.each([
-    [undefined, 'FLEET_RECORD_MISSING'],
-    [{ status: 'ASLEEP' }, 'FLEET_STATUS_UNKNOWN'],
-    [{ status: 'RUNNING' }, 'FLEET_CONTENDED'],
+    [undefined, 'record-missing'],
+    [{ status: 'ASLEEP' }, 'status-unknown'],
+    [{ status: 'RUNNING' }, 'contended'],
   ])('fails when the store holds %j and takes no update', async (record, code) => {
     const store = { read: async () => record, update: async () => false };
     await expect(requestFleetStatus(store, 'STOP_REQUESTED')).rejects.toMatchObject({ code });

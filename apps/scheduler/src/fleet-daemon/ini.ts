@@ -4,7 +4,7 @@ import { UserError } from '../errors.js';
 
 export class FleetConfigError extends UserError {
   override readonly name = 'FleetConfigError';
-  readonly code = 'FLEET_BAD_CONFIG';
+  readonly code = 'bad-config';
 }
 
 /** Section name to lower-case key to value, with `%` not yet expanded. */
