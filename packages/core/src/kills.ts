@@ -2,6 +2,8 @@ import type { SchedulerCall, StatusUpdate, TaskAddress } from '@paceline/mesos/c
 import { RetrySchedule, type RetryOptions } from './retry-schedule.js';
 import { fateOf } from './task-state.js';
 
+const DEFAULT_KILLS_PER_SECOND = 5000;
+
 /** Repeats each KILL, paced and with back-off, until its task has ended. */
 export class KillTracker {
   readonly #schedule: RetrySchedule;
@@ -9,8 +11,8 @@ export class KillTracker {
   readonly #parked = new Map<string, TaskAddress>();
   readonly #wanted = new Map<string, TaskAddress>();
 
-  constructor(options: Partial<RetryOptions> = {}) {
-    this.#schedule = new RetrySchedule({ perSecond: 5000, firstRetryMs: 2000, maxRetryMs: 30_000, ...options });
+  constructor(options: RetryOptions = {}) {
+    this.#schedule = new RetrySchedule(options, DEFAULT_KILLS_PER_SECOND);
   }
 
   get nextDueAtMs(): number {

@@ -1,14 +1,22 @@
 /** Work is let through in bursts of this length, so that a timer need not fire for each item. */
 const BURST_MS = 100;
 
-/** Spreads work over time at a given rate. */
+/** Spreads work over time at a given rate, which is above 0. `Infinity` lets everything through. */
 export class Pace {
-  perSecond: number;
+  #perSecond: number;
   /** When the work let through so far has been paid for. */
   #paidAtMs = -Infinity;
 
   constructor(perSecond: number) {
-    this.perSecond = perSecond;
+    this.#perSecond = aboveZero('perSecond', perSecond);
+  }
+
+  get perSecond(): number {
+    return this.#perSecond;
+  }
+
+  set perSecond(perSecond: number) {
+    this.#perSecond = aboveZero('perSecond', perSecond);
   }
 
   /** When more work may go ahead. */
@@ -21,6 +29,11 @@ export class Pace {
   }
 
   spend(nowMs: number, count = 1): void {
-    this.#paidAtMs = Math.max(this.#paidAtMs, nowMs) + (count * 1000) / this.perSecond;
+    this.#paidAtMs = Math.max(this.#paidAtMs, nowMs) + (count * 1000) / this.#perSecond;
   }
+}
+
+export function aboveZero(name: string, value: number): number {
+  if (typeof value === 'number' && value > 0) return value;
+  throw new RangeError(`${name} must be a number above 0, not ${value}.`);
 }

@@ -2,14 +2,15 @@ import type { SchedulerCall, StatusUpdate, TaskAddress } from '@paceline/mesos/c
 import { RetrySchedule, type RetryOptions } from './retry-schedule.js';
 
 const TASKS_PER_CALL = 1000;
+const DEFAULT_TASKS_PER_SECOND = 25_000;
 
 /** Asks the master about tasks, paced, and asks again with back-off about each one that gets no answer. */
 export class Reconciler {
   readonly #schedule: RetrySchedule;
   #implicitIsDue = false;
 
-  constructor(options: Partial<RetryOptions> = {}) {
-    this.#schedule = new RetrySchedule({ perSecond: 25_000, firstRetryMs: 2000, maxRetryMs: 30_000, ...options });
+  constructor(options: RetryOptions = {}) {
+    this.#schedule = new RetrySchedule(options, DEFAULT_TASKS_PER_SECOND);
   }
 
   /** Tasks that have been listed and not yet answered for. */

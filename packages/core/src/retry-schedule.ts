@@ -1,12 +1,17 @@
 import type { TaskAddress } from '@paceline/mesos/codec';
 import { DeadlineQueue } from './deadline-queue.js';
-import { Pace } from './pace.js';
+import { aboveZero, Pace } from './pace.js';
 
+const DEFAULT_FIRST_RETRY_MS = 2000;
+const DEFAULT_MAX_RETRY_MS = 30_000;
+
+/** Each must be above 0. */
 export interface RetryOptions {
-  readonly perSecond: number;
-  /** The wait after the first try. It doubles up to `maxRetryMs`. */
-  readonly firstRetryMs: number;
-  readonly maxRetryMs: number;
+  readonly perSecond?: number;
+  /** The wait after the first try. It doubles up to `maxRetryMs`. Default 2,000. */
+  readonly firstRetryMs?: number;
+  /** Default 30,000. */
+  readonly maxRetryMs?: number;
 }
 
 interface Entry extends TaskAddress {
@@ -15,14 +20,16 @@ interface Entry extends TaskAddress {
 
 /** Tasks that Mesos must be told or asked about again and again, since it may drop any call silently. */
 export class RetrySchedule {
-  readonly #options: RetryOptions;
+  readonly #firstRetryMs: number;
+  readonly #maxRetryMs: number;
   readonly #pace: Pace;
   readonly #entries = new Map<string, Entry>();
   readonly #due = new DeadlineQueue<Entry>();
 
-  constructor(options: RetryOptions) {
-    this.#options = options;
-    this.#pace = new Pace(options.perSecond);
+  constructor(options: RetryOptions, defaultPerSecond: number) {
+    this.#firstRetryMs = aboveZero('firstRetryMs', options.firstRetryMs ?? DEFAULT_FIRST_RETRY_MS);
+    this.#maxRetryMs = aboveZero('maxRetryMs', options.maxRetryMs ?? DEFAULT_MAX_RETRY_MS);
+    this.#pace = new Pace(options.perSecond ?? defaultPerSecond);
   }
 
   get size(): number {
@@ -37,14 +44,10 @@ export class RetrySchedule {
     this.#pace.perSecond = perSecond;
   }
 
-  has(taskId: string): boolean {
-    return this.#entries.has(taskId);
-  }
-
   /** A task that is already listed keeps its schedule. */
   add({ taskId, agentId }: TaskAddress, firstAtMs: number): void {
     if (this.#entries.has(taskId)) return;
-    const entry = { taskId, agentId, retryMs: this.#options.firstRetryMs };
+    const entry = { taskId, agentId, retryMs: this.#firstRetryMs };
     this.#entries.set(taskId, entry);
     this.#due.add(firstAtMs, entry);
   }
@@ -68,7 +71,7 @@ export class RetrySchedule {
       if (this.#entries.get(entry.taskId) !== entry) continue;
       this.#pace.spend(nowMs);
       this.#due.add(nowMs + entry.retryMs, entry);
-      entry.retryMs = Math.min(entry.retryMs * 2, this.#options.maxRetryMs);
+      entry.retryMs = Math.min(entry.retryMs * 2, this.#maxRetryMs);
       tasks.push({ taskId: entry.taskId, agentId: entry.agentId });
     }
     return tasks;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { KillTracker } from '@paceline/core';
+import { KillTracker, Pace, Reconciler } from '@paceline/core';
 import { runUntil, update } from './messages.js';
 
 const TASK = { taskId: 'web-0-1', agentId: 'S1' };
@@ -71,4 +71,22 @@ describe('thousands of kills', () => {
     expect(kills.takeCalls(0, 10)).toHaveLength(10);
     expect(kills.takeCalls(0)).toHaveLength(4990);
   });
+});
+
+describe.each(['perSecond', 'firstRetryMs', 'maxRetryMs'])('the option %s', (name) => {
+  it('has its default when it is undefined', () => {
+    const [given, plain] = [new KillTracker({ [name]: undefined }), new KillTracker()];
+    for (const kills of [given, plain]) kills.kill(TASK, 0);
+    expect(callsOf(given, 0, 100_000)).toEqual(callsOf(plain, 0, 100_000));
+  });
+
+  it.each([0, -1, NaN])('is refused when it is %d', (value) => {
+    expect(() => new KillTracker({ [name]: value })).toThrow(`${name} must be a number above 0`);
+    expect(() => new Reconciler({ [name]: value })).toThrow(RangeError);
+  });
+});
+
+it.each([0, NaN, undefined])('refuses a rate of %s, which would stop all work', (rate) => {
+  expect(() => new KillTracker().setRate(rate)).toThrow(RangeError);
+  expect(() => new Pace(rate)).toThrow(RangeError);
 });
