@@ -160,7 +160,7 @@ export class OfferPool {
     return expired;
   }
 
-  /** Forgets every offer and voids every claim, as a disconnect does. */
+  /** Forgets every offer and voids every claim, as a disconnect does. It emits no host event. */
   clear(): void {
     this.#offers.clear();
     this.#heldByAgent.clear();
