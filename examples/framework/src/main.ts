@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import { Acker } from '@paceline/acker';
 import { fateOf, Reconciler, taskStateOf } from '@paceline/core';
 import { SchedulerClient, type ReceivedOffer, type SchedulerCall, type StatusUpdate } from '@paceline/mesos';
-import { formatTaskId, needOf, Room, TaskBuilder } from '@paceline/taskbuilder';
+import { formatTaskId, needOf, TaskBuilder } from '@paceline/taskbuilder';
 
 const [master, count, command] = process.argv.slice(2);
 if (!master || !command || !/^[1-9]\d*$/.test(count ?? '')) throw new Error('Usage: main.js MASTER COUNT COMMAND');
@@ -24,7 +24,7 @@ const timer = setInterval(() => reconciler.takeCalls(Date.now()).forEach((call) 
 
 async function launchOn(offer: ReceivedOffer): Promise<void> {
   const builder = new TaskBuilder([offer]);
-  const fits = new Room(builder.remaining).countFits(needOf(spec));
+  const fits = builder.room().countFits(needOf(spec));
   const agentId = offer.message.agent_id.value;
   const tasks = pending.splice(0, fits).map((instance) => {
     const task = { taskId: formatTaskId('job', instance, ++runs), agentId, instance };

@@ -39,7 +39,7 @@ export interface PortContext {
 
 const NO_CONTEXT: PortContext = { agentPorts: [], staticPortsInUse: new Set() };
 
-/** Counts how many tasks fit some resources, without building any. What it admits, the builder can build. */
+/** Counts how many tasks fit some resources, without building any. For what a builder has left, use its `room()`. */
 export class Room {
   readonly #offered: ResourceTotals;
   readonly #context: PortContext;
@@ -76,6 +76,7 @@ export class Room {
 
   /** `count` must not exceed what `countFits` gave. */
   take(need: Need, count: number): void {
+    if (count === 0) return;
     const left = (this.#scalarsLeftMilli ??= new Map(this.#offered.scalarsMilli));
     for (const { name, milli } of need.scalarsMilli) left.set(name, this.scalarMilli(name) - milli * count);
     this.#revocableCpusMilli -= need.revocableCpusMilli * count;

@@ -47,7 +47,7 @@ export class PortPool {
     for (let index = 0; index < specs.length; index++) {
       const staticPort = (specs[index] as PortSpec).port;
       const port = staticPort || given?.[index] || 0;
-      if (port !== 0 && (ports.includes(port) || !this.#isFree(port, port === staticPort))) {
+      if (port !== 0 && (ports.includes(port) || !this.isFree(port, port === staticPort))) {
         throw new TaskBuildError('port-not-offered', `Port ${port} is not in the offers, or is already taken.`);
       }
       ports.push(port);
@@ -72,7 +72,14 @@ export class PortPool {
     return mergeRanges(this.#stocks.flatMap(({ free }) => free));
   }
 
-  #isFree(port: number, isStatic: boolean): boolean {
+  /** What is left for dynamic ports. */
+  pickable(): readonly Range[] {
+    const ranges = [...this.totals()];
+    for (const [port, times] of this.#setAside ?? []) if (times > 0) removePort(ranges, port);
+    return ranges;
+  }
+
+  isFree(port: number, isStatic: boolean): boolean {
     if (this.#stocks.some(({ free }) => rangesContain(free, port))) return true;
     // Mesos does not allocate ports outside the agent's range, so a static one there needs no offer.
     return isStatic && !rangesContain(this.#agentPorts, port) && !this.#taken.includes(port);

@@ -2,7 +2,7 @@ import { mergeRanges, type Range, type ResourceTotals } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import type { NamingOptions } from './batch-types.js';
 import { invalidTask, TaskBuildError } from './errors.js';
-import { needOf } from './fit.js';
+import { needOf, Room, type PortContext } from './fit.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
 import { PooledOffers } from './offers.js';
@@ -63,9 +63,17 @@ export class TaskBuilder {
     this.#values.setAgent(this.#offers);
   }
 
-  /** What further tasks can use. `new Room(builder.remaining)` counts how many fit. */
+  /** What is left of the offers. */
   get remaining(): ResourceTotals {
     return { ...this.#offers.scalars.totals(), ports: this.#offers.ports.totals() };
+  }
+
+  /** Counts how many further tasks fit now. `staticPortsInUse` are those of the framework's other tasks on the agent. */
+  room(staticPortsInUse?: PortContext['staticPortsInUse']): Room {
+    const { scalars, ports } = this.#offers;
+    // The pool knows the agent's range and the ports that were passed through, so it judges each static port.
+    const has = (port: number): boolean => !ports.isFree(port, true) || (staticPortsInUse?.has(port) ?? false);
+    return new Room({ ...scalars.totals(), ports: ports.pickable() }, { agentPorts: [], staticPortsInUse: { has } });
   }
 
   /** Adds a task to the launch. If it throws, it has taken nothing. */

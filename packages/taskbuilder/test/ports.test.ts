@@ -184,3 +184,31 @@ describe('on a bridge network', () => {
     expect(task.health_check.http.port).toBe(31_000);
   });
 });
+
+describe("a builder's room", () => {
+  const need = (changes) => needOf({ ...SMALL_TASK, ...changes });
+
+  it.each([80, 31_005])('does not admit the static port %d once the builder has taken it', (port) => {
+    const { builder, add } = builderOf();
+    expect(builder.room().countFits(need(fixed(port)))).toBe(1);
+    add(fixed(port));
+    expect(builder.room().countFits(need(fixed(port)))).toBe(0);
+  });
+
+  it("knows the agent's range, and the ports of other launches", () => {
+    const room = builderOf(PLENTY, { agentPorts }).builder.room(new Set([80]));
+    expect([31_500, 80, 81].map((port) => room.countFits(need(fixed(port))))).toEqual([0, 0, 1]);
+  });
+
+  it('keeps ports that are set aside for the tasks that name them', () => {
+    const { builder } = builderOf([...SCALARS, ports([[31_000, 31_002]])], { agentPorts, staticPorts: [31_001] });
+    expect(builder.room().countFits(need(HTTP))).toBe(2);
+    expect(builder.room().countFits(need(fixed(31_001)))).toBe(1);
+  });
+
+  it('loses no static port to a take of no task', () => {
+    const room = builderOf().builder.room();
+    room.take(need(fixed(80)), 0);
+    expect(room.countFits(need(fixed(80)))).toBe(1);
+  });
+});
