@@ -1,4 +1,5 @@
 import type { Range } from '@paceline/core';
+import type { TaskBuildErrorCode } from './errors.js';
 import type { TaskSpec } from './task-spec.js';
 
 export interface NamingOptions {
@@ -52,5 +53,5 @@ export interface BuiltLaunch {
   /** The host ports of the tasks that were built: task after task, each in the order of its spec. */
   readonly ports: readonly number[];
   /** `task` counts through all of the launch's groups. */
-  readonly failures: readonly { readonly task: number; readonly code: string; readonly message: string }[];
+  readonly failures: readonly { readonly task: number; readonly code: TaskBuildErrorCode; readonly message: string }[];
 }

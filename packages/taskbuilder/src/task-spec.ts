@@ -65,8 +65,7 @@ export interface ContainerSpec {
 }
 
 export interface ExecutorSpec {
-  /** Only `custom` can be built. */
-  readonly type: string;
+  readonly type: 'custom';
   readonly name?: string;
   /** Handed to the executor as the task's `data`, in base64. */
   readonly dataBase64?: string;
@@ -84,5 +83,10 @@ export type HealthCheckSpec = HealthProbe & {
 /** A `port` is a number, or the name of one of the task's ports. */
 export type HealthProbe =
   | { readonly type: 'command'; readonly command: string; readonly shareEnv?: boolean }
-  | { readonly type: 'http'; readonly port: string | number; readonly path?: string; readonly scheme?: string }
+  | {
+      readonly type: 'http';
+      readonly port: string | number;
+      readonly path?: string;
+      readonly scheme?: 'http' | 'https';
+    }
   | { readonly type: 'tcp'; readonly port: string | number };
