@@ -2,7 +2,6 @@ import type { JobSpec } from './job-spec.js';
 import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
 import { isMap } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
-import { jobSchema } from './schema/job.js';
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
 import { readYaml, type YamlDocument } from './text/yaml.js';
@@ -11,6 +10,10 @@ import { checkJob, type JobOptions } from './validate.js';
 const TEXT_KEYS = new Set(
   'name description role user command args env labels constraints image networkName parameters data'.split(' '),
 );
+const LIST_AND_MAP_KEYS = new Set([
+  ...['args', 'uris', 'ports', 'constraints', 'env', 'launchEnv', 'labels', 'overrides'],
+  ...['container', 'executor', 'healthCheck', 'backoff', 'update'],
+]);
 
 /** Reads a file with one job, in YAML or JSON. Throws a `JobSpecError` with every problem. */
 export function parseJob(source: Source, options: JobOptions = {}): JobSpec {
@@ -71,8 +74,10 @@ function jobsIn(value: unknown): [prefix: Path, job: unknown][] {
   return Array.isArray(value) ? value.map((job: unknown, index) => [[index], job]) : [[[], value]];
 }
 
-/** `env:` with every line under it commented out is no `env`. */
+/** `env:` with every line under it commented out is no `env`. A blank `instances:` is a value that went missing. */
 function withoutEmptyKeys(job: unknown): unknown {
   if (!isMap(job)) return job;
-  return Object.fromEntries(Object.entries(job).filter(([key, value]) => value !== null || !(key in jobSchema.shape)));
+  return Object.fromEntries(
+    Object.entries(job).filter(([key, value]) => value !== null || !LIST_AND_MAP_KEYS.has(key)),
+  );
 }

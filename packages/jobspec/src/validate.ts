@@ -46,7 +46,7 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
 
 function withoutIgnoredKeys(value: Record<string, unknown>, name: string | undefined): Record<string, unknown> {
   const kept = Object.entries(value).filter(([key]) => !IGNORED_KEY.test(key));
-  return { ...Object.fromEntries(kept), name: value.name ?? name };
+  return { ...Object.fromEntries(kept), name: value.name === undefined ? name : value.name };
 }
 
 /** Adds the broken rules among the fields that are right in themselves, so that one run shows everything. */

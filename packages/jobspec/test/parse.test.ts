@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { MAX_JOB_BYTES, parseJob, parseJobs } from '../src/index.js';
+import { jobJsonSchema, MAX_JOB_BYTES, parseJob, parseJobs } from '../src/index.js';
 import { BASE, BASE_YAML, job, messagesOf, problemsOf } from './support.js';
 
 const CLEAN = `name: web
@@ -168,4 +168,11 @@ describe('several jobs', () => {
 it('takes a name that is known already, and refuses another', () => {
   expect(parseJob('resources: {cpus: 1}\ncommand: x', { name: 'api' }).name).toBe('api');
   expect(problemsOf(() => parseJob(BASE_YAML, { name: 'api' }))).toMatchObject([{ line: 1, path: 'name' }]);
+});
+
+it.each(Object.entries(jobJsonSchema().properties))('drops a blank %s only if it is a list or a map', (key, schema) => {
+  const source = JSON.stringify({ ...BASE, [key]: null });
+  const holdsMore = [schema, ...(schema.anyOf ?? [])].some(({ type }) => type === 'array' || type === 'object');
+  if (holdsMore && !(key in BASE)) expect(parseJob(source)).toEqual(job());
+  else expect(messagesOf(source)).toContain(`${key} has no value`);
 });
