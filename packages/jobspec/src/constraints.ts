@@ -8,6 +8,11 @@ const FIELDS_WITH_AT = ['@hostname', '@region', '@zone'];
 
 /** What is wrong with the constraint, if anything. */
 export function constraintFault([field, operator, value]: JobConstraint): string | undefined {
+  // As an attribute that no agent has, a misspelt field would let UNLIKE admit them all.
+  const clean = field.trim().toLowerCase();
+  if (clean !== field && (clean === 'hostname' || FIELDS_WITH_AT.includes(clean))) {
+    return `has a misspelt field: write "${clean}"`;
+  }
   if (field.startsWith('@') && !FIELDS_WITH_AT.includes(field)) {
     return `has an unknown field: those that start with @ are ${FIELDS_WITH_AT.join(', ')}`;
   }

@@ -238,3 +238,16 @@ it('hides the places where secrets are kept, in overrides too', () => {
   expect(redactJob(spec).uris![0]).toBe('https://[hidden]@files.test/a');
   expect(spec.env).toEqual(secrets.env);
 });
+
+it.each([
+  ['Hostname', 'hostname'],
+  ['hostname ', 'hostname'],
+  ['@Zone', '@zone'],
+  [' @REGION', '@region'],
+])('refuses the constraint field "%s", and names the right one', (field, right) => {
+  expect(() => job({ constraints: [[field, 'UNLIKE', 'a']] })).toThrow(`write "${right}"`);
+});
+
+it('takes any other constraint field as an attribute, in its own letter case', () => {
+  expect(policyOf(job({ constraints: [['Zone', 'UNIQUE']] })).constraints).toMatchObject([{ field: 'Zone' }]);
+});
