@@ -251,3 +251,18 @@ it.each([
 it('takes any other constraint field as an attribute, in its own letter case', () => {
   expect(policyOf(job({ constraints: [['Zone', 'UNIQUE']] })).constraints).toMatchObject([{ field: 'Zone' }]);
 });
+
+describe('a scalar that is named like a standard one', () => {
+  it.each(Object.entries({ disk1: 'disk', storage: 'disk', pmem: 'mem', cpsu: 'cpus', gpsu: 'gpus' }))(
+    'is a slip as %s, unless %s is given too',
+    (name, standard) => {
+      expect(problemsOf(() => job({ resources: { [name]: 1 } }))).toMatchObject([{ suggestion: standard }]);
+      expect(job({ resources: { [name]: 1, [standard]: 1 } }).resources[name]).toBe(1);
+    },
+  );
+
+  it('needs none of the standard one', () => {
+    const resources = { cpus: 1, disk: 0, disk1: 2, tpus: 1 };
+    expect(taskSpecOf(job({ resources })).resources).toEqual({ cpus: 1, disk1: 2, tpus: 1 });
+  });
+});

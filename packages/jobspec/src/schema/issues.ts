@@ -34,7 +34,7 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   if (issue.code === 'unrecognized_keys')
     return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => unknownKey(path, key));
   if (issue.code === 'invalid_key') return [{ path, text: issue.issues[0]?.message ?? issue.message }];
-  const resource = resourceMeantBy(path);
+  const resource = resourceMeantBy(path, job);
   if (resource !== undefined) return [{ path, text: 'is not a known resource', suggestion: resource }];
   const value = valueAt(job, path);
   if (value === undefined) return [{ path, text: `is missing: it ${issue.message}` }];
@@ -52,10 +52,10 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
 }
 
 /** In `memory: 1Gi` the name is the mistake: the value would be right under `mem`. */
-function resourceMeantBy(path: Path): string | undefined {
+function resourceMeantBy(path: Path, job: unknown): string | undefined {
   const [parent, name] = path.slice(-2);
   const meant = parent === 'resources' && typeof name === 'string' ? sameWord(name, keysAt([parent])) : undefined;
-  return meant === name ? undefined : meant;
+  return meant !== undefined && valueAt(job, [...path.slice(0, -1), meant]) === undefined ? meant : undefined;
 }
 
 function isOtherKindOfValue({ code, path }: Issue): boolean {

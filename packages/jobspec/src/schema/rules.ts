@@ -6,7 +6,7 @@ import { rangesOf, replaceFields } from '../overrides.js';
 import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { durationMs, shareOf } from '../units.js';
-import { nearestWord, sameWord } from './suggest.js';
+import { nearestWord, sameWord, swappedWord } from './suggest.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
@@ -18,6 +18,11 @@ interface Rule<Fields> {
 
 const STANDARD_SCALARS = ['cpus', 'mem', 'disk', 'gpus'];
 
+/** One letter away from cpus and gpus lie real names, such as tpus. */
+function standardScalarLike(name: string): string | undefined {
+  return sameWord(name, STANDARD_SCALARS) ?? swappedWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
+}
+
 function checkResources({ resources = {}, revocable }: JobOverride, report: Report): void {
   const names = Object.keys(resources);
   if (names.length > MAX_SCALARS) {
@@ -27,8 +32,8 @@ function checkResources({ resources = {}, revocable }: JobOverride, report: Repo
   for (const name of names) {
     if (STANDARD_SCALARS.includes(name)) continue;
     // Any name is a valid scalar, so a misspelt one would wait for ever for an agent that has it.
-    const meant = sameWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
-    if (meant !== undefined) report(['resources', name], 'is not a known resource', meant);
+    const meant = standardScalarLike(name);
+    if (meant !== undefined && !names.includes(meant)) report(['resources', name], 'is not a known resource', meant);
     else if (name === 'ports') report(['resources', name], 'is not a scalar: list ports at the top level of the job');
     else if (name === '') report(['resources', name], 'needs a name');
   }

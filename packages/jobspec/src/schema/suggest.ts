@@ -41,6 +41,12 @@ export function nearestWord(word: string, known: readonly string[]): string | un
   return sameWord(word, known) ?? within(1) ?? (given.length > 4 ? within(2) : undefined);
 }
 
+/** The known word that is the same but for a swap of two neighbours. */
+export function swappedWord(word: string, known: readonly string[]): string | undefined {
+  const given = plain(word);
+  return known.find((each) => swapsOf(each).includes(given));
+}
+
 /** A swap of neighbours is one slip of the fingers, though `distance` counts two. */
 function isWithin(edits: number, given: string, meant: string): boolean {
   const apart = distance(given, meant);
