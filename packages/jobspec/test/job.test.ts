@@ -266,3 +266,22 @@ describe('a scalar that is named like a standard one', () => {
     expect(taskSpecOf(job({ resources })).resources).toEqual({ cpus: 1, disk1: 2, tpus: 1 });
   });
 });
+
+describe('a variable that is set in two ways', () => {
+  const [env, launchEnv, ports] = [{ PORT: '80' }, { PORT: 'ports' }, [{ name: 'http', env: 'PORT' }]];
+
+  it.each([
+    ['ports[0].env', { env, ports }],
+    ['ports[0].env', { launchEnv, ports }],
+    ['launchEnv.PORT', { env, launchEnv }],
+    ['overrides.0.ports[0].env', { ports, overrides: { 0: { env } } }],
+    ['overrides.0.ports[0].env', { env, overrides: { 0: { env: { A: 'b' }, ports } } }],
+    ['overrides.0.launchEnv.PORT', { launchEnv, overrides: { 0: { env, launchEnv: { A: 'ports' } } } }],
+  ])('is refused at %s (%#)', (path, fields) => {
+    expect(problemsOf(() => job(fields))).toMatchObject([{ path, message: expect.stringContaining('also set in') }]);
+  });
+
+  it('is free again in an override that replaces the ports', () => {
+    expect(taskSpecOf(job({ ports, overrides: { 0: { env, ports: [] } } }), 0).env).toEqual(env);
+  });
+});

@@ -213,3 +213,12 @@ it('notes what it leaves out', () => {
   );
   expect(pathsOf(value, 'note')).toEqual(['respoolID', 'defaultConfig.resource.fdLimit', 'sla.preemptible']);
 });
+
+it("lets a port's variable win over the task's own, in just the instances that have the port", () => {
+  const command = { value: './work', environment: { variables: [{ name: 'PORT', value: '80' }] } };
+  const ports = [{ name: 'http', envName: 'PORT' }];
+  expect(converted(config({ command, ports })).env).toBeUndefined();
+  expect(pathsOf(config({ command, ports }), 'note')).toEqual(['defaultConfig']);
+  const job = converted(config({ command }, { instanceConfig: { 1: { ports } } }));
+  expect([0, 1].map((instance) => taskSpecOf(job, instance).env)).toEqual([{ PORT: '80' }, undefined]);
+});

@@ -67,6 +67,20 @@ function checkPorts({ ports = [], container }: JobOverride, report: Report): voi
   });
 }
 
+/** The task would get only the last of them. */
+function checkVariables({ env = {}, launchEnv = {}, ports = [] }: JobOverride, report: Report): void {
+  for (const variable of Object.keys(launchEnv)) {
+    if (Object.hasOwn(env, variable)) report(['launchEnv', variable], 'is also set in env: keep one');
+  }
+  ports.forEach((port, index) => {
+    for (const variable of [port.env ?? []].flat()) {
+      const holder = Object.hasOwn(env, variable) ? 'env' : Object.hasOwn(launchEnv, variable) && 'launchEnv';
+      if (holder)
+        report(['ports', index, 'env'], `names ${quoted(variable)}, which is also set in ${holder}: keep one`);
+    }
+  });
+}
+
 function checkContainer({ container }: JobOverride, report: Report): void {
   if (!container) return;
   const { type, image, network, networkName, privileged, parameters = [] } = container;
@@ -161,6 +175,7 @@ const TASK_RULES: readonly Rule<JobOverride>[] = [
   { reads: ['resources', 'revocable'], check: checkResources },
   { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
   { reads: ['ports', 'container'], check: checkPorts },
+  { reads: ['env', 'launchEnv', 'ports'], check: checkVariables },
   { reads: ['container'], check: checkContainer },
   { reads: ['executor'], check: checkExecutor },
   { reads: ['healthCheck', 'ports'], check: checkHealthCheck },
@@ -191,7 +206,12 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
     // A fault of the job itself is not said again for each override.
     const rules = TASK_RULES.filter((rule) => passed.has(rule.check) && rule.reads.some((field) => field in override));
     if (rules.length === 0 || faults.length > MAX_PROBLEMS) continue;
-    const fields = { ...replaceFields(job, override), resources: { ...job.resources, ...override.resources } };
+    const fields = {
+      ...replaceFields(job, override),
+      resources: { ...job.resources, ...override.resources },
+      env: override.env ? { ...job.env, ...override.env } : job.env,
+      launchEnv: override.launchEnv ? { ...job.launchEnv, ...override.launchEnv } : job.launchEnv,
+    };
     for (const rule of rules) rule.check(fields, reportUnder('overrides', key));
   }
   return faults;

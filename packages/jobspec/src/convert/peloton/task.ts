@@ -1,5 +1,6 @@
 import type { JobExecutor, JobHealthCheck, JobOverride, JobPort } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
+import { quoted } from '../../problems.js';
 import { MIN_CPUS, onlyFirst, seconds, shellWord } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertCommand, convertEntrypoint } from './command.js';
@@ -25,12 +26,23 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Job
   own.leaveOut('preemptionPolicy', 'no job is preempted');
   const isRevocable = own.flag('revocable');
   const killGraceSeconds = own.number('killGracePeriodSeconds') || defaults.number('killGracePeriodSeconds');
+  const task = job.isPod ? convertPod(holder) : convertTaskConfig(holder);
   return {
-    ...(job.isPod ? convertPod(holder) : convertTaskConfig(holder)),
+    ...task,
+    env: withoutPortVariables(task, own),
     labels: unlessEmpty({ ...job.labels, ...convertLabels(holder('labels')) }),
     revocable: (job.revocable ?? isRevocable) || undefined,
     killGracePeriod: killGraceSeconds ? seconds(killGraceSeconds) : undefined,
   };
+}
+
+/** Peloton sets the ports' variables last, so they win. */
+function withoutPortVariables({ env = {}, ports = [] }: JobOverride, report: Fields): JobOverride['env'] {
+  const ofPorts = new Set(ports.flatMap((port) => port.env ?? []));
+  for (const name of ofPorts) {
+    if (Object.hasOwn(env, name)) report.note([], `the variable ${quoted(name)} is left out, as a port replaces it`);
+  }
+  return unlessEmpty(Object.fromEntries(Object.entries(env).filter(([name]) => !ofPorts.has(name))));
 }
 
 function convertTaskConfig(holder: Holder): JobOverride {
