@@ -222,3 +222,10 @@ it("lets a port's variable win over the task's own, in just the instances that h
   const job = converted(config({ command }, { instanceConfig: { 1: { ports } } }));
   expect([0, 1].map((instance) => taskSpecOf(job, instance).env)).toEqual([{ PORT: '80' }, undefined]);
 });
+
+it('never passes the name that a program runs under as an argument', () => {
+  const source = config({ command: { shell: false, value: '/usr/bin/python3', arguments: ['python', 'app.py'] } });
+  expect(convertOne(source).job).toBeUndefined();
+  expect(pathsOf(source, 'unsupported')).toEqual(['defaultConfig.command.arguments']);
+  expect(converted(source, { lossy: true }).command).toEqual(['/usr/bin/python3', 'app.py']);
+});

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { ContainerSpec, UriSpec } from '@paceline/taskbuilder';
 import type { TaskFields } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
+import { quoted } from '../../problems.js';
 import type { Fields } from '../fields.js';
 
 type Command = Pick<TaskFields, 'command' | 'args' | 'user' | 'uris' | 'env'>;
@@ -42,9 +43,12 @@ function commandLine(info: Fields, isShell: boolean, container: ContainerSpec | 
   // Outside Docker, Mesos takes the first argument as the program's own name.
   const [first] = words;
   if (container?.type === 'docker' || first === undefined) return { command: [value, ...words] };
-  if (posix.basename(first) === posix.basename(value)) return { command: [value, ...words.slice(1)] };
-  info.note('arguments', "all are passed to the program. Remove the first if it is only the program's name");
-  return { command: [value, ...words] };
+  // A program such as busybox acts on that name, and a job cannot set it.
+  if (posix.basename(first) !== posix.basename(value)) {
+    const reason = 'Mesos takes the first as the name that the program runs under, which here must be its own';
+    info.unsupported('arguments', `${reason}. Start the list with ${quoted(posix.basename(value))}`);
+  }
+  return { command: [value, ...words.slice(1)] };
 }
 
 function convertUri(uri: Fields, extractsByDefault: boolean | undefined): UriSpec {
