@@ -253,3 +253,14 @@ it.each([
   expect(pathsOf({ ...APP, ...fields }, 'invalid')).toEqual([path]);
   expect(convertOne({ ...APP, ...fields }, { lossy: true }).job).toBeUndefined();
 });
+
+it('keeps the spelling of a number that is meant as text, in JSON as in YAML', () => {
+  const json = '{"id":"a","args":["x",1.0],"env":{"V":1.10,"N":12345678901234567890},"labels":{"L":1e3}}';
+  const [conversion] = convertJobs(json);
+  expect(conversion.job).toMatchObject({
+    command: ['x', '1.0'],
+    env: { V: '1.10', N: '12345678901234567890' },
+    labels: { L: '1e3' },
+  });
+  expect(convertJobs(`# Not JSON\n${json}`)).toEqual([conversion]);
+});

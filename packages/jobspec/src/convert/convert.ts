@@ -27,7 +27,10 @@ export interface Conversion {
   readonly findings: readonly Finding[];
 }
 
-const TEXT_KEYS = new Set('id name description key value cmd args arguments env labels constraints image'.split(' '));
+const TEXT_KEYS = new Set([
+  ...'id name description key value cmd args arguments env labels constraints image'.split(' '),
+  ...'user role owner owningteam owningTeam owning_team ldapgroups ldapGroups ldap_groups'.split(' '),
+]);
 const PELOTON_KEYS = 'defaultconfig defaultspec instanceconfig instancespec instancecount jobinfo config spec'.split(
   ' ',
 );
@@ -51,11 +54,17 @@ export function convertJobs(source: Source, options: ConvertOptions = {}): Conve
 
 function readValues(text: string): unknown[] {
   const json = readPlainJson(text);
-  if (json) return [json].flat();
+  if (json && !hasNumberAsText(json, false)) return [json].flat();
   const documents = readYaml(text, { maxBytes: MAX_FILE_BYTES, textKeys: TEXT_KEYS });
   const problems = documents.flatMap((document) => document.problems);
   if (problems.length > 0) throw new JobSpecError(problems);
   return documents.flatMap((document) => document.value);
+}
+
+/** Only the YAML reader keeps the spelling of `1.10`, but it is too slow for every saved answer of a large cluster. */
+function hasNumberAsText(value: unknown, isText: boolean): boolean {
+  if (typeof value !== 'object' || value === null) return isText && typeof value === 'number';
+  return Object.entries(value).some(([key, item]) => hasNumberAsText(item, isText || TEXT_KEYS.has(key)));
 }
 
 function draftsOf(value: unknown): Draft[] {
