@@ -8,9 +8,9 @@ export interface Finding {
    * A `note` tells of a difference that does not change what runs.
    */
   readonly kind: 'invalid' | 'unsupported' | 'note';
-  /** The field, as the source spells it. */
+  /** The field, as the source spells it. A fault that shows only once the job is converted has the job file's path. */
   readonly path: string;
-  /** Stands by itself, and starts with the path. */
+  /** Stands by itself, and starts with the path if there is one. */
   readonly message: string;
 }
 

@@ -76,10 +76,12 @@ const healthCheck = z.strictObject({
   tcp: z.strictObject({ port: checkedPort }).optional(),
   command: word.optional().describe('Runs in a shell.'),
   shareEnv: z.boolean().optional().describe("Give the command the task's environment. Default: true."),
-  delay: duration.optional().describe('Before the first check. Default: 15s.'),
-  interval: duration.optional().describe('Default: 10s.'),
-  timeout: duration.optional().describe('Default: 20s.'),
-  gracePeriod: duration.optional().describe('Failures do not count for this long, or until one passes. Default: 10s.'),
+  delay: duration.optional().describe('Before the first check. Default, also for 0: 15s. Write 1ms to check at once.'),
+  interval: duration.optional().describe('Default, also for 0: 10s.'),
+  timeout: duration.optional().describe('Default, also for 0: 20s.'),
+  gracePeriod: duration
+    .optional()
+    .describe('Failures do not count for this long, or until one passes. Default, also for 0: 10s.'),
   maxFailures: z
     .union([z.uint32(NEEDS_FAILURES).min(1), z.literal('never')], NEEDS_FAILURES)
     .optional()
@@ -111,6 +113,6 @@ export const taskShape = {
     .union([healthCheck, z.literal(false)], 'must be a map with http, tcp or command')
     .optional()
     .describe('One of http, tcp and command, run by Mesos on the agent.'),
-  killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default: 30s.'),
+  killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default, also for 0: 30s.'),
   timeLimit: positiveDuration.optional().describe('A task that runs for longer fails.'),
 };
