@@ -5,7 +5,7 @@ import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from '
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
 import { readYaml, type YamlDocument } from './text/yaml.js';
-import { checkJob, type JobOptions } from './validate.js';
+import { checkJob, fitsSchema, type JobOptions } from './validate.js';
 
 const TEXT_KEYS = new Set(
   'name description role user command args env labels constraints image networkName parameters data'.split(' '),
@@ -14,6 +14,8 @@ const LIST_AND_MAP_KEYS = new Set([
   ...['args', 'uris', 'ports', 'constraints', 'env', 'launchEnv', 'labels', 'overrides'],
   ...['container', 'executor', 'healthCheck', 'backoff', 'update'],
 ]);
+/** Above this, collecting every fault of a job can take seconds, so a second pass that stops at the first pays off. */
+const LARGE_JOB_LENGTH = 64 * 1024;
 
 /** Reads a file with one job, in YAML or JSON. Throws a `JobSpecError` with every problem. */
 export function parseJob(source: Source, options: JobOptions = {}): JobSpec {
@@ -37,7 +39,10 @@ function readValidJson(text: string, options: JobOptions): JobSpec[] | undefined
   const value = readPlainJson(text);
   if (!value) return undefined;
   const specs = new Map<string, JobSpec>();
-  for (const job of [value].flat()) {
+  const jobs = [value].flat();
+  const isLarge = text.length > jobs.length * LARGE_JOB_LENGTH;
+  for (const job of jobs) {
+    if (isLarge && !fitsSchema(job, options)) return undefined;
     const checked = checkJob(job, options);
     if (checked.faults || specs.has(checked.spec.name) || hasNumberAsText(job)) return undefined;
     specs.set(checked.spec.name, checked.spec);

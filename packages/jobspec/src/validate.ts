@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { JobSpec } from './job-spec.js';
 import { MAX_JOB_BYTES } from './limits.js';
 import { isMap } from './plain-data.js';
@@ -42,6 +43,11 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   }
   // Through JSON, so that the spec equals its stored copy even where the value had undefined fields.
   return { spec: JSON.parse(json) as JobSpec };
+}
+
+/** Stops at the first fault, where `checkJob` collects them all. */
+export function fitsSchema(value: unknown, { name }: JobOptions): boolean {
+  return isMap(value) && z.validate(jobSchema, withoutIgnoredKeys(value, name));
 }
 
 function withoutIgnoredKeys(value: Record<string, unknown>, name: string | undefined): Record<string, unknown> {

@@ -137,10 +137,24 @@ describe('limits', () => {
     ['size', `${BASE_YAML}#${'x'.repeat(MAX_JOB_BYTES)}`, '1 MiB'],
     ['nesting in YAML', '['.repeat(500_000), '32 levels'],
     ['nesting in JSON', `${'{"a":'.repeat(50_000)}1${'}'.repeat(50_000)}`, '32 levels'],
+    ['empty documents', '---\n'.repeat(50_000), 'too many values'],
+    ['faults in JSON', JSON.stringify({ ...BASE, uris: Array(300_000).fill({}) }), 'too many values'],
     ['aliases that multiply', `x-0: &a0 x\n${levels.join('\n')}`, 'aliases are expanded'],
     ['aliases of long text', `x-0: &a ${'x'.repeat(200_000)}\nargs: [${'*a,'.repeat(10)}]`, 'aliases are expanded'],
   ])('bound %s', (_, source, words) => {
     expect(messagesOf(source)).toContain(words);
+  });
+
+  it('admit JSON with more values than YAML may have', () => {
+    const args = Array(200_000).fill('a');
+    const source = JSON.stringify({ $schema: 'x', resources: { cpus: 1 }, container: { image: 'app' }, args });
+    expect(parseJob(source, { name: 'web' }).args).toHaveLength(200_000);
+  });
+
+  it("leave other errors' stacks as they were", () => {
+    const { stackTraceLimit } = Error;
+    messagesOf('['.repeat(100));
+    expect(Error.stackTraceLimit).toBe(stackTraceLimit);
   });
 
   it('bound the problems that are listed', () => {

@@ -5,6 +5,9 @@ import { fileError, JobSpecError, type JobProblem, type Path, type Position } fr
 import { syntaxProblems } from './syntax-errors.js';
 import { TOO_DEEP, ValueReader, type ReadOptions } from './yaml-values.js';
 
+/** Setting up a document takes about as long as reading this many tokens. */
+const TOKENS_PER_DOCUMENT = 8;
+
 export interface YamlDocument {
   readonly value: unknown;
   /** Faults that do not keep the rest from being read, such as a repeated key. */
@@ -23,7 +26,8 @@ export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
   const source = text.replace(/\r\n?/g, '\n');
   // The library's own check for repeated keys is quadratic.
   const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
-  const documents = [...composer.compose(boundedTokens(source, lines, options.maxBytes, positionAt), true)];
+  const tokens = boundedTokens(source, lines, options.maxBytes, positionAt);
+  const documents = withoutStacks(() => [...composer.compose(tokens, true)]);
   const errors = documents.flatMap(syntaxErrorsOf);
   if (errors.length > 0) throw new JobSpecError(syntaxProblems(source, errors, positionAt));
 
@@ -33,6 +37,18 @@ export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
     const locate = (path: Path): Position => positionAt(offsetOf(contents, path, reader));
     return value === null ? [] : [{ value, problems, locate }];
   });
+}
+
+/** The library makes an Error of each fault, and a file can hold half a million. Their stacks are most of the cost. */
+function withoutStacks<Result>(run: () => Result): Result {
+  const { stackTraceLimit } = Error;
+  // Unlike an assignment, this does not throw where built-ins are frozen.
+  Reflect.set(Error, 'stackTraceLimit', 0);
+  try {
+    return run();
+  } finally {
+    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+  }
 }
 
 /** Stops at a limit as soon as it is passed, before a tree of that size is built. */
@@ -50,6 +66,7 @@ function* boundedTokens(
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       yield token;
+      if (token.type === 'document') tokensLeft -= TOKENS_PER_DOCUMENT;
       if (token.type === 'error' && --errorsLeft === 0) return;
     }
     if (parser.stack.length > MAX_DEPTH + 2) throw fileError(TOO_DEEP, positionAt(parser.offset));
