@@ -76,8 +76,11 @@ async function onTable(options: FleetOptions, act: (source: FleetSource) => Prom
   try {
     return await act({ read: () => readFleetRecord(store), request: (status) => requestFleetStatus(store, status) });
   } catch (error) {
+    if (error instanceof CommandError) throw error;
     // The SDK's errors carry no code, and would be shown as bugs.
-    throw error instanceof CommandError ? error : new CommandError('fleet-table', messageOf(error));
+    const message = messageOf(error);
+    const remedy = message === 'Region is missing' ? '. Give it with --region, or set AWS_REGION.' : '';
+    throw new CommandError('fleet-table', message + remedy);
   } finally {
     store.close();
   }

@@ -92,6 +92,16 @@ it("stops and starts the fleet in the daemon's table", async () => {
   expect(await status()).toBe('START_REQUESTED');
 });
 
+it("says how to give the table's region when none is set", async () => {
+  const dynamo = await startDynamoDb();
+  onTestFinished(dynamo.close);
+  const cli = cliAt(dynamo.endpoint, { ...dynamo.env, AWS_REGION: undefined });
+
+  const { code, stderr } = await cli.run('fleet', 'status', '--table', 'fleet');
+  expect(code).toBe(1);
+  expect(stderr).toContain('Region is missing. Give it with --region, or set AWS_REGION.');
+});
+
 it('leads an operator from a restored store to a running one', async () => {
   const { master, scheduler } = await startCluster();
   await scheduler.send('POST', '/v1/launches/pause');
