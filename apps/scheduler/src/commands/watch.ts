@@ -1,5 +1,5 @@
 // endpoints and events.
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { ApiEvent, EndpointsBody } from '../api/schemas/index.js';
 import { EVENT_TYPES } from '../api/schemas/words.js';
 import type { ApiClient, Query } from '../cli/api-client.js';
@@ -18,8 +18,14 @@ export function addWatchCommands(program: Command): void {
 
   const events = clientCommand(program, 'events [job]')
     .description('follow what happens, in the cluster or to one job')
-    .addOption(new Option('--type <type...>', 'only these kinds').choices(EVENT_TYPES));
-  withExamples(events, 'events web', 'events --type job fleet --json').action(showEvents);
+    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, addEventTypes);
+  withExamples(events, 'events web', 'events --type job,fleet --json').action(showEvents);
+}
+
+function addEventTypes(text: string, earlier: readonly string[] = []): string[] {
+  const types = text.split(',').map((type) => type.trim());
+  if (types.every((type) => (EVENT_TYPES as readonly string[]).includes(type))) return [...earlier, ...types];
+  throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ')}.`);
 }
 
 async function showEndpoints(job: string | undefined, options: ClientOptions & { watch?: boolean }): Promise<void> {

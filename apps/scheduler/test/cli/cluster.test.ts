@@ -28,7 +28,7 @@ describe('on a cluster', () => {
     await watch.until(() => watch.lines.length > 0);
     const [host] = hosts();
     expect(await cli.ok('endpoints')).toMatch(new RegExp(`web +\\d +http +${host}:\\d+ +10080`));
-    const events = cli.start('events', 'web', '--type', 'task');
+    const events = cli.start('events', '--type', 'task,job', 'web');
     await events.until(async () => (await scheduler.metrics()).paceline_stream_readers === 2);
 
     expect(await cli.ok('drain', host, '--wait')).toContain(`${host} is drained.`);
@@ -37,6 +37,7 @@ describe('on a cluster', () => {
     expect((await cli.json('agents', host)).items).toMatchObject([{ hostname: host, mode: 'draining', tasks: 0 }]);
     await cli.ok('undrain', host);
     expect((await cli.json('agents')).items.map(({ mode }) => mode)).toEqual(['up', 'up', 'up']);
+    expect(await cli.run('events', '--type', 'task,tusk')).toMatchObject({ code: 2 });
     expect(await cli.run('drain', 'no-such-host')).toMatchObject({ code: 1 });
   });
 
