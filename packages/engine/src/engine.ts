@@ -95,7 +95,8 @@ export class Engine {
       const askedAtMs = clock.monotonicMs();
       const answer = await store.acquireLease(ownUrl);
       if (answer.leading) {
-        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs));
+        const countTasks = (): number => this.#term?.planner.taskCount ?? 0;
+        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs, countTasks));
         return 0;
       }
       const { leaderUrl } = answer;

@@ -3,17 +3,24 @@ import { reportTrouble, type Context } from './context.js';
 import { StoreError } from './ports.js';
 
 const RENEWALS_PER_LEASE = 6;
+/**
+ * Stopping or changing a job visits each of its tasks in one turn, in which no renewal can leave. That takes up to
+ * 60% of this, and a lease that lapsed meanwhile would undo the change every time.
+ */
+const TASKS_PER_LEASE_MS = 50;
 
 /** The right to lead, as this scheduler's own monotonic clock sees it. */
 export class Lease {
   readonly #context: Context;
   readonly #leaseMs: number;
+  readonly #countTasks: () => number;
   #untilMs: number;
 
   /** `askedAtMs` is from before the request, so that we stop before the store lets a successor in. */
-  constructor(context: Context, leaseMs: number, askedAtMs: number) {
+  constructor(context: Context, leaseMs: number, askedAtMs: number, countTasks: () => number) {
     this.#context = context;
     this.#leaseMs = leaseMs;
+    this.#countTasks = countTasks;
     this.#untilMs = askedAtMs + leaseMs;
   }
 
@@ -28,14 +35,15 @@ export class Lease {
 
   async renew(): Promise<void> {
     const askedAtMs = this.#context.clock.monotonicMs();
+    const atLeastMs = Math.floor(this.#countTasks() / TASKS_PER_LEASE_MS);
     try {
-      await this.#context.store.renewLease();
+      await this.#context.store.renewLease(atLeastMs);
     } catch (error) {
       if (error instanceof StoreError && error.code === 'lease-lost') this.#untilMs = -Infinity;
       throw error;
     }
     // Nobody else has led in between, or the store would have refused.
-    this.#untilMs = Math.max(this.#untilMs, askedAtMs + this.#leaseMs);
+    this.#untilMs = Math.max(this.#untilMs, askedAtMs + Math.max(this.#leaseMs, atLeastMs));
   }
 
   /** Renews until the timers are closed. A renewal that hangs does not delay `onLapse`. */

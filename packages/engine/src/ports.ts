@@ -43,8 +43,11 @@ export type LeaseAnswer =
 export interface Store {
   /** Takes the lease if it is free, lapsed or already ours, which fences every earlier term, and then migrates. */
   acquireLease(ownUrl: string): Promise<LeaseAnswer>;
-  /** Rejects with `lease-lost` once another term has taken it. It never waits behind a commit for long. */
-  renewLease(): Promise<void>;
+  /**
+   * Renews for the usual time, or for `atLeastMs` if that is longer, and never shortens the lease. Rejects with
+   * `lease-lost` once another term has taken it. It never waits behind a commit for long.
+   */
+  renewLease(atLeastMs?: number): Promise<void>;
   releaseLease(): Promise<void>;
   load(): Promise<StoredState>;
   /** All or nothing, and durable when it resolves. One that rejects may still have landed. One at a time. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type {
   HostRecord,
   JobRecord,
@@ -10,6 +11,9 @@ import type {
 import type { RecordKind } from './batch.js';
 import type { Reader } from './database.js';
 import { decodeLaunch, statusDecoder } from './task-text.js';
+
+/** A few tens of milliseconds, so that the lease is renewed while a large store is decoded. */
+const TASKS_PER_TURN = 50_000;
 
 type RecordRows = [kind: RecordKind, body: string][];
 type LaunchRows = [firstRun: number, lastRun: number, jobId: number, body: string][];
@@ -33,18 +37,19 @@ export async function loadState(reader: Reader): Promise<StoredState> {
     versions: (all('version') as VersionRecord[]).sort((a, b) => a.jobId - b.jobId || a.version - b.version),
     progress: (all('progress') as ProgressRecord[]).sort((a, b) => a.jobId - b.jobId || a.page - b.page),
     hosts: (all('host') as HostRecord[]).sort((a, b) => (a.hostname < b.hostname ? -1 : 1)),
-    tasks: joinTasks(launches, live),
+    tasks: await joinTasks(launches, live),
   };
 }
 
 /** Both lists ascend by run, and every live task has its launch. */
-function joinTasks(launches: LaunchRows, live: LiveRows): TaskRecord[] {
+async function joinTasks(launches: LaunchRows, live: LiveRows): Promise<TaskRecord[]> {
   const statusOf = statusDecoder(false);
   const tasks: TaskRecord[] = [];
   for (const [firstRun, lastRun, jobId, body] of launches) {
     const makeTask = decodeLaunch(firstRun, jobId, body);
     for (let row = live[tasks.length]; row !== undefined && row[0] <= lastRun; row = live[tasks.length]) {
       tasks.push(makeTask(row[0], statusOf(row[1])));
+      if (tasks.length % TASKS_PER_TURN === 0) await nextTurn();
     }
   }
   return tasks;

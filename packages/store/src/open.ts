@@ -14,7 +14,7 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
   const pruner = new Pruner(database);
   return {
     acquireLease: (ownUrl) => database.acquireLease(ownUrl).finally(() => pruner.forgetCount()),
-    renewLease: () => database.renewLease(),
+    renewLease: (atLeastMs) => database.renewLease(atLeastMs),
     releaseLease: () => database.releaseLease(),
     load: () => loadState(database),
     async commit(writes) {

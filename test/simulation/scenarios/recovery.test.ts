@@ -287,6 +287,22 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   expect(world.views.job('web').counts.running).toBe(4000);
 });
 
+test('the lease grows with the live tasks, so a long turn does not end the term', async () => {
+  const world = await World.start({ agents: [{ resources: 'cpus:20000;mem:2000000' }], leaseMs: 100 });
+  const [first, second] = [world.leader!, world.startScheduler()];
+  await world.deploy({ instances: 15_000 });
+  await world.run(100);
+  const viewsOfTerm = first.engine.views;
+  first.clock.freeze();
+  await world.run(250);
+  first.clock.thaw();
+  await world.run(500);
+  expect([first.engine.status.role, second.engine.status.role]).toEqual(['leader', 'standby']);
+  expect(first.engine.views === viewsOfTerm).toBe(true);
+  first.clock.die();
+  await world.until(() => second.engine.status.role !== 'standby', 450);
+});
+
 test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {
   const world = await World.start();
   await world.deploy({});

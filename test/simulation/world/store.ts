@@ -43,8 +43,11 @@ export class StoreClient implements Store {
     });
   }
 
-  renewLease() {
-    return this.#request([1, 3], () => void (this.#ownLease().untilMs = this.#world.time.nowMs + this.#server.leaseMs));
+  renewLease(atLeastMs = 0) {
+    return this.#request([1, 3], () => {
+      const lease = this.#ownLease();
+      lease.untilMs = Math.max(lease.untilMs, this.#world.time.nowMs + Math.max(this.#server.leaseMs, atLeastMs));
+    });
   }
 
   releaseLease() {

@@ -21,6 +21,8 @@ import { serverAt, sqlStateOf, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
 
 const DEFAULT_LEASE_MS = 3000;
+/** How long a commit may take. The lease grows with the live tasks, and so does the largest commit. */
+const LEASES_PER_COMMIT = 4;
 const READ_TIMEOUT_MS = 30_000;
 const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
 
@@ -56,7 +58,7 @@ class PostgresDatabase implements Database {
   constructor(server: Server) {
     this.#server = server;
     this.#lease = new Lease(server);
-    this.#writer = new Session(server, { purpose: 'commits', timeoutMs: 4 * server.leaseMs });
+    this.#writer = new Session(server, { purpose: 'commits', timeoutMs: LONG_TIMEOUT_MS });
     this.#reader = new Session(server, { purpose: 'reads', timeoutMs: READ_TIMEOUT_MS, idleMs: READ_TIMEOUT_MS });
     this.#vacuumer = new Session(server, { purpose: 'vacuum', timeoutMs: LONG_TIMEOUT_MS });
   }
@@ -76,8 +78,8 @@ class PostgresDatabase implements Database {
     return this.#lease.acquire(ownUrl);
   }
 
-  renewLease(): Promise<void> {
-    return this.#lease.renew();
+  renewLease(atLeastMs = 0): Promise<void> {
+    return this.#lease.renew(atLeastMs);
   }
 
   releaseLease(): Promise<void> {
@@ -90,7 +92,7 @@ class PostgresDatabase implements Database {
       name: 'commit',
       sql: 'SELECT commit_batch($1, $2, $3, $4)',
       params: [this.#lease.term(), ++this.#commits, this.#server.leaseMs, JSON.stringify(batch)],
-      timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : undefined,
+      timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : LEASES_PER_COMMIT * this.#lease.lengthMs,
     })) as [[CommitOutcome]];
     if (outcome !== 'done') throw leaseLostError();
 

@@ -77,7 +77,7 @@ BEGIN
   IF NOT FOUND THEN RETURN 'overtaken'; END IF;
   PERFORM apply_batch(batch);
   -- Last, because a renewal does wait for this.
-  UPDATE lease SET expires_at = clock_timestamp() + lease_ms * interval '1 ms';
+  UPDATE lease SET expires_at = greatest(expires_at, clock_timestamp() + lease_ms * interval '1 ms');
   RETURN 'done';
 END $$;
 `;

@@ -17,7 +17,9 @@ export interface LeaseRow {
 /** "PACE". Two first starts would otherwise both create the lease table. */
 const SETUP_LOCK = 0x50414345;
 
-const RENEW_SQL = `UPDATE lease SET expires_at = clock_timestamp() + $2 * interval '1 ms' WHERE term = $1 RETURNING 1`;
+const RENEW_SQL = `
+  UPDATE lease SET expires_at = greatest(expires_at, clock_timestamp() + $2 * interval '1 ms')
+  WHERE term = $1 RETURNING 1`;
 
 /**
  * A client that froze between the last two messages of a commit holds its locks, yet no timeout of the server's
@@ -34,10 +36,15 @@ export class Lease {
   readonly #session: Session;
   readonly #holder = randomUUID();
   #term: string | undefined;
+  #atLeastMs = 0;
 
   constructor(server: Server) {
     this.#server = server;
     this.#session = new Session(server, { purpose: 'lease', timeoutMs: 2 * server.leaseMs });
+  }
+
+  get lengthMs(): number {
+    return Math.max(this.#server.leaseMs, this.#atLeastMs);
   }
 
   /** The term that we took last, which the server may have ended since. */
@@ -73,8 +80,9 @@ export class Lease {
     });
   }
 
-  async renew(): Promise<void> {
-    const params = [this.term(), this.#server.leaseMs];
+  async renew(atLeastMs: number): Promise<void> {
+    this.#atLeastMs = atLeastMs;
+    const params = [this.term(), this.lengthMs];
     const rows = await this.#session.query({ name: 'renew', sql: RENEW_SQL, params });
     if (rows.length === 0) throw leaseLostError();
   }

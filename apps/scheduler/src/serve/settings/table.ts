@@ -37,7 +37,11 @@ const FRAMEWORK = {
 const STORE = {
   dataDir: { kind: path('dir'), default: 'paceline-data', help: 'where SQLite keeps the state' },
   store: { kind: kinds.postgresUrl, help: 'keep the state in PostgreSQL, which several schedulers can share' },
-  lease: { kind: duration('200ms', '10m'), default: '3s', help: 'how long a standby waits for a silent leader' },
+  lease: {
+    kind: duration('200ms', '10m'),
+    default: '3s',
+    help: 'how long a standby waits for a silent leader, at least',
+  },
 } as const;
 
 const HISTORY = {
