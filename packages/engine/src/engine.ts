@@ -95,8 +95,7 @@ export class Engine {
       const askedAtMs = clock.monotonicMs();
       const answer = await store.acquireLease(ownUrl);
       if (answer.leading) {
-        const countTasks = (): number => this.#term?.planner.taskCount ?? 0;
-        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs, countTasks));
+        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs));
         return 0;
       }
       const { leaderUrl } = answer;
@@ -122,8 +121,9 @@ export class Engine {
     );
     try {
       const planner = await loadPlanner(this.#context);
-      if (this.#isStopping) return;
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
+      await lease.growWith(planner);
+      if (this.#isStopping) return;
       this.#term = new Term(this.#context, lease, planner);
       observer.onLifecycle?.({ type: 'leading' });
       const cause = await this.#term.ended;

@@ -1,3 +1,4 @@
+import type { Planner } from '@paceline/planner';
 import type { Timers } from './clock.js';
 import { reportTrouble, type Context } from './context.js';
 import { StoreError } from './ports.js';
@@ -13,14 +14,13 @@ const TASKS_PER_LEASE_MS = 50;
 export class Lease {
   readonly #context: Context;
   readonly #leaseMs: number;
-  readonly #countTasks: () => number;
+  #planner: Planner | undefined;
   #untilMs: number;
 
   /** `askedAtMs` is from before the request, so that we stop before the store lets a successor in. */
-  constructor(context: Context, leaseMs: number, askedAtMs: number, countTasks: () => number) {
+  constructor(context: Context, leaseMs: number, askedAtMs: number) {
     this.#context = context;
     this.#leaseMs = leaseMs;
-    this.#countTasks = countTasks;
     this.#untilMs = askedAtMs + leaseMs;
   }
 
@@ -33,9 +33,15 @@ export class Lease {
     return !this.isShared || this.#context.clock.monotonicMs() < this.#untilMs;
   }
 
+  /** Renews at once, since a request that has waited for this term may make its very first turn a long one. */
+  async growWith(planner: Planner): Promise<void> {
+    this.#planner = planner;
+    if (this.isShared) await this.renew();
+  }
+
   async renew(): Promise<void> {
     const askedAtMs = this.#context.clock.monotonicMs();
-    const atLeastMs = Math.floor(this.#countTasks() / TASKS_PER_LEASE_MS);
+    const atLeastMs = Math.floor((this.#planner?.taskCount ?? 0) / TASKS_PER_LEASE_MS);
     try {
       await this.#context.store.renewLease(atLeastMs);
     } catch (error) {
