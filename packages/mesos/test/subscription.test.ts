@@ -263,6 +263,23 @@ describe('more offers than one event may hold', () => {
     expect(turns).toEqual([0, 0, 0]);
   });
 
+  it('leave the listener a turn after the last part, before the next record begins', async () => {
+    const master = await scriptedMaster();
+    const events = [];
+    let lastSeen;
+    const onEvent = (event) => {
+      events.push(event);
+      if (told([event])[0] === 'e') setImmediate(() => (lastSeen = told(events).at(-1)));
+    };
+    master.onSubscribe = (request) => {
+      master.accept(request);
+      request.response.write(records);
+    };
+    subscribe(master.url, { offersPerEvent: 2 }, { onEvent });
+    await expect.poll(() => told(events)).toEqual(IN_ORDER);
+    expect(lastSeen).toBe('e');
+  });
+
   it('are all delivered, with what followed, though the stream ends at once', async () => {
     const master = await scriptedMaster();
     const { events, subscriptions } = subscribe(master.url, { offersPerEvent: 2 });

@@ -13,7 +13,7 @@ export class EventPacer {
   readonly #offersPerEvent: number;
   readonly #onEvent: (event: SchedulerEvent) => void;
   #undelivered: Buffer[] = [];
-  #laterRecords: Buffer[] = [];
+  readonly #laterRecords: Buffer[] = [];
   #nextTurn: NodeJS.Immediate | undefined;
 
   constructor(offersPerEvent: number, onEvent: (event: SchedulerEvent) => void) {
@@ -41,18 +41,23 @@ export class EventPacer {
   #deliverPart(): void {
     const offers = decodeOffers(this.#undelivered.splice(0, this.#offersPerEvent));
     const hasMore = this.#undelivered.length > 0;
-    if (hasMore) this.#nextTurn = setImmediate(() => this.#resume());
+    if (hasMore) this.#scheduleTurn();
     this.#onEvent(hasMore ? { type: 'offers', offers, hasMore } : { type: 'offers', offers });
+  }
+
+  #scheduleTurn(): void {
+    this.#nextTurn ??= setImmediate(() => this.#resume());
   }
 
   #resume(): void {
     clearImmediate(this.#nextTurn);
     this.#nextTurn = undefined;
-    const isLastPart = this.#undelivered.length <= this.#offersPerEvent;
+    if (this.#undelivered.length === 0) {
+      for (const record of this.#laterRecords.splice(0)) this.push(record);
+      return;
+    }
     this.#deliverPart();
-    if (!isLastPart) return;
-    const records = this.#laterRecords;
-    this.#laterRecords = [];
-    for (const record of records) this.push(record);
+    // A listener that waits for the last part gets a turn to act on it, before another record keeps it waiting.
+    if (this.#laterRecords.length > 0) this.#scheduleTurn();
   }
 }
