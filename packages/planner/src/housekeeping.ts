@@ -41,11 +41,11 @@ function verifySilentLaunches(state: State): void {
 
 function forgetFinishedJobs(state: State): void {
   const { historyMaxAgeMs, historyMaxFinishedJobs } = state.settings;
-  for (const job of state.finishedJobs) {
-    // It has not run: it waits to be scaled up.
-    if (job.spec.instances === 0) continue;
+  // One without instances has not run: it waits to be scaled up.
+  const jobs = [...state.finishedJobs].filter(({ spec }) => spec.instances > 0);
+  for (const [removed, job] of jobs.entries()) {
     const isOld = state.nowMs >= (job.record.finishedAtMs ?? Infinity) + historyMaxAgeMs;
-    if (!isOld && state.finishedJobs.size <= historyMaxFinishedJobs) return;
+    if (!isOld && jobs.length - removed <= historyMaxFinishedJobs) return;
     removeJob(state, job);
   }
 }

@@ -17,6 +17,14 @@ test('one idempotency key serves different requests, and a repeat of any of them
   expect(world.views.job('web')).toMatchObject({ version: 4, status: 'running', counts: { running: 3 } });
 });
 
+test('a submission that also starts the job is no repeat of one that did not', async () => {
+  const world = await World.start();
+  const request = { ...OPERATOR, idempotencyKey: 'build-7' };
+  await world.submit({}, request);
+  await world.change((commands) => commands.stop('web', OPERATOR));
+  expect((await world.submit({}, { ...request, start: true })).action).toBe('resume');
+});
+
 test('an etag goes stale when the job is stopped or run again', async () => {
   const world = await World.start();
   const startIf = (ifMatch: string) => world.change((commands) => commands.start('web', { ...OPERATOR, ifMatch }));
@@ -59,4 +67,12 @@ test('a batch job without instances is not forgotten as history', async () => {
   await world.submit({ name: 'done', kind: 'batch', command: 'true' });
   await world.run(30_000);
   expect(world.views.jobs({ limit: 10 }).items).toMatchObject([{ name: 'imported' }]);
+});
+
+test('a batch job without instances takes no place in the history of finished jobs', async () => {
+  const world = await World.start({ settings: { historyMaxFinishedJobs: 1 } });
+  await world.submit({ name: 'imported', kind: 'batch', instances: 0 });
+  await world.submit({ name: 'done', kind: 'batch', command: 'true' });
+  await world.run(30_000);
+  expect(world.views.jobs({ limit: 10 }).items).toMatchObject([{ name: 'done' }, { name: 'imported' }]);
 });

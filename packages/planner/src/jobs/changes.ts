@@ -22,7 +22,7 @@ export function differsBeyondCount(a: JobSpec, b: JobSpec): boolean {
 
 export function submitJob(state: State, spec: JobSpec, request: SubmitRequest): { action: Action; job: Job } {
   const existing = state.jobs.get(spec.name);
-  const digest = digestOf(request, ['submit', spec]);
+  const digest = digestOf(request, ['submit', spec, request.start === true]);
   if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
   checkEtag(spec.name, existing, request);
   if (existing && request.mustBeNew) {

@@ -47,7 +47,7 @@ export const logsQuery = z.strictObject({
 
 export const changeHeaders = z.looseObject({
   'if-match': z.string().max(256).optional().describe("Refuse unless this is the job's ETag."),
-  'idempotency-key': z.string().min(1).max(256).optional().describe('A repeat with the same key changes nothing.'),
+  'idempotency-key': z.string().min(1).max(256).optional().describe('The same request and key act only once.'),
 });
 
 export const jobFile = z
