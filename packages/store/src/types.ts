@@ -14,7 +14,7 @@ export interface SqliteLocation {
 
 export interface PostgresLocation {
   readonly postgresUrl: string;
-  /** 3000 by default. */
+  /** 2500 by default. */
   readonly leaseMs?: number | undefined;
 }
 

@@ -20,7 +20,7 @@ import { MIGRATIONS } from './schema.js';
 import { serverAt, sqlStateOf, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
 
-const DEFAULT_LEASE_MS = 3000;
+const DEFAULT_LEASE_MS = 2500;
 /** How long a commit may take. The lease grows with the live tasks, and so does the largest commit. */
 const LEASES_PER_COMMIT = 4;
 const READ_TIMEOUT_MS = 30_000;

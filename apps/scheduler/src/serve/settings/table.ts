@@ -39,7 +39,7 @@ const STORE = {
   store: { kind: kinds.postgresUrl, help: 'keep the state in PostgreSQL, which several schedulers can share' },
   lease: {
     kind: duration('200ms', '10m'),
-    default: '3s',
+    default: '2500ms',
     help: 'how long a standby waits for a silent leader, at least',
   },
 } as const;
