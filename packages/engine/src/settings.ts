@@ -1,6 +1,7 @@
 import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from '@paceline/planner';
 
 export interface EngineSettings extends PlannerSettings {
+  readonly frameworkName?: string;
   readonly agentSyncIntervalMs: number;
   /** Acks in flight at once. It is read when the engine is made. */
   readonly ackConcurrency: number;

@@ -1,9 +1,11 @@
 import type { NamingOptions } from '@paceline/taskbuilder';
 
-/** All but `roles` and `naming` may be changed while the planner runs. */
+/** All but `roles`, `naming` and `reservationLabels` may be changed while the planner runs. */
 export interface PlannerSettings {
   readonly roles: readonly string[];
   readonly naming: NamingOptions;
+  /** A reservation with labels is ours only if one of them is listed here, as `KEY` or `KEY=VALUE`. */
+  readonly reservationLabels?: readonly string[] | undefined;
   /** How long an unused offer is kept, to pool it with later ones. Five times as long while launches are behind. */
   readonly offerHoldMs: number;
   /** How long the master withholds a declined offer. New work lifts that at once. */

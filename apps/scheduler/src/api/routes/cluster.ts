@@ -1,17 +1,18 @@
-import { Readable } from 'node:stream';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Api, ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
 import { agent, fleet, host, recovery, status } from '../schemas/cluster.js';
-import { document, page, PROBLEMS } from '../schemas/common.js';
+import { page, PROBLEMS } from '../schemas/common.js';
 import { searchQuery } from '../schemas/requests.js';
+import { addBackupRoute } from './backup.js';
 
 export function addClusterRoutes(api: Api, context: ApiContext): void {
   addStatusRoute(api, context);
   addAgentRoutes(api, context);
   addFleetRoutes(api, context);
   addRecoveryRoutes(api, context);
+  addBackupRoute(api, context);
 }
 
 function addStatusRoute(api: Api, { engine, masterUrl }: ApiContext): void {
@@ -82,7 +83,7 @@ function addFleetRoutes(api: Api, { engine }: ApiContext): void {
   );
 }
 
-function addRecoveryRoutes(api: Api, { engine, store }: ApiContext): void {
+function addRecoveryRoutes(api: Api, { engine }: ApiContext): void {
   const described = (summary: string): { schema: { summary: string; response: { 200: typeof recovery } } } => ({
     schema: { summary, response: { 200: recovery, ...PROBLEMS } },
   });
@@ -98,21 +99,5 @@ function addRecoveryRoutes(api: Api, { engine, store }: ApiContext): void {
   );
   api.post('/v1/launches/resume', described('Launch again'), () =>
     engine.change((commands) => commands.setLaunchesPaused(false)),
-  );
-
-  api.get(
-    '/v1/backup',
-    {
-      config: { needs: 'admin' },
-      exposeHeadRoute: false,
-      schema: {
-        summary: 'Download a backup of the store',
-        response: { 200: document('application/octet-stream', 'JSON Lines, compressed with gzip.'), ...PROBLEMS },
-      },
-    },
-    async (_request, reply) => {
-      await engine.read(() => undefined);
-      return reply.type('application/octet-stream').send(Readable.from(store.backup()));
-    },
   );
 }
