@@ -13,4 +13,5 @@ export { redactJob } from './redact.js';
 export { jobJsonSchema } from './schema/job.js';
 export { taskSpecOf } from './task-spec.js';
 export type { Source } from './text/decode.js';
+export { upgradeSpec } from './upgrade.js';
 export { validateJob, type JobOptions } from './validate.js';

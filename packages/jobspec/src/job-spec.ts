@@ -43,7 +43,12 @@ export interface TaskFields {
   readonly timeLimit?: Duration;
 }
 
-export type JobOverride = Partial<TaskFields>;
+/** What differs for some instances. Its maps are merged with the job's, key by key. */
+export interface JobOverride extends Partial<Omit<TaskFields, 'healthCheck'>> {
+  readonly healthCheck?: (Omit<JobHealthCheck, 'http'> & { readonly http?: Partial<JobHealthCheck['http']> }) | false;
+  /** Keys of which the instances take nothing from the job: they have the override's own value, or none. */
+  readonly replace?: readonly (keyof TaskFields)[];
+}
 
 export type ConstraintOperator = 'UNIQUE' | 'MAX_PER' | 'IS' | 'CLUSTER' | 'LIKE' | 'UNLIKE' | 'GROUP_BY';
 export type JobConstraint = readonly [field: string, operator: ConstraintOperator, value?: string | number];

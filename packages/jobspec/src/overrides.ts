@@ -1,4 +1,5 @@
 import type { JobOverride, JobSpec, TaskFields } from './job-spec.js';
+import { mergeFields } from './merge.js';
 import { sortedByKey } from './plain-data.js';
 
 export const INSTANCE_LIST = /^\d{1,7}(?:-\d{1,7})?(?:, ?\d{1,7}(?:-\d{1,7})?)*$/;
@@ -33,17 +34,7 @@ export function overriddenInstances({ overrides }: JobSpec): number[] {
 export function fieldsOf(spec: JobSpec, instance: number | undefined): TaskFields {
   const override = spec.overrides && instance !== undefined ? indexOf(spec.overrides).get(instance) : undefined;
   if (!override) return spec;
-  return {
-    ...replaceFields(spec, override),
-    resources: sortedByKey({ ...spec.resources, ...override.resources }),
-    env: sortedByKey({ ...spec.env, ...override.env }),
-    launchEnv: sortedByKey({ ...spec.launchEnv, ...override.launchEnv }),
-    labels: sortedByKey({ ...spec.labels, ...override.labels }),
-  };
-}
-
-/** `command` and `args` exclude each other, so either replaces both. */
-export function replaceFields(job: JobOverride, override: JobOverride): JobOverride {
-  const { command, args } = override.command === undefined && override.args === undefined ? job : override;
-  return { ...job, ...override, command, args };
+  const fields = mergeFields(spec, override);
+  // The rules of a valid job leave no merged task incomplete.
+  return { ...fields, resources: sortedByKey(fields.resources ?? {}) } as TaskFields;
 }

@@ -3,12 +3,17 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 }
 
 /** So that the order of keys in a file never makes a task differ. */
-export function sortedByKey<Value>(map: Readonly<Record<string, Value>>): Record<string, Value> {
-  return Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)));
+export function sortedByKey<Fields extends object>(map: Fields): Fields {
+  return Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1))) as Fields;
 }
 
 export function withoutUndefined<Fields extends object>(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}
+
+export function without<Fields extends object>(fields: Fields, keys: readonly (keyof Fields)[]): Fields {
+  if (keys.length === 0) return fields;
+  return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key as keyof Fields))) as Fields;
 }
 
 /** Undefined for an empty list or map. */

@@ -1,7 +1,8 @@
-import type { ExecutorSpec, HealthCheckSpec, HealthProbe, PortSpec, TaskSpec } from '@paceline/taskbuilder';
+import { dockerUserOf, type ContainerSpec, type ExecutorSpec, type HealthCheckSpec } from '@paceline/taskbuilder';
+import type { HealthProbe, PortSpec, TaskSpec, WaitMs } from '@paceline/taskbuilder';
 import type { Duration, JobExecutor, JobHealthCheck, JobPort, JobSpec } from './job-spec.js';
 import { fieldsOf } from './overrides.js';
-import { unlessEmpty, withoutUndefined } from './plain-data.js';
+import { sortedByKey, unlessEmpty, withoutUndefined } from './plain-data.js';
 import { durationMs } from './units.js';
 
 /** Mesos has no "never", but no check fails this often in a row. */
@@ -21,10 +22,10 @@ export function taskSpecOf(spec: JobSpec, instance?: number): TaskSpec {
     launchEnv: unlessEmpty(fields.launchEnv),
     labels: unlessEmpty(fields.labels),
     ports: unlessEmpty(fields.ports)?.map(portOf),
-    container: fields.container,
+    container: fields.container && containerOf(fields.container, fields.user),
     executor: fields.executor && executorOf(fields.executor),
     healthCheck: fields.healthCheck ? healthCheckOf(fields.healthCheck) : undefined,
-    killGracePeriodMs: optionalMs(fields.killGracePeriod),
+    killGracePeriodMs: waitMs(fields.killGracePeriod),
     timeLimitMs: optionalMs(fields.timeLimit),
   });
 }
@@ -33,27 +34,40 @@ function optionalMs(duration: Duration | undefined): number | undefined {
   return duration === undefined ? undefined : durationMs(duration);
 }
 
+/** To the builder, 0 means the default. */
+function waitMs(duration: Duration | undefined): WaitMs | undefined {
+  const ms = optionalMs(duration);
+  return ms === 0 ? 'none' : ms;
+}
+
+/** Keys are sorted, and `useImageUser` stays out where it has no effect, so that equal tasks have equal JSON. */
+function containerOf({ useImageUser, ...given }: ContainerSpec, user: string | undefined): ContainerSpec {
+  const container = sortedByKey(given);
+  return useImageUser && dockerUserOf({ user, container }) !== undefined ? { ...container, useImageUser } : container;
+}
+
 /** The service port stays out, so that changing it restarts nothing. */
 function portOf({ servicePort, env, ...port }: JobPort): PortSpec {
   return env === undefined ? port : { ...port, env: [env].flat() };
 }
 
-function executorOf({ data, ...executor }: JobExecutor): ExecutorSpec {
-  return data === undefined ? executor : { ...executor, dataBase64: Buffer.from(data).toString('base64') };
+function executorOf({ type, name, data, dataBase64 }: JobExecutor): ExecutorSpec {
+  const encoded = data === undefined ? dataBase64 : Buffer.from(data).toString('base64');
+  return withoutUndefined({ type, name, dataBase64: encoded });
 }
 
 function healthCheckOf(check: JobHealthCheck): HealthCheckSpec {
   return withoutUndefined({
     ...probeOf(check),
-    delayMs: optionalMs(check.delay),
+    delayMs: waitMs(check.delay),
     intervalMs: optionalMs(check.interval),
     timeoutMs: optionalMs(check.timeout),
-    gracePeriodMs: optionalMs(check.gracePeriod),
+    gracePeriodMs: waitMs(check.gracePeriod),
     maxFailures: check.maxFailures === 'never' ? NEVER_KILL : check.maxFailures,
   });
 }
 
 function probeOf({ http, tcp, command = '', shareEnv }: JobHealthCheck): HealthProbe {
-  if (http) return { type: 'http', ...http };
+  if (http) return { type: 'http', port: http.port, path: http.path, scheme: http.scheme };
   return tcp ? { type: 'tcp', ...tcp } : { type: 'command', command, shareEnv };
 }

@@ -4,7 +4,7 @@ import { MAX_JOB_BYTES } from './limits.js';
 import { isMap } from './plain-data.js';
 import { JobSpecError, problemOf, type Fault } from './problems.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
-import { IGNORED_KEY, jobSchema } from './schema/job.js';
+import { IGNORED_KEY, jobSchema, withContainerTypes } from './schema/job.js';
 import { brokenRules } from './schema/rules.js';
 
 export interface JobOptions {
@@ -31,13 +31,14 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   if (!isMap(value)) return { faults: [{ path: [], text: 'must be a map, with keys such as name and command' }] };
   const job = withoutIgnoredKeys(value, name);
   const result = jobSchema.safeParse(job, { error: defaultMessage });
-  const faults = result.success ? brokenRules(result.data) : explain(job, faultsOf(result.error.issues, job));
+  const spec = withContainerTypes(result.data ?? {});
+  const faults = result.success ? brokenRules(spec) : explain(job, faultsOf(result.error.issues, job));
   if (name !== undefined && job.name !== name) {
     faults.push({ path: ['name'], text: `must be ${JSON.stringify(name)}, the name that it was sent under` });
   }
   if (!result.success || faults.length > 0) return { faults };
 
-  const json = JSON.stringify(result.data);
+  const json = JSON.stringify(spec);
   if (Buffer.byteLength(json) > MAX_JOB_BYTES) {
     return { faults: [{ path: [], text: 'is over 1 MiB as JSON: fetch large data with "uris"' }] };
   }
@@ -65,7 +66,7 @@ function explain(job: Record<string, unknown>, faults: readonly Fault[]): Fault[
     if (!field.success) unread.add(key);
     return field.success ? [[key, field.data] as const] : [];
   });
-  return [...faults, ...brokenRules(Object.fromEntries(readable), unread)];
+  return [...faults, ...brokenRules(withContainerTypes(Object.fromEntries(readable)), unread)];
 }
 
 function foreignScheduler(job: Record<string, unknown>): string | undefined {

@@ -1,5 +1,6 @@
 export type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, NamingOptions, TaskGroup } from './batch-types.js';
 export { buildBatch } from './build-batch.js';
+export { dockerUserOf } from './docker-user.js';
 export { TaskBuildError, type TaskBuildErrorCode } from './errors.js';
 export { needOf, Room, type Need, type PortContext, type Shortage } from './fit.js';
 export { TaskBuilder } from './task-builder.js';

@@ -8,6 +8,7 @@ export interface TaskSpec {
   readonly command?: string | readonly string[];
   /** Arguments for the image's own entry point, when there is no command. */
   readonly args?: readonly string[];
+  /** It holds in a Docker container too, unless that has `useImageUser` or a parameter `user`. */
   readonly user?: string;
   readonly uris?: readonly UriSpec[];
   readonly env?: Readonly<Record<string, string>>;
@@ -18,10 +19,13 @@ export interface TaskSpec {
   readonly container?: ContainerSpec;
   readonly executor?: ExecutorSpec;
   readonly healthCheck?: HealthCheckSpec;
-  readonly killGracePeriodMs?: number;
+  readonly killGracePeriodMs?: WaitMs;
   /** The executor fails the task after this long. */
   readonly timeLimitMs?: number;
 }
+
+/** 0 means the default, as an absent value does. `none` means no wait at all. */
+export type WaitMs = number | 'none';
 
 /** `ports` is every host port, joined by commas. */
 export type LaunchValue = 'hostname' | 'agentId' | 'taskId' | 'instance' | 'ports';
@@ -62,6 +66,8 @@ export interface ContainerSpec {
   }[];
   /** Options for `docker run`. A key may repeat. */
   readonly parameters?: readonly { readonly key: string; readonly value: string }[];
+  /** Docker only: run as the image's own user. The task's `user` then only fetches the URIs and owns the sandbox. */
+  readonly useImageUser?: boolean;
 }
 
 export interface ExecutorSpec {
@@ -72,10 +78,10 @@ export interface ExecutorSpec {
 }
 
 export type HealthCheckSpec = HealthProbe & {
-  readonly delayMs?: number;
+  readonly delayMs?: WaitMs;
   readonly intervalMs?: number;
   readonly timeoutMs?: number;
-  readonly gracePeriodMs?: number;
+  readonly gracePeriodMs?: WaitMs;
   /** The executor kills the task after this many failures in a row. At most 2^32 - 1. */
   readonly maxFailures?: number;
 };

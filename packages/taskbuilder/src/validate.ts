@@ -1,6 +1,6 @@
 import { toMilli } from '@paceline/core';
 import { invalidTask } from './errors.js';
-import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec } from './task-spec.js';
+import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec, WaitMs } from './task-spec.js';
 
 const MAX_PORT = 65_535;
 const MAX_PORTS_PER_TASK = 1024;
@@ -8,7 +8,6 @@ const MAX_SCALAR = 1e12;
 /** Mesos holds durations as 64-bit nanoseconds. */
 const MAX_DURATION_MS = 9e12;
 const LAUNCH_VALUES = ['hostname', 'agentId', 'taskId', 'instance', 'ports'];
-const HEALTH_TIMINGS = ['delayMs', 'intervalMs', 'timeoutMs', 'gracePeriodMs'] as const;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 
 /** Throws a `TaskBuildError` with the code `invalid-task`, naming the field, unless the spec can be built. */
@@ -24,7 +23,7 @@ export function validateTaskSpec(spec: TaskSpec): void {
   if (spec.container) checkContainer(spec.container);
   if (spec.executor) checkExecutor(spec.executor);
   if (spec.healthCheck) checkHealthCheck(spec.healthCheck, spec.ports ?? []);
-  checkNumber(spec.killGracePeriodMs ?? 0, 'killGracePeriodMs', MAX_DURATION_MS);
+  checkWait(spec.killGracePeriodMs, 'killGracePeriodMs');
   checkNumber(spec.timeLimitMs ?? 0, 'timeLimitMs', MAX_DURATION_MS);
 }
 
@@ -87,6 +86,7 @@ function checkContainer(container: ContainerSpec): void {
   if (container.type === 'mesos') {
     if (container.network === 'none') throw invalidTask('container.network', 'can be "none" only with Docker');
     if (container.privileged) throw invalidTask('container.privileged', 'works only with Docker');
+    if (container.useImageUser) throw invalidTask('container.useImageUser', 'works only with Docker');
     if (container.parameters?.length) throw invalidTask('container.parameters', 'work only with Docker');
   }
   checkEach(container.volumes, 'container.volumes', (volume, place) => {
@@ -112,7 +112,9 @@ function checkExecutor({ type, name, dataBase64 }: ExecutorSpec): void {
 
 function checkHealthCheck(check: HealthCheckSpec, ports: readonly PortSpec[]): void {
   checkOneOf(check.type, 'healthCheck.type', ['command', 'http', 'tcp']);
-  for (const key of HEALTH_TIMINGS) checkNumber(check[key] ?? 0, `healthCheck.${key}`, MAX_DURATION_MS);
+  for (const key of ['delayMs', 'gracePeriodMs'] as const) checkWait(check[key], `healthCheck.${key}`);
+  for (const key of ['intervalMs', 'timeoutMs'] as const)
+    checkNumber(check[key] ?? 0, `healthCheck.${key}`, MAX_DURATION_MS);
   checkNumber(check.maxFailures ?? 0, 'healthCheck.maxFailures', 2 ** 32 - 1, true);
   if (check.type === 'command') {
     checkName(check.command, 'healthCheck.command');
@@ -163,6 +165,10 @@ function checkTextMap(map: Readonly<Record<string, string>> | undefined, place: 
 
 function checkOneOf(value: string, place: string, allowed: readonly string[]): void {
   if (!allowed.includes(value)) throw invalidTask(place, `must be ${allowed.map((text) => `"${text}"`).join(' or ')}`);
+}
+
+function checkWait(wait: WaitMs | undefined, place: string): void {
+  if (wait !== 'none') checkNumber(wait ?? 0, place, MAX_DURATION_MS);
 }
 
 function checkNumber(value: number, place: string, max: number, whole = false): void {

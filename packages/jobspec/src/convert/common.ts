@@ -1,9 +1,12 @@
 // What the converters share.
-import type { ContainerSpec } from '@paceline/taskbuilder';
-import type { JobSpec } from '../job-spec.js';
+import { dockerUserOf, type ContainerSpec } from '@paceline/taskbuilder';
+import type { JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_NAME_LENGTH } from '../limits.js';
 import { formatDuration } from '../units.js';
 import type { Fields, Finding } from './fields.js';
+
+/** A task as its source gives it, which may lack what a job needs. */
+export type PartialTask = Partial<TaskFields>;
 
 /** One app or job as a converter leaves it, before it is checked. */
 export interface Draft {
@@ -26,7 +29,7 @@ export function seconds(count: number): string {
   return formatDuration(count * 1000);
 }
 
-/** For the fields in which 0 would mean Mesos' default. */
+/** For the fields in which a job cannot have 0. */
 export function secondsAboveZero(count: number): string {
   return formatDuration(Math.max(1, count * 1000));
 }
@@ -41,6 +44,20 @@ export function convertParameters(parameters: readonly Fields[]): NonNullable<Co
     parameter.unsupported([], 'Mesos names the container, and refuses the parameter "name"');
     return [];
   });
+}
+
+/** Neither Marathon nor Peloton tells Docker of a task's `user`, so there the container ran as its image's user. */
+export function keepImageUser(
+  container: ContainerSpec | undefined,
+  user: string | undefined,
+  report: Fields,
+): ContainerSpec | undefined {
+  if (!container || dockerUserOf({ user, container }) === undefined) return container;
+  report.note(
+    [],
+    'the container keeps running as its image\'s user. To run it as "user", remove container.useImageUser',
+  );
+  return { ...container, useImageUser: true };
 }
 
 /** For a list of which we can carry over one item. */

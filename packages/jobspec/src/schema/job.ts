@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { constraintFault, OPERATORS } from '../constraints.js';
-import type { JobConstraint } from '../job-spec.js';
+import type { JobConstraint, JobSpec } from '../job-spec.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_RETRIES } from '../limits.js';
 import { INSTANCE_LIST } from '../overrides.js';
-import { taskShape } from './task.js';
+import { override, taskShape } from './task.js';
 import { countOrShare, duration, positiveDuration, sortedMap, text, wholeNumber, word } from './values.js';
 
 /** Keys that a file may have at its top and that mean nothing: an editor's schema, and homes for YAML anchors. */
@@ -62,10 +62,23 @@ export const jobSchema = z.strictObject({
     .optional()
     .describe('How long a task may be unreachable before it is replaced. Default: 30s.'),
   killDelay: duration.optional().describe('From leaving the endpoints to the kill. Default: 2s with ports.'),
-  overrides: sortedMap(instanceList, z.strictObject(taskShape).partial())
+  overrides: sortedMap(instanceList, override)
     .optional()
     .describe('Fields that differ for some instances, by instance numbers such as 0 or 2-5,9.'),
 });
+
+/** Gives each override's container its `type`: that of the container that it merges with, or else Docker. */
+export function withContainerTypes(job: Partial<z.output<typeof jobSchema>>): Partial<JobSpec> {
+  const { overrides, ...common } = job;
+  if (!overrides) return common;
+  const typed = Object.entries(overrides).map(([key, { container, ...own }]) => {
+    if (!container) return [key, own] as const;
+    const inherited = own.replace?.includes('container') ? undefined : job.container?.type;
+    const { type = inherited ?? 'docker', ...rest } = container;
+    return [key, { ...overrides[key], container: { type, ...rest } }] as const;
+  });
+  return { ...job, overrides: Object.fromEntries(typed) };
+}
 
 /** The JSON Schema of a job file, for editors. Rules that span fields are checked only by `validateJob`. */
 export function jobJsonSchema(): Record<string, unknown> {

@@ -1,8 +1,10 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
-import type { JobOverride, JobSpec } from '../job-spec.js';
+import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
+import { mergeFields } from '../merge.js';
 import { isMapped } from '../network.js';
-import { rangesOf, replaceFields } from '../overrides.js';
+import { rangesOf } from '../overrides.js';
+import { without } from '../plain-data.js';
 import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { durationMs, shareOf } from '../units.js';
@@ -11,8 +13,8 @@ import { nearestWord, sameWord, swappedWord } from './suggest.js';
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
 /** A rule is skipped when a field that it reads could not be read. */
-interface Rule<Fields> {
-  readonly reads: readonly (keyof Fields & string)[];
+interface Rule<Fields, Key = keyof Fields> {
+  readonly reads: readonly Key[];
   readonly check: (fields: Fields, report: Report) => void;
 }
 
@@ -83,7 +85,7 @@ function checkVariables({ env = {}, launchEnv = {}, ports = [] }: JobOverride, r
 
 function checkContainer({ container }: JobOverride, report: Report): void {
   if (!container) return;
-  const { type, image, network, networkName, privileged, parameters = [] } = container;
+  const { type, image, network, networkName, privileged, useImageUser, parameters = [] } = container;
   const at = (key: string, text: string): void => report(['container', key], text);
   if (type === 'docker' && image === undefined) at('image', 'is missing: a Docker container needs one');
   if (network === 'user' && networkName === undefined) at('networkName', 'is missing: a user network needs one');
@@ -93,6 +95,7 @@ function checkContainer({ container }: JobOverride, report: Report): void {
   if (type === 'mesos') {
     if (network === 'none') at('network', 'can be "none" only with Docker');
     if (privileged) at('privileged', 'works only with Docker');
+    if (useImageUser) at('useImageUser', 'works only with Docker');
     if (parameters.length > 0) at('parameters', 'work only with Docker');
   }
   const named = parameters.findIndex(({ key }) => key === 'name');
@@ -114,6 +117,8 @@ function checkHealthCheck({ healthCheck, ports = [] }: JobOverride, report: Repo
   }
   if (shareEnv !== undefined && !command) report(['healthCheck', 'shareEnv'], 'applies only to a command check');
   const port = (http ?? tcp)?.port;
+  if (http && port === undefined)
+    report(['healthCheck', 'http', 'port'], 'is missing: the job has no http check to take it from');
   const names = ports.map(({ name }) => name);
   if (typeof port === 'string' && !names.includes(port)) {
     const suggestion = port.length < 64 ? nearestWord(port, names) : undefined;
@@ -171,7 +176,7 @@ function addInstances(key: string, seen: Set<number>): string | undefined {
   return undefined;
 }
 
-const TASK_RULES: readonly Rule<JobOverride>[] = [
+const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['resources', 'revocable'], check: checkResources },
   { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
   { reads: ['ports', 'container'], check: checkPorts },
@@ -204,14 +209,11 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
   if (!passed.has(checkOverriddenInstances)) return faults;
   for (const [key, override] of Object.entries(job.overrides ?? {})) {
     // A fault of the job itself is not said again for each override.
-    const rules = TASK_RULES.filter((rule) => passed.has(rule.check) && rule.reads.some((field) => field in override));
+    const isChanged = (field: keyof TaskFields): boolean => field in override || !!override.replace?.includes(field);
+    const rules = TASK_RULES.filter((rule) => passed.has(rule.check) && rule.reads.some(isChanged));
     if (rules.length === 0 || faults.length > MAX_PROBLEMS) continue;
-    const fields = {
-      ...replaceFields(job, override),
-      resources: { ...job.resources, ...override.resources },
-      env: override.env ? { ...job.env, ...override.env } : job.env,
-      launchEnv: override.launchEnv ? { ...job.launchEnv, ...override.launchEnv } : job.launchEnv,
-    };
+    // No rule reads the labels, which can be many.
+    const fields = mergeFields(job, without(override, ['labels']));
     for (const rule of rules) rule.check(fields, reportUnder('overrides', key));
   }
   return faults;

@@ -39,8 +39,10 @@ const port = z.strictObject({
   labels: labels.optional(),
 });
 
+const containerizer = z.enum(['docker', 'mesos']);
+
 const container = z.strictObject({
-  type: z.enum(['docker', 'mesos']).default('docker').describe('The containerizer.'),
+  type: containerizer.default('docker').describe('The containerizer.'),
   image: word.optional(),
   network: z.enum(['host', 'bridge', 'none', 'user']).optional().describe('Default: host.'),
   networkName: word.optional().describe('The user network to join.'),
@@ -53,6 +55,7 @@ const container = z.strictObject({
     .array(z.strictObject({ key: word, value: looseText }))
     .optional()
     .describe('Options for docker run.'),
+  useImageUser: z.boolean().optional().describe("Docker only: run as the image's own user, although user is given."),
 });
 
 const executor = z.strictObject({
@@ -65,23 +68,23 @@ const executor = z.strictObject({
 const checkedPort = z.union([word, wholeNumber(1, 65_535)], 'must be the name of a port, or a number');
 const NEEDS_FAILURES = 'must be a whole number above 0, or "never"';
 
+const NEEDS_PROBE = 'must be a map with http, tcp or command';
+
+const httpProbe = z.strictObject({
+  port: checkedPort,
+  path: text.regex(/^\//, 'must start with "/"').optional(),
+  scheme: z.enum(['http', 'https']).optional(),
+});
+
 const healthCheck = z.strictObject({
-  http: z
-    .strictObject({
-      port: checkedPort,
-      path: text.regex(/^\//, 'must start with "/"').optional(),
-      scheme: z.enum(['http', 'https']).optional(),
-    })
-    .optional(),
+  http: httpProbe.optional(),
   tcp: z.strictObject({ port: checkedPort }).optional(),
   command: word.optional().describe('Runs in a shell.'),
   shareEnv: z.boolean().optional().describe("Give the command the task's environment. Default: true."),
-  delay: duration.optional().describe('Before the first check. Default, also for 0: 15s. Write 1ms to check at once.'),
-  interval: duration.optional().describe('Default, also for 0: 10s.'),
-  timeout: duration.optional().describe('Default, also for 0: 20s.'),
-  gracePeriod: duration
-    .optional()
-    .describe('Failures do not count for this long, or until one passes. Default, also for 0: 10s.'),
+  delay: duration.optional().describe('Before the first check. Default: 15s.'),
+  interval: positiveDuration.optional().describe('Default: 10s.'),
+  timeout: positiveDuration.optional().describe('Default: 20s.'),
+  gracePeriod: duration.optional().describe('Failures do not count for this long, or until one passes. Default: 10s.'),
   maxFailures: z
     .union([z.uint32(NEEDS_FAILURES).min(1), z.literal('never')], NEEDS_FAILURES)
     .optional()
@@ -110,9 +113,21 @@ export const taskShape = {
   container: container.optional(),
   executor: executor.optional().describe('Run the command as a custom executor.'),
   healthCheck: z
-    .union([healthCheck, z.literal(false)], 'must be a map with http, tcp or command')
+    .union([healthCheck, z.literal(false)], NEEDS_PROBE)
     .optional()
     .describe('One of http, tcp and command, run by Mesos on the agent.'),
-  killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default, also for 0: 30s.'),
+  killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default: 30s.'),
   timeLimit: positiveDuration.optional().describe('A task that runs for longer fails.'),
 };
+
+const task = z.strictObject(taskShape);
+
+/** What it leaves out comes from the job, so nothing in it is required. */
+export const override = task.partial().extend({
+  container: container.extend({ type: containerizer.optional().describe("Default: the job's.") }).optional(),
+  healthCheck: z
+    .union([healthCheck.extend({ http: httpProbe.partial().optional() }), z.literal(false)], NEEDS_PROBE)
+    .optional()
+    .describe("Merged with the job's check. False removes it."),
+  replace: z.array(task.keyof()).optional().describe('Keys of which these instances take nothing from the job.'),
+});

@@ -4,6 +4,10 @@ import { CommandInfo, ONLY, Uri } from '../wire/fields.js';
 import type { Text, Writer } from '../wire/writer.js';
 import { writePair, writePairs } from './common.js';
 
+const JOB_ID = '_JOB_ID';
+const INSTANCE_ID = '_INSTANCE_ID';
+const TASK_ID = '_TASK_ID';
+
 export function writeCommand(out: Writer, field: number, task: TaskSource): void {
   const { command, args, user, uris, container } = task.spec;
   const message = out.openLong(field);
@@ -32,7 +36,7 @@ export function writeCommand(out: Writer, field: number, task: TaskSource): void
 }
 
 /** Of two variables with one name Mesos keeps the last, so a job's own cannot hide the identity or a port. */
-export function writeEnvironment(out: Writer, task: TaskSource): void {
+function writeEnvironment(out: Writer, task: TaskSource): void {
   const { spec, job, values } = task;
   const prefix = variablePrefixOf(task.naming.labelPrefix);
   const environment = out.open(CommandInfo.environment);
@@ -40,13 +44,23 @@ export function writeEnvironment(out: Writer, task: TaskSource): void {
   if (spec.launchEnv) {
     for (const [name, value] of Object.entries(spec.launchEnv)) writePair(out, ONLY, name, launchText(value, task));
   }
-  writePair(out, ONLY, [prefix, '_JOB_ID'], job);
-  writePair(out, ONLY, [prefix, '_INSTANCE_ID'], values.instance);
-  writePair(out, ONLY, [prefix, '_TASK_ID'], [job, '-', values.instance]);
+  writePair(out, ONLY, [prefix, JOB_ID], job);
+  writePair(out, ONLY, [prefix, INSTANCE_ID], values.instance);
+  writePair(out, ONLY, [prefix, TASK_ID], [job, '-', values.instance]);
   spec.ports?.forEach(({ env }, index) => {
     for (const name of env ?? []) writePair(out, ONLY, name, values.port(index).text);
   });
   out.close(environment);
+}
+
+/** Of every variable that `writeEnvironment` writes. */
+export function variableNamesOf({ spec, naming }: TaskSource): string[] {
+  const prefix = variablePrefixOf(naming.labelPrefix);
+  return [
+    ...Object.keys({ ...spec.env, ...spec.launchEnv }),
+    ...[JOB_ID, INSTANCE_ID, TASK_ID].map((suffix) => prefix + suffix),
+    ...(spec.ports ?? []).flatMap(({ env = [] }) => env),
+  ];
 }
 
 /** A shell cannot read a variable with a dot or a hyphen in its name. */

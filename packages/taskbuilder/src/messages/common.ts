@@ -1,3 +1,4 @@
+import type { WaitMs } from '../task-spec.js';
 import { ONLY, Pair } from '../wire/fields.js';
 import type { Text, Writer } from '../wire/writer.js';
 
@@ -18,6 +19,10 @@ export function writePair(out: Writer, field: number, key: Text, value: Text): v
 /** The entries of an open `Labels` or `Environment`. */
 export function writePairs(out: Writer, pairs: Readonly<Record<string, string>> | undefined): void {
   if (pairs) for (const key of Object.keys(pairs)) writePair(out, ONLY, key, pairs[key] as string);
+}
+
+export function msOf(wait: WaitMs): number {
+  return wait === 'none' ? 0 : wait;
 }
 
 export function writeDuration(out: Writer, field: number, ms: number): void {

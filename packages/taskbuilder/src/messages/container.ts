@@ -1,4 +1,5 @@
 import { v1 } from '@paceline/mesos/codec';
+import { dockerUserOf } from '../docker-user.js';
 import type { ContainerSpec, PortSpec } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Blank } from '../wire/blank.js';
@@ -57,6 +58,8 @@ function writeDocker(out: Writer, container: ContainerSpec, task: TaskSource): v
   if (mapsPorts(container)) writePortMappings(out, DockerInfo.port_mappings, task);
   out.bool(DockerInfo.privileged, container.privileged);
   for (const { key, value } of container.parameters ?? []) writePair(out, DockerInfo.parameters, key, value);
+  const user = dockerUserOf(task.spec);
+  if (user) writePair(out, DockerInfo.parameters, 'user', user);
   out.bool(DockerInfo.force_pull_image, container.forcePull);
   out.close(docker);
   if (container.network === 'user') {

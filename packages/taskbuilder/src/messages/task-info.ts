@@ -6,7 +6,7 @@ import type { TaskSource } from '../task-values.js';
 import { DiscoveryInfo, ExecutorInfo, ONLY, Port, TaskInfo } from '../wire/fields.js';
 import type { Writer } from '../wire/writer.js';
 import { writeCommand } from './command.js';
-import { writeDuration, writeId, writePair, writePairs } from './common.js';
+import { msOf, writeDuration, writeId, writePair, writePairs } from './common.js';
 import { protocolsOf, writeContainer } from './container.js';
 import { writeHealthCheck } from './health-check.js';
 
@@ -28,7 +28,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
   writeLabels(out, task);
   if (spec.ports?.length) writeDiscovery(out, spec.ports, task);
   const killPolicy = out.open(TaskInfo.kill_policy);
-  writeDuration(out, ONLY, spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS);
+  writeDuration(out, ONLY, msOf(spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS));
   out.close(killPolicy);
   if (spec.timeLimitMs) writeDuration(out, TaskInfo.max_completion_time, spec.timeLimitMs);
 }

@@ -1,7 +1,7 @@
 import type { ContainerSpec, UriSpec } from '@paceline/taskbuilder';
 import type { JobSpec, TaskFields } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
-import { MIN_CPUS, secondsAboveZero, shellWord } from '../common.js';
+import { keepImageUser, MIN_CPUS, seconds, shellWord } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertContainer } from './container.js';
 import { convertEnvironment, type Identity } from './environment.js';
@@ -47,21 +47,22 @@ export function convertApp(app: Fields, identity: Identity): JobSpec {
   const healthCheck = convertHealthChecks(app, ports, container);
   const instances = app.number('instances') ?? 1;
   const killGraceSeconds = app.number('taskKillGracePeriodSeconds');
+  const user = app.text('user');
   return {
     name: identity.name,
     kind: 'service',
     instances,
     resources,
     ...convertCommand(app, container),
-    user: app.text('user'),
+    user,
     uris: unlessEmpty(convertFetch(app)),
     env,
     launchEnv: unlessEmpty(launchEnv),
     labels: unlessEmpty(labels),
     ports: unlessEmpty([...new Set(ports)]),
-    container,
+    container: keepImageUser(container, user, app),
     healthCheck,
-    killGracePeriod: killGraceSeconds === undefined ? undefined : secondsAboveZero(killGraceSeconds),
+    killGracePeriod: killGraceSeconds === undefined ? undefined : seconds(killGraceSeconds),
     ...convertPolicy(app, instances, healthCheck),
   };
 }

@@ -1,7 +1,7 @@
 import type { ContainerSpec } from '@paceline/taskbuilder';
 import type { JobHealthCheck, JobPort } from '../../job-spec.js';
 import { isMapped } from '../../network.js';
-import { onlyFirst, secondsAboveZero } from '../common.js';
+import { onlyFirst, seconds, secondsAboveZero } from '../common.js';
 import type { Fields } from '../fields.js';
 
 const PROTOCOL = /^(?:(MESOS_)?(HTTP|HTTPS|TCP)|COMMAND)$/;
@@ -16,12 +16,20 @@ export function convertHealthChecks(
   const maxFailures = check.number('maxConsecutiveFailures') ?? 3;
   return {
     ...convertProbe(check, ports, isMapped(container)),
-    delay: secondsAboveZero(check.number('delaySeconds') ?? 15),
+    delay: seconds(check.number('delaySeconds') ?? 15),
     interval: secondsAboveZero(check.number('intervalSeconds') ?? 60),
-    timeout: secondsAboveZero(check.number('timeoutSeconds') ?? 20),
-    gracePeriod: secondsAboveZero(check.number('gracePeriodSeconds') ?? 300),
+    timeout: convertTimeout(check),
+    gracePeriod: seconds(check.number('gracePeriodSeconds') ?? 300),
     maxFailures: maxFailures === 0 ? 'never' : maxFailures,
   };
+}
+
+/** Mesos takes 0 for no limit, which a job cannot have. */
+function convertTimeout(check: Fields): string {
+  const count = check.number('timeoutSeconds') ?? 20;
+  if (count > 0) return secondsAboveZero(count);
+  check.note('timeoutSeconds', 'became a day, as a check must have a limit');
+  return '1d';
 }
 
 function convertProbe(check: Fields, ports: readonly JobPort[], isInside: boolean): JobHealthCheck {

@@ -1,19 +1,21 @@
 // Splits whole tasks into the job's fields and overrides. An override can change and add, but seldom take away.
 import type { JobOverride, JobSpec, TaskFields } from '../../job-spec.js';
-import { unlessEmpty, valueAt } from '../../plain-data.js';
+import { withWholeSections } from '../../merge.js';
+import { unlessEmpty, valueAt, withoutUndefined } from '../../plain-data.js';
+import type { PartialTask } from '../common.js';
 import type { Fields } from '../fields.js';
 
 type Range = [first: number, last: number];
 type Layout = TaskFields & Pick<JobSpec, 'overrides'>;
 
 /** What an override says to take the job's value away. */
-const NOTHING: JobOverride = { uris: [], ports: [], healthCheck: false, revocable: false, killGracePeriod: '30s' };
+const NOTHING: PartialTask = { uris: [], ports: [], healthCheck: false, revocable: false, killGracePeriod: '30s' };
 const MERGED_MAPS = ['resources', 'env', 'labels'] as const;
 const IRREMOVABLE = ['user', 'container', 'executor'] as const;
 
 export function layOut(
-  defaults: JobOverride,
-  byInstance: ReadonlyMap<number, JobOverride>,
+  defaults: PartialTask,
+  byInstance: ReadonlyMap<number, PartialTask>,
   instances: number,
   report: Fields,
 ): Layout {
@@ -26,7 +28,7 @@ export function layOut(
   const base = sharedPart(usual, tasks);
 
   const groups = new Map<string, { override: JobOverride; ranges: Range[] }>();
-  const add = (task: JobOverride, ranges: readonly Range[]): void => {
+  const add = (task: PartialTask, ranges: readonly Range[]): void => {
     const override = difference(base, task);
     if (!override || ranges.length === 0) return;
     const key = JSON.stringify(override);
@@ -60,7 +62,7 @@ function keyOf(ranges: readonly Range[]): string {
 }
 
 /** The usual task, without what some instance lacks and could not take away. */
-function sharedPart(usual: JobOverride, tasks: readonly JobOverride[]): JobOverride {
+function sharedPart(usual: PartialTask, tasks: readonly PartialTask[]): PartialTask {
   const allHave = (...path: string[]): boolean => tasks.every((task) => valueAt(task, path) !== undefined);
   const sharedKeys = (key: 'env' | 'labels'): Record<string, string> | undefined =>
     unlessEmpty(Object.fromEntries(Object.entries(usual[key] ?? {}).filter(([name]) => allHave(key, name))));
@@ -68,9 +70,9 @@ function sharedPart(usual: JobOverride, tasks: readonly JobOverride[]): JobOverr
   return { ...usual, env: sharedKeys('env'), labels: sharedKeys('labels'), ...Object.fromEntries(removed) };
 }
 
-function difference(base: JobOverride, task: JobOverride): JobOverride | undefined {
+function difference(base: PartialTask, task: PartialTask): JobOverride | undefined {
   const override: Record<string, unknown> = {};
-  for (const key of Object.keys({ ...base, ...task }) as (keyof JobOverride)[]) {
+  for (const key of Object.keys({ ...base, ...task }) as (keyof PartialTask)[]) {
     if (JSON.stringify(base[key]) !== JSON.stringify(task[key])) override[key] = task[key] ?? NOTHING[key];
   }
   if ('command' in override || 'args' in override) {
@@ -83,5 +85,5 @@ function difference(base: JobOverride, task: JobOverride): JobOverride | undefin
       Object.fromEntries(wanted.filter(([name, value]) => valueAt(base, [key, name]) !== value)),
     );
   }
-  return unlessEmpty(override);
+  return unlessEmpty(override) && withWholeSections(base, withoutUndefined(override));
 }

@@ -1,7 +1,7 @@
-import type { JobExecutor, JobHealthCheck, JobOverride, JobPort } from '../../job-spec.js';
+import type { JobExecutor, JobHealthCheck, JobPort } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { quoted } from '../../problems.js';
-import { MIN_CPUS, onlyFirst, seconds, shellWord } from '../common.js';
+import { keepImageUser, MIN_CPUS, onlyFirst, seconds, shellWord, type PartialTask } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertCommand, convertEntrypoint } from './command.js';
 import { convertContainerInfo, convertPodContainer, withPortMappings } from './container.js';
@@ -18,7 +18,7 @@ export interface JobContext {
 type Holder = (key: string) => Fields;
 
 /** In Peloton an instance's field replaces the default's whole, and its flags are never inherited. */
-export function convertTask(own: Fields, defaults: Fields, job: JobContext): JobOverride {
+export function convertTask(own: Fields, defaults: Fields, job: JobContext): PartialTask {
   const holder: Holder = (key) => (own.has(key) ? own : defaults);
   own.skip('name', 'podName');
   own.refuse('controller', "a controller task is not supported: a job's result is that of all its instances");
@@ -29,6 +29,7 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Job
   const task = job.isPod ? convertPod(holder) : convertTaskConfig(holder);
   return {
     ...task,
+    container: keepImageUser(task.container, task.user, own),
     env: withoutPortVariables(task, own),
     labels: unlessEmpty({ ...job.labels, ...convertLabels(holder('labels')) }),
     revocable: (job.revocable ?? isRevocable) || undefined,
@@ -37,7 +38,7 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Job
 }
 
 /** Peloton sets the ports' variables last, so they win. */
-function withoutPortVariables({ env = {}, ports = [] }: JobOverride, report: Fields): JobOverride['env'] {
+function withoutPortVariables({ env = {}, ports = [] }: PartialTask, report: Fields): PartialTask['env'] {
   const ofPorts = new Set(ports.flatMap((port) => port.env ?? []));
   for (const name of ofPorts) {
     if (Object.hasOwn(env, name)) report.note([], `the variable ${quoted(name)} is left out, as a port replaces it`);
@@ -45,7 +46,7 @@ function withoutPortVariables({ env = {}, ports = [] }: JobOverride, report: Fie
   return unlessEmpty(Object.fromEntries(Object.entries(env).filter(([name]) => !ofPorts.has(name))));
 }
 
-function convertTaskConfig(holder: Holder): JobOverride {
+function convertTaskConfig(holder: Holder): PartialTask {
   const map = (key: string): Fields => holder(key).map(key);
   const container = convertContainerInfo(map('container'));
   return {
@@ -58,7 +59,7 @@ function convertTaskConfig(holder: Holder): JobOverride {
   };
 }
 
-function convertPod(holder: Holder): JobOverride {
+function convertPod(holder: Holder): PartialTask {
   holder('initContainers').refuse('initContainers', 'init containers are not supported');
   const main = onlyFirst(holder('containers').maps('containers'), 'a task has only one container');
   if (!main) return {};
