@@ -1,6 +1,15 @@
 import { maintenanceWindow, type MaintenanceWindow, type v1 } from '@paceline/mesos/codec';
 import { attributesOf, equalAttributes, type Attributes } from './attributes.js';
-import { coversTotals, largerTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
+import { coversRanges, type Range } from './ranges.js';
+import type { ReservationOptions } from './reservations.js';
+import {
+  coversTotals,
+  largerTotals,
+  NO_RESOURCES,
+  totalResources,
+  withPortsOf,
+  type ResourceTotals,
+} from './resources.js';
 
 export interface Agent {
   readonly id: string;
@@ -8,9 +17,11 @@ export interface Agent {
   /** Where the agent's own API listens. */
   readonly url: string | undefined;
   readonly attributes: Attributes;
-  /** Its total by the operator API. Until `isCapacityKnown`, the most that it has offered. */
+  /** What plain tasks can use of its total by the operator API. Until `isCapacityKnown`, the most that it has offered. */
   readonly capacity: ResourceTotals;
   readonly isCapacityKnown: boolean;
+  /** Every port that Mesos allocates there. Unlike `capacity`, it includes those that are reserved for others. */
+  readonly ports: readonly Range[];
   /** `inactive`: the master knows it but offers nothing of it. `gone`: kept only because tasks refer to it. */
   readonly presence: 'active' | 'inactive' | 'gone';
   readonly maintenance: MaintenanceWindow | undefined;
@@ -26,6 +37,7 @@ const unseen = (id: string, hostname: string): Agent => ({
   attributes: new Map(),
   capacity: NO_RESOURCES,
   isCapacityKnown: false,
+  ports: [],
   presence: 'gone',
   maintenance: undefined,
 });
@@ -47,8 +59,10 @@ export class AgentDirectory {
   /** Those that left while GET_AGENTS was under way, and that its answer must not bring back. */
   #goneSinceSync: Set<string> | undefined;
   readonly #onChange: AgentListener;
+  readonly #reservations: ReservationOptions;
 
-  constructor(onChange: AgentListener = () => undefined) {
+  constructor(onChange: AgentListener = () => undefined, options: ReservationOptions = {}) {
+    this.#reservations = options;
     this.#onChange = onChange;
   }
 
@@ -97,6 +111,7 @@ export class AgentDirectory {
         : agent.url,
       attributes: attributesOf(offer),
       capacity: coversTotals(agent.capacity, offered) ? agent.capacity : largerTotals(agent.capacity, offered),
+      ports: withPortsOf(agent.ports, offer.resources ?? []),
       presence: 'active',
       maintenance: offer.unavailability ? maintenanceWindow(offer.unavailability) : undefined,
     });
@@ -134,7 +149,9 @@ export class AgentDirectory {
   #noteListed(info: v1.AgentInfo.$Properties, active: boolean, total?: v1.Resource.$Properties[] | null): string {
     const id = info.id?.value ?? '';
     const agent = this.#agents.get(id) ?? unseen(id, info.hostname);
-    const capacity = totalResources(total ?? info.resources ?? []);
+    const resources = total ?? info.resources ?? [];
+    const capacity = totalResources(resources, this.#reservations);
+    const ports = withPortsOf([], resources);
     const isSame = coversTotals(capacity, agent.capacity) && coversTotals(agent.capacity, capacity);
     this.#update(agent, {
       hostname: info.hostname,
@@ -142,6 +159,7 @@ export class AgentDirectory {
       attributes: attributesOf(info),
       capacity: isSame ? agent.capacity : capacity,
       isCapacityKnown: true,
+      ports: coversRanges(ports, agent.ports) && coversRanges(agent.ports, ports) ? agent.ports : ports,
       presence: active || this.#offeredSinceSync.has(id) ? 'active' : 'inactive',
     });
     return id;
@@ -157,6 +175,7 @@ export class AgentDirectory {
       after.attributes === before.attributes &&
       after.capacity === before.capacity &&
       after.isCapacityKnown === before.isCapacityKnown &&
+      after.ports === before.ports &&
       after.presence === before.presence &&
       equalWindows(after.maintenance, before.maintenance);
     if (isSame) return;

@@ -3,10 +3,18 @@ export type { Attributes } from './attributes.js';
 export { DeadlineQueue } from './deadline-queue.js';
 export { KillTracker } from './kills.js';
 export { OfferDemand } from './offer-demand.js';
-export { NoOfferError, OfferPool, type Claim, type HeldOffer, type HostEvent } from './offer-pool.js';
+export {
+  NoOfferError,
+  OfferPool,
+  type Claim,
+  type HeldOffer,
+  type HostEvent,
+  type OfferPoolOptions,
+} from './offer-pool.js';
 export { Pace } from './pace.js';
 export { countInRanges, mergeRanges, rangesContain, searchRanges, type Range } from './ranges.js';
 export { Reconciler } from './reconciler.js';
+export type { ReservationOptions } from './reservations.js';
 export { addTotals, isUsableResource, NO_RESOURCES, rangesOf, toMilli, totalResources } from './resources.js';
 export type { ResourceTotals } from './resources.js';
 export type { RetryOptions } from './retry-schedule.js';

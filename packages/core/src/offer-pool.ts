@@ -1,4 +1,5 @@
 import type { ReceivedOffer } from '@paceline/mesos/codec';
+import type { ReservationOptions } from './reservations.js';
 import { addTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
 
 export interface HeldOffer {
@@ -25,6 +26,11 @@ export interface HostEvent {
   readonly available: ResourceTotals;
 }
 
+export interface OfferPoolOptions extends ReservationOptions {
+  readonly holdMs: number;
+  readonly onHostEvent?: (event: HostEvent) => void;
+}
+
 export class NoOfferError extends Error {
   override readonly name = 'NoOfferError';
   readonly code = 'no-offer';
@@ -40,6 +46,7 @@ const NO_OFFERS: readonly HeldOffer[] = [];
  */
 export class OfferPool {
   #holdMs: number;
+  readonly #reservations: ReservationOptions;
   readonly #onHostEvent: (event: HostEvent) => void;
   /** Held or claimed, in order of arrival, which is also the order of expiry. */
   readonly #offers = new Map<string, HeldOffer>();
@@ -47,7 +54,8 @@ export class OfferPool {
   readonly #claimByOfferId = new Map<string, Claim>();
   #expiresAtMs = Infinity;
 
-  constructor({ holdMs, onHostEvent }: { holdMs: number; onHostEvent?: (event: HostEvent) => void }) {
+  constructor({ holdMs, onHostEvent, reservationLabels }: OfferPoolOptions) {
+    this.#reservations = { reservationLabels };
     this.#holdMs = holdMs;
     this.#onHostEvent = onHostEvent ?? (() => undefined);
   }
@@ -77,7 +85,7 @@ export class OfferPool {
       id: message.id.value,
       agentId: message.agent_id.value,
       role: message.allocation_info?.role ?? '*',
-      resources: totalResources(message.resources ?? []),
+      resources: totalResources(message.resources ?? [], this.#reservations),
       bytes,
       receivedAtMs: nowMs,
     };

@@ -35,3 +35,8 @@ export function rangesContain(ranges: readonly Range[], value: number): boolean 
   const range = ranges[searchRanges(ranges, value)];
   return range !== undefined && range[0] <= value;
 }
+
+/** Whether the merged ranges `whole` hold every number of `part`. */
+export function coversRanges(whole: readonly Range[], part: readonly Range[]): boolean {
+  return part.every((range) => whole.some((outer) => outer[0] <= range[0] && range[1] <= outer[1]));
+}

@@ -1,7 +1,8 @@
 import type { v1 } from '@paceline/mesos/codec';
-import { mergeRanges, type Range } from './ranges.js';
+import { coversRanges, mergeRanges, type Range } from './ranges.js';
+import { isReservedForOthers, type ReservationOptions } from './reservations.js';
 
-/** What plain tasks can use of some resources, whatever their reservations. Scalars are in thousandths. */
+/** What plain tasks can use of some resources, reserved or not. Scalars are in thousandths. */
 export interface ResourceTotals {
   readonly scalarsMilli: ReadonlyMap<string, number>;
   /** Kept apart, because only tasks that opt in may use them. */
@@ -16,10 +17,10 @@ export function toMilli(value: number): number {
   return Math.round(value * 1000);
 }
 
-/** False for volumes, special disks, shared and provider resources, and for anything revocable but cpus. */
-export function isUsableResource(resource: v1.Resource.$Properties): boolean {
+/** False for volumes, special disks, shared and provider resources, others' reservations, and anything revocable but cpus. */
+export function isUsableResource(resource: v1.Resource.$Properties, options?: ReservationOptions): boolean {
   if (resource.disk?.persistence || resource.disk?.source || resource.shared || resource.provider_id) return false;
-  return !resource.revocable || resource.name === 'cpus';
+  return (!resource.revocable || resource.name === 'cpus') && !isReservedForOthers(resource, options);
 }
 
 export function rangesOf(ranges: v1.Value.Ranges.$Properties | null | undefined): Range[] {
@@ -30,12 +31,15 @@ function toNumber(value: v1.Value.Range.$Properties['begin']): number {
   return typeof value === 'number' ? value : value.toNumber();
 }
 
-export function totalResources(resources: readonly v1.Resource.$Properties[]): ResourceTotals {
+export function totalResources(
+  resources: readonly v1.Resource.$Properties[],
+  options?: ReservationOptions,
+): ResourceTotals {
   const scalarsMilli = new Map<string, number>();
   let revocableCpusMilli = 0;
   let ports: Range[] = [];
   for (const resource of resources) {
-    if (!isUsableResource(resource)) continue;
+    if (!isUsableResource(resource, options)) continue;
     if (resource.scalar) {
       const milli = toMilli(resource.scalar.value);
       if (resource.revocable) revocableCpusMilli += milli;
@@ -45,6 +49,17 @@ export function totalResources(resources: readonly v1.Resource.$Properties[]): R
     }
   }
   return { scalarsMilli, revocableCpusMilli, ports: mergeRanges(ports) };
+}
+
+/** `known` and the ports among the resources, usable or not. It is `known` itself if they add none. */
+export function withPortsOf(known: readonly Range[], resources: readonly v1.Resource.$Properties[]): readonly Range[] {
+  let all = known;
+  for (const resource of resources) {
+    if (resource.name !== 'ports') continue;
+    const ranges = rangesOf(resource.ranges);
+    if (!coversRanges(all, ranges)) all = mergeRanges(all.concat(ranges));
+  }
+  return all;
 }
 
 function combine(a: ResourceTotals, b: ResourceTotals, join: (a: number, b: number) => number): ResourceTotals {
@@ -69,8 +84,5 @@ export function largerTotals(a: ResourceTotals, b: ResourceTotals): ResourceTota
 /** Whether `whole` has at least as much of everything as `part`. */
 export function coversTotals(whole: ResourceTotals, part: ResourceTotals): boolean {
   for (const [name, milli] of part.scalarsMilli) if ((whole.scalarsMilli.get(name) ?? 0) < milli) return false;
-  return (
-    whole.revocableCpusMilli >= part.revocableCpusMilli &&
-    part.ports.every((range) => whole.ports.some((outer) => outer[0] <= range[0] && range[1] <= outer[1]))
-  );
+  return whole.revocableCpusMilli >= part.revocableCpusMilli && coversRanges(whole.ports, part.ports);
 }

@@ -1,4 +1,4 @@
-import type { Range } from '@paceline/core';
+import type { Range, ReservationOptions } from '@paceline/core';
 import type { TaskBuildErrorCode } from './errors.js';
 import type { TaskSpec } from './task-spec.js';
 
@@ -12,10 +12,10 @@ export interface NamingOptions {
 }
 
 /** Launches to build. A batch is self-contained plain data, so any worker can take it. */
-export interface BuildBatch {
+export interface BuildBatch extends ReservationOptions {
   readonly frameworkId: string;
   readonly naming: NamingOptions;
-  /** Each spec once. Equal hashes must mean equal specs and jobs: templates are cached by hash. */
+  /** Each spec once. Its template is cached under `hash`, and is made again if that comes with another spec or job. */
   readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec }[];
   readonly launches: readonly LaunchRequest[];
 }

@@ -1,3 +1,4 @@
+import type { ReservationOptions } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, TaskGroup } from './batch-types.js';
 import { invalidTask, TaskBuildError } from './errors.js';
@@ -35,18 +36,24 @@ export function buildBatch(batch: BuildBatch): BuiltBatch {
   for (const launch of batch.launches) expectedBytes += USUAL_CALL_BYTES + countTasks(launch) * USUAL_TASK_BYTES;
   const out = new Writer(expectedBytes);
   const frameworkId = v1.FrameworkID.encode({ value: batch.frameworkId }).finish();
-  const launches = batch.launches.map((launch) => buildLaunch(out, frameworkId, plans, launch));
+  const launches = batch.launches.map((launch) => buildLaunch(out, frameworkId, plans, launch, batch));
   return { bytes: out.finish(), launches };
 }
 
-function buildLaunch(out: Writer, frameworkId: Uint8Array, plans: readonly Plan[], launch: LaunchRequest): BuiltLaunch {
+function buildLaunch(
+  out: Writer,
+  frameworkId: Uint8Array,
+  plans: readonly Plan[],
+  launch: LaunchRequest,
+  reservations: ReservationOptions,
+): BuiltLaunch {
   const start = out.length;
   const taskCount = countTasks(launch);
   const ports: number[] = [];
   const failures: Failure[] = [];
   let offers: PooledOffers;
   try {
-    offers = new PooledOffers(launch.offers, launch.agentPorts);
+    offers = new PooledOffers(launch.offers, launch.agentPorts, reservations);
   } catch (error) {
     for (let task = 0; task < taskCount; task++) failures.push(failure(task, error));
     return { start, end: start, ports, failures };

@@ -1,4 +1,4 @@
-import { toMilli, type Range } from '@paceline/core';
+import { isUsableResource, toMilli, type Range, type ReservationOptions } from '@paceline/core';
 import { TaskBuildError } from './errors.js';
 import { PortPool } from './port-pool.js';
 import { kindOf } from './resource-kind.js';
@@ -18,11 +18,13 @@ export class PooledOffers {
   hostname = EMPTY_SPAN;
   readonly scalars = new ScalarPool();
   readonly ports: PortPool;
+  readonly #reservations: ReservationOptions;
   #allocation = EMPTY_SPAN;
 
-  constructor(offers: readonly Uint8Array[], agentPorts: readonly Range[]) {
+  constructor(offers: readonly Uint8Array[], agentPorts: readonly Range[], reservations: ReservationOptions) {
     if (offers.length === 0) throw new TaskBuildError('no-offer', 'There is no offer to launch on.');
     this.ports = new PortPool(agentPorts);
+    this.#reservations = reservations;
     try {
       for (const bytes of offers) this.#addOffer(new Reader({ bytes, start: 0, end: bytes.length }));
     } catch (error) {
@@ -60,14 +62,15 @@ export class PooledOffers {
       if (!quantity.next()) return;
     } while (quantity.field !== Resource.scalar && quantity.field !== Resource.ranges);
     const kind = kindOf({ bytes, start, end: quantity.fieldStart }, { bytes, start: quantity.end, end });
-    if (!kind.usable) return;
+    const isUsable = kind.usable || isUsableResource(kind.resource, this.#reservations);
     const value = new Reader(quantity);
     if (quantity.field === Resource.scalar) {
-      if (value.find(ONLY)) this.scalars.add(kind, toMilli(value.double()));
+      if (isUsable && value.find(ONLY)) this.scalars.add(kind, toMilli(value.double()));
     } else if (kind.name === 'ports') {
       const ranges: Range[] = [];
       while (value.find(ONLY)) ranges.push(readRange(new Reader(value)));
-      this.ports.add(kind, ranges);
+      if (isUsable) this.ports.add(kind, ranges);
+      else this.ports.withhold(ranges);
     }
   }
 }

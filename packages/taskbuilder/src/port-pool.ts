@@ -14,7 +14,7 @@ interface Stock {
 export class PortPool {
   /** In the order of spending. */
   readonly #stocks: Stock[] = [];
-  readonly #agentPorts: readonly Range[];
+  #agentPorts: readonly Range[];
   /** Also holds static ports that were passed through unclaimed. */
   readonly #taken: number[] = [];
   /** Static ports that are never picked, with how many times each was set aside. */
@@ -31,6 +31,11 @@ export class PortPool {
     const free = mergeRanges(same ? same.free.concat(ranges) : ranges) as Range[];
     if (same) same.free = free;
     else if (stocks.push({ kind, free }) > 1) stocks.sort((a, b) => (spentBefore(a.kind, b.kind) ? -1 : 1));
+  }
+
+  /** For ports that are offered but reserved for others, so that none passes through as a static port. */
+  withhold(ranges: readonly Range[]): void {
+    this.#agentPorts = mergeRanges(this.#agentPorts.concat(ranges));
   }
 
   /** Keeps ports from being picked, for tasks that are still to be built. A `change` of -1 undoes that. */

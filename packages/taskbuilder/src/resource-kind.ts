@@ -7,7 +7,9 @@ export interface ResourceKind {
   /** The fields as they were offered, so that a task's entry is a clone, also of fields that we do not know. */
   readonly bytes: Buffer;
   readonly name: string;
+  /** Whatever reservation labels are listed. If it is false, `resource` may still be usable with some. */
   readonly usable: boolean;
+  readonly resource: v1.Resource;
   readonly revocable: boolean;
   /** 0 when unreserved, and above 1 for a refined reservation. */
   readonly reservationDepth: number;
@@ -46,6 +48,7 @@ function decodeKind(bytes: Buffer): ResourceKind {
     // A property key is interned, as the names in a spec are, which makes comparing the two a pointer check.
     name: Object.keys({ [resource.name]: true })[0] as string,
     usable: isUsableResource(resource),
+    resource,
     revocable: Boolean(resource.revocable),
     reservationDepth: resource.reservations.length || Number(resource.role !== '*'),
   };

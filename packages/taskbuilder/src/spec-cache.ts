@@ -10,6 +10,8 @@ import { templateFits, type Template, type Writer } from './wire/writer.js';
 /** What all tasks of a valid spec share. */
 export interface CompiledSpec {
   readonly job: string;
+  /** The spec as it was compiled. A caller may reuse a hash, or change a spec in place. */
+  readonly json: string;
   readonly naming: Naming;
   readonly need: Need;
   /** How many digits the instance and the run may have between them. */
@@ -39,12 +41,14 @@ export class SpecCache {
   /** Throws if no task of the spec can be built. */
   compile({ hash, job, spec }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
     const known = this.#specs.get(hash);
-    if (known && known.job === job && sameNaming(known.naming, naming)) return known;
+    // Once for each spec of a batch, not for each task.
+    const json = JSON.stringify(spec);
+    if (known?.job === job && known.json === json && sameNaming(known.naming, naming)) return known;
     checkName(job, 'The job name');
     validateTaskSpec(spec);
     const maxIdDigits = checkTaskId(`${job}--`, spec, naming);
-    const compiled = { job, naming, need: needOf(spec), maxIdDigits, templates: [] };
-    this.#charge(SPEC_BYTES);
+    const compiled = { job, json, naming, need: needOf(spec), maxIdDigits, templates: [] };
+    this.#charge(SPEC_BYTES + json.length);
     this.#specs.set(hash, compiled);
     return compiled;
   }

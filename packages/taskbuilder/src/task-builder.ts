@@ -1,4 +1,4 @@
-import { mergeRanges, type Range, type ResourceTotals } from '@paceline/core';
+import { mergeRanges, type Range, type ReservationOptions, type ResourceTotals } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import type { NamingOptions } from './batch-types.js';
 import { invalidTask, TaskBuildError } from './errors.js';
@@ -16,7 +16,7 @@ import { Writer } from './wire/writer.js';
 /** An offer from an `offers` event, an Offer message, or an encoded one. */
 export type OfferInput = { readonly bytes: Uint8Array } | v1.Offer.$Properties | Uint8Array;
 
-export interface TaskBuilderOptions extends NamingOptions {
+export interface TaskBuilderOptions extends NamingOptions, ReservationOptions {
   /**
    * Every port of the agent, offered or not. A static port among them must be on offer; any other is passed
    * through unclaimed. By default none is known.
@@ -57,7 +57,7 @@ export class TaskBuilder {
   readonly #tasks = new Map<string, v1.TaskInfo>();
 
   constructor(offers: readonly OfferInput[], options: TaskBuilderOptions = {}) {
-    this.#offers = new PooledOffers(offers.map(encodeOffer), mergeRanges(options.agentPorts ?? []));
+    this.#offers = new PooledOffers(offers.map(encodeOffer), mergeRanges(options.agentPorts ?? []), options);
     this.#offers.ports.setAside(options.staticPorts ?? []);
     this.#naming = resolveNaming(options);
     this.#values.setAgent(this.#offers);
