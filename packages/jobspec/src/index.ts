@@ -5,7 +5,7 @@ export { formatJob } from './format.js';
 export type * from './job-spec.js';
 export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES } from './limits.js';
 export { overriddenInstances } from './overrides.js';
-export { parseJob, parseJobs } from './parse.js';
+export { parseJob, parseJobFile, parseJobFiles, parseJobs } from './parse.js';
 export type * from './policy-types.js';
 export { policyOf } from './policy.js';
 export { JobSpecError, type JobProblem } from './problems.js';

@@ -23,6 +23,9 @@ export interface JobSpec extends TaskFields {
   readonly overrides?: Readonly<Record<string, JobOverride>>;
 }
 
+/** A job that has `instances` only if its file does. Without it, a scheduler keeps the job's current count. */
+export type JobFile = Omit<JobSpec, 'instances'> & { readonly instances?: number };
+
 /** The fields that describe one task. */
 export interface TaskFields {
   readonly resources: Readonly<Record<string, number>>;

@@ -1,6 +1,6 @@
-import type { JobSpec } from './job-spec.js';
+import type { JobFile, JobSpec } from './job-spec.js';
 import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
-import { isMap } from './plain-data.js';
+import { isMap, valueAt, without } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
@@ -17,35 +17,58 @@ const LIST_AND_MAP_KEYS = new Set([
 /** Above this, collecting every fault of a job can take seconds, so a second pass that stops at the first pays off. */
 const LARGE_JOB_LENGTH = 64 * 1024;
 
+interface ReadJob {
+  readonly spec: JobSpec;
+  readonly written: unknown;
+}
+
 /** Reads a file with one job, in YAML or JSON. Throws a `JobSpecError` with every problem. */
 export function parseJob(source: Source, options: JobOptions = {}): JobSpec {
-  const [spec, ...others] = readJobs(source, MAX_JOB_BYTES, options);
-  if (!spec || others.length > 0) throw fileError(`The file has ${others.length + 1} jobs. Give one at a time.`);
-  return spec;
+  return readOneJob(source, options).spec;
 }
 
 /** Reads a file with one job or several: YAML documents between `---` lines, or a list. */
 export function parseJobs(source: Source): JobSpec[] {
-  return readJobs(source, MAX_FILE_BYTES, {});
+  return readJobs(source, MAX_FILE_BYTES, {}).map(({ spec }) => spec);
 }
 
-function readJobs(source: Source, maxBytes: number, options: JobOptions): JobSpec[] {
+/** As `parseJob`, but `instances` stays absent if the file leaves it out. */
+export function parseJobFile(source: Source, options: JobOptions = {}): JobFile {
+  return fileOf(readOneJob(source, options));
+}
+
+/** As `parseJobs`, but `instances` stays absent where the file leaves it out. */
+export function parseJobFiles(source: Source): JobFile[] {
+  return readJobs(source, MAX_FILE_BYTES, {}).map(fileOf);
+}
+
+function fileOf({ spec, written }: ReadJob): JobFile {
+  return valueAt(written, ['instances']) === undefined ? without(spec, ['instances']) : spec;
+}
+
+function readOneJob(source: Source, options: JobOptions): ReadJob {
+  const [job, ...others] = readJobs(source, MAX_JOB_BYTES, options);
+  if (!job || others.length > 0) throw fileError(`The file has ${others.length + 1} jobs. Give one at a time.`);
+  return job;
+}
+
+function readJobs(source: Source, maxBytes: number, options: JobOptions): ReadJob[] {
   const text = textOf(source, maxBytes);
   return readValidJson(text, options) ?? checkDocuments(readYaml(text, { maxBytes, textKeys: TEXT_KEYS }), options);
 }
 
 /** Whatever is not plainly right is left to the YAML reader, which knows lines and spellings. */
-function readValidJson(text: string, options: JobOptions): JobSpec[] | undefined {
+function readValidJson(text: string, options: JobOptions): ReadJob[] | undefined {
   const value = readPlainJson(text);
   if (!value) return undefined;
-  const specs = new Map<string, JobSpec>();
+  const specs = new Map<string, ReadJob>();
   const jobs = [value].flat();
   const isLarge = text.length > jobs.length * LARGE_JOB_LENGTH;
   for (const job of jobs) {
     if (isLarge && !fitsSchema(job, options)) return undefined;
     const checked = checkJob(job, options);
     if (checked.faults || specs.has(checked.spec.name) || hasNumberAsText(job)) return undefined;
-    specs.set(checked.spec.name, checked.spec);
+    specs.set(checked.spec.name, { spec: checked.spec, written: job });
   }
   return [...specs.values()];
 }
@@ -55,8 +78,8 @@ function hasNumberAsText({ constraints = [] }: Partial<JobSpec>): boolean {
   return constraints.some(([, operator, value]) => typeof value === 'number' && !/MAX_PER|GROUP_BY/.test(operator));
 }
 
-function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): JobSpec[] {
-  const specs = new Map<string, JobSpec>();
+function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): ReadJob[] {
+  const specs = new Map<string, ReadJob>();
   const problems: JobProblem[] = documents.flatMap((document) => document.problems);
   for (const document of documents) {
     for (const [prefix, job] of jobsIn(document.value)) {
@@ -67,7 +90,7 @@ function checkDocuments(documents: readonly YamlDocument[], options: JobOptions)
       for (const fault of faults.slice(0, MAX_PROBLEMS + 1)) {
         problems.push(problemOf(fault, document.locate([...prefix, ...fault.path])));
       }
-      if (!checked.faults) specs.set(checked.spec.name, checked.spec);
+      if (!checked.faults) specs.set(checked.spec.name, { spec: checked.spec, written: job });
     }
   }
   if (problems.length > 0) throw new JobSpecError(problems);

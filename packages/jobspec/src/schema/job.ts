@@ -48,7 +48,7 @@ export const jobSchema = z.strictObject({
   name: name.describe('Unique in the scheduler, and the start of every task id.'),
   kind: z.enum(['service', 'batch']).default('service').describe('A service is kept running. A batch job ends.'),
   description: text.optional(),
-  instances: wholeNumber(0, MAX_INSTANCES).default(1),
+  instances: wholeNumber(0, MAX_INSTANCES).default(1).describe("Default: the job's current count, or 1 for a new job."),
   ...taskShape,
   priority: wholeNumber(-1_000_000, 1_000_000).optional().describe('Higher is placed first. Default: 0.'),
   role: word.optional().describe("Use only offers made to this role. Default: any of the scheduler's."),
@@ -60,7 +60,9 @@ export const jobSchema = z.strictObject({
   replaceUnreachableAfter: z
     .union([z.literal('never'), duration], 'must be a duration such as 30s, or "never"')
     .optional()
-    .describe('How long a task may be unreachable before it is replaced. Default: 30s.'),
+    .describe(
+      'How long a task may be unreachable before it is replaced. Default: 30s, or never for a batch job without retries.',
+    ),
   killDelay: duration.optional().describe('From leaving the endpoints to the kill. Default: 2s with ports.'),
   overrides: sortedMap(instanceList, override)
     .optional()

@@ -136,9 +136,9 @@ function checkKind(job: Partial<JobSpec>, report: Report): void {
 }
 
 function checkUpdate({ update = {} }: Partial<JobSpec>, report: Report): void {
-  const { maxSurge = 1, maxUnavailable = 0, minReady = DEFAULT_MIN_READY, deadline = DEFAULT_DEADLINE } = update;
+  const { maxSurge = 1, maxUnavailable = 1, minReady = DEFAULT_MIN_READY, deadline = DEFAULT_DEADLINE } = update;
   if (shareOf(maxSurge, 1) + shareOf(maxUnavailable, 1) === 0) {
-    report(['update', 'maxSurge'], 'can be 0 only if maxUnavailable is above 0, or no update could start');
+    report(['update', 'maxSurge'], 'and maxUnavailable cannot both be 0, or no update could start');
   }
   if (update.minReady !== undefined && durationMs(minReady) >= durationMs(deadline)) {
     report(['update', 'minReady'], `must be shorter than the deadline, which is ${deadline}`);

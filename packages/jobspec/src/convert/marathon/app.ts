@@ -63,7 +63,7 @@ export function convertApp(app: Fields, identity: Identity): JobSpec {
     container: keepImageUser(container, user, app),
     healthCheck,
     killGracePeriod: killGraceSeconds === undefined ? undefined : seconds(killGraceSeconds),
-    ...convertPolicy(app, instances, healthCheck),
+    ...convertPolicy(app, { instances, container, healthCheck }),
   };
 }
 

@@ -7,8 +7,10 @@ import { seconds } from '../common.js';
 import type { Fields } from '../fields.js';
 
 type Policy = Pick<JobSpec, 'role' | 'constraints' | 'backoff' | 'update' | 'replaceUnreachableAfter'>;
+type Task = Pick<JobSpec, 'instances' | 'container'> & { readonly healthCheck: JobHealthCheck | undefined };
 
-export function convertPolicy(app: Fields, instances: number, healthCheck: JobHealthCheck | undefined): Policy {
+export function convertPolicy(app: Fields, { instances, container, healthCheck }: Task): Policy {
+  const writesToHost = container?.volumes?.some(({ mode }) => mode === 'rw') ?? false;
   if (app.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
     app.note('killSelection', 'left out, as scaling down goes by instance number and not by age');
   }
@@ -20,7 +22,10 @@ export function convertPolicy(app: Fields, instances: number, healthCheck: JobHe
       factor: app.number('backoffFactor') ?? 1.15,
       max: seconds(app.number('maxLaunchDelaySeconds') ?? 300),
     },
-    update: { ...convertUpgrade(app.map('upgradeStrategy'), instances), deadline: deadlineFor(healthCheck) },
+    update: {
+      ...convertUpgrade(app.map('upgradeStrategy'), instances, writesToHost),
+      deadline: deadlineFor(healthCheck),
+    },
     replaceUnreachableAfter: convertUnreachable(app),
   };
 }
@@ -58,7 +63,7 @@ function convertConstraint(app: Fields, given: unknown, index: number): JobConst
 }
 
 /** Shares stay shares where they can, so that they still hold after scaling. */
-function convertUpgrade(strategy: Fields, instances: number): JobUpdate {
+function convertUpgrade(strategy: Fields, instances: number, writesToHost: boolean): JobUpdate {
   const shareAt = (key: string): number => {
     const share = strategy.number(key) ?? 1;
     if (share > 1) strategy.invalid(key, 'must be from 0 to 1');
@@ -71,7 +76,11 @@ function convertUpgrade(strategy: Fields, instances: number): JobUpdate {
   const surge = shareOf(surgeShare, instances);
   const maxSurge = Number.isInteger(surge) ? surgeShare : Math.floor(surge);
   // With no room either way, Marathon surges by one.
-  return { maxSurge: maxSurge === 0 && maxUnavailable === 0 ? 1 : maxSurge, maxUnavailable };
+  const hasNoRoom =
+    maxSurge === 0 && (maxUnavailable === 0 || (instances > 0 && shareOf(maxUnavailable, instances) < 1));
+  // A written surge would let an old and a new task share a directory, so only the app itself may ask for one.
+  if (writesToHost && (hasNoRoom || !strategy.has('maximumOverCapacity'))) return { maxUnavailable };
+  return { maxSurge: hasNoRoom ? 1 : maxSurge, maxUnavailable };
 }
 
 /** Marathon waits for ever. Ours must at least outlast a start that the health check allows. */
