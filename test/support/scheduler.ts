@@ -1,6 +1,7 @@
 // Starts the built `paceline` program as real processes on loopback. Whatever a test starts ends with that test.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -102,16 +103,17 @@ export interface SchedulerOptions {
 export async function startScheduler(options: SchedulerOptions) {
   const { master, store, args = [], env, token, waitUntilReady = true } = options;
   const dataDir = store ? undefined : (options.dataDir ?? join(temporaryDir(), 'data'));
-  const storeFlags = store ? ['--store', store] : ['--data-dir', dataDir!];
+  const storeFlags = store ? [] : ['--data-dir', dataDir!];
   const program = startProgram(['serve', '--master', master, '--listen', '127.0.0.1:0', ...storeFlags, ...args], {
-    env,
+    // A flag may hold no password.
+    env: { PACELINE_STORE: store, ...env },
   });
 
   /** The log's entries so far: all, or those with one message. */
   const logs = (msg?: string) =>
     program.lines.map((line) => JSON.parse(line)).filter((entry) => msg === undefined || entry.msg === msg);
-  const { url } = await program.until(() => logs('listening')[0]);
-  const api = apiAt(url, token);
+  const { url, tokenFile } = await program.until(() => logs('listening')[0]);
+  const api = apiAt(url, token ?? (tokenFile && readFileSync(tokenFile, 'utf8').trim()));
   const scheduler = {
     ...program,
     ...api,

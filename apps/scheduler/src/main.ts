@@ -1,6 +1,7 @@
 // The `paceline` program. Commands load what is heavy only when they run, so that the clients start quickly.
 import { Command, CommanderError, Help } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { surviveClosedOutput } from './cli/closed-output.js';
 import { reportFailure } from './cli/errors.js';
 import { EXIT, EXIT_CODES_HELP } from './cli/exit-codes.js';
 import { withExamples } from './cli/help.js';
@@ -60,13 +61,10 @@ function createProgram(): Command {
   return program.addHelpText('after', `\n${EXIT_CODES_HELP}`);
 }
 
-// A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === 'EPIPE' ? undefined : reportFailure(error));
-});
-
 try {
-  await createProgram().parseAsync();
+  const program = createProgram();
+  surviveClosedOutput(program);
+  await program.parseAsync();
 } catch (error) {
   // Commander has already said what was wrong.
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;

@@ -16,6 +16,8 @@ const MAX_LINE_LENGTH = 8192;
 export interface CommandHandlerOptions {
   /** Run by /bin/sh, with PACELINE_FLEET_TRANSITION and PACELINE_FLEET_STATUS_FILE set. */
   command: string;
+  /** The command's other variables. By default, those of this process. */
+  env?: Readonly<Record<string, string | undefined>> | undefined;
   /** 15 minutes by default. */
   timeoutMs?: number | undefined;
   /** From SIGTERM to SIGKILL. 5 s by default. */
@@ -31,6 +33,7 @@ export interface CommandHandlerOptions {
  */
 export function commandHandler({
   command,
+  env = process.env,
   timeoutMs = DEFAULT_TIMEOUT_MS,
   killGraceMs = DEFAULT_KILL_GRACE_MS,
   onOutput,
@@ -48,7 +51,7 @@ export function commandHandler({
       // A process group of its own, so that one signal reaches all that it starts.
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe'],
-      env: { ...process.env, PACELINE_FLEET_TRANSITION: transition, PACELINE_FLEET_STATUS_FILE: statusFilePath },
+      env: { ...env, PACELINE_FLEET_TRANSITION: transition, PACELINE_FLEET_STATUS_FILE: statusFilePath },
     });
     const groupId = child.pid;
     if (groupId === undefined) {

@@ -12,4 +12,5 @@ export type { SchedulerTuning } from './client/tuning.js';
 export type { SubscriptionListener } from './client/subscription.js';
 export * from './codec.js';
 export { MesosError, type MesosErrorCode } from './errors.js';
+export { isLoopback } from './locate/address.js';
 export { locateMaster, type LocatorOptions, type MasterLocator } from './locate/locator.js';

@@ -26,7 +26,7 @@ export interface ApiContext {
   readonly metrics: Registry;
   readonly log: Logger;
   readonly naming: NamingOptions;
-  /** Asked for each request, since a reload replaces it. */
-  readonly policy: () => DoorPolicy;
+  /** Asked for each request, since a reload replaces it. It is a promise while a new leader rereads its tokens. */
+  readonly policy: () => DoorPolicy | Promise<DoorPolicy>;
   readonly masterUrl: () => string | undefined;
 }

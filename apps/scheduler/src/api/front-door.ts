@@ -2,10 +2,11 @@
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import type { Api, ApiContext } from './context.js';
+import { ANONYMOUS, type Gate } from './gate.js';
 import { Problem } from './problems.js';
 import { RateLimit } from './rate-limit.js';
 import type { Access } from './schemas/index.js';
-import { identify, type Caller, type Token } from './tokens.js';
+import type { Caller } from './tokens.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -13,16 +14,19 @@ declare module 'fastify' {
     needs?: Access | 'nothing' | 'probe';
     /** The route speaks of this process, so a standby answers it too. */
     isLocal?: boolean;
+    /** A scheduler that has no tokens answers every user of the machine, and not only its own. */
+    isOpenWithoutTokens?: boolean;
   }
   interface FastifyRequest {
     /** Set once the request is let in. */
     caller: Caller | null;
+    judgedBy: DoorPolicy | null;
   }
 }
 
 export interface DoorPolicy {
-  /** With none, every caller is an admin. */
-  readonly tokens: readonly Token[];
+  readonly gate: Gate;
+  readonly hasTokens: boolean;
   /** In lower case. IP addresses always pass: only a name can be rebound. */
   readonly hostnames: ReadonlySet<string>;
   /** Where browsers see us, which differs from the Host header behind some proxies. */
@@ -30,16 +34,30 @@ export interface DoorPolicy {
   readonly requestsPerSecond: number;
 }
 
-const ANONYMOUS: Caller = { name: 'anonymous', access: 'admin' };
-
 export function addFrontDoor(api: Api, { policy }: ApiContext): void {
   const rateLimit = new RateLimit();
   api.decorateRequest('caller', null);
+  api.decorateRequest('judgedBy', null);
 
-  api.addHook('onRequest', (request, reply, done) => {
+  const judge = async (request: FastifyRequest, needs: Access | 'nothing'): Promise<void> => {
+    const current = await policy();
+    request.judgedBy = current;
+    request.caller = null;
+    const refusal =
+      checkHost(request, current) ?? checkOrigin(request, current) ?? (await admit(request, needs, current, rateLimit));
+    if (refusal) throw refusal;
+  };
+
+  api.addHook('onRequest', async (request, reply) => {
     reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
     const needs = needsOf(request);
-    done(needs === 'probe' ? undefined : admit(request, needs, policy(), rateLimit));
+    if (needs !== 'probe') await judge(request, needs);
+  });
+
+  // A token may have been revoked while the request waited for a leader, or for its own body.
+  api.addHook('preHandler', async (request) => {
+    const needs = needsOf(request);
+    if (needs !== 'probe' && request.judgedBy !== policy()) await judge(request, needs);
   });
 }
 
@@ -47,25 +65,21 @@ export function needsOf({ method, routeOptions }: FastifyRequest): Access | 'not
   return routeOptions.config.needs ?? (method === 'GET' || method === 'HEAD' ? 'read' : 'admin');
 }
 
-function admit(
+async function admit(
   request: FastifyRequest,
   needs: Access | 'nothing',
   policy: DoorPolicy,
   rateLimit: RateLimit,
-): Problem | undefined {
-  const refusal = checkHost(request, policy) ?? checkOrigin(request, policy);
-  if (refusal) return refusal;
-
-  const caller = policy.tokens.length === 0 ? ANONYMOUS : identify(policy.tokens, request.headers.authorization);
-  const rateKey = caller === undefined || caller === ANONYMOUS ? request.ip : `token ${caller.name}`;
-  if (!rateLimit.admits(rateKey, policy.requestsPerSecond, performance.now())) {
+): Promise<Problem | undefined> {
+  const isOpen = !policy.hasTokens && (needs === 'nothing' || request.routeOptions.config.isOpenWithoutTokens);
+  const caller = isOpen ? undefined : await policy.gate(request.raw);
+  const isNamed = caller !== undefined && !(caller instanceof Problem) && caller !== ANONYMOUS;
+  if (!rateLimit.admits(isNamed ? `caller ${caller.name}` : request.ip, policy.requestsPerSecond, performance.now())) {
     const message = `More than ${policy.requestsPerSecond} requests a second. Slow down, or raise --max-requests-per-second.`;
     return new Problem('rate-limited', message);
   }
-  if (needs === 'nothing') return undefined;
-  if (!caller) {
-    return new Problem('unauthorized', 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".');
-  }
+  if (caller === undefined || needs === 'nothing') return undefined;
+  if (caller instanceof Problem) return caller;
   request.caller = caller;
   if (needs === 'admin' && caller.access !== 'admin') {
     return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);

@@ -12,6 +12,11 @@ import type { logsQuery } from './schemas/requests.js';
 type LogsQuery = z.output<typeof logsQuery>;
 type Sandbox = Pick<SandboxFileRequest, 'agentUrl' | 'frameworkId' | 'executorId'>;
 
+const REMEDIES = new Map<MesosError['code'], string>([
+  ['tls', ' If the agents do not speak TLS, start the scheduler with --agent-scheme http.'],
+  ['unauthorized', " The scheduler takes the agents' own with --agent-principal and --agent-secret-file."],
+]);
+
 export async function readTaskLog(context: ApiContext, job: string, query: LogsQuery): Promise<LogsBody> {
   const task = await findTask(context, job, query);
   const taskId = formatTaskId(task.job, task.instance, task.run);
@@ -25,7 +30,10 @@ export async function readTaskLog(context: ApiContext, job: string, query: LogsQ
   } catch (error) {
     if (!(error instanceof MesosError)) throw error;
     const code = error.code === 'not-found' ? 'log-not-found' : 'agent-unavailable';
-    throw new Problem(code, `Cannot read the ${query.stream} of ${taskId}. ${error.message}`);
+    throw new Problem(
+      code,
+      `Cannot read the ${query.stream} of ${taskId}. ${error.message}${REMEDIES.get(error.code) ?? ''}`,
+    );
   }
 }
 

@@ -39,7 +39,11 @@ function parseEntry(entry: string, place: string): Token {
   if (secret.length < MIN_TOKEN_LENGTH) {
     throw new UserError(`${place}: a token needs ${MIN_TOKEN_LENGTH} characters or more. Try: openssl rand -hex 24`);
   }
-  return { name, access: access.toLowerCase() as Access, digest: digestOf(secret) };
+  return tokenOf({ name, access: access.toLowerCase() as Access }, secret);
+}
+
+export function tokenOf(caller: Caller, secret: string): Token {
+  return { ...caller, digest: digestOf(secret) };
 }
 
 /** Takes the same time whichever token matches, and however nearly. */

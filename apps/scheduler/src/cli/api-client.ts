@@ -2,6 +2,7 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { findOwnerToken } from '../owner-token.js';
 import { notPaceline, refusal, unreachable } from './api-failures.js';
 import { CommandError } from './errors.js';
 import { EXIT } from './exit-codes.js';
@@ -74,7 +75,10 @@ export class ApiClient {
   }
 
   async #exchange(method: Method, url: URL, { body, headers: extra }: ApiRequest): Promise<IncomingMessage> {
-    const { token, ca } = this.#connection;
+    const { ca } = this.#connection;
+    // For each request, since a redirect or a restart leads to a scheduler with another token.
+    const owner = this.#connection.token === undefined ? await findOwnerToken(url) : undefined;
+    const token = this.#connection.token ?? owner?.secret;
     const headers = Object.fromEntries(
       Object.entries({
         ...extra,
@@ -84,7 +88,7 @@ export class ApiClient {
     );
     const request = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
     return new Promise((resolve, reject) => {
-      const outgoing = request(url, { method, headers, ca, timeout: SILENCE_LIMIT_MS }, resolve);
+      const outgoing = request(url, { method, headers, ca, family: owner?.family, timeout: SILENCE_LIMIT_MS }, resolve);
       outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${SILENCE_LIMIT_MS / 1000} s`)));
       outgoing.on('error', (error) => reject(unreachable(url, error)));
       outgoing.end(body === undefined ? undefined : JSON.stringify(body));

@@ -22,9 +22,9 @@ export function clientCommand(parent: Command, nameAndArguments: string, options
     .command(nameAndArguments, options)
     .option('--json', 'print JSON')
     .addOption(
-      new Option('--url <url>', 'any of the schedulers')
+      new Option('--url <url>', 'any of the schedulers; with --ca, https is assumed')
         .env('PACELINE_URL')
-        .default('http://127.0.0.1:8470')
+        .default('127.0.0.1:8470')
         .helpGroup(GROUP),
     )
     .addOption(
@@ -36,15 +36,22 @@ export function clientCommand(parent: Command, nameAndArguments: string, options
 }
 
 export function connect({ url, tokenFile, ca }: ClientOptions): ApiClient {
-  return new ApiClient({
-    url: parseUrl(url),
+  const connection = {
+    url: parseUrl(url, ca === undefined ? 'http' : 'https'),
     token: readToken(tokenFile),
     ca: ca === undefined ? undefined : readFlagFile('--ca', ca),
-  });
+  };
+  // PACELINE_CA may be set for another scheduler, but the flag says that this one is expected to speak TLS.
+  const hasCaFlag = ca !== undefined && ca !== process.env.PACELINE_CA;
+  if (hasCaFlag && connection.token !== undefined && connection.url.protocol === 'http:') {
+    const message = `--ca is for TLS, but the token would go to ${connection.url.origin} without it. Write https://, or leave --ca out.`;
+    throw new CommandError('bad-url', message, EXIT.usage);
+  }
+  return new ApiClient(connection);
 }
 
-function parseUrl(text: string): URL {
-  const url = URL.parse(text.includes('://') ? text : `http://${text}`);
+function parseUrl(text: string, defaultScheme: 'http' | 'https'): URL {
+  const url = URL.parse(text.includes('://') ? text : `${defaultScheme}://${text}`);
   if (url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === '') return url;
   // The text is not repeated, since it may hold a password.
   throw new CommandError(

@@ -18,7 +18,7 @@ export function addServeCommand(program: Command): void {
     (flags: ServeFlags) =>
       runUntilSignalled(async () => {
         const { startScheduler } = await import('../serve/scheduler.js');
-        return startScheduler({ flags, env: process.env });
+        return startScheduler({ flags, env: process.env }, 'serve');
       }, 'reload'),
   );
 }

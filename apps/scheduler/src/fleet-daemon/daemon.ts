@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
+import { withoutSecrets } from '../serve/settings/without-secrets.js';
 import { daemonConfig, loadConfig } from './config.js';
 import type { DaemonConfig, TableConfig } from './config.js';
 import { errorFields, logFleetEvent } from './log-event.js';
@@ -65,6 +66,7 @@ export class FleetDaemon {
     const { log, openStore } = this.#options;
     const handler = commandHandler({
       command: config.command,
+      env: withoutSecrets(process.env),
       timeoutMs: config.commandTimeoutMs,
       onOutput: (line, stream) => log.info({ stream, line }, 'Handler output'),
     });

@@ -1,4 +1,5 @@
 // A scheduler and a fake master in one process.
+import { randomBytes } from 'node:crypto';
 import { startFakeMaster } from '@paceline/fake-master';
 import { messageOf } from '../errors.js';
 import { Cleanups } from './cleanups.js';
@@ -13,11 +14,17 @@ const AGENTS = ['a', 'a', 'b'].map((rack) => ({ attributes: `rack:${rack}` }));
 export async function startDev(given: GivenSettings, withExample: boolean): Promise<Scheduler> {
   const cleanups = new Cleanups();
   const scheduler = await cleanups.runIfFails(async () => {
-    const master = cleanups.add(await startFakeMaster({ agents: AGENTS, execute: true }));
+    // The master runs commands as our user, so the machine's other users must not be able to call it either.
+    const [principal, secret] = ['paceline-dev', randomBytes(24).toString('hex')];
+    const credentials = [{ principal, secret }];
+    const master = cleanups.add(await startFakeMaster({ agents: AGENTS, execute: true, credentials }));
     const dataDir = given.dataDir ? await reuseDataDir(given.dataDir) : temporaryDataDir();
     // Any other variable may be meant for a real cluster, whose store this must never touch.
-    const env = { PACELINE_LISTEN: process.env.PACELINE_LISTEN };
-    return startScheduler({ flags: { logFormat: 'text', ...given, dataDir, master: master.url }, env });
+    const env = { PACELINE_LISTEN: process.env.PACELINE_LISTEN, PACELINE_MASTER_SECRET: secret };
+    return startScheduler(
+      { flags: { logFormat: 'text', ...given, dataDir, master: master.url, principal }, env },
+      'dev',
+    );
   });
 
   let isStopping = false;

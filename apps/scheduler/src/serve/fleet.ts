@@ -6,6 +6,7 @@ import type { FleetEvent, FleetHandler, FleetSettings, FleetStore } from '@pacel
 import type { Logger } from 'pino';
 import { logFleetEvent } from '../fleet-daemon/log-event.js';
 import type { Settings } from './settings/table.js';
+import { withoutSecrets } from './settings/without-secrets.js';
 
 type FleetEngine = Pick<Engine, 'read' | 'change'>;
 
@@ -76,6 +77,7 @@ export class Fleet implements Observer {
         ? undefined
         : commandHandler({
             command: settings.fleetHandler,
+            env: withoutSecrets(process.env),
             timeoutMs: settings.fleetHandlerTimeout,
             onOutput: (line, stream) => this.#log.info({ stream, line }, 'handler output'),
           });

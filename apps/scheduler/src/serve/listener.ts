@@ -4,7 +4,6 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
 import { isIPv6, type AddressInfo, type Socket } from 'node:net';
 import { hostname } from 'node:os';
-import type { DoorPolicy } from '../api/front-door.js';
 import { LIMITS } from '../api/limits.js';
 import { UserError } from '../errors.js';
 import type { ApiSecrets } from './settings/secrets.js';
@@ -25,13 +24,13 @@ export class Listener {
   readonly url: string;
   /** Where others reach it. */
   readonly advertisedUrl: string;
+  readonly address: AddressInfo;
   readonly #server: Server;
   /** `closeAllConnections` would miss those that have not finished a TLS handshake. */
   readonly #sockets = new Set<Socket>();
   /** Requests that came while the scheduler was starting. */
   readonly #held: Parameters<RequestListener>[] = [];
   readonly #hold: RequestListener = (...early) => void this.#held.push(early);
-  #policy: DoorPolicy;
 
   static async open(settings: Settings, secrets: ApiSecrets): Promise<Listener> {
     const options = { requestTimeout: LIMITS.requestMs, keepAliveTimeout: KEEP_ALIVE_MS };
@@ -46,18 +45,14 @@ export class Listener {
   }
 
   private constructor(server: Server, settings: Settings, secrets: ApiSecrets) {
-    const { address, port } = server.address() as AddressInfo;
+    this.address = server.address() as AddressInfo;
+    const { address, port } = this.address;
     const urlOf = (host: string): string => `${secrets.tls ? 'https' : 'http'}://${authority(host, port)}`;
     const isEveryAddress = address === '0.0.0.0' || address === '::';
     this.url = urlOf(settings.listen.host);
     this.advertisedUrl = settings.advertiseUrl ?? (isEveryAddress ? urlOf(hostname()) : this.url);
     this.#server = server.on('request', this.#hold);
-    this.#policy = this.#policyOf(settings, secrets);
     server.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
-  }
-
-  get policy(): DoorPolicy {
-    return this.#policy;
   }
 
   serve(handler: RequestListener): void {
@@ -65,8 +60,7 @@ export class Listener {
     for (const early of this.#held.splice(0)) handler(...early);
   }
 
-  configure(settings: Settings, secrets: ApiSecrets): void {
-    this.#policy = this.#policyOf(settings, secrets);
+  configure(secrets: ApiSecrets): void {
     if (secrets.tls && this.#server instanceof TlsServer) this.#server.setSecureContext(secrets.tls);
   }
 
@@ -74,17 +68,6 @@ export class Listener {
     const cutOff = setTimeout(() => this.#sockets.forEach((socket) => socket.destroy()), LAST_ANSWERS_MS);
     await once(this.#server.close(), 'close');
     clearTimeout(cutOff);
-  }
-
-  #policyOf(settings: Settings, { tokens }: ApiSecrets): DoorPolicy {
-    const own = new URL(this.advertisedUrl);
-    const names = ['localhost', hostname(), settings.listen.host, own.hostname, ...(settings.allowedHost ?? [])];
-    return {
-      tokens,
-      hostnames: new Set(names.map((name) => name.toLowerCase().replace(/\.$/, ''))),
-      ownOrigin: own.origin,
-      requestsPerSecond: settings.maxRequestsPerSecond,
-    };
   }
 }
 

@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { AgentClient, locateMaster, OperatorClient, SchedulerClient } from '@paceline/mesos';
 import type { ConnectionOptions, MasterLocator } from '@paceline/mesos';
 import { messageOf, UserError } from '../errors.js';
+import type { AgentSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 export interface MesosClients {
@@ -29,6 +30,7 @@ export function locatorOf({ master }: Settings): MasterLocator {
 export function createMesosClients(
   locator: MasterLocator,
   connection: ConnectionOptions,
+  agentSecrets: AgentSecrets,
   settings: Settings,
   webUiUrl: string,
 ): MesosClients {
@@ -40,10 +42,18 @@ export function createMesosClients(
     failoverTimeoutSeconds: settings.failoverTimeout / 1000,
     webUiUrl,
   };
+  const master = new SchedulerClient({ master: locator, framework, ...connection });
   const clients = {
-    master: new SchedulerClient({ master: locator, framework, ...connection }),
+    master,
     operator: new OperatorClient({ master: locator, ...connection }),
-    agents: new AgentClient(connection),
+    agents: new AgentClient({
+      credentials: connection.credentials,
+      agentCredentials: agentSecrets.credentials,
+      ca: agentSecrets.ca ?? connection.ca,
+      scheme: settings.agentScheme,
+      // A redirect can lead from an http address to a master with TLS.
+      isMasterOverTls: () => /(^|,)\s*https:/i.test(master.leaderUrl ?? settings.master ?? ''),
+    }),
   };
   return { ...clients, close: () => Promise.all(Object.values(clients).map((client) => client.close())) };
 }

@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.js';
+import { checkReload, type Configuration } from './reload-checks.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { changeSettings } from './settings/resolve.js';
-import { loadApiSecrets, type ApiSecrets } from './settings/secrets.js';
+import { loadApiSecrets, loadTokens, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 type Apply = (settings: Settings, secrets: ApiSecrets) => unknown;
@@ -12,13 +13,13 @@ export class Reloader {
   readonly #invocation: Invocation;
   readonly #log: Logger;
   readonly #appliers: Apply[] = [];
-  #settings: Settings;
+  #current: Configuration;
   #hasFailed = false;
   #previous = Promise.resolve();
 
-  constructor(invocation: Invocation, settings: Settings, log: Logger) {
+  constructor(invocation: Invocation, current: Configuration, log: Logger) {
     this.#invocation = invocation;
-    this.#settings = settings;
+    this.#current = current;
     // With a level of its own: whoever sent the signal waits for the answer.
     this.#log = log.child({}, { level: 'info' });
   }
@@ -33,21 +34,40 @@ export class Reloader {
 
   /** Never rejects. Reloads take turns. */
   reload(): Promise<void> {
-    return (this.#previous = this.#previous.then(() => this.#reload()));
+    return this.#inTurn(() => this.#reload(), 'not reloaded; the old settings stay in force');
+  }
+
+  /** Takes the tokens alone, so that a fault in another setting cannot keep a revoked one alive. Never rejects. */
+  rereadTokens(apply: Apply): Promise<void> {
+    return this.#inTurn(() => this.#rereadTokens(apply), 'tokens not reread; the old ones stay in force');
+  }
+
+  #inTurn(work: () => Promise<void>, failure: string): Promise<void> {
+    return (this.#previous = this.#previous.then(work).catch((error: unknown) => {
+      this.#hasFailed = true;
+      this.#log.error({ cause: messageOf(error) }, failure);
+    }));
   }
 
   async #reload(): Promise<void> {
-    try {
-      const { settings, changed, needRestart } = changeSettings(this.#settings, await loadSettings(this.#invocation));
-      const secrets = await loadApiSecrets(settings, this.#invocation.env);
-      for (const apply of this.#appliers) await apply(settings, secrets);
-      this.#settings = settings;
-      this.#hasFailed = false;
-      if (needRestart.length > 0) this.#log.warn({ settings: needRestart }, 'these changes need a restart');
-      this.#log.info({ changed }, 'reloaded');
-    } catch (error) {
-      this.#hasFailed = true;
-      this.#log.error({ cause: messageOf(error) }, 'not reloaded; the old settings stay in force');
-    }
+    const wanted = await loadSettings(this.#invocation);
+    const { settings, changed, needRestart } = changeSettings(this.#current.settings, wanted);
+    const secrets = await loadApiSecrets(settings, this.#invocation.env);
+    checkReload(this.#current, { settings, secrets }, Date.now());
+    for (const apply of this.#appliers) await apply(settings, secrets);
+    this.#current = { settings, secrets };
+    this.#hasFailed = false;
+    if (needRestart.length > 0) this.#log.warn({ settings: needRestart }, 'these changes need a restart');
+    this.#log.info({ changed }, 'reloaded');
+  }
+
+  async #rereadTokens(apply: Apply): Promise<void> {
+    const current = this.#current;
+    // The configuration may name another file by now.
+    const wanted = await loadSettings(this.#invocation).catch(() => current.settings);
+    const settings = { ...current.settings, tokensFile: wanted.tokensFile ?? current.settings.tokensFile };
+    const secrets = { ...current.secrets, tokens: await loadTokens(settings, this.#invocation.env) };
+    await apply(settings, secrets);
+    this.#current = { settings, secrets };
   }
 }

@@ -1,15 +1,13 @@
 // Wires one scheduler process together, runs it, and takes it apart again.
-import { isDeepStrictEqual } from 'node:util';
 import { Engine, systemClock } from '@paceline/engine';
-import { openStore, type StoreLocation } from '@paceline/store';
 import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
 import { buildApi } from '../api/server.js';
 import { Streams } from '../api/streams/streams.js';
 import { messageOf } from '../errors.js';
-import { SQLITE_WORKER_URL } from '../paths.js';
 import { startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
+import { Door } from './door.js';
 import { EngineLog } from './engine-log.js';
 import { Fleet } from './fleet.js';
 import { HistoryPruner } from './history.js';
@@ -22,8 +20,10 @@ import { Recording } from './recording.js';
 import { Reloader } from './reloader.js';
 import { engineSettingsOf } from './settings/engine-settings.js';
 import { loadSettings, type Invocation } from './settings/load.js';
-import { loadApiSecrets, loadMasterSecrets } from './settings/secrets.js';
+import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
+import { openSchedulerStore } from './store.js';
+import { onTakeover } from './takeover.js';
 
 export interface Scheduler {
   readonly url: string;
@@ -36,24 +36,27 @@ export interface Scheduler {
 }
 
 /** Resolves once the API answers. If it rejects, nothing is left open. */
-export function startScheduler(invocation: Invocation): Promise<Scheduler> {
+export function startScheduler(invocation: Invocation, command: 'serve' | 'dev'): Promise<Scheduler> {
   const cleanups = new Cleanups();
-  return cleanups.runIfFails(() => assemble(invocation, cleanups));
+  return cleanups.runIfFails(() => assemble(invocation, command, cleanups));
 }
 
-async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Scheduler> {
+async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanups: Cleanups): Promise<Scheduler> {
   const settings = await loadSettings(invocation);
   const locator = cleanups.add(locatorOf(settings));
   const connection = await loadMasterSecrets(settings, invocation.env);
+  const agentSecrets = await loadAgentSecrets(settings, invocation.env);
   const secrets = await loadApiSecrets(settings, invocation.env);
   const log = createLogger(settings);
 
   // The port first, so that a start that fails on it creates no data directory.
   const listener = cleanups.add(await Listener.open(settings, secrets));
-  const mesos = cleanups.add(createMesosClients(locator, connection, settings, listener.advertisedUrl));
+  const door = cleanups.add(new Door(listener.address, listener.advertisedUrl));
+  await door.configure(settings, secrets.tokens);
+  const mesos = cleanups.add(createMesosClients(locator, connection, agentSecrets, settings, listener.advertisedUrl));
   const onWorkerFailure = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'an idle worker failed');
   const [store, builder] = await Promise.all([
-    cleanups.open(openStore(storeLocationOf(settings))),
+    cleanups.open(openSchedulerStore(settings, log, command)),
     cleanups.open(startBuilder(settings.workers, onWorkerFailure)),
   ]);
 
@@ -69,7 +72,7 @@ async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Sch
     settings: engineSettings,
     observer: observers,
   });
-  const reloads = new Reloader(invocation, settings, log);
+  const reloads = new Reloader(invocation, { settings, secrets }, log);
   const engineLog = observers.add(new EngineLog(log));
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
@@ -80,12 +83,18 @@ async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Sch
   cleanups.defer(() => engineLog.flush());
   cleanups.defer(() => streams.endAll());
 
-  // First, since only this can fail: a file that cannot be created then leaves every setting as it was.
-  reloads.onReload((next) => recording.configure(next));
-  reloads.onReload((next, nextSecrets) => {
+  const configureDoor = async (next: Settings, { tokens }: ApiSecrets): Promise<void> => {
     // An open stream must not outlive the token that opened it.
-    if (!isDeepStrictEqual(nextSecrets.tokens, listener.policy.tokens)) streams.endAll();
-    listener.configure(next, nextSecrets);
+    if (await door.configure(next, tokens)) streams.endAll();
+  };
+  // A token may have been revoked with a SIGHUP to the last leader alone.
+  observers.add(onTakeover(() => door.holdUntil(reloads.rereadTokens(configureDoor))));
+
+  // First, since these can fail: a file that cannot be created then leaves the other settings as they were.
+  reloads.onReload((next) => recording.configure(next));
+  reloads.onReload(configureDoor);
+  reloads.onReload((next, nextSecrets) => {
+    listener.configure(nextSecrets);
     log.level = next.logLevel;
     engine.configure(engineSettingsOf(next));
     fleet.configure(next);
@@ -100,12 +109,13 @@ async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Sch
     metrics: metrics.registry,
     log,
     naming: engineSettings.naming,
-    policy: () => listener.policy,
+    policy: () => door.policy,
     masterUrl: () => mesos.master.leaderUrl,
   });
   listener.serve((request, response) => api.routing(request, response));
   // At any level, since it is how a script learns the port.
-  log.child({}, { level: 'info' }).info({ url: listener.url, version: manifest.version }, 'listening');
+  const listening = { url: listener.url, version: manifest.version, tokenFile: door.ownerTokenFile };
+  log.child({}, { level: 'info' }).info(listening, 'listening');
 
   return {
     url: listener.url,
@@ -118,8 +128,4 @@ async function assemble(invocation: Invocation, cleanups: Cleanups): Promise<Sch
     },
     reload: () => reloads.reload(),
   };
-}
-
-function storeLocationOf({ store, lease, dataDir }: Settings): StoreLocation {
-  return store === undefined ? { dataDir, workerFile: SQLITE_WORKER_URL } : { postgresUrl: store, leaseMs: lease };
 }

@@ -1,6 +1,6 @@
 import type { Agent } from 'undici';
 import { MesosError } from '../errors.js';
-import { parseHttpAddress } from '../locate/address.js';
+import { isLoopback, parseHttpAddress } from '../locate/address.js';
 import { refusal } from './failures.js';
 import { createAgent, post, requestHeaders, type ConnectionOptions } from './http.js';
 import { positiveInteger } from './tuning.js';
@@ -8,7 +8,14 @@ import { positiveInteger } from './tuning.js';
 const DEFAULT_TIMEOUT_MS = 10_000;
 const AGENT_PORT = 5051;
 
+/** `credentials` are taken for the master's, so they go to an agent only over TLS or on loopback. */
 export interface AgentClientOptions extends ConnectionOptions {
+  /** The agents' own, sent in place of `credentials`, with or without TLS. */
+  readonly agentCredentials?: ConnectionOptions['credentials'];
+  /** What agents speak. Offers always say `http`, so the default is `https` with a `ca` or a master that has TLS. */
+  readonly scheme?: 'http' | 'https' | undefined;
+  /** Asked for each request. */
+  readonly isMasterOverTls?: (() => boolean) | undefined;
   /** The longest silence from an agent. Default 10 s. */
   readonly timeoutMs?: number | undefined;
 }
@@ -35,11 +42,11 @@ export interface SandboxFilePart {
 /** Reads tasks' output from their agents. */
 export class AgentClient {
   readonly #agent: Agent;
-  readonly #headers: string[];
+  readonly #options: AgentClientOptions;
 
   constructor(options: AgentClientOptions = {}) {
     this.#agent = createAgent(options, positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS));
-    this.#headers = requestHeaders(options, 'application/json');
+    this.#options = options;
   }
 
   async readSandboxFile(request: SandboxFileRequest): Promise<SandboxFilePart> {
@@ -47,12 +54,19 @@ export class AgentClient {
     if (![offset, length].every((bytes) => Number.isSafeInteger(bytes) && bytes >= 0)) {
       throw new MesosError('bad-request', 'The offset and the length must be whole numbers of bytes, 0 or more.');
     }
-    const url = new URL(`${parseHttpAddress(agentUrl, AGENT_PORT)}/api/v1`);
+    const url = this.#endpoint(agentUrl);
+    const isPrivate = url.protocol === 'https:' || isLoopback(url.hostname);
+    const credentials = this.#options.agentCredentials ?? (isPrivate ? this.#options.credentials : undefined);
+    const headers = requestHeaders({ credentials }, 'application/json');
     const call = { type: 'READ_FILE', read_file: { path: sandboxPath(request), offset, length } };
-    const answer = await post(this.#agent, { url, headers: this.#headers, body: Buffer.from(JSON.stringify(call)) });
+    const answer = await post(this.#agent, { url, headers, body: Buffer.from(JSON.stringify(call)) });
     if (answer.status === 404) {
       const message = `The agent at ${url.origin} has no such file. The task may not have started, or its sandbox is gone.`;
       throw new MesosError('not-found', message);
+    }
+    if (answer.status === 401 && !credentials && this.#options.credentials) {
+      const message = `The agent at ${url.origin} asks for credentials, and the master's are not sent to it without TLS.`;
+      throw new MesosError('unauthorized', message);
     }
     if (answer.status !== 200) throw refusal(url, answer);
     return decodeFilePart(url, answer.body);
@@ -60,6 +74,15 @@ export class AgentClient {
 
   async close(): Promise<void> {
     await this.#agent.destroy();
+  }
+
+  #endpoint(agentUrl: string): URL {
+    const { scheme, ca, isMasterOverTls } = this.#options;
+    const url = new URL(`${parseHttpAddress(agentUrl, AGENT_PORT)}/api/v1`);
+    const needsTls = scheme === undefined ? ca !== undefined || isMasterOverTls?.() : scheme === 'https';
+    if (!needsTls || url.protocol === 'https:') return url;
+    // A URL leaves port 80 out, and with the other scheme that would mean 443.
+    return new URL(`https://${url.hostname}:${url.port || '80'}${url.pathname}`);
   }
 }
 

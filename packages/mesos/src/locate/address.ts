@@ -1,8 +1,13 @@
+import { BlockList, isIPv6 } from 'node:net';
 import { MesosError } from '../errors.js';
 
 export const MASTER_PORT = 5050;
 const HTTP_FORM = 'Write http://HOST:PORT, several of those with commas between, or zk://HOST:PORT/PATH.';
 const ZOOKEEPER_FORM = 'Write zk://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/PATH, as in the --zk flag of the masters.';
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
 
 export interface ZooKeeperAddress {
   /** `host:port`, with commas between. */
@@ -10,6 +15,12 @@ export interface ZooKeeperAddress {
   readonly path: string;
   /** `user:password`. */
   readonly digest: string | undefined;
+}
+
+/** True for `localhost` and loopback addresses, with or without brackets. It looks no name up. */
+export function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[(.*)\]$/, '$1');
+  return address.toLowerCase() === 'localhost' || LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
 export function parseMasterList(address: string): string[] {

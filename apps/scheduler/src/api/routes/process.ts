@@ -2,6 +2,7 @@
 import type { Api, ApiContext } from '../context.js';
 
 const PROBE = { needs: 'probe', isLocal: true } as const;
+const SCRAPE = { isLocal: true, isOpenWithoutTokens: true } as const;
 
 export function addProcessRoutes(api: Api, { engine, metrics }: ApiContext): void {
   api.get('/healthz', { config: PROBE, schema: { summary: '200 while the process runs', security: [] } }, () => ({
@@ -18,7 +19,7 @@ export function addProcessRoutes(api: Api, { engine, metrics }: ApiContext): voi
     },
   );
 
-  api.get('/metrics', { config: { isLocal: true }, schema: { summary: 'Prometheus metrics' } }, (_request, reply) => {
+  api.get('/metrics', { config: SCRAPE, schema: { summary: 'Prometheus metrics' } }, (_request, reply) => {
     reply.type(metrics.contentType);
     return metrics.metrics();
   });

@@ -4,7 +4,9 @@ import type { Settings } from './table.js';
 export function engineSettingsOf(settings: Settings): EngineSettings {
   const { labelPrefix, executorIdPrefix, executorName } = settings;
   return {
+    frameworkName: settings.frameworkName,
     roles: settings.role,
+    reservationLabels: settings.useReservationLabel ?? [],
     naming: { labelPrefix, executorIdPrefix, executorName },
     offerHoldMs: settings.offerHold,
     refuseMs: settings.offerRefusal,

@@ -14,7 +14,11 @@ export function addSettingFlags(
       const option = kind.placeholder
         ? new Option(`${flagOf(name)} <${kind.placeholder}>`, fallback ? `${help} (default: ${fallback})` : help)
         : new Option(flagOf(name), help).preset('true');
-      option.argParser((given, earlier?: string) => (kind.isList && earlier ? `${earlier},${given}` : given));
+      option.argParser((given, earlier?: string) => {
+        // It is refused later, and shows in `ps` even when another flag follows it.
+        if (earlier && kind.holdsPassword?.(earlier)) return earlier;
+        return kind.isList && earlier ? `${earlier},${given}` : given;
+      });
       command.addOption(option.helpGroup(`${title}:`));
     }
   }

@@ -1,6 +1,7 @@
 // The kinds of value that a setting can have. Every source gives text, so each kind has one parser.
 import { InvalidArgumentError } from 'commander';
 import { parseCount, parseDurationMs, parseListen } from '../../cli/flags.js';
+import { masterHoldsPassword, postgresUrlHoldsPassword } from './passwords.js';
 
 export interface Kind<Value> {
   /** Stands for the value in `--help`. A switch has none. */
@@ -13,6 +14,8 @@ export interface Kind<Value> {
   readonly isList?: true;
   /** In a file, it is relative to that file. */
   readonly isPath?: true;
+  /** Such a value is refused as a flag, and withheld from the commands that we start. */
+  readonly holdsPassword?: (text: string) => boolean;
 }
 
 const STRING = { type: 'string', minLength: 1 };
@@ -93,10 +96,16 @@ export const address: Kind<{ host: string; port: number }> = {
 };
 
 /** Checked by the code that finds the leader, whose messages keep passwords out. */
-export const masters: Kind<string> = { ...text('urls'), jsonSchema: STRINGS, isList: true };
+export const masters: Kind<string> = {
+  ...text('urls'),
+  jsonSchema: STRINGS,
+  isList: true,
+  holdsPassword: masterHoldsPassword,
+};
 
 export const postgresUrl: Kind<string> = {
   ...text('url'),
+  holdsPassword: postgresUrlHoldsPassword,
   parse: (given) => (/^postgres(ql)?:\/\//.test(given) ? given : refuse('Give postgres://USER@HOST:PORT/DATABASE.')),
 };
 
@@ -122,6 +131,10 @@ export const roles = listOf('role', (role) => {
   const isValid = role === '*' || role.split('/').every((part) => !/^(\.{0,2}|\*)$|^-|[\s\p{Cc}]/u.test(part));
   return isValid ? role : refuse('Give * or a Mesos role, such as prod or eng/web, with commas between several.');
 });
+
+export const labels = listOf('key[=value]', (label) =>
+  /^[^=]/.test(label) ? label : refuse('Give KEY or KEY=VALUE, with commas between several.'),
+);
 
 export const hostnames = listOf('name', (name) =>
   /^[\w.-]+$/.test(name) ? name.toLowerCase() : refuse('Give host names alone, with no scheme, port or wildcard.'),

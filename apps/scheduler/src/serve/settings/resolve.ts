@@ -12,6 +12,8 @@ export interface Source {
   readonly placeOf: (name: SettingName) => string;
   /** For a fault in it, if that is not plain bad input. */
   readonly exitCode?: number;
+  /** Every user of the machine can read it. */
+  readonly isPublic?: boolean;
 }
 
 const DEFAULTS: Source = {
@@ -20,7 +22,7 @@ const DEFAULTS: Source = {
 };
 
 export function fromFlags(given: GivenSettings): Source {
-  return { given, placeOf: flagOf, exitCode: EXIT.usage };
+  return { given, placeOf: flagOf, exitCode: EXIT.usage, isPublic: true };
 }
 
 /** An empty variable counts as unset, as it does in a unit's environment file. */
@@ -46,7 +48,10 @@ export function resolveSettings(sources: readonly Source[]): Settings {
       const text = given[name]?.trim();
       try {
         if (text === '') throw new UserError('It is empty. Give a value, or leave it out.');
-        if (text !== undefined) settings[name] = SETTINGS[name].kind.parse(text);
+        if (text === undefined) continue;
+        const { kind } = SETTINGS[name];
+        if (source.isPublic && kind.holdsPassword?.(text)) throw passwordInFlag(name);
+        settings[name] = kind.parse(text);
       } catch (error) {
         faults.push(`${placeOf(name)}: ${messageOf(error)}`);
       }
@@ -55,6 +60,13 @@ export function resolveSettings(sources: readonly Source[]): Settings {
   }
   if (faults.length > 0) throw new CommandError('bad-setting', faults.join('\n'), exitCode);
   return settings as Settings;
+}
+
+function passwordInFlag(name: SettingName): UserError {
+  return new UserError(
+    'It holds a password, which every user of this machine could read with ps. ' +
+      `Give it in ${variableOf(name)}, or as ${name} in the file of --config.`,
+  );
 }
 
 export interface SettingsChange {

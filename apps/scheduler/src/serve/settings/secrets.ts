@@ -1,8 +1,7 @@
 // Tokens, keys and certificates, from the files and variables that the settings name.
-import { BlockList, isIPv6 } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { X509Certificate } from 'node:crypto';
-import type { ConnectionOptions } from '@paceline/mesos';
+import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
 import { parseTokens, type Token } from '../../api/tokens.js';
 import { messageOf, UserError } from '../../errors.js';
 import { readText } from './read-text.js';
@@ -13,24 +12,27 @@ export interface ApiSecrets {
   readonly tls: { readonly cert: string; readonly key: string } | undefined;
 }
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
+export interface AgentSecrets {
+  readonly ca: string | undefined;
+  readonly credentials: ConnectionOptions['credentials'];
+}
 
 export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ApiSecrets> {
   const tokens = await loadTokens(settings, env);
-  const { host } = settings.listen;
-  const isLoopback = host.toLowerCase() === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
-  if (tokens.length === 0 && !isLoopback && !settings.allowAnonymous) {
+  const { listen, advertiseUrl, allowAnonymous } = settings;
+  // An advertised address on another host is a proxy's, and all its callers look like the proxy's user.
+  const hosts = [listen.host, ...(advertiseUrl === undefined ? [] : [new URL(advertiseUrl).hostname])];
+  const exposed = hosts.find((host) => !isLoopback(host));
+  if (tokens.length === 0 && exposed !== undefined && !allowAnonymous) {
     throw new UserError(
-      `Anyone who can reach ${host} could run commands on the cluster. ` +
+      `Anyone who can reach ${exposed} could run commands on the cluster. ` +
         'Give tokens with --tokens-file or PACELINE_TOKENS, or accept that with --allow-anonymous.',
     );
   }
   return { tokens, tls: await loadTls(settings) };
 }
 
-async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
+export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
   if (tokensFile === undefined) return PACELINE_TOKENS ? parseTokens(PACELINE_TOKENS, 'PACELINE_TOKENS') : [];
   if (PACELINE_TOKENS) throw new UserError('Both --tokens-file and PACELINE_TOKENS give tokens. Keep one.');
   return parseTokens(await readText('--tokens-file', tokensFile), tokensFile);
@@ -50,25 +52,49 @@ async function loadTls({ tlsCert, tlsKey }: Settings): Promise<ApiSecrets['tls']
 }
 
 export async function loadMasterSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ConnectionOptions> {
-  const ca = settings.masterCa === undefined ? undefined : await loadCa(settings.masterCa);
-  const { principal, masterSecretFile: file } = settings;
-  const secret =
-    file === undefined ? env.PACELINE_MASTER_SECRET : (await readText('--master-secret-file', file)).trim();
-  if (!secret && file === undefined) return { ca };
-  if (!secret || /[\r\n]/.test(secret)) {
-    throw new UserError(`${file ?? 'PACELINE_MASTER_SECRET'} must hold the secret alone, on one line.`);
-  }
+  const { principal, masterCa, masterSecretFile } = settings;
+  const ca = await loadCa('--master-ca', masterCa);
+  const secret = await loadSecret('--master-secret-file', masterSecretFile, 'PACELINE_MASTER_SECRET', env);
+  if (secret === undefined) return { ca };
   if (principal === undefined) throw new UserError("A secret for Mesos needs its owner's name. Give --principal.");
   return { ca, credentials: { principal, secret } };
 }
 
+export async function loadAgentSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<AgentSecrets> {
+  const { agentPrincipal, agentCa, agentSecretFile } = settings;
+  const ca = await loadCa('--agent-ca', agentCa);
+  const secret = await loadSecret('--agent-secret-file', agentSecretFile, 'PACELINE_AGENT_SECRET', env);
+  if (secret === undefined && agentPrincipal === undefined) return { ca, credentials: undefined };
+  if (secret === undefined) {
+    throw new UserError('--agent-principal needs its secret. Give --agent-secret-file or PACELINE_AGENT_SECRET.');
+  }
+  const principal = agentPrincipal ?? settings.principal;
+  if (principal === undefined)
+    throw new UserError("A secret for agents needs its owner's name. Give --agent-principal.");
+  return { ca, credentials: { principal, secret } };
+}
+
+async function loadSecret(
+  flag: string,
+  file: string | undefined,
+  variable: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  const secret = file === undefined ? env[variable] : (await readText(flag, file)).trim();
+  if (!secret && file === undefined) return undefined;
+  if (!secret || /[\r\n]/.test(secret))
+    throw new UserError(`${file ?? variable} must hold the secret alone, on one line.`);
+  return secret;
+}
+
 /** Node's TLS would pass over a file with no certificate in it, and then trust nobody. */
-async function loadCa(file: string): Promise<string> {
-  const pem = await readText('--master-ca', file);
+async function loadCa(flag: string, file: string | undefined): Promise<string | undefined> {
+  if (file === undefined) return undefined;
+  const pem = await readText(flag, file);
   try {
     new X509Certificate(pem);
   } catch {
-    throw new UserError(`${file}, the file of --master-ca, holds no PEM certificate.`);
+    throw new UserError(`${file}, the file of ${flag}, holds no PEM certificate.`);
   }
   return pem;
 }

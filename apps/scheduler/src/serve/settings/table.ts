@@ -18,12 +18,17 @@ const MESOS = {
   principal: { kind: text('name'), help: 'who the framework is to Mesos' },
   masterSecretFile: { kind: path('file'), help: "the principal's secret, in place of PACELINE_MASTER_SECRET" },
   masterCa: { kind: path('file'), help: 'PEM certificates to trust; masters are then reached over TLS' },
+  agentScheme: { kind: choice('http', 'https'), help: 'what agents speak, if not the same as the master' },
+  agentCa: { kind: path('file'), help: 'PEM certificates to trust for agents, if not those of --master-ca' },
+  agentPrincipal: { kind: text('name'), help: 'who the scheduler is to agents, if they have credentials of their own' },
+  agentSecretFile: { kind: path('file'), help: "that principal's secret, in place of PACELINE_AGENT_SECRET" },
 } as const;
 
 const FRAMEWORK = {
   frameworkName: { kind: text('name'), default: 'paceline', help: 'as Mesos shows it' },
   user: { kind: text('name'), help: 'the Unix user that tasks run as, if not the one that runs the scheduler' },
   role: { kind: kinds.roles, default: '*', help: 'the roles to take offers for' },
+  useReservationLabel: { kind: kinds.labels, help: 'use a labelled reservation only if it has one of these labels' },
   failoverTimeout: {
     kind: duration('1s', '5200w'),
     default: '1w',
@@ -45,7 +50,7 @@ const STORE = {
 } as const;
 
 const HISTORY = {
-  historyMaxAge: { kind: duration('0', '5200w'), default: '14d', reloads, help: 'of ended tasks and finished jobs' },
+  historyMaxAge: { kind: duration('0', '5200w'), default: '14d', reloads, help: 'how long ended tasks are kept' },
   historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'how many ended tasks are kept' },
   historyMaxJobs: { kind: count(0), default: '20000', reloads, help: 'how many finished batch jobs are kept' },
 } as const;
@@ -54,11 +59,16 @@ const API = {
   listen: { kind: kinds.address, default: '127.0.0.1:8470', help: 'beyond loopback it needs tokens' },
   advertiseUrl: { kind: kinds.origin, help: 'where clients reach this scheduler, if not at the listening address' },
   tokensFile: { kind: path('file'), reloads, help: 'lines of NAME:admin:TOKEN or NAME:read:TOKEN' },
-  allowAnonymous: { kind: kinds.toggle, default: 'false', reloads, help: 'listen beyond loopback without tokens' },
+  allowAnonymous: { kind: kinds.toggle, default: 'false', reloads, help: 'without tokens, make every caller an admin' },
   allowedHost: { kind: kinds.hostnames, reloads, help: 'further names that clients may call this scheduler by' },
   tlsCert: { kind: path('file'), reloads, help: 'serve HTTPS with this PEM certificate chain' },
   tlsKey: { kind: path('file'), reloads, help: "the certificate's PEM key" },
-  maxRequestsPerSecond: { kind: count(1), default: '20000', reloads, help: 'for each token or anonymous address' },
+  maxRequestsPerSecond: {
+    kind: count(1),
+    default: '20000',
+    reloads,
+    help: 'for each token, user or anonymous address',
+  },
 } as const;
 
 const SCHEDULING = {

@@ -1,0 +1,89 @@
+// Which user holds the other end of a loopback connection. Linux lists every TCP socket with its owner.
+import { readFile } from 'node:fs/promises';
+import { isIPv4, type Socket } from 'node:net';
+import { endianness } from 'node:os';
+
+/** The kernel writes a table a page at a time, and can skip a row when other sockets close between two pages. */
+const READINGS = 3;
+const IPV4_MAPPED_PREFIX = Buffer.from('00000000000000000000ffff', 'hex');
+
+/** One reading of a table serves everyone who asked before it began, so a flood of connections costs few. */
+class SocketTable {
+  readonly #path: string;
+  #current: Promise<unknown> = Promise.resolve();
+  #next: Promise<Buffer> | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Undefined unless a process holds the socket that goes from `local` to `remote`. */
+  async userOf(local: Endpoint, remote: Endpoint): Promise<number | undefined> {
+    const table = await this.#read();
+    const ends = `: ${asListed(local)} ${asListed(remote)} `;
+    for (let at = table.indexOf(ends); at >= 0; at = table.indexOf(ends, at + 1)) {
+      const row = table.toString('latin1', at + ends.length, table.indexOf('\n', at));
+      const [, , , , uid, , inode = '0'] = row.split(/ +/);
+      // A socket that was closed has no inode, and is listed as root's whoever opened it.
+      if (inode !== '0') return Number(uid);
+    }
+    return undefined;
+  }
+
+  #read(): Promise<Buffer> {
+    return (this.#next ??= this.#current.then(() => {
+      this.#next = undefined;
+      // A kernel without IPv6 has no table for it.
+      const reading = readFile(this.#path).catch(() => Buffer.alloc(0));
+      this.#current = reading;
+      return reading;
+    }));
+  }
+}
+
+interface Endpoint {
+  /** 4 bytes or 16. */
+  readonly address: Buffer;
+  readonly port: number;
+}
+
+const IPV4_SOCKETS = new SocketTable('/proc/self/net/tcp');
+const IPV6_SOCKETS = new SocketTable('/proc/self/net/tcp6');
+
+/** The peer's user id. Undefined if the peer is on another machine, has hung up, or cannot be found. */
+export async function peerUserId(socket: Socket): Promise<number | undefined> {
+  const { localAddress, localPort, remoteAddress, remotePort } = socket;
+  if (!localAddress || !localPort || !remoteAddress || !remotePort) return undefined;
+  const ours = { address: ipv6Bytes(localAddress), port: localPort };
+  const theirs = { address: ipv6Bytes(remoteAddress), port: remotePort };
+  const isIpv4 = theirs.address.subarray(0, IPV4_MAPPED_PREFIX.length).equals(IPV4_MAPPED_PREFIX);
+
+  for (let reading = 0; reading < READINGS; reading++) {
+    // An IPv6 socket can make an IPv4 connection, as Java's do, and is then listed with mapped addresses.
+    const uid =
+      (isIpv4 ? await IPV4_SOCKETS.userOf(asIpv4(theirs), asIpv4(ours)) : undefined) ??
+      (await IPV6_SOCKETS.userOf(theirs, ours));
+    // Once this connection is gone, another user's may have the same two ends.
+    if (socket.destroyed) return undefined;
+    if (uid !== undefined) return uid;
+  }
+  return undefined;
+}
+
+function ipv6Bytes(address: string): Buffer {
+  // A URL writes an address in one form: groups of hex digits, with at most one `::`.
+  const canonical = URL.parse(`http://[${isIPv4(address) ? `::ffff:${address}` : address}]`)?.hostname ?? '[::]';
+  const [head = [], tail = []] = canonical.split('::').map((part) => part.match(/[\da-f]+/g) ?? []);
+  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
+  return Buffer.from(groups.map((group) => group.padStart(4, '0')).join(''), 'hex');
+}
+
+function asIpv4({ address, port }: Endpoint): Endpoint {
+  return { address: address.subarray(IPV4_MAPPED_PREFIX.length), port };
+}
+
+/** The kernel prints each 4 bytes of an address as a number in the machine's own byte order. */
+function asListed({ address, port }: Endpoint): string {
+  const words = endianness() === 'LE' ? Buffer.from(address).swap32() : address;
+  return `${words.toString('hex')}:${port.toString(16).padStart(4, '0')}`.toUpperCase();
+}
