@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -77,6 +79,32 @@ describe('tokens', () => {
     expect(admin.lines.join()).not.toMatch(new RegExp([SECRET, ADMIN, READER].join('|')));
   });
 
+  it('logs nothing of a request that its route has not checked', async () => {
+    await admin.request('POST', `/v1/jobs/vault/stop?note=${SECRET}`, { password: SECRET });
+    await admin.send('POST', `/v1/launches/resume?note=${SECRET}`, { password: SECRET });
+    await admin.send('PUT', '/v1/jobs/vault?start=true', JOB);
+    await expect
+      .poll(() => admin.logs('audit').slice(-3))
+      .toMatchObject([
+        { url: '/v1/jobs/vault/stop' },
+        { url: '/v1/launches/resume' },
+        { url: '/v1/jobs/vault?start=true' },
+      ]);
+    expect(admin.lines.join()).not.toContain(SECRET);
+  });
+
+  it('refuses a request whose token is withdrawn before its body has come', async () => {
+    const headers = { authorization: `Bearer ${READER}`, expect: '100-continue' };
+    const outgoing = httpRequest(`${admin.url}/v1/jobs/vault/plan`, { method: 'POST', headers, agent: false });
+    await once(outgoing, 'continue');
+    writeFileSync(tokensFile, `ann:admin:${ADMIN}`);
+    await admin.reload();
+    const [response] = await once(outgoing.end(JSON.stringify(JOB)), 'response');
+    writeFileSync(tokensFile, TOKENS);
+    await admin.reload();
+    expect(response.resume().statusCode).toBe(401);
+  });
+
   it('withdraws a token on SIGHUP, with its open streams', async () => {
     const stream = await follow(`${admin.url}/v1/events`, { authorization: `Bearer ${READER}` });
     writeFileSync(tokensFile, '');
@@ -136,11 +164,42 @@ describe('limits', () => {
   });
 });
 
+describe('a scheduler whose tokens are named in its configuration file', () => {
+  let scheduler, config;
+  beforeAll(async () => {
+    config = fileWith(`tokensFile: ${fileWith(TOKENS)}`);
+    ({ scheduler } = await startCluster({ args: ['--config', config] }));
+  });
+
+  it.each(['', 'allowAnonymous: true'])('refuses to reload as %j, which would open it', async (settings) => {
+    writeFileSync(config, settings);
+    expect((await scheduler.reload()).cause).toMatch(/switch authentication off/);
+    expect((await scheduler.request('POST', '/v1/launches/pause')).status).toBe(401);
+  });
+
+  it("logs refusals, but only so many, and a stranger's flood hides no known caller's", async () => {
+    await apiAt(scheduler.url, 'a-mistyped-token').request('GET', `/v1/jobs?token=${ADMIN}`);
+    await Promise.all(Array.from({ length: 300 }, () => scheduler.request('GET', `/v1/jobs/${'x'.repeat(1000)}`)));
+    await apiAt(scheduler.url, READER).request('GET', '/v1/backup');
+    await expect.poll(() => scheduler.logs('audit').at(-1)).toMatchObject({ actor: 'rob', status: 403 });
+
+    const lines = scheduler.logs('audit');
+    expect(lines).toContainEqual(expect.objectContaining({ address: '127.0.0.1', url: '/v1/jobs', status: 401 }));
+    // A slow machine may reach a second window.
+    expect(lines.length).toBeLessThanOrEqual(201);
+    expect(scheduler.lines.join()).not.toMatch(new RegExp(`${ADMIN}|mistyped|x{301}`));
+  });
+});
+
 it('serves TLS, and takes a new certificate on SIGHUP', async () => {
   const [first, second] = [makeCertificates(), makeCertificates()];
   const [cert, key] = [fileWith(first.cert), fileWith(first.key)];
   const args = ['--tls-cert', cert, '--tls-key', key];
-  const scheduler = await startScheduler({ master: master.url, args, waitUntilReady: false });
+  const scheduler = await startScheduler({
+    master: master.url,
+    args: [...args, '--framework-name', 'over-tls'],
+    waitUntilReady: false,
+  });
   const askTrusting = ({ ca }) => ask(`${scheduler.url}/healthz`, { ca }, httpsRequest);
   expect((await askTrusting(first)).status).toBe(200);
 
@@ -150,6 +209,10 @@ it('serves TLS, and takes a new certificate on SIGHUP', async () => {
   await scheduler.reload();
   expect((await askTrusting(second)).status).toBe(200);
   await expect(askTrusting(first)).rejects.toThrow(/certificate/);
+
+  writeFileSync(cert, execFileSync('openssl', ['x509', '-in', cert, '-signkey', key, '-days', '0']));
+  expect((await scheduler.reload()).cause).toMatch(/expired on/);
+  expect((await askTrusting(second)).status).toBe(200);
 
   // A client that never starts its handshake must not hold up a stop.
   await once(

@@ -241,6 +241,17 @@ describe('the command, as a process', () => {
     expect(new Set(startUpImports)).toEqual(new Set(['commander']));
   });
 
+  it("keeps a scheduler's secrets from its handler", async () => {
+    const fleet = await setUp('STOP_REQUESTED');
+    const env = { PACELINE_TOKENS: 'hunter2', PACELINE_MASTER_SECRET: 'hunter2', RACK: 'a' };
+    start(
+      fleet,
+      ['--config', fleet.configPath, '--handler', 'echo "$PACELINE_TOKENS$PACELINE_MASTER_SECRET$RACK"'],
+      env,
+    );
+    await expect.poll(fleet.output).toEqual(['a']);
+  });
+
   it('ends its handler and exits at SIGTERM, and the next daemon finishes the transition', async () => {
     const fleet = await setUp('STOP_REQUESTED', { loop_time: 600 });
     const handler = `trap 'touch "${fleet.folder}/ended"; exit 1' TERM; echo began; while sleep 0.05; do :; done`;

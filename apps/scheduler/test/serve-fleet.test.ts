@@ -125,6 +125,25 @@ describe("the scheduler's fleet", () => {
     await untilFleet(scheduler, 'STOPPED');
   });
 
+  it("keeps the scheduler's secrets from the handler, and leaves it the other variables", async () => {
+    const token = 'hunter2-0123456789';
+    const secrets = {
+      PACELINE_TOKENS: `ann:admin:${token}`,
+      PACELINE_TOKEN: token,
+      PACELINE_MASTER_SECRET: 'hunter2',
+      PACELINE_AGENT_SECRET: 'hunter2',
+      // The flags outrank these two.
+      PACELINE_STORE: 'postgres://me:hunter2@127.0.0.1/p',
+      PACELINE_MASTER: 'zk://me:hunter2@127.0.0.1/mesos',
+      PGPASSWORD: 'hunter2',
+    };
+    const args = ['--principal', 'p', '--fleet-handler', 'env | grep -e hunter2 -e ^RACK='];
+    const { scheduler } = await startCluster({ args, token, env: { ...secrets, RACK: 'a' } });
+    await scheduler.send('PATCH', '/v1/fleet', { status: 'STOP_REQUESTED' });
+    await untilFleet(scheduler, 'STOPPED');
+    await expect.poll(() => scheduler.logs('handler output').map(({ line }) => line)).toEqual(['RACK=a']);
+  });
+
   it('ends a running handler on SIGTERM', async () => {
     const pids = temporaryDir();
     const { scheduler } = await startCluster({ args: ['--fleet-handler', `touch ${pids}/$$; exec sleep 600`] });

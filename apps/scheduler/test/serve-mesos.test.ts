@@ -1,7 +1,7 @@
 // How `serve` reaches Mesos, what it tells it, and how two schedulers share it.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { startFakeMaster } from '@paceline/fake-master';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { record, serve, subscribed } from '../../../packages/mesos/test/scripted-master.js';
@@ -77,7 +77,7 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
   const framework = '--framework-name lab --user worker --failover-timeout 2h --advertise-url https://lab.example';
   const scheduler = await startScheduler({
     master: master.url,
-    args: ['--master-ca', fileWith(ca), ...framework.split(' ')],
+    args: ['--master-ca', fileWith(ca), '--allow-anonymous', ...framework.split(' ')],
   });
   expect(master.framework).toMatchObject({
     name: 'lab',
@@ -130,6 +130,26 @@ it.skipIf(skipZooKeeper)('finds the master in ZooKeeper, and still stops cleanly
 });
 
 describe.skipIf(skipPostgres)('a standby', () => {
+  it('rereads its tokens before it leads, even if its other settings are broken', async () => {
+    const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
+    onTestFinished(() => postgres.close());
+    const [kept, revoked, added] = ['k', 'r', 'a'].map((letter) => letter.repeat(24));
+    const tokens = fileWith(`ann:admin:${kept}\nbob:admin:${revoked}`);
+    const config = fileWith(`tokensFile: ${tokens}`);
+    const options = { master: master.url, store: await postgres.createDatabase(), args: ['--config', config] };
+    const leader = await startScheduler(options);
+    const standby = await startScheduler({ ...options, waitUntilReady: false });
+    await standby.until(() => standby.logs('standby')[0]);
+
+    writeFileSync(tokens, `ann:admin:${kept}\ncyd:admin:${added}`);
+    await leader.reload();
+    writeFileSync(config, 'workers: many');
+    await leader.stop();
+    await standby.untilReady();
+    const statusFor = async (token) => (await apiAt(standby.url, token).request('GET', '/v1/jobs')).status;
+    expect(await Promise.all([revoked, kept, added].map(statusFor))).toEqual([401, 200, 200]);
+  });
+
   it('redirects clients, and takes over on SIGTERM without waiting for the lease', async () => {
     const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
     onTestFinished(() => postgres.close());

@@ -4,11 +4,12 @@ import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { makeCertificates } from '../../../test/support/certificates.js';
 import { fileWith } from '../../../test/support/temporary.js';
+import { checkReload } from '../src/serve/reload-checks.js';
 import { engineSettingsOf } from '../src/serve/settings/engine-settings.js';
 import { addSettingFlags } from '../src/serve/settings/flags.js';
 import { loadSettings } from '../src/serve/settings/load.js';
 import { changeSettings } from '../src/serve/settings/resolve.js';
-import { loadApiSecrets, loadMasterSecrets } from '../src/serve/settings/secrets.js';
+import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../src/serve/settings/secrets.js';
 
 function load({ args = [], env = {}, file = undefined }) {
   const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();
@@ -108,6 +109,43 @@ describe('settings', () => {
     },
   );
 
+  it.each([
+    ['store', 'postgres://me:hunter2@db/p'],
+    ['store', 'postgresql://:hunter2@/p?host=/run/postgresql'],
+    ['store', 'postgres://me@corp:hunter2@db/p'],
+    ['store', 'postgres://me:hunter2/?#@db/p'],
+    ['store', 'postgres://me:12?hunter2=@db/p'],
+    ['store', 'postgres://db/p?password=hunter2'],
+    ['store', 'postgres://db/p?user=me&%70assword=hunter2'],
+    ['store', 'postgres://db/p?sslmode=require&sslpassword=hunter2'],
+    ['master', 'zk://me:hunter2@zk1:2181,zk2:2181/mesos'],
+    ['master', 'm1:5050,http://me:hunter2@m2:5050'],
+  ])('refuses --%s %s, and takes it from a variable or the file', async (name, address) => {
+    const variable = `PACELINE_${name.toUpperCase()}`;
+    for (const more of [[], [`--${name}`, 'postgres://db/p']]) {
+      const { message, exitCode } = await load({ args: [`--${name}`, address, ...more] }).catch((error) => error);
+      expect([exitCode, message]).toEqual([2, expect.stringContaining(variable)]);
+      expect(message).not.toContain('hunter2');
+    }
+    expect((await load({ env: { [variable]: address } }))[name]).toBe(address);
+    expect((await load({ file: { [name]: address } }))[name]).toBe(address);
+  });
+
+  it.each([
+    'postgres://me@db:5432/p',
+    'postgres://me:@db/p',
+    'postgres://me@[::1]:5432/password',
+    'postgres://db:5432/p?user=me@example.com&sslmode=verify-full',
+  ])('takes --store %s, which holds no password', async (url) => {
+    expect((await load({ args: ['--store', url] })).store).toBe(url);
+  });
+
+  it('passes on the labels of the reservations that it may use', async () => {
+    const args = ['--use-reservation-label', 'owner=paceline', '--use-reservation-label', 'shared'];
+    expect(engineSettingsOf(await load({ args })).reservationLabels).toEqual(['owner=paceline', 'shared']);
+    await expect(load({ file: 'useReservationLabel: =x' })).rejects.toThrow(/KEY or KEY=VALUE/);
+  });
+
   it('keeps what needs a restart when it takes the rest', async () => {
     const wanted = await load({ file: 'workers: 9\nofferHold: 7s\ntlsCert: c\ntlsKey: k' });
     expect(changeSettings(await load({}), wanted)).toEqual({
@@ -135,6 +173,32 @@ describe('secrets', () => {
       expect((await api(['--listen', address, '--allow-anonymous'])).tokens).toEqual([]);
     },
   );
+
+  it('needs tokens or consent for an advertised address beyond loopback', async () => {
+    const args = ['--advertise-url', 'https://paceline.example'];
+    await expect(api(args)).rejects.toThrow(/paceline.example.*--tokens-file/);
+    expect((await api(args, { PACELINE_TOKENS })).tokens).toHaveLength(1);
+    expect((await api([...args, '--allow-anonymous'])).tokens).toEqual([]);
+    expect((await api(['--advertise-url', 'http://[::1]:1'])).tokens).toEqual([]);
+  });
+
+  it('judges the dates of a new certificate on a reload, and not those of the one in use', async () => {
+    const settings = await load({});
+    const [current, next] = [1, 2].map(() => ({ settings, secrets: { tokens: [], tls: makeCertificates() } }));
+    const weekMs = 7 * 86_400_000;
+    expect(() => checkReload(current, next, Date.now() + weekMs)).toThrow(/expired on/);
+    expect(() => checkReload(current, next, Date.now() - weekMs)).toThrow(/not valid until/);
+    expect(() => checkReload(current, current, Date.now() + weekMs)).not.toThrow();
+  });
+
+  it("reads the agents' own secret, for their own principal or the framework's", async () => {
+    const agents = async (args, env = {}) => (await loadAgentSecrets(await load({ args }), env)).credentials;
+    const file = ['--agent-secret-file', fileWith('s4\n')];
+    expect(await agents(['--principal', 'p', ...file])).toEqual({ principal: 'p', secret: 's4' });
+    expect(await agents(['--principal', 'p', '--agent-principal', 'a', ...file])).toMatchObject({ principal: 'a' });
+    await expect(agents(file)).rejects.toThrow(/Give --agent-principal/);
+    await expect(agents(['--agent-principal', 'a'])).rejects.toThrow(/needs its secret/);
+  });
 
   it('reads tokens from a file as people save it', async () => {
     const file = fileWith(`\ufeff# Operators\r\n${PACELINE_TOKENS} # on call\r\n\r\nbot : READ : fedcba9876543210\r\n`);

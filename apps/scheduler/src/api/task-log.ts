@@ -12,8 +12,12 @@ import type { logsQuery } from './schemas/requests.js';
 type LogsQuery = z.output<typeof logsQuery>;
 type Sandbox = Pick<SandboxFileRequest, 'agentUrl' | 'frameworkId' | 'executorId'>;
 
+/** A server that is called with the wrong scheme may refuse, hang up or stay silent. */
+const SCHEME_REMEDY = ' If the agents speak another scheme, start the scheduler with --agent-scheme http or https.';
 const REMEDIES = new Map<MesosError['code'], string>([
-  ['tls', ' If the agents do not speak TLS, start the scheduler with --agent-scheme http.'],
+  ['tls', SCHEME_REMEDY],
+  ['unreachable', SCHEME_REMEDY],
+  ['connection-lost', SCHEME_REMEDY],
   ['unauthorized', " The scheduler takes the agents' own with --agent-principal and --agent-secret-file."],
 ]);
 

@@ -66,6 +66,22 @@ describe('a client', () => {
     expect(plainRequests).toBe(0);
   });
 
+  it('sends no token over http when it is given an authority', async () => {
+    const { ca, cert, key } = makeCertificates();
+    const [PACELINE_CA, PACELINE_TOKEN] = [fileWith(ca), 'open-sesame'];
+    let plainRequests = 0;
+    const plain = await serverThat((_request, response) => response.end(String(++plainRequests)));
+    const server = createTlsServer({ cert, key }, (_request, response) => response.end('{}'));
+    onTestFinished(() => void server.close());
+    const withoutScheme = (url) => url.replace('http://', '');
+
+    await cliAt(withoutScheme(await listenOnLoopback(server)), { PACELINE_CA }).ok('status', '--json');
+    const statusAt = (url) => cliAt(url, { PACELINE_TOKEN }).run('status', '--ca', PACELINE_CA);
+    expect((await statusAt(withoutScheme(plain))).code).toBe(3);
+    expect(await statusAt(plain)).toMatchObject({ code: 2, stderr: expect.stringContaining('Write https://') });
+    expect(plainRequests).toBe(0);
+  });
+
   it('reads a token and an authority that were saved as UTF-16', async () => {
     const { ca, cert, key } = makeCertificates();
     const server = createTlsServer({ cert, key }, ({ headers }, response) => response.end(JSON.stringify(headers)));
