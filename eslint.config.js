@@ -15,7 +15,7 @@ const mayImport = {
   jobspec: ['taskbuilder'],
   planner: ['mesos/codec', 'core', 'taskbuilder', 'jobspec', 'fleet'],
   engine: ['mesos', 'mesos/codec', 'core', 'taskbuilder', 'acker', 'planner'],
-  store: ['planner', 'engine'],
+  store: ['jobspec', 'planner', 'engine'],
 };
 
 const importDirection = Object.entries(mayImport).map(([name, allowed]) => ({

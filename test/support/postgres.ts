@@ -50,8 +50,10 @@ export async function startPostgres(): Promise<Postgres> {
   const init = spawn(join(binDir, 'initdb'), initArgs, { ...options, stdio: ['ignore', 'ignore', 'inherit'] });
   if ((await once(init, 'exit'))[0] !== 0) throw new Error('initdb failed.');
 
+  // It stays out of the URLs, since `--store` refuses one with a password. Programs that a test starts inherit it.
+  process.env.PGPASSWORD = password;
   const port = await freePort();
-  const urlOf = (database: string) => `postgres://paceline:${password}@127.0.0.1:${port}/${database}`;
+  const urlOf = (database: string) => `postgres://paceline@127.0.0.1:${port}/${database}`;
   let server: ChildProcess | undefined;
   let databases = 0;
 

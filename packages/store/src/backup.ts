@@ -5,16 +5,17 @@ import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
-import type { RecordKind } from './batch.js';
-import { select, STALL_MS, type Database, type Reader } from './database.js';
-import { allTasks } from './list.js';
+import { allTasks, type OnDamage } from './all-tasks.js';
+import { RECORD_KINDS, type RecordKind } from './batch.js';
+import { select, STALL_MS, type Database, type Snapshot } from './database.js';
 
 export const BACKUP_TYPE = 'paceline-backup';
-export const BACKUP_FORMAT = 1;
+/** Backups and both stores share their format numbers. */
+export const BACKUP_FORMAT = 2;
 
 const PAGE_RECORDS = 200;
 
-export function streamBackup(database: Database): Readable {
+export function streamBackup(database: Database, onDamage: OnDamage): Readable {
   const gzip = createGzip({ level: 3 });
   const stall = setTimeout(() => {
     gzip.destroy(new StoreError('unavailable', `The backup made no progress for ${STALL_MS / 1000} s.`));
@@ -24,12 +25,17 @@ export function streamBackup(database: Database): Readable {
     const snapshot = await database.snapshot();
     try {
       const hash = createHash('sha256');
-      for await (const lines of contents(snapshot)) {
+      let historyDamaged: true | undefined;
+      const onLoss: OnDamage = (error) => {
+        historyDamaged = true;
+        onDamage(error);
+      };
+      for await (const lines of contents(snapshot, onLoss)) {
         stall.refresh();
         hash.update(lines);
         yield lines;
       }
-      yield line({ type: 'end', sha256: hash.digest('hex') });
+      yield line({ type: 'end', sha256: hash.digest('hex'), historyDamaged });
     } finally {
       await snapshot.close();
     }
@@ -38,9 +44,11 @@ export function streamBackup(database: Database): Readable {
   return pipeline(Readable.from(text(), { objectMode: false }), gzip, () => clearTimeout(stall));
 }
 
-async function* contents(snapshot: Reader): AsyncGenerator<string> {
-  yield line({ type: BACKUP_TYPE, format: BACKUP_FORMAT, createdAtMs: Date.now() });
+async function* contents(snapshot: Snapshot, onLoss: OnDamage): AsyncGenerator<string> {
+  // A store that has not been migrated yet gives a backup that the release which wrote it can restore.
+  yield line({ type: BACKUP_TYPE, format: snapshot.format || BACKUP_FORMAT, createdAtMs: Date.now() });
   const sql = `SELECT job_id, kind, key, body FROM records WHERE (job_id, kind, key) > ($1, $2, $3)
+               AND kind IN ('${RECORD_KINDS.join("', '")}')
                ORDER BY job_id, kind, key LIMIT ${PAGE_RECORDS}`;
   for (let params = [Number.MIN_SAFE_INTEGER, '', '']; ;) {
     const rows = await select<[jobId: number, kind: RecordKind, key: string, body: string]>(snapshot, { sql, params });
@@ -49,7 +57,7 @@ async function* contents(snapshot: Reader): AsyncGenerator<string> {
     yield rows.map(([, kind, , body]) => `{"type":"${kind}","record":${body}}\n`).join('');
     params = last.slice(0, 3);
   }
-  for await (const tasks of allTasks(snapshot)) yield launchLines(tasks);
+  for await (const tasks of allTasks(snapshot, onLoss)) yield launchLines(tasks);
 }
 
 function launchLines(tasks: readonly TaskRecord[]): string {

@@ -4,10 +4,12 @@ import { createHash } from 'node:crypto';
 import type { TaskLaunch, TaskStatus, Write } from '@paceline/planner';
 import { encodeLaunch, encodeStatus, launchedAlike, SLOTS_PER_LAUNCH } from './task-text.js';
 
-export type RecordKind = 'scheduler' | 'host' | 'job' | 'version' | 'progress';
+export const RECORD_KINDS = ['scheduler', 'host', 'job', 'version', 'progress'] as const;
+export type RecordKind = (typeof RECORD_KINDS)[number];
+export type NoteKind = 'clock' | 'retirement';
 
 /** A null body removes the record. */
-export type RecordRow = [jobId: number, kind: RecordKind, key: string, body: string | null];
+export type RecordRow = [jobId: number, kind: RecordKind | NoteKind, key: string, body: string | null];
 
 export type LaunchRow = [
   firstRun: number,
@@ -17,6 +19,8 @@ export type LaunchRow = [
   maxInstance: number,
   body: string,
   status: string,
+  /** An adopted task may be in the history already, which is no clash. */
+  isAdopted: boolean,
 ];
 
 /** `bounds` holds the first and last run of each range, in ascending order. */
@@ -26,7 +30,8 @@ export type HistoryKey = [launch: number, slots: number];
 
 /**
  * Applied in the order of its fields, which gives the same result a second time: a launch that is there is
- * skipped, a change finds only live tasks, and a job is removed after every task that the commit ends.
+ * skipped, a change finds only live tasks, and a job is removed after every task that the commit ends. A launch that
+ * shares a run with a different one fails the batch.
  */
 export interface Batch {
   readonly records: RecordRow[];
@@ -36,13 +41,17 @@ export interface Batch {
   readonly pruned: HistoryKey[];
 }
 
-const NO_JOB = -1;
+export const NO_JOB = -1;
+
+/** Both databases say this after the run, when a launch shares it with a different one. */
+export const CLASH_TEXT = 'is already stored for another task';
 
 export function emptyBatch(): Batch {
   return { records: [], launches: [], changes: [], removedJobs: [], pruned: [] };
 }
 
-export function toBatch(writes: readonly Write[]): Batch {
+/** History is stamped with `endedAtMs`, or else with the time in each status. */
+export function toBatch(writes: readonly Write[], endedAtMs?: number): Batch {
   const batch = emptyBatch();
   const records = new Map<string, [jobId: number, kind: RecordKind, key: string, record: object | undefined]>();
   const put = (jobId: number, kind: RecordKind, key: string | number, record: object | undefined): void => {
@@ -52,10 +61,10 @@ export function toBatch(writes: readonly Write[]): Batch {
   for (const write of writes) {
     switch (write.type) {
       case 'launches':
-        addLaunches(batch, write.tasks, write.status);
+        addLaunches(batch, write, endedAtMs);
         break;
       case 'statuses':
-        addChange(batch, write.runs, write.status);
+        addChange(batch, write.runs, write.status, endedAtMs);
         break;
       case 'scheduler':
         put(NO_JOB, 'scheduler', '', write.record);
@@ -94,7 +103,9 @@ function hostKey(hostname: string): string {
   return createHash('sha256').update(JSON.stringify(hostname)).digest('base64url');
 }
 
-function addLaunches(batch: Batch, tasks: readonly TaskLaunch[], status: TaskStatus): void {
+function addLaunches(batch: Batch, write: Extract<Write, { type: 'launches' }>, endedAtMs?: number): void {
+  const { tasks, status } = write;
+  const isAdopted = 'adopted' in write && write.adopted === true;
   const statusText = encodeStatus(status);
   for (let start = 0, end: number; start < tasks.length; start = end) {
     const first = tasks[start] as TaskLaunch;
@@ -108,18 +119,18 @@ function addLaunches(batch: Batch, tasks: readonly TaskLaunch[], status: TaskSta
     }
     const body = encodeLaunch(first, tasks.slice(start, end));
     const lastRun = first.run + (end - start - 1);
-    batch.launches.push([first.run, lastRun, first.jobId, minInstance, maxInstance, body, statusText]);
+    batch.launches.push([first.run, lastRun, first.jobId, minInstance, maxInstance, body, statusText, isAdopted]);
   }
   if (!status.ended) return;
   const runs = tasks.map((task) => task.run);
-  addChange(batch, runs, status);
+  addChange(batch, runs, status, endedAtMs);
 }
 
-function addChange(batch: Batch, runs: readonly number[], status: TaskStatus): void {
+function addChange(batch: Batch, runs: readonly number[], status: TaskStatus, endedAtMs?: number): void {
   if (runs.length === 0) return;
   // Updates from different agents arrive interleaved. Sorting makes ranges of them again.
   const bounds = boundsOf(new Float64Array(runs).sort());
-  batch.changes.push([encodeStatus(status), status.ended ? Math.floor(status.sinceMs) : null, bounds]);
+  batch.changes.push([encodeStatus(status), status.ended ? Math.floor(endedAtMs ?? status.sinceMs) : null, bounds]);
 }
 
 function boundsOf(ascending: Float64Array): number[] {

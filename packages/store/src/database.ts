@@ -1,6 +1,6 @@
 // What differs between SQLite and PostgreSQL. Both hold the same four tables, so reads are written once.
 //
-//   records   the scheduler, hosts, jobs, versions and progress, as JSON
+//   records   the scheduler, hosts, jobs, versions and progress, and the store's own notes, as JSON
 //   launches  what is fixed about up to 50 tasks with consecutive runs that were launched alike; never updated
 //   live      one narrow row for each task that has not ended; the only rows that a status change touches
 //   history   one row for the tasks of a launch that ended alike; never updated
@@ -25,10 +25,17 @@ export interface Reader {
 
 /** Every read sees the same moment. */
 export interface Snapshot extends Reader {
+  /** Zero for a store without tables. */
+  readonly format: number;
   close(): Promise<void>;
 }
 
+/** Rejects with a `DamageError`, or resolves with how many milliseconds to wait before it is run again. */
+export type Check = () => Promise<number>;
+
 export interface Database extends Reader, Pick<Store, 'acquireLease' | 'renewLease' | 'releaseLease'> {
+  readonly place: string;
+  readonly checks: readonly Check[];
   /** Fenced, atomic and durable. Calls apply in the order in which they were made. */
   write(batch: Batch): Promise<void>;
   snapshot(): Promise<Snapshot>;
@@ -48,16 +55,22 @@ export async function select<Row extends unknown[]>(reader: Reader, statement: S
   return rows as Row[];
 }
 
+/** Stored data is lost or cannot be trusted. */
+export class DamageError extends StoreError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('bad-store', message, options);
+  }
+}
+
+/** For damage that the database itself reports. */
+export const SALVAGE_HINT = 'If only the history of ended tasks is damaged, a backup taken now saves all the rest.';
+
 export function newerFormatError(place: string, found: number, known: number): StoreError {
   return new StoreError(
     'newer-format',
     `${place} has format ${found}, and this Paceline reads formats up to ${known}. ` +
       'Nothing was changed. Use the newer Paceline that wrote it.',
   );
-}
-
-export function olderFormatError(place: string): StoreError {
-  return new StoreError('bad-store', `${place} has an older format. Start a scheduler on it first, to upgrade it.`);
 }
 
 export function notEmptyError(place: string): StoreError {

@@ -1,3 +1,3 @@
 export { openStore } from './open.js';
-export { checkBackup } from './restore.js';
+export { checkBackup, identifyBackup } from './restore.js';
 export type * from './types.js';

@@ -6,12 +6,12 @@ import { decodeLaunch, slotsIn, statePattern, statusDecoder } from './task-text.
 import type { TaskQuery } from './types.js';
 
 /** `live` has a line `<slot> <status>` for each task, and `ended` a line `<slots> <status>` for each row. */
-type PageRow = [firstRun: number, jobId: number, body: string, live: string | null, ended: string | null];
+export type PageRow = [firstRun: number, jobId: number, body: string, live: string | null, ended: string | null];
 
 const MAX_PAGE_LAUNCHES = 1000;
-const BACKUP_PAGE_LAUNCHES = 100;
-const LIVE = 'FROM live WHERE run BETWEEN first_run AND last_run';
-const HISTORY = 'FROM history WHERE launch = first_run';
+export const LIVE = 'FROM live WHERE run BETWEEN first_run AND last_run';
+export const HISTORY = 'FROM history WHERE launch = first_run';
+export const NO_HISTORY = "FROM (SELECT 0 AS slots, '' AS status) AS no_history WHERE 1 = 0";
 
 export async function listTasks(reader: Reader, query: TaskQuery): Promise<TaskRecord[]> {
   const { instance, limit, beforeRun = Number.MAX_SAFE_INTEGER } = query;
@@ -35,19 +35,7 @@ export async function listTasks(reader: Reader, query: TaskQuery): Promise<TaskR
   return found;
 }
 
-/** Every task, in the order of runs. */
-export async function* allTasks(reader: Reader): AsyncGenerator<TaskRecord[]> {
-  const sql = `${selectPage(LIVE, HISTORY)} WHERE first_run > $1 ORDER BY first_run LIMIT ${BACKUP_PAGE_LAUNCHES}`;
-  for (let after = -1; ;) {
-    const rows = await select<PageRow>(reader, { sql, params: [after] });
-    const last = rows.at(-1);
-    if (last === undefined) return;
-    yield rows.flatMap(tasksOf);
-    after = last[0];
-  }
-}
-
-function selectPage(live: string, history: string): string {
+export function selectPage(live: string, history: string): string {
   return `SELECT first_run, job_id, body,
             (SELECT string_agg(slot || ' ' || status, '\n') ${live}),
             (SELECT string_agg(slots || ' ' || status, '\n') ${history})
@@ -60,7 +48,7 @@ function matchingLaunches({ jobId, instance, states, ended }: TaskQuery, before:
   const likes = [...new Set(states)].map((state) => `status LIKE ${param(statePattern(state))}`);
   const inStates = likes.length === 0 ? '' : `AND (${likes.join(' OR ')})`;
   const live = ended === true ? 'FROM live WHERE 1 = 0' : `${LIVE} ${inStates}`;
-  const history = ended === false ? 'FROM history WHERE 1 = 0' : `${HISTORY} ${inStates}`;
+  const history = ended === false ? NO_HISTORY : `${HISTORY} ${inStates}`;
   const sql = `${selectPage(live, history)}
     WHERE job_id = ${param(jobId)} AND first_run < ${param(before)}
       ${instance === undefined ? '' : `AND ${param(instance)} BETWEEN min_instance AND max_instance`}
@@ -69,7 +57,7 @@ function matchingLaunches({ jobId, instance, states, ended }: TaskQuery, before:
   return { sql, params };
 }
 
-function tasksOf([firstRun, jobId, body, live, ended]: PageRow): TaskRecord[] {
+export function tasksOf([firstRun, jobId, body, live, ended]: PageRow): TaskRecord[] {
   const makeTask = decodeLaunch(firstRun, jobId, body);
   const liveStatusOf = statusDecoder(false);
   const endedStatusOf = statusDecoder(true);

@@ -1,34 +1,69 @@
 import { streamBackup } from './backup.js';
 import { toBatch } from './batch.js';
+import type { Database } from './database.js';
+import { Health } from './health.js';
+import { HistoryClock } from './history-clock.js';
 import { listTasks } from './list.js';
 import { loadState } from './load.js';
 import { openPostgres } from './postgres/database.js';
 import { Pruner } from './prune.js';
 import { restoreBackup } from './restore.js';
+import { refuseIfRetired, retire } from './retirement.js';
 import { openSqlite } from './sqlite/database.js';
 import type { DurableStore, StoreLocation } from './types.js';
 
 /** Every failure, here and in the store's methods, is a `StoreError`. */
 export async function openStore(location: StoreLocation): Promise<DurableStore> {
   const database = await ('postgresUrl' in location ? openPostgres(location) : openSqlite(location));
-  const pruner = new Pruner(database);
+  const expectInService = (): Promise<void> => (location.mayBeRetired ? Promise.resolve() : refuseIfRetired(database));
+  try {
+    await expectInService();
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  return storeOn(database, expectInService);
+}
+
+function storeOn(database: Database, expectInService: () => Promise<void>): DurableStore {
+  const clock = new HistoryClock();
+  const pruner = new Pruner(database, clock);
+  const health = new Health();
   return {
-    acquireLease: (ownUrl) => database.acquireLease(ownUrl).finally(() => pruner.forgetCount()),
+    place: database.place,
+    get problem() {
+      return health.problem;
+    },
+    async acquireLease(ownUrl) {
+      const answer = await database.acquireLease(ownUrl).finally(() => pruner.forgetCount());
+      if (!answer.leading) return answer;
+      // It may have been retired while this scheduler stood by.
+      await expectInService();
+      await clock.resume(database);
+      return answer;
+    },
     renewLease: (atLeastMs) => database.renewLease(atLeastMs),
     releaseLease: () => database.releaseLease(),
     load: () => loadState(database),
     async commit(writes) {
       try {
-        await database.write(toBatch(writes));
+        const batch = toBatch(writes, clock.nowMs());
+        const addsHistory = batch.changes.some(([, endedAtMs]) => endedAtMs !== null);
+        await database.write(addsHistory ? clock.saveWith(batch) : batch);
       } finally {
         pruner.noteCommit(writes);
       }
     },
-    listTasks: (query) => listTasks(database, query),
-    pruneHistory: (limits) => pruner.prune(limits),
-    backup: () => streamBackup(database),
+    listTasks: (query) => health.noting(listTasks(database, query)),
+    pruneHistory: (limits) => health.noting(pruner.prune(limits)),
+    backup: () => streamBackup(database, (error) => health.note(error)),
     restore: (backup) => restoreBackup(database, backup),
+    retire: (backupFile) => retire(database, backupFile),
+    watch: (onDamage) => health.watch(database.checks, onDamage),
     sizeBytes: () => database.sizeBytes(),
-    close: () => database.close(),
+    close() {
+      health.close();
+      return database.close();
+    },
   };
 }

@@ -1,6 +1,7 @@
 import type { Write } from '@paceline/planner';
 import { emptyBatch } from './batch.js';
 import { select, type Database } from './database.js';
+import type { HistoryClock } from './history-clock.js';
 import type { HistoryLimits } from './types.js';
 
 type HistoryRow = [endedAtMs: number, launch: number, slots: number, jobId: number, tasks: number];
@@ -15,13 +16,15 @@ const HEADROOM = 0.02;
 /** Removes whole history rows, so tasks that were launched together and ended together go together. */
 export class Pruner {
   readonly #database: Database;
+  readonly #clock: HistoryClock;
   /** No fewer than the ended tasks in the store. While it is within the limit, nothing needs counting. */
   #endedAtMost = Infinity;
   #endedByCommits = 0;
   #previous: Promise<unknown> = Promise.resolve();
 
-  constructor(database: Database) {
+  constructor(database: Database, clock: HistoryClock) {
     this.#database = database;
+    this.#clock = clock;
   }
 
   /** Someone else may have written. */
@@ -40,12 +43,17 @@ export class Pruner {
   }
 
   /** Calls take turns, since two at once would both subtract the same rows. */
-  prune({ endedBeforeMs, maxTasks }: HistoryLimits): Promise<number> {
-    const removed = this.#previous.then(
-      async () => (await this.#sweep(endedBeforeMs, () => 'remove')) + (await this.#pruneByCount(maxTasks)),
-    );
+  prune(limits: HistoryLimits): Promise<number> {
+    const removed = this.#previous.then(() => this.#prune(limits));
     this.#previous = removed.catch(() => undefined);
     return removed;
+  }
+
+  async #prune({ maxAgeMs, maxTasks }: HistoryLimits): Promise<number> {
+    if ((await select(this.#database, { sql: 'SELECT 1 FROM history LIMIT 1' })).length === 0) return 0;
+    // Time in which no task ends must count for the next leader too.
+    await this.#database.write(this.#clock.saveWith(emptyBatch()));
+    return (await this.#sweep(this.#clock.cutoffMs(maxAgeMs), () => 'remove')) + (await this.#pruneByCount(maxTasks));
   }
 
   async #pruneByCount(maxTasks: number): Promise<number> {

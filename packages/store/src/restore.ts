@@ -5,15 +5,18 @@ import { createGunzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { BACKUP_FORMAT, BACKUP_TYPE } from './backup.js';
-import { toBatch, type Batch } from './batch.js';
+import { RECORD_KINDS, toBatch, type Batch } from './batch.js';
 import { newerFormatError, type Database } from './database.js';
-import type { BackupCounts } from './types.js';
+import type { BackupCounts, BackupIdentity } from './types.js';
+import { upgradeVersion } from './upgrade.js';
 
 const MAX_LINE_CHARS = 64 * 1024 * 1024;
 const BATCH_CHARS = 1024 * 1024;
-const WRITE_TYPES = new Set(['scheduler', 'host', 'job', 'version', 'progress', 'launches']);
+const WRITE_TYPES = new Set<string>([...RECORD_KINDS, 'launches']);
 
-type Line = Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string };
+type Line =
+  Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string; historyDamaged?: true };
+type Counts = { -readonly [Key in keyof BackupCounts]: BackupCounts[Key] };
 
 export function restoreBackup(database: Database, backup: Readable): Promise<BackupCounts> {
   return readBackup(backup, (batches) => database.fill(batches));
@@ -24,13 +27,37 @@ export function checkBackup(backup: Readable): Promise<BackupCounts> {
   return readBackup(backup, (batches) => finished(Readable.from(batches).resume()));
 }
 
+/** Reads only the start, and judges nothing: a backup that is cut, or of a newer format, is still somebody's. */
+export async function identifyBackup(backup: Readable): Promise<BackupIdentity> {
+  const text = textOf(backup);
+  let frameworkId: string | undefined;
+  try {
+    // The scheduler's record comes before the first job.
+    for await (const lineText of linesOf(text)) {
+      const line = parseLine(lineText);
+      if (line.type === 'scheduler') frameworkId = line.record.frameworkId;
+      if (line.type === 'job') return { frameworkId, hasJobs: true };
+    }
+  } catch {
+    // What came before the fault is all that the file can tell.
+  } finally {
+    text.destroy();
+  }
+  return { frameworkId, hasJobs: false };
+}
+
+/** A failure of either stream surfaces where the text is read, even one that comes before the reading starts. */
+function textOf(backup: Readable): Readable {
+  return pipeline(backup, createGunzip(), () => undefined)
+    .setEncoding('utf8')
+    .on('error', () => undefined);
+}
+
 async function readBackup(
   backup: Readable,
   consume: (batches: AsyncIterable<Batch>) => Promise<void>,
 ): Promise<BackupCounts> {
-  // A failure of either stream surfaces where the text is read, even one that comes before the reading starts.
-  const text = pipeline(backup, createGunzip(), () => undefined).setEncoding('utf8');
-  text.on('error', () => undefined);
+  const text = textOf(backup);
   const counts = { jobs: 0, tasks: 0 };
   try {
     await consume(batchesOf(text, counts));
@@ -41,10 +68,11 @@ async function readBackup(
 }
 
 /** Ends without an error only after the trailer has matched, which is what lets the transaction commit. */
-async function* batchesOf(text: AsyncIterable<string>, counts: { jobs: number; tasks: number }): AsyncGenerator<Batch> {
+async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGenerator<Batch> {
   const hash = createHash('sha256');
   let writes: Write[] = [];
   let chars = 0;
+  let format = BACKUP_FORMAT;
   let expecting = 'header' as 'header' | 'writes' | 'nothing';
   try {
     for await (const lineText of linesOf(text)) {
@@ -53,16 +81,18 @@ async function* batchesOf(text: AsyncIterable<string>, counts: { jobs: number; t
       if (expecting === 'header') {
         if (line.type !== BACKUP_TYPE || !Number.isInteger(line.format)) throw new Error('it has no backup header');
         if (line.format > BACKUP_FORMAT) throw newerFormatError('The backup', line.format, BACKUP_FORMAT);
+        format = line.format;
         expecting = 'writes';
       } else if (line.type === 'end') {
         if (line.sha256 !== hash.digest('hex')) throw new Error('its checksum does not match');
+        if (line.historyDamaged) counts.historyDamaged = true;
         expecting = 'nothing';
         continue;
       } else {
         if (line.type === BACKUP_TYPE || !WRITE_TYPES.has(line.type)) throw new Error('a line has an unknown type');
         if (line.type === 'job') counts.jobs++;
         if (line.type === 'launches') counts.tasks += line.tasks.length;
-        writes.push(line.type === 'scheduler' ? { ...line, record: { ...line.record, restore: 'waiting' } } : line);
+        writes.push(asRestored(line, format));
       }
       hash.update(`${lineText}\n`);
       chars += lineText.length;
@@ -82,6 +112,11 @@ async function* batchesOf(text: AsyncIterable<string>, counts: { jobs: number; t
       { cause },
     );
   }
+}
+
+function asRestored(write: Write, format: number): Write {
+  if (write.type === 'scheduler') return { ...write, record: { ...write.record, restore: 'waiting' } };
+  return write.type === 'version' ? { ...write, record: upgradeVersion(write.record, format) } : write;
 }
 
 function parseLine(text: string): Line {

@@ -18,7 +18,10 @@ export interface PostgresLocation {
   readonly leaseMs?: number | undefined;
 }
 
-export type StoreLocation = SqliteLocation | PostgresLocation;
+export type StoreLocation = (SqliteLocation | PostgresLocation) & {
+  /** Opens a store that has been retired, which is otherwise refused. */
+  readonly mayBeRetired?: boolean | undefined;
+};
 
 export interface TaskQuery {
   readonly jobId: number;
@@ -30,24 +33,41 @@ export interface TaskQuery {
 }
 
 export interface HistoryLimits {
-  readonly endedBeforeMs: number;
+  /** Counts the time in which a scheduler has led, whatever the wall clock did. */
+  readonly maxAgeMs: number;
   readonly maxTasks: number;
 }
 
 export interface BackupCounts {
   readonly jobs: number;
   readonly tasks: number;
+  /** Some ended tasks could not be read from the store, and are not in the backup. */
+  readonly historyDamaged?: true;
+}
+
+/** Whose backup a file is. */
+export interface BackupIdentity {
+  readonly frameworkId: string | undefined;
+  readonly hasJobs: boolean;
 }
 
 export interface DurableStore extends Store {
+  /** For messages: the database's file or server, with no password. */
+  readonly place: string;
+  /** The damage that has been found, or that the first checks of `watch` are still under way. */
+  readonly problem: string | undefined;
   /** Live and ended tasks of one job, newest first. Needs no lease. */
   listTasks(query: TaskQuery): Promise<TaskRecord[]>;
   /** Removes ended tasks by age and by count, in short fenced commits, and returns how many. */
   pruneHistory(limits: HistoryLimits): Promise<number>;
-  /** A consistent snapshot as gzip JSON Lines, in one format for both stores. Needs no lease. */
+  /** A consistent snapshot as gzip JSON Lines, alike for both stores, without damaged history. Needs no lease. */
   backup(): Readable;
   /** All or nothing, into an empty store that no scheduler holds. Leaves the scheduler's `restore` at `waiting`. */
   restore(backup: Readable): Promise<BackupCounts>;
+  /** Makes the store refuse to be opened or led, naming the backup that takes its place. Needs the lease. */
+  retire(backupFile: string): Promise<void>;
+  /** Checks for damage from now until `close`. `onDamage` is called once, when `problem` gets its lasting value. */
+  watch(onDamage: (problem: string) => void): void;
   sizeBytes(): Promise<number>;
   /** Does not release the lease. */
   close(): Promise<void>;

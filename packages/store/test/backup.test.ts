@@ -58,7 +58,7 @@ for (const { name, isSkipped, newLocation } of kinds) {
         ['plain text', Buffer.from('name: web\n'), /not a whole Paceline backup/],
         ['other JSON', gzipSync('{"name":"web"}\n'), /no backup header/],
         ['a null', gzipSync('null\n'), /no backup header/],
-        ['a newer format', gzipSync(text.replace('"format":1', '"format":2')), /format 2.*newer Paceline/],
+        ['a newer format', gzipSync(text.replace('"format":2', '"format":3')), /format 3.*newer Paceline/],
       ];
       const target = await open(await newLocation());
       for (const [what, bytes, message] of cases) {

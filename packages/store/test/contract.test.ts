@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seededRandom } from '../../../test/support/random.js';
 import { PlainStore } from './plain-store.js';
 import {
@@ -85,6 +85,50 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       expect((await store.load()).jobs).toHaveLength(1);
     });
 
+    it.each([
+      ['the same runs', 100, 10],
+      ['its first run', 91, 10],
+      ['its last run', 109, 10],
+      ['a run inside it', 104, 1],
+      ['all of its runs', 95, 20],
+    ])('refuses a launch that shares %s with a different one, live or ended', async (_, offset, count) => {
+      const stored = launches(runsFrom(100, 10));
+      const store = await lead(await newLocation(), [stored]);
+      for (const next of [RUNNING, succeeded()]) {
+        await store.commit([stored, statuses(runsFrom(100, 10), next)]);
+        const before = await contentsOf(store);
+        await expect(store.commit([job(1), launches(runsFrom(offset, count), { agentId: 'b' })])).rejects.toMatchObject(
+          {
+            code: 'bad-store',
+            message: expect.stringContaining(`run ${FIRST_RUN + Math.max(offset, 100)} is already stored for another`),
+          },
+        );
+        expect(await contentsOf(store)).toEqual(before);
+      }
+      await store.commit([launches(runsFrom(90, 10)), launches(runsFrom(110, 10))]);
+      expect((await store.load()).tasks).toHaveLength(20);
+    });
+
+    it('skips an adopted task that is in its history already', async () => {
+      const store = await lead(await newLocation(), [launches(runsFrom(0, 10), {}, succeeded())]);
+      await store.commit([0, 5, 10].map((at) => ({ ...launches(runsFrom(at, 1), { version: -1 }), adopted: true })));
+      expect((await store.load()).tasks).toMatchObject([{ run: FIRST_RUN + 10, version: -1 }]);
+      expect(await store.listTasks({ jobId: 1, limit: 100 })).toHaveLength(11);
+    });
+
+    it('once retired, refuses to be opened or led, but can still be backed up', async () => {
+      const location = await newLocation();
+      const store = await lead(location, SAMPLE);
+      await store.retire('/backups/move.gz');
+      const refusal = /was retired.*\/backups\/move\.gz.*restore that file/;
+      await expect(store.acquireLease('http://leader')).rejects.toThrow(refusal);
+      await store.close();
+      await expect(open(location)).rejects.toThrow(refusal);
+      const target = await open(await newLocation());
+      await target.restore((await open({ ...location, mayBeRetired: true })).backup());
+      expect(await target.acquireLease('http://leader')).toMatchObject({ leading: true });
+    });
+
     it('writes only while it holds the lease', async () => {
       const store = await open(await newLocation());
       await expect(store.commit([job(1)])).rejects.toMatchObject(LEASE_LOST);
@@ -95,7 +139,7 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       await store.releaseLease();
       await expect(store.commit([job(3)])).rejects.toMatchObject(LEASE_LOST);
       await expect(store.renewLease()).rejects.toMatchObject(LEASE_LOST);
-      await expect(store.pruneHistory({ endedBeforeMs: Infinity, maxTasks: 0 })).rejects.toMatchObject(LEASE_LOST);
+      await expect(store.pruneHistory({ maxAgeMs: 0, maxTasks: 0 })).rejects.toMatchObject(LEASE_LOST);
       expect(await contentsOf(store)).toEqual(before);
     });
 
@@ -140,22 +184,61 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       const ended = (runs, atMs, jobId = 1) => [launches(runs, { jobId }), statuses(runs, succeeded(atMs))];
       const history = async (store, jobId = 1) => runsOf(await store.listTasks({ jobId, ended: true, limit: 1e6 }));
 
+      const DAY_MS = 86_400_000;
+      const YEAR_MS = 365 * DAY_MS;
+      const twoWeeks = { maxAgeMs: 14 * DAY_MS, maxTasks: 1000 };
+
+      /** Returns a function that lets time pass. */
+      function holdTime() {
+        let nowMs = 0;
+        const clock = vi.spyOn(performance, 'now').mockImplementation(() => nowMs);
+        onTestFinished(() => clock.mockRestore());
+        return (ms) => (nowMs += ms);
+      }
+
       it('removes by age, and leaves live tasks of any age', async () => {
-        const writes = [
-          launches(runsFrom(0, 30)),
-          statuses(runsFrom(0, 10), succeeded(4999)),
-          statuses(runsFrom(10, 10), succeeded(5000)),
-        ];
-        const store = await lead(await newLocation(), writes);
-        expect(await store.pruneHistory({ endedBeforeMs: 5000, maxTasks: 1000 })).toBe(10);
+        const pass = holdTime();
+        const store = await lead(await newLocation(), [launches(runsFrom(20, 10)), ...ended(runsFrom(0, 10), 1)]);
+        pass(1);
+        await store.commit(ended(runsFrom(10, 10), 2));
+        pass(14 * DAY_MS - 1);
+        expect(await store.pruneHistory(twoWeeks)).toBe(10);
         expect(await history(store)).toEqual(runsFrom(10, 10).reverse());
-        expect(await store.pruneHistory({ endedBeforeMs: Infinity, maxTasks: 0 })).toBe(10);
+        expect(await store.pruneHistory({ ...twoWeeks, maxAgeMs: 0 })).toBe(10);
         expect(runsOf((await store.load()).tasks)).toEqual(runsFrom(20, 10));
+      });
+
+      it('ages history by the time that has passed under any leader, whatever their wall clocks say', async () => {
+        const [pass, location] = [holdTime(), await newLocation()];
+        const removed = [];
+        for (const [index, errorMs] of [-YEAR_MS, YEAR_MS, 0, -YEAR_MS].entries()) {
+          const store = await lead(location, ended(runsFrom(index * 10, 10), Date.now() + errorMs));
+          pass(5 * DAY_MS);
+          removed.push(await store.pruneHistory(twoWeeks));
+          await store.releaseLease();
+          await store.close();
+        }
+        expect(removed).toEqual([0, 0, 10, 10]);
+        expect(await history(await open(location))).toEqual(runsFrom(20, 20).reverse());
+      });
+
+      it('counts the age of restored history from the restore, since its times cannot be trusted', async () => {
+        const pass = holdTime();
+        const source = await lead(await newLocation(), [...ended(runsFrom(0, 5), 1), ...ended(runsFrom(5, 5), 2e12)]);
+        pass(13 * DAY_MS);
+        await source.pruneHistory(twoWeeks);
+        const store = await open(await newLocation());
+        await store.restore(source.backup());
+        await store.acquireLease('http://leader');
+        pass(13 * DAY_MS);
+        expect(await store.pruneHistory(twoWeeks)).toBe(0);
+        pass(DAY_MS);
+        expect(await store.pruneHistory(twoWeeks)).toBe(10);
       });
 
       it('removes the oldest by count, but not the few of a quiet job for the sake of a busy one', async () => {
         const store = await lead(await newLocation(), ended(runsFrom(0, 20), 1, 2));
-        const limits = { endedBeforeMs: 0, maxTasks: 500 };
+        const limits = { maxAgeMs: YEAR_MS, maxTasks: 500 };
         expect(await store.pruneHistory(limits)).toBe(0);
         for (let at = 1; at <= 1200; at += 200) {
           await store.commit(runsFrom(100 + at, 200).flatMap((run) => ended([run], run - FIRST_RUN)));
@@ -173,7 +256,7 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
           const runs = runsFrom(round * 20_000, 20_000);
           await store.commit([launches(runs, { hostname: 'h'.repeat(1000) })]);
           await store.commit([statuses(runs, succeeded(round))]);
-          await store.pruneHistory({ endedBeforeMs: 0, maxTasks: 40_000 });
+          await store.pruneHistory({ maxAgeMs: YEAR_MS, maxTasks: 40_000 });
           sizes.push(await store.sizeBytes());
         }
         // Growth in step with the work would double it.

@@ -167,7 +167,7 @@ describe.skipIf(isSkipped)('the server', () => {
     ]) {
       const error = await failureOf(openStore({ postgresUrl }));
       expect(error).toMatchObject({ code: 'bad-store', message: expect.stringMatching(message) });
-      expect(error.message).not.toMatch(new RegExp(`hunter2|${url.password}`));
+      expect(error.message).not.toMatch(new RegExp(`hunter2|${process.env.PGPASSWORD}`));
     }
   });
 });

@@ -1,26 +1,31 @@
-import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import type { BackupCounts } from '@paceline/store';
 import type { Command } from 'commander';
+import { STORE_HEADER } from '../api/store-header.js';
 import { clientCommand, connect, type ClientOptions } from '../cli/connection.js';
+import { CommandError } from '../cli/errors.js';
+import { EXIT } from '../cli/exit-codes.js';
 import { counted } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { show } from '../cli/output.js';
+import { printError, show } from '../cli/output.js';
 import { messageOf, UserError } from '../errors.js';
-import { namesStore, withStore, withStoreFlags, type StoreFlags } from './store-flags.js';
+import { backupFileAt, standardOutput, type SaveBackup } from './backup-output.js';
+import { namesStore, withLease, withStore, withStoreFlags, type StoreFlags } from './store-flags.js';
 
 interface BackupOptions extends ClientOptions, StoreFlags {
   readonly force?: boolean;
+  readonly retire?: boolean;
 }
 
 export function addBackupCommands(program: Command): void {
   const backup = withStoreFlags(clientCommand(program, 'backup'))
     .description('save the state of a running scheduler, or of a store that you name')
     .argument('<file>', 'where to write it, or - for stdout')
-    .option('--force', 'replace the file if it exists');
+    .option('--force', "replace the file if it exists, unless it is another framework's backup")
+    .option('--retire', 'for a move: then make the store refuse all further use; stop every scheduler first');
   withExamples(backup, 'backup monday.jsonl.gz', 'backup monday.jsonl.gz --data-dir /var/lib/paceline').action(backUp);
 
   const restore = withStoreFlags(program.command('restore'))
@@ -30,35 +35,67 @@ export function addBackupCommands(program: Command): void {
   withExamples(restore, 'restore monday.jsonl.gz --data-dir restored').action(restoreFrom);
 }
 
-async function backUp(file: string, options: BackupOptions): Promise<void> {
-  const withBackup = async (use: (backup: Readable) => Promise<void>): Promise<void> =>
-    namesStore(options)
-      ? withStore(options, 'read', (store) => use(store.backup()))
-      : use(await connect(options).open('GET', '/v1/backup'));
-
-  if (file === '-') {
-    if (process.stdout.isTTY) throw new UserError('A backup is not text. Name a file, or redirect the output.');
-    return withBackup((backup) => pipeline(backup, process.stdout));
-  }
-  if (existsSync(file) && !options.force) throw new UserError(`${file} exists. Choose another name, or add --force.`);
-
-  // The name appears only once the whole backup is on disk and has been read back.
-  const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
-  try {
-    await withBackup((backup) =>
-      pipeline(backup, createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true })).catch(
-        (error: unknown) => {
-          throw new UserError(`Cannot save the backup as ${file}: ${messageOf(error)}`);
-        },
-      ),
+async function backUp(file: string, options: BackupOptions, command: Command): Promise<void> {
+  const { force = false, retire } = options;
+  if (retire && (file === '-' || command.getOptionValueSource('url') === 'cli')) {
+    const rule = '--retire works on the store itself, and needs a file that it can read back.';
+    throw new CommandError(
+      'bad-retire',
+      `${rule} Name a file, and give --data-dir or --config, not --url.`,
+      EXIT.usage,
     );
-    const { checkBackup } = await import('@paceline/store');
-    const counts = await checkBackup(createReadStream(partial));
-    await rename(partial, file);
-    show(options, { file, ...counts }, () => [`Saved ${countsText(counts)} to ${file}.`]);
-  } finally {
-    await rm(partial, { force: true });
   }
+  const save = file === '-' ? standardOutput() : backupFileAt(file, force);
+  const counts = await (retire ? saveAndRetire(options, save, resolve(file)) : saveFromSource(options, save));
+  warnOfDamage(counts);
+  if (file === '-') return;
+  show(options, { file, ...counts, retired: retire }, () => [
+    `Saved ${countsText(counts)} to ${file}.`,
+    ...(retire ? ['The store is retired. Restore the file into the new one with "paceline restore".'] : []),
+  ]);
+}
+
+async function saveFromSource(options: BackupOptions, save: SaveBackup): Promise<BackupCounts> {
+  if (namesStore(options)) {
+    return withStore(options, 'read', (store) => {
+      announce(store.place);
+      return save(store.backup());
+    });
+  }
+  const response = await connect(options).open('GET', '/v1/backup');
+  const place = response.headers[STORE_HEADER];
+  announce(`${typeof place === 'string' ? unescape(place) : 'the store'}, through ${options.url}`);
+  return save(response);
+}
+
+/** One lease covers both steps, so the backup has everything that the retired store has. */
+function saveAndRetire(flags: StoreFlags, save: SaveBackup, file: string): Promise<BackupCounts> {
+  return withStore(flags, 'retire', async (store) => {
+    announce(store.place);
+    const { scheduler, jobs } = await store.load();
+    // Most likely the variables name the store that was to be filled.
+    if (scheduler === undefined && jobs.length === 0) {
+      throw new UserError(`${store.place} is empty, so there is nothing to move. Name the store that is in use.`);
+    }
+    return withLease(store, async () => {
+      const counts = await save(store.backup());
+      await store.retire(file).catch((error: unknown) => {
+        throw new UserError(`${file} was saved, but do not move it: retiring the store failed. ${messageOf(error)}`);
+      });
+      return counts;
+    });
+  });
+}
+
+function announce(source: string): void {
+  printError([`Backing up ${source}.`]);
+}
+
+function warnOfDamage({ historyDamaged }: BackupCounts): void {
+  if (!historyDamaged) return;
+  printError([
+    "warning: The store's history was damaged, so the backup lacks some ended tasks. It has every job and live task.",
+  ]);
 }
 
 async function restoreFrom(file: string, options: StoreFlags & { readonly json?: boolean }): Promise<void> {
@@ -72,6 +109,7 @@ async function restoreFrom(file: string, options: StoreFlags & { readonly json?:
   // Checked first, so that a wrong file does not even leave an empty data directory behind.
   if (file !== '-') await (await import('@paceline/store')).checkBackup(await read());
   const counts = await withStore(options, 'create', async (store) => store.restore(await read()));
+  warnOfDamage(counts);
   show(options, counts, () => [
     `Restored ${countsText(counts)}. A scheduler on this store will not contact Mesos until you tell it to.`,
     'Start one with "paceline serve", and then see "paceline recovery status".',

@@ -5,7 +5,7 @@ import { CommandError } from '../cli/errors.js';
 import { counted, fields } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { show } from '../cli/output.js';
-import { withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
+import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
 
 interface FrameworkOptions extends StoreFlags {
   readonly json?: boolean;
@@ -73,18 +73,11 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
 
 /** Commits under the lease, and returns the state from before. */
 function change(flags: StoreFlags, access: StoreAccess, decide: (state: StoredState) => Write[]): Promise<StoredState> {
-  return withStore(flags, access, async (store) => {
-    const lease = await store.acquireLease('');
-    if (!lease.leading) {
-      const leader = lease.leaderUrl ?? 'Another process';
-      throw new CommandError('in-use', `${leader} holds this store. Stop every scheduler, and try again.`);
-    }
-    try {
+  return withStore(flags, access, (store) =>
+    withLease(store, async () => {
       const state = await store.load();
       await store.commit(decide(state));
       return state;
-    } finally {
-      await store.releaseLease();
-    }
-  });
+    }),
+  );
 }

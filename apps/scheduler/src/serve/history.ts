@@ -39,9 +39,9 @@ export class HistoryPruner {
   async #prune(): Promise<void> {
     if (this.#isPruning || this.#engine.status.role !== 'leader') return;
     this.#isPruning = true;
-    const { historyMaxAge, historyMaxTasks: maxTasks } = this.#settings;
+    const { historyMaxAge: maxAgeMs, historyMaxTasks: maxTasks } = this.#settings;
     try {
-      const tasks = await this.#store.pruneHistory({ endedBeforeMs: Date.now() - historyMaxAge, maxTasks });
+      const tasks = await this.#store.pruneHistory({ maxAgeMs, maxTasks });
       if (tasks > 0) this.#log.info({ tasks }, 'history pruned');
     } catch (error) {
       this.#log.warn({ cause: messageOf(error) }, 'history was not pruned; trying again later');

@@ -2,12 +2,20 @@
 import { openStore, type DurableStore } from '@paceline/store';
 import type { Logger } from 'pino';
 import { SQLITE_WORKER_URL } from '../paths.js';
+import { refuseDevDataDir } from './dev-data.js';
 import type { Settings } from './settings/table.js';
 
 export async function openSchedulerStore(
   { store: postgresUrl, lease: leaseMs, dataDir }: Settings,
-  _log: Logger,
-  _command: 'serve' | 'dev',
+  log: Logger,
+  command: 'serve' | 'dev',
 ): Promise<DurableStore> {
-  return openStore(postgresUrl === undefined ? { dataDir, workerFile: SQLITE_WORKER_URL } : { postgresUrl, leaseMs });
+  if (postgresUrl === undefined && command === 'serve') await refuseDevDataDir(dataDir);
+  const store = await openStore(
+    postgresUrl === undefined ? { dataDir, workerFile: SQLITE_WORKER_URL } : { postgresUrl, leaseMs },
+  );
+  // At any level, since a wrong directory or a missing variable shows nowhere else.
+  log.child({}, { level: 'info' }).info({ store: store.place }, 'store opened');
+  store.watch((cause) => log.error({ cause }, 'the store is damaged'));
+  return store;
 }

@@ -3,10 +3,10 @@ import type { Batch } from '../batch.js';
 import {
   ANY_ROW_SQL,
   closedError,
+  DamageError,
   heldError,
   leaseLostError,
   notEmptyError,
-  olderFormatError,
   STALL_MS,
   type Database,
   type Rows,
@@ -16,9 +16,8 @@ import {
 import type { PostgresLocation } from '../types.js';
 import type { CommitOutcome } from './functions.js';
 import { beginAndLockLease, Lease, migrate, readLease } from './lease.js';
-import { MIGRATIONS } from './schema.js';
 import { serverAt, sqlStateOf, type Server } from './server.js';
-import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
+import { LONG_TIMEOUT_MS, runAll, Session } from './session.js';
 
 const DEFAULT_LEASE_MS = 2500;
 /** How long a commit may take. The lease grows with the live tasks, and so does the largest commit. */
@@ -43,6 +42,9 @@ export async function openPostgres({ postgresUrl, leaseMs = DEFAULT_LEASE_MS }: 
 }
 
 class PostgresDatabase implements Database {
+  readonly place: string;
+  /** The server looks after its own files. */
+  readonly checks = [];
   readonly #server: Server;
   readonly #lease: Lease;
   readonly #writer: Session;
@@ -56,6 +58,7 @@ class PostgresDatabase implements Database {
   #vacuuming = false;
 
   constructor(server: Server) {
+    this.place = server.place;
     this.#server = server;
     this.#lease = new Lease(server);
     this.#writer = new Session(server, { purpose: 'commits', timeoutMs: LONG_TIMEOUT_MS });
@@ -129,9 +132,15 @@ class PostgresDatabase implements Database {
       return await session.use(async (run): Promise<Snapshot> => {
         await run(BEGIN_SNAPSHOT);
         const { format } = await readLease(run, this.#server);
-        if (format === 0) return { read: (statements) => Promise.resolve(statements.map(() => [])), close };
-        if (format < MIGRATIONS.length) throw olderFormatError(this.#server.place);
-        return { read: (statements) => runAll(run, statements), close };
+        if (format === 0) return { format, read: (statements) => Promise.resolve(statements.map(() => [])), close };
+        // An error would end the transaction, and a backup reads on past damage.
+        await run({ sql: 'SAVEPOINT intact' });
+        const read = (statements: readonly Statement[]): Promise<Rows[]> =>
+          runAll(run, statements).catch(async (error: unknown) => {
+            if (error instanceof DamageError) await run({ sql: 'ROLLBACK TO intact' });
+            throw error;
+          });
+        return { format, read, close };
       });
     } catch (error) {
       await close();
@@ -185,10 +194,4 @@ class PostgresDatabase implements Database {
     for (const part of [this.#lease, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers]) part.close();
     return Promise.resolve();
   }
-}
-
-async function runAll(run: Run, statements: readonly Statement[]): Promise<Rows[]> {
-  const results: Rows[] = [];
-  for (const statement of statements) results.push(await run(statement));
-  return results;
 }

@@ -1,5 +1,6 @@
 // A commit runs inside the server, so it takes one round trip and never waits for its client while it holds a
 // lock. These functions are code, not format: each new leader replaces them with its own.
+import { CLASH_TEXT } from '../batch.js';
 
 const UNUSED = `(SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run LIMIT 1) IS NULL
                 AND (SELECT 1 FROM history WHERE launch = first_run LIMIT 1) IS NULL`;
@@ -22,6 +23,7 @@ DECLARE
   bounds jsonb;
   new_status text;
   removed bigint;
+  clash bigint;
 BEGIN
   FOR item IN SELECT jsonb_array_elements(batch->'records') LOOP
     IF item->>3 IS NULL THEN
@@ -32,15 +34,25 @@ BEGIN
     END IF;
   END LOOP;
 
-  WITH fresh AS MATERIALIZED (
-    SELECT (e->0)::bigint AS first, (e->1)::bigint AS last, e->>6 AS status, e
-    FROM jsonb_array_elements(batch->'launches') e
-    WHERE (SELECT 1 FROM launches WHERE first_run = (e->0)::bigint) IS NULL
+  -- Stored launches do not overlap, so only the last one that starts by a run can reach into a range that ends there.
+  WITH given AS MATERIALIZED (
+    SELECT first, last, e, first_run, job_id, body, coalesce(last_run >= first, false) AS is_taken
+    FROM (
+      SELECT (e->0)::bigint AS first, (e->1)::bigint AS last, e FROM jsonb_array_elements(batch->'launches') e
+    ) ranges LEFT JOIN LATERAL (
+      SELECT * FROM launches WHERE first_run <= last ORDER BY first_run DESC LIMIT 1
+    ) nearest ON true
   ), added AS (
-    INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5 FROM fresh
+    INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5
+    FROM given WHERE NOT is_taken
+  ), started AS (
+    INSERT INTO live SELECT first + slot, slot, status FROM (
+      SELECT first, e->>6 AS status, generate_series(0, (last - first)::integer) AS slot FROM given WHERE NOT is_taken
+    ) tasks
   )
-  INSERT INTO live SELECT first + slot, slot, status
-  FROM (SELECT first, status, generate_series(0, (last - first)::integer) AS slot FROM fresh) tasks;
+  SELECT greatest(first_run, first) INTO clash FROM given
+  WHERE is_taken AND NOT (e->7)::boolean AND (first_run, job_id, body) <> (first, (e->2)::bigint, e->>5);
+  IF FOUND THEN RAISE 'run % ${CLASH_TEXT}', clash USING ERRCODE = 'unique_violation'; END IF;
 
   FOR item IN SELECT jsonb_array_elements(batch->'changes') LOOP
     new_status := item->>0;

@@ -1,11 +1,13 @@
 // Only the server's clock judges a lease. A term is a random id, so none returns even if the database is rewound.
 import { randomUUID } from 'node:crypto';
 import type { LeaseAnswer } from '@paceline/engine';
+import { emptyBatch, type RecordRow } from '../batch.js';
 import { leaseLostError, newerFormatError } from '../database.js';
+import { upgradedVersionRows } from '../upgrade.js';
 import { FUNCTIONS } from './functions.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
-import type { Server } from './server.js';
-import { LONG_TIMEOUT_MS, Session, type Run } from './session.js';
+import { damagedError, type Server } from './server.js';
+import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
 
 export interface LeaseRow {
   readonly format: number;
@@ -37,6 +39,7 @@ export class Lease {
   readonly #holder = randomUUID();
   #term: string | undefined;
   #atLeastMs = 0;
+  #hadTables = false;
 
   constructor(server: Server) {
     this.#server = server;
@@ -60,6 +63,8 @@ export class Lease {
       this.#term = undefined;
       // A standby's polling takes no lock.
       let row = await readLease(run, this.#server);
+      if (row.format === 0 && this.#hadTables) throw damagedError(this.#server, 'its tables were removed while in use');
+      this.#hadTables = row.format > 0;
       if (isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
 
       if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL });
@@ -76,6 +81,7 @@ export class Lease {
       });
       await run({ sql: 'UPDATE last_commit SET number = 0; COMMIT' });
       this.#term = term;
+      this.#hadTables = true;
       return { leading: true, leaseMs };
     });
   }
@@ -103,14 +109,15 @@ export class Lease {
 }
 
 /** Changes nothing, and refuses a newer format. A database without our tables has format 0. */
-export async function readLease(run: Run, { place }: Server): Promise<LeaseRow> {
+export async function readLease(run: Run, server: Server): Promise<LeaseRow> {
   const tables = await run({ sql: `SELECT 1 FROM pg_tables WHERE schemaname = 'paceline' AND tablename = 'lease'` });
   if (tables.length === 0) return { format: 0, holder: null, url: null };
   const [row] = await run({
     sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, '') FROM paceline.lease`,
   });
-  const [format, holder, url] = (row ?? [0, null, null]) as [number, string | null, string | null];
-  if (format > MIGRATIONS.length) throw newerFormatError(place, format, MIGRATIONS.length);
+  if (row === undefined) throw damagedError(server, 'its tables have been emptied');
+  const [format, holder, url] = row as [number, string | null, string | null];
+  if (format > MIGRATIONS.length) throw newerFormatError(server.place, format, MIGRATIONS.length);
   return { format, holder, url };
 }
 
@@ -126,4 +133,9 @@ export async function beginAndLockLease(run: Run, server: Server): Promise<Lease
 export async function migrate(run: Run, from: number): Promise<void> {
   const steps = [...MIGRATIONS.slice(from), FUNCTIONS, `UPDATE lease SET format = ${MIGRATIONS.length}`];
   await run({ sql: steps.join(';'), timeoutMs: from < MIGRATIONS.length ? LONG_TIMEOUT_MS : undefined });
+  if (from === MIGRATIONS.length) return;
+  for await (const page of upgradedVersionRows({ read: (statements) => runAll(run, statements) }, from)) {
+    const records = page.map(([jobId, key, body]): RecordRow => [jobId, 'version', key, body]);
+    await run({ sql: 'SELECT apply_batch($1)', params: [JSON.stringify({ ...emptyBatch(), records })] });
+  }
 }

@@ -63,4 +63,7 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX history_by_age ON history (ended_at_ms, launch, slots);
   `,
+  `
+  -- The tables stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+  `,
 ];

@@ -12,6 +12,12 @@ export interface Query {
 
 export type Run = (query: Query) => Promise<Rows>;
 
+export async function runAll(run: Run, queries: readonly Query[]): Promise<Rows[]> {
+  const results: Rows[] = [];
+  for (const query of queries) results.push(await run(query));
+  return results;
+}
+
 export interface SessionOptions {
   /** Shown in pg_stat_activity. */
   readonly purpose: string;

@@ -1,5 +1,5 @@
-import type Sqlite from 'better-sqlite3';
-import type { Batch } from '../batch.js';
+import Sqlite from 'better-sqlite3';
+import { CLASH_TEXT, type Batch } from '../batch.js';
 import { SLOTS_PER_LAUNCH } from '../task-text.js';
 
 const UNUSED = `NOT EXISTS (SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run)
@@ -16,7 +16,14 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
     'INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body',
   );
   const removeRecord = db.prepare('DELETE FROM records WHERE job_id = ? AND kind = ? AND key = ?');
-  const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING');
+  // Stored launches do not overlap, so only the last one that starts by a run can reach into a range that ends there.
+  const findOverlap = db
+    .prepare<[number, number], [firstRun: number, jobId: number, body: string]>(
+      `SELECT first_run, job_id, body FROM launches
+       WHERE first_run = (SELECT max(first_run) FROM launches WHERE first_run <= ?) AND last_run >= ?`,
+    )
+    .raw();
+  const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?)');
   const addLive = db.prepare('INSERT OR FAIL INTO live SELECT ? + slot, slot, ? FROM slot_numbers WHERE slot <= ?');
   const changeLive = db.prepare('UPDATE OR FAIL live SET status = ? WHERE run BETWEEN ? AND ?');
   const addHistory = db.prepare(`
@@ -39,9 +46,14 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
       if (body === null) removeRecord.run(jobId, kind, key);
       else putRecord.run(jobId, kind, key, body);
     }
-    for (const [firstRun, lastRun, jobId, minInstance, maxInstance, body, status] of batch.launches) {
-      const isNew = addLaunch.run(firstRun, lastRun, jobId, minInstance, maxInstance, body).changes > 0;
-      if (isNew) addLive.run(firstRun, status, lastRun - firstRun);
+    for (const [firstRun, lastRun, jobId, minInstance, maxInstance, body, status, isAdopted] of batch.launches) {
+      const stored = findOverlap.get(lastRun, firstRun);
+      if (stored === undefined) {
+        addLaunch.run(firstRun, lastRun, jobId, minInstance, maxInstance, body);
+        addLive.run(firstRun, status, lastRun - firstRun);
+      } else if (!isAdopted && (stored[0] !== firstRun || stored[1] !== jobId || stored[2] !== body)) {
+        throw new Sqlite.SqliteError(`run ${Math.max(firstRun, stored[0])} ${CLASH_TEXT}`, 'SQLITE_CONSTRAINT');
+      }
     }
     for (const [status, endedAtMs, bounds] of batch.changes) {
       for (let index = 0; index < bounds.length; index += 2) {

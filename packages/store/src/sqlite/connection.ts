@@ -2,12 +2,15 @@
 import Sqlite from 'better-sqlite3';
 import type { Batch } from '../batch.js';
 import type { Rows, Statement } from '../database.js';
+import type { VersionRow } from '../upgrade.js';
 import { prepareApply } from './apply.js';
+import { FileWatch } from './file-watch.js';
 import { MIGRATIONS } from './schema.js';
 
 export interface ConnectionOptions {
   readonly file: string;
-  readonly readOnly: boolean;
+  /** Given to the one connection that writes. */
+  readonly lockFile?: string | undefined;
 }
 
 /** "PACE", in the file's header. */
@@ -15,14 +18,18 @@ const APPLICATION_ID = 0x50414345;
 
 export class Connection {
   readonly #db: Sqlite.Database;
+  readonly #watch: FileWatch | undefined;
   #apply: ((batch: Batch) => void) | undefined;
 
-  constructor({ file, readOnly }: ConnectionOptions) {
-    this.#db = new Sqlite(file, { readonly: readOnly, fileMustExist: true });
+  constructor({ file, lockFile }: ConnectionOptions) {
+    this.#db = new Sqlite(file, { readonly: lockFile === undefined, fileMustExist: true });
     // WAL alone would lose the last commits in a power cut. macOS needs fullfsync to reach the disk.
     this.#db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY');
     // A storm rewrites the same pages, so fewer checkpoints copy less. The limit shrinks a log that a backup let grow.
     this.#db.exec('PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432');
+    if (lockFile === undefined) return;
+    const logPosition = this.#db.prepare('PRAGMA wal_checkpoint(NOOP)').raw();
+    this.#watch = new FileWatch(file, lockFile, () => String(logPosition.get()));
   }
 
   /** Zero for a new file, and undefined for another program's database. */
@@ -32,13 +39,42 @@ export class Connection {
     return pragma('schema_version') === 0 ? 0 : undefined;
   }
 
-  migrate(from: number): void {
+  useLog(): void {
     this.#db.pragma('journal_mode = WAL');
-    if (from === MIGRATIONS.length) return;
-    this.#db.transaction(() => {
-      for (const migration of MIGRATIONS.slice(from)) this.#db.exec(migration);
-      this.#db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
-    })();
+    // The first read makes the log's files.
+    this.format();
+    this.#watch?.noteOwnWrite();
+  }
+
+  migrate({ from, versions }: { from: number; versions: readonly VersionRow[] }): void {
+    // A spec must not be rewritten twice.
+    if (this.format() !== from) return;
+    try {
+      this.#db.transaction(() => {
+        for (const migration of MIGRATIONS.slice(from)) this.#db.exec(migration);
+        const rewrite = this.#db.prepare(
+          `UPDATE records SET body = ? WHERE job_id = ? AND kind = 'version' AND key = ?`,
+        );
+        for (const [jobId, key, body] of versions) rewrite.run(body, jobId, key);
+        this.#db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+      })();
+    } finally {
+      this.#watch?.noteOwnWrite();
+    }
+  }
+
+  expectFilesInPlace(): void {
+    this.#watch?.expectInPlace();
+  }
+
+  expectFilesUntouched(): void {
+    this.#watch?.expectUntouched();
+  }
+
+  /** Reads every page. */
+  checkPages(): void {
+    const verdict = this.#db.pragma('quick_check(1)', { simple: true }) as string;
+    if (verdict !== 'ok') throw new Sqlite.SqliteError(verdict.replace(/^\*.*\n/, ''), 'SQLITE_CORRUPT');
   }
 
   read(statements: readonly Statement[]): Rows[] {
@@ -51,17 +87,20 @@ export class Connection {
   }
 
   write(batch: Batch): void {
+    this.begin('write');
     try {
-      this.begin('write');
       this.apply(batch);
       this.commit();
     } finally {
-      this.rollback();
+      this.endWrite();
     }
   }
 
   begin(purpose: 'read' | 'write'): void {
-    if (purpose === 'write') this.#apply ??= prepareApply(this.#db);
+    if (purpose === 'write') {
+      this.expectFilesUntouched();
+      this.#apply ??= prepareApply(this.#db);
+    }
     // A read transaction gets its snapshot at its first read.
     this.#db.exec(purpose === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN; SELECT count(*) FROM sqlite_schema');
   }
@@ -75,8 +114,10 @@ export class Connection {
     this.#db.exec('COMMIT');
   }
 
-  rollback(): void {
+  /** Undoes what was not committed. A commit is durable only if this does not throw. */
+  endWrite(): void {
     if (this.#db.inTransaction) this.#db.exec('ROLLBACK');
+    this.#watch?.noteOwnWrite();
   }
 
   close(): void {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { StoreError, type LeaseAnswer } from '@paceline/engine';
 import type { Batch } from '../batch.js';
@@ -9,16 +9,22 @@ import {
   leaseLostError,
   newerFormatError,
   notEmptyError,
-  olderFormatError,
+  type Check,
   type Database,
   type Rows,
   type Snapshot,
   type Statement,
 } from '../database.js';
 import type { SqliteLocation } from '../types.js';
-import { DATABASE_FILE, lockDataDir } from './data-dir.js';
+import { upgradedVersionRows, type VersionRow } from '../upgrade.js';
+import { DATABASE_FILE, emptiedError, expectWholeFile, LOCK_FILE, lockDataDir, markUsed, wasUsed } from './data-dir.js';
 import { MIGRATIONS } from './schema.js';
 import { Thread } from './thread.js';
+
+const FILE_CHECK_INTERVAL_MS = 500;
+const PAGE_CHECK_INTERVAL_MS = 10_000;
+/** A large store is read less often, so that checking it takes no more than this share of one core. */
+const PAGE_CHECK_SHARE = 0.01;
 
 export async function openSqlite(location: SqliteLocation): Promise<Database> {
   const database = new SqliteDatabase(location);
@@ -33,7 +39,9 @@ export async function openSqlite(location: SqliteLocation): Promise<Database> {
 
 /** Writes have one thread, reads another and each backup its own, so that no read holds up a commit. */
 class SqliteDatabase implements Database {
-  readonly #file: string;
+  readonly place: string;
+  readonly checks: readonly Check[] = [() => this.#checkFiles(), () => this.#checkPages()];
+  readonly #dataDir: string;
   readonly #workerFile: string | URL;
   readonly #unlock: (() => void) | undefined;
   readonly #writer: Thread;
@@ -42,31 +50,49 @@ class SqliteDatabase implements Database {
   #role: 'idle' | 'leading' | 'restoring' | 'read-only' | 'closed';
 
   constructor({ dataDir, workerFile, readOnly = false, mustExist = false }: SqliteLocation) {
-    this.#file = join(resolve(dataDir), DATABASE_FILE);
-    if ((readOnly || mustExist) && !existsSync(this.#file)) {
+    this.#dataDir = resolve(dataDir);
+    const file = (this.place = join(this.#dataDir, DATABASE_FILE));
+    if (wasUsed(this.#dataDir)) expectWholeFile(file);
+    else if (readOnly || mustExist)
       throw new StoreError('bad-store', `There is no store in ${dataDir}. Check --data-dir.`);
-    }
     this.#workerFile = workerFile;
     this.#role = readOnly ? 'read-only' : 'idle';
-    this.#unlock = readOnly ? undefined : lockDataDir(resolve(dataDir));
-    this.#writer = new Thread(workerFile, { file: this.#file, readOnly });
-    this.#reader = readOnly ? this.#writer : new Thread(workerFile, { file: this.#file, readOnly: true });
+    this.#unlock = readOnly ? undefined : lockDataDir(this.#dataDir);
+    this.#writer = new Thread(workerFile, { file, lockFile: readOnly ? undefined : join(this.#dataDir, LOCK_FILE) });
+    this.#reader = readOnly ? this.#writer : new Thread(workerFile, { file });
   }
 
-  /** The directory's lock already makes this process the only writer, so it migrates at once. */
+  /** Makes the tables of a new store. An older one stays as it is until there is something to write. */
   async prepare(): Promise<void> {
-    const format = await this.#writer.call('format');
+    const format = await this.#readFormat(this.#writer);
+    if (format === 0 && wasUsed(this.#dataDir)) throw emptiedError(this.place);
+    if (this.#role === 'read-only') return;
+    await this.#writer.call('useLog');
+    if (format === 0) await this.#writer.call('migrate', { from: 0, versions: [] });
+    markUsed(this.#dataDir);
+  }
+
+  async #readFormat(thread: Thread): Promise<number> {
+    const format = await thread.call('format');
     if (format === undefined) {
-      throw new StoreError('bad-store', `${this.#file} belongs to another program. Choose another --data-dir.`);
+      throw new StoreError('bad-store', `${this.place} belongs to another program. Choose another --data-dir.`);
     }
-    if (format > MIGRATIONS.length) throw newerFormatError(this.#file, format, MIGRATIONS.length);
-    if (this.#role !== 'read-only') await this.#writer.call('migrate', format);
-    else if (format < MIGRATIONS.length) throw olderFormatError(this.#file);
+    if (format > MIGRATIONS.length) throw newerFormatError(this.place, format, MIGRATIONS.length);
+    return format;
+  }
+
+  /** The directory's lock makes this process the only writer, so nothing changes between the reads and the write. */
+  async #migrate(): Promise<void> {
+    const from = await this.#readFormat(this.#writer);
+    if (from === MIGRATIONS.length) return;
+    const versions: VersionRow[] = [];
+    for await (const page of upgradedVersionRows(this, from)) versions.push(...page);
+    await this.#writer.call('migrate', { from, versions });
   }
 
   async acquireLease(): Promise<LeaseAnswer> {
-    // Waits for a commit of the term before, which would otherwise land after the new term has loaded.
-    await this.#writer.call('format');
+    // This also waits for a commit of the term before, which would otherwise land after the new term has loaded.
+    if (this.#role !== 'read-only' && this.#role !== 'restoring') await this.#migrate();
     if (this.#role !== 'idle' && this.#role !== 'leading') return { leading: false, leaderUrl: undefined };
     this.#role = 'leading';
     return { leading: true, leaseMs: Infinity };
@@ -90,35 +116,63 @@ class SqliteDatabase implements Database {
   }
 
   async snapshot(): Promise<Snapshot> {
-    if (this.#role === 'closed') throw closedError();
-    const thread = new Thread(this.#workerFile, { file: this.#file, readOnly: true });
-    const close = (): Promise<void> => thread.close().finally(() => this.#snapshots.delete(thread));
-    this.#snapshots.add(thread);
-    try {
-      await thread.call('begin', 'read');
-    } catch (error) {
-      await close();
-      throw error;
-    }
+    const { thread, close } = await this.#openThread();
     const read = (statements: readonly Statement[]): Promise<Rows[]> =>
       thread.deaths === 0
         ? thread.call('read', statements)
         : Promise.reject(new StoreError('unavailable', 'The snapshot was lost with its thread. Try again.'));
-    return { read, close };
+    try {
+      await thread.call('begin', 'read');
+      return { format: await this.#readFormat(thread), read, close };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  /** A connection for one long read. It has no cached pages, so it sees what is on the disk. */
+  async #openThread(): Promise<{ thread: Thread; close: () => Promise<void> }> {
+    // It opens the file by its path, which must still lead to this store.
+    await this.#writer.call('expectFilesInPlace');
+    if (this.#role === 'closed') throw closedError();
+    const thread = new Thread(this.#workerFile, { file: this.place });
+    this.#snapshots.add(thread);
+    return { thread, close: () => thread.close().finally(() => this.#snapshots.delete(thread)) };
+  }
+
+  async #checkFiles(): Promise<number> {
+    await this.#writer.call('expectFilesUntouched');
+    return FILE_CHECK_INTERVAL_MS;
+  }
+
+  async #checkPages(): Promise<number> {
+    const { thread, close } = await this.#openThread();
+    try {
+      await this.#readFormat(thread);
+      const startedAtMs = performance.now();
+      await thread.call('checkPages');
+      return Math.max(PAGE_CHECK_INTERVAL_MS, (performance.now() - startedAtMs) / PAGE_CHECK_SHARE);
+    } finally {
+      await close();
+    }
   }
 
   async fill(batches: AsyncIterable<Batch>): Promise<void> {
     if (this.#role === 'closed') throw closedError();
-    if (this.#role !== 'idle') throw heldError(this.#file);
+    if (this.#role !== 'idle') throw heldError(this.place);
     this.#role = 'restoring';
     try {
-      await this.#writer.call('begin', 'write');
       const [rows] = await this.#writer.call('read', [{ sql: ANY_ROW_SQL }]);
-      if (rows?.length !== 0) throw notEmptyError(this.#file);
-      for await (const batch of batches) await this.#writer.call('apply', batch);
-      await this.#writer.call('commit');
+      if (rows?.length !== 0) throw notEmptyError(this.place);
+      await this.#migrate();
+      await this.#writer.call('begin', 'write');
+      try {
+        for await (const batch of batches) await this.#writer.call('apply', batch);
+        await this.#writer.call('commit');
+      } finally {
+        await this.#writer.call('endWrite');
+      }
     } finally {
-      await this.#writer.call('rollback').catch(() => undefined);
       this.#endRestore();
     }
   }
@@ -129,7 +183,7 @@ class SqliteDatabase implements Database {
 
   sizeBytes(): Promise<number> {
     const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    return Promise.resolve(sizeOf(this.#file) + sizeOf(`${this.#file}-wal`));
+    return Promise.resolve(sizeOf(this.place) + sizeOf(`${this.place}-wal`));
   }
 
   async close(): Promise<void> {

@@ -39,4 +39,7 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX history_by_age ON history (ended_at_ms);
   `,
+  `
+  -- The tables stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+  `,
 ];

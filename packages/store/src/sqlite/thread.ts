@@ -1,7 +1,8 @@
 import { Worker } from 'node:worker_threads';
 import { StoreError } from '@paceline/engine';
-import { closedError } from '../database.js';
+import { closedError, DamageError, SALVAGE_HINT } from '../database.js';
 import type { Connection, ConnectionOptions } from './connection.js';
+import { FILE_LOST } from './file-watch.js';
 
 export interface Call {
   readonly method: keyof Connection;
@@ -74,10 +75,17 @@ export class Thread {
   }
 }
 
+export function damagedError(file: string, how: string, hint = ''): DamageError {
+  return new DamageError(`${file} is damaged: ${how}. Restore a backup into a new data directory. ${hint}`.trimEnd());
+}
+
 export function sqliteError(file: string, { code = '', message }: Failure): StoreError {
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    return new StoreError('bad-store', `${file} is damaged: ${message}. Restore a backup into a new data directory.`);
+  if (code === FILE_LOST) {
+    const remedy = 'Start the scheduler again once the data directory is whole, or restore a backup into a new one.';
+    return new DamageError(`${message}, so no change can be stored. ${remedy}`);
   }
+  if (code.startsWith('SQLITE_CORRUPT')) return damagedError(file, message, SALVAGE_HINT);
+  if (code === 'SQLITE_NOTADB' || message.startsWith('no such table')) return damagedError(file, message);
   if (/^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/.test(code)) {
     return new StoreError('bad-store', `${file} refused a write: ${message}.`);
   }

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import type { Api, ApiContext } from '../context.js';
 import { document, PROBLEMS } from '../schemas/common.js';
+import { STORE_HEADER } from '../store-header.js';
 
 export function addBackupRoute(api: Api, { engine, store }: ApiContext): void {
   api.get(
@@ -15,6 +16,7 @@ export function addBackupRoute(api: Api, { engine, store }: ApiContext): void {
     },
     async (_request, reply) => {
       await engine.read(() => undefined);
+      reply.header(STORE_HEADER, encodeURI(store.place));
       return reply.type('application/octet-stream').send(Readable.from(store.backup()));
     },
   );
