@@ -1,4 +1,4 @@
-// Runs COUNT copies of a shell command on Mesos, and replaces those that are lost.
+// Runs COUNT copies of a shell command on Mesos. It replaces a task only when Mesos says that it is not running.
 import { userInfo } from 'node:os';
 import { Acker } from '@paceline/acker';
 import { fateOf, Reconciler, taskStateOf } from '@paceline/core';
@@ -9,7 +9,7 @@ const [master, count, command] = process.argv.slice(2);
 if (!master || !command || !/^[1-9]\d*$/.test(count ?? '')) throw new Error('Usage: main.js MASTER COUNT COMMAND');
 const spec = { resources: { cpus: 0.5, mem: 32 }, command };
 const pending = [...Array(Number(count)).keys()];
-const live = new Map<string, { taskId: string; agentId: string; instance: number }>();
+const live = new Map<string, { taskId: string; agentId: string; instance: number; state?: string }>();
 const isDone = (): boolean => live.size + pending.length === 0;
 let runs = 0;
 
@@ -43,9 +43,16 @@ function handleUpdate(update: StatusUpdate): void {
   const task = live.get(update.taskId);
   if (!task || !update.state || fateOf(update.state) === 'live') return;
   const state = taskStateOf(update.state);
-  console.log(`${task.taskId} ${state}`);
+  if (update.state !== task.state) console.log(`${task.taskId} ${update.state === 'TASK_UNKNOWN' ? 'unknown' : state}`);
+  task.state = update.state;
+  if (update.state === 'TASK_UNREACHABLE' || update.state === 'TASK_UNKNOWN') {
+    // It may still be running, and Mesos promises no further update, so keep asking.
+    reconciler.ask(task, Date.now() + 2000);
+    return;
+  }
   live.delete(task.taskId);
-  if (state === 'lost' || state === 'unreachable') pending.push(task.instance);
+  // A task whose agent was removed may have outlived it, so it counts as failed.
+  if (state === 'lost' && fateOf(update.state) === 'ended') pending.push(task.instance);
   else if (state !== 'succeeded') process.exitCode = 1;
   if (isDone()) void finish();
 }

@@ -24,6 +24,15 @@ async function runExample(...args) {
   return { exitCode, ends: stdout.map((line) => line.replace(/-\d+ /, ' ')).sort(), stderr };
 }
 
+/** A second copy would finish at once. */
+async function startLongTask() {
+  const tasks = [];
+  const master = await startMaster({ behaviour: (task) => ({ durationMs: tasks.push(task) === 1 ? Infinity : 0 }) });
+  const running = runExample(master.url, '1', 'true');
+  await expect.poll(() => master.ledger.read().acknowledgements).toBe(2);
+  return { master, running, task: tasks[0] };
+}
+
 const succeeded = (count) => Array.from({ length: count }, (_, instance) => `job-${instance} succeeded`);
 
 describe('the example framework', () => {
@@ -50,14 +59,31 @@ describe('the example framework', () => {
     expect(await running).toMatchObject({ exitCode: 0, ends: ['job-0 lost', 'job-0 succeeded'] });
   });
 
-  it('replaces the task of an agent that was lost while the stream was down', async () => {
-    const hosts = [];
-    const behaviour = ({ hostname }) => ({ durationMs: hosts.push(hostname) === 1 ? Infinity : 0 });
-    const master = await startMaster({ behaviour });
-    const running = runExample(master.url, '1', 'true');
-    await expect.poll(() => master.ledger.read().acknowledgements).toBe(2);
+  it('waits for the task of an agent that is cut off, and does not run it again', async () => {
+    const { master, running, task } = await startLongTask();
     master.faults.dropStream();
-    master.faults.partitionAgent({ agent: hosts[0] });
+    master.faults.partitionAgent({ agent: task.agentId });
+    // The first answer says that it is unreachable, and the second question shows that it is still awaited.
+    await expect.poll(() => master.ledger.read().calls.RECONCILE).toBeGreaterThan(1);
+    expect(master.ledger.read().launches).toBe(1);
+    master.faults.endTask({ taskId: task.taskId, exitCode: 0 });
+    master.faults.returnAgent({ agent: task.agentId });
     expect(await running).toMatchObject({ exitCode: 0, ends: ['job-0 succeeded', 'job-0 unreachable'] });
+    expect(master.ledger.read().launches).toBe(1);
+  });
+
+  it('does not run a task again that the master has forgotten', async () => {
+    const { master, task } = await startLongTask();
+    master.faults.partitionAgent({ agent: task.agentId });
+    master.removeAgent(task.agentId);
+    await expect.poll(() => master.ledger.read().calls.RECONCILE).toBeGreaterThan(1);
+    expect(master.ledger.read().launches).toBe(1);
+  });
+
+  it('fails, and does not run it again, when the agent of a task is removed', async () => {
+    const { master, running, task } = await startLongTask();
+    master.removeAgent(task.agentId);
+    expect(await running).toMatchObject({ exitCode: 1, ends: ['job-0 lost'] });
+    expect(master.ledger.read().launches).toBe(1);
   });
 });
