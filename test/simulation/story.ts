@@ -3,7 +3,7 @@ import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { FAULTS, mendEverything } from './faults.js';
 import { findUnsettled } from './settled.js';
-import { GOOD_COMMAND, USER_ACTIONS } from './users.js';
+import { drainByForce, GOOD_COMMAND, USER_ACTIONS } from './users.js';
 import { Chance } from './world/chance.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
 
@@ -57,6 +57,12 @@ async function rage(world: World, faultShare: number) {
     await world.run(chance.oneOf([0, 5, 20, 100, 300]));
     if (chance.happens(faultShare)) chance.oneOf(FAULTS)(world);
     await world.run(chance.oneOf([10, 200, 1000, 3000, 10_000]));
+    world.leader?.engine
+      .read((views) => world.referee.watchClaims(views))
+      .then(
+        (check) => check(),
+        (error) => world.referee.require(error instanceof Unavailable, error.stack),
+      );
   }
 }
 
@@ -78,18 +84,22 @@ function checkDurable(world: World, answer: unknown) {
 }
 
 async function settle(world: World) {
-  const endMs = world.time.nowMs + SETTLE_MS;
+  const mendedAtMs = world.time.nowMs;
   for (;;) {
-    request(world, (commands) => openEveryGate(commands, world));
+    request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
     const unsettled = findUnsettled(world);
     if (!unsettled) return;
-    if (world.time.nowMs > endMs) throw new Error(`It never settled: ${unsettled}`);
+    if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
   }
 }
 
 /** What an operator does after an outage. A service that is broken, with no update left to undo, gets mended. */
-function openEveryGate(commands: Commands, { views }: World) {
+function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
+  const { views } = world;
+  // Every agent that is coming back has done so after five minutes.
+  for (const { hostname } of world.time.nowMs > mendedAtMs + 300_000 ? views.fleet().unreachableTasks : [])
+    drainByForce(commands, world, hostname);
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));

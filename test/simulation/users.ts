@@ -15,20 +15,25 @@ const CONSTRAINTS = [
 ];
 
 function submitService(commands: Commands, { chance }: World) {
+  const name = chance.oneOf(SERVICES);
+  const port = chance.oneOf(['http', 'http', 'web']);
   const spec = jobWith({
-    name: chance.oneOf(SERVICES),
+    name,
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
-    ports: [{ name: 'http', env: 'PORT' }],
+    ports: [{ name: port, env: 'PORT', servicePort: 10_000 + SERVICES.indexOf(name) }],
     constraints: chance.oneOf(CONSTRAINTS),
     update: {
       deadline: '1m',
       ...chance.oneOf([{}, { maxSurge: 2 }, { maxSurge: 0, maxUnavailable: 1 }, { autoRollback: false }]),
     },
+    ...(chance.happens(0.2) && {
+      container: { type: 'mesos', volumes: [{ hostPath: '/srv/data', containerPath: 'data', mode: 'rw' }] },
+    }),
     backoff: { max: '10s' },
-    replaceUnreachableAfter: chance.oneOf(['2s', '30s']),
-    ...(chance.happens(0.5) && { healthCheck: { http: { port: 'http', path: '/' }, delay: '1s', interval: '1s' } }),
+    replaceUnreachableAfter: chance.oneOf(['2s', '30s', 'never']),
+    ...(chance.happens(0.5) && { healthCheck: { http: { port, path: '/' }, delay: '1s', interval: '1s' } }),
   });
   return commands.submit(spec, OPERATOR);
 }
@@ -42,7 +47,22 @@ function submitBatch(commands: Commands, { chance }: World) {
     retries: chance.between(0, 2),
     priority: chance.between(0, 1),
   });
-  return commands.submit(spec, { ...OPERATOR, start: chance.happens(0.5) });
+  return commands.submit(spec, { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) });
+}
+
+const anyRerun = (chance: World['chance']) => chance.oneOf([undefined, 'all', 'unfinished'] as const);
+
+function stopOrDelete(verb: 'stop' | 'delete') {
+  return (commands: Commands, world: World) => {
+    const [name, force] = [anyJob(world), world.chance.happens(0.3)];
+    if (force) world.referee.noteForce(({ job }) => job === name);
+    return commands[verb](name, { ...OPERATOR, force });
+  };
+}
+
+export function drainByForce(commands: Commands, { referee }: World, host: string) {
+  referee.noteForce(({ hostname }) => hostname === host);
+  return commands.setHostMode(host, 'draining', { force: true });
 }
 
 const anyJob = ({ chance }: World) => chance.oneOf([...SERVICES, ...BATCHES]);
@@ -51,11 +71,12 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
   ...Array(5).fill(submitBatch),
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),
-  (commands, world) => commands.stop(anyJob(world), OPERATOR),
+  stopOrDelete('stop'),
   (commands, world) => commands.start(anyJob(world), OPERATOR),
-  (commands, world) => commands.delete(anyJob(world), OPERATOR),
+  stopOrDelete('delete'),
   (commands, world) => commands.restart(anyJob(world), OPERATOR),
-  (commands, world) => commands.rollBack(anyJob(world), undefined, OPERATOR),
+  (commands, world) => commands.rollBack(anyJob(world), undefined, { ...OPERATOR, rerun: anyRerun(world.chance) }),
+  (commands, world) => drainByForce(commands, world, `host-${world.chance.between(0, 4)}`),
   (commands, { chance }) => commands.setHostMode(`host-${chance.between(0, 4)}`, chance.oneOf(['draining', 'up'])),
   (commands, { chance }) => commands.setLaunchesPaused(chance.happens(0.2)),
   (commands) => commands.confirmRecovery(),

@@ -5,6 +5,7 @@ import { reportTrouble, type Context } from './context.js';
 import { countEvent } from './counters.js';
 import type { Lease } from './lease.js';
 import { fatalErrorFor, isEviction } from './master-errors.js';
+import { findNamesake } from './namesakes.js';
 import type { FatalError } from './reports.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
@@ -21,6 +22,8 @@ export interface ConnectionOptions {
   readonly timers: Timers;
   /** Runs before the planner is told anything. */
   readonly wake: () => void;
+  /** Resolves once all that the planner has decided is stored. */
+  readonly durable: () => Promise<void>;
   readonly onDisconnected: () => void;
   readonly onFatal: (error: FatalError) => void;
 }
@@ -38,6 +41,7 @@ export class Connection {
   #sync: Promise<void> | undefined;
   #syncedAtMs = -Infinity;
   #hasSyncFailed = false;
+  #isListingTasks = false;
 
   constructor(context: Context, options: ConnectionOptions) {
     this.#context = context;
@@ -71,17 +75,42 @@ export class Connection {
 
   /** Mesos lets the newest SUBSCRIBE win, so the lease is renewed last. */
   async #prepare(): Promise<void> {
-    const { planner, lease, timers, wake } = this.#options;
-    const { clock, operator } = this.#context;
+    const { planner, lease, timers } = this.#options;
+    const { clock } = this.#context;
+    if (planner.scheduler.frameworkId === undefined) await this.#checkStoreIsNew();
     if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS)
       await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
-    if (planner.scheduler.restore) {
-      const listed = await operator.getTasks().catch((error: unknown) => reportTrouble(this.#context, 'tasks', error));
-      wake();
-      if (listed) planner.noteListedTasks(listed);
-    }
+    if (planner.scheduler.restore) await this.#listTasks();
     await lease.renew();
     if (this.#phase === 'closed' || !lease.isValid) throw new Error('This scheduler no longer leads.');
+  }
+
+  async #checkStoreIsNew(): Promise<void> {
+    const { planner, wake, durable, onFatal } = this.#options;
+    const namesake = await findNamesake(this.#context, planner.scheduler.isRegistering === true);
+    if (namesake) {
+      onFatal(namesake);
+      throw namesake;
+    }
+    wake();
+    planner.noteRegistering();
+    await durable();
+  }
+
+  /** For a store that proves old while it is subscribed. */
+  listTasksIfNeeded(): void {
+    if (this.isSubscribed && !this.#isListingTasks && this.#options.planner.needsListedTasks) void this.#listTasks();
+  }
+
+  async #listTasks(): Promise<void> {
+    this.#isListingTasks = true;
+    const listed = await this.#context.operator.getTasks().catch((error: unknown) => {
+      reportTrouble(this.#context, 'tasks', error);
+      return {};
+    });
+    this.#isListingTasks = false;
+    this.#options.wake();
+    this.#options.planner.noteListedTasks(listed);
   }
 
   #handle(event: SchedulerEvent): void {

@@ -31,7 +31,12 @@ export class Engine {
   get status(): EngineStatus {
     const term = this.#term;
     return term
-      ? { role: 'leader', leaderUrl: this.#context.ownUrl, subscribed: term.isSubscribed, problem: term.problem }
+      ? {
+          role: 'leader',
+          leaderUrl: this.#context.ownUrl,
+          subscribed: term.isSubscribed,
+          problem: term.problem ?? this.#context.store.problem,
+        }
       : this.#idle;
   }
 

@@ -26,6 +26,7 @@ export interface Master {
 /** `OperatorClient` fits this. */
 export interface Operator {
   getAgents(): Promise<v1.master.Response.GetAgents.$Properties>;
+  getFrameworks(): Promise<v1.master.Response.GetFrameworks.$Properties>;
   getTasks(): Promise<v1.master.Response.GetTasks.$Properties>;
 }
 
@@ -41,6 +42,8 @@ export type LeaseAnswer =
   | { readonly leading: false; readonly leaderUrl: string | undefined };
 
 export interface Store {
+  /** Set while the store cannot vouch for its data, although it may still answer. The scheduler is then not ready. */
+  readonly problem?: string | undefined;
   /** Takes the lease if it is free, lapsed or already ours, which fences every earlier term, and then migrates. */
   acquireLease(ownUrl: string): Promise<LeaseAnswer>;
   /**

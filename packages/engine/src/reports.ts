@@ -29,7 +29,7 @@ export type Lifecycle =
   /** Something failed and will be tried again. */
   | {
       readonly type: 'trouble';
-      readonly with: 'subscribe' | 'agents' | 'tasks' | 'store' | 'builder' | 'call';
+      readonly with: 'subscribe' | 'agents' | 'frameworks' | 'tasks' | 'store' | 'builder' | 'call';
       readonly cause: string;
     };
 
@@ -84,7 +84,8 @@ export class Unavailable extends Error {
 /** Why the engine stopped for good. The message gives the cause and the remedy. */
 export class FatalError extends Error {
   override readonly name = 'FatalError';
-  readonly code: 'framework-removed' | 'framework-id-missing' | 'rival-scheduler' | 'subscription-refused';
+  readonly code:
+    'framework-exists' | 'framework-removed' | 'framework-id-missing' | 'rival-scheduler' | 'subscription-refused';
 
   constructor(code: FatalError['code'], message: string) {
     super(message);

@@ -64,7 +64,8 @@ export class Term {
     this.#builds = new Builds(context, planner, timers, wake);
     this.#acker = this.#newAcker();
     const onDisconnected = (): void => this.#calls.pump();
-    this.#connection = new Connection(context, { planner, lease, timers, wake, onDisconnected, onFatal: end });
+    const durable = (): Promise<void> => this.#committer.durable();
+    this.#connection = new Connection(context, { planner, lease, timers, wake, durable, onDisconnected, onFatal: end });
     if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
       end(missingFrameworkId(planner.taskCount));
     this.wake();
@@ -137,6 +138,7 @@ export class Term {
     if (this.#phase === 'over') return;
     this.#readClock();
     if (this.#phase === 'running' && planner.scheduler.restore !== 'waiting') this.#connection.open();
+    this.#connection.listTasksIfNeeded();
     const builds = planner.plan(this.#roomForTasks());
     for (const build of builds) void this.#builds.run(build);
     // The turn's share may have run out before the work did.

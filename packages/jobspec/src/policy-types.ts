@@ -20,6 +20,8 @@ export interface UpdatePolicy {
   /** In instances. At least one of the two limits is above 0. */
   readonly maxSurge: number;
   readonly maxUnavailable: number;
+  /** A task that writes to its host surges only onto another one. True unless the job sets `maxSurge`. */
+  readonly surgesApart: boolean;
   /** With no room for a surge, replace one instance in place. True unless the job sets `maxUnavailable`. */
   readonly inPlaceWhenFull: boolean;
   /** How long a new task must stay ready before it counts. */

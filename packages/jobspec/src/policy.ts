@@ -9,8 +9,9 @@ const DEFAULT_MAX_BACKOFF_MS = 300_000;
 
 /** How the job wants to be scheduled, with its constraints compiled. */
 export function policyOf(spec: JobSpec): JobPolicy {
-  const { backoff = {}, replaceUnreachableAfter = '30s' } = spec;
   const isService = spec.kind === 'service';
+  // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
+  const { backoff = {}, replaceUnreachableAfter = isService || spec.retries ? '30s' : 'never' } = spec;
   const initialMs = durationMs(backoff.initial ?? '1s');
   const maxMs = backoff.max === undefined ? Math.max(initialMs, DEFAULT_MAX_BACKOFF_MS) : durationMs(backoff.max);
   return {
@@ -27,12 +28,13 @@ export function policyOf(spec: JobSpec): JobPolicy {
 }
 
 function updatePolicyOf({ update = {}, instances }: JobSpec): UpdatePolicy {
-  const maxSurge = Math.ceil(shareOf(update.maxSurge ?? 1, instances));
+  const maxSurge = Math.ceil(shareOf(update.maxSurge ?? 1, Math.max(1, instances)));
   const maxUnavailable = Math.floor(shareOf(update.maxUnavailable ?? 0, instances));
   return {
+    maxSurge,
     // A percentage of a small job can come to 0, and an update must be able to move.
-    maxSurge: maxSurge + maxUnavailable === 0 ? 1 : maxSurge,
-    maxUnavailable,
+    maxUnavailable: maxSurge + maxUnavailable === 0 ? 1 : maxUnavailable,
+    surgesApart: update.maxSurge === undefined,
     inPlaceWhenFull: update.maxUnavailable === undefined,
     minReadyMs: durationMs(update.minReady ?? DEFAULT_MIN_READY),
     deadlineMs: durationMs(update.deadline ?? DEFAULT_DEADLINE),

@@ -5,6 +5,7 @@ import { noUsage, type Usage } from './model/version.js';
 import type { Outbox } from './outbox.js';
 import type { Supply } from './placement/supply.js';
 import type { HostRecord } from './records.js';
+import type { PlannerSettings } from './settings.js';
 
 /** As at each agent's first offer, which must not have all parked work looked at again. */
 function differOnlyInUrl(a: Agent, b: Agent): boolean {
@@ -13,7 +14,7 @@ function differOnlyInUrl(a: Agent, b: Agent): boolean {
 
 /** The agents, their hosts and their offers. Changes are collected here and acted on when the planner settles. */
 export class Cluster {
-  readonly agents = new AgentDirectory((before, after) => this.#noteAgent(before, after));
+  readonly agents: AgentDirectory;
   readonly offers: OfferPool;
   readonly nodes = new Map<string, Node>();
   /** Undefined until a list needs it again. */
@@ -30,12 +31,19 @@ export class Cluster {
   agentCount = 0;
   gpuAgentCount = 0;
   readonly used: Usage = noUsage();
+  readonly #nodesByHost = new Map<string, Set<Node>>();
   readonly #outbox: Outbox;
   readonly #supply: Supply;
 
-  constructor(hosts: readonly HostRecord[], holdMs: number, outbox: Outbox, supply: Supply) {
+  constructor(
+    hosts: readonly HostRecord[],
+    { offerHoldMs: holdMs, reservationLabels }: PlannerSettings,
+    outbox: Outbox,
+    supply: Supply,
+  ) {
     this.hosts = new Map(hosts.map((host) => [host.hostname, host]));
-    this.offers = new OfferPool({ holdMs, onHostEvent: (event) => this.#noteOffers(event) });
+    this.agents = new AgentDirectory((before, after) => this.#noteAgent(before, after), { reservationLabels });
+    this.offers = new OfferPool({ holdMs, reservationLabels, onHostEvent: (event) => this.#noteOffers(event) });
     this.#outbox = outbox;
     this.#supply = supply;
   }
@@ -55,7 +63,7 @@ export class Cluster {
   }
 
   nodesOnHost(hostname: string): Node[] {
-    return [...this.nodes.values()].filter((node) => node.agent.hostname === hostname);
+    return [...(this.#nodesByHost.get(hostname) ?? [])];
   }
 
   setInverseOffer(node: Node, offerId: string | undefined): void {
@@ -85,6 +93,7 @@ export class Cluster {
     if (after) this.nodes.set(agentId, node);
     else this.nodes.delete(agentId);
     if (!before || !after) this.sortedAgentIds = undefined;
+    if (before?.hostname !== after?.hostname) this.#moveToHost(node, before?.hostname, after?.hostname);
     if (!before || !after || !differOnlyInUrl(before, after)) this.changed.add(node);
 
     const wasHere = before !== undefined && before.presence !== 'gone';
@@ -96,6 +105,14 @@ export class Cluster {
       const available = this.offers.available(agentId);
       this.#outbox.notices.push({ type: 'host', cause: isHere ? 'changed' : 'left', agentId, hostname, available });
     }
+  }
+
+  #moveToHost(node: Node, from: string | undefined, to: string | undefined): void {
+    node.onSameHost.delete(node);
+    if (from !== undefined && node.onSameHost.size === 0) this.#nodesByHost.delete(from);
+    if (to === undefined) return;
+    node.onSameHost = (this.#nodesByHost.get(to) ?? new Set<Node>()).add(node);
+    this.#nodesByHost.set(to, node.onSameHost);
   }
 
   #count({ capacity: { scalarsMilli } }: Agent, change: number): void {

@@ -1,24 +1,27 @@
 import type { FleetRequest, FleetStatus } from '@paceline/fleet';
-import type { JobSpec } from '@paceline/jobspec';
+import type { JobFile } from '@paceline/jobspec';
 import type { FleetView, HostView, JobView, Plan, RecoveryView } from './views.js';
 
-export type Action = Plan['action'] | 'resume';
+export type Action = Plan['action'];
+
+/** Which instances of a batch job run again: all, as a new execution, or those that have not succeeded. */
+export type Rerun = 'all' | 'unfinished';
 
 /** What users can ask for. A command that throws a `Refusal` has changed nothing. */
 export interface Commands {
-  submit(spec: JobSpec, request: SubmitRequest): { readonly action: Action; readonly job: JobView };
+  submit(file: JobFile, request: SubmitRequest): { readonly action: Action; readonly job: JobView };
   scale(name: string, instances: number, request: JobRequest): JobView;
   /** Kills the job's tasks and keeps the job. */
-  stop(name: string, request: JobRequest): JobView;
+  stop(name: string, request: StopRequest): JobView;
   /** Resumes a stopped job, or starts a new execution of a finished batch job. */
   start(name: string, request: JobRequest): JobView;
   /** Kills the job's tasks, then forgets it. */
-  delete(name: string, request: JobRequest): JobView;
+  delete(name: string, request: StopRequest): JobView;
   /** Rolls a service onto fresh tasks. */
   restart(name: string, request: JobRequest): JobView;
   /** Without a version, returns to the last one that differs in more than its instance count. */
-  rollBack(name: string, version: number | undefined, request: JobRequest): JobView;
-  setHostMode(hostname: string, mode: HostView['mode']): HostView;
+  rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
+  setHostMode(hostname: string, mode: HostView['mode'], options?: Force): HostView;
   setLaunchesPaused(paused: boolean): RecoveryView;
   /** Lets a restored store subscribe, held. */
   subscribeRestored(): RecoveryView;
@@ -37,12 +40,25 @@ export interface JobRequest {
   readonly idempotencyKey?: string | undefined;
 }
 
-export interface SubmitRequest extends JobRequest {
-  /** Refuse if the job exists. */
-  readonly mustBeNew?: boolean | undefined;
+export interface SubmitOptions {
   /** If the spec is unchanged, also do what `start` does. */
   readonly start?: boolean | undefined;
+  /** It means nothing for a service or a new job. */
+  readonly rerun?: Rerun | undefined;
 }
+
+export interface SubmitRequest extends JobRequest, SubmitOptions {
+  /** Refuse if the job exists. */
+  readonly mustBeNew?: boolean | undefined;
+}
+
+export interface Force {
+  /** Give up the tasks that are out of reach now, instead of waiting for them. */
+  readonly force?: boolean | undefined;
+}
+
+export type StopRequest = JobRequest & Force;
+export type RollBackRequest = JobRequest & Pick<SubmitOptions, 'rerun'>;
 
 export type RefusalCode =
   | 'job-not-found'
@@ -52,6 +68,9 @@ export type RefusalCode =
   | 'job-deleting'
   | 'wrong-kind'
   | 'unknown-role'
+  | 'ambiguous-change'
+  | 'service-port-taken'
+  | 'not-subscribed'
   | 'too-many-jobs'
   | 'not-restored'
   | 'not-reconciled';

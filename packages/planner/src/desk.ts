@@ -1,14 +1,15 @@
 // The commands and views that users reach, bound to one term's state.
 import { statusAfterRequest } from '@paceline/fleet';
-import type { Commands, JobRequest } from './commands.js';
+import type { Commands, JobRequest, StopRequest } from './commands.js';
 import { setHostMode } from './draining.js';
 import { changeGates, setFleetStatus } from './fleet.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from './jobs/changes.js';
 import { checkEtag, checkNotDeleting, digestOf, isRepeat, jobNamed, rememberRequest } from './jobs/requests.js';
 import type { Job } from './model/job.js';
 import { confirmRecovery, subscribeRestored } from './recovery/confirm.js';
+import { giveUpByForce } from './recovery/giving-up.js';
 import { agentView, hostView, listAgents } from './reports/agents.js';
-import { listEndpoints } from './reports/endpoints.js';
+import { checkEndpointsKnown, listEndpoints } from './reports/endpoints.js';
 import { jobView, listJobs, listVersions } from './reports/jobs.js';
 import { planFor } from './reports/plan.js';
 import { fleetView, overview, recoveryView } from './reports/scheduler.js';
@@ -35,26 +36,33 @@ export function commandsOf(state: State): Commands {
     }
     return jobView(job);
   };
+  const stopJob = (name: string, goal: 'stop' | 'delete', request: StopRequest): JobView =>
+    changeJob(name, request, request.force ? [goal, 'force'] : [goal], (job) => {
+      setGoal(state, job, goal);
+      if (request.force) giveUpByForce(state, job.tasks());
+    });
   const changeRecovery = (change: (state: State) => void): RecoveryView => {
     change(state);
     settle(state);
     return recoveryView(state);
   };
   return {
-    submit(spec, request) {
-      const { action, job } = submitJob(state, spec, request);
+    submit(file, request) {
+      const { action, job } = submitJob(state, file, request);
       settle(state);
       return { action, job: jobView(job) };
     },
     scale: (name, count, request) =>
       changeJob(name, request, ['scale', count], (job) => scaleJob(state, job, count, request.actor)),
-    stop: (name, request) => changeJob(name, request, ['stop'], (job) => setGoal(state, job, 'stop')),
+    stop: (name, request) => stopJob(name, 'stop', request),
     start: (name, request) => changeJob(name, request, ['start'], (job) => startJob(state, job)),
-    delete: (name, request) => changeJob(name, request, ['delete'], (job) => setGoal(state, job, 'delete')),
+    delete: (name, request) => stopJob(name, 'delete', request),
     restart: (name, request) => changeJob(name, request, ['restart'], (job) => restartJob(state, job, request.actor)),
     rollBack: (name, to, request) =>
-      changeJob(name, request, ['rollback', to], (job) => rollBackJob(state, job, to, request.actor)),
-    setHostMode: (hostname, mode) => setHostMode(state, hostname, mode),
+      changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
+        rollBackJob(state, job, to, request),
+      ),
+    setHostMode: (hostname, mode, options) => setHostMode(state, hostname, mode, options),
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {
         if (launchesPaused !== state.scheduler.launchesPaused) changeGates(state, { launchesPaused });
@@ -84,7 +92,7 @@ export function viewsOf(state: State): Views {
     specAt: (name, version) => jobNamed(state, name).versions.get(version)?.spec,
     versions: (name) => listVersions(jobNamed(state, name)),
     why: (name) => explain(state, jobNamed(state, name)),
-    plan: (spec) => planFor(state, spec),
+    plan: (file, options) => planFor(state, file, options),
     agents: (page) => listAgents(state, page),
     agent(agentId) {
       const node = state.cluster.nodes.get(agentId);
@@ -94,6 +102,7 @@ export function viewsOf(state: State): Views {
     agentUrl: (agentId) => state.cluster.agents.get(agentId)?.url,
     hostnameOf: (agentId) => state.cluster.agents.get(agentId)?.hostname,
     endpoints: () => listEndpoints(state),
+    checkEndpointsKnown: () => checkEndpointsKnown(state),
     fleet: () => fleetView(state),
     recovery: () => recoveryView(state),
   };

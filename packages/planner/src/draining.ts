@@ -1,18 +1,25 @@
 // Hosts are drained at an operator's request, and ahead of Mesos' maintenance windows.
 import type { InverseOffer } from '@paceline/mesos/codec';
+import type { Force } from './commands.js';
 import { reviewInstance } from './jobs/instances.js';
 import type { Node } from './model/node.js';
+import { giveUpByForce } from './recovery/giving-up.js';
 import { hostView } from './reports/agents.js';
 import type { State } from './state.js';
 import type { HostView } from './views.js';
 
 const INVERSE_OFFER_REFUSE_SECONDS = 3600;
 
-export function setHostMode(state: State, hostname: string, mode: HostView['mode']): HostView {
+export function setHostMode(state: State, hostname: string, mode: HostView['mode'], { force }: Force = {}): HostView {
   const { cluster } = state;
   const host = cluster.hosts.get(hostname);
   if (host && host.mode !== mode) cluster.saveHost({ ...host, mode });
   for (const node of cluster.nodesOnHost(hostname)) cluster.changed.add(node);
+  if (host && force)
+    giveUpByForce(
+      state,
+      [...state.tasks.values()].filter((task) => task.node.agent.hostname === hostname),
+    );
   return hostView(state, hostname);
 }
 
@@ -40,7 +47,13 @@ export function reviewChangedNodes(state: State): void {
     cluster.revision++;
     state.supply.invalidate(node);
     reviewDraining(state, node);
+    if (node.takesTasks && node.taskCount > node.liveTaskCount) askAboutDoubts(state, node);
   }
+}
+
+/** Mesos says nothing of a task that its agent returned without, and one that wrote a directory keeps others away. */
+function askAboutDoubts({ reconciler, nowMs }: State, node: Node): void {
+  for (const task of node.serviceTasks) if (task.fate === 'in-doubt' && !task.launch) reconciler.ask(task, nowMs);
 }
 
 function reviewDraining(state: State, node: Node): void {

@@ -18,10 +18,11 @@ export function startHousekeeping(state: State): void {
     if (state.subscription && isRoundDue) reconcileAll(state);
     if (!state.isHeld) forgetFinishedJobs(state);
   });
+  const startedAtMs = state.nowMs;
   const absentSinceMs = new Map<string, number>();
   every(state, SWEEP_INTERVAL_MS, () => {
     if (!state.subscription || state.isHeld) return;
-    forgetLongLostTasks(state);
+    forgetLongLostTasks(state, startedAtMs);
     forgetAbsentHosts(state, absentSinceMs);
   });
 }
@@ -39,23 +40,21 @@ function verifySilentLaunches(state: State): void {
   }
 }
 
+/** Age removes no job: a monthly one must still be there to be started, with its idempotency keys. */
 function forgetFinishedJobs(state: State): void {
-  const { historyMaxAgeMs, historyMaxFinishedJobs } = state.settings;
+  const { finishedJobs, settings } = state;
+  if (finishedJobs.size <= settings.historyMaxFinishedJobs) return;
   // One without instances has not run: it waits to be scaled up.
-  const jobs = [...state.finishedJobs].filter(({ spec }) => spec.instances > 0);
-  for (const [removed, job] of jobs.entries()) {
-    const isOld = state.nowMs >= (job.record.finishedAtMs ?? Infinity) + historyMaxAgeMs;
-    if (!isOld && jobs.length - removed <= historyMaxFinishedJobs) return;
-    removeJob(state, job);
-  }
+  const jobs = [...finishedJobs].filter(({ spec, presentTaskCount }) => spec.instances > 0 && presentTaskCount === 0);
+  for (const job of jobs.slice(0, Math.max(0, jobs.length - settings.historyMaxFinishedJobs))) removeJob(state, job);
 }
 
-/** One that returns after all is a stray. */
-function forgetLongLostTasks(state: State): void {
+/** One that returns after all is a stray. Only this term's time counts, since the clock may have stepped before it. */
+function forgetLongLostTasks(state: State, termStartedAtMs: number): void {
   for (const task of state.tasks.values()) {
     const { seat, status } = task;
     if (task.fate !== 'in-doubt' || (seat && !status.givenUp)) continue;
-    if (state.nowMs < status.sinceMs + state.settings.historyMaxAgeMs) continue;
+    if (state.nowMs < Math.max(status.sinceMs, termStartedAtMs) + state.settings.historyMaxAgeMs) continue;
     setStatus(state, task, { ...status, ended: true }, 'ended');
     dropTask(state, task);
     if (seat) reviewInstance(state, seat.instance);

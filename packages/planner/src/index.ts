@@ -1,4 +1,11 @@
-export { Refusal, type Commands, type JobRequest, type RefusalCode, type SubmitRequest } from './commands.js';
+export {
+  Refusal,
+  type Commands,
+  type JobRequest,
+  type RefusalCode,
+  type Rerun,
+  type SubmitRequest,
+} from './commands.js';
 export type { Notice } from './notices.js';
 export type { Call, Step } from './outbox.js';
 export { Planner } from './planner.js';

@@ -15,10 +15,13 @@ export type Notice =
     }
   /** A service's entry in `endpoints()` changed, or went. */
   | { readonly type: 'endpoints'; readonly job: string }
+  /** A batch job's failed instances were opened again, within the same execution. */
+  | { readonly type: 'rerun-unfinished'; readonly job: string }
   | { readonly type: 'fleet'; readonly status: FleetStatus }
   /** An operator should hear of it. The message gives the cause and the remedy. */
   | {
       readonly type: 'warning';
-      readonly code: 'kills-paused' | 'replacements-paused' | 'rollout-failed' | 'fleet-protected' | 'build-failed';
+      readonly code:
+        'kills-paused' | 'replacements-paused' | 'rollout-failed' | 'fleet-protected' | 'build-failed' | 'store-is-old';
       readonly message: string;
     };

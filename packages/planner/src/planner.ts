@@ -76,8 +76,8 @@ export class Planner {
 
   configure(settings: PlannerSettings): void {
     const state = this.#state;
-    const { roles, naming, maintenanceLeadMs } = state.settings;
-    state.settings = { ...settings, roles, naming };
+    const { roles, naming, reservationLabels, maintenanceLeadMs } = state.settings;
+    state.settings = { ...settings, roles, naming, reservationLabels };
     state.cluster.offers.holdMs = settings.offerHoldMs;
     state.kills.setRate(settings.killsPerSecond);
     state.doubts.pace.perSecond = state.strayKills.pace.perSecond = settings.recoveriesPerSecond;
@@ -101,7 +101,17 @@ export class Planner {
     return (answer) => agents.sync(answer);
   }
 
-  /** The answer to GET_TASKS, which only a restored store needs. */
+  /** Call before the first SUBSCRIBE of a store without a framework id. */
+  noteRegistering(): void {
+    this.#state.scheduler = { ...this.#state.scheduler, isRegistering: true };
+  }
+
+  /** A store that is held needs the master's list of tasks. */
+  get needsListedTasks(): boolean {
+    return this.#state.isHeld && !this.#state.listedPorts;
+  }
+
+  /** The answer to GET_TASKS, or an empty one if the master gave none. */
   noteListedTasks(answer: v1.master.Response.GetTasks.$Properties): void {
     for (const update of readListedTasks(this.#state, answer)) applyUpdate(this.#state, update);
   }

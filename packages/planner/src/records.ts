@@ -7,10 +7,12 @@ import type { MesosTaskState } from '@paceline/mesos/codec';
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
   readonly frameworkId?: string | undefined;
+  /** A SUBSCRIBE without an id may have left, so a framework of our name that has no tasks may be our own. */
+  readonly isRegistering?: boolean | undefined;
   /** The highest number given out as a task's run or a job's id. */
   readonly lastRun: number;
   readonly launchesPaused: boolean;
-  /** After a restore: `waiting` does not subscribe, and `held` neither launches nor kills. */
+  /** After a restore, or in a store that proved old: `waiting` does not subscribe, and `held` neither launches nor kills. */
   readonly restore?: 'waiting' | 'held' | undefined;
   readonly fleet: FleetRecord;
   /** The failed starts that made the fleet PROTECTED. */
@@ -23,13 +25,19 @@ export interface JobRecord {
   readonly name: string;
   /** The version that instances should run. */
   readonly version: number;
+  /** The version that last changed what a task runs, if any has. */
+  readonly taskVersion?: number | undefined;
   readonly execution: number;
-  /** Runs below this belong to earlier executions. */
+  /** Runs below this belong to earlier executions, or were superseded within this one. */
   readonly executionFirstRun: number;
   readonly goal: 'run' | 'stop' | 'delete';
   /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
   readonly instanceNumbers: readonly Range[];
   readonly rollout?: RolloutRecord | undefined;
+  /** Tasks of unknown version are replaced if they were adopted before this version. */
+  readonly replacesUnknownBelowVersion?: number | undefined;
+  /** No task was ready at this time, so those that were in doubt by then stay in the endpoints. */
+  readonly keepsAddressesUpToMs?: number | undefined;
   /** Of this execution. */
   readonly lastFailure?: FailureRecord | undefined;
   /** Digests of the latest requests that had an idempotency key, oldest first. */
@@ -95,6 +103,7 @@ export interface TaskLaunch {
   readonly jobId: number;
   readonly job: string;
   readonly instance: number;
+  /** Negative if it is unknown: -3 is a task that was adopted while its job was at version 3. */
   readonly version: number;
   readonly execution: number;
   readonly agentId: string;
@@ -104,7 +113,8 @@ export interface TaskLaunch {
   readonly launchedAtMs: number;
 }
 
-export type StopCause = 'job-stopped' | 'scaled-down' | 'replaced' | 'surplus' | 'fleet-stopped' | 'time-limit';
+export type StopCause =
+  'job-stopped' | 'scaled-down' | 'replaced' | 'surplus' | 'fleet-stopped' | 'time-limit' | 'given-up';
 
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */
 export interface TaskStatus {
@@ -138,7 +148,13 @@ export type Write =
   | { readonly type: 'progress'; readonly record: ProgressRecord }
   | { readonly type: 'host'; readonly record: HostRecord }
   /** New tasks, all with the same status. The objects may have further fields, which are not stored. */
-  | { readonly type: 'launches'; readonly tasks: readonly TaskLaunch[]; readonly status: TaskStatus }
+  | {
+      readonly type: 'launches';
+      readonly tasks: readonly TaskLaunch[];
+      readonly status: TaskStatus;
+      /** They were found running. One whose run is stored already is that very task, and is skipped. */
+      readonly adopted?: true;
+    }
   | { readonly type: 'statuses'; readonly runs: readonly number[]; readonly status: TaskStatus }
   | { readonly type: 'remove-version'; readonly jobId: number; readonly version: number }
   | { readonly type: 'remove-host'; readonly hostname: string }

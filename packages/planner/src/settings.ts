@@ -22,7 +22,7 @@ export interface PlannerSettings {
   readonly confirmAboveShare: number;
   /** Failed starts in a row that make the fleet PROTECTED. 0 turns protection off. */
   readonly protectAfterFailures: number;
-  /** How long finished batch jobs, tasks that were given up, and hosts without agents are remembered. */
+  /** How long tasks that were given up, and hosts without agents are remembered. */
   readonly historyMaxAgeMs: number;
   readonly historyMaxFinishedJobs: number;
 }

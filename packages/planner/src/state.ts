@@ -1,5 +1,6 @@
 import { DeadlineQueue, KillTracker, OfferDemand, Reconciler } from '@paceline/core';
 import { FailureProtection } from '@paceline/fleet';
+import type { v1 } from '@paceline/mesos/codec';
 import { Cluster } from './cluster.js';
 import type { Job } from './model/job.js';
 import type { Task } from './model/task.js';
@@ -10,6 +11,7 @@ import { LaneQueue } from './placement/queue.js';
 import { Supply } from './placement/supply.js';
 import type { JobRecord, SchedulerRecord, StoredState } from './records.js';
 import { Gate } from './recovery/gate.js';
+import { Runs } from './recovery/runs.js';
 import type { Stray } from './recovery/strays.js';
 import type { PlannerSettings } from './settings.js';
 import type { Launch } from './tasks/launches.js';
@@ -60,12 +62,13 @@ export class State {
   readonly strays = new Map<string, Stray>();
   readonly strayKills: Gate<Stray>;
   readonly protection: FailureProtection;
-  /** While a restore is held: the ports of tasks, as the operator API gave them. */
-  readonly portsByTaskId = new Map<string, readonly number[]>();
+  /** While the store is held, and once the operator API has been asked: the ports of tasks, by their id. */
+  listedPorts: ReadonlyMap<string, readonly v1.Port.$Properties[]> | undefined = undefined;
+  /** It has been held in this term, so one more task that is newer than it proves nothing. */
+  isKnownToBeOld: boolean;
   adoptedCount = 0;
+  readonly runs: Runs;
 
-  #lastRun: number;
-  #hasGivenOutRuns = false;
   #writtenScheduler: SchedulerRecord | undefined;
 
   constructor(stored: StoredState, settings: PlannerSettings, nowMs: number) {
@@ -73,9 +76,9 @@ export class State {
     this.settings = settings;
     this.#writtenScheduler = stored.scheduler;
     this.scheduler = stored.scheduler ?? newSchedulerRecord(nowMs);
-    // Starting from the clock keeps ids unique even after an older backup is restored.
-    this.#lastRun = Math.max(this.scheduler.lastRun, Math.floor(nowMs) * 1000);
-    this.cluster = new Cluster(stored.hosts, settings.offerHoldMs, this.outbox, this.supply);
+    this.runs = new Runs(this.scheduler.lastRun, nowMs);
+    this.isKnownToBeOld = this.isHeld;
+    this.cluster = new Cluster(stored.hosts, settings, this.outbox, this.supply);
     this.doubts = new Gate(settings.recoveriesPerSecond);
     this.strayKills = new Gate(settings.recoveriesPerSecond);
     this.protection = new FailureProtection(settings.protectAfterFailures);
@@ -98,15 +101,10 @@ export class State {
     return fleet.status === 'RUNNING' || (fleet.status === 'PROTECTED' && isRollingBack);
   }
 
-  nextRun(): number {
-    this.#hasGivenOutRuns = true;
-    return ++this.#lastRun;
-  }
-
   /** The scheduler's record, if it differs from the stored one. */
   takeSchedulerWrite(): SchedulerRecord | undefined {
-    if (this.#hasGivenOutRuns) this.scheduler = { ...this.scheduler, lastRun: this.#lastRun };
-    this.#hasGivenOutRuns = false;
+    const lastRun = this.runs.takeChange();
+    if (lastRun !== undefined) this.scheduler = { ...this.scheduler, lastRun };
     return this.scheduler === this.#writtenScheduler ? undefined : (this.#writtenScheduler = this.scheduler);
   }
 

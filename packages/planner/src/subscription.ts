@@ -22,7 +22,8 @@ export function handleEvent(state: State, event: SchedulerEvent): void {
 
 function beginSubscription(state: State, frameworkId: string): void {
   if (state.subscription) endSubscription(state);
-  if (frameworkId !== state.scheduler.frameworkId) state.scheduler = { ...state.scheduler, frameworkId };
+  if (frameworkId !== state.scheduler.frameworkId)
+    state.scheduler = { ...state.scheduler, frameworkId, isRegistering: undefined };
   state.subscription = { sinceMs: state.nowMs, taskCount: state.liveTaskCount + state.doubts.size };
   state.launchingSinceMs = state.nowMs;
   state.demand.subscribed(state.nowMs);

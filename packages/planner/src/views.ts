@@ -1,7 +1,8 @@
 // What the planner tells its users. Each is a snapshot that survives JSON; times are RFC 3339.
 import type { Health, Range, TaskState } from '@paceline/core';
 import type { FleetRecord } from '@paceline/fleet';
-import type { diffJobs, JobSpec } from '@paceline/jobspec';
+import type { diffJobs, JobFile, JobSpec } from '@paceline/jobspec';
+import type { SubmitOptions } from './commands.js';
 import type { RolloutRecord, StopCause, VersionRecord } from './records.js';
 
 export interface Views {
@@ -16,7 +17,7 @@ export interface Views {
   versions(name: string): VersionView[];
   why(name: string): Explanation;
   /** What `submit` would do. */
-  plan(spec: JobSpec): Plan;
+  plan(file: JobFile, options?: PlanOptions): Plan;
   /** In order of agent id. `search` is part of a hostname. */
   agents(page: SearchRequest): Page<AgentView>;
   agent(agentId: string): AgentView | undefined;
@@ -25,6 +26,8 @@ export interface Views {
   agentUrl(agentId: string): string | undefined;
   hostnameOf(agentId: string): string | undefined;
   endpoints(): ServiceEndpoints[];
+  /** Refuses as `endpoints` would, without making the list. */
+  checkEndpointsKnown(): void;
   fleet(): FleetView;
   recovery(): RecoveryView;
 }
@@ -83,6 +86,10 @@ export interface JobView extends JobSummary {
   readonly rollout: RolloutView | undefined;
   /** The latest since this scheduler became the leader. */
   readonly lastFailure: FailureView | undefined;
+  /** The version that last changed what a task runs. */
+  readonly taskVersion: number;
+  /** Adopted after a restore. The next submission replaces them. */
+  readonly tasksOfUnknownVersion: number;
 }
 
 export interface RolloutView extends Pick<RolloutRecord, 'kind' | 'state' | 'fromVersion' | 'failures' | 'reason'> {
@@ -113,9 +120,13 @@ export interface Explanation {
   readonly nearestMiss: { readonly hostname: string; readonly agentId: string; readonly lacks: string } | undefined;
 }
 
+export interface PlanOptions extends SubmitOptions {
+  /** By default they are compared, and `hidden` in the changes. With `ignored`, a change in one counts as none. */
+  readonly secrets?: 'shown' | 'hidden' | 'ignored' | undefined;
+}
+
 export interface Plan {
-  readonly action: 'create' | 'none' | 'scale' | 'roll-out' | 'update' | 'run-again';
-  /** They hold environment values. */
+  readonly action: 'create' | 'none' | 'scale' | 'roll-out' | 'update' | 'resume' | 'run-again' | 'run-unfinished';
   readonly changes: ReturnType<typeof diffJobs>;
   readonly instances: {
     readonly start: number;
@@ -153,9 +164,11 @@ export interface AgentView {
 export interface HostView {
   readonly hostname: string;
   readonly mode: 'up' | 'draining';
-  /** Our tasks that are still there. */
+  /** Our tasks that are still there, or are out of reach and have not been given up. */
   readonly serviceTasks: number;
   readonly batchTasks: number;
+  /** The ids of the first hundred of those that are out of reach. */
+  readonly unreachableTasks: readonly string[];
 }
 
 export interface ServiceEndpoints {
@@ -173,6 +186,8 @@ export interface ServiceEndpoints {
     readonly instance: number;
     readonly host: string;
     readonly ports: Readonly<Record<string, number>>;
+    /** The master has lost sight of it, and it is kept because it lost sight of all the others too. */
+    readonly inDoubt?: true;
   }[];
 }
 
@@ -219,6 +234,7 @@ export interface TaskView {
   readonly taskId: string;
   readonly job: string;
   readonly instance: number;
+  /** 0 if it is unknown. */
   readonly version: number;
   readonly execution: number;
   readonly state: TaskState;

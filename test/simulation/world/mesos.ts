@@ -103,6 +103,10 @@ export class Mesos {
     return this.#operate({ type: v1.master.Call.Type.GET_AGENTS })!.get_agents!;
   }
 
+  getFrameworks() {
+    return this.#operate({ type: v1.master.Call.Type.GET_FRAMEWORKS })!.get_frameworks!;
+  }
+
   getTasks() {
     return this.#operate({ type: v1.master.Call.Type.GET_TASKS })!.get_tasks!;
   }

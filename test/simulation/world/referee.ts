@@ -1,6 +1,7 @@
+import type { JobSpec } from '@paceline/jobspec';
 import { fateOf } from '@paceline/core';
 import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
-import type { TaskRecord, Write } from '@paceline/planner';
+import type { TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { SentCall } from './link.js';
 import type { World } from './world.js';
@@ -14,15 +15,29 @@ interface Launched {
   wasOvertaken: boolean;
   /** Mesos has called it ended, or in doubt. */
   isExcused: boolean;
+  readonly jobId: number;
+  readonly instance: number;
+  /** Mesos has called it ended, or lost for a reason other than being out of reach. */
+  isOver: boolean;
+  /** Its job has allowed that at some time, or an operator has asked for it. */
+  mayBeGivenUp: boolean;
 }
 
 const seatOf = ({ jobId, execution, instance }: TaskRecord) => `${jobId}/${execution}/${instance}`;
+
+const isOutOfReach = (state: string | undefined) => state === 'TASK_UNREACHABLE' || state === 'TASK_UNKNOWN';
+
+const mayRun = (task: Launched) => task.hasLanded && !task.isOver && !(task.isExcused && task.mayBeGivenUp);
+
+const allowsGivingUp = ({ kind, retries, replaceUnreachableAfter: after }: JobSpec) =>
+  after === undefined ? kind === 'service' || !!retries : after !== 'never';
 
 /** Watches what passes between scheduler, store and master, and notes each broken invariant. */
 export class Referee {
   readonly breaches: string[] = [];
   readonly #world: World;
   readonly #launched = new Map<string, Launched>();
+  readonly #byJob = new Map<number, Launched[]>();
   readonly #bySeat = new Map<string, Launched[]>();
   readonly #succeededSeats = new Set<string>();
   readonly #unusableOffers = new Set<string>();
@@ -38,6 +53,10 @@ export class Referee {
 
   checkWrite(write: Write) {
     const { tasks } = this.#world.store.database;
+    if (write.type === 'remove-job') this.#checkNothingRuns(write.jobId, 'deleted');
+    if (write.type === 'version' && allowsGivingUp(write.record.spec)) {
+      for (const task of this.#byJob.get(write.record.jobId) ?? []) task.mayBeGivenUp = true;
+    }
     for (const run of write.type === 'statuses' ? write.runs : []) {
       const before = tasks.get(run)?.status;
       const after = (write as Write & { type: 'statuses' }).status;
@@ -53,6 +72,63 @@ export class Referee {
     }
   }
 
+  /** An operator asks to give up those of these tasks that are out of reach. */
+  noteForce(isMeant: (task: TaskRecord) => boolean) {
+    for (const task of this.#launched.values()) {
+      const stored = task.isExcused && this.#storedTask(task.taskId);
+      if (stored && isMeant(stored)) task.mayBeGivenUp = true;
+    }
+  }
+
+  /** Takes what the scheduler says now, and returns the check to make once that is durable. */
+  watchClaims(views: Views) {
+    const jobs = views.jobs({ limit: 100 }).items;
+    for (const { name, status } of jobs) if (status === 'stopped') this.#checkNothingRuns(views.jobId(name), 'stopped');
+    for (const { hostname } of views.agents({ limit: 100 }).items) {
+      const { serviceTasks, batchTasks } = views.host(hostname);
+      if (serviceTasks + batchTasks > 0) continue;
+      const left = [...this.#launched.values()].find(
+        (task) => mayRun(task) && this.#storedTask(task.taskId)?.hostname === hostname,
+      );
+      this.require(!left, `${hostname} counts as drained while ${left?.taskId} may run`);
+    }
+    if (views.overview().frameworkId === undefined) return () => {};
+    const atMs = this.#world.time.nowMs;
+    const blind = views.endpoints().flatMap(({ job, ports, endpoints }) => {
+      for (const { taskId, ports: own } of endpoints) {
+        const isReached = ports.some(({ name, servicePort }) => servicePort && own[name]);
+        this.require(
+          isReached || !views.job(job).spec.ports?.[0]?.servicePort,
+          `${taskId} serves behind no service port`,
+        );
+      }
+      const { status, counts } = views.job(job);
+      const isWanted = !['stopping', 'stopped', 'deleting'].includes(status);
+      return isWanted && counts.ready === 0 ? [{ jobId: views.jobId(job), endpoints }] : [];
+    });
+    return () => blind.forEach(({ jobId, endpoints }) => this.#checkAddressesKept(jobId, endpoints, atMs));
+  }
+
+  #checkAddressesKept(jobId: number, endpoints: readonly { taskId: string }[], atMs: number) {
+    for (const { taskId } of this.#byJob.get(jobId) ?? []) {
+      const stored = this.#storedTask(taskId);
+      if (!stored || stored.status.ended) continue;
+      const { mesosState, reached, health, stop, sinceMs } = stored.status;
+      const isChecked = this.#world.store.database.versions.get(`${jobId}/${stored.version}`)?.spec.healthCheck;
+      const wasReady = reached === 'running' && !stop && (health === 'healthy' || !isChecked);
+      if (!wasReady || !isOutOfReach(mesosState) || sinceMs >= atMs) continue;
+      this.require(
+        endpoints.some((endpoint) => endpoint.taskId === taskId),
+        `${taskId} lost its address, with no task ready`,
+      );
+    }
+  }
+
+  #checkNothingRuns(jobId: number, claim: string) {
+    const left = this.#byJob.get(jobId)?.find(mayRun);
+    this.require(!left, `A job counts as ${claim} while ${left?.taskId} may run`);
+  }
+
   /** As the master sends it. */
   noteEvent(event: SchedulerEvent) {
     if (event.type !== 'update' || !event.update.state) return;
@@ -63,6 +139,7 @@ export class Referee {
     if (!task) return;
     this.require(!uuid || !task.wasOvertaken, `A KILL or RECONCILE overtook the ACCEPT of ${taskId}`);
     if (fateOf(state) !== 'live') task.isExcused = true;
+    if (fateOf(state) !== 'live' && !isOutOfReach(state)) task.isOver = true;
   }
 
   /** As the scheduler hears it. */
@@ -99,21 +176,42 @@ export class Referee {
     this.require(isDurable, `The ACCEPT of ${taskId} left before its launch was stored`);
     if (!stored) return;
     const seat = seatOf(stored);
-    const isService =
-      this.#world.store.database.versions.get(`${stored.jobId}/${stored.version}`)?.spec.kind === 'service';
+    const { jobId, instance } = stored;
+    const { jobs, versions } = this.#world.store.database;
+    const specs = [stored.version, jobs.get(jobId)?.version].map(
+      (version) => versions.get(`${jobId}/${version}`)?.spec,
+    );
+    const isService = specs[0]?.kind === 'service';
+    const ofJob = this.#byJob.get(jobId) ?? [];
+    const twin = isService ? undefined : ofJob.find((other) => other.instance === instance && mayRun(other));
+    this.require(!twin, `${taskId} was launched while ${twin?.taskId} may still run`);
     const earlier = this.#bySeat.get(seat) ?? [];
     const rivals = earlier.filter((other) => other.hasLanded && !other.isExcused).map((other) => other.taskId);
     this.require(rivals.length <= Number(isService), `${taskId} was launched beside ${rivals.join(', ')}`);
     this.require(!this.#succeededSeats.has(seat), `${taskId} was launched after its instance had succeeded`);
-    const task = { taskId, seat, isService, hasLanded: false, wasOvertaken: false, isExcused: false };
+    const task = {
+      taskId,
+      seat,
+      isService,
+      hasLanded: false,
+      wasOvertaken: false,
+      isExcused: false,
+      jobId,
+      instance,
+      isOver: false,
+      mayBeGivenUp: specs.some((spec) => spec && allowsGivingUp(spec)),
+    };
+    ofJob.push(task);
+    this.#byJob.set(jobId, ofJob);
     this.#launched.set(taskId, task);
     this.#bySeat.set(seat, [...earlier, task]);
   }
 
   #checkAck({ taskId, state }: StatusUpdate) {
     const task = this.#launched.get(taskId);
-    if (task && !task.isService && state === 'TASK_FINISHED') this.#succeededSeats.add(task.seat);
     const status = this.#storedTask(taskId)?.status;
+    const isSuperseded = status?.stop?.cause === 'replaced';
+    if (task && !task.isService && state === 'TASK_FINISHED' && !isSuperseded) this.#succeededSeats.add(task.seat);
     if (!status || status.ended) return;
     const isDurable = fateOf(state!) !== 'ended' && (status.reached !== 'master' || fateOf(state!) === 'in-doubt');
     this.require(isDurable, `${state} of ${taskId} was acknowledged before it was stored`);

@@ -1,4 +1,5 @@
 import { DEFAULT_ENGINE_SETTINGS, Engine, type Builder, type EngineOptions, type Lifecycle } from '@paceline/engine';
+import { MesosError } from '@paceline/mesos';
 import { buildBatch } from '@paceline/taskbuilder';
 import { Link } from './link.js';
 import { StoreClient } from './store.js';
@@ -21,7 +22,8 @@ export class Scheduler {
     clock.onDeath = () => this.link.unsubscribe();
     const ask = async <Answer>(read: () => Answer) => {
       await clock.sleep(world.chance.between(...world.network.latencyMs));
-      if (world.network.isDown || world.isOperatorApiRefused) throw new Error('The operator API did not answer.');
+      if (world.network.isDown) throw new MesosError('unreachable', 'The operator API did not answer.');
+      if (world.isOperatorApiRefused) throw new MesosError('forbidden', 'The operator API refused.');
       const answer = read();
       await clock.sleep(world.chance.between(...world.network.latencyMs));
       return answer;
@@ -32,6 +34,7 @@ export class Scheduler {
       master: this.link,
       operator: {
         getAgents: () => ask(() => world.mesos.getAgents()),
+        getFrameworks: () => ask(() => world.mesos.getFrameworks()),
         getTasks: () => ask(() => world.mesos.getTasks()),
       },
       builder: builderIn(world, clock),

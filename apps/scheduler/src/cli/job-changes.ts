@@ -1,6 +1,7 @@
 // Sends a change to a job so that it is safe to repeat.
 import { randomUUID } from 'node:crypto';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Rerun } from '@paceline/planner';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { ApiClient } from './api-client.js';
 import { connect, type ClientOptions } from './connection.js';
 import { persist, type WaitOptions } from './wait.js';
@@ -20,6 +21,25 @@ export function withConditions(command: Command): Command {
       'a second request with this key changes nothing (default: a new key)',
       parseHeader,
     );
+}
+
+export interface RerunOptions {
+  readonly rerunAll?: boolean;
+  readonly rerunUnfinished?: boolean;
+}
+
+export function withRerun(command: Command): Command {
+  return command
+    .addOption(new Option('--rerun-all', "run all of a batch job's instances again").conflicts('rerunUnfinished'))
+    .option('--rerun-unfinished', "run those of a batch job's instances that have not succeeded");
+}
+
+export function rerunOf({ rerunAll, rerunUnfinished }: RerunOptions): Rerun | undefined {
+  return rerunAll ? 'all' : rerunUnfinished ? 'unfinished' : undefined;
+}
+
+export function withForce(command: Command): Command {
+  return command.option('--force', 'give up tasks that are out of reach, though they may still be running');
 }
 
 function parseHeader(text: string): string {

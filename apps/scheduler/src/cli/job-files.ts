@@ -1,17 +1,17 @@
 import { createReadStream } from 'node:fs';
-import type { JobSpec } from '@paceline/jobspec';
+import type { JobFile } from '@paceline/jobspec';
 import { messageOf } from '../errors.js';
 import { CommandError } from './errors.js';
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
-export async function readJobFiles(files: readonly string[]): Promise<JobSpec[]> {
-  const { JobSpecError, MAX_FILE_BYTES, parseJobs } = await import('@paceline/jobspec');
-  const specs = new Map<string, JobSpec>();
+export async function readJobFiles(files: readonly string[]): Promise<JobFile[]> {
+  const { JobSpecError, MAX_FILE_BYTES, parseJobFiles } = await import('@paceline/jobspec');
+  const specs = new Map<string, JobFile>();
   const problems: string[] = [];
   for (const file of files) {
     const label = labelOf(file);
     try {
-      for (const spec of parseJobs(await readPast(file, MAX_FILE_BYTES))) {
+      for (const spec of parseJobFiles(await readPast(file, MAX_FILE_BYTES))) {
         if (specs.has(spec.name)) problems.push(`${label}: an earlier file has a job named ${spec.name} too.`);
         specs.set(spec.name, spec);
       }

@@ -39,7 +39,7 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
   return table(tasks, [
     ['TASK', (task) => task.taskId],
     ['INSTANCE', (task) => task.instance],
-    ['VERSION', (task) => task.version],
+    ['VERSION', (task) => task.version || 'unknown'],
     ['STATE', (task) => task.state],
     ['HEALTH', (task) => (task.ended || task.health === 'unknown' ? undefined : task.health)],
     ['HOST', (task) => task.hostname],

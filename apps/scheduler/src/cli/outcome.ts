@@ -1,5 +1,6 @@
 // What `--wait` waits for.
 import type { JobView } from '../api/schemas/index.js';
+import { counted } from './format.js';
 
 export interface Outcome {
   readonly ok: boolean;
@@ -14,7 +15,13 @@ export const untilSettled: Judge = (requested, job) => {
   if (job.status === 'deleting' || job.createdAt !== requested.createdAt) return failure('was deleted.');
   if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
   if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
-  return job.kind === 'batch' ? batchOutcome(job) : serviceOutcome(requested, job);
+  return job.kind === 'batch' ? batchOutcome(requested, job) : serviceOutcome(requested, job);
+};
+
+/** A submission promises its own version, which a task that was adopted since then may not run. */
+export const untilDeployed: Judge = (requested, job) => {
+  const outcome = untilSettled(requested, job);
+  return outcome && { ...outcome, ok: outcome.ok && job.tasksOfUnknownVersion === 0 };
 };
 
 export const untilStopped: Judge = (_requested, { name, status }) => {
@@ -28,7 +35,9 @@ export const untilStopped: Judge = (_requested, { name, status }) => {
 export const untilDeleted: Judge = (requested, job) =>
   job.createdAt === requested.createdAt ? undefined : { ok: true, message: `${job.name} is deleted.` };
 
-function batchOutcome({ name, status, counts, instances }: JobView): Outcome | undefined {
+function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
+  const { name, status, counts, instances } = job;
+  if (job.taskVersion !== requested.taskVersion) return changedAgain(job);
   if (status !== 'succeeded' && status !== 'failed') return undefined;
   return { ok: status === 'succeeded', message: `${name} ${status}: ${counts[status]} of ${instances} instances.` };
 }
@@ -43,11 +52,16 @@ function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   }
   const isNewRollback = rollout?.kind === 'rollback' && version !== requested.version && !isSameRollout(requested, job);
   if (isNewRollback) return { ok: false, message: `${name} was rolled back${because}` };
-  if (taskDefinition(job) !== taskDefinition(requested)) {
-    return { ok: false, message: `${name} was changed again, to version ${version}.` };
-  }
+  if (taskDefinition(job) !== taskDefinition(requested)) return changedAgain(job);
   if (counts.ready < instances || counts.stopping > 0) return undefined;
-  return { ok: true, message: `${name} is ready: ${counts.ready} of ${instances} instances at version ${version}.` };
+  const ready = `${name} is ready: ${counts.ready} of ${instances} instances`;
+  if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
+  const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
+  return { ok: true, message: `${ready}, with ${unknown}.` };
+}
+
+function changedAgain({ name, version }: JobView): Outcome {
+  return { ok: false, message: `${name} was changed again, to version ${version}.` };
 }
 
 function isSameRollout({ rollout: before }: JobView, { rollout: now }: JobView): boolean {

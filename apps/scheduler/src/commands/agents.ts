@@ -7,6 +7,7 @@ import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
 import { amount, counted, pairs, table, type Column } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
+import { withForce } from '../cli/job-changes.js';
 import { print, show } from '../cli/output.js';
 import { fetchList, withPaging, type PageOptions } from '../cli/paging.js';
 import { waitFor, withWait, type WaitOptions } from '../cli/wait.js';
@@ -18,8 +19,8 @@ export function addAgentCommands(program: Command): void {
   withExamples(withPaging(agents, 1000), 'agents node7', 'agents --limit 0 --json').action(listAgents);
 
   const drain = clientCommand(program, 'drain <host>').description('keep tasks off a host, and move its services away');
-  withWait(drain, 'its services have moved and its batch tasks have ended');
-  withExamples(drain, 'drain node7 --wait').action(drainHost);
+  withWait(withForce(drain), 'its services have moved and its batch tasks have ended');
+  withExamples(drain, 'drain node7 --wait', 'drain node7 --force').action(drainHost);
 
   const undrain = clientCommand(program, 'undrain <host>').description('place tasks on a host again');
   withExamples(undrain, 'undrain node7').action(async (hostname: string, options: ClientOptions) => {
@@ -54,10 +55,13 @@ function useColumn(heading: string, resource: keyof AgentView['used']): Column<A
   return [heading, ({ used, capacity }) => `${amount(used[resource])}/${amount(capacity.scalars[resource])}`];
 }
 
-async function drainHost(hostname: string, options: ClientOptions & WaitOptions): Promise<void> {
+async function drainHost(
+  hostname: string,
+  options: ClientOptions & WaitOptions & { readonly force?: boolean },
+): Promise<void> {
   const client = connect(options);
   const path = `/v1/hosts/${pathSegment(hostname)}`;
-  const requested = await client.send<HostView>('POST', `${path}/drain`);
+  const requested = await client.send<HostView>('POST', `${path}/drain`, { query: { force: options.force } });
   if (!options.wait) {
     show(options, requested, () => [drainingText(requested)]);
     return;
@@ -73,6 +77,8 @@ async function drainHost(hostname: string, options: ClientOptions & WaitOptions)
   show(options, drained, () => [`${drained.hostname} is drained.`]);
 }
 
-function drainingText({ hostname, serviceTasks, batchTasks }: HostView): string {
-  return `Draining ${hostname}: ${counted(serviceTasks, 'service task')} to move, ${counted(batchTasks, 'batch task')} to end.`;
+function drainingText({ hostname, serviceTasks, batchTasks, unreachableTasks }: HostView): string {
+  const left = `Draining ${hostname}: ${counted(serviceTasks, 'service task')} to move, ${counted(batchTasks, 'batch task')} to end.`;
+  if (unreachableTasks.length === 0) return left;
+  return `${left} Out of reach, and maybe still running: ${unreachableTasks.join(', ')}. --force gives them up.`;
 }

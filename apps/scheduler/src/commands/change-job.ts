@@ -1,13 +1,22 @@
 // scale, stop, start, restart, rollback and delete.
 import { InvalidArgumentError, type Command } from 'commander';
 import type { JobView } from '../api/schemas/index.js';
-import { jobPath } from '../cli/api-client.js';
+import { jobPath, type Query } from '../cli/api-client.js';
 import { clientCommand } from '../cli/connection.js';
 import { parseCount } from '../cli/flags.js';
 import { followJobs } from '../cli/follow-jobs.js';
 import { counted } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { connectForChanges, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import {
+  connectForChanges,
+  rerunOf,
+  sendChange,
+  withConditions,
+  withForce,
+  withRerun,
+  type ChangeOptions,
+  type RerunOptions,
+} from '../cli/job-changes.js';
 import { untilDeleted, untilSettled, untilStopped, type Judge } from '../cli/outcome.js';
 import { print, printJson } from '../cli/output.js';
 import { withWait } from '../cli/wait.js';
@@ -16,9 +25,12 @@ interface Change {
   /** The route below the job's. Without one, the job is deleted. */
   readonly route?: string;
   readonly body?: object;
+  readonly query?: Query;
   readonly describe: (job: JobView) => string;
   readonly until: Judge;
 }
+
+type StopOptions = ChangeOptions & { readonly force?: boolean };
 
 const MAX_INSTANCES = 1_000_000;
 const SETTLED = 'a service is ready or a batch job has ended';
@@ -40,10 +52,11 @@ export function addChangeJobCommands(program: Command): void {
       }),
     );
 
-  add('stop', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait').action(
-    (name: string, options: ChangeOptions) =>
+  withForce(add('stop', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait')).action(
+    (name: string, options: StopOptions) =>
       changeJob(name, options, {
         route: '/stop',
+        query: { force: options.force },
         describe: () => `Stopping ${name}. "paceline start ${name}" brings it back.`,
         until: untilStopped,
       }),
@@ -67,20 +80,34 @@ export function addChangeJobCommands(program: Command): void {
       }),
   );
 
-  add('rollback', 'return a job to an earlier spec', 'the rollout has ended', 'rollback web', 'rollback web 3 --wait')
+  withRerun(
+    add(
+      'rollback',
+      'return a job to an earlier spec',
+      'the rollout has ended',
+      'rollback web',
+      'rollback web 3 --wait',
+    ),
+  )
     .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
-    .action((name: string, version: number | undefined, options: ChangeOptions) =>
+    .action((name: string, version: number | undefined, options: ChangeOptions & RerunOptions) =>
       changeJob(name, options, {
         route: '/rollback',
         body: { version },
+        query: { rerun: rerunOf(options) },
         describe: (job) => `Rolling ${name} back, as version ${job.version}.`,
         until: untilSettled,
       }),
     );
 
-  add('delete', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait').action(
-    (name: string, options: ChangeOptions) =>
-      changeJob(name, options, { describe: () => `Deleting ${name}.`, until: untilDeleted }),
+  withForce(
+    add('delete', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait'),
+  ).action((name: string, options: StopOptions) =>
+    changeJob(name, options, {
+      query: { force: options.force },
+      describe: () => `Deleting ${name}.`,
+      until: untilDeleted,
+    }),
   );
 }
 
@@ -93,12 +120,12 @@ function parseInstances(text: string): number {
 async function changeJob(
   name: string,
   options: ChangeOptions,
-  { route, body, describe, until }: Change,
+  { route, body, query, describe, until }: Change,
 ): Promise<void> {
   const path = jobPath(name, route);
   const client = await connectForChanges(options);
   const job = await sendChange(options, (headers) =>
-    client.send<JobView>(route === undefined ? 'DELETE' : 'POST', path, { headers, body }),
+    client.send<JobView>(route === undefined ? 'DELETE' : 'POST', path, { headers, body, query }),
   );
   if (!options.json) print([describe(job)]);
   const [last] = options.wait ? await followJobs(client, [job], until, options) : [job];

@@ -6,7 +6,10 @@ import { fields, section, table } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
 import { show } from '../cli/output.js';
 
-const RESTORE_TEXTS = { waiting: 'restored, and not subscribed', held: 'held: it neither launches nor kills' };
+const RESTORE_TEXTS = {
+  waiting: 'restored, and not subscribed',
+  held: 'older than the cluster, and held: it neither launches nor kills',
+};
 
 export function addRecoveryCommands(program: Command): void {
   clientCommand(program, 'pause')

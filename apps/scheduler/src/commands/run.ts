@@ -1,5 +1,5 @@
 // run and plan.
-import type { JobSpec } from '@paceline/jobspec';
+import type { JobFile } from '@paceline/jobspec';
 import type { Command } from 'commander';
 import type { Plan, SubmitBody } from '../api/schemas/index.js';
 import { jobPath } from '../cli/api-client.js';
@@ -9,9 +9,17 @@ import { EXIT } from '../cli/exit-codes.js';
 import { followJobs } from '../cli/follow-jobs.js';
 import { counted, section } from '../cli/format.js';
 import { withExamples } from '../cli/help.js';
-import { connectForChanges, sendChange, withConditions, type ChangeOptions } from '../cli/job-changes.js';
+import {
+  connectForChanges,
+  rerunOf,
+  sendChange,
+  withConditions,
+  withRerun,
+  type ChangeOptions,
+  type RerunOptions,
+} from '../cli/job-changes.js';
 import { readJobFiles } from '../cli/job-files.js';
-import { untilSettled } from '../cli/outcome.js';
+import { untilDeployed } from '../cli/outcome.js';
 import { print, printJson } from '../cli/output.js';
 import { withWait } from '../cli/wait.js';
 
@@ -21,16 +29,17 @@ export function addRunCommands(program: Command): void {
   const run = clientCommand(program, 'run')
     .description('create, update or start the jobs in files')
     .argument('<file...>', FILES);
-  withConditions(withWait(run, 'each service is ready and each batch job has ended'));
+  withConditions(withWait(withRerun(run), 'each service is ready and each batch job has ended'));
   withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
 
   const plan = clientCommand(program, 'plan')
     .description('show what run would change, and change nothing')
-    .argument('<file...>', FILES);
-  withExamples(plan, 'plan web.yaml').action(planJobs);
+    .argument('<file...>', FILES)
+    .option('--show-values', 'show the values of variables and other secrets that change');
+  withExamples(withRerun(plan), 'plan web.yaml').action(planJobs);
 }
 
-async function runJobs(files: string[], options: ChangeOptions): Promise<void> {
+async function runJobs(files: string[], options: ChangeOptions & RerunOptions): Promise<void> {
   const specs = await readJobFiles(files);
   if (specs.length > 1 && options.ifMatch !== undefined) {
     throw new CommandError('several-jobs', `--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
@@ -39,12 +48,16 @@ async function runJobs(files: string[], options: ChangeOptions): Promise<void> {
   const submitted: SubmitBody[] = [];
   for (const spec of specs) {
     const job = await sendChange(options, (headers) =>
-      client.send<SubmitBody>('PUT', jobPath(spec.name), { query: { start: true }, headers, body: spec }),
+      client.send<SubmitBody>('PUT', jobPath(spec.name), {
+        query: { start: true, rerun: rerunOf(options) },
+        headers,
+        body: spec,
+      }),
     );
     submitted.push(job);
     if (!options.json) print([submittedText(job)]);
   }
-  const latest = options.wait ? await followJobs(client, submitted, untilSettled, options) : submitted;
+  const latest = options.wait ? await followJobs(client, submitted, untilDeployed, options) : submitted;
   if (options.json) printOneOrAll(latest.map((job, at) => ({ ...job, action: submitted[at]?.action })));
 }
 
@@ -56,23 +69,28 @@ function submittedText({ action, name, instances, version, execution }: SubmitBo
     'roll-out': `Rolling out version ${version} of ${name}.`,
     update: `Updated ${name} to version ${version}.`,
     'run-again': `Running ${name} again, as execution ${execution}.`,
+    'run-unfinished': `Running the instances of ${name} that have not succeeded.`,
     resume: `Started ${name}.`,
   }[action];
 }
 
-async function planJobs(files: string[], options: ClientOptions): Promise<void> {
+async function planJobs(
+  files: string[],
+  options: ClientOptions & RerunOptions & { readonly showValues?: boolean },
+): Promise<void> {
   const specs = await readJobFiles(files);
   const client = connect(options);
+  const query = { start: true, rerun: rerunOf(options), showValues: options.showValues };
   const plans: object[] = [];
   for (const spec of specs) {
-    const plan = await client.send<Plan>('POST', jobPath(spec.name, '/plan'), { body: spec });
+    const plan = await client.send<Plan>('POST', jobPath(spec.name, '/plan'), { query, body: spec });
     if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec, plan)]);
     plans.push({ name: spec.name, ...plan });
   }
   if (options.json) printOneOrAll(plans);
 }
 
-function planLines({ name }: JobSpec, { summary, changes, instances, etag }: Plan): string[] {
+function planLines({ name }: JobFile, { summary, changes, instances, etag }: Plan): string[] {
   const moves = Object.entries(instances).flatMap(([verb, count]) => (count > 0 ? [`${verb} ${count}`] : []));
   return [
     `${name}: ${summary}`,
@@ -85,6 +103,7 @@ function planLines({ name }: JobSpec, { summary, changes, instances, etag }: Pla
 function changeText({ path, before, after }: Plan['changes'][number]): string {
   if (before === undefined) return `+ ${path}: ${JSON.stringify(after)}`;
   if (after === undefined) return `- ${path}: ${JSON.stringify(before)}`;
+  if (JSON.stringify(before) === JSON.stringify(after)) return `~ ${path}: a hidden value changes`;
   return `~ ${path}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`;
 }
 

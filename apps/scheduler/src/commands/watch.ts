@@ -51,7 +51,9 @@ async function showEndpoints(job: string | undefined, options: ClientOptions & {
 
 function endpointLines({ services }: EndpointsBody): string[] {
   const rows = services.flatMap(({ job, ports, endpoints }) =>
-    endpoints.flatMap((endpoint) => ports.map((port) => ({ job, port, endpoint }))),
+    endpoints.flatMap((endpoint) =>
+      ports.filter(({ name }) => Object.hasOwn(endpoint.ports, name)).map((port) => ({ job, port, endpoint })),
+    ),
   );
   if (rows.length === 0) return ['No service has a ready task with a port.'];
   return table(rows, [

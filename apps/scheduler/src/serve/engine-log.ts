@@ -14,6 +14,7 @@ const MAX_MESSAGE_LENGTH = 1000;
 const TROUBLE_MESSAGES: Record<Trouble['with'], string> = {
   subscribe: 'cannot subscribe to Mesos; trying again. Check --master, and that a master runs there',
   agents: 'cannot read the list of agents; the last one stands',
+  frameworks: 'the master does not say whether it has a framework of this name, so a new one is registered',
   tasks:
     "cannot list the master's tasks, so successes since the backup would run again and adopted tasks have no ports. " +
     'Allow GET_TASKS and restart the scheduler before you confirm',

@@ -38,6 +38,10 @@ export class OperatorClient {
     return required((await this.call({ type: Call.Type.GET_AGENTS }))?.get_agents, 'GET_AGENTS');
   }
 
+  async getFrameworks(): Promise<v1.master.Response.GetFrameworks.$Properties> {
+    return required((await this.call({ type: Call.Type.GET_FRAMEWORKS }))?.get_frameworks, 'GET_FRAMEWORKS');
+  }
+
   async getTasks(): Promise<v1.master.Response.GetTasks.$Properties> {
     return required((await this.call({ type: Call.Type.GET_TASKS }))?.get_tasks, 'GET_TASKS');
   }

@@ -1,52 +1,42 @@
 // What users can do to a job.
-import { isDeepStrictEqual } from 'node:util';
-import { policyOf, type JobSpec } from '@paceline/jobspec';
-import { Refusal, type Action, type SubmitRequest } from '../commands.js';
+import type { JobFile, JobSpec } from '@paceline/jobspec';
+import { Refusal, type Action, type RollBackRequest, type SubmitRequest } from '../commands.js';
 import { Job } from '../model/job.js';
-import { Progress } from '../model/progress.js';
 import type { Version } from '../model/version.js';
 import type { JobRecord } from '../records.js';
 import type { State } from '../state.js';
-import { checkEtag, checkKind, checkNotDeleting, checkRole, digestOf, isRepeat, rememberRequest } from './requests.js';
-import { abandonTasks, rebuildJob } from './review.js';
+import { checkEtag, checkRole, digestOf, isRepeat, rememberRequest } from './requests.js';
+import { rerunJob } from './reruns.js';
+import { rebuildJob } from './review.js';
 import { firstNumbers } from './scaling.js';
+import { checkServicePorts } from './service-ports.js';
+import {
+  admitFile,
+  ambiguousChange,
+  checkSomethingRuns,
+  differsBeyondCount,
+  draftVersion,
+  judgeEdit,
+} from './submission.js';
 import { addVersion, rollBackTo, saveVersion } from './versions.js';
 
-const MAX_JOBS = 100_000;
-
-/** Compared as JSON, since a stored spec has lost its undefined fields. */
-export function differsBeyondCount(a: JobSpec, b: JobSpec): boolean {
-  const plain = (spec: JobSpec): unknown => JSON.parse(JSON.stringify({ ...spec, instances: 0 }));
-  return !isDeepStrictEqual(plain(a), plain(b));
-}
-
-export function submitJob(state: State, spec: JobSpec, request: SubmitRequest): { action: Action; job: Job } {
-  const existing = state.jobs.get(spec.name);
-  const digest = digestOf(request, ['submit', spec, request.start === true]);
+export function submitJob(state: State, file: JobFile, request: SubmitRequest): { action: Action; job: Job } {
+  const existing = state.jobs.get(file.name);
+  const digest = digestOf(request, ['submit', file, request.start === true, ...(request.rerun ? [request.rerun] : [])]);
   if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
-  checkEtag(spec.name, existing, request);
+  checkEtag(file.name, existing, request);
   if (existing && request.mustBeNew) {
-    throw new Refusal('precondition-failed', `Job ${spec.name} already exists. Update it, or choose another name.`);
+    throw new Refusal('precondition-failed', `Job ${file.name} already exists. Update it, or choose another name.`);
   }
-  checkSubmission(state, existing, spec);
+  const spec = admitFile(state, existing, file);
   const job = existing ?? createJob(state, spec, request.actor);
   const action = existing ? updateJob(state, job, spec, request) : 'create';
   rememberRequest(state, job, digest);
   return { action, job };
 }
 
-export function checkSubmission(state: State, existing: Job | undefined, spec: JobSpec): void {
-  checkRole(state, policyOf(spec).role);
-  if (existing) {
-    checkNotDeleting(existing);
-    checkKind(existing, spec);
-  } else if (state.jobs.size >= MAX_JOBS) {
-    throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
-  }
-}
-
 function createJob(state: State, spec: JobSpec, actor: string): Job {
-  const id = state.nextRun();
+  const id = state.runs.next();
   const record: JobRecord = {
     id,
     name: spec.name,
@@ -67,17 +57,12 @@ function createJob(state: State, spec: JobSpec, actor: string): Job {
   return job;
 }
 
-function updateJob(state: State, job: Job, spec: JobSpec, { actor, start }: SubmitRequest): Action {
-  const before = job.target;
-  const isUpdate = differsBeyondCount(spec, job.spec);
-  if (!isUpdate && spec.instances === job.spec.instances) return start ? startJob(state, job) : 'none';
-  const runsAgain = job.isFinished && (isUpdate || start === true);
-  if (runsAgain) startExecution(state, job);
-  addVersion(state, job, { spec, generation: before.record.generation, cause: isUpdate ? 'update' : 'scale', actor });
-  setGoal(state, job, 'run');
-  if (runsAgain) return 'run-again';
-  if (!isUpdate) return 'scale';
-  return job.isService && !job.target.runsLike(before) ? 'roll-out' : 'update';
+function updateJob(state: State, job: Job, spec: JobSpec, request: SubmitRequest): Action {
+  const { action, cause, rerun } = judgeEdit(job, job.target, draftVersion(job, spec), request);
+  if (cause) addVersion(state, job, { spec, generation: job.target.record.generation, cause, actor: request.actor });
+  if (rerun) rerunJob(state, job, rerun);
+  if (action !== 'none') setGoal(state, job, 'run');
+  return action;
 }
 
 export function scaleJob(state: State, job: Job, instances: number, actor: string): void {
@@ -93,25 +78,9 @@ export function setGoal(state: State, job: Job, goal: JobRecord['goal']): void {
   rebuildJob(state, job);
 }
 
-export function startJob(state: State, job: Job): Action {
-  const action = job.isFinished ? 'run-again' : job.record.goal === 'run' ? 'none' : 'resume';
-  if (job.isFinished) startExecution(state, job);
+export function startJob(state: State, job: Job): void {
+  if (job.isFinished) rerunJob(state, job, 'all');
   setGoal(state, job, 'run');
-  return action;
-}
-
-function startExecution(state: State, job: Job): void {
-  abandonTasks(state, job);
-  job.progress = new Progress();
-  state.finishedJobs.delete(job);
-  const execution = job.record.execution + 1;
-  state.saveJob(job, {
-    execution,
-    executionFirstRun: state.nextRun(),
-    finishedAtMs: undefined,
-    lastFailure: undefined,
-  });
-  rebuildJob(state, job);
 }
 
 export function restartJob(state: State, job: Job, actor: string): void {
@@ -124,14 +93,22 @@ export function restartJob(state: State, job: Job, actor: string): void {
   setGoal(state, job, 'run');
 }
 
-export function rollBackJob(state: State, job: Job, version: number | undefined, actor: string): void {
+export function rollBackJob(state: State, job: Job, version: number | undefined, request: RollBackRequest): void {
   const earlier = version === undefined ? versionBefore(job) : job.versions.get(version);
   if (!earlier) {
     const lack = version === undefined ? 'no other version to return to' : `no version ${version}`;
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}. See \`paceline history ${job.name}\`.`);
   }
   checkRole(state, earlier.policy.role);
-  rollBackTo(state, job, earlier, actor);
+  checkServicePorts(state, earlier.spec);
+  const rerun = job.isService ? undefined : request.rerun;
+  const draft = draftVersion(job, { ...earlier.spec, instances: job.spec.instances });
+  if (!job.isService && !rerun && draft.countChangedTasks(job.target) > 0) throw ambiguousChange(job, draft.spec);
+  if (rerun === 'unfinished') checkSomethingRuns(job, job.target, draft);
+  rollBackTo(state, job, earlier, request.actor);
+  if (!rerun) return;
+  rerunJob(state, job, rerun);
+  setGoal(state, job, 'run');
 }
 
 function versionBefore({ record: { rollout }, versions, spec }: Job): Version | undefined {

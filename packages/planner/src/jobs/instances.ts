@@ -2,6 +2,7 @@
 import { rangesContain } from '@paceline/core';
 import type { Instance, Phase } from '../model/job.js';
 import type { Task } from '../model/task.js';
+import type { Template } from '../model/version.js';
 import { Lane } from '../placement/lane.js';
 import type { StopCause } from '../records.js';
 import type { State } from '../state.js';
@@ -59,11 +60,14 @@ function stopSurplus(state: State, instance: Instance): void {
     if (task === current || (task === outdated && isOutdatedNeeded)) continue;
     stopTask(state, task, task.isOutdated ? 'replaced' : 'surplus');
   }
+  // From here on, the address of a task that was given up must not be published again.
+  if (!instance.job.isService || !kept.some((task) => task.isReady)) return;
+  for (const task of instance.tasks) if (task.status.givenUp) stopTask(state, task, 'surplus');
 }
 
 /** Until when an outdated task is worth keeping while its replacement starts. */
-function sparedUntilMs({ isReady, status, seat }: Task): number {
-  if (isReady) return Infinity;
+function sparedUntilMs({ isReady, wasReadyAtLastSight, status, seat }: Task): number {
+  if (isReady || wasReadyAtLastSight) return Infinity;
   const isUndone = seat?.instance.job.status === 'rolling-back';
   return status.state === 'running' && status.health === 'unhealthy' && !isUndone
     ? status.sinceMs + FLAP_MS
@@ -90,14 +94,22 @@ function updateSurge(instance: Instance): void {
 }
 
 function setPending(instance: Instance, isPending: boolean): void {
-  if (isPending === instance.isPending) return;
-  instance.isPending = isPending;
-  const { job, number } = instance;
-  const template = job.target.templateFor(number);
+  const { job, number, pendingAs } = instance;
+  const template = isPending ? nextTemplateOf(instance) : undefined;
+  if (template === pendingAs) return;
+  instance.pendingAs = template;
+  if (pendingAs) job.lanes.get(pendingAs)?.pending.delete(number);
+  if (!template) return;
   const lane = job.lanes.get(template) ?? new Lane(job, template);
   job.lanes.set(template, lane);
-  if (isPending) lane.pending.add(number);
-  else lane.pending.delete(number);
+  lane.pending.add(number);
+}
+
+function nextTemplateOf({ job, number, tasks, isSurging }: Instance): Template {
+  const template = job.target.templateFor(number);
+  if (!isSurging || !job.policy.update.surgesApart) return template;
+  const writes = [template, ...tasks.map(({ seat }) => seat?.template)].some((one) => one?.writtenPaths.length);
+  return writes ? job.target.surgingApart(template) : template;
 }
 
 const PHASE_RANK: Readonly<Record<Phase, number>> = { running: 4, starting: 3, stopping: 2, unreachable: 1 };

@@ -42,9 +42,7 @@ export function countUnsettled({ counts, moves }: Job): number {
 /** Instances without a task that no agent could take, such as the fourth of a UNIQUE job on three hosts. */
 export function countHopeless({ lanes, moves }: Job): number {
   const parked = [...lanes.values()].filter((lane) => lane.state === 'parked');
-  const surges = [...moves.surging].filter(({ isPending, job, number }) => {
-    return isPending && parked.some(({ template }) => template === job.target.templateFor(number));
-  });
+  const surges = [...moves.surging].filter(({ pendingAs }) => parked.some(({ template }) => template === pendingAs));
   return parked.reduce((sum, lane) => sum + lane.pending.size, 0) - surges.length;
 }
 
@@ -65,19 +63,20 @@ function makeRoom(state: State, job: Job): void {
   const { maxSurge, maxUnavailable, inPlaceWhenFull } = policy.update;
   const instance = firstOf(
     maxSurge > 0 ? moves.surging : moves.waiting,
-    ({ isPending }) => isPending || maxSurge === 0,
+    ({ pendingAs }) => pendingAs !== undefined || maxSurge === 0,
   );
   const old = instance?.tasks.find((task) => task.isKept);
   if (!instance || !old) return;
   if (countUnavailable(job) - countHopeless(job) >= Math.max(maxUnavailable, Number(inPlaceWhenFull))) return;
 
   const template = job.target.templateFor(instance.number);
+  const surgeTemplate = instance.pendingAs ?? template;
   const sinceMs = Math.max(instance.surgingSinceMs, instance.notBeforeMs, state.launchingSinceMs);
-  const isParked = job.lanes.get(template)?.state === 'parked' && old.node.agent.isCapacityKnown;
+  const isParked = job.lanes.get(surgeTemplate)?.state === 'parked' && old.node.agent.isCapacityKnown;
   const atMs = Math.max(moves.roomCheckAtMs, isParked ? 0 : sinceMs + ROOM_PATIENCE_MS);
   if (state.nowMs >= atMs) {
     moves.roomCheckAtMs = state.nowMs + ROOM_CHECK_GAP_MS;
-    const isOfferLate = state.nowMs < sinceMs + OFFER_PATIENCE_MS && hasRoomFor(state, job, template);
+    const isOfferLate = state.nowMs < sinceMs + OFFER_PATIENCE_MS && hasRoomFor(state, job, surgeTemplate);
     if (!isOfferLate && wouldMakeRoom(state, old, template)) replaceInPlace(state, instance);
     else if (!isOfferLate && old.node.isDraining && job.record.rollout?.state === 'rolling') giveWay(state, instance);
   }

@@ -1,5 +1,4 @@
 // Decides for a job as a whole.
-import { mergeRanges, type Range } from '@paceline/core';
 import { InstanceSet } from '../model/instance-set.js';
 import type { Job } from '../model/job.js';
 import { Lane } from '../placement/lane.js';
@@ -9,6 +8,7 @@ import { runToEnd, type Steps } from '../steps.js';
 import { retally, unseatTask } from '../tasks/bookkeeping.js';
 import { stopTask } from '../tasks/stopping.js';
 import { reviewInstance } from './instances.js';
+import { reviewKeptAddresses } from './kept-addresses.js';
 import { advanceMoves } from './moves.js';
 import { judgeRollout } from './rollout.js';
 
@@ -24,13 +24,14 @@ export function reviewTouchedJobs(state: State): void {
 }
 
 function reviewJob(state: State, job: Job): void {
-  if (job.record.goal === 'delete' && job.liveTaskCount === 0 && !state.isHeld) {
+  if (job.record.goal === 'delete' && job.presentTaskCount === 0 && !state.isHeld) {
     removeJob(state, job);
     return;
   }
   if (job.isService) {
     judgeRollout(state, job);
     advanceMoves(state, job);
+    if (job.haveEndpointsChanged) reviewKeptAddresses(state, job);
   } else {
     noteWhetherFinished(state, job);
   }
@@ -81,7 +82,7 @@ export function* rebuildJobInSteps(state: State, job: Job): Steps {
   const pending = countOutcomes(job);
   for (const instance of job.instances.values()) {
     pending.delete(instance.number);
-    instance.isPending = false;
+    instance.pendingAs = undefined;
     yield;
   }
   if (job.record.goal === 'run') {
@@ -111,22 +112,13 @@ function addLane(job: Job, instance: number, pending: InstanceSet): void {
 
 /** Counts the instances that have ended, and returns the others. */
 function countOutcomes({ record, progress, counts }: Job): InstanceSet {
-  counts.succeeded = counts.failed = 0;
-  const open: Range[] = [];
-  for (const [begin, end] of record.instanceNumbers) {
-    for (let first = begin; first <= end;) {
-      const last = Math.min(end, progress.lastAlike(first));
-      const outcome = progress.outcomeOf(first);
-      if (outcome) counts[outcome] += last - first + 1;
-      else open.push([first, last]);
-      first = last + 1;
-    }
-  }
-  return new InstanceSet(mergeRanges(open));
+  const { open, ...ended } = progress.survey(record.instanceNumbers);
+  Object.assign(counts, ended);
+  return new InstanceSet(open);
 }
 
 /** Cuts the job loose from the tasks that it still has. Those in doubt are killed if they return. */
-export function abandonTasks(state: State, job: Job): void {
+function abandonTasks(state: State, job: Job): void {
   for (const instance of job.instances.values()) {
     for (const task of instance.tasks) {
       stopTask(state, task, 'surplus');

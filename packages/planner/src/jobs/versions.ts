@@ -24,7 +24,7 @@ export function addVersion(state: State, job: Job, change: NewVersion, reason?: 
   const before = job.target;
   const target = saveVersion(state, job.record.id, job.record.version + 1, change);
   const instanceNumbers = instanceNumbersFor(job, target);
-  const isNewTask = !target.runsLike(before);
+  const isNewTask = !target.runsLike(before) || (change.cause !== 'scale' && job.hasUnknownTasksToReplace);
   let { rollout } = job.record;
   // A rollout that failed is tried again when its limits change, though its tasks do not.
   const isRetry = rollout?.state === 'failed' && change.cause !== 'scale';
@@ -36,7 +36,13 @@ export function addVersion(state: State, job: Job, change: NewVersion, reason?: 
   if (isNewTask) for (const instance of job.instances.values()) instance.failuresInARow = instance.notBeforeMs = 0;
   job.versions.set(target.record.version, target);
   job.target = target;
-  state.saveJob(job, { version: target.record.version, instanceNumbers, rollout });
+  const { version } = target.record;
+  const taskVersion = target.countChangedTasks(before) > 0 ? version : job.record.taskVersion;
+  state.saveJob(job, { version, taskVersion, instanceNumbers, rollout });
+  if (change.cause !== 'scale' && job.tasksOfUnknownVersion.size > 0) {
+    // A rollback with a reason is the scheduler's own, and returns to how things were: with those tasks left alone.
+    state.saveJob(job, { replacesUnknownBelowVersion: reason === undefined ? version : undefined });
+  }
   pruneVersions(state, job);
   if (target.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs)
     watchDoubtsAfresh(state, job);

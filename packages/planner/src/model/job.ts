@@ -22,7 +22,8 @@ export class Instance {
   notBeforeMs = 0;
 
   // What it was counted as at its last review.
-  isPending = false;
+  /** While it waits for a task, the template of its lane. */
+  pendingAs: Template | undefined = undefined;
   phase: Phase | undefined = undefined;
   isReady = false;
   isHealthy = false;
@@ -76,7 +77,11 @@ export class Job {
     succeeded: 0,
     failed: 0,
   };
-  liveTaskCount = 0;
+  /** Tasks that Mesos holds, and those in doubt that have not been given up. */
+  presentTaskCount = 0;
+  /** A service's tasks that were ready when the master lost sight of them. */
+  readonly lostSightOf = new Set<Task>();
+  readonly tasksOfUnknownVersion = new Set<Task>();
   /** What its live tasks hold, in thousandths of a cpu. */
   share = 0;
   /** When it is next reviewed though nothing happens. */
@@ -121,11 +126,16 @@ export class Job {
     return this.record.finishedAtMs !== undefined;
   }
 
+  /** Tasks that were adopted after a restore run on until somebody says what the job should run. */
+  get hasUnknownTasksToReplace(): boolean {
+    return [...this.tasksOfUnknownVersion].some((task) => !task.status.stop && !task.isOfOldVersion);
+  }
+
   get status(): JobStatus {
     const { goal, rollout, finishedAtMs } = this.record;
     if (goal === 'delete') return 'deleting';
     if (finishedAtMs !== undefined) return this.counts.failed > 0 ? 'failed' : 'succeeded';
-    if (goal === 'stop') return this.liveTaskCount > 0 ? 'stopping' : 'stopped';
+    if (goal === 'stop') return this.presentTaskCount > 0 ? 'stopping' : 'stopped';
     if (rollout?.state === 'rolling') return rollout.kind === 'update' ? 'updating' : 'rolling-back';
     const { running, succeeded, failed } = this.counts;
     return running + succeeded + failed > 0 || this.spec.instances === 0 ? 'running' : 'pending';

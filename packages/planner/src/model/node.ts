@@ -15,6 +15,8 @@ export class Node {
   taskCount = 0;
   liveTaskCount = 0;
   readonly serviceTasks = new Set<Task>();
+  /** The agents of its host, itself among them. */
+  onSameHost = new Set<Node>();
   readonly used: Usage = noUsage();
   /** How many tasks use each static port. */
   readonly staticPorts = new Map<number, number>();
@@ -40,20 +42,21 @@ export class Node {
   }
 
   get portContext(): PortContext {
-    return { agentPorts: this.agent.capacity.ports, staticPortsInUse: this.staticPorts };
+    return { agentPorts: this.agent.ports, staticPortsInUse: this.staticPorts };
   }
 
   /** The agent as if nothing ran on it. Only for looking: nothing is taken from it. */
   get whenEmpty(): Room {
-    const { capacity } = this.agent;
-    if (this.#whole?.capacity !== capacity) this.#whole = { capacity, room: new Room(capacity) };
+    const { capacity, ports } = this.agent;
+    if (this.#whole?.capacity !== capacity)
+      this.#whole = { capacity, room: new Room(capacity, { agentPorts: ports, staticPortsInUse: new Map() }) };
     return this.#whole.room;
   }
 
   /** The value of a constraint's field. */
   fieldValue(field: string): string | undefined {
     if (field === 'hostname') return this.agent.hostname;
-    if (this.agent.capacity !== NO_RESOURCES) return this.agent.attributes.get(field);
+    if (this.agent.capacity !== NO_RESOURCES || this.agent.presence !== 'gone') return this.agent.attributes.get(field);
     return this.host && Object.hasOwn(this.host.attributes, field) ? this.host.attributes[field] : undefined;
   }
 }

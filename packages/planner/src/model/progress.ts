@@ -1,3 +1,4 @@
+import { mergeRanges, type Range } from '@paceline/core';
 import type { ProgressRecord } from '../records.js';
 
 const PAGE_SIZE = 1024;
@@ -35,6 +36,30 @@ export class Progress {
     return mark === FAILED ? 'failed' : undefined;
   }
 
+  /** Of these instances, counts those that have ended and lists the others. */
+  survey(numbers: readonly Range[]): Record<Outcome, number> & { open: readonly Range[] } {
+    const counts = { succeeded: 0, failed: 0 };
+    const open: Range[] = [];
+    for (const [begin, end] of numbers) {
+      for (let first = begin; first <= end;) {
+        const last = Math.min(end, this.lastAlike(first));
+        const outcome = this.outcomeOf(first);
+        if (outcome) counts[outcome] += last - first + 1;
+        else open.push([first, last]);
+        first = last + 1;
+      }
+    }
+    return { ...counts, open: mergeRanges(open) };
+  }
+
+  /** Every instance that has not succeeded is untried again. */
+  forgetFailures(): void {
+    for (const page of new Set([...this.#stored.keys(), ...this.#changed.keys()])) {
+      const bytes = this.#pageToChange(page);
+      bytes.set(bytes.map((mark) => (mark === SUCCEEDED ? mark : UNTRIED)));
+    }
+  }
+
   /** Every instance from this one to the one returned stands alike, which spares a look at each of a million. */
   lastAlike(instance: number): number {
     const page = Math.floor(instance / PAGE_SIZE);
@@ -70,7 +95,10 @@ export class Progress {
   }
 
   #write(instance: number, mark: number): void {
-    const page = Math.floor(instance / PAGE_SIZE);
+    this.#pageToChange(Math.floor(instance / PAGE_SIZE))[instance % PAGE_SIZE] = mark;
+  }
+
+  #pageToChange(page: number): Buffer {
     let bytes = this.#changed.get(page);
     if (!bytes) {
       const marks = this.#stored.get(page) ?? '0';
@@ -78,6 +106,6 @@ export class Progress {
       bytes.write(marks, 'latin1');
       this.#changed.set(page, bytes);
     }
-    bytes[instance % PAGE_SIZE] = mark;
+    return bytes;
   }
 }

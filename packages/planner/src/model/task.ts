@@ -23,6 +23,10 @@ export function launchedStatus(nowMs: number): TaskStatus {
   };
 }
 
+export function mayStillRun({ mesosState }: TaskStatus): boolean {
+  return mesosState === 'TASK_UNREACHABLE' || mesosState === 'TASK_UNKNOWN';
+}
+
 /** A task's place in a job. One left over from a deleted job or an earlier execution has none. */
 export interface Seat {
   readonly instance: Instance;
@@ -83,13 +87,28 @@ export class Task implements TaskLaunch {
 
   /** Fit to serve: running, healthy if it is checked, and not on its way out. */
   get isReady(): boolean {
-    const { state, health, stop } = this.status;
-    return state === 'running' && !stop && (health === 'healthy' || !this.seat?.template.spec.healthCheck);
+    return this.status.state === 'running' && this.#isFit;
+  }
+
+  /** It was ready, and Mesos says only that it cannot reach it or does not know it. */
+  get wasReadyAtLastSight(): boolean {
+    return mayStillRun(this.status) && this.status.reached === 'running' && this.#isFit;
+  }
+
+  get #isFit(): boolean {
+    const { health, stop } = this.status;
+    return !stop && (health === 'healthy' || !this.seat?.template.spec.healthCheck);
+  }
+
+  get isOfUnknownVersion(): boolean {
+    return this.version < 0;
   }
 
   get isOfOldVersion(): boolean {
     if (!this.seat) return true;
-    const wanted = this.seat.instance.job.target.templateFor(this.instance);
+    const { target, record } = this.seat.instance.job;
+    if (this.isOfUnknownVersion) return -this.version < (record.replacesUnknownBelowVersion ?? 0);
+    const wanted = target.templateFor(this.instance);
     return wanted !== this.seat.template && wanted.key !== this.seat.template.key;
   }
 

@@ -12,6 +12,8 @@ export const Tally = {
   current: 8,
   /** Listed in the endpoints. */
   serving: 16,
+  /** It was serving when the master lost sight of it. */
+  lostSight: 32,
 } as const;
 
 /** A constraint with whatever it must count. */

@@ -93,7 +93,7 @@ class Pass {
     const fits = isKeptFrom(this.#state, lane, opening.node) ? 0 : opening.room.countFits(lane.template.need);
     if (fits === 0) return 0;
     rules.survey(this.#state.cluster.nodes, this.#state.cluster.revision);
-    return Math.min(fits, rules.allowance(opening.node));
+    return Math.min(fits, rules.allowance(opening.node, lane.template));
   }
 
   /** The best opening for the lane. With a `known` one that fits, the search is kept short. */
@@ -154,9 +154,9 @@ function reserveTask(state: State, lane: Lane, node: Node): Task {
   const number = lane.pending.lowest as number;
   lane.pending.delete(number);
   const instance = job.instanceAt(number);
-  instance.isPending = false;
+  instance.pendingAs = undefined;
   const launch = {
-    run: state.nextRun(),
+    run: state.runs.next(),
     jobId: job.record.id,
     job: job.name,
     instance: number,

@@ -2,6 +2,7 @@ import type { Node } from '../model/node.js';
 import type { Task } from '../model/task.js';
 import type { Template, Version } from '../model/version.js';
 import { checkFor, EvenCheck, Tally, type Check } from './constraints.js';
+import { wouldShareDirectory } from './directories.js';
 
 /** Where one job's tasks may go, given where its other tasks are. */
 export class Rules {
@@ -46,10 +47,12 @@ export class Rules {
 
   /** The same, given where the job's tasks are now. */
   couldTake(node: Node, template: Template): boolean {
-    return this.couldHost(node, template) && this.allowance(node) > 0;
+    return this.couldHost(node, template) && this.allowance(node, template) > 0;
   }
 
-  allowance(node: Node): number {
+  /** How many more tasks the constraints admit. With a template, the directories that it writes count too. */
+  allowance(node: Node, template?: Template): number {
+    if (template && wouldShareDirectory(node, this.#version.record.jobId, template)) return 0;
     let allowance = Infinity;
     for (const check of this.#checks) {
       allowance = Math.min(allowance, allowanceOn(node, check));
@@ -67,8 +70,9 @@ export class Rules {
     });
   }
 
-  /** The text of the first constraint that keeps tasks off the agent. */
-  objectionTo(node: Node): string | undefined {
+  /** The text of the first rule that keeps the task off the agent. */
+  objectionTo(node: Node, template: Template): string | undefined {
+    if (wouldShareDirectory(node, this.#version.record.jobId, template)) return 'a task that writes the same hostPath';
     return this.#checks.find((check) => allowanceOn(node, check) === 0)?.constraint.text;
   }
 

@@ -13,20 +13,21 @@ export function subscribeRestored(state: State): void {
 export function confirmRecovery(state: State): void {
   if (state.isHeld) {
     checkReconciled(state);
-    state.portsByTaskId.clear();
+    state.listedPorts = undefined;
+    state.runs.passUnseen();
     changeGates(state, { restore: undefined });
   }
   state.doubts.confirm();
   state.strayKills.confirm();
 }
 
-function checkReconciled({ scheduler, subscription, reconciler, nowMs }: State): void {
+function checkReconciled({ scheduler, subscription, reconciler, listedPorts, nowMs }: State): void {
   if (scheduler.restore === 'waiting') {
     throw new Refusal('not-reconciled', 'The restored store has not seen Mesos. Run `paceline recovery subscribe`.');
   }
   if (!subscription) throw new Refusal('not-reconciled', 'The scheduler is not subscribed yet. Try again once it is.');
   const sinceMs = nowMs - subscription.sinceMs;
-  if (sinceMs < 1000 || (reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)) {
+  if (sinceMs < 1000 || !listedPorts || (reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)) {
     throw new Refusal('not-reconciled', 'Mesos has not answered for every task yet. Try again in a moment.');
   }
 }

@@ -62,7 +62,9 @@ function loadTask(state: State, record: TaskRecord, job: Job | undefined): void 
 }
 
 function seatFor(record: TaskRecord, job: Job | undefined): Seat | undefined {
-  const version = job?.record.execution === record.execution ? job.versions.get(record.version) : undefined;
+  // A task that a new execution superseded keeps its instance waiting until it has ended.
+  const isAwaited = job?.record.execution === record.execution || record.status.stop?.cause === 'replaced';
+  const version = isAwaited ? job?.versions.get(Math.abs(record.version)) : undefined;
   if (!job || !version) return undefined;
   return { instance: job.instanceAt(record.instance), version, template: version.templateFor(record.instance) };
 }

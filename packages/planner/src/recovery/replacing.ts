@@ -1,7 +1,7 @@
 // Tasks in doubt may still run. Their instances move on only after a delay, slowly, and not all at once.
 import { reviewInstance } from '../jobs/instances.js';
 import type { Job } from '../model/job.js';
-import type { Task } from '../model/task.js';
+import { mayStillRun, type Task } from '../model/task.js';
 import type { State } from '../state.js';
 import { setStatus } from '../tasks/bookkeeping.js';
 import { isFailure, recordFailure } from '../tasks/outcomes.js';
@@ -29,10 +29,9 @@ export function watchDoubtsAfresh(state: State, job: Job): void {
   }
 }
 
-function giveUpAtMs({ seat, status: { mesosState, sinceMs } }: Task): number {
-  const mayReturn = mesosState === 'TASK_UNREACHABLE' || mesosState === 'TASK_UNKNOWN';
-  const delayMs = mayReturn ? seat?.instance.job.policy.replaceUnreachableAfterMs : 0;
-  return sinceMs + Math.max(MIN_DELAY_MS, delayMs ?? Infinity);
+function giveUpAtMs({ seat, status }: Task): number {
+  const delayMs = mayStillRun(status) ? seat?.instance.job.policy.replaceUnreachableAfterMs : 0;
+  return status.sinceMs + Math.max(MIN_DELAY_MS, delayMs ?? Infinity);
 }
 
 export function replaceTasksInDoubt(state: State): void {

@@ -16,11 +16,7 @@ export function noteStray(state: State, { taskId, agentId, reason }: StatusUpdat
   const { strays, strayKills, nowMs } = state;
   let stray = strays.get(taskId);
   if (fate !== 'live') {
-    if (!stray) return;
-    strays.delete(taskId);
-    state.kills.forget(taskId);
-    // One that we killed goes on counting towards the threshold.
-    if (strayKills.has(stray)) strayKills.forget(stray);
+    forgetStray(state, taskId);
     return;
   }
   if (!stray) {
@@ -30,6 +26,15 @@ export function noteStray(state: State, { taskId, agentId, reason }: StatusUpdat
   }
   if (reason === 'REASON_RECONCILIATION' && nowMs >= stray.secondLookAtMs) strayKills.markDue(stray);
   else if (strayKills.has(stray)) state.reconciler.ask(stray, stray.secondLookAtMs);
+}
+
+export function forgetStray({ strays, strayKills, kills }: State, taskId: string): void {
+  const stray = strays.get(taskId);
+  if (!stray) return;
+  strays.delete(taskId);
+  kills.forget(taskId);
+  // One that we killed goes on counting towards the threshold.
+  if (strayKills.has(stray)) strayKills.forget(stray);
 }
 
 export function killStrays(state: State): void {

@@ -2,9 +2,12 @@ import type { ResourceTotals } from '@paceline/core';
 import { Refusal } from '../commands.js';
 import type { Node } from '../model/node.js';
 import type { Usage } from '../model/version.js';
+import { awaitedTasks } from '../recovery/giving-up.js';
 import { timeText, type State } from '../state.js';
 import type { AgentView, HostView, Page, SearchRequest, ResourcesView } from '../views.js';
 import { pageOf } from './paging.js';
+
+const MAX_NAMED_TASKS = 100;
 
 export function resourcesView({ scalarsMilli, revocableCpusMilli, ports }: ResourceTotals): ResourcesView {
   const scalars = Object.fromEntries([...scalarsMilli].map(([name, milli]) => [name, milli / 1000]));
@@ -48,14 +51,17 @@ export function listAgents(state: State, request: SearchRequest): Page<AgentView
   return pageOf(ids, request, (id) => agentView(state, nodeOf(id)));
 }
 
-export function hostView({ cluster }: State, hostname: string): HostView {
+export function hostView(state: State, hostname: string): HostView {
+  const { cluster } = state;
   const host = cluster.hosts.get(hostname);
   if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}". \`paceline agents\` lists them.`);
+  const awaited = awaitedTasks(state, ({ node }) => node.agent.hostname === hostname);
   let serviceTasks = 0;
-  let liveTasks = 0;
+  let allTasks = awaited.length;
   for (const node of cluster.nodesOnHost(hostname)) {
-    serviceTasks += [...node.serviceTasks].filter((task) => task.fate === 'live').length;
-    liveTasks += node.liveTaskCount;
+    serviceTasks += [...node.serviceTasks].filter((task) => !task.status.givenUp).length;
+    allTasks += node.liveTaskCount;
   }
-  return { hostname, mode: host.mode, serviceTasks, batchTasks: liveTasks - serviceTasks };
+  const unreachableTasks = awaited.slice(0, MAX_NAMED_TASKS).map(({ taskId }) => taskId);
+  return { hostname, mode: host.mode, serviceTasks, batchTasks: allTasks - serviceTasks, unreachableTasks };
 }

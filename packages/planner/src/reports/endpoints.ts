@@ -1,34 +1,62 @@
+import type { JobPort } from '@paceline/jobspec';
+import { Refusal } from '../commands.js';
+import { tasksWithKeptAddresses } from '../jobs/kept-addresses.js';
+import { servicePortHolders } from '../jobs/service-ports.js';
 import type { Job } from '../model/job.js';
 import type { Task } from '../model/task.js';
 import { Tally } from '../placement/constraints.js';
 import type { State } from '../state.js';
 import type { ServiceEndpoints } from '../views.js';
 
-export function listEndpoints({ jobs }: State): ServiceEndpoints[] {
-  const services = [...jobs.values()].filter((job) => job.isService);
-  return services.sort((a, b) => (a.name < b.name ? -1 : 1)).map(serviceEndpoints);
+export function listEndpoints(state: State): ServiceEndpoints[] {
+  checkEndpointsKnown(state);
+  const holders = servicePortHolders(state);
+  const services = [...state.jobs.values()].filter((job) => job.isService);
+  return services.sort((a, b) => (a.name < b.name ? -1 : 1)).map((job) => serviceEndpoints(job, holders));
 }
 
-function serviceEndpoints(job: Job): ServiceEndpoints {
-  const serving = [...job.tasks()].filter((task) => task.tallies & Tally.serving);
+/** A new store may be the wrong one, and its empty list would empty the load balancers. */
+export function checkEndpointsKnown({ scheduler }: State): void {
+  if (scheduler.frameworkId !== undefined) return;
+  throw new Refusal('not-subscribed', 'This store is new, and has not subscribed to Mesos yet. Try again once it has.');
+}
+
+function serviceEndpoints(job: Job, holders: ReadonlyMap<number, Job>): ServiceEndpoints {
+  const serving = [...job.tasks()].filter((task) => task.tallies & Tally.serving).concat(tasksWithKeptAddresses(job));
+  serving.sort((a, b) => a.instance - b.instance || a.run - b.run);
+  const ports = new Map(job.target.ports.map((port) => [port.name, port]));
+  const endpoints = serving.map((task) => endpointOf(job, task, ports));
   return {
     job: job.name,
     labels: job.spec.labels ?? {},
-    ports: (job.spec.ports ?? []).map(({ name, protocol = 'tcp', servicePort, labels = {} }) => ({
-      name,
-      protocol,
-      servicePort,
-      labels,
-    })),
-    endpoints: serving.sort((a, b) => a.instance - b.instance || a.run - b.run).map(endpointOf),
+    ports: [...ports.values()].map(({ name, protocol = 'tcp', servicePort, labels = {} }) => {
+      const isHeldByAnother = servicePort !== undefined && (holders.get(servicePort) ?? job) !== job;
+      return { name, protocol, servicePort: isHeldByAnother ? undefined : servicePort, labels };
+    }),
+    endpoints,
   };
 }
 
-/** The names are those of the task's own version. */
-function endpointOf({ taskId, instance, hostname, ports, seat }: Task): ServiceEndpoints['endpoints'][number] {
-  const named = (seat?.template.spec.ports ?? []).flatMap(({ name }, at) => {
-    const port = ports[at];
-    return port === undefined ? [] : [[name, port] as const];
-  });
-  return { taskId, instance, host: hostname, ports: Object.fromEntries(named) };
+/**
+ * A task is published by the ports of its own version, which are added to `listed` if the job no longer has them.
+ * A service port is listed once, so a task that knows it by another name is published under both.
+ */
+function endpointOf(job: Job, task: Task, listed: Map<string, JobPort>): ServiceEndpoints['endpoints'][number] {
+  const { taskId, instance, hostname, seat, fate } = task;
+  const oldPorts = seat && task.isOfOldVersion ? seat.version.ports : [];
+  const named: [string, number][] = [];
+  const renamed: [string, number][] = [];
+  for (const [at, { name }] of (seat?.template.spec.ports ?? []).entries()) {
+    const hostPort = task.ports[at];
+    if (hostPort === undefined) continue;
+    named.push([name, hostPort]);
+    const port = oldPorts.find((old) => old.name === name);
+    if (!port) continue;
+    const heir = [...listed.values()].find(({ servicePort }) => servicePort && servicePort === port.servicePort);
+    if (heir) renamed.push([heir.name, hostPort]);
+    const { servicePort, ...withoutServicePort } = port;
+    if (!listed.has(port.name)) listed.set(port.name, heir ? withoutServicePort : port);
+  }
+  const ports = Object.fromEntries([...named, ...renamed]);
+  return { taskId, instance, host: hostname, ports, ...(fate === 'in-doubt' && { inDoubt: true }) };
 }

@@ -56,7 +56,14 @@ export function lastFailureView({ record: { name, lastFailure } }: Job): Failure
 }
 
 export function jobView(job: Job): JobView {
-  return { ...jobSummary(job), spec: job.spec, rollout: rolloutView(job), lastFailure: lastFailureView(job) };
+  return {
+    ...jobSummary(job),
+    spec: job.spec,
+    rollout: rolloutView(job),
+    lastFailure: lastFailureView(job),
+    taskVersion: job.record.taskVersion ?? 1,
+    tasksOfUnknownVersion: [...job.tasksOfUnknownVersion].filter((task) => task.isKept).length,
+  };
 }
 
 export function listJobs(state: State, request: SearchRequest): Page<JobSummary> {

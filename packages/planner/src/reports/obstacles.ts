@@ -52,7 +52,7 @@ export function surveyAgents(state: State, lane: Lane): Survey {
 function judge({ cluster }: State, { job, template }: Lane, node: Node): Verdict | undefined {
   const mode = MODE_WORDS[modeOf(node)];
   if (mode) return { obstacle: mode, lacks: `it is ${mode}`, distance: 4 };
-  const constraint = job.rules.objectionTo(node);
+  const constraint = job.rules.objectionTo(node, template);
   if (constraint) {
     return { obstacle: `ruled out by ${constraint}`, lacks: `it is ruled out by ${constraint}`, distance: 3 };
   }

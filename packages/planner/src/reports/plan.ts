@@ -1,77 +1,91 @@
 import { countInRanges, rangesContain } from '@paceline/core';
-import { diffJobs, type JobSpec } from '@paceline/jobspec';
-import { checkSubmission, differsBeyondCount } from '../jobs/changes.js';
+import { diffJobs, type JobFile } from '@paceline/jobspec';
 import { instanceNumbersFor } from '../jobs/scaling.js';
+import { admitFile, draftVersion, judgeEdit, type Edit } from '../jobs/submission.js';
 import type { Job } from '../model/job.js';
-import { Version } from '../model/version.js';
+import type { Task } from '../model/task.js';
+import type { Version } from '../model/version.js';
 import type { State } from '../state.js';
-import type { Plan } from '../views.js';
+import type { Plan, PlanOptions } from '../views.js';
 import { counted } from './words.js';
+
+type Moves = Plan['instances'];
 
 const NOTHING = { start: 0, replace: 0, stop: 0, keep: 0 };
 
-export function planFor(state: State, spec: JobSpec): Plan {
-  const job = state.jobs.get(spec.name);
-  checkSubmission(state, job, spec);
-  const all = counted(spec.instances, 'instance');
-  const instances = { ...NOTHING, start: spec.instances };
-  if (!job) return { action: 'create', changes: [], instances, summary: `Creates it, with ${all}.`, etag: undefined };
-
-  const common = { changes: diffJobs(job.spec, spec), etag: job.etag };
-  const isUpdate = differsBeyondCount(job.spec, spec);
-  if (isUpdate && job.isFinished) {
-    const summary = `Starts execution ${job.record.execution + 1}, with ${all}.`;
-    return { ...common, action: 'run-again', instances, summary };
-  }
-  if (!isUpdate && spec.instances === job.spec.instances) {
-    const summary = `The spec is unchanged.${whatRunningDoes(job)}`;
-    return { ...common, action: 'none', instances: { ...NOTHING, keep: spec.instances }, summary };
-  }
-  if (job.isFinished) {
-    const again = `\`paceline run\` would start execution ${job.record.execution + 1}, with ${all}.`;
-    const summary = `${again} \`paceline scale\` would run only the instances that are new.`;
+export function planFor(state: State, file: JobFile, options: PlanOptions = {}): Plan {
+  const job = state.jobs.get(file.name);
+  const spec = admitFile(state, job, file);
+  if (!job) {
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.`;
     return {
-      ...common,
-      action: 'scale',
-      instances: countMoves(job, new Version({ ...job.target.record, spec })),
+      action: 'create',
+      changes: [],
+      instances: { ...NOTHING, start: spec.instances },
       summary,
+      etag: undefined,
     };
   }
-  const target = new Version({ ...job.target.record, spec });
-  const moves = countMoves(job, target);
-  const action = !isUpdate ? 'scale' : job.isService && !target.runsLike(job.target) ? 'roll-out' : 'update';
-  return { ...common, action, instances: moves, summary: summarise(job, target, action, moves) };
+
+  // A blind plan is made from versions without secrets, so no part of it can tell whether a guess at one is right.
+  const isBlind = options.secrets === 'ignored';
+  const seen = (version: Version): Version => (isBlind ? version.redacted : version);
+  const before = seen(job.target);
+  const after = seen(draftVersion(job, spec));
+  const edit = judgeEdit(job, before, after, options);
+  const isReplaced = ({ seat, instance, isOfUnknownVersion }: Task): boolean => {
+    const [own, wanted] = [seat && seen(seat.version).templateFor(instance), after.templateFor(instance)];
+    return job.isService ? isOfUnknownVersion || own?.key !== wanted.key : own?.hash !== wanted.hash;
+  };
+  const instances = countMoves(job, after, edit, isReplaced);
+  const proviso = isBlind ? ' Environment values were not compared, which needs an admin token.' : '';
+  return {
+    action: edit.action,
+    changes: diffJobs(before.spec, after.spec, { hideSecrets: options.secrets !== 'shown' }),
+    instances,
+    summary: summarise(job, after, edit, instances) + proviso,
+    etag: job.etag,
+  };
 }
 
-function whatRunningDoes(job: Job): string {
-  if (job.isFinished) return ` \`paceline run\` would start execution ${job.record.execution + 1}.`;
-  return job.record.goal === 'stop' ? ' `paceline run` would resume the job.' : '';
-}
-
-function countMoves(job: Job, target: Version): Plan['instances'] {
+function countMoves(job: Job, target: Version, { action, rerun }: Edit, isReplaced: (task: Task) => boolean): Moves {
+  const total = target.spec.instances;
+  if (action === 'none') return { ...NOTHING, keep: total };
   const numbers = instanceNumbersFor(job, target);
-  const after = countInRanges(numbers);
-  const before = job.record.goal === 'run' ? job.spec.instances : job.counts.succeeded + job.counts.failed;
+  const kept = [...job.instances.values()].flatMap(({ tasks }) => tasks.find((task) => task.isKept) ?? []);
+  if (rerun === 'all') return { ...NOTHING, start: total, stop: kept.length };
+
+  const isRunning = job.record.goal === 'run';
+  const countOpen = (ranges: typeof numbers): number => countInRanges(job.progress.survey(ranges).open);
+  const wereOpen = isRunning ? countOpen(job.record.instanceNumbers) : 0;
+  const areOpen = countOpen(numbers);
+  const start = Math.max(0, areOpen - wereOpen) + (rerun ? job.progress.survey(numbers).failed : 0);
   let replace = 0;
-  for (const { number, tasks } of job.isService ? job.instances.values() : []) {
-    const { key } = target.templateFor(number);
-    const isOutdated = tasks.some((task) => task.isKept && task.seat?.template.key !== key);
-    if (isOutdated && rangesContain(numbers, number)) replace++;
+  for (const { number, tasks } of job.isService || rerun ? job.instances.values() : []) {
+    if (rangesContain(numbers, number) && tasks.some((task) => task.isKept && isReplaced(task))) replace++;
   }
-  const stay = Math.min(before, after);
-  return { start: after - stay, replace, stop: before - stay, keep: Math.max(0, stay - replace) };
+  return { start, replace, stop: Math.max(0, wereOpen - areOpen), keep: Math.max(0, total - start - replace) };
 }
 
-function summarise(job: Job, target: Version, action: Plan['action'], moves: Plan['instances']): string {
-  const { maxSurge, maxUnavailable, inPlaceWhenFull } = target.policy.update;
-  const limits = `with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time`;
+function summarise(job: Job, target: Version, { action, cause }: Edit, moves: Moves): string {
+  if (action === 'none') return 'The spec is unchanged.';
+  if (action === 'run-again') {
+    const kills = moves.stop > 0 ? `Kills ${counted(moves.stop, 'task')}. ` : '';
+    return `${kills}Starts execution ${job.record.execution + 1}, with ${counted(moves.start, 'instance')}.`;
+  }
+  const { maxSurge, maxUnavailable, inPlaceWhenFull, surgesApart } = target.policy.update;
+  const limits = job.isService ? `, with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time` : '';
+  const surges = moves.replace > 0 && job.isService && maxSurge > 0;
   return [
-    moves.replace > 0 && `Replaces ${counted(moves.replace, 'instance')}, ${limits}.`,
-    moves.replace > 0 && inPlaceWhenFull && 'With no room for an extra task, one at a time is replaced in place.',
+    !cause && 'The spec is unchanged.',
+    job.hasUnknownTasksToReplace && 'Some tasks were adopted after a restore, and their version is unknown.',
+    moves.replace > 0 && `Replaces ${counted(moves.replace, 'instance')}${limits}.`,
+    surges && surgesApart && target.common.writtenPaths.length > 0 && 'An extra task goes only to another host.',
+    surges && inPlaceWhenFull && 'With no room for an extra task, one at a time is replaced in place.',
     moves.start > 0 && `Starts ${counted(moves.start, 'instance')}.`,
     moves.stop > 0 && `Stops ${counted(moves.stop, 'instance')}.`,
     moves.replace === 0 && 'Restarts nothing.',
-    action === 'update' && !job.isService && 'Tasks that start from now on use the new spec.',
+    action === 'run-unfinished' && 'What has succeeded does not run again.',
   ]
     .filter(Boolean)
     .join(' ');

@@ -10,7 +10,7 @@ export function taskView(record: TaskRecord): TaskView {
     taskId: formatTaskId(job, instance, record.run),
     job,
     instance,
-    version,
+    version: Math.max(0, version),
     execution,
     state,
     mesosState,

@@ -1,5 +1,7 @@
 import { countUnavailable } from '../jobs/moves.js';
+import { findPortClash } from '../jobs/service-ports.js';
 import type { Job } from '../model/job.js';
+import { awaitedTasks } from '../recovery/giving-up.js';
 import type { State } from '../state.js';
 import type { Explanation, FailureView } from '../views.js';
 import { countsOf, lastFailureView } from './jobs.js';
@@ -7,10 +9,14 @@ import { surveyAgents, type Survey } from './obstacles.js';
 import { counted, countedDoing } from './words.js';
 
 const NO_SURVEY = { obstacles: [], nearestMiss: undefined };
+const MAX_NAMED_TASKS = 5;
 
 export function explain(state: State, job: Job): Explanation {
   const atRest = restingReason(job);
-  if (atRest) return { waiting: false, reasons: [atRest, ...failureReasons(job)], ...NO_SURVEY };
+  if (atRest) {
+    const awaited = job.record.goal === 'run' ? [] : awaitedReasons(state, job);
+    return { waiting: awaited.length > 0, reasons: [atRest, ...awaited, ...failureReasons(job)], ...NO_SURVEY };
+  }
 
   const lanes = [...job.lanes.values()].filter((lane) => lane.pending.size > 0);
   const [largest] = lanes.sort((a, b) => b.pending.size - a.pending.size);
@@ -25,13 +31,14 @@ export function explain(state: State, job: Job): Explanation {
     ...backoffReasons(state, job),
     ...doubtReasons(state, job),
   ];
-  if (reasons.length === 0) return { waiting: false, reasons: [progressReason(job)], ...NO_SURVEY };
+  const remarks = remarksOn(state, job);
+  if (reasons.length === 0) return { waiting: false, reasons: [progressReason(job), ...remarks], ...NO_SURVEY };
   const { obstacles, nearestMiss } = survey ?? NO_SURVEY;
-  return { waiting: true, reasons: [...reasons, ...failureReasons(job)], obstacles, nearestMiss };
+  return { waiting: true, reasons: [...reasons, ...remarks, ...failureReasons(job)], obstacles, nearestMiss };
 }
 
-function restingReason({ status, name, counts, liveTaskCount }: Job): string | undefined {
-  const left = countedDoing(liveTaskCount, 'task', 'has', 'have');
+function restingReason({ status, name, counts, presentTaskCount }: Job): string | undefined {
+  const left = countedDoing(presentTaskCount, 'task', 'has', 'have');
   if (status === 'deleting' || status === 'stopping') return `The job is ${status}, and ${left} yet to end.`;
   if (status === 'stopped') return `The job is stopped. \`paceline start ${name}\` resumes it.`;
   if (status === 'succeeded') return 'Every instance has succeeded.';
@@ -50,7 +57,8 @@ function progressReason({ counts: { starting, running, ready, stopping } }: Job)
 
 function gateReason(state: State, job: Job): string | undefined {
   const { restore, launchesPaused, fleet, protectedBy } = state.scheduler;
-  if (restore) return 'The store was restored, and nothing is launched until `paceline recovery confirm`.';
+  if (restore)
+    return 'The store was restored or proved old, and nothing is launched until `paceline recovery confirm`.';
   if (launchesPaused) return 'Launches are paused. `paceline resume` lets them go on.';
   if (state.mayLaunch(job)) return state.subscription ? undefined : 'The scheduler is not subscribed to Mesos.';
   const remedy = state.isFleetStopping || fleet.status === 'PROTECTED' ? ' `paceline fleet start` starts it.' : '';
@@ -77,7 +85,7 @@ function rolloutReasons(job: Job): string[] {
       `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
     ];
   }
-  const unplaced = [...moves.surging].filter((instance) => instance.isPending);
+  const unplaced = [...moves.surging].filter((instance) => instance.pendingAs);
   if (unplaced.length > 0 && !policy.update.inPlaceWhenFull && policy.update.maxUnavailable === 0) {
     return ['A new task needs room before an old one may stop, as maxUnavailable is 0. Raise it to replace in place.'];
   }
@@ -103,15 +111,43 @@ function backoffReasons({ nowMs }: State, job: Job): string[] {
   ];
 }
 
-function doubtReasons({ doubts }: State, { counts, policy, isService }: Job): string[] {
+function doubtReasons(state: State, job: Job): string[] {
+  const { counts, policy, isService } = job;
   if (counts.unreachable === 0) return [];
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
-  if (doubts.isPaused)
-    return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const delayMs = policy.replaceUnreachableAfterMs;
-  if (delayMs === Infinity) return [`${unreachable}, and the job says never to replace those.`];
+  if (delayMs === Infinity) {
+    const rule = job.spec.replaceUnreachableAfter
+      ? 'the job says never to replace those'
+      : 'with no retries none may run twice';
+    return [`${unreachable}, and ${rule}.`, ...awaitedReasons(state, job)];
+  }
+  if (state.doubts.isPaused)
+    return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const proviso = isService ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
   return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.${proviso}`];
+}
+
+function awaitedReasons(state: State, job: Job): string[] {
+  const tasks = awaitedTasks(state, ({ jobId }) => jobId === job.record.id);
+  const [first] = tasks;
+  if (!first) return [];
+  const names = tasks.slice(0, MAX_NAMED_TASKS).map(({ taskId, hostname }) => `${taskId} on ${hostname}`);
+  if (tasks.length > names.length) names.push(`and ${tasks.length - names.length} more`);
+  const { goal } = job.record;
+  const remedy =
+    goal === 'run'
+      ? `If a host is gone for good, \`paceline drain ${first.hostname} --force\` gives its tasks up as failed.`
+      : `\`paceline ${goal} ${job.name} --force\` gives them up.`;
+  return [`These tasks are out of reach, and may still be running: ${names.join(', ')}.`, remedy];
+}
+
+/** What holds nothing up, but is not as the job's file says. */
+function remarksOn(state: State, job: Job): string[] {
+  const clash = findPortClash(state, job.spec);
+  const unknown =
+    'Some tasks were adopted after a restore, and their version is unknown. `paceline run` replaces them.';
+  return [...(clash === undefined ? [] : [clash]), ...(job.hasUnknownTasksToReplace ? [unknown] : [])];
 }
 
 function failureReasons(job: Job): string[] {

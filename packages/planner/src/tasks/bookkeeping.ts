@@ -1,5 +1,6 @@
 // Keeps every count that depends on a task in step with it, so that nothing is ever counted from scratch.
 import type { Fate } from '@paceline/core';
+import type { Job } from '../model/job.js';
 import type { Seat, Task } from '../model/task.js';
 import { addUsage } from '../model/version.js';
 import { Tally } from '../placement/constraints.js';
@@ -17,6 +18,7 @@ export function admitTask(state: State, task: Task, seat: Seat | undefined): voi
     seat.instance.tasks = seat.instance.tasks.length === 0 ? [task] : [...seat.instance.tasks, task];
     seat.version.taskCount++;
     if (seat.instance.job.isService) node.serviceTasks.add(task);
+    if (task.isOfUnknownVersion) seat.instance.job.tasksOfUnknownVersion.add(task);
     countStaticPorts(task, seat, 1);
   }
   retally(state, task);
@@ -41,7 +43,10 @@ export function unseatTask(state: State, task: Task): void {
   task.seat = undefined;
   seat.instance.tasks = seat.instance.tasks.filter((other) => other !== task);
   seat.version.taskCount--;
-  if (seat.instance.job.isService) task.node.serviceTasks.delete(task);
+  const { job } = seat.instance;
+  if (job.isService) task.node.serviceTasks.delete(task);
+  if (task.isOfUnknownVersion) job.tasksOfUnknownVersion.delete(task);
+  if (seat.template.writtenPaths.length > 0) refreshLanes(state, job);
   countStaticPorts(task, seat, -1);
   retally(state, task);
 }
@@ -67,6 +72,7 @@ export function retally(state: State, task: Task): void {
 function talliesOf(task: Task): number {
   if (task.fate === 'ended') return 0;
   let tallies = task.fate === 'live' ? Tally.live : 0;
+  if (tallies === 0 && task.seat?.instance.job.isService && task.wasReadyAtLastSight) tallies = Tally.lostSight;
   if (!task.seat || task.status.givenUp) return tallies;
   tallies |= Tally.present;
   if (task.status.stop) return tallies;
@@ -85,11 +91,18 @@ function moveTallies(state: State, task: Task, after: number): void {
   if (changed & Tally.live) countLive(state, task, after & Tally.live ? 1 : -1);
   const job = task.seat?.instance.job;
   if (!job) return;
-  if (changed & Tally.serving) job.haveEndpointsChanged = true;
+  if (changed & (Tally.serving | Tally.lostSight)) job.haveEndpointsChanged = true;
+  if (changed & Tally.lostSight) job.lostSightOf[after & Tally.lostSight ? 'add' : 'delete'](task);
+  if (changed & Tally.present) job.presentTaskCount += after & Tally.present ? 1 : -1;
   if (changed & PLACEMENT_TALLIES) {
     job.rules.recount(task, before & PLACEMENT_TALLIES, after);
-    if (job.rules.dependOnTasks) for (const lane of job.lanes.values()) state.queue.refresh(lane);
+    if (job.rules.dependOnTasks) refreshLanes(state, job);
   }
+  if (changed & (Tally.live | Tally.present) && task.seat?.template.writtenPaths.length) refreshLanes(state, job);
+}
+
+function refreshLanes({ queue }: State, { lanes }: Job): void {
+  for (const lane of lanes.values()) queue.refresh(lane);
 }
 
 function countLive(state: State, { node, seat }: Task, change: number): void {
@@ -99,7 +112,6 @@ function countLive(state: State, { node, seat }: Task, change: number): void {
   const { usage } = seat.template;
   addUsage(node.used, usage, change);
   addUsage(state.cluster.used, usage, change);
-  seat.instance.job.liveTaskCount += change;
   seat.instance.job.share += change * Math.max(1, usage.cpusMilli);
 }
 

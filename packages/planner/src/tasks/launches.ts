@@ -71,12 +71,13 @@ function batchOf(state: State, launches: readonly Launch[]): BuildBatch {
       if (group?.spec === spec && group.firstRun + group.instances.length === run) group.instances.push(instance);
       else groups.push({ spec, instances: [instance], firstRun: run });
     }
-    const agentPorts = state.cluster.agents.get(claim.agentId)?.capacity.ports ?? [];
+    const agentPorts = state.cluster.agents.get(claim.agentId)?.ports ?? [];
     return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups };
   });
   return {
     frameworkId: state.scheduler.frameworkId ?? '',
     naming: state.settings.naming,
+    reservationLabels: state.settings.reservationLabels,
     specs: [...indexes.keys()].map(({ hash, job, spec }) => ({ hash, job, spec })),
     launches: requests,
   };

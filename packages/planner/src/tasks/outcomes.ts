@@ -27,7 +27,7 @@ export function recordSuccess(state: State, instance: Instance): void {
 }
 
 /** Spends a retry or fails a batch instance, and backs off. */
-export function recordFailure(state: State, task: Task): void {
+export function recordFailure(state: State, task: Task, { isForced = false } = {}): void {
   const instance = task.seat?.instance;
   if (!instance?.job.isOpen(instance.number)) return;
   const { job } = instance;
@@ -41,7 +41,7 @@ export function recordFailure(state: State, task: Task): void {
     countAgainstRollout(state, task, instance);
   } else if (instance.tasks.some((other) => other !== task && other.isKept)) {
     return;
-  } else if (task.status.state !== 'unreachable') {
+  } else if (task.status.state !== 'unreachable' || isForced) {
     // An unreachable task may well be running still, so it is replaced at no cost and a short partition fails nothing.
     if (job.progress.retriesSpentBy(instance.number) >= job.policy.retries) {
       endInstance(state, instance, 'failed');

@@ -4,7 +4,7 @@ import { noteFailedStart } from '../fleet.js';
 import { reviewInstance } from '../jobs/instances.js';
 import type { Task } from '../model/task.js';
 import type { TaskStatus } from '../records.js';
-import { adoptTask } from '../recovery/restore.js';
+import { meetUnknownTask } from '../recovery/restore.js';
 import { watchDoubt } from '../recovery/replacing.js';
 import { noteStray } from '../recovery/strays.js';
 import type { State } from '../state.js';
@@ -22,7 +22,7 @@ export function applyUpdate(state: State, update: StatusUpdate): void {
   if (!mesosState) return;
   state.reconciler.noteUpdate(update);
   state.kills.noteUpdate(update, state.nowMs);
-  const task = state.tasks.get(update.taskId) ?? adoptTask(state, update);
+  const task = state.tasks.get(update.taskId) ?? meetUnknownTask(state, update);
   if (!task) {
     noteStray(state, update, fateOf(mesosState));
     return;
@@ -102,7 +102,7 @@ function judgeEnd(state: State, task: Task): void {
   const { status, seat } = task;
   if (!seat) return;
   if (status.state === 'succeeded' && !seat.instance.job.isService) {
-    recordSuccess(state, seat.instance);
+    if (status.stop?.cause !== 'replaced') recordSuccess(state, seat.instance);
   } else if (isFailure(status) && !(state.isHeld && status.state === 'lost')) {
     // While a restore is held, a task that is gone has most likely finished since the backup.
     if (status.mesosState === 'TASK_FAILED' && status.reached !== 'running') noteFailedStart(state, task);

@@ -4,7 +4,7 @@ import type { Api, ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
 import { agent, fleet, host, recovery, status } from '../schemas/cluster.js';
 import { page, PROBLEMS } from '../schemas/common.js';
-import { searchQuery } from '../schemas/requests.js';
+import { forceQuery, searchQuery } from '../schemas/requests.js';
 import { addBackupRoute } from './backup.js';
 
 export function addClusterRoutes(api: Api, context: ApiContext): void {
@@ -55,14 +55,22 @@ function addAgentRoutes(api: Api, { engine }: ApiContext): void {
     ({ params }) => engine.read((views) => views.host(params.hostname)),
   );
 
-  for (const [action, mode, summary] of [
-    ['drain', 'draining', 'Place no tasks on a host, and move its services away'],
-    ['undrain', 'up', 'Place tasks on a host again'],
-  ] as const) {
-    api.post(`/v1/hosts/:hostname/${action}`, { schema: { summary, ...hostRoute } }, ({ params }) =>
-      engine.change((commands) => commands.setHostMode(params.hostname, mode)),
-    );
-  }
+  api.post(
+    '/v1/hosts/:hostname/drain',
+    {
+      schema: {
+        summary: 'Place no tasks on a host, and move its services away',
+        querystring: forceQuery,
+        ...hostRoute,
+      },
+    },
+    ({ params, query }) => engine.change((commands) => commands.setHostMode(params.hostname, 'draining', query)),
+  );
+  api.post(
+    '/v1/hosts/:hostname/undrain',
+    { schema: { summary: 'Place tasks on a host again', ...hostRoute } },
+    ({ params }) => engine.change((commands) => commands.setHostMode(params.hostname, 'up')),
+  );
 }
 
 function addFleetRoutes(api: Api, { engine }: ApiContext): void {

@@ -1,14 +1,18 @@
 // The routes whose body is a job file.
-import { MAX_JOB_BYTES, parseJob } from '@paceline/jobspec';
+import { MAX_JOB_BYTES, parseJobFile } from '@paceline/jobspec';
 import { z } from 'zod';
 import { jobRequest, withEtag } from '../conditions.js';
 import type { Api, ApiContext } from '../context.js';
-import { redactedPlan, seesSecrets } from '../redact.js';
+import { seesSecrets } from '../redact.js';
 import { PROBLEMS } from '../schemas/common.js';
 import { plan, submittedJob } from '../schemas/jobs.js';
-import { changeHeaders, flagParameter, jobFile, jobParams } from '../schemas/requests.js';
+import { changeHeaders, flagParameter, jobFile, jobParams, rerunQuery } from '../schemas/requests.js';
 
 const JOB_FILE = { params: jobParams, body: jobFile, consumes: ['application/json', 'application/yaml'] };
+
+const SUBMIT_QUERY = rerunQuery.extend({
+  start: flagParameter.optional().describe('If the spec is unchanged, start the job.'),
+});
 
 /** Needs a scope of its own, since it reads bodies as bytes: the job parser knows their encodings and their lines. */
 export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
@@ -22,9 +26,7 @@ export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
       schema: {
         summary: 'Create or update a job. The same spec again changes nothing',
         ...JOB_FILE,
-        querystring: z.strictObject({
-          start: flagParameter.optional().describe('If the spec is unchanged, start the job.'),
-        }),
+        querystring: SUBMIT_QUERY,
         headers: changeHeaders.extend({
           'if-none-match': z.literal('*').optional().describe('Refuse if the job exists.'),
         }),
@@ -33,9 +35,9 @@ export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
     },
     async (request, reply) => {
       const { params, query, headers, body } = request;
-      const spec = parseJob(body, { name: params.name });
-      const conditions = { ...jobRequest(request), mustBeNew: headers['if-none-match'] === '*', start: query.start };
-      const { action, job } = await engine.change((commands) => commands.submit(spec, conditions));
+      const file = parseJobFile(body, { name: params.name });
+      const conditions = { ...jobRequest(request), mustBeNew: headers['if-none-match'] === '*', ...query };
+      const { action, job } = await engine.change((commands) => commands.submit(file, conditions));
       reply.code(action === 'create' ? 201 : 200);
       return withEtag(reply, { ...job, action });
     },
@@ -46,11 +48,20 @@ export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
     {
       bodyLimit: MAX_JOB_BYTES,
       config: { needs: 'read' },
-      schema: { summary: 'Say what submitting a job would do', ...JOB_FILE, response: { 200: plan, ...PROBLEMS } },
+      schema: {
+        summary: 'Say what submitting a job would do',
+        ...JOB_FILE,
+        querystring: SUBMIT_QUERY.extend({
+          showValues: flagParameter.optional().describe('Show secret values in the changes. It needs an admin token.'),
+        }),
+        response: { 200: plan, ...PROBLEMS },
+      },
     },
     (request) => {
-      const spec = parseJob(request.body, { name: request.params.name });
-      return engine.read((views) => (seesSecrets(request) ? views.plan(spec) : redactedPlan(views, spec)));
+      const file = parseJobFile(request.body, { name: request.params.name });
+      const { showValues, ...options } = request.query;
+      const secrets = !seesSecrets(request) ? 'ignored' : showValues ? 'shown' : 'hidden';
+      return engine.read((views) => views.plan(file, { ...options, secrets }));
     },
   );
 }

@@ -19,8 +19,8 @@ export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void
       },
     },
     async ({ query }, reply) => {
-      const services = await engine.read((views) => (query.watch ? [] : views.endpoints()));
-      if (!query.watch) return { services };
+      if (!query.watch) return { services: await engine.read((views) => views.endpoints()) };
+      await engine.read((views) => views.checkEndpointsKnown());
       streams.watchEndpoints(reply);
       return reply;
     },

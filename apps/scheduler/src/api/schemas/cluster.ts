@@ -28,7 +28,13 @@ export const agent = z
   .meta({ id: 'Agent' });
 
 export const host = z
-  .object({ hostname: z.string(), mode: z.enum(['up', 'draining']), serviceTasks: count, batchTasks: count })
+  .object({
+    hostname: z.string(),
+    mode: z.enum(['up', 'draining']),
+    serviceTasks: count,
+    batchTasks: count,
+    unreachableTasks: list(z.string()).describe('The first hundred of those that are out of reach.'),
+  })
   .meta({ id: 'Host' });
 
 export const endpoints = z
@@ -39,7 +45,16 @@ export const endpoints = z
         labels: texts,
         ports: list(z.object({ name: z.string(), protocol: z.string(), servicePort: count.optional(), labels: texts })),
         endpoints: list(
-          z.object({ taskId: z.string(), instance: count, host: z.string(), ports: z.record(z.string(), count) }),
+          z.object({
+            taskId: z.string(),
+            instance: count,
+            host: z.string(),
+            ports: z.record(z.string(), count),
+            inDoubt: z
+              .literal(true)
+              .optional()
+              .describe('The master has lost sight of the task, as of all the others.'),
+          }),
         ),
       }),
     ),

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { count, list, time } from './common.js';
 import { TASK_STATES } from './words.js';
 
-const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'run-again'] as const;
+const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
 
 const spec = z.custom<JobSpec>().meta({
   id: 'JobSpec',
@@ -77,10 +77,12 @@ export const job = jobSummary
       })
       .optional(),
     lastFailure: failure.optional(),
+    taskVersion: count.describe('The version that last changed what a task runs.'),
+    tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
   })
   .meta({ id: 'Job' });
 
-export const submittedJob = job.extend({ action: z.enum([...ACTIONS, 'resume']) }).meta({ id: 'SubmittedJob' });
+export const submittedJob = job.extend({ action: z.enum(ACTIONS) }).meta({ id: 'SubmittedJob' });
 
 export const version = z
   .object({
@@ -116,7 +118,7 @@ export const task = z
     taskId: z.string(),
     job: z.string(),
     instance: count,
-    version: count,
+    version: count.describe('0 if it is unknown.'),
     execution: count,
     state: z.enum(TASK_STATES),
     mesosState: z.string().optional(),

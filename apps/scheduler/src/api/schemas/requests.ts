@@ -27,6 +27,17 @@ export function listParameter<const Choice extends string>(choices: readonly Cho
 
 export const jobParams = z.object({ name: z.string().min(1) });
 
+export const rerunQuery = z.strictObject({
+  rerun: z
+    .enum(['all', 'unfinished'])
+    .optional()
+    .describe("Run all of a batch job's instances again, or those that have not succeeded."),
+});
+
+export const forceQuery = z.strictObject({
+  force: flagParameter.optional().describe('Give up the tasks that are out of reach, instead of waiting for them.'),
+});
+
 export const pageQuery = z.strictObject({
   limit: integerParameter(1, LIMITS.pageItems).default(100),
   after: z.string().max(1024).optional().describe('The `next` of the page before.'),
