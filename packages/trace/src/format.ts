@@ -2,7 +2,8 @@
 import { z } from 'zod';
 
 export const TRACE_FORMAT = 'paceline-trace';
-export const TRACE_VERSION = 1;
+/** Version 1 lacks only `rerun`, so it is read as it is. */
+export const TRACE_VERSION = 2;
 export const MAX_INSTANCES = 1_000_000;
 
 const amount = z.number().min(0);
@@ -55,7 +56,13 @@ export const traceEvent = z.discriminatedUnion('type', [
     mem: z.array(amount),
   }),
   z.object({ ms: amount, type: z.literal('rescinds'), agents: z.array(whole) }),
-  z.object({ ms: amount, type: z.literal('submit'), job: whole, shape: jobShape }),
+  z.object({
+    ms: amount,
+    type: z.literal('submit'),
+    job: whole,
+    shape: jobShape,
+    rerun: z.literal('unfinished').optional(),
+  }),
   z.object({ ms: amount, type: z.literal('scale'), job: whole, instances: whole.max(MAX_INSTANCES) }),
   z.object({ ms: amount, type: z.enum(['stop', 'start', 'delete']), job: whole }),
   z.object({ ms: amount, type: z.literal('launched'), job: whole, instances }),

@@ -29,7 +29,10 @@ describe('the writer', () => {
     const events = workload(10_000);
     const { path, report } = await record(events);
     expect(report).toEqual({ reason: 'closed', bytes: statSync(path).size });
-    expect(JSON.parse(gunzipSync(readFileSync(path)).toString().split('\n')[0])).toMatchObject(HEADER);
+    expect(JSON.parse(gunzipSync(readFileSync(path)).toString().split('\n')[0])).toMatchObject({
+      ...HEADER,
+      version: 2,
+    });
     const read = await readAll(path);
     expect(read.events).toEqual([...events, { ms: 9999, type: 'end', reason: 'closed' }]);
     expect(read.notes).toEqual([]);
@@ -129,7 +132,7 @@ describe('the reader', () => {
   });
 
   test.each([
-    ['a newer version', linesOf([{ ...HEADER, version: 2 }]), /of version 2, .* up to version 1\. Upgrade/],
+    ['a newer version', linesOf([{ ...HEADER, version: 3 }]), /of version 3, .* up to version 2\. Upgrade/],
     ['a bad value', linesOf([HEADER, SUBMIT, { ...finish(1), outcome: 'won' }]), /line 3: .*outcome/],
     ['a line that is not JSON', `${linesOf([HEADER])}oops\n${linesOf([SUBMIT])}`, /line 2: this is not JSON/],
     ['an unknown job', linesOf([HEADER, finish(1)]), /line 2: job 0 was not submitted/],
