@@ -7,16 +7,15 @@ import { addReplayCommand } from './commands/replay.js';
 import { addStormCommand } from './commands/storm.js';
 import { addTargetCommand } from './commands/target.js';
 import { BenchError } from './errors.js';
+import { EXIT } from './exit-status.js';
 import { closeAllScopes } from './harness/scope.js';
-
-const EXIT_FAILED = 1;
-const EXIT_USAGE = 2;
 
 function createProgram(): Command {
   const program = new Command('paceline-bench')
     .description('Measures the real scheduler against a fake master, each in a process of its own on loopback.')
     .version(manifest.version)
     .showHelpAfterError('Add --help to see the usage.')
+    .addHelpText('afterAll', '\nExit status: 0 passed, 1 failed, missed or regressed, 2 wrong usage, 3 cannot judge.')
     .exitOverride();
   addStormCommand(program);
   addTargetCommand(program);
@@ -35,10 +34,10 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
 
 function reportFailure(error: unknown): void {
   // Commander has already said what was wrong.
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   else if (!isInterrupted) {
     console.error(error instanceof BenchError ? `error: ${error.message}` : error);
-    process.exitCode = EXIT_FAILED;
+    process.exitCode = EXIT[error instanceof BenchError ? error.conclusion : 'failed'];
   }
 }
 

@@ -1,6 +1,7 @@
 // The program that holds the fake master. It obeys the benchmark that started it, and ends with it.
-import { startFakeMaster, type FakeMaster } from '@paceline/fake-master';
+import { startFakeMaster, type Behaviour, type FakeMaster, type SimulatedTask } from '@paceline/fake-master';
 import type { Books, MasterAnswer, MasterCommands, MasterPlan, MasterRequest } from './harness/master-protocol.js';
+import { sizeOfTask } from './harness/task-size.js';
 
 const RESCIND_INTERVAL_MS = 10;
 /** The master's own clock. */
@@ -9,13 +10,21 @@ const nowMs = (): number => performance.timeOrigin + performance.now();
 let master: FakeMaster;
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
+let tasksBySize: Map<string, number> | undefined;
 
-async function start({ agents, seed, taskRunMs = 0, rescindedShare }: MasterPlan): Promise<string> {
+async function start({ agents, seed, taskRunMs = 0, rescindedShare, comparesWork }: MasterPlan): Promise<string> {
   const behaviour = { durationMs: taskRunMs };
+  if (comparesWork) tasksBySize = new Map();
+  const noteLaunch = ({ info }: SimulatedTask): Behaviour => {
+    if (!tasksBySize) return behaviour;
+    const size = sizeOfTask(info);
+    tasksBySize.set(size, (tasksBySize.get(size) ?? 0) + 1);
+    return behaviour;
+  };
   master = await startFakeMaster({
     agents,
     seed,
-    behaviour: taskRunMs === 0 ? undefined : () => behaviour,
+    behaviour: taskRunMs === 0 && !comparesWork ? undefined : noteLaunch,
     onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
   });
   master.faults.holdOffers();
@@ -45,6 +54,7 @@ function readBooks(): Books {
     overcommits: ledger.overcommits,
     invalid: ledger.invalidTasks - ledger.overcommits,
     rescinds: ledger.rescinds,
+    taskSizes: tasksBySize && Object.fromEntries(tasksBySize),
     acceptLatenciesMs,
   };
   acceptLatenciesMs = [];

@@ -1,9 +1,21 @@
-// A framework that launches $TASKS tasks on its first offer. With "double" or "lose" it gets one of them wrong.
+// A framework that launches $TASKS tasks on its first offer. With "double" or "lose" it gets one of them wrong,
+// and with "small" or "portless" they ask for less than those of a storm. With "sleepy" their command is slow.
 
 const mistake = process.argv[2];
 const instances = Array.from({ length: Number(process.env.TASKS) }, (_, instance) => instance);
 if (mistake === 'double') instances[1] = 0;
 if (mistake === 'lose') instances.pop();
+
+function resourcesOf(port) {
+  const share = mistake === 'small' ? 0.01 : 1;
+  const scalars = Object.entries({ mem: 128, disk: 64, cpus: 1 });
+  return [
+    ...scalars.map(([name, value]) => ({ name, type: 'SCALAR', scalar: { value: value * share } })),
+    ...(mistake === 'portless'
+      ? []
+      : [{ name: 'ports', type: 'RANGES', ranges: { range: [{ begin: port, end: port }] } }]),
+  ];
+}
 
 const headers = { 'content-type': 'application/json', accept: 'application/json' };
 const post = (call) =>
@@ -20,8 +32,8 @@ async function handle({ subscribed, offers, update }) {
       name: 'careless',
       task_id: { value: `careless-${instance}-${run}` },
       agent_id,
-      resources: ['cpus', 'mem'].map((name) => ({ name, type: 'SCALAR', scalar: { value: 1 } })),
-      command: { value: 'true' },
+      resources: resourcesOf(31_000 + run),
+      command: { value: mistake === 'sleepy' ? 'sleep 600' : 'true' },
     }));
     const accept = { offer_ids: [id], operations: [{ type: 'LAUNCH', launch: { task_infos } }] };
     await post({ framework_id, type: 'ACCEPT', accept });

@@ -7,21 +7,33 @@ import { recordingPath } from '../../test/support/recordings.js';
 import { apiAt, startProgram } from '../../test/support/scheduler.js';
 import { fileWith, temporaryDir } from '../../test/support/temporary.js';
 import { defaultSpeed } from '../src/replay/pace.js';
+import { PATIENCE_MS } from '../src/replay/requests.js';
 import { shareOfCount, sharesOf } from '../src/replay/scaling.js';
 import { Script } from '../src/replay/script.js';
 import { bench } from './program.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../examples/traces/dev.jsonl.gz', import.meta.url));
+const FIRST_RELEASE = fileURLToPath(new URL('../../packages/trace/test/fixtures/0.1.0.jsonl.gz', import.meta.url));
 
 async function replay(...args) {
   const { exitCode, stdout, stderr } = await bench(['replay', ...args, '--json']);
-  expect(exitCode, stdout + stderr).toBe(0);
+  expect(stdout, stderr).not.toBe('');
   const { verdicts, notes, series } = JSON.parse(stdout);
+  const outcomes = verdicts.map(({ outcome }) => outcome);
+  expect(series[0].rounds[0].faults).toEqual([]);
+  expect(exitCode, stdout).toBe(outcomes.includes('missed') ? 1 : outcomes.includes('not judged') ? 3 : 0);
   expect(series[0].summary).toHaveProperty('launchesPerSecond');
   expect(stdout).not.toContain('tasksPerSecond');
   const column = (field) =>
     Object.fromEntries(verdicts.map((row) => [row.measure.split(' ')[1], Number(row[field].replaceAll(',', ''))]));
-  return { actual: column('figure'), recorded: column('target'), notes: notes.join('\n'), stderr };
+  return {
+    actual: column('figure'),
+    recorded: column('target'),
+    notes: notes.join('\n'),
+    stderr,
+    exitCode,
+    round: series[0].rounds[0],
+  };
 }
 
 const traceOf = (events) =>
@@ -81,8 +93,30 @@ test('the shipped trace replays to its own counts', async () => {
   expect(Math.min(actual.finished, actual.failed, actual.killed)).toBeGreaterThan(0);
 });
 
+test.each(['3', 'max'])('a trace of 0.1.0, with batch jobs changed under way, replays at speed %s', async (speed) => {
+  const counts = { launched: 20, finished: 8, failed: 8, killed: 4, lost: 0 };
+  expect(await replay(FIRST_RELEASE, '--speed', speed)).toMatchObject({ actual: counts, recorded: counts });
+});
+
+test('a task that goes down with its agent only in the replay leaves the counts unjudged', async () => {
+  const left = { ms: 2000, type: 'agent-left', agent: 0 };
+  const end = { ...ended(0, 'finished', [0], 60_000), ms: 2000 };
+  const { actual, exitCode } = await replay(fileWith(traceOf([agent(0), submit(0, 1), launched(0, [0]), left, end])));
+  expect({ lost: actual.lost, exitCode }).toEqual({ lost: 1, exitCode: 3 });
+});
+
+test('the wait for a task that never comes is left out of the figures', async () => {
+  // The cluster has room for four of the five, so the stop waits until the replay's patience is spent.
+  const events = [agent(0), submit(0, 5), launched(0, numbers(5)), { ms: 0, type: 'stop', job: 0 }];
+  const { actual, round, exitCode } = await replay(fileWith(traceOf(events)), '--speed', 'max');
+  expect({ actual, exitCode }).toMatchObject({ actual: { launched: 4, killed: 4 }, exitCode: 1 });
+  expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
+  expect(round.timeline.filter(({ seconds }) => seconds > round.figures.wallSeconds + 1)).toEqual([]);
+});
+
 test('the offer storm of real Mesos replays, with its rescinds and its dying agent', async () => {
-  const { actual, recorded, notes } = await replay(recordingPath('offer-storm'), '--speed', '40');
+  const { actual, recorded, notes, exitCode } = await replay(recordingPath('offer-storm'), '--speed', '40');
+  expect(exitCode).toBe(actual.lost > 0 ? 3 : 0);
   expect(recorded).toEqual({ launched: 291, finished: 278, failed: 13, killed: 0, lost: 0 });
   expect(actual.launched).toBe(291);
   expect(actual.finished + actual.failed + actual.lost).toBe(291);
@@ -140,8 +174,9 @@ test('a batch job that finishes sooner than in the trace is not run again by a l
 test("says in the scheduler's words why a job got no task", async () => {
   const tooLarge = submit(0, 1, { resources: { cpus: 9 } });
   const trace = traceOf([agent(0), tooLarge, launched(0, [0]), ended(0, 'finished', [0])]);
-  const { actual, notes, stderr } = await replay(fileWith(trace));
-  expect(actual.launched).toBe(0);
+  const { actual, notes, stderr, exitCode, round } = await replay(fileWith(trace));
+  expect([actual.launched, exitCode]).toEqual([0, 1]);
+  expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
   expect(notes).toMatch(/Job job 0 got 0 of 1 tasks\. .*cpus/);
   expect(stderr).toContain('0 of 1 tasks launched');
 });
@@ -179,7 +214,7 @@ test.each(['json', 'html'])('--%s does not overwrite the trace under another nam
 
 test('refuses a newer version by name', async () => {
   const { stderr } = await bench(['replay', fileWith(traceOf([]).replace('1', '7'))]);
-  expect(stderr).toMatch(/version 7, and this Paceline reads up to version 1/);
+  expect(stderr).toMatch(/version 7, and this Paceline reads up to version 2/);
 });
 
 describe('the arithmetic', () => {

@@ -79,6 +79,17 @@ describe('a report', () => {
     expect(JSON.parse(renderJson(report))).toMatchObject(report);
   });
 
+  it.each([
+    [['met'], [], 'passed'],
+    [['met', 'not judged'], [], 'cannot judge'],
+    [['met', 'not measured'], [], 'cannot judge'],
+    [['not measured', 'missed'], [], 'failed'],
+    [['not judged'], ['Lost: 1.'], 'failed'],
+  ])('concludes from %j and the faults %j: %s', (outcomes, faults, conclusion) => {
+    const verdicts = outcomes.map((outcome) => ({ outcome }));
+    expect(createReport({ series: [seriesOf([1], { faults })], verdicts }).conclusion).toBe(conclusion);
+  });
+
   it('says for whom the master was the bottleneck', () => {
     const fast = seriesOf([2], { name: 'Fast', figures: { masterBusyPercent: 97 } });
     const slow = seriesOf([1], { name: 'Slow', figures: { masterBusyPercent: 50 } });
@@ -102,6 +113,7 @@ describe('compare', () => {
     ['noise', [100, 130, 80, 110, 90], [90, 120, 70, 100, 85]],
     ['noise', [100, 100.1, 100.2], [98, 98.1, 98.2]],
     ['too few rounds', [100], [50]],
+    ['too noisy', [100, 101, 102], [10, 11, 105]],
   ])('says "%s" for rates of %j and then %j', (verdict, before, after) => {
     expect(verdictOf(before, after)).toBe(verdict);
   });
@@ -138,6 +150,26 @@ describe('compare', () => {
     ['{"format":"paceline-bench","version":1}', 'title is missing'],
   ])('names what is wrong with the file %s', async (content, cause) => {
     await expect(readReport(saved(content))).rejects.toThrow(cause);
+  });
+
+  const other = seriesOf([5, 5, 5], { name: 'Other' });
+  const replayed = (outcome) => ({
+    ...reportOf(seriesOf([1, 1, 1], { figures: { launchesPerSecond: 9 } })),
+    verdicts: [{ outcome }],
+  });
+  it.each([
+    ['one round each', reportOf(seriesOf([100])), reportOf(seriesOf([10]))],
+    ['one round after', reportOf(seriesOf([100, 100, 100])), reportOf(seriesOf([100]))],
+    ['a large change in overlapping rounds', reportOf(seriesOf([100, 101, 102])), reportOf(seriesOf([10, 11, 105]))],
+    ['a series that is gone', reportOf(seriesOf([1, 1, 1]), other), reportOf(seriesOf([1, 1, 1]))],
+    ['a failed run', reportOf(seriesOf([1])), reportOf(seriesOf([1], { faults: ['Lost: 1.'] }))],
+    ['another workload', reportOf(other), { ...reportOf(other), title: 'Another' }],
+    ['a replay that did other work', replayed('met'), replayed('missed')],
+    ['no report', reportOf(other), {}],
+  ])('exits with 3 and gives no all-clear for %s', async (_case, before, after) => {
+    const { exitCode, stdout } = await bench(['compare', saved(JSON.stringify(before)), saved(JSON.stringify(after))]);
+    expect(exitCode).toBe(3);
+    expect(stdout).not.toContain('Regressions found');
   });
 
   it('exits with 1 only for a regression', async () => {

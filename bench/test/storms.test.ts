@@ -75,6 +75,13 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
 
   it.concurrent.each([
     ['no mistake', 0, /rate against Peer 1/],
+    ['sleepy', 0, /rate against Peer 1/],
+    [
+      'small',
+      3,
+      /Its tasks: 4 of cpus:0.01;disk:0.64;mem:1.28;ports:1\.\n +Paceline's: 4 of cpus:1;disk:64;mem:128;ports:1/,
+    ],
+    ['portless', 3, /Peer 1 did other work/],
     ['double', 1, /FAILED: Peer 1, round 1: Instances launched twice: 1\./],
     ['lose', 1, /FAILED: Peer 1, round 1: Tasks lost.*: 1\./],
   ])('judges by the books a peer that is told: %s', async (mistake, status, words) => {
@@ -91,6 +98,15 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
     ]);
     expect(stdout, stderr).toMatch(words);
     expect(exitCode).toBe(status);
+    expect(stdout.includes('rate against')).toBe(status === 0);
+  });
+
+  it('gives no ratio in a storm with constraints, which the peer is not given', async () => {
+    const size = ['--tasks', '4', '--agents', '1'];
+    const { exitCode, stdout } = await bench(['storm', 'constraints', ...size, '--peer', CARELESS_PEER]);
+    expect(stdout).toMatch(/jobs have constraints[^]*Verdict: cannot judge/);
+    expect(stdout).not.toContain('rate against');
+    expect(exitCode).toBe(3);
   });
 
   it('finds a scheduler that logs text, and only errors', async () => {
@@ -129,8 +145,18 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
 
 describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
   async function verdictsOf(...names: string[]) {
-    const { verdicts } = await reportOf('target', ...names, '--scale', '0.01', '--rounds', '1');
+    const { exitCode, stdout, stderr } = await bench([
+      'target',
+      ...names,
+      '--scale',
+      '0.01',
+      '--rounds',
+      '1',
+      '--json',
+    ]);
     // A small run says nothing about a target.
+    expect(exitCode, stderr + stdout).toBe(3);
+    const { verdicts } = JSON.parse(stdout);
     expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(new Set(['not judged']));
     return verdicts;
   }

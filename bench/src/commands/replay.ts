@@ -6,7 +6,7 @@ import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
 import { defaultSpeed, describeDuration, describeSpeed } from '../replay/pace.js';
 import type { ReplayPlan } from '../replay/plan.js';
-import { notesOnRun, notesOnTrace, verdictsOf } from '../replay/report.js';
+import { notesOnRun, notesOnTrace, notesOnVerdicts, verdictsOf } from '../replay/report.js';
 import { runReplay, type ReplayResult } from '../replay/run.js';
 import { surveyTrace } from '../replay/survey.js';
 import { counted, formatNumber } from '../report/numbers.js';
@@ -72,8 +72,9 @@ async function replay(paths: readonly string[], options: ReplayOptions): Promise
   };
   const series = await runRounds([ours], options.rounds);
   const notes = [...notesOnTrace(plan.survey), ...results.slice(-1).flatMap((last) => notesOnRun(plan, last))];
+  const verdicts = verdictsOf(results);
   say('');
-  await publish({ title, series, verdicts: verdictsOf(results), notes }, options);
+  await publish({ title, series, verdicts, notes: [...notes, ...notesOnVerdicts(verdicts)] }, options);
 }
 
 async function planReplay(paths: readonly string[], options: ReplayOptions): Promise<ReplayPlan> {

@@ -3,13 +3,12 @@ import { buildGoPeer } from '../harness/go-peer.js';
 import { withScope } from '../harness/scope.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
-import { counted, formatNumber } from '../report/numbers.js';
+import { counted } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
-import type { Series } from '../report/result.js';
-import { ratioOf } from '../report/stats.js';
 import { alignRows } from '../report/text.js';
 import { runRounds, type Contender } from '../rounds.js';
 import { DEFAULT_SIZE, MAX_JOBS, STORMS, type StormName } from '../storms/catalog.js';
+import { judgePeers } from '../storms/like-work.js';
 import { goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
@@ -63,7 +62,8 @@ export function addStormCommand(program: Command): void {
 }
 
 async function runAndPublish(name: StormName, options: StormOptions): Promise<void> {
-  const storm: Storm = STORMS[name].plan(options);
+  const planned: Storm = STORMS[name].plan(options);
+  const storm = { ...planned, cluster: { ...planned.cluster, comparesWork: options.peer !== undefined } };
   const size = `${counted(storm.tasks, 'task')} in ${counted(storm.jobs.length, 'job')} on ${counted(options.agents, 'agent')}`;
   const title = `Storm ${name}: ${size}, seed ${options.seed}`;
   const patienceMs = options.patience * 1000;
@@ -83,12 +83,5 @@ async function runAndPublish(name: StormName, options: StormOptions): Promise<vo
     return runRounds(contenders, options.rounds);
   });
   say('');
-  await publish({ title, series, notes: ratiosToPeers(series) }, options);
-}
-
-function ratiosToPeers([ours, ...peers]: readonly Series[]): string[] {
-  return peers.flatMap((peer) => {
-    const ratio = ratioOf(ours, peer, 'tasksPerSecond');
-    return ratio === undefined ? [] : `Paceline's rate against ${peer.name}: ${formatNumber(ratio)}×.`;
-  });
+  await publish({ title, series, ...judgePeers(storm, series) }, options);
 }

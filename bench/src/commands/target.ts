@@ -37,8 +37,6 @@ export function addTargetCommand(program: Command): void {
       const measurements = await withScope((scope) => measure(scope, names, options));
       say('');
       await publish(measurements, options);
-      if (measurements.verdicts?.some(({ outcome }) => outcome === 'missed' || outcome === 'not measured'))
-        process.exitCode = 1;
     });
 }
 
@@ -80,7 +78,7 @@ async function measure(scope: Scope, names: readonly TargetName[], options: Targ
     options.rounds,
   );
   const title = `Targets: ${names.join(', ')}${options.scale < 1 ? `, at scale ${options.scale}` : ''}`;
-  const isJudged = options.scale === 1 && faultsOf({ title, series }).length === 0;
+  const isJudged = options.scale === 1 && faultsOf({ series }).length === 0;
   const verdicts = targets
     .flatMap((target) =>
       target.judge(target.entrants.map((one) => series.find(({ name }) => name === contenders.get(one)?.name))),

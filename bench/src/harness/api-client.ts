@@ -31,9 +31,12 @@ export interface SchedulerState {
 
 export class ApiClient {
   readonly url: string;
+  /** What every request must carry. */
+  readonly headers: Readonly<Record<string, string>>;
 
-  constructor(url: string) {
+  constructor(url: string, token: string | undefined) {
     this.url = url;
+    this.headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
   }
 
   /** Returns the answer's JSON. Waits out the rate limit, and throws on any other refusal. */
@@ -87,7 +90,8 @@ export class ApiClient {
     const response = await request(new URL(path, this.url), {
       method,
       headersTimeout: REQUEST_TIMEOUT_MS,
-      ...(body !== undefined && { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }),
+      headers: { ...this.headers, ...(body !== undefined && { 'content-type': 'application/json' }) },
+      body: body === undefined ? undefined : JSON.stringify(body),
     });
     return { status: response.statusCode, text: await response.body.text() };
   }

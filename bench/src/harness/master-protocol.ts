@@ -1,4 +1,5 @@
 // What the benchmark and its master's process say to each other.
+import type { TaskSizes } from '../report/result.js';
 
 /** In the syntax of the Mesos agent's flags. */
 export interface AgentPlan {
@@ -12,6 +13,8 @@ export interface MasterPlan {
   /** From RUNNING to FINISHED. The default is 0, and Infinity runs until killed. */
   readonly taskRunMs?: number;
   readonly rescindedShare?: number;
+  /** Counts the tasks by size, and runs each alike whatever its command. That costs the master a little time. */
+  readonly comparesWork?: boolean;
 }
 
 /** The master's own account. Counts are totals, and times are by its clock. */
@@ -31,6 +34,8 @@ export interface Books {
   readonly overcommits: number;
   readonly invalid: number;
   readonly rescinds: number;
+  /** Only with `comparesWork`. */
+  readonly taskSizes?: TaskSizes | undefined;
   /** From offer to ACCEPT, for each offer accepted since the books were last read. */
   readonly acceptLatenciesMs: readonly number[];
 }

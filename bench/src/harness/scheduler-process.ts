@@ -1,4 +1,5 @@
 // The real `paceline serve`, in a process of its own.
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SCHEDULER_PATH } from '../paths.js';
 import { ApiClient } from './api-client.js';
@@ -41,6 +42,7 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
   for (const [flag, value] of Object.entries(flags)) if (value !== undefined) args.push(flag, String(value));
 
   let url = '';
+  let tokenFile: string | undefined;
   const child = new Child(scope, process.execPath, [...args, ...serveArgs], {
     name: 'The scheduler',
     // The URL holds a password, which a command line would show to every user.
@@ -48,17 +50,22 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
     // An orderly stop completes a trace or a profile.
     stopSignal: 'SIGTERM',
     onLine: (line) => {
-      url ||= listeningUrlIn(line) ?? '';
+      if (url !== '' || !/"msg":"listening"| listening url=/.test(line)) return;
+      url = fieldOf(line, 'url') ?? '';
+      tokenFile = fieldOf(line, 'tokenFile');
     },
   });
   await scope.until('the scheduler to listen', () => url !== '');
-  return { child, api: new ApiClient(url), dataDir };
+  // Where the scheduler cannot tell who is calling, it writes a token for its own user.
+  const token = tokenFile === undefined ? undefined : (await readFile(tokenFile, 'utf8')).trim();
+  return { child, api: new ApiClient(url, token), dataDir };
 }
 
 /** In either log format, since `serveArgs` may choose one. */
-function listeningUrlIn(line: string): string | undefined {
-  if (line.includes('"msg":"listening"')) return (JSON.parse(line) as { url: string }).url;
-  return / listening url=(\S+)/.exec(line)?.[1];
+function fieldOf(line: string, name: 'url' | 'tokenFile'): string | undefined {
+  if (line.startsWith('{')) return (JSON.parse(line) as Partial<Record<string, string>>)[name];
+  const [, quoted, bare] = new RegExp(String.raw` ${name}=(?:("(?:[^"\\]|\\.)*")|(\S+))`).exec(line) ?? [];
+  return quoted === undefined ? bare : (JSON.parse(quoted) as string);
 }
 
 /** An operator's shell may name a production store, master or configuration file. */

@@ -88,7 +88,7 @@ export class Watch {
       masterUsPerTask: this.#masterMeter.figures(tasks).cpuUsPerTask,
       masterBusyPercent: Math.min(100, ((books.busyMs - this.#first.busyMs) * 100) / wallMs),
     };
-    return { figures, timeline: this.timeline, faults };
+    return { figures, timeline: this.timeline, faults, taskSizes: books.taskSizes };
   }
 
   async #read(): Promise<void> {

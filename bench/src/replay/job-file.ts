@@ -7,7 +7,7 @@ export function jobFileOf(shape: JobShape, name: string, instances: number, spee
   const { kind, resources, constraints, priority, placement, retries, revision = 0 } = shape;
   const ports = (shape.ports ?? []).map((port, index) => ({ name: `port${index}`, port }));
   // A wait that the job left to its default must shrink with the speed too.
-  const defaults = policyOf({ name, kind, instances, resources, ports });
+  const defaults = policyOf({ name, kind, instances, resources, ports, retries });
   const { initialMs, factor, maxMs } = shape.backoff ?? defaults.backoff;
   const { maxSurge, minReadyMs } = shape.update ?? defaults.update;
   const maxUnavailable = shape.update?.maxUnavailable;
@@ -26,7 +26,7 @@ export function jobFileOf(shape: JobShape, name: string, instances: number, spee
     placement,
     retries,
     backoff: { initial: wait(initialMs), factor, max: wait(maxMs) },
-    replaceUnreachableAfter: unreachableMs === 'never' ? 'never' : wait(unreachableMs),
+    replaceUnreachableAfter: unreachableMs === 'never' || unreachableMs === Infinity ? 'never' : wait(unreachableMs),
     ...(kind === 'service' && {
       killDelay: wait(shape.killDelayMs ?? defaults.killDelayMs),
       // A rollback is in the trace as a submission of its own.

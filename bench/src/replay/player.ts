@@ -4,6 +4,7 @@ import type { Scope } from '../harness/scope.js';
 import { sayProgress } from '../progress.js';
 import type { Cluster } from './cluster.js';
 import { hasReached } from './counts.js';
+import type { Gauge } from './gauge.js';
 import type { ReplayPlan } from './plan.js';
 import { PATIENCE_MS } from './requests.js';
 import type { Stage } from './stage.js';
@@ -17,6 +18,7 @@ export interface Cast {
   readonly cluster: Cluster;
   readonly workload: Workload;
   readonly stage: Stage;
+  readonly gauge: Gauge;
   readonly onTick: () => void;
 }
 
@@ -28,6 +30,7 @@ export class Player {
   readonly #cast: Cast;
   readonly #startMs = performance.now();
   #tickedAtMs = this.#startMs;
+  #isPlaying = true;
 
   constructor(scope: Scope, plan: ReplayPlan, cast: Cast) {
     this.#scope = scope;
@@ -36,11 +39,13 @@ export class Player {
   }
 
   async play(event: TraceEvent): Promise<void> {
-    const { cluster, workload } = this.#cast;
+    const { cluster, workload, gauge } = this.#cast;
     const dueMs = this.#startMs + Math.max(0, event.ms - this.#plan.survey.firstMs) / this.#plan.speed;
     while (performance.now() < dueMs) await this.#tick(dueMs - performance.now());
     if (performance.now() - this.#tickedAtMs > TICK_MS) await this.#tick(0);
     this.lateMs = Math.max(this.lateMs, performance.now() - dueMs);
+    gauge.noteActivity();
+    if (event.type === 'agent-left') workload.noteAgentLeft();
     if (event.type === 'agent') await cluster.add(event);
     else if (event.type === 'agent-left') cluster.remove(event.agent);
     else if (event.type === 'rescinds') for (const agent of event.agents) cluster.rescind(agent);
@@ -50,6 +55,7 @@ export class Player {
   async waitForRest(): Promise<void> {
     const { stage, workload } = this.#cast;
     let busyAtMs = performance.now();
+    this.#isPlaying = false;
     for (;;) {
       await this.#tick(TICK_MS);
       if (!workload.requests.isIdle || stage.timedTasks > 0) busyAtMs = performance.now();
@@ -61,9 +67,10 @@ export class Player {
   }
 
   async #tick(longestMs: number): Promise<void> {
-    const { stage, workload, onTick } = this.#cast;
+    const { stage, workload, gauge, onTick } = this.#cast;
     await this.#scope.sleep(Math.min(TICK_MS, longestMs));
     this.#tickedAtMs = performance.now();
+    if (this.#isPlaying || workload.requests.isSending || stage.timedTasks > 0) gauge.noteActivity();
     workload.requests.releaseHeld();
     onTick();
     const tasks = Math.round(this.#plan.survey.tasks * this.#plan.scale);

@@ -8,13 +8,18 @@ export class ReplayedJob {
   readonly name: string;
   readonly recorded = noCounts();
   readonly actual = noCounts();
+  /** As the trace has it by now. */
   shape: JobShape;
+  /** That of the task which the scheduler was last given. */
+  sentShape: JobShape;
   /** Live tasks that will end by themselves. */
   timedTasks = 0;
   /** When a task of it was last launched or ended. */
   changedAtMs = 0;
   /** Launches of a batch instance that was running or had finished. */
   doubles = 0;
+  /** The replay could not give it what the trace did: an agent left too early for it, or an update was adapted. */
+  isApproximate = false;
   readonly #number: number;
   readonly #share: number;
   readonly #script: Script;
@@ -25,10 +30,19 @@ export class ReplayedJob {
   /** Names are made up, because a trace can use one many times and can hold any text. */
   constructor(number: number, copy: number, share: number, shape: JobShape, script: Script) {
     this.name = `job${number}.${copy}`;
-    this.shape = shape;
+    this.shape = this.sentShape = shape;
     this.#number = number;
     this.#share = share;
     this.#script = script;
+  }
+
+  /** Which tasks go down with an agent depends on placement and pace, so the counts of a job with losses prove nothing. */
+  get mustMatchTrace(): boolean {
+    return this.actual.lost + this.recorded.lost === 0 && !this.isApproximate;
+  }
+
+  noteAgentLeft(): void {
+    this.isApproximate ||= this.actual.launched < this.recorded.launched;
   }
 
   /** Takes the job's size in the trace, and returns that of this copy. */

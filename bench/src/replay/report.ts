@@ -19,9 +19,22 @@ export function verdictsOf(results: readonly ReplayResult[]): Verdict[] {
       measure: `Tasks ${what}`,
       figure: counts.map(formatNumber).join(' or '),
       target: formatNumber(first.recorded[what]),
-      outcome: counts.every((count) => count === first.recorded[what]) ? 'met' : 'missed',
+      outcome: outcomeOf(results, what),
     };
   });
+}
+
+function outcomeOf(results: readonly ReplayResult[], what: keyof Counts): Verdict['outcome'] {
+  const differing = results.filter(({ actual, recorded }) => actual[what] !== recorded[what]);
+  if (differing.length === 0) return 'met';
+  return differing.some(({ unexplained }) => unexplained[what] !== 0) ? 'missed' : 'not judged';
+}
+
+export function notesOnVerdicts(verdicts: readonly Verdict[]): string[] {
+  if (verdicts.every(({ outcome }) => outcome !== 'not judged')) return [];
+  return [
+    'A count is not judged when each job that differs lost a task, was behind when an agent left, or had an update adapted.',
+  ];
 }
 
 export function notesOnTrace({ findings: { notes, leftOut, rowsLeftOut } }: Survey): string[] {

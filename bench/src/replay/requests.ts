@@ -2,6 +2,7 @@
 import { BenchError, messageOf } from '../errors.js';
 import type { Scope } from '../harness/scope.js';
 import { hasReached, type Counts } from './counts.js';
+import type { Gauge } from './gauge.js';
 import type { ReplayedJob } from './replayed-job.js';
 
 const REQUESTS_AT_ONCE = 32;
@@ -11,6 +12,7 @@ export const PATIENCE_MS = 10_000;
 interface Request {
   /** How far the job had come in the trace when the request was made. */
   readonly after: Counts;
+  readonly madeAtMs: number;
   readonly send: () => Promise<unknown>;
 }
 
@@ -19,24 +21,32 @@ interface Request {
  * replay that runs late would delete a job that was deleted only because it had finished.
  */
 export class Requests {
+  /** The longest that a request waited for its turn. */
+  lateMs = 0;
   readonly #scope: Scope;
+  readonly #gauge: Gauge;
   readonly #queues = new Map<ReplayedJob, Request[]>();
   /** Jobs whose first request has not left yet, and since when. */
   readonly #held = new Map<ReplayedJob, number>();
   #inFlight = 0;
   #onRoom: (() => void) | undefined;
 
-  constructor(scope: Scope) {
+  constructor(scope: Scope, gauge: Gauge) {
     this.#scope = scope;
+    this.#gauge = gauge;
   }
 
   get isIdle(): boolean {
     return this.#queues.size === 0;
   }
 
+  get isSending(): boolean {
+    return this.#inFlight > 0;
+  }
+
   /** Resolves when there is room for another, which holds the reading of the trace to the scheduler's pace. */
   async add(job: ReplayedJob, send: Request['send']): Promise<void> {
-    const request = { after: { ...job.recorded }, send };
+    const request = { after: { ...job.recorded }, madeAtMs: performance.now(), send };
     const queue = this.#queues.get(job);
     if (queue) {
       queue.push(request);
@@ -55,6 +65,12 @@ export class Requests {
     }
   }
 
+  /** A request leaves as soon as its job is ready for it, since a wait for the next tick would be timed. */
+  noteChange(job: ReplayedJob): void {
+    const sinceMs = this.#held.get(job);
+    if (sinceMs !== undefined && this.#inFlight < REQUESTS_AT_ONCE) this.#advance(job, sinceMs);
+  }
+
   #advance(job: ReplayedJob, sinceMs: number): void {
     const queue = this.#queues.get(job);
     const request = queue?.[0];
@@ -63,11 +79,14 @@ export class Requests {
       return;
     }
     const standsStill = job.timedTasks === 0 && performance.now() - Math.max(sinceMs, job.changedAtMs) > PATIENCE_MS;
-    if (!hasReached(job.actual, request.after) && !standsStill) {
+    const isReady = hasReached(job.actual, request.after);
+    if (!isReady && !standsStill) {
       this.#held.set(job, sinceMs);
       return;
     }
     this.#held.delete(job);
+    if (!isReady) this.#gauge.skipIdleTime();
+    this.lateMs = Math.max(this.lateMs, performance.now() - request.madeAtMs);
     // A job that has fallen short once will do so again, and is not waited for anew.
     void this.#send(job, request).then(() => {
       queue.shift();
@@ -85,6 +104,7 @@ export class Requests {
       this.#scope.fail(new BenchError(`Cannot replay the job ${JSON.stringify(job.shape.name)}. ${cause}`));
     } finally {
       this.#inFlight--;
+      this.#gauge.noteActivity();
     }
   }
 }

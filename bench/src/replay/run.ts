@@ -7,10 +7,11 @@ import type { Round } from '../report/result.js';
 import { percentile } from '../report/stats.js';
 import { explainShortfalls, faultsInReplay } from './audit.js';
 import { Cluster } from './cluster.js';
-import type { Counts } from './counts.js';
+import { noCounts, type Counts } from './counts.js';
 import { Gauge } from './gauge.js';
 import type { ReplayPlan } from './plan.js';
 import { Player } from './player.js';
+import { Requests } from './requests.js';
 import { Stage } from './stage.js';
 import { Workload } from './workload.js';
 
@@ -21,6 +22,8 @@ export interface ReplayResult {
   readonly round: Round;
   readonly actual: Counts;
   readonly recorded: Counts;
+  /** The part of `actual` less `recorded` that comes from jobs which had no cause to differ. */
+  readonly unexplained: Counts;
   readonly offers: number;
   readonly rescinds: number;
   readonly lateMs: number;
@@ -49,27 +52,42 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
 
   const serveArg = [...SERVE_ARGS, ...(setup.serveArg ?? [])];
   const { child, api } = await startScheduler(scope, await prepare(scope, { ...setup, serveArg }, master.url));
-  const workload = new Workload(scope, api, stage, plan);
   const gauge = new Gauge(child.pid);
+  const requests = new Requests(scope, gauge);
+  const workload = new Workload(requests, api, stage, plan);
+  stage.onChange = (job) => {
+    gauge.noteChange();
+    requests.noteChange(job);
+  };
   const onTick = (): void => gauge.sample(stage.actual.launched, () => percentile(latenciesMs.splice(0), 0.99));
-  const player = new Player(scope, plan, { cluster, workload, stage, onTick });
+  const player = new Player(scope, plan, { cluster, workload, stage, gauge, onTick });
   for (; next.value; next = await events.next()) await player.play(next.value);
   await player.waitForRest();
 
   const { offers, rescinds, offerToAcceptMs } = master.ledger.read();
   const figures = {
-    ...gauge.figures(stage.actual.launched, stage.changedAtMs || performance.now()),
+    ...gauge.figures(stage.actual.launched),
     ...(offerToAcceptMs.count > 0 && { acceptP50Ms: offerToAcceptMs.p50, acceptP99Ms: offerToAcceptMs.p99 }),
   };
   return {
     round: { figures, timeline: gauge.timeline, faults: await faultsInReplay(scope, master, api, stage) },
     actual: stage.actual,
     recorded: workload.recorded,
+    unexplained: unexplainedIn(stage),
     offers,
     rescinds,
-    lateMs: player.lateMs,
+    lateMs: Math.max(player.lateMs, requests.lateMs),
     shortfalls: await explainShortfalls(api, stage),
   };
+}
+
+function unexplainedIn({ jobs }: Stage): Counts {
+  const differences = noCounts();
+  for (const { mustMatchTrace, actual, recorded } of jobs.values()) {
+    if (!mustMatchTrace) continue;
+    for (const what of Object.keys(differences) as (keyof Counts)[]) differences[what] += actual[what] - recorded[what];
+  }
+  return differences;
 }
 
 /** It stops where the survey did, even if the file is still growing. */

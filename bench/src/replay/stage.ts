@@ -20,6 +20,8 @@ export class Stage {
   timedTasks = 0;
   /** When a task was last launched or ended. */
   changedAtMs = 0;
+  /** Called after each launch and each end. */
+  onChange: ((job: ReplayedJob) => void) | undefined;
   /** Tasks of no job that was submitted. */
   strays = 0;
   /** A task went down with its agent, and its job may launch another. */
@@ -46,8 +48,9 @@ export class Stage {
     const act = job.noteLaunch(id.instance, this.changedAtMs);
     this.#live.set(taskId, { job, instance: id.instance, act });
     this.actual.launched++;
+    if (act) this.timedTasks++;
+    this.onChange?.(job);
     if (!act) return UNTIL_KILLED;
-    this.timedTasks++;
     // A task that was lost may now be on an agent that stays. A failure costs its instance the same.
     return { durationMs: act.ranMs / this.#speed, outcome: act.outcome === 'finished' ? 'finished' : 'failed' };
   }
@@ -63,6 +66,7 @@ export class Stage {
     if (outcome === 'lost' && (kind === 'service' || retries > 0)) this.hasLostReplaceable = true;
     if (task.act) this.timedTasks--;
     task.job.noteEnd(task.instance, outcome, task.act !== undefined, this.changedAtMs);
+    this.onChange?.(task.job);
   }
 }
 

@@ -1,11 +1,11 @@
-import type { TraceEvent } from '@paceline/trace';
-import { jobPath, type ApiClient } from '../harness/api-client.js';
-import type { Scope } from '../harness/scope.js';
+import type { JobShape, TraceEvent } from '@paceline/trace';
+import { jobPath, type ApiClient, type JobFile } from '../harness/api-client.js';
+import { changeBatch } from './batch-change.js';
 import { noCounts, type Counts } from './counts.js';
 import { jobFileOf } from './job-file.js';
 import type { ReplayPlan } from './plan.js';
 import { ReplayedJob } from './replayed-job.js';
-import { Requests } from './requests.js';
+import type { Requests } from './requests.js';
 import { sharesOf } from './scaling.js';
 import { Script } from './script.js';
 import type { Stage } from './stage.js';
@@ -22,8 +22,8 @@ export class Workload {
   readonly #plan: ReplayPlan;
   readonly #copies = new Map<number, ReplayedJob[]>();
 
-  constructor(scope: Scope, api: ApiClient, stage: Stage, plan: ReplayPlan) {
-    this.requests = new Requests(scope);
+  constructor(requests: Requests, api: ApiClient, stage: Stage, plan: ReplayPlan) {
+    this.requests = requests;
     this.#api = api;
     this.#stage = stage;
     this.#plan = plan;
@@ -37,6 +37,10 @@ export class Workload {
       else if (event.outcome === 'dropped') this.#count(job, 'launched', -job.countOwn(event.instances));
       else this.#count(job, event.outcome, job.countOwn(event.instances));
     }
+  }
+
+  noteAgentLeft(): void {
+    for (const job of this.#stage.jobs.values()) job.noteAgentLeft();
   }
 
   #copiesOf({ job: number, shape }: Extract<JobEvent, { type: 'submit' }>): ReplayedJob[] {
@@ -58,30 +62,32 @@ export class Workload {
     if (event.type === 'submit') job.shape = event.shape;
     const recordedInstances = event.type === 'submit' ? event.shape.instances : event.instances;
     const instances = job.resize(recordedInstances);
-    const file = jobFileOf(job.shape, job.name, instances, this.#plan.speed);
+    const { shape } = job;
+    const fileOf = (given: JobShape): JobFile => jobFileOf(given, job.name, instances, this.#plan.speed);
     if (isSubmitted) {
-      await this.#change(job, async () =>
-        event.type === 'scale' || (await this.#hasFinished(job))
-          ? this.#api.request('POST', `${jobPath(job.name)}/scale`, { instances })
-          : this.#api.submit(file),
-      );
+      await this.#change(job, async () => {
+        if (event.type === 'scale') return this.#api.request('POST', `${jobPath(job.name)}/scale`, { instances });
+        if (shape.kind === 'service') return this.#api.submit(fileOf(shape));
+        await changeBatch(this.#api, job, { shape, rerun: event.rerun, fileOf });
+        // A submission also starts a stopped job, even where the replay's file came out the same.
+        return this.#setGoal(job, 'start');
+      });
     } else if (instances > 0 || recordedInstances === 0) {
       this.#stage.jobs.set(job.name, job);
-      await this.requests.add(job, () => this.#api.submit(file));
+      job.sentShape = shape;
+      await this.requests.add(job, () => this.#api.submit(fileOf(shape)));
     }
   }
 
   async #setGoal(job: ReplayedJob, goal: 'stop' | 'start' | 'delete'): Promise<void> {
     const path = jobPath(job.name);
     if (goal === 'delete') await this.#api.request('DELETE', path);
-    else if (goal === 'stop' || !(await this.#hasFinished(job))) await this.#api.request('POST', `${path}/${goal}`);
+    else if (goal === 'stop' || (await this.#isStopped(job))) await this.#api.request('POST', `${path}/${goal}`);
   }
 
-  /** A batch job can finish sooner than it did in the trace. An update or a start would then run it all again. */
-  async #hasFinished({ name, shape }: ReplayedJob): Promise<boolean> {
-    if (shape.kind === 'service') return false;
-    const { counts, instances } = await this.#api.job(name);
-    return counts.succeeded + counts.failed >= instances;
+  /** A batch job can finish sooner than it did in the trace. A start would then run it all again. */
+  async #isStopped({ name }: ReplayedJob): Promise<boolean> {
+    return ['stopping', 'stopped'].includes((await this.#api.job(name)).status);
   }
 
   #change(job: ReplayedJob, send: () => Promise<unknown>): Promise<void> {

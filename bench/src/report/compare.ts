@@ -1,4 +1,5 @@
-import { BenchError } from '../errors.js';
+import { CannotJudgeError } from '../errors.js';
+import type { Conclusion } from '../exit-status.js';
 import { MEASURE_NAMES, MEASURES, type Measure, type MeasureName } from './measures.js';
 import { chanceOfOrder } from './rank-test.js';
 import type { SavedReport } from './read.js';
@@ -10,15 +11,17 @@ import { alignRows, joinParagraphs } from './text.js';
 /** Three rounds against three that do not overlap have a chance of 1 in 20, give or take rounding. */
 const MAX_CHANCE = 0.0501;
 const MIN_ROUNDS = 3;
+/** A median that is worse by more than this is never put down to noise, however the rounds overlap. */
+const MAX_NOISE_PERCENT = 25;
 
 export interface Change {
   readonly series: string;
   readonly measure: MeasureName;
   readonly before: string;
   readonly after: string;
-  /** Undefined when the figure was 0 before. */
+  /** Undefined when the figure was 0 before, or is missing. */
   readonly percent: number | undefined;
-  readonly verdict: 'regression' | 'improvement' | 'noise' | 'too few rounds';
+  readonly verdict: 'regression' | 'improvement' | 'noise' | 'too few rounds' | 'too noisy' | 'not measured';
 }
 
 export interface Comparison {
@@ -26,21 +29,38 @@ export interface Comparison {
   readonly changes: readonly Change[];
   readonly warnings: readonly string[];
   readonly regressions: number;
+  readonly conclusion: Conclusion;
 }
+
+/** The verdicts that leave a regression possible, and what to do about each. */
+const DOUBTS = new Map<Change['verdict'], string>([
+  [
+    'too few rounds',
+    `Telling a change from noise takes ${MIN_ROUNDS} rounds in each report. Run both with --rounds 5.`,
+  ],
+  ['too noisy', 'A figure is much worse, but its rounds overlap. Run both with more rounds, on a quiet machine.'],
+  ['not measured', 'The second report lacks a figure that the first has.'],
+]);
 
 export function compareReports(before: SavedReport, after: SavedReport, tolerancePercent: number): Comparison {
   if (before.title !== after.title) {
-    throw new BenchError(`The reports are of different workloads: "${before.title}" and "${after.title}".`);
+    throw new CannotJudgeError(`The reports are of different workloads: "${before.title}" and "${after.title}".`);
   }
   const [fault] = [...faultsOf(before), ...faultsOf(after)];
-  if (fault !== undefined) throw new BenchError(`The figures of a failed run mean nothing. ${fault}`);
+  if (fault !== undefined) throw new CannotJudgeError(`The figures of a failed run mean nothing. ${fault}`);
+  if ([before, after].some(isReplayThatMissed)) {
+    throw new CannotJudgeError(
+      'One of the replays missed the counts of its trace, so they may not have done the same work.',
+    );
+  }
 
   const changesOf = (isPeer: boolean): Change[] =>
     pair(before.series, after.series, isPeer).flatMap(([old, now]) =>
       MEASURE_NAMES.flatMap((measure) => judge(old, now, measure, tolerancePercent) ?? []),
     );
   const changes = changesOf(false);
-  if (changes.length === 0) throw new BenchError('The reports have no figure in common.');
+  if (changes.every(({ verdict }) => verdict === 'not measured'))
+    throw new CannotJudgeError('The reports have no figure in common.');
 
   const warnings: string[] = [];
   if (JSON.stringify(before.machine) !== JSON.stringify(after.machine)) {
@@ -49,11 +69,14 @@ export function compareReports(before: SavedReport, after: SavedReport, toleranc
   if (changesOf(true).some(({ measure, verdict }) => measure === 'tasksPerSecond' && isReal(verdict))) {
     warnings.push("The peer's rate changed too, so the machine was probably faster in one of the runs.");
   }
-  if (changes.some(({ verdict }) => verdict === 'too few rounds')) {
-    warnings.push(`Telling a change from noise takes ${MIN_ROUNDS} rounds in each report. Run both with --rounds 5.`);
-  }
+  const doubts = new Set(changes.flatMap(({ verdict }) => DOUBTS.get(verdict) ?? []));
   const regressions = changes.filter(({ verdict }) => verdict === 'regression').length;
-  return { title: after.title, changes, warnings, regressions };
+  const conclusion = regressions > 0 ? 'failed' : doubts.size > 0 ? 'cannot judge' : 'passed';
+  return { title: after.title, changes, warnings: [...warnings, ...doubts], regressions, conclusion };
+}
+
+function isReplayThatMissed({ series: [first], verdicts }: SavedReport): boolean {
+  return valuesOf(first, 'launchesPerSecond').length > 0 && verdicts.some(({ outcome }) => outcome === 'missed');
 }
 
 function isReal(verdict: Change['verdict']): boolean {
@@ -65,35 +88,32 @@ function pair(before: readonly Series[], after: readonly Series[], isPeer: boole
   const ofKind = (all: readonly Series[]): Series[] => all.filter((one) => (one.isPeer ?? false) === isPeer);
   const [olds, nows] = [ofKind(before), ofKind(after)];
   const areLone = !isPeer && olds.length === 1 && nows.length === 1;
-  return nows.flatMap((now) =>
-    olds.filter((old) => areLone || old.name === now.name).map((old): [Series, Series] => [old, now]),
-  );
+  return olds.map((old) => [old, nows.find(({ name }) => areLone || name === old.name) ?? { ...old, rounds: [] }]);
 }
 
 function judge(old: Series, now: Series, measure: MeasureName, tolerancePercent: number): Change | undefined {
   const { better }: Measure = MEASURES[measure];
   const [from, to] = [medianOf(old, measure), medianOf(now, measure)];
-  if (better === undefined || from === undefined || to === undefined) return undefined;
+  // Another setting may well have other figures, as SQLite has none for PostgreSQL's CPU.
+  if (better === undefined || from === undefined || (to === undefined && old.name !== now.name)) return undefined;
+  const series = old.name === now.name ? now.name : `${old.name} → ${now.name}`;
+  const row = { series, measure, before: describeFigure(old, measure), after: describeFigure(now, measure) };
+  if (to === undefined) return { ...row, percent: undefined, verdict: 'not measured' };
 
   const [olds, nows] = [valuesOf(old, measure), valuesOf(now, measure)];
   const hasRisen = to > from;
   const percent = from === 0 ? undefined : (to / from - 1) * 100;
   const chance = hasRisen ? chanceOfOrder(olds, nows) : chanceOfOrder(nows, olds);
   let verdict: Change['verdict'] = hasRisen === (better === 'higher') ? 'improvement' : 'regression';
-  if (chance > MAX_CHANCE || Math.abs(percent ?? Infinity) <= tolerancePercent) verdict = 'noise';
+  const sizePercent = from === to ? 0 : Math.abs(percent ?? Infinity);
+  if (sizePercent <= tolerancePercent) verdict = 'noise';
+  else if (chance > MAX_CHANCE)
+    verdict = verdict === 'regression' && sizePercent > MAX_NOISE_PERCENT ? 'too noisy' : 'noise';
   if (Math.min(olds.length, nows.length) < MIN_ROUNDS) verdict = 'too few rounds';
-  const series = old.name === now.name ? now.name : `${old.name} → ${now.name}`;
-  return {
-    series,
-    measure,
-    before: describeFigure(old, measure),
-    after: describeFigure(now, measure),
-    percent,
-    verdict,
-  };
+  return { ...row, percent, verdict };
 }
 
-export function renderComparison({ title, changes, warnings, regressions }: Comparison): string {
+export function renderComparison({ title, changes, warnings, regressions, conclusion }: Comparison): string {
   const tables = [...new Set(changes.map(({ series }) => series))].map((name) =>
     alignRows([
       [name, 'Before', 'After', 'Change', 'Verdict'],
@@ -108,5 +128,9 @@ export function renderComparison({ title, changes, warnings, regressions }: Comp
         ]),
     ]),
   );
-  return joinParagraphs([[title], ...tables, [...warnings, `Regressions found: ${regressions}.`]]);
+  const lastLine =
+    conclusion === 'cannot judge'
+      ? 'Cannot judge whether there is a regression.'
+      : `Regressions found: ${regressions}.`;
+  return joinParagraphs([[title], ...tables, [...warnings, lastLine]]);
 }

@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
+import { EXIT } from '../exit-status.js';
 import { renderHtml } from './html.js';
 import { renderJson } from './json.js';
-import { createReport, faultsOf, type Measurements } from './result.js';
+import { createReport, type Measurements } from './result.js';
 import { renderText } from './text.js';
 
 export interface OutputOptions {
@@ -10,10 +11,10 @@ export interface OutputOptions {
   readonly html?: string | undefined;
 }
 
-/** Prints and saves the report. A fault in the books sets the exit status. */
+/** Prints and saves the report. Its conclusion sets the exit status. */
 export async function publish(measurements: Measurements, { json, html }: OutputOptions): Promise<void> {
   const report = createReport(measurements);
-  if (faultsOf(report).length > 0) process.exitCode = 1;
+  process.exitCode = EXIT[report.conclusion];
   process.stdout.write(json === true ? renderJson(report) : renderText(report));
   if (typeof json === 'string') await writeFile(json, renderJson(report));
   if (html !== undefined) await writeFile(html, renderHtml(report));

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
-import { BenchError, messageOf } from '../errors.js';
+import { CannotJudgeError, messageOf } from '../errors.js';
 import { MAX_ROUNDS, REPORT_FORMAT, REPORT_VERSION, type Report } from './result.js';
 
 const MAX_MIB = 128;
@@ -10,6 +10,7 @@ const header = z.object({ format: z.literal(REPORT_FORMAT), version: z.number() 
 const round = z.object({ figures: z.record(z.string(), z.number()), faults: z.array(z.string()) });
 const body = z.object({
   title: z.string(),
+  verdicts: z.array(z.object({ outcome: z.string() })).default([]),
   machine: z.object({ cpu: z.string(), cores: z.number(), node: z.string() }),
   series: z.array(
     z.object({ name: z.string(), isPeer: z.boolean().optional(), rounds: z.array(round).max(MAX_ROUNDS) }),
@@ -18,6 +19,7 @@ const body = z.object({
 
 /** What `compare` needs of a report. */
 export interface SavedReport extends Pick<Report, 'title' | 'series'> {
+  readonly verdicts: readonly { readonly outcome: string }[];
   readonly machine: Pick<Report['machine'], 'cpu' | 'cores' | 'node'>;
 }
 
@@ -26,7 +28,9 @@ export async function readReport(path: string): Promise<SavedReport> {
   const version = header.safeParse(json).data?.version;
   if (version === undefined) throw notAReport(path, 'it does not name the format');
   if (version !== REPORT_VERSION) {
-    throw new BenchError(`${path} has format version ${version}, and this program reads version ${REPORT_VERSION}.`);
+    throw new CannotJudgeError(
+      `${path} has format version ${version}, and this program reads version ${REPORT_VERSION}.`,
+    );
   }
   const { data, error } = body.safeParse(json);
   if (!data) throw notAReport(path, `${error.issues[0]?.path.join('.') ?? 'a field'} is missing or wrong`);
@@ -44,7 +48,7 @@ async function readJson(path: string): Promise<unknown> {
     if (!file.isFile() || file.size > MAX_MIB * 2 ** 20) throw new Error(`it is not a file of at most ${MAX_MIB} MiB`);
     bytes = await readFile(path);
   } catch (error) {
-    throw new BenchError(`Cannot read ${path}: ${messageOf(error)}.`);
+    throw new CannotJudgeError(`Cannot read ${path}: ${messageOf(error)}.`);
   }
   try {
     return JSON.parse(legacyHookDecode(bytes));
@@ -53,6 +57,6 @@ async function readJson(path: string): Promise<unknown> {
   }
 }
 
-function notAReport(path: string, why: string): BenchError {
-  return new BenchError(`${path} is not a benchmark report: ${why}. Save one with --json FILE.`);
+function notAReport(path: string, why: string): CannotJudgeError {
+  return new CannotJudgeError(`${path} is not a benchmark report: ${why}. Save one with --json FILE.`);
 }

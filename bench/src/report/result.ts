@@ -1,5 +1,6 @@
 // What a benchmark found. Saved as JSON, a report keeps every field, and each series gains a summary.
 import { availableParallelism, cpus, release, totalmem } from 'node:os';
+import type { Conclusion } from '../exit-status.js';
 import type { MeasureName } from './measures.js';
 
 export const REPORT_FORMAT = 'paceline-bench';
@@ -20,11 +21,16 @@ export interface TimePoint {
   readonly storeMiB?: number | undefined;
 }
 
+/** How many tasks the master saw of each size, such as `cpus:1;mem:128;ports:1`. */
+export type TaskSizes = Readonly<Record<string, number>>;
+
 export interface Round {
   readonly figures: Figures;
   readonly timeline: readonly TimePoint[];
   /** A sentence for each thing wrong in the books, such as a lost or doubled task. Any of them fails the run. */
   readonly faults: readonly string[];
+  /** Only in a storm with a peer. */
+  readonly taskSizes?: TaskSizes | undefined;
 }
 
 /** The rounds of one contender. */
@@ -40,7 +46,7 @@ export interface Verdict {
   readonly measure: string;
   readonly figure: string;
   readonly target: string;
-  /** `not judged`: the run was smaller or larger than the target says. */
+  /** `not judged`: the run was not one that the target speaks of. A note says why. */
   readonly outcome: 'met' | 'missed' | 'not measured' | 'not judged';
 }
 
@@ -65,6 +71,7 @@ export interface Report extends Required<Measurements> {
   readonly format: typeof REPORT_FORMAT;
   readonly version: typeof REPORT_VERSION;
   readonly createdAt: string;
+  readonly conclusion: Conclusion;
   readonly machine: Machine;
 }
 
@@ -77,10 +84,26 @@ export function createReport({ title, series, verdicts = [], notes = [] }: Measu
     node: process.version,
   };
   const createdAt = new Date().toISOString();
-  return { format: REPORT_FORMAT, version: REPORT_VERSION, title, createdAt, machine, verdicts, notes, series };
+  const conclusion = conclude(series, verdicts);
+  return {
+    format: REPORT_FORMAT,
+    version: REPORT_VERSION,
+    title,
+    createdAt,
+    conclusion,
+    machine,
+    verdicts,
+    notes,
+    series,
+  };
 }
 
-export function faultsOf({ series }: Measurements): string[] {
+function conclude(series: readonly Series[], verdicts: readonly Verdict[]): Conclusion {
+  if (faultsOf({ series }).length > 0 || verdicts.some(({ outcome }) => outcome === 'missed')) return 'failed';
+  return verdicts.every(({ outcome }) => outcome === 'met') ? 'passed' : 'cannot judge';
+}
+
+export function faultsOf({ series }: Pick<Measurements, 'series'>): string[] {
   return series.flatMap(({ name, rounds }) =>
     rounds.flatMap(({ faults }, index) => faults.map((fault) => `${name}, round ${index + 1}: ${fault}`)),
   );

@@ -24,5 +24,6 @@ export function renderText(report: Report): string {
     remarksOn(report),
     report.verdicts.length === 0 ? [] : alignRows(verdictRows(report)),
     faultsOf(report).map((fault) => `FAILED: ${fault}`),
+    report.verdicts.length === 0 ? [] : [`Verdict: ${report.conclusion}.`],
   ]);
 }

@@ -21,7 +21,13 @@ export async function loadApi({ scope, api, watch, storm }: StormContext): Promi
   const startMs = performance.now();
   let answered = 0;
   let failed = 0;
-  const options = { url: api.url, connections: CONNECTIONS, overallRate: READS_PER_SECOND, duration: A_DAY_SECONDS };
+  const options = {
+    url: api.url,
+    headers: api.headers,
+    connections: CONNECTIONS,
+    overallRate: READS_PER_SECOND,
+    duration: A_DAY_SECONDS,
+  };
   const load = autocannon({ ...options, requests: paths.map((path) => ({ method: 'GET', path })) }, () => undefined);
   load.on('response', (_client, status) => (status === 200 ? answered++ : failed++));
   load.on('reqError', () => failed++);
