@@ -200,7 +200,7 @@ it('serves TLS, and takes a new certificate on SIGHUP', async () => {
     args: [...args, '--framework-name', 'over-tls'],
     waitUntilReady: false,
   });
-  const askTrusting = ({ ca }) => ask(`${scheduler.url}/healthz`, { ca }, httpsRequest);
+  const askTrusting = ({ ca }) => ask(`${scheduler.url}/v1/openapi.json`, { ca }, httpsRequest);
   expect((await askTrusting(first)).status).toBe(200);
 
   writeFileSync(cert, second.cert);

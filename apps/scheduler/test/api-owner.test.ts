@@ -2,8 +2,9 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { apiAt, startCluster, startProgram } from '../../../test/support/scheduler.js';
@@ -117,7 +118,31 @@ describe.skipIf(skipOtherUser)('another user of the machine', () => {
       expect(socket.destroyed).toBe(false);
       expect(await peerUserId(socket)).toBeUndefined();
     });
+
+    it('is not the user of a later connection between the same two ports', async () => {
+      const server = createServer({ pauseOnConnect: true }, (socket) => {
+        onTestFinished(() => void socket.destroy());
+        socket.on('error', () => {});
+      });
+      onTestFinished(() => void server.close());
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      const target = { host: '127.0.0.1', port: server.address().port };
+      const first = connect(target);
+      const [[earlier]] = await Promise.all([once(server, 'connection'), once(first, 'connect')]);
+      const localPort = earlier.remotePort;
+      await once(first.resetAndDestroy(), 'close');
+
+      connect({ ...target, localPort }).on('error', () => {});
+      const [later] = await once(server, 'connection');
+      expect([await peerUserId(earlier), await peerUserId(later)]).toEqual([undefined, 0]);
+    });
   });
+});
+
+it.runIf(process.platform === 'linux')('answers an owner who ends its input right behind the request', async () => {
+  const { scheduler } = await startCluster();
+  const socket = connect(Number(new URL(scheduler.url).port), '127.0.0.1');
+  expect(await text(socket.end('GET /v1/status HTTP/1.0\r\n\r\n'))).toMatch(/^HTTP\/1.1 200/);
 });
 
 it('writes a token for its owner alone where the system is not Linux, which the CLI finds', async () => {

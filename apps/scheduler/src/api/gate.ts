@@ -48,7 +48,12 @@ export function localUserGate(): Gate {
     }
     const known = callers.get(socket);
     if (known) return known;
+    // Node hangs up as soon as it reads the end of a client's input, which socat sends right behind its request.
+    // So nothing is read until the request can be answered, though the HTTP parser resumes the socket.
+    const hold = (): void => void socket.pause();
+    socket.pause().on('resume', hold);
     const finding = peerUserId(socket).then((uid) => {
+      socket.off('resume', hold).resume();
       const caller = callerOf(uid);
       callers.set(socket, caller);
       return caller;

@@ -64,10 +64,15 @@ export async function peerUserId(socket: Socket): Promise<number | undefined> {
       (isIpv4 ? await IPV4_SOCKETS.userOf(asIpv4(theirs), asIpv4(ours)) : undefined) ??
       (await IPV6_SOCKETS.userOf(theirs, ours));
     // Once this connection is gone, another user's may have the same two ends.
-    if (socket.destroyed) return undefined;
+    if (!(await isStillOpen(socket))) return undefined;
     if (uid !== undefined) return uid;
   }
   return undefined;
+}
+
+/** An empty write sends nothing, but it fails after a reset that has not been read yet. */
+function isStillOpen(socket: Socket): Promise<boolean> {
+  return new Promise((resolve) => socket.write('', (error) => resolve(!error)));
 }
 
 function ipv6Bytes(address: string): Buffer {
