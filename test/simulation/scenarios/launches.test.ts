@@ -8,7 +8,9 @@ describe('launching', () => {
   test("pools an agent's offers into one ACCEPT, with every port distinct and offered", async () => {
     const world = await World.start({ agents: [{ resources: 'cpus:101;mem:20000;ports:[31000-31099,32000-32101]' }] });
     const ports = [{ name: 'a' }, { name: 'b' }];
-    await world.submit({ ...ONE_SHOT, name: 'first', instances: 50, ports });
+    // A job that cannot fit yet keeps offers coming, so what the first one frees arrives beside the rest.
+    await world.submit({ ...ONE_SHOT, name: 'first', command: 'sleep 1', instances: 50, ports });
+    await world.submit({ name: 'waiting', resources: { cpus: 1, mem: 1_000_000 } });
     await world.until(() => world.views.job('first').status === 'succeeded');
     await world.run(300);
     await world.deploy({ instances: 100, ports });
@@ -168,7 +170,7 @@ describe('killing', () => {
     expect(world.mesos.runningTasks()).toEqual([]);
   });
 
-  test('a delete completes beside an unreachable task, which is killed when it returns to a job of the same name', async () => {
+  test('a delete completes once an unreachable task is given up, which is killed when it returns to a job of the same name', async () => {
     const world = await World.start({ agents: 2 });
     await world.deploy({});
     const [old] = world.mesos.runningTasks();

@@ -13,7 +13,7 @@ test('a changed replaceUnreachableAfter holds for tasks that are already unreach
 
 test('a partition spends no retry: the batch task is replaced, and goes on if it returns', async () => {
   const world = await World.start();
-  await world.submit({ kind: 'batch', command: 'sleep 600', retries: 0 });
+  await world.submit({ kind: 'batch', command: 'sleep 600', retries: 0, replaceUnreachableAfter: '30s' });
   await world.run(5000);
   const { hostname, taskId } = world.mesos.runningTasks()[0]!;
   world.mesos.partition(hostname);

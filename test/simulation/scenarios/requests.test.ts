@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jobWith, OPERATOR, World } from '../world/world.js';
+import { OPERATOR, World } from '../world/world.js';
 
 test('one idempotency key serves different requests, and a repeat of any of them changes nothing', async () => {
   const world = await World.start();
@@ -49,24 +49,6 @@ test('the last failure outlives a restart, and ends with its execution', async (
   await world.crashAndRestart();
   expect(world.views.job('web').lastFailure).toEqual(lastFailure);
   expect((await world.change((commands) => commands.start('web', OPERATOR))).lastFailure).toBeUndefined();
-});
-
-test('the plan for more instances of a finished job tells running from scaling', async () => {
-  const world = await World.start();
-  const fields = { kind: 'batch', command: 'true' };
-  await world.submit({ ...fields, instances: 2 });
-  await world.until(() => world.views.job('web').status === 'succeeded');
-  expect(world.views.plan(jobWith({ ...fields, instances: 3 })).summary).toBe(
-    '`paceline run` would start execution 2, with 3 instances. `paceline scale` would run only the instances that are new.',
-  );
-});
-
-test('a batch job without instances is not forgotten as history', async () => {
-  const world = await World.start({ settings: { historyMaxAgeMs: 10_000 } });
-  await world.submit({ name: 'imported', kind: 'batch', instances: 0 });
-  await world.submit({ name: 'done', kind: 'batch', command: 'true' });
-  await world.run(30_000);
-  expect(world.views.jobs({ limit: 10 }).items).toMatchObject([{ name: 'imported' }]);
 });
 
 test('a batch job without instances takes no place in the history of finished jobs', async () => {

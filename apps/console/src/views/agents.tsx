@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import { request, type AgentView, type StatusBody } from '../data/api.js';
+import { request, withQuery, type AgentView, type StatusBody } from '../data/api.js';
 import { usePages } from '../data/pages.js';
 import { Action } from '../ui/action.js';
+import { ForceField, forceOf } from '../ui/force.js';
 import { counted, memory, number } from '../ui/format.js';
 import { Badge, Chips, Heading, Meter } from '../ui/parts.js';
 import { Search } from '../ui/search.js';
@@ -56,14 +57,16 @@ function Mode({ agent: { mode, maintenance } }: { agent: AgentView }): VNode {
 }
 
 function DrainAction({ agent: { hostname, mode } }: { agent: AgentView }): VNode {
-  const post = (action: string) => () => request('POST', `hosts/${encodeURIComponent(hostname)}/${action}`);
+  const path = `hosts/${encodeURIComponent(hostname)}`;
+  const drain = (fields: FormData): Promise<unknown> => request('POST', withQuery(`${path}/drain`, forceOf(fields)));
   return mode === 'draining' ? (
-    <Action label="Undrain" question={`Undrain ${hostname}?`} perform={post('undrain')}>
+    <Action label="Undrain" question={`Undrain ${hostname}?`} perform={() => request('POST', `${path}/undrain`)}>
       <p>New tasks may be placed there again. Those that moved away stay where they are.</p>
     </Action>
   ) : (
-    <Action label="Drain" question={`Drain ${hostname}?`} perform={post('drain')}>
+    <Action label="Drain" question={`Drain ${hostname}?`} perform={drain}>
       <p>No new task is placed there. Services move away within their availability limits, and batch tasks finish.</p>
+      <ForceField />
     </Action>
   );
 }

@@ -1,7 +1,8 @@
 // Each action names the job's etag, so that it is refused if somebody else changed the job first.
 import type { VNode } from 'preact';
-import { jobPath, request, type JobView } from '../../data/api.js';
+import { jobPath, request, withQuery, type JobView } from '../../data/api.js';
 import { Action } from '../../ui/action.js';
+import { ForceField, forceOf } from '../../ui/force.js';
 import { counted } from '../../ui/format.js';
 
 const MAX_INSTANCES = 1_000_000;
@@ -36,9 +37,10 @@ export function JobActions({ job }: { job: JobView }): VNode {
         label="Delete"
         question={`Delete ${name}?`}
         isDangerous
-        perform={() => request('DELETE', jobPath(name), { etag })}
+        perform={(fields) => request('DELETE', withQuery(jobPath(name), forceOf(fields)), { etag })}
       >
         <p>Its tasks are killed, and the job and its history are forgotten. This cannot be undone.</p>
+        <ForceField />
       </Action>
     </>
   );
@@ -49,12 +51,24 @@ export function RollBack({ job, version }: { job: JobView; version?: number }): 
     <Action
       label="Roll back"
       question={`Roll ${job.name} back${version === undefined ? '' : ` to version ${version}`}?`}
-      perform={() => post(job, 'rollback', { version })}
+      perform={(fields) =>
+        post(job, withQuery('rollback', { rerun: (fields.get('rerun') as string | null) ?? undefined }), { version })
+      }
     >
       <p>
         {version === undefined ? 'The last spec that differs in more than its instance count' : 'That spec'} becomes a
         new version, and rolls out like any update. The number of instances stays.
       </p>
+      {job.kind === 'batch' && (
+        <label class="field">
+          Run again
+          <select name="rerun">
+            <option value="">Nothing</option>
+            <option value="unfinished">What has not succeeded</option>
+            <option value="all">Every instance</option>
+          </select>
+        </label>
+      )}
     </Action>
   );
 }
@@ -73,8 +87,14 @@ function StartOrStop({ job }: { job: JobView }): VNode {
       <p>Its instances start as soon as there is room.</p>
     </Action>
   ) : (
-    <Action label="Stop" question={`Stop ${name}?`} isDangerous perform={() => post(job, 'stop')}>
+    <Action
+      label="Stop"
+      question={`Stop ${name}?`}
+      isDangerous
+      perform={(fields) => post(job, withQuery('stop', forceOf(fields)))}
+    >
       <p>Its tasks are killed. The job is kept, and can be started again.</p>
+      <ForceField />
     </Action>
   );
 }

@@ -48,7 +48,7 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
         columns={[
           ['Instance', (task) => <b title={task.taskId}>{task.instance}</b>],
           ['State', (task) => <State task={task} />],
-          ['Version', (task) => task.version],
+          ['Version', (task) => task.version || 'unknown'],
           ['Host', (task) => task.hostname],
           ['Ports', (task) => task.ports.join(', ')],
           ['Since', (task) => <Time at={task.since} />],

@@ -1,0 +1,84 @@
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { apiAt, startCluster, startProgram } from '../../../../test/support/scheduler.js';
+import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { batch, cliAt, service } from './support.js';
+
+const [ADMIN, READER] = ['admin-token-0123456789', 'read-token-0123456789'];
+let master;
+let scheduler;
+let cli;
+beforeAll(async () => {
+  const env = { PACELINE_TOKENS: `ann:admin:${ADMIN},rob:read:${READER}` };
+  ({ master, scheduler } = await startCluster({ env, token: ADMIN }));
+  cli = cliAt(scheduler.url, { PACELINE_TOKEN: ADMIN });
+});
+afterAll(stopAll);
+
+it('plan hides values unless asked', async () => {
+  await cli.ok('run', fileWith(service('db', { env: { DB_PASSWORD: 'old-secret' } })));
+  const file = fileWith(
+    service('db', { env: { DB_PASSWORD: 'new-secret' }, overrides: { 0: { env: { A: 'a-secret' } } } }),
+  );
+  expect(await cli.ok('plan', file)).toContain('~ env.DB_PASSWORD: a hidden value changes');
+  expect((await cli.ok('plan', file)) + (await cli.ok('plan', file, '--json'))).not.toContain('-secret');
+  expect(await cli.ok('plan', file, '--show-values')).toContain('"old-secret" -> "new-secret"');
+});
+
+it("a read token's plan is the same for a right and a wrong guess, wherever the guess is put", async () => {
+  const job = service('vault', { env: { PIN: '1234' }, uris: ['https://u:1234@repo.invalid/a'] });
+  await cli.ok('run', fileWith(job), '--wait');
+  const reader = apiAt(scheduler.url, READER);
+  for (const guessing of [
+    (PIN) => ({ env: { PIN } }),
+    (PIN) => ({ overrides: { 0: { env: { PIN } } } }),
+    (PIN) => ({ overrides: { 0: { uris: [`https://u:${PIN}@repo.invalid/a`] } } }),
+  ]) {
+    const plan = (guess) => reader.send('POST', '/v1/jobs/vault/plan?showValues', { ...job, ...guessing(guess) });
+    expect(await plan('1234')).toEqual(await plan('9999'));
+  }
+});
+
+it('a file without instances keeps the count', async () => {
+  const file = fileWith(service('web'));
+  await cli.ok('run', file);
+  await cli.ok('scale', 'web', '6');
+  expect(await cli.ok('plan', file)).toBe('web: The spec is unchanged.\n\nInstances: keep 6');
+  expect(await cli.json('run', file)).toMatchObject({ action: 'none', instances: 6 });
+  expect(await scheduler.submit(service('web', { instances: 1 }))).toMatchObject({ action: 'scale', instances: 1 });
+});
+
+it('a changed task of a running batch job needs a flag, and then fails whoever waited for the old one', async () => {
+  const waiting = cli.start('run', fileWith(batch('daily', 'sleep 300')), '--wait');
+  await waiting.until(() => waiting.lines.length > 0);
+  const next = fileWith(batch('daily', 'true'));
+  expect(await cli.run('run', next, '--wait')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--rerun-all'),
+  });
+  expect(await cli.ok('run', next, '--wait', '--rerun-unfinished')).toContain('daily succeeded');
+  expect(await waiting.ended).toMatchObject({ code: 4, stderr: expect.stringContaining('was changed again') });
+});
+
+it('a scheduler on a new store exits with 6 beside this one', async () => {
+  const second = startProgram(['serve', '--master', master.url, '--listen', '0', '--data-dir', temporaryDir()]);
+  const { code, stdout, stderr } = await second.ended;
+  expect(code).toBe(6);
+  expect(stdout + stderr).toContain('Mesos already has a framework named paceline');
+});
+
+it('stop, drain and delete wait for a task that is out of reach, and name it, until they are forced', async () => {
+  await cli.ok('run', fileWith(service('single', { replaceUnreachableAfter: 'never' })), '--wait');
+  const [{ taskId, hostname }] = (await scheduler.get('/v1/jobs/single/tasks')).items;
+  await apiAt(master.url).send('POST', '/fake/faults', { type: 'partitionAgent', agent: hostname });
+  await scheduler.untilJob('single', ({ counts }) => counts.unreachable === 1);
+  for (const command of [
+    ['drain', hostname],
+    ['stop', 'single'],
+    ['delete', 'single'],
+  ]) {
+    const { code, stdout, stderr } = await cli.run(...command, '--timeout', '200ms');
+    expect([code, stdout + stderr]).toEqual([5, expect.stringContaining(taskId)]);
+  }
+  expect(await cli.ok('delete', 'single', '--force', '--wait')).toContain('single is deleted.');
+  expect(await cli.ok('drain', hostname, '--force', '--wait')).toContain('is drained');
+});
