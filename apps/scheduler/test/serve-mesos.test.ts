@@ -153,7 +153,8 @@ describe.skipIf(skipPostgres)('a standby', () => {
   it('redirects clients, and takes over on SIGTERM without waiting for the lease', async () => {
     const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
     onTestFinished(() => postgres.close());
-    const options = { master: master.url, store: await postgres.createDatabase(), args: ['--lease', '10m'] };
+    const store = (await postgres.createDatabase()).replace('@', `:${process.env.PGPASSWORD}@`);
+    const options = { master: master.url, store, args: ['--lease', '10m'] };
     const leader = await startScheduler(options);
     const standby = await startScheduler({ ...options, waitUntilReady: false });
     await standby.until(() => standby.logs('standby')[0]);
@@ -173,6 +174,6 @@ describe.skipIf(skipPostgres)('a standby', () => {
     await standby.send('POST', '/v1/jobs/web/scale', { instances: 2 });
     await standby.untilJob('web', isAllReady);
     expect(master.ledger.launchesByInstance('web')).toEqual([1, 1]);
-    expect([...leader.lines, ...standby.lines].join()).not.toContain(new URL(options.store).password);
+    expect([...leader.lines, ...standby.lines].join()).not.toContain(process.env.PGPASSWORD);
   });
 });
