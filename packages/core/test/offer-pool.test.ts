@@ -36,21 +36,24 @@ describe('held offers', () => {
     expect(idsOf(pool.offersOn('S2'))).toEqual(['O2']);
   });
 
-  it.each([0, 1])("leave out the volume in real Mesos' offer of mixed resources, in format %d", (index) => {
-    const [offer] = recordedEvents('mixed-resources').filter(({ type }) => type === 'offers')[index].offers;
-    expect(poolWithEvents().pool.add(offer, 0).resources).toEqual({
-      scalarsMilli: new Map([
-        ['cpus', 6000],
-        ['mem', 1_536_000],
-        ['disk', 1_792_000],
-      ]),
-      revocableCpusMilli: 1500,
-      ports: [
-        [31_000, 31_009],
-        [32_000, 32_001],
-      ],
-    });
-  });
+  it.each([0, 1])(
+    "leave out the volume and the labelled reservation in real Mesos' offer of mixed resources, in format %d",
+    (index) => {
+      const [offer] = recordedEvents('mixed-resources').filter(({ type }) => type === 'offers')[index].offers;
+      expect(poolWithEvents().pool.add(offer, 0).resources).toEqual({
+        scalarsMilli: new Map([
+          ['cpus', 5000],
+          ['mem', 1_536_000],
+          ['disk', 1_536_000],
+        ]),
+        revocableCpusMilli: 1500,
+        ports: [
+          [31_000, 31_009],
+          [32_000, 32_001],
+        ],
+      });
+    },
+  );
 
   it('announce what is available after each offer, rescind, expiry and launch', () => {
     const { pool, events } = poolWithEvents();

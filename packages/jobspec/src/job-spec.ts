@@ -48,9 +48,13 @@ export interface TaskFields {
 
 /** What differs for some instances. Its maps are merged with the job's, key by key. */
 export interface JobOverride extends Partial<Omit<TaskFields, 'healthCheck'>> {
-  readonly healthCheck?: (Omit<JobHealthCheck, 'http'> & { readonly http?: Partial<JobHealthCheck['http']> }) | false;
+  readonly healthCheck?: HealthCheckOverride | false;
   /** Keys of which the instances take nothing from the job: they have the override's own value, or none. */
   readonly replace?: readonly (keyof TaskFields)[];
+}
+
+export interface HealthCheckOverride extends Omit<JobHealthCheck, 'http'> {
+  readonly http?: Partial<JobHealthCheck['http']>;
 }
 
 export type ConstraintOperator = 'UNIQUE' | 'MAX_PER' | 'IS' | 'CLUSTER' | 'LIKE' | 'UNLIKE' | 'GROUP_BY';

@@ -1,11 +1,8 @@
 // How an override combines with its job: maps merge key by key, and lists and plain values are replaced.
 import { isDeepStrictEqual } from 'node:util';
-import type { JobOverride } from './job-spec.js';
+import type { ContainerSpec } from '@paceline/taskbuilder';
+import type { HealthCheckOverride, JobExecutor, JobOverride } from './job-spec.js';
 import { sortedByKey, without } from './plain-data.js';
-
-type Container = NonNullable<JobOverride['container']>;
-type Executor = NonNullable<JobOverride['executor']>;
-type HealthCheck = Exclude<JobOverride['healthCheck'], false | undefined>;
 
 const DOCKER_ONLY = ['privileged', 'parameters', 'useImageUser'] as const;
 const SECTIONS = ['container', 'executor', 'healthCheck'] as const;
@@ -26,29 +23,32 @@ export function mergeFields(job: JobOverride, { replace = [], ...own }: JobOverr
 }
 
 /** Leaves out what cannot go with the override's own network or containerizer. */
-function mergeContainer(base: Container, own: Container): Container {
+function mergeContainer(base: ContainerSpec, own: ContainerSpec): ContainerSpec {
   const onNetwork = (own.network ?? base.network) === base.network ? base : without(base, ['networkName']);
   return { ...without(onNetwork, own.type === 'mesos' ? DOCKER_ONLY : []), ...own };
 }
 
-function mergeExecutor(base: Executor, own: Executor): Executor {
+function mergeExecutor(base: JobExecutor, own: JobExecutor): JobExecutor {
   return { ...without(base, (own.data ?? own.dataBase64) === undefined ? [] : ['data', 'dataBase64']), ...own };
 }
 
 /** A check has one probe, so a probe of another kind replaces it. The timings stay. */
-function mergeHealthCheck(base: HealthCheck, own: HealthCheck): HealthCheck {
+function mergeHealthCheck(base: HealthCheckOverride, own: HealthCheckOverride): HealthCheckOverride {
   if (own.http)
     return { ...without(base, ['tcp', 'command', 'shareEnv']), ...own, http: { ...base.http, ...own.http } };
   if (own.tcp) return { ...without(base, ['http', 'command', 'shareEnv']), ...own };
   return { ...without(base, own.command ? ['http', 'tcp'] : []), ...own };
 }
 
-/** For an override whose container, executor and health check are complete: lists in `replace` those that would gain keys. */
+/** Adds `replace` where an override's complete container, executor or health check would gain keys from the job. */
 export function withWholeSections(job: JobOverride, override: JobOverride): JobOverride {
-  const merged = mergeFields(job, override);
-  const asStored = (section: unknown): unknown => JSON.parse(JSON.stringify(section));
-  const replace = SECTIONS.filter(
-    (key) => override[key] && !isDeepStrictEqual(asStored(merged[key]), asStored(override[key])),
-  );
+  // Through JSON, because a key that is present but undefined would hide the job's only until it is stored.
+  const [base, own] = JSON.parse(JSON.stringify([job, override].map(sectionsOf))) as [JobOverride, JobOverride];
+  const merged = mergeFields(base, own);
+  const replace = SECTIONS.filter((key) => own[key] && !isDeepStrictEqual(merged[key], own[key]));
   return replace.length > 0 ? { ...override, replace } : override;
+}
+
+function sectionsOf({ container, executor, healthCheck }: JobOverride): JobOverride {
+  return { container, executor, healthCheck };
 }

@@ -1,29 +1,35 @@
 import type { ContainerSpec } from '@paceline/taskbuilder';
-import type { JobExecutor, JobOverride, JobSpec } from './job-spec.js';
+import type { HealthCheckOverride, JobExecutor, JobOverride, JobSpec } from './job-spec.js';
+import { HIDDEN, redactQuery, redactUri, redactUrisIn } from './redact-uri.js';
 
-const HIDDEN = '[hidden]';
-
-/** The same job, without the values in which secrets are usually kept. Commands and labels stay as they are. */
+/** The same job, without the values in which secrets are usually kept. Labels and most of a command stay. */
 export function redactJob(spec: JobSpec): JobSpec {
   return { ...redactTask(spec), ...(spec.overrides && { overrides: mapValues(spec.overrides, redactTask) }) };
 }
 
 function redactTask<Fields extends JobOverride>(fields: Fields): Fields {
-  const { env, uris, container, executor } = fields;
+  const { command, args, env, uris, container, executor, healthCheck } = fields;
   return {
     ...fields,
+    ...(command && { command: typeof command === 'string' ? redactUrisIn(command) : command.map(redactUrisIn) }),
+    ...(args && { args: args.map(redactUrisIn) }),
     ...(env && { env: mapValues(env, () => HIDDEN) }),
     ...(uris && {
       uris: uris.map((at) => (typeof at === 'string' ? redactUri(at) : { ...at, uri: redactUri(at.uri) })),
     }),
     ...(container && { container: redactContainer(container) }),
     ...(executor && { executor: redactExecutor(executor) }),
+    ...(healthCheck && { healthCheck: redactCheck(healthCheck) }),
   };
 }
 
-/** A password goes before the host, and a signature or token in the query. */
-function redactUri(uri: string): string {
-  return uri.replace(/\?.*/s, `?${HIDDEN}`).replace(/^([^/]*\/\/).*@/s, `$1${HIDDEN}@`);
+function redactCheck(check: HealthCheckOverride): HealthCheckOverride {
+  const { http, command } = check;
+  return {
+    ...check,
+    ...(http?.path && { http: { ...http, path: redactQuery(http.path) } }),
+    ...(command && { command: redactUrisIn(command) }),
+  };
 }
 
 function redactContainer(container: ContainerSpec): ContainerSpec {

@@ -31,19 +31,19 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   if (!isMap(value)) return { faults: [{ path: [], text: 'must be a map, with keys such as name and command' }] };
   const job = withoutIgnoredKeys(value, name);
   const result = jobSchema.safeParse(job, { error: defaultMessage });
-  const spec = withContainerTypes(result.data ?? {});
+  // Through JSON, so that the spec that is checked equals its stored copy even where the value had undefined fields.
+  const json = JSON.stringify(withContainerTypes(result.data ?? {}));
+  const spec = JSON.parse(json) as JobSpec;
   const faults = result.success ? brokenRules(spec) : explain(job, faultsOf(result.error.issues, job));
   if (name !== undefined && job.name !== name) {
     faults.push({ path: ['name'], text: `must be ${JSON.stringify(name)}, the name that it was sent under` });
   }
   if (!result.success || faults.length > 0) return { faults };
 
-  const json = JSON.stringify(spec);
   if (Buffer.byteLength(json) > MAX_JOB_BYTES) {
     return { faults: [{ path: [], text: 'is over 1 MiB as JSON: fetch large data with "uris"' }] };
   }
-  // Through JSON, so that the spec equals its stored copy even where the value had undefined fields.
-  return { spec: JSON.parse(json) as JobSpec };
+  return { spec };
 }
 
 /** Stops at the first fault, where `checkJob` collects them all. */

@@ -50,7 +50,7 @@ describe('validation', () => {
     ['retries', { kind: 'batch', retries: 51 }],
     ['retries', { retries: 1 }],
     ['update', { kind: 'batch', update: { maxSurge: 1 } }],
-    ['update.maxSurge', { update: { maxSurge: 0 } }],
+    ['update.maxSurge', { update: { maxSurge: 0, maxUnavailable: '0%' } }],
     ['update.minReady', { update: { minReady: '1h' } }],
     ['constraints[0]', { constraints: [['rack', 'MAX_PER']] }],
     ['constraints[0]', { constraints: [['rack', 'LIKE', '(?=x)']] }],

@@ -148,7 +148,7 @@ describe('health checks', () => {
 
   it("never kill with 0 failures, and do not turn 0 seconds into Mesos' default", () => {
     const zeros = { maxConsecutiveFailures: 0, gracePeriodSeconds: 0, delaySeconds: 0 };
-    expect(check(zeros)).toMatchObject({ maxFailures: 2 ** 32 - 1, gracePeriodMs: 1, delayMs: 1 });
+    expect(check(zeros)).toMatchObject({ maxFailures: 2 ** 32 - 1, gracePeriodMs: 'none', delayMs: 'none' });
   });
 
   it('keep their protocol and port', () => {
@@ -183,6 +183,17 @@ it.each([
     expect(policyOf(app({ instances, upgradeStrategy })).update).toMatchObject({ maxSurge, maxUnavailable });
   },
 );
+
+it.each([
+  ['RW', undefined, undefined],
+  ['RW', { minimumHealthCapacity: 0.5, maximumOverCapacity: 0 }, undefined],
+  ['RW', { maximumOverCapacity: 1 }, '100%'],
+  ['RO', undefined, '100%'],
+  ['RO', { minimumHealthCapacity: 0.5, maximumOverCapacity: 0 }, 1],
+])('gives one instance with an %s volume and the strategy %j the surge %j', (mode, upgradeStrategy, maxSurge) => {
+  const volumes = [{ hostPath: '/srv/db', containerPath: '/data', mode }];
+  expect(app({ upgradeStrategy, ...docker({}, { volumes }) }).update?.maxSurge).toBe(maxSurge);
+});
 
 it.each([
   [{ cmd: null, args: ['a', 'b'] }, { command: ['a', 'b'] }],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { jobJsonSchema, MAX_JOB_BYTES, parseJob, parseJobs } from '../src/index.js';
+import { jobJsonSchema, MAX_JOB_BYTES, parseJob, parseJobFile, parseJobFiles, parseJobs } from '../src/index.js';
 import { BASE, BASE_YAML, job, messagesOf, problemsOf } from './support.js';
 
 const CLEAN = `name: web
@@ -189,4 +189,13 @@ it.each(Object.entries(jobJsonSchema().properties))('drops a blank %s only if it
   const holdsMore = [schema, ...(schema.anyOf ?? [])].some(({ type }) => type === 'array' || type === 'object');
   if (holdsMore && !(key in BASE)) expect(parseJob(source)).toEqual(job());
   else expect(messagesOf(source)).toContain(`${key} has no value`);
+});
+
+it.each([
+  ['YAML', BASE_YAML, `${BASE_YAML}instances: 1`],
+  ['JSON', JSON.stringify(BASE), JSON.stringify({ ...BASE, instances: 1 })],
+])('tells %s without instances from the same with 1', (_, without, written) => {
+  expect(parseJob(without)).toEqual(parseJobFile(written));
+  expect(parseJobFile(without)).not.toHaveProperty('instances');
+  expect(parseJobFiles(without)).toEqual([parseJobFile(without)]);
 });

@@ -1,6 +1,6 @@
 // Random offers of one agent, and random valid specs that often, but not always, fit them.
 import fc from 'fast-check';
-import { batchOf, DYNAMIC, offer, ports, REFINED, REVOCABLE, scalar, STATIC } from './offers.js';
+import { batchOf, DYNAMIC, LABELLED, offer, ports, REFINED, REVOCABLE, scalar, STATIC } from './offers.js';
 
 export const SEED = 20261225;
 export const ROLE = 'prod/web';
@@ -39,6 +39,7 @@ const offeredScalar = (name, amount) => fc.tuple(amount, reservation).map(([n, k
 const offeredResource = fc.oneof(
   { weight: 4, arbitrary: offeredScalar('cpus', thousandths(1, 4000)) },
   { weight: 4, arbitrary: offeredScalar('mem', thousandths(1, 512_000)) },
+  thousandths(1, 4000).map((value) => scalar('cpus', value, LABELLED)),
   offeredScalar('disk', thousandths(1, 512_000)),
   offeredScalar('gpus', fc.integer({ min: 1, max: 4 })),
   offeredScalar('licences', thousandths(1, 4000)),
@@ -104,6 +105,7 @@ const container = fc.oneof(
       ...containerOptions,
       network: fc.constantFrom('host', 'bridge', 'none', 'user'),
       privileged: fc.boolean(),
+      useImageUser: fc.boolean(),
       parameters: few(sparse({ key: fc.constantFrom('label', 'ulimit'), value: text }, {})),
     },
   ),
@@ -113,11 +115,12 @@ const container = fc.oneof(
   ),
 );
 
+const waitMs = fc.oneof(ms, fc.constant('none'));
 const timings = {
-  delayMs: ms,
+  delayMs: waitMs,
   intervalMs: ms,
   timeoutMs: ms,
-  gracePeriodMs: ms,
+  gracePeriodMs: waitMs,
   maxFailures: fc.constantFrom(0, 3, 2 ** 32 - 1),
 };
 const healthCheck = fc.oneof(
@@ -153,7 +156,7 @@ export const spec = sparse(
       { name: text, dataBase64: fc.uint8Array().map((bytes) => Buffer.from(bytes).toString('base64')) },
     ),
     healthCheck,
-    killGracePeriodMs: ms,
+    killGracePeriodMs: waitMs,
     timeLimitMs: ms,
   },
 ).map(({ usesEntryPoint, ...spec }) => {

@@ -74,6 +74,18 @@ describe('the fast paths equal the plain reference builder', () => {
     }
   });
 
+  it('when a hash comes again with another spec, or with one that was changed in place', () => {
+    const env = { DAY: 'mon' };
+    const groups = ['old', 'new'].map((command) => ({ spec: { ...SMALL_TASK, command, env }, instances: [0] }));
+    for (const day of ['mon', 'tue']) {
+      env.DAY = day;
+      for (const some of [groups.slice(0, 1), groups, groups.slice(1), groups.slice(0, 1)]) {
+        const batch = batchOf([offer(PLENTY)], some);
+        expectSameAsReference({ ...batch, specs: batch.specs.map((entry) => ({ ...entry, hash: 'same' })) });
+      }
+    }
+  });
+
   it('when a task is megabytes long', () => {
     const spec = { ...SMALL_TASK, env: { BIG: 'x'.repeat(2 ** 21) }, launchEnv: { ID: 'taskId' } };
     expectSameAsReference(batchOf([offer(PLENTY)], [{ spec, instances: [0, 1] }]));

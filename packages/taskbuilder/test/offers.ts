@@ -13,10 +13,9 @@ export const ports = (ranges, more = {}) => ({
 });
 
 export const STATIC = { reservations: [{ type: 'STATIC', role: 'prod' }] };
-export const DYNAMIC = {
-  reservations: [
-    { type: 'DYNAMIC', role: 'prod', principal: 'ops', labels: { labels: [{ key: 'for', value: 'db' }] } },
-  ],
+export const DYNAMIC = { reservations: [{ type: 'DYNAMIC', role: 'prod', principal: 'ops' }] };
+export const LABELLED = {
+  reservations: [{ ...DYNAMIC.reservations[0], labels: { labels: [{ key: 'for', value: 'db' }] } }],
 };
 export const REFINED = { reservations: [...STATIC.reservations, { type: 'DYNAMIC', role: 'prod/web' }] };
 export const REVOCABLE = { revocable: {} };
@@ -58,7 +57,7 @@ export function decodeBatch({ bytes, launches }) {
 }
 
 /** A batch of one launch. Each group is `{ spec, instances, job?, firstRun? }`. */
-export function batchOf(offers, groups, { agentPorts = [], naming = {} } = {}) {
+export function batchOf(offers, groups, { agentPorts = [], naming = {}, reservationLabels = [] } = {}) {
   const specs = groups.map(({ spec, job = 'web' }) => ({ hash: JSON.stringify([job, spec]), job, spec }));
   const taskGroups = groups.map(({ instances, firstRun }, spec) => ({
     spec,
@@ -66,7 +65,7 @@ export function batchOf(offers, groups, { agentPorts = [], naming = {} } = {}) {
     firstRun: firstRun ?? 1000 * (spec + 1),
   }));
   const launch = { offers: offers.map(encodeOffer), agentPorts, refuseSeconds: 2, groups: taskGroups };
-  return { frameworkId: 'F1', naming, specs, launches: [launch] };
+  return { frameworkId: 'F1', naming, reservationLabels, specs, launches: [launch] };
 }
 
 export const launch = (offers, groups, options = {}) => decodeBatch(buildBatch(batchOf(offers, groups, options)))[0];

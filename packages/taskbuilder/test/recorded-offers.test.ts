@@ -30,12 +30,14 @@ const specs = Object.entries({
   },
 }).map(([job, spec]) => ({ hash: job, job, spec }));
 
+const reservationLabels = ['for'];
+
 /**
  * Plays a recording's offers and rescinds. Each agent's offers are claimed as they come, built on a worker, and
  * spent `lag` events later, so that rescinds overtake some of the builds.
  */
 async function play(name, { lag, maxPerJob }) {
-  const pool = new OfferPool({ holdMs: Infinity });
+  const pool = new OfferPool({ holdMs: Infinity, reservationLabels });
   const rescinded = new Set();
   const underWay = [];
   const sent = [];
@@ -52,7 +54,7 @@ async function play(name, { lag, maxPerJob }) {
     if (groups.every(({ instances }) => instances.length === 0)) return;
     const claim = pool.claim(agentId);
     const launch = { offers: claim.offers.map(({ bytes }) => bytes), agentPorts: [], refuseSeconds: 0, groups };
-    const batch = { frameworkId, naming: {}, specs, launches: [launch] };
+    const batch = { frameworkId, naming: {}, reservationLabels, specs, launches: [launch] };
     underWay.push({ claim, batch, dueAt, built: workers.run(batch) });
   }
 

@@ -17,10 +17,13 @@ export function referenceBatch(batch) {
   return batch.launches.map((launch) => referenceLaunch(batch, launch));
 }
 
-function referenceLaunch({ frameworkId, naming, specs }, { offers: encoded, agentPorts, refuseSeconds, groups }) {
+function referenceLaunch(
+  { frameworkId, naming, reservationLabels = [], specs },
+  { offers: encoded, agentPorts, refuseSeconds, groups },
+) {
   const offers = encoded.map(offerJson);
   const agent = { agentId: offers[0].agent_id.value, hostname: offers[0].hostname };
-  let pool = { stocks: stocksOf(offers), usedPorts: [] };
+  let pool = { stocks: stocksOf(offers, reservationLabels), usedPorts: [] };
   const task_infos = [];
   const ports = [];
   const failures = [];
@@ -51,12 +54,14 @@ function referenceLaunch({ frameworkId, naming, specs }, { offers: encoded, agen
   return { call: task_infos.length > 0 ? callJson(bytes) : undefined, ports, failures };
 }
 
-function stocksOf(offers) {
+function stocksOf(offers, listed) {
   const stocks = [];
   for (const resource of offers.flatMap((offer) => offer.resources ?? [])) {
     const { scalar, ranges, ...kind } = resource;
     if (kind.disk?.persistence || kind.disk?.source || kind.shared || kind.provider_id) continue;
     if (kind.revocable && kind.name !== 'cpus') continue;
+    const labels = (kind.reservations ?? [kind.reservation]).flatMap((level) => level?.labels?.labels ?? []);
+    if (labels.length > 0 && !labels.some(({ key }) => listed.includes(key))) continue;
     let stock = stocks.find((other) => encodeKind(other.kind).equals(encodeKind(kind)));
     if (!stock) stocks.push((stock = { kind, milli: 0, ports: [] }));
     if (scalar) stock.milli += milli(scalar.value);

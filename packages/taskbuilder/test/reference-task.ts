@@ -3,8 +3,9 @@
 const present = (object) => JSON.parse(JSON.stringify(object));
 const some = (list) => (list?.length ? list : undefined);
 const labelsOf = (entries) => some(entries) && { labels: entries.map(([key, value]) => ({ key, value })) };
-const duration = (ms) => (ms ? { nanoseconds: Math.round(ms * 1e6) } : undefined);
-const seconds = (ms) => (ms ? ms / 1000 : undefined);
+const duration = (ms) => (ms ? { nanoseconds: ms === 'none' ? 0 : Math.round(ms * 1e6) } : undefined);
+const seconds = (ms) => (ms === 'none' ? 0 : ms ? ms / 1000 : undefined);
+const quote = (word) => `'${word.split("'").join(`'\\''`)}'`;
 const isMapped = ({ container }) => ['bridge', 'user'].includes(container?.network);
 
 /** A TaskInfo without its resources. `ports` has the host port of each of the spec's ports. */
@@ -65,7 +66,9 @@ function commandOf({ command, args, user, uris, container }, environment) {
 
 function containerOf(spec, ports) {
   if (!spec.container) return undefined;
-  const { type, image, network = 'host', networkName, forcePull, privileged, parameters } = spec.container;
+  const { type, image, network = 'host', networkName, forcePull, privileged, useImageUser } = spec.container;
+  const parameters = [...(spec.container.parameters ?? [])];
+  if (spec.user && !useImageUser) parameters.push({ key: 'user', value: spec.user });
   const volumes = some(spec.container.volumes)?.map(({ containerPath, hostPath, mode }) => ({
     container_path: containerPath,
     host_path: hostPath,
@@ -104,8 +107,11 @@ function discoveryPorts({ host, name, protocol, labels = {} }) {
 
 function healthCheckOf(check, ports, environment) {
   const port = ports.find(({ name }) => name === check.port)?.inner ?? check.port;
+  const unset = [...new Set(environment.variables.map(({ name }) => `-u ${quote(name)}`))].join(' ');
+  const value =
+    check.shareEnv === false ? `exec /usr/bin/env ${unset} /bin/sh -c ${quote(check.command)}` : check.command;
   const probes = {
-    command: { value: check.command, shell: true, environment: check.shareEnv === false ? undefined : environment },
+    command: { value, shell: true },
     http: { port, path: check.path || undefined, scheme: check.scheme || undefined },
     tcp: { port },
   };

@@ -1,6 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { needOf, Room } from '@paceline/taskbuilder';
-import { builderOf, codeOf, DYNAMIC, ports, REFINED, REVOCABLE, scalar, STATIC } from './offers.js';
+import {
+  builderOf,
+  codeOf,
+  DYNAMIC,
+  LABELLED,
+  launch,
+  offer,
+  ports,
+  REFINED,
+  REVOCABLE,
+  scalar,
+  STATIC,
+  tasksOf,
+} from './offers.js';
 
 describe('scalars', () => {
   it('are taken from what earlier tasks left, whatever their name', () => {
@@ -62,17 +75,20 @@ describe('reservations', () => {
   });
 
   it.each([
-    ['principal, labels and allocation', { ...DYNAMIC, allocation_info: { role: 'prod' } }],
+    ['principal, labels and allocation', { ...LABELLED, allocation_info: { role: 'prod' } }],
     ['the older role and reservation fields', { role: 'prod', reservation: { principal: 'ops' } }],
     ['an empty reservation, which marks it as dynamic', { role: 'prod', reservation: {} }],
   ])('are cloned from the offer, with %s', (_, kind) => {
-    const { add } = builderOf([scalar('cpus', 2, { role: '*' }), scalar('cpus', 2, kind)]);
+    const { add } = builderOf([scalar('cpus', 2, { role: '*' }), scalar('cpus', 2, kind)], {
+      reservationLabels: ['for'],
+    });
     expect(add({ resources: { cpus: 1 } }).resources).toEqual([scalar('cpus', 1, kind)]);
   });
 
   it.each([
     ['a persistent volume', { ...DYNAMIC, disk: { persistence: { id: 'data' } } }],
     ['a shared volume', { ...DYNAMIC, shared: {}, disk: { persistence: { id: 'data' } } }],
+    ['a reservation with labels', LABELLED],
     ['a mount disk', { disk: { source: { type: 'MOUNT' } } }],
     ['a path disk', { disk: { source: { type: 'PATH' } } }],
     ["a provider's disk", { provider_id: { value: 'csi' } }],
@@ -80,6 +96,28 @@ describe('reservations', () => {
     const { add } = builderOf([scalar('disk', 1000, kind), scalar('disk', 10)]);
     expect(codeOf(() => add({ resources: { disk: 11 } }))).toBe('not-enough-resources');
     expect(add({ resources: { disk: 10 } }).resources).toEqual([scalar('disk', 10)]);
+  });
+});
+
+describe('a reservation with labels', () => {
+  const offered = [scalar('cpus', 2, LABELLED), scalar('cpus', 6), ports([[31_000, 31_000]], LABELLED)];
+
+  it('is used in a batch only while one of its labels is listed', () => {
+    const groups = [{ spec: { resources: { cpus: 1 }, command: 'true' }, instances: [0] }];
+    const taken = (reservationLabels) =>
+      tasksOf(launch([offer(offered)], groups, { reservationLabels }).call)[0].resources;
+    expect([['for=db'], [], ['for=web']].map(taken)).toEqual([
+      [scalar('cpus', 1, LABELLED)],
+      [scalar('cpus', 1)],
+      [scalar('cpus', 1)],
+    ]);
+  });
+
+  it('gives up no port, not even as a static one that passes through', () => {
+    const { add } = builderOf(offered);
+    const resources = { cpus: 1 };
+    expect(codeOf(() => add({ resources, ports: [{ name: 'a' }] }))).toBe('not-enough-resources');
+    expect(codeOf(() => add({ resources, ports: [{ name: 'a', port: 31_000 }] }))).toBe('port-not-offered');
   });
 });
 

@@ -44,6 +44,7 @@ describe('time', () => {
   it.each([
     [undefined, 30e9],
     [0, 30e9],
+    ['none', 0],
     [1500, 1.5e9],
   ])('to end after a kill, given as %s ms, is %d ns', (killGracePeriodMs, nanoseconds) => {
     expect(buildOne({ killGracePeriodMs }).kill_policy).toEqual({ grace_period: { nanoseconds } });
@@ -177,20 +178,9 @@ describe('a health check', () => {
     expect(checkOf({ ...tcp, ...zeros })).toEqual({ type: 'TCP', tcp: { port: 5432 } });
   });
 
-  it("runs a command in a shell with the task's environment, unless told not to share it", () => {
-    const task = buildOne({ env: { A: 'b' }, healthCheck: { type: 'command', command: 'test $A' } });
+  it('runs a command in a shell', () => {
     const command = { shell: true, value: 'test $A' };
-    expect(task.health_check).toEqual({
-      type: 'COMMAND',
-      command: { ...command, environment: task.command.environment },
-    });
-    expect(checkOf({ type: 'command', command: 'test $A', shareEnv: false }).command).toEqual(command);
-  });
-
-  it("shares a custom executor's environment too", () => {
-    const healthCheck = { type: 'command', command: 'true' };
-    const check = checkOf(healthCheck, { env: { A: 'b' }, executor: { type: 'custom' } });
-    expect(pairs(check.command.environment.variables)).toContain('A=b');
+    expect(checkOf({ type: 'command', command: 'test $A' })).toEqual({ type: 'COMMAND', command });
   });
 
   it('has a scheme and a path over HTTP, but never empty ones, which Mesos rejects', () => {

@@ -27,13 +27,20 @@ export const portNumber = wholeNumber(0, 65_535);
 
 const NEEDS_UNIT = 'must be a duration with a unit, such as 500ms, 30s, 5m or 1h30m';
 
-const durationText = z
-  .string(NEEDS_UNIT)
-  .regex(DURATION, { abort: true })
-  .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d');
+function durationText(error: z.core.$ZodStringParams['error']): z.ZodString {
+  return z
+    .string({ error })
+    .regex(DURATION, { abort: true })
+    .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d');
+}
 
-export const positiveDuration = durationText.refine((value) => durationMs(value) > 0, 'must be at least 1ms');
-export const duration = z.union([durationText, z.literal(0).transform(() => '0s')], NEEDS_UNIT);
+export const duration = z.union([durationText(NEEDS_UNIT), z.literal(0).transform(() => '0s')], NEEDS_UNIT);
+
+const NEEDS_TIME = 'must be at least 1ms';
+export const positiveDuration = durationText(({ input }) => (input === 0 ? NEEDS_TIME : NEEDS_UNIT)).refine(
+  (value) => durationMs(value) > 0,
+  NEEDS_TIME,
+);
 
 export const amount = z
   .number(`must be a number from 0 to ${MAX_AMOUNT}`)

@@ -56,11 +56,13 @@ function writeEnvironment(out: Writer, task: TaskSource): void {
 /** Of every variable that `writeEnvironment` writes. */
 export function variableNamesOf({ spec, naming }: TaskSource): string[] {
   const prefix = variablePrefixOf(naming.labelPrefix);
-  return [
-    ...Object.keys({ ...spec.env, ...spec.launchEnv }),
+  const names = [
+    ...Object.keys(spec.env ?? {}),
+    ...Object.keys(spec.launchEnv ?? {}),
     ...[JOB_ID, INSTANCE_ID, TASK_ID].map((suffix) => prefix + suffix),
     ...(spec.ports ?? []).flatMap(({ env = [] }) => env),
   ];
+  return [...new Set(names)];
 }
 
 /** A shell cannot read a variable with a dot or a hyphen in its name. */
