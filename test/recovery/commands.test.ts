@@ -1,13 +1,23 @@
 // `backup`, `restore` and `framework` as programs. What they mean for a cluster is in the files beside this one.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  copyFileSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { PACELINE, startCluster, stopAll, temporaryDir } from '../support/scheduler.js';
-import { paceline, service } from './support.js';
+import { paceline, refusal, service, succeed } from './support.js';
 
 let scheduler;
 let backup;
@@ -20,8 +30,6 @@ beforeAll(async () => {
   expect(await paceline('backup', backup, '--url', scheduler.url)).toMatchObject({ code: 0 });
 });
 afterAll(stopAll);
-
-const refusal = (message) => ({ code: 1, stderr: expect.stringMatching(message) });
 
 describe('backup', () => {
   it('reads a data directory that is in use, into a file that only its owner can read', async () => {
@@ -40,6 +48,39 @@ describe('backup', () => {
     expect(JSON.parse(stdout)).toEqual({ file, jobs: 1, tasks: 3 });
   });
 
+  it("replaces a backup only with its own framework's", async () => {
+    const dir = temporaryDir();
+    const [file, other] = [join(dir, 'backup'), ['--data-dir', join(dir, 'other')]];
+    copyFileSync(backup, file);
+    await succeed('framework', 'set-id', 'other-1', ...other);
+    expect(await paceline('backup', file, '--force', ...other)).toMatchObject(refusal(/has framework other-1/));
+    await succeed('framework', 'reset', ...other);
+    expect(await paceline('backup', file, '--force', ...other)).toMatchObject(refusal(/has no framework/));
+    expect(readFileSync(file)).toEqual(readFileSync(backup));
+    expect(readdirSync(dir)).toEqual(['backup', 'other']);
+    await succeed('backup', file, '--force', '--url', scheduler.url);
+  });
+
+  it('closes a file that the shell made for its output to other users', async () => {
+    const file = join(temporaryDir(), 'redirected');
+    const fd = openSync(file, 'w');
+    chmodSync(file, 0o644);
+    execFileSync(process.execPath, [PACELINE, 'backup', '-', '--url', scheduler.url], {
+      stdio: ['ignore', fd, 'pipe'],
+    });
+    closeSync(fd);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    expect(await succeed('restore', file, '--data-dir', join(temporaryDir(), 'data'))).toContain('1 job and 3 tasks');
+  });
+
+  it('retires no store through the API, or for a backup that it cannot read back', async () => {
+    const usage = { code: 2, stderr: expect.stringContaining('--retire works on the store itself') };
+    expect(await paceline('backup', join(temporaryDir(), 'f'), '--retire', '--url', scheduler.url)).toMatchObject(
+      usage,
+    );
+    expect(await paceline('backup', '-', '--retire', '--data-dir', scheduler.dataDir)).toMatchObject(usage);
+  });
+
   it.each(['end', 'destroy'])('keeps the old file when half a download ends with %s', async (ending) => {
     const half = readFileSync(backup).subarray(0, 200);
     const server = createServer((_request, response) => response.write(half, () => response[ending]()));
@@ -56,7 +97,7 @@ describe('backup', () => {
 
 describe('restore', () => {
   it('takes a backup through a pipe', () => {
-    const run = (args, input?) => execFileSync(process.execPath, [PACELINE, ...args], { input });
+    const run = (args, input?) => execFileSync(process.execPath, [PACELINE, ...args], { input, stdio: 'pipe' });
     const bytes = run(['backup', '-', '--url', scheduler.url]);
     const printed = run(['restore', '-', '--data-dir', join(temporaryDir(), 'data'), '--json'], bytes);
     expect(JSON.parse(printed.toString())).toEqual({ jobs: 1, tasks: 3 });

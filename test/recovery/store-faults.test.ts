@@ -15,17 +15,12 @@ import {
   startMaster,
   storm,
   untilBooks,
+  untilProblem,
   untilReconciled,
   usePostgres,
 } from './support.js';
 
 const postgres = usePostgres();
-
-const untilProblem = (scheduler, pattern) =>
-  scheduler.until(async () => {
-    const { status, body } = await scheduler.request('GET', '/readyz');
-    return status === 503 && pattern.test(body.problem);
-  });
 
 /** With a limit of 0 every write to a file fails, as on a full disk. Unlike a small mount, it needs no root. */
 const limitFileSize = ({ pid }, bytes) => execFileSync('prlimit', ['--pid', String(pid), `--fsize=${bytes}:`]);

@@ -14,6 +14,8 @@ export async function succeed(...args: string[]) {
   return stdout;
 }
 
+export const refusal = (message) => ({ code: 1, stderr: expect.stringMatching(message) });
+
 const SMALL = { cpus: 0.01, mem: 1 };
 
 export const service = (instances, changes = {}) => ({
@@ -64,6 +66,12 @@ export async function run(master, scheduler, job) {
   await scheduler.untilJob(job.name, ({ counts }) => counts.running === job.instances);
   await untilBooks(master, ({ unacknowledgedUpdates }) => unacknowledgedUpdates === 0);
 }
+
+export const untilProblem = (scheduler, pattern) =>
+  scheduler.until(async () => {
+    const { status, body } = await scheduler.request('GET', '/readyz');
+    return status === 503 && pattern.test(body.problem);
+  });
 
 export const untilReconciled = (scheduler) =>
   scheduler.until(async () => (await scheduler.request('GET', '/v1/recovery')).body.unreconciled === 0);

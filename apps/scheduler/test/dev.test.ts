@@ -1,8 +1,8 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { isAlive } from '../../../test/support/processes.js';
-import { apiAt, startProgram } from '../../../test/support/scheduler.js';
+import { apiAt, startCluster, startProgram, startScheduler } from '../../../test/support/scheduler.js';
 import { temporaryDir } from '../../../test/support/temporary.js';
 import { service } from './serve-support.js';
 
@@ -52,4 +52,36 @@ it("refuses another scheduler's data directory", async () => {
   const { code, stderr } = await startProgram(['dev', '--listen', '127.0.0.1:0', '--data-dir', dir]).ended;
   expect([code, stderr]).toEqual([1, expect.stringContaining('did not make')]);
   expect(readdirSync(dir)).toEqual(['paceline.db']);
+});
+
+it('has a data directory that `serve` and `framework set-id` refuse', async () => {
+  const dir = join(temporaryDir(), 'state');
+  const dev = await startDev(['--data-dir', dir]);
+  await expect.poll(async () => (await dev.get('/v1/agents')).items).toHaveLength(3);
+  await dev.stop();
+  const before = readFileSync(join(dir, 'paceline.db'));
+  for (const args of [
+    ['serve', '--master', dev.url, '--listen', '127.0.0.1:0'],
+    ['framework', 'set-id', 'real-1'],
+  ]) {
+    const { code, stderr } = await startProgram([...args, '--data-dir', dir]).ended;
+    expect([code, stderr]).toEqual([1, expect.stringContaining('belongs to "paceline dev"')]);
+  }
+  expect(readFileSync(join(dir, 'paceline.db')).equals(before)).toBe(true);
+});
+
+it('leaves to `serve` a directory that has its mark but the store of a real cluster', async () => {
+  const { master, scheduler } = await startCluster();
+  await expect.poll(async () => (await scheduler.get('/v1/agents')).items).toHaveLength(3);
+  const { frameworkId } = await scheduler.get('/v1/status');
+  await scheduler.stop();
+  const { dataDir } = scheduler;
+  const mark = join(dataDir, 'made-by-paceline-dev');
+  writeFileSync(mark, '');
+
+  const { code, stderr } = await startProgram(['dev', '--listen', '127.0.0.1:0', '--data-dir', dataDir]).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('"paceline serve" has used')]);
+  const again = await startScheduler({ master: master.url, dataDir });
+  expect(await again.get('/v1/status')).toMatchObject({ frameworkId });
+  expect(existsSync(mark)).toBe(false);
 });

@@ -1,0 +1,101 @@
+import { createReadStream, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { taskSpecOf, upgradeSpec } from '@paceline/jobspec';
+import { describe, expect, it } from 'vitest';
+import { runSql } from '../../../test/support/postgres.js';
+import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '../../../test/support/release.js';
+import { lead, open, usePostgres, useSqlite } from './stores.js';
+
+const [sqlite, postgres] = [useSqlite(), usePostgres()];
+const releasedSqlite = async () => ({ ...(await sqlite.newLocation()), dataDir: releasedDataDir() });
+const releasedPostgres = async () => {
+  const location = await postgres.newLocation();
+  await releasedDatabase(location.postgresUrl);
+  return location;
+};
+const backupOf = async (store) => parseBackup(await buffer(store.backup()));
+
+for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
+  [sqlite, releasedSqlite],
+  [postgres, releasedPostgres],
+]) {
+  describe.skipIf(isSkipped)(`${name} of release 0.1.0`, () => {
+    const released = parseBackup(readFileSync(RELEASED_BACKUPS[name]));
+    const versions = released.versions.map((version) => ({ ...version, spec: upgradeSpec(version.spec) }));
+    const upgraded = { ...released, format: 2, versions };
+
+    it('is read and backed up as it is, in its own format, until somebody leads', async () => {
+      const store = await open(await releasedLocation());
+      expect((await store.load()).jobs).toHaveLength(5);
+      await expect(store.restore(createReadStream(RELEASED_BACKUPS[name]))).rejects.toThrow(/is not empty/);
+      expect(await backupOf(store)).toEqual({ ...released, format: 1 });
+    });
+
+    it('is migrated whole, and only once', async () => {
+      const store = await lead(await releasedLocation());
+      expect(await backupOf(store)).toEqual(upgraded);
+      const literal = { ...versions[0], spec: { ...versions[0].spec, killGracePeriod: '0s' } };
+      await store.commit([{ type: 'version', record: literal }]);
+      await store.acquireLease('http://leader');
+      expect((await store.load()).versions[0]).toEqual(literal);
+    });
+
+    it('keeps the meaning of the keys that have a new one', async () => {
+      const loaded = (await (await lead(await releasedLocation())).load()).versions;
+      const specsOf = (job) => loaded.map(({ spec }) => spec).filter((spec) => spec.name === job);
+      expect([specsOf('db').length, specsOf('zeros').length]).toEqual([2, 2]);
+      for (const spec of specsOf('db')) {
+        expect([0, 1, 2].map((instance) => taskSpecOf(spec, instance).container)).toMatchObject([
+          { image: 'db:2', useImageUser: true },
+          { image: 'db:1', useImageUser: true, volumes: [{ hostPath: '/srv/db' }] },
+          { image: 'db:1', useImageUser: true, volumes: [{ hostPath: '/srv/db' }] },
+        ]);
+        expect(taskSpecOf(spec, 0).container.volumes ?? []).toEqual([]);
+      }
+      for (const { healthCheck, killGracePeriod } of specsOf('zeros')) {
+        expect([healthCheck, killGracePeriod]).toEqual([{ command: 'true' }, '30s']);
+      }
+    });
+
+    it('has a backup that is restored whole, with the same rewriting', async () => {
+      const store = await open(await newLocation());
+      await store.restore(createReadStream(RELEASED_BACKUPS[name]));
+      expect(await backupOf(store)).toEqual({ ...upgraded, scheduler: { ...released.scheduler, restore: 'waiting' } });
+    });
+
+    it('loses no history to the upgrade, however long ago its clock says that was written', async () => {
+      const store = await lead(await releasedLocation());
+      expect(await store.pruneHistory({ maxAgeMs: 3_600_000, maxTasks: 1000 })).toBe(0);
+      const ended = released.tasks.filter(({ status }) => status.ended);
+      expect(await store.pruneHistory({ maxAgeMs: 0, maxTasks: 1000 })).toBe(ended.length);
+    });
+  });
+}
+
+it('leaves every byte of the file as it was for a reader', async () => {
+  const location = await releasedSqlite();
+  const read = () => readFileSync(join(location.dataDir, 'paceline.db'));
+  const before = read();
+  const store = await open({ ...location, readOnly: true });
+  await backupOf(store);
+  await store.close();
+  expect(read().equals(before)).toBe(true);
+});
+
+it.skipIf(postgres.isSkipped)('stands by without a change while a scheduler of 0.1.0 holds the lease', async () => {
+  const location = await releasedPostgres();
+  const query = (sql) => runSql(location.postgresUrl, sql);
+  const readAll = async () => [await query('TABLE paceline.records'), await query('SELECT format FROM paceline.lease')];
+  await query(`UPDATE paceline.lease SET term = 't', holder = 'old', url = 'http://old', expires_at = 'infinity'`);
+  const before = await readAll();
+  const standby = await open(location);
+  expect(await standby.acquireLease('http://new')).toEqual({ leading: false, leaderUrl: 'http://old' });
+  expect(await readAll()).toEqual(before);
+
+  await query('UPDATE paceline.lease SET expires_at = now()');
+  expect(await standby.acquireLease('http://new')).toMatchObject({ leading: true });
+  expect(await query(`SELECT format, term = 't' AS "isOldTerm" FROM paceline.lease`)).toEqual([
+    { format: 2, isOldTerm: false },
+  ]);
+});
