@@ -2,9 +2,10 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { startFakeMaster } from '@paceline/fake-master';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { recordingPath } from '../../test/support/recordings.js';
-import { apiAt, startProgram } from '../../test/support/scheduler.js';
+import { apiAt, startProgram, startScheduler } from '../../test/support/scheduler.js';
 import { fileWith, temporaryDir } from '../../test/support/temporary.js';
 import { defaultSpeed } from '../src/replay/pace.js';
 import { PATIENCE_MS } from '../src/replay/requests.js';
@@ -83,6 +84,33 @@ test('a trace recorded from paceline dev replays to the same counts', { timeout:
 
   const counts = { launched: 20, finished: 8, failed: 8, killed: 3, lost: 0 };
   for (const speed of ['2', 'max']) {
+    expect(await replay(trace, '--speed', speed)).toMatchObject({ actual: counts, recorded: counts });
+  }
+});
+
+test('a trace of batch jobs that were run again replays to the same counts', { timeout: 120_000 }, async () => {
+  // Instance 0 succeeds and 1 fails. Instance 2 runs until it is killed, unless its command is "last".
+  const behaviour = ({ taskId, info }) =>
+    [{}, { outcome: 'failed' }, { durationMs: info.command.value === 'last' ? 0 : Infinity }][taskId.split('-')[1]];
+  const master = await startFakeMaster({ behaviour, allocationIntervalMs: 10 });
+  onTestFinished(() => master.close());
+  const trace = join(temporaryDir(), 'trace.gz');
+  const scheduler = await startScheduler({ master: master.url, args: ['--record', trace] });
+  const run = async (command, query, launches) => {
+    const file = { name: 'sums', kind: 'batch', instances: 3, resources: { cpus: 0.1, mem: 16 }, command };
+    await scheduler.send('PUT', `/v1/jobs/sums${query}`, file);
+    await scheduler.until(() => master.ledger.read().launches === launches);
+    await scheduler.until(() => master.ledger.read().unacknowledgedUpdates === 0);
+  };
+  await run('first', '', 3);
+  await run('second', '?rerun=all', 6);
+  await run('second', '?rerun=unfinished', 7);
+  await run('last', '?rerun=unfinished', 9);
+  await run('last', '?rerun=unfinished', 10);
+  await scheduler.stop();
+
+  const counts = { launched: 10, finished: 3, failed: 5, killed: 2, lost: 0 };
+  for (const speed of ['1', 'max']) {
     expect(await replay(trace, '--speed', speed)).toMatchObject({ actual: counts, recorded: counts });
   }
 });

@@ -111,6 +111,37 @@ test('starts with a snapshot when switched on by SIGHUP, and ends when switched 
   expect(scheduler.logs('recording')).toHaveLength(1);
 });
 
+test('follows reruns of batch jobs that were under way when it was switched on', async () => {
+  const behaviour = ({ taskId, info }) =>
+    info.command.value === 'old' ? (/-0-/.test(taskId) ? { outcome: 'failed' } : { durationMs: Infinity }) : undefined;
+  const master = await startMaster({ behaviour });
+  const folder = temporaryDir();
+  const [config, trace] = [join(folder, 'config.yaml'), join(folder, 'trace.gz')];
+  writeFileSync(config, '{}');
+  const scheduler = await startScheduler({ master: master.url, args: ['--config', config] });
+  for (const name of ['all', 'unfinished']) {
+    await scheduler.submit(batch(name, { instances: 2, command: 'old' }));
+    await scheduler.untilJob(name, ({ counts }) => counts.failed === 1 && counts.running === 1);
+  }
+  writeFileSync(config, 'record: trace.gz');
+  await scheduler.reload();
+  for (const name of ['all', 'unfinished']) {
+    await scheduler.send('PUT', `/v1/jobs/${name}?rerun=${name}`, batch(name, { instances: 2, command: 'new' }));
+    await scheduler.untilJob(name, isSucceeded);
+  }
+  await scheduler.stop();
+
+  const events = await eventsOf(trace);
+  const ofJob = (number) => events.filter(({ job }) => job === number);
+  expect(countEvents(ofJob(0))).toEqual({ submit: 1, launched: 1, delete: 1, killed: 1 });
+  expect(countEvents(ofJob(2))).toEqual({ submit: 1, launched: 2, finished: 2 });
+  expect(countEvents(ofJob(1))).toEqual({ submit: 2, launched: 3, killed: 1, finished: 2 });
+  expect(ofJob(1).filter(({ type }) => type === 'submit')).toMatchObject([
+    { shape: { instances: 1 } },
+    { shape: { instances: 2, revision: 1 }, rerun: 'unfinished' },
+  ]);
+});
+
 test('keeps the trace of a crash, and records the restart beside it', async () => {
   const master = await startMaster();
   const folder = temporaryDir();

@@ -5,6 +5,7 @@ import type { Scope } from '../harness/scope.js';
 import { prepare, type Setup } from '../harness/setup.js';
 import type { Round } from '../report/result.js';
 import { percentile } from '../report/stats.js';
+import { untilEndsAreAcknowledged } from './acknowledged.js';
 import { explainShortfalls, faultsInReplay } from './audit.js';
 import { Cluster } from './cluster.js';
 import { noCounts, type Counts } from './counts.js';
@@ -54,7 +55,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
   const { child, api } = await startScheduler(scope, await prepare(scope, { ...setup, serveArg }, master.url));
   const gauge = new Gauge(child.pid);
   const requests = new Requests(scope, gauge);
-  const workload = new Workload(requests, api, stage, plan);
+  const workload = new Workload(requests, api, stage, plan, () => untilEndsAreAcknowledged(scope, master));
   stage.onChange = (job) => {
     gauge.noteChange();
     requests.noteChange(job);

@@ -20,9 +20,18 @@ export class Workload {
   readonly #api: ApiClient;
   readonly #stage: Stage;
   readonly #plan: ReplayPlan;
+  /** Otherwise a stop or a rerun could overtake a batch task's end, which would then count for nothing. */
+  readonly #untilEndsAreKnown: () => Promise<void>;
   readonly #copies = new Map<number, ReplayedJob[]>();
 
-  constructor(requests: Requests, api: ApiClient, stage: Stage, plan: ReplayPlan) {
+  constructor(
+    requests: Requests,
+    api: ApiClient,
+    stage: Stage,
+    plan: ReplayPlan,
+    untilEndsAreKnown: () => Promise<void>,
+  ) {
+    this.#untilEndsAreKnown = untilEndsAreKnown;
     this.requests = requests;
     this.#api = api;
     this.#stage = stage;
@@ -68,6 +77,7 @@ export class Workload {
       await this.#change(job, async () => {
         if (event.type === 'scale') return this.#api.request('POST', `${jobPath(job.name)}/scale`, { instances });
         if (shape.kind === 'service') return this.#api.submit(fileOf(shape));
+        await this.#untilEndsAreKnown();
         await changeBatch(this.#api, job, { shape, rerun: event.rerun, fileOf });
         // A submission also starts a stopped job, even where the replay's file came out the same.
         return this.#setGoal(job, 'start');
@@ -81,6 +91,7 @@ export class Workload {
 
   async #setGoal(job: ReplayedJob, goal: 'stop' | 'start' | 'delete'): Promise<void> {
     const path = jobPath(job.name);
+    if (goal === 'stop' && job.shape.kind === 'batch') await this.#untilEndsAreKnown();
     if (goal === 'delete') await this.#api.request('DELETE', path);
     else if (goal === 'stop' || (await this.#isStopped(job))) await this.#api.request('POST', `${path}/${goal}`);
   }

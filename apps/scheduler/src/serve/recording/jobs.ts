@@ -7,6 +7,9 @@ import { shapeOf, tasksDiffer } from './shape.js';
 const GOAL_EVENTS = { run: 'start', stop: 'stop', delete: 'delete' } as const;
 
 type JobFacts = Pick<JobRecord, 'id' | 'name' | 'version' | 'execution' | 'goal'>;
+type Ended = Pick<InstanceCounts, 'succeeded' | 'failed'>;
+
+const NONE_ENDED: Ended = { succeeded: 0, failed: 0 };
 
 /** One execution of a job. To a trace each is a job of its own, which need not wait for the one before. */
 export class TracedJob {
@@ -14,22 +17,30 @@ export class TracedJob {
   facts: JobFacts;
   spec: JobSpec;
   revision = 0;
+  /** Its unfinished instances were started afresh, and the trace has yet to say so. */
+  hasUntoldRerun = false;
   /** Instances that had ended before the recording. The trace holds only the rest. */
-  readonly #endedBefore: number;
+  #endedBefore: Ended;
   /** Set for a batch job that was under way: what is left of it is numbered afresh, its live instances first. */
   readonly #renumbering: { readonly numbers: Map<number, number>; nextLive: number; nextNew: number } | undefined;
 
-  constructor(number: number, facts: JobFacts, spec: JobSpec, endedBefore: number, liveBefore: number) {
+  constructor(number: number, facts: JobFacts, spec: JobSpec, endedBefore: Ended, liveBefore: number) {
     this.number = number;
     this.facts = facts;
     this.spec = spec;
     this.#endedBefore = endedBefore;
-    const isUnderWay = spec.kind === 'batch' && endedBefore + liveBefore > 0;
+    const isUnderWay = spec.kind === 'batch' && endedOf(endedBefore) + liveBefore > 0;
     this.#renumbering = isUnderWay ? { numbers: new Map(), nextLive: 0, nextNew: liveBefore } : undefined;
   }
 
   get instances(): number {
-    return Math.max(0, this.spec.instances - this.#endedBefore);
+    return Math.max(0, this.spec.instances - endedOf(this.#endedBefore));
+  }
+
+  /** Instances that had failed before the recording enter the trace with it. */
+  noteRerun(): void {
+    this.#endedBefore = { ...this.#endedBefore, failed: 0 };
+    this.hasUntoldRerun = true;
   }
 
   instanceNumber(instance: number, wasLiveBefore: boolean): number {
@@ -45,6 +56,8 @@ export class JobRecorder {
   readonly #emit: (event: TraceEvent) => void;
   readonly #byId = new Map<number, TracedJob>();
   readonly #byName = new Map<string, TracedJob>();
+  /** As the last snapshot found them. */
+  #byNameAtSnapshot = new Map<string, TracedJob>();
   #nextJob = 0;
 
   constructor(emit: (event: TraceEvent) => void) {
@@ -59,6 +72,11 @@ export class JobRecorder {
     return this.#byName.get(name);
   }
 
+  /** The execution that a task from before the snapshot belongs to, even if another has begun since. */
+  byNameAtSnapshot(name: string): TracedJob | undefined {
+    return this.#byNameAtSnapshot.get(name);
+  }
+
   /** Jobs that are stopped or finished enter the trace only if they are started again. */
   snapshot(views: Views, ms: number): void {
     for (const { name, status, version, execution, counts } of views.jobs({ limit: Infinity }).items) {
@@ -69,8 +87,9 @@ export class JobRecorder {
       const facts = { id, name, version, execution, goal: 'run' } as const;
       const known = this.#byId.get(id);
       if (known?.facts.execution === execution) this.#change(known, facts, spec, false, ms);
-      else this.#add(facts, spec, endedOf(counts), liveOf(counts), ms);
+      else this.#add(facts, spec, counts, liveOf(counts), ms);
     }
+    this.#byNameAtSnapshot = new Map(this.#byName);
   }
 
   /** `versions` are those of the same commit. The views can be ahead of the commit, and a snapshot too. */
@@ -84,8 +103,13 @@ export class JobRecorder {
     } else if (record.goal === 'run' && record.finishedAtMs === undefined) {
       const view = written?.cause === 'create' || known ? undefined : viewOf(views, record.name);
       const spec = written?.spec ?? known?.spec ?? view?.spec;
-      if (spec) this.#add(record, spec, view ? endedOf(view.counts) : 0, 0, ms);
+      if (spec) this.#add(record, spec, view?.counts ?? NONE_ENDED, 0, ms);
     }
+  }
+
+  /** For a rerun whose commit did not write the job. */
+  tellRerun(job: TracedJob, ms: number): void {
+    if (job.hasUntoldRerun && this.#byId.get(job.facts.id) === job) this.#change(job, job.facts, job.spec, false, ms);
   }
 
   noteRemoved(jobId: number, ms: number): void {
@@ -96,9 +120,9 @@ export class JobRecorder {
     if (this.#byName.get(job.facts.name) === job) this.#byName.delete(job.facts.name);
   }
 
-  #add(facts: JobFacts, spec: JobSpec, ended: number, live: number, ms: number): void {
+  #add(facts: JobFacts, spec: JobSpec, { succeeded, failed }: Ended, live: number, ms: number): void {
     this.noteRemoved(facts.id, ms);
-    const job = new TracedJob(this.#nextJob++, facts, spec, ended, live);
+    const job = new TracedJob(this.#nextJob++, facts, spec, { succeeded, failed }, live);
     this.#byId.set(facts.id, job);
     this.#byName.set(facts.name, job);
     this.#emit({ ms, type: 'submit', job: job.number, shape: shapeOf(spec, job.instances, 0) });
@@ -110,11 +134,13 @@ export class JobRecorder {
     job.facts = facts;
     job.spec = spec;
     let { goal } = before;
-    if (facts.version !== before.version) {
+    const rerun = job.hasUntoldRerun ? 'unfinished' : undefined;
+    job.hasUntoldRerun = false;
+    if (rerun || facts.version !== before.version) {
       if (wasRestarted || tasksDiffer(oldSpec, spec)) job.revision++;
       const shape = shapeOf(spec, job.instances, job.revision);
-      if (!isDeepStrictEqual(shape, shapeOf(oldSpec, job.instances, oldRevision))) {
-        this.#emit({ ms, type: 'submit', job: job.number, shape });
+      if (rerun || !isDeepStrictEqual(shape, shapeOf(oldSpec, job.instances, oldRevision))) {
+        this.#emit({ ms, type: 'submit', job: job.number, shape, rerun });
         // A submission also starts a stopped job.
         goal = 'run';
       } else if (spec.instances !== oldSpec.instances) {
@@ -125,7 +151,7 @@ export class JobRecorder {
   }
 }
 
-function endedOf({ succeeded, failed }: Readonly<InstanceCounts>): number {
+function endedOf({ succeeded, failed }: Ended): number {
   return succeeded + failed;
 }
 

@@ -32,6 +32,10 @@ export class Recorder {
     const find = finderIn(updates);
     const versionsByJob = new Map<number, VersionRecord[]>();
     this.#agents.noteNotices(notices, views, ms);
+    const reruns = notices.flatMap(
+      (notice) => (notice.type === 'rerun-unfinished' && this.#jobs.byName(notice.job)) || [],
+    );
+    for (const job of reruns) job.noteRerun();
     // A commit lists a new job after its first launches, and a trace must name it before them.
     for (const write of writes) {
       if (write.type === 'version') {
@@ -41,6 +45,7 @@ export class Recorder {
         this.#jobs.noteJob(write.record, versionsByJob.get(write.record.id) ?? [], views, ms);
       }
     }
+    for (const job of reruns) this.#jobs.tellRerun(job, ms);
     for (const write of writes) {
       if (write.type === 'launches') this.#tasks.noteLaunches(write.tasks, ms);
       else if (write.type === 'statuses') this.#tasks.noteStatuses(write.runs, write.status, find, ms);

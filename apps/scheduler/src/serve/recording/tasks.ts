@@ -29,7 +29,8 @@ export function finderIn(updates: readonly StatusUpdate[]): TaskFinder {
 }
 
 function outcomeOf({ state, stop, reached }: TaskStatus): Outcome {
-  if (state === 'succeeded') return 'finished';
+  // The success of a task that a rerun replaced counts for nothing.
+  if (state === 'succeeded') return stop?.cause === 'replaced' ? 'killed' : 'finished';
   if (state === 'lost' || state === 'unreachable') return reached === 'master' ? 'dropped' : 'lost';
   // A kill that nobody asked for, as after a failed health check, is the task's own failure.
   return stop && stop.cause !== 'time-limit' ? 'killed' : 'failed';
@@ -105,7 +106,7 @@ export class TaskRecorder {
   /** A task that was launched before the snapshot counts as running since then. */
   #olderTask(run: number, { givenUp, sinceMs }: TaskStatus, find: TaskFinder): LiveTask | undefined {
     const id = givenUp || sinceMs < this.#snapshotAtMs ? undefined : find(run);
-    const job = id && this.#jobs.byName(id.job);
+    const job = id && this.#jobs.byNameAtSnapshot(id.job);
     if (!job || run < job.facts.id) return undefined;
     return {
       job,
