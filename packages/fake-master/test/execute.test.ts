@@ -98,6 +98,16 @@ test('HTTP and TCP health checks probe the port, and a general check reports wha
   expect((await http.follow()).map(brief).slice(1)).toEqual(['KILLING', 'KILLED unhealthy']);
 });
 
+test("a command check inherits the task's variables, and its own win", async () => {
+  const environmentOf = (values) => ({ variables: Object.entries(values).map(([name, value]) => ({ name, value })) });
+  const check = { value: 'test "$A $B" = "task check"', environment: environmentOf({ B: 'check' }) };
+  const { follow } = await run(undefined, {
+    command: { value: 'sleep 60', environment: environmentOf({ A: 'task', B: 'task' }) },
+    health_check: { type: 'COMMAND', command: check, ...QUICKLY },
+  });
+  expect((await follow(({ healthy }) => healthy !== undefined)).at(-1).healthy).toBe(true);
+});
+
 test('a health check that hangs fails at its timeout', async () => {
   const health_check = {
     type: 'COMMAND',
