@@ -33,10 +33,10 @@ test('records agents, offers, rescinds, requests and outcomes, and nothing priva
     update: { minReady: '0s' },
     killDelay: '0s',
   });
-  await scheduler.submit(web);
-  await scheduler.untilJob('web', isAllReady);
   await scheduler.until(async () => (await scheduler.get('/v1/status')).heldOffers > 0);
   master.faults.rescindOffers();
+  await scheduler.submit(web);
+  await scheduler.untilJob('web', isAllReady);
   await scheduler.send('POST', '/v1/jobs/web/scale', { instances: 1 });
   await scheduler.submit({ ...web, instances: 1, env: { HUSH2: 'hush10' } });
   await scheduler.untilJob('web', (job) => job.rollout.state === 'done');
