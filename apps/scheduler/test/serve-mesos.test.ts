@@ -150,6 +150,30 @@ describe.skipIf(skipPostgres)('a standby', () => {
     expect(await Promise.all([revoked, kept, added].map(statusFor))).toEqual([401, 200, 200]);
   });
 
+  it('accepts no token if it cannot reread them, until a reload can', async () => {
+    const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
+    onTestFinished(() => postgres.close());
+    const token = 't'.repeat(24);
+    const tokens = fileWith(`ann:admin:${token}`);
+    const options = {
+      master: master.url,
+      store: await postgres.createDatabase(),
+      args: ['--tokens-file', tokens],
+      token,
+    };
+    const leader = await startScheduler(options);
+    const standby = await startScheduler({ ...options, waitUntilReady: false });
+    await standby.until(() => standby.logs('standby')[0]);
+
+    writeFileSync(tokens, '');
+    await leader.stop();
+    await standby.untilReady();
+    expect((await standby.request('GET', '/v1/jobs')).status).toBe(401);
+    writeFileSync(tokens, `ann:admin:${token}`);
+    await standby.reload();
+    expect((await standby.request('GET', '/v1/jobs')).status).toBe(200);
+  });
+
   it('redirects clients, and takes over on SIGTERM without waiting for the lease', async () => {
     const [postgres, master] = await Promise.all([startPostgres(), startMaster()]);
     onTestFinished(() => postgres.close());

@@ -49,6 +49,14 @@ export class Door {
     return isChange;
   }
 
+  /** Refuses every token until the next `configure`. */
+  distrustTokens(): void {
+    const policy = this.#current();
+    if (!policy.hasTokens) return;
+    this.#policy = { ...policy, gate: tokenGate([]) };
+    this.#admitted = undefined;
+  }
+
   /** Requests wait for `work`, which must not reject, and are then judged by the policy that it leaves. */
   holdUntil(work: Promise<void>): void {
     const held: Promise<DoorPolicy> = work.then(() => {

@@ -38,8 +38,13 @@ export class Reloader {
   }
 
   /** Takes the tokens alone, so that a fault in another setting cannot keep a revoked one alive. Never rejects. */
-  rereadTokens(apply: Apply): Promise<void> {
-    return this.#inTurn(() => this.#rereadTokens(apply), 'tokens not reread; the old ones stay in force');
+  rereadTokens(apply: Apply, onFailure: () => void): Promise<void> {
+    const work = (): Promise<void> =>
+      this.#rereadTokens(apply).catch((error: unknown) => {
+        onFailure();
+        throw error;
+      });
+    return this.#inTurn(work, 'tokens not reread; none is accepted until a reload succeeds');
   }
 
   #inTurn(work: () => Promise<void>, failure: string): Promise<void> {

@@ -88,7 +88,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     if (await door.configure(next, tokens)) streams.endAll();
   };
   // A token may have been revoked with a SIGHUP to the last leader alone.
-  observers.add(onTakeover(() => door.holdUntil(reloads.rereadTokens(configureDoor))));
+  observers.add(onTakeover(() => door.holdUntil(reloads.rereadTokens(configureDoor, () => door.distrustTokens()))));
 
   // First, since these can fail: a file that cannot be created then leaves the other settings as they were.
   reloads.onReload((next) => recording.configure(next));
