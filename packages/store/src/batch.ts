@@ -104,8 +104,7 @@ function hostKey(hostname: string): string {
 }
 
 function addLaunches(batch: Batch, write: Extract<Write, { type: 'launches' }>, endedAtMs?: number): void {
-  const { tasks, status } = write;
-  const isAdopted = 'adopted' in write && write.adopted === true;
+  const { tasks, status, adopted: isAdopted = false } = write;
   const statusText = encodeStatus(status);
   for (let start = 0, end: number; start < tasks.length; start = end) {
     const first = tasks[start] as TaskLaunch;

@@ -89,5 +89,9 @@ async function expectSameFramework(file: string, partial: string): Promise<void>
 async function flushDirectory(path: string): Promise<void> {
   // Windows cannot flush a directory, and one that takes files but cannot be listed cannot be opened.
   const directory = process.platform === 'win32' ? undefined : await open(path).catch(() => undefined);
-  await directory?.sync().finally(() => directory.close());
+  try {
+    await directory?.sync();
+  } finally {
+    await directory?.close();
+  }
 }

@@ -23,6 +23,9 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
        WHERE first_run = (SELECT max(first_run) FROM launches WHERE first_run <= ?) AND last_run >= ?`,
     )
     .raw();
+  const findHighestRun = db
+    .prepare<[], number>('SELECT last_run FROM launches ORDER BY first_run DESC LIMIT 1')
+    .pluck();
   const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?)');
   const addLive = db.prepare('INSERT OR FAIL INTO live SELECT ? + slot, slot, ? FROM slot_numbers WHERE slot <= ?');
   const changeLive = db.prepare('UPDATE OR FAIL live SET status = ? WHERE run BETWEEN ? AND ?');
@@ -46,8 +49,11 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
       if (body === null) removeRecord.run(jobId, kind, key);
       else putRecord.run(jobId, kind, key, body);
     }
+    // Runs nearly always ascend, which spares each launch of a storm its look-up.
+    let highestRun = batch.launches.length > 0 ? (findHighestRun.get() ?? -1) : -1;
     for (const [firstRun, lastRun, jobId, minInstance, maxInstance, body, status, isAdopted] of batch.launches) {
-      const stored = findOverlap.get(lastRun, firstRun);
+      const stored = firstRun > highestRun ? undefined : findOverlap.get(lastRun, firstRun);
+      highestRun = Math.max(highestRun, lastRun);
       if (stored === undefined) {
         addLaunch.run(firstRun, lastRun, jobId, minInstance, maxInstance, body);
         addLive.run(firstRun, status, lastRun - firstRun);
