@@ -46,6 +46,11 @@ export class OperatorClient {
     return required((await this.call({ type: Call.Type.GET_TASKS }))?.get_tasks, 'GET_TASKS');
   }
 
+  async getMaintenanceSchedule(): Promise<v1.maintenance.Schedule.$Properties> {
+    const response = await this.call({ type: Call.Type.GET_MAINTENANCE_SCHEDULE });
+    return required(response?.get_maintenance_schedule, 'GET_MAINTENANCE_SCHEDULE').schedule;
+  }
+
   /** Tries each master in turn, but never repeats a change that may have landed. Undefined for an empty answer. */
   async call(call: v1.master.Call.$Properties): Promise<v1.master.Response | undefined> {
     const body = Call.encode(call).finish();

@@ -52,6 +52,7 @@ function fromMessage(event: v1.scheduler.Event.$Properties): SchedulerEvent | nu
           type: 'subscribed',
           frameworkId: subscribed.framework_id.value,
           heartbeatMs: subscribed.heartbeat_interval_seconds ? subscribed.heartbeat_interval_seconds * 1000 : undefined,
+          masterRegion: subscribed.master_info?.domain?.fault_domain?.region.name,
         }
       );
     case Event.Type.RESCIND:

@@ -37,7 +37,13 @@ export interface InverseOffer {
 }
 
 export type SchedulerEvent =
-  | { readonly type: 'subscribed'; readonly frameworkId: string; readonly heartbeatMs: number | undefined }
+  | {
+      readonly type: 'subscribed';
+      readonly frameworkId: string;
+      readonly heartbeatMs: number | undefined;
+      /** The region of the master's fault domain, if it has one. */
+      readonly masterRegion?: string | undefined;
+    }
   /** `hasMore`: the master sent these together with the offers of the next event. */
   | { readonly type: 'offers'; readonly offers: readonly ReceivedOffer[]; readonly hasMore?: boolean }
   | { readonly type: 'rescind'; readonly offerId: string }
