@@ -112,6 +112,59 @@ describe('failures', () => {
   });
 });
 
+describe('retries', () => {
+  const refused = new Error('refused');
+
+  it('sends a failed ack again after a wait, and the others meanwhile', () => {
+    const { acker, sends, timer } = heldAcker({ concurrency: 1 });
+    for (let n = 0; n < 2; n++) acker.acknowledge(update(n));
+    sends[0].done(refused);
+    sends[1].done();
+    expect([sends.length, acker.backlog]).toEqual([2, 1]);
+    timer.run();
+    sends[2].done();
+    expect(sends.map(({ ack }) => ack)).toEqual([0, 1, 0].map(update));
+    expect([acker.backlog, acker.counts]).toEqual([0, { sent: 2, failed: 1, deduplicated: 0, dropped: 0 }]);
+  });
+
+  it('doubles the wait, gives up in the end, and starts afresh when the update is resent', () => {
+    const { acker, timer } = heldAcker({ send: (_ack, done) => done(refused) });
+    for (let round = 1; round <= 2; round++) {
+      acker.acknowledge(update(0));
+      const waits = [];
+      for (; acker.backlog > 0 && waits.length < 20; timer.run()) waits.push(timer.ms);
+      expect([waits, acker.counts.failed]).toEqual([[50, 100, 200, 400, 800, 1600, 3200], 8 * round]);
+    }
+  });
+
+  it('gives up at once when it may not retry', () => {
+    const { acker, sends, timer } = heldAcker({ mayRetry: (error) => error !== refused });
+    acker.acknowledge(update(0));
+    sends[0].done(refused);
+    expect([acker.backlog, timer.run]).toEqual([0, undefined]);
+  });
+
+  it('cuts the wait short when the update is resent, and sends the ack once', () => {
+    const { acker, sends, timer } = heldAcker();
+    acker.acknowledge(update(0));
+    sends[0].done(refused);
+    expect([acker.acknowledge(update(0)), acker.acknowledge(update(0))]).toEqual(['queued', 'duplicate']);
+    expect([sends.length, timer.cancel.mock.calls.length]).toEqual([2, 1]);
+  });
+
+  it('leaves no retry behind the deadline of a close', async () => {
+    const { acker, sends, timer } = heldAcker();
+    for (let n = 0; n < 2; n++) acker.acknowledge(update(n));
+    sends[0].done(refused);
+    const closed = acker.close(5000);
+    timer.run();
+    await closed;
+    expect(timer.cancel).toHaveBeenCalledOnce();
+    sends[1].done(refused);
+    expect([acker.backlog, acker.counts.dropped, timer.ms]).toEqual([0, 1, 5000]);
+  });
+});
+
 describe('closing', () => {
   it('drains the queue, takes no more, and cancels its timer', async () => {
     const { acker, sends, timer } = heldAcker({ concurrency: 1 });
