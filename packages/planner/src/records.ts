@@ -126,6 +126,8 @@ export interface TaskStatus {
   readonly message: string | undefined;
   /** When the state or health last changed. */
   readonly sinceMs: number;
+  /** When it began to run. Only a task with a time limit has it. */
+  readonly runningSinceMs?: number | undefined;
   /** The furthest that the task is known to have come. */
   readonly reached: 'master' | 'agent' | 'running';
   /** Set once we want the task dead. */
