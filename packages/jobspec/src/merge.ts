@@ -1,11 +1,14 @@
 // How an override combines with its job: maps merge key by key, and lists and plain values are replaced.
 import { isDeepStrictEqual } from 'node:util';
 import type { ContainerSpec } from '@paceline/taskbuilder';
-import type { HealthCheckOverride, JobExecutor, JobOverride } from './job-spec.js';
+import type { HealthCheckOverride, JobExecutor, JobOverride, TaskFields } from './job-spec.js';
 import { sortedByKey, without } from './plain-data.js';
 
 const DOCKER_ONLY = ['privileged', 'parameters', 'useImageUser'] as const;
 const SECTIONS = ['container', 'executor', 'healthCheck'] as const;
+
+/** The maps that can hold thousands of keys, so that merging them for every override would take seconds. */
+export const TEXT_MAPS = ['env', 'launchEnv', 'labels'] as const;
 
 /** The task of an instance that has this override. */
 export function mergeFields(job: JobOverride, { replace = [], ...own }: JobOverride): JobOverride {
@@ -20,6 +23,16 @@ export function mergeFields(job: JobOverride, { replace = [], ...own }: JobOverr
   if (base.executor && own.executor) merged.executor = mergeExecutor(base.executor, own.executor);
   if (base.healthCheck && own.healthCheck) merged.healthCheck = mergeHealthCheck(base.healthCheck, own.healthCheck);
   return merged;
+}
+
+/** As `mergeFields`, without the text maps. */
+export function mergeOutline(job: JobOverride, override: JobOverride): JobOverride {
+  return mergeFields(without(job, TEXT_MAPS), without(override, TEXT_MAPS));
+}
+
+/** Whether the override gives the field a value, or takes the job's away. */
+export function touches(override: JobOverride, field: keyof TaskFields): boolean {
+  return field in override || !!override.replace?.includes(field);
 }
 
 /** Leaves out what cannot go with the override's own network or containerizer. */

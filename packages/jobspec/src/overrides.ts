@@ -1,6 +1,4 @@
-import type { JobOverride, JobSpec, TaskFields } from './job-spec.js';
-import { mergeFields } from './merge.js';
-import { sortedByKey } from './plain-data.js';
+import type { JobOverride, JobSpec } from './job-spec.js';
 
 export const INSTANCE_LIST = /^\d{1,7}(?:-\d{1,7})?(?:, ?\d{1,7}(?:-\d{1,7})?)*$/;
 
@@ -31,10 +29,6 @@ export function overriddenInstances({ overrides }: JobSpec): number[] {
   return overrides ? [...indexOf(overrides).keys()].sort((a, b) => a - b) : [];
 }
 
-export function fieldsOf(spec: JobSpec, instance: number | undefined): TaskFields {
-  const override = spec.overrides && instance !== undefined ? indexOf(spec.overrides).get(instance) : undefined;
-  if (!override) return spec;
-  const fields = mergeFields(spec, override);
-  // The rules of a valid job leave no merged task incomplete.
-  return { ...fields, resources: sortedByKey(fields.resources ?? {}) } as TaskFields;
+export function overrideOf({ overrides }: JobSpec, instance: number | undefined): JobOverride | undefined {
+  return overrides && instance !== undefined ? indexOf(overrides).get(instance) : undefined;
 }

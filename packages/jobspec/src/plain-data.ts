@@ -7,12 +7,21 @@ export function sortedByKey<Fields extends object>(map: Fields): Fields {
   return Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1))) as Fields;
 }
 
+/** For fields with fixed names. It runs for each overridden instance, and a loop is several times as quick as entries. */
 export function withoutUndefined<Fields extends object>(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+  const defined = {} as Fields;
+  for (const key in fields) if (fields[key] !== undefined) defined[key] = fields[key];
+  return defined;
+}
+
+export function only<Fields extends object>(fields: Fields, keys: readonly (keyof Fields)[]): Partial<Fields> {
+  return Object.fromEntries(
+    keys.filter((key) => Object.hasOwn(fields, key)).map((key) => [key, fields[key]]),
+  ) as Fields;
 }
 
 export function without<Fields extends object>(fields: Fields, keys: readonly (keyof Fields)[]): Fields {
-  if (keys.length === 0) return fields;
+  if (!keys.some((key) => key in fields)) return fields;
   return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key as keyof Fields))) as Fields;
 }
 

@@ -1,7 +1,8 @@
 import { dockerUserOf, type ContainerSpec, type ExecutorSpec, type HealthCheckSpec } from '@paceline/taskbuilder';
 import type { HealthProbe, PortSpec, TaskSpec, WaitMs } from '@paceline/taskbuilder';
-import type { Duration, JobExecutor, JobHealthCheck, JobPort, JobSpec } from './job-spec.js';
-import { fieldsOf } from './overrides.js';
+import type { Duration, JobExecutor, JobHealthCheck, JobOverride, JobPort, JobSpec } from './job-spec.js';
+import { mergeFields, mergeOutline } from './merge.js';
+import { overrideOf } from './overrides.js';
 import { sortedByKey, unlessEmpty, withoutUndefined } from './plain-data.js';
 import { durationMs } from './units.js';
 
@@ -10,9 +11,19 @@ const NEVER_KILL = 2 ** 32 - 1;
 
 /** What the task of this instance needs. Without an instance, that of every instance that has no override. */
 export function taskSpecOf(spec: JobSpec, instance?: number): TaskSpec {
-  const fields = fieldsOf(spec, instance);
+  const override = overrideOf(spec, instance);
+  return taskOf(override ? withSortedResources(mergeFields(spec, override)) : spec);
+}
+
+/** As `taskSpecOf`, without `env`, `launchEnv` and `labels`, whose size therefore costs nothing. */
+export function taskOutlineOf(spec: JobSpec, instance?: number): TaskSpec {
+  return taskOf(mergeOutline(spec, overrideOf(spec, instance) ?? {}));
+}
+
+/** The rules of a valid job leave no merged task incomplete. */
+export function taskOf(fields: JobOverride): TaskSpec {
   return withoutUndefined({
-    resources: Object.fromEntries(Object.entries(fields.resources).filter(([, amount]) => amount > 0)),
+    resources: resourcesOf(fields.resources ?? {}),
     revocable: fields.revocable || undefined,
     command: fields.command,
     args: unlessEmpty(fields.args),
@@ -24,10 +35,19 @@ export function taskSpecOf(spec: JobSpec, instance?: number): TaskSpec {
     ports: unlessEmpty(fields.ports)?.map(portOf),
     container: fields.container && containerOf(fields.container, fields.user),
     executor: fields.executor && executorOf(fields.executor),
-    healthCheck: fields.healthCheck ? healthCheckOf(fields.healthCheck) : undefined,
+    healthCheck: fields.healthCheck ? healthCheckOf(fields.healthCheck as JobHealthCheck) : undefined,
     killGracePeriodMs: waitMs(fields.killGracePeriod),
     timeLimitMs: optionalMs(fields.timeLimit),
   });
+}
+
+/** So that an instance's JSON does not depend on which of its resources came from the job. */
+function withSortedResources(fields: JobOverride): JobOverride {
+  return { ...fields, resources: sortedByKey(fields.resources ?? {}) };
+}
+
+function resourcesOf(given: JobSpec['resources']): TaskSpec['resources'] {
+  return Object.fromEntries(Object.entries(given).filter(([, amount]) => amount > 0));
 }
 
 function optionalMs(duration: Duration | undefined): number | undefined {

@@ -1,10 +1,10 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
 import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
-import { mergeFields } from '../merge.js';
+import { mergeFields, touches } from '../merge.js';
 import { isMapped } from '../network.js';
 import { rangesOf } from '../overrides.js';
-import { without } from '../plain-data.js';
+import { only } from '../plain-data.js';
 import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { durationMs, shareOf } from '../units.js';
@@ -15,7 +15,8 @@ type Report = (path: Path, text: string, suggestion?: string) => void;
 /** A rule is skipped when a field that it reads could not be read. */
 interface Rule<Fields, Key = keyof Fields> {
   readonly reads: readonly Key[];
-  readonly check: (fields: Fields, report: Report) => void;
+  /** `own` is the override, or else the job. What comes from the job has passed the rule already. */
+  readonly check: (fields: Fields, report: Report, own: JobOverride) => void;
 }
 
 const STANDARD_SCALARS = ['cpus', 'mem', 'disk', 'gpus'];
@@ -25,13 +26,13 @@ function standardScalarLike(name: string): string | undefined {
   return sameWord(name, STANDARD_SCALARS) ?? swappedWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
 }
 
-function checkResources({ resources = {}, revocable }: JobOverride, report: Report): void {
+function checkResources({ resources = {}, revocable }: JobOverride, report: Report, own: JobOverride): void {
   const names = Object.keys(resources);
   if (names.length > MAX_SCALARS) {
     report(['resources'], `must number at most ${MAX_SCALARS}`);
     return;
   }
-  for (const name of names) {
+  for (const name of Object.keys(own.resources ?? {})) {
     if (STANDARD_SCALARS.includes(name)) continue;
     // Any name is a valid scalar, so a misspelt one would wait for ever for an agent that has it.
     const meant = standardScalarLike(name);
@@ -53,19 +54,23 @@ function checkCommand({ command, args, container, executor }: JobOverride, repor
   else if (command[0] === '') report(['command', 0], 'must name a program');
 }
 
-function checkPorts({ ports = [], container }: JobOverride, report: Report): void {
+function checkPorts({ ports = [] }: JobOverride, report: Report): void {
   const seen = new Set<string>();
   const isRepeated = (key: string): boolean => seen.size === seen.add(key).size;
-  ports.forEach(({ name, port, containerPort, env = [] }, index) => {
+  ports.forEach(({ name, port, env = [] }, index) => {
     if (isRepeated(`name ${name}`)) report(['ports', index, 'name'], 'is used twice');
     if (port && isRepeated(`port ${port}`)) {
       report(['ports', index, 'port'], 'is used twice: for both protocols, give one port the protocol "udp,tcp"');
     }
-    if (containerPort && !isMapped(container)) {
-      report(['ports', index, 'containerPort'], 'needs container.network to be "bridge" or "user"');
-    }
     const taken = [env].flat().find((variable) => isRepeated(`env ${variable}`));
     if (taken !== undefined) report(['ports', index, 'env'], `repeats the variable ${quoted(taken)}`);
+  });
+}
+
+function checkContainerPorts({ ports = [], container }: JobOverride, report: Report): void {
+  if (isMapped(container)) return;
+  ports.forEach(({ containerPort }, index) => {
+    if (containerPort) report(['ports', index, 'containerPort'], 'needs container.network to be "bridge" or "user"');
   });
 }
 
@@ -179,7 +184,8 @@ function addInstances(key: string, seen: Set<number>): string | undefined {
 const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['resources', 'revocable'], check: checkResources },
   { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
-  { reads: ['ports', 'container'], check: checkPorts },
+  { reads: ['ports'], check: checkPorts },
+  { reads: ['ports', 'container'], check: checkContainerPorts },
   { reads: ['env', 'launchEnv', 'ports'], check: checkVariables },
   { reads: ['container'], check: checkContainer },
   { reads: ['executor'], check: checkExecutor },
@@ -203,18 +209,34 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
   for (const rule of JOB_RULES) {
     if (rule.reads.some((key) => unread.has(key))) continue;
     const before = faults.length;
-    rule.check(job, reportUnder());
+    rule.check(job, reportUnder(), job);
     if (faults.length === before) passed.add(rule.check);
   }
   if (!passed.has(checkOverriddenInstances)) return faults;
+  // A fault of the job itself is not said again for each override.
+  const rules = TASK_RULES.filter((rule) => passed.has(rule.check));
+  const portVariables = new Set(variablesOf(job.ports));
   for (const [key, override] of Object.entries(job.overrides ?? {})) {
-    // A fault of the job itself is not said again for each override.
-    const isChanged = (field: keyof TaskFields): boolean => field in override || !!override.replace?.includes(field);
-    const rules = TASK_RULES.filter((rule) => passed.has(rule.check) && rule.reads.some(isChanged));
-    if (rules.length === 0 || faults.length > MAX_PROBLEMS) continue;
-    // No rule reads the labels, which can be many.
-    const fields = mergeFields(job, without(override, ['labels']));
-    for (const rule of rules) rule.check(fields, reportUnder('overrides', key));
+    if (faults.length > MAX_PROBLEMS) break;
+    for (const { reads, check } of rules) {
+      if (!reads.some((field) => touches(override, field))) continue;
+      const base = check === checkVariables ? rivalsOf(override, job, portVariables) : only(job, reads);
+      check(mergeFields(base, only(override, [...reads, 'replace'])), reportUnder('overrides', key), override);
+    }
   }
   return faults;
+}
+
+/** What the job has of the variables that an override sets. Its others, which can be thousands, clash with none. */
+function rivalsOf(override: JobOverride, job: JobOverride, portVariables: ReadonlySet<string>): JobOverride {
+  const names = [...Object.keys({ ...override.env, ...override.launchEnv }), ...variablesOf(override.ports)];
+  return {
+    env: only(job.env ?? {}, names) as JobOverride['env'],
+    launchEnv: only(job.launchEnv ?? {}, names) as JobOverride['launchEnv'],
+    ports: names.some((name) => portVariables.has(name)) ? job.ports : [],
+  };
+}
+
+function variablesOf(ports: JobOverride['ports'] = []): string[] {
+  return ports.flatMap(({ env = [] }) => env);
 }
