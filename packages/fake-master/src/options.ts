@@ -35,12 +35,18 @@ export interface ClusterOptions extends AgentSpec {
   readonly heartbeatIntervalMs?: number | undefined;
   /** The first wait before an unacknowledged update is sent again. Default 10,000. */
   readonly resendIntervalMs?: number | undefined;
-  /** Rescinds offers that are held this long. By default they can be held for ever. */
+  /** Rescinds offers and inverse offers that are held this long. By default they can be held for ever. */
   readonly offerTimeoutMs?: number | undefined;
   /** How long a disconnected agent, or one missing after a failover, has to come back. Default 600,000. */
   readonly agentReturnTimeoutMs?: number | undefined;
   /** With it, agents of other regions are offered only to REGION_AWARE frameworks. */
   readonly masterRegion?: string | undefined;
+  /** The most that each role may hold, such as `{ prod: 'cpus:2;mem:512' }`. */
+  readonly quotaLimits?: Readonly<Record<string, string>> | undefined;
+  /** GET_AGENTS leaves out what is reserved for these roles or held by them, as it does without the VIEW_ROLE ACL. */
+  readonly hiddenRoles?: readonly string[] | undefined;
+  /** Users that simulated agents lack, so that they drop their tasks. Default `['no-such-user']`. */
+  readonly missingUsers?: readonly string[] | undefined;
   /** Decides ids, uuids and which calls are hit by chance. */
   readonly seed?: number | undefined;
   /** Overrides what a simulated task's command would do. */

@@ -63,17 +63,17 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
   try {
     cluster = new Cluster({ ...options, seed: options.seed ?? randomInt(2 ** 32) }, systemClock, runtime);
     const first: Master = { cluster, index: 0, credentials };
-    // Simulated agents share one listener, so that no client is ever sent to a port that is not ours.
-    const sharedPort = runtime ? 0 : await open(LOOPBACK, 0, (head) => agentHandler(first, undefined, head));
+    // Simulated agents of different hosts share a listener, so that no client is sent to a port that is not ours.
+    const sharedPorts: Promise<number>[] = [];
     const admit = async (plan: AgentPlan): Promise<AgentSummary> => {
-      if (!runtime) return admitAgent(first.cluster, { ...plan, port: sharedPort });
-      const files = { sandboxes: runtime.sandboxes, agentId: '' };
-      const agent = admitAgent(first.cluster, {
-        ...plan,
-        port: await open(plan.ip, 0, (head) => agentHandler(first, files, head)),
-      });
-      files.agentId = agent.id;
-      return agent;
+      let agentPort = 0;
+      const files = runtime && {
+        sandboxes: runtime.sandboxes,
+        agentId: () => agentIdAt(first.cluster, plan.ip, agentPort),
+      };
+      const serve = (ip: string): Promise<number> => open(ip, 0, (head) => agentHandler(first, files, head));
+      agentPort = await (files ? serve(plan.ip) : (sharedPorts[plan.namesakes] ??= serve(LOOPBACK)));
+      return admitAgent(first.cluster, { ...plan, port: agentPort });
     };
     for (const plan of plans) await admit(plan);
 
@@ -102,6 +102,11 @@ function checkOptions({ execute, credentials }: FakeMasterOptions, host: string,
     const message = `A master that runs commands would run them for anyone who can reach ${host}. Listen on ${LOOPBACK}.`;
     throw new FakeMasterError('bad-option', message);
   }
+}
+
+function agentIdAt(cluster: Cluster, ip: string, port: number): string {
+  const agents = [...cluster.agents.values()];
+  return agents.find((agent) => agent.ip === ip && agent.port === port && !agent.isReplaced)?.id ?? '';
 }
 
 function advertised(host: string): string {

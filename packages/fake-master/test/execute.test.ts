@@ -52,6 +52,7 @@ test('without a shell, the arguments are the whole argv', async () => {
 test.each([
   ['a missing program', { command: { shell: false, value: '/no/such/program' } }, 'FAILED'],
   ['an image', { container: { type: 'DOCKER', docker: { image: 'busybox' } } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
+  ['a user that the machine lacks', { command: { value: 'true', user: 'nobody-here' } }, 'DROPPED EXECUTOR_TERMINATED'],
   ['a NUL in the command', { command: { value: 'a\0b' } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
   [
     'an executor that exits',
@@ -72,6 +73,18 @@ test('a task that ignores SIGTERM is killed after its grace period', async () =>
     state: 'TASK_KILLED',
     message: 'Command terminated with signal Killed',
   });
+});
+
+test('a kill signals the whole tree, waits for the first process only, and ends the rest a little later', async () => {
+  const child = `trap "sleep 0.1; echo late" TERM; echo $$; while :; do sleep 0.05; done`;
+  const kill_policy = { grace_period: { nanoseconds: 600e9 } };
+  const { framework, follow, read } = await run(`setsid sh -c '${child}'; true`, { kill_policy });
+  await expect.poll(() => read('stdout')).toMatch(/\n/);
+  const pid = await read('stdout');
+  await framework.call('KILL', { task_id: { value: 't' } });
+  expect((await follow()).at(-1).message).toBe('Command terminated with signal Terminated');
+  await expect.poll(() => isAlive(pid)).toBe(false);
+  expect(await read('stdout')).toBe(`${pid}late\n`);
 });
 
 test('HTTP and TCP health checks probe the port, and a general check reports what it found', async () => {

@@ -3,6 +3,7 @@ import { spawn, type ChildProcess, type ChildProcessByStdio, type SpawnOptions }
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Exit } from '../tasks/runtime.js';
+import { processTree, type ProcessEntry } from './process-tree.js';
 
 const NOT_FOUND = 127;
 
@@ -18,9 +19,16 @@ rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }
 
 export type Signaller = (signal: NodeJS.Signals) => void;
 
+export interface StartOptions extends SpawnOptions {
+  /** How long the other processes may outlive the first. Default 0. */
+  readonly lingerMs?: number;
+}
+
 export class ProcessGroups {
   readonly #reaper: ChildProcessByStdio<Writable, null, null>;
-  readonly #leaders = new Set<ChildProcess>();
+  /** Each leader, with the function that kills all that it started. */
+  readonly #destroyers = new Map<ChildProcess, () => void>();
+  #isClosed = false;
 
   constructor(folder: string) {
     // Detached, so that Ctrl-C does not reach it.
@@ -31,35 +39,56 @@ export class ProcessGroups {
     this.#reaper.stdin.on('error', () => undefined);
   }
 
-  start(file: string, args: string[], options: SpawnOptions, onExit: (exit: Exit, error?: Error) => void): Signaller {
+  start(
+    file: string,
+    args: string[],
+    { lingerMs = 0, ...options }: StartOptions,
+    onExit: (exit: Exit, error?: Error) => void,
+  ): Signaller {
     const leader = spawn(file, args, { ...options, detached: true });
     const { pid } = leader;
     leader.once('error', (error) => onExit({ code: NOT_FOUND }, error));
     if (pid === undefined) return () => undefined;
 
+    let tree: ProcessEntry[] = [];
+    let lingering: NodeJS.Timeout | undefined;
     const signal: Signaller = (name) => {
-      try {
-        if (this.#leaders.has(leader)) process.kill(-pid, name);
-      } catch {
-        // The group is already empty.
-      }
+      if (!this.#destroyers.has(leader)) return;
+      tree = processTree(pid, tree);
+      send(-pid, name);
+      for (const member of tree) if (member.group !== pid) send(member.pid, name);
     };
-    this.#leaders.add(leader);
+    const destroy = (): void => {
+      clearTimeout(lingering);
+      signal('SIGKILL');
+      this.#destroyers.delete(leader);
+      this.#reaper.stdin.write(`- ${pid}\n`);
+    };
+    this.#destroyers.set(leader, destroy);
     this.#reaper.stdin.write(`+ ${pid}\n`);
     leader.once('exit', (code, name) => {
-      // As when a container is destroyed.
-      signal('SIGKILL');
-      this.#leaders.delete(leader);
-      this.#reaper.stdin.write(`- ${pid}\n`);
+      if (!this.#isClosed) lingering = setTimeout(destroy, lingerMs);
       onExit(name ? { signal: name } : { code: code ?? 0 });
     });
     return signal;
   }
 
   async close(): Promise<void> {
-    const running = [this.#reaper, ...this.#leaders].filter((child) => (child.exitCode ?? child.signalCode) === null);
-    const exits = running.map((child) => once(child, 'exit'));
+    this.#isClosed = true;
+    const children = [this.#reaper, ...this.#destroyers.keys()];
+    const exits = children
+      .filter((child) => (child.exitCode ?? child.signalCode) === null)
+      .map((child) => once(child, 'exit'));
+    for (const destroy of this.#destroyers.values()) destroy();
     this.#reaper.stdin.end();
     await Promise.all(exits);
+  }
+}
+
+function send(target: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(target, signal);
+  } catch {
+    // It has already ended.
   }
 }

@@ -6,17 +6,24 @@ import { systemClock, type Cancel } from '../clock.js';
 import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from '../tasks/runtime.js';
 import { sent, type CommandInfo } from '../wire/messages.js';
 import { probeHttp, probeTcp } from './network-probes.js';
-import { ProcessGroups, type Signaller } from './process-groups.js';
+import { ProcessGroups, type Signaller, type StartOptions } from './process-groups.js';
 import { Sandboxes } from './sandboxes.js';
+import { hasUser } from './users.js';
 
 /** A real executor takes a while to come up, and a task can be killed meanwhile. */
 const START_DELAY_MS = 100;
+/** It reports the end of the first process at once, and exits this much later. Only then is the container destroyed. */
+const EXECUTOR_LINGER_MS = 1000;
 
 export class RealRuntime implements Runtime {
   readonly isSimulated = false;
   readonly sandboxes = new Sandboxes();
   readonly #groups = new ProcessGroups(this.sandboxes.root);
   readonly #probes = new Set<AbortController>();
+
+  hasUser(name: string): boolean {
+    return hasUser(name);
+  }
 
   prepare(launch: Launch): Program {
     return {
@@ -48,8 +55,9 @@ export class RealRuntime implements Runtime {
       ...variablesOf(command),
     };
     const outputs = ['stdout', 'stderr'].map((name) => openSync(join(cwd, name), 'a'));
+    const options: StartOptions = { cwd, env, stdio: ['ignore', ...outputs], lingerMs: EXECUTOR_LINGER_MS };
     try {
-      const signal = this.#run(command ?? {}, { cwd, env, stdio: ['ignore', ...outputs] }, (exit, error) => {
+      const signal = this.#run(command ?? {}, options, (exit, error) => {
         if (error) appendFileSync(join(cwd, 'stderr'), `Failed to execute command: ${error.message}\n`);
         this.sandboxes.end(sandbox);
         onExit(exit);
@@ -60,7 +68,7 @@ export class RealRuntime implements Runtime {
     }
   }
 
-  #run(command: CommandInfo, options: SpawnOptions, onExit: (exit: Exit, error?: Error) => void): Signaller {
+  #run(command: CommandInfo, options: StartOptions, onExit: (exit: Exit, error?: Error) => void): Signaller {
     const value = command.value ?? '';
     if (command.shell !== false)
       return this.#groups.start('/bin/sh', ['-c', value], { ...options, argv0: 'sh' }, onExit);

@@ -8,7 +8,8 @@ import type { RequestHead } from './request-head.js';
 
 export interface AgentFiles {
   readonly sandboxes: Sandboxes;
-  agentId: string;
+  /** Of the agent that has the address now. */
+  agentId(): string;
 }
 
 interface AgentCall {
@@ -38,7 +39,7 @@ async function readFile(files: AgentFiles | undefined, body: Buffer, connection:
       throw new Error("Expecting 'read_file' with a path, and an offset and length that are not negative");
     }
     if (!files) throw new Error('Simulated tasks have no output. Start the fake master with --execute');
-    const part = await files.sandboxes.read(files.agentId, path, Number(offset), Number(length));
+    const part = await files.sandboxes.read(files.agentId(), path, Number(offset), Number(length));
     const answer = part && { type, read_file: { size: part.size, data: part.data.toString('base64') } };
     if (answer) connection.respond(200, { 'Content-Type': JSON_TYPE }, Buffer.from(JSON.stringify(answer)));
     else connection.respondText(404, 'No such file');

@@ -41,6 +41,7 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   partitionAgent: { required: { agent: text }, optional: { noticeAfterMs: duration } },
   disconnectAgent: { required: { agent: text } },
   returnAgent: { required: { agent: text } },
+  replaceAgent: { required: { agent: text } },
   endTask: { required: { taskId: text }, optional: { exitCode: count } },
   setHealth: { required: { taskId: text, healthy: oneOf(true, false) } },
   clear: {},

@@ -1,14 +1,14 @@
 // Agents that join, lose touch with the master, and come back.
 import { isTerminal, Reason, Source, State, timeInfo } from '../wire/messages.js';
 import { Agent, type AgentConfig } from './agent.js';
-import { announceDeparture, continueDrain, tellOf } from './agent-removal.js';
+import { announceDeparture, continueDrain, removeAgent, tellOf } from './agent-removal.js';
 import { markChanged } from './allocator.js';
 import type { Cluster } from './cluster.js';
 import { unavailabilityOf } from './maintenance.js';
 import { rescindAllOn } from './offers.js';
 import { killOnAgent } from './reconcile.js';
 import type { Task } from './task.js';
-import { release, report, retire, sendHead, sendLatestState } from './updates.js';
+import { abandon, release, report, retire, sendHead, sendLatestState } from './updates.js';
 
 export function addAgent(cluster: Cluster, config: AgentConfig): Agent {
   const agent = new Agent(`${cluster.masterId}-S${cluster.next.agent++}`, config, cluster.clock.wallMs());
@@ -16,6 +16,17 @@ export function addAgent(cluster: Cluster, config: AgentConfig): Agent {
   cluster.agents.set(agent.id, agent);
   markChanged(cluster, agent);
   return agent;
+}
+
+/** The host loses its tasks and its agent's id, and registers anew. Only a registered agent makes way for that. */
+export function replaceAgent(cluster: Cluster, agent: Agent): void {
+  if (agent.isRegistered) {
+    removeAgent(cluster, agent, 'a new agent registered at the same address');
+  } else {
+    agent.isReplaced = agent.isPartitioned = true;
+    for (const task of agent.tasks) abandon(cluster, task, State.TASK_GONE);
+  }
+  addAgent(cluster, agent.config);
 }
 
 /** Marks it unreachable unless it registers again in time. */

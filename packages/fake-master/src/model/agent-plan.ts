@@ -12,12 +12,16 @@ const PORTS_PER_EXECUTING_AGENT = 250;
 const MAX_AGENTS = { simulated: 100_000, executing: 100 };
 
 /** An agent, but for the port of its own API. */
-export type AgentPlan = Omit<AgentConfig, 'port'>;
+export interface AgentPlan extends Omit<AgentConfig, 'port'> {
+  /** How many agents had its hostname before it. No two of them may have the same port. */
+  readonly namesakes: number;
+}
 
 export class AgentPlanner {
   readonly #defaults: ClusterOptions;
   readonly #executes: boolean;
   readonly #pools = new Map<string, Pool>();
+  readonly #countsByHostname = new Map<string, number>();
   #planned = 0;
   #takenPorts = NO_RANGES;
 
@@ -64,8 +68,12 @@ export class AgentPlanner {
     const unnamed = count === 1 ? 'localhost' : hasOwnIp ? ip : `agent-${number}.localhost`;
     const region = spec.region ?? defaults.region;
     const zone = spec.zone ?? defaults.zone;
+    const hostname = spec.hostname ?? named ?? unnamed;
+    const namesakes = this.#countsByHostname.get(hostname) ?? 0;
+    this.#countsByHostname.set(hostname, namesakes + 1);
     return {
-      hostname: spec.hostname ?? named ?? unnamed,
+      hostname,
+      namesakes,
       ip,
       resources,
       attributes,

@@ -42,6 +42,8 @@ export class Agent {
   standing: AgentStanding = 'registered';
   /** The truth about the network, which the master may not have noticed. */
   isPartitioned = false;
+  /** Another agent has taken its address, so it never comes back. */
+  isReplaced = false;
   cancelTimeout: Cancel | undefined;
   isDeactivated = false;
   drain: Drain | undefined;

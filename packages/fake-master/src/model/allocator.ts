@@ -7,7 +7,8 @@ import { Capability, EventType } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
-import { rescind, type Offer } from './offers.js';
+import { rescind, rescindInverseOffer, type InverseOffer, type Offer } from './offers.js';
+import { trimToQuota } from './quota.js';
 
 const MIN_CPUS_THOUSANDTHS = 10;
 const MIN_MEM_THOUSANDTHS = 32_000;
@@ -15,7 +16,7 @@ const MIN_MEM_THOUSANDTHS = 32_000;
 interface Round {
   readonly framework: Framework;
   readonly offers: Offer[];
-  readonly inverseOffers: v1.InverseOffer.$Properties[];
+  readonly inverseOffers: InverseOffer[];
 }
 
 /** Has the next allocation look at the agent. */
@@ -40,7 +41,8 @@ function schedule(cluster: Cluster, delayMs: number): void {
 }
 
 function allocate(cluster: Cluster): void {
-  const agents = cluster.changedAgents;
+  // What a role gives up on one agent makes room under its quota on every other.
+  const agents = cluster.quotaLimits.length > 0 ? cluster.agents.values() : cluster.changedAgents;
   cluster.changedAgents = new Set();
   cluster.allocation = undefined;
   if (cluster.holdsOffers) return;
@@ -86,6 +88,7 @@ function offerable(cluster: Cluster, agent: Agent, framework: Framework, role: s
   if (framework.constraints.get(role)?.(agent.config) === false) return undefined;
 
   const resources = agent.free.copy((kind) => isAllocatableTo(kind, role) && understands(framework, kind));
+  trimToQuota(cluster, role, resources);
   if (!isEnough(resources, framework, role)) return undefined;
   const isRefused = agent.filters.some(
     ({ framework: refuser, refused }) =>
@@ -143,13 +146,17 @@ function wantsInverseOffer(agent: Agent, framework: Framework): boolean {
   return [...agent.offers].some(isOwn) || [...agent.tasks].some((task) => isOwn(task) && task.isCharged);
 }
 
-function makeInverseOffer(cluster: Cluster, agent: Agent, framework: Framework): v1.InverseOffer.$Properties {
+function makeInverseOffer(cluster: Cluster, agent: Agent, framework: Framework): InverseOffer {
   const inverse = { id: `${cluster.masterId}-O${cluster.next.offer++}`, framework, agent };
   cluster.inverseOffers.set(inverse.id, inverse);
   agent.inverseOffers.push(inverse);
   framework.inverseOffers.add(inverse);
+  return inverse;
+}
+
+function inverseOfferMessage({ id, framework, agent }: InverseOffer): v1.InverseOffer.$Properties {
   return {
-    id: { value: inverse.id },
+    id: { value: id },
     url: agent.url,
     framework_id: { value: framework.id },
     agent_id: { value: agent.id },
@@ -165,7 +172,12 @@ function deliver(cluster: Cluster, { framework, offers, inverseOffers }: Round):
     });
   }
   if (inverseOffers.length > 0) {
-    cluster.send(framework, { type: EventType.INVERSE_OFFERS, inverse_offers: { inverse_offers: inverseOffers } });
+    const inverse_offers = inverseOffers.map(inverseOfferMessage);
+    cluster.send(framework, { type: EventType.INVERSE_OFFERS, inverse_offers: { inverse_offers } });
+    cluster.clock.setTimer(cluster.timing.offerTimeoutMs, () => {
+      for (const inverse of inverseOffers)
+        if (framework.inverseOffers.has(inverse)) rescindInverseOffer(cluster, inverse);
+    });
   }
 }
 

@@ -15,6 +15,7 @@ import { Books } from './books.js';
 import { CallFaults } from './call-faults.js';
 import type { Framework } from './framework.js';
 import type { InverseOffer, Offer } from './offers.js';
+import { parseQuotaLimits, type QuotaLimit } from './quota.js';
 
 const DEFAULT_TIMING = {
   allocationIntervalMs: 50,
@@ -34,6 +35,8 @@ export class Cluster {
   readonly random: Random;
   readonly timing: typeof DEFAULT_TIMING;
   readonly region: string | undefined;
+  readonly quotaLimits: readonly QuotaLimit[];
+  readonly hiddenRoles: ReadonlySet<string>;
   readonly runtime: Runtime;
   readonly updateIds: UpdateIds;
   readonly updateEncoder: UpdateEncoder;
@@ -73,7 +76,9 @@ export class Cluster {
     this.random = new Random(options.seed ?? 0);
     this.timing = timingOf(options);
     this.region = options.masterRegion;
-    this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour);
+    this.quotaLimits = parseQuotaLimits(options.quotaLimits ?? {});
+    this.hiddenRoles = new Set(options.hiddenRoles);
+    this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour, options.missingUsers);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());
     this.books = new Books(() => this.offers.size, options);

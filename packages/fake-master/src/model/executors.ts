@@ -17,6 +17,7 @@ import {
   EventType,
   isTerminal,
   Reason,
+  sent,
   Source,
   State,
   type ExecutorInfo,
@@ -68,6 +69,11 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
   const { runtime } = cluster;
   const { agent, framework, executor } = task;
   const command = executor?.info.command ?? info.command ?? undefined;
+  const user = (command && sent(command, 'user')) ?? framework.info.user;
+  if (!runtime.hasUser(user)) {
+    dropForUser(cluster, task, user);
+    return;
+  }
   const program = runtime.prepare({
     frameworkId: framework.id,
     executorId: executor?.id ?? task.id,
@@ -92,10 +98,21 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
   }
 }
 
+/** The agent gives the sandbox to the task's user before it starts anything. */
+function dropForUser(cluster: Cluster, task: Task, user: string): void {
+  const { agent, framework, executor } = task;
+  const sandbox = `/var/lib/mesos/slaves/${agent.id}/frameworks/${framework.id}/executors/${executor?.id ?? task.id}/runs/${cluster.random.uuid()}`;
+  report(cluster, task, framework.orLost(State.TASK_DROPPED), {
+    ...TERMINATED,
+    message: `Failed to create executor directory '${sandbox}': Failed to chown directory to '${user}': No such user '${user}'`,
+  });
+}
+
 function execute(cluster: Cluster, task: Task, info: TaskInfo, program: Program): void {
   const around = {
     clock: cluster.clock,
     isSimulated: cluster.runtime.isSimulated,
+    runsChecks: !task.executor?.info.command || program.executorRunsChecks === true,
     reportsKilling: task.framework.can(Capability.TASK_KILLING_STATE),
     report: (state: State, details?: Details) => report(cluster, task, state, details),
   };

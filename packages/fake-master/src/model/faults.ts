@@ -2,7 +2,7 @@ import { FakeMasterError } from '../errors.js';
 import { describeExit, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
-import { disconnect as disconnectAgent, partition, reregister } from './agent-link.js';
+import { disconnect as disconnectAgent, partition, replaceAgent, reregister } from './agent-link.js';
 import { allocateSoon } from './allocator.js';
 import type { CallSelection, DropManner } from './call-faults.js';
 import type { Cluster } from './cluster.js';
@@ -38,6 +38,8 @@ export interface Faults {
   disconnectAgent(fault: { agent: string }): void;
   /** Ends a partition or disconnection. */
   returnAgent(fault: { agent: string }): void;
+  /** Its tasks die, and an agent with a new id registers on its host and port. An unreachable one stays unreachable. */
+  replaceAgent(fault: { agent: string }): void;
   /** Ends a task as if its command had exited, by default with 1. */
   endTask(fault: { taskId: string; exitCode?: number }): void;
   /** Fixes the result of a running task's health check. */
@@ -47,7 +49,9 @@ export interface Faults {
 }
 
 export function findAgent(cluster: Cluster, name: string): Agent {
-  const agent = cluster.agents.get(name) ?? [...cluster.agents.values()].find(({ hostname }) => hostname === name);
+  const agent =
+    cluster.agents.get(name) ??
+    [...cluster.agents.values()].find(({ hostname, isReplaced }) => hostname === name && !isReplaced);
   if (!agent) throw new FakeMasterError('unknown-agent', `No agent has the id or hostname '${name}'.`);
   return agent;
 }
@@ -63,7 +67,7 @@ export function faultsOf(cluster: Cluster): Faults {
   const subscribed = (frameworkId: string | undefined): Framework[] =>
     [...cluster.frameworksByStream.values()].filter(({ id }) => id === (frameworkId ?? id));
   const bringBack = (agent: Agent): void => {
-    if (agent.isLinked) return;
+    if (agent.isLinked || agent.isReplaced) return;
     agent.isPartitioned = false;
     reregister(cluster, agent);
   };
@@ -96,6 +100,11 @@ export function faultsOf(cluster: Cluster): Faults {
     partitionAgent: ({ agent, noticeAfterMs = 0 }) => partition(cluster, findAgent(cluster, agent), noticeAfterMs),
     disconnectAgent: ({ agent }) => disconnectAgent(cluster, findAgent(cluster, agent)),
     returnAgent: ({ agent }) => bringBack(findAgent(cluster, agent)),
+    replaceAgent({ agent: name }) {
+      const agent = findAgent(cluster, name);
+      if (agent.isReplaced) throw new FakeMasterError('bad-fault', `The agent '${name}' has been replaced already.`);
+      replaceAgent(cluster, agent);
+    },
     endTask({ taskId, exitCode: code = 1 }) {
       const task = findLiveTask(cluster, taskId);
       task.execution?.destroy();

@@ -60,10 +60,9 @@ export function updateSchedule(cluster: Cluster, schedule: Schedule): Answer {
   if (problem) return badRequest(problem);
   cluster.schedule = schedule;
   const windows = windowsOf(schedule);
+  // Mesos rescinds on every agent, also on those that no schedule has ever named.
   for (const agent of cluster.agents.values()) {
-    const unavailability = windows.get(machineName(agent));
-    if (!unavailability && !agent.unavailability) continue;
-    agent.unavailability = unavailability;
+    agent.unavailability = windows.get(machineName(agent));
     agent.inverseOfferAnswers = [];
     rescindAllOn(cluster, agent);
     clearFilters(cluster, agent, ({ refused }) => !refused);

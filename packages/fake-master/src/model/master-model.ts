@@ -4,8 +4,9 @@ import { messageOf } from '../errors.js';
 import type { AgentSpec, MasterModelOptions } from '../options.js';
 import type { Call, OperatorCall } from '../wire/messages.js';
 import { encodeStrictly } from '../wire/strict.js';
+import type { AgentConfig } from './agent.js';
 import { addAgent } from './agent-link.js';
-import { AgentPlanner } from './agent-plan.js';
+import { AgentPlanner, type AgentPlan } from './agent-plan.js';
 import { badRequest, type Answer } from './answer.js';
 import { Cluster, type MasterAddress } from './cluster.js';
 import { faultsOf, type Faults } from './faults.js';
@@ -37,7 +38,7 @@ export class MasterModel {
     this.#planner = new AgentPlanner(options, false);
     this.faults = faultsOf(this.#cluster);
     this.ledger = this.#cluster.books;
-    for (const plan of this.#planner.initial()) addAgent(this.#cluster, { ...plan, port: AGENT_PORT });
+    for (const plan of this.#planner.initial()) addAgent(this.#cluster, withPort(plan));
   }
 
   /** On 200 the sink has been opened, and has had its first events. */
@@ -57,7 +58,7 @@ export class MasterModel {
   }
 
   addAgent(spec: AgentSpec = {}): AgentSummary {
-    return admitAgent(this.#cluster, { ...this.#planner.another(spec), port: AGENT_PORT });
+    return admitAgent(this.#cluster, withPort(this.#planner.another(spec)));
   }
 
   /** Shuts an agent down, by id or hostname. Its tasks are lost. */
@@ -89,6 +90,10 @@ export class MasterModel {
     }
     return handle(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   }
+}
+
+function withPort(plan: AgentPlan): AgentConfig {
+  return { ...plan, port: AGENT_PORT + plan.namesakes };
 }
 
 const NO_SINK: EventSink = {

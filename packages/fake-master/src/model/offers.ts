@@ -67,13 +67,15 @@ function removeInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
   markChanged(cluster, inverse.agent);
 }
 
+export function rescindInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
+  removeInverseOffer(cluster, inverse);
+  const rescind_inverse_offer = { inverse_offer_id: { value: inverse.id } };
+  cluster.send(inverse.framework, { type: EventType.RESCIND_INVERSE_OFFER, rescind_inverse_offer });
+}
+
 export function rescindAllOn(cluster: Cluster, agent: Agent): void {
   for (const offer of agent.offers) rescind(cluster, offer);
-  for (const inverse of agent.inverseOffers) {
-    removeInverseOffer(cluster, inverse);
-    const rescind_inverse_offer = { inverse_offer_id: { value: inverse.id } };
-    cluster.send(inverse.framework, { type: EventType.RESCIND_INVERSE_OFFER, rescind_inverse_offer });
-  }
+  for (const inverse of agent.inverseOffers) rescindInverseOffer(cluster, inverse);
 }
 
 export function withdrawAllOf(cluster: Cluster, framework: Framework): void {

@@ -48,7 +48,9 @@ export function agentsOf(cluster: Cluster): AgentSummary[] {
 }
 
 export function tasksOf(cluster: Cluster): TaskSummary[] {
-  const tasks = [...cluster.agents.values()].flatMap((agent) => [...agent.tasks].filter((task) => task.hasArrived));
+  const tasks = [...cluster.agents.values()].flatMap((agent) =>
+    [...agent.tasks].filter((task) => task.hasArrived && !agent.isReplaced),
+  );
   return tasks.map(({ id, framework, agent, state }) => ({
     taskId: id,
     frameworkId: framework.id,

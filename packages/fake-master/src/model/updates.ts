@@ -121,15 +121,20 @@ export function release(cluster: Cluster, task: Task): void {
   if (task.isHeld) task.framework.tasks.delete(task.id);
 }
 
-/** Master and agent both let go of a task. One that has not ended is destroyed, and counts as being in `state`. */
-export function retire(cluster: Cluster, task: Task, state: State = State.TASK_LOST): void {
-  const { agent, framework } = task;
+/** The agent lets go of a task and its updates. One that has not ended is destroyed, and counts as being in `state`. */
+export function abandon(cluster: Cluster, task: Task, state: State): void {
   task.execution?.destroy();
   task.execution = undefined;
   if (!isTerminal(task.state)) cluster.books.move(task, state);
   for (let update = task.head; update; update = update.next) cluster.books.counts.unacknowledgedUpdates--;
   if (task.head) cluster.awaited.delete(task.head.serial, task);
   task.head = task.tail = undefined;
+}
+
+/** Master and agent both let go of a task. */
+export function retire(cluster: Cluster, task: Task, state: State = State.TASK_LOST): void {
+  const { agent, framework } = task;
+  abandon(cluster, task, state);
   task.knownState = task.state;
   release(cluster, task);
   framework.rememberCompleted(task);

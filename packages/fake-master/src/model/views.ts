@@ -42,31 +42,38 @@ function charged(tasks: Iterable<Task>): { role: string; resources: Pool }[] {
   return [...tasks].filter((task) => task.isCharged).map(({ origin, resources }) => ({ role: origin.role, resources }));
 }
 
-function agentInfo({ id, hostname, port, config, domain }: Agent): v1.AgentInfo.$Properties {
+function visible({ hiddenRoles }: Cluster, resources: Resource[]): Resource[] {
+  return resources.filter(
+    ({ reservations, allocation_info }) =>
+      ![...(reservations ?? []), allocation_info].some((owner) => hiddenRoles.has(owner?.role ?? '')),
+  );
+}
+
+function agentInfo(cluster: Cluster, { id, hostname, port, config, domain }: Agent): v1.AgentInfo.$Properties {
   const configured = config.resources.copy((kind) => !kind.isRevocable);
   return {
     hostname,
     port,
-    resources: toResources(configured, 'refined'),
+    resources: visible(cluster, toResources(configured, 'refined')),
     attributes: config.attributes,
     id: { value: id },
     domain,
   };
 }
 
-function agentView(agent: Agent): v1.master.Response.GetAgents.Agent.$Properties {
+function agentView(cluster: Cluster, agent: Agent): v1.master.Response.GetAgents.Agent.$Properties {
   const { drain, reregisteredMs } = agent;
   const max_grace_period = drain?.maxGraceMs === undefined ? undefined : { nanoseconds: int64(drain.maxGraceMs * 1e6) };
   return {
-    agent_info: agentInfo(agent),
+    agent_info: agentInfo(cluster, agent),
     active: agent.isOfferable,
     version: MESOS_VERSION,
     pid: `slave(1)@${agent.ip}:${agent.port}`,
     registered_time: timeInfo(agent.registeredMs),
     reregistered_time: reregisteredMs === undefined ? undefined : timeInfo(reregisteredMs),
-    total_resources: toResources(agent.total, 'both'),
-    allocated_resources: byRole([...charged(agent.tasks), ...agent.executors]),
-    offered_resources: byRole(agent.offers),
+    total_resources: visible(cluster, toResources(agent.total, 'both')),
+    allocated_resources: visible(cluster, byRole([...charged(agent.tasks), ...agent.executors])),
+    offered_resources: visible(cluster, byRole(agent.offers)),
     capabilities: AGENT_CAPABILITIES,
     deactivated: agent.isDeactivated,
     drain_info: drain && {
@@ -80,8 +87,10 @@ function agentView(agent: Agent): v1.master.Response.GetAgents.Agent.$Properties
 export function agentsView(cluster: Cluster): v1.master.Response.GetAgents.$Properties {
   const agents = [...cluster.agents.values()];
   return {
-    agents: agents.filter((agent) => agent.isRegistered).map(agentView),
-    recovered_agents: agents.filter(({ standing }) => standing === 'recovered').map(agentInfo),
+    agents: agents.filter((agent) => agent.isRegistered).map((agent) => agentView(cluster, agent)),
+    recovered_agents: agents
+      .filter(({ standing }) => standing === 'recovered')
+      .map((agent) => agentInfo(cluster, agent)),
   };
 }
 

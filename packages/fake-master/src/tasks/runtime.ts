@@ -36,6 +36,8 @@ export interface Program {
   readonly startDelayMs: number;
   /** Why the container cannot be made. */
   readonly launchError?: string | undefined;
+  /** Set for a custom executor that runs its tasks' checks. Mesos runs none for it. */
+  readonly executorRunsChecks?: boolean | undefined;
   /** Set if it ends as soon as it starts, in which case it need not be started. */
   readonly instantExit?: Exit | undefined;
   /** `onExit` is never called before this returns. Throws if the launch fails. */
@@ -45,5 +47,6 @@ export interface Program {
 export interface Runtime {
   /** Simulated probes always give the same answer, and simulated custom executors run their tasks. */
   readonly isSimulated: boolean;
+  hasUser(name: string): boolean;
   prepare(launch: Launch): Program;
 }

@@ -16,6 +16,8 @@ export interface Behaviour {
   readonly outcome?: 'finished' | 'failed' | 'launch-failed' | undefined;
   /** What its health check finds. */
   readonly healthy?: boolean | undefined;
+  /** Whether its custom executor runs its health check. Default false. */
+  readonly executorRunsChecks?: boolean | undefined;
   /** How long it is staging. */
   readonly startDelayMs?: number | undefined;
   /** How long it takes to obey SIGTERM. */
@@ -49,12 +51,22 @@ export class SimulatedRuntime implements Runtime {
   readonly isSimulated = true;
   readonly #clock: Clock;
   readonly #behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
+  readonly #missingUsers: readonly string[];
   readonly #instant: Program;
 
-  constructor(clock: Clock, behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined) {
+  constructor(
+    clock: Clock,
+    behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined,
+    missingUsers: readonly string[] = ['no-such-user'],
+  ) {
+    this.#missingUsers = missingUsers;
     this.#clock = clock;
     this.#behaviour = behaviour;
     this.#instant = this.#program(NOTHING, {});
+  }
+
+  hasUser(name: string): boolean {
+    return !this.#missingUsers.includes(name);
   }
 
   prepare({ agent, info, command }: Launch): Program {
@@ -74,6 +86,7 @@ export class SimulatedRuntime implements Runtime {
     return {
       startDelayMs,
       launchError: outcome === 'launch-failed' ? 'simulated failure' : undefined,
+      executorRunsChecks: behaviour.executorRunsChecks,
       instantExit: durationMs <= 0 ? exit : undefined,
       start: (onExit) => new SimulatedProcess(this.#clock, behaviour, durationMs, exit, onExit),
     };

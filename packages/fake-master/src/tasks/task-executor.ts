@@ -29,6 +29,7 @@ export interface Details {
 export interface Surroundings {
   readonly clock: Clock;
   readonly isSimulated: boolean;
+  readonly runsChecks: boolean;
   readonly reportsKilling: boolean;
   report(state: State, details?: Details): void;
 }
@@ -127,7 +128,7 @@ export class TaskExecutor implements Execution, Subject {
       this.#end(State.TASK_FAILED, launchFailure(messageOf(error)));
       return;
     }
-    const { check, health_check } = info;
+    const { check, health_check }: Partial<TaskInfo> = this.#around.runsChecks ? info : {};
     this.#checkStatus = check ? checkStatusOf(check) : undefined;
     this.#report(State.TASK_STARTING, NO_DETAILS);
     this.#report(State.TASK_RUNNING, NO_DETAILS);
