@@ -15,6 +15,7 @@ type StatusFields = [
   message?: string | null,
   stop?: NonNullable<TaskStatus['stop']> | null,
   givenUp?: true | null,
+  runningSinceMs?: number | null,
 ];
 
 type LaunchFields = [
@@ -42,6 +43,7 @@ export function encodeStatus(status: TaskStatus): string {
     status.message ?? null,
     status.stop ?? null,
     status.givenUp || null,
+    status.runningSinceMs ?? null,
   ];
   while (fields.at(-1) === null) fields.pop();
   return JSON.stringify(fields);
@@ -63,7 +65,7 @@ export function statusDecoder(ended: boolean): (text: string) => TaskStatus {
 }
 
 function decodeStatus(text: string, ended: boolean): TaskStatus {
-  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp] = JSON.parse(
+  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp, runningSinceMs] = JSON.parse(
     text,
   ) as StatusFields;
   return {
@@ -77,6 +79,7 @@ function decodeStatus(text: string, ended: boolean): TaskStatus {
     stop: stop ?? undefined,
     givenUp: givenUp ?? false,
     ended,
+    runningSinceMs: runningSinceMs ?? undefined,
   };
 }
 

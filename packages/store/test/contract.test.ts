@@ -47,7 +47,13 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
 
     it('keeps any text as it was given', async () => {
       const text = `'"\\\n\0\ud800\u2028 $1 %_ 日本 🚀${'x'.repeat(10_000)}`;
-      const last = status({ reason: text, message: text, stop: { cause: 'surplus', killAtMs: 5.5 }, givenUp: true });
+      const last = status({
+        reason: text,
+        message: text,
+        stop: { cause: 'surplus', killAtMs: 5.5 },
+        givenUp: true,
+        runningSinceMs: 1500,
+      });
       const writes = [host(text), version(1, 1, { [text]: text }), launches([FIRST_RUN], { hostname: text }, last)];
       const store = await lead(await newLocation(), writes);
       const tasks = [{ ...task(FIRST_RUN, { hostname: text }), status: last }];
