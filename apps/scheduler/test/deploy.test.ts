@@ -53,6 +53,10 @@ describe('the schemas', () => {
   });
 });
 
+it('ships a unit that never gives up starting', () => {
+  expect(read('deploy/paceline.service')).toMatch(/^StartLimitIntervalSec=0$/m);
+});
+
 describe('the manual', () => {
   it('lists every setting with its default', () => {
     const rows = read('docs/configuration.md').matchAll(/^\| `(--[\w-]+)[^|]*\| `?([^`\s|]*)`? *\| (yes)? *\|/gm);

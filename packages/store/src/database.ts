@@ -36,6 +36,8 @@ export type Check = () => Promise<number>;
 export interface Database extends Reader, Pick<Store, 'acquireLease' | 'renewLease' | 'releaseLease'> {
   readonly place: string;
   readonly checks: readonly Check[];
+  /** Refuses a server that cannot hold the store. */
+  checkServer?(): Promise<void>;
   /** Fenced, atomic and durable. Calls apply in the order in which they were made. */
   write(batch: Batch): Promise<void>;
   snapshot(): Promise<Snapshot>;

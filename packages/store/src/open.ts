@@ -1,6 +1,7 @@
 import { streamBackup } from './backup.js';
 import { toBatch } from './batch.js';
 import type { Database } from './database.js';
+import { FirstContact } from './first-contact.js';
 import { Health } from './health.js';
 import { HistoryClock } from './history-clock.js';
 import { listTasks } from './list.js';
@@ -14,18 +15,22 @@ import type { DurableStore, StoreLocation } from './types.js';
 
 /** Every failure, here and in the store's methods, is a `StoreError`. */
 export async function openStore(location: StoreLocation): Promise<DurableStore> {
-  const database = await ('postgresUrl' in location ? openPostgres(location) : openSqlite(location));
+  const database = 'postgresUrl' in location ? openPostgres(location) : await openSqlite(location);
   const expectInService = (): Promise<void> => (location.mayBeRetired ? Promise.resolve() : refuseIfRetired(database));
-  try {
+  const contact = new FirstContact(async () => {
+    await database.checkServer?.();
     await expectInService();
+  });
+  try {
+    await ('postgresUrl' in location && location.mayBeLate ? contact.attempt() : contact.make());
   } catch (error) {
     await database.close();
     throw error;
   }
-  return storeOn(database, expectInService);
+  return storeOn(database, contact, expectInService);
 }
 
-function storeOn(database: Database, expectInService: () => Promise<void>): DurableStore {
+function storeOn(database: Database, contact: FirstContact, expectInService: () => Promise<void>): DurableStore {
   const clock = new HistoryClock();
   const pruner = new Pruner(database, clock);
   const health = new Health();
@@ -35,6 +40,7 @@ function storeOn(database: Database, expectInService: () => Promise<void>): Dura
       return health.problem;
     },
     async acquireLease(ownUrl) {
+      await contact.make();
       const answer = await database.acquireLease(ownUrl).finally(() => pruner.forgetCount());
       if (!answer.leading) return answer;
       // It may have been retired while this scheduler stood by.

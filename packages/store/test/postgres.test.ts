@@ -1,6 +1,9 @@
+import { connect, createServer } from 'node:net';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { listenOnLoopback } from '../../../test/support/network.js';
 import { runSql } from '../../../test/support/postgres.js';
+import { releasedDatabase } from '../../../test/support/release.js';
 import { openStore } from '../src/index.js';
 import { job, SAMPLE } from './records.js';
 import { contentsOf, failureOf, lead, open, usePostgres } from './stores.js';
@@ -22,6 +25,25 @@ async function blockCommits({ postgresUrl }) {
   onTestFinished(() => client.end());
   await client.query('BEGIN; LOCK paceline.records IN EXCLUSIVE MODE');
   return () => client.query('ROLLBACK');
+}
+
+/** The same database, through a relay that may change what passes. */
+async function relayed(location, { toServer = (bytes) => bytes, toClient = (bytes) => bytes }) {
+  const url = new URL(location.postgresUrl);
+  const port = Number(url.port);
+  const relay = createServer((client) => {
+    const upstream = connect(port, '127.0.0.1');
+    for (const [from, to, change] of [
+      [client, upstream, toServer],
+      [upstream, client, toClient],
+    ]) {
+      from.on('data', (bytes) => to.write(change(bytes))).on('error', () => {});
+      from.on('close', () => to.destroy());
+    }
+  });
+  onTestFinished(() => void relay.close());
+  url.port = new URL(await listenOnLoopback(relay)).port;
+  return { ...location, postgresUrl: url.href };
 }
 
 describe.skipIf(isSkipped)('the lease', () => {
@@ -92,6 +114,26 @@ describe.skipIf(isSkipped)('the lease', () => {
     expect(await jobIds(leader)).toEqual([1]);
   });
 
+  it.each(['', '?application_name=ours'])(
+    'is taken from a leader that froze in a commit, with URL%s',
+    async (query) => {
+      const direct = await newLocation();
+      const location = { postgresUrl: direct.postgresUrl + query, leaseMs: 3000 };
+      const SYNC = Buffer.from('S\0\0\0\x04');
+      let isFrozen = false;
+      const toServer = (bytes) => (isFrozen && bytes.subarray(-5).equals(SYNC) ? bytes.subarray(0, -5) : bytes);
+      const old = await lead(await relayed(location, { toServer }), [job(1)]);
+      isFrozen = true;
+      const commit = failureOf(old.commit([job(2)]));
+      const frozen = `SELECT FROM pg_stat_activity WHERE wait_event = 'ClientRead' AND backend_xid IS NOT NULL`;
+      await expect.poll(() => runSql(location.postgresUrl, frozen)).toHaveLength(1);
+      const next = await open(location);
+      await expect.poll(() => next.acquireLease('http://next'), { timeout: 8000 }).toMatchObject({ leading: true });
+      expect(await jobIds(next)).toEqual([1]);
+      expect(await commit).toMatchObject({ code: 'unavailable' });
+    },
+  );
+
   it('does not change hands under a commit in flight', async () => {
     const location = await newLocation();
     const [old, next] = [await lead(location), await open(location)];
@@ -141,6 +183,46 @@ describe.skipIf(isSkipped)('the server', () => {
     expect(await readLease()).toEqual(before);
   });
 
+  it('may be late, and then refuses a wrong login when it comes', async () => {
+    const location = { ...(await newLocation()), mayBeLate: true };
+    await server().stop();
+    onTestFinished(() => server().start());
+    await expect(openStore({ ...location, mayBeLate: false })).rejects.toMatchObject({ code: 'unavailable' });
+    const store = await open(location);
+    const wrong = await open({ ...location, postgresUrl: location.postgresUrl.replace('@', ':hunter2@') });
+    await expect(store.acquireLease('http://leader')).rejects.toMatchObject({ code: 'unavailable' });
+    await server().start();
+    await expect(wrong.acquireLease('http://wrong')).rejects.toMatchObject({ code: 'bad-store' });
+    expect(await store.acquireLease('http://leader')).toMatchObject({ leading: true });
+  });
+
+  it.each([
+    ['a new store', async () => {}],
+    ['a store of release 0.1.0', releasedDatabase],
+  ])('may publish every table of %s', async (_, prepare) => {
+    const location = await newLocation();
+    await prepare(location.postgresUrl);
+    await runSql(location.postgresUrl, 'CREATE PUBLICATION everything FOR ALL TABLES');
+    expect(await jobIds(await lead(location, [job(1000)]))).toContain(1000);
+    const withoutIdentity = `SELECT relname FROM pg_class WHERE relnamespace = 'paceline'::regnamespace AND relkind = 'r'
+      AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)`;
+    expect(await runSql(location.postgresUrl, withoutIdentity)).toEqual([]);
+  });
+
+  it('is refused if it is older than version 12', async () => {
+    const location = await newLocation();
+    const [{ server_version_num: real }] = await runSql(location.postgresUrl, 'SHOW server_version_num');
+    const claiming = (version) =>
+      relayed(location, {
+        toClient: (bytes) => Buffer.from(bytes.toString('latin1').replace(real, version), 'latin1'),
+      });
+    await expect(openStore(await claiming('110022'))).rejects.toMatchObject({
+      code: 'bad-store',
+      message: expect.stringContaining('is version 11. Upgrade it to 12 or later.'),
+    });
+    expect(await jobIds(await open(await claiming('120000')))).toEqual([]);
+  });
+
   it('needs no right but to own the database', async () => {
     const url = new URL((await newLocation()).postgresUrl);
     await runSql(url.href, `CREATE USER plain PASSWORD 'secret'`);
@@ -162,10 +244,11 @@ describe.skipIf(isSkipped)('the server', () => {
     for (const [postgresUrl, message] of [
       [`postgres://paceline:hunter2@${url.host}${url.pathname}`, /Check the user, password and database/],
       [`${url}_missing`, /does not exist/],
+      [`${url}?sslmode=verify-full`, /does not support SSL/],
       [`postgres://paceline:hunter2/x@${url.host}/db`, /percent-encoded/],
       [`mysql://paceline:hunter2@${url.host}/db`, /Write postgres:/],
     ]) {
-      const error = await failureOf(openStore({ postgresUrl }));
+      const error = await failureOf(openStore({ postgresUrl, mayBeLate: true }));
       expect(error).toMatchObject({ code: 'bad-store', message: expect.stringMatching(message) });
       expect(error.message).not.toMatch(new RegExp(`hunter2|${process.env.PGPASSWORD}`));
     }

@@ -12,7 +12,7 @@ export async function openSchedulerStore(
 ): Promise<DurableStore> {
   if (postgresUrl === undefined && command === 'serve') await refuseDevDataDir(dataDir);
   const store = await openStore(
-    postgresUrl === undefined ? { dataDir, workerFile: SQLITE_WORKER_URL } : { postgresUrl, leaseMs },
+    postgresUrl === undefined ? { dataDir, workerFile: SQLITE_WORKER_URL } : { postgresUrl, leaseMs, mayBeLate: true },
   );
   // At any level, since a wrong directory or a missing variable shows nowhere else.
   log.child({}, { level: 'info' }).info({ store: store.place }, 'store opened');

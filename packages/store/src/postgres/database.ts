@@ -14,9 +14,9 @@ import {
   type Statement,
 } from '../database.js';
 import type { PostgresLocation } from '../types.js';
-import type { CommitOutcome } from './functions.js';
+import { COMMIT_SQL, type CommitOutcome } from './functions.js';
 import { beginAndLockLease, Lease, migrate, readLease } from './lease.js';
-import { serverAt, sqlStateOf, type Server } from './server.js';
+import { firstContactError, serverAt, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session } from './session.js';
 
 const DEFAULT_LEASE_MS = 2500;
@@ -28,17 +28,9 @@ const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' 
 /** Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. */
 const VACUUM_AFTER_TASKS = 200_000;
 
-export async function openPostgres({ postgresUrl, leaseMs = DEFAULT_LEASE_MS }: PostgresLocation): Promise<Database> {
-  const database = new PostgresDatabase(serverAt(postgresUrl, leaseMs));
-  try {
-    await database.check();
-    return database;
-  } catch (error) {
-    await database.close();
-    // Later on, a refused login is taken for a passing fault. At the start it is a wrong setting.
-    if (!/^(28|3D)/.test(sqlStateOf(error))) throw error;
-    throw new StoreError('bad-store', `${(error as Error).message} Check the user, password and database in the URL.`);
-  }
+/** Makes no connection yet. */
+export function openPostgres({ postgresUrl, leaseMs = DEFAULT_LEASE_MS }: PostgresLocation): Database {
+  return new PostgresDatabase(serverAt(postgresUrl, leaseMs));
 }
 
 class PostgresDatabase implements Database {
@@ -66,14 +58,17 @@ class PostgresDatabase implements Database {
     this.#vacuumer = new Session(server, { purpose: 'vacuum', timeoutMs: LONG_TIMEOUT_MS });
   }
 
-  check(): Promise<void> {
-    return this.#reader.use(async (run) => {
+  async checkServer(): Promise<void> {
+    const checking = this.#reader.use(async (run) => {
       const [[encoding]] = (await run({ sql: 'SHOW server_encoding' })) as [[string]];
       if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
         const problem = `${this.#server.place} has the encoding ${encoding}, which cannot hold all text.`;
         throw new StoreError('bad-store', `${problem} Create the database with ENCODING 'UTF8'.`);
       }
       await readLease(run, this.#server);
+    });
+    await checking.catch((error: unknown) => {
+      throw firstContactError(error);
     });
   }
 
@@ -93,7 +88,7 @@ class PostgresDatabase implements Database {
     // Each attempt has a higher number, so one that we gave up on cannot land after its successor.
     const [[outcome]] = (await this.#writer.query({
       name: 'commit',
-      sql: 'SELECT commit_batch($1, $2, $3, $4)',
+      sql: COMMIT_SQL,
       params: [this.#lease.term(), ++this.#commits, this.#server.leaseMs, JSON.stringify(batch)],
       timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : LEASES_PER_COMMIT * this.#lease.lengthMs,
     })) as [[CommitOutcome]];

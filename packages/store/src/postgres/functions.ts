@@ -12,6 +12,9 @@ const IN_BOUNDS = `ctid = ANY (ARRAY(
   ) hit
 ))`;
 
+/** A takeover looks for this very text, in the connections of earlier releases too. */
+export const COMMIT_SQL = 'SELECT commit_batch($1, $2, $3, $4)';
+
 export type CommitOutcome = 'done' | 'lease-lost' | 'overtaken';
 
 // Plans are made once, perhaps while the tables are empty, so no statement joins a table or may scan one whole.

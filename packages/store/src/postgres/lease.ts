@@ -4,7 +4,7 @@ import type { LeaseAnswer } from '@paceline/engine';
 import { emptyBatch, type RecordRow } from '../batch.js';
 import { leaseLostError, newerFormatError } from '../database.js';
 import { upgradedVersionRows } from '../upgrade.js';
-import { FUNCTIONS } from './functions.js';
+import { COMMIT_SQL, FUNCTIONS } from './functions.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
 import { damagedError, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
@@ -25,11 +25,11 @@ const RENEW_SQL = `
 
 /**
  * A client that froze between the last two messages of a commit holds its locks, yet no timeout of the server's
- * covers that moment.
+ * covers that moment. It is known by its statement, since the URL may give connections any name.
  */
 const END_FROZEN_COMMITS_SQL = `
   SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-  WHERE datname = current_database() AND usename = current_user AND application_name = 'paceline commits'
+  WHERE datname = current_database() AND usename = current_user AND query = $1
     AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL`;
 
 /** It has a connection of its own, so that a renewal never queues behind a commit. */
@@ -67,7 +67,7 @@ export class Lease {
       this.#hadTables = row.format > 0;
       if (isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
 
-      if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL });
+      if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL, params: [COMMIT_SQL] });
       row = await beginAndLockLease(run, this.#server);
       if (isAnothers(row)) {
         await run({ sql: 'ROLLBACK' });

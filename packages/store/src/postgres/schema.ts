@@ -64,6 +64,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX history_by_age ON history (ended_at_ms, launch, slots);
   `,
   `
-  -- The tables stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+  -- The columns stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+
+  -- A table that is published cannot be updated without an identity, and this one alone has no primary key.
+  ALTER TABLE last_commit REPLICA IDENTITY FULL;
   `,
 ];

@@ -32,8 +32,33 @@ export function serverAt(url: string, leaseMs: number): Server {
   );
 }
 
-export function sqlStateOf(error: unknown): string {
-  return error instanceof StoreError && error.cause instanceof pg.DatabaseError ? (error.cause.code ?? '') : '';
+/** A refused login, and a database that does not exist. */
+const WRONG_LOGIN_SQL_STATES = /^(28|3D)/;
+/** The client's own refusals have no common code. */
+const WRONG_SECURITY = /^SASL|\bSSL\b|certificate/;
+
+/** Later on, these are taken for passing faults. Until the server has let us in once, they are wrong settings. */
+export function firstContactError(error: unknown): unknown {
+  if (!(error instanceof StoreError) || !(error.cause instanceof Error)) return error;
+  const { cause } = error;
+  const isWrong =
+    cause instanceof pg.DatabaseError
+      ? WRONG_LOGIN_SQL_STATES.test(cause.code ?? '')
+      : !('syscall' in cause) && WRONG_SECURITY.test(cause.message);
+  if (!isWrong) return error;
+  return new StoreError(
+    'bad-store',
+    `${error.message} Check the user, password and database in the URL, and its sslmode.`,
+  );
+}
+
+const OLDEST_VERSION = 12;
+
+/** `versionNumber` is the server's `server_version_num`, such as 150004. */
+export function checkVersion({ place }: Server, versionNumber: number): void {
+  const version = Math.floor(versionNumber / 10_000);
+  if (version >= OLDEST_VERSION) return;
+  throw new StoreError('bad-store', `${place} is version ${version}. Upgrade it to ${OLDEST_VERSION} or later.`);
 }
 
 /** Bad data, a broken constraint, a missing right or table, a limit: trying again would not help. */
@@ -45,6 +70,7 @@ export function damagedError({ place }: Server, how: string, hint = ''): DamageE
 }
 
 export function postgresError(server: Server, cause: unknown): StoreError {
+  if (cause instanceof StoreError) return cause;
   const { place } = server;
   const { code = '', message } = cause as NodeJS.ErrnoException;
   if (CORRUPTION_SQL_STATES.test(code)) return damagedError(server, message, SALVAGE_HINT);

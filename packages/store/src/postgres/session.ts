@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { closedError, type Rows } from '../database.js';
-import { postgresError, type Server } from './server.js';
+import { checkVersion, postgresError, type Server } from './server.js';
 
 export interface Query {
   readonly sql: string;
@@ -19,7 +19,7 @@ export async function runAll(run: Run, queries: readonly Query[]): Promise<Rows[
 }
 
 export interface SessionOptions {
-  /** Shown in pg_stat_activity. */
+  /** Shown in pg_stat_activity, unless the URL has an `application_name`. */
   readonly purpose: string;
   /** How long a query may take, unless it says otherwise. */
   readonly timeoutMs: number;
@@ -91,6 +91,9 @@ export class Session {
         if (this.#client === client) this.#drop();
       });
       await client.connect();
+      // First, since an older server would refuse the settings below with no word of why.
+      const versions = await this.#query(client, { sql: 'SHOW server_version_num', timeoutMs: CONNECT_TIMEOUT_MS });
+      checkVersion(this.#server, Number(versions[0]?.[0]));
       await this.#query(client, {
         sql: `SET search_path = paceline; SET jit = off; SET max_parallel_workers_per_gather = 0;
               SET default_transaction_isolation = 'read committed';
