@@ -8,6 +8,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { DoorPolicy } from './front-door.js';
+import type { JobFileParser } from './job-file-parser.js';
 import type { Streams } from './streams/streams.js';
 
 export type Api = FastifyInstance<
@@ -23,6 +24,7 @@ export interface ApiContext {
   readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'place'>;
   readonly agents: Pick<AgentClient, 'readSandboxFile'>;
   readonly streams: Streams;
+  readonly jobFiles: Pick<JobFileParser, 'parse'>;
   readonly metrics: Registry;
   readonly log: Logger;
   readonly naming: NamingOptions;

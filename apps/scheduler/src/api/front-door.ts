@@ -54,10 +54,12 @@ export function addFrontDoor(api: Api, { policy }: ApiContext): void {
     if (needs !== 'probe') await judge(request, needs);
   });
 
-  // A token may have been revoked while the request waited for a leader, or for its own body.
-  api.addHook('preHandler', async (request) => {
+  // A token may have been revoked while the request waited for a leader, for its own body or for its turn.
+  // The hook is not async, so that the handler runs within that turn.
+  api.addHook('preHandler', (request, _reply, done) => {
     const needs = needsOf(request);
-    if (needs !== 'probe' && request.judgedBy !== policy()) await judge(request, needs);
+    if (needs === 'probe' || request.judgedBy === policy()) done();
+    else judge(request, needs).then(() => done(), done);
   });
 }
 

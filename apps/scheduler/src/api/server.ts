@@ -15,6 +15,7 @@ import { addJobRoutes } from './routes/jobs.js';
 import { addProcessRoutes } from './routes/process.js';
 import { addStreamRoutes } from './routes/streams.js';
 import { addTaskRoutes } from './routes/tasks.js';
+import { addTurns, Turns } from './turns.js';
 
 /** The API, ready for `api.routing` to be given requests. It listens on nothing itself. */
 export async function buildApi(context: ApiContext): Promise<Api> {
@@ -30,6 +31,8 @@ export async function buildApi(context: ApiContext): Promise<Api> {
   api.setSerializerCompiler(() => (body) => JSON.stringify(body));
   readBodiesAsJson(api);
   forgiveContentTypes(api);
+  const turns = new Turns();
+  addTurns(api, turns);
   addFrontDoor(api, context);
   addAudit(api, context);
   addLeaderRouting(api, context);
@@ -40,10 +43,10 @@ export async function buildApi(context: ApiContext): Promise<Api> {
     addJobFileRoutes(scope, context);
     done();
   });
-  addJobRoutes(api, context);
+  addJobRoutes(api, context, turns);
   addJobActionRoutes(api, context);
-  addTaskRoutes(api, context);
-  addClusterRoutes(api, context);
+  addTaskRoutes(api, context, turns);
+  addClusterRoutes(api, context, turns);
   addStreamRoutes(api, context);
   addProcessRoutes(api, context);
   addConsoleRoutes(api);

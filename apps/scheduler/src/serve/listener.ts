@@ -11,6 +11,8 @@ import type { Settings } from './settings/table.js';
 
 /** Longer than the usual load balancer's, so that it is never we who close a connection as it is reused. */
 const KEEP_ALIVE_MS = 72_000;
+/** How often Node looks for requests that are late. Its default would double their time. */
+const LATE_CHECK_MS = 500;
 const LAST_ANSWERS_MS = 1000;
 const LISTEN_FAULTS = new Map([
   ['EADDRINUSE', 'the port is in use. Stop what uses it, or choose another with --listen.'],
@@ -33,8 +35,14 @@ export class Listener {
   readonly #hold: RequestListener = (...early) => void this.#held.push(early);
 
   static async open(settings: Settings, secrets: ApiSecrets): Promise<Listener> {
-    const options = { requestTimeout: LIMITS.requestMs, keepAliveTimeout: KEEP_ALIVE_MS };
-    const server = secrets.tls ? createTlsServer({ ...options, ...secrets.tls }) : createServer(options);
+    const options = {
+      requestTimeout: LIMITS.requestMs,
+      connectionsCheckingInterval: LATE_CHECK_MS,
+      keepAliveTimeout: KEEP_ALIVE_MS,
+    };
+    const server = secrets.tls
+      ? createTlsServer({ ...options, handshakeTimeout: LIMITS.requestMs, ...secrets.tls })
+      : createServer(options);
     server.maxConnections = LIMITS.connections;
     const { host, port } = settings.listen;
     await once(server.listen(port, host), 'listening').catch((error: unknown) => {

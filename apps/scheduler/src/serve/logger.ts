@@ -1,18 +1,16 @@
-import { destination, pino, type Logger } from 'pino';
-import { print } from '../cli/output.js';
+import { pino, type Logger } from 'pino';
+import { printable } from '../cli/output.js';
+import type { LogOutput } from './log-output.js';
 import type { Settings } from './settings/table.js';
 
-const MAX_UNWRITTEN_BYTES = 1024 * 1024;
+const TEXT_OPTIONS = { base: null, formatters: { level: (label: string) => ({ level: label }) } };
 
-export function createLogger({ logLevel: level, logFormat }: Settings): Logger {
-  if (logFormat === 'json') {
-    const output = destination({ sync: true, maxLength: MAX_UNWRITTEN_BYTES });
-    // A full disk must not end the scheduler. Lines wait for the next write, and past the limit are dropped.
-    output.removeAllListeners('error').on('error', () => undefined);
-    return pino({ level }, output);
-  }
-  const options = { level, base: null, formatters: { level: (label: string) => ({ level: label }) } };
-  return pino(options, { write: (line: string) => print([asText(line)]) });
+export function createLogger({ logLevel: level, logFormat }: Settings, output: LogOutput): Logger {
+  const log =
+    logFormat === 'json'
+      ? pino({ level }, output)
+      : pino({ level, ...TEXT_OPTIONS }, { write: (line: string) => output.write(`${printable(asText(line))}\n`) });
+  return output.reportGapsTo(log);
 }
 
 function asText(line: string): string {

@@ -17,6 +17,7 @@ export interface MetricSources {
   readonly store: Pick<DurableStore, 'sizeBytes'>;
   readonly streams: Pick<Streams, 'readers' | 'readersCutOff'>;
   readonly fleet: { readonly failedHandlers: number };
+  readonly logOutput: { readonly droppedLines: number };
   readonly reloads: { readonly hasFailed: boolean };
 }
 
@@ -93,7 +94,7 @@ export class Metrics implements Observer {
     this.#timers.get(what)?.observe(elapsedMs / 1000);
   }
 
-  #addCounters({ engine, streams, fleet }: MetricSources): void {
+  #addCounters({ engine, streams, fleet, logOutput }: MetricSources): void {
     for (const [total, name, help] of TOTALS) this.#add(Counter, `${name}_total`, help, () => engine.counters[total]);
     for (const [name, help, byResult] of RESULTS) {
       this.#addBy('result', Counter, `${name}_total`, help, () =>
@@ -108,6 +109,7 @@ export class Metrics implements Observer {
       () => streams.readersCutOff,
     );
     this.#add(Counter, 'fleet_handler_failures_total', 'Failed runs of the fleet handler.', () => fleet.failedHandlers);
+    this.#add(Counter, 'log_lines_dropped_total', 'Lines that the log had no room for.', () => logOutput.droppedLines);
   }
 
   #addProcessGauges({ engine, store, streams, reloads }: MetricSources): void {

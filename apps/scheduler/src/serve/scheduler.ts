@@ -2,6 +2,7 @@
 import { Engine, systemClock } from '@paceline/engine';
 import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
+import { JobFileParser } from '../api/job-file-parser.js';
 import { buildApi } from '../api/server.js';
 import { Streams } from '../api/streams/streams.js';
 import { messageOf } from '../errors.js';
@@ -12,6 +13,7 @@ import { EngineLog } from './engine-log.js';
 import { Fleet } from './fleet.js';
 import { HistoryPruner } from './history.js';
 import { Listener } from './listener.js';
+import { LogOutput } from './log-output.js';
 import { createLogger } from './logger.js';
 import { createMesosClients, locatorOf } from './mesos-clients.js';
 import { Metrics } from './metrics.js';
@@ -47,7 +49,8 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const connection = await loadMasterSecrets(settings, invocation.env);
   const agentSecrets = await loadAgentSecrets(settings, invocation.env);
   const secrets = await loadApiSecrets(settings, invocation.env);
-  const log = createLogger(settings);
+  const logOutput = new LogOutput();
+  const log = createLogger(settings, logOutput);
 
   // The port first, so that a start that fails on it creates no data directory.
   const listener = cleanups.add(await Listener.open(settings, secrets));
@@ -76,7 +79,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const engineLog = observers.add(new EngineLog(log));
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
-  const metrics = observers.add(new Metrics({ engine, store, streams, fleet, reloads }));
+  const metrics = observers.add(new Metrics({ engine, store, streams, fleet, logOutput, reloads }));
   const history = cleanups.add(new HistoryPruner(engine, store, settings, log));
   const recording = cleanups.add(observers.add(new Recording(engine, log)));
   await recording.configure(settings);
@@ -106,6 +109,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     store,
     agents: mesos.agents,
     streams,
+    jobFiles: cleanups.add(new JobFileParser(onWorkerFailure)),
     metrics: metrics.registry,
     log,
     naming: engineSettings.naming,

@@ -2,9 +2,12 @@ import { CommandError } from '../cli/errors.js';
 import { EXIT } from '../cli/exit-codes.js';
 import { printError } from '../cli/output.js';
 import { messageOf } from '../errors.js';
+import { unblock } from './log-output.js';
 import type { Scheduler } from './scheduler.js';
 
 const STOP_LIMIT_MS = 30_000;
+/** How long the last output may keep a scheduler that has ended from exiting. */
+const LAST_OUTPUT_MS = 5000;
 
 /**
  * Runs a scheduler until it ends or a signal stops it. The handlers come first, so that no signal finds the
@@ -31,7 +34,16 @@ export async function runUntilSignalled(start: () => Promise<Scheduler>, onHangU
   process.on('SIGHUP', onHangUp === 'stop' ? stop : reload);
 
   const starting = start();
-  const { ended, log } = await starting;
+  // Standard error often goes where the log goes, and stalls with it.
+  unblock(process.stderr);
+  try {
+    await untilEnded(await starting);
+  } finally {
+    setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
+  }
+}
+
+async function untilEnded({ ended, log }: Scheduler): Promise<void> {
   try {
     await ended;
     log.info('stopped');

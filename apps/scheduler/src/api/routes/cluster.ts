@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Api, ApiContext } from '../context.js';
+import { sendPage } from '../pages.js';
 import { Problem } from '../problems.js';
 import { agent, fleet, host, recovery, status } from '../schemas/cluster.js';
 import { page, PROBLEMS } from '../schemas/common.js';
 import { forceQuery, searchQuery } from '../schemas/requests.js';
+import type { Turns } from '../turns.js';
 import { addBackupRoute } from './backup.js';
 
-export function addClusterRoutes(api: Api, context: ApiContext): void {
+export function addClusterRoutes(api: Api, context: ApiContext, turns: Turns): void {
   addStatusRoute(api, context);
-  addAgentRoutes(api, context);
+  addAgentRoutes(api, context, turns);
   addFleetRoutes(api, context);
   addRecoveryRoutes(api, context);
   addBackupRoute(api, context);
@@ -35,7 +37,7 @@ function addStatusRoute(api: Api, { engine, masterUrl }: ApiContext): void {
   );
 }
 
-function addAgentRoutes(api: Api, { engine }: ApiContext): void {
+function addAgentRoutes(api: Api, { engine }: ApiContext, turns: Turns): void {
   api.get(
     '/v1/agents',
     {
@@ -45,7 +47,7 @@ function addAgentRoutes(api: Api, { engine }: ApiContext): void {
         response: { 200: page(agent), ...PROBLEMS },
       },
     },
-    ({ query }) => engine.read((views) => views.agents(query)),
+    async ({ query }, reply) => sendPage(reply, turns, await engine.read((views) => views.agents(query))),
   );
 
   const hostRoute = { params: z.object({ hostname: z.string().min(1) }), response: { 200: host, ...PROBLEMS } };

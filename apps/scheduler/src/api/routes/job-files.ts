@@ -1,8 +1,10 @@
 // The routes whose body is a job file.
-import { MAX_JOB_BYTES, parseJobFile } from '@paceline/jobspec';
+import { MAX_JOB_BYTES, parseJobFile, type JobFile } from '@paceline/jobspec';
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { jobRequest, withEtag } from '../conditions.js';
 import type { Api, ApiContext } from '../context.js';
+import { isQuickToParse } from '../job-file-parser.js';
 import { seesSecrets } from '../redact.js';
 import { PROBLEMS } from '../schemas/common.js';
 import { plan, submittedJob } from '../schemas/jobs.js';
@@ -15,9 +17,21 @@ const SUBMIT_QUERY = rerunQuery.extend({
 });
 
 /** Needs a scope of its own, since it reads bodies as bytes: the job parser knows their encodings and their lines. */
-export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
+export function addJobFileRoutes(api: Api, { engine, jobFiles }: ApiContext): void {
   api.removeAllContentTypeParsers();
   api.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+
+  // In an early hook, so that the caller's token is checked again after the wait for a thread.
+  const parsed = new WeakMap<object, JobFile>();
+  api.addHook('preValidation', ({ body, params, caller }: FastifyRequest, _reply, done) => {
+    if (!(body instanceof Uint8Array) || isQuickToParse(body)) return done();
+    const { name } = params as z.output<typeof jobParams>;
+    jobFiles.parse({ body, name }, caller?.access ?? 'read').then((file) => {
+      parsed.set(body, file);
+      done();
+    }, done);
+  });
+  const fileIn = (body: Uint8Array, name: string): JobFile => parsed.get(body) ?? parseJobFile(body, { name });
 
   api.put(
     '/v1/jobs/:name',
@@ -35,7 +49,7 @@ export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
     },
     async (request, reply) => {
       const { params, query, headers, body } = request;
-      const file = parseJobFile(body, { name: params.name });
+      const file = fileIn(body, params.name);
       const conditions = { ...jobRequest(request), mustBeNew: headers['if-none-match'] === '*', ...query };
       const { action, job } = await engine.change((commands) => commands.submit(file, conditions));
       reply.code(action === 'create' ? 201 : 200);
@@ -58,7 +72,7 @@ export function addJobFileRoutes(api: Api, { engine }: ApiContext): void {
       },
     },
     (request) => {
-      const file = parseJobFile(request.body, { name: request.params.name });
+      const file = fileIn(request.body, request.params.name);
       const { showValues, ...options } = request.query;
       const secrets = !seesSecrets(request) ? 'ignored' : showValues ? 'shown' : 'hidden';
       return engine.read((views) => views.plan(file, { ...options, secrets }));

@@ -1,11 +1,13 @@
 import { withEtag } from '../conditions.js';
 import type { Api, ApiContext } from '../context.js';
+import { sendPage } from '../pages.js';
 import { shownTo } from '../redact.js';
 import { page, PROBLEMS } from '../schemas/common.js';
 import { explanation, job, jobSummary, version } from '../schemas/jobs.js';
 import { integerParameter, jobParams, pageQuery, searchQuery } from '../schemas/requests.js';
+import type { Turns } from '../turns.js';
 
-export function addJobRoutes(api: Api, { engine }: ApiContext): void {
+export function addJobRoutes(api: Api, { engine }: ApiContext, turns: Turns): void {
   api.get(
     '/v1/jobs',
     {
@@ -15,7 +17,7 @@ export function addJobRoutes(api: Api, { engine }: ApiContext): void {
         response: { 200: page(jobSummary), ...PROBLEMS },
       },
     },
-    ({ query }) => engine.read((views) => views.jobs(query)),
+    async ({ query }, reply) => sendPage(reply, turns, await engine.read((views) => views.jobs(query))),
   );
 
   api.get(
@@ -23,7 +25,7 @@ export function addJobRoutes(api: Api, { engine }: ApiContext): void {
     { schema: { summary: 'Read a job', params: jobParams, response: { 200: job, ...PROBLEMS } } },
     async (request, reply) => {
       const view = await engine.read((views) => views.job(request.params.name));
-      return withEtag(reply, shownTo(request, view));
+      return turns.run(request, () => withEtag(reply, shownTo(request, view)));
     },
   );
 
@@ -37,12 +39,13 @@ export function addJobRoutes(api: Api, { engine }: ApiContext): void {
         response: { 200: page(version), ...PROBLEMS },
       },
     },
-    async (request) => {
+    async (request, reply) => {
       const { limit, after = Infinity } = request.query;
       const all = await engine.read((views) => views.versions(request.params.name));
       const older = all.filter((view) => view.version < after);
-      const items = older.slice(0, limit).map((view) => shownTo(request, view));
-      return { items, total: all.length, next: older.length > limit ? String(items.at(-1)?.version) : undefined };
+      const items = older.slice(0, limit);
+      const next = older.length > limit ? String(items.at(-1)?.version) : undefined;
+      return sendPage(reply, turns, { items, total: all.length, next }, (view) => shownTo(request, view));
     },
   );
 

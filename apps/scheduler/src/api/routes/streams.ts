@@ -1,11 +1,13 @@
+import { Readable } from 'node:stream';
 import { z } from 'zod';
 import type { Api, ApiContext } from '../context.js';
+import { JSON_TYPE } from '../pages.js';
 import { endpoints } from '../schemas/cluster.js';
 import { document, PROBLEMS } from '../schemas/common.js';
 import { flagParameter, listParameter } from '../schemas/requests.js';
 import { EVENT_TYPES } from '../schemas/words.js';
 
-export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void {
+export function addStreamRoutes(api: Api, { streams }: ApiContext): void {
   api.get(
     '/v1/endpoints',
     {
@@ -19,9 +21,13 @@ export function addStreamRoutes(api: Api, { engine, streams }: ApiContext): void
       },
     },
     async ({ query }, reply) => {
-      if (!query.watch) return { services: await engine.read((views) => views.endpoints()) };
-      await engine.read((views) => views.checkEndpointsKnown());
-      streams.watchEndpoints(reply);
+      const current = await streams.readEndpoints();
+      if (query.watch) streams.watchEndpoints(reply, current);
+      else
+        reply
+          .type(JSON_TYPE)
+          .header('content-length', current.bytes)
+          .send(Readable.from(current.parts) as never);
       return reply;
     },
   );

@@ -1,5 +1,6 @@
 import { taskView } from '@paceline/planner';
 import type { Api, ApiContext } from '../context.js';
+import { sendPage } from '../pages.js';
 import { page, PROBLEMS } from '../schemas/common.js';
 import { logs, task } from '../schemas/jobs.js';
 import {
@@ -12,8 +13,9 @@ import {
 } from '../schemas/requests.js';
 import { TASK_STATES } from '../schemas/words.js';
 import { readTaskLog } from '../task-log.js';
+import type { Turns } from '../turns.js';
 
-export function addTaskRoutes(api: Api, context: ApiContext): void {
+export function addTaskRoutes(api: Api, context: ApiContext, turns: Turns): void {
   const { engine, store } = context;
   api.get(
     '/v1/jobs/:name/tasks',
@@ -30,13 +32,13 @@ export function addTaskRoutes(api: Api, context: ApiContext): void {
         response: { 200: page(task), ...PROBLEMS },
       },
     },
-    async ({ params, query }) => {
+    async ({ params, query }, reply) => {
       const { limit, after: beforeRun, instance, state: states, ended } = query;
       const jobId = await engine.read((views) => views.jobId(params.name));
       // One more than the page, to learn whether another follows.
       const found = await store.listTasks({ jobId, instance, states, ended, beforeRun, limit: limit + 1 });
       const next = found.length > limit ? String(found[limit - 1]?.run) : undefined;
-      return { items: found.slice(0, limit).map((record) => taskView(record)), next };
+      return sendPage(reply, turns, { items: found.slice(0, limit), next }, (record) => taskView(record));
     },
   );
 

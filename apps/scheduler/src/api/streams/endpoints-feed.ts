@@ -1,26 +1,43 @@
-import type { ServiceEndpoints } from '@paceline/planner';
+import type { Engine } from '@paceline/engine';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { frame, type Reader } from './reader.js';
+import { EndpointsEncoder, type EndpointsDocument } from './endpoints-document.js';
+import { framedParts, type Reader } from './reader.js';
 
 /** Changes that follow one another more closely than this are sent as one. */
 const COALESCE_MS = 50;
+/** The share of the main thread that watchers get while changes keep coming. */
+const THREAD_SHARE = 0.04;
+/** So much work is not paid for with a pause, so that a change after a quiet time goes out at once. */
+const FREE_WORK_MS = 100;
+/** However costly the document, a load balancer must not be left with dead addresses for longer. */
+const MAX_PAUSE_MS = 5000;
+/** Most of a large document is written later, as its reader takes it, so that work is estimated and not timed. */
+const WRITTEN_BYTES_PER_MS = 1_000_000;
 
 /** Sends the whole endpoints document to each watcher, at once and whenever it changes. */
 export class EndpointsFeed {
-  readonly #read: () => Promise<readonly ServiceEndpoints[]>;
+  readonly #engine: Pick<Engine, 'read'>;
+  readonly #encoder = new EndpointsEncoder();
   /** With the document that each was sent last. */
-  readonly #readers = new Map<Reader, Buffer | undefined>();
-  #latest = Buffer.alloc(0);
+  readonly #readers = new Map<Reader, EndpointsDocument>();
   #isStale = false;
   #isSending = false;
+  /** When the work done so far will have shrunk to its share of the time. */
+  #paidAtMs = 0;
 
-  constructor(read: () => Promise<readonly ServiceEndpoints[]>) {
-    this.#read = read;
+  constructor(engine: Pick<Engine, 'read'>) {
+    this.#engine = engine;
   }
 
-  add(reader: Reader): void {
-    this.#readers.set(reader, undefined);
+  read(): Promise<EndpointsDocument> {
+    return this.#engine.read((views) => this.#encoder.encode(views.endpoints()));
+  }
+
+  /** `first` comes from `read`. */
+  add(reader: Reader, first: EndpointsDocument): void {
+    this.#sendTo(reader, first);
     reader.onClose(() => this.#readers.delete(reader));
+    // A change may have come since `first` was read.
     this.refresh();
   }
 
@@ -33,24 +50,38 @@ export class EndpointsFeed {
     this.#isSending = true;
     while (this.#isStale && this.#readers.size > 0) {
       this.#isStale = false;
+      const startedMs = performance.now();
+      // The document is made before `read` returns. What follows is a wait for the store, which costs nothing.
+      const reading = this.read();
+      let workMs = performance.now() - startedMs;
       try {
-        this.#send(await this.#read());
+        workMs += this.#sendToAll(await reading) / WRITTEN_BYTES_PER_MS;
       } catch {
         // The store is down. Watchers keep what they have until it is back, or the term ends and closes them.
         this.#isStale = true;
       }
-      await sleep(COALESCE_MS, undefined, { ref: false });
+      await sleep(this.#pauseAfter(workMs), undefined, { ref: false });
     }
     this.#isSending = false;
   }
 
-  #send(services: readonly ServiceEndpoints[]): void {
-    const bytes = Buffer.from(frame('endpoints', { services }));
-    if (!bytes.equals(this.#latest)) this.#latest = bytes;
-    for (const [reader, sent] of this.#readers) {
-      if (sent === this.#latest) continue;
-      this.#readers.set(reader, this.#latest);
-      reader.send(this.#latest);
-    }
+  #pauseAfter(workMs: number): number {
+    const nowMs = performance.now();
+    const freeMs = FREE_WORK_MS / THREAD_SHARE;
+    const owedMs = Math.min(Math.max(this.#paidAtMs - nowMs, 0) + workMs / THREAD_SHARE, freeMs + MAX_PAUSE_MS);
+    this.#paidAtMs = nowMs + owedMs;
+    return Math.max(COALESCE_MS, owedMs - freeMs);
+  }
+
+  /** Returns the number of bytes sent. */
+  #sendToAll(document: EndpointsDocument): number {
+    const behind = [...this.#readers].filter(([, sent]) => sent !== document);
+    for (const [reader] of behind) this.#sendTo(reader, document);
+    return behind.length * document.bytes;
+  }
+
+  #sendTo(reader: Reader, document: EndpointsDocument): void {
+    this.#readers.set(reader, document);
+    reader.send(framedParts('endpoints', document.parts));
   }
 }

@@ -93,8 +93,8 @@ class Batch {
   send(): void {
     for (const { audience, text } of this.#outboxes) {
       if (text === '') continue;
-      const bytes = Buffer.from(text);
-      for (const reader of audience.readers) reader.send(bytes);
+      const parts = [Buffer.from(text)];
+      for (const reader of audience.readers) reader.send(parts);
     }
   }
 }

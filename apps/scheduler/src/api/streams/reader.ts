@@ -6,6 +6,11 @@ export function frame(name: string, data: unknown): string {
   return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
 }
 
+/** As `frame`, for JSON that is encoded already. */
+export function framedParts(name: string, json: readonly Uint8Array[]): Uint8Array[] {
+  return [Buffer.from(`event: ${name}\ndata: `), ...json, Buffer.from('\n\n')];
+}
+
 /** One client of a server-sent event stream. Writing never waits for it. */
 export class Reader {
   readonly #response: ServerResponse;
@@ -24,11 +29,11 @@ export class Reader {
   }
 
   /** Takes bytes, so that many readers' backlogs can share them. */
-  send(bytes: Uint8Array): void {
+  send(parts: readonly Uint8Array[]): void {
     const response = this.#response;
     if (response.destroyed || response.writableEnded) return;
     if (response.writableLength <= LIMITS.streamBacklogBytes) {
-      response.write(bytes);
+      for (const part of parts) response.write(part);
       return;
     }
     response.destroy();

@@ -2,13 +2,14 @@ import type { CommittedStep, Engine, Lifecycle, Observer } from '@paceline/engin
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../limits.js';
 import { Problem } from '../problems.js';
+import type { EndpointsDocument } from './endpoints-document.js';
 import { EndpointsFeed } from './endpoints-feed.js';
 import { EventFeed, type EventFilter } from './event-feed.js';
 import { Reader } from './reader.js';
 
 /** Often enough that proxies keep a quiet stream open. */
 const KEEP_ALIVE_MS = 15_000;
-const KEEP_ALIVE = Buffer.from(':\n\n');
+const KEEP_ALIVE = [Buffer.from(':\n\n')];
 
 /** Every open server-sent event stream. */
 export class Streams implements Observer {
@@ -20,7 +21,7 @@ export class Streams implements Observer {
 
   constructor(engine: Pick<Engine, 'read' | 'views'>) {
     this.#engine = engine;
-    this.#endpoints = new EndpointsFeed(() => engine.read((views) => views.endpoints()));
+    this.#endpoints = new EndpointsFeed(engine);
   }
 
   get readers(): number {
@@ -36,9 +37,13 @@ export class Streams implements Observer {
     if (reader) this.#events.add(reader, filter);
   }
 
-  watchEndpoints(reply: Pick<FastifyReply, 'raw' | 'hijack'>): void {
+  readEndpoints(): Promise<EndpointsDocument> {
+    return this.#endpoints.read();
+  }
+
+  watchEndpoints(reply: Pick<FastifyReply, 'raw' | 'hijack'>, first: EndpointsDocument): void {
     const reader = this.#open(reply);
-    if (reader) this.#endpoints.add(reader);
+    if (reader) this.#endpoints.add(reader, first);
   }
 
   /** Clients reconnect, and so pass the front door again and find the leader. */
