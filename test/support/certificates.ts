@@ -3,8 +3,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-/** A new private CA, and a server's key and certificate for `localhost` and 127.0.0.1, all as PEM text. */
-export function makeCertificates() {
+/** A new private CA, and a key and certificate for these names that serve a server or a client, all as PEM text. */
+export function makeCertificates(names = 'DNS:localhost,IP:127.0.0.1') {
   const folder = mkdtempSync(join(tmpdir(), 'paceline-certificates-'));
   const read = (file) => readFileSync(join(folder, file), 'utf8');
   const issue = (name, ...more) =>
@@ -21,7 +21,7 @@ export function makeCertificates() {
     issue(
       'server',
       ...['-CA', 'ca.pem', '-CAkey', 'ca.key'],
-      ...['-addext', 'basicConstraints=CA:FALSE', '-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'],
+      ...['-addext', 'basicConstraints=CA:FALSE', '-addext', `subjectAltName=${names}`],
     );
     return { ca: read('ca.pem'), cert: read('server.pem'), key: read('server.key') };
   } finally {

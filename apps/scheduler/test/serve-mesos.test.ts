@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { startFakeMaster } from '@paceline/fake-master';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { record, serve, subscribed } from '../../../packages/mesos/test/scripted-master.js';
@@ -102,6 +103,37 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
 
   master.stream.write(record({ type: 'ERROR', error: { message: 'Framework has been removed' } }));
   expect(await scheduler.ended).toMatchObject({ code: 6, stderr: expect.stringContaining('paceline framework reset') });
+});
+
+it('shows its client certificate to a master that needs one', async () => {
+  const [{ ca, ...tls }, client] = [makeCertificates(), makeCertificates()];
+  const master = await scriptedMaster({ ...tls, ca: client.ca, requestCert: true });
+  const certificate = ['--master-cert', fileWith(client.cert), '--master-key', fileWith(client.key)];
+  await startScheduler({ master: master.url, args: ['--master-ca', fileWith(ca), ...certificate] });
+  expect(master.stream.socket.authorized).toBe(true);
+});
+
+it('finishes a batch on one subscription behind a proxy that refuses calls of every kind', async () => {
+  const master = await startMaster();
+  const statuses = [429, 502, 503, 504];
+  const counts = new Map();
+  let refusals = 0;
+  const proxy = await serve(({ path, headers, body, response }) => {
+    const { type } = path === '/api/v1' ? {} : decode('scheduler.Call', body);
+    const count = counts.set(type, (counts.get(type) ?? 0) + 1).get(type);
+    if (type && type !== 'SUBSCRIBE' && count % 10 === 1) return response.writeHead(statuses[refusals++ % 4]).end();
+    const forwarded = request(master.url + path, { method: 'POST', headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    return forwarded.on('error', () => response.destroy()).end(body);
+  });
+  const scheduler = await startScheduler({ master: proxy.url });
+  await scheduler.submit(batch('many', { instances: 30 }));
+  await scheduler.untilJob('many', isSucceeded);
+  expect(master.ledger.launchesByInstance('many')).toEqual(Array(30).fill(1));
+  const metrics = await scheduler.metrics();
+  expect(metrics.paceline_disconnects_total).toBe(0);
+  expect(metrics['paceline_acks_total{result="failed"}']).toBeGreaterThan(0);
 });
 
 it('goes on when its log cannot be written', async () => {

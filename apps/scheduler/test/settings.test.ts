@@ -227,6 +227,14 @@ describe('secrets', () => {
     }
   });
 
+  it('takes a client certificate only with its own key', async () => {
+    const { cert, key } = makeCertificates();
+    const flags = ['--master-cert', fileWith(cert), '--master-key'];
+    expect(await mesos([...flags, fileWith(key)])).toEqual({ clientCertificate: { cert, key } });
+    await expect(mesos(flags.slice(0, 2))).rejects.toThrow(/both --master-cert and --master-key/);
+    await expect(mesos([...flags, fileWith(makeCertificates().key)])).rejects.toThrow(/and its own key/);
+  });
+
   it("reads the master's secret from a file or a variable", async () => {
     const expected = { credentials: { principal: 'p', secret: 's3' } };
     expect(await mesos(['--principal', 'p', '--master-secret-file', fileWith('\ufeffs3\r\n')])).toEqual(expected);

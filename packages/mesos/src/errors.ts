@@ -10,6 +10,7 @@ export type MesosErrorCode =
   | 'not-found'
   | 'bad-request'
   | 'server-error'
+  | 'unavailable'
   | 'protocol'
   | 'no-leader'
   | 'redirected'

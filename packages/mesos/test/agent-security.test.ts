@@ -20,6 +20,13 @@ function read(options, { port }, host = '127.0.0.1') {
 const sentTo = ({ requests }) => requests.map(({ headers }) => atob(headers.authorization?.slice(6) ?? ''));
 
 describe('the scheme', () => {
+  it('is https with a client certificate, which the agent gets', async () => {
+    const { ca: clientCa, ...clientCertificate } = makeCertificates();
+    const agent = await serve(FILE, { ...tls, ca: clientCa, requestCert: true });
+    await read({ ca, clientCertificate }, agent);
+    expect(agent.requests[0].socket.authorized).toBe(true);
+  });
+
   it('is https when there is a CA', async () => {
     const agent = await serve(FILE, tls);
     await read({ ca, credentials }, agent);

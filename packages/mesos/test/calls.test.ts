@@ -37,6 +37,7 @@ describe.each([
     [400, 'Framework cannot be found', 'not-subscribed'],
     [400, "The stream ID 'a' didn't match the stream ID currently associated with framework ID f", 'not-subscribed'],
     [503, 'No leader elected', 'no-leader'],
+    [503, 'Master has not finished recovery', 'no-leader'],
   ])('that is answered %i "%s" brings a new subscription', async (status, text, code) => {
     const run = await connected();
     run.master.onCall = answer(status, text);

@@ -42,9 +42,9 @@ export async function scriptedMaster(tls = undefined) {
     calls: [],
     openStream: ({ response }) =>
       response.writeHead(200, { 'mesos-stream-id': `stream-${master.subscribes.length}` }).flushHeaders(),
-    accept(request) {
+    accept(request, heartbeatSeconds = undefined) {
       master.openStream(request);
-      request.response.write(subscribed());
+      request.response.write(subscribed(heartbeatSeconds));
     },
     onSubscribe: (request) => master.accept(request),
     onCall: ({ response }) => response.writeHead(202).end(),

@@ -61,6 +61,29 @@ describe('TLS', () => {
     expect(master.requests).toEqual([]);
   });
 
+  describe('with a master that needs a client certificate', () => {
+    const { ca: clientCa, ...clientCertificate } = makeCertificates();
+    const demanding = { ...server, ca: clientCa, requestCert: true, rejectUnauthorized: true };
+
+    it('shows it on the stream, calls and acks', async () => {
+      const master = await scriptedMaster(demanding);
+      const run = subscribe(master.url, { ca, clientCertificate });
+      await run.subscriptions(1);
+      await Promise.all([run.client.send({ type: 'revive' }), run.acknowledge()]);
+      expect(master.requests.map(({ socket }) => socket.authorized)).toEqual([true, true, true]);
+    });
+
+    it.each(['TLSv1.2', 'TLSv1.3'])('names it as the remedy under %s', async (maxVersion) => {
+      const run = subscribe((await scriptedMaster({ ...demanding, maxVersion })).url, { ca });
+      expect((await run.firstFailure()).message).toContain('client certificate');
+    });
+
+    it("refuses a key that is not the certificate's", () => {
+      const options = { clientCertificate: { cert: clientCertificate.cert, key: server.key } };
+      expect(() => subscribe('127.0.0.1:1', options)).toThrow(/its own key/);
+    });
+  });
+
   it('is never dropped for a redirect', async () => {
     const [secure, plain] = [await scriptedMaster(server), await scriptedMaster()];
     secure.onSubscribe = answer(307, '', { location: `${plain.url}/api/v1/scheduler` });

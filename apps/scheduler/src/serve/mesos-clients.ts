@@ -50,6 +50,7 @@ export function createMesosClients(
       credentials: connection.credentials,
       agentCredentials: agentSecrets.credentials,
       ca: agentSecrets.ca ?? connection.ca,
+      clientCertificate: agentSecrets.clientCertificate ?? connection.clientCertificate,
       scheme: settings.agentScheme,
       // A redirect can lead from an http address to a master with TLS.
       isMasterOverTls: () => /(^|,)\s*https:/i.test(master.leaderUrl ?? settings.master ?? ''),

@@ -1,16 +1,32 @@
 import type { Socket } from 'node:net';
-import { buildConnector, errors } from 'undici';
 import { throwUncaught, type MesosError } from '../errors.js';
 import { AnswerReader, type PipelinedAnswer } from './answer-reader.js';
 import { notSubscribed, type StreamContext } from './call-channel.js';
-import { endsSubscription, networkFailure, refusal } from './failures.js';
-import { connectOptions } from './http.js';
+import { endsSubscription, lateAnswer, malformedAnswer, networkFailure, refusal } from './failures.js';
+import type { RequestHeads } from './request-heads.js';
+import { Watchdog } from './watchdog.js';
 
 export type AckCallback = (error?: Error) => void;
 
-interface QueuedAck {
+export interface QueuedAck {
   readonly body: Uint8Array;
   readonly done: AckCallback;
+  /** By the watchdog of its connection, which is cheaper to read than a clock. */
+  sentAtTick: number;
+}
+
+export interface PipelineEnd {
+  readonly unanswered: readonly QueuedAck[];
+  /** What those acks fail with. Without it they are to be sent again. */
+  readonly error?: MesosError;
+  /** The other side closed the connection after this many requests. */
+  readonly requestLimit?: number;
+}
+
+export interface PipelineListener {
+  /** With the number of answers that the connection has had. */
+  readonly onAnswer: (answered: number) => void;
+  readonly onEnd: (end: PipelineEnd) => void;
 }
 
 /**
@@ -19,120 +35,116 @@ interface QueuedAck {
  */
 export class AckPipeline {
   readonly #context: StreamContext;
-  /** A request's head depends only on the length of its body. */
-  readonly #heads = new Map<number, Buffer>();
-  #unsent: QueuedAck[] = [];
-  #sent: QueuedAck[] = [];
+  readonly #heads: RequestHeads;
+  readonly #listener: PipelineListener;
+  readonly #reader = new AnswerReader();
+  /** Counts from the oldest unanswered ack, or else from the last answer, so an idle connection is closed too. */
+  readonly #watchdog: Watchdog;
+  /** Oldest first. They are written as soon as there is a socket. */
+  readonly #unanswered: QueuedAck[] = [];
+  #answered = 0;
   #socket: Socket | undefined;
-  #isConnecting = false;
-  #isFlushDue = false;
-  #isClosed = false;
+  #isOver = false;
 
-  constructor(context: StreamContext) {
+  constructor(context: StreamContext, heads: RequestHeads, listener: PipelineListener) {
     this.#context = context;
-  }
-
-  get pending(): number {
-    return this.#unsent.length + this.#sent.length;
-  }
-
-  send(body: Uint8Array, done: AckCallback): void {
-    this.#unsent.push({ body, done });
-    this.#flushSoon();
-  }
-
-  /** Fails every ack that is not yet answered. */
-  close(): void {
-    this.#isClosed = true;
-    this.#disconnect();
-    endAll(this.#sent.splice(0), networkFailure(this.#context.url, new Error('its stream ended'), true));
-    endAll(this.#unsent.splice(0), notSubscribed());
-  }
-
-  #flushSoon(): void {
-    if (this.#isFlushDue) return;
-    this.#isFlushDue = true;
-    setImmediate(() => {
-      this.#isFlushDue = false;
-      if (this.#socket) this.#write(this.#socket);
-      else if (this.#unsent.length > 0 && !this.#isConnecting) this.#connect();
-    });
-  }
-
-  #write(socket: Socket): void {
-    const parts: Uint8Array[] = [];
-    for (const ack of this.#unsent.splice(0, this.#context.tuning.ackPipelining - this.#sent.length)) {
-      parts.push(this.#headFor(ack.body.length), ack.body);
-      this.#sent.push(ack);
-    }
-    if (parts.length > 0) socket.write(Buffer.concat(parts));
-  }
-
-  #headFor(bodyBytes: number): Buffer {
-    let head = this.#heads.get(bodyBytes);
-    if (!head) {
-      const { url, headers } = this.#context;
-      const fields = ['host', url.host, ...headers, 'content-length', String(bodyBytes)];
-      const lines = fields.map((text, at) => (at % 2 === 0 ? `${text}: ` : `${text}\r\n`));
-      head = Buffer.from(`POST ${url.pathname} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1');
-      this.#heads.set(bodyBytes, head);
-    }
-    return head;
-  }
-
-  #connect(): void {
-    const { url, connection } = this.#context;
+    this.#heads = heads;
+    this.#listener = listener;
+    const { url, connector, tuning } = context;
+    this.#watchdog = new Watchdog(tuning.callTimeoutMs, () => this.#end({ error: lateAnswer(url) }));
     const { host, protocol, port } = url;
-    const hostname = url.hostname.replace(/^\[(.*)\]$/, '$1');
-    this.#isConnecting = true;
-    buildConnector(connectOptions(connection))({ host, hostname, protocol, port }, (error, socket) => {
-      this.#isConnecting = false;
-      if (error) endAll(this.#unsent.splice(0), networkFailure(url, error, false));
-      else if (this.#isClosed) socket.destroy();
+    connector({ host, hostname: url.hostname.replace(/^\[(.*)\]$/, '$1'), protocol, port }, (error, socket) => {
+      if (error) this.#end({ error: networkFailure(url, error, false) });
+      else if (this.#isOver) socket.destroy();
       else this.#adopt(socket);
     });
   }
 
+  get pending(): number {
+    return this.#unanswered.length;
+  }
+
+  /** How many more acks it takes now. One that has outlived the limit is trusted with as many again as it has had. */
+  room(requestLimit: number): number {
+    const allowed = this.#answered < requestLimit ? requestLimit - this.#answered : this.#answered;
+    return Math.min(allowed, this.#context.tuning.ackPipelining) - this.#unanswered.length;
+  }
+
+  send(acks: readonly QueuedAck[]): void {
+    if (this.#unanswered.length === 0) this.#watchdog.feed();
+    const { tick } = this.#watchdog;
+    for (const ack of acks) {
+      ack.sentAtTick = tick;
+      this.#unanswered.push(ack);
+    }
+    if (this.#socket) this.#write(this.#socket, acks);
+  }
+
+  /** Fails every ack that is not yet answered. */
+  close(): void {
+    const { url } = this.#context;
+    this.#end({ error: this.#socket ? networkFailure(url, new Error('its stream ended'), true) : notSubscribed() });
+  }
+
+  #write(socket: Socket, acks: readonly QueuedAck[]): void {
+    const parts: Uint8Array[] = [];
+    for (const { body } of acks) parts.push(this.#heads.forBody(body.length), body);
+    socket.write(Buffer.concat(parts));
+  }
+
   #adopt(socket: Socket): void {
-    const reader = new AnswerReader();
-    const lose = (cause: Error, failedCount: number): void => {
-      if (this.#socket === socket) this.#reconnect(networkFailure(this.#context.url, cause, true), failedCount);
-    };
     this.#socket = socket;
-    socket.setTimeout(this.#context.tuning.callTimeoutMs, () => lose(new errors.HeadersTimeoutError(), Infinity));
-    socket.on('error', (error) => lose(error, 1));
-    socket.on('close', () => lose(new Error('other side closed'), 1));
-    socket.on('data', (chunk: Buffer) => {
-      try {
-        for (const answer of reader.read(chunk)) if (this.#socket === socket) this.#noteAnswer(answer);
-      } catch (error) {
-        lose(error as Error, 1);
-      }
-    });
-    this.#write(socket);
+    socket.on('error', (error) => this.#noteClose(error));
+    socket.on('close', () => this.#noteClose(undefined));
+    socket.on('data', (chunk: Buffer) => this.#read(chunk));
+    this.#write(socket, this.#unanswered);
+  }
+
+  #read(chunk: Buffer): void {
+    let answers;
+    try {
+      answers = this.#reader.read(chunk);
+    } catch (error) {
+      this.#end({ error: malformedAnswer(this.#context.url, error) });
+      return;
+    }
+    for (const answer of answers) this.#noteAnswer(answer);
+    if (answers.length > 0) this.#watchdog.feed(this.#unanswered[0]?.sentAtTick);
   }
 
   #noteAnswer(answer: PipelinedAnswer): void {
-    const ack = this.#sent.shift();
-    if (answer.isLast) this.#reconnect(undefined, 0);
-    else if (this.#unsent.length > 0) this.#flushSoon();
+    const ack = this.#unanswered.shift();
+    if (!ack) {
+      // Nothing asked for it, so the answers that follow could not be matched either.
+      this.#end({});
+      return;
+    }
+    this.#listener.onAnswer(++this.#answered);
+    if (answer.isLast) this.#end({ requestLimit: this.#answered });
     const error = answer.status === 202 ? undefined : refusal(this.#context.url, answer);
     if (error && endsSubscription(error)) this.#context.onSubscriptionGone(error);
-    if (ack) end(ack, error);
+    end(ack, error);
   }
 
-  /** The oldest acks fail, since they may be the cause. Those behind them go out again. */
-  #reconnect(error: MesosError | undefined, failedCount: number): void {
-    this.#disconnect();
-    const failed = this.#sent.splice(0, failedCount);
-    this.#unsent = [...this.#sent.splice(0), ...this.#unsent];
-    this.#flushSoon();
-    endAll(failed, error);
+  /**
+   * A server that closes with requests unread resets the connection, which can destroy answers that it did send. So an
+   * ack fails only if it had the connection to itself, and the others go out again, fewer to a connection.
+   */
+  #noteClose(cause: Error | undefined): void {
+    if (this.#isOver) return;
+    const last = this.#reader.end();
+    if (last) this.#noteAnswer(last);
+    else if (this.pending === 0) this.#end({});
+    else if (this.#answered + this.pending > 1) this.#end({ requestLimit: Math.max(1, this.#answered) });
+    else this.#end({ error: networkFailure(this.#context.url, cause ?? new Error('other side closed'), true) });
   }
 
-  #disconnect(): void {
+  #end(outcome: Omit<PipelineEnd, 'unanswered'>): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#watchdog.stop();
     this.#socket?.destroy();
-    this.#socket = undefined;
+    this.#listener.onEnd({ ...outcome, unanswered: this.#unanswered.splice(0) });
   }
 }
 
@@ -144,6 +156,6 @@ function end({ done }: QueuedAck, error: MesosError | undefined): void {
   }
 }
 
-function endAll(acks: readonly QueuedAck[], error: MesosError | undefined): void {
+export function endAll(acks: readonly QueuedAck[], error: MesosError): void {
   for (const ack of acks) end(ack, error);
 }

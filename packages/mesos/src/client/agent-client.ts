@@ -1,22 +1,26 @@
 import type { Agent } from 'undici';
 import { MesosError } from '../errors.js';
 import { isLoopback, parseHttpAddress } from '../locate/address.js';
+import { createConnector } from './connector.js';
 import { refusal } from './failures.js';
-import { createAgent, post, requestHeaders, type ConnectionOptions } from './http.js';
+import { asksForTls, createAgent, requestHeaders, SILENCES_PER_ANSWER, type ConnectionOptions } from './http.js';
+import { post } from './post.js';
 import { positiveInteger } from './tuning.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const AGENT_PORT = 5051;
+/** An agent sends at most 16 memory pages, which is 1 MiB where a page has 64 KiB, in base64. */
+const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
 
 /** `credentials` are taken for the master's, so they go to an agent only over TLS or on loopback. */
 export interface AgentClientOptions extends ConnectionOptions {
   /** The agents' own, sent in place of `credentials`, with or without TLS. */
   readonly agentCredentials?: ConnectionOptions['credentials'];
-  /** What agents speak. Offers always say `http`, so the default is `https` with a `ca` or a master that has TLS. */
+  /** What agents speak. Offers always say `http`, so the default is `https` with certificates or a master that has TLS. */
   readonly scheme?: 'http' | 'https' | undefined;
   /** Asked for each request. */
   readonly isMasterOverTls?: (() => boolean) | undefined;
-  /** The longest silence from an agent. Default 10 s. */
+  /** The longest silence from an agent. A whole answer may take four times as long. Default 10 s. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -42,10 +46,12 @@ export interface SandboxFilePart {
 /** Reads tasks' output from their agents. */
 export class AgentClient {
   readonly #agent: Agent;
+  readonly #timeoutMs: number;
   readonly #options: AgentClientOptions;
 
   constructor(options: AgentClientOptions = {}) {
-    this.#agent = createAgent(options, positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS));
+    this.#timeoutMs = positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    this.#agent = createAgent(createConnector(options), this.#timeoutMs);
     this.#options = options;
   }
 
@@ -59,7 +65,13 @@ export class AgentClient {
     const credentials = this.#options.agentCredentials ?? (isPrivate ? this.#options.credentials : undefined);
     const headers = requestHeaders({ credentials }, 'application/json');
     const call = { type: 'READ_FILE', read_file: { path: sandboxPath(request), offset, length } };
-    const answer = await post(this.#agent, { url, headers, body: Buffer.from(JSON.stringify(call)) });
+    const answer = await post(this.#agent, {
+      url,
+      headers,
+      body: Buffer.from(JSON.stringify(call)),
+      deadlineMs: this.#timeoutMs * SILENCES_PER_ANSWER,
+      maxBodyBytes: MAX_ANSWER_BYTES,
+    });
     if (answer.status === 404) {
       const message = `The agent at ${url.origin} has no such file. The task may not have started, or its sandbox is gone.`;
       throw new MesosError('not-found', message);
@@ -77,9 +89,9 @@ export class AgentClient {
   }
 
   #endpoint(agentUrl: string): URL {
-    const { scheme, ca, isMasterOverTls } = this.#options;
+    const { scheme, isMasterOverTls } = this.#options;
     const url = new URL(`${parseHttpAddress(agentUrl, AGENT_PORT)}/api/v1`);
-    const needsTls = scheme === undefined ? ca !== undefined || isMasterOverTls?.() : scheme === 'https';
+    const needsTls = scheme === undefined ? asksForTls(this.#options) || isMasterOverTls?.() : scheme === 'https';
     if (!needsTls || url.protocol === 'https:') return url;
     // A URL leaves port 80 out, and with the other scheme that would mean 443.
     return new URL(`https://${url.hostname}:${url.port || '80'}${url.pathname}`);

@@ -2,10 +2,13 @@ import { HTTPParser } from 'http-parser-js';
 import { MAX_ERROR_BODY_BYTES, type Answer } from './failures.js';
 
 const BLANK_LINE = '\r\n\r\n';
+/** Far above a real head and the part of a body that is read. It also bounds the parser's slow patterns. */
+const MAX_ANSWER_BYTES = 16 * 1024;
+const MAX_PIECE_BYTES = 2048;
 const NO_BODY = Buffer.alloc(0);
 
 export interface PipelinedAnswer extends Answer {
-  /** The server closes the connection after it. */
+  /** The connection is of no use after it. */
   readonly isLast: boolean;
 }
 
@@ -13,7 +16,7 @@ const ACCEPTED: PipelinedAnswer = { status: 202, location: undefined, body: NO_B
 
 /**
  * Reads the answers on one connection. A master's 202s differ only in their date, so one that has the same text as
- * the last is not parsed again.
+ * the last is not parsed again. The parser takes any length on trust and buffers without limit, so both are checked here.
  */
 export class AnswerReader {
   readonly #parser = new HTTPParser(HTTPParser.RESPONSE);
@@ -21,20 +24,26 @@ export class AnswerReader {
   #unfinished: PipelinedAnswer | undefined;
   #isBetweenAnswers = true;
   #acceptedText: string | undefined;
+  /** Parsed since the last answer ended. */
+  #unfinishedBytes = 0;
 
   constructor() {
     this.#parser.onHeadersComplete = ({ statusCode, headers, shouldKeepAlive }) => {
-      const at = headers.findIndex((name, index) => index % 2 === 0 && name.toLowerCase() === 'location');
-      const location = at < 0 ? undefined : headers[at + 1];
-      this.#unfinished = { status: statusCode, location, body: NO_BODY, isLast: !shouldKeepAlive };
+      const valueOf = (wanted: string): string | undefined =>
+        headers.find((_, at) => at % 2 === 1 && headers[at - 1]?.toLowerCase() === wanted);
+      if (!/^\d{1,15}$/.test(valueOf('content-length') ?? '0')) throw new Error('a Content-Length is not a length');
+      this.#unfinished = { status: statusCode, location: valueOf('location'), body: NO_BODY, isLast: !shouldKeepAlive };
     };
-    this.#parser.onBody = (part) => {
+    this.#parser.onBody = (part, _start, length) => {
+      if (!(length > 0)) throw new Error("a chunk's size is not a length");
       const answer = this.#unfinished;
-      if (!answer || answer.body.length >= MAX_ERROR_BODY_BYTES) return;
-      this.#unfinished = { ...answer, body: Buffer.concat([answer.body, part]) };
+      if (answer) this.#unfinished = { ...answer, body: Buffer.concat([answer.body, part]) };
     };
     this.#parser.onMessageComplete = () => {
-      if (this.#unfinished && this.#unfinished.status >= 200) this.#answers.push(this.#unfinished);
+      if (this.#unfinished && this.#unfinished.status >= 200) {
+        this.#answers.push(this.#unfinished);
+        this.#unfinishedBytes = 0;
+      }
       this.#unfinished = undefined;
     };
   }
@@ -45,17 +54,29 @@ export class AnswerReader {
     this.#answers = [];
     for (let start = 0, end; start < text.length; start = end) {
       const blankAt = text.indexOf(BLANK_LINE, start);
-      end = blankAt < 0 ? text.length : blankAt + BLANK_LINE.length;
+      end = Math.min(blankAt < 0 ? text.length : blankAt + BLANK_LINE.length, start + MAX_PIECE_BYTES);
       const piece = text.slice(start, end);
-      if (this.#isBetweenAnswers && piece === this.#acceptedText) this.#answers.push(ACCEPTED);
-      else this.#parse(chunk.subarray(start, end), piece);
+      if (this.#isBetweenAnswers && piece === this.#acceptedText) {
+        this.#answers.push(ACCEPTED);
+        continue;
+      }
+      this.#parse(chunk.subarray(start, end), piece);
+      const cutShort = (this.#unfinished?.body.length ?? 0) > MAX_ERROR_BODY_BYTES ? this.end() : undefined;
+      if (cutShort) return [...this.#answers, cutShort];
     }
     return this.#answers;
+  }
+
+  /** The answer whose body has not ended, if any. A body without a length ends only with its connection. */
+  end(): PipelinedAnswer | undefined {
+    return this.#unfinished && this.#unfinished.status >= 200 ? { ...this.#unfinished, isLast: true } : undefined;
   }
 
   #parse(bytes: Buffer, text: string): void {
     const wasBetweenAnswers = this.#isBetweenAnswers;
     const countBefore = this.#answers.length;
+    this.#unfinishedBytes += bytes.length;
+    if (this.#unfinishedBytes > MAX_ANSWER_BYTES) throw new Error(`it is longer than ${MAX_ANSWER_BYTES} bytes`);
     const result = this.#parser.execute(bytes);
     if (result instanceof Error) throw result;
     this.#isBetweenAnswers = !this.#unfinished && text.endsWith(BLANK_LINE);

@@ -1,7 +1,8 @@
 import { Pool } from 'undici';
 import { MesosError } from '../errors.js';
-import { endsSubscription, refusal } from './failures.js';
-import { connectOptions, post, type ConnectionOptions } from './http.js';
+import type { Connector } from './connector.js';
+import { endsSubscription, MAX_ERROR_BODY_BYTES, refusal } from './failures.js';
+import { post } from './post.js';
 import type { SchedulerTuning } from './tuning.js';
 
 /** An answer can trail the end of the stream, as TEARDOWN's does, and is worth a short wait. */
@@ -15,7 +16,7 @@ export interface StreamContext {
   readonly frameworkId: string;
   /** With the stream id. */
   readonly headers: string[];
-  readonly connection: ConnectionOptions;
+  readonly connector: Connector;
   readonly tuning: SchedulerTuning;
   readonly onSubscriptionGone: (cause: MesosError) => void;
 }
@@ -40,12 +41,13 @@ export class CallChannel {
   constructor(context: StreamContext) {
     this.#context = context;
     this.#pool = new Pool(context.url.origin, {
-      connect: connectOptions(context.connection),
+      connect: context.connector,
       connections: context.tuning.callConnections,
       pipelining: 1,
       keepAliveTimeout: IDLE_CONNECTION_MS,
-      headersTimeout: context.tuning.callTimeoutMs,
-      bodyTimeout: context.tuning.callTimeoutMs,
+      // Each call has a deadline for its whole answer.
+      headersTimeout: 0,
+      bodyTimeout: 0,
     });
   }
 
@@ -55,7 +57,14 @@ export class CallChannel {
     this.#pending++;
     return new Promise((resolve, reject) => {
       this.#unsent.add(reject);
-      post(this.#pool, { url, headers, body, mayLeave: () => this.#unsent.delete(reject) })
+      post(this.#pool, {
+        url,
+        headers,
+        body,
+        deadlineMs: tuning.callTimeoutMs,
+        maxBodyBytes: MAX_ERROR_BODY_BYTES,
+        mayLeave: () => this.#unsent.delete(reject),
+      })
         .then((answer) => {
           // UPDATE_FRAMEWORK alone is answered 200.
           if (answer.status === 202 || answer.status === 200) return;

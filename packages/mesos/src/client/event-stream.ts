@@ -2,18 +2,22 @@ import { Client, type Dispatcher } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
 import type { SchedulerEvent } from '../wire/events.js';
 import { RecordIoDecoder } from '../wire/recordio.js';
+import type { Connector } from './connector.js';
 import { EventPacer } from './event-pacer.js';
 import { MAX_ERROR_BODY_BYTES, networkFailure, refusal } from './failures.js';
-import { connectOptions, firstValue, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
+import { firstValue, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
 import type { SchedulerTuning } from './tuning.js';
 import { Watchdog } from './watchdog.js';
 
 const DEFAULT_HEARTBEAT_MS = 15_000;
+/** This much of a long record shows that the stream lives. A mere trickle does not, since it may never end. */
+const PROGRESS_BYTES = 256 * 1024;
 
 export interface EventStreamOptions {
   readonly url: URL;
   readonly subscribeCall: Uint8Array;
   readonly connection: ConnectionOptions;
+  readonly connector: Connector;
   readonly tuning: SchedulerTuning;
   /** Must not throw. The first event is 'subscribed' or 'error'. */
   readonly onEvent: (event: SchedulerEvent) => void;
@@ -34,16 +38,17 @@ export class EventStream {
   #phase: 'connecting' | 'sent' | 'refused' | 'subscribed' = 'connecting';
   #refused: { status: number; location: string | undefined; body: Buffer } | undefined;
   #watchdog: Watchdog;
+  #bytesSinceProgress = 0;
   #onEnded: ((cause: MesosError) => void) | undefined;
 
   constructor(options: EventStreamOptions) {
-    const { url, subscribeCall, connection, tuning } = options;
+    const { url, subscribeCall, connection, connector, tuning } = options;
     this.url = url;
     this.#options = options;
     this.#pacer = new EventPacer(tuning.offersPerEvent, (event) => this.#handle(event));
     this.ended = new Promise((resolve) => (this.#onEnded = resolve));
     this.#watchdog = this.#watch(tuning.subscribeTimeoutMs, 'did not answer SUBSCRIBE');
-    this.#client = new Client(url.origin, { connect: connectOptions(connection), headersTimeout: 0, bodyTimeout: 0 });
+    this.#client = new Client(url.origin, { connect: connector, headersTimeout: 0, bodyTimeout: 0 });
     this.#client.dispatch(
       { path: url.pathname, method: 'POST', headers: requestHeaders(connection, PROTOBUF), body: subscribeCall },
       this.#handler(),
@@ -91,13 +96,20 @@ export class EventStream {
   }
 
   #read(chunk: Buffer): void {
-    if (this.#phase === 'subscribed') this.#watchdog.feed();
+    let hasRecord = false as boolean;
     try {
-      this.#records.push(chunk, this.#pacer.push);
+      this.#records.push(chunk, (record) => {
+        hasRecord = true;
+        this.#pacer.push(record);
+      });
     } catch (error) {
       this.#pacer.flush();
       this.#endOnProtocolError(messageOf(error));
     }
+    this.#bytesSinceProgress += chunk.length;
+    if (!hasRecord && this.#bytesSinceProgress < PROGRESS_BYTES) return;
+    this.#bytesSinceProgress = 0;
+    if (this.#phase === 'subscribed') this.#watchdog.feed();
   }
 
   #handle(event: SchedulerEvent): void {

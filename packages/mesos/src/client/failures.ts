@@ -11,8 +11,13 @@ export const MAX_ERROR_BODY_BYTES = 4096;
 const MAX_QUOTED_CHARACTERS = 300;
 const MAX_REDIRECTS = 5;
 const SUBSCRIPTION_GONE = /Framework is not (subscribed|connected)|Framework cannot be found|match the stream ID/;
+/** The whole bodies of the two 503s by which a master says that it does not lead. */
+const NOT_LEADING = /^(No leader elected|Master has not finished recovery)$/;
 const TIMEOUT_CODE = /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/;
 const TLS_CODE = /^ERR_(TLS|SSL)_|CERT|^UNABLE_TO_|^EPROTO$/;
+/** The alerts of a server that wants a client certificate. In TLS 1.3 they come after the request has been written. */
+const CLIENT_CERTIFICATE_CODE = /^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/;
+const LOOKUP_CODE = /^(ENOTFOUND|EAI_)/;
 
 /** A standby's 307. */
 export class Redirect extends MesosError {
@@ -36,6 +41,9 @@ export function refusal(url: URL, { status, location, body }: Answer): MesosErro
   if ((status === 400 || status === 403) && SUBSCRIPTION_GONE.test(text)) {
     return new MesosError('not-subscribed', `${said} The subscription is gone.`);
   }
+  if (status === 503 && NOT_LEADING.test(quoted)) {
+    return new MesosError('no-leader', `${said} No master leads yet; if this lasts, check the masters' quorum.`);
+  }
   switch (status) {
     case 400:
       return new MesosError('bad-request', said);
@@ -48,11 +56,19 @@ export function refusal(url: URL, { status, location, body }: Answer): MesosErro
       return new MesosError('forbidden', `${said} Check that the ACLs of Mesos allow this principal.`);
     case 404:
       return new MesosError('not-found', `${said} Check the address, and the ids in the request.`);
+    case 408:
+    case 429:
+    case 502:
     case 503:
-      // A proxy's 503, unlike the master's own, may come after it passed the request on.
-      return new MesosError('no-leader', `${said} No master leads yet; if this lasts, check the masters' quorum.`, {
-        mayHaveLanded: !/No leader elected|not finished recovery/.test(text),
-      });
+    case 504:
+      // These say nothing of who leads. A proxy may send a 5xx after it has passed the request on.
+      return new MesosError(
+        'unavailable',
+        `${said} If this lasts, check the limits and the log of any proxy before it.`,
+        {
+          mayHaveLanded: status >= 500,
+        },
+      );
   }
   if (status >= 500) return new MesosError('server-error', `${said} See its log.`, { mayHaveLanded: true });
   return new MesosError('protocol', `${said} Check that this is the address of Mesos 1.x.`, {
@@ -66,16 +82,35 @@ export function networkFailure(url: URL, cause: Error, wasSent: boolean): MesosE
   const code = String((cause as NodeJS.ErrnoException).code);
   const reason = messageOf(cause);
   const options = { cause, mayHaveLanded: wasSent };
-  if (TIMEOUT_CODE.test(code)) {
-    return new MesosError('timeout', `${url.origin} did not answer in time. Check its load and the network.`, options);
+  if (TIMEOUT_CODE.test(code)) return lateAnswer(url);
+  if (cause.name === 'HTTPParserError') return malformedAnswer(url, cause);
+  if (CLIENT_CERTIFICATE_CODE.test(code)) {
+    const remedy = 'If it needs a client certificate, give one that is valid and signed by a CA that it trusts.';
+    return new MesosError('tls', `${url.origin} refused the TLS handshake (${code}). ${remedy}`, { cause });
   }
-  if (wasSent) return new MesosError('connection-lost', `The connection to ${url.origin} broke (${reason}).`, options);
+  if (wasSent) {
+    // Not every server that misses a client certificate sends an alert before it hangs up.
+    const hint = url.protocol === 'https:' ? ' If it always does, check whether it needs a client certificate.' : '';
+    return new MesosError('connection-lost', `The connection to ${url.origin} broke (${reason}).${hint}`, options);
+  }
   if (TLS_CODE.test(code)) {
     const remedy = 'Check that it serves TLS under that name, and give the CA that signed its certificate.';
     return new MesosError('tls', `TLS with ${url.origin} failed (${reason}). ${remedy}`, options);
   }
-  const remedy = 'Check the address, and that Mesos is running there.';
+  const remedy = LOOKUP_CODE.test(code)
+    ? 'Make that name resolve here. Masters can also be found through zk://, or all be listed by IP address.'
+    : 'Check the address, and that Mesos is running there.';
   return new MesosError('unreachable', `Cannot reach ${url.origin} (${reason}). ${remedy}`, options);
+}
+
+export function lateAnswer(url: URL): MesosError {
+  const message = `${url.origin} did not answer in time. Check its load and the network.`;
+  return new MesosError('timeout', message, { mayHaveLanded: true });
+}
+
+export function malformedAnswer(url: URL, cause: unknown): MesosError {
+  const message = `The answer of ${url.origin} is not valid HTTP (${messageOf(cause)}). Check the address, and any proxy.`;
+  return new MesosError('protocol', message, { cause, mayHaveLanded: true });
 }
 
 /** Whether a call's failure shows that its stream no longer counts. */

@@ -2,19 +2,31 @@ import type { Agent } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
 import { borrowLocator, type MasterLocator } from '../locate/locator.js';
 import { v1 } from '../wire/messages.js';
+import { createConnector } from './connector.js';
 import { Redirect, redirectLoop, refusal } from './failures.js';
-import { createAgent, masterEndpoint, post, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
+import {
+  createAgent,
+  masterEndpoint,
+  PROTOBUF,
+  requestHeaders,
+  SILENCES_PER_ANSWER,
+  type ConnectionOptions,
+} from './http.js';
+import { post } from './post.js';
 import { positiveInteger } from './tuning.js';
 
 const { Call, Response } = v1.master;
 const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
+/** For the calls that list every task of the cluster. */
+const MAX_TASK_LIST_BYTES = 1024 * 1024 * 1024;
 /** The leader's own verdicts, which asking another master cannot change. */
 const FINAL_CODES = new Set(['bad-request', 'unauthorized', 'forbidden', 'not-found']);
 
 export interface OperatorClientOptions extends ConnectionOptions {
   /** An address for `locateMaster`, or a locator, which stays the caller's to close. */
   readonly master: MasterLocator | string;
-  /** The longest silence from a master. Default 30 s. */
+  /** The longest silence from a master. A whole answer may take four times as long. Default 30 s. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -22,6 +34,7 @@ export interface OperatorClientOptions extends ConnectionOptions {
 export class OperatorClient {
   readonly #options: OperatorClientOptions;
   readonly #agent: Agent;
+  readonly #timeoutMs: number;
   readonly #locator: MasterLocator;
   readonly #stopWatching: () => void;
   #leader: URL | undefined;
@@ -29,8 +42,9 @@ export class OperatorClient {
 
   constructor(options: OperatorClientOptions) {
     this.#options = options;
-    this.#agent = createAgent(options, positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS));
+    this.#timeoutMs = positiveInteger('timeoutMs', options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     this.#locator = borrowLocator(options.master);
+    this.#agent = createAgent(createConnector(options, this.#locator), this.#timeoutMs);
     this.#stopWatching = this.#locator.onChange(() => (this.#leader = undefined));
   }
 
@@ -55,11 +69,12 @@ export class OperatorClient {
   async call(call: v1.master.Call.$Properties): Promise<v1.master.Response | undefined> {
     const body = Call.encode(call).finish();
     const isRead = Call.Type[call.type ?? Call.Type.UNKNOWN].startsWith('GET_');
+    const listsTasks = call.type === Call.Type.GET_TASKS || call.type === Call.Type.GET_STATE;
     let failure = new MesosError('no-leader', 'No master is known. Check that one is running.');
     for await (const url of this.#masters()) {
       if (this.#isClosed) throw new MesosError('closed', 'This client is closed. Make a new one.');
       try {
-        return await this.#callLeader(url, body);
+        return await this.#callLeader(url, body, listsTasks ? MAX_TASK_LIST_BYTES : MAX_ANSWER_BYTES);
       } catch (error) {
         if (!(error instanceof MesosError) || FINAL_CODES.has(error.code)) throw error;
         this.#leader = undefined;
@@ -85,11 +100,12 @@ export class OperatorClient {
     }
   }
 
-  async #callLeader(first: URL, body: Uint8Array): Promise<v1.master.Response | undefined> {
+  async #callLeader(first: URL, body: Uint8Array, maxBodyBytes: number): Promise<v1.master.Response | undefined> {
     const headers = requestHeaders(this.#options, PROTOBUF);
+    const deadlineMs = this.#timeoutMs * SILENCES_PER_ANSWER;
     const visited: URL[] = [];
     for (let url = first; ;) {
-      const answer = await post(this.#agent, { url, headers, body });
+      const answer = await post(this.#agent, { url, headers, body, deadlineMs, maxBodyBytes });
       if (answer.status === 200 || answer.status === 202) {
         this.#leader = url;
         return answer.body.length === 0 ? undefined : decodeResponse(url, answer.body);

@@ -5,6 +5,7 @@ import { encodeAcknowledge } from '../wire/encode-acknowledge.js';
 import { encodeCall } from '../wire/encode-call.js';
 import { AckChannel } from './ack-channel.js';
 import { CallChannel, notSubscribed, type StreamContext } from './call-channel.js';
+import { createConnector, type Connector } from './connector.js';
 import type { EventStream } from './event-stream.js';
 import type { FrameworkOptions } from './framework.js';
 import { PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
@@ -29,6 +30,7 @@ export class SchedulerClient {
   readonly #options: SchedulerClientOptions;
   readonly #tuning: SchedulerTuning;
   readonly #locator: MasterLocator;
+  readonly #connector: Connector;
   /** Shared by every refused ack, since a whole backlog can be refused at once and stack traces are slow. */
   readonly #ackRefusal = notSubscribed();
   #subscription: Subscription | undefined;
@@ -41,6 +43,7 @@ export class SchedulerClient {
     this.#options = options;
     this.#tuning = resolveTuning(options);
     this.#locator = borrowLocator(options.master);
+    this.#connector = createConnector(options, this.#locator);
   }
 
   /** One of our recent SUBSCRIBEs got no answer. If it lands late, Mesos ends our stream with "Framework failed over". */
@@ -61,6 +64,7 @@ export class SchedulerClient {
       locator: this.#locator,
       framework: this.#options.framework,
       connection: this.#options,
+      connector: this.#connector,
       tuning: this.#tuning,
       listener,
       onOpen: (stream, id) => this.#openChannels(stream, id),
@@ -96,7 +100,7 @@ export class SchedulerClient {
       url: stream.url,
       frameworkId,
       headers: [...requestHeaders(this.#options, PROTOBUF), 'mesos-stream-id', stream.streamId],
-      connection: this.#options,
+      connector: this.#connector,
       tuning: this.#tuning,
       onSubscriptionGone: (cause) => stream.end(cause),
     };

@@ -1,6 +1,7 @@
 import { MesosError, messageOf, throwUncaught } from '../errors.js';
 import type { MasterLocator } from '../locate/locator.js';
 import type { SchedulerEvent } from '../wire/events.js';
+import type { Connector } from './connector.js';
 import { EventStream } from './event-stream.js';
 import { Redirect, redirectLoop } from './failures.js';
 import { encodeSubscribe, type FrameworkOptions } from './framework.js';
@@ -26,6 +27,7 @@ export interface SubscriptionOptions {
   readonly locator: MasterLocator;
   readonly framework: FrameworkOptions;
   readonly connection: ConnectionOptions;
+  readonly connector: Connector;
   readonly tuning: SchedulerTuning;
   readonly listener: SubscriptionListener;
   /** Calls may now be made on this stream. */
@@ -119,7 +121,7 @@ export class Subscription {
   }
 
   async #subscribeAt(url: URL): Promise<MesosError> {
-    const { listener, framework, connection, tuning, onEnd } = this.#options;
+    const { listener, framework, connection, connector, tuning, onEnd } = this.#options;
     try {
       if (!this.isStopped()) await listener.beforeSubscribe?.();
     } catch (cause) {
@@ -130,6 +132,7 @@ export class Subscription {
       url,
       subscribeCall: encodeSubscribe(framework, this.#frameworkId),
       connection,
+      connector,
       tuning,
       onEvent: (event) => this.#deliver(stream, event),
       onEnd: () => onEnd(stream),

@@ -6,25 +6,28 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
  * however long it lasts, and is not blamed on the peer.
  */
 export class Watchdog {
+  /** Its own time. */
+  tick = 0;
   readonly #timer: NodeJS.Timeout;
-  #silentTicks = 0;
+  #fedAtTick = 0;
   #isStopped = false;
 
   constructor(limitMs: number, onSilence: () => void) {
-    const tick = (): void => {
-      if (++this.#silentTicks <= TICKS) return;
+    const onTick = (): void => {
+      if (++this.tick - this.#fedAtTick <= TICKS) return;
       // Timers run before sockets are read: give what has already arrived its turn.
       setImmediate(() => {
-        if (this.#isStopped || this.#silentTicks <= TICKS) return;
+        if (this.#isStopped || this.tick - this.#fedAtTick <= TICKS) return;
         this.stop();
         onSilence();
       });
     };
-    this.#timer = setInterval(tick, Math.min(limitMs / TICKS, MAX_TIMER_MS));
+    this.#timer = setInterval(onTick, Math.min(limitMs / TICKS, MAX_TIMER_MS));
   }
 
-  feed(): void {
-    this.#silentTicks = 0;
+  /** The limit then counts from that tick. */
+  feed(atTick: number = this.tick): void {
+    this.#fedAtTick = atTick;
   }
 
   stop(): void {

@@ -6,6 +6,8 @@ const DEFAULT_SESSION_TIMEOUT_MS = 10_000;
 export interface MasterLocator {
   /** The base URLs of the masters to try, best first. Rejects with a MesosError when none is known. */
   candidates(): Promise<readonly string[]>;
+  /** The IP address that a master registered with this host name. It is used if the name does not resolve. */
+  ipOf?(hostname: string): string | undefined;
   /** Calls back when another master leads. Returns a function that stops that. */
   onChange(listener: () => void): () => void;
   close(): Promise<void>;
@@ -34,6 +36,7 @@ export function borrowLocator(master: MasterLocator | string): MasterLocator {
   if (typeof master === 'string') return locateMaster(master);
   return {
     candidates: () => master.candidates(),
+    ipOf: (hostname) => master.ipOf?.(hostname),
     onChange: (listener) => master.onChange(listener),
     close: () => Promise.resolve(),
   };

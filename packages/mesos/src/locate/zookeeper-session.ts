@@ -3,6 +3,9 @@ import zookeeper from 'node-zookeeper-client';
 import { Watchdog } from '../client/watchdog.js';
 import type { ZooKeeperAddress } from './address.js';
 
+/** ZooKeeper's own default limit is 1 MiB. */
+const MAX_PACKET_BYTES = 4 * 1024 * 1024;
+
 export interface SessionListener {
   /** The children may have changed: read them again. */
   readonly onStale: () => void;
@@ -10,10 +13,12 @@ export interface SessionListener {
   readonly onLost: (reason: string) => void;
 }
 
-/** The private part of the library that has to be reached to stop it. */
+/** The private part of the library that has to be reached to stop it, and to guard its reading. */
 interface ConnectionManager {
   socket?: Socket;
   connectTimeoutHandler?: NodeJS.Timeout;
+  pendingBuffer?: Buffer | null;
+  onSocketData(chunk: Buffer): void;
   findNextServer(callback: (server: unknown) => void): void;
 }
 
@@ -41,6 +46,16 @@ export class ZooKeeperSession {
       findNextServer((server) => {
         if (!this.#isClosed) connect(server);
       });
+    };
+    // The library buffers a packet of any length, and throws from the socket's callback at one that it cannot read.
+    const onSocketData = this.#manager.onSocketData.bind(this.#manager);
+    this.#manager.onSocketData = (chunk) => {
+      try {
+        if ((this.#manager.pendingBuffer?.length ?? 0) > MAX_PACKET_BYTES) onLost('its answer is too large');
+        else onSocketData(chunk);
+      } catch {
+        onLost("its answer is not ZooKeeper's");
+      }
     };
     // The library sends pings but never misses their answers, so a dead server would hide every change.
     this.#watchdog = new Watchdog(timeoutMs, () => onLost(`no answer for ${timeoutMs / 1000} s`));

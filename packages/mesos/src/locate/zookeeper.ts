@@ -1,7 +1,7 @@
 import { MesosError, messageOf, throwUncaught } from '../errors.js';
 import type { ZooKeeperAddress } from './address.js';
 import type { MasterLocator } from './locator.js';
-import { leadingZnode, masterUrlOfZnode } from './znodes.js';
+import { contendingZnodes, masterOfZnode, type RegisteredMaster } from './znodes.js';
 import { ZooKeeperSession } from './zookeeper-session.js';
 
 const RETRY_MS = 500;
@@ -13,6 +13,8 @@ export class ZooKeeperLocator implements MasterLocator {
   readonly #listeners = new Set<() => void>();
   /** The leader's URL, or why there is none. */
   #leader: string | MesosError | undefined;
+  /** The standbys too: a redirect may name one before ZooKeeper tells us that it leads. */
+  #masters: RegisteredMaster[] = [];
   #firstAnswer: Promise<void> | undefined;
   #onAnswer: (() => void) | undefined;
   #session: ZooKeeperSession | undefined;
@@ -30,6 +32,10 @@ export class ZooKeeperLocator implements MasterLocator {
     if (typeof this.#leader === 'string' && !this.#isClosed) return [this.#leader];
     if (this.#leader instanceof MesosError) throw this.#leader;
     throw new MesosError('closed', 'This locator is closed. Make a new one.');
+  }
+
+  ipOf(hostname: string): string | undefined {
+    return this.#masters.find(({ url }) => new URL(url).hostname === hostname)?.ip;
   }
 
   onChange(listener: () => void): () => void {
@@ -77,28 +83,29 @@ export class ZooKeeperLocator implements MasterLocator {
   async #read(session: ZooKeeperSession): Promise<void> {
     const read = ++this.#reads;
     try {
-      const leader = await this.#readLeader(session);
-      if (read === this.#reads && session === this.#session) this.#learn(leader);
+      const [leading, ...others] = contendingZnodes(await session.watchChildren());
+      // If a znode goes before it is read, the watch has fired and another read follows.
+      const znodes = await Promise.all([
+        leading === undefined ? undefined : session.readChild(leading),
+        ...others.map((name) => session.readChild(name).catch(() => undefined)),
+      ]);
+      if (read !== this.#reads || session !== this.#session) return;
+      this.#masters = znodes.flatMap((data) => masterOfZnode(data) ?? []);
+      this.#learn(this.#leaderOf(znodes[0]));
     } catch (error) {
       if (read === this.#reads) this.#replace(session, messageOf(error));
     }
   }
 
-  async #readLeader(session: ZooKeeperSession): Promise<string | MesosError> {
-    const name = leadingZnode(await session.watchChildren());
-    // If the znode goes before it is read, the watch has fired and another read follows.
-    const data = name === undefined ? undefined : await session.readChild(name);
+  #leaderOf(data: Buffer | undefined): string | MesosError {
     if (data === undefined) {
       const remedy = 'Check that masters are running with the same path in their --zk flag.';
       return new MesosError('no-leader', `No master is registered in ${this.#place()}. ${remedy}`);
     }
-    try {
-      return masterUrlOfZnode(data);
-    } catch (cause) {
-      return new MesosError('protocol', `The leading znode in ${this.#place()} is not a master's. Check the path.`, {
-        cause,
-      });
-    }
+    return (
+      masterOfZnode(data)?.url ??
+      new MesosError('protocol', `The leading znode in ${this.#place()} is not a master's. Check the path.`)
+    );
   }
 
   #learn(leader: string | MesosError): void {

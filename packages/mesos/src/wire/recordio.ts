@@ -24,8 +24,8 @@ export class RecordIoDecoder {
   readonly #maxRecordBytes: number;
   #headerDigits = 0;
   #recordBytes = 0;
-  /** What has arrived of a record that spans chunks; undefined while a header is being read. */
-  #parts: Buffer[] | undefined;
+  /** A record that spans chunks, copied in as it arrives; undefined while a header is being read. */
+  #partial: Buffer | undefined;
   #missingBytes = 0;
 
   constructor({ maxRecordBytes = DEFAULT_MAX_RECORD_BYTES }: { maxRecordBytes?: number } = {}) {
@@ -36,14 +36,13 @@ export class RecordIoDecoder {
   push(chunk: Buffer, onRecord: (record: Buffer) => void): void {
     let at = 0;
     while (at < chunk.length) {
-      if (this.#parts) {
-        const part = chunk.subarray(at, at + this.#missingBytes);
-        at += part.length;
-        this.#parts.push(part);
-        this.#missingBytes -= part.length;
+      if (this.#partial) {
+        const record = this.#partial;
+        const copied = chunk.copy(record, record.length - this.#missingBytes, at);
+        at += copied;
+        this.#missingBytes -= copied;
         if (this.#missingBytes > 0) return;
-        const record = Buffer.concat(this.#parts);
-        this.#parts = undefined;
+        this.#partial = undefined;
         onRecord(record);
         continue;
       }
@@ -52,7 +51,7 @@ export class RecordIoDecoder {
       if (at + length <= chunk.length) {
         onRecord(chunk.subarray(at, (at += length)));
       } else {
-        this.#parts = [];
+        this.#partial = Buffer.allocUnsafe(length);
         this.#missingBytes = length;
       }
     }
@@ -60,7 +59,7 @@ export class RecordIoDecoder {
 
   /** Throws if the stream ended inside a record. */
   end(): void {
-    if (this.#parts || this.#headerDigits > 0) {
+    if (this.#partial || this.#headerDigits > 0) {
       throw new RecordIoError('record-cut-off', 'The stream ended inside a record.');
     }
   }

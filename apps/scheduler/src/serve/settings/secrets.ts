@@ -5,15 +5,21 @@ import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
 import { parseTokens, type Token } from '../../api/tokens.js';
 import { messageOf, UserError } from '../../errors.js';
 import { readText } from './read-text.js';
-import type { Settings } from './table.js';
+import { flagOf, type Settings } from './table.js';
+
+interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
 
 export interface ApiSecrets {
   readonly tokens: readonly Token[];
-  readonly tls: { readonly cert: string; readonly key: string } | undefined;
+  readonly tls: KeyPair | undefined;
 }
 
 export interface AgentSecrets {
   readonly ca: string | undefined;
+  readonly clientCertificate: KeyPair | undefined;
   readonly credentials: ConnectionOptions['credentials'];
 }
 
@@ -29,7 +35,7 @@ export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv)
         'Give tokens with --tokens-file or PACELINE_TOKENS, or accept that with --allow-anonymous.',
     );
   }
-  return { tokens, tls: await loadTls(settings) };
+  return { tokens, tls: await loadKeyPair(settings, 'tlsCert', 'tlsKey') };
 }
 
 export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
@@ -38,15 +44,22 @@ export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: 
   return parseTokens(await readText('--tokens-file', tokensFile), tokensFile);
 }
 
-async function loadTls({ tlsCert, tlsKey }: Settings): Promise<ApiSecrets['tls']> {
-  if (tlsCert === undefined && tlsKey === undefined) return undefined;
-  if (tlsCert === undefined || tlsKey === undefined) throw new UserError('TLS needs both --tls-cert and --tls-key.');
-  const tls = { cert: await readText('--tls-cert', tlsCert), key: await readText('--tls-key', tlsKey) };
+async function loadKeyPair(
+  settings: Settings,
+  certName: 'tlsCert' | 'masterCert' | 'agentCert',
+  keyName: 'tlsKey' | 'masterKey' | 'agentKey',
+): Promise<KeyPair | undefined> {
+  const [certFile, keyFile] = [settings[certName], settings[keyName]];
+  const [certFlag, keyFlag] = [flagOf(certName), flagOf(keyName)];
+  if (certFile === undefined && keyFile === undefined) return undefined;
+  if (certFile === undefined || keyFile === undefined)
+    throw new UserError(`TLS needs both ${certFlag} and ${keyFlag}.`);
+  const tls = { cert: await readText(certFlag, certFile), key: await readText(keyFlag, keyFile) };
   try {
     // An empty text would count as absent.
     createSecureContext({ cert: tls.cert || ' ', key: tls.key || ' ' });
   } catch (error) {
-    throw new UserError(`${tlsCert} and ${tlsKey} must be a PEM certificate and its own key: ${messageOf(error)}`);
+    throw new UserError(`${certFile} and ${keyFile} must be a PEM certificate and its own key: ${messageOf(error)}`);
   }
   return tls;
 }
@@ -54,24 +67,26 @@ async function loadTls({ tlsCert, tlsKey }: Settings): Promise<ApiSecrets['tls']
 export async function loadMasterSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ConnectionOptions> {
   const { principal, masterCa, masterSecretFile } = settings;
   const ca = await loadCa('--master-ca', masterCa);
+  const clientCertificate = await loadKeyPair(settings, 'masterCert', 'masterKey');
   const secret = await loadSecret('--master-secret-file', masterSecretFile, 'PACELINE_MASTER_SECRET', env);
-  if (secret === undefined) return { ca };
+  if (secret === undefined) return { ca, clientCertificate };
   if (principal === undefined) throw new UserError("A secret for Mesos needs its owner's name. Give --principal.");
-  return { ca, credentials: { principal, secret } };
+  return { ca, clientCertificate, credentials: { principal, secret } };
 }
 
 export async function loadAgentSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<AgentSecrets> {
   const { agentPrincipal, agentCa, agentSecretFile } = settings;
   const ca = await loadCa('--agent-ca', agentCa);
+  const clientCertificate = await loadKeyPair(settings, 'agentCert', 'agentKey');
   const secret = await loadSecret('--agent-secret-file', agentSecretFile, 'PACELINE_AGENT_SECRET', env);
-  if (secret === undefined && agentPrincipal === undefined) return { ca, credentials: undefined };
+  if (secret === undefined && agentPrincipal === undefined) return { ca, clientCertificate, credentials: undefined };
   if (secret === undefined) {
     throw new UserError('--agent-principal needs its secret. Give --agent-secret-file or PACELINE_AGENT_SECRET.');
   }
   const principal = agentPrincipal ?? settings.principal;
   if (principal === undefined)
     throw new UserError("A secret for agents needs its owner's name. Give --agent-principal.");
-  return { ca, credentials: { principal, secret } };
+  return { ca, clientCertificate, credentials: { principal, secret } };
 }
 
 async function loadSecret(

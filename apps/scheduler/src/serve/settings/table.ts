@@ -18,8 +18,12 @@ const MESOS = {
   principal: { kind: text('name'), help: 'who the framework is to Mesos' },
   masterSecretFile: { kind: path('file'), help: "the principal's secret, in place of PACELINE_MASTER_SECRET" },
   masterCa: { kind: path('file'), help: 'PEM certificates to trust; masters are then reached over TLS' },
+  masterCert: { kind: path('file'), help: 'a PEM client certificate chain; masters are then reached over TLS' },
+  masterKey: { kind: path('file'), help: "that certificate's PEM key" },
   agentScheme: { kind: choice('http', 'https'), help: 'what agents speak, if not the same as the master' },
   agentCa: { kind: path('file'), help: 'PEM certificates to trust for agents, if not those of --master-ca' },
+  agentCert: { kind: path('file'), help: 'a PEM client certificate chain for agents, if not that of --master-cert' },
+  agentKey: { kind: path('file'), help: "that certificate's PEM key" },
   agentPrincipal: { kind: text('name'), help: 'who the scheduler is to agents, if they have credentials of their own' },
   agentSecretFile: { kind: path('file'), help: "that principal's secret, in place of PACELINE_AGENT_SECRET" },
 } as const;
