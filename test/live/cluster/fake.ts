@@ -1,0 +1,29 @@
+import { startFakeMaster } from '@paceline/fake-master';
+import { afterwards, temporaryDir } from '../../support/temporary.js';
+import { ALLOCATION_INTERVAL_MS, operate, planHosts, type Cluster, type ClusterOptions } from './cluster.js';
+
+const NOTICE_MS = 200;
+
+export async function startFakeCluster({ agents = 1, offerTimeoutMs }: ClusterOptions): Promise<Cluster> {
+  const dir = temporaryDir();
+  const hosts = await planHosts(agents);
+  const master = await startFakeMaster({
+    execute: true,
+    agents: hosts,
+    allocationIntervalMs: ALLOCATION_INTERVAL_MS,
+    offerTimeoutMs,
+  });
+  afterwards(() => master.close());
+  const { url, faults } = master;
+  return {
+    url,
+    hosts,
+    dir,
+    env: {},
+    failOver: async () => faults.failover({ downMs: NOTICE_MS, agentsReturnAfterMs: NOTICE_MS }),
+    partition: ({ hostname }) => faults.partitionAgent({ agent: hostname, noticeAfterMs: NOTICE_MS }),
+    heal: ({ hostname }) => faults.returnAgent({ agent: hostname }),
+    reinstall: async ({ hostname }) => faults.replaceAgent({ agent: hostname }),
+    publicState: async () => JSON.stringify([await operate(url, 'GET_FRAMEWORKS'), await operate(url, 'GET_TASKS')]),
+  };
+}
