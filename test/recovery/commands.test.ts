@@ -39,6 +39,18 @@ describe('backup', () => {
     expect(statSync(file).mode & 0o777).toBe(0o600);
   });
 
+  it('replaces nothing but a regular file, even when forced', async () => {
+    const [fifo, link] = ['fifo', 'link'].map((name) => join(temporaryDir(), name));
+    execFileSync('mkfifo', [fifo]);
+    execFileSync('ln', ['-s', fifo, link]);
+    for (const target of [fifo, link]) {
+      expect(await paceline('backup', target, '--url', scheduler.url, '--force')).toMatchObject(
+        refusal(/not a regular/),
+      );
+      expect(statSync(target).isFIFO()).toBe(true);
+    }
+  });
+
   it('replaces a file only when forced', async () => {
     const file = join(temporaryDir(), 'web.yaml');
     writeFileSync(file, 'name: web');

@@ -9,7 +9,8 @@ import type { TaskQuery } from './types.js';
 export type PageRow = [firstRun: number, jobId: number, body: string, live: string | null, ended: string | null];
 
 const MAX_PAGE_LAUNCHES = 1000;
-export const LIVE = 'FROM live WHERE run BETWEEN first_run AND last_run';
+/** The range finds the rows. The slot tells whose they are, since launches that release 0.1.0 stored may overlap. */
+export const LIVE = 'FROM live WHERE run BETWEEN first_run AND last_run AND run - slot = first_run';
 export const HISTORY = 'FROM history WHERE launch = first_run';
 export const NO_HISTORY = "FROM (SELECT 0 AS slots, '' AS status) AS no_history WHERE 1 = 0";
 

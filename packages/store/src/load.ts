@@ -10,23 +10,23 @@ import type {
 } from '@paceline/planner';
 import type { RecordKind } from './batch.js';
 import type { Reader } from './database.js';
-import { decodeLaunch, statusDecoder } from './task-text.js';
+import { decodeLaunch, statusDecoder, type TaskMaker } from './task-text.js';
 
 /** A few tens of milliseconds, so that the lease is renewed while a large store is decoded. */
 const TASKS_PER_TURN = 50_000;
 
 type RecordRows = [kind: RecordKind, body: string][];
-type LaunchRows = [firstRun: number, lastRun: number, jobId: number, body: string][];
-type LiveRows = [run: number, status: string][];
+type LaunchRows = [firstRun: number, jobId: number, body: string][];
+type LiveRows = [run: number, slot: number, status: string][];
 
 export async function loadState(reader: Reader): Promise<StoredState> {
   const [records, launches, live] = (await reader.read([
     { sql: 'SELECT kind, body FROM records' },
     {
-      sql: `SELECT first_run, last_run, job_id, body FROM launches
-            WHERE first_run IN (SELECT run - slot FROM live) ORDER BY first_run`,
+      sql: `SELECT first_run, job_id, body FROM launches
+            WHERE first_run IN (SELECT run - slot FROM live)`,
     },
-    { sql: 'SELECT run, status FROM live ORDER BY run' },
+    { sql: 'SELECT run, slot, status FROM live ORDER BY run' },
   ])) as [RecordRows, LaunchRows, LiveRows];
 
   const all = (wanted: RecordKind): unknown[] =>
@@ -41,16 +41,20 @@ export async function loadState(reader: Reader): Promise<StoredState> {
   };
 }
 
-/** Both lists ascend by run, and every live task has its launch. */
+/** Every live task has its launch. Its run alone does not say which, since those of release 0.1.0 may overlap. */
 async function joinTasks(launches: LaunchRows, live: LiveRows): Promise<TaskRecord[]> {
   const statusOf = statusDecoder(false);
+  const rows = new Map(launches.map((row) => [row[0], row]));
   const tasks: TaskRecord[] = [];
-  for (const [firstRun, lastRun, jobId, body] of launches) {
-    const makeTask = decodeLaunch(firstRun, jobId, body);
-    for (let row = live[tasks.length]; row !== undefined && row[0] <= lastRun; row = live[tasks.length]) {
-      tasks.push(makeTask(row[0], statusOf(row[1])));
-      if (tasks.length % TASKS_PER_TURN === 0) await nextTurn();
+  let launch: { readonly firstRun: number; readonly makeTask: TaskMaker } | undefined;
+  for (const [run, slot, status] of live) {
+    const firstRun = run - slot;
+    if (launch?.firstRun !== firstRun) {
+      const row = rows.get(firstRun);
+      if (row === undefined) continue;
+      launch = { firstRun, makeTask: decodeLaunch(...row) };
     }
+    if (tasks.push(launch.makeTask(run, statusOf(status))) % TASKS_PER_TURN === 0) await nextTurn();
   }
   return tasks;
 }

@@ -7,6 +7,7 @@ import type { Write } from '@paceline/planner';
 import { BACKUP_FORMAT, BACKUP_TYPE } from './backup.js';
 import { RECORD_KINDS, toBatch, type Batch } from './batch.js';
 import { newerFormatError, type Database } from './database.js';
+import { RepeatedRuns } from './repeated-runs.js';
 import type { BackupCounts, BackupIdentity } from './types.js';
 import { upgradeVersion } from './upgrade.js';
 
@@ -70,6 +71,7 @@ async function readBackup(
 /** Ends without an error only after the trailer has matched, which is what lets the transaction commit. */
 async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGenerator<Batch> {
   const hash = createHash('sha256');
+  const repeatedRuns = new RepeatedRuns();
   let writes: Write[] = [];
   let chars = 0;
   let format = BACKUP_FORMAT;
@@ -92,7 +94,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGen
         if (line.type === BACKUP_TYPE || !WRITE_TYPES.has(line.type)) throw new Error('a line has an unknown type');
         if (line.type === 'job') counts.jobs++;
         if (line.type === 'launches') counts.tasks += line.tasks.length;
-        writes.push(asRestored(line, format));
+        writes.push(...(line.type === 'launches' ? repeatedRuns.take(line) : [asRestored(line, format)]));
       }
       hash.update(`${lineText}\n`);
       chars += lineText.length;
@@ -102,7 +104,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGen
       chars = 0;
     }
     if (expecting !== 'nothing') throw new Error('it ends before its trailer');
-    yield toBatch(writes);
+    yield toBatch(writes.concat(repeatedRuns.takeRest()));
   } catch (cause) {
     if (cause instanceof StoreError) throw cause;
     throw new StoreError(

@@ -1,10 +1,14 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { taskSpecOf, upgradeSpec } from '@paceline/jobspec';
+import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
 import { runSql } from '../../../test/support/postgres.js';
 import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '../../../test/support/release.js';
+import { encodeLaunch, encodeStatus } from '../src/task-text.js';
+import { FIRST_RUN, launches, RUNNING, runsFrom, statuses, succeeded, task } from './records.js';
 import { lead, open, usePostgres, useSqlite } from './stores.js';
 
 const [sqlite, postgres] = [useSqlite(), usePostgres()];
@@ -15,6 +19,11 @@ const releasedPostgres = async () => {
   return location;
 };
 const backupOf = async (store) => parseBackup(await buffer(store.backup()));
+
+async function runIn({ postgresUrl, dataDir }, sql) {
+  if (postgresUrl) await runSql(postgresUrl, sql);
+  else new Sqlite(join(dataDir, 'paceline.db')).exec(sql).close();
+}
 
 for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
   [sqlite, releasedSqlite],
@@ -62,6 +71,34 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       const store = await open(await newLocation());
       await store.restore(createReadStream(RELEASED_BACKUPS[name]));
       expect(await backupOf(store)).toEqual({ ...upgraded, scheduler: { ...released.scheduler, restore: 'waiting' } });
+    });
+
+    it('may have given runs to a second task, and is then read, backed up and restored with its live tasks', async () => {
+      const location = await newLocation();
+      const first = await lead(location, [
+        launches(runsFrom(0, 10), {}, RUNNING),
+        statuses(runsFrom(1, 9), succeeded()),
+      ]);
+      await first.releaseLease();
+      await first.close();
+      const again = runsFrom(5, 3).map((run) => task(run, { jobId: 2, job: 'db' }));
+      const schema = location.postgresUrl ? 'paceline.' : '';
+      const live = again.map(({ run }, slot) => `(${run}, ${slot}, '${encodeStatus(RUNNING)}')`);
+      await runIn(
+        location,
+        `INSERT INTO ${schema}launches VALUES (${FIRST_RUN + 5}, ${FIRST_RUN + 7}, 2, 5, 7, '${encodeLaunch(again[0], again)}');
+         INSERT INTO ${schema}live VALUES ${live.join()}`,
+      );
+      const named = (tasks) => tasks.map(({ job, run }) => `${job}${run - FIRST_RUN}`).join(' ');
+      const store = await lead(location, [statuses(runsFrom(0, 1), RUNNING)]);
+      expect(named((await store.load()).tasks)).toBe('web0 db5 db6 db7');
+      expect(named(await store.listTasks({ jobId: 1, ended: false, limit: 100 }))).toBe('web0');
+
+      await store.commit([statuses(runsFrom(6, 1), succeeded(4000))]);
+      const restored = await open(await newLocation());
+      await restored.restore(Readable.from([await buffer(store.backup())]));
+      expect(named((await restored.load()).tasks)).toBe('web0 db5 db7');
+      expect(named((await backupOf(restored)).tasks)).toBe('web0 web1 web2 web3 web4 db5 web6 db7 web8 web9');
     });
 
     it('loses no history to the upgrade, however long ago its clock says that was written', async () => {

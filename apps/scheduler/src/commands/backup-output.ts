@@ -1,6 +1,6 @@
 // Where a backup goes. It holds the jobs' environment values, so only its owner may read it.
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync, fchmodSync, fstatSync, statSync } from 'node:fs';
+import { createReadStream, createWriteStream, fchmodSync, fstatSync, lstatSync, statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Readable } from 'node:stream';
@@ -48,7 +48,12 @@ export function standardOutput(): SaveBackup {
 
 /** The name appears only once the whole backup is on disk and has been read back. */
 export function backupFileAt(file: string, mayReplace: boolean): SaveBackup {
-  if (existsSync(file) && !mayReplace) throw new UserError(`${file} exists. Choose another name, or add --force.`);
+  const existing = lstatSync(file, { throwIfNoEntry: false });
+  // The backup is renamed into place, which would replace a device or a link itself instead of writing to it.
+  if (existing && !existing.isFile()) {
+    throw new UserError(`${file} is not a regular file. Name one, or give - to write to standard output.`);
+  }
+  if (existing && !mayReplace) throw new UserError(`${file} exists. Choose another name, or add --force.`);
   return async (backup) => {
     const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
     try {

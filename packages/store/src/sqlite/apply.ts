@@ -33,6 +33,7 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
     INSERT OR FAIL INTO history
     SELECT first_run, sum(1 << slot), job_id, count(*), @endedAtMs, @status
     FROM launches CROSS JOIN live ON run BETWEEN max(first_run, @first) AND min(last_run, @last)
+      AND run - slot = first_run
     WHERE first_run BETWEEN (SELECT run - slot FROM live WHERE run >= @first ORDER BY run LIMIT 1) AND @last
     GROUP BY first_run`);
   const removeLive = db.prepare('DELETE FROM live WHERE run BETWEEN ? AND ?');
