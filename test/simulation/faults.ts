@@ -105,7 +105,12 @@ export const FAULTS: ((world: World) => void)[] = [
       () => hosts.forEach((host) => mesos.heal(host)),
     );
   },
-  ({ mesos, chance }) => mesos.replaceAgent(chance.oneOf(mesos.hostnames)),
+  ({ mesos, chance, referee }) => {
+    const hostname = chance.oneOf(mesos.hostnames);
+    referee.noteAgentGone(hostname);
+    if (chance.happens(0.5)) mesos.replaceAgent(hostname);
+    else mesos.reinstall(hostname);
+  },
   ({ mesos, chance, time }) => mesos.scheduleMaintenance([chance.oneOf(mesos.hostnames)], time.nowMs + 15_000, 20_000),
 ];
 

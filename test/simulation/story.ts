@@ -20,6 +20,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
       resources: 'cpus:16;mem:8192;ports:[31000-31049]',
       attributes: `rack:r${at % 3}`,
     })),
+    master: { offerTimeoutMs: shape.oneOf([undefined, 5000]) },
     leaseMs: shape.oneOf([Infinity, 3000]),
     settings: { reconcileIntervalMs: 120_000, maintenanceLeadMs: 10_000 },
     ...(sabotage && { sabotage }),

@@ -1,25 +1,32 @@
 import { maintenanceWindow, type MaintenanceWindow, type v1 } from '@paceline/mesos/codec';
 import { attributesOf, equalAttributes, type Attributes } from './attributes.js';
+import {
+  capacityFor,
+  haveEqualScalars,
+  holdingsOf,
+  NO_HOLDINGS,
+  reservedRoleOf,
+  withReservations,
+  type Holdings,
+} from './holdings.js';
 import { coversRanges, type Range } from './ranges.js';
 import type { ReservationOptions } from './reservations.js';
-import {
-  coversTotals,
-  largerTotals,
-  NO_RESOURCES,
-  totalResources,
-  withPortsOf,
-  type ResourceTotals,
-} from './resources.js';
+import { coversTotals, largerTotals, NO_RESOURCES, withPortsOf, type ResourceTotals } from './resources.js';
 
 export interface Agent {
   readonly id: string;
   readonly hostname: string;
   /** Where the agent's own API listens. */
   readonly url: string | undefined;
+  /** With the hostname, `ip` names its machine in a maintenance schedule, and `port` tells a host's agents apart. */
+  readonly ip: string | undefined;
+  readonly port: number | undefined;
   readonly attributes: Attributes;
   /** What plain tasks can use of its total by the operator API. Until `isCapacityKnown`, the most that it has offered. */
   readonly capacity: ResourceTotals;
   readonly isCapacityKnown: boolean;
+  /** The parts of its total, with the reservations of other roles, which `capacity` leaves out. */
+  readonly holdings: Holdings;
   /** Every port that Mesos allocates there. Unlike `capacity`, it includes those that are reserved for others. */
   readonly ports: readonly Range[];
   /** `inactive`: the master knows it but offers nothing of it. `gone`: kept only because tasks refer to it. */
@@ -27,13 +34,23 @@ export interface Agent {
   readonly maintenance: MaintenanceWindow | undefined;
 }
 
+export interface AgentDirectoryOptions extends ReservationOptions {
+  /** The framework's roles. With them, reservations of other roles do not count as capacity. */
+  readonly roles?: readonly string[] | undefined;
+}
+
 /** `before` is undefined for a new agent, and `after` for one that is forgotten. */
 export type AgentListener = (before: Agent | undefined, after: Agent | undefined) => void;
+
+const DEFAULT_AGENT_PORT = 5051;
 
 const unseen = (id: string, hostname: string): Agent => ({
   id,
   hostname,
   url: undefined,
+  ip: undefined,
+  port: undefined,
+  holdings: NO_HOLDINGS,
   attributes: new Map(),
   capacity: NO_RESOURCES,
   isCapacityKnown: false,
@@ -50,6 +67,8 @@ function equalWindows(a: MaintenanceWindow | undefined, b: MaintenanceWindow | u
   return a?.startMs === b?.startMs && a?.endMs === b?.endMs;
 }
 
+type Listing = Omit<v1.master.Response.GetAgents.Agent.$Properties, 'version'>;
+
 /** The agents by id, as learned from GET_AGENTS and from offers. An `Agent` is replaced when it changes. */
 export class AgentDirectory {
   readonly #agents = new Map<string, Agent>();
@@ -59,10 +78,12 @@ export class AgentDirectory {
   /** Those that left while GET_AGENTS was under way, and that its answer must not bring back. */
   #goneSinceSync: Set<string> | undefined;
   readonly #onChange: AgentListener;
-  readonly #reservations: ReservationOptions;
+  readonly #options: AgentDirectoryOptions;
+  /** As GET_AGENTS last gave them. */
+  readonly #listedHoldings = new Map<string, Holdings>();
 
-  constructor(onChange: AgentListener = () => undefined, options: ReservationOptions = {}) {
-    this.#reservations = options;
+  constructor(onChange: AgentListener = () => undefined, options: AgentDirectoryOptions = {}) {
+    this.#options = options;
     this.#onChange = onChange;
   }
 
@@ -89,11 +110,10 @@ export class AgentDirectory {
     const listed = new Set(this.#offeredSinceSync);
     const gone = this.#goneSinceSync;
     this.#goneSinceSync = undefined;
-    const note = (info: v1.AgentInfo.$Properties, active: boolean, total?: v1.Resource.$Properties[] | null): void => {
-      if (!gone?.has(info.id?.value ?? '')) listed.add(this.#noteListed(info, active, total));
-    };
-    for (const { agent_info, active, total_resources } of agents ?? []) note(agent_info, active, total_resources);
-    for (const info of recovered_agents ?? []) note(info, false);
+    const recovered = (recovered_agents ?? []).map((agent_info) => ({ agent_info, active: false }));
+    for (const listing of [...(agents ?? []), ...recovered]) {
+      if (!gone?.has(listing.agent_info.id?.value ?? '')) listed.add(this.#noteListed(listing));
+    }
     for (const agentId of [...this.#agents.keys()]) if (!listed.has(agentId)) this.noteGone(agentId);
     this.#offeredSinceSync.clear();
   }
@@ -104,14 +124,23 @@ export class AgentDirectory {
     const agent = this.#agents.get(id) ?? unseen(id, offer.hostname);
     const { url } = offer;
     this.#offeredSinceSync.add(id);
+    const resources = offer.resources ?? [];
+    const holdings = resources.some(reservedRoleOf)
+      ? withReservations(agent.holdings, holdingsOf(resources, this.#options).byRole)
+      : agent.holdings;
+    const least =
+      holdings === agent.holdings ? offered : largerTotals(offered, capacityFor(holdings, this.#options.roles));
     this.#update(agent, {
       hostname: offer.hostname,
       url: url
         ? urlOf(url.scheme, url.address.hostname || url.address.ip || offer.hostname, url.address.port)
         : agent.url,
+      ip: url?.address.ip || agent.ip,
+      port: url?.address.port ?? agent.port,
       attributes: attributesOf(offer),
-      capacity: coversTotals(agent.capacity, offered) ? agent.capacity : largerTotals(agent.capacity, offered),
-      ports: withPortsOf(agent.ports, offer.resources ?? []),
+      holdings,
+      capacity: coversTotals(agent.capacity, least) ? agent.capacity : largerTotals(agent.capacity, least),
+      ports: withPortsOf(agent.ports, resources),
       presence: 'active',
       maintenance: offer.unavailability ? maintenanceWindow(offer.unavailability) : undefined,
     });
@@ -120,6 +149,12 @@ export class AgentDirectory {
   noteMaintenance(agentId: string, maintenance: MaintenanceWindow | undefined): void {
     const agent = this.#agents.get(agentId);
     if (agent) this.#update(agent, { maintenance });
+  }
+
+  /** The master makes no more offers of it, as when it is drained. */
+  noteInactive(agentId: string): void {
+    const agent = this.#agents.get(agentId);
+    if (agent?.presence === 'active') this.#update(agent, { presence: 'inactive' });
   }
 
   noteGone(agentId: string): void {
@@ -131,6 +166,7 @@ export class AgentDirectory {
       this.#update(agent, { presence: 'gone' });
     } else {
       this.#agents.delete(agentId);
+      this.#listedHoldings.delete(agentId);
       this.#onChange(agent, undefined);
     }
   }
@@ -146,23 +182,38 @@ export class AgentDirectory {
     if (this.#agents.get(agentId)?.presence === 'gone') this.noteGone(agentId);
   }
 
-  #noteListed(info: v1.AgentInfo.$Properties, active: boolean, total?: v1.Resource.$Properties[] | null): string {
+  #noteListed({ agent_info: info, active, deactivated, pid, total_resources }: Listing): string {
     const id = info.id?.value ?? '';
     const agent = this.#agents.get(id) ?? unseen(id, info.hostname);
-    const resources = total ?? info.resources ?? [];
-    const capacity = totalResources(resources, this.#reservations);
-    const ports = withPortsOf([], resources);
+    const resources = total_resources ?? info.resources ?? [];
+    const holdings = this.#holdingsAfterListing(agent, holdingsOf(resources, this.#options));
+    const capacity = capacityFor(holdings, this.#options.roles);
+    const ports = withPortsOf(capacity.ports, resources);
     const isSame = coversTotals(capacity, agent.capacity) && coversTotals(agent.capacity, capacity);
+    const port = info.port ?? DEFAULT_AGENT_PORT;
     this.#update(agent, {
       hostname: info.hostname,
-      url: agent.url ?? urlOf('http', info.hostname, info.port ?? 5051),
+      url: agent.url ?? urlOf('http', info.hostname, port),
+      ip: /@(.+):\d+$/.exec(pid ?? '')?.[1] ?? agent.ip,
+      port: agent.port ?? port,
       attributes: attributesOf(info),
       capacity: isSame ? agent.capacity : capacity,
       isCapacityKnown: true,
+      holdings: isSame && haveEqualScalars(holdings, agent.holdings) ? agent.holdings : holdings,
       ports: coversRanges(ports, agent.ports) && coversRanges(agent.ports, ports) ? agent.ports : ports,
-      presence: active || this.#offeredSinceSync.has(id) ? 'active' : 'inactive',
+      presence: (active && !deactivated) || this.#offeredSinceSync.has(id) ? 'active' : 'inactive',
     });
     return id;
+  }
+
+  /** Without the VIEW_ROLE ACL the list lacks our reservations. Those that offers showed stay, until the list changes. */
+  #holdingsAfterListing(agent: Agent, listed: Holdings): Holdings {
+    const before = this.#listedHoldings.get(agent.id) ?? listed;
+    this.#listedHoldings.set(agent.id, listed);
+    const unlisted = [...agent.holdings.byRole].filter(([role]) => !listed.byRole.has(role));
+    return unlisted.length > 0 && haveEqualScalars(before, listed)
+      ? withReservations(listed, new Map(unlisted))
+      : listed;
   }
 
   #update(agent: Agent, changes: Partial<Agent>): void {
@@ -172,6 +223,9 @@ export class AgentDirectory {
     const isSame =
       after.hostname === before?.hostname &&
       after.url === before.url &&
+      after.ip === before.ip &&
+      after.port === before.port &&
+      after.holdings === before.holdings &&
       after.attributes === before.attributes &&
       after.capacity === before.capacity &&
       after.isCapacityKnown === before.isCapacityKnown &&

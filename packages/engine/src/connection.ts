@@ -1,6 +1,7 @@
 import type { SchedulerEvent } from '@paceline/mesos/codec';
 import type { Planner } from '@paceline/planner';
 import type { Timers } from './clock.js';
+import { ClusterReader } from './cluster-reader.js';
 import { reportTrouble, type Context } from './context.js';
 import { countEvent } from './counters.js';
 import type { Lease } from './lease.js';
@@ -10,8 +11,6 @@ import type { FatalError } from './reports.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
-/** Redirects and quick retries share one reading. */
-const SYNC_FRESH_MS = 1000;
 const UPDATES_PER_TIMING = 64;
 const MAX_EVICTIONS = 3;
 const EVICTION_MEMORY_MS = 10 * 60_000;
@@ -33,26 +32,25 @@ export class Connection {
   isSubscribed = false;
   updatesSeen = 0;
   problem = 'Subscribing to Mesos.';
+  readonly cluster: ClusterReader;
   readonly #context: Context;
   readonly #options: ConnectionOptions;
   #phase: 'new' | 'open' | 'closed' = 'new';
   #hasSubscribed = false;
   #evictedAtMs: number[] = [];
-  #sync: Promise<void> | undefined;
-  #syncedAtMs = -Infinity;
-  #hasSyncFailed = false;
   #isListingTasks = false;
 
   constructor(context: Context, options: ConnectionOptions) {
     this.#context = context;
     this.#options = options;
+    this.cluster = new ClusterReader(context, { ...options, isSubscribed: () => this.isSubscribed });
   }
 
   open(): void {
     if (this.#phase !== 'new') return;
     this.#phase = 'open';
     this.#subscribe();
-    this.#scheduleSync();
+    this.cluster.keepReading();
   }
 
   close(): void {
@@ -75,11 +73,9 @@ export class Connection {
 
   /** Mesos lets the newest SUBSCRIBE win, so the lease is renewed last. */
   async #prepare(): Promise<void> {
-    const { planner, lease, timers } = this.#options;
-    const { clock } = this.#context;
+    const { planner, lease } = this.#options;
     if (planner.scheduler.frameworkId === undefined) await this.#checkStoreIsNew();
-    if (clock.monotonicMs() > this.#syncedAtMs + SYNC_FRESH_MS)
-      await timers.within(FIRST_SYNC_PATIENCE_MS, this.#syncAgents());
+    await this.cluster.readAgentsIfStale(FIRST_SYNC_PATIENCE_MS);
     if (planner.scheduler.restore) await this.#listTasks();
     await lease.renew();
     if (this.#phase === 'closed' || !lease.isValid) throw new Error('This scheduler no longer leads.');
@@ -129,6 +125,7 @@ export class Connection {
       if (isTimed) observer.onTiming?.(event.type, clock.monotonicMs() - startedAtMs);
     } else if (event.type === 'subscribed') this.#noteSubscribed(event.frameworkId);
     else if (event.type === 'error') this.#noteError(event.message);
+    else if (event.type === 'inverse-offers' || event.type === 'rescind-inverse-offer') this.cluster.readScheduleSoon();
   }
 
   #noteSubscribed(frameworkId: string): void {
@@ -136,7 +133,7 @@ export class Connection {
     if (this.#hasSubscribed) counters.resubscriptions++;
     observer.onLifecycle?.({ type: this.#hasSubscribed ? 'resubscribed' : 'subscribed', frameworkId });
     this.isSubscribed = this.#hasSubscribed = true;
-    if (this.#hasSyncFailed) void this.#syncAgents();
+    if (this.cluster.hasFailed) void this.cluster.readAgents();
   }
 
   #noteDisconnect(cause: string): void {
@@ -160,30 +157,5 @@ export class Connection {
     const mayBeHarmless = isEviction(message) && (master.hasUnansweredSubscribe || lease.isShared);
     if (mayBeHarmless && this.#evictedAtMs.length <= MAX_EVICTIONS) this.#subscribe();
     else onFatal(fatalErrorFor(message, planner.scheduler.frameworkId));
-  }
-
-  #scheduleSync(): void {
-    this.#options.timers.after(this.#context.settings.agentSyncIntervalMs, () => {
-      void this.#syncAgents().then(() => this.#scheduleSync());
-    });
-  }
-
-  #syncAgents(): Promise<void> {
-    return (this.#sync ??= this.#readAgents().finally(() => (this.#sync = undefined)));
-  }
-
-  /** After a failure the last answer stands, and offers go on teaching the planner about agents. */
-  async #readAgents(): Promise<void> {
-    const apply = this.#options.planner.beginAgentSync();
-    const answer = await this.#context.operator.getAgents().catch((error: unknown) => {
-      this.#hasSyncFailed = true;
-      // Without a subscription, its own failure says the same.
-      if (this.isSubscribed) reportTrouble(this.#context, 'agents', error);
-    });
-    if (!answer) return;
-    this.#hasSyncFailed = false;
-    this.#syncedAtMs = this.#context.clock.monotonicMs();
-    this.#options.wake();
-    apply(answer);
   }
 }

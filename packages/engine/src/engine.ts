@@ -72,6 +72,11 @@ export class Engine {
     return this.#leadingTerm().consult(({ views }) => ask(views));
   }
 
+  /** Reads the master's list of agents, if that is cheap and ours is not fresh. It waits a second at most. */
+  async refreshAgents(): Promise<void> {
+    await this.#term?.refreshAgents();
+  }
+
   /** Answers once the change is durable. */
   async change<Answer>(ask: (commands: Commands) => Answer): Promise<Answer> {
     return this.#leadingTerm().consult(({ commands }) => ask(commands));

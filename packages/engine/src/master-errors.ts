@@ -1,4 +1,17 @@
+import { MesosError, type MesosErrorCode } from '@paceline/mesos';
 import { FatalError } from './reports.js';
+
+const REFUSALS = new Set<MesosErrorCode>([
+  'unauthorized',
+  'forbidden',
+  'not-found',
+  'bad-request',
+  'server-error',
+  'protocol',
+]);
+
+/** The master has answered, and will not say. After any other failure it has yet to be asked. */
+export const isRefusal = (error: unknown): boolean => error instanceof MesosError && REFUSALS.has(error.code);
 
 export const isEviction = (message: string): boolean => message.includes('Framework failed over');
 

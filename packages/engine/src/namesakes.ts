@@ -1,25 +1,15 @@
 // A store without a framework id registers a new framework. If the store is merely the wrong one, or was emptied,
 // that would run every job a second time beside the first.
-import { MesosError, type MesosErrorCode } from '@paceline/mesos';
 import { reportTrouble, type Context } from './context.js';
+import { isRefusal } from './master-errors.js';
 import { FatalError } from './reports.js';
-
-/** The master has answered, and will not say. After any other failure it has yet to be asked. */
-const REFUSALS = new Set<MesosErrorCode>([
-  'unauthorized',
-  'forbidden',
-  'not-found',
-  'bad-request',
-  'server-error',
-  'protocol',
-]);
 
 /** Why the store must not subscribe, if it must not. Rejects while the master cannot tell yet. */
 export async function findNamesake(context: Context, mayBeOurs: boolean): Promise<FatalError | undefined> {
   try {
     return await askMaster(context, mayBeOurs);
   } catch (error) {
-    if (!(error instanceof MesosError) || !REFUSALS.has(error.code)) throw error;
+    if (!isRefusal(error)) throw error;
     reportTrouble(context, 'frameworks', error);
     return undefined;
   }

@@ -27,6 +27,7 @@ export interface Master {
 export interface Operator {
   getAgents(): Promise<v1.master.Response.GetAgents.$Properties>;
   getFrameworks(): Promise<v1.master.Response.GetFrameworks.$Properties>;
+  getMaintenanceSchedule(): Promise<v1.maintenance.Schedule.$Properties>;
   getTasks(): Promise<v1.master.Response.GetTasks.$Properties>;
 }
 

@@ -95,6 +95,10 @@ export class Term {
     return answer;
   }
 
+  refreshAgents(): Promise<void> {
+    return this.#connection.cluster.readAgentsForUser();
+  }
+
   /** Call before telling the planner anything. It has a turn run soon, and returns the planner's time. */
   wake(): number {
     // The clock is read once for all the events of one turn, so their tasks can share one status.
@@ -139,6 +143,7 @@ export class Term {
     this.#readClock();
     if (this.#phase === 'running' && planner.scheduler.restore !== 'waiting') this.#connection.open();
     this.#connection.listTasksIfNeeded();
+    this.#connection.cluster.watchWindows();
     const builds = planner.plan(this.#roomForTasks());
     for (const build of builds) void this.#builds.run(build);
     // The turn's share may have run out before the work did.
@@ -197,6 +202,9 @@ export class Term {
     const refusal = notLeader();
     return new Acker({
       concurrency: settings.ackConcurrency,
+      setTimer: (delayMs, run) => this.#timers.after(delayMs, run),
+      // Without a stream a retry is refused too, and agents resend their updates to the next one.
+      mayRetry: () => this.#mayCall(),
       send: (ack, done) => {
         const count = (error?: Error): void => {
           counters[error ? 'acksFailed' : 'acksSent']++;

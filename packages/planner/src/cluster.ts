@@ -1,7 +1,14 @@
-import { AgentDirectory, OfferPool, type Agent, type HostEvent } from '@paceline/core';
-import type { ReceivedOffer } from '@paceline/mesos/codec';
+import {
+  AgentDirectory,
+  OfferPool,
+  totalResources,
+  type Agent,
+  type HostEvent,
+  type ReservationOptions,
+} from '@paceline/core';
+import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
 import { Node } from './model/node.js';
-import { noUsage, type Usage } from './model/version.js';
+import { noUsage, type Usage } from './model/usage.js';
 import type { Outbox } from './outbox.js';
 import type { Supply } from './placement/supply.js';
 import type { HostRecord } from './records.js';
@@ -9,7 +16,7 @@ import type { PlannerSettings } from './settings.js';
 
 /** As at each agent's first offer, which must not have all parked work looked at again. */
 function differOnlyInUrl(a: Agent, b: Agent): boolean {
-  return (Object.keys(a) as (keyof Agent)[]).every((key) => key === 'url' || a[key] === b[key]);
+  return (Object.keys(a) as (keyof Agent)[]).every((key) => key === 'url' || key === 'ip' || a[key] === b[key]);
 }
 
 /** The agents, their hosts and their offers. Changes are collected here and acted on when the planner settles. */
@@ -26,10 +33,13 @@ export class Cluster {
   readonly changedForPlacement = new Set<Node>();
   /** Raised whenever the set of agents that could take a task may have changed. */
   revision = 0;
-  /** These three leave out agents that are gone. */
+  /** These four leave out agents that are gone. */
   readonly capacity: Usage = noUsage();
   agentCount = 0;
   gpuAgentCount = 0;
+  windowCount = 0;
+  /** The master's own region. */
+  region: string | undefined = undefined;
   readonly used: Usage = noUsage();
   readonly #nodesByHost = new Map<string, Set<Node>>();
   readonly #outbox: Outbox;
@@ -37,12 +47,12 @@ export class Cluster {
 
   constructor(
     hosts: readonly HostRecord[],
-    { offerHoldMs: holdMs, reservationLabels }: PlannerSettings,
+    { offerHoldMs: holdMs, reservationLabels, roles }: PlannerSettings,
     outbox: Outbox,
     supply: Supply,
   ) {
     this.hosts = new Map(hosts.map((host) => [host.hostname, host]));
-    this.agents = new AgentDirectory((before, after) => this.#noteAgent(before, after), { reservationLabels });
+    this.agents = new AgentDirectory((before, after) => this.#noteAgent(before, after), { reservationLabels, roles });
     this.offers = new OfferPool({ holdMs, reservationLabels, onHostEvent: (event) => this.#noteOffers(event) });
     this.#outbox = outbox;
     this.#supply = supply;
@@ -54,6 +64,21 @@ export class Cluster {
     const available = this.offers.available(agentId);
     this.agents.noteOffer(offer.message, available);
     if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
+    const node = offer.message.unavailability ? this.nodes.get(agentId) : undefined;
+    if (node) node.windowHeardAtMs = nowMs;
+  }
+
+  syncAgents(answer: v1.master.Response.GetAgents.$Properties, options: ReservationOptions): void {
+    this.agents.sync(answer);
+    for (const { agent_info, allocated_resources } of answer.agents ?? []) {
+      this.nodes.get(agent_info.id?.value ?? '')?.noteAllocated(totalResources(allocated_resources ?? [], options));
+    }
+  }
+
+  setRegion(region: string | undefined): void {
+    if (region === this.region) return;
+    this.region = region;
+    for (const node of this.nodes.values()) this.changed.add(node);
   }
 
   /** The node of an agent that a task is on, even if the master has not named it. */
@@ -100,7 +125,7 @@ export class Cluster {
     const isHere = node.agent.presence !== 'gone';
     if (wasHere) this.#count(before, -1);
     if (isHere) this.#count(agent, 1);
-    if (isHere) this.#mergeIntoHost(agent);
+    if (isHere) this.#mergeIntoHost(node);
     if (wasHere || isHere) {
       const available = this.offers.available(agentId);
       this.#outbox.notices.push({ type: 'host', cause: isHere ? 'changed' : 'left', agentId, hostname, available });
@@ -115,19 +140,31 @@ export class Cluster {
     this.#nodesByHost.set(to, node.onSameHost);
   }
 
-  #count({ capacity: { scalarsMilli } }: Agent, change: number): void {
+  #count({ capacity: { scalarsMilli }, maintenance }: Agent, change: number): void {
     const gpusMilli = scalarsMilli.get('gpus') ?? 0;
     this.capacity.cpusMilli += change * (scalarsMilli.get('cpus') ?? 0);
     this.capacity.memMilli += change * (scalarsMilli.get('mem') ?? 0);
     this.capacity.gpusMilli += change * gpusMilli;
     this.agentCount += change;
+    if (maintenance) this.windowCount += change;
     if (gpusMilli > 0) this.gpuAgentCount += change;
   }
 
-  #mergeIntoHost({ hostname, attributes }: Agent): void {
+  #mergeIntoHost({ agent: { id, hostname, port, attributes }, onSameHost }: Node): void {
     const host = this.hosts.get(hostname);
     const stored = new Map(Object.entries(host?.attributes ?? {}));
-    if (host && [...attributes].every(([name, text]) => stored.get(name) === text)) return;
-    this.saveHost({ hostname, mode: host?.mode ?? 'up', attributes: Object.fromEntries([...stored, ...attributes]) });
+    const isStored =
+      host && host.agentPorts?.[id] === port && [...attributes].every(([name, text]) => stored.get(name) === text);
+    if (isStored) return;
+    const agentPorts = [...onSameHost].flatMap(({ agent }) => {
+      const known = agent.port ?? host?.agentPorts?.[agent.id];
+      return known === undefined ? [] : [[agent.id, known] as const];
+    });
+    this.saveHost({
+      hostname,
+      mode: host?.mode ?? 'up',
+      attributes: Object.fromEntries([...stored, ...attributes]),
+      agentPorts: Object.fromEntries(agentPorts),
+    });
   }
 }

@@ -1,5 +1,4 @@
 // Hosts are drained at an operator's request, and ahead of Mesos' maintenance windows.
-import type { InverseOffer } from '@paceline/mesos/codec';
 import type { Force } from './commands.js';
 import { reviewInstance } from './jobs/instances.js';
 import type { Node } from './model/node.js';
@@ -18,25 +17,9 @@ export function setHostMode(state: State, hostname: string, mode: HostView['mode
   if (host && force)
     giveUpByForce(
       state,
-      [...state.tasks.values()].filter((task) => task.node.agent.hostname === hostname),
+      [...state.tasksInDoubt].filter((task) => task.node.agent.hostname === hostname),
     );
   return hostView(state, hostname);
-}
-
-export function addInverseOffer({ cluster }: State, { id, agentId, window }: InverseOffer): void {
-  const node = agentId === undefined ? undefined : cluster.nodes.get(agentId);
-  if (!node) return;
-  cluster.setInverseOffer(node, id);
-  cluster.agents.noteMaintenance(node.agent.id, window);
-  cluster.changed.add(node);
-}
-
-/** The window was called off or moved. If it was moved, another inverse offer follows. */
-export function rescindInverseOffer({ cluster }: State, offerId: string): void {
-  const node = cluster.nodeByInverseOfferId.get(offerId);
-  if (!node) return;
-  cluster.setInverseOffer(node, undefined);
-  cluster.agents.noteMaintenance(node.agent.id, undefined);
 }
 
 export function reviewChangedNodes(state: State): void {
@@ -47,18 +30,13 @@ export function reviewChangedNodes(state: State): void {
     cluster.revision++;
     state.supply.invalidate(node);
     reviewDraining(state, node);
-    if (node.takesTasks && node.taskCount > node.liveTaskCount) askAboutDoubts(state, node);
   }
-}
-
-/** Mesos says nothing of a task that its agent returned without, and one that wrote a directory keeps others away. */
-function askAboutDoubts({ reconciler, nowMs }: State, node: Node): void {
-  for (const task of node.serviceTasks) if (task.fate === 'in-doubt' && !task.launch) reconciler.ask(task, nowMs);
 }
 
 function reviewDraining(state: State, node: Node): void {
   const { cluster } = state;
   node.host = cluster.hosts.get(node.agent.hostname);
+  node.isRemote = cluster.region !== undefined && (node.fieldValue('@region') ?? cluster.region) !== cluster.region;
   const isDraining = isInMaintenance(state, node) || node.host?.mode === 'draining';
   if (isDraining !== node.isDraining) {
     node.isDraining = isDraining;

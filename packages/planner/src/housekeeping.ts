@@ -2,6 +2,7 @@
 import { reviewInstance } from './jobs/instances.js';
 import { removeJob } from './jobs/review.js';
 import { reviewEarmark } from './placement/earmark.js';
+import { reviewTasksInDoubt } from './recovery/gone-agents.js';
 import type { State } from './state.js';
 import { reconcileAll } from './subscription.js';
 import { dropTask, setStatus } from './tasks/bookkeeping.js';
@@ -18,6 +19,8 @@ export function startHousekeeping(state: State): void {
     if (state.subscription && isRoundDue) reconcileAll(state);
     if (!state.isHeld) forgetFinishedJobs(state);
   });
+  const watchDoubts = (): void => state.timers.add(state.nowMs + reviewTasksInDoubt(state), watchDoubts);
+  watchDoubts();
   const startedAtMs = state.nowMs;
   const absentSinceMs = new Map<string, number>();
   every(state, SWEEP_INTERVAL_MS, () => {
@@ -51,9 +54,9 @@ function forgetFinishedJobs(state: State): void {
 
 /** One that returns after all is a stray. Only this term's time counts, since the clock may have stepped before it. */
 function forgetLongLostTasks(state: State, termStartedAtMs: number): void {
-  for (const task of state.tasks.values()) {
+  for (const task of state.tasksInDoubt) {
     const { seat, status } = task;
-    if (task.fate !== 'in-doubt' || (seat && !status.givenUp)) continue;
+    if (seat && !status.givenUp) continue;
     if (state.nowMs < Math.max(status.sinceMs, termStartedAtMs) + state.settings.historyMaxAgeMs) continue;
     setStatus(state, task, { ...status, ended: true }, 'ended');
     dropTask(state, task);

@@ -29,6 +29,7 @@ function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
     a.health === b.health &&
     a.reason === b.reason &&
     a.message === b.message &&
+    a.runningSinceMs === b.runningSinceMs &&
     a.reached === b.reached &&
     a.stop?.cause === b.stop?.cause &&
     a.stop?.killAtMs === b.stop?.killAtMs &&

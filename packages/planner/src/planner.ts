@@ -4,6 +4,7 @@ import type { Commands } from './commands.js';
 import { commandsOf, viewsOf } from './desk.js';
 import { startHousekeeping } from './housekeeping.js';
 import { reviewTouchedJobs } from './jobs/review.js';
+import { applySchedule } from './maintenance.js';
 import { declineExpiredOffers, extraHoldMs } from './offers.js';
 import type { Step } from './outbox.js';
 import { place } from './placement/placer.js';
@@ -96,9 +97,19 @@ export class Planner {
 
   /** Call before sending GET_AGENTS, and what it returns with the answer. */
   beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => void {
-    const { agents } = this.#state.cluster;
-    agents.beginSync();
-    return (answer) => agents.sync(answer);
+    const { cluster, settings } = this.#state;
+    cluster.agents.beginSync();
+    return (answer) => cluster.syncAgents(answer, settings);
+  }
+
+  get hasMaintenanceWindows(): boolean {
+    return this.#state.cluster.windowCount > 0;
+  }
+
+  /** Call before sending GET_MAINTENANCE_SCHEDULE, and what it returns with the answer. */
+  beginScheduleSync(): (schedule: v1.maintenance.Schedule.$Properties) => void {
+    const askedAtMs = this.#state.nowMs;
+    return (schedule) => applySchedule(this.#state, schedule, askedAtMs);
   }
 
   /** Call before the first SUBSCRIBE of a store without a framework id. */

@@ -11,6 +11,8 @@ export interface SchedulerRecord {
   readonly isRegistering?: boolean | undefined;
   /** The highest number given out as a task's run or a job's id. */
   readonly lastRun: number;
+  /** A task with a higher run proves the store old. By default it is `lastRun`. */
+  readonly lastLaunchedRun?: number | undefined;
   readonly launchesPaused: boolean;
   /** After a restore, or in a store that proved old: `waiting` does not subscribe, and `held` neither launches nor kills. */
   readonly restore?: 'waiting' | 'held' | undefined;
@@ -94,6 +96,8 @@ export interface HostRecord {
   readonly hostname: string;
   readonly attributes: Readonly<Record<string, string>>;
   readonly mode: 'up' | 'draining';
+  /** By agent id. A new id on the port of an old one has replaced it. */
+  readonly agentPorts?: Readonly<Record<string, number>> | undefined;
 }
 
 /** What is fixed at a task's launch. Its id is `<job>-<instance>-<run>`. */

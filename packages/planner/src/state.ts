@@ -57,6 +57,9 @@ export class State {
   readonly kills = new KillTracker();
   readonly reconciler = new Reconciler();
   reconciledAtMs = 0;
+  readonly tasksInDoubt = new Set<Task>();
+  /** Only a store from before service ports had one holder can have two jobs with the same one. */
+  hasPortClashes = false;
   /** Tasks in doubt whose instances still wait for them. */
   readonly doubts: Gate<Task>;
   readonly strays = new Map<string, Stray>();
@@ -76,7 +79,7 @@ export class State {
     this.settings = settings;
     this.#writtenScheduler = stored.scheduler;
     this.scheduler = stored.scheduler ?? newSchedulerRecord(nowMs);
-    this.runs = new Runs(this.scheduler.lastRun, nowMs);
+    this.runs = new Runs(this.scheduler, nowMs);
     this.isKnownToBeOld = this.isHeld;
     this.cluster = new Cluster(stored.hosts, settings, this.outbox, this.supply);
     this.doubts = new Gate(settings.recoveriesPerSecond);
@@ -103,8 +106,8 @@ export class State {
 
   /** The scheduler's record, if it differs from the stored one. */
   takeSchedulerWrite(): SchedulerRecord | undefined {
-    const lastRun = this.runs.takeChange();
-    if (lastRun !== undefined) this.scheduler = { ...this.scheduler, lastRun };
+    const runs = this.runs.takeChange();
+    if (runs) this.scheduler = { ...this.scheduler, ...runs };
     return this.scheduler === this.#writtenScheduler ? undefined : (this.#writtenScheduler = this.scheduler);
   }
 

@@ -1,27 +1,31 @@
 import type { SchedulerEvent } from '@paceline/mesos/codec';
-import { addInverseOffer, rescindInverseOffer } from './draining.js';
+import { addInverseOffer, rescindInverseOffer } from './maintenance.js';
 import { addOffers, rescindOffer } from './offers.js';
 import type { State } from './state.js';
 import { callOff, settleLaunch } from './tasks/launches.js';
+import { withShortMessage } from './tasks/statuses.js';
 import { applyUpdate } from './tasks/updates.js';
 
 const TASKS_RECONCILED_PER_MS = 25;
 const HEAD_START_MS = 1000;
+const LIST_PATIENCE_MS = 500;
 
 export function handleEvent(state: State, event: SchedulerEvent): void {
   if (event.type === 'update') {
-    state.outbox.updates.push(event.update);
-    applyUpdate(state, event.update);
+    const update = withShortMessage(event.update);
+    state.outbox.updates.push(update);
+    applyUpdate(state, update);
   } else if (event.type === 'offers') addOffers(state, event.offers, event.hasMore === true);
   else if (event.type === 'rescind') rescindOffer(state, event.offerId);
   else if (event.type === 'inverse-offers') for (const offer of event.offers) addInverseOffer(state, offer);
   else if (event.type === 'rescind-inverse-offer') rescindInverseOffer(state, event.offerId);
   else if (event.type === 'agent-lost') state.cluster.agents.noteGone(event.agentId);
-  else if (event.type === 'subscribed') beginSubscription(state, event.frameworkId);
+  else if (event.type === 'subscribed') beginSubscription(state, event.frameworkId, event.masterRegion);
 }
 
-function beginSubscription(state: State, frameworkId: string): void {
+function beginSubscription(state: State, frameworkId: string, region: string | undefined): void {
   if (state.subscription) endSubscription(state);
+  state.cluster.setRegion(region);
   if (frameworkId !== state.scheduler.frameworkId)
     state.scheduler = { ...state.scheduler, frameworkId, isRegistering: undefined };
   state.subscription = { sinceMs: state.nowMs, taskCount: state.liveTaskCount + state.doubts.size };
@@ -49,7 +53,9 @@ export function reconcileAll(state: State): void {
   const tasks = [...state.tasks.values()].filter((task) => !task.launch);
   // Offers would wait behind a flood of answers, so they get a head start. A held restore has no use for them.
   const roundMs = state.isHeld ? 0 : Math.floor(tasks.length / TASKS_RECONCILED_PER_MS);
-  state.reconciler.startRound([...tasks, ...state.strays.values()], state.nowMs + Math.min(roundMs, HEAD_START_MS));
-  state.timers.add(state.nowMs + roundMs, () => state.reconciler.askForAll());
+  // The master's own list comes first. It may prove the store old, which changes what the absence of a task means.
+  const listAtMs = state.nowMs + Math.min(roundMs, HEAD_START_MS);
+  state.timers.add(listAtMs, () => state.reconciler.askForAll());
+  state.reconciler.startRound([...tasks, ...state.strays.values()], listAtMs + roundMs + LIST_PATIENCE_MS);
   state.reconciledAtMs = state.nowMs;
 }

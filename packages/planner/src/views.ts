@@ -25,6 +25,7 @@ export interface Views {
   /** Where the agent's own API listens. */
   agentUrl(agentId: string): string | undefined;
   hostnameOf(agentId: string): string | undefined;
+  /** A service that has not changed since the last call gives the same object. */
   endpoints(): ServiceEndpoints[];
   /** Refuses as `endpoints` would, without making the list. */
   checkEndpointsKnown(): void;
@@ -86,6 +87,8 @@ export interface JobView extends JobSummary {
   readonly rollout: RolloutView | undefined;
   /** The latest since this scheduler became the leader. */
   readonly lastFailure: FailureView | undefined;
+  /** Tasks that are on their way out, those of instances that were scaled away among them. */
+  readonly stoppingTasks: number;
   /** The version that last changed what a task runs. */
   readonly taskVersion: number;
   /** Adopted after a restore. The next submission replaces them. */

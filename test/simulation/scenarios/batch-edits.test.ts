@@ -60,6 +60,8 @@ describe('a finished batch job', () => {
     const world = await finished();
     const changed = { ...TEN, command: 'sleep 1' };
     await expect(world.submit(changed, { rerun: 'unfinished' })).rejects.toThrow('would not run at all');
+    const oneChanged = { ...TEN, instances: 11, overrides: { 0: { command: 'sleep 1' } } };
+    await expect(world.submit(oneChanged, { rerun: 'unfinished' })).rejects.toThrow('would not run at all');
     await world.submit(changed);
     await untilFinished(world);
     const rollBack = (options = {}) =>
@@ -87,6 +89,7 @@ describe('an unfinished batch job', () => {
   test('refuses a changed task, stopped or not, and takes other edits', async () => {
     const world = await running();
     await expect(world.submit(on('tue'), RUN)).rejects.toMatchObject(AMBIGUOUS);
+    await expect(world.submit({ ...on('tue'), instances: 0 }, RUN)).rejects.toMatchObject(AMBIGUOUS);
     expect((await world.submit({ ...on('mon'), priority: 3 }, RUN)).job.taskVersion).toBe(1);
     await world.change((commands) => commands.stop('web', OPERATOR));
     await expect(world.submit(on('tue'), RUN)).rejects.toMatchObject(AMBIGUOUS);

@@ -23,6 +23,12 @@ async function restart(fields: object) {
 
 test.each([
   ['pinned to a directory that it writes', { ...PINNED, ...mounting('rw') }, 1, 1],
+  [
+    'pinned, whose maxUnavailable rounds to 0',
+    { ...PINNED, ...mounting('rw'), update: { maxUnavailable: '50%' } },
+    1,
+    1,
+  ],
   ['free to write on another host', { ...mounting('rw'), placement: 'pack' }, 1, 2],
   ['writing on two hosts of three', { ...mounting('rw'), instances: 2 }, 1, 3],
   ['that only reads', { ...PINNED, ...mounting('ro') }, 2, 2],

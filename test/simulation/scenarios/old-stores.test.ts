@@ -102,6 +102,30 @@ describe('an old copy of the store', () => {
     expect((await world.submit(file)).action).toBe('none');
   });
 
+  test('is held though a job was submitted to it before it saw Mesos', async () => {
+    const { world, copy } = await outgrown();
+    world.network.isDown = true;
+    await switchTo(world, copy);
+    await world.submit({ name: 'meanwhile' });
+    world.network.isDown = false;
+    await switchTo(world, world.store.database);
+    expect(world.views.recovery().restore).toBe('held');
+  });
+
+  test.each([1, 2, 3, 4, 5, 6, 7, 8, 9])(
+    'fails no batch instance for a task that has a newer one, with seed %i',
+    async (seed) => {
+      const world = await World.start({ seed });
+      await world.submit({ kind: 'batch', instances: 3 });
+      await world.run(5000);
+      const copy = world.store.database.copy();
+      await world.submit({ kind: 'batch', instances: 3 }, { rerun: 'all' });
+      await world.run(5000);
+      await switchTo(world, copy);
+      expect(world.views.job('web').counts).toMatchObject({ running: 3, failed: 0 });
+    },
+  );
+
   test.each([-YEAR_MS, 0])(
     'repeats no run with its clock %i ms off, even one that Mesos does not list',
     async (skewMs) => {

@@ -74,6 +74,12 @@ describe('with a task that is never replaced', () => {
     expect(world.mesos.runningTasks()).toEqual([]);
   });
 
+  test('scaling it away counts and names it', async () => {
+    const { world, taskId } = await cutOff(NEVER);
+    expect((await world.change((commands) => commands.scale('web', 0, OPERATOR))).stoppingTasks).toBe(1);
+    expect(why(world)).toContain(taskId);
+  });
+
   test('the name stays taken until the task has ended', async () => {
     const { world, hostname } = await cutOff(NEVER);
     await world.change((commands) => commands.delete('web', OPERATOR));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { OPERATOR, World } from '../world/world.js';
+import { jobWith, OPERATOR, World } from '../world/world.js';
 
 test('one idempotency key serves different requests, and a repeat of any of them changes nothing', async () => {
   const world = await World.start();
@@ -23,6 +23,19 @@ test('a submission that also starts the job is no repeat of one that did not', a
   await world.submit({}, request);
   await world.change((commands) => commands.stop('web', OPERATOR));
   expect((await world.submit({}, { ...request, start: true })).action).toBe('resume');
+});
+
+test('a file without instances repeats the request that was stored with a count of 1', async () => {
+  const world = await World.start();
+  const spec = jobWith({ kind: 'batch', description: 'monthly', command: 'true' });
+  const { instances, ...file } = spec;
+  const request = { ...OPERATOR, start: true, idempotencyKey: 'march' };
+  await world.change((commands) => commands.submit(spec, request));
+  await world.run(5000);
+  expect(await world.change((commands) => commands.submit(file, request))).toMatchObject({
+    action: 'none',
+    job: { instances },
+  });
 });
 
 test('an etag goes stale when the job is stopped or run again', async () => {

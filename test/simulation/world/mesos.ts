@@ -1,4 +1,10 @@
-import { MasterModel, type AgentSpec, type Behaviour, type SimulatedTask } from '@paceline/fake-master';
+import {
+  MasterModel,
+  type AgentSpec,
+  type ClusterOptions,
+  type Behaviour,
+  type SimulatedTask,
+} from '@paceline/fake-master';
 import { decodeEvent, v1, type SchedulerEvent } from '@paceline/mesos/codec';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { Time } from './time.js';
@@ -17,6 +23,7 @@ const CAPABILITIES = [
   Capability.PARTITION_AWARE,
   Capability.TASK_KILLING_STATE,
   Capability.GPU_RESOURCES,
+  Capability.REGION_AWARE,
 ].map((type) => ({ type }));
 
 const BEHAVIOURS: Record<string, Behaviour> = {
@@ -30,8 +37,9 @@ export class Mesos {
   readonly #plans = new Map<string, AgentPlan>();
   readonly #started = new Map<string, SimulatedTask>();
 
-  constructor(time: Time, seed: number, agents: AgentPlan[]) {
+  constructor(time: Time, seed: number, agents: AgentPlan[], options: ClusterOptions = {}) {
     this.#model = new MasterModel({
+      ...options,
       seed,
       agents: 0,
       resources: 'cpus:8;mem:4096',
@@ -76,6 +84,23 @@ export class Mesos {
     this.addAgent(plan, hostname);
   }
 
+  /** A new agent takes its host and port. If it was unreachable, Mesos says nothing of its tasks. */
+  reinstall(hostname: string) {
+    this.#model.faults.replaceAgent({ agent: this.#agentOn(hostname) });
+  }
+
+  markGone(hostname: string) {
+    const mark_agent_gone = { agent_id: { value: this.#agentOn(hostname) } };
+    this.#operate({ type: v1.master.Call.Type.MARK_AGENT_GONE, mark_agent_gone });
+  }
+
+  drainAgent(hostname: string) {
+    this.#operate({
+      type: v1.master.Call.Type.DRAIN_AGENT,
+      drain_agent: { agent_id: { value: this.#agentOn(hostname) } },
+    });
+  }
+
   partition(hostname: string, noticeAfterMs = 0) {
     this.#model.faults.partitionAgent({ agent: this.#agentOn(hostname), noticeAfterMs });
   }
@@ -105,6 +130,10 @@ export class Mesos {
 
   getFrameworks() {
     return this.#operate({ type: v1.master.Call.Type.GET_FRAMEWORKS })!.get_frameworks!;
+  }
+
+  getMaintenanceSchedule() {
+    return this.#operate({ type: v1.master.Call.Type.GET_MAINTENANCE_SCHEDULE })!.get_maintenance_schedule!.schedule;
   }
 
   getTasks() {

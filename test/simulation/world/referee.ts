@@ -80,6 +80,12 @@ export class Referee {
     }
   }
 
+  /** What is on the host ends with its agent, whether or not Mesos says so. */
+  noteAgentGone(hostname: string) {
+    for (const task of this.#launched.values())
+      if (this.#storedTask(task.taskId)?.hostname === hostname) task.isOver = true;
+  }
+
   /** Takes what the scheduler says now, and returns the check to make once that is durable. */
   watchClaims(views: Views) {
     const jobs = views.jobs({ limit: 100 }).items;

@@ -35,6 +35,7 @@ export class Scheduler {
       operator: {
         getAgents: () => ask(() => world.mesos.getAgents()),
         getFrameworks: () => ask(() => world.mesos.getFrameworks()),
+        getMaintenanceSchedule: () => ask(() => world.mesos.getMaintenanceSchedule()),
         getTasks: () => ask(() => world.mesos.getTasks()),
       },
       builder: builderIn(world, clock),

@@ -1,4 +1,5 @@
 import type { EngineOptions, EngineSettings } from '@paceline/engine';
+import type { ClusterOptions } from '@paceline/fake-master';
 import { validateJob } from '@paceline/jobspec';
 import type { Commands, Notice, SubmitRequest } from '@paceline/planner';
 import { Chance } from './chance.js';
@@ -14,6 +15,7 @@ export const OPERATOR = { actor: 'operator' };
 export interface WorldOptions {
   seed?: number;
   agents?: number | AgentPlan[];
+  master?: ClusterOptions;
   settings?: Partial<EngineSettings>;
   /** Infinity is a store that only one process can open. */
   leaseMs?: number;
@@ -42,6 +44,7 @@ export class World {
   constructor({
     seed = 1,
     agents = 3,
+    master = {},
     settings = {},
     leaseMs = Infinity,
     sabotage = (options) => options,
@@ -51,6 +54,7 @@ export class World {
       this.time,
       seed,
       typeof agents === 'number' ? Array.from({ length: agents }, () => ({})) : agents,
+      master,
     );
     this.store = new StoreServer(leaseMs);
     this.settings = settings;

@@ -14,7 +14,8 @@ const STALL_MS = 5000;
 
 function progressLine(job: JobView): string {
   const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
-  return `${job.name} ${job.status}: ${progressText(job)}${outdated}`;
+  const surplus = job.stoppingTasks - job.counts.stopping;
+  return `${job.name} ${job.status}: ${progressText(job)}${outdated}${surplus > 0 ? `, ${surplus} yet to end` : ''}`;
 }
 
 class FollowedJob {

@@ -12,7 +12,7 @@ export type Judge = (requested: JobView, job: JobView) => Outcome | undefined;
 
 export const untilSettled: Judge = (requested, job) => {
   const failure = (what: string): Outcome => ({ ok: false, message: `${job.name} ${what}` });
-  if (job.status === 'deleting' || job.createdAt !== requested.createdAt) return failure('was deleted.');
+  if (job.status === 'deleting' || !isSameJob(requested, job)) return failure('was deleted.');
   if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
   if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
   return job.kind === 'batch' ? batchOutcome(requested, job) : serviceOutcome(requested, job);
@@ -24,8 +24,9 @@ export const untilDeployed: Judge = (requested, job) => {
   return outcome && { ...outcome, ok: outcome.ok && job.tasksOfUnknownVersion === 0 };
 };
 
-export const untilStopped: Judge = (_requested, { name, status }) => {
+export const untilStopped: Judge = (_requested, { name, status, stoppingTasks }) => {
   if (status === 'stopping' || status === 'deleting') return undefined;
+  if ((status === 'succeeded' || status === 'failed') && stoppingTasks > 0) return undefined;
   if (status === 'stopped') return { ok: true, message: `${name} is stopped.` };
   if (status === 'succeeded' || status === 'failed') return { ok: true, message: `${name} has already ${status}.` };
   return { ok: false, message: `${name} was started again.` };
@@ -33,12 +34,12 @@ export const untilStopped: Judge = (_requested, { name, status }) => {
 
 /** A job that is gone cannot be judged, so this only has to notice a new one of the same name. */
 export const untilDeleted: Judge = (requested, job) =>
-  job.createdAt === requested.createdAt ? undefined : { ok: true, message: `${job.name} is deleted.` };
+  isSameJob(requested, job) ? undefined : { ok: true, message: `${job.name} is deleted.` };
 
 function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, status, counts, instances } = job;
   if (job.taskVersion !== requested.taskVersion) return changedAgain(job);
-  if (status !== 'succeeded' && status !== 'failed') return undefined;
+  if ((status !== 'succeeded' && status !== 'failed') || job.stoppingTasks > 0) return undefined;
   return { ok: status === 'succeeded', message: `${name} ${status}: ${counts[status]} of ${instances} instances.` };
 }
 
@@ -53,7 +54,7 @@ function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const isNewRollback = rollout?.kind === 'rollback' && version !== requested.version && !isSameRollout(requested, job);
   if (isNewRollback) return { ok: false, message: `${name} was rolled back${because}` };
   if (taskDefinition(job) !== taskDefinition(requested)) return changedAgain(job);
-  if (counts.ready < instances || counts.stopping > 0) return undefined;
+  if (counts.ready < instances || job.stoppingTasks > 0) return undefined;
   const ready = `${name} is ready: ${counts.ready} of ${instances} instances`;
   if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
   const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
@@ -62,6 +63,11 @@ function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
 
 function changedAgain({ name, version }: JobView): Outcome {
   return { ok: false, message: `${name} was changed again, to version ${version}.` };
+}
+
+/** An etag starts with the job's id. */
+function isSameJob(a: JobView, b: JobView): boolean {
+  return a.etag.split('-')[0] === b.etag.split('-')[0];
 }
 
 function isSameRollout({ rollout: before }: JobView, { rollout: now }: JobView): boolean {

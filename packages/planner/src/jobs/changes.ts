@@ -22,7 +22,14 @@ import { addVersion, rollBackTo, saveVersion } from './versions.js';
 
 export function submitJob(state: State, file: JobFile, request: SubmitRequest): { action: Action; job: Job } {
   const existing = state.jobs.get(file.name);
-  const digest = digestOf(request, ['submit', file, request.start === true, ...(request.rerun ? [request.rerun] : [])]);
+  // Stored digests were made from a spec with its count in this place, so a retry after an upgrade must be too.
+  const { name, kind, description, instances = 1, ...rest } = file;
+  const digest = digestOf(request, [
+    'submit',
+    { name, kind, description, instances, ...rest },
+    request.start === true,
+    ...(request.rerun ? [request.rerun] : []),
+  ]);
   if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
   checkEtag(file.name, existing, request);
   if (existing && request.mustBeNew) {

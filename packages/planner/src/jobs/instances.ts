@@ -2,7 +2,7 @@
 import { rangesContain } from '@paceline/core';
 import type { Instance, Phase } from '../model/job.js';
 import type { Task } from '../model/task.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 import { Lane } from '../placement/lane.js';
 import type { StopCause } from '../records.js';
 import type { State } from '../state.js';

@@ -60,14 +60,15 @@ function replaceInPlace(state: State, instance: Instance): void {
 /** Stops one old task first where its replacement has nowhere else to go, provided that this makes room for it. */
 function makeRoom(state: State, job: Job): void {
   const { moves, policy } = job;
-  const { maxSurge, maxUnavailable, inPlaceWhenFull } = policy.update;
+  const { maxSurge, maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = policy.update;
   const instance = firstOf(
     maxSurge > 0 ? moves.surging : moves.waiting,
     ({ pendingAs }) => pendingAs !== undefined || maxSurge === 0,
   );
   const old = instance?.tasks.find((task) => task.isKept);
   if (!instance || !old) return;
-  if (countUnavailable(job) - countHopeless(job) >= Math.max(maxUnavailable, Number(inPlaceWhenFull))) return;
+  const mayStopOne = instance.pendingAs?.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
+  if (countUnavailable(job) - countHopeless(job) >= Math.max(maxUnavailable, Number(mayStopOne))) return;
 
   const template = job.target.templateFor(instance.number);
   const surgeTemplate = instance.pendingAs ?? template;

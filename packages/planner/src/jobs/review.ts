@@ -57,7 +57,9 @@ function announce({ outbox }: State, job: Job): void {
     job.announced = { status, version: record.version };
     outbox.notices.push({ type: 'job', job: name, ...job.announced });
   }
-  if (job.haveEndpointsChanged) outbox.notices.push({ type: 'endpoints', job: name });
+  if (!job.haveEndpointsChanged) return;
+  outbox.notices.push({ type: 'endpoints', job: name });
+  job.endpoints = undefined;
   job.haveEndpointsChanged = false;
 }
 

@@ -27,6 +27,13 @@ export function servicePortHolders({ jobs }: State): Map<number, Job> {
   return holders;
 }
 
+export function hasPortClashes(state: State): boolean {
+  const holders = servicePortHolders(state);
+  return [...state.jobs.values()].some(
+    (job) => job.isService && claimedPorts(job).some((port) => (holders.get(port) ?? job) !== job),
+  );
+}
+
 /** In words, the first of the spec's service ports that another job holds. */
 export function findPortClash(state: State, spec: JobSpec): string | undefined {
   const wanted = spec.kind === 'service' ? portsOf(spec).flatMap(({ servicePort }) => servicePort ?? []) : [];

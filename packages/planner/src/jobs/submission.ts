@@ -71,7 +71,7 @@ function impliedRerun(
   if (cause !== 'update' && !start) return undefined;
   // One without instances has not run: it has been waiting for this.
   if (!cause || before.spec.instances === 0) return 'all';
-  const inBoth = Math.max(1, Math.min(before.spec.instances, after.spec.instances));
+  const inBoth = Math.min(before.spec.instances, after.spec.instances || Infinity);
   if (after.common.hash !== before.common.hash || after.countChangedTasks(before) >= inBoth) return 'all';
   throw ambiguousChange(job, after.spec);
 }
@@ -93,7 +93,14 @@ export function ambiguousChange(job: Job, spec: JobSpec): Refusal {
 
 /** A job must not count as succeeded at a task that never ran. */
 export function checkSomethingRuns(job: Job, before: Version, after: Version): void {
-  if (countUnfinished(job, after.spec) > 0 || after.countChangedTasks(before) === 0) return;
-  const cause = `Every instance of ${job.name} has succeeded, so the changed task would not run at all.`;
+  if (after.countChangedTasks(before) === 0) return;
+  const runsAnew = (instance: number): boolean =>
+    instance < after.spec.instances &&
+    job.progress.outcomeOf(instance) !== 'succeeded' &&
+    after.hashFor(instance) !== before.hashFor(instance);
+  const isCommonNew = after.common.hash !== before.common.hash;
+  if (isCommonNew ? countUnfinished(job, after.spec) > 0 : [...after.overridden, ...before.overridden].some(runsAnew))
+    return;
+  const cause = `Every instance of ${job.name} whose task changes has succeeded, so the new task would not run at all.`;
   throw new Refusal('ambiguous-change', `${cause} Use --rerun-all (?rerun=all).`);
 }

@@ -3,10 +3,11 @@ import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import type { Lane } from '../placement/lane.js';
 import { Rules } from '../placement/rules.js';
 import type { JobRecord } from '../records.js';
-import type { InstanceCounts, JobStatus } from '../views.js';
+import type { InstanceCounts, JobStatus, ServiceEndpoints } from '../views.js';
 import { Progress } from './progress.js';
 import type { Task } from './task.js';
-import type { Template, Version } from './version.js';
+import type { Template } from './template.js';
+import type { Version } from './version.js';
 
 export type Phase = 'starting' | 'running' | 'stopping' | 'unreachable';
 
@@ -79,6 +80,9 @@ export class Job {
   };
   /** Tasks that Mesos holds, and those in doubt that have not been given up. */
   presentTaskCount = 0;
+  stoppingTaskCount = 0;
+  /** Its entry in the endpoints, until that changes. */
+  endpoints: ServiceEndpoints | undefined = undefined;
   /** A service's tasks that were ready when the master lost sight of them. */
   readonly lostSightOf = new Set<Task>();
   readonly tasksOfUnknownVersion = new Set<Task>();

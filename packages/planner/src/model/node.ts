@@ -1,8 +1,8 @@
-import { NO_RESOURCES, type Agent, type ResourceTotals } from '@paceline/core';
+import { capacityFor, NO_RESOURCES, type Agent, type ResourceTotals } from '@paceline/core';
 import { Room, type PortContext } from '@paceline/taskbuilder';
 import type { HostRecord } from '../records.js';
 import type { Task } from './task.js';
-import { noUsage, type Usage } from './version.js';
+import { noUsage, type Usage } from './usage.js';
 
 /** An agent, with what the scheduler has on it. */
 export class Node {
@@ -25,7 +25,14 @@ export class Node {
   inverseOfferId: string | undefined = undefined;
   /** When its maintenance window next begins or ends to matter. */
   reviewAtMs = Infinity;
-  #whole: { readonly capacity: ResourceTotals; readonly room: Room } | undefined;
+  /** When an offer or an inverse offer last told of a maintenance window, and whether the schedule showed it too. */
+  windowHeardAtMs = -Infinity;
+  isInSchedule = false;
+  /** It is outside the master's region. */
+  isRemote = false;
+  /** What other frameworks used there when the agents were last listed. */
+  usedByOthers: Usage | undefined = undefined;
+  #empty: { readonly agent: Agent; readonly byRole: Map<string | undefined, Room> } | undefined;
 
   constructor(agent: Agent, host: HostRecord | undefined) {
     this.agent = agent;
@@ -45,12 +52,32 @@ export class Node {
     return { agentPorts: this.agent.ports, staticPortsInUse: this.staticPorts };
   }
 
-  /** The agent as if nothing ran on it. Only for looking: nothing is taken from it. */
-  get whenEmpty(): Room {
-    const { capacity, ports } = this.agent;
-    if (this.#whole?.capacity !== capacity)
-      this.#whole = { capacity, room: new Room(capacity, { agentPorts: ports, staticPortsInUse: new Map() }) };
-    return this.#whole.room;
+  /** What a job with this role could use if nothing ran there. Only for looking: nothing is taken from it. */
+  whenEmpty(role: string | undefined): Room {
+    const { agent } = this;
+    if (this.#empty?.agent !== agent) this.#empty = { agent, byRole: new Map() };
+    let room = this.#empty.byRole.get(role);
+    if (!room) {
+      const isWhole = role === undefined || agent.holdings.byRole.size === 0;
+      room = this.roomOf(isWhole ? agent.capacity : capacityFor(agent.holdings, [role]));
+      this.#empty.byRole.set(role, room);
+    }
+    return room;
+  }
+
+  roomOf(capacity: ResourceTotals): Room {
+    return new Room(capacity, { agentPorts: this.agent.ports, staticPortsInUse: new Map() });
+  }
+
+  noteAllocated(allocated: ResourceTotals): void {
+    const others = (name: string, oursMilli: number): number =>
+      Math.max(0, (allocated.scalarsMilli.get(name) ?? 0) - oursMilli);
+    const { cpusMilli, memMilli, gpusMilli } = this.used;
+    this.usedByOthers = {
+      cpusMilli: others('cpus', cpusMilli),
+      memMilli: others('mem', memMilli),
+      gpusMilli: others('gpus', gpusMilli),
+    };
   }
 
   /** The value of a constraint's field. */

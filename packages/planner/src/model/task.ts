@@ -4,7 +4,8 @@ import type { TaskLaunch, TaskStatus } from '../records.js';
 import type { Launch } from '../tasks/launches.js';
 import type { Instance } from './job.js';
 import type { Node } from './node.js';
-import type { Template, Version } from './version.js';
+import type { Template } from './template.js';
+import type { Version } from './version.js';
 
 export const NO_PORTS: readonly number[] = [];
 
@@ -16,6 +17,7 @@ export function launchedStatus(nowMs: number): TaskStatus {
     reason: undefined,
     message: undefined,
     sinceMs: nowMs,
+    runningSinceMs: undefined,
     reached: 'master',
     stop: undefined,
     givenUp: false,
@@ -97,7 +99,7 @@ export class Task implements TaskLaunch {
 
   get #isFit(): boolean {
     const { health, stop } = this.status;
-    return !stop && (health === 'healthy' || !this.seat?.template.spec.healthCheck);
+    return !stop && (health === 'healthy' || !this.seat?.template.outline.healthCheck);
   }
 
   get isOfUnknownVersion(): boolean {

@@ -14,6 +14,8 @@ export const Tally = {
   serving: 16,
   /** It was serving when the master lost sight of it. */
   lostSight: 32,
+  /** Present, and on its way out. */
+  stopping: 64,
 } as const;
 
 /** A constraint with whatever it must count. */

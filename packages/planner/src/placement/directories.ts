@@ -1,7 +1,7 @@
 // Two tasks that write one directory of a host, such as an old and a new database, can destroy what is in it.
 import type { Node } from '../model/node.js';
 import type { Task } from '../model/task.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 
 function writesAlike({ seat }: Task, { writtenPaths }: Template): boolean {
   return seat?.template.writtenPaths.some((path) => writtenPaths.includes(path)) ?? false;

@@ -1,6 +1,6 @@
 // Small tasks can take every cpu as it comes free, and so starve a large one. One agent is then left to empty for it.
 import type { Node } from '../model/node.js';
-import { addUsage, noUsage, type Usage } from '../model/version.js';
+import { addUsage, holdsUsage, noUsage, type Usage } from '../model/usage.js';
 import type { State } from '../state.js';
 import type { Lane } from './lane.js';
 
@@ -46,10 +46,5 @@ function couldComeFree(node: Node, { job, template }: Lane): boolean {
   const needed: Usage = noUsage();
   addUsage(needed, template.usage, 1);
   for (const { seat } of node.serviceTasks) if (seat) addUsage(needed, seat.template.usage, 1);
-  const room = node.whenEmpty;
-  return (
-    room.scalarMilli('cpus') >= needed.cpusMilli &&
-    room.scalarMilli('mem') >= needed.memMilli &&
-    room.scalarMilli('gpus') >= needed.gpusMilli
-  );
+  return holdsUsage(node.whenEmpty(job.policy.role), needed);
 }

@@ -1,7 +1,7 @@
 import type { Need, Room } from '@paceline/taskbuilder';
 import { InstanceSet } from '../model/instance-set.js';
 import type { Job } from '../model/job.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 
 /** Agents and waiting work are indexed by these. Ports and other resources are checked after the index. */
 const INDEXED = ['cpus', 'mem', 'disk', 'gpus'];

@@ -4,7 +4,7 @@ import { Room, type Shortage } from '@paceline/taskbuilder';
 import type { Job } from '../model/job.js';
 import type { Node } from '../model/node.js';
 import type { Task } from '../model/task.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 import type { State } from '../state.js';
 
 export function hasRoomFor(state: State, job: Job, template: Template): boolean {

@@ -1,6 +1,7 @@
 import type { Node } from '../model/node.js';
 import type { Task } from '../model/task.js';
-import type { Template, Version } from '../model/version.js';
+import type { Template } from '../model/template.js';
+import type { Version } from '../model/version.js';
 import { checkFor, EvenCheck, Tally, type Check } from './constraints.js';
 import { wouldShareDirectory } from './directories.js';
 
@@ -40,8 +41,9 @@ export class Rules {
 
   /** Whether the task could run there if nothing else did. */
   couldHost(node: Node, template: Template): boolean {
-    if (!node.takesTasks) return false;
-    if (node.agent.isCapacityKnown && node.whenEmpty.countFits(template.need) === 0) return false;
+    if (!node.takesTasks || this.#isAbroad(node)) return false;
+    if (node.agent.isCapacityKnown && node.whenEmpty(this.#version.policy.role).countFits(template.need) === 0)
+      return false;
     return this.#checks.every((check) => check.tally !== 0 || allowanceOn(node, check) > 0);
   }
 
@@ -50,9 +52,9 @@ export class Rules {
     return this.couldHost(node, template) && this.allowance(node, template) > 0;
   }
 
-  /** How many more tasks the constraints admit. With a template, the directories that it writes count too. */
+  /** How many more tasks the constraints admit. With a template, the region and the directories that it writes count too. */
   allowance(node: Node, template?: Template): number {
-    if (template && wouldShareDirectory(node, this.#version.record.jobId, template)) return 0;
+    if (template && (this.#isAbroad(node) || wouldShareDirectory(node, this.#version.record.jobId, template))) return 0;
     let allowance = Infinity;
     for (const check of this.#checks) {
       allowance = Math.min(allowance, allowanceOn(node, check));
@@ -72,8 +74,13 @@ export class Rules {
 
   /** The text of the first rule that keeps the task off the agent. */
   objectionTo(node: Node, template: Template): string | undefined {
+    if (this.#isAbroad(node)) return "being outside the master's region, as the job has no @region or @zone constraint";
     if (wouldShareDirectory(node, this.#version.record.jobId, template)) return 'a task that writes the same hostPath';
     return this.#checks.find((check) => allowanceOn(node, check) === 0)?.constraint.text;
+  }
+
+  #isAbroad({ isRemote }: Node): boolean {
+    return isRemote && !this.#checks.some(({ constraint: { field } }) => field === '@region' || field === '@zone');
   }
 
   tasksOn(node: Node): number {

@@ -12,6 +12,7 @@ const MIN_DELAY_MS = 1000;
 export const RECONCILING_MS = 3000;
 
 export function watchDoubt(state: State, task: Task): void {
+  state.tasksInDoubt.add(task);
   if (!task.seat || task.status.givenUp) return;
   state.doubts.add(task);
   const atMs = giveUpAtMs(task);

@@ -5,7 +5,7 @@ import { parseTaskId } from '@paceline/taskbuilder';
 import { changeGates } from '../fleet.js';
 import { reviewInstance } from '../jobs/instances.js';
 import { launchedStatus, Task } from '../model/task.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 import type { State } from '../state.js';
 import { admitTask, markStored } from '../tasks/bookkeeping.js';
 import { forgetStray } from './strays.js';
@@ -17,7 +17,7 @@ export function meetUnknownTask(state: State, update: StatusUpdate): Task | unde
   const id = parseTaskId(update.taskId);
   if (!id) return undefined;
   if (!state.isKnownToBeOld && state.runs.isFromNewerStore(id.run)) holdOldStore(state, update.taskId);
-  state.runs.pass(id.run);
+  state.runs.noteLaunched(id.run);
   return state.isHeld ? adoptTask(state, id, update) : undefined;
 }
 
@@ -37,7 +37,7 @@ function adoptTask(state: State, id: TaskId, { taskId, agentId, state: mesosStat
   if (fateOf(mesosState) !== 'live' && !isNewSuccess) return undefined;
   const template = job.target.templateFor(id.instance);
   // Only the master's list tells its ports. Every task is asked about again once that has come.
-  if (!state.listedPorts && template.spec.ports && !isNewSuccess) return undefined;
+  if (!state.listedPorts && template.outline.ports && !isNewSuccess) return undefined;
 
   const node = state.cluster.nodeFor(agentId, agentId);
   const launch = {
@@ -64,9 +64,9 @@ function adoptTask(state: State, id: TaskId, { taskId, agentId, state: mesosStat
 }
 
 /** A later version may list the same ports in another order. */
-function inOrderOf({ spec }: Template, listed: readonly v1.Port.$Properties[]): number[] {
-  const named = (spec.ports ?? []).flatMap(({ name }) => listed.find((port) => port.name === name) ?? []);
-  return (named.length === spec.ports?.length ? named : listed).map(({ number }) => number);
+function inOrderOf({ outline }: Template, listed: readonly v1.Port.$Properties[]): number[] {
+  const named = (outline.ports ?? []).flatMap(({ name }) => listed.find((port) => port.name === name) ?? []);
+  return (named.length === outline.ports?.length ? named : listed).map(({ number }) => number);
 }
 
 /** Keeps the ports that updates do not tell, and returns the successes that Mesos still remembers. */
@@ -75,7 +75,7 @@ export function readListedTasks(state: State, listed: v1.master.Response.GetTask
     (tasks ?? []).filter((task) => task.framework_id.value === state.scheduler.frameworkId);
   const completed = ours(listed.completed_tasks);
   const others = [listed.tasks, listed.pending_tasks, listed.unreachable_tasks].flatMap(ours);
-  for (const { task_id } of [...others, ...completed]) state.runs.pass(parseTaskId(task_id.value)?.run ?? 0);
+  for (const { task_id } of [...others, ...completed]) state.runs.noteLaunched(parseTaskId(task_id.value)?.run ?? 0);
   state.listedPorts = new Map(others.map(({ task_id, discovery }) => [task_id.value, discovery?.ports?.ports ?? []]));
   if (state.subscription) state.reconciler.askForAll();
   return completed

@@ -1,18 +1,23 @@
+import type { SchedulerRecord } from '../records.js';
+
+type StoredRuns = Pick<SchedulerRecord, 'lastRun' | 'lastLaunchedRun'>;
+
 /** More runs than a scheduler gives out in a day at full speed. */
 const RESTORE_GAP = 2_000_000_000;
 
 /** The counter that numbers tasks and jobs. No number may come twice, whatever the clock does. */
 export class Runs {
   #last: number;
+  #lastLaunched: number;
   #isChanged = false;
-  readonly #lastStored: number;
+  readonly #launchedAtOpening: number;
   /** The runs above this, up to `#last`, are this term's own. */
   readonly #beforeOwn: number;
 
-  constructor(lastStored: number, nowMs: number) {
-    this.#lastStored = lastStored;
+  constructor({ lastRun, lastLaunchedRun = lastRun }: StoredRuns, nowMs: number) {
+    this.#lastLaunched = this.#launchedAtOpening = lastLaunchedRun;
     // Starting from the clock passes the runs of any newer copy of the store, as long as the clock is right.
-    this.#last = this.#beforeOwn = Math.max(lastStored, Math.floor(nowMs) * 1000);
+    this.#last = this.#beforeOwn = Math.max(lastRun, Math.floor(nowMs) * 1000);
   }
 
   next(): number {
@@ -22,25 +27,26 @@ export class Runs {
 
   /** Whether only a later state of the store can have launched it. */
   isFromNewerStore(run: number): boolean {
-    return run > this.#lastStored && (run <= this.#beforeOwn || run > this.#last);
+    return run > this.#launchedAtOpening && (run <= this.#beforeOwn || run > this.#last);
   }
 
-  /** Call with every run that Mesos names and the store lacks. */
-  pass(run: number): void {
-    if (run <= this.#last) return;
-    this.#last = run;
+  /** Call with the highest run of each launch, and with every run that Mesos names and the store lacks. */
+  noteLaunched(run: number): void {
+    if (run <= this.#lastLaunched) return;
+    this.#lastLaunched = run;
+    this.#last = Math.max(this.#last, run);
     this.#isChanged = true;
   }
 
   /** After a restore: Mesos has forgotten some of the runs since the backup, and cannot reach others. */
   passUnseen(): void {
-    this.pass(this.#last + RESTORE_GAP);
+    this.noteLaunched(this.#last + RESTORE_GAP);
   }
 
-  /** The number to store, if it has changed since the last call. */
-  takeChange(): number | undefined {
+  /** What to store, if it has changed since the last call. */
+  takeChange(): StoredRuns | undefined {
     const wasChanged = this.#isChanged;
     this.#isChanged = false;
-    return wasChanged ? this.#last : undefined;
+    return wasChanged ? { lastRun: this.#last, lastLaunchedRun: this.#lastLaunched } : undefined;
   }
 }

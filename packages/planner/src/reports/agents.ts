@@ -1,7 +1,7 @@
 import type { ResourceTotals } from '@paceline/core';
 import { Refusal } from '../commands.js';
 import type { Node } from '../model/node.js';
-import type { Usage } from '../model/version.js';
+import type { Usage } from '../model/usage.js';
 import { awaitedTasks } from '../recovery/giving-up.js';
 import { timeText, type State } from '../state.js';
 import type { AgentView, HostView, Page, SearchRequest, ResourcesView } from '../views.js';

@@ -10,9 +10,18 @@ import type { ServiceEndpoints } from '../views.js';
 
 export function listEndpoints(state: State): ServiceEndpoints[] {
   checkEndpointsKnown(state);
-  const holders = servicePortHolders(state);
-  const services = [...state.jobs.values()].filter((job) => job.isService);
-  return services.sort((a, b) => (a.name < b.name ? -1 : 1)).map((job) => serviceEndpoints(job, holders));
+  const holders = state.hasPortClashes ? servicePortHolders(state) : undefined;
+  const services = [...state.jobs.values()].filter((job) => job.isService).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return services.map((job) => {
+    // An unchanged service gives the same object, so that its readers can keep what they made of it.
+    const service = job.haveEndpointsChanged ? serviceEndpoints(job) : (job.endpoints ??= serviceEndpoints(job));
+    const isLost = (port: number | undefined): boolean => port !== undefined && (holders?.get(port) ?? job) !== job;
+    if (!holders || !service.ports.some(({ servicePort }) => isLost(servicePort))) return service;
+    return {
+      ...service,
+      ports: service.ports.map((port) => (isLost(port.servicePort) ? { ...port, servicePort: undefined } : port)),
+    };
+  });
 }
 
 /** A new store may be the wrong one, and its empty list would empty the load balancers. */
@@ -21,7 +30,7 @@ export function checkEndpointsKnown({ scheduler }: State): void {
   throw new Refusal('not-subscribed', 'This store is new, and has not subscribed to Mesos yet. Try again once it has.');
 }
 
-function serviceEndpoints(job: Job, holders: ReadonlyMap<number, Job>): ServiceEndpoints {
+function serviceEndpoints(job: Job): ServiceEndpoints {
   const serving = [...job.tasks()].filter((task) => task.tallies & Tally.serving).concat(tasksWithKeptAddresses(job));
   serving.sort((a, b) => a.instance - b.instance || a.run - b.run);
   const ports = new Map(job.target.ports.map((port) => [port.name, port]));
@@ -29,10 +38,12 @@ function serviceEndpoints(job: Job, holders: ReadonlyMap<number, Job>): ServiceE
   return {
     job: job.name,
     labels: job.spec.labels ?? {},
-    ports: [...ports.values()].map(({ name, protocol = 'tcp', servicePort, labels = {} }) => {
-      const isHeldByAnother = servicePort !== undefined && (holders.get(servicePort) ?? job) !== job;
-      return { name, protocol, servicePort: isHeldByAnother ? undefined : servicePort, labels };
-    }),
+    ports: [...ports.values()].map(({ name, protocol = 'tcp', servicePort, labels = {} }) => ({
+      name,
+      protocol,
+      servicePort,
+      labels,
+    })),
     endpoints,
   };
 }
@@ -46,7 +57,7 @@ function endpointOf(job: Job, task: Task, listed: Map<string, JobPort>): Service
   const oldPorts = seat && task.isOfOldVersion ? seat.version.ports : [];
   const named: [string, number][] = [];
   const renamed: [string, number][] = [];
-  for (const [at, { name }] of (seat?.template.spec.ports ?? []).entries()) {
+  for (const [at, { name }] of (seat?.template.outline.ports ?? []).entries()) {
     const hostPort = task.ports[at];
     if (hostPort === undefined) continue;
     named.push([name, hostPort]);

@@ -61,6 +61,7 @@ export function jobView(job: Job): JobView {
     spec: job.spec,
     rollout: rolloutView(job),
     lastFailure: lastFailureView(job),
+    stoppingTasks: job.stoppingTaskCount,
     taskVersion: job.record.taskVersion ?? 1,
     tasksOfUnknownVersion: [...job.tasksOfUnknownVersion].filter((task) => task.isKept).length,
   };

@@ -34,8 +34,9 @@ export function planFor(state: State, file: JobFile, options: PlanOptions = {}):
   const after = seen(draftVersion(job, spec));
   const edit = judgeEdit(job, before, after, options);
   const isReplaced = ({ seat, instance, isOfUnknownVersion }: Task): boolean => {
-    const [own, wanted] = [seat && seen(seat.version).templateFor(instance), after.templateFor(instance)];
-    return job.isService ? isOfUnknownVersion || own?.key !== wanted.key : own?.hash !== wanted.hash;
+    const own = seat && seen(seat.version);
+    if (!job.isService) return own?.hashFor(instance) !== after.hashFor(instance);
+    return isOfUnknownVersion || own?.keyFor(instance) !== after.keyFor(instance);
   };
   const instances = countMoves(job, after, edit, isReplaced);
   const proviso = isBlind ? ' Environment values were not compared, which needs an admin token.' : '';

@@ -34,14 +34,12 @@ export function overview(state: State): Overview {
   };
 }
 
-export function fleetView({ scheduler, liveTaskCount, tasks }: State): FleetView {
+export function fleetView({ scheduler, liveTaskCount, tasksInDoubt }: State): FleetView {
   return {
     status: scheduler.fleet.status,
     lastStatusUpdatedTime: scheduler.fleet.lastStatusUpdatedTime,
     liveTasks: liveTaskCount,
-    unreachableTasks: sample(tasks.values(), ({ taskId, hostname, fate }) =>
-      fate === 'in-doubt' ? { taskId, hostname } : undefined,
-    ),
+    unreachableTasks: sample(tasksInDoubt, ({ taskId, hostname }) => ({ taskId, hostname })),
     protectedBy: scheduler.protectedBy.map(({ job, taskId, hostname, reason, message, atMs }) => ({
       job,
       taskId,

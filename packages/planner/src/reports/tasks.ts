@@ -14,7 +14,8 @@ export function taskView(record: TaskRecord): TaskView {
     execution,
     state,
     mesosState,
-    health,
+    // Nobody has checked it since the master lost sight of it.
+    health: state === 'lost' || state === 'unreachable' ? 'unknown' : health,
     reason,
     message,
     stopCause: status.stop?.cause,

@@ -1,6 +1,7 @@
 import { countUnavailable } from '../jobs/moves.js';
 import { findPortClash } from '../jobs/service-ports.js';
 import type { Job } from '../model/job.js';
+import type { Task } from '../model/task.js';
 import { awaitedTasks } from '../recovery/giving-up.js';
 import type { State } from '../state.js';
 import type { Explanation, FailureView } from '../views.js';
@@ -9,12 +10,13 @@ import { surveyAgents, type Survey } from './obstacles.js';
 import { counted, countedDoing } from './words.js';
 
 const NO_SURVEY = { obstacles: [], nearestMiss: undefined };
+const HEALTH_PATIENCE_MS = 1000;
 const MAX_NAMED_TASKS = 5;
 
 export function explain(state: State, job: Job): Explanation {
   const atRest = restingReason(job);
   if (atRest) {
-    const awaited = job.record.goal === 'run' ? [] : awaitedReasons(state, job);
+    const awaited = awaitedReasons(state, job);
     return { waiting: awaited.length > 0, reasons: [atRest, ...awaited, ...failureReasons(job)], ...NO_SURVEY };
   }
 
@@ -30,6 +32,7 @@ export function explain(state: State, job: Job): Explanation {
     ...rolloutReasons(job),
     ...backoffReasons(state, job),
     ...doubtReasons(state, job),
+    ...executorReasons(state, job),
   ];
   const remarks = remarksOn(state, job);
   if (reasons.length === 0) return { waiting: false, reasons: [progressReason(job), ...remarks], ...NO_SURVEY };
@@ -113,7 +116,7 @@ function backoffReasons({ nowMs }: State, job: Job): string[] {
 
 function doubtReasons(state: State, job: Job): string[] {
   const { counts, policy, isService } = job;
-  if (counts.unreachable === 0) return [];
+  if (counts.unreachable === 0) return job.stoppingTaskCount > 0 ? awaitedReasons(state, job) : [];
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) {
@@ -126,6 +129,23 @@ function doubtReasons(state: State, job: Job): string[] {
     return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
   const proviso = isService ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
   return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.${proviso}`];
+}
+
+function executorReasons({ nowMs }: State, job: Job): string[] {
+  if (!job.isService || job.counts.running === job.counts.ready) return [];
+  const isSilent = ({ seat, status }: Task): boolean => {
+    const { executor, healthCheck } = seat?.template.outline ?? {};
+    return (
+      !!executor &&
+      !!healthCheck &&
+      status.state === 'running' &&
+      status.health === 'unknown' &&
+      nowMs > status.sinceMs + HEALTH_PATIENCE_MS
+    );
+  };
+  if (![...job.tasks()].some(isSilent)) return [];
+  const cause = 'Mesos runs no health check for a custom executor, and this one has reported no health.';
+  return [`${cause} Have the executor run the check, or remove healthCheck.`];
 }
 
 function awaitedReasons(state: State, job: Job): string[] {

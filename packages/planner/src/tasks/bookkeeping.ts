@@ -2,7 +2,7 @@
 import type { Fate } from '@paceline/core';
 import type { Job } from '../model/job.js';
 import type { Seat, Task } from '../model/task.js';
-import { addUsage } from '../model/version.js';
+import { addUsage } from '../model/usage.js';
 import { Tally } from '../placement/constraints.js';
 import type { TaskStatus } from '../records.js';
 import type { State } from '../state.js';
@@ -54,6 +54,7 @@ export function unseatTask(state: State, task: Task): void {
 /** Drops a task that has ended, or was never launched. Review its instance afterwards. */
 export function dropTask(state: State, task: Task): void {
   state.doubts.forget(task);
+  if (state.tasksInDoubt.size > 0) state.tasksInDoubt.delete(task);
   task.fate = 'ended';
   unseatTask(state, task);
   moveTallies(state, task, 0);
@@ -75,7 +76,7 @@ function talliesOf(task: Task): number {
   if (tallies === 0 && task.seat?.instance.job.isService && task.wasReadyAtLastSight) tallies = Tally.lostSight;
   if (!task.seat || task.status.givenUp) return tallies;
   tallies |= Tally.present;
-  if (task.status.stop) return tallies;
+  if (task.status.stop) return tallies | Tally.stopping;
   const { instance } = task.seat;
   if (instance.job.isService && task.isReady) tallies |= Tally.serving;
   if (!task.isOutdated && !(task.tallies & Tally.current)) task.isApart = instance.job.rules.isApart(task.node);
@@ -93,6 +94,7 @@ function moveTallies(state: State, task: Task, after: number): void {
   if (!job) return;
   if (changed & (Tally.serving | Tally.lostSight)) job.haveEndpointsChanged = true;
   if (changed & Tally.lostSight) job.lostSightOf[after & Tally.lostSight ? 'add' : 'delete'](task);
+  if (changed & Tally.stopping) job.stoppingTaskCount += after & Tally.stopping ? 1 : -1;
   if (changed & Tally.present) job.presentTaskCount += after & Tally.present ? 1 : -1;
   if (changed & PLACEMENT_TALLIES) {
     job.rules.recount(task, before & PLACEMENT_TALLIES, after);

@@ -2,7 +2,7 @@ import type { Claim } from '@paceline/core';
 import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest } from '@paceline/taskbuilder';
 import { reviewInstance } from '../jobs/instances.js';
 import { launchedStatus, NO_PORTS, type Task } from '../model/task.js';
-import type { Template } from '../model/version.js';
+import type { Template } from '../model/template.js';
 import { declineOffers } from '../offers.js';
 import type { Placements } from '../placement/placer.js';
 import { isScraps } from '../placement/supply.js';
@@ -78,7 +78,7 @@ function batchOf(state: State, launches: readonly Launch[]): BuildBatch {
     frameworkId: state.scheduler.frameworkId ?? '',
     naming: state.settings.naming,
     reservationLabels: state.settings.reservationLabels,
-    specs: [...indexes.keys()].map(({ hash, job, spec }) => ({ hash, job, spec })),
+    specs: [...indexes.keys()].map(({ request }) => request),
     launches: requests,
   };
 }
@@ -101,6 +101,7 @@ export function finishBuild(state: State, { launches }: Build, result: BuiltBatc
       markStored(state, task);
       stored.push(task);
     }
+    state.runs.noteLaunched(launch.tasks.at(-1)?.run ?? 0);
     queueAccept(state, launch, result.bytes.subarray(built.start, built.end));
   });
   state.outbox.launchedTasks += stored.length;
@@ -125,7 +126,7 @@ function takeBuiltTasks(state: State, launch: Launch, { ports, failures }: Built
   if (failures.length > 0) launch.tasks = launch.tasks.filter((task) => task.fate !== 'ended');
   let at = 0;
   for (const task of launch.tasks) {
-    const count = task.seat?.template.spec.ports?.length ?? 0;
+    const count = task.seat?.template.outline.ports?.length ?? 0;
     task.ports = count === 0 ? NO_PORTS : ports.slice(at, (at += count));
   }
 }

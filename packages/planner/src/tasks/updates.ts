@@ -1,5 +1,5 @@
-import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
-import type { MesosTaskState, StatusUpdate } from '@paceline/mesos/codec';
+import { fateOf, type Fate } from '@paceline/core';
+import type { StatusUpdate } from '@paceline/mesos/codec';
 import { noteFailedStart } from '../fleet.js';
 import { reviewInstance } from '../jobs/instances.js';
 import type { Task } from '../model/task.js';
@@ -11,11 +11,9 @@ import type { State } from '../state.js';
 import { dropTask, retally, setStatus } from './bookkeeping.js';
 import { settleLaunch } from './launches.js';
 import { isFailure, noteSoundRun, recordFailure, recordSuccess } from './outcomes.js';
+import { fateAfter, nextStatus } from './statuses.js';
 import { scheduleKill, stopTask } from './stopping.js';
-
-const ORDER_OF_LIFE: Partial<Record<TaskState, number>> = { launched: 0, starting: 1, running: 2, killing: 3 };
-/** Gives an executor that does keep the time limit the chance to do so first. */
-const TIME_LIMIT_SLACK_MS = 1000;
+import { watchTimeLimit } from './time-limits.js';
 
 export function applyUpdate(state: State, update: StatusUpdate): void {
   const mesosState = update.state;
@@ -27,49 +25,12 @@ export function applyUpdate(state: State, update: StatusUpdate): void {
     noteStray(state, update, fateOf(mesosState));
     return;
   }
-  const fate = update.reason === 'REASON_INVALID_OFFERS' ? 'ended' : fateOf(mesosState);
+  const fate = fateAfter(update, mesosState);
+  if (update.reason === 'REASON_AGENT_DRAINING') state.cluster.agents.noteInactive(task.agentId);
   // "I do not know it" is the one answer that does not show that the ACCEPT landed.
   if (task.launch && (fate === 'live' || update.reason !== 'REASON_RECONCILIATION')) settleLaunch(state, task.launch);
   const status = nextStatus(task, update, mesosState, fate, state.nowMs);
   if (status) changeTask(state, task, status, fate);
-}
-
-/** Undefined when the update says nothing new, so that reconciling unchanged tasks costs no write. */
-function nextStatus(
-  task: Task,
-  update: StatusUpdate,
-  mesosState: MesosTaskState,
-  fate: Fate,
-  nowMs: number,
-): TaskStatus | undefined {
-  const before = task.status;
-  const state = taskStateOf(mesosState);
-  // Only some updates carry health, and its absence takes nothing back.
-  const health = update.healthy === undefined ? before.health : healthOf(update);
-  if (fate === task.fate && health === before.health && mesosState === (before.mesosState ?? 'TASK_STAGING')) {
-    return undefined;
-  }
-  const staysLive = fate === 'live' && task.fate === 'live';
-  if (staysLive && (ORDER_OF_LIFE[state] ?? 0) < (ORDER_OF_LIFE[before.state] ?? 0)) return undefined;
-  const staysInDoubt = fate === 'in-doubt' && task.fate === 'in-doubt';
-  return {
-    state,
-    mesosState,
-    health,
-    reason: update.reason,
-    message: update.message,
-    sinceMs: staysInDoubt ? before.sinceMs : nowMs,
-    reached: furthestReached(before.reached, state, update),
-    stop: before.stop,
-    givenUp: before.givenUp && fate !== 'live',
-    ended: fate === 'ended',
-  };
-}
-
-function furthestReached(before: TaskStatus['reached'], state: TaskState, update: StatusUpdate): TaskStatus['reached'] {
-  if (before === 'running' || state === 'running') return 'running';
-  const isFromAgent = update.uuid !== undefined && update.state !== 'TASK_DROPPED';
-  return isFromAgent || state === 'starting' ? 'agent' : before;
 }
 
 function changeTask(state: State, task: Task, status: TaskStatus, fate: Fate): void {
@@ -85,6 +46,7 @@ function changeTask(state: State, task: Task, status: TaskStatus, fate: Fate): v
     watchDoubt(state, task);
   } else if (wasInDoubt) {
     state.doubts.forget(task);
+    state.tasksInDoubt.delete(task);
     // Its place under a constraint may have gone to another task meanwhile.
     if (before.givenUp && !state.isHeld && instance?.job.rules.allowance(task.node) === 0)
       stopTask(state, task, 'surplus');
@@ -105,20 +67,7 @@ function judgeEnd(state: State, task: Task): void {
     if (status.stop?.cause !== 'replaced') recordSuccess(state, seat.instance);
   } else if (isFailure(status) && !(state.isHeld && status.state === 'lost')) {
     // While a restore is held, a task that is gone has most likely finished since the backup.
-    if (status.mesosState === 'TASK_FAILED' && status.reached !== 'running') noteFailedStart(state, task);
+    if (status.state === 'failed' && status.reached === 'agent') noteFailedStart(state, task);
     recordFailure(state, task);
   }
-}
-
-/** Mesos' own executors keep a task's time limit. A custom one may not. */
-export function watchTimeLimit(state: State, task: Task): void {
-  const spec = task.seat?.template.spec;
-  if (!spec?.executor || spec.timeLimitMs === undefined) return;
-  const { taskId } = task;
-  state.timers.add(task.status.sinceMs + spec.timeLimitMs + TIME_LIMIT_SLACK_MS, () => {
-    const overdue = state.tasks.get(taskId);
-    if (!overdue?.seat) return;
-    stopTask(state, overdue, 'time-limit');
-    reviewInstance(state, overdue.seat.instance);
-  });
 }

@@ -77,6 +77,7 @@ export const job = jobSummary
       })
       .optional(),
     lastFailure: failure.optional(),
+    stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
     taskVersion: count.describe('The version that last changed what a task runs.'),
     tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
   })

@@ -1,0 +1,83 @@
+// What an update from Mesos means for a task's status.
+import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
+import type { MesosTaskState, StatusUpdate } from '@paceline/mesos/codec';
+import type { Task } from '../model/task.js';
+import type { TaskStatus } from '../records.js';
+
+const ORDER_OF_LIFE: Partial<Record<TaskState, number>> = { launched: 0, starting: 1, running: 2, killing: 3 };
+const MAX_MESSAGE_LENGTH = 4096;
+/** The agent never tried to start the task. For any other reason it tried, or refused, and would again. */
+const BLAMELESS_DROPS = new Set([
+  'REASON_AGENT_RESTARTED',
+  'REASON_AGENT_DRAINING',
+  'REASON_AGENT_DISCONNECTED',
+  'REASON_RECONCILIATION',
+  'REASON_RESOURCES_UNKNOWN',
+]);
+
+/** Keeps both ends of a long message, since the cause is often last. */
+export function withShortMessage(update: StatusUpdate): StatusUpdate {
+  const { message } = update;
+  if (message === undefined || message.length <= MAX_MESSAGE_LENGTH) return update;
+  const half = MAX_MESSAGE_LENGTH / 2;
+  // Through bytes, because a slice would keep the whole message in memory.
+  return { ...update, message: Buffer.from(`${message.slice(0, half - 1)}…${message.slice(-half)}`).toString() };
+}
+
+/** A task whose agent was removed for good has ended, as has one whose launch the master refused. */
+export function fateAfter({ reason }: StatusUpdate, mesosState: MesosTaskState): Fate {
+  if (reason === 'REASON_INVALID_OFFERS' || mesosState === 'TASK_GONE_BY_OPERATOR') return 'ended';
+  return mesosState === 'TASK_LOST' && reason === 'REASON_AGENT_REMOVED' ? 'ended' : fateOf(mesosState);
+}
+
+/** Undefined when the update says nothing new, so that reconciling unchanged tasks costs no write. */
+export function nextStatus(
+  task: Task,
+  update: StatusUpdate,
+  mesosState: MesosTaskState,
+  fate: Fate,
+  nowMs: number,
+): TaskStatus | undefined {
+  const before = task.status;
+  const isRefused = mesosState === 'TASK_DROPPED' && isRefusedByAgent(update) && !before.stop;
+  const state = isRefused ? 'failed' : taskStateOf(mesosState);
+  // Only some updates carry health, and its absence takes nothing back.
+  const health = update.healthy === undefined ? before.health : healthOf(update);
+  if (fate === task.fate && health === before.health && mesosState === (before.mesosState ?? 'TASK_STAGING')) {
+    return undefined;
+  }
+  const staysLive = fate === 'live' && task.fate === 'live';
+  if (staysLive && (ORDER_OF_LIFE[state] ?? 0) < (ORDER_OF_LIFE[before.state] ?? 0)) return undefined;
+  const staysInDoubt = fate === 'in-doubt' && task.fate === 'in-doubt';
+  const startsLimit = state === 'running' && task.seat?.template.outline.timeLimitMs !== undefined;
+  const status: TaskStatus = {
+    state,
+    mesosState,
+    health,
+    reason: update.reason,
+    message: update.message,
+    sinceMs: staysInDoubt ? before.sinceMs : nowMs,
+    runningSinceMs: before.runningSinceMs ?? (startsLimit ? nowMs : undefined),
+    reached: furthestReached(before.reached, state, update),
+    stop: before.stop,
+    givenUp: before.givenUp && fate !== 'live',
+    ended: fate === 'ended',
+  };
+  if (state !== 'killed' || before.stop?.cause !== 'time-limit') return status;
+  return {
+    ...status,
+    state: 'failed',
+    reason: 'REASON_MAX_COMPLETION_TIME_REACHED',
+    message: 'It ran past its time limit',
+  };
+}
+
+function isRefusedByAgent({ uuid, reason }: StatusUpdate): boolean {
+  return uuid !== undefined && !BLAMELESS_DROPS.has(reason ?? '');
+}
+
+function furthestReached(before: TaskStatus['reached'], state: TaskState, update: StatusUpdate): TaskStatus['reached'] {
+  if (before === 'running' || state === 'running') return 'running';
+  const isFromAgent = update.uuid !== undefined && (update.state !== 'TASK_DROPPED' || state === 'failed');
+  return isFromAgent || state === 'starting' ? 'agent' : before;
+}
