@@ -1,4 +1,15 @@
-import { copyFileSync, cpSync, readdirSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import Sqlite from 'better-sqlite3';
@@ -90,6 +101,18 @@ describe('a SQLite file', () => {
     await expect.poll(() => told).toEqual([expect.stringMatching(reason)]);
     expect(store.problem).toBe(told[0]);
     await expect(store.commit([job(4)])).rejects.toMatchObject({ code: 'bad-store', message: told[0] });
+  });
+
+  it('takes no harm from new times on its files, but notices an older copy of the same size', async () => {
+    const location = await closedStore([job(1)]);
+    const older = readFileSync(fileOf(location));
+    await (await lead(location, [job(1, { version: 2 })])).close();
+    const store = await lead(location, [job(2)]);
+    for (const name of readdirSync(location.dataDir)) utimesSync(join(location.dataDir, name), 1000, 1000);
+    await store.commit([job(3)]);
+    expect(statSync(fileOf(location)).size).toBe(older.length);
+    writeFileSync(fileOf(location), older);
+    await expect(store.commit([job(4)])).rejects.toThrow(/was overwritten or cut/);
   });
 
   it('does not back up another store that has taken its place', async () => {

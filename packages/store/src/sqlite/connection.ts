@@ -4,7 +4,7 @@ import type { Batch } from '../batch.js';
 import type { Rows, Statement } from '../database.js';
 import type { VersionRow } from '../upgrade.js';
 import { prepareApply } from './apply.js';
-import { FileWatch } from './file-watch.js';
+import { FileWatch, type LogPosition } from './file-watch.js';
 import { MIGRATIONS } from './schema.js';
 
 export interface ConnectionOptions {
@@ -29,7 +29,16 @@ export class Connection {
     this.#db.exec('PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432');
     if (lockFile === undefined) return;
     const logPosition = this.#db.prepare('PRAGMA wal_checkpoint(NOOP)').raw();
-    this.#watch = new FileWatch(file, lockFile, () => String(logPosition.get()));
+    this.#watch = new FileWatch(
+      file,
+      lockFile,
+      () => logPosition.get() as LogPosition,
+      () => {
+        // Or pages would come from the cache, and not from the files.
+        this.#db.pragma('shrink_memory');
+        this.checkPages();
+      },
+    );
   }
 
   /** Zero for a new file, and undefined for another program's database. */
@@ -122,5 +131,6 @@ export class Connection {
 
   close(): void {
     this.#db.close();
+    this.#watch?.close();
   }
 }
