@@ -9,6 +9,8 @@ export interface NamingOptions {
   readonly executorIdPrefix?: string;
   /** The default is `AuroraExecutor`. */
   readonly executorName?: string;
+  /** The Unix user of a task whose spec names none. By default it is the framework's. Docker never gets it as `--user`. */
+  readonly defaultUser?: string;
 }
 
 /** Launches to build. A batch is self-contained plain data, so any worker can take it. */

@@ -97,7 +97,7 @@ function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGro
   checkSpareIdBytes(compiled.maxIdDigits - values.instance.end - values.run.end);
 
   offers.scalars.check(compiled.need);
-  const ports = offers.ports.choose(spec.ports ?? NO_PORTS);
+  const ports = offers.ports.choose(spec.ports ?? NO_PORTS, compiled.need);
   values.setPorts(ports);
   if (spec.launchEnv) values.setAgent(offers);
 

@@ -1,4 +1,5 @@
 import { countInRanges, rangesContain, toMilli, type Range, type ResourceTotals } from '@paceline/core';
+import { mapsPorts } from './network.js';
 import type { TaskSpec } from './task-spec.js';
 
 /** A spec's resources in the form that is quickest to match. Scalars are in thousandths, and never 0. */
@@ -7,6 +8,8 @@ export interface Need {
   readonly revocableCpusMilli: number;
   readonly dynamicPorts: number;
   readonly staticPorts: readonly number[];
+  /** Mesos lets Docker map only ports that are among the task's resources, so none can be passed through. */
+  readonly staticPortsMustBeOffered?: boolean;
 }
 
 /** `resource` is a scalar's name, `revocable cpus`, `ports`, or `port N` for a static one. In whole units. */
@@ -26,6 +29,7 @@ export function needOf(spec: TaskSpec): Need {
     revocableCpusMilli: revocable?.milli ?? 0,
     dynamicPorts: ports.length - staticPorts.length,
     staticPorts,
+    staticPortsMustBeOffered: (spec.container?.type === 'docker' && mapsPorts(spec.container)) || undefined,
   };
 }
 
@@ -35,6 +39,8 @@ export interface PortContext {
   readonly agentPorts: readonly Range[];
   /** Static ports that the framework's tasks already use there. */
   readonly staticPortsInUse: { has(port: number): boolean };
+  /** A static port among these counts as on offer, although it is left out of the room's resources. */
+  readonly portsSetAside?: readonly Range[];
 }
 
 const NO_CONTEXT: PortContext = { agentPorts: [], staticPortsInUse: new Set() };
@@ -68,7 +74,7 @@ export class Room {
     let count = Infinity;
     for (const { name, milli } of need.scalarsMilli) count = Math.min(count, this.scalarMilli(name) / milli);
     if (need.revocableCpusMilli > 0) count = Math.min(count, this.#revocableCpusMilli / need.revocableCpusMilli);
-    for (const port of need.staticPorts) count = Math.min(count, this.#isFree(port) ? 1 : 0);
+    for (const port of need.staticPorts) count = Math.min(count, this.#isFree(port, need) ? 1 : 0);
     const ports = this.#offeredPortsFor(need);
     if (ports > 0) count = Math.min(count, this.#portCount / ports);
     return Math.floor(count);
@@ -100,15 +106,16 @@ export class Room {
       ...need.staticPorts.map((port) => ({
         resource: `port ${port}`,
         needed: 1,
-        available: Number(this.#isFree(port)),
+        available: Number(this.#isFree(port, need)),
       })),
       { resource: 'ports', needed: this.#offeredPortsFor(need), available: this.#portCount },
     ].filter(({ needed, available }) => available < needed);
   }
 
-  #isFree(staticPort: number): boolean {
+  #isFree(staticPort: number, need: Need): boolean {
     if (this.#staticPortsTaken?.has(staticPort)) return false;
     if (rangesContain(this.#offered.ports, staticPort)) return true;
+    if (need.staticPortsMustBeOffered && !rangesContain(this.#context.portsSetAside ?? [], staticPort)) return false;
     return !rangesContain(this.#context.agentPorts, staticPort) && !this.#context.staticPortsInUse.has(staticPort);
   }
 

@@ -1,5 +1,6 @@
 import { mergeRanges, rangesContain, searchRanges, type Range } from '@paceline/core';
 import { TaskBuildError } from './errors.js';
+import type { Need } from './fit.js';
 import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
 import type { PortSpec } from './task-spec.js';
 import { ONLY, Resource, TaskInfo, ValueRange } from './wire/fields.js';
@@ -47,12 +48,13 @@ export class PortPool {
   }
 
   /** Finds a host port for each spec, or throws, and takes nothing. `given` has the caller's choices by index. */
-  choose(specs: readonly PortSpec[], given?: readonly (number | undefined)[]): number[] {
+  choose(specs: readonly PortSpec[], need: Need, given?: readonly (number | undefined)[]): number[] {
     const ports: number[] = [];
     for (let index = 0; index < specs.length; index++) {
       const staticPort = (specs[index] as PortSpec).port;
       const port = staticPort || given?.[index] || 0;
-      if (port !== 0 && (ports.includes(port) || !this.isFree(port, port === staticPort))) {
+      const mayPassThrough = port === staticPort && !need.staticPortsMustBeOffered;
+      if (port !== 0 && (ports.includes(port) || !this.isFree(port, mayPassThrough))) {
         throw new TaskBuildError('port-not-offered', `Port ${port} is not in the offers, or is already taken.`);
       }
       ports.push(port);
@@ -84,10 +86,10 @@ export class PortPool {
     return ranges;
   }
 
-  isFree(port: number, isStatic: boolean): boolean {
+  isFree(port: number, mayPassThrough: boolean): boolean {
     if (this.#stocks.some(({ free }) => rangesContain(free, port))) return true;
     // Mesos does not allocate ports outside the agent's range, so a static one there needs no offer.
-    return isStatic && !rangesContain(this.#agentPorts, port) && !this.#taken.includes(port);
+    return mayPassThrough && !rangesContain(this.#agentPorts, port) && !this.#taken.includes(port);
   }
 
   /** Replaces each 0 with a free port. False if they run out. */

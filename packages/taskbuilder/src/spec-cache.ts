@@ -78,6 +78,9 @@ export class SpecCache {
 
 function sameNaming(a: Naming, b: Naming): boolean {
   return (
-    a.labelPrefix === b.labelPrefix && a.executorIdPrefix === b.executorIdPrefix && a.executorName === b.executorName
+    a.labelPrefix === b.labelPrefix &&
+    a.executorIdPrefix === b.executorIdPrefix &&
+    a.executorName === b.executorName &&
+    a.defaultUser === b.defaultUser
   );
 }

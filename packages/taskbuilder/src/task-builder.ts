@@ -73,7 +73,8 @@ export class TaskBuilder {
     const { scalars, ports } = this.#offers;
     // The pool knows the agent's range and the ports that were passed through, so it judges each static port.
     const has = (port: number): boolean => !ports.isFree(port, true) || (staticPortsInUse?.has(port) ?? false);
-    return new Room({ ...scalars.totals(), ports: ports.pickable() }, { agentPorts: [], staticPortsInUse: { has } });
+    const context = { agentPorts: [], staticPortsInUse: { has }, portsSetAside: ports.totals() };
+    return new Room({ ...scalars.totals(), ports: ports.pickable() }, context);
   }
 
   /** Adds a task to the launch. If it throws, it has taken nothing. */
@@ -87,7 +88,7 @@ export class TaskBuilder {
     const need = needOf(spec);
     this.#offers.scalars.check(need);
     const portSpecs = spec.ports ?? [];
-    const ports = this.#offers.ports.choose(portSpecs, given);
+    const ports = this.#offers.ports.choose(portSpecs, need, given);
     const values = this.#values;
     values.instance.setDecimal(instance);
     values.setPorts(ports);

@@ -20,6 +20,7 @@ export function resolveNaming(options: NamingOptions): Naming {
     labelPrefix: options.labelPrefix ?? 'peloton',
     executorIdPrefix: options.executorIdPrefix ?? 'thermos-',
     executorName: options.executorName ?? 'AuroraExecutor',
+    defaultUser: options.defaultUser ?? '',
   };
 }
 

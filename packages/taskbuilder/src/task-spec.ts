@@ -4,7 +4,7 @@ export interface TaskSpec {
   readonly resources: Readonly<Record<string, number>>;
   /** Take `cpus` from the revocable pool. */
   readonly revocable?: boolean;
-  /** A string runs in a shell; a list is argv, starting with the program. */
+  /** A string runs in a shell. A list is argv, starting with the program. Neither uses an image's entry point. */
   readonly command?: string | readonly string[];
   /** Arguments for the image's own entry point, when there is no command. */
   readonly args?: readonly string[];

@@ -88,7 +88,9 @@ function take({ stocks, usedPorts }, spec, agentPorts, wantedPorts) {
 
   const free = stocks.flatMap((stock) => stock.ports);
   const isOutside = (port) => !agentPorts.some(([begin, end]) => begin <= port && port <= end);
-  const isAvailable = (port) => free.includes(port) || (isOutside(port) && !usedPorts.includes(port));
+  const isMappedByDocker = spec.container?.type === 'docker' && ['bridge', 'user'].includes(spec.container.network);
+  const isAvailable = (port) =>
+    free.includes(port) || (!isMappedByDocker && isOutside(port) && !usedPorts.includes(port));
   if (spec.ports?.some(({ port }) => port && !isAvailable(port))) return { code: 'port-not-offered' };
   const spare = free.filter((port) => !wantedPorts.includes(port));
   const ports = (spec.ports ?? []).map(({ port }) => port || spare.shift());

@@ -1,4 +1,6 @@
-// What a spec means, as a plain object for protobufjs. It shares no code with the package.
+// What a spec means, as a plain object for protobufjs. It shares no code with the package, but for the text
+// around a command, which grace-period.test.ts runs in real shells.
+import { shellTextOf } from '../src/messages/shell.js';
 
 const present = (object) => JSON.parse(JSON.stringify(object));
 const some = (list) => (list?.length ? list : undefined);
@@ -48,7 +50,8 @@ export function referenceTask({ spec, job, instance, taskId, agentId, hostname, 
   });
 }
 
-function commandOf({ command, args, user, uris, container }, environment) {
+function commandOf(spec, environment) {
+  const { command, args, user, uris, container } = spec;
   const common = {
     environment,
     user: user || undefined,
@@ -58,10 +61,10 @@ function commandOf({ command, args, user, uris, container }, environment) {
       ...flags,
     })),
   };
-  if (typeof command === 'string') return { ...common, shell: true, value: command };
+  if (typeof command === 'string') return { ...common, shell: true, value: shellTextOf(command, spec) };
   if (!command) return { ...common, shell: false, arguments: some(args) };
-  const argv = container?.type === 'docker' ? command.slice(1) : command;
-  return { ...common, shell: false, value: command[0], arguments: some(argv) };
+  if (container?.type === 'docker') return { ...common, shell: false, arguments: some(command.slice(1)) };
+  return { ...common, shell: false, value: command[0], arguments: command };
 }
 
 function containerOf(spec, ports) {
@@ -69,6 +72,7 @@ function containerOf(spec, ports) {
   const { type, image, network = 'host', networkName, forcePull, privileged, useImageUser } = spec.container;
   const parameters = [...(spec.container.parameters ?? [])];
   if (spec.user && !useImageUser) parameters.push({ key: 'user', value: spec.user });
+  if (Array.isArray(spec.command)) parameters.push({ key: 'entrypoint', value: spec.command[0] });
   const volumes = some(spec.container.volumes)?.map(({ containerPath, hostPath, mode }) => ({
     container_path: containerPath,
     host_path: hostPath,

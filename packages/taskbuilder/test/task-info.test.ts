@@ -63,7 +63,7 @@ describe('the command', () => {
     const uris = [{ uri: 'file:///app.tgz', extract: false, cache: true, executable: true, outputFile: 'app' }];
     expect(commandOf({ command: 'echo "€ $X"', user: 'nobody', uris })).toEqual({
       shell: true,
-      value: 'echo "€ $X"',
+      value: expect.stringMatching(/^trap .*;echo "€ \$X"$/),
       user: 'nobody',
       uris: [{ value: 'file:///app.tgz', extract: false, cache: true, executable: true, output_file: 'app' }],
     });
@@ -76,7 +76,7 @@ describe('the command', () => {
 
   it('does not repeat the program among the arguments under Docker', () => {
     const container = { type: 'docker', image: 'busybox' };
-    expect(commandOf({ command: ['echo', 'a'], container })).toEqual({ shell: false, value: 'echo', arguments: ['a'] });
+    expect(commandOf({ command: ['echo', 'a'], container })).toEqual({ shell: false, arguments: ['a'] });
   });
 
   it.each(['docker', 'mesos'])("is left to a %s image's entry point when there is none", (type) => {
@@ -124,7 +124,7 @@ describe('a custom executor', () => {
       type: 'CUSTOM',
       executor_id: { value: 'thermos-web-0-7' },
       name: 'AuroraExecutor',
-      command: plain.command,
+      command: { ...plain.command, value: 'true' },
       container: plain.container,
     });
     expect(task).toMatchObject({ data: 'AAH/', resources: plain.resources });

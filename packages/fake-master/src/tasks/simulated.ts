@@ -32,9 +32,15 @@ interface Script {
 const NOTHING: Script = { durationMs: 0, exitCode: 0 };
 const UNIT_MS: Record<string, number> = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
+/** Leaves out how a script handles signals: a trap at its start, or all that is around an inner shell. */
+function mainTextOf(script: string): string {
+  const text = script.startsWith("trap '") ? script.slice(script.indexOf("'", 6) + 1) : script;
+  return /"\$0" -c '([^']*(?:'\\''[^']*)*)'/.exec(text)?.[1] ?? text;
+}
+
 /** Understands `sleep N`, `exit N` and `false`, joined by `;`, `&&` or new lines. All else takes no time. */
 function readScript(command: CommandInfo | null | undefined): Script {
-  const text = (command?.shell === false ? command.arguments?.join(' ') : command?.value) ?? '';
+  const text = mainTextOf((command?.shell === false ? command.arguments?.join(' ') : command?.value) ?? '');
   if (!/sleep|exit|false/.test(text)) return NOTHING;
   let durationMs = 0;
   for (const step of text.split(/;|&&|\n/)) {

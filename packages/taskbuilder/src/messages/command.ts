@@ -1,8 +1,10 @@
+import { dockerEntrypointOf } from '../docker-options.js';
 import type { LaunchValue } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import { CommandInfo, ONLY, Uri } from '../wire/fields.js';
 import type { Text, Writer } from '../wire/writer.js';
 import { writePair, writePairs } from './common.js';
+import { shellTextOf } from './shell.js';
 
 const JOB_ID = '_JOB_ID';
 const INSTANCE_ID = '_INSTANCE_ID';
@@ -21,13 +23,14 @@ export function writeCommand(out: Writer, field: number, task: TaskSource): void
     out.close(entry);
   }
   writeEnvironment(out, task);
-  if (user) out.text(CommandInfo.user, user);
+  const runAs = user || task.naming.defaultUser;
+  if (runAs) out.text(CommandInfo.user, runAs);
   out.bool(CommandInfo.shell, typeof command === 'string');
   if (typeof command === 'string') {
-    out.text(CommandInfo.value, command);
+    out.text(CommandInfo.value, shellTextOf(command, task.spec));
   } else {
-    // Without a value, the image's own entry point runs.
-    if (command) out.text(CommandInfo.value, command[0] as string);
+    // Without a value, the entry point runs: the image's own, or the one among the container's parameters.
+    if (command && !dockerEntrypointOf(task.spec)) out.text(CommandInfo.value, command[0] as string);
     // The Docker containerizer puts the value before the arguments; elsewhere they are the whole argv.
     const argv = container?.type === 'docker' ? command?.slice(1) : command;
     for (const argument of argv ?? args ?? []) out.text(CommandInfo.arguments, argument);

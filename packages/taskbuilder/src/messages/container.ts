@@ -1,5 +1,6 @@
 import { v1 } from '@paceline/mesos/codec';
-import { dockerUserOf } from '../docker-user.js';
+import { dockerEntrypointOf, dockerUserOf } from '../docker-options.js';
+import { mapsPorts } from '../network.js';
 import type { ContainerSpec, PortSpec } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Blank } from '../wire/blank.js';
@@ -46,10 +47,6 @@ export function protocolsOf<Fallback>({ protocol }: PortSpec, fallback: Fallback
   return protocol === 'udp,tcp' ? ['udp', 'tcp'] : [protocol ?? fallback];
 }
 
-function mapsPorts(container: ContainerSpec | undefined): boolean {
-  return container?.network === 'bridge' || container?.network === 'user';
-}
-
 function writeDocker(out: Writer, container: ContainerSpec, task: TaskSource): void {
   out.varint(ContainerInfo.type, v1.ContainerInfo.Type.DOCKER);
   const docker = out.open(ContainerInfo.docker);
@@ -60,6 +57,8 @@ function writeDocker(out: Writer, container: ContainerSpec, task: TaskSource): v
   for (const { key, value } of container.parameters ?? []) writePair(out, DockerInfo.parameters, key, value);
   const user = dockerUserOf(task.spec);
   if (user) writePair(out, DockerInfo.parameters, 'user', user);
+  const entrypoint = dockerEntrypointOf(task.spec);
+  if (entrypoint) writePair(out, DockerInfo.parameters, 'entrypoint', entrypoint);
   out.bool(DockerInfo.force_pull_image, container.forcePull);
   out.close(docker);
   if (container.network === 'user') {

@@ -7,6 +7,7 @@ import type { Writer } from '../wire/writer.js';
 import { variableNamesOf } from './command.js';
 import { msOf } from './common.js';
 import { innerPort } from './container.js';
+import { shellWord } from './shell.js';
 
 export function writeHealthCheck(out: Writer, check: HealthCheckSpec, task: TaskSource): void {
   const message = out.open(TaskInfo.health_check);
@@ -47,10 +48,6 @@ export function writeHealthCheck(out: Writer, check: HealthCheckSpec, task: Task
 function withoutVariables(command: string, task: TaskSource): string {
   const options = variableNamesOf(task).map((name) => `-u ${shellWord(name)}`);
   return `exec /usr/bin/env ${options.join(' ')} /bin/sh -c ${shellWord(command)}`;
-}
-
-function shellWord(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 /** Checks run inside the container's network. */

@@ -10,7 +10,7 @@ import { msOf, writeDuration, writeId, writePair, writePairs } from './common.js
 import { protocolsOf, writeContainer } from './container.js';
 import { writeHealthCheck } from './health-check.js';
 
-const DEFAULT_KILL_GRACE_PERIOD_MS = 30_000;
+export const DEFAULT_KILL_GRACE_PERIOD_MS = 30_000;
 const { EXTERNAL } = v1.DiscoveryInfo.Visibility;
 
 /** The fields of a TaskInfo that follow from a valid spec. Templates are recordings of this. */
