@@ -22,6 +22,8 @@ export interface UpdatePolicy {
   readonly maxUnavailable: number;
   /** A task that writes to its host surges only onto another one. True unless the job sets `maxSurge`. */
   readonly surgesApart: boolean;
+  /** With no other host for such a surge, stop the old task first. True unless the job sets `maxUnavailable` to 0. */
+  readonly inPlaceWhenApart: boolean;
   /** With no room for a surge, replace one instance in place. True unless the job sets `maxUnavailable`. */
   readonly inPlaceWhenFull: boolean;
   /** How long a new task must stay ready before it counts. */

@@ -35,6 +35,7 @@ function updatePolicyOf({ update = {}, instances }: JobSpec): UpdatePolicy {
     // A percentage of a small job can come to 0, and an update must be able to move.
     maxUnavailable: maxSurge + maxUnavailable === 0 ? 1 : maxUnavailable,
     surgesApart: update.maxSurge === undefined,
+    inPlaceWhenApart: shareOf(update.maxUnavailable ?? 1, 1) > 0,
     inPlaceWhenFull: update.maxUnavailable === undefined,
     minReadyMs: durationMs(update.minReady ?? DEFAULT_MIN_READY),
     deadlineMs: durationMs(update.deadline ?? DEFAULT_DEADLINE),

@@ -9,6 +9,9 @@ import { durationMs } from './units.js';
 /** Mesos has no "never", but no check fails this often in a row. */
 const NEVER_KILL = 2 ** 32 - 1;
 
+/** An agent that limits memory, as Docker always does, would allow a task that asks for none only 32 MiB. */
+export const DEFAULT_MEM_MIB = 128;
+
 /** What the task of this instance needs. Without an instance, that of every instance that has no override. */
 export function taskSpecOf(spec: JobSpec, instance?: number): TaskSpec {
   const override = overrideOf(spec, instance);
@@ -47,7 +50,9 @@ function withSortedResources(fields: JobOverride): JobOverride {
 }
 
 function resourcesOf(given: JobSpec['resources']): TaskSpec['resources'] {
-  return Object.fromEntries(Object.entries(given).filter(([, amount]) => amount > 0));
+  return Object.fromEntries(
+    Object.entries({ cpus: 0, mem: DEFAULT_MEM_MIB, ...given }).filter(([, amount]) => amount > 0),
+  );
 }
 
 function optionalMs(duration: Duration | undefined): number | undefined {

@@ -163,6 +163,8 @@ describe('the policy', () => {
       update: {
         maxSurge: 1,
         maxUnavailable: 0,
+        surgesApart: true,
+        inPlaceWhenApart: true,
         inPlaceWhenFull: true,
         minReadyMs: 1000,
         deadlineMs: 600_000,
@@ -179,11 +181,22 @@ describe('the policy', () => {
   it.each([
     [10, '25%', '25%', 3, 2],
     [100, '7%', '29%', 7, 29],
-    [1, 0, '50%', 1, 0],
+    [1, 0, '50%', 0, 1],
   ])('rounds shares of %i instances so that an update can move', (instances, surge, down, maxSurge, maxUnavailable) => {
     const { update } = policyOf(job({ instances, update: { maxSurge: surge, maxUnavailable: down } }));
     expect(update).toMatchObject({ maxSurge, maxUnavailable, inPlaceWhenFull: false });
   });
+
+  it.each([
+    [0, false],
+    ['0%', false],
+    ['50%', true],
+  ])(
+    'with maxUnavailable %j, lets a task that cannot surge apart stop first: %s',
+    (maxUnavailable, inPlaceWhenApart) => {
+      expect(policyOf(job({ update: { maxUnavailable } })).update).toMatchObject({ inPlaceWhenApart });
+    },
+  );
 
   const compiled = (...constraint) => policyOf(job({ constraints: [constraint] })).constraints[0]!;
 
@@ -263,7 +276,7 @@ describe('a scalar that is named like a standard one', () => {
 
   it('needs none of the standard one', () => {
     const resources = { cpus: 1, disk: 0, disk1: 2, tpus: 1 };
-    expect(taskSpecOf(job({ resources })).resources).toEqual({ cpus: 1, disk1: 2, tpus: 1 });
+    expect(taskSpecOf(job({ resources })).resources).toEqual({ cpus: 1, mem: 128, disk1: 2, tpus: 1 });
   });
 });
 

@@ -195,6 +195,11 @@ it.each([
   expect(app({ upgradeStrategy, ...docker({}, { volumes }) }).update?.maxSurge).toBe(maxSurge);
 });
 
+it('lets an app with a read-write volume and no strategy be updated on the one host that it can use', () => {
+  const volumes = [{ hostPath: '/srv/db', containerPath: '/data', mode: 'RW' }];
+  expect(policyOf(app(docker({}, { volumes }))).update).toMatchObject({ surgesApart: true, inPlaceWhenApart: true });
+});
+
 it.each([
   [{ cmd: null, args: ['a', 'b'] }, { command: ['a', 'b'] }],
   [

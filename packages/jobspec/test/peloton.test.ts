@@ -78,7 +78,7 @@ it("reads Mesos' own command, container and executor", () => {
     }),
   );
   expect(job).toMatchObject({
-    command: ['/bin/a', '-v'],
+    args: ['/bin/a', '-v'],
     user: 'app',
     uris: [{ uri: 'u', cache: true }],
     container: { type: 'docker', network: 'bridge', volumes: [{ containerPath: '/a', hostPath: '/b', mode: 'ro' }] },
@@ -208,7 +208,7 @@ it.each([
 
 it('notes what it leaves out', () => {
   const value = config(
-    { resource: { cpuLimit: 1, fdLimit: 10 } },
+    { resource: { cpuLimit: 1, memLimitMb: 64, fdLimit: 10 } },
     { respoolID: { value: 'p' }, sla: { preemptible: true } },
   );
   expect(pathsOf(value, 'note')).toEqual(['respoolID', 'defaultConfig.resource.fdLimit', 'sla.preemptible']);

@@ -2,6 +2,7 @@
 import { dockerUserOf, type ContainerSpec } from '@paceline/taskbuilder';
 import type { JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_NAME_LENGTH } from '../limits.js';
+import { DEFAULT_MEM_MIB } from '../task-spec.js';
 import { formatDuration } from '../units.js';
 import type { Fields, Finding } from './fields.js';
 
@@ -36,6 +37,19 @@ export function secondsAboveZero(count: number): string {
 
 /** Mesos refuses a task without cpus, and counts in thousandths. */
 export const MIN_CPUS = 0.001;
+
+/** For a task that asks for no memory. */
+export function defaultMem(fields: Fields, key: string): number {
+  fields.note(
+    key,
+    `became ${DEFAULT_MEM_MIB} MiB, as an agent that limits memory allows a task without any only 32 MiB`,
+  );
+  return DEFAULT_MEM_MIB;
+}
+
+export const NO_CHECK_BY_EXECUTOR =
+  'Mesos runs no health check for a custom executor, so the service would never be ready. ' +
+  'If your executor runs the check and reports its result, add healthCheck to the converted job';
 
 export function convertParameters(parameters: readonly Fields[]): NonNullable<ContainerSpec['parameters']> {
   return parameters.flatMap((parameter) => {

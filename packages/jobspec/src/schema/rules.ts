@@ -1,4 +1,5 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
+import type { UriSpec } from '@paceline/taskbuilder';
 import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
 import { mergeFields, touches } from '../merge.js';
@@ -48,7 +49,7 @@ function checkResources({ resources = {}, revocable }: JobOverride, report: Repo
 
 function checkCommand({ command, args, container, executor }: JobOverride, report: Report): void {
   if (command === undefined) {
-    if (executor) report(['command'], 'is missing: it starts the custom executor');
+    if (executor && !(args && container?.image)) report(['command'], 'is missing: it starts the custom executor');
     else if (!container?.image) report(['command'], 'is missing: give a command, or a container.image to run');
   } else if (args?.length) report(['args'], "are for an image's own entry point: make them part of the command");
   else if (command[0] === '') report(['command', 0], 'must name a program');
@@ -105,6 +106,40 @@ function checkContainer({ container }: JobOverride, report: Report): void {
   }
   const named = parameters.findIndex(({ key }) => key === 'name');
   if (named >= 0) report(['container', 'parameters', named, 'key'], 'must not be "name": Mesos names the container');
+}
+
+function checkVolumes({ container }: JobOverride, report: Report): void {
+  // Without an image, an agent may be set up to ignore volumes, and the task then runs.
+  if (!container?.image) return;
+  container.volumes?.forEach((volume, index) => {
+    if (!volume.hostPath.startsWith('/') && !volume.containerPath.startsWith('/')) {
+      const text = 'must start with "/" when hostPath does not: Mesos refuses a volume with two relative paths';
+      report(['container', 'volumes', index, 'containerPath'], text);
+    }
+    for (const key of ['hostPath', 'containerPath'] as const) {
+      if (container.type !== 'docker' || !volume[key].includes(':')) continue;
+      report(
+        ['container', 'volumes', index, key],
+        'must not hold ":", at which Docker splits it. For ro or rw, use mode',
+      );
+    }
+  });
+}
+
+/** What Mesos' fetcher refuses. No message repeats an address, which may hold a password. */
+function checkUris({ uris = [] }: JobOverride, report: Report): void {
+  uris.forEach((given, index) => {
+    const { uri, outputFile }: UriSpec = typeof given === 'string' ? { uri: given } : given;
+    const path = typeof given === 'string' ? ['uris', index] : ['uris', index, 'uri'];
+    const afterScheme = /^.{2,}?:\/\/(.*)/s.exec(uri)?.[1];
+    if (/['\\]/.test(uri)) report(path, 'must not hold a single quote or a backslash: in a URL, write %27 or %5C');
+    else if (afterScheme !== undefined && !/\/./s.test(afterScheme)) report(path, 'must have a path after its host');
+    else if (/^file:\/\/(?!(localhost)?\/)/.test(uri))
+      report(path, 'must have an absolute path, as in file:///srv/app');
+    if (outputFile?.startsWith('/')) {
+      report(['uris', index, 'outputFile'], 'must be relative to the sandbox: Mesos fetches to no other place');
+    }
+  });
 }
 
 function checkExecutor({ executor }: JobOverride, report: Report): void {
@@ -188,6 +223,8 @@ const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['ports', 'container'], check: checkContainerPorts },
   { reads: ['env', 'launchEnv', 'ports'], check: checkVariables },
   { reads: ['container'], check: checkContainer },
+  { reads: ['container'], check: checkVolumes },
+  { reads: ['uris'], check: checkUris },
   { reads: ['executor'], check: checkExecutor },
   { reads: ['healthCheck', 'ports'], check: checkHealthCheck },
 ];

@@ -8,7 +8,7 @@ import { sortedMap, text, variableName, wholeNumber, word } from './values.js';
 const resources: z.ZodType<Record<string, number>> = z
   .object({
     cpus: amount.optional().describe('CPUs, to three decimals.'),
-    mem: size.optional().describe('Memory, in MiB or as a size such as 2GiB.'),
+    mem: size.optional().describe('Memory, in MiB or as a size such as 2GiB. Default: 128.'),
     disk: size.optional().describe('Sandbox space, in MiB or as a size such as 2GiB.'),
     gpus: wholeNumber(0, 1_000_000).optional().describe('Whole GPUs.'),
   })
@@ -23,7 +23,7 @@ const uri = z.strictObject({
   executable: z.boolean().optional(),
   extract: z.boolean().optional().describe('Unpack an archive. Default: true.'),
   cache: z.boolean().optional().describe("Use the agent's fetcher cache."),
-  outputFile: word.optional().describe('Its name in the sandbox.'),
+  outputFile: word.optional().describe('Its path, relative to the sandbox.'),
 });
 
 const port = z.strictObject({
@@ -97,7 +97,7 @@ export const taskShape = {
   command: z
     .union([word, z.array(looseText).min(1, 'must not be empty')], 'must be text for a shell, or a list of words')
     .optional()
-    .describe('Text runs in a shell. A list is the program and its arguments.'),
+    .describe('Text runs in a shell. A list is the program and its arguments, in place of an entry point.'),
   args: z.array(looseText).optional().describe("Arguments for the image's own entry point."),
   user: word.optional().describe('The user that runs the task.'),
   uris: z
@@ -115,9 +115,9 @@ export const taskShape = {
   healthCheck: z
     .union([healthCheck, z.literal(false)], NEEDS_PROBE)
     .optional()
-    .describe('One of http, tcp and command, run by Mesos on the agent.'),
+    .describe('One of http, tcp and command, run by Mesos on the agent. A custom executor must run it itself.'),
   killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default: 30s.'),
-  timeLimit: positiveDuration.optional().describe('A task that runs for longer fails.'),
+  timeLimit: positiveDuration.optional().describe('A task that runs for longer is stopped, and fails.'),
 };
 
 const task = z.strictObject(taskShape);

@@ -1,7 +1,7 @@
 import type { ContainerSpec, UriSpec } from '@paceline/taskbuilder';
 import type { JobSpec, TaskFields } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
-import { keepImageUser, MIN_CPUS, seconds, shellWord } from '../common.js';
+import { defaultMem, keepImageUser, MIN_CPUS, NO_CHECK_BY_EXECUTOR, seconds, shellWord } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertContainer } from './container.js';
 import { convertEnvironment, type Identity } from './environment.js';
@@ -44,7 +44,9 @@ export function convertApp(app: Fields, identity: Identity): JobSpec {
     container,
     ports: convertPorts(app, container),
   });
-  const healthCheck = convertHealthChecks(app, ports, container);
+  const program = convertCommand(app, container);
+  if (program.executor) app.refuse('healthChecks', NO_CHECK_BY_EXECUTOR);
+  const healthCheck = program.executor ? undefined : convertHealthChecks(app, ports, container);
   const instances = app.number('instances') ?? 1;
   const killGraceSeconds = app.number('taskKillGracePeriodSeconds');
   const user = app.text('user');
@@ -53,7 +55,7 @@ export function convertApp(app: Fields, identity: Identity): JobSpec {
     kind: 'service',
     instances,
     resources,
-    ...convertCommand(app, container),
+    ...program,
     user,
     uris: unlessEmpty(convertFetch(app)),
     env,
@@ -73,7 +75,7 @@ function convertResources(app: Fields): Record<string, number> {
   const [disk, gpus] = [app.number('disk'), app.number('gpus')];
   return {
     cpus: Math.max(cpus, MIN_CPUS),
-    mem: app.number('mem') ?? 128,
+    mem: (app.number('mem') ?? 128) || defaultMem(app, 'mem'),
     ...(disk && { disk }),
     ...(gpus && { gpus }),
   };

@@ -79,7 +79,10 @@ function convertUpgrade(strategy: Fields, instances: number, writesToHost: boole
   const hasNoRoom =
     maxSurge === 0 && (maxUnavailable === 0 || (instances > 0 && shareOf(maxUnavailable, instances) < 1));
   // A written surge would let an old and a new task share a directory, so only the app itself may ask for one.
-  if (writesToHost && (hasNoRoom || !strategy.has('maximumOverCapacity'))) return { maxUnavailable };
+  if (writesToHost && (hasNoRoom || !strategy.has('maximumOverCapacity'))) {
+    // A written 0 would forbid every update of an app that is tied to one host.
+    return maxUnavailable === 0 ? {} : { maxUnavailable };
+  }
   return { maxSurge: hasNoRoom ? 1 : maxSurge, maxUnavailable };
 }
 

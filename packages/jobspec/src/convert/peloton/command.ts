@@ -40,9 +40,11 @@ function commandLine(info: Fields, isShell: boolean, container: ContainerSpec | 
     info.leaveOut('arguments', 'Mesos ignores them with a shell');
     return { command: value };
   }
+  // Docker gets them all as arguments for the image's entry point, and runs the first if there is none.
+  if (container?.type === 'docker') return { args: [value, ...words] };
   // Outside Docker, Mesos takes the first argument as the program's own name.
   const [first] = words;
-  if (container?.type === 'docker' || first === undefined) return { command: [value, ...words] };
+  if (first === undefined) return { command: [value] };
   // A program such as busybox acts on that name, and a job cannot set it.
   if (posix.basename(first) !== posix.basename(value)) {
     const reason = 'Mesos takes the first as the name that the program runs under, which here must be its own';

@@ -41,7 +41,12 @@ function convertJob(config: Fields, name: string): JobSpec {
 
   const sla = config.map('sla');
   const defaults = config.map(isPod ? 'defaultSpec' : 'defaultConfig');
-  const context = { isPod, labels: jobLabels(config), revocable: revocableBy(config, defaults, isPod) };
+  const context = {
+    isPod,
+    isService: kind === 'service',
+    labels: jobLabels(config),
+    revocable: revocableBy(config, defaults, isPod),
+  };
   const task = convertTask(defaults, defaults, context);
   const perInstance = config.map(isPod ? 'instanceSpec' : 'instanceConfig');
   const placement = config.choice('placementStrategy', { PACK_HOST: 1, SPREAD_JOB: 2 });

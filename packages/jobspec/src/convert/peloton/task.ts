@@ -1,7 +1,8 @@
 import type { JobExecutor, JobHealthCheck, JobPort } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { quoted } from '../../problems.js';
-import { keepImageUser, MIN_CPUS, onlyFirst, seconds, shellWord, type PartialTask } from '../common.js';
+import { defaultMem, keepImageUser, MIN_CPUS, NO_CHECK_BY_EXECUTOR } from '../common.js';
+import { onlyFirst, seconds, shellWord, type PartialTask } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertCommand, convertEntrypoint } from './command.js';
 import { convertContainerInfo, convertPodContainer, withPortMappings } from './container.js';
@@ -9,6 +10,7 @@ import { convertContainerInfo, convertPodContainer, withPortMappings } from './c
 export interface JobContext {
   /** Whether tasks are PodSpecs, not TaskConfigs. */
   readonly isPod: boolean;
+  readonly isService: boolean;
   readonly labels: Readonly<Record<string, string>>;
   /** Set when the job decides for all its tasks. */
   readonly revocable: boolean | undefined;
@@ -26,7 +28,7 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Par
   own.leaveOut('preemptionPolicy', 'no job is preempted');
   const isRevocable = own.flag('revocable');
   const killGraceSeconds = own.number('killGracePeriodSeconds') || defaults.number('killGracePeriodSeconds');
-  const task = job.isPod ? convertPod(holder) : convertTaskConfig(holder);
+  const task = job.isPod ? convertPod(holder, job) : convertTaskConfig(holder, job);
   return {
     ...task,
     container: keepImageUser(task.container, task.user, own),
@@ -46,7 +48,7 @@ function withoutPortVariables({ env = {}, ports = [] }: PartialTask, report: Fie
   return unlessEmpty(Object.fromEntries(Object.entries(env).filter(([name]) => !ofPorts.has(name))));
 }
 
-function convertTaskConfig(holder: Holder): PartialTask {
+function convertTaskConfig(holder: Holder, job: JobContext): PartialTask {
   const map = (key: string): Fields => holder(key).map(key);
   const container = convertContainerInfo(map('container'));
   return {
@@ -54,12 +56,11 @@ function convertTaskConfig(holder: Holder): PartialTask {
     ...convertCommand(map('command'), container),
     ports: unlessEmpty(withPortMappings(holder('ports').maps('ports').map(convertPort), map('container'), container)),
     container,
-    executor: convertExecutor(map('executor')),
-    healthCheck: convertHealthCheck(map('healthCheck')),
+    ...convertSupervision(map('executor'), map('healthCheck'), job),
   };
 }
 
-function convertPod(holder: Holder): PartialTask {
+function convertPod(holder: Holder, job: JobContext): PartialTask {
   holder('initContainers').refuse('initContainers', 'init containers are not supported');
   const main = onlyFirst(holder('containers').maps('containers'), 'a task has only one container');
   if (!main) return {};
@@ -67,14 +68,14 @@ function convertPod(holder: Holder): PartialTask {
   main.skip('name');
   main.refuse('readinessCheck', 'readiness checks are not supported. An update waits for the health check alone');
   const container = convertPodContainer(main, mesos, holder('volumes').maps('volumes'));
+  const executor = main.has('executor') ? main.map('executor') : mesos.map('executorSpec');
   const ports = [...main.maps('ports'), ...holder('hostPorts').maps('hostPorts')].map(convertPort);
   return {
     resources: convertResources(main.map('resource')),
     ...convertEntrypoint(main, mesos, container),
     ports: unlessEmpty(withPortMappings(ports, main.map('container'), container)),
     container,
-    executor: convertExecutor(main.has('executor') ? main.map('executor') : mesos.map('executorSpec')),
-    healthCheck: convertHealthCheck(main.map('livenessCheck')),
+    ...convertSupervision(executor, main.map('livenessCheck'), job),
   };
 }
 
@@ -98,6 +99,7 @@ function convertResources(resource: Fields): Record<string, number> | undefined 
     disk: resource.number('diskLimitMb'),
     gpus: resource.number('gpuLimit'),
   };
+  if (!amounts.mem && Object.values(amounts).some(Boolean)) amounts.mem = defaultMem(resource, 'memLimitMb');
   return unlessEmpty(
     Object.fromEntries(Object.entries(amounts).flatMap(([name, amount]) => (amount ? [[name, amount]] : []))),
   );
@@ -107,6 +109,18 @@ function convertPort(port: Fields): JobPort {
   port.skip('type');
   port.refuse('templateName', 'ports in templates are not supported. Use envName');
   return { name: port.text('name') ?? '', port: port.number('value') || undefined, env: port.text('envName') };
+}
+
+/** Only a service waits for its tasks to be healthy. */
+function convertSupervision(
+  info: Fields,
+  check: Fields,
+  job: JobContext,
+): Pick<PartialTask, 'executor' | 'healthCheck'> {
+  const [executor, healthCheck] = [convertExecutor(info), convertHealthCheck(check)];
+  if (!executor || !healthCheck || !job.isService) return { executor, healthCheck };
+  check.unsupported([], NO_CHECK_BY_EXECUTOR);
+  return { executor };
 }
 
 function convertExecutor(executor: Fields): JobExecutor | undefined {
