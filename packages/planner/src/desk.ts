@@ -9,7 +9,7 @@ import type { Job } from './model/job.js';
 import { confirmRecovery, subscribeRestored } from './recovery/confirm.js';
 import { giveUpByForce } from './recovery/giving-up.js';
 import { agentView, hostView, listAgents } from './reports/agents.js';
-import { checkEndpointsKnown, listEndpoints } from './reports/endpoints.js';
+import { listEndpoints } from './reports/endpoints.js';
 import { jobView, listJobs, listVersions } from './reports/jobs.js';
 import { planFor } from './reports/plan.js';
 import { fleetView, overview, recoveryView } from './reports/scheduler.js';
@@ -102,7 +102,6 @@ export function viewsOf(state: State): Views {
     agentUrl: (agentId) => state.cluster.agents.get(agentId)?.url,
     hostnameOf: (agentId) => state.cluster.agents.get(agentId)?.hostname,
     endpoints: () => listEndpoints(state),
-    checkEndpointsKnown: () => checkEndpointsKnown(state),
     fleet: () => fleetView(state),
     recovery: () => recoveryView(state),
   };

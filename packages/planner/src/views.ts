@@ -27,8 +27,6 @@ export interface Views {
   hostnameOf(agentId: string): string | undefined;
   /** A service that has not changed since the last call gives the same object. */
   endpoints(): ServiceEndpoints[];
-  /** Refuses as `endpoints` would, without making the list. */
-  checkEndpointsKnown(): void;
   fleet(): FleetView;
   recovery(): RecoveryView;
 }

@@ -55,7 +55,7 @@ describe('an ack', () => {
   test('is sent once for an update that comes twice at once, and the copy is counted', async () => {
     const world = await World.start();
     await world.deploy({});
-    const uuid = 'ab'.repeat(16);
+    const uuid = 'abababababab4bababababababababab';
     world.network.latencyMs = [50, 50];
     injectRunning(world, uuid);
     injectRunning(world, uuid);

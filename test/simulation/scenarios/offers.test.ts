@@ -168,6 +168,7 @@ describe('agents', () => {
     await world.crashAndRestart();
     await world.run(5000);
     expect(world.store.database.hosts.get('host-0')).toEqual({
+      agentPorts: expect.any(Object),
       hostname: 'host-0',
       mode: 'draining',
       attributes: { rack: 'b', disk: 'ssd' },

@@ -247,3 +247,11 @@ test('a service that has not changed gives the same endpoints object', async () 
   expect(world.views.endpoints()[0]).toBe(quiet);
   expect([web!.endpoints.length, world.views.endpoints()[1]!.endpoints.length]).toEqual([1, 2]);
 });
+
+test('a fixed port that Docker maps waits, with the reason, if no agent offers it', async () => {
+  const world = await World.start();
+  await world.submit({ container: { image: 'nginx', network: 'bridge' }, ports: [{ name: 'http', port: 80 }] });
+  await world.run(10_000);
+  expect(world.launched).toEqual([]);
+  expect(why(world)).toContain('port 80 is not among its port resources');
+});

@@ -152,13 +152,16 @@ test('an operator can pause and resume all launches, across a restart', async ()
   await world.until(() => world.launched.length === 1);
 });
 
-test('every task is reconciled on a timer, both by name and all at once', async () => {
+test('every task is reconciled on a timer, all at once, and by name if that brings no news of it', async () => {
   const world = await World.start({ settings: { reconcileIntervalMs: 60_000 } });
   await world.deploy({});
   const before = world.sent('RECONCILE').length;
-  await world.run(130_000);
+  await world.run(70_000);
+  world.network.fateOf = ({ taskIds, type }) =>
+    type === 'RECONCILE' && taskIds.length === 0 ? 'dropped' : 'delivered';
+  await world.run(60_000);
   const rounds = world.sent('RECONCILE').slice(before);
-  expect(rounds.map(({ taskIds }) => taskIds.length)).toEqual([0, 1, 0, 1]);
+  expect(rounds.map(({ taskIds }) => taskIds.length)).toEqual([0, 0, 1]);
 });
 
 test('a restored store waits, then adopts newer tasks, shows what it would do, and waits again', async () => {
@@ -327,6 +330,7 @@ test('a lone task that a master forgets is replaced unasked, if that master laun
   const world = await World.start();
   await world.deploy({});
   const { taskId, agentId } = world.launched[0]!;
+  world.network.fateOf = ({ type }) => (type === 'RECONCILE' ? 'dropped' : 'delivered');
   world.leader!.link.inject({ type: 'update', update: { taskId, agentId, state: 'TASK_UNKNOWN' } as never });
   await world.until(() => world.launched.length === 2, 60_000);
   expect(world.warnings).toEqual([]);

@@ -46,7 +46,7 @@ export class Mesos {
       clock: { wallMs: () => time.nowMs, setTimer: (delayMs, run) => time.after(delayMs, run) },
       behaviour: (task) => {
         this.#started.set(task.taskId, task);
-        return BEHAVIOURS[task.info.command?.value ?? ''];
+        return BEHAVIOURS[task.info.command?.value?.split(';').at(-1)?.trim() ?? ''];
       },
     });
     for (const plan of agents) this.addAgent(plan);

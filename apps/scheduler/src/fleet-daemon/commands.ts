@@ -29,16 +29,18 @@ export async function openFleetTable(options: {
 }
 
 async function runDaemon(flags: { config?: string; handler?: string }): Promise<void> {
-  const [{ pino }, { DynamoFleetStore }, { configPath }, { FleetDaemon }] = await Promise.all([
+  const [{ pino }, { LogOutput }, { DynamoFleetStore }, { configPath }, { FleetDaemon }] = await Promise.all([
     import('pino'),
+    import('../serve/log-output.js'),
     import('@paceline/fleet/dynamodb'),
     import('./config.js'),
     import('./daemon.js'),
   ]);
+  const output = new LogOutput();
   const daemon = new FleetDaemon({
     configPath: configPath(flags.config),
     command: flags.handler,
-    log: pino({ name: 'fleet-daemon' }),
+    log: output.reportGapsTo(pino({ name: 'fleet-daemon' }, output)),
     openStore: (config) => new DynamoFleetStore(config),
   });
   const stopping = new AbortController();

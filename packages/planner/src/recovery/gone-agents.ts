@@ -2,6 +2,7 @@
 import type { Node } from '../model/node.js';
 import type { State } from '../state.js';
 import { applyUpdate } from '../tasks/updates.js';
+import { isTooMany } from './replacing.js';
 
 const MIN_GAP_MS = 5000;
 const MS_PER_TASK = 5;
@@ -9,9 +10,11 @@ const MS_PER_TASK = 5;
 /** Returns how long to wait before the next look. */
 export function reviewTasksInDoubt(state: State): number {
   const { tasksInDoubt, reconciler, nowMs } = state;
+  const mayBeWrongMaster = isTooMany(state, state.doubts.unconfirmed.size);
   for (const task of state.subscription ? [...tasksInDoubt] : []) {
     if (task.launch) continue;
-    if (!isReplaced(task.node)) reconciler.ask(task, nowMs);
+    if (!isReplaced(task.node) || (mayBeWrongMaster && task.status.mesosState === 'TASK_UNKNOWN'))
+      reconciler.ask(task, nowMs);
     else {
       applyUpdate(state, {
         taskId: task.taskId,

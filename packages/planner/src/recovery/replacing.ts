@@ -47,7 +47,7 @@ export function replaceTasksInDoubt(state: State): void {
   else for (const task of doubts.take(nowMs)) giveUp(state, task);
 }
 
-function isTooMany({ doubts, settings, subscription, liveTaskCount }: State, count: number): boolean {
+export function isTooMany({ doubts, settings, subscription, liveTaskCount }: State, count: number): boolean {
   if (count <= settings.confirmAboveShare * (liveTaskCount + doubts.size)) return false;
   if (count > settings.confirmAboveTasks) return true;
   // A master that knows none of our tasks is the wrong one, however few they are.

@@ -25,7 +25,7 @@ export function listEndpoints(state: State): ServiceEndpoints[] {
 }
 
 /** A new store may be the wrong one, and its empty list would empty the load balancers. */
-export function checkEndpointsKnown({ scheduler }: State): void {
+function checkEndpointsKnown({ scheduler }: State): void {
   if (scheduler.frameworkId !== undefined) return;
   throw new Refusal('not-subscribed', 'This store is new, and has not subscribed to Mesos yet. Try again once it has.');
 }

@@ -72,6 +72,11 @@ function judge({ cluster, nowMs }: State, lane: Lane, node: Node): Verdict | und
     return { obstacle: `ruled out by ${constraint}`, lacks: `it is ruled out by ${constraint}`, distance: 3 };
   }
   const whenEmpty = node.agent.isCapacityKnown ? node.whenEmpty(role).shortages(template.need) : [];
+  const unmapped = whenEmpty.find(({ resource }) => resource.startsWith('port '))?.resource;
+  if (unmapped && template.need.staticPortsMustBeOffered) {
+    const lacks = `${unmapped} is not among its port resources, and Docker can map no other`;
+    return { obstacle: `without ${unmapped} among the ports that they offer`, lacks, distance: 2 };
+  }
   if (whenEmpty.length > 0)
     return reservedForOthers(lane, node) ?? shortOf(whenEmpty, 'too small for the', 'in all', 1);
   const held = cluster.offers.offersOn(node.agent.id);
