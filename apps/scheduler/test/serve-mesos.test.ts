@@ -33,6 +33,19 @@ async function scriptedMaster(tls = undefined) {
   return Object.assign(master, { url });
 }
 
+/** Shows each scheduler call to `inspect`, and passes it on unless that returns a status to refuse it with. */
+function proxyOf(master, inspect) {
+  return serve(({ path, headers, body, response }) => {
+    const status = path === '/api/v1' ? undefined : inspect(decode('scheduler.Call', body));
+    if (status) return response.writeHead(status).end();
+    const forwarded = request(master.url + path, { method: 'POST', headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    response.on('close', () => response.writableFinished || forwarded.destroy());
+    return forwarded.on('error', () => response.destroy()).end(body);
+  });
+}
+
 it('launches in several roles, inline, with a secret from a file', async () => {
   const master = await startMaster({
     resources: 'cpus:0.5;mem:64;cpus(prod):2;cpus(eng/web):1',
@@ -105,6 +118,29 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
   expect(await scheduler.ended).toMatchObject({ code: 6, stderr: expect.stringContaining('paceline framework reset') });
 });
 
+it('names a changed --user in new tasks, restarts none, and keeps it from Docker', async () => {
+  const master = await startMaster();
+  const launched = new Map();
+  const proxy = await proxyOf(master, (call) => {
+    const tasks = call.accept?.operations.flatMap(({ launch }) => launch.task_infos) ?? [];
+    for (const task of tasks) launched.set(task.task_id.value.split('-')[0], task);
+  });
+  const first = await startScheduler({ master: proxy.url, args: ['--user', 'root'] });
+  await first.submit(service('old'));
+  await first.untilJob('old', isAllReady);
+  await first.stop();
+
+  const second = await startScheduler({ master: proxy.url, dataDir: first.dataDir, args: ['--user', 'nobody'] });
+  await second.submit(batch('plain'));
+  await second.submit(batch('own', { user: 'daemon' }));
+  await second.submit(batch('boxed', { container: { type: 'docker', image: 'busybox' } }));
+  await expect.poll(() => launched.size).toBe(4);
+  expect(['plain', 'own'].map((job) => launched.get(job).command.user)).toEqual(['nobody', 'daemon']);
+  expect(launched.get('boxed').container.docker.parameters ?? []).toEqual([]);
+  await second.untilJob('old', isAllReady);
+  expect(master.ledger.launchesByInstance('old')).toEqual([1]);
+});
+
 it('shows its client certificate to a master that needs one', async () => {
   const [{ ca, ...tls }, client] = [makeCertificates(), makeCertificates()];
   const master = await scriptedMaster({ ...tls, ca: client.ca, requestCert: true });
@@ -118,14 +154,9 @@ it('finishes a batch on one subscription behind a proxy that refuses calls of ev
   const statuses = [429, 502, 503, 504];
   const counts = new Map();
   let refusals = 0;
-  const proxy = await serve(({ path, headers, body, response }) => {
-    const { type } = path === '/api/v1' ? {} : decode('scheduler.Call', body);
+  const proxy = await proxyOf(master, ({ type }) => {
     const count = counts.set(type, (counts.get(type) ?? 0) + 1).get(type);
-    if (type && type !== 'SUBSCRIBE' && count % 10 === 1) return response.writeHead(statuses[refusals++ % 4]).end();
-    const forwarded = request(master.url + path, { method: 'POST', headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    );
-    return forwarded.on('error', () => response.destroy()).end(body);
+    return type !== 'SUBSCRIBE' && count % 10 === 1 ? statuses[refusals++ % statuses.length] : undefined;
   });
   const scheduler = await startScheduler({ master: proxy.url });
   await scheduler.submit(batch('many', { instances: 30 }));

@@ -7,7 +7,8 @@ export function engineSettingsOf(settings: Settings): EngineSettings {
     frameworkName: settings.frameworkName,
     roles: settings.role,
     reservationLabels: settings.useReservationLabel ?? [],
-    naming: { labelPrefix, executorIdPrefix, executorName },
+    // Mesos keeps a framework's first user for good, so a later one can only be named in each task.
+    naming: { labelPrefix, executorIdPrefix, executorName, defaultUser: settings.user ?? '' },
     offerHoldMs: settings.offerHold,
     refuseMs: settings.offerRefusal,
     reconcileIntervalMs: settings.reconcileInterval,

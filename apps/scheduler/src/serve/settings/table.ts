@@ -30,7 +30,7 @@ const MESOS = {
 
 const FRAMEWORK = {
   frameworkName: { kind: text('name'), default: 'paceline', help: 'as Mesos shows it' },
-  user: { kind: text('name'), help: 'the Unix user that tasks run as, if not the one that runs the scheduler' },
+  user: { kind: text('name'), help: 'the Unix user that tasks run as, if not the one that first ran the scheduler' },
   role: { kind: kinds.roles, default: '*', help: 'the roles to take offers for' },
   useReservationLabel: { kind: kinds.labels, help: 'use a labelled reservation only if it has one of these labels' },
   failoverTimeout: {
