@@ -69,6 +69,19 @@ describe('the command', () => {
     });
   });
 
+  it('runs as the default user if it has none of its own, of which Docker is not told', () => {
+    const container = { type: 'docker', image: 'busybox' };
+    const userOf = (fields) => {
+      const builder = builderOf([offer(PLENTY)], { defaultUser: 'app' });
+      const { taskInfo } = builder.build({ resources: { cpus: 1 }, container, ...fields }, { taskId: 'web-0-1' });
+      return [taskInfo.command.user, taskInfo.container.docker.parameters.length];
+    };
+    expect([userOf({}), userOf({ user: 'own' })]).toEqual([
+      ['app', 0],
+      ['own', 1],
+    ]);
+  });
+
   it('is the whole argv when it is a list', () => {
     const command = ['echo', '', 'a b'];
     expect(commandOf({ command })).toEqual({ shell: false, value: 'echo', arguments: command });
