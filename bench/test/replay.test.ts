@@ -91,7 +91,9 @@ test('a trace recorded from paceline dev replays to the same counts', { timeout:
 test('a trace of batch jobs that were run again replays to the same counts', { timeout: 120_000 }, async () => {
   // Instance 0 succeeds and 1 fails. Instance 2 runs until it is killed, unless its command is "last".
   const behaviour = ({ taskId, info }) =>
-    [{}, { outcome: 'failed' }, { durationMs: info.command.value === 'last' ? 0 : Infinity }][taskId.split('-')[1]];
+    [{}, { outcome: 'failed' }, { durationMs: info.command.value.endsWith(';last') ? 0 : Infinity }][
+      taskId.split('-')[1]
+    ];
   const master = await startFakeMaster({ behaviour, allocationIntervalMs: 10 });
   onTestFinished(() => master.close());
   const trace = join(temporaryDir(), 'trace.gz');

@@ -113,7 +113,11 @@ test('starts with a snapshot when switched on by SIGHUP, and ends when switched 
 
 test('follows reruns of batch jobs that were under way when it was switched on', async () => {
   const behaviour = ({ taskId, info }) =>
-    info.command.value === 'old' ? (/-0-/.test(taskId) ? { outcome: 'failed' } : { durationMs: Infinity }) : undefined;
+    info.command.value.endsWith(';old')
+      ? /-0-/.test(taskId)
+        ? { outcome: 'failed' }
+        : { durationMs: Infinity }
+      : undefined;
   const master = await startMaster({ behaviour });
   const folder = temporaryDir();
   const [config, trace] = [join(folder, 'config.yaml'), join(folder, 'trace.gz')];

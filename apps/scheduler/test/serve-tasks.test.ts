@@ -35,7 +35,10 @@ async function taskOf(name, fields) {
 }
 
 it('takes revocable cpus, a GPU and a named scalar', async () => {
-  const { resources } = await taskOf('scalars', { revocable: true, resources: { cpus: 3, gpus: 1, licences: 2 } });
+  const { resources } = await taskOf('scalars', {
+    revocable: true,
+    resources: { cpus: 3, mem: 0, gpus: 1, licences: 2 },
+  });
   const amounts = resources.map(({ name, scalar, revocable }) => [name, scalar.value, revocable !== undefined]);
   expect(amounts.sort()).toEqual([
     ['cpus', 3, true],

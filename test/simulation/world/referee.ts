@@ -155,7 +155,9 @@ export class Referee {
 
   checkSent(call: SentCall, isLeader: boolean) {
     this.require(isLeader, `A scheduler that does not lead sent ${call.type}`);
-    if (call.type === 'ACKNOWLEDGE') this.#checkAck(this.#updatesByUuid.get(call.uuid!)!);
+    // A scenario may inject an update that the master never sent.
+    const acknowledged = call.type === 'ACKNOWLEDGE' && this.#updatesByUuid.get(call.uuid!);
+    if (acknowledged) this.#checkAck(acknowledged);
     if (call.type !== 'ACCEPT') return;
     for (const offerId of call.offerIds) {
       this.require(!this.#unusableOffers.has(offerId), `Offer ${offerId} was used when spent or rescinded`);
