@@ -72,9 +72,8 @@ describe('the command', () => {
   it('runs as the default user if it has none of its own, of which Docker is not told', () => {
     const container = { type: 'docker', image: 'busybox' };
     const userOf = (fields) => {
-      const builder = builderOf([offer(PLENTY)], { defaultUser: 'app' });
-      const { taskInfo } = builder.build({ resources: { cpus: 1 }, container, ...fields }, { taskId: 'web-0-1' });
-      return [taskInfo.command.user, taskInfo.container.docker.parameters.length];
+      const task = buildOne({ container, ...fields }, { defaultUser: 'app' });
+      return [task.command.user, task.container.docker.parameters?.length ?? 0];
     };
     expect([userOf({}), userOf({ user: 'own' })]).toEqual([
       ['app', 0],
