@@ -47,7 +47,14 @@ function addAgentRoutes(api: Api, { engine }: ApiContext, turns: Turns): void {
         response: { 200: page(agent), ...PROBLEMS },
       },
     },
-    async ({ query }, reply) => sendPage(reply, turns, await engine.read((views) => views.agents(query))),
+    async (request, reply) => {
+      await engine.refreshAgents();
+      return sendPage(
+        reply,
+        turns,
+        await turns.run(request, () => engine.read((views) => views.agents(request.query))),
+      );
+    },
   );
 
   const hostRoute = { params: z.object({ hostname: z.string().min(1) }), response: { 200: host, ...PROBLEMS } };

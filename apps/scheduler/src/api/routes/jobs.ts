@@ -52,6 +52,9 @@ export function addJobRoutes(api: Api, { engine }: ApiContext, turns: Turns): vo
   api.get(
     '/v1/jobs/:name/why',
     { schema: { summary: 'Explain why a job waits', params: jobParams, response: { 200: explanation, ...PROBLEMS } } },
-    ({ params }) => engine.read((views) => views.why(params.name)),
+    async (request) => {
+      await engine.refreshAgents();
+      return turns.run(request, () => engine.read((views) => views.why(request.params.name)));
+    },
   );
 }
