@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { begin, eventually, idsOf, on } from './story.js';
+import { begin, eventually, idsOf, on, SYNC_OFTEN } from './story.js';
 
 /** A cluster of two, with the one task of `web` on `home`. */
 async function withOneTask(changes, options = {}) {
@@ -35,7 +35,7 @@ test.each([
   ['is marked gone', ({ operate, task }) => operate('MARK_AGENT_GONE', { agent_id: { value: task.agentId } })],
   ['comes back under a new id', ({ cluster, home }) => cluster.reinstall(home)],
 ])('the tasks of an unreachable agent end when it %s', async (_name, loseForGood) => {
-  const story = await withOneTask({ replaceUnreachableAfter: 'never' });
+  const story = await withOneTask({ replaceUnreachableAfter: 'never' }, { args: SYNC_OFTEN });
   story.cluster.partition(story.home);
   await eventually(story.taskNow).toMatchObject({ state: 'unreachable', ended: false });
   await loseForGood(story);
@@ -63,7 +63,7 @@ test('the tasks of a registered agent end when a new one takes its address, and 
 });
 
 test('maintenance moves a service that is slower than the offer timeout, and a cancelled window frees the host', async () => {
-  const options = { offerTimeoutMs: 500, args: ['--agent-sync-interval', '1s'] };
+  const options = { offerTimeoutMs: 500, args: SYNC_OFTEN };
   const story = await withOneTask({ update: { minReady: '1500ms' } }, options);
   const { home, task, modes, scheduler, operate, web, tasks } = story;
   const machines = [{ hostname: home.hostname, ip: home.hostname }];

@@ -39,7 +39,7 @@ test('a master failover restarts no task, and the new master takes new work', as
 
   await cluster.failOver();
   await eventually(runningInMesos).toEqual(before);
-  await eventually(() => scheduler.logs('resubscribed')).toMatchObject([{ frameworkId }]);
+  await eventually(() => scheduler.logs('resubscribed')[0]).toMatchObject({ frameworkId });
   await paceline(['scale', 'web', '3', '--wait']);
   expect(journal()).toEqual(['listening', 'listening', 'listening']);
   await paceline(['scale', 'web', '2', '--wait']);

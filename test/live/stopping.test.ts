@@ -12,7 +12,8 @@ test.each([
   'a %s command gets its grace period, and its port is not used again before it has stopped',
   async (_kind, command) => {
     const { cluster, paceline, run, web, tasks, journal } = await begin();
-    await run(web({ command, env, ports: [{ name: 'http', env: 'PORT', port: cluster.hosts[0].firstPort }] }));
+    const ports = [{ name: 'http', env: 'PORT', port: cluster.hosts[0].firstPort }];
+    await run(web({ command, env, ports, update: { maxSurge: 0, minReady: '100ms' } }));
     await paceline(['restart', 'web', '--wait']);
     expect(journal()).toEqual([...GRACEFUL, 'listening']);
     expect(await tasks()).toMatchObject([{ state: 'running' }, { state: 'killed' }]);

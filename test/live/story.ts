@@ -19,6 +19,8 @@ declare module 'vitest' {
 export const SERVER = `'${process.execPath}' '${fileURLToPath(new URL('server.js', import.meta.url))}'`;
 export const SMALL = { cpus: 0.1, mem: 64 };
 export const PROMPTLY = { delay: '0s', interval: '100ms', gracePeriod: '30s' };
+/** For what Mesos tells only when it is asked, such as a cancelled window, or a new agent while offers are suppressed. */
+export const SYNC_OFTEN = ['--agent-sync-interval', '1s'];
 
 /** An assertion that is tried until it holds. Real Mesos needs several seconds to miss an agent. */
 export const eventually = (read: () => unknown) => expect.poll(read, { timeout: 30_000, interval: 50 });

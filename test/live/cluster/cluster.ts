@@ -9,14 +9,23 @@ const PORTS_PER_AGENT = 8;
 const PORT_RANGE = [12_000, 30_000] as const;
 
 export interface ClusterOptions {
+  /** Default 1. */
   agents?: number;
+  /** What each agent has besides its own 2 cpus, such as `cpus(prod):4`. */
+  reserved?: string;
+  /** Of each agent. The master is in that of the first. */
+  regions?: string[];
   offerTimeoutMs?: number;
+  quota?: { role: string; cpus: number };
+  /** No caller has the VIEW_ROLE ACL, so the master does not show what this role reserves. */
+  hiddenRole?: string;
 }
 
 export interface Host {
   /** Also its address. */
   hostname: string;
   resources: string;
+  region: string | undefined;
   /** The first of the ports that it offers. */
   firstPort: number;
 }
@@ -73,11 +82,12 @@ export async function freePorts(count: number) {
   }
 }
 
-export async function planHosts(count: number): Promise<Host[]> {
+export async function planHosts({ agents: count = 1, reserved, regions }: ClusterOptions): Promise<Host[]> {
   const first = await freePorts(count * PORTS_PER_AGENT);
   return Array.from({ length: count }, (_, index) => {
     const firstPort = first + index * PORTS_PER_AGENT;
     const ports = `[${firstPort}-${firstPort + PORTS_PER_AGENT - 1}]`;
-    return { hostname: `127.0.0.${index + 1}`, resources: `cpus:2;mem:1024;disk:1024;ports:${ports}`, firstPort };
+    const resources = [`cpus:2;mem:1024;disk:1024;ports:${ports}`, reserved ?? []].flat().join(';');
+    return { hostname: `127.0.0.${index + 1}`, resources, region: regions?.[index], firstPort };
   });
 }

@@ -4,14 +4,18 @@ import { ALLOCATION_INTERVAL_MS, operate, planHosts, type Cluster, type ClusterO
 
 const NOTICE_MS = 200;
 
-export async function startFakeCluster({ agents = 1, offerTimeoutMs }: ClusterOptions): Promise<Cluster> {
+export async function startFakeCluster(options: ClusterOptions): Promise<Cluster> {
+  const { regions, offerTimeoutMs, quota, hiddenRole } = options;
   const dir = temporaryDir();
-  const hosts = await planHosts(agents);
+  const hosts = await planHosts(options);
   const master = await startFakeMaster({
     execute: true,
     agents: hosts,
     allocationIntervalMs: ALLOCATION_INTERVAL_MS,
     offerTimeoutMs,
+    masterRegion: regions?.[0],
+    quotaLimits: quota && { [quota.role]: `cpus:${quota.cpus}` },
+    hiddenRoles: hiddenRole === undefined ? [] : [hiddenRole],
   });
   afterwards(() => master.close());
   const { url, faults } = master;

@@ -24,6 +24,7 @@ const environmentOf = (folder: string, ip: string) => ({
   LIBPROCESS_IP: ip,
   ...markOf(folder),
 });
+const domainOf = (name?: string) => name && JSON.stringify({ fault_domain: { region: { name }, zone: { name } } });
 const logTail = (folder: string) =>
   readFileSync(`${folder}.log`, 'utf8').split('\n').slice(-SHOWN_LOG_LINES).join('\n');
 
@@ -47,12 +48,13 @@ async function startDaemon(program: string, folder: string, flags, isUp: () => P
   return daemon;
 }
 
-export async function startMesosCluster(bin: string, { agents = 1, offerTimeoutMs }: ClusterOptions): Promise<Cluster> {
+export async function startMesosCluster(bin: string, options: ClusterOptions): Promise<Cluster> {
+  const { regions, offerTimeoutMs, quota, hiddenRole } = options;
   const { dir, sweep } = sweptDir();
   const masterFolder = join(dir, 'master');
   const folderOf = ({ hostname }: Host) => join(dir, hostname);
   onTestFinished(sweep);
-  const hosts = await planHosts(agents);
+  const hosts = await planHosts(options);
   // Each daemon has an address of its own, and keeps its port when it is started again.
   const masterPort = await freePorts(2);
   const url = `http://${LOOPBACK}:${masterPort}`;
@@ -64,6 +66,8 @@ export async function startMesosCluster(bin: string, { agents = 1, offerTimeoutM
       port: masterPort,
       allocation_interval: `${ALLOCATION_INTERVAL_MS}ms`,
       offer_timeout: offerTimeoutMs && `${offerTimeoutMs}ms`,
+      domain: domainOf(regions?.[0]),
+      acls: hiddenRole && JSON.stringify({ view_roles: [{ principals: { type: 'ANY' }, roles: { type: 'NONE' } }] }),
       agent_ping_timeout: '2secs',
       max_agent_ping_timeouts: 3,
     };
@@ -82,6 +86,7 @@ export async function startMesosCluster(bin: string, { agents = 1, offerTimeoutM
       ip: host.hostname,
       port: masterPort + 1,
       resources: host.resources,
+      domain: domainOf(host.region),
       runtime_dir: join(folder, 'run'),
       fetcher_cache_dir: join(folder, 'fetch'),
       launcher_dir: resolve(bin),
@@ -98,6 +103,11 @@ export async function startMesosCluster(bin: string, { agents = 1, offerTimeoutM
   };
 
   await startMaster();
+  if (quota) {
+    await operate(url, 'UPDATE_QUOTA', {
+      quota_configs: [{ role: quota.role, limits: { cpus: { value: quota.cpus } } }],
+    });
+  }
   await Promise.all(hosts.map(startAgent));
   // The last to be added runs first, so the logs are still there.
   onTestFinished(({ task }) => {
