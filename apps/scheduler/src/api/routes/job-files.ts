@@ -24,7 +24,10 @@ export function addJobFileRoutes(api: Api, { engine, jobFiles }: ApiContext): vo
   // In an early hook, so that the caller's token is checked again after the wait for a thread.
   const parsed = new WeakMap<object, JobFile>();
   api.addHook('preValidation', ({ body, params, caller }: FastifyRequest, _reply, done) => {
-    if (!(body instanceof Uint8Array) || isQuickToParse(body)) return done();
+    if (!(body instanceof Uint8Array) || isQuickToParse(body)) {
+      done();
+      return;
+    }
     const { name } = params as z.output<typeof jobParams>;
     jobFiles.parse({ body, name }, caller?.access ?? 'read').then((file) => {
       parsed.set(body, file);
