@@ -118,17 +118,17 @@ describe.skipIf(isSkipped)('the lease', () => {
     'is taken from a leader that froze in a commit, with URL%s',
     async (query) => {
       const direct = await newLocation();
-      const location = { postgresUrl: direct.postgresUrl + query, leaseMs: 3000 };
+      const location = { ...direct, postgresUrl: direct.postgresUrl + query };
       const SYNC = Buffer.from('S\0\0\0\x04');
       let isFrozen = false;
       const toServer = (bytes) => (isFrozen && bytes.subarray(-5).equals(SYNC) ? bytes.subarray(0, -5) : bytes);
       const old = await lead(await relayed(location, { toServer }), [job(1)]);
+      await lapse(location);
       isFrozen = true;
       const commit = failureOf(old.commit([job(2)]));
       const frozen = `SELECT FROM pg_stat_activity WHERE wait_event = 'ClientRead' AND backend_xid IS NOT NULL`;
       await expect.poll(() => runSql(location.postgresUrl, frozen)).toHaveLength(1);
-      const next = await open(location);
-      await expect.poll(() => next.acquireLease('http://next'), { timeout: 8000 }).toMatchObject({ leading: true });
+      const next = await lead({ ...location, leaseMs: 5000 });
       expect(await jobIds(next)).toEqual([1]);
       expect(await commit).toMatchObject({ code: 'unavailable' });
     },
