@@ -28,6 +28,16 @@ const DOCKER = { container: { type: 'docker', image: 'app' } };
 const AS_PID_1 = ['unshare', '--user', '--map-root-user', '--pid', '--fork', '--mount-proc', '--kill-child'];
 const canBePid1 = spawnSync(AS_PID_1[0], [...AS_PID_1.slice(1), 'true']).status === 0;
 
+/** For `it.skipIf`. In CI nothing is skipped. */
+function isMissing(what, isThere) {
+  if (isThere) return false;
+  if (process.env.CI === 'true') throw new Error(`These tests need ${what}.`);
+  console.warn(`The tests that need ${what} are skipped.`);
+  return true;
+}
+
+const skipPid1 = isMissing('a PID namespace from `unshare`', canBePid1);
+
 function textOf(command, fields = {}) {
   const builder = new TaskBuilder([v1.Offer.fromObject(offer(PLENTY))]);
   const { taskInfo } = builder.build({ resources: { cpus: 1 }, command, ...fields }, { taskId: 'web-0-1' });
@@ -109,6 +119,7 @@ const UNDISTURBED = [
 
 describe.each(['dash', 'bash', 'busybox'])('under %s', (shell) => {
   const bin = binOf(shell);
+  const skipShell = isMissing(`${shell} on Linux`, bin);
 
   function start(text, { prefix = [] }, cwd = mkdtempSync(join(root, 'task-'))) {
     const [program, ...words] = [...prefix, 'sh', '-c', text];
@@ -129,7 +140,7 @@ describe.each(['dash', 'bash', 'busybox'])('under %s', (shell) => {
   }
 
   describe.each(Object.entries(RUNTIMES))('and %s', (_, runtime) => {
-    const test = it.skipIf(!bin || (runtime.prefix && !canBePid1));
+    const test = it.skipIf(skipShell || (runtime.prefix && skipPid1));
 
     async function stopped(command, programs, signal = 'SIGTERM') {
       const task = start(textOf(command, runtime.fields), runtime);
