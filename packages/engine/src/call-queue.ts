@@ -1,4 +1,4 @@
-import type { Call } from '@paceline/planner';
+import type { Call, Planner } from '@paceline/planner';
 import { reportTrouble, type Context } from './context.js';
 import { countCall } from './counters.js';
 
@@ -8,6 +8,7 @@ const MAX_IN_FLIGHT = 64;
 const MAX_REPEATABLE = 50_000;
 
 export interface CallQueueOptions {
+  readonly planner: Pick<Planner, 'admitCall' | 'endCall'>;
   /** False while there is no stream, or the lease may have lapsed. */
   readonly mayCall: () => boolean;
   /** Runs before the planner is told anything, and returns its time. */
@@ -50,7 +51,7 @@ export class CallQueue {
         const mayCall = this.#options.mayCall();
         if (mayCall && this.#inFlight >= MAX_IN_FLIGHT) return;
         queue.delete(call);
-        if (mayCall && call.mayLeave?.() !== false) this.#send(call);
+        if (mayCall && this.#options.planner.admitCall(call)) this.#send(call);
         else this.#end(call, false);
       }
     }
@@ -81,6 +82,6 @@ export class CallQueue {
   #end(call: Call, wasAnswered: boolean): void {
     this.taskCount -= call.launch?.taskCount ?? 0;
     this.#options.wake();
-    call.onEnd?.(wasAnswered);
+    this.#options.planner.endCall(call, wasAnswered);
   }
 }

@@ -60,7 +60,7 @@ export class Term {
       onDurable: (step) => this.#release(step),
       onGiveUp: end,
     });
-    this.#calls = new CallQueue(context, { mayCall: () => this.#mayCall(), wake });
+    this.#calls = new CallQueue(context, { planner, mayCall: () => this.#mayCall(), wake });
     this.#builds = new Builds(context, planner, timers, wake);
     this.#acker = this.#newAcker();
     const onDisconnected = (): void => this.#calls.pump();
@@ -144,7 +144,7 @@ export class Term {
     if (this.#phase === 'running' && planner.scheduler.restore !== 'waiting') this.#connection.open();
     this.#connection.listTasksIfNeeded();
     this.#connection.cluster.watchWindows();
-    const builds = planner.plan(this.#roomForTasks());
+    const builds = planner.turn(this.#roomForTasks());
     for (const build of builds) void this.#builds.run(build);
     // The turn's share may have run out before the work did.
     if (builds.length > 0) this.wake();

@@ -1,18 +1,13 @@
-export {
-  Refusal,
-  type Commands,
-  type JobRequest,
-  type RefusalCode,
-  type Rerun,
-  type SubmitRequest,
-} from './commands.js';
-export type { Notice } from './notices.js';
-export type { Call, Step } from './outbox.js';
+export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/types.js';
+export type { Build } from './launches/launch.js';
 export { Planner } from './planner.js';
-export type * from './records.js';
+export type { JobStatus, Notice } from './records/notices.js';
+export { Refusal, type RefusalCode } from './records/refusal.js';
+export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
+export type { Sliced } from './records/slices.js';
+export type { Call, Step } from './records/step.js';
+export type * from './records/stored.js';
 export { resetFrameworkWrites, setFrameworkIdWrites } from './recovery/repairs.js';
-export { resourcesView } from './reports/agents.js';
-export { taskView } from './reports/tasks.js';
-export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './settings.js';
-export type { Build } from './tasks/launches.js';
-export type * from './views.js';
+export { resourcesView } from './views/agents.js';
+export { taskView } from './views/tasks.js';
+export type * from './views/types.js';

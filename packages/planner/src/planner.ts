@@ -1,165 +1,179 @@
 import type { SchedulerEvent, v1 } from '@paceline/mesos/codec';
 import type { BuiltBatch } from '@paceline/taskbuilder';
-import type { Commands } from './commands.js';
-import { commandsOf, viewsOf } from './desk.js';
-import { startHousekeeping } from './housekeeping.js';
-import { reviewTouchedJobs } from './jobs/review.js';
-import { applySchedule } from './maintenance.js';
-import { declineExpiredOffers, extraHoldMs } from './offers.js';
-import type { Step } from './outbox.js';
-import { place } from './placement/placer.js';
-import type { SchedulerRecord, StoredState } from './records.js';
+import { commandsOf } from './commands/commands.js';
+import type { Commands } from './commands/types.js';
+import { startHousekeeping } from './events/housekeeping.js';
+import { Owners } from './events/owners.js';
+import { settle } from './events/settle.js';
+import { endSubscription, handleEvent } from './events/subscription.js';
+import { applyUpdate } from './events/updates.js';
+import type { Build } from './launches/launch.js';
+import type { Context } from './records/context.js';
+import { Runs } from './records/runs.js';
+import type { PlannerSettings } from './records/settings.js';
+import type { Sliced } from './records/slices.js';
+import { PendingStep, type Call, type Step } from './records/step.js';
+import type { SchedulerRecord, StoredState } from './records/stored.js';
+import { Timers } from './records/timers.js';
 import { load } from './recovery/load.js';
-import { readListedTasks } from './recovery/restore.js';
-import type { PlannerSettings } from './settings.js';
-import { settle } from './settle.js';
-import { State } from './state.js';
-import type { Steps } from './steps.js';
-import { endSubscription, handleEvent } from './subscription.js';
-import { finishBuild, startLaunches, type Build } from './tasks/launches.js';
-import { applyUpdate } from './tasks/updates.js';
-import type { Views } from './views.js';
+import type { Views } from './views/types.js';
+import { viewsOf } from './views/views.js';
+
+type OwnContext = { -readonly [Key in keyof Context]: Context[Key] };
 
 /** Decides everything for one term of leadership. It reads no clock and does no I/O: events go in, steps come out. */
 export class Planner {
   readonly views: Views;
   readonly commands: Commands;
-  readonly #state: State;
+  readonly #context: OwnContext;
+  readonly #owners: Owners;
 
-  static *load(stored: StoredState, settings: PlannerSettings, nowMs: number): Steps<Planner> {
-    const state = new State(stored, settings, nowMs);
-    yield* load(state, stored);
-    return new Planner(state);
+  static *load(stored: StoredState, settings: PlannerSettings, nowMs: number): Sliced<Planner> {
+    const runs = new Runs(stored.scheduler ?? { lastRun: 0 }, nowMs);
+    const context = { nowMs, settings, step: new PendingStep(), timers: new Timers(), runs };
+    const owners = new Owners(context, stored);
+    yield* load(owners, stored);
+    return new Planner(context, owners);
   }
 
-  private constructor(state: State) {
-    this.#state = state;
-    this.views = viewsOf(state);
-    this.commands = commandsOf(state);
-    this.configure(state.settings);
-    startHousekeeping(state);
-    settle(state);
+  private constructor(context: OwnContext, owners: Owners) {
+    this.#context = context;
+    this.#owners = owners;
+    this.views = viewsOf(owners);
+    this.commands = commandsOf(owners);
+    this.configure(context.settings);
+    owners.servicePorts.lookForClashes();
+    startHousekeeping(owners);
+    settle(owners);
   }
 
   get scheduler(): SchedulerRecord {
-    return this.#state.scheduler;
+    return this.#owners.controls.record;
   }
 
   /** Stored tasks that have not ended. */
   get taskCount(): number {
-    return this.#state.tasks.size;
+    return this.#owners.tasks.byId.size;
   }
 
   /** Updates that wait for the next step. */
   get gatheredUpdates(): number {
-    return this.#state.outbox.updates.length;
+    return this.#context.step.updates.length;
   }
 
   /** Built tasks that wait for the next step. */
   get gatheredTasks(): number {
-    return this.#state.outbox.launchedTasks;
-  }
-
-  /** When `plan` must next be called though nothing happens. */
-  get nextDueAtMs(): number {
-    const { timers, doubts, strayKills, subscription, cluster, demand, reconciler, kills, isHeld } = this.#state;
-    if (cluster.changed.size > 0) return -Infinity;
-    const atMs = Math.min(timers.nextDueAtMs, doubts.nextDueAtMs, strayKills.nextDueAtMs);
-    if (!subscription) return atMs;
-    const killAtMs = isHeld ? Infinity : kills.nextDueAtMs;
-    const expiryAtMs = cluster.offers.nextDueAtMs + extraHoldMs(this.#state);
-    return Math.min(atMs, killAtMs, expiryAtMs, demand.nextDueAtMs, reconciler.nextDueAtMs);
-  }
-
-  setTime(nowMs: number): void {
-    this.#state.nowMs = nowMs;
-  }
-
-  configure(settings: PlannerSettings): void {
-    const state = this.#state;
-    const { roles, naming, reservationLabels, maintenanceLeadMs } = state.settings;
-    state.settings = { ...settings, roles, naming, reservationLabels };
-    state.cluster.offers.holdMs = settings.offerHoldMs;
-    state.kills.setRate(settings.killsPerSecond);
-    state.doubts.pace.perSecond = state.strayKills.pace.perSecond = settings.recoveriesPerSecond;
-    state.protection.threshold = settings.protectAfterFailures;
-    if (maintenanceLeadMs === settings.maintenanceLeadMs) return;
-    for (const node of state.cluster.nodes.values()) state.cluster.changed.add(node);
-  }
-
-  handle(event: SchedulerEvent): void {
-    handleEvent(this.#state, event);
-  }
-
-  disconnected(): void {
-    endSubscription(this.#state);
-  }
-
-  /** Call before sending GET_AGENTS, and what it returns with the answer. */
-  beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => void {
-    const { cluster, settings } = this.#state;
-    cluster.agents.beginSync();
-    return (answer) => cluster.syncAgents(answer, settings);
+    return this.#context.step.launchedTasks;
   }
 
   get hasMaintenanceWindows(): boolean {
-    return this.#state.cluster.windowCount > 0;
-  }
-
-  /** Call before sending GET_MAINTENANCE_SCHEDULE, and what it returns with the answer. */
-  beginScheduleSync(): (schedule: v1.maintenance.Schedule.$Properties) => void {
-    const askedAtMs = this.#state.nowMs;
-    return (schedule) => applySchedule(this.#state, schedule, askedAtMs);
-  }
-
-  /** Call before the first SUBSCRIBE of a store without a framework id. */
-  noteRegistering(): void {
-    this.#state.scheduler = { ...this.#state.scheduler, isRegistering: true };
+    return this.#owners.cluster.windowCount > 0;
   }
 
   /** A store that is held needs the master's list of tasks. */
   get needsListedTasks(): boolean {
-    return this.#state.isHeld && !this.#state.listedPorts;
+    return this.#owners.restore.needsListedTasks;
+  }
+
+  /** When `turn` must next be called though nothing happens. */
+  get nextDueAtMs(): number {
+    const { controls, cluster, offers, tasks, placement, doubts, strays } = this.#owners;
+    if (cluster.hasChangedAgents) return -Infinity;
+    const atMs = Math.min(this.#context.timers.nextDueAtMs, doubts.safeguard.nextDueAtMs, strays.safeguard.nextDueAtMs);
+    if (!controls.subscription) return atMs;
+    const killAtMs = controls.mayKill ? tasks.kills.nextDueAtMs : Infinity;
+    const expiryAtMs = cluster.pool.nextDueAtMs + placement.extraHoldMs;
+    return Math.min(atMs, killAtMs, expiryAtMs, offers.demand.nextDueAtMs, tasks.reconciler.nextDueAtMs);
+  }
+
+  setTime(nowMs: number): void {
+    this.#context.nowMs = nowMs;
+  }
+
+  configure(settings: PlannerSettings): void {
+    const { controls, cluster, tasks, doubts, strays } = this.#owners;
+    const { roles, naming, reservationLabels, maintenanceLeadMs } = this.#context.settings;
+    this.#context.settings = { ...settings, roles, naming, reservationLabels };
+    cluster.pool.holdMs = settings.offerHoldMs;
+    tasks.kills.setRate(settings.killsPerSecond);
+    doubts.safeguard.pace.perSecond = strays.safeguard.pace.perSecond = settings.recoveriesPerSecond;
+    controls.protection.threshold = settings.protectAfterFailures;
+    if (maintenanceLeadMs !== settings.maintenanceLeadMs) cluster.markAllChanged();
+  }
+
+  handle(event: SchedulerEvent): void {
+    handleEvent(this.#owners, event);
+  }
+
+  disconnected(): void {
+    endSubscription(this.#owners);
+  }
+
+  /** Call before the first SUBSCRIBE of a store without a framework id. */
+  noteRegistering(): void {
+    this.#owners.controls.save({ isRegistering: true });
+  }
+
+  /** Call before sending GET_AGENTS, and what it returns with the answer. */
+  beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => void {
+    const { cluster, tasks } = this.#owners;
+    cluster.directory.beginSync();
+    return (answer) => cluster.syncAgents(answer, (agent) => tasks.on(agent).used);
+  }
+
+  /** The same, for GET_MAINTENANCE_SCHEDULE. */
+  beginScheduleSync(): (schedule: v1.maintenance.Schedule.$Properties) => void {
+    const askedAtMs = this.#context.nowMs;
+    return (schedule) => this.#owners.maintenance.applySchedule(schedule, askedAtMs);
   }
 
   /** The answer to GET_TASKS, or an empty one if the master gave none. */
   noteListedTasks(answer: v1.master.Response.GetTasks.$Properties): void {
-    for (const update of readListedTasks(this.#state, answer)) applyUpdate(this.#state, update);
+    for (const update of this.#owners.restore.readListedTasks(answer)) applyUpdate(this.#owners, update);
   }
 
   /** Brings the views up to date with the events so far. */
   settle(): void {
-    settle(this.#state);
+    settle(this.#owners);
   }
 
-  /** Reserves room for about `maxTasks` tasks at most, and queues the calls that are due. */
-  plan(maxTasks: number): Build[] {
-    const state = this.#state;
-    settle(state);
-    if (!state.subscription) return [];
-    const builds = startLaunches(state, place(state, maxTasks));
-    if (builds.length > 0) state.demand.noteLaunch(state.nowMs);
-    reviewTouchedJobs(state);
-    declineExpiredOffers(state);
-    queueDueCalls(state);
+  /** Settles, reserves room for about `maxTasks` tasks at most, and queues the calls that are due. */
+  turn(maxTasks: number): Build[] {
+    const { controls, offers, tasks, placement, launches, reviewer } = this.#owners;
+    const { step, nowMs } = this.#context;
+    settle(this.#owners);
+    if (!controls.subscription) return [];
+    const builds = launches.start(placement.place(maxTasks));
+    if (builds.length > 0) offers.demand.noteLaunch(nowMs);
+    reviewer.reviewDirty();
+    placement.declineUnusedOffers();
+    offers.queueDemand(placement.queue.waiting.size > 0);
+    for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });
+    if (controls.mayKill) for (const message of tasks.kills.takeCalls(nowMs)) step.calls.push({ message });
     return builds;
   }
 
   /** Without a result, the builder failed. */
   finishBuild(build: Build, result: BuiltBatch | undefined): void {
-    finishBuild(this.#state, build, result);
+    this.#owners.launches.finishBuild(build, result);
   }
 
   takeStep(): Step {
-    reviewTouchedJobs(this.#state);
-    return this.#state.outbox.take(this.#state.takeSchedulerWrite());
+    const { controls, jobs, tasks, reviewer } = this.#owners;
+    reviewer.reviewDirty();
+    return this.#context.step.take([...tasks.writes.take(), ...jobs.takeWrites()], controls.takeWrites());
   }
-}
 
-function queueDueCalls({ outbox, demand, queue, reconciler, kills, isHeld, nowMs }: State): void {
-  demand.setWanted(queue.waiting.size > 0, nowMs);
-  const demanded = demand.takeCall(nowMs);
-  if (demanded) outbox.calls.push({ message: demanded, onEnd: () => demand.callEnded() });
-  for (const message of reconciler.takeCalls(nowMs)) outbox.calls.push({ message });
-  if (!isHeld) for (const message of kills.takeCalls(nowMs)) outbox.calls.push({ message });
+  /** The call is about to leave. False means that it must be dropped. */
+  admitCall({ launch }: Call): boolean {
+    return !launch || this.#owners.launches.admit(launch.id);
+  }
+
+  endCall({ message, launch, decline }: Call, wasAnswered: boolean): void {
+    const { offers, launches } = this.#owners;
+    if (launch) launches.endAccept(launch.id, wasAnswered);
+    if (decline) offers.endDecline(decline, wasAnswered);
+    if (decline?.launchId !== undefined && wasAnswered) launches.noteDeclined(decline.launchId);
+    if (message.type === 'suppress' || message.type === 'revive') offers.demand.callEnded();
+  }
 }

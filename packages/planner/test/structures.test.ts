@@ -1,8 +1,8 @@
 // Each quick structure must answer as the plain one does.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InstanceSet } from '../src/model/instance-set.js';
-import { Progress } from '../src/model/progress.js';
+import { InstanceSet } from '../src/jobs/instance-set.js';
+import { Progress } from '../src/jobs/progress.js';
 import { EvenCheck } from '../src/placement/constraints.js';
 import { FitTree } from '../src/placement/fit-tree.js';
 

@@ -1,48 +1,24 @@
 import type { Constraint } from '@paceline/jobspec';
-
-/** The ways in which a task is counted. */
-export const Tally = {
-  /** Mesos holds it, or room is reserved for it. */
-  live: 1,
-  /** Its instance has not moved on, though it may be in doubt or stopping. */
-  present: 2,
-  /** Present, and neither stopping nor being replaced. */
-  staying: 4,
-  /** Staying, and not outdated. */
-  current: 8,
-  /** Listed in the endpoints. */
-  serving: 16,
-  /** It was serving when the master lost sight of it. */
-  lostSight: 32,
-  /** Present, and on its way out. */
-  stopping: 64,
-} as const;
+import { addCount, Counted } from '../tasks/counted.js';
 
 /** A constraint with whatever it must count. */
 export interface Check {
   readonly constraint: Constraint;
-  /** Which tasks it counts; 0 for none. */
-  readonly tally: number;
+  /** The `Counted` flag of the tasks that it counts; 0 for none. */
+  readonly counts: number;
   count(value: string, change: number): void;
-  /** How many more tasks may go at once where the field has this value. */
-  allowance(value: string | undefined): number;
+  /** How many more tasks may go at once where the field has this value, with one task less at `freed`. */
+  allowance(value: string | undefined, freed?: string): number;
 }
 
 const MAX_REMEMBERED_MATCHES = 256;
-
-function changeCount(counts: Map<string, number>, value: string, change: number): number {
-  const count = (counts.get(value) ?? 0) + change;
-  if (count === 0) counts.delete(value);
-  else counts.set(value, count);
-  return count;
-}
 
 function matchCheck(constraint: Constraint & { kind: 'match' }): Check {
   // Many agents share a value, and a pattern takes microseconds.
   const remembered = new Map<string | undefined, number>();
   return {
     constraint,
-    tally: 0,
+    counts: 0,
     count: () => undefined,
     allowance(value) {
       const allowance = remembered.get(value) ?? (constraint.admits(value) ? Infinity : 0);
@@ -56,9 +32,12 @@ function limitCheck(constraint: Constraint & { kind: 'limit' }): Check {
   const counts = new Map<string, number>();
   return {
     constraint,
-    tally: Tally.present,
-    count: (value, change) => changeCount(counts, value, change),
-    allowance: (value) => (value === undefined ? 0 : Math.max(0, constraint.maxPerValue - (counts.get(value) ?? 0))),
+    counts: Counted.present,
+    count: (value, change) => addCount(counts, value, change),
+    allowance: (value, freed) =>
+      value === undefined
+        ? 0
+        : Math.max(0, constraint.maxPerValue - (counts.get(value) ?? 0) + Number(value === freed)),
   };
 }
 
@@ -67,8 +46,8 @@ function togetherCheck(constraint: Constraint): Check {
   const counts = new Map<string, number>();
   return {
     constraint,
-    tally: Tally.current,
-    count: (value, change) => changeCount(counts, value, change),
+    counts: Counted.current,
+    count: (value, change) => addCount(counts, value, change),
     allowance: (value) => (value !== undefined && (counts.size === 0 || counts.has(value)) ? Infinity : 0),
   };
 }
@@ -76,7 +55,7 @@ function togetherCheck(constraint: Constraint): Check {
 /** Admits only the values with the fewest tasks, of those that usable agents have. */
 export class EvenCheck implements Check {
   readonly constraint: Constraint & { kind: 'even' };
-  readonly tally = Tally.staying;
+  readonly counts = Counted.staying;
   readonly #counts = new Map<string, number>();
   #values: ReadonlySet<string> = new Set();
   #fewest = 0;
@@ -93,18 +72,20 @@ export class EvenCheck implements Check {
   }
 
   count(value: string, change: number): void {
-    const count = changeCount(this.#counts, value, change);
+    const count = addCount(this.#counts, value, change);
     if (this.#valuesWithFewest === 0 || !this.#values.has(value)) return;
     if (count < this.#fewest) [this.#fewest, this.#valuesWithFewest] = [count, 1];
     else if (count === this.#fewest) this.#valuesWithFewest++;
     else if (count - change === this.#fewest) this.#valuesWithFewest--;
   }
 
-  allowance(value: string | undefined): number {
+  allowance(value: string | undefined, freed?: string): number {
     if (value === undefined) return 0;
     if (this.#valuesWithFewest === 0) this.#findFewest();
-    const fewest = this.#values.size < this.constraint.minValues ? 0 : this.#fewest;
-    return (this.#counts.get(value) ?? 0) <= fewest ? 1 : 0;
+    const countAt = (one: string): number => (this.#counts.get(one) ?? 0) - Number(one === freed);
+    const fewest =
+      freed !== undefined && this.#values.has(freed) ? Math.min(this.#fewest, countAt(freed)) : this.#fewest;
+    return countAt(value) <= (this.#values.size < this.constraint.minValues ? 0 : fewest) ? 1 : 0;
   }
 
   #findFewest(): void {

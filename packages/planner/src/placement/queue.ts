@@ -1,76 +1,88 @@
 import { FitTree } from './fit-tree.js';
-import type { Lane } from './lane.js';
+import type { PendingGroup } from './pending-group.js';
+import { STACK } from './stack.js';
+import type { Surroundings } from './stages.js';
 
 // The tree finds what is large enough, so work that is small enough is found by its negated sizes.
 const negated = (sizes: readonly number[]): number[] => sizes.map((size) => -size);
 
-/** The work that waits for offers: by priority, then the job that holds the least, then the longest waiting. */
-export class LaneQueue {
+/** The work that waits for offers, in the stack's order. */
+export class Queue {
   /** Queued or parked. */
-  readonly waiting = new Set<Lane>();
-  /** Lanes that have yet to be tried against the offers that are already held. */
-  readonly fresh = new Set<Lane>();
+  readonly waiting = new Set<PendingGroup>();
+  /** Those that have yet to be tried against the offers that are already held. */
+  readonly fresh = new Set<PendingGroup>();
   pendingInstances = 0;
-  /** When any lane last got a task. */
+  /** When any group last got a task. */
   servedAtMs = 0;
-  readonly #tree = new FitTree<Lane>();
+  readonly #around: Surroundings;
+  readonly #tree = new FitTree<PendingGroup>();
   #tickets = 0;
+
+  constructor(around: Surroundings) {
+    this.#around = around;
+  }
 
   get queuedCount(): number {
     return this.#tree.size;
   }
 
-  /** Brings the queue up to date with the lane's pending instances and its job's share. */
-  update(lane: Lane, mayLaunch: boolean, nowMs: number): void {
-    this.pendingInstances += lane.pending.size - lane.countedPending;
-    lane.countedPending = lane.pending.size;
-    if (!mayLaunch || lane.pending.size === 0) {
-      this.#leave(lane);
-    } else if (lane.state === 'idle') {
-      lane.ticket = this.#tickets++;
-      lane.waitingSinceMs = lane.servedAtMs = nowMs;
-      lane.state = 'parked';
-      this.waiting.add(lane);
-      this.refresh(lane);
-    } else if (lane.state === 'queued' && lane.rankedStanding !== lane.job.standing) {
-      this.#rank(lane);
+  /** Brings the queue up to date with the group's pending instances, and with what its place depends on. */
+  update(group: PendingGroup): void {
+    this.pendingInstances += group.pending.size - group.countedPending;
+    group.countedPending = group.pending.size;
+    if (group.pending.size === 0 || !STACK.admit.every((admits) => admits(group, this.#around))) {
+      this.#leave(group);
+    } else if (group.state === 'idle') {
+      group.ticket = this.#tickets++;
+      group.waitingSinceMs = group.servedAtMs = this.#around.context.nowMs;
+      group.state = 'parked';
+      this.waiting.add(group);
+      this.refresh(group);
+    } else if (group.state === 'queued') {
+      const rank = this.#rankOf(group);
+      if (rank.some((value, at) => value !== group.rank[at])) this.#insert(group, rank);
     }
   }
 
-  remove(lane: Lane): void {
-    this.pendingInstances -= lane.countedPending;
-    lane.countedPending = 0;
-    this.#leave(lane);
+  remove(group: PendingGroup): void {
+    this.pendingInstances -= group.countedPending;
+    group.countedPending = 0;
+    this.#leave(group);
   }
 
-  /** Something changed that may let a waiting lane fit where it did not. */
-  refresh(lane: Lane): void {
-    if (lane.state === 'idle') return;
-    if (lane.state === 'parked') this.#rank(lane);
-    lane.state = 'queued';
-    this.fresh.add(lane);
+  /** Something changed that may let a waiting group fit where it did not. */
+  refresh(group: PendingGroup): void {
+    if (group.state === 'idle') return;
+    if (group.state === 'parked') this.#insert(group, this.#rankOf(group));
+    group.state = 'queued';
+    this.fresh.add(group);
   }
 
-  park(lane: Lane): void {
-    lane.state = 'parked';
-    this.#tree.delete(lane);
+  park(group: PendingGroup): void {
+    group.state = 'parked';
+    this.#tree.delete(group);
   }
 
-  /** The first lane that needs no more than these sizes and is accepted. */
-  first(sizes: readonly number[], accepts: (lane: Lane) => boolean): Lane | undefined {
+  /** The first group that needs no more than these sizes and is accepted. */
+  first(sizes: readonly number[], accepts: (group: PendingGroup) => boolean): PendingGroup | undefined {
     return this.#tree.find(negated(sizes), accepts);
   }
 
-  #rank(lane: Lane): void {
-    lane.rankedStanding = lane.job.standing;
-    this.#tree.set(lane, [-lane.job.policy.priority, lane.rankedStanding, lane.ticket], negated(lane.sizes));
+  #rankOf(group: PendingGroup): number[] {
+    return STACK.order.map((order) => order(group, this.#around));
   }
 
-  #leave(lane: Lane): void {
-    if (lane.state === 'idle') return;
-    lane.state = 'idle';
-    this.waiting.delete(lane);
-    this.fresh.delete(lane);
-    this.#tree.delete(lane);
+  #insert(group: PendingGroup, rank: readonly number[]): void {
+    group.rank = rank;
+    this.#tree.set(group, rank, negated(group.sizes));
+  }
+
+  #leave(group: PendingGroup): void {
+    if (group.state === 'idle') return;
+    group.state = 'idle';
+    this.waiting.delete(group);
+    this.fresh.delete(group);
+    this.#tree.delete(group);
   }
 }

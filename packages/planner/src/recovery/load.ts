@@ -1,35 +1,34 @@
-import { rebuildJobInSteps } from '../jobs/review.js';
-import { hasPortClashes } from '../jobs/service-ports.js';
-import { Job } from '../model/job.js';
-import { Progress } from '../model/progress.js';
-import { Task, type Seat } from '../model/task.js';
-import { Version } from '../model/version.js';
-import type { StoredState, TaskRecord } from '../records.js';
-import type { State } from '../state.js';
-import type { Steps } from '../steps.js';
-import { admitTask, markStored } from '../tasks/bookkeeping.js';
-import { scheduleKill, stopTask } from '../tasks/stopping.js';
-import { watchTimeLimit } from '../tasks/time-limits.js';
+// Builds a term's memory from the store. Everything that is not stored is derived here.
+import type { Cluster } from '../cluster/cluster.js';
+import { Job } from '../jobs/job.js';
+import { Progress } from '../jobs/progress.js';
+import { Version } from '../jobs/version.js';
+import type { Sliced } from '../records/slices.js';
+import type { StoredState, TaskRecord } from '../records/stored.js';
+import { Task, type Assignment } from '../tasks/task.js';
+import type { JobReviewer } from '../workloads/job-reviewer.js';
+import type { WorkloadNeeds } from '../workloads/needs.js';
+import { sweepJobInSlices } from '../workloads/sweeps.js';
+import { watchTimeLimit } from '../workloads/time-limits.js';
+import type { Doubts } from './doubts.js';
 import { pullBackFleetTime, pullBackJobTimes, pullBackTaskTimes, pulledBackVersion } from './future-times.js';
-import { watchDoubt } from './replacing.js';
 
-/** Builds a term's memory from the store. Everything that is not stored is derived here. */
-export function* load(state: State, stored: StoredState): Steps {
-  const jobsById = yield* loadJobs(state, stored);
-  pullBackFleetTime(state);
-  for (const job of jobsById.values()) state.jobs.set(job.name, job);
+type Needs = WorkloadNeeds & { readonly cluster: Cluster; readonly doubts: Doubts; readonly reviewer: JobReviewer };
+
+export function* load(needs: Needs, stored: StoredState): Sliced {
+  const jobs = yield* readJobs(needs, stored);
+  needs.jobs.load(jobs);
+  pullBackFleetTime(needs);
   for (const record of stored.tasks) {
-    loadTask(state, record, jobsById.get(record.jobId));
+    loadTask(needs, record);
     yield;
   }
-  for (const job of jobsById.values()) {
-    yield* rebuildJobInSteps(state, job);
-    job.announced = { status: job.status, version: job.record.version };
+  for (const job of jobs) {
+    pullBackJobTimes(needs, job);
+    yield* sweepJobInSlices(needs, job);
+    // Loading is no news.
+    needs.reviewer.takeStatusChange(job);
   }
-  state.hasPortClashes = hasPortClashes(state);
-  const finished = [...jobsById.values()].filter(({ record }) => record.finishedAtMs !== undefined);
-  finished.sort((a, b) => (a.record.finishedAtMs ?? 0) - (b.record.finishedAtMs ?? 0));
-  for (const job of finished) state.finishedJobs.add(job);
 }
 
 function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): Map<number, Row[]> {
@@ -42,38 +41,40 @@ function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): 
   return groups;
 }
 
-function* loadJobs(state: State, stored: StoredState): Steps<Map<number, Job>> {
+function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   const versions = byJobId(stored.versions.toSorted((a, b) => a.version - b.version));
   const pages = byJobId(stored.progress);
-  const jobs = new Map<number, Job>();
+  const jobs: Job[] = [];
   for (const record of stored.jobs) {
-    const job = new Job(
-      record,
-      versions.get(record.id)?.map((version) => new Version(pulledBackVersion(state, version))) ?? [],
+    const own = versions.get(record.id)?.map((version) => new Version(pulledBackVersion(needs, version))) ?? [];
+    jobs.push(
+      new Job(
+        record,
+        own,
+        new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution)),
+      ),
     );
-    job.progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
-    pullBackJobTimes(state, job);
-    jobs.set(record.id, job);
     yield;
   }
   return jobs;
 }
 
-function loadTask(state: State, record: TaskRecord, job: Job | undefined): void {
-  const task = new Task(record, record.status, state.cluster.nodeFor(record.agentId, record.hostname));
-  admitTask(state, task, seatFor(record, job));
-  markStored(state, task);
-  pullBackTaskTimes(state, task);
-  if (!task.seat) stopTask(state, task, 'surplus');
-  scheduleKill(state, task);
-  if (task.fate === 'in-doubt') watchDoubt(state, task);
-  if (task.status.reached === 'running') watchTimeLimit(state, task);
+function loadTask(needs: Needs, record: TaskRecord): void {
+  const { context, cluster, jobs, tasks, doubts } = needs;
+  const agent = cluster.retain(record.agentId, record.hostname);
+  const task = new Task(record, record.status, agent, assignmentOf(record, jobs.byId.get(record.jobId)));
+  tasks.add(task);
+  tasks.noteStored(task);
+  pullBackTaskTimes(needs, task);
+  if (!task.assignment) tasks.stop(task, 'surplus');
+  tasks.scheduleKill(task);
+  if (task.fate === 'in-doubt') doubts.watch(task);
+  if (task.status.reached === 'running') watchTimeLimit(context, task);
 }
 
-function seatFor(record: TaskRecord, job: Job | undefined): Seat | undefined {
+function assignmentOf(record: TaskRecord, job: Job | undefined): Assignment | undefined {
   // A task that a new execution superseded keeps its instance waiting until it has ended.
   const isAwaited = job?.record.execution === record.execution || record.status.stop?.cause === 'replaced';
   const version = isAwaited ? job?.versions.get(Math.abs(record.version)) : undefined;
-  if (!job || !version) return undefined;
-  return { instance: job.instanceAt(record.instance), version, template: version.templateFor(record.instance) };
+  return job && version && { job, version, template: version.templateFor(record.instance) };
 }

@@ -1,7 +1,7 @@
 // Changes to the framework id, made while no scheduler runs.
-import { launchedStatus } from '../model/task.js';
-import type { StoredState, Write } from '../records.js';
-import { newSchedulerRecord } from '../state.js';
+import { newSchedulerRecord } from '../controls/controls.js';
+import type { StoredState, Write } from '../records/stored.js';
+import { launchedStatus } from '../tasks/task.js';
 
 export function setFrameworkIdWrites({ scheduler }: StoredState, frameworkId: string, nowMs: number): Write[] {
   return [{ type: 'scheduler', record: { ...(scheduler ?? newSchedulerRecord(nowMs)), frameworkId } }];

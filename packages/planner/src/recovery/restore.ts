@@ -1,67 +1,19 @@
-// A restored store, or an old copy of one, is older than the cluster. While it is held, it learns what has happened since.
 import { fateOf } from '@paceline/core';
 import { v1, type StatusUpdate } from '@paceline/mesos/codec';
 import { parseTaskId } from '@paceline/taskbuilder';
-import { changeGates } from '../fleet.js';
-import { reviewInstance } from '../jobs/instances.js';
-import { launchedStatus, Task } from '../model/task.js';
-import type { Template } from '../model/template.js';
-import type { State } from '../state.js';
-import { admitTask, markStored } from '../tasks/bookkeeping.js';
-import { forgetStray } from './strays.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Template } from '../jobs/template.js';
+import { Refusal } from '../records/refusal.js';
+import { launchedStatus, Task } from '../tasks/task.js';
+import type { WorkloadNeeds } from '../workloads/needs.js';
+import { updateFromMaster } from './master-update.js';
+import type { Strays } from './strays.js';
+
+/** Agents that have not returned after a master failover can keep their tasks unanswered for ten minutes. */
+const RECONCILE_PATIENCE_MS = 60_000;
 
 type TaskId = NonNullable<ReturnType<typeof parseTaskId>>;
-
-/** Learns from news of a task that the store lacks, and returns the task if it was adopted. */
-export function meetUnknownTask(state: State, update: StatusUpdate): Task | undefined {
-  const id = parseTaskId(update.taskId);
-  if (!id) return undefined;
-  if (!state.isKnownToBeOld && state.runs.isFromNewerStore(id.run)) holdOldStore(state, update.taskId);
-  state.runs.noteLaunched(id.run);
-  return state.isHeld ? adoptTask(state, id, update) : undefined;
-}
-
-function holdOldStore(state: State, taskId: string): void {
-  state.isKnownToBeOld = true;
-  changeGates(state, { restore: 'held' });
-  const cause = `Mesos has the task ${taskId}, which is newer than this store, so nothing is launched or killed.`;
-  const remedy = 'Start the scheduler on the current store. If that is lost, see `paceline recovery status`.';
-  state.warn('store-is-old', `${cause} ${remedy}`);
-}
-
-/** Takes in a task that was launched after the backup. What a service's task runs is not known. */
-function adoptTask(state: State, id: TaskId, { taskId, agentId, state: mesosState }: StatusUpdate): Task | undefined {
-  const job = state.jobs.get(id.job);
-  if (!job || !agentId || !mesosState || id.run < job.record.executionFirstRun) return undefined;
-  const isNewSuccess = mesosState === 'TASK_FINISHED' && !job.isService && job.isOpen(id.instance);
-  if (fateOf(mesosState) !== 'live' && !isNewSuccess) return undefined;
-  const template = job.target.templateFor(id.instance);
-  // Only the master's list tells its ports. Every task is asked about again once that has come.
-  if (!state.listedPorts && template.outline.ports && !isNewSuccess) return undefined;
-
-  const node = state.cluster.nodeFor(agentId, agentId);
-  const launch = {
-    ...id,
-    jobId: job.record.id,
-    version: job.isService ? -job.record.version : job.record.version,
-    execution: job.record.execution,
-    agentId,
-    hostname: node.agent.hostname,
-    ports: inOrderOf(template, state.listedPorts?.get(taskId) ?? []),
-    launchedAtMs: state.nowMs,
-  };
-  const task = new Task(launch, launchedStatus(state.nowMs), node);
-  const instance = job.instanceAt(id.instance);
-  job.lanes.get(instance.pendingAs ?? template)?.pending.delete(id.instance);
-  instance.pendingAs = undefined;
-  admitTask(state, task, { instance, version: job.target, template });
-  markStored(state, task);
-  forgetStray(state, taskId);
-  state.outbox.writes.push({ type: 'launches', tasks: [task], status: task.status, adopted: true });
-  state.adoptedCount++;
-  reviewInstance(state, instance);
-  return task;
-}
+type Needs = WorkloadNeeds & { readonly cluster: Cluster; readonly strays: Strays };
 
 /** A later version may list the same ports in another order. */
 function inOrderOf({ outline }: Template, listed: readonly v1.Port.$Properties[]): number[] {
@@ -69,26 +21,117 @@ function inOrderOf({ outline }: Template, listed: readonly v1.Port.$Properties[]
   return (named.length === outline.ports?.length ? named : listed).map(({ number }) => number);
 }
 
-/** Keeps the ports that updates do not tell, and returns the successes that Mesos still remembers. */
-export function readListedTasks(state: State, listed: v1.master.Response.GetTasks.$Properties): StatusUpdate[] {
-  const ours = (tasks: readonly v1.Task.$Properties[] | null | undefined): v1.Task.$Properties[] =>
-    (tasks ?? []).filter((task) => task.framework_id.value === state.scheduler.frameworkId);
-  const completed = ours(listed.completed_tasks);
-  const others = [listed.tasks, listed.pending_tasks, listed.unreachable_tasks].flatMap(ours);
-  for (const { task_id } of [...others, ...completed]) state.runs.noteLaunched(parseTaskId(task_id.value)?.run ?? 0);
-  state.listedPorts = new Map(others.map(({ task_id, discovery }) => [task_id.value, discovery?.ports?.ports ?? []]));
-  if (state.subscription) state.reconciler.askForAll();
-  return completed
-    .filter((task) => task.state === v1.TaskState.TASK_FINISHED)
-    .map(({ task_id, agent_id }) => ({
-      taskId: task_id.value,
-      agentId: agent_id.value,
-      state: 'TASK_FINISHED',
-      source: 'SOURCE_MASTER',
-      reason: 'REASON_RECONCILIATION',
-      message: undefined,
-      healthy: undefined,
-      timestampSeconds: undefined,
-      uuid: undefined,
-    }));
+/** A restored store, or an old copy of one, is older than the cluster. While it is held, it learns what has happened since. */
+export class Restore {
+  adoptedCount = 0;
+  readonly #needs: Needs;
+  /** While the store is held, and once the operator API has been asked: the ports of tasks, by their id. */
+  #listedPorts: ReadonlyMap<string, readonly v1.Port.$Properties[]> | undefined;
+  /** It has been held in this term, so one more task that is newer than it proves nothing. */
+  #isKnownToBeOld: boolean;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+    this.#isKnownToBeOld = needs.controls.isHeld;
+  }
+
+  get needsListedTasks(): boolean {
+    return this.#needs.controls.isHeld && !this.#listedPorts;
+  }
+
+  /** Learns from news of a task that the store lacks, and returns the task if it was adopted. */
+  meet(update: StatusUpdate): Task | undefined {
+    const { context, controls } = this.#needs;
+    const id = parseTaskId(update.taskId);
+    if (!id) return undefined;
+    if (!this.#isKnownToBeOld && context.runs.isFromNewerStore(id.run)) {
+      this.#isKnownToBeOld = true;
+      controls.switch({ restore: 'held' });
+      const cause = `Mesos has the task ${update.taskId}, which is newer than this store, so nothing is launched or killed.`;
+      const remedy = 'Start the scheduler on the current store. If that is lost, see `paceline recovery status`.';
+      context.step.warn('store-is-old', `${cause} ${remedy}`);
+    }
+    context.runs.noteLaunched(id.run);
+    return controls.isHeld ? this.#adopt(id, update) : undefined;
+  }
+
+  /** Keeps the ports that updates do not tell, and returns the successes that Mesos still remembers. */
+  readListedTasks(listed: v1.master.Response.GetTasks.$Properties): StatusUpdate[] {
+    const { context, controls, tasks } = this.#needs;
+    const ours = (some: readonly v1.Task.$Properties[] | null | undefined): v1.Task.$Properties[] =>
+      (some ?? []).filter((task) => task.framework_id.value === controls.record.frameworkId);
+    const completed = ours(listed.completed_tasks);
+    const others = [listed.tasks, listed.pending_tasks, listed.unreachable_tasks].flatMap(ours);
+    for (const { task_id } of [...others, ...completed])
+      context.runs.noteLaunched(parseTaskId(task_id.value)?.run ?? 0);
+    this.#listedPorts = new Map(others.map(({ task_id, discovery }) => [task_id.value, discovery?.ports?.ports ?? []]));
+    if (controls.subscription) tasks.reconciler.askForAll();
+    return completed
+      .filter((task) => task.state === v1.TaskState.TASK_FINISHED)
+      .map(({ task_id, agent_id }) =>
+        updateFromMaster({ taskId: task_id.value, agentId: agent_id.value }, 'TASK_FINISHED', 'REASON_RECONCILIATION'),
+      );
+  }
+
+  subscribe(): void {
+    const { controls } = this.#needs;
+    if (!controls.isHeld) throw new Refusal('not-restored', 'This store was not restored, so it subscribes by itself.');
+    controls.save({ restore: 'held' });
+  }
+
+  confirm(): void {
+    const { context, controls } = this.#needs;
+    if (!controls.isHeld) return;
+    this.#checkReconciled();
+    this.#listedPorts = undefined;
+    context.runs.passUnseen();
+    controls.switch({ restore: undefined });
+  }
+
+  #checkReconciled(): void {
+    const { context, controls, tasks } = this.#needs;
+    const { record, subscription } = controls;
+    if (record.restore === 'waiting') {
+      throw new Refusal('not-reconciled', 'The restored store has not seen Mesos. Run `paceline recovery subscribe`.');
+    }
+    if (!subscription)
+      throw new Refusal('not-reconciled', 'The scheduler is not subscribed yet. Try again once it is.');
+    const sinceMs = context.nowMs - subscription.sinceMs;
+    if (sinceMs < 1000 || !this.#listedPorts || (tasks.reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)) {
+      throw new Refusal('not-reconciled', 'Mesos has not answered for every task yet. Try again in a moment.');
+    }
+  }
+
+  /** Takes in a task that was launched after the backup. What a service's task runs is not known. */
+  #adopt(id: TaskId, { taskId, agentId, state }: StatusUpdate): Task | undefined {
+    const { context, cluster, jobs, tasks, placement, strays } = this.#needs;
+    const job = jobs.byName.get(id.job);
+    if (!job || !agentId || !state || id.run < job.record.executionFirstRun) return undefined;
+    const isNewSuccess = state === 'TASK_FINISHED' && job.kind === 'batch' && job.isOpen(id.instance);
+    if (fateOf(state) !== 'live' && !isNewSuccess) return undefined;
+    const template = job.target.templateFor(id.instance);
+    // Only the master's list tells its ports. Every task is asked about again once that has come.
+    if (!this.#listedPorts && template.outline.ports && !isNewSuccess) return undefined;
+
+    const agent = cluster.retain(agentId, agentId);
+    const launch = {
+      ...id,
+      jobId: job.id,
+      version: job.kind === 'service' ? -job.record.version : job.record.version,
+      execution: job.record.execution,
+      agentId,
+      hostname: agent.info.hostname,
+      ports: inOrderOf(template, this.#listedPorts?.get(taskId) ?? []),
+      launchedAtMs: context.nowMs,
+    };
+    const task = new Task(launch, launchedStatus(context.nowMs), agent, { job, version: job.target, template });
+    placement.work.setPending(job, id.instance, undefined);
+    tasks.add(task);
+    tasks.noteStored(task);
+    strays.forget(taskId);
+    context.step.writes.push({ type: 'launches', tasks: [task], status: task.status, adopted: true });
+    this.adoptedCount++;
+    tasks.markDirty(tasks.instanceOf(task));
+    return task;
+  }
 }

@@ -1,49 +1,66 @@
-// A stray is a task that Mesos holds for us and the store does not know.
-import type { Fate } from '@paceline/core';
-import type { StatusUpdate, TaskAddress } from '@paceline/mesos/codec';
-import type { State } from '../state.js';
+import { fateOf } from '@paceline/core';
+import type { MesosTaskState, StatusUpdate, TaskAddress } from '@paceline/mesos/codec';
+import type { WorkloadNeeds } from '../workloads/needs.js';
+import { Safeguard } from './safeguard.js';
 
 /** Late news of a task that has ended looks like a stray, so the master is asked again after this time. */
 const SECOND_LOOK_MS = 1000;
 /** Further ones are found by a later reconciliation. */
 const MAX_STRAYS = 1_000_000;
 
-export interface Stray extends TaskAddress {
+interface Stray extends TaskAddress {
   readonly secondLookAtMs: number;
 }
 
-export function noteStray(state: State, { taskId, agentId, reason }: StatusUpdate, fate: Fate): void {
-  const { strays, strayKills, nowMs } = state;
-  let stray = strays.get(taskId);
-  if (fate !== 'live') {
-    forgetStray(state, taskId);
-    return;
-  }
-  if (!stray) {
-    if (strays.size >= MAX_STRAYS) return;
-    strays.set(taskId, (stray = { taskId, agentId, secondLookAtMs: nowMs + SECOND_LOOK_MS }));
-    strayKills.add(stray);
-  }
-  if (reason === 'REASON_RECONCILIATION' && nowMs >= stray.secondLookAtMs) strayKills.markDue(stray);
-  else if (strayKills.has(stray)) state.reconciler.ask(stray, stray.secondLookAtMs);
-}
+/** A stray is a task that Mesos holds for us and the store does not know. It is killed, unless there are many. */
+export class Strays {
+  readonly safeguard: Safeguard<Stray>;
+  readonly #needs: Pick<WorkloadNeeds, 'context' | 'controls' | 'tasks'>;
+  readonly #byId = new Map<string, Stray>();
 
-export function forgetStray({ strays, strayKills, kills }: State, taskId: string): void {
-  const stray = strays.get(taskId);
-  if (!stray) return;
-  strays.delete(taskId);
-  kills.forget(taskId);
-  // One that we killed goes on counting towards the threshold.
-  if (strayKills.has(stray)) strayKills.forget(stray);
-}
-
-export function killStrays(state: State): void {
-  const { strayKills, nowMs } = state;
-  if (strayKills.judge(nowMs, (count) => count > state.settings.confirmAboveTasks)) {
-    const cause = `Mesos runs ${strayKills.size} tasks that the store does not know, so they are not being killed.`;
-    const remedy = 'Check that this is the right store. To kill them, run `paceline recovery confirm`.';
-    state.warn('kills-paused', `${cause} ${remedy}`);
+  constructor(needs: Pick<WorkloadNeeds, 'context' | 'controls' | 'tasks'>) {
+    this.#needs = needs;
+    this.safeguard = new Safeguard(needs.context.settings.recoveriesPerSecond);
   }
-  if (state.isHeld || !state.subscription) strayKills.nextDueAtMs = Infinity;
-  else for (const stray of strayKills.take(nowMs)) state.kills.kill(stray, nowMs);
+
+  values(): IterableIterator<TaskAddress> {
+    return this.#byId.values();
+  }
+
+  note({ taskId, agentId, reason }: StatusUpdate, state: MesosTaskState): void {
+    const { context, tasks } = this.#needs;
+    if (fateOf(state) !== 'live') {
+      this.forget(taskId);
+      return;
+    }
+    let stray = this.#byId.get(taskId);
+    if (!stray) {
+      if (this.#byId.size >= MAX_STRAYS) return;
+      this.#byId.set(taskId, (stray = { taskId, agentId, secondLookAtMs: context.nowMs + SECOND_LOOK_MS }));
+      this.safeguard.add(stray);
+    }
+    if (reason === 'REASON_RECONCILIATION' && context.nowMs >= stray.secondLookAtMs) this.safeguard.markDue(stray);
+    else if (this.safeguard.has(stray)) tasks.reconciler.ask(stray, stray.secondLookAtMs);
+  }
+
+  forget(taskId: string): void {
+    const stray = this.#byId.get(taskId);
+    if (!stray) return;
+    this.#byId.delete(taskId);
+    this.#needs.tasks.kills.forget(taskId);
+    // One that we killed goes on counting towards the threshold.
+    if (this.safeguard.has(stray)) this.safeguard.forget(stray);
+  }
+
+  killDue(): void {
+    const { context, controls, tasks } = this.#needs;
+    const { safeguard } = this;
+    if (safeguard.judge(context.nowMs, (count) => count > context.settings.confirmAboveTasks)) {
+      const cause = `Mesos runs ${safeguard.size} tasks that the store does not know, so they are not being killed.`;
+      const remedy = 'Check that this is the right store. To kill them, run `paceline recovery confirm`.';
+      context.step.warn('kills-paused', `${cause} ${remedy}`);
+    }
+    const fromMs = controls.mayKill && controls.subscription ? -Infinity : Infinity;
+    for (const stray of safeguard.take(context.nowMs, fromMs)) tasks.kills.kill(stray, context.nowMs);
+  }
 }

@@ -1,8 +1,8 @@
 // What an update from Mesos means for a task's status.
 import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
 import type { MesosTaskState, StatusUpdate } from '@paceline/mesos/codec';
-import type { Task } from '../model/task.js';
-import type { TaskStatus } from '../records.js';
+import type { Task } from './task.js';
+import type { TaskStatus } from '../records/stored.js';
 
 const ORDER_OF_LIFE: Partial<Record<TaskState, number>> = { launched: 0, starting: 1, running: 2, killing: 3 };
 const MAX_MESSAGE_LENGTH = 4096;
@@ -49,7 +49,7 @@ export function nextStatus(
   const staysLive = fate === 'live' && task.fate === 'live';
   if (staysLive && (ORDER_OF_LIFE[state] ?? 0) < (ORDER_OF_LIFE[before.state] ?? 0)) return undefined;
   const staysInDoubt = fate === 'in-doubt' && task.fate === 'in-doubt';
-  const startsLimit = state === 'running' && task.seat?.template.outline.timeLimitMs !== undefined;
+  const startsLimit = state === 'running' && task.assignment?.template.outline.timeLimitMs !== undefined;
   const status: TaskStatus = {
     state,
     mesosState,

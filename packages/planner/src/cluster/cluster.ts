@@ -1,0 +1,161 @@
+import { AgentDirectory, OfferPool, totalResources, type Agent as AgentInfo, type HostEvent } from '@paceline/core';
+import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
+import { required } from '../records/assert.js';
+import type { Context } from '../records/context.js';
+import type { HostRecord } from '../records/stored.js';
+import { Agent } from './agent.js';
+import { Hosts } from './hosts.js';
+import { addUsage, noUsage, usageOf, usageWithout, type Usage } from './usage.js';
+
+/** An agent's first offer tells its address, and that must not make all parked work look at it again. */
+function differOnlyInAddress(a: AgentInfo, b: AgentInfo): boolean {
+  return (Object.keys(a) as (keyof AgentInfo)[]).every((key) => key === 'url' || key === 'ip' || a[key] === b[key]);
+}
+
+/** The agents, their hosts, and the offers that we hold of them. */
+export class Cluster {
+  readonly hosts: Hosts;
+  readonly directory: AgentDirectory;
+  readonly pool: OfferPool;
+  /** Raised whenever the set of agents that could take a task may have changed. */
+  revision = 0;
+  /** These four leave out agents that are gone. */
+  readonly capacity: Usage = noUsage();
+  agentCount = 0;
+  gpuAgentCount = 0;
+  windowCount = 0;
+  readonly #context: Context;
+  readonly #agents = new Map<string, Agent>();
+  readonly #changed = new Set<Agent>();
+  readonly #withChangedOffers = new Set<Agent>();
+  #sortedIds: string[] | undefined;
+  #masterRegion: string | undefined;
+
+  constructor(context: Context, hosts: readonly HostRecord[]) {
+    const { offerHoldMs: holdMs, reservationLabels, roles } = context.settings;
+    this.#context = context;
+    this.hosts = new Hosts(context, hosts);
+    this.directory = new AgentDirectory((before, after) => this.#noteAgent(before, after), {
+      reservationLabels,
+      roles,
+    });
+    this.pool = new OfferPool({ holdMs, reservationLabels, onHostEvent: (event) => this.#noteOffers(event) });
+  }
+
+  get agents(): ReadonlyMap<string, Agent> {
+    return this.#agents;
+  }
+
+  get sortedAgentIds(): readonly string[] {
+    return (this.#sortedIds ??= [...this.#agents.keys()].sort());
+  }
+
+  get hasChangedAgents(): boolean {
+    return this.#changed.size > 0;
+  }
+
+  addOffer(offer: ReceivedOffer): void {
+    const { nowMs } = this.#context;
+    const { agentId } = this.pool.add(offer, nowMs);
+    const wasKnown = this.#agents.has(agentId);
+    const available = this.pool.available(agentId);
+    this.directory.noteOffer(offer.message, available);
+    if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
+    if (offer.message.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
+  }
+
+  syncAgents(answer: v1.master.Response.GetAgents.$Properties, usedByUs: (agent: Agent) => Usage): void {
+    this.directory.sync(answer);
+    for (const { agent_info, allocated_resources } of answer.agents ?? []) {
+      const agent = this.#agents.get(agent_info.id?.value ?? '');
+      const allocated = usageOf(totalResources(allocated_resources ?? [], this.#context.settings));
+      if (agent) agent.usedByOthers = usageWithout(allocated, usedByUs(agent));
+    }
+  }
+
+  /** The agent that a task is on, even if the master has not named it. It is kept until `directory.release`. */
+  retain(agentId: string, hostname: string): Agent {
+    this.directory.retain(agentId, hostname);
+    return required(this.#agents.get(agentId), 'an agent');
+  }
+
+  setMasterRegion(region: string | undefined): void {
+    if (region === this.#masterRegion) return;
+    this.#masterRegion = region;
+    this.markAllChanged();
+  }
+
+  setHostMode(hostname: string, mode: HostRecord['mode']): void {
+    const host = this.hosts.get(hostname);
+    if (host && host.mode !== mode) this.hosts.save({ ...host, mode });
+    for (const agent of this.hosts.agentsOn(hostname)) this.markChanged(agent);
+  }
+
+  markChanged(agent: Agent): void {
+    this.#changed.add(agent);
+  }
+
+  markAllChanged(): void {
+    for (const agent of this.#agents.values()) this.markChanged(agent);
+  }
+
+  markOffersChanged(agent: Agent): void {
+    this.#withChangedOffers.add(agent);
+  }
+
+  /** Brings each changed agent's host and region up to date, and gives it to the caller. */
+  *takeChanged(): Generator<Agent> {
+    for (const agent of this.#changed) {
+      this.#changed.delete(agent);
+      this.revision++;
+      this.markOffersChanged(agent);
+      agent.host = this.hosts.get(agent.info.hostname);
+      const home = this.#masterRegion;
+      agent.isRemote = home !== undefined && (agent.fieldValue('@region') ?? home) !== home;
+      yield agent;
+    }
+  }
+
+  takeAgentsWithChangedOffers(): Agent[] {
+    const agents = [...this.#withChangedOffers];
+    if (agents.length > 0) this.#withChangedOffers.clear();
+    return agents;
+  }
+
+  #noteOffers({ cause, agentId, available }: HostEvent): void {
+    const agent = this.#agents.get(agentId);
+    if (!agent) return;
+    if (cause === 'offer' || cause === 'launch') agent.lastOffered = available;
+    this.markOffersChanged(agent);
+    this.#context.step.notices.push({ type: 'host', cause, agentId, hostname: agent.info.hostname, available });
+  }
+
+  #noteAgent(before: AgentInfo | undefined, after: AgentInfo | undefined): void {
+    const info = required(after ?? before, 'an agent');
+    const { id: agentId, hostname } = info;
+    const agent = this.#agents.get(agentId) ?? new Agent(info, this.hosts.get(hostname));
+    agent.info = after ?? { ...info, presence: 'gone' };
+    if (after) this.#agents.set(agentId, agent);
+    else this.#agents.delete(agentId);
+    if (!before || !after) this.#sortedIds = undefined;
+    if (before?.hostname !== after?.hostname) this.hosts.move(agent, before?.hostname, after?.hostname);
+    if (!before || !after || !differOnlyInAddress(before, after)) this.markChanged(agent);
+
+    const wasHere = before !== undefined && before.presence !== 'gone';
+    const isHere = agent.info.presence !== 'gone';
+    if (wasHere) this.#count(before, -1);
+    if (isHere) this.#count(info, 1);
+    if (isHere) this.hosts.learnFrom(agent);
+    if (!wasHere && !isHere) return;
+    const available = this.pool.available(agentId);
+    this.#context.step.notices.push({ type: 'host', cause: isHere ? 'changed' : 'left', agentId, hostname, available });
+  }
+
+  #count({ capacity, maintenance }: AgentInfo, change: number): void {
+    const usage = usageOf(capacity);
+    addUsage(this.capacity, usage, change);
+    this.agentCount += change;
+    if (usage.gpusMilli > 0) this.gpuAgentCount += change;
+    if (maintenance) this.windowCount += change;
+  }
+}

@@ -1,0 +1,88 @@
+// What users can ask for, bound to one term's owners.
+import { statusAfterRequest } from '@paceline/fleet';
+import type { Owners } from '../events/owners.js';
+import { settle } from '../events/settle.js';
+import type { Job } from '../jobs/job.js';
+import { hostView } from '../views/agents.js';
+import { jobNamed, jobView } from '../views/jobs.js';
+import { fleetView, recoveryView } from '../views/scheduler.js';
+import type { JobView, RecoveryView } from '../views/types.js';
+import { checkNotDeleting } from '../workloads/submission.js';
+import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from './jobs.js';
+import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
+import type { Commands, JobRequest, StopRequest } from './types.js';
+
+export function commandsOf(owners: Owners): Commands {
+  const { controls, cluster, doubts } = owners;
+  const changeJob = (
+    name: string,
+    request: JobRequest,
+    asked: readonly unknown[],
+    change: (job: Job) => void,
+  ): JobView => {
+    const job = jobNamed(owners, name);
+    const digest = digestOf(request, asked);
+    if (!isRepeat(job, digest)) {
+      checkEtag(owners, name, request);
+      if (asked[0] !== 'delete') checkNotDeleting(job);
+      change(job);
+      rememberRequest(owners, job, digest);
+      settle(owners);
+    }
+    return jobView(owners, job);
+  };
+  const stopJob = (name: string, goal: 'stop' | 'delete', request: StopRequest): JobView =>
+    changeJob(name, request, request.force ? [goal, 'force'] : [goal], (job) => {
+      setGoal(owners, job, goal);
+      if (request.force) doubts.giveUpByForce(({ jobId }) => jobId === job.id);
+    });
+  const changeRecovery = (change: () => void): RecoveryView => {
+    change();
+    settle(owners);
+    return recoveryView(owners);
+  };
+  return {
+    submit(file, request) {
+      const { action, job } = submitJob(owners, file, request);
+      settle(owners);
+      return { action, job: jobView(owners, job) };
+    },
+    scale: (name, count, request) =>
+      changeJob(name, request, ['scale', count], (job) => scaleJob(owners, job, count, request.actor)),
+    stop: (name, request) => stopJob(name, 'stop', request),
+    start: (name, request) => changeJob(name, request, ['start'], (job) => startJob(owners, job)),
+    delete: (name, request) => stopJob(name, 'delete', request),
+    restart: (name, request) => changeJob(name, request, ['restart'], (job) => restartJob(owners, job, request.actor)),
+    rollBack: (name, to, request) =>
+      changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
+        rollBackJob(owners, job, to, request),
+      ),
+    setHostMode(hostname, mode, { force } = {}) {
+      cluster.setHostMode(hostname, mode);
+      if (force && cluster.hosts.get(hostname)) doubts.giveUpByForce(({ agent }) => agent.info.hostname === hostname);
+      return hostView(owners, hostname);
+    },
+    setLaunchesPaused: (launchesPaused) =>
+      changeRecovery(() => {
+        if (launchesPaused !== controls.record.launchesPaused) controls.switch({ launchesPaused });
+      }),
+    subscribeRestored: () => changeRecovery(() => owners.restore.subscribe()),
+    confirmRecovery: () =>
+      changeRecovery(() => {
+        owners.restore.confirm();
+        doubts.safeguard.confirm();
+        owners.strays.safeguard.confirm();
+      }),
+    requestFleet(request) {
+      const { status } = controls.record.fleet;
+      const next = statusAfterRequest(status, request);
+      if (next !== status) controls.setFleetStatus(next);
+      return fleetView(owners);
+    },
+    moveFleet(expected, next, at) {
+      if (controls.record.fleet.status !== expected) return false;
+      controls.setFleetStatus(next, at.getTime());
+      return true;
+    },
+  };
+}

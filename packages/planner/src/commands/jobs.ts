@@ -1,0 +1,146 @@
+// What users can do to a job.
+import type { JobFile, JobSpec } from '@paceline/jobspec';
+import type { Owners } from '../events/owners.js';
+import { Job } from '../jobs/job.js';
+import { Version } from '../jobs/version.js';
+import { Refusal } from '../records/refusal.js';
+import type { JobRecord } from '../records/stored.js';
+import {
+  ambiguousChange,
+  checkSomethingRuns,
+  differsBeyondCount,
+  judgeEdit,
+  type Action,
+  type Rerun,
+} from '../workloads/edits.js';
+import { firstNumbers } from '../workloads/scaling.js';
+import { admitFile, checkRole } from '../workloads/submission.js';
+import { sweepJob } from '../workloads/sweeps.js';
+import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
+import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
+import type { RollBackRequest, SubmitRequest } from './types.js';
+
+export function submitJob(owners: Owners, file: JobFile, request: SubmitRequest): { action: Action; job: Job } {
+  const existing = owners.jobs.byName.get(file.name);
+  // Stored digests were made from a spec with its count in this place, so a retry after an upgrade must be too.
+  const { name, kind, description, instances = 1, ...rest } = file;
+  const asked = ['submit', { name, kind, description, instances, ...rest }, request.start === true];
+  const digest = digestOf(request, request.rerun ? [...asked, request.rerun] : asked);
+  if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
+  checkEtag(owners, name, request);
+  if (existing && request.mustBeNew) {
+    throw new Refusal('precondition-failed', `Job ${name} already exists. Update it, or choose another name.`);
+  }
+  const spec = admitFile(owners, file);
+  const job = existing ?? createJob(owners, spec, request.actor);
+  const action = existing ? updateJob(owners, job, spec, request) : 'create';
+  rememberRequest(owners, job, digest);
+  return { action, job };
+}
+
+function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
+  const { runs, nowMs } = owners.context;
+  const id = runs.next();
+  const record: JobRecord = {
+    id,
+    name: spec.name,
+    version: 1,
+    execution: 1,
+    executionFirstRun: id + 1,
+    goal: 'run',
+    instanceNumbers: firstNumbers(spec.instances),
+    requestKeys: [],
+    createdAtMs: nowMs,
+    updatedAtMs: nowMs,
+  };
+  const job = new Job(record, [
+    new Version({ jobId: id, version: 1, spec, generation: 0, cause: 'create', actor, createdAtMs: nowMs }),
+  ]);
+  owners.jobs.create(job);
+  sweepJob(owners, job);
+  return job;
+}
+
+function updateJob(owners: Owners, job: Job, spec: JobSpec, request: SubmitRequest): Action {
+  const change = { spec, generation: job.target.record.generation, actor: request.actor };
+  const draft = nextVersion(job, { ...change, cause: 'update' }, owners.context.nowMs);
+  const { action, cause, rerun } = judgeEdit(owners.tasks.of(job), job.target, draft, request);
+  if (cause) addVersion(owners, job, { ...change, cause });
+  if (rerun) rerunJob(owners, job, rerun);
+  if (action !== 'none') setGoal(owners, job, 'run');
+  return action;
+}
+
+export function scaleJob(owners: Owners, job: Job, instances: number, actor: string): void {
+  if (instances === job.spec.instances) return;
+  const { generation } = job.target.record;
+  addVersion(owners, job, { spec: { ...job.spec, instances }, generation, cause: 'scale', actor });
+}
+
+export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void {
+  if (goal === job.record.goal) return;
+  owners.jobs.update(job, { goal });
+  owners.replacements.of(job).furthest = undefined;
+  sweepJob(owners, job);
+}
+
+export function startJob(owners: Owners, job: Job): void {
+  if (job.isFinished) rerunJob(owners, job, 'all');
+  setGoal(owners, job, 'run');
+}
+
+function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
+  const { context, jobs, tasks, backoffs } = owners;
+  let isNewStart = rerun === 'all';
+  for (const task of tasks.of(job).tasks()) {
+    if (rerun !== 'all' && task.assignment?.template.hash === job.target.hashFor(task.instance)) continue;
+    isNewStart = true;
+    tasks.stop(task, 'replaced');
+    tasks.setStatus(task, { ...task.status, stop: { cause: 'replaced', killAtMs: task.status.stop?.killAtMs ?? 0 } });
+    if (task.status.givenUp) tasks.unassign(task);
+  }
+  backoffs.forgetAll(job);
+  if (rerun === 'all') jobs.startExecution(job);
+  else {
+    jobs.forgetFailures(job);
+    context.step.notices.push({ type: 'rerun-unfinished', job: job.name });
+  }
+  jobs.update(job, { lastFailure: undefined, ...(isNewStart && { executionFirstRun: context.runs.next() }) });
+  sweepJob(owners, job);
+}
+
+export function restartJob(owners: Owners, job: Job, actor: string): void {
+  if (job.kind !== 'service') {
+    const remedy = `Once it has finished, \`paceline start ${job.name}\` runs it again.`;
+    throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
+  }
+  // A version's number is never used twice, so no task can have this generation already.
+  addVersion(owners, job, { spec: job.spec, generation: job.record.version, cause: 'restart', actor });
+  setGoal(owners, job, 'run');
+}
+
+export function rollBackJob(owners: Owners, job: Job, version: number | undefined, request: RollBackRequest): void {
+  const earlier = version === undefined ? versionBefore(job) : job.versions.get(version);
+  if (!earlier) {
+    const lack = version === undefined ? 'no other version to return to' : `no version ${version}`;
+    throw new Refusal('version-not-found', `Job ${job.name} has ${lack}. See \`paceline history ${job.name}\`.`);
+  }
+  checkRole(owners, earlier.policy.role);
+  owners.servicePorts.check(earlier.spec);
+  const change = returnTo(job, earlier, request.actor);
+  const draft = nextVersion(job, change, owners.context.nowMs);
+  const rerun = job.kind === 'batch' ? request.rerun : undefined;
+  if (job.kind === 'batch' && !rerun && draft.countChangedTasks(job.target) > 0) throw ambiguousChange(job, draft.spec);
+  if (rerun === 'unfinished') checkSomethingRuns(job, job.target, draft);
+  addVersion(owners, job, change);
+  if (!rerun) return;
+  rerunJob(owners, job, rerun);
+  setGoal(owners, job, 'run');
+}
+
+function versionBefore({ record: { rollout }, versions, spec }: Job): Version | undefined {
+  if (rollout?.kind === 'update' && rollout.state !== 'done') return versions.get(rollout.fromVersion);
+  const failed = rollout?.kind === 'rollback' && rollout.reason ? versions.get(rollout.fromVersion) : undefined;
+  const unwanted = failed ? [spec, failed.spec] : [spec];
+  return [...versions.values()].findLast((version) => unwanted.every((one) => differsBeyondCount(version.spec, one)));
+}

@@ -1,0 +1,52 @@
+import type { FleetRequest, FleetStatus } from '@paceline/fleet';
+import type { JobFile } from '@paceline/jobspec';
+import type { FleetView, HostView, JobView, RecoveryView } from '../views/types.js';
+import type { Action, Rerun, SubmitOptions } from '../workloads/edits.js';
+
+export type { Rerun };
+
+/** What users can ask for. A command that throws a `Refusal` has changed nothing. */
+export interface Commands {
+  submit(file: JobFile, request: SubmitRequest): { readonly action: Action; readonly job: JobView };
+  scale(name: string, instances: number, request: JobRequest): JobView;
+  /** Kills the job's tasks and keeps the job. */
+  stop(name: string, request: StopRequest): JobView;
+  /** Resumes a stopped job, or starts a new execution of a finished batch job. */
+  start(name: string, request: JobRequest): JobView;
+  /** Kills the job's tasks, then forgets it. */
+  delete(name: string, request: StopRequest): JobView;
+  /** Rolls a service onto fresh tasks. */
+  restart(name: string, request: JobRequest): JobView;
+  /** Without a version, returns to the last one that differs in more than its instance count. */
+  rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
+  setHostMode(hostname: string, mode: HostView['mode'], options?: Force): HostView;
+  setLaunchesPaused(paused: boolean): RecoveryView;
+  /** Lets a restored store subscribe, held. */
+  subscribeRestored(): RecoveryView;
+  /** Ends the hold after a restore, and lets the kills and replacements that are paused go ahead. */
+  confirmRecovery(): RecoveryView;
+  requestFleet(request: FleetRequest): FleetView;
+  /** The fleet manager's conditional update. */
+  moveFleet(expected: FleetStatus, next: FleetStatus, at: Date): boolean;
+}
+
+export interface JobRequest {
+  readonly actor: string;
+  /** Refuse unless the job has this etag. `*` asks only that it exists. */
+  readonly ifMatch?: string | undefined;
+  /** A request that the job has seen lately with this key changes nothing. */
+  readonly idempotencyKey?: string | undefined;
+}
+
+export interface SubmitRequest extends JobRequest, SubmitOptions {
+  /** Refuse if the job exists. */
+  readonly mustBeNew?: boolean | undefined;
+}
+
+export interface Force {
+  /** Give up the tasks that are out of reach now, instead of waiting for them. */
+  readonly force?: boolean | undefined;
+}
+
+export type StopRequest = JobRequest & Force;
+export type RollBackRequest = JobRequest & Pick<SubmitOptions, 'rerun'>;

@@ -1,0 +1,167 @@
+import { rangesContain } from '@paceline/core';
+import type { Context } from '../records/context.js';
+import type { JobRecord, VersionRecord, Write } from '../records/stored.js';
+import type { Job } from './job.js';
+import { Progress, type Outcome } from './progress.js';
+import type { Version } from './version.js';
+
+/** Scaling is counted apart, so that an autoscaler does not push out the versions worth returning to. */
+const KEPT_VERSIONS = 20;
+const KEPT_SCALINGS = 10;
+
+/** Every job, and the only place where one is changed. */
+export class JobTable {
+  readonly #context: Context;
+  readonly #byName = new Map<string, Job>();
+  readonly #byId = new Map<number, Job>();
+  readonly #finished = new Set<Job>();
+  readonly #unwritten = new Set<Job>();
+  readonly #withUnwrittenProgress = new Set<Job>();
+  readonly #dirty = new Set<Job>();
+  #sortedNames: string[] | undefined;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  get byName(): ReadonlyMap<string, Job> {
+    return this.#byName;
+  }
+
+  get byId(): ReadonlyMap<number, Job> {
+    return this.#byId;
+  }
+
+  /** Oldest first. */
+  get finished(): ReadonlySet<Job> {
+    return this.#finished;
+  }
+
+  get sortedNames(): readonly string[] {
+    return (this.#sortedNames ??= [...this.#byName.keys()].sort());
+  }
+
+  load(jobs: readonly Job[]): void {
+    for (const job of jobs) this.#index(job);
+    const finishedAtMs = ({ record }: Job): number => record.finishedAtMs ?? 0;
+    const finished = jobs.filter((job) => job.isFinished).sort((a, b) => finishedAtMs(a) - finishedAtMs(b));
+    for (const job of finished) this.#finished.add(job);
+  }
+
+  create(job: Job): void {
+    this.#index(job);
+    this.writeVersion(job.target.record);
+    this.#unwritten.add(job);
+  }
+
+  remove(job: Job): void {
+    this.#byName.delete(job.name);
+    this.#byId.delete(job.id);
+    this.#finished.delete(job);
+    this.#sortedNames = undefined;
+    this.#context.step.removals.push({ type: 'remove-job', jobId: job.id });
+    for (const kind of ['job', 'gpu-wait'] as const) this.#context.timers.cancel({ kind, jobId: job.id });
+  }
+
+  /** A change that users see as one, so it moves the time of the last update. */
+  update(job: Job, changes: Partial<JobRecord>): void {
+    this.save(job, { ...changes, updatedAtMs: this.#context.nowMs });
+  }
+
+  save(job: Job, changes: Partial<JobRecord>): void {
+    job.record = { ...job.record, ...changes };
+    if (job.isFinished) this.#finished.add(job);
+    else this.#finished.delete(job);
+    this.#unwritten.add(job);
+    this.markDirty(job);
+  }
+
+  /** Makes the version the job's target, and forgets old ones that `isInUse` does not need. */
+  addVersion(job: Job, target: Version, changes: Partial<JobRecord>, isInUse: (version: Version) => boolean): void {
+    const { version } = target.record;
+    this.writeVersion(target.record);
+    job.versions.set(version, target);
+    job.target = target;
+    this.update(job, { ...changes, version });
+    const kept = { scalings: 0, others: 0 };
+    for (const old of [...job.versions.values()].reverse()) {
+      const { cause, version, jobId } = old.record;
+      const isRecent = cause === 'scale' ? ++kept.scalings <= KEPT_SCALINGS : ++kept.others <= KEPT_VERSIONS;
+      if (isRecent || isInUse(old) || version === job.record.rollout?.fromVersion) continue;
+      job.versions.delete(version);
+      this.#context.step.removals.push({ type: 'remove-version', jobId, version });
+    }
+  }
+
+  writeVersion(record: VersionRecord): void {
+    this.#context.step.writes.push({ type: 'version', record });
+  }
+
+  /** A success is final. It also overrides a failure, when a task that was given up returns finished. */
+  endInstance(job: Job, instance: number, outcome: Outcome): void {
+    const before = job.progress.outcomeOf(instance);
+    if (before === 'succeeded') return;
+    job.progress.end(instance, outcome);
+    this.#withUnwrittenProgress.add(job);
+    if (!rangesContain(job.record.instanceNumbers, instance)) return;
+    if (before) job.outcomes[before]--;
+    job.outcomes[outcome]++;
+  }
+
+  spendRetry(job: Job, instance: number): void {
+    job.progress.spendRetry(instance);
+    this.#withUnwrittenProgress.add(job);
+  }
+
+  forgetFailures(job: Job): void {
+    job.progress.forgetFailures();
+    this.#withUnwrittenProgress.add(job);
+  }
+
+  startExecution(job: Job): void {
+    job.progress = new Progress();
+    this.update(job, { execution: job.record.execution + 1, finishedAtMs: undefined });
+  }
+
+  /** Counts the instances that have ended afresh, and returns the others. */
+  countOutcomes(job: Job): ReturnType<Progress['survey']>['open'] {
+    const { open, ...ended } = job.progress.survey(job.record.instanceNumbers);
+    Object.assign(job.outcomes, ended);
+    return open;
+  }
+
+  /** Has the job reviewed as a whole before the next step. */
+  markDirty(job: Job): void {
+    this.#dirty.add(job);
+  }
+
+  markDirtyAt(job: Job, atMs: number): void {
+    this.#context.timers.setNoLaterThan({ kind: 'job', jobId: job.id }, atMs);
+  }
+
+  /** A job that is marked again meanwhile comes again. */
+  *takeDirty(): Generator<Job> {
+    for (const job of this.#dirty) {
+      this.#dirty.delete(job);
+      if (this.#byId.has(job.id)) yield job;
+    }
+  }
+
+  takeWrites(): Write[] {
+    const writes: Write[] = [...this.#unwritten].map(({ record }) => ({ type: 'job', record }));
+    for (const { record, progress } of this.#withUnwrittenProgress) {
+      for (const page of progress.takeChanges()) {
+        writes.push({ type: 'progress', record: { jobId: record.id, execution: record.execution, ...page } });
+      }
+    }
+    this.#unwritten.clear();
+    this.#withUnwrittenProgress.clear();
+    return writes;
+  }
+
+  #index(job: Job): void {
+    this.#byName.set(job.name, job);
+    this.#byId.set(job.id, job);
+    this.#sortedNames = undefined;
+  }
+}

@@ -1,0 +1,61 @@
+import { rangesContain } from '@paceline/core';
+import type { JobPolicy, JobSpec } from '@paceline/jobspec';
+import { required } from '../records/assert.js';
+import type { JobRecord } from '../records/stored.js';
+import { Progress } from './progress.js';
+import type { Version } from './version.js';
+
+/** What a user has asked for, and how far a batch job has come. Its tasks are in the task table. */
+export class Job {
+  record: JobRecord;
+  readonly versions: Map<number, Version>;
+  /** The version that its instances should run. */
+  target: Version;
+  progress: Progress;
+  /** Of its instances as they are numbered now. */
+  readonly outcomes = { succeeded: 0, failed: 0 };
+  readonly kind: JobSpec['kind'];
+
+  constructor(record: JobRecord, versions: readonly Version[], progress = new Progress()) {
+    this.record = record;
+    this.versions = new Map(versions.map((version) => [version.record.version, version]));
+    this.target = required(this.versions.get(record.version), `version ${record.version} of job ${record.name}`);
+    this.progress = progress;
+    this.kind = this.target.spec.kind;
+  }
+
+  get id(): number {
+    return this.record.id;
+  }
+
+  get name(): string {
+    return this.record.name;
+  }
+
+  get spec(): JobSpec {
+    return this.target.spec;
+  }
+
+  get policy(): JobPolicy {
+    return this.target.policy;
+  }
+
+  get etag(): string {
+    const { id, version, execution, goal } = this.record;
+    return `${id.toString(36)}-${version}-${execution}-${goal}`;
+  }
+
+  get isFinished(): boolean {
+    return this.record.finishedAtMs !== undefined;
+  }
+
+  /** Whether the number is one of the job's instances and still has work to do. */
+  isOpen(instance: number): boolean {
+    return rangesContain(this.record.instanceNumbers, instance) && this.progress.outcomeOf(instance) === undefined;
+  }
+
+  /** Whether the instance should have a task. */
+  wants(instance: number): boolean {
+    return this.record.goal === 'run' && this.isOpen(instance);
+  }
+}

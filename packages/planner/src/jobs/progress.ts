@@ -1,0 +1,118 @@
+import { mergeRanges, type Range } from '@paceline/core';
+import type { ProgressRecord } from '../records/stored.js';
+
+const PAGE_SIZE = 1024;
+// One character an instance: how many retries it has spent, counted from '0', or how it ended.
+const UNTRIED = '0'.charCodeAt(0);
+const SUCCEEDED = '+'.charCodeAt(0);
+const FAILED = '!'.charCodeAt(0);
+
+export type Outcome = 'succeeded' | 'failed';
+
+/** The last mark repeats to the end of the page, so a page where all went well is one character. */
+function toMarks(page: Buffer): string {
+  let length = page.length;
+  while (length > 1 && page[length - 1] === page[length - 2]) length--;
+  return page.toString('latin1', 0, length);
+}
+
+function markIn(marks: string, index: number): number {
+  return marks.charCodeAt(Math.min(index, marks.length - 1));
+}
+
+/** The outcomes and spent retries of one execution of a batch job. */
+export class Progress {
+  readonly #stored = new Map<number, string>();
+  /** Pages that changed since `takeChanges`, written out in full. */
+  readonly #changed = new Map<number, Buffer>();
+
+  constructor(pages: readonly Pick<ProgressRecord, 'page' | 'marks'>[] = []) {
+    for (const { page, marks } of pages) this.#stored.set(page, marks);
+  }
+
+  outcomeOf(instance: number): Outcome | undefined {
+    const mark = this.#read(instance);
+    if (mark === SUCCEEDED) return 'succeeded';
+    return mark === FAILED ? 'failed' : undefined;
+  }
+
+  /** Of these instances, counts those that have ended and lists the others. */
+  survey(numbers: readonly Range[]): Record<Outcome, number> & { open: readonly Range[] } {
+    const counts = { succeeded: 0, failed: 0 };
+    const open: Range[] = [];
+    for (const [begin, end] of numbers) {
+      for (let first = begin; first <= end;) {
+        const last = Math.min(end, this.lastAlike(first));
+        const outcome = this.outcomeOf(first);
+        if (outcome) counts[outcome] += last - first + 1;
+        else open.push([first, last]);
+        first = last + 1;
+      }
+    }
+    return { ...counts, open: mergeRanges(open) };
+  }
+
+  withoutFailures(): Progress {
+    const changed = [...this.#changed].map(([page, bytes]) => [page, toMarks(bytes)] as const);
+    const copy = new Progress([...this.#stored, ...changed].map(([page, marks]) => ({ page, marks })));
+    copy.forgetFailures();
+    return copy;
+  }
+
+  /** Every instance that has not succeeded is untried again. */
+  forgetFailures(): void {
+    for (const page of new Set([...this.#stored.keys(), ...this.#changed.keys()])) {
+      const bytes = this.#pageToChange(page);
+      bytes.set(bytes.map((mark) => (mark === SUCCEEDED ? mark : UNTRIED)));
+    }
+  }
+
+  /** Every instance from this one to the one returned stands alike, which spares a look at each of a million. */
+  lastAlike(instance: number): number {
+    const page = Math.floor(instance / PAGE_SIZE);
+    const isInTail = !this.#changed.has(page) && instance % PAGE_SIZE >= (this.#stored.get(page)?.length ?? 1) - 1;
+    return isInTail ? (page + 1) * PAGE_SIZE - 1 : instance;
+  }
+
+  retriesSpentBy(instance: number): number {
+    return Math.max(0, this.#read(instance) - UNTRIED);
+  }
+
+  spendRetry(instance: number): void {
+    this.#write(instance, this.#read(instance) + 1);
+  }
+
+  end(instance: number, outcome: Outcome): void {
+    this.#write(instance, outcome === 'succeeded' ? SUCCEEDED : FAILED);
+  }
+
+  takeChanges(): Pick<ProgressRecord, 'page' | 'marks'>[] {
+    const changes = [...this.#changed].map(([page, bytes]) => ({ page, marks: toMarks(bytes) }));
+    for (const { page, marks } of changes) this.#stored.set(page, marks);
+    this.#changed.clear();
+    return changes;
+  }
+
+  #read(instance: number): number {
+    const page = Math.floor(instance / PAGE_SIZE);
+    const changed = this.#changed.get(page);
+    if (changed) return changed[instance % PAGE_SIZE] as number;
+    const marks = this.#stored.get(page);
+    return marks === undefined ? UNTRIED : markIn(marks, instance % PAGE_SIZE);
+  }
+
+  #write(instance: number, mark: number): void {
+    this.#pageToChange(Math.floor(instance / PAGE_SIZE))[instance % PAGE_SIZE] = mark;
+  }
+
+  #pageToChange(page: number): Buffer {
+    let bytes = this.#changed.get(page);
+    if (!bytes) {
+      const marks = this.#stored.get(page) ?? '0';
+      bytes = Buffer.allocUnsafe(PAGE_SIZE).fill(markIn(marks, PAGE_SIZE));
+      bytes.write(marks, 'latin1');
+      this.#changed.set(page, bytes);
+    }
+    return bytes;
+  }
+}

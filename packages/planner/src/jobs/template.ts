@@ -1,0 +1,73 @@
+import { posix } from 'node:path';
+import { toMilli } from '@paceline/core';
+import { taskOutlineOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
+import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type Need, type TaskSpec } from '@paceline/taskbuilder';
+import type { Usage } from '../cluster/usage.js';
+
+/** Covers the time from a task's launch to the news that it runs, and that which a KILL takes. */
+const TIME_LIMIT_SLACK_MS = 10_000;
+
+/** What the tasks of some instances look like. */
+export class Template {
+  /** The task without its variables and labels, which are costly to merge and matter only to the builder. */
+  readonly outline: TaskSpec;
+  /** Equal for equal tasks. */
+  readonly hash: string;
+  /** A running task need not be replaced while its instance's template keeps this key. */
+  readonly key: string;
+  readonly need: Need;
+  readonly usage: Readonly<Usage>;
+  /** The directories of its host that the task may write. */
+  readonly writtenPaths: readonly string[];
+  /** The task is a surge that must not share a host with what it replaces. */
+  readonly surgesApart: boolean;
+  /** Set once `asSurge` has been asked for. */
+  knownSurge: Template | undefined = undefined;
+  readonly #job: JobSpec;
+  readonly #instance: number | undefined;
+  #spec: TaskSpec | undefined;
+
+  constructor(job: JobSpec, instance: number | undefined, hash: string, keySuffix: string, surgesApart = false) {
+    this.#job = job;
+    this.#instance = instance;
+    this.outline = taskOutlineOf(job, instance);
+    this.hash = hash;
+    this.key = hash + keySuffix;
+    this.need = needOf(this.outline);
+    const { cpus = 0, mem = 0, gpus = 0 } = this.outline.resources;
+    this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
+    this.writtenPaths = writtenPathsOf(this.outline);
+    this.surgesApart = surgesApart;
+  }
+
+  /** For the builder. */
+  get request(): { hash: string; job: string; spec: TaskSpec } {
+    this.#spec ??= withBackstop(taskSpecOf(this.#job, this.#instance));
+    return { hash: this.hash + this.#job.name, job: this.#job.name, spec: this.#spec };
+  }
+
+  /** The same task as a template of its own, so that it waits apart from work that may go anywhere. */
+  asSurge(): Template {
+    const keySuffix = this.key.slice(this.hash.length);
+    return (this.knownSurge ??= new Template(this.#job, this.#instance, this.hash, keySuffix, true));
+  }
+}
+
+/** Mesos keeps a time limit with SIGKILL, so it gets one that falls after the scheduler's kill has had its grace period. */
+function withBackstop(spec: TaskSpec): TaskSpec {
+  if (spec.timeLimitMs === undefined) return spec;
+  const graceMs = spec.killGracePeriodMs === 'none' ? 0 : spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS;
+  return { ...spec, timeLimitMs: spec.timeLimitMs + graceMs + TIME_LIMIT_SLACK_MS };
+}
+
+/** A relative `hostPath` lies in the task's own sandbox. Docker's options can mount directories too. */
+function writtenPathsOf({ container }: TaskSpec): string[] {
+  const volumes = (container?.volumes ?? []).filter(({ mode, hostPath }) => mode !== 'ro' && hostPath.startsWith('/'));
+  const mounts = (container?.parameters ?? []).filter(({ key, value }) => {
+    return (key === 'volume' || key === 'mount') && !/[:,](ro|readonly)(=true|=1)?(,|$)/.test(value);
+  });
+  return [
+    ...volumes.map(({ hostPath }) => posix.resolve(hostPath)),
+    ...mounts.map(({ value }) => /\b(?:source|src)=([^,]*)/.exec(value)?.[1] ?? value.replace(/:.*/, '')),
+  ];
+}

@@ -1,0 +1,95 @@
+import {
+  overriddenInstances,
+  policyOf,
+  redactJob,
+  taskDigests,
+  type JobPolicy,
+  type JobPort,
+  type JobSpec,
+} from '@paceline/jobspec';
+import type { VersionRecord } from '../records/stored.js';
+import { Template } from './template.js';
+
+/** The job's ports, and any further ones of its overrides. */
+export function portsOf({ ports = [], overrides = {} }: JobSpec): JobPort[] {
+  const byName = new Map<string, JobPort>();
+  for (const port of [...ports, ...Object.values(overrides).flatMap((override) => override.ports ?? [])]) {
+    if (!byName.has(port.name)) byName.set(port.name, port);
+  }
+  return [...byName.values()];
+}
+
+/** One version of a job, with what is derived from its spec. */
+export class Version {
+  readonly record: VersionRecord;
+  readonly policy: JobPolicy;
+  readonly overridden: ReadonlySet<number>;
+  readonly ports: readonly JobPort[];
+  readonly #overrides = new Map<number, Template>();
+  /** What else makes a running task outdated. */
+  readonly #keySuffix: string;
+  #digests: ReturnType<typeof taskDigests> | undefined;
+  #common: Template | undefined;
+  #redacted: Version | undefined;
+
+  constructor(record: VersionRecord) {
+    this.record = record;
+    this.policy = policyOf(record.spec);
+    this.overridden = new Set(overriddenInstances(record.spec));
+    this.ports = portsOf(record.spec);
+    this.#keySuffix = JSON.stringify([
+      record.generation,
+      this.policy.role,
+      this.policy.constraints.map(({ text }) => text),
+    ]);
+  }
+
+  get spec(): JobSpec {
+    return this.record.spec;
+  }
+
+  /** Of every instance without an override. */
+  get common(): Template {
+    return (this.#common ??= this.#compile(undefined));
+  }
+
+  templateFor(instance: number): Template {
+    if (this.overridden.size === 0 || !this.overridden.has(instance)) return this.common;
+    const template = this.#overrides.get(instance) ?? this.#compile(instance);
+    this.#overrides.set(instance, template);
+    return template;
+  }
+
+  /** These two spare making the instance's template. */
+  hashFor(instance: number | undefined): string {
+    return (this.#digests ??= taskDigests(this.spec))(instance);
+  }
+
+  keyFor(instance: number): string {
+    if (this.overridden.size === 0 || !this.overridden.has(instance)) return this.common.key;
+    return this.#overrides.get(instance)?.key ?? this.hashFor(instance) + this.#keySuffix;
+  }
+
+  /** As a caller who may see no secrets knows it. */
+  get redacted(): Version {
+    return (this.#redacted ??= new Version({ ...this.record, spec: redactJob(this.spec) }));
+  }
+
+  /** Of the other's instances that stay, or of all if none does, how many run something else. Where does not count. */
+  countChangedTasks(other: Version): number {
+    const count = Math.min(this.spec.instances || Infinity, other.spec.instances);
+    const special = [...new Set([...this.overridden, ...other.overridden])].filter((instance) => instance < count);
+    const changed = special.filter((instance) => this.hashFor(instance) !== other.hashFor(instance));
+    return changed.length + (this.common.hash === other.common.hash ? 0 : count - special.length);
+  }
+
+  /** Whether the two give every instance the same task. */
+  runsLike(other: Version): boolean {
+    const differs = (instance: number): boolean => this.hashFor(instance) !== other.hashFor(instance);
+    return this.common.key === other.common.key && ![...this.overridden, ...other.overridden].some(differs);
+  }
+
+  #compile(instance: number | undefined): Template {
+    return new Template(this.spec, instance, this.hashFor(instance), this.#keySuffix);
+  }
+}

@@ -1,0 +1,46 @@
+import type { Claim } from '@paceline/core';
+import type { BuildBatch, LaunchRequest } from '@paceline/taskbuilder';
+import type { Template } from '../jobs/template.js';
+import { required } from '../records/assert.js';
+import type { Task } from '../tasks/task.js';
+
+/**
+ * One ACCEPT.
+ *
+ *     building ─▶ storing ─▶ sent ─▶ answered ─▶ over, at the first update
+ *         └──────────┴─▶ over: called off      └─▶ over: declined and reconciled, if it failed or stays silent
+ */
+export interface Launch {
+  readonly id: number;
+  readonly claim: Claim;
+  readonly refuseSeconds: number;
+  tasks: readonly Task[];
+  phase: 'building' | 'storing' | 'sent' | 'answered' | 'over';
+  answeredAtMs: number;
+}
+
+/** Work for a builder. Hand its result, or its failure, back to the planner. */
+export interface Build {
+  readonly batch: BuildBatch;
+  readonly taskCount: number;
+  readonly launches: readonly Launch[];
+}
+
+/** What the builder needs of these launches, with each template once. */
+export function requestsFor(launches: readonly Launch[]): Pick<BuildBatch, 'specs' | 'launches'> {
+  const indexes = new Map<Template, number>();
+  const requests = launches.map(({ claim, refuseSeconds, tasks }): LaunchRequest => {
+    const groups: { spec: number; instances: number[]; firstRun: number }[] = [];
+    for (const { assignment, instance, run } of tasks) {
+      const { template } = required(assignment, "a new task's job");
+      const spec = indexes.get(template) ?? indexes.size;
+      if (spec === indexes.size) indexes.set(template, spec);
+      const group = groups.at(-1);
+      if (group?.spec === spec && group.firstRun + group.instances.length === run) group.instances.push(instance);
+      else groups.push({ spec, instances: [instance], firstRun: run });
+    }
+    const agentPorts = required(tasks[0], "a launch's task").agent.info.ports;
+    return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups };
+  });
+  return { specs: [...indexes.keys()].map(({ request }) => request), launches: requests };
+}

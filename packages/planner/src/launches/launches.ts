@@ -1,0 +1,213 @@
+import type { Claim } from '@paceline/core';
+import type { BuiltBatch, BuiltLaunch } from '@paceline/taskbuilder';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Offers } from '../cluster/offers.js';
+import type { Controls } from '../controls/controls.js';
+import { hasNoCpus } from '../placement/offer-index.js';
+import type { Placements } from '../placement/pass.js';
+import { required } from '../records/assert.js';
+import type { Context } from '../records/context.js';
+import { launchedStatus, NO_PORTS, type Task } from '../tasks/task.js';
+import type { TaskTable } from '../tasks/task-table.js';
+import { requestsFor, type Build, type Launch } from './launch.js';
+
+/** Enough to be worth a trip to a worker, and few enough that the first ACCEPT does not wait long for the last. */
+const TASKS_PER_BATCH = 512;
+/** For leftovers without cpus. Others come straight back, since more work may fit them. */
+const REFUSE_LEFTOVERS_SECONDS = 5;
+/** A launch that has caused no update in this time may have been dropped. */
+const SILENT_LAUNCH_MS = 10_000;
+
+interface Needs {
+  readonly context: Context;
+  readonly controls: Controls;
+  readonly cluster: Cluster;
+  readonly offers: Offers;
+  readonly tasks: TaskTable;
+  /** The task has ended as failed, and is still in its job. */
+  readonly onBuildFailure: (task: Task) => void;
+}
+
+/** Every launch, from its reservation until the master is known to have seen it, or never to see it. */
+export class Launches {
+  readonly #needs: Needs;
+  readonly #byId = new Map<number, Launch>();
+  readonly #byClaim = new Map<Claim, Launch>();
+  #count = 0;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+  }
+
+  start(placements: Placements): Build[] {
+    const { context, controls, cluster, tasks: table } = this.#needs;
+    const { naming, reservationLabels } = context.settings;
+    const builds: Build[] = [];
+    let launches: Launch[] = [];
+    let taskCount = 0;
+    const closeBuild = (): void => {
+      const frameworkId = required(controls.record.frameworkId, 'the framework id');
+      builds.push({ batch: { frameworkId, naming, reservationLabels, ...requestsFor(launches) }, taskCount, launches });
+      [launches, taskCount] = [[], 0];
+    };
+    for (const [offers, tasks] of placements) {
+      const claim = cluster.pool.claim(offers.agent.info.id, offers.role);
+      const refuseSeconds = hasNoCpus(offers) ? REFUSE_LEFTOVERS_SECONDS : 0;
+      const launch: Launch = {
+        id: ++this.#count,
+        claim,
+        refuseSeconds,
+        tasks,
+        phase: 'building',
+        answeredAtMs: Infinity,
+      };
+      for (const task of tasks) table.noteLaunch(task, launch.id);
+      this.#byId.set(launch.id, launch);
+      this.#byClaim.set(claim, launch);
+      launches.push(launch);
+      taskCount += tasks.length;
+      if (taskCount >= TASKS_PER_BATCH) closeBuild();
+    }
+    if (launches.length > 0) closeBuild();
+    return builds;
+  }
+
+  /** Without a result, the builder died: the offers and instances are free again, and nobody is charged. */
+  finishBuild({ launches }: Build, result: BuiltBatch | undefined): void {
+    const { step, runs, nowMs } = this.#needs.context;
+    const stored: Task[] = [];
+    const status = launchedStatus(launches[0]?.tasks[0]?.launchedAtMs ?? nowMs);
+    launches.forEach((launch, at) => {
+      if (launch.phase !== 'building') return;
+      const built = this.#isStillWanted(launch) ? result?.launches[at] : undefined;
+      if (built) this.#dropFailedTasks(launch, built);
+      if (!result || !built || launch.tasks.length === 0) {
+        this.#callOff(launch, 'Its task could not be built');
+        return;
+      }
+      launch.phase = 'storing';
+      this.#storeTasks(launch, built, stored);
+      runs.noteLaunched(required(launch.tasks.at(-1), "a launch's task").run);
+      const offeredAtMs = Math.max(...launch.claim.offers.map((offer) => offer.receivedAtMs));
+      step.calls.push({
+        message: { type: 'encoded', bytes: result.bytes.subarray(built.start, built.end) },
+        launch: { id: launch.id, taskCount: launch.tasks.length, offeredAtMs },
+      });
+    });
+    step.launchedTasks += stored.length;
+    if (stored.length > 0) step.writes.push({ type: 'launches', tasks: stored, status });
+  }
+
+  /** The ACCEPT is about to leave. If it must not, its launch is called off and this returns false. */
+  admit(launchId: number): boolean {
+    const launch = this.#byId.get(launchId);
+    if (launch?.phase !== 'storing') return false;
+    const mayLeave = this.#isStillWanted(launch) && this.#needs.cluster.pool.spend(launch.claim);
+    if (mayLeave) launch.phase = 'sent';
+    else this.#callOff(launch, 'Its launch was called off');
+    return mayLeave;
+  }
+
+  endAccept(launchId: number, wasAnswered: boolean): void {
+    const launch = this.#byId.get(launchId);
+    if (launch?.phase !== 'sent') return;
+    if (!wasAnswered) {
+      this.#verify(launch);
+      return;
+    }
+    launch.phase = 'answered';
+    launch.answeredAtMs = this.#needs.context.nowMs;
+    for (const task of launch.tasks) this.#needs.tasks.noteAccepted(task, false);
+  }
+
+  /** The ACCEPT has landed, or never will: from here its tasks may be killed and reconciled. */
+  settle(launchId: number): void {
+    const launch = this.#byId.get(launchId);
+    if (launch?.phase !== 'sent' && launch?.phase !== 'answered') return;
+    this.#close(launch);
+    for (const task of launch.tasks) this.#needs.tasks.noteAccepted(task, true);
+  }
+
+  /** Its offers have been declined, so it cannot land any more, and what the master says of its tasks is final. */
+  noteDeclined(launchId: number): void {
+    const { tasks, context } = this.#needs;
+    const unsure = this.#byId.get(launchId)?.tasks ?? [];
+    this.settle(launchId);
+    for (const task of unsure) if (task.fate !== 'ended') tasks.reconciler.ask(task, context.nowMs);
+  }
+
+  verifySilent(): void {
+    const { nowMs } = this.#needs.context;
+    for (const launch of this.#byId.values()) if (nowMs >= launch.answeredAtMs + SILENT_LAUNCH_MS) this.#verify(launch);
+  }
+
+  rescind(offerId: string): void {
+    const claim = this.#needs.cluster.pool.rescind(offerId);
+    const launch = claim && this.#byClaim.get(claim);
+    if (launch) this.#callOff(launch, 'Its offer was rescinded before the launch');
+  }
+
+  /** No call leaves until the next subscription, and by then no earlier ACCEPT can land. */
+  noteDisconnected(): void {
+    for (const launch of this.#byId.values()) {
+      if (launch.phase === 'sent' || launch.phase === 'answered') this.settle(launch.id);
+      else this.#callOff(launch, 'The connection to Mesos was lost before its launch');
+    }
+  }
+
+  #isStillWanted({ tasks }: Launch): boolean {
+    const { controls } = this.#needs;
+    return tasks.every(
+      ({ assignment, status }) => assignment && !status.stop && controls.mayLaunch(assignment.job.record),
+    );
+  }
+
+  #dropFailedTasks(launch: Launch, { failures }: BuiltLaunch): void {
+    const { context, tasks, onBuildFailure } = this.#needs;
+    for (const { task: index, message } of failures) {
+      const task = required(launch.tasks[index], 'a task that the builder names');
+      const instance = tasks.instanceOf(task);
+      tasks.setStatus(task, { ...task.status, state: 'failed', message, ended: true }, 'ended');
+      context.step.warn('build-failed', `Task ${task.taskId} could not be built: ${message}`);
+      onBuildFailure(task);
+      tasks.remove(task);
+      tasks.markDirty(instance);
+    }
+    if (failures.length > 0) launch.tasks = launch.tasks.filter((task) => task.fate !== 'ended');
+  }
+
+  #storeTasks({ tasks }: Launch, { ports }: BuiltLaunch, stored: Task[]): void {
+    let at = 0;
+    for (const task of tasks) {
+      const count = task.assignment?.template.outline.ports?.length ?? 0;
+      this.#needs.tasks.noteStored(task, count === 0 ? NO_PORTS : ports.slice(at, (at += count)));
+      stored.push(task);
+    }
+  }
+
+  /** Finds out what became of an ACCEPT, by declining its offers and then asking about its tasks. */
+  #verify(launch: Launch): void {
+    launch.answeredAtMs = Infinity;
+    this.#needs.offers.decline(launch.claim.offers, 0, launch.id);
+  }
+
+  /** Ends a launch whose ACCEPT has not left. Its instances are pending again, with no retry spent. */
+  #callOff(launch: Launch, message: string): void {
+    const { cluster, tasks, context } = this.#needs;
+    this.#close(launch);
+    cluster.pool.release(launch.claim);
+    for (const task of launch.tasks) {
+      if (task.fate === 'ended') continue;
+      const instance = tasks.instanceOf(task);
+      tasks.setStatus(task, { ...task.status, state: 'lost', message, sinceMs: context.nowMs, ended: true }, 'ended');
+      tasks.remove(task);
+      tasks.markDirty(instance);
+    }
+  }
+
+  #close(launch: Launch): void {
+    launch.phase = 'over';
+    this.#byId.delete(launch.id);
+    this.#byClaim.delete(launch.claim);
+  }
+}

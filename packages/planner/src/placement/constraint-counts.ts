@@ -1,0 +1,79 @@
+import type { Agent } from '../cluster/agent.js';
+import type { Version } from '../jobs/version.js';
+import { addCount, changeIn, Counted, PLACED } from '../tasks/counted.js';
+import type { Task } from '../tasks/task.js';
+import { checkFor, EvenCheck, type Check } from './constraints.js';
+
+/** A job's constraints, with the counts of its tasks that they go by. */
+export class ConstraintCounts {
+  /** Those that go by the agent alone, and those that also go by where the job's tasks are. */
+  readonly fixed: readonly Check[];
+  readonly counting: readonly Check[];
+  readonly #evenChecks: readonly EvenCheck[];
+  /** Only for a job that spreads. */
+  readonly #tasksByAgent: Map<Agent, number> | undefined;
+  /** So that a task is taken off the counts that it was added to, even if its agent's attributes have changed. */
+  readonly #countedValues = new Map<Task, readonly (string | undefined)[]>();
+  #clusterRevision = -1;
+
+  constructor({ policy }: Version) {
+    const checks = policy.constraints.map(checkFor);
+    this.fixed = checks.filter((check) => check.counts === 0);
+    this.counting = checks.filter((check) => check.counts !== 0);
+    this.#evenChecks = checks.filter((check) => check instanceof EvenCheck);
+    this.#tasksByAgent = policy.placement === 'spread' ? new Map() : undefined;
+  }
+
+  /** Whether any agent's coming or going changes where tasks may go. */
+  get dependOnCluster(): boolean {
+    return this.#evenChecks.length > 0;
+  }
+
+  /** Tells GROUP_BY which values there are. It does nothing unless the revision is new. */
+  learnValues(clusterRevision: number, usableAgents: () => readonly Agent[]): void {
+    if (clusterRevision === this.#clusterRevision) return;
+    this.#clusterRevision = clusterRevision;
+    const usable = usableAgents();
+    for (const check of this.#evenChecks) {
+      check.setValues(new Set(usable.flatMap((agent) => agent.fieldValue(check.constraint.field) ?? [])));
+    }
+  }
+
+  /** How many more tasks the check admits on the agent, perhaps as if one of the job's tasks had ended. */
+  allowance(check: Check, agent: Agent, without?: Task): number {
+    const isCounted = without && without.countedAs & check.counts;
+    const freed = isCounted ? this.#countedValues.get(without)?.[this.counting.indexOf(check)] : undefined;
+    return check.allowance(agent.fieldValue(check.constraint.field), freed);
+  }
+
+  admits(agent: Agent): boolean {
+    return [...this.fixed, ...this.counting].every((check) => this.allowance(check, agent) > 0);
+  }
+
+  /** Whether the job's tasks must stay together, and are somewhere else. */
+  isApart(agent: Agent): boolean {
+    for (const check of this.counting) {
+      const value = check.constraint.kind === 'together' ? agent.fieldValue(check.constraint.field) : undefined;
+      if (value !== undefined && check.allowance(value) === 0) return true;
+    }
+    return false;
+  }
+
+  tasksOn(agent: Agent): number {
+    return this.#tasksByAgent?.get(agent) ?? 0;
+  }
+
+  /** Moves a task from one set of `Counted` flags to another. */
+  count(task: Task, before: number, after: number): void {
+    if (this.#tasksByAgent) addCount(this.#tasksByAgent, task.agent, changeIn(Counted.staying, before, after));
+    if (this.counting.length === 0) return;
+    const values =
+      this.#countedValues.get(task) ?? this.counting.map(({ constraint }) => task.agent.fieldValue(constraint.field));
+    if (after & PLACED) this.#countedValues.set(task, values);
+    else this.#countedValues.delete(task);
+    this.counting.forEach((check, at) => {
+      const change = changeIn(check.counts, before, after);
+      if (values[at] !== undefined && change !== 0) check.count(values[at], change);
+    });
+  }
+}

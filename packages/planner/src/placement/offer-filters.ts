@@ -1,0 +1,49 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { PendingGroup } from './pending-group.js';
+import { shortOf } from './shortages.js';
+import type { OfferFilter } from './stages.js';
+
+/** Work without GPUs waits this long, more than one allocation interval, for an agent without them. */
+const GPU_PATIENCE_MS = 1500;
+
+export const isOfferedToRole: OfferFilter = {
+  count: ({ job }, { role }) => ((job.policy.role ?? role) === role ? Infinity : 0),
+  explain: ({ job }) => ({
+    obstacle: 'offered only to other roles',
+    lacks: `it has offered nothing to role ${job.policy.role ?? ''}`,
+    distance: 2,
+  }),
+};
+
+export function mayUseGpuAgentsAtMs({ template, waitingSinceMs }: PendingGroup, cluster: Cluster): number {
+  const hasChoice = template.usage.gpusMilli === 0 && cluster.gpuAgentCount < cluster.agentCount;
+  return hasChoice ? waitingSinceMs + GPU_PATIENCE_MS : -Infinity;
+}
+
+export const sparesGpus: OfferFilter = {
+  count: (group, { isOnGpuAgent }, { context, cluster }) =>
+    isOnGpuAgent && context.nowMs < mayUseGpuAgentsAtMs(group, cluster) ? 0 : Infinity,
+  explain: () => ({
+    obstacle: 'kept for GPU work for a moment',
+    lacks: `it has GPUs, and is used only if no other agent has room within ${GPU_PATIENCE_MS / 1000} s`,
+    distance: 0,
+  }),
+};
+
+/** Work of a higher priority may still use an earmarked agent. */
+export const isNotEarmarked: OfferFilter = {
+  count(group, { agent }, { earmark }) {
+    if (earmark?.agent !== agent || earmark.group === group) return Infinity;
+    return group.job.policy.priority > earmark.group.job.policy.priority ? Infinity : 0;
+  },
+  explain: (_group, _offers, { earmark }) => ({
+    obstacle: 'being emptied for a larger task',
+    lacks: `it is being emptied for a task of ${earmark?.group.job.name ?? ''}, which has waited longer`,
+    distance: 1,
+  }),
+};
+
+export const hasRoom: OfferFilter = {
+  count: ({ template }, { room }) => room.countFits(template.need),
+  explain: ({ template }, { room }) => shortOf(room.shortages(template.need), 'short of free', 'on offer', 0),
+};

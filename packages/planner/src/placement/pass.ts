@@ -1,0 +1,138 @@
+import { required } from '../records/assert.js';
+import { launchedStatus, NO_PORTS, Task, type Assignment } from '../tasks/task.js';
+import type { FitTree } from './fit-tree.js';
+import { countFits } from './fit.js';
+import type { AgentOffers, OfferIndex } from './offer-index.js';
+import type { PendingGroup } from './pending-group.js';
+import type { Queue } from './queue.js';
+import { STACK } from './stack.js';
+import type { Surroundings } from './stages.js';
+
+/** How many agents are compared for one placement, once one that fits is known. */
+const MAX_CANDIDATES = 32;
+/** While jobs compete, one placement takes at most this part of the cluster. */
+const PLACEMENTS_PER_CLUSTER = 1000;
+
+/** The tasks that room was reserved for, in the order of their runs. */
+export type Placements = Map<AgentOffers, Task[]>;
+
+/** One turn's matching of waiting work with held offers. */
+export class Pass {
+  readonly placements: Placements = new Map();
+  readonly #around: Surroundings;
+  readonly #queue: Queue;
+  readonly #index: OfferIndex;
+  #tasksLeft: number;
+
+  constructor(around: Surroundings, queue: Queue, index: OfferIndex, maxTasks: number) {
+    this.#around = around;
+    this.#queue = queue;
+    this.#index = index;
+    this.#tasksLeft = maxTasks;
+  }
+
+  /** Places work until none fits the offers. False if the pass ran out first. */
+  fill(offers: AgentOffers): boolean {
+    for (let group = this.#firstGroupFor(offers); group; group = this.#firstGroupFor(offers)) {
+      if (this.#tasksLeft <= 0) return false;
+      this.#placeInOrder(group, this.#choose(group, offers) ?? offers);
+    }
+    return true;
+  }
+
+  /** Places the group's instances until they fit nowhere. False if the pass ran out first. */
+  serve(group: PendingGroup): boolean {
+    while (group.state === 'queued') {
+      const offers = this.#choose(group, undefined);
+      if (!offers) break;
+      if (this.#tasksLeft <= 0) return false;
+      this.#placeInOrder(group, offers);
+    }
+    return true;
+  }
+
+  /** Work that is further ahead in the queue, and fits the same offers, goes first. */
+  #placeInOrder(group: PendingGroup, offers: AgentOffers): void {
+    const first = this.#queue.queuedCount > 1 ? (this.#firstGroupFor(offers) ?? group) : group;
+    if (first === group) this.#reserve(group, offers);
+    else this.#placeInOrder(first, this.#choose(first, offers) ?? offers);
+  }
+
+  #firstGroupFor(offers: AgentOffers): PendingGroup | undefined {
+    return this.#queue.first(offers.sizes, (group) => countFits(group, offers, this.#around) > 0);
+  }
+
+  /** The best offers for the group. With `known` ones that fit, the search is kept short. */
+  #choose(group: PendingGroup, known: AgentOffers | undefined): AgentOffers | undefined {
+    const { plain, withGpus } = this.#index;
+    if (known && !known.isOnGpuAgent) return this.#wouldFill(group, known) ? known : this.#bestIn(plain, group, true);
+    return this.#bestIn(plain, group, false) ?? this.#bestIn(withGpus, group, known !== undefined);
+  }
+
+  /** True if the job will use all of this agent's room, so comparing agents gains nothing. */
+  #wouldFill({ job, pending, template }: PendingGroup, { room }: AgentOffers): boolean {
+    const share = job.policy.placement === 'spread' ? pending.size / this.#index.size : pending.size;
+    return share >= room.countFits(template.need);
+  }
+
+  /** Packing looks at the fullest agents first and spreading at the emptiest. The first with the best score wins. */
+  #bestIn(tree: FitTree<AgentOffers>, group: PendingGroup, hasFallback: boolean): AgentOffers | undefined {
+    let best: AgentOffers | undefined;
+    let bestScore = Infinity;
+    let looked = 0;
+    const isEnough = (offers: AgentOffers): boolean => {
+      if (countFits(group, offers, this.#around) > 0) {
+        const score = STACK.scorers.reduce((sum, scorer) => sum + scorer(group, offers), 0);
+        if (score < bestScore) [best, bestScore] = [offers, score];
+        if (score === 0) return true;
+      }
+      return (hasFallback || best !== undefined) && ++looked >= MAX_CANDIDATES;
+    };
+    tree.find(group.sizes, isEnough, group.job.policy.placement === 'spread');
+    return best;
+  }
+
+  /** How many of the group's tasks one placement may take before spreading, or another job, gets a say. */
+  #fairCount({ job, pending, template }: PendingGroup): number {
+    const spread = job.policy.placement === 'spread' ? pending.size / this.#index.size : Infinity;
+    const clusterTasks = this.#around.cluster.capacity.cpusMilli / Math.max(1, template.usage.cpusMilli);
+    const shared = this.#queue.queuedCount > 1 ? clusterTasks / PLACEMENTS_PER_CLUSTER : Infinity;
+    return Math.max(1, Math.floor(Math.min(spread, shared)));
+  }
+
+  #reserve(group: PendingGroup, offers: AgentOffers): void {
+    const { job, template, pending } = group;
+    const count = Math.min(countFits(group, offers, this.#around), pending.size, this.#fairCount(group));
+    const tasks = this.placements.get(offers) ?? [];
+    this.placements.set(offers, tasks);
+    const assignment = { job, version: job.target, template };
+    for (let made = 0; made < count; made++) tasks.push(this.#newTask(group, offers, assignment));
+    this.#tasksLeft -= count;
+    group.servedAtMs = this.#queue.servedAtMs = this.#around.context.nowMs;
+    offers.room.take(template.need, count);
+    this.#index.resize(offers);
+    this.#queue.update(group);
+  }
+
+  #newTask({ job, pending }: PendingGroup, { agent }: AgentOffers, assignment: Assignment): Task {
+    const { context, tasks } = this.#around;
+    const instance = required(pending.lowest, 'a pending instance');
+    pending.delete(instance);
+    const launch = {
+      run: context.runs.next(),
+      jobId: job.id,
+      job: job.name,
+      instance,
+      version: job.record.version,
+      execution: job.record.execution,
+      agentId: agent.info.id,
+      hostname: agent.info.hostname,
+      ports: NO_PORTS,
+      launchedAtMs: context.nowMs,
+    };
+    const task = new Task(launch, tasks.writes.shared(launchedStatus(context.nowMs)), agent, assignment);
+    tasks.add(task);
+    tasks.markDirty(tasks.instanceOf(task));
+    return task;
+  }
+}

@@ -1,0 +1,40 @@
+// Where pending work goes, stage by stage. Placing, parking and `why` all run these same lists.
+import {
+  isLargeEnough,
+  isInRegion,
+  keepsDirectoriesApart,
+  meetsCountingConstraints,
+  meetsFixedConstraints,
+  takesTasks,
+} from './agent-filters.js';
+import { chooseAgentToEmpty } from './earmark.js';
+import { hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
+import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
+
+export const byPriority: Order = ({ job }) => -job.policy.priority;
+/** The job that holds the least goes first, and a rollout gets back the places that it frees. */
+export const byShare: Order = ({ job }, { tasks }) =>
+  job.record.rollout?.state === 'rolling' ? -1 : tasks.of(job).shareMilli;
+export const byAge: Order = ({ ticket }) => ticket;
+
+export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunch(job.record);
+
+/** A job that packs counts no tasks here, so it takes the first that fits: the index gives it the fullest agents first. */
+export const fewestOfTheJob: Scorer = ({ constraints }, { agent }) => constraints.tasksOn(agent);
+
+export const STACK = {
+  /** Which work goes first. */
+  order: [byPriority, byShare, byAge],
+  /** Whether it may be placed at all. */
+  admit: [mayLaunch],
+  /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */
+  agentFilters: [takesTasks, isInRegion, meetsFixedConstraints, isLargeEnough] satisfies AgentFilter[],
+  /** How many more it could take, given where the job's tasks are. */
+  neighbourFilters: [keepsDirectoriesApart, meetsCountingConstraints] satisfies AgentFilter[],
+  /** How many its offers can take now. */
+  offerFilters: [isOfferedToRole, sparesGpus, isNotEarmarked, hasRoom] satisfies OfferFilter[],
+  /** Which of the agents that pass is best. */
+  scorers: [fewestOfTheJob],
+  /** What is done for work that keeps being overtaken. */
+  postFilter: chooseAgentToEmpty,
+} as const;

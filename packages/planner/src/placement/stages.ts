@@ -1,0 +1,53 @@
+// What the stages of the placement stack are given, and what they answer. None of them changes anything.
+import type { Agent } from '../cluster/agent.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Controls } from '../controls/controls.js';
+import type { Context } from '../records/context.js';
+import type { Task } from '../tasks/task.js';
+import type { TaskTable } from '../tasks/task-table.js';
+import type { AgentOffers } from './offer-index.js';
+import type { PendingGroup } from './pending-group.js';
+
+/** An agent that is left to empty for work that smaller tasks keep overtaking. */
+export interface Earmark {
+  readonly group: PendingGroup;
+  readonly agent: Agent;
+  readonly sinceMs: number;
+}
+
+export interface Surroundings {
+  readonly context: Context;
+  readonly controls: Controls;
+  readonly cluster: Cluster;
+  readonly tasks: TaskTable;
+  readonly earmark: Earmark | undefined;
+}
+
+/** A kind of task that wants a place, perhaps as if one of its job's tasks had ended. */
+export type Ask = Pick<PendingGroup, 'job' | 'template' | 'constraints'> & { readonly without?: Task };
+
+/** Why a filter admits no task. */
+export interface Obstacle {
+  /** Completes "3 agents are …". */
+  readonly obstacle: string;
+  /** A clause about one agent. */
+  readonly lacks: string;
+  /** How far the agent is from fitting. Below 1 when only free resources lack: the largest share that is missing. */
+  readonly distance: number;
+}
+
+/** It answers with a count of tasks, not with yes or no: placing many in one decision is where the speed comes from. */
+export interface Filter<Who, Where> {
+  count(who: Who, where: Where, around: Surroundings): number;
+  /** Asked only when the count is 0, and only for `why`. */
+  explain(who: Who, where: Where, around: Surroundings): Obstacle;
+}
+
+export type AgentFilter = Filter<Ask, Agent>;
+export type OfferFilter = Filter<PendingGroup, Pick<AgentOffers, 'agent' | 'role' | 'room' | 'isOnGpuAgent'>>;
+
+/** Lower is better. Nothing can beat 0. */
+export type Scorer = (group: PendingGroup, offers: AgentOffers) => number;
+/** Lower goes first. */
+export type Order = (group: PendingGroup, around: Surroundings) => number;
+export type Admission = (group: PendingGroup, around: Surroundings) => boolean;

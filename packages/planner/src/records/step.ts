@@ -1,0 +1,54 @@
+import type { SchedulerCall, StatusUpdate } from '@paceline/mesos/codec';
+import type { Notice, WarningCode } from './notices.js';
+import type { Write } from './stored.js';
+
+export interface Decline {
+  readonly offerIds: string[];
+  readonly refuseSeconds: number;
+  /** Offers belong to one subscription, and end with it. */
+  readonly subscriptionId: number | undefined;
+  readonly decidedAtMs: number;
+  /** The launch whose ACCEPT this makes sure cannot land any more. */
+  readonly launchId?: number;
+}
+
+/** Ask `admitCall` just before sending one, and tell `endCall` how it went. */
+export interface Call {
+  readonly message: SchedulerCall;
+  /** For an ACCEPT. `offeredAtMs` is when its newest offer arrived. */
+  readonly launch?: { readonly id: number; readonly taskCount: number; readonly offeredAtMs: number };
+  readonly decline?: Decline;
+}
+
+/** What the planner decided between two commits. Nothing else in a step may happen before its writes are durable. */
+export interface Step {
+  readonly writes: readonly Write[];
+  readonly calls: readonly Call[];
+  /** To be acknowledged and published. */
+  readonly updates: readonly StatusUpdate[];
+  readonly notices: readonly Notice[];
+}
+
+/** The step that is being gathered. */
+export class PendingStep {
+  writes: Write[] = [];
+  calls: Call[] = [];
+  updates: StatusUpdate[] = [];
+  notices: Notice[] = [];
+  /** They go last, so that nothing written before them brings the removed rows back. */
+  removals: Write[] = [];
+  launchedTasks = 0;
+
+  warn(code: WarningCode, message: string): void {
+    this.notices.push({ type: 'warning', code, message });
+  }
+
+  /** The owners hand in `changed` only now, so a record that changed many times is written once. */
+  take(changed: readonly Write[], last: readonly Write[]): Step {
+    const { calls, updates, notices } = this;
+    const writes = this.writes.concat(changed, this.removals, last);
+    [this.writes, this.calls, this.updates, this.notices, this.removals] = [[], [], [], [], []];
+    this.launchedTasks = 0;
+    return { writes, calls, updates, notices };
+  }
+}

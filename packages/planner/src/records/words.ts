@@ -1,0 +1,10 @@
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A count with its verb, as in "1 instance waits" and "2 instances wait". */
+export function countedDoing(count: number, noun: string, one: string, many: string): string {
+  return `${counted(count, noun)} ${count === 1 ? one : many}`;
+}
+
+export const timeText = (ms: number): string => new Date(ms).toISOString();

@@ -1,0 +1,65 @@
+import type { StatusUpdate } from '@paceline/mesos/codec';
+import type { WorkloadNeeds } from '../workloads/needs.js';
+import type { Doubts } from './doubts.js';
+import { updateFromMaster } from './master-update.js';
+import type { Strays } from './strays.js';
+
+const TASKS_RECONCILED_PER_MS = 25;
+const HEAD_START_MS = 1000;
+const LIST_PATIENCE_MS = 500;
+const MIN_DOUBT_GAP_MS = 5000;
+const MS_PER_DOUBT = 5;
+
+type Needs = Pick<WorkloadNeeds, 'context' | 'controls' | 'tasks'> & {
+  readonly doubts: Doubts;
+  readonly strays: Strays;
+};
+
+/** Decides when the master is asked about which tasks. */
+export class Reconciliation {
+  readonly #needs: Needs;
+  #startedAtMs = 0;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+  }
+
+  startIfDue(): void {
+    const { context, controls } = this.#needs;
+    if (controls.subscription && context.nowMs >= this.#startedAtMs + context.settings.reconcileIntervalMs)
+      this.start();
+  }
+
+  start(): void {
+    const { context, controls, tasks, strays } = this.#needs;
+    // An ACCEPT may still be on its way, and the master would call its tasks gone.
+    const known = [...tasks.byId.values()].filter((task) => task.launchId === undefined);
+    // Offers would wait behind a flood of answers, so they get a head start. A held store has no use for them.
+    const roundMs = controls.isHeld ? 0 : Math.floor(known.length / TASKS_RECONCILED_PER_MS);
+    // The master's own list comes first. It may prove the store old, which changes what the absence of a task means.
+    const listAtMs = context.nowMs + Math.min(roundMs, HEAD_START_MS);
+    context.timers.set({ kind: 'list-tasks' }, listAtMs);
+    tasks.reconciler.startRound([...known, ...strays.values()], listAtMs + roundMs + LIST_PATIENCE_MS);
+    this.#startedAtMs = context.nowMs;
+  }
+
+  /**
+   * Mesos sends no update when the agent of an unreachable task is replaced, or returns without it. So this asks about
+   * such tasks now and then, and returns the ends that it can tell by itself.
+   */
+  reviewDoubts(): StatusUpdate[] {
+    const { context, controls, tasks, doubts } = this.#needs;
+    const mayBeWrongMaster = doubts.areTooMany(doubts.safeguard.unconfirmed.size);
+    const ends: StatusUpdate[] = [];
+    for (const task of controls.subscription ? tasks.inDoubt : []) {
+      if (task.launchId !== undefined) continue;
+      const isGone = task.agent.isReplaced && !(mayBeWrongMaster && task.status.mesosState === 'TASK_UNKNOWN');
+      const message = `Its agent was replaced by a new one on ${task.hostname}`;
+      if (isGone) ends.push(updateFromMaster(task, 'TASK_LOST', 'REASON_AGENT_REMOVED', message));
+      else tasks.reconciler.ask(task, context.nowMs);
+    }
+    const gapMs = Math.max(MIN_DOUBT_GAP_MS, (tasks.inDoubt.size - ends.length) * MS_PER_DOUBT);
+    context.timers.set({ kind: 'doubts' }, context.nowMs + gapMs);
+    return ends;
+  }
+}

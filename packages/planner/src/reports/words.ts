@@ -1,8 +1,0 @@
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** A count with its verb, as in "1 instance waits" and "2 instances wait". */
-export function countedDoing(count: number, noun: string, one: string, many: string): string {
-  return `${counted(count, noun)} ${count === 1 ? one : many}`;
-}

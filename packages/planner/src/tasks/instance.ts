@@ -1,0 +1,22 @@
+import type { Job } from '../jobs/job.js';
+import type { Task } from './task.js';
+
+export type Phase = 'starting' | 'running' | 'stopping' | 'unreachable';
+
+/** An instance with tasks, or with failures to remember. The others are only numbers in ranges. */
+export class Instance {
+  readonly job: Job;
+  readonly number: number;
+  tasks: readonly Task[] = [];
+  /** A replacement is wanted, or on its way, while the outdated task still runs. */
+  isSurging = false;
+  // How its job counts it now.
+  phase: Phase | undefined = undefined;
+  isReady = false;
+  isHealthy = false;
+
+  constructor(job: Job, number: number) {
+    this.job = job;
+    this.number = number;
+  }
+}

@@ -1,0 +1,54 @@
+import type { TaskStatus, Write } from '../records/stored.js';
+import type { Task } from './task.js';
+
+function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
+  return (
+    a.sinceMs === b.sinceMs &&
+    a.state === b.state &&
+    a.health === b.health &&
+    a.reason === b.reason &&
+    a.message === b.message &&
+    a.runningSinceMs === b.runningSinceMs &&
+    a.reached === b.reached &&
+    a.stop?.cause === b.stop?.cause &&
+    a.stop?.killAtMs === b.stop?.killAtMs &&
+    a.givenUp === b.givenUp &&
+    a.ended === b.ended
+  );
+}
+
+/** The statuses that have yet to be stored. */
+export class StatusWrites {
+  #tasks: Task[] = [];
+  readonly #latest = new Map<TaskStatus['mesosState'], TaskStatus>();
+
+  get size(): number {
+    return this.#tasks.length;
+  }
+
+  /** Tasks that change alike share one status, which saves memory and lets the store write them together. */
+  shared(status: TaskStatus): TaskStatus {
+    const latest = this.#latest.get(status.mesosState);
+    if (latest && equalStatuses(latest, status)) return latest;
+    this.#latest.set(status.mesosState, status);
+    return status;
+  }
+
+  add(task: Task): void {
+    if (task.hasUnwrittenStatus) return;
+    task.hasUnwrittenStatus = true;
+    this.#tasks.push(task);
+  }
+
+  take(): Write[] {
+    const runsByStatus = new Map<TaskStatus, number[]>();
+    for (const task of this.#tasks) {
+      task.hasUnwrittenStatus = false;
+      const runs = runsByStatus.get(task.status);
+      if (runs) runs.push(task.run);
+      else runsByStatus.set(task.status, [task.run]);
+    }
+    this.#tasks = [];
+    return [...runsByStatus].map(([status, runs]) => ({ type: 'statuses', status, runs }));
+  }
+}

@@ -1,0 +1,217 @@
+import { KillTracker, Reconciler, type Fate } from '@paceline/core';
+import type { Agent } from '../cluster/agent.js';
+import type { Cluster } from '../cluster/cluster.js';
+import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
+import type { Job } from '../jobs/job.js';
+import { required } from '../records/assert.js';
+import type { Context } from '../records/context.js';
+import type { StopCause, TaskStatus } from '../records/stored.js';
+import { AgentTasks } from './agent-tasks.js';
+import { addCount, changeIn, Counted, flagsOf } from './counted.js';
+import { Instance } from './instance.js';
+import { JobTasks } from './job-tasks.js';
+import { StatusWrites } from './status-writes.js';
+import type { Assignment, Task } from './task.js';
+
+/** Placement keeps counts of its own, which the very next placement depends on. */
+export interface TaskListener {
+  /** The task's `Counted` flags have changed. */
+  onCounted(task: Task, assignment: Assignment, before: number, after: number): void;
+  onUnassigned(assignment: Assignment): void;
+  /** Whether the job's tasks must stay together, and are somewhere else. */
+  isApart(job: Job, agent: Agent): boolean;
+  onDirty(instance: Instance): void;
+}
+
+const NO_TASKS: Readonly<AgentTasks> = new AgentTasks();
+
+/** Every task that has not ended, by id, by job and by agent, and the only place where one is changed. */
+export class TaskTable {
+  liveCount = 0;
+  readonly used: Usage = noUsage();
+  readonly kills = new KillTracker();
+  readonly reconciler = new Reconciler();
+  readonly writes = new StatusWrites();
+  readonly #context: Context;
+  readonly #cluster: Cluster;
+  readonly #listener: TaskListener;
+  readonly #stored = new Map<string, Task>();
+  readonly #inDoubt = new Set<Task>();
+  readonly #byJob = new WeakMap<Job, JobTasks>();
+  readonly #byAgent = new WeakMap<Agent, AgentTasks>();
+
+  constructor(context: Context, cluster: Cluster, listener: TaskListener) {
+    this.#context = context;
+    this.#cluster = cluster;
+    this.#listener = listener;
+  }
+
+  /** A task is here from the step that stores its launch. */
+  get byId(): ReadonlyMap<string, Task> {
+    return this.#stored;
+  }
+
+  get inDoubt(): ReadonlySet<Task> {
+    return this.#inDoubt;
+  }
+
+  of(job: Job): JobTasks {
+    let tasks = this.#byJob.get(job);
+    if (!tasks) this.#byJob.set(job, (tasks = new JobTasks(job)));
+    return tasks;
+  }
+
+  on(agent: Agent): Readonly<AgentTasks> {
+    return this.#byAgent.get(agent) ?? NO_TASKS;
+  }
+
+  instanceOf({ assignment, instance }: Task): Instance | undefined {
+    return assignment && this.of(assignment.job).instances.get(instance);
+  }
+
+  ensureInstance(job: Job, number: number): Instance {
+    const { instances } = this.of(job);
+    let instance = instances.get(number);
+    if (!instance) instances.set(number, (instance = new Instance(job, number)));
+    return instance;
+  }
+
+  forgetInstance({ job, number }: Instance): void {
+    this.of(job).instances.delete(number);
+  }
+
+  markDirty(instance: Instance | undefined): void {
+    if (instance) this.#listener.onDirty(instance);
+  }
+
+  add(task: Task): void {
+    const { agent, assignment } = task;
+    let onAgent = this.#byAgent.get(agent);
+    if (!onAgent) this.#byAgent.set(agent, (onAgent = new AgentTasks()));
+    if (onAgent.count++ === 0) this.#cluster.retain(task.agentId, task.hostname);
+    if (task.fate === 'in-doubt') this.#inDoubt.add(task);
+    const instance = assignment && this.ensureInstance(assignment.job, task.instance);
+    // A literal makes an array of exactly one element; push would make room for seventeen.
+    if (instance) instance.tasks = instance.tasks.length === 0 ? [task] : [...instance.tasks, task];
+    if (assignment) this.#index(task, assignment, 1);
+    this.#recount(task, instance);
+  }
+
+  /** Room has been reserved for it in this launch. */
+  noteLaunch(task: Task, launchId: number): void {
+    task.launchId = launchId;
+  }
+
+  noteStored(task: Task, ports: readonly number[] = task.ports): void {
+    task.ports = ports;
+    task.isStored = true;
+    task.isKillable = task.launchId === undefined;
+    this.#stored.set(task.taskId, task);
+  }
+
+  /** Its ACCEPT was answered or, with `isSettled`, has landed or never will. */
+  noteAccepted(task: Task, isSettled: boolean): void {
+    if (isSettled) task.launchId = undefined;
+    task.isKillable = true;
+    this.scheduleKill(task);
+  }
+
+  setStatus(task: Task, status: TaskStatus, fate: Fate = task.fate): void {
+    if (fate === 'in-doubt') this.#inDoubt.add(task);
+    else if (task.fate === 'in-doubt') this.#inDoubt.delete(task);
+    task.status = this.writes.shared(status);
+    task.fate = fate;
+    if (task.isStored) this.writes.add(task);
+  }
+
+  /** Decides, for good, that a task must die. */
+  stop(task: Task, cause: StopCause): void {
+    if (task.status.stop) return;
+    // It leaves the endpoints now, and load balancers get some time to notice.
+    const delayMs = task.isReady ? (task.assignment?.job.policy.killDelayMs ?? 0) : 0;
+    this.setStatus(task, { ...task.status, stop: { cause, killAtMs: this.#context.nowMs + delayMs } });
+    this.scheduleKill(task);
+  }
+
+  scheduleKill(task: Task): void {
+    const { stop } = task.status;
+    if (stop && task.fate === 'live' && task.isKillable) this.kills.kill(task, stop.killAtMs);
+  }
+
+  setSurging(instance: Instance, isSurging: boolean): void {
+    instance.isSurging = isSurging;
+  }
+
+  /** Takes a task out of its job. It stays in the table, to be killed if it returns. */
+  unassign(task: Task): void {
+    const { assignment } = task;
+    if (!assignment) return;
+    const instance = required(this.instanceOf(task), 'an instance');
+    this.#count(task, 0);
+    task.assignment = undefined;
+    instance.tasks = instance.tasks.filter((other) => other !== task);
+    this.#index(task, assignment, -1);
+    this.#listener.onUnassigned(assignment);
+    this.#recount(task, undefined);
+  }
+
+  /** Drops a task whose status says that it has ended. */
+  remove(task: Task): void {
+    this.unassign(task);
+    this.#count(task, 0);
+    if (task.isStored) this.#stored.delete(task.taskId);
+    if (task.status.stop) this.kills.forget(task.taskId);
+    this.reconciler.noteUpdate(task);
+    const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+    if (--onAgent.count > 0) return;
+    this.#cluster.directory.release(task.agentId);
+    if (task.agent.inverseOfferId !== undefined) this.#cluster.markChanged(task.agent);
+  }
+
+  /** Brings the counts up to date with the instance, its tasks and its job. */
+  recountInstance(instance: Instance): void {
+    for (const task of instance.tasks) this.#recount(task, instance);
+    this.of(instance.job).countInstance(instance);
+  }
+
+  recountTask(task: Task): void {
+    this.#recount(task, this.instanceOf(task));
+  }
+
+  #recount(task: Task, instance: Instance | undefined): void {
+    const isSurging = instance?.isSurging ?? false;
+    let flags = flagsOf(task, isSurging);
+    if (instance && flags & ~task.countedAs & Counted.current && this.#listener.isApart(instance.job, task.agent)) {
+      task.isApart = true;
+      flags = flagsOf(task, isSurging);
+    }
+    this.#count(task, flags);
+  }
+
+  #count(task: Task, after: number): void {
+    const { countedAs: before, assignment } = task;
+    if (before === after) return;
+    task.countedAs = after;
+    const liveChange = changeIn(Counted.live, before, after);
+    if (liveChange !== 0) {
+      const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+      this.liveCount += liveChange;
+      onAgent.liveCount += liveChange;
+      if (assignment) addUsage(onAgent.used, assignment.template.usage, liveChange);
+      if (assignment) addUsage(this.used, assignment.template.usage, liveChange);
+    }
+    if (!assignment) return;
+    this.of(assignment.job).countTask(task, assignment, before, after);
+    this.#listener.onCounted(task, assignment, before, after);
+  }
+
+  #index(task: Task, { job, version, template }: Assignment, change: 1 | -1): void {
+    const ofJob = this.of(job);
+    const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+    const action = change > 0 ? 'add' : 'delete';
+    addCount(ofJob.countsByVersion, version, change);
+    if (task.isOfUnknownVersion) ofJob.ofUnknownVersion[action](task);
+    if (job.kind === 'service') onAgent.ofServices[action](task);
+    for (const port of template.need.staticPorts) addCount(onAgent.staticPorts, port, change);
+  }
+}

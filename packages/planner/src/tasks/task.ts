@@ -1,0 +1,120 @@
+import { fateOf, type Fate } from '@paceline/core';
+import { formatTaskId } from '@paceline/taskbuilder';
+import type { Agent } from '../cluster/agent.js';
+import type { Job } from '../jobs/job.js';
+import type { Template } from '../jobs/template.js';
+import type { Version } from '../jobs/version.js';
+import type { TaskLaunch, TaskStatus } from '../records/stored.js';
+
+export const NO_PORTS: readonly number[] = [];
+
+export function launchedStatus(nowMs: number): TaskStatus {
+  return {
+    state: 'launched',
+    mesosState: undefined,
+    health: 'unknown',
+    reason: undefined,
+    message: undefined,
+    sinceMs: nowMs,
+    runningSinceMs: undefined,
+    reached: 'master',
+    stop: undefined,
+    givenUp: false,
+    ended: false,
+  };
+}
+
+export function mayStillRun({ mesosState }: TaskStatus): boolean {
+  return mesosState === 'TASK_UNREACHABLE' || mesosState === 'TASK_UNKNOWN';
+}
+
+/** The job that a task works for, and what it was launched as. One left over from a deleted job has none. */
+export interface Assignment {
+  readonly job: Job;
+  readonly version: Version;
+  readonly template: Template;
+}
+
+/** A task from the moment that room is reserved for it until it ends. */
+export class Task implements TaskLaunch {
+  readonly taskId: string;
+  readonly run: number;
+  readonly jobId: number;
+  readonly job: string;
+  readonly instance: number;
+  readonly version: number;
+  readonly execution: number;
+  readonly agentId: string;
+  readonly hostname: string;
+  readonly launchedAtMs: number;
+  ports: readonly number[];
+
+  readonly agent: Agent;
+  assignment: Assignment | undefined;
+  status: TaskStatus;
+  fate: Fate = 'live';
+  /** Set until its ACCEPT is known to have landed, or can no longer land. */
+  launchId: number | undefined = undefined;
+  /** False until then, or until its ACCEPT is answered. Mesos would forget a KILL that came before the task. */
+  isKillable = false;
+  isStored = false;
+  hasUnwrittenStatus = false;
+  /** Its job's tasks must share a host or rack, and the others moved away while its own was being drained. */
+  isApart = false;
+  /** The `Counted` flags under which it is counted now. */
+  countedAs = 0;
+
+  constructor(launch: TaskLaunch, status: TaskStatus, agent: Agent, assignment: Assignment | undefined) {
+    this.taskId = formatTaskId(launch.job, launch.instance, launch.run);
+    this.run = launch.run;
+    this.jobId = launch.jobId;
+    this.job = launch.job;
+    this.instance = launch.instance;
+    this.version = launch.version;
+    this.execution = launch.execution;
+    this.agentId = agent.info.id;
+    this.hostname = launch.hostname;
+    this.launchedAtMs = launch.launchedAtMs;
+    this.ports = launch.ports;
+    this.agent = agent;
+    this.assignment = assignment;
+    this.status = status;
+    if (status.mesosState) this.fate = fateOf(status.mesosState);
+  }
+
+  /** Its instance still relies on it. */
+  get isKept(): boolean {
+    return !this.status.stop && !this.status.givenUp;
+  }
+
+  /** Fit to serve: running, healthy if it is checked, and not on its way out. */
+  get isReady(): boolean {
+    return this.status.state === 'running' && this.#isFit;
+  }
+
+  /** It was ready, and Mesos says only that it cannot reach it or does not know it. */
+  get wasReadyAtLastSight(): boolean {
+    return mayStillRun(this.status) && this.status.reached === 'running' && this.#isFit;
+  }
+
+  get #isFit(): boolean {
+    const { health, stop } = this.status;
+    return !stop && (health === 'healthy' || !this.assignment?.template.outline.healthCheck);
+  }
+
+  get isOfUnknownVersion(): boolean {
+    return this.version < 0;
+  }
+
+  /** `job` is its own job, or a draft of it. */
+  isOfOldVersionIn({ target, record, versions }: Job): boolean {
+    if (this.isOfUnknownVersion) return -this.version < (record.replacesUnknownBelowVersion ?? 0);
+    if (this.version === record.version) return false;
+    return versions.get(this.version)?.keyFor(this.instance) !== target.keyFor(this.instance);
+  }
+
+  /** A service's task that should make way for another. Batch tasks are left to finish. */
+  isOutdatedIn(job: Job): boolean {
+    return job.kind === 'service' && (this.agent.isDraining || this.isApart || this.isOfOldVersionIn(job));
+  }
+}

@@ -1,0 +1,61 @@
+import type { ResourceTotals } from '@paceline/core';
+import type { Agent } from '../cluster/agent.js';
+import type { Usage } from '../cluster/usage.js';
+import type { Owners } from '../events/owners.js';
+import { required } from '../records/assert.js';
+import { Refusal } from '../records/refusal.js';
+import { timeText } from '../records/words.js';
+import { pageOf } from './paging.js';
+import type { AgentView, HostView, Page, ResourcesView, SearchRequest } from './types.js';
+
+const MAX_NAMED_TASKS = 100;
+
+export function resourcesView({ scalarsMilli, revocableCpusMilli, ports }: ResourceTotals): ResourcesView {
+  const scalars = Object.fromEntries([...scalarsMilli].map(([name, milli]) => [name, milli / 1000]));
+  return { scalars, revocableCpus: revocableCpusMilli / 1000, ports };
+}
+
+export function usageView({ cpusMilli, memMilli, gpusMilli }: Usage): AgentView['used'] {
+  return { cpus: cpusMilli / 1000, mem: memMilli / 1000, gpus: gpusMilli / 1000 };
+}
+
+export function agentView({ cluster, tasks }: Owners, agent: Agent): AgentView {
+  const { id, hostname, attributes, capacity, maintenance } = agent.info;
+  const { used, liveCount } = tasks.on(agent);
+  return {
+    agentId: id,
+    hostname,
+    mode: agent.mode,
+    attributes: Object.fromEntries(attributes),
+    capacity: resourcesView(capacity),
+    available: resourcesView(cluster.pool.available(id)),
+    used: usageView(used),
+    tasks: liveCount,
+    maintenance: maintenance && {
+      start: timeText(maintenance.startMs),
+      end: maintenance.endMs === undefined ? undefined : timeText(maintenance.endMs),
+    },
+  };
+}
+
+export function listAgents(owners: Owners, request: SearchRequest): Page<AgentView> {
+  const { agents, sortedAgentIds: all } = owners.cluster;
+  const agentOf = (id: string): Agent => required(agents.get(id), 'an agent');
+  const search = request.search?.toLowerCase();
+  const ids = search ? all.filter((id) => agentOf(id).info.hostname.toLowerCase().includes(search)) : all;
+  return pageOf(ids, request, (id) => agentView(owners, agentOf(id)));
+}
+
+export function hostView({ cluster, tasks, doubts }: Owners, hostname: string): HostView {
+  const host = cluster.hosts.get(hostname);
+  if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}". \`paceline agents\` lists them.`);
+  const awaited = doubts.awaited(({ agent }) => agent.info.hostname === hostname);
+  let serviceTasks = 0;
+  let allTasks = awaited.length;
+  for (const agent of cluster.hosts.agentsOn(hostname)) {
+    serviceTasks += [...tasks.on(agent).ofServices].filter((task) => !task.status.givenUp).length;
+    allTasks += tasks.on(agent).liveCount;
+  }
+  const unreachableTasks = awaited.slice(0, MAX_NAMED_TASKS).map(({ taskId }) => taskId);
+  return { hostname, mode: host.mode, serviceTasks, batchTasks: allTasks - serviceTasks, unreachableTasks };
+}

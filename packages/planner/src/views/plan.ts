@@ -1,0 +1,117 @@
+// Submits a file to a draft of its job, and counts what the job's workload then intends.
+import { countInRanges } from '@paceline/core';
+import { diffJobs, type JobFile } from '@paceline/jobspec';
+import type { Owners } from '../events/owners.js';
+import { Job } from '../jobs/job.js';
+import { Progress } from '../jobs/progress.js';
+import type { Version } from '../jobs/version.js';
+import type { Sliced } from '../records/slices.js';
+import { counted } from '../records/words.js';
+import type { JobTasks } from '../tasks/job-tasks.js';
+import { judgeEdit, type Edit } from '../workloads/edits.js';
+import { WORKLOADS } from '../workloads/kinds.js';
+import { admitFile } from '../workloads/submission.js';
+import { nextVersion, recordUnder } from '../workloads/versions.js';
+import type { Intent } from '../workloads/workload.js';
+import type { Plan, PlanOptions } from './types.js';
+
+type Counts = Plan['instances'];
+
+const NOTHING = { start: 0, replace: 0, stop: 0, keep: 0 };
+/** A plan tells what will happen once nothing holds the job back. */
+const UNHINDERED = { controls: { mayKill: true, isFleetStopping: false }, notBeforeMs: 0 };
+
+export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {}): Sliced<Plan> {
+  const { nowMs } = owners.context;
+  const spec = admitFile(owners, file);
+  const job = owners.jobs.byName.get(file.name);
+  if (!job) {
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.`;
+    return {
+      action: 'create',
+      changes: [],
+      instances: { ...NOTHING, start: spec.instances },
+      summary,
+      etag: undefined,
+    };
+  }
+
+  // A blind plan is made from versions without secrets, so no part of it can tell whether a guess at one is right.
+  const isBlind = options.secrets === 'ignored';
+  const seen = (version: Version): Version => (isBlind ? version.redacted : version);
+  const { etag, target } = job;
+  const ofJob = owners.tasks.of(job);
+  const before = seen(target);
+  const after = seen(
+    nextVersion(job, { spec, generation: target.record.generation, cause: 'update', actor: '' }, nowMs),
+  );
+  const edit = judgeEdit(ofJob, before, after, options);
+  const draft = draftOf(ofJob, [...ofJob.countsByVersion.keys()].map(seen), after, edit);
+  const instances =
+    edit.action === 'none' ? { ...NOTHING, keep: spec.instances } : yield* count(ofJob, draft, edit, nowMs);
+  const proviso = isBlind ? ' Environment values were not compared, which needs an admin token.' : '';
+  return {
+    action: edit.action,
+    changes: diffJobs(before.spec, after.spec, { hideSecrets: options.secrets !== 'shown' }),
+    instances,
+    summary: summarise(ofJob, draft, edit, instances) + proviso,
+    etag,
+  };
+}
+
+function draftOf(ofJob: JobTasks, inUse: readonly Version[], target: Version, { rerun }: Edit): Job {
+  const { record, progress } = ofJob.job;
+  const again = rerun && { execution: record.execution + Number(rerun === 'all'), executionFirstRun: Infinity };
+  const remaining = rerun === 'all' ? new Progress() : rerun ? progress.withoutFailures() : progress;
+  return new Job({ ...record, ...recordUnder(ofJob, target), ...again, goal: 'run' }, [...inUse, target], remaining);
+}
+
+function* count({ job, instances }: JobTasks, draft: Job, { rerun }: Edit, nowMs: number): Sliced<Counts> {
+  const total = draft.spec.instances;
+  // Instances without a task are only numbers, so those that start are counted by their ranges.
+  const inBoth = (total < job.spec.instances ? draft : job).record.instanceNumbers;
+  const wereOpen = job.record.goal === 'run' && rerun !== 'all' ? countInRanges(job.progress.survey(inBoth).open) : 0;
+  const start = countInRanges(draft.progress.survey(draft.record.instanceNumbers).open) - wereOpen;
+  const isReplacement = (intent: Intent): boolean =>
+    intent.kind === 'stop'
+      ? intent.cause === 'replaced'
+      : intent.kind === 'replace' && intent.task.isOfOldVersionIn(draft);
+  let [replace, stop] = [0, 0];
+  for (const instance of instances.values()) {
+    const intents = WORKLOADS[job.kind].reconcile({ ...UNHINDERED, job: draft, instance, nowMs });
+    if (rerun === 'all' || !draft.wants(instance.number)) stop += Number(intents.some(({ kind }) => kind === 'stop'));
+    else replace += Number(intents.some(isReplacement));
+    yield;
+  }
+  return { start, replace, stop, keep: Math.max(0, total - start - replace) };
+}
+
+function summarise(
+  ofJob: JobTasks,
+  { kind, record, policy, target }: Job,
+  { action, cause }: Edit,
+  counts: Counts,
+): string {
+  if (action === 'none') return 'The spec is unchanged.';
+  if (action === 'run-again') {
+    const kills = counts.stop > 0 ? `Kills ${counted(counts.stop, 'task')}. ` : '';
+    return `${kills}Starts execution ${record.execution}, with ${counted(counts.start, 'instance')}.`;
+  }
+  const { maxSurge, maxUnavailable, inPlaceWhenFull, surgesApart } = policy.update;
+  const limits =
+    kind === 'service' ? `, with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time` : '';
+  const surges = counts.replace > 0 && kind === 'service' && maxSurge > 0;
+  return [
+    !cause && 'The spec is unchanged.',
+    ofJob.hasUnknownTasksToReplace && 'Some tasks were adopted after a restore, and their version is unknown.',
+    counts.replace > 0 && `Replaces ${counted(counts.replace, 'instance')}${limits}.`,
+    surges && surgesApart && target.common.writtenPaths.length > 0 && 'An extra task goes only to another host.',
+    surges && inPlaceWhenFull && 'With no room for an extra task, one at a time is replaced in place.',
+    counts.start > 0 && `Starts ${counted(counts.start, 'instance')}.`,
+    counts.stop > 0 && `Stops ${counted(counts.stop, 'instance')}.`,
+    counts.replace === 0 && 'Restarts nothing.',
+    action === 'run-unfinished' && 'What has succeeded does not run again.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

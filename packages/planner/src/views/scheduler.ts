@@ -1,0 +1,103 @@
+import type { Owners } from '../events/owners.js';
+import { timeText } from '../records/words.js';
+import type { Safeguard } from '../recovery/safeguard.js';
+import type { Instance } from '../tasks/instance.js';
+import { WORKLOADS } from '../workloads/kinds.js';
+import { usageView } from './agents.js';
+import { countsOf } from './jobs.js';
+import type { FleetView, Overview, RecoveryView } from './types.js';
+
+const SAMPLE_SIZE = 100;
+
+function sample<Item, Shown>(items: Iterable<Item>, show: (item: Item) => Shown | undefined): Shown[] {
+  const shown: Shown[] = [];
+  for (const item of items) {
+    const one = show(item);
+    if (one !== undefined && shown.push(one) === SAMPLE_SIZE) break;
+  }
+  return shown;
+}
+
+export function overview({ controls, cluster, jobs, tasks, placement, doubts, strays }: Owners): Overview {
+  const { frameworkId, fleet, launchesPaused } = controls.record;
+  return {
+    frameworkId,
+    fleet: fleet.status,
+    launchesPaused,
+    needsConfirmation: controls.isHeld || doubts.safeguard.isPaused || strays.safeguard.isPaused,
+    jobs: jobs.byName.size,
+    agents: cluster.agentCount,
+    heldOffers: cluster.pool.size,
+    pendingInstances: placement.queue.pendingInstances,
+    liveTasks: tasks.liveCount,
+    tasksInDoubt: doubts.safeguard.size,
+    capacity: usageView(cluster.capacity),
+    used: usageView(tasks.used),
+  };
+}
+
+export function fleetView({ controls, tasks }: Owners): FleetView {
+  const { fleet, protectedBy } = controls.record;
+  return {
+    status: fleet.status,
+    lastStatusUpdatedTime: fleet.lastStatusUpdatedTime,
+    liveTasks: tasks.liveCount,
+    unreachableTasks: sample(tasks.inDoubt, ({ taskId, hostname }) => ({ taskId, hostname })),
+    protectedBy: protectedBy.map(({ job, taskId, hostname, reason, message, atMs }) => ({
+      job,
+      taskId,
+      hostname,
+      reason,
+      message,
+      at: timeText(atMs),
+    })),
+  };
+}
+
+function heldBack<Item extends { readonly taskId: string }>(safeguard: Safeguard<Item>): RecoveryView['unknownTasks'] {
+  return {
+    count: safeguard.size,
+    paused: safeguard.isPaused,
+    sample: sample(safeguard.items(), ({ taskId }) => taskId),
+  };
+}
+
+export function recoveryView(owners: Owners): RecoveryView {
+  const { controls, tasks, restore, strays, doubts } = owners;
+  return {
+    restore: controls.record.restore,
+    launchesPaused: controls.record.launchesPaused,
+    unreconciled: tasks.reconciler.unanswered,
+    adopted: restore.adoptedCount,
+    unknownTasks: heldBack(strays.safeguard),
+    tasksInDoubt: heldBack(doubts.safeguard),
+    wouldChange: controls.isHeld ? heldChanges(owners) : [],
+  };
+}
+
+function heldChanges({
+  context: { nowMs },
+  controls: { isFleetStopping },
+  jobs,
+  tasks,
+}: Owners): RecoveryView['wouldChange'] {
+  const countKills = (instance: Instance): number => {
+    const { job } = instance;
+    const intents = WORKLOADS[job.kind].reconcile({
+      job,
+      instance,
+      controls: { mayKill: true, isFleetStopping },
+      notBeforeMs: 0,
+      nowMs,
+    });
+    const isDoomed = new Set(intents.flatMap((intent) => (intent.kind === 'stop' ? intent.task : [])));
+    return instance.tasks.filter((task) => task.fate === 'live' && (task.status.stop ?? isDoomed.has(task))).length;
+  };
+  return sample(jobs.byName.values(), (job) => {
+    const ofJob = tasks.of(job);
+    const { pending, unreachable } = countsOf(ofJob);
+    const launch = job.record.goal === 'run' && !isFleetStopping ? pending + unreachable : 0;
+    const kill = [...ofJob.instances.values()].reduce((sum, instance) => sum + countKills(instance), 0);
+    return launch + kill > 0 ? { job: job.name, launch, kill } : undefined;
+  });
+}

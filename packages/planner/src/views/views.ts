@@ -1,0 +1,38 @@
+// What users can look at, bound to one term's owners. No view changes anything that the planner decides by.
+import type { Owners } from '../events/owners.js';
+import { runToEnd } from '../records/slices.js';
+import { agentView, hostView, listAgents } from './agents.js';
+import { Endpoints } from './endpoints.js';
+import { jobNamed, jobView, listJobs, listVersions } from './jobs.js';
+import { planFor } from './plan.js';
+import { fleetView, overview, recoveryView } from './scheduler.js';
+import type { Views } from './types.js';
+import { explain } from './why.js';
+
+export function viewsOf(owners: Owners): Views {
+  const { agents } = owners.cluster;
+  const endpoints = new Endpoints(owners);
+  return {
+    overview: () => overview(owners),
+    jobs: (page) => listJobs(owners, page),
+    job: (name) => jobView(owners, jobNamed(owners, name)),
+    jobId: (name) => jobNamed(owners, name).id,
+    specAt: (name, version) => jobNamed(owners, name).versions.get(version)?.spec,
+    versions: (name) => listVersions(jobNamed(owners, name)),
+    why: (name) => explain(owners, jobNamed(owners, name)),
+    plan: (file, options) => runToEnd(planFor(owners, file, options)),
+    planInSlices: (file, options) => planFor(owners, file, options),
+    agents: (page) => listAgents(owners, page),
+    agent(agentId) {
+      const agent = agents.get(agentId);
+      return agent && agentView(owners, agent);
+    },
+    host: (hostname) => hostView(owners, hostname),
+    agentUrl: (agentId) => agents.get(agentId)?.info.url,
+    hostnameOf: (agentId) => agents.get(agentId)?.info.hostname,
+    endpoints: () => endpoints.list(),
+    fleet: () => fleetView(owners),
+    recovery: () => recoveryView(owners),
+    timerCount: () => owners.context.timers.size,
+  };
+}

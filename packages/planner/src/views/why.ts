@@ -1,0 +1,186 @@
+import type { Owners } from '../events/owners.js';
+import type { Job } from '../jobs/job.js';
+import { surveyAgents, type Survey } from '../placement/explain.js';
+import { counted, countedDoing } from '../records/words.js';
+import type { JobTasks } from '../tasks/job-tasks.js';
+import type { Task } from '../tasks/task.js';
+import { countUnavailable } from '../workloads/availability.js';
+import { countsOf, lastFailureView } from './jobs.js';
+import type { Explanation, FailureView } from './types.js';
+
+const NO_SURVEY = { obstacles: [], nearestMiss: undefined };
+const HEALTH_PATIENCE_MS = 1000;
+const MAX_NAMED_TASKS = 5;
+
+export function explain(owners: Owners, job: Job): Explanation {
+  const ofJob = owners.tasks.of(job);
+  const atRest = restingReason(ofJob);
+  if (atRest) {
+    const awaited = awaitedReasons(owners, job);
+    return { waiting: awaited.length > 0, reasons: [atRest, ...awaited, ...failureReasons(job)], ...NO_SURVEY };
+  }
+
+  const groups = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
+  const [largest] = groups.sort((a, b) => b.pending.size - a.pending.size);
+  const { ofOldVersion, surging } = owners.replacements.of(job);
+  const isWaiting = countsOf(ofJob).pending > 0 || ofOldVersion.size + surging.size > 0;
+  const halt = isWaiting ? haltReason(owners, job) : undefined;
+  const survey = largest && !halt ? surveyAgents(largest, owners.placement) : undefined;
+  const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
+  const reasons = [
+    ...(halt ? [halt] : []),
+    ...(survey ? placementReasons(survey, unplaced) : []),
+    ...rolloutReasons(owners, job),
+    ...backoffReasons(owners, job),
+    ...doubtReasons(owners, job),
+    ...executorReasons(owners, job),
+  ];
+  const remarks = remarksOn(owners, job);
+  if (reasons.length === 0) return { waiting: false, reasons: [progressReason(ofJob), ...remarks], ...NO_SURVEY };
+  const { obstacles, nearestMiss } = survey ?? NO_SURVEY;
+  return { waiting: true, reasons: [...reasons, ...remarks, ...failureReasons(job)], obstacles, nearestMiss };
+}
+
+function restingReason({ status, presentCount, job: { name, outcomes } }: JobTasks): string | undefined {
+  const left = countedDoing(presentCount, 'task', 'has', 'have');
+  if (status === 'deleting' || status === 'stopping') return `The job is ${status}, and ${left} yet to end.`;
+  if (status === 'stopped') return `The job is stopped. \`paceline start ${name}\` resumes it.`;
+  if (status === 'succeeded') return 'Every instance has succeeded.';
+  if (status === 'failed') return `The job has finished, and ${counted(outcomes.failed, 'instance')} failed.`;
+  return undefined;
+}
+
+function progressReason({ counts: { starting, running, ready, stopping } }: JobTasks): string {
+  const parts = [
+    starting > 0 && `${countedDoing(starting, 'instance', 'is', 'are')} starting.`,
+    running > ready && `${countedDoing(running - ready, 'instance', 'has', 'have')} yet to pass the health check.`,
+    stopping > 0 && `${countedDoing(stopping, 'instance', 'is', 'are')} stopping.`,
+  ];
+  return ['Nothing waits for room.', ...parts.filter(Boolean)].join(' ');
+}
+
+function haltReason({ controls }: Owners, job: Job): string | undefined {
+  const { restore, launchesPaused, fleet, protectedBy } = controls.record;
+  if (restore)
+    return 'The store was restored or proved old, and nothing is launched until `paceline recovery confirm`.';
+  if (launchesPaused) return 'Launches are paused. `paceline resume` lets them go on.';
+  if (controls.mayLaunch(job.record))
+    return controls.subscription ? undefined : 'The scheduler is not subscribed to Mesos.';
+  const remedy = controls.isFleetStopping || fleet.status === 'PROTECTED' ? ' `paceline fleet start` starts it.' : '';
+  const failures = protectedBy.slice(-3).map((failure) => ` ${describe(failure)}`);
+  const cause = failures.length > 0 ? `, because tasks kept failing to start.${failures.join('')}` : '.';
+  return `The fleet is ${fleet.status}${cause}${remedy}`;
+}
+
+function placementReasons({ agents, agentsWithRoom, obstacles, nearestMiss }: Survey, unplaced: number): string[] {
+  const waiting = countedDoing(unplaced, 'instance', 'waits', 'wait');
+  if (agents === 0) return [`${waiting}, and Mesos has shown no agents. Check the agents and the scheduler's roles.`];
+  if (agentsWithRoom > 0) return [`${waiting} for offers; ${counted(agentsWithRoom, 'agent')} had room at last sight.`];
+  const causes = obstacles.map(({ obstacle, agents }) => `${agents.toLocaleString('en-US')} ${obstacle}`).join(', ');
+  return [
+    `${waiting} for room. Of ${counted(agents, 'agent')}: ${causes}.`,
+    ...(nearestMiss ? [`The nearest miss is ${nearestMiss.hostname}: ${nearestMiss.lacks}.`] : []),
+  ];
+}
+
+function rolloutReasons(owners: Owners, job: Job): string[] {
+  const { policy, name, record } = job;
+  const { waiting, surging } = owners.replacements.of(job);
+  if (record.rollout?.state === 'failed') {
+    return [
+      `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
+    ];
+  }
+  const unplaced = [...surging].filter(({ number }) => owners.placement.work.groupOf(job, number));
+  if (unplaced.length > 0 && !policy.update.inPlaceWhenFull && policy.update.maxUnavailable === 0) {
+    return ['A new task needs room before an old one may stop, as maxUnavailable is 0. Raise it to replace in place.'];
+  }
+  if (waiting.size + surging.size === 0) return [];
+  const { maxSurge, maxUnavailable } = policy.update;
+  const left = countedDoing(waiting.size + surging.size, 'instance', 'is', 'are');
+  const limits = `${surging.size} of ${maxSurge} extra, and ${countUnavailable(owners, job)} of ${maxUnavailable} unavailable`;
+  return [`${left} yet to move to new tasks, as those before them become ready: ${limits}.`];
+}
+
+function backoffReasons({ context: { nowMs }, backoffs }: Owners, job: Job): string[] {
+  let count = 0;
+  let nextAtMs = Infinity;
+  for (const { notBeforeMs } of backoffs.of(job).values()) {
+    if (notBeforeMs <= nowMs) continue;
+    count++;
+    nextAtMs = Math.min(nextAtMs, notBeforeMs);
+  }
+  if (count === 0) return [];
+  const seconds = Math.ceil((nextAtMs - nowMs) / 1000);
+  return [
+    `${countedDoing(count, 'instance', 'is', 'are')} backing off after a failure. The next try is in ${seconds} s.`,
+  ];
+}
+
+function doubtReasons(owners: Owners, job: Job): string[] {
+  const { policy, kind } = job;
+  const { counts, stoppingCount } = owners.tasks.of(job);
+  if (counts.unreachable === 0) return stoppingCount > 0 ? awaitedReasons(owners, job) : [];
+  const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
+  const delayMs = policy.replaceUnreachableAfterMs;
+  if (delayMs === Infinity) {
+    const rule = job.spec.replaceUnreachableAfter
+      ? 'the job says never to replace those'
+      : 'with no retries none may run twice';
+    return [`${unreachable}, and ${rule}.`, ...awaitedReasons(owners, job)];
+  }
+  if (owners.doubts.safeguard.isPaused)
+    return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
+  const proviso = kind === 'service' ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
+  return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.${proviso}`];
+}
+
+function executorReasons({ context: { nowMs }, tasks }: Owners, job: Job): string[] {
+  const ofJob = tasks.of(job);
+  if (job.kind !== 'service' || ofJob.counts.running === ofJob.counts.ready) return [];
+  if (!job.spec.executor && !Object.values(job.spec.overrides ?? {}).some(({ executor }) => executor)) return [];
+  const isSilent = ({ assignment, status }: Task): boolean => {
+    const { executor, healthCheck } = assignment?.template.outline ?? {};
+    return (
+      !!executor &&
+      !!healthCheck &&
+      status.state === 'running' &&
+      status.health === 'unknown' &&
+      nowMs > status.sinceMs + HEALTH_PATIENCE_MS
+    );
+  };
+  if (![...ofJob.tasks()].some(isSilent)) return [];
+  const cause = 'Mesos runs no health check for a custom executor, and this one has reported no health.';
+  return [`${cause} Have the executor run the check, or remove healthCheck.`];
+}
+
+function awaitedReasons(owners: Owners, job: Job): string[] {
+  const tasks = owners.doubts.awaited(({ jobId }) => jobId === job.record.id);
+  const [first] = tasks;
+  if (!first) return [];
+  const names = tasks.slice(0, MAX_NAMED_TASKS).map(({ taskId, hostname }) => `${taskId} on ${hostname}`);
+  if (tasks.length > names.length) names.push(`and ${tasks.length - names.length} more`);
+  const { goal } = job.record;
+  const remedy =
+    goal === 'run'
+      ? `If a host is gone for good, \`paceline drain ${first.hostname} --force\` gives its tasks up as failed.`
+      : `\`paceline ${goal} ${job.name} --force\` gives them up.`;
+  return [`These tasks are out of reach, and may still be running: ${names.join(', ')}.`, remedy];
+}
+
+/** What holds nothing up, but is not as the job's file says. */
+function remarksOn(owners: Owners, job: Job): string[] {
+  const clash = owners.servicePorts.findClash(job.spec);
+  const unknown =
+    'Some tasks were adopted after a restore, and their version is unknown. `paceline run` replaces them.';
+  return [...(clash === undefined ? [] : [clash]), ...(owners.tasks.of(job).hasUnknownTasksToReplace ? [unknown] : [])];
+}
+
+function failureReasons(job: Job): string[] {
+  const lastFailure = lastFailureView(job);
+  return lastFailure ? [`The last failure: ${describe(lastFailure)}`] : [];
+}
+
+function describe({ taskId, hostname, reason, message }: Omit<FailureView, 'at'>): string {
+  return `${taskId} on ${hostname}: ${(message ?? reason ?? 'no reason given').replace(/\.$/, '')}.`;
+}

@@ -1,0 +1,24 @@
+// The counts that a service's update limits go by.
+import type { Job } from '../jobs/job.js';
+import type { WorkloadNeeds } from './needs.js';
+
+export function countUnavailable({ replacements }: WorkloadNeeds, job: Job): number {
+  return job.spec.instances - replacements.of(job).available.size;
+}
+
+/** Instances whose task is on its way up or down, unhealthy, or backing off. */
+export function countUnsettled({ tasks, replacements }: WorkloadNeeds, job: Job): number {
+  const { starting, running, stopping } = tasks.of(job).counts;
+  const { available, backingOff } = replacements.of(job);
+  return starting + running + stopping - available.size + backingOff.size;
+}
+
+/** Instances without a task that no agent could take, such as the fourth of a UNIQUE job on three hosts. */
+export function countUnplaceable({ placement: { work }, replacements }: WorkloadNeeds, job: Job): number {
+  const parked = work.groupsOf(job).filter(({ state }) => state === 'parked');
+  if (parked.length === 0) return 0;
+  const surges = [...replacements.of(job).surging].filter(
+    ({ number }) => work.groupOf(job, number)?.state === 'parked',
+  );
+  return parked.reduce((sum, { pending }) => sum + pending.size, 0) - surges.length;
+}

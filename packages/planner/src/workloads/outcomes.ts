@@ -1,0 +1,40 @@
+// Carries out what the end of a task means for its instance.
+import { required } from '../records/assert.js';
+import type { TaskStatus } from '../records/stored.js';
+import type { Task } from '../tasks/task.js';
+import { WORKLOADS } from './kinds.js';
+import type { WorkloadNeeds } from './needs.js';
+
+/** Whether the instance is charged for a task that ended, or is given up, in this status. */
+export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus): boolean {
+  if (givenUp || reason === 'REASON_AGENT_DRAINING') return false;
+  if (stop) return stop.cause === 'time-limit';
+  return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
+}
+
+/** Call while the task is still in its job. */
+export function judgeEnd(
+  { context, jobs, tasks, backoffs }: WorkloadNeeds,
+  task: Task,
+  isFailure: boolean,
+  isForced = false,
+): void {
+  const instance = tasks.instanceOf(task);
+  if (!instance) return;
+  const { job, number } = instance;
+  const outcome = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced });
+  if (outcome === 'succeeded' || outcome === 'failed') jobs.endInstance(job, number, outcome);
+  if (outcome === 'nothing' || outcome === 'succeeded') return;
+
+  const { taskId, hostname, status } = task;
+  const { reason = status.mesosState, message } = status;
+  jobs.save(job, { lastFailure: { taskId, hostname, reason, message, atMs: context.nowMs } });
+  if (outcome === 'noted' || outcome === 'failed') return;
+
+  if (outcome === 'spends-retry') jobs.spendRetry(job, number);
+  if (outcome === 'counts-against-rollout') {
+    const rollout = required(job.record.rollout, 'a rollout');
+    jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
+  }
+  backoffs.lengthen(instance);
+}

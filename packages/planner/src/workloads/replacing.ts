@@ -1,0 +1,99 @@
+// Moves a service's instances to new tasks, for an update or off a draining host, within its limits.
+import type { Job } from '../jobs/job.js';
+import { hadRoomAtLastSight } from '../placement/room.js';
+import type { Instance } from '../tasks/instance.js';
+import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
+import { reconcileInstance } from './instances.js';
+import type { WorkloadNeeds } from './needs.js';
+
+/** A surge that has found no room in this time, with offers revived, is taken to have none. */
+const ROOM_PATIENCE_MS = 5000;
+/** Where an agent had room at last sight, its offer may only be late. */
+const OFFER_PATIENCE_MS = 60_000;
+/** Looking for room visits every agent. */
+const ROOM_CHECK_GAP_MS = 1000;
+
+export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
+  const { controls } = needs;
+  const { record } = job;
+  // Taking a task away is safe only while another can be launched, and a failed update would launch a broken one.
+  if (
+    !controls.subscription ||
+    record.goal !== 'run' ||
+    !controls.mayLaunch(record) ||
+    record.rollout?.state === 'failed'
+  )
+    return;
+
+  const { waitingUnready, waiting, surging } = needs.replacements.of(job);
+  const { maxSurge, maxUnavailable } = job.policy.update;
+  for (const instance of waitingUnready) replaceInPlace(needs, instance);
+  for (const instance of waiting) {
+    // New tasks that are unwell hold an update up, or it would go on to replace every good one.
+    const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
+    if (surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell)) setSurging(needs, instance, true);
+    else if (countUnavailable(needs, job) < maxUnavailable) replaceInPlace(needs, instance);
+    else break;
+  }
+  makeRoom(needs, job);
+}
+
+export function setSurging(needs: WorkloadNeeds, instance: Instance, isSurging: boolean): void {
+  if (isSurging) needs.replacements.of(instance.job).surgingSinceMs.set(instance, needs.context.nowMs);
+  needs.tasks.setSurging(instance, isSurging);
+  reconcileInstance(needs, instance);
+}
+
+function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
+  for (const task of instance.tasks) if (task.isOutdatedIn(instance.job)) needs.tasks.stop(task, 'replaced');
+  reconcileInstance(needs, instance);
+}
+
+/** Stops one old task first where its replacement has nowhere else to go, provided that this makes room for it. */
+function makeRoom(needs: WorkloadNeeds, job: Job): void {
+  const { context, controls, jobs, placement, backoffs } = needs;
+  const sets = needs.replacements.of(job);
+  const { maxSurge, maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = job.policy.update;
+  const instance =
+    maxSurge > 0 ? firstOf(sets.surging, ({ number }) => !!placement.work.groupOf(job, number)) : firstOf(sets.waiting);
+  const old = instance?.tasks.find((task) => task.isKept);
+  if (!instance || !old) return;
+  const group = placement.work.groupOf(job, instance.number);
+  const mayStopOne = group?.template.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
+  if (countUnavailable(needs, job) - countUnplaceable(needs, job) >= Math.max(maxUnavailable, Number(mayStopOne)))
+    return;
+
+  const inPlace = {
+    job,
+    template: job.target.templateFor(instance.number),
+    constraints: placement.work.constraintsOf(job),
+  };
+  const notBeforeMs = backoffs.of(job).get(instance.number)?.notBeforeMs ?? 0;
+  const sinceMs = Math.max(sets.surgingSinceMs.get(instance) ?? 0, notBeforeMs, controls.launchingSinceMs);
+  const state = (group ?? placement.work.groupsOf(job).find(({ template }) => template === inPlace.template))?.state;
+  const isParked = state === 'parked' && old.agent.info.isCapacityKnown;
+  const atMs = Math.max(sets.roomCheckAtMs, isParked ? 0 : sinceMs + ROOM_PATIENCE_MS);
+  if (context.nowMs >= atMs) {
+    sets.roomCheckAtMs = context.nowMs + ROOM_CHECK_GAP_MS;
+    const isOfferLate = context.nowMs < sinceMs + OFFER_PATIENCE_MS && hadRoomAtLastSight(group ?? inPlace, placement);
+    if (!isOfferLate && hadRoomAtLastSight({ ...inPlace, without: old }, placement)) replaceInPlace(needs, instance);
+    else if (!isOfferLate && old.agent.isDraining && job.record.rollout?.state === 'rolling') giveWay(needs, instance);
+  }
+  jobs.markDirtyAt(job, Math.max(atMs, sets.roomCheckAtMs));
+}
+
+/** Goes to the back of the line, so that one instance that cannot move does not hold up the rest. */
+function giveWay(needs: WorkloadNeeds, instance: Instance): void {
+  const { waiting } = needs.replacements.of(instance.job);
+  if (waiting.size === 0) return;
+  waiting.delete(instance);
+  setSurging(needs, instance, false);
+}
+
+function firstOf(
+  instances: Iterable<Instance>,
+  isWanted = (_instance: Instance): boolean => true,
+): Instance | undefined {
+  for (const instance of instances) if (isWanted(instance)) return instance;
+  return undefined;
+}

@@ -1,0 +1,37 @@
+// Whether a job file may be submitted at all.
+import { policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
+import type { Job } from '../jobs/job.js';
+import { Refusal } from '../records/refusal.js';
+import type { WorkloadNeeds } from './needs.js';
+import type { ServicePorts } from './service-ports.js';
+
+const MAX_JOBS = 100_000;
+
+/** Returns the file as a spec. One without `instances` keeps the job's count. */
+export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: ServicePorts }, file: JobFile): JobSpec {
+  const job = needs.jobs.byName.get(file.name);
+  const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? 1 };
+  checkRole(needs, policyOf(spec).role);
+  if (job) checkNotDeleting(job);
+  if (job && spec.kind !== job.kind) {
+    const remedy = 'Delete it first, or choose another name.';
+    throw new Refusal('wrong-kind', `Job ${job.name} is of kind ${job.kind}, which cannot change. ${remedy}`);
+  }
+  if (!job && needs.jobs.byName.size >= MAX_JOBS) {
+    throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
+  }
+  needs.servicePorts.check(spec);
+  return spec;
+}
+
+export function checkNotDeleting(job: Job): void {
+  if (job.record.goal !== 'delete') return;
+  throw new Refusal('job-deleting', `Job ${job.name} is being deleted. Wait until its tasks have ended.`);
+}
+
+export function checkRole({ context }: WorkloadNeeds, role: string | undefined): void {
+  const { roles } = context.settings;
+  if (role === undefined || roles.includes(role)) return;
+  const remedy = `Use one of its roles (${roles.join(', ')}), or start it with --role ${role}.`;
+  throw new Refusal('unknown-role', `The scheduler gets no offers for the role "${role}". ${remedy}`);
+}

@@ -1,0 +1,11 @@
+// Mesos keeps a time limit with SIGKILL, and a custom executor may not keep it at all. So the scheduler kills the task
+// in the usual way, with its grace period, and Mesos' limit is only a backstop for when no scheduler leads.
+import type { Context } from '../records/context.js';
+import type { Task } from '../tasks/task.js';
+
+/** Call once the task runs. */
+export function watchTimeLimit({ timers }: Context, { assignment, status, taskId }: Task): void {
+  const limitMs = assignment?.template.outline.timeLimitMs;
+  if (limitMs === undefined) return;
+  timers.set({ kind: 'time-limit', taskId }, (status.runningSinceMs ?? status.sinceMs) + limitMs);
+}
