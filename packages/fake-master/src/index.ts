@@ -1,4 +1,5 @@
 export type { Clock } from './clock.js';
+export type { ServerLedgerReport } from './controls.js';
 export { FakeMasterError, type FakeMasterErrorCode } from './errors.js';
 export type { AgentStanding } from './model/agent.js';
 export type { Answer } from './model/answer.js';
@@ -17,6 +18,6 @@ export type {
   MasterModelOptions,
   TaskEnd,
 } from './options.js';
-export { startFakeMaster, type FakeMaster, type ServerLedgerReport } from './start.js';
+export { startFakeMaster, type FakeMaster } from './start.js';
 export type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 export { validateAccept, type RefusedTask } from './validation/validate-accept.js';

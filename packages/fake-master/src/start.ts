@@ -1,39 +1,26 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import { systemClock } from './clock.js';
+import { controlsOf, type Controls } from './controls.js';
 import { FakeMasterError } from './errors.js';
 import { RealRuntime } from './execute/real-runtime.js';
 import { agentHandler } from './http/agent-api.js';
 import { listen, type Listener } from './http/listener.js';
 import type { Master } from './http/mesos-api.js';
-import { handlerFor, type Controls } from './http/routes.js';
+import { handlerFor } from './http/routes.js';
 import { AgentPlanner, type AgentPlan } from './model/agent-plan.js';
+import { allocate } from './model/allocator.js';
 import { Cluster } from './model/cluster.js';
-import { faultsOf, type Faults } from './model/faults.js';
-import type { Ledger, LedgerReport } from './model/ledger.js';
-import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './model/roster.js';
-import type { AgentSpec, FakeMasterOptions } from './options.js';
+import { admitAgent, type AgentSummary } from './model/roster.js';
+import type { FakeMasterOptions } from './options.js';
 
 const LOOPBACK = '127.0.0.1';
 const MAX_MASTERS = 9;
 
-export interface ServerLedgerReport extends LedgerReport {
-  /** User and system time of the whole process that the master runs in, since the master started. */
-  readonly cpuMs: number;
-}
-
-export interface FakeMaster {
+export interface FakeMaster extends Controls {
   /** Of the master that leads at the start. */
   readonly url: string;
   readonly urls: readonly string[];
-  readonly faults: Faults;
-  readonly ledger: Ledger<ServerLedgerReport>;
-  addAgent(spec?: AgentSpec): Promise<AgentSummary>;
-  /** Shuts an agent down, by id or hostname. Its tasks are lost. */
-  removeAgent(agent: string): void;
-  agents(): AgentSummary[];
-  /** Every task that is live, or whose end is not yet acknowledged. */
-  tasks(): TaskSummary[];
   /** Ends every connection and process, and removes the sandboxes. */
   close(): Promise<void>;
 }
@@ -61,7 +48,7 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
   };
 
   try {
-    cluster = new Cluster({ ...options, seed: options.seed ?? randomInt(2 ** 32) }, systemClock, runtime);
+    cluster = new Cluster({ ...options, seed: options.seed ?? randomInt(2 ** 32) }, systemClock, runtime, allocate);
     const first: Master = { cluster, index: 0, credentials };
     // Simulated agents of different hosts share a listener, so that no client is sent to a port that is not ours.
     const sharedPorts: Promise<number>[] = [];
@@ -112,25 +99,4 @@ function agentIdAt(cluster: Cluster, ip: string, port: number): string {
 function advertised(host: string): string {
   if (host === '0.0.0.0' || host === '::') return LOOPBACK;
   return isIP(host) === 6 ? `[${host}]` : host;
-}
-
-function controlsOf(cluster: Cluster, addAgent: Controls['addAgent']): Controls {
-  const { books } = cluster;
-  const cpuAtStart = process.cpuUsage();
-  return {
-    faults: faultsOf(cluster),
-    ledger: {
-      read() {
-        const { user, system } = process.cpuUsage(cpuAtStart);
-        return { ...books.read(), cpuMs: (user + system) / 1000 };
-      },
-      launchesOf: (job, instance) => books.launchesOf(job, instance),
-      launchesByInstance: (job) => books.launchesByInstance(job),
-      resetLatencies: () => books.resetLatencies(),
-    },
-    addAgent,
-    removeAgent: (agent) => shutDownAgent(cluster, agent),
-    agents: () => agentsOf(cluster),
-    tasks: () => tasksOf(cluster),
-  };
 }

@@ -1,5 +1,5 @@
+import type { Controls } from '../controls.js';
 import { FakeMasterError, messageOf } from '../errors.js';
-import type { FakeMaster } from '../start.js';
 import type { Connection } from './connection.js';
 import { parseFaultRequest } from './fault-requests.js';
 import { JSON_TYPE } from './media.js';
@@ -14,7 +14,6 @@ import {
 } from './mesos-api.js';
 import type { RequestHead } from './request-head.js';
 
-export type Controls = Omit<FakeMaster, 'url' | 'urls' | 'close'>;
 type Control = (controls: Controls, query: URLSearchParams, body: Buffer) => unknown;
 
 const CONTROLS: Record<string, Control | undefined> = {

@@ -9,7 +9,8 @@ import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import { joinExecutor, startTask } from './executors.js';
 import type { Framework } from './framework.js';
-import { addFilter, free, removeOffer, withdraw, type Offer } from './offers.js';
+import type { Offer } from './offer.js';
+import { addFilter, free, removeOffer, withdraw } from './offers.js';
 import { Task, type Origin } from './task.js';
 import { sendMasterUpdate } from './updates.js';
 
@@ -90,20 +91,22 @@ function launch(
   origin: Origin,
 ): void {
   const nowMs = cluster.clock.wallMs();
+  const { tasks, unreachableTasks } = cluster.loadOf(framework);
+  const load = cluster.loadOn(agent);
   const admitted: { task: Task; info: TaskInfo }[] = [];
   const judge: Judge = {
     frameworkId: framework.id,
     agentId: agent.id,
     role: origin.role,
     available,
-    holdOn: (id) => (framework.tasks.has(id) ? 'held' : framework.unreachableTasks.has(id) ? 'unreachable' : undefined),
-    runningExecutor: (id) => agent.executorOf(framework, id)?.fingerprint,
+    holdOn: (id) => (tasks.has(id) ? 'held' : unreachableTasks.has(id) ? 'unreachable' : undefined),
+    runningExecutor: (id) => load.executorOf(framework, id)?.fingerprint,
     admit(info, index, resources, executor) {
       const task = new Task(info.task_id.value, framework, agent, resources, origin, index, cluster.next.task++);
       task.hasArrived = agent.isLinked;
-      framework.tasks.set(task.id, task);
-      agent.tasks.add(task);
-      if (executor) joinExecutor(task, executor);
+      tasks.set(task.id, task);
+      load.tasks.add(task);
+      if (executor) joinExecutor(cluster, task, executor);
       cluster.books.launch(task, nowMs);
       admitted.push({ task, info });
     },

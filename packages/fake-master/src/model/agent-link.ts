@@ -1,14 +1,17 @@
 // Agents that join, lose touch with the master, and come back.
 import { isTerminal, Reason, Source, State, timeInfo } from '../wire/messages.js';
 import { Agent, type AgentConfig } from './agent.js';
-import { announceDeparture, continueDrain, removeAgent, tellOf } from './agent-removal.js';
-import { markChanged } from './allocator.js';
+import { announceDeparture, removeAgent, tellOf } from './agent-removal.js';
+import { markChanged } from './allocation-timer.js';
 import type { Cluster } from './cluster.js';
+import { continueDrain } from './drains.js';
 import { unavailabilityOf } from './maintenance.js';
 import { rescindAllOn } from './offers.js';
 import { killOnAgent } from './reconcile.js';
+import { retire } from './retirement.js';
 import type { Task } from './task.js';
-import { abandon, release, report, retire, sendHead, sendLatestState } from './updates.js';
+import { abandon, release } from './task-removal.js';
+import { report, sendHead, sendLatestState } from './updates.js';
 
 export function addAgent(cluster: Cluster, config: AgentConfig): Agent {
   const agent = new Agent(`${cluster.masterId}-S${cluster.next.agent++}`, config, cluster.clock.wallMs());
@@ -24,7 +27,7 @@ export function replaceAgent(cluster: Cluster, agent: Agent): void {
     removeAgent(cluster, agent, 'a new agent registered at the same address');
   } else {
     agent.isReplaced = agent.isPartitioned = true;
-    for (const task of agent.tasks) abandon(cluster, task, State.TASK_GONE);
+    for (const task of cluster.loadOn(agent).tasks) abandon(cluster, task, State.TASK_GONE);
   }
   addAgent(cluster, agent.config);
 }
@@ -48,7 +51,7 @@ export function disconnect(cluster: Cluster, agent: Agent): void {
   agent.isPartitioned = true;
   if (agent.standing !== 'registered') return;
   agent.standing = 'disconnected';
-  for (const task of agent.tasks) {
+  for (const task of cluster.loadOn(agent).tasks) {
     if (task.framework.info.checkpoint) continue;
     const message = `Agent ${agent.hostname} disconnected`;
     tellOf(cluster, task, { state: State.TASK_LOST, reason: Reason.REASON_AGENT_DISCONNECTED, message });
@@ -61,8 +64,8 @@ export function disconnect(cluster: Cluster, agent: Agent): void {
 function markUnreachable(cluster: Cluster, agent: Agent): void {
   agent.standing = 'unreachable';
   agent.unreachableMs = cluster.clock.wallMs();
-  for (const task of agent.tasks) {
-    if (!task.isHeld) continue;
+  for (const task of cluster.loadOn(agent).tasks) {
+    if (!cluster.holds(task)) continue;
     const { framework } = task;
     const state = framework.orLost(State.TASK_UNREACHABLE);
     const unreachable_time = timeInfo(agent.unreachableMs);
@@ -75,7 +78,7 @@ function markUnreachable(cluster: Cluster, agent: Agent): void {
     release(cluster, task);
     task.knownState = state;
     task.isKillPending = false;
-    framework.rememberUnreachable(task);
+    cluster.loadOf(framework).rememberUnreachable(task);
   }
   announceDeparture(cluster, agent);
 }
@@ -87,20 +90,21 @@ export function reregister(cluster: Cluster, agent: Agent): void {
   agent.cancelTimeout?.();
   agent.standing = 'registered';
   agent.reregisteredMs = nowMs;
-  agent.recount();
+  cluster.loadOn(agent).recount();
   markChanged(cluster, agent);
-  for (const task of agent.tasks) rejoin(cluster, task, wasUnreachable, nowMs);
+  for (const task of cluster.loadOn(agent).tasks) rejoin(cluster, task, wasUnreachable, nowMs);
   continueDrain(cluster, agent);
 }
 
 function rejoin(cluster: Cluster, task: Task, wasUnreachable: boolean, nowMs: number): void {
   const { framework } = task;
-  framework.unreachableTasks.delete(task.id);
+  const { tasks, unreachableTasks } = cluster.loadOf(framework);
+  unreachableTasks.delete(task.id);
   if (framework.standing === 'removed') {
     retire(cluster, task, State.TASK_KILLED);
   } else if (task.hasArrived) {
     if (framework.standing === 'forgotten') framework.standing = 'recovered';
-    if (!framework.tasks.has(task.id)) framework.tasks.set(task.id, task);
+    if (!tasks.has(task.id)) tasks.set(task.id, task);
     task.knownState = task.state;
     if (wasUnreachable) {
       task.forwarded = task.head ?? task.forwarded;
@@ -109,7 +113,7 @@ function rejoin(cluster: Cluster, task: Task, wasUnreachable: boolean, nowMs: nu
     sendHead(cluster, task, nowMs);
     if (task.isKillPending) killOnAgent(task);
     task.isKillPending = false;
-  } else if (task.isHeld && !isTerminal(task.state)) {
+  } else if (cluster.holds(task) && !isTerminal(task.state)) {
     task.hasArrived = true;
     report(cluster, task, framework.orLost(State.TASK_DROPPED), {
       source: Source.SOURCE_AGENT,

@@ -1,11 +1,11 @@
-// Agents that leave for good, and those that are drained first.
-import { EventType, isTerminal, Reason, State, type TaskStatus } from '../wire/messages.js';
-import type { Agent, Drain } from './agent.js';
+// Agents that leave for good.
+import { EventType, Reason, State, type TaskStatus } from '../wire/messages.js';
+import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import { clearFilters, rescindAllOn } from './offers.js';
-import { killOnAgent } from './reconcile.js';
 import type { Task } from './task.js';
-import { retire, sendMasterUpdate } from './updates.js';
+import { removeTask } from './task-removal.js';
+import { sendMasterUpdate } from './updates.js';
 
 const MAX_GONE_AGENTS = 102_400;
 
@@ -37,38 +37,14 @@ export function removeAgent(cluster: Cluster, agent: Agent, cause: string): void
   }
 
   const message = isGone ? 'Agent has been marked gone' : `Agent ${agent.hostname} removed: ${cause}`;
-  for (const task of agent.tasks) {
+  for (const task of cluster.loadOn(agent).tasks) {
     const { framework } = task;
     const state = isGone ? framework.orLost(State.TASK_GONE_BY_OPERATOR) : State.TASK_LOST;
     const reason = state === State.TASK_LOST ? Reason.REASON_AGENT_REMOVED : Reason.REASON_AGENT_REMOVED_BY_OPERATOR;
-    if (task.isHeld || (isGone && framework.unreachableTasks.has(task.id)))
+    if (cluster.holds(task) || (isGone && cluster.loadOf(framework).unreachableTasks.has(task.id)))
       tellOf(cluster, task, { state, reason, message });
-    framework.unreachableTasks.delete(task.id);
-    retire(cluster, task, state);
+    cluster.loadOf(framework).unreachableTasks.delete(task.id);
+    removeTask(cluster, task, state);
   }
   if (wasRegistered) announceDeparture(cluster, agent);
-}
-
-export function deactivate(cluster: Cluster, agent: Agent): void {
-  agent.isDeactivated = true;
-  rescindAllOn(cluster, agent);
-}
-
-export function startDrain(cluster: Cluster, agent: Agent, drain: Drain): void {
-  agent.drain = drain;
-  deactivate(cluster, agent);
-  continueDrain(cluster, agent);
-}
-
-export function continueDrain(cluster: Cluster, agent: Agent): void {
-  if (!agent.drain || !agent.isLinked) return;
-  for (const task of agent.tasks) if (!isTerminal(task.state)) killOnAgent(task);
-  finishDrainIfIdle(cluster, agent);
-}
-
-export function finishDrainIfIdle(cluster: Cluster, agent: Agent): void {
-  const { drain } = agent;
-  if (!drain || drain.isDone || agent.tasks.size > 0 || !agent.isLinked) return;
-  drain.isDone = true;
-  if (drain.marksGone) removeAgent(cluster, agent, 'gone');
 }

@@ -1,10 +1,7 @@
 import type { v1 } from '@paceline/mesos/codec';
 import type { Cancel } from '../clock.js';
 import type { Pool } from '../resources/pool.js';
-import { isTerminal, type Attribute } from '../wire/messages.js';
-import type { Framework } from './framework.js';
-import type { Filter, InverseOffer, Offer } from './offers.js';
-import type { Executor, Task } from './task.js';
+import type { Attribute } from '../wire/messages.js';
 
 export interface AgentConfig {
   readonly hostname: string;
@@ -52,11 +49,6 @@ export class Agent {
   readonly total: Pool;
   /** Neither offered nor used. */
   free: Pool;
-  readonly tasks = new Set<Task>();
-  executors: Executor[] = [];
-  readonly offers = new Set<Offer>();
-  filters: Filter[] = [];
-  inverseOffers: InverseOffer[] = [];
   inverseOfferAnswers: v1.allocator.InverseOfferStatus.$Properties[] = [];
 
   constructor(id: string, config: AgentConfig, nowMs: number) {
@@ -91,20 +83,6 @@ export class Agent {
 
   get isOfferable(): boolean {
     return this.standing === 'registered' && !this.isDeactivated;
-  }
-
-  executorOf(framework: Framework, id: string): Executor | undefined {
-    return this.executors.find((executor) => executor.framework === framework && executor.id === id);
-  }
-
-  /** Works out what is free from what really runs, as a master does when an agent registers again. */
-  recount(): void {
-    this.free = this.total.copy();
-    for (const task of this.tasks) {
-      task.isCharged = !isTerminal(task.state);
-      if (task.isCharged) this.free.take(task.resources);
-    }
-    for (const { resources } of [...this.executors, ...this.offers]) this.free.take(resources);
   }
 }
 

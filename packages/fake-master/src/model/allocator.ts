@@ -7,7 +7,9 @@ import { Capability, EventType } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
-import { rescind, rescindInverseOffer, type InverseOffer, type Offer } from './offers.js';
+import type { FrameworkLoad } from './framework-load.js';
+import type { InverseOffer, Offer } from './offer.js';
+import { rescind, rescindInverseOffer } from './offers.js';
 import { trimToQuota } from './quota.js';
 
 const MIN_CPUS_THOUSANDTHS = 10;
@@ -15,32 +17,12 @@ const MIN_MEM_THOUSANDTHS = 32_000;
 
 interface Round {
   readonly framework: Framework;
+  readonly load: FrameworkLoad;
   readonly offers: Offer[];
   readonly inverseOffers: InverseOffer[];
 }
 
-/** Has the next allocation look at the agent. */
-export function markChanged(cluster: Cluster, agent: Agent): void {
-  cluster.changedAgents.add(agent);
-  if (cluster.allocation) return;
-  const { allocationIntervalMs } = cluster.timing;
-  schedule(cluster, allocationIntervalMs - ((cluster.clock.wallMs() - cluster.electedMs) % allocationIntervalMs));
-}
-
-/** Looks at every agent, without waiting for the interval. */
-export function allocateSoon(cluster: Cluster): void {
-  for (const agent of cluster.agents.values()) cluster.changedAgents.add(agent);
-  schedule(cluster, 0);
-}
-
-function schedule(cluster: Cluster, delayMs: number): void {
-  const atMs = cluster.clock.wallMs() + delayMs;
-  if (cluster.allocation && cluster.allocation.atMs <= atMs) return;
-  cluster.allocation?.cancel();
-  cluster.allocation = { atMs, cancel: cluster.clock.setTimer(delayMs, () => allocate(cluster)) };
-}
-
-function allocate(cluster: Cluster): void {
+export function allocate(cluster: Cluster): void {
   // What a role gives up on one agent makes room under its quota on every other.
   const agents = cluster.quotaLimits.length > 0 ? cluster.agents.values() : cluster.changedAgents;
   cluster.changedAgents = new Set();
@@ -49,6 +31,7 @@ function allocate(cluster: Cluster): void {
   const nowMs = cluster.clock.wallMs();
   const rounds = [...cluster.frameworksByStream.values()].map((framework): Round => ({
     framework,
+    load: cluster.loadOf(framework),
     offers: [],
     inverseOffers: [],
   }));
@@ -60,16 +43,16 @@ function allocate(cluster: Cluster): void {
         const resources = offerable(cluster, agent, round.framework, role);
         if (resources) round.offers.push(makeOffer(cluster, agent, round.framework, role, resources, nowMs));
       }
-      if (wantsInverseOffer(agent, round.framework))
+      if (wantsInverseOffer(cluster, agent, round.framework))
         round.inverseOffers.push(makeInverseOffer(cluster, agent, round.framework));
     }
   }
   for (const round of rounds) deliver(cluster, round);
 }
 
-function byNeed({ framework: left }: Round, { framework: right }: Round): number {
-  const shareOf = ({ tasks, offers }: Framework): number => tasks.size + offers.size;
-  return shareOf(left) - shareOf(right) || left.lastOfferNumber - right.lastOfferNumber;
+function byNeed(left: Round, right: Round): number {
+  const shareOf = ({ load }: Round): number => load.tasks.size + load.offers.size;
+  return shareOf(left) - shareOf(right) || left.framework.lastOfferNumber - right.framework.lastOfferNumber;
 }
 
 /** Unreserved resources go to whichever role comes first, so the roles take turns at that. */
@@ -90,10 +73,12 @@ function offerable(cluster: Cluster, agent: Agent, framework: Framework, role: s
   const resources = agent.free.copy((kind) => isAllocatableTo(kind, role) && understands(framework, kind));
   trimToQuota(cluster, role, resources);
   if (!isEnough(resources, framework, role)) return undefined;
-  const isRefused = agent.filters.some(
-    ({ framework: refuser, refused }) =>
-      refuser === framework && refused?.role === role && refused.resources.contains(resources),
-  );
+  const isRefused = cluster
+    .loadOn(agent)
+    .filters.some(
+      ({ framework: refuser, refused }) =>
+        refuser === framework && refused?.role === role && refused.resources.contains(resources),
+    );
   return isRefused ? undefined : resources;
 }
 
@@ -133,24 +118,25 @@ function makeOffer(
   const offer = { id, framework, frameworkId: framework.id, agent, agentId: agent.id, role, resources, sentMs };
   agent.free.take(resources);
   cluster.offers.set(id, offer);
-  agent.offers.add(offer);
-  framework.offers.add(offer);
+  cluster.loadOn(agent).offers.add(offer);
+  cluster.loadOf(framework).offers.add(offer);
   cluster.books.offer(sentMs);
   return offer;
 }
 
-function wantsInverseOffer(agent: Agent, framework: Framework): boolean {
+function wantsInverseOffer(cluster: Cluster, agent: Agent, framework: Framework): boolean {
   if (!agent.unavailability) return false;
   const isOwn = (thing: { framework: Framework }): boolean => thing.framework === framework;
-  if (agent.inverseOffers.some(isOwn) || agent.filters.some((filter) => isOwn(filter) && !filter.refused)) return false;
-  return [...agent.offers].some(isOwn) || [...agent.tasks].some((task) => isOwn(task) && task.isCharged);
+  const { inverseOffers, filters, offers, tasks } = cluster.loadOn(agent);
+  if (inverseOffers.some(isOwn) || filters.some((filter) => isOwn(filter) && !filter.refused)) return false;
+  return [...offers].some(isOwn) || [...tasks].some((task) => isOwn(task) && task.isCharged);
 }
 
 function makeInverseOffer(cluster: Cluster, agent: Agent, framework: Framework): InverseOffer {
   const inverse = { id: `${cluster.masterId}-O${cluster.next.offer++}`, framework, agent };
   cluster.inverseOffers.set(inverse.id, inverse);
-  agent.inverseOffers.push(inverse);
-  framework.inverseOffers.add(inverse);
+  cluster.loadOn(agent).inverseOffers.push(inverse);
+  cluster.loadOf(framework).inverseOffers.add(inverse);
   return inverse;
 }
 
@@ -164,24 +150,24 @@ function inverseOfferMessage({ id, framework, agent }: InverseOffer): v1.Inverse
   };
 }
 
-function deliver(cluster: Cluster, { framework, offers, inverseOffers }: Round): void {
+function deliver(cluster: Cluster, { framework, load, offers, inverseOffers }: Round): void {
   if (offers.length > 0) {
-    cluster.send(framework, { type: EventType.OFFERS, offers: { offers: offers.map(offerMessage) } });
+    const messages = offers.map((offer) => offerMessage(cluster, offer));
+    cluster.send(framework, { type: EventType.OFFERS, offers: { offers: messages } });
     cluster.clock.setTimer(cluster.timing.offerTimeoutMs, () => {
-      for (const offer of offers) if (framework.offers.has(offer)) rescind(cluster, offer);
+      for (const offer of offers) if (load.offers.has(offer)) rescind(cluster, offer);
     });
   }
   if (inverseOffers.length > 0) {
     const inverse_offers = inverseOffers.map(inverseOfferMessage);
     cluster.send(framework, { type: EventType.INVERSE_OFFERS, inverse_offers: { inverse_offers } });
     cluster.clock.setTimer(cluster.timing.offerTimeoutMs, () => {
-      for (const inverse of inverseOffers)
-        if (framework.inverseOffers.has(inverse)) rescindInverseOffer(cluster, inverse);
+      for (const inverse of inverseOffers) if (load.inverseOffers.has(inverse)) rescindInverseOffer(cluster, inverse);
     });
   }
 }
 
-export function offerMessage({ id, framework, agent, role, resources }: Offer): v1.Offer.$Properties {
+export function offerMessage(cluster: Cluster, { id, framework, agent, role, resources }: Offer): v1.Offer.$Properties {
   const shownRole = framework.can(Capability.MULTI_ROLE) ? role : undefined;
   const format = framework.can(Capability.RESERVATION_REFINEMENT) ? 'refined' : 'legacy';
   return {
@@ -190,9 +176,9 @@ export function offerMessage({ id, framework, agent, role, resources }: Offer): 
     agent_id: { value: agent.id },
     hostname: agent.hostname,
     resources: toResources(resources, format, shownRole),
-    executor_ids: agent.executors.flatMap((executor) =>
-      executor.framework === framework ? { value: executor.id } : [],
-    ),
+    executor_ids: cluster
+      .loadOn(agent)
+      .executors.flatMap((executor) => (executor.framework === framework ? { value: executor.id } : [])),
     attributes: agent.config.attributes,
     url: agent.url,
     unavailability: agent.unavailability,

@@ -10,12 +10,15 @@ import { UpdateEncoder } from '../wire/encode-update.js';
 import type { Event } from '../wire/messages.js';
 import { UpdateIds } from '../wire/update-ids.js';
 import type { Agent } from './agent.js';
+import { AgentLoad } from './agent-load.js';
 import { AwaitedUpdates } from './awaited-updates.js';
 import { Books } from './books.js';
 import { CallFaults } from './call-faults.js';
 import type { Framework } from './framework.js';
-import type { InverseOffer, Offer } from './offers.js';
-import { parseQuotaLimits, type QuotaLimit } from './quota.js';
+import { FrameworkLoad } from './framework-load.js';
+import type { InverseOffer, Offer } from './offer.js';
+import { parseQuotaLimits, type QuotaLimit } from './quota-limits.js';
+import type { Task } from './task.js';
 
 const DEFAULT_TIMING = {
   allocationIntervalMs: 50,
@@ -43,6 +46,8 @@ export class Cluster {
   readonly books: Books;
   readonly awaited = new AwaitedUpdates();
   readonly callFaults: CallFaults;
+  /** Runs the allocator, which is passed in because it is built on the functions that schedule it. */
+  readonly allocate: () => void;
 
   masters: readonly MasterAddress[] = [{ hostname: 'localhost', port: 5050 }];
   leaderIndex = 0;
@@ -61,6 +66,9 @@ export class Cluster {
   readonly goneAgentIds = new Set<string>();
   readonly offers = new Map<string, Offer>();
   readonly inverseOffers = new Map<string, InverseOffer>();
+  /** Weak, so that a load lasts as long as anything names its owner, even one that was removed. */
+  readonly #agentLoads = new WeakMap<Agent, AgentLoad>();
+  readonly #frameworkLoads = new WeakMap<Framework, FrameworkLoad>();
   schedule: v1.maintenance.Schedule.$Properties = {};
   readonly downMachines = new Set<string>();
 
@@ -71,7 +79,12 @@ export class Cluster {
   resendSweep: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   duplicates: { remaining: number; readonly probability: number } | undefined;
 
-  constructor(options: ClusterOptions, clock: Clock, runtime: Runtime | undefined) {
+  constructor(
+    options: ClusterOptions,
+    clock: Clock,
+    runtime: Runtime | undefined,
+    allocate: (cluster: Cluster) => void,
+  ) {
     this.clock = new Timers(clock);
     this.random = new Random(options.seed ?? 0);
     this.timing = timingOf(options);
@@ -83,8 +96,26 @@ export class Cluster {
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());
     this.books = new Books(() => this.offers.size, options);
     this.callFaults = new CallFaults(this.random);
+    this.allocate = () => allocate(this);
     this.masterId = this.random.uuid();
     this.electedMs = clock.wallMs();
+  }
+
+  loadOn(agent: Agent): AgentLoad {
+    let load = this.#agentLoads.get(agent);
+    if (!load) this.#agentLoads.set(agent, (load = new AgentLoad(agent)));
+    return load;
+  }
+
+  loadOf(framework: Framework): FrameworkLoad {
+    let load = this.#frameworkLoads.get(framework);
+    if (!load) this.#frameworkLoads.set(framework, (load = new FrameworkLoad()));
+    return load;
+  }
+
+  /** Whether the master holds this task, and not another of its id. */
+  holds(task: Task): boolean {
+    return this.loadOf(task.framework).tasks.get(task.id) === task;
   }
 
   /** Whether an event for the framework would get through. Nothing is kept for later. */

@@ -43,10 +43,11 @@ const NEVER_REGISTERED: Details = {
   message: 'Executor did not register within 1mins',
 };
 
-export function joinExecutor(task: Task, info: ExecutorInfo): void {
+export function joinExecutor(cluster: Cluster, task: Task, info: ExecutorInfo): void {
   const { agent, framework } = task;
   const id = info.executor_id.value;
-  task.executor = agent.executorOf(framework, id);
+  const load = cluster.loadOn(agent);
+  task.executor = load.executorOf(framework, id);
   if (!task.executor) {
     const [fingerprint, resources] = [executorFingerprint(info), Pool.of(info.resources)];
     task.executor = {
@@ -59,7 +60,7 @@ export function joinExecutor(task: Task, info: ExecutorInfo): void {
       tasks: new Set(),
       destroy: undefined,
     };
-    agent.executors.push(task.executor);
+    load.executors.push(task.executor);
   }
   task.executor.tasks.add(task);
 }
@@ -151,8 +152,9 @@ export function endExecutor(
   exit = KILLED,
   cause = TERMINATED,
 ): void {
-  if (!agent.executors.includes(executor)) return;
-  agent.executors = agent.executors.filter((other) => other !== executor);
+  const load = cluster.loadOn(agent);
+  if (!load.executors.includes(executor)) return;
+  load.executors = load.executors.filter((other) => other !== executor);
   executor.destroy?.();
   free(cluster, agent, executor.resources);
   if (agent.isLinked) {
@@ -170,12 +172,4 @@ export function endExecutor(
 export function leaveExecutor(cluster: Cluster, task: Task, executor: Executor): void {
   executor.tasks.delete(task);
   if (executor.tasks.size === 0) endExecutor(cluster, task.agent, executor, { code: 0 });
-}
-
-/** A group lives and dies together, unless a member simply finishes. */
-export function onGroupMemberEnded(task: Task): void {
-  if (task.state === State.TASK_FINISHED) return;
-  for (const other of task.executor?.tasks ?? []) {
-    if (other.origin === task.origin && !isTerminal(other.state)) other.execution?.kill();
-  }
 }

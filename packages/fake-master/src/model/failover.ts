@@ -11,14 +11,14 @@ export function failOver(cluster: Cluster, downMs: number, agentsReturnAfterMs: 
     closeStream(cluster, framework, 'broken');
     framework.cancelFailoverTimer?.();
     framework.standing = 'forgotten';
-    framework.forgetTasks();
+    cluster.loadOf(framework).forgetTasks();
   }
   for (const agent of cluster.agents.values()) {
     agent.cancelTimeout?.();
     if (agent.isRegistered) agent.standing = 'recovered';
     agent.inverseOfferAnswers = [];
     clearFilters(cluster, agent, () => true);
-    for (const task of agent.tasks) task.isKillPending = false;
+    for (const task of cluster.loadOn(agent).tasks) task.isKillPending = false;
   }
   if (downMs === 0) elect(cluster, agentsReturnAfterMs);
   else cluster.cancelElection = cluster.clock.setTimer(downMs, () => elect(cluster, agentsReturnAfterMs));

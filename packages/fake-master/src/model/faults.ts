@@ -3,7 +3,7 @@ import { describeExit, stateAfter, TaskExecutor } from '../tasks/task-executor.j
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { disconnect as disconnectAgent, partition, replaceAgent, reregister } from './agent-link.js';
-import { allocateSoon } from './allocator.js';
+import { allocateSoon } from './allocation-timer.js';
 import type { CallSelection, DropManner } from './call-faults.js';
 import type { Cluster } from './cluster.js';
 import { failOver } from './failover.js';
@@ -58,7 +58,8 @@ export function findAgent(cluster: Cluster, name: string): Agent {
 
 function findLiveTask(cluster: Cluster, taskId: string): Task {
   for (const agent of cluster.agents.values()) {
-    for (const task of agent.tasks) if (task.id === taskId && task.hasArrived && !isTerminal(task.state)) return task;
+    for (const task of cluster.loadOn(agent).tasks)
+      if (task.id === taskId && task.hasArrived && !isTerminal(task.state)) return task;
   }
   throw new FakeMasterError('unknown-task', `No live task has the id '${taskId}'.`);
 }
@@ -87,7 +88,7 @@ export function faultsOf(cluster: Cluster): Faults {
     dropCalls: ({ manner = 'silently', ...selection } = {}) => cluster.callFaults.drop(selection, manner),
     slowAnswers: ({ delayMs, ...selection }) => cluster.callFaults.delay(selection, delayMs),
     rescindOffers({ agent, count } = {}) {
-      const offers = agent === undefined ? cluster.offers.values() : findAgent(cluster, agent).offers;
+      const offers = agent === undefined ? cluster.offers.values() : cluster.loadOn(findAgent(cluster, agent)).offers;
       for (const offer of [...offers].slice(0, count)) rescind(cluster, offer);
     },
     holdOffers() {

@@ -3,10 +3,6 @@ import { rolesOf } from '../validation/call.js';
 import type { AgentTest } from '../validation/constraints.js';
 import { Capability, type FrameworkInfo, type State } from '../wire/messages.js';
 import { State as TaskState } from '../wire/messages.js';
-import type { InverseOffer, Offer } from './offers.js';
-import type { Task } from './task.js';
-
-const MAX_REMEMBERED_TASKS = 1000;
 
 /** Where a subscription's events go. Its methods must not call the model before they return. */
 export interface EventSink {
@@ -41,13 +37,6 @@ export class Framework {
   /** The number of the last offer that it got, so that frameworks with equal shares take turns. */
   lastOfferNumber = -1;
 
-  /** The tasks that the master holds. */
-  readonly tasks = new Map<string, Task>();
-  readonly unreachableTasks = new Map<string, Task>();
-  readonly offers = new Set<Offer>();
-  readonly inverseOffers = new Set<InverseOffer>();
-  readonly completedTasks: Task[] = [];
-  #completedCount = 0;
   #capabilityBits = 0;
 
   constructor(id: string, info: FrameworkInfo) {
@@ -70,21 +59,5 @@ export class Framework {
   /** The state, or TASK_LOST for a framework that is not partition-aware. */
   orLost(state: State): State {
     return this.can(Capability.PARTITION_AWARE) ? state : TaskState.TASK_LOST;
-  }
-
-  rememberCompleted(task: Task): void {
-    this.completedTasks[this.#completedCount++ % MAX_REMEMBERED_TASKS] = task;
-  }
-
-  rememberUnreachable(task: Task): void {
-    this.unreachableTasks.set(task.id, task);
-    if (this.unreachableTasks.size <= MAX_REMEMBERED_TASKS) return;
-    this.unreachableTasks.delete(this.unreachableTasks.keys().next().value as string);
-  }
-
-  forgetTasks(): void {
-    this.tasks.clear();
-    this.unreachableTasks.clear();
-    this.completedTasks.length = this.#completedCount = 0;
   }
 }

@@ -7,6 +7,7 @@ import { encodeStrictly } from '../wire/strict.js';
 import type { AgentConfig } from './agent.js';
 import { addAgent } from './agent-link.js';
 import { AgentPlanner, type AgentPlan } from './agent-plan.js';
+import { allocate } from './allocator.js';
 import { badRequest, type Answer } from './answer.js';
 import { Cluster, type MasterAddress } from './cluster.js';
 import { faultsOf, type Faults } from './faults.js';
@@ -34,7 +35,7 @@ export class MasterModel {
   readonly #planner: AgentPlanner;
 
   constructor(options: MasterModelOptions = {}) {
-    this.#cluster = new Cluster(options, options.clock ?? systemClock, undefined);
+    this.#cluster = new Cluster(options, options.clock ?? systemClock, undefined, allocate);
     this.#planner = new AgentPlanner(options, false);
     this.faults = faultsOf(this.#cluster);
     this.ledger = this.#cluster.books;

@@ -1,46 +1,24 @@
 // Offers that are out, and the filters that withhold what was refused.
 import { v1 } from '@paceline/mesos/codec';
-import type { Cancel } from '../clock.js';
 import type { Pool } from '../resources/pool.js';
-import type { OfferIdentity } from '../validation/launch.js';
 import { EventType, timeInfo } from '../wire/messages.js';
 import type { Agent } from './agent.js';
-import { markChanged } from './allocator.js';
+import { markChanged } from './allocation-timer.js';
 import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
+import type { Filter, InverseOffer, Offer } from './offer.js';
 
 const DEFAULT_REFUSE_SECONDS = 5;
 const MAX_REFUSE_SECONDS = 31_536_000;
 const { ACCEPT, DECLINE } = v1.allocator.InverseOfferStatus.Status;
-
-export interface Offer extends OfferIdentity {
-  readonly id: string;
-  readonly framework: Framework;
-  readonly agent: Agent;
-  readonly resources: Pool;
-  readonly sentMs: number;
-}
-
-export interface InverseOffer {
-  readonly id: string;
-  readonly framework: Framework;
-  readonly agent: Agent;
-}
-
-export interface Filter {
-  readonly framework: Framework;
-  /** Nothing for a filter on inverse offers. */
-  readonly refused: { readonly role: string; readonly resources: Pool } | undefined;
-  readonly cancel: Cancel;
-}
 
 type Filters = v1.Filters.$Properties | null | undefined;
 
 /** The caller decides what becomes of its resources. */
 export function removeOffer(cluster: Cluster, offer: Offer): void {
   cluster.offers.delete(offer.id);
-  offer.agent.offers.delete(offer);
-  offer.framework.offers.delete(offer);
+  cluster.loadOn(offer.agent).offers.delete(offer);
+  cluster.loadOf(offer.framework).offers.delete(offer);
 }
 
 export function free(cluster: Cluster, agent: Agent, resources: Pool): void {
@@ -62,8 +40,9 @@ export function rescind(cluster: Cluster, offer: Offer): void {
 
 function removeInverseOffer(cluster: Cluster, inverse: InverseOffer): void {
   cluster.inverseOffers.delete(inverse.id);
-  inverse.framework.inverseOffers.delete(inverse);
-  inverse.agent.inverseOffers = inverse.agent.inverseOffers.filter((other) => other !== inverse);
+  cluster.loadOf(inverse.framework).inverseOffers.delete(inverse);
+  const load = cluster.loadOn(inverse.agent);
+  load.inverseOffers = load.inverseOffers.filter((other) => other !== inverse);
   markChanged(cluster, inverse.agent);
 }
 
@@ -74,13 +53,13 @@ export function rescindInverseOffer(cluster: Cluster, inverse: InverseOffer): vo
 }
 
 export function rescindAllOn(cluster: Cluster, agent: Agent): void {
-  for (const offer of agent.offers) rescind(cluster, offer);
-  for (const inverse of agent.inverseOffers) rescindInverseOffer(cluster, inverse);
+  for (const offer of cluster.loadOn(agent).offers) rescind(cluster, offer);
+  for (const inverse of cluster.loadOn(agent).inverseOffers) rescindInverseOffer(cluster, inverse);
 }
 
 export function withdrawAllOf(cluster: Cluster, framework: Framework): void {
-  for (const offer of framework.offers) withdraw(cluster, offer);
-  for (const inverse of framework.inverseOffers) removeInverseOffer(cluster, inverse);
+  for (const offer of cluster.loadOf(framework).offers) withdraw(cluster, offer);
+  for (const inverse of cluster.loadOf(framework).inverseOffers) removeInverseOffer(cluster, inverse);
 }
 
 export function decline(cluster: Cluster, framework: Framework, offerIds: readonly string[], filters: Filters): void {
@@ -132,12 +111,13 @@ export function addFilter(
       clearFilters(cluster, agent, (other) => other === filter);
     }),
   };
-  agent.filters.push(filter);
+  cluster.loadOn(agent).filters.push(filter);
 }
 
 export function clearFilters(cluster: Cluster, agent: Agent, isCleared: (filter: Filter) => boolean): void {
   markChanged(cluster, agent);
-  if (agent.filters.length === 0) return;
-  for (const filter of agent.filters) if (isCleared(filter)) filter.cancel();
-  agent.filters = agent.filters.filter((filter) => !isCleared(filter));
+  const load = cluster.loadOn(agent);
+  if (load.filters.length === 0) return;
+  for (const filter of load.filters) if (isCleared(filter)) filter.cancel();
+  load.filters = load.filters.filter((filter) => !isCleared(filter));
 }

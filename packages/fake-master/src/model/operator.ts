@@ -4,10 +4,11 @@ import { conversionOf } from '../resources/conversions.js';
 import { MESOS_VERSION, sent, type Operation, type OperatorCall, type OperatorResponse } from '../wire/messages.js';
 import { convert } from './accept.js';
 import type { Agent } from './agent.js';
-import { deactivate, removeAgent, startDrain } from './agent-removal.js';
-import { markChanged } from './allocator.js';
+import { removeAgent } from './agent-removal.js';
+import { markChanged } from './allocation-timer.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
+import { deactivate, startDrain } from './drains.js';
 import { machineName, maintenanceStatus, startMaintenance, stopMaintenance, updateSchedule } from './maintenance.js';
 import { rescind } from './offers.js';
 import { removeFramework } from './subscriptions.js';
@@ -120,7 +121,8 @@ function convertFree(cluster: Cluster, agentId: string, operation: Operation, { 
   if (!agent?.isRegistered) return badRequest('No agent found with specified ID');
   const conversion = conversionOf(operation, { principal, total: agent.total });
   if (typeof conversion === 'string') return badRequest(`Invalid operation on agent ${agentId}: ${conversion}`);
-  for (const offer of agent.offers) if (!agent.free.contains(conversion.consumed)) rescind(cluster, offer);
+  for (const offer of cluster.loadOn(agent).offers)
+    if (!agent.free.contains(conversion.consumed)) rescind(cluster, offer);
   if (!agent.free.contains(conversion.consumed))
     return { status: 409, text: 'The agent does not have these resources free' };
   convert(agent, agent.free, conversion);

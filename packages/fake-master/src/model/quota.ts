@@ -1,24 +1,8 @@
-// Quota limits: how much of each scalar a role and the roles below it may hold.
-import { FakeMasterError } from '../errors.js';
-import { parseResources } from '../resources/agent-syntax.js';
+// Keeps a role's offers within its quota limits.
 import type { Kind } from '../resources/kind.js';
-import { Pool, thousandthsOf } from '../resources/pool.js';
+import { Pool } from '../resources/pool.js';
 import type { Cluster } from './cluster.js';
-
-export interface QuotaLimit {
-  readonly role: string;
-  readonly name: string;
-  readonly thousandths: number;
-}
-
-export function parseQuotaLimits(texts: Readonly<Record<string, string>>): QuotaLimit[] {
-  return Object.entries(texts).flatMap(([role, text]) =>
-    parseResources(text).map(({ name, scalar }) => {
-      if (scalar) return { role, name, thousandths: thousandthsOf(scalar.value) };
-      throw new FakeMasterError('bad-option', `The quota of '${role}' must give a number for ${name}, as in cpus:2.`);
-    }),
-  );
-}
+import type { QuotaLimit } from './quota-limits.js';
 
 function isWithin(role: string | undefined, ancestor: string): boolean {
   return role === ancestor || role?.startsWith(`${ancestor}/`) === true;
@@ -34,10 +18,11 @@ function consumedThousandths(cluster: Cluster, { role, name }: QuotaLimit): numb
   for (const agent of cluster.agents.values()) {
     if (!agent.isRegistered) continue;
     consumed.add(agent.total.copy((kind) => isWithin(kind.role, role)));
-    for (const holder of [...agent.offers, ...agent.executors]) {
+    const { offers, executors, tasks } = cluster.loadOn(agent);
+    for (const holder of [...offers, ...executors]) {
       if (isWithin(holder.role, role)) consumed.add(holder.resources.copy(countsWhenHeld));
     }
-    for (const task of agent.tasks) {
+    for (const task of tasks) {
       if (task.isCharged && isWithin(task.origin.role, role)) consumed.add(task.resources.copy(countsWhenHeld));
     }
   }

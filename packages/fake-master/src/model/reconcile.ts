@@ -9,7 +9,7 @@ import { sendLatestState, sendMasterUpdate } from './updates.js';
 type Asked = v1.scheduler.Call.Reconcile.Task.$Properties;
 
 export function kill(cluster: Cluster, framework: Framework, call: v1.scheduler.Call.Kill.$Properties): void {
-  const task = framework.tasks.get(call.task_id.value);
+  const task = cluster.loadOf(framework).tasks.get(call.task_id.value);
   if (!task) reconcile(cluster, framework, [call]);
   else if (call.agent_id && call.agent_id.value !== task.agent.id) return;
   else if (!task.agent.isLinked) task.isKillPending = true;
@@ -23,11 +23,11 @@ export function killOnAgent(task: Task, graceMs?: number): void {
 export function reconcile(cluster: Cluster, framework: Framework, asked: readonly Asked[]): void {
   const answer = (task: Task): void =>
     sendLatestState(cluster, task, Reason.REASON_RECONCILIATION, 'Reconciliation: Latest task state');
-  if (asked.length === 0) framework.tasks.forEach(answer);
+  if (asked.length === 0) cluster.loadOf(framework).tasks.forEach(answer);
 
   let isAnyAgentAwaited: boolean | undefined;
   for (const { task_id, agent_id } of asked) {
-    const task = framework.tasks.get(task_id.value);
+    const task = cluster.loadOf(framework).tasks.get(task_id.value);
     if (task) {
       answer(task);
       continue;

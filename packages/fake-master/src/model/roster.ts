@@ -49,7 +49,7 @@ export function agentsOf(cluster: Cluster): AgentSummary[] {
 
 export function tasksOf(cluster: Cluster): TaskSummary[] {
   const tasks = [...cluster.agents.values()].flatMap((agent) =>
-    [...agent.tasks].filter((task) => task.hasArrived && !agent.isReplaced),
+    [...cluster.loadOn(agent).tasks].filter((task) => task.hasArrived && !agent.isReplaced),
   );
   return tasks.map(({ id, framework, agent, state }) => ({
     taskId: id,

@@ -11,8 +11,8 @@ import { endExecutor } from './executors.js';
 import type { EventSink, Framework } from './framework.js';
 import { answerInverseOffers, decline } from './offers.js';
 import { kill, killOnAgent, reconcile } from './reconcile.js';
+import { acknowledge } from './retirement.js';
 import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
-import { acknowledge } from './updates.js';
 
 const { ACKNOWLEDGE } = CallType;
 const LOST: Answer = { status: 503, isLost: true };
@@ -137,8 +137,10 @@ function acknowledgeDecoded(
   { agent_id, task_id, uuid }: Payload<'acknowledge'>,
 ): void {
   const serial = cluster.updateIds.read(Buffer.from(uuid), 0);
+  const agent = cluster.agents.get(agent_id.value);
+  if (!agent) return;
   // Searching the agent also finds a task whose id was used again while a new master did not know of it.
-  for (const task of cluster.agents.get(agent_id.value)?.tasks ?? []) {
+  for (const task of cluster.loadOn(agent).tasks) {
     if (task.head?.serial === serial && task.framework === framework && task.id === task_id.value) {
       acknowledge(cluster, task, serial);
     }
@@ -148,9 +150,9 @@ function acknowledgeDecoded(
 function shutDown(cluster: Cluster, framework: Framework, { agent_id, executor_id }: Payload<'shutdown'>): void {
   const agent = cluster.agents.get(agent_id.value);
   if (!agent?.isLinked) return;
-  const executor = agent.executorOf(framework, executor_id.value);
+  const executor = cluster.loadOn(agent).executorOf(framework, executor_id.value);
   if (executor?.destroy) endExecutor(cluster, agent, executor);
-  for (const task of agent.tasks) {
+  for (const task of cluster.loadOn(agent).tasks) {
     if (task.framework === framework && (task.executor?.id ?? task.id) === executor_id.value) killOnAgent(task);
   }
 }

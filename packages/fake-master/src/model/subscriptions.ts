@@ -3,12 +3,14 @@ import { v1 } from '@paceline/mesos/codec';
 import { frameworkProblem, rolesOf } from '../validation/call.js';
 import { compileConstraints, type AgentTest } from '../validation/constraints.js';
 import { EventType, sent, State, type FrameworkInfo } from '../wire/messages.js';
-import { allocateSoon } from './allocator.js';
+import { allocateSoon } from './allocation-timer.js';
 import { badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
 import { Framework, type EventSink, type Stream } from './framework.js';
 import { clearFilters, rescind, withdrawAllOf } from './offers.js';
-import { release, retire, sendHead } from './updates.js';
+import { retire } from './retirement.js';
+import { release } from './task-removal.js';
+import { sendHead } from './updates.js';
 import { masterInfo } from './views.js';
 
 const MAX_REMOVED_FRAMEWORKS = 50;
@@ -54,7 +56,7 @@ export function subscribe(cluster: Cluster, wishes: Wishes, principal: string | 
   const subscribed = { framework_id: { value: id }, heartbeat_interval_seconds, master_info: masterInfo(cluster) };
   cluster.send(framework, { type: EventType.SUBSCRIBED, subscribed });
   beat(cluster, framework, stream);
-  for (const task of framework.tasks.values()) sendHead(cluster, task, nowMs);
+  for (const task of cluster.loadOf(framework).tasks.values()) sendHead(cluster, task, nowMs);
 }
 
 function subscriptionProblem(cluster: Cluster, wishes: Wishes, known: Framework | undefined): string | undefined {
@@ -80,7 +82,8 @@ function grant(cluster: Cluster, framework: Framework, wishes: Wishes, constrain
   const revived = [...framework.suppressedRoles].filter((role) => !suppressed.has(role));
   framework.suppressedRoles = suppressed;
   framework.constraints = constraints;
-  for (const offer of framework.offers) if (!framework.roles.includes(offer.role)) rescind(cluster, offer);
+  for (const offer of cluster.loadOf(framework).offers)
+    if (!framework.roles.includes(offer.role)) rescind(cluster, offer);
   if (revived.length > 0) clearRoleFilters(cluster, framework, revived);
   allocateSoon(cluster);
 }
@@ -160,9 +163,9 @@ export function removeFramework(cluster: Cluster, framework: Framework): void {
   cluster.frameworks.delete(framework.id);
   if (cluster.removedFrameworks.push(framework) > MAX_REMOVED_FRAMEWORKS) cluster.removedFrameworks.shift();
   // An agent that is out of touch kills them when it returns.
-  for (const task of framework.tasks.values()) {
+  for (const task of cluster.loadOf(framework).tasks.values()) {
     if (task.agent.isLinked) retire(cluster, task, State.TASK_KILLED);
     else release(cluster, task);
   }
-  framework.unreachableTasks.clear();
+  cluster.loadOf(framework).unreachableTasks.clear();
 }

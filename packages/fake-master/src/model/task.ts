@@ -91,10 +91,6 @@ export class Task {
     this.number = number;
   }
 
-  get isHeld(): boolean {
-    return this.framework.tasks.get(this.id) === this;
-  }
-
   decodeInfo(): TaskInfo {
     const { origin } = this;
     if (lastDecoded?.origin !== origin) {

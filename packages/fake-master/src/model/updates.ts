@@ -1,9 +1,7 @@
 // Each task's queue of updates on its agent, and what the master does as they pass.
 import type { Details } from '../tasks/task-executor.js';
 import { Capability, EventType, isTerminal, Reason, Source, State, type TaskStatus } from '../wire/messages.js';
-import { finishDrainIfIdle } from './agent-removal.js';
 import type { Cluster } from './cluster.js';
-import { leaveExecutor, onGroupMemberEnded } from './executors.js';
 import type { Framework } from './framework.js';
 import { free } from './offers.js';
 import type { Task, Update } from './task.js';
@@ -41,6 +39,14 @@ function enqueue(cluster: Cluster, task: Task, state: State, details: Details): 
     sendHead(cluster, task, wallMs);
   }
   if (task.origin.isGroup && isTerminal(state)) onGroupMemberEnded(task);
+}
+
+/** A group lives and dies together, unless a member simply finishes. */
+function onGroupMemberEnded(task: Task): void {
+  if (task.state === State.TASK_FINISHED) return;
+  for (const other of task.executor?.tasks ?? []) {
+    if (other.origin === task.origin && !isTerminal(other.state)) other.execution?.kill();
+  }
 }
 
 /** Sends the oldest unacknowledged update, and starts its back-off afresh unless a wait is given. */
@@ -86,7 +92,7 @@ function sweep(cluster: Cluster): void {
   const { resendIntervalMs } = cluster.timing;
   let nextMs = Infinity;
   for (const agent of cluster.agents.values()) {
-    for (const task of agent.tasks) {
+    for (const task of cluster.loadOn(agent).tasks) {
       if (task.resendAtMs <= nowMs) {
         sendHead(cluster, task, nowMs, Math.min(task.resendWaitMs * 2, resendIntervalMs * MAX_RESEND_FACTOR));
       }
@@ -97,50 +103,10 @@ function sweep(cluster: Cluster): void {
   if (nextMs < Infinity) scheduleSweep(cluster, Math.max(nextMs, nowMs + resendIntervalMs * SWEEP_SPACING), nowMs);
 }
 
-export function acknowledge(cluster: Cluster, task: Task, serial: number): void {
-  const { head } = task;
-  if (head?.serial !== serial || !task.agent.isLinked) return;
-  const nowMs = cluster.clock.wallMs();
-  cluster.books.acknowledgement(head.state, nowMs);
-  cluster.awaited.delete(serial, task);
-  task.head = head.next;
-  head.next = undefined;
-  if (!task.head) task.tail = undefined;
-  if (isTerminal(head.state)) retire(cluster, task);
-  else sendHead(cluster, task, nowMs);
-}
-
-function discharge(cluster: Cluster, task: Task): void {
+/** Gives its resources back to its agent. */
+export function discharge(cluster: Cluster, task: Task): void {
   if (task.isCharged) free(cluster, task.agent, task.resources);
   task.isCharged = false;
-}
-
-/** The master lets go of a task. */
-export function release(cluster: Cluster, task: Task): void {
-  discharge(cluster, task);
-  if (task.isHeld) task.framework.tasks.delete(task.id);
-}
-
-/** The agent lets go of a task and its updates. One that has not ended is destroyed, and counts as being in `state`. */
-export function abandon(cluster: Cluster, task: Task, state: State): void {
-  task.execution?.destroy();
-  task.execution = undefined;
-  if (!isTerminal(task.state)) cluster.books.move(task, state);
-  for (let update = task.head; update; update = update.next) cluster.books.counts.unacknowledgedUpdates--;
-  if (task.head) cluster.awaited.delete(task.head.serial, task);
-  task.head = task.tail = undefined;
-}
-
-/** Master and agent both let go of a task. */
-export function retire(cluster: Cluster, task: Task, state: State = State.TASK_LOST): void {
-  const { agent, framework } = task;
-  abandon(cluster, task, state);
-  task.knownState = task.state;
-  release(cluster, task);
-  framework.rememberCompleted(task);
-  agent.tasks.delete(task);
-  if (task.executor) leaveExecutor(cluster, task, task.executor);
-  if (agent.drain) finishDrainIfIdle(cluster, agent);
 }
 
 /** An update that the master makes itself: it has no uuid, and is sent at most once. */

@@ -7,6 +7,7 @@ import { faultDomain, type Agent } from './agent.js';
 import { offerMessage } from './allocator.js';
 import type { Cluster, MasterAddress } from './cluster.js';
 import type { Framework } from './framework.js';
+import type { FrameworkLoad } from './framework-load.js';
 import type { Task } from './task.js';
 
 const LOOPBACK = { text: '127.0.0.1', networkOrder: 0x0100007f };
@@ -63,6 +64,7 @@ function agentInfo(cluster: Cluster, { id, hostname, port, config, domain }: Age
 
 function agentView(cluster: Cluster, agent: Agent): v1.master.Response.GetAgents.Agent.$Properties {
   const { drain, reregisteredMs } = agent;
+  const { tasks, executors, offers } = cluster.loadOn(agent);
   const max_grace_period = drain?.maxGraceMs === undefined ? undefined : { nanoseconds: int64(drain.maxGraceMs * 1e6) };
   return {
     agent_info: agentInfo(cluster, agent),
@@ -72,8 +74,8 @@ function agentView(cluster: Cluster, agent: Agent): v1.master.Response.GetAgents
     registered_time: timeInfo(agent.registeredMs),
     reregistered_time: reregisteredMs === undefined ? undefined : timeInfo(reregisteredMs),
     total_resources: visible(cluster, toResources(agent.total, 'both')),
-    allocated_resources: visible(cluster, byRole([...charged(agent.tasks), ...agent.executors])),
-    offered_resources: visible(cluster, byRole(agent.offers)),
+    allocated_resources: visible(cluster, byRole([...charged(tasks), ...executors])),
+    offered_resources: visible(cluster, byRole(offers)),
     capabilities: AGENT_CAPABILITIES,
     deactivated: agent.isDeactivated,
     drain_info: drain && {
@@ -118,8 +120,10 @@ function knownFrameworks(cluster: Cluster): Framework[] {
 
 export function tasksView(cluster: Cluster, showsRemoved: boolean): v1.master.Response.GetTasks.$Properties {
   const frameworks = [...knownFrameworks(cluster), ...(showsRemoved ? cluster.removedFrameworks : [])];
-  const list = (tasksOf: (framework: Framework) => Iterable<Task>): v1.Task.$Properties[] =>
-    frameworks.flatMap((framework) => Array.from(tasksOf(framework), (task) => taskView(cluster, task)));
+  const list = (tasksOf: (load: FrameworkLoad) => Iterable<Task>): v1.Task.$Properties[] =>
+    frameworks.flatMap((framework) =>
+      Array.from(tasksOf(cluster.loadOf(framework)), (task) => taskView(cluster, task)),
+    );
   return {
     tasks: list(({ tasks }) => tasks.values()),
     unreachable_tasks: list(({ unreachableTasks }) => unreachableTasks.values()),
@@ -127,7 +131,8 @@ export function tasksView(cluster: Cluster, showsRemoved: boolean): v1.master.Re
   };
 }
 
-function frameworkView(framework: Framework): v1.master.Response.GetFrameworks.Framework.$Properties {
+function frameworkView(cluster: Cluster, framework: Framework): v1.master.Response.GetFrameworks.Framework.$Properties {
+  const { tasks, offers } = cluster.loadOf(framework);
   const isConnected = framework.stream !== undefined;
   return {
     framework_info: framework.info,
@@ -135,15 +140,15 @@ function frameworkView(framework: Framework): v1.master.Response.GetFrameworks.F
     connected: isConnected,
     recovered: framework.standing === 'recovered',
     registered_time: timeInfo(framework.registeredMs),
-    offers: Array.from(framework.offers, offerMessage),
-    allocated_resources: byRole(charged(framework.tasks.values())),
-    offered_resources: byRole(framework.offers),
+    offers: Array.from(offers, (offer) => offerMessage(cluster, offer)),
+    allocated_resources: byRole(charged(tasks.values())),
+    offered_resources: byRole(offers),
   };
 }
 
 export function frameworksView(cluster: Cluster): v1.master.Response.GetFrameworks.$Properties {
   return {
-    frameworks: knownFrameworks(cluster).map(frameworkView),
-    completed_frameworks: cluster.removedFrameworks.map(frameworkView),
+    frameworks: knownFrameworks(cluster).map((framework) => frameworkView(cluster, framework)),
+    completed_frameworks: cluster.removedFrameworks.map((framework) => frameworkView(cluster, framework)),
   };
 }
