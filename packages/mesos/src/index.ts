@@ -13,4 +13,5 @@ export type { SubscriptionListener } from './client/subscription.js';
 export * from './codec.js';
 export { MesosError, type MesosErrorCode } from './errors.js';
 export { isLoopback } from './locate/address.js';
-export { locateMaster, type LocatorOptions, type MasterLocator } from './locate/locator.js';
+export { locateMaster, type LocatorOptions } from './locate/locate-master.js';
+export type { MasterLocator } from './locate/locator.js';

@@ -7,7 +7,7 @@ import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { DoorPolicy } from './front-door.js';
+import type { DoorPolicy } from './door-policy.js';
 import type { JobFileParser } from './job-file-parser.js';
 import type { Streams } from './streams/streams.js';
 

@@ -2,7 +2,8 @@
 import type { FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
 import type { Api, ApiContext } from './context.js';
-import { ANONYMOUS, type Gate } from './gate.js';
+import type { DoorPolicy } from './door-policy.js';
+import { ANONYMOUS } from './gate.js';
 import { Problem } from './problems.js';
 import { RateLimit } from './rate-limit.js';
 import type { Access } from './schemas/index.js';
@@ -22,16 +23,6 @@ declare module 'fastify' {
     caller: Caller | null;
     judgedBy: DoorPolicy | null;
   }
-}
-
-export interface DoorPolicy {
-  readonly gate: Gate;
-  readonly hasTokens: boolean;
-  /** In lower case. IP addresses always pass: only a name can be rebound. */
-  readonly hostnames: ReadonlySet<string>;
-  /** Where browsers see us, which differs from the Host header behind some proxies. */
-  readonly ownOrigin: string;
-  readonly requestsPerSecond: number;
 }
 
 export function addFrontDoor(api: Api, { policy }: ApiContext): void {

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
-import type { DoorPolicy } from '../api/front-door.js';
+import type { DoorPolicy } from '../api/door-policy.js';
 import { localUserGate, openGate, ownerTokenGate, tokenGate, type Gate } from '../api/gate.js';
 import type { Token } from '../api/tokens.js';
 import { writeOwnerToken } from '../owner-token.js';

@@ -1,6 +1,7 @@
 import type { Agent } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
-import { borrowLocator, type MasterLocator } from '../locate/locator.js';
+import { borrowLocator } from '../locate/locate-master.js';
+import type { MasterLocator } from '../locate/locator.js';
 import { v1 } from '../wire/messages.js';
 import { createConnector } from './connector.js';
 import { Redirect, redirectLoop, refusal } from './failures.js';

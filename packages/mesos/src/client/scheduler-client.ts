@@ -1,5 +1,6 @@
 import { MesosError } from '../errors.js';
-import { borrowLocator, type MasterLocator } from '../locate/locator.js';
+import { borrowLocator } from '../locate/locate-master.js';
+import type { MasterLocator } from '../locate/locator.js';
 import type { Acknowledgement, SchedulerCall } from '../wire/calls.js';
 import { encodeAcknowledge } from '../wire/encode-acknowledge.js';
 import { encodeCall } from '../wire/encode-call.js';
