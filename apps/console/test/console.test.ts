@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { TASK_STATES } from '../../scheduler/src/api/schemas/words.js';
-import { startCluster } from '../../../test/support/scheduler.js';
+import { apiAt, startCluster } from '../../../test/support/scheduler.js';
 import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
 
 const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
@@ -20,11 +20,13 @@ const SERVICE = { resources: { cpus: 0.01, mem: 8 }, command: 'exec sleep 300', 
 describe.skipIf(skip)('the console', () => {
   let browser: Browser;
   let scheduler;
+  let access;
 
   beforeAll(async () => {
     const tokens = join(temporaryDir(), 'tokens');
     await writeFile(tokens, `ops:admin:${ADMIN}\ndashboard:read:${READER}\n`);
-    ({ scheduler } = await startCluster({ masterArgs: ['--execute'], args: ['--tokens-file', tokens], token: ADMIN }));
+    access = { args: ['--tokens-file', tokens], token: ADMIN };
+    ({ scheduler } = await startCluster({ masterArgs: ['--execute'], ...access }));
     // No name resolves, so neither the page nor the browser itself can reach beyond loopback.
     browser = await chromium.launch({
       executablePath,
@@ -37,17 +39,17 @@ describe.skipIf(skip)('the console', () => {
   });
 
   /** A new tab. The test fails on a script's error, a broken content policy, or a request to anywhere else. */
-  async function open(fragment: string, token = ADMIN) {
+  async function open(fragment: string, token = ADMIN, { url } = scheduler) {
     const page = await browser.newPage();
     const faults: string[] = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(scheduler.url) || faults.push(request.url()));
+    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
     onTestFinished(async () => {
       await page.close();
       expect(faults).toEqual([]);
     });
-    await page.goto(`${scheduler.url}/#${fragment}`);
+    await page.goto(`${url}/#${fragment}`);
     await page.getByLabel('API token').fill(token);
     await page.keyboard.press('Enter');
 
@@ -166,6 +168,73 @@ describe.skipIf(skip)('the console', () => {
     await button('Delete', page.getByRole('dialog')).click();
     await shows(page.getByRole('dialog'), 'The job changed');
     expect(await scheduler.get('/v1/jobs/api')).toMatchObject({ version: 5, spec: { env: { COLOUR: 'blue' } } });
+  });
+
+  it('asks what a rollback of a batch job runs again', async () => {
+    const job = { name: 'report', kind: 'batch', instances: 2, resources: SERVICE.resources };
+    const untilFinished = () => scheduler.untilJob('report', ({ status }) => ['succeeded', 'failed'].includes(status));
+    const launches = async () => (await scheduler.get('/v1/jobs/report/tasks?instance=0')).items.length;
+    await scheduler.submit({ ...job, command: 'true' });
+    await untilFinished();
+    await scheduler.send('PUT', '/v1/jobs/report?rerun=all', { ...job, command: 'exit $PELOTON_INSTANCE_ID' });
+    expect(await untilFinished()).toMatchObject({ status: 'failed', counts: { succeeded: 1 } });
+    const { page, button } = await open('/jobs/report');
+    const dialog = page.getByRole('dialog');
+
+    await button('Roll back').click();
+    await button('Roll back', dialog).click();
+    await shows(dialog, 'only what has not succeeded');
+    await dialog.getByLabel('Run again').selectOption('unfinished');
+    await button('Roll back', dialog).click();
+    await shows(page.locator('.heading'), /report\s+succeeded/);
+    expect(await launches()).toBe(2);
+
+    await button('Roll back').click();
+    await dialog.getByLabel('Run again').selectOption('all');
+    await button('Roll back', dialog).click();
+    await shows(page.locator('.heading'), /report\s+failed/);
+    expect(await launches()).toBe(3);
+  });
+
+  it('changes nothing on a stray Enter, even in a dialog with fields', async () => {
+    await scheduler.submit({ ...SERVICE, name: 'stray' });
+    const { page, button } = await open('/jobs/stray');
+    for (const name of ['Stop', 'Delete']) {
+      await button(name).click();
+      await page.getByRole('dialog').waitFor();
+      await page.keyboard.press('Enter');
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
+      expect((await scheduler.get('/v1/jobs/stray')).status).toMatch(/pending|running/);
+    }
+  });
+
+  it.each(['at once', 'later'])('gives up unreachable tasks in a stop, a delete and a drain, %s', async (when) => {
+    const { master, scheduler: own } = await startCluster({ agents: 1, ...access });
+    const names = ['stopped', 'deleted', 'drained'];
+    for (const name of names) await own.submit({ ...SERVICE, name, replaceUnreachableAfter: '1h' });
+    for (const name of names) await own.untilJob(name, ({ status }) => status === 'running');
+    const [{ hostname }] = (await own.get('/v1/agents')).items;
+    await apiAt(master.url).send('POST', '/fake/faults', { type: 'partitionAgent', agent: hostname });
+    for (const name of names) await own.untilJob(name, ({ counts }) => counts.unreachable === 1);
+    const { page, button, confirm } = await open('/', ADMIN, own);
+    await page.getByRole('heading', { name: 'Overview' }).waitFor();
+
+    async function force(fragment: string, name: string, isAtOnce = when === 'at once') {
+      await page.goto(`${own.url}/#${fragment}`);
+      await button(name).click();
+      await page.getByLabel('Give up tasks').setChecked(isAtOnce);
+      await button(name, page.getByRole('dialog')).click();
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
+      if (!isAtOnce) await confirm('Give up');
+    }
+    await force('/jobs/stopped', 'Stop');
+    await shows(page.locator('.heading'), /stopped\s+stopped/);
+    await force('/jobs/deleted', 'Delete');
+    await shows(page.locator('main'), 'There is no job of this name');
+    // An agent that is out of reach keeps its Drain button.
+    if (when === 'later') await own.send('POST', `/v1/hosts/${hostname}/drain`);
+    await force('/agents', 'Drain', true);
+    await own.untilJob('drained', ({ counts }) => counts.unreachable === 0);
   });
 
   it("lists agents in the server's order, which is that of its pages", async () => {

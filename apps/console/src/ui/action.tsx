@@ -41,9 +41,13 @@ function Confirmation(props: ActionProps & { onClose: () => void }): VNode {
   const titleId = useId();
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
+  const cancel = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
     dialog.current?.showModal();
-    dialog.current?.querySelector('input')?.select();
+    // Unless there is something to type, Cancel has the focus, so that a stray Enter changes nothing.
+    const typed = dialog.current?.querySelector<HTMLInputElement>('input:not([type=checkbox])');
+    (typed ?? cancel.current)?.focus();
+    typed?.select();
   }, []);
 
   async function submit(form: HTMLFormElement): Promise<void> {
@@ -58,7 +62,6 @@ function Confirmation(props: ActionProps & { onClose: () => void }): VNode {
     refresh();
   }
 
-  // Cancel comes first, so that it has the focus and a stray Enter changes nothing.
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={props.onClose}>
       <form
@@ -71,7 +74,7 @@ function Confirmation(props: ActionProps & { onClose: () => void }): VNode {
         {props.children}
         {problem !== undefined && <Notice tone="bad">{problem}</Notice>}
         <div class="actions">
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button ref={cancel} type="button" onClick={() => dialog.current?.close()}>
             Cancel
           </button>
           <button class={props.isDangerous ? 'primary danger' : 'primary'} aria-disabled={isBusy}>

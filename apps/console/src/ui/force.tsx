@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Query } from '../data/api.js';
+import { Action } from './action.js';
 
 /** For the dialogs of changes that wait for tasks which are out of reach. */
 export function ForceField(): VNode {
@@ -12,4 +13,18 @@ export function ForceField(): VNode {
 
 export function forceOf(fields: FormData): Query {
   return { force: fields.has('force') || undefined };
+}
+
+/** For a change that is already under way. `repeat` sends it again with the query. */
+export function GiveUp({ of, repeat }: { of: string; repeat: (query: Query) => Promise<unknown> }): VNode {
+  return (
+    <Action
+      label="Give up"
+      question={`Give up the unreachable tasks of ${of}?`}
+      isDangerous
+      perform={() => repeat({ force: true })}
+    >
+      <p>Nothing waits for them any longer, though they may still be running. One that returns is killed.</p>
+    </Action>
+  );
 }

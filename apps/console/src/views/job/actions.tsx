@@ -1,8 +1,8 @@
 // Each action names the job's etag, so that it is refused if somebody else changed the job first.
 import type { VNode } from 'preact';
-import { jobPath, request, withQuery, type JobView } from '../../data/api.js';
+import { jobPath, request, withQuery, type JobView, type Query } from '../../data/api.js';
 import { Action } from '../../ui/action.js';
-import { ForceField, forceOf } from '../../ui/force.js';
+import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
 import { counted } from '../../ui/format.js';
 
 const MAX_INSTANCES = 1_000_000;
@@ -12,7 +12,9 @@ function post({ name, etag }: JobView, action: string, body?: object): Promise<u
 }
 
 export function JobActions({ job }: { job: JobView }): VNode {
-  const { name, etag } = job;
+  const { name, etag, status } = job;
+  const remove = (query: Query): Promise<unknown> => request('DELETE', withQuery(jobPath(name), query), { etag });
+  if (status === 'deleting') return <GiveUp of={name} repeat={remove} />;
   return (
     <>
       <Action
@@ -33,12 +35,8 @@ export function JobActions({ job }: { job: JobView }): VNode {
       )}
       {job.version > 1 && <RollBack job={job} />}
       <StartOrStop job={job} />
-      <Action
-        label="Delete"
-        question={`Delete ${name}?`}
-        isDangerous
-        perform={(fields) => request('DELETE', withQuery(jobPath(name), forceOf(fields)), { etag })}
-      >
+      {status === 'stopping' && <GiveUp of={name} repeat={(query) => post(job, withQuery('stop', query))} />}
+      <Action label="Delete" question={`Delete ${name}?`} isDangerous perform={(fields) => remove(forceOf(fields))}>
         <p>Its tasks are killed, and the job and its history are forgotten. This cannot be undone.</p>
         <ForceField />
       </Action>
@@ -63,7 +61,7 @@ export function RollBack({ job, version }: { job: JobView; version?: number }): 
         <label class="field">
           Run again
           <select name="rerun">
-            <option value="">Nothing</option>
+            <option value="">Nothing, if the task stays the same</option>
             <option value="unfinished">What has not succeeded</option>
             <option value="all">Every instance</option>
           </select>

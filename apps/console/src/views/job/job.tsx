@@ -30,7 +30,7 @@ export function Job({ name, tab, query }: JobProps): VNode {
   return (
     <>
       <Heading title={name} beside={job && <Badge state={job.status} />}>
-        {job && job.status !== 'deleting' && <JobActions job={job} />}
+        {job && <JobActions job={job} />}
       </Heading>
       {isGone && (
         <p class="panel empty">
