@@ -46,6 +46,7 @@ function readBooks(): Books {
     busyMs: performance.eventLoopUtilization().active,
     launched: ledger.launches,
     lastLaunchMs: ledger.lastLaunchAtMs ?? NaN,
+    updatesSent: ledger.updatesSent,
     acks: ledger.acknowledgements,
     lastAckMs: ledger.lastAckAtMs ?? NaN,
     running: Math.max(0, ledger.tasksByState.TASK_RUNNING - ledger.unacknowledgedUpdates),
@@ -73,6 +74,7 @@ const commands: MasterCommands = {
   async addAgents(agents) {
     for (const agent of agents) await master.addAgent(agent);
   },
+  dropStream: () => master.faults.dropStream(),
   failOver() {
     const { calls, launches } = master.ledger.read();
     subscriptionsBeforeFailover = calls.SUBSCRIBE;

@@ -144,16 +144,8 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
 });
 
 describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
-  async function verdictsOf(...names: string[]) {
-    const { exitCode, stdout, stderr } = await bench([
-      'target',
-      ...names,
-      '--scale',
-      '0.01',
-      '--rounds',
-      '1',
-      '--json',
-    ]);
+  async function verdictsOf(names: string[], scale = '0.01') {
+    const { exitCode, stdout, stderr } = await bench(['target', ...names, '--scale', scale, '--rounds', '1', '--json']);
     // A small run says nothing about a target.
     expect(exitCode, stderr + stdout).toBe(3);
     const { verdicts } = JSON.parse(stdout);
@@ -162,10 +154,16 @@ describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
   }
 
   it('puts a figure beside each target that needs nothing installed', async () => {
-    expect(await verdictsOf('latency', 'soak', 'parked')).toHaveLength(6);
+    expect(await verdictsOf(['latency', 'soak', 'parked'])).toHaveLength(6);
+  });
+
+  it('times the event loop during each operation on a large service', async () => {
+    const verdicts = await verdictsOf(['stall'], '0.001');
+    expect(verdicts).toHaveLength(9);
+    for (const { figure } of verdicts) expect(parseFloat(figure)).toBeGreaterThan(0);
   });
 
   it.skipIf(skipGo || skipPostgres)('puts a figure beside the targets that need Go or PostgreSQL', async () => {
-    expect(await verdictsOf('build', 'takeover')).toHaveLength(2);
+    expect(await verdictsOf(['build', 'takeover'])).toHaveLength(2);
   });
 });

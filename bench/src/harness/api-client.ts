@@ -3,6 +3,7 @@ import { request } from 'undici';
 import { BenchError } from '../errors.js';
 
 const REQUEST_TIMEOUT_MS = 60_000;
+const NOT_FOUND = 404;
 const RATE_LIMITED = 429;
 const RATE_LIMIT_PAUSE_MS = 200;
 const SUBMISSIONS_AT_ONCE = 32;
@@ -20,6 +21,9 @@ export interface JobState {
   readonly status: string;
   readonly instances: number;
   readonly counts: Readonly<Record<'pending' | 'starting' | 'running' | 'succeeded' | 'failed', number>>;
+  /** True until a change has reached every instance. A list of jobs lacks this and the rollout. */
+  readonly sweeping?: boolean;
+  readonly rollout?: { readonly state: string; readonly outdated: number };
 }
 
 export interface SchedulerState {
@@ -27,6 +31,15 @@ export interface SchedulerState {
   readonly agents: number;
   readonly pendingInstances: number;
   readonly liveTasks: number;
+}
+
+class RefusedError extends BenchError {
+  readonly status: number;
+
+  constructor(request: string, status: number, text: string) {
+    super(`The scheduler answered ${request} with ${status}: ${text}`);
+    this.status = status;
+  }
 }
 
 export class ApiClient {
@@ -44,8 +57,7 @@ export class ApiClient {
     for (;;) {
       const { status, text } = await this.#send(method, path, body);
       if (status < 300) return text === '' ? undefined : JSON.parse(text);
-      if (status !== RATE_LIMITED)
-        throw new BenchError(`The scheduler answered ${method} ${path} with ${status}: ${text}`);
+      if (status !== RATE_LIMITED) throw new RefusedError(`${method} ${path}`, status, text);
       await sleep(RATE_LIMIT_PAUSE_MS);
     }
   }
@@ -71,6 +83,14 @@ export class ApiClient {
     return (await this.request('GET', jobPath(name))) as JobState;
   }
 
+  /** Undefined if there is no such job. */
+  findJob(name: string): Promise<JobState | undefined> {
+    return this.job(name).catch((error: unknown) => {
+      if (error instanceof RefusedError && error.status === NOT_FOUND) return undefined;
+      throw error;
+    });
+  }
+
   async jobs(): Promise<JobState[]> {
     const jobs: JobState[] = [];
     for (let query = ''; ;) {
@@ -83,6 +103,11 @@ export class ApiClient {
 
   async status(): Promise<SchedulerState> {
     return (await this.request('GET', '/v1/status')) as SchedulerState;
+  }
+
+  /** How many tasks the master has yet to answer for. */
+  async unreconciled(): Promise<number> {
+    return ((await this.request('GET', '/v1/recovery')) as { unreconciled: number }).unreconciled;
   }
 
   /** Not `fetch`, which costs several times the CPU, and takes that from the programs being measured. */

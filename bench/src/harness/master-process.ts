@@ -19,7 +19,11 @@ export interface MasterProcess {
 const ONE_HELPER_THREAD = '--v8-pool-size=1';
 
 export async function startMaster(scope: Scope, plan: MasterPlan): Promise<MasterProcess> {
-  const child = new Child(scope, process.execPath, [ONE_HELPER_THREAD, MASTER_PATH], { name: 'The master', ipc: true });
+  const heapArgs = plan.maxHeapMiB === undefined ? [] : [`--max-old-space-size=${plan.maxHeapMiB}`];
+  const child = new Child(scope, process.execPath, [ONE_HELPER_THREAD, ...heapArgs, MASTER_PATH], {
+    name: 'The master',
+    ipc: true,
+  });
   const waiting = new Map<number, { resolve: (value: unknown) => void; reject: (error: Error) => void }>();
   child.process.on('message', ({ id, value }: MasterAnswer) => {
     waiting.get(id)?.resolve(value);

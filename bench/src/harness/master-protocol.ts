@@ -15,6 +15,8 @@ export interface MasterPlan {
   readonly rescindedShare?: number;
   /** Counts the tasks by size, and runs each alike whatever its command. That costs the master a little time. */
   readonly comparesWork?: boolean;
+  /** In place of Node's limit on the master's heap. */
+  readonly maxHeapMiB?: number;
 }
 
 /** The master's own account. Counts are totals, and times are by its clock. */
@@ -24,6 +26,8 @@ export interface Books {
   readonly busyMs: number;
   readonly launched: number;
   readonly lastLaunchMs: number;
+  /** Answers to a reconciliation count too. */
+  readonly updatesSent: number;
   readonly acks: number;
   readonly lastAckMs: number;
   /** Running tasks, less one for each update that is not yet acknowledged. */
@@ -51,6 +55,8 @@ export interface MasterCommands {
   addAgents(agents: readonly AgentPlan[]): Promise<void>;
   /** Returns the launches so far. */
   failOver(): number;
+  /** Breaks the subscription's connection. */
+  dropStream(): void;
 }
 
 export interface MasterRequest {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { SCHEDULER_PATH } from '../paths.js';
 import { ApiClient } from './api-client.js';
 import { Child } from './child.js';
+import { HOLD_PROBE_ARGS } from './hold-meter.js';
 import type { Scope } from './scope.js';
 
 /** What is left out keeps the scheduler's default. */
@@ -17,6 +18,8 @@ export interface SchedulerOptions {
   readonly serveArgs?: readonly string[] | undefined;
   /** For Node itself, such as --cpu-prof. */
   readonly nodeArgs?: readonly string[] | undefined;
+  /** Preloads the probe that `takeHolds` asks. */
+  readonly probesHolds?: boolean | undefined;
 }
 
 export interface SchedulerProcess {
@@ -35,9 +38,10 @@ export async function startScheduler(scope: Scope, options: SchedulerOptions): P
 
 /** Returns once the API listens, whether or not the scheduler leads. */
 export async function startStandby(scope: Scope, options: SchedulerOptions): Promise<SchedulerProcess> {
-  const { masterUrl, storeUrl, workers, recordPath, serveArgs = [], nodeArgs = [] } = options;
+  const { masterUrl, storeUrl, workers, recordPath, probesHolds, serveArgs = [], nodeArgs = [] } = options;
   const dataDir = storeUrl === undefined ? join(await scope.makeTempDir(), 'data') : undefined;
   const args = [...nodeArgs, SCHEDULER_PATH, 'serve', '--master', masterUrl, '--listen', '127.0.0.1:0'];
+  if (probesHolds) args.unshift(...HOLD_PROBE_ARGS);
   const flags = { '--data-dir': dataDir, '--workers': workers, '--record': recordPath };
   for (const [flag, value] of Object.entries(flags)) if (value !== undefined) args.push(flag, String(value));
 
@@ -45,6 +49,7 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
   let tokenFile: string | undefined;
   const child = new Child(scope, process.execPath, [...args, ...serveArgs], {
     name: 'The scheduler',
+    ipc: probesHolds === true,
     // The URL holds a password, which a command line would show to every user.
     env: { ...withoutSettings(process.env), PACELINE_STORE: storeUrl },
     // An orderly stop completes a trace or a profile.

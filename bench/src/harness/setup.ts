@@ -12,6 +12,7 @@ export interface Setup {
   /** Where the scheduler leaves a CPU profile of each thread. */
   readonly profile?: string | undefined;
   readonly serveArg?: readonly string[] | undefined;
+  readonly probesHolds?: boolean | undefined;
 }
 
 export interface PreparedSetup extends SchedulerOptions {
@@ -28,6 +29,7 @@ export async function prepare(scope: Scope, setup: Setup, masterUrl: string): Pr
     workers: setup.workers,
     recordPath: await recordPathOf(scope, setup),
     serveArgs: setup.serveArg,
+    probesHolds: setup.probesHolds,
     nodeArgs: setup.profile === undefined ? [] : ['--cpu-prof', '--cpu-prof-dir', setup.profile],
   };
 }

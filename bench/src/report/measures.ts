@@ -5,6 +5,39 @@ export interface Measure {
   readonly better?: 'higher' | 'lower';
 }
 
+/** What the target `stall` does to a large service, in the order in which it does so. */
+export const OPERATION_LABELS = {
+  scaleUp: 'Scaling up by one',
+  scaleDown: 'Scaling down by one',
+  update: 'Updating',
+  restart: 'Restarting',
+  reconciliation: 'A full reconciliation',
+  halve: 'Scaling down by half',
+  fleetStop: 'A fleet stop',
+  stop: 'Stopping',
+  delete: 'Deleting',
+} as const;
+
+export type OperationName = keyof typeof OPERATION_LABELS;
+
+export const OPERATION_NAMES = Object.keys(OPERATION_LABELS) as OperationName[];
+
+const MEASURES_OF_AN_OPERATION = {
+  HoldMs: { label: 'longest hold', unit: 'ms', better: 'lower' },
+  HoldCpuMs: { label: 'by CPU time', unit: 'ms' },
+  HoldWithGcMs: { label: 'with garbage collection', unit: 'ms' },
+  ReachSeconds: { label: 'reaching every task', unit: 's' },
+} as const satisfies Record<string, Measure>;
+
+const OPERATION_MEASURES = Object.fromEntries(
+  OPERATION_NAMES.flatMap((operation) =>
+    Object.entries(MEASURES_OF_AN_OPERATION).map(([name, measure]): [string, Measure] => [
+      `${operation}${name}`,
+      { ...measure, label: `${OPERATION_LABELS[operation]}: ${measure.label}` },
+    ]),
+  ),
+) as Record<`${OperationName}${keyof typeof MEASURES_OF_AN_OPERATION}`, Measure>;
+
 /** Everything that a round can report, in the order of the table's rows. */
 export const MEASURES = {
   tasksPerSecond: { label: 'Tasks a second', unit: '', better: 'higher' },
@@ -23,6 +56,7 @@ export const MEASURES = {
   reconcileSeconds: { label: 'Failure to all reconciled', unit: 's', better: 'lower' },
   idleCpuPercent: { label: 'CPU while nothing fits', unit: '% of a core', better: 'lower' },
   startMs: { label: 'Submission to launch', unit: 'ms', better: 'lower' },
+  ...OPERATION_MEASURES,
   memoryGrowth: { label: 'Memory, last quarter against the third', unit: '×', better: 'lower' },
   storeGrowth: { label: 'Database, last quarter against the third', unit: '×', better: 'lower' },
   storeMiB: { label: 'Database size', unit: 'MiB', better: 'lower' },

@@ -1,3 +1,4 @@
+import { OPERATION_LABELS, OPERATION_NAMES } from '../report/measures.js';
 import { ratioOf } from '../report/stats.js';
 import * as entrants from './entrants.js';
 import { atLeast, atMost, judgeMedian, judgeRatio, judgeValue, under, type Target } from './target.js';
@@ -87,6 +88,14 @@ export const TARGETS = {
       judgeMedian('CPU while nothing fits', series, 'idleCpuPercent', under(5)),
       judgeMedian('Slowest start of a job that fits', series, 'startMs', atMost(1000)),
     ],
+  },
+  stall: {
+    summary: 'how long a change to a service of 1,000,000 running tasks holds the event loop',
+    entrants: [entrants.stall],
+    judge: ([series]) =>
+      OPERATION_NAMES.map((name) =>
+        judgeMedian(`${OPERATION_LABELS[name]}, longest hold`, series, `${name}HoldMs`, atMost(100)),
+      ),
   },
 } as const satisfies Record<string, Target>;
 

@@ -12,6 +12,7 @@ import { timeGoBuilding, timeOurBuilding } from './building.js';
 import { runAtRate } from './half-load.js';
 import { runParked } from './parked.js';
 import { runSoak } from './soak.js';
+import { runStall } from './stall.js';
 import { runTakeover } from './takeover.js';
 import type { Entrant, TargetContext } from './target.js';
 
@@ -95,6 +96,15 @@ export const takeover: Entrant = (context) => {
 export const parked: Entrant = (context) => {
   const size = { jobs: context.scaled(5000), agents: context.scaled(2000), windowMs: context.scaled(PARKED_WINDOW_MS) };
   return { name: counted(size.jobs, 'parked job'), maxRounds: 1, run: (scope) => runParked(scope, size, context) };
+};
+
+export const stall: Entrant = (context) => {
+  const tasks = context.scaled(1_000_000);
+  return {
+    name: `A service of ${counted(tasks, 'task')}`,
+    maxRounds: 1,
+    run: (scope) => runStall(scope, tasks, context),
+  };
 };
 
 export const NEED_GO: ReadonlySet<Entrant> = new Set([goPeer, goBuilding]);
