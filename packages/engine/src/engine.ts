@@ -132,7 +132,6 @@ export class Engine {
     try {
       const planner = await loadPlanner(this.#context);
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
-      await lease.growWith(planner);
       if (this.#isStopping) return;
       this.#term = new Term(this.#context, lease, planner);
       observer.onLifecycle?.({ type: 'leading' });

@@ -1,20 +1,13 @@
-import type { Planner } from '@paceline/planner';
 import type { Timers } from './clock.js';
 import { reportTrouble, type Context } from './context.js';
 import { StoreError } from './ports.js';
 
 const RENEWALS_PER_LEASE = 6;
-/**
- * Stopping or changing a job visits each of its tasks in one turn, in which no renewal can leave. That takes up to
- * 60% of this, and a lease that lapsed meanwhile would undo the change every time.
- */
-const TASKS_PER_LEASE_MS = 50;
 
 /** The right to lead, as this scheduler's own monotonic clock sees it. */
 export class Lease {
   readonly #context: Context;
   readonly #leaseMs: number;
-  #planner: Planner | undefined;
   #untilMs: number;
 
   /** `askedAtMs` is from before the request, so that we stop before the store lets a successor in. */
@@ -33,23 +26,16 @@ export class Lease {
     return !this.isShared || this.#context.clock.monotonicMs() < this.#untilMs;
   }
 
-  /** Renews at once, since a request that has waited for this term may make its very first turn a long one. */
-  async growWith(planner: Planner): Promise<void> {
-    this.#planner = planner;
-    if (this.isShared) await this.renew();
-  }
-
   async renew(): Promise<void> {
     const askedAtMs = this.#context.clock.monotonicMs();
-    const atLeastMs = Math.floor((this.#planner?.taskCount ?? 0) / TASKS_PER_LEASE_MS);
     try {
-      await this.#context.store.renewLease(atLeastMs);
+      await this.#context.store.renewLease();
     } catch (error) {
       if (error instanceof StoreError && error.code === 'lease-lost') this.#untilMs = -Infinity;
       throw error;
     }
     // Nobody else has led in between, or the store would have refused.
-    this.#untilMs = Math.max(this.#untilMs, askedAtMs + Math.max(this.#leaseMs, atLeastMs));
+    this.#untilMs = Math.max(this.#untilMs, askedAtMs + this.#leaseMs);
   }
 
   /** Renews until the timers are closed. A renewal that hangs does not delay `onLapse`. */

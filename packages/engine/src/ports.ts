@@ -47,11 +47,8 @@ export interface Store {
   readonly problem?: string | undefined;
   /** Takes the lease if it is free, lapsed or already ours, which fences every earlier term, and then migrates. */
   acquireLease(ownUrl: string): Promise<LeaseAnswer>;
-  /**
-   * Renews for the usual time, or for `atLeastMs` if that is longer, and never shortens the lease. Rejects with
-   * `lease-lost` once another term has taken it. It never waits behind a commit for long.
-   */
-  renewLease(atLeastMs?: number): Promise<void>;
+  /** Rejects with `lease-lost` once another term has taken the lease. It never waits behind a commit for long. */
+  renewLease(): Promise<void>;
   releaseLease(): Promise<void>;
   load(): Promise<StoredState>;
   /** All or nothing, and durable when it resolves. One that rejects may still have landed. One at a time. */

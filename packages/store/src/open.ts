@@ -48,7 +48,7 @@ function storeOn(database: Database, contact: FirstContact, expectInService: () 
       await clock.resume(database);
       return answer;
     },
-    renewLease: (atLeastMs) => database.renewLease(atLeastMs),
+    renewLease: () => database.renewLease(),
     releaseLease: () => database.releaseLease(),
     load: () => loadState(database),
     async commit(writes) {

@@ -80,16 +80,6 @@ describe.skipIf(isSkipped)('the lease', () => {
     expect(await (await open(location)).acquireLease('http://next')).toMatchObject({ leading: false });
   });
 
-  it('lasts as long as a renewal asks, and no later renewal or commit shortens it', async () => {
-    const location = await newLocation();
-    const leader = await lead(location);
-    await leader.renewLease(3_600_000);
-    await leader.renewLease();
-    await leader.commit([job(1)]);
-    const sql = `SELECT 1 FROM paceline.lease WHERE expires_at > now() + interval '50 minutes'`;
-    expect(await runSql(location.postgresUrl, sql)).toHaveLength(1);
-  });
-
   it('fences the old leader, which can neither write, renew nor release', async () => {
     const location = await newLocation();
     const old = await lead(location, [job(1)]);

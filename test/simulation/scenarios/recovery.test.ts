@@ -290,42 +290,6 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   expect(world.views.job('web').counts.running).toBe(4000);
 });
 
-test('the lease grows with the live tasks, so a long turn does not end a term, even its first', async () => {
-  let onLeading = () => {};
-  const world = await World.start({
-    agents: [{ resources: 'cpus:20000;mem:2000000' }],
-    leaseMs: 100,
-    sabotage: (options) => ({
-      ...options,
-      observer: {
-        ...options.observer,
-        onLifecycle(event) {
-          options.observer?.onLifecycle?.(event);
-          if (event.type === 'leading') onLeading();
-        },
-      },
-    }),
-  });
-  const [first, second] = [world.leader!, world.startScheduler()];
-  const expectTermToOutlast = async ({ engine, clock }: typeof first, stallMs: number) => {
-    const viewsOfTerm = engine.views;
-    await world.run(stallMs);
-    clock.thaw();
-    await world.run(500);
-    expect(viewsOfTerm !== undefined && engine.views === viewsOfTerm).toBe(true);
-  };
-  await world.deploy({ instances: 15_000 });
-  await world.run(100);
-  first.clock.freeze();
-  await expectTermToOutlast(first, 200);
-
-  onLeading = () => second.clock.freeze();
-  first.clock.die();
-  await world.until(() => second.engine.status.role === 'leader', 600);
-  onLeading = () => {};
-  await expectTermToOutlast(second, 150);
-});
-
 test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {
   const world = await World.start();
   await world.deploy({});

@@ -43,10 +43,10 @@ export class StoreClient implements Store {
     });
   }
 
-  renewLease(atLeastMs = 0) {
+  renewLease() {
     return this.#request([1, 3], () => {
       const lease = this.#ownLease();
-      lease.untilMs = Math.max(lease.untilMs, this.#world.time.nowMs + Math.max(this.#server.leaseMs, atLeastMs));
+      lease.untilMs = Math.max(lease.untilMs, this.#world.time.nowMs + this.#server.leaseMs);
     });
   }
 

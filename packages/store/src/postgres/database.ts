@@ -20,8 +20,9 @@ import { firstContactError, serverAt, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session } from './session.js';
 
 const DEFAULT_LEASE_MS = 2500;
-/** How long a commit may take. The lease grows with the live tasks, and so does the largest commit. */
+/** How long a commit may take. A large one gets longer, or it would time out at every attempt. */
 const LEASES_PER_COMMIT = 4;
+const COMMIT_CHARACTERS_PER_MS = 1000;
 const READ_TIMEOUT_MS = 30_000;
 const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
 
@@ -76,8 +77,8 @@ class PostgresDatabase implements Database {
     return this.#lease.acquire(ownUrl);
   }
 
-  renewLease(atLeastMs = 0): Promise<void> {
-    return this.#lease.renew(atLeastMs);
+  renewLease(): Promise<void> {
+    return this.#lease.renew();
   }
 
   releaseLease(): Promise<void> {
@@ -85,12 +86,15 @@ class PostgresDatabase implements Database {
   }
 
   async write(batch: Batch): Promise<void> {
+    const { leaseMs } = this.#server;
+    const json = JSON.stringify(batch);
+    const timeoutMs = LEASES_PER_COMMIT * leaseMs + Math.floor(json.length / COMMIT_CHARACTERS_PER_MS);
     // Each attempt has a higher number, so one that we gave up on cannot land after its successor.
     const [[outcome]] = (await this.#writer.query({
       name: 'commit',
       sql: COMMIT_SQL,
-      params: [this.#lease.term(), ++this.#commits, this.#server.leaseMs, JSON.stringify(batch)],
-      timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : LEASES_PER_COMMIT * this.#lease.lengthMs,
+      params: [this.#lease.term(), ++this.#commits, leaseMs, json],
+      timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : timeoutMs,
     })) as [[CommitOutcome]];
     if (outcome !== 'done') throw leaseLostError();
 

@@ -38,16 +38,11 @@ export class Lease {
   readonly #session: Session;
   readonly #holder = randomUUID();
   #term: string | undefined;
-  #atLeastMs = 0;
   #hadTables = false;
 
   constructor(server: Server) {
     this.#server = server;
     this.#session = new Session(server, { purpose: 'lease', timeoutMs: 2 * server.leaseMs });
-  }
-
-  get lengthMs(): number {
-    return Math.max(this.#server.leaseMs, this.#atLeastMs);
   }
 
   /** The term that we took last, which the server may have ended since. */
@@ -86,9 +81,8 @@ export class Lease {
     });
   }
 
-  async renew(atLeastMs: number): Promise<void> {
-    this.#atLeastMs = atLeastMs;
-    const params = [this.term(), this.lengthMs];
+  async renew(): Promise<void> {
+    const params = [this.term(), this.#server.leaseMs];
     const rows = await this.#session.query({ name: 'renew', sql: RENEW_SQL, params });
     if (rows.length === 0) throw leaseLostError();
   }
