@@ -48,15 +48,22 @@ function forgettingRuns(options: EngineOptions) {
   return options;
 }
 
+function forgettingBackoffs(options: EngineOptions) {
+  const load = options.store.load.bind(options.store);
+  options.store.load = async () => ({ ...(await load()), backoffs: [] });
+  return options;
+}
+
 describe('the simulation catches', () => {
   test.each([
     ['an ack before the store', answeringEarly('statuses'), 'was acknowledged before it was stored'],
     ['an ACCEPT before the store', answeringEarly('launches'), 'left before its launch was stored'],
+    ['a back-off that a restart forgets', forgettingBackoffs, 'was launched in its back-off'],
     ['a reused task id', forgettingRuns, 'A task id was used twice'],
-  ])('%s, within ten seeds', async (_fault, sabotage, breach) => {
-    const playTen = async () => {
-      for (let seed = 1; seed <= 10; seed++) await playStory(seed, sabotage);
+  ])('%s, within forty seeds', async (_fault, sabotage, breach) => {
+    const playSome = async () => {
+      for (let seed = 1; seed <= 40; seed++) await playStory(seed, sabotage);
     };
-    await expect(playTen()).rejects.toThrow(breach);
+    await expect(playSome()).rejects.toThrow(breach);
   });
 });

@@ -8,6 +8,8 @@ import { Chance } from './world/chance.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
 
 const TURNS = 40;
+/** Such seeds take the paths of a large cluster, and cost ten times as much. */
+const LARGE_EVERY = 50;
 const SETTLE_MS = 30 * 60_000;
 /** Longer than the hold time and the longest outage of the store together. */
 const MAX_OFFER_AGE_MS = 60_000;
@@ -16,13 +18,16 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
   const shape = new Chance(-seed);
   const world = new World({
     seed,
-    agents: Array.from({ length: shape.between(5, 7) }, (_, at) => ({
-      resources: 'cpus:16;mem:8192;ports:[31000-31049]',
-      attributes: `rack:r${at % 3}`,
-    })),
+    agents: Array.from(
+      { length: seed % LARGE_EVERY === 0 ? shape.between(200, 300) : shape.between(5, 7) },
+      (_, at) => ({
+        resources: 'cpus:16;mem:8192;ports:[31000-31049]',
+        attributes: `rack:r${at % 3}`,
+      }),
+    ),
     master: { offerTimeoutMs: shape.oneOf([undefined, 5000]) },
     leaseMs: shape.oneOf([Infinity, 3000]),
-    settings: { reconcileIntervalMs: 120_000, maintenanceLeadMs: 10_000 },
+    settings: { reconcileIntervalMs: 120_000, maintenanceLeadMs: 10_000, instancesPerTurn: shape.oneOf([2, 20, 2000]) },
     ...(sabotage && { sabotage }),
   });
   try {
@@ -31,6 +36,8 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     await rage(world, shape.oneOf([0.1, 0.4, 0.7]));
     mendEverything(world);
     await settle(world);
+    world.referee.checkTimers(world.views);
+    await world.run(0);
   } catch (cause) {
     const replay = `SEED=${seed} npm run test:simulation`;
     throw new Error(`Seed ${seed} failed: ${(cause as Error).message}\nReplay it with: ${replay}`, { cause });
@@ -69,10 +76,15 @@ async function rage(world: World, faultShare: number) {
 
 /** Does not wait for the answer, which a crash may keep from ever coming. */
 function request(world: World, ask: (commands: Commands) => unknown) {
-  world.leader?.engine.change(ask).then(
-    (answer) => checkDurable(world, answer),
-    (error) => world.referee.require(error instanceof Refusal || error instanceof Unavailable, error.stack),
-  );
+  const { referee } = world;
+  const checkRefusal = referee.watchRefusal();
+  world.leader?.engine
+    .change((commands) => referee.watchWaits(() => ask(commands)))
+    .then(
+      (answer) => checkDurable(world, answer),
+      (error) =>
+        error instanceof Refusal ? checkRefusal(error) : referee.require(error instanceof Unavailable, error.stack),
+    );
 }
 
 function checkDurable(world: World, answer: unknown) {
@@ -104,7 +116,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
-  for (const { hostname, mode } of views.agents({ limit: 100 }).items)
+  for (const { hostname, mode } of views.agents({ limit: 1000 }).items)
     if (mode === 'draining') commands.setHostMode(hostname, 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
     const { spec, rollout } = views.job(name);

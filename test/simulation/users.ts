@@ -14,7 +14,10 @@ const CONSTRAINTS = [
   [['rack', 'UNLIKE', 'r0']],
 ];
 
-function submitService(commands: Commands, { chance }: World) {
+const isLarge = ({ mesos }: World) => mesos.hostnames.length > 100;
+
+function submitService(commands: Commands, world: World) {
+  const { chance } = world;
   const name = chance.oneOf(SERVICES);
   const port = chance.oneOf(['http', 'http', 'web']);
   const spec = jobWith({
@@ -31,14 +34,15 @@ function submitService(commands: Commands, { chance }: World) {
     ...(chance.happens(0.2) && {
       container: { type: 'mesos', volumes: [{ hostPath: '/srv/data', containerPath: 'data', mode: 'rw' }] },
     }),
-    backoff: { max: '10s' },
+    backoff: { initial: chance.oneOf(['1s', '8s']), max: '10s' },
     replaceUnreachableAfter: chance.oneOf(['2s', '30s', 'never']),
     ...(chance.happens(0.5) && { healthCheck: { http: { port, path: '/' }, delay: '1s', interval: '1s' } }),
   });
-  return commands.submit(spec, OPERATOR);
+  return commands.submit(spec, { ...OPERATOR, mustBeNew: chance.happens(0.1) });
 }
 
-function submitBatch(commands: Commands, { chance }: World) {
+function submitBatch(commands: Commands, world: World) {
+  const { chance } = world;
   const spec = jobWith({
     name: chance.oneOf(BATCHES),
     kind: 'batch',
@@ -46,6 +50,10 @@ function submitBatch(commands: Commands, { chance }: World) {
     command: chance.oneOf(['true', 'sleep 1', 'sleep 5', 'exit 1']),
     retries: chance.between(0, 2),
     priority: chance.between(0, 1),
+    ...(chance.happens(0.3) && { timeLimit: '7d' }),
+    ...(isLarge(world) && chance.happens(0.3) && { instances: 600, placement: chance.oneOf(['pack', 'spread']) }),
+    // More than one ACCEPT may hold fit one agent.
+    ...(chance.happens(0.01) && { instances: 700, command: 'true', resources: { cpus: 0.001, mem: 1 } }),
   });
   return commands.submit(spec, { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) });
 }

@@ -42,6 +42,7 @@ export function parseBackup(bytes: Buffer) {
     jobs: records('job'),
     versions: records('version'),
     progress: records('progress'),
+    backoffs: records('backoff'),
     tasks: lines
       .flatMap(({ tasks = [], status }) => tasks.map((task) => ({ ...task, status })))
       .sort((a, b) => a.run - b.run),

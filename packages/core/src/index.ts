@@ -1,6 +1,6 @@
 export { AgentDirectory, type Agent, type AgentDirectoryOptions, type AgentListener } from './agents.js';
 export type { Attributes } from './attributes.js';
-export { DeadlineQueue } from './deadline-queue.js';
+export { DeadlineQueue, type Deadline } from './deadline-queue.js';
 export { capacityFor, type Holdings } from './holdings.js';
 export { KillTracker } from './kills.js';
 export { OfferDemand } from './offer-demand.js';

@@ -1,5 +1,5 @@
 import type { TaskAddress } from '@paceline/mesos/codec';
-import { DeadlineQueue } from './deadline-queue.js';
+import { DeadlineQueue, type Deadline } from './deadline-queue.js';
 import { aboveZero, Pace } from './pace.js';
 
 const DEFAULT_FIRST_RETRY_MS = 2000;
@@ -23,7 +23,7 @@ export class RetrySchedule {
   readonly #firstRetryMs: number;
   readonly #maxRetryMs: number;
   readonly #pace: Pace;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, Deadline<Entry>>();
   readonly #due = new DeadlineQueue<Entry>();
 
   constructor(options: RetryOptions, defaultPerSecond: number) {
@@ -48,13 +48,15 @@ export class RetrySchedule {
   add({ taskId, agentId }: TaskAddress, firstAtMs: number): void {
     if (this.#entries.has(taskId)) return;
     const entry = { taskId, agentId, retryMs: this.#firstRetryMs };
-    this.#entries.set(taskId, entry);
-    this.#due.add(firstAtMs, entry);
+    this.#entries.set(taskId, this.#due.add(firstAtMs, entry));
   }
 
   remove(taskId: string): void {
     // Mostly empty, and asked on every update.
-    if (this.#entries.size > 0 && this.#entries.delete(taskId) && this.#entries.size === 0) this.#due.clear();
+    const deadline = this.#entries.size > 0 ? this.#entries.get(taskId) : undefined;
+    if (!deadline) return;
+    this.#entries.delete(taskId);
+    this.#due.remove(deadline);
   }
 
   clear(): void {
@@ -68,9 +70,8 @@ export class RetrySchedule {
     while (tasks.length < limit && this.#pace.isReady(nowMs)) {
       const entry = this.#due.takeDue(nowMs);
       if (!entry) break;
-      if (this.#entries.get(entry.taskId) !== entry) continue;
       this.#pace.spend(nowMs);
-      this.#due.add(nowMs + entry.retryMs, entry);
+      this.#entries.set(entry.taskId, this.#due.add(nowMs + entry.retryMs, entry));
       entry.retryMs = Math.min(entry.retryMs * 2, this.#maxRetryMs);
       tasks.push({ taskId: entry.taskId, agentId: entry.agentId });
     }

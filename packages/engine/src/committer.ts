@@ -26,6 +26,7 @@ export interface CommitterOptions {
 export class Committer {
   /** Why the commit in flight has not got through yet. */
   failure: string | undefined = undefined;
+  lastCommit: Promise<unknown> = Promise.resolve();
   readonly #context: Context;
   readonly #options: CommitterOptions;
   #gathering: Waiter[] = [];
@@ -59,7 +60,7 @@ export class Committer {
       return;
     }
     this.#isBusy = true;
-    void this.#commit(step.writes).then((isDurable) => {
+    this.lastCommit = this.#commit(step.writes).then((isDurable) => {
       if (!isDurable || this.#refusal) return;
       this.#isBusy = false;
       this.#release(step);

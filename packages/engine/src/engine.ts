@@ -1,13 +1,13 @@
-import type { Commands, Views } from '@paceline/planner';
+import { runSlices, type Commands, type Sliced, type Views } from '@paceline/planner';
 import { Timers } from './clock.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
 import { Lease } from './lease.js';
-import { loadPlanner } from './load.js';
+import { loadPlanner, SLICES_PER_TURN } from './load.js';
 import { StoreError } from './ports.js';
 import { Unavailable, type Counters, type EngineStatus } from './reports.js';
 import type { EngineSettings } from './settings.js';
-import { Term } from './term.js';
+import { BrokenChange, Term } from './term.js';
 
 const STANDBY_POLL_MS = 100;
 const STORE_RETRY_MS = 1000;
@@ -72,6 +72,16 @@ export class Engine {
     return this.#leadingTerm().consult(({ views }) => ask(views));
   }
 
+  /** The same, for a question whose cost grows with a job. Other work goes on between its turns. */
+  async readInSlices<Answer>(ask: (views: Views) => Sliced<Answer>): Promise<Answer> {
+    const term = this.#leadingTerm();
+    const work = ask(term.planner.views);
+    for (;;) {
+      const slice = await term.consult(() => runSlices(work, SLICES_PER_TURN));
+      if (slice.done) return slice.value;
+    }
+  }
+
   /** Reads the master's list of agents, if that is cheap and ours is not fresh. It waits a second at most. */
   async refreshAgents(): Promise<void> {
     await this.#term?.refreshAgents();
@@ -79,7 +89,7 @@ export class Engine {
 
   /** Answers once the change is durable. */
   async change<Answer>(ask: (commands: Commands) => Answer): Promise<Answer> {
-    return this.#leadingTerm().consult(({ commands }) => ask(commands));
+    return this.#leadingTerm().change(({ commands }) => ask(commands));
   }
 
   #leadingTerm(): Term {
@@ -135,10 +145,13 @@ export class Engine {
       if (this.#isStopping) return;
       this.#term = new Term(this.#context, lease, planner);
       observer.onLifecycle?.({ type: 'leading' });
-      const cause = await this.#term.ended;
+      const term = this.#term;
+      const cause = await term.ended;
       if (!cause) return;
       observer.onLifecycle?.({ type: 'term-ended', cause: cause.message });
-      throw cause;
+      if (!(cause instanceof BrokenChange)) throw cause;
+      // The next term must load what that commit wrote.
+      await term.lastCommit;
     } finally {
       this.#term = undefined;
       renewals.close();

@@ -1,20 +1,20 @@
-import { Planner } from '@paceline/planner';
+import { Planner, runSlices } from '@paceline/planner';
 import type { Context } from './context.js';
 
 /** A few tens of milliseconds. */
-const STEPS_PER_TURN = 5000;
+export const SLICES_PER_TURN = 5000;
 
 /** Rebuilds memory from the store, with pauses in which the lease is renewed and the API answers. */
 export async function loadPlanner(context: Context): Promise<Planner> {
   const { store, clock } = context;
-  const steps = Planner.load(await store.load(), context.settings, Math.floor(clock.wallMs()));
-  for (let count = 1; ; count++) {
-    const step = steps.next();
-    if (step.done) {
+  const work = Planner.load(await store.load(), context.settings, Math.floor(clock.wallMs()));
+  for (;;) {
+    const slice = runSlices(work, SLICES_PER_TURN);
+    if (slice.done) {
       // The settings may have changed during a pause.
-      step.value.configure(context.settings);
-      return step.value;
+      slice.value.configure(context.settings);
+      return slice.value;
     }
-    if (count % STEPS_PER_TURN === 0) await new Promise<void>((resolve) => clock.defer(resolve));
+    await new Promise<void>((resolve) => clock.defer(resolve));
   }
 }

@@ -1,5 +1,5 @@
 import { Acker } from '@paceline/acker';
-import type { Planner, Step } from '@paceline/planner';
+import { Refusal, type Allowance, type Planner, type Step } from '@paceline/planner';
 import { Builds } from './builds.js';
 import { CallQueue } from './call-queue.js';
 import { Timers } from './clock.js';
@@ -10,11 +10,16 @@ import type { Lease } from './lease.js';
 import { missingFrameworkId } from './master-errors.js';
 import { StoreError } from './ports.js';
 import { Unavailable } from './reports.js';
-import { roomInWindow } from './window.js';
+import { NO_ROOM, roomInWindow } from './window.js';
 
 /** The bound on updates that wait behind a commit. Beyond it the term ends, and agents resend them. */
 const MAX_GATHERED_UPDATES = 2_000_000;
 const DRAIN_MS = 3000;
+
+/** A command failed midway, so memory may hold half a change. It is dropped, and the store is loaded again. */
+export class BrokenChange extends Error {
+  override readonly name = 'BrokenChange';
+}
 
 /** One term of leadership. Its memory is the truth from loading until `ended`, and is then dropped. */
 export class Term {
@@ -75,6 +80,10 @@ export class Term {
     return this.#connection.isSubscribed;
   }
 
+  get #isOver(): boolean {
+    return this.#phase === 'over';
+  }
+
   get problem(): string | undefined {
     if (this.#committer.failure !== undefined) return this.#committer.failure;
     if (this.planner.scheduler.restore === 'waiting') {
@@ -89,10 +98,23 @@ export class Term {
     const { failure } = this.#committer;
     if (failure !== undefined) throw new Unavailable('store-unavailable', `${failure} Nothing was changed.`);
     this.wake();
-    this.planner.settle();
-    const answer = ask(this.planner);
-    await this.#committer.durable();
-    return answer;
+    this.#endingOnFault(() => this.planner.settle());
+    try {
+      return ask(this.planner);
+    } finally {
+      // A refusal tells of the planner's state as an answer does.
+      if (!this.#isOver) await this.#committer.durable();
+    }
+  }
+
+  /** The same, for a command. */
+  change<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
+    return this.consult((planner) => this.#endingOnFault(() => ask(planner)));
+  }
+
+  /** Resolves when the commit in flight, if there is one, has been answered. */
+  get lastCommit(): Promise<unknown> {
+    return this.#committer.lastCommit;
   }
 
   refreshAgents(): Promise<void> {
@@ -127,6 +149,16 @@ export class Term {
     this.#resolveEnded(cause);
   }
 
+  #endingOnFault<Answer>(change: () => Answer): Answer {
+    try {
+      return change();
+    } catch (cause) {
+      if (!(cause instanceof Refusal))
+        this.end(new BrokenChange(`A change failed midway: ${String(cause)}`, { cause }));
+      throw cause;
+    }
+  }
+
   #readClock(): void {
     this.#nowMs = Math.floor(this.#epochMs + this.#context.clock.monotonicMs());
     this.planner.setTime(this.#nowMs);
@@ -154,13 +186,13 @@ export class Term {
   }
 
   /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
-  #roomForTasks(): number {
+  #roomForTasks(): Allowance {
     const tasks = this.#builds.taskCount + this.planner.gatheredTasks + this.#calls.taskCount;
     const updates = this.planner.gatheredUpdates + this.#acker.backlog;
     const room = roomInWindow(tasks + updates + this.#storing, this.#connection.updatesSeen);
-    this.#isWindowFull = room === 0;
+    this.#isWindowFull = room === NO_ROOM;
     const mayLaunch = this.#phase === 'running' && this.#committer.failure === undefined && this.#builds.hasRoom;
-    return mayLaunch ? room : 0;
+    return mayLaunch ? room : NO_ROOM;
   }
 
   #isIdle(): boolean {

@@ -1,3 +1,5 @@
+import type { Allowance } from '@paceline/planner';
+
 const FIRST_SIZE = 512;
 const FULL_SIZE = 8192;
 /** It is full after about 30,000 tasks. */
@@ -5,12 +7,14 @@ const UPDATES_PER_GROWTH = 12;
 /** Keeps one turn of the event loop short, and lets the builder start early. */
 const TURNS_PER_WINDOW = 8;
 
+export const NO_ROOM: Allowance = { share: 0, limit: 0 };
+
 /**
  * How many tasks one turn may place, while `underWay` tasks and updates are between the planner and the master.
  * The window starts small: until the JIT has compiled the path of a task, a full one would keep the API waiting.
  */
-export function roomInWindow(underWay: number, updatesSinceStart: number): number {
-  const size = Math.min(FULL_SIZE, FIRST_SIZE + updatesSinceStart / UPDATES_PER_GROWTH);
+export function roomInWindow(underWay: number, updatesSinceStart: number): Allowance {
+  const size = Math.min(FULL_SIZE, FIRST_SIZE + Math.floor(updatesSinceStart / UPDATES_PER_GROWTH));
   const share = Math.floor(size / TURNS_PER_WINDOW);
-  return underWay + share <= size ? share : 0;
+  return underWay + share <= size ? { share, limit: size - underWay } : NO_ROOM;
 }

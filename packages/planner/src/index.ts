@@ -1,10 +1,11 @@
 export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/types.js';
 export type { Build } from './launches/launch.js';
+export type { Allowance } from './placement/pass.js';
 export { Planner } from './planner.js';
 export type { JobStatus, Notice } from './records/notices.js';
 export { Refusal, type RefusalCode } from './records/refusal.js';
 export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
-export type { Sliced } from './records/slices.js';
+export { runSlices, type Sliced } from './records/slices.js';
 export type { Call, Step } from './records/step.js';
 export type * from './records/stored.js';
 export { resetFrameworkWrites, setFrameworkIdWrites } from './recovery/repairs.js';

@@ -8,6 +8,7 @@ import { settle } from './events/settle.js';
 import { endSubscription, handleEvent } from './events/subscription.js';
 import { applyUpdate } from './events/updates.js';
 import type { Build } from './launches/launch.js';
+import type { Allowance } from './placement/pass.js';
 import type { Context } from './records/context.js';
 import { Runs } from './records/runs.js';
 import type { PlannerSettings } from './records/settings.js';
@@ -18,6 +19,7 @@ import { Timers } from './records/timers.js';
 import { load } from './recovery/load.js';
 import type { Views } from './views/types.js';
 import { viewsOf } from './views/views.js';
+import { reconcileDirty } from './workloads/instances.js';
 
 type OwnContext = { -readonly [Key in keyof Context]: Context[Key] };
 
@@ -77,8 +79,8 @@ export class Planner {
 
   /** When `turn` must next be called though nothing happens. */
   get nextDueAtMs(): number {
-    const { controls, cluster, offers, tasks, placement, doubts, strays } = this.#owners;
-    if (cluster.hasChangedAgents) return -Infinity;
+    const { controls, cluster, offers, tasks, placement, sweeps, doubts, strays } = this.#owners;
+    if (cluster.hasChangedAgents || sweeps.isDue) return -Infinity;
     const atMs = Math.min(this.#context.timers.nextDueAtMs, doubts.safeguard.nextDueAtMs, strays.safeguard.nextDueAtMs);
     if (!controls.subscription) return atMs;
     const killAtMs = controls.mayKill ? tasks.kills.nextDueAtMs : Infinity;
@@ -137,24 +139,28 @@ export class Planner {
     settle(this.#owners);
   }
 
-  /** Settles, reserves room for about `maxTasks` tasks at most, and queues the calls that are due. */
-  turn(maxTasks: number): Build[] {
-    const { controls, offers, tasks, placement, launches, reviewer } = this.#owners;
-    const { step, nowMs } = this.#context;
+  /** Sweeps, settles, places, and queues the calls that are due. Each has a budget, so a turn is always short. */
+  turn(allowance: Allowance): Build[] {
+    const { controls, offers, tasks, placement, launches, replacements, sweeps, reviewer } = this.#owners;
+    const { step, nowMs, settings } = this.#context;
+    replacements.budget = settings.instancesPerTurn;
+    sweeps.advance();
     settle(this.#owners);
     if (!controls.subscription) return [];
-    const builds = launches.start(placement.place(maxTasks));
+    const builds = launches.start(placement.place(allowance));
     if (builds.length > 0) offers.demand.noteLaunch(nowMs);
     reviewer.reviewDirty();
     placement.declineUnusedOffers();
     offers.queueDemand(placement.queue.waiting.size > 0);
     for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });
-    if (controls.mayKill) for (const message of tasks.kills.takeCalls(nowMs)) step.calls.push({ message });
+    if (controls.mayKill)
+      for (const message of tasks.kills.takeCalls(nowMs, settings.instancesPerTurn)) step.calls.push({ message });
     return builds;
   }
 
   /** Without a result, the builder failed. */
   finishBuild(build: Build, result: BuiltBatch | undefined): void {
+    reconcileDirty(this.#owners);
     this.#owners.launches.finishBuild(build, result);
   }
 
@@ -166,6 +172,7 @@ export class Planner {
 
   /** The call is about to leave. False means that it must be dropped. */
   admitCall({ launch }: Call): boolean {
+    reconcileDirty(this.#owners);
     return !launch || this.#owners.launches.admit(launch.id);
   }
 

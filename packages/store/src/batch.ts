@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { TaskLaunch, TaskStatus, Write } from '@paceline/planner';
 import { encodeLaunch, encodeStatus, launchedAlike, SLOTS_PER_LAUNCH } from './task-text.js';
 
-export const RECORD_KINDS = ['scheduler', 'host', 'job', 'version', 'progress'] as const;
+export const RECORD_KINDS = ['scheduler', 'host', 'job', 'version', 'progress', 'backoff'] as const;
 export type RecordKind = (typeof RECORD_KINDS)[number];
 export type NoteKind = 'clock' | 'retirement';
 
@@ -86,6 +86,12 @@ export function toBatch(writes: readonly Write[], endedAtMs?: number): Batch {
         break;
       case 'progress':
         put(write.record.jobId, 'progress', write.record.page, write.record);
+        break;
+      case 'backoff':
+        put(write.record.jobId, 'backoff', write.record.instance, write.record);
+        break;
+      case 'remove-backoff':
+        put(write.jobId, 'backoff', write.instance, undefined);
         break;
       case 'remove-job':
         batch.removedJobs.push(write.jobId);

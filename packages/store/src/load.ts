@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type {
+  BackoffRecord,
   HostRecord,
   JobRecord,
   ProgressRecord,
@@ -36,6 +37,7 @@ export async function loadState(reader: Reader): Promise<StoredState> {
     jobs: (all('job') as JobRecord[]).sort((a, b) => a.id - b.id),
     versions: (all('version') as VersionRecord[]).sort((a, b) => a.jobId - b.jobId || a.version - b.version),
     progress: (all('progress') as ProgressRecord[]).sort((a, b) => a.jobId - b.jobId || a.page - b.page),
+    backoffs: (all('backoff') as BackoffRecord[]).sort((a, b) => a.jobId - b.jobId || a.instance - b.instance),
     hosts: (all('host') as HostRecord[]).sort((a, b) => (a.hostname < b.hostname ? -1 : 1)),
     tasks: await joinTasks(launches, live),
   };

@@ -311,6 +311,11 @@ function randomSource(seed) {
       () => oneOf(version(jobId(), below(12)), { type: 'remove-version', jobId: jobId(), version: below(12) }),
       () => oneOf(host(`h${below(3)}`, oneOf('up', 'draining')), { type: 'remove-host', hostname: `h${below(3)}` }),
       () => progress(jobId(), below(12), String(random())),
+      () => ({
+        type: 'backoff',
+        record: { jobId: jobId(), instance: below(12), failuresInARow: 2, notBeforeMs: below(99) },
+      }),
+      () => ({ type: 'remove-backoff', jobId: jobId(), instance: below(12) }),
     )();
   return {
     commit() {

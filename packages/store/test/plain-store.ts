@@ -5,6 +5,7 @@ export class PlainStore {
   jobs = new Map();
   versions = new Map();
   progress = new Map();
+  backoffs = new Map();
   hosts = new Map();
   tasks = new Map();
 
@@ -17,6 +18,8 @@ export class PlainStore {
     if (type === 'job') this.jobs.set(record.id, record);
     if (type === 'version') this.versions.set(`${record.jobId} ${record.version}`, record);
     if (type === 'progress') this.progress.set(`${record.jobId} ${record.page}`, record);
+    if (type === 'backoff') this.backoffs.set(`${record.jobId} ${record.instance}`, record);
+    if (type === 'remove-backoff') this.backoffs.delete(`${write.jobId} ${write.instance}`);
     if (type === 'host') this.hosts.set(record.hostname, record);
     if (type === 'remove-version') this.versions.delete(`${write.jobId} ${write.version}`);
     if (type === 'remove-host') this.hosts.delete(write.hostname);
@@ -32,7 +35,7 @@ export class PlainStore {
 
   #removeJob(jobId) {
     this.jobs.delete(jobId);
-    for (const records of [this.versions, this.progress, this.tasks]) {
+    for (const records of [this.versions, this.progress, this.backoffs, this.tasks]) {
       for (const [key, record] of records) {
         if (record.jobId === jobId && record.status?.ended !== false) records.delete(key);
       }
@@ -45,6 +48,7 @@ export class PlainStore {
       jobs: [...this.jobs.values()].sort((a, b) => a.id - b.id),
       versions: [...this.versions.values()].sort((a, b) => a.jobId - b.jobId || a.version - b.version),
       progress: [...this.progress.values()].sort((a, b) => a.jobId - b.jobId || a.page - b.page),
+      backoffs: [...this.backoffs.values()].sort((a, b) => a.jobId - b.jobId || a.instance - b.instance),
       hosts: [...this.hosts.keys()].sort().map((hostname) => this.hosts.get(hostname)),
       tasks: [...this.tasks.values()].filter((task) => !task.status.ended).sort((a, b) => a.run - b.run),
     };

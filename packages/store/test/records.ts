@@ -109,10 +109,11 @@ export const SAMPLE = [
   version(1, 1, { SECRET: 'hunter2' }),
   version(2, 1),
   progress(1, 0, 'ss..'),
+  { type: 'backoff', record: { jobId: 1, instance: 3, failuresInARow: 4, notBeforeMs: 8000 } },
   launches(runsFrom(0, 150)),
   launches(runsFrom(150, 50), { jobId: 2, job: 'db' }),
   statuses(runsFrom(0, 200), RUNNING),
   statuses(runsFrom(100, 80), succeeded()),
 ];
 
-export const EMPTY = { scheduler: undefined, jobs: [], versions: [], progress: [], hosts: [], tasks: [] };
+export const EMPTY = { scheduler: undefined, jobs: [], versions: [], progress: [], backoffs: [], hosts: [], tasks: [] };

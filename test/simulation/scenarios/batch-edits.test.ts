@@ -24,7 +24,7 @@ describe('a finished batch job', () => {
   ])('refuses %j, in a plan too', async (edit) => {
     const world = await finished();
     await expect(world.submit({ ...TEN, ...edit }, RUN)).rejects.toMatchObject(AMBIGUOUS);
-    expect(() => world.views.plan(jobWith({ ...TEN, ...edit }), RUN)).toThrow('--rerun-all');
+    expect(() => world.plan(jobWith({ ...TEN, ...edit }), RUN)).toThrow('--rerun-all');
     expect(world.views.job('web')).toMatchObject({ version: 1, status: 'succeeded' });
   });
 
@@ -37,7 +37,7 @@ describe('a finished batch job', () => {
     [{ description: 'monthly' }, { rerun: 'unfinished' }, 0],
   ] as const)('with %j and %j runs %i, as its plan says', async (edit, options, count) => {
     const world = await finished();
-    const plan = world.views.plan(jobWith({ ...TEN, ...edit }), options);
+    const plan = world.plan(jobWith({ ...TEN, ...edit }), options);
     const { action } = await world.submit({ ...TEN, ...edit }, options);
     await world.run(20_000);
     expect(world.launched.length - 10).toBe(count);
@@ -48,7 +48,7 @@ describe('a finished batch job', () => {
   test('reruns only its failed instances, with their retries afresh, across a restart', async () => {
     const world = await finished({ ...TEN, retries: 1, overrides: { '3,7': { command: 'exit 1' } } });
     const before = world.launched.length;
-    expect(world.views.plan(jobWith(TEN), { rerun: 'unfinished' }).instances).toMatchObject({ start: 2, keep: 8 });
+    expect(world.plan(jobWith(TEN), { rerun: 'unfinished' }).instances).toMatchObject({ start: 2, keep: 8 });
     await world.submit(TEN, { rerun: 'unfinished' });
     await world.crashAndRestart();
     await untilFinished(world);
@@ -100,7 +100,7 @@ describe('an unfinished batch job', () => {
     ['unfinished', 1],
   ] as const)('with %s kills the old task first, and runs the new one', async (rerun, count) => {
     const world = await running();
-    const { start, replace } = world.views.plan(jobWith(on('tue')), { rerun }).instances;
+    const { start, replace } = world.plan(jobWith(on('tue')), { rerun }).instances;
     expect((await world.submit(on('tue'), { rerun })).job.taskVersion).toBe(2);
     await world.crashAndRestart();
     await world.run(20_000);

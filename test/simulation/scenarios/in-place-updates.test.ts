@@ -28,7 +28,7 @@ describe('an update with no room for a surge', () => {
     const world = await World.start({ agents: 1 });
     await world.deploy({ resources: { cpus: 8, mem: 64 } });
     const next = { resources: { cpus: 8, mem: 128 } };
-    const { summary } = world.views.plan(jobWith(next));
+    const { summary } = world.plan(jobWith(next));
     await world.submit(next);
     await world.until(() => ready(world) === 0);
     expect(summary).toContain('in place');

@@ -136,15 +136,15 @@ describe('a request', () => {
   test('to plan tells what would happen, and changes nothing', async () => {
     const world = await World.start();
     await world.deploy({ instances: 3 });
-    expect(world.views.plan(jobWith({ instances: 4, env: { A: '1' } }))).toMatchObject({
+    expect(world.plan(jobWith({ instances: 4, env: { A: '1' } }))).toMatchObject({
       action: 'roll-out',
       instances: { start: 1, replace: 3, stop: 0, keep: 0 },
     });
-    expect(world.views.plan(jobWith({ instances: 1 }))).toMatchObject({
+    expect(world.plan(jobWith({ instances: 1 }))).toMatchObject({
       action: 'scale',
       summary: 'Stops 2 instances. Restarts nothing.',
     });
-    expect(world.views.plan(jobWith({ instances: 3, priority: 5 })).action).toBe('update');
+    expect(world.plan(jobWith({ instances: 3, priority: 5 })).action).toBe('update');
     expect(world.views.job('web').version).toBe(1);
   });
 });

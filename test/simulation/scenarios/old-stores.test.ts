@@ -96,7 +96,7 @@ describe('an old copy of the store', () => {
     expect(world.views.job('web').tasksOfUnknownVersion).toBe(2);
 
     const file = { ...release('1'), instances: 3 };
-    expect(world.views.plan(jobWith(file))).toMatchObject({ action: 'roll-out', instances: { replace: 2, keep: 1 } });
+    expect(world.plan(jobWith(file))).toMatchObject({ action: 'roll-out', instances: { replace: 2, keep: 1 } });
     await world.deploy(file);
     expect(releases(world)).toEqual(['1', '1', '1']);
     expect((await world.submit(file)).action).toBe('none');

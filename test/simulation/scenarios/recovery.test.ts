@@ -266,7 +266,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   const TURN_MS = 400;
   let isSlow = false;
   const world = await World.start({
-    agents: [{ resources: 'cpus:5000;mem:500000' }],
+    agents: [{ resources: 'cpus:9000;mem:900000' }],
     leaseMs: 1000,
     sabotage: (options) => ({
       ...options,
@@ -278,7 +278,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
       },
     }),
   });
-  await world.deploy({ instances: 4000 });
+  await world.deploy({ instances: 8000 });
   world.leader!.clock.die();
   isSlow = true;
   const next = world.startScheduler();
@@ -287,7 +287,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   await world.until(() => next.engine.status.role !== 'loading');
   expect(world.time.nowMs - loadingFromMs).toBeGreaterThan(1000);
   expect(next.engine.status.role).toBe('leader');
-  expect(world.views.job('web').counts.running).toBe(4000);
+  expect(world.views.job('web').counts.running).toBe(8000);
 });
 
 test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {

@@ -8,6 +8,7 @@ export class Database {
   jobs = new Map<number, planner.JobRecord>();
   versions = new Map<string, planner.VersionRecord>();
   progress = new Map<string, planner.ProgressRecord>();
+  backoffs = new Map<string, planner.BackoffRecord>();
   hosts = new Map<string, planner.HostRecord>();
   tasks = new Map<number, planner.TaskRecord>();
 
@@ -21,6 +22,7 @@ export class Database {
       jobs: [...this.jobs.values()],
       versions: [...this.versions.values()],
       progress: [...this.progress.values()],
+      backoffs: [...this.backoffs.values()],
       hosts: [...this.hosts.values()],
       tasks: [...this.tasks.values()].filter(({ status }) => !status.ended).sort((a, b) => a.run - b.run),
     });
@@ -36,6 +38,10 @@ export class Database {
         return void this.versions.set(`${write.record.jobId}/${write.record.version}`, write.record);
       case 'progress':
         return void this.progress.set(`${write.record.jobId}/${write.record.page}`, write.record);
+      case 'backoff':
+        return void this.backoffs.set(`${write.record.jobId}/${write.record.instance}`, write.record);
+      case 'remove-backoff':
+        return void this.backoffs.delete(`${write.jobId}/${write.instance}`);
       case 'host':
         return void this.hosts.set(write.record.hostname, write.record);
       case 'launches':
@@ -76,7 +82,7 @@ export class Database {
 
   #removeJob(jobId: number) {
     this.jobs.delete(jobId);
-    for (const rows of [this.versions, this.progress]) {
+    for (const rows of [this.versions, this.progress, this.backoffs]) {
       for (const [key, row] of rows) if (row.jobId === jobId) rows.delete(key);
     }
     for (const [run, task] of this.tasks) if (task.jobId === jobId && task.status.ended) this.tasks.delete(run);

@@ -1,7 +1,7 @@
-import type { JobSpec } from '@paceline/jobspec';
+import { policyOf, type JobSpec } from '@paceline/jobspec';
 import { fateOf } from '@paceline/core';
 import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
-import type { TaskRecord, Views, Write } from '@paceline/planner';
+import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { SentCall } from './link.js';
 import type { World } from './world.js';
@@ -32,6 +32,12 @@ const mayRun = (task: Launched) => task.hasLanded && !task.isOver && !(task.isEx
 const allowsGivingUp = ({ kind, retries, replaceUnreachableAfter: after }: JobSpec) =>
   after === undefined ? kind === 'service' || !!retries : after !== 'never';
 
+/** The tasks that may be on their way to the master at first. It grows by one for so many updates. */
+const FIRST_WINDOW = 512;
+const UPDATES_PER_GROWTH = 12;
+/** The scheduler's own, and then those of each job, and of each task. */
+const MOST_TIMERS = { own: 6, job: 2, task: 3 };
+
 /** Watches what passes between scheduler, store and master, and notes each broken invariant. */
 export class Referee {
   readonly breaches: string[] = [];
@@ -42,6 +48,7 @@ export class Referee {
   readonly #succeededSeats = new Set<string>();
   readonly #unusableOffers = new Set<string>();
   readonly #updatesByUuid = new Map<string, StatusUpdate>();
+  #updateCount = 0;
 
   constructor(world: World) {
     this.#world = world;
@@ -84,6 +91,36 @@ export class Referee {
   noteAgentGone(hostname: string) {
     for (const task of this.#launched.values())
       if (this.#storedTask(task.taskId)?.hostname === hostname) task.isOver = true;
+  }
+
+  /** Call as a request is made. A refusal must be true of the store at some time before it is given. */
+  watchRefusal() {
+    const { store } = this.#world;
+    const writesBefore = store.writes.length;
+    return ({ message }: Refusal) => {
+      const { missing, existing } =
+        /^No job is named "(?<missing>.+)"|^Job (?<existing>.+) already exists/.exec(message)?.groups ?? {};
+      const isStored = [...store.database.jobs.values()].some(({ name }) => name === (missing ?? existing));
+      const isTrue = missing ? !isStored : !existing || isStored;
+      this.require(isTrue || store.writes.length > writesBefore, `A refusal told of what was not stored: ${message}`);
+    };
+  }
+
+  /** No command makes work that goes on waiting lose the time that it has waited. */
+  watchWaits<Answer>(command: () => Answer) {
+    const before = this.#world.views.diagnostics().waitingSinceMs;
+    const answer = command();
+    for (const [group, sinceMs] of Object.entries(this.#world.views.diagnostics().waitingSinceMs))
+      this.require(sinceMs === (before[group] ?? sinceMs), `A command reset the wait of ${group}`);
+    return answer;
+  }
+
+  /** Call once everything has settled. */
+  checkTimers(views: Views) {
+    const { jobs, liveTasks } = views.overview();
+    const { timers } = views.diagnostics();
+    const most = MOST_TIMERS.own + MOST_TIMERS.job * jobs + MOST_TIMERS.task * liveTasks;
+    this.require(timers <= most, `${timers} timers are set for ${jobs} jobs and ${liveTasks} tasks`);
   }
 
   /** Takes what the scheduler says now, and returns the check to make once that is durable. */
@@ -139,6 +176,7 @@ export class Referee {
   noteEvent(event: SchedulerEvent) {
     if (event.type !== 'update' || !event.update.state) return;
     const { taskId, state, uuid, message } = event.update;
+    this.#updateCount++;
     this.require(state !== 'TASK_ERROR', `The master refused ${taskId}: ${message}`);
     if (uuid) this.#updatesByUuid.set(uuid, event.update);
     const task = this.#launched.get(taskId);
@@ -163,6 +201,9 @@ export class Referee {
       this.require(!this.#unusableOffers.has(offerId), `Offer ${offerId} was used when spent or rescinded`);
       this.#unusableOffers.add(offerId);
     }
+    // The network may deliver an update twice.
+    const window = FIRST_WINDOW + (2 * this.#updateCount) / UPDATES_PER_GROWTH;
+    this.require(call.launched.length <= window, `An ACCEPT of ${call.launched.length} tasks passed the window`);
     for (const task of call.launched) this.#checkLaunch(task);
   }
 
@@ -194,6 +235,7 @@ export class Referee {
     const twin = isService ? undefined : ofJob.find((other) => other.instance === instance && mayRun(other));
     this.require(!twin, `${taskId} was launched while ${twin?.taskId} may still run`);
     const earlier = this.#bySeat.get(seat) ?? [];
+    if (isService) this.#checkBackoff(stored, earlier.at(-1), specs[0]!);
     const rivals = earlier.filter((other) => other.hasLanded && !other.isExcused).map((other) => other.taskId);
     this.require(rivals.length <= Number(isService), `${taskId} was launched beside ${rivals.join(', ')}`);
     this.require(!this.#succeededSeats.has(seat), `${taskId} was launched after its instance had succeeded`);
@@ -213,6 +255,18 @@ export class Referee {
     this.#byJob.set(jobId, ofJob);
     this.#launched.set(taskId, task);
     this.#bySeat.set(seat, [...earlier, task]);
+  }
+
+  /** An instance waits after a failure, unless its job has been changed since. */
+  #checkBackoff({ run, jobId, version, launchedAtMs }: TaskRecord, last: Launched | undefined, spec: JobSpec) {
+    const before = last && this.#storedTask(last.taskId);
+    const job = this.#world.store.database.jobs.get(jobId);
+    if (before?.status.state !== 'failed' || before.version !== version || job?.version !== version) return;
+    const { stop, givenUp, sinceMs } = before.status;
+    if (stop || givenUp || job.updatedAtMs >= sinceMs || launchedAtMs <= sinceMs) return;
+    // A wait of a second is not stored, since a restart takes longer.
+    const initialMs = policyOf(spec).backoff.initialMs;
+    this.require(initialMs <= 1000 || launchedAtMs >= sinceMs + initialMs, `Run ${run} was launched in its back-off`);
   }
 
   #checkAck({ taskId, state }: StatusUpdate) {

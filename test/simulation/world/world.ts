@@ -1,7 +1,7 @@
 import type { EngineOptions, EngineSettings } from '@paceline/engine';
 import type { ClusterOptions } from '@paceline/fake-master';
 import { validateJob } from '@paceline/jobspec';
-import type { Commands, Notice, SubmitRequest } from '@paceline/planner';
+import { runSlices, type Commands, type Notice, type SubmitRequest, type Views } from '@paceline/planner';
 import { Chance } from './chance.js';
 import type { Network, SentCall } from './link.js';
 import { Mesos, type AgentPlan } from './mesos.js';
@@ -78,6 +78,10 @@ export class World {
 
   get views() {
     return this.leader!.engine.views!;
+  }
+
+  plan(...request: Parameters<Views['plan']>) {
+    return runSlices(this.views.plan(...request), Infinity).value!;
   }
 
   noteNotice(notice: Notice) {

@@ -15,6 +15,7 @@ export const untilSettled: Judge = (requested, job) => {
   if (job.status === 'deleting' || !isSameJob(requested, job)) return failure('was deleted.');
   if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
   if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
+  if (job.sweeping) return undefined;
   return job.kind === 'batch' ? batchOutcome(requested, job) : serviceOutcome(requested, job);
 };
 
@@ -24,8 +25,8 @@ export const untilDeployed: Judge = (requested, job) => {
   return outcome && { ...outcome, ok: outcome.ok && job.tasksOfUnknownVersion === 0 };
 };
 
-export const untilStopped: Judge = (_requested, { name, status, stoppingTasks }) => {
-  if (status === 'stopping' || status === 'deleting') return undefined;
+export const untilStopped: Judge = (_requested, { name, status, stoppingTasks, sweeping }) => {
+  if (status === 'stopping' || status === 'deleting' || sweeping) return undefined;
   if ((status === 'succeeded' || status === 'failed') && stoppingTasks > 0) return undefined;
   if (status === 'stopped') return { ok: true, message: `${name} is stopped.` };
   if (status === 'succeeded' || status === 'failed') return { ok: true, message: `${name} has already ${status}.` };

@@ -83,13 +83,11 @@ export class Maintenance {
 
   /** Returns whether the window is near or open, and sets a timer for when that changes. */
   #watchWindow({ info: { id, maintenance } }: Agent): boolean {
-    if (!maintenance) return false;
     const { nowMs, settings, timers } = this.#context;
-    const fromMs = maintenance.startMs - settings.maintenanceLeadMs;
-    const untilMs = maintenance.endMs ?? Infinity;
+    const fromMs = (maintenance?.startMs ?? Infinity) - settings.maintenanceLeadMs;
+    const untilMs = maintenance?.endMs ?? Infinity;
     const changesAtMs = nowMs < fromMs ? fromMs : untilMs;
-    if (nowMs < changesAtMs && changesAtMs < Infinity)
-      timers.set({ kind: 'maintenance-window', agentId: id }, changesAtMs);
+    timers.set({ kind: 'maintenance-window', agentId: id }, nowMs < changesAtMs ? changesAtMs : Infinity);
     return fromMs <= nowMs && nowMs < untilMs;
   }
 

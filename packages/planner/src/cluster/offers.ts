@@ -16,7 +16,7 @@ export class Offers {
   readonly #controls: Controls;
   readonly #cluster: Cluster;
 
-  constructor(context: Context, controls: Controls, cluster: Cluster) {
+  constructor({ context, controls, cluster }: { context: Context; controls: Controls; cluster: Cluster }) {
     this.#context = context;
     this.#controls = controls;
     this.#cluster = cluster;

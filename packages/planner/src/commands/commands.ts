@@ -13,7 +13,7 @@ import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
 export function commandsOf(owners: Owners): Commands {
-  const { controls, cluster, doubts } = owners;
+  const { controls, cluster, sweeps, doubts } = owners;
   const changeJob = (
     name: string,
     request: JobRequest,
@@ -27,6 +27,7 @@ export function commandsOf(owners: Owners): Commands {
       if (asked[0] !== 'delete') checkNotDeleting(job);
       change(job);
       rememberRequest(owners, job, digest);
+      sweeps.advance(job);
       settle(owners);
     }
     return jobView(owners, job);
@@ -38,12 +39,14 @@ export function commandsOf(owners: Owners): Commands {
     });
   const changeRecovery = (change: () => void): RecoveryView => {
     change();
+    sweeps.advance();
     settle(owners);
     return recoveryView(owners);
   };
   return {
     submit(file, request) {
       const { action, job } = submitJob(owners, file, request);
+      sweeps.advance(job);
       settle(owners);
       return { action, job: jobView(owners, job) };
     },

@@ -15,7 +15,6 @@ import {
 } from '../workloads/edits.js';
 import { firstNumbers } from '../workloads/scaling.js';
 import { admitFile, checkRole } from '../workloads/submission.js';
-import { sweepJob } from '../workloads/sweeps.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { RollBackRequest, SubmitRequest } from './types.js';
@@ -57,7 +56,7 @@ function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
     new Version({ jobId: id, version: 1, spec, generation: 0, cause: 'create', actor, createdAtMs: nowMs }),
   ]);
   owners.jobs.create(job);
-  sweepJob(owners, job);
+  owners.sweeps.rederive(job);
   return job;
 }
 
@@ -81,7 +80,7 @@ export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void
   if (goal === job.record.goal) return;
   owners.jobs.update(job, { goal });
   owners.replacements.of(job).furthest = undefined;
-  sweepJob(owners, job);
+  owners.sweeps.rederive(job);
 }
 
 export function startJob(owners: Owners, job: Job): void {
@@ -90,23 +89,15 @@ export function startJob(owners: Owners, job: Job): void {
 }
 
 function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
-  const { context, jobs, tasks, backoffs } = owners;
-  let isNewStart = rerun === 'all';
-  for (const task of tasks.of(job).tasks()) {
-    if (rerun !== 'all' && task.assignment?.template.hash === job.target.hashFor(task.instance)) continue;
-    isNewStart = true;
-    tasks.stop(task, 'replaced');
-    tasks.setStatus(task, { ...task.status, stop: { cause: 'replaced', killAtMs: task.status.stop?.killAtMs ?? 0 } });
-    if (task.status.givenUp) tasks.unassign(task);
-  }
+  const { context, jobs, backoffs } = owners;
   backoffs.forgetAll(job);
   if (rerun === 'all') jobs.startExecution(job);
   else {
     jobs.forgetFailures(job);
     context.step.notices.push({ type: 'rerun-unfinished', job: job.name });
   }
-  jobs.update(job, { lastFailure: undefined, ...(isNewStart && { executionFirstRun: context.runs.next() }) });
-  sweepJob(owners, job);
+  jobs.update(job, { lastFailure: undefined, executionFirstRun: context.runs.next() });
+  owners.sweeps.rederive(job);
 }
 
 export function restartJob(owners: Owners, job: Job, actor: string): void {

@@ -33,7 +33,9 @@ function forgetFinishedJobs({ context, jobs, tasks, reviewer }: Owners): void {
   const limit = context.settings.historyMaxFinishedJobs;
   if (jobs.finished.size <= limit) return;
   // One without instances has not run: it waits to be scaled up.
-  const finished = [...jobs.finished].filter((job) => job.spec.instances > 0 && tasks.of(job).presentCount === 0);
+  const finished = [...jobs.finished].filter(
+    (job) => job.spec.instances > 0 && !job.isSweeping && tasks.of(job).presentCount === 0,
+  );
   for (const job of finished.slice(0, Math.max(0, finished.length - limit))) reviewer.remove(job);
 }
 
@@ -43,10 +45,8 @@ function forgetLongLostTasks({ context, tasks, doubts }: Owners, termStartedAtMs
     const { assignment, status } = task;
     if (assignment && !status.givenUp) continue;
     if (context.nowMs < Math.max(status.sinceMs, termStartedAtMs) + context.settings.historyMaxAgeMs) continue;
-    const instance = tasks.instanceOf(task);
     doubts.forget(task);
     tasks.setStatus(task, { ...status, ended: true }, 'ended');
     tasks.remove(task);
-    tasks.markDirty(instance);
   }
 }

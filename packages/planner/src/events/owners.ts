@@ -14,12 +14,13 @@ import { Reconciliation } from '../recovery/reconciliation.js';
 import { Restore } from '../recovery/restore.js';
 import { Strays } from '../recovery/strays.js';
 import { TaskTable } from '../tasks/task-table.js';
+import type { Task } from '../tasks/task.js';
 import { Backoffs } from '../workloads/backoffs.js';
-import { reconcileInstance } from '../workloads/instances.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/outcomes.js';
 import { Replacements } from '../workloads/replacements.js';
 import { ServicePorts } from '../workloads/service-ports.js';
+import { Sweeps } from '../workloads/sweeps.js';
 
 /** One term's owners, in the order in which they depend on each other. The few signals that go back up are wired here. */
 export class Owners {
@@ -31,57 +32,44 @@ export class Owners {
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly placement: Placement;
-  readonly launches: Launches;
+  readonly launches: Launches = new Launches(this);
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;
-  readonly servicePorts: ServicePorts;
-  readonly reviewer: JobReviewer;
+  readonly servicePorts: ServicePorts = new ServicePorts(this);
+  readonly sweeps: Sweeps = new Sweeps(this);
+  readonly reviewer: JobReviewer = new JobReviewer(this);
   readonly doubts: Doubts;
   readonly strays: Strays;
   readonly restore: Restore;
-  readonly reconciliation: Reconciliation;
+  readonly reconciliation: Reconciliation = new Reconciliation(this);
 
   constructor(context: Context, stored: StoredState) {
     this.context = context;
-    const controls = (this.controls = new Controls(context, stored.scheduler, (affectsKills) =>
-      this.#reviewAllJobs(affectsKills),
-    ));
-    const cluster = (this.cluster = new Cluster(context, stored.hosts));
-    const offers = (this.offers = new Offers(context, controls, cluster));
-    this.maintenance = new Maintenance(context, cluster);
-    const jobs = (this.jobs = new JobTable(context));
-    const tasks = (this.tasks = new TaskTable(context, cluster, {
-      onCounted: (task, assignment, before, after) => this.placement.work.onCounted(task, assignment, before, after),
-      onUnassigned: (assignment) => this.placement.work.onUnassigned(assignment),
-      isApart: (job, agent) => this.placement.work.isApart(job, agent),
-      onDirty: (instance) => reconcileInstance(this, instance),
-    }));
-    this.placement = new Placement({ context, controls, cluster, offers, jobs, tasks });
-    this.launches = new Launches({
-      context,
-      controls,
-      cluster,
-      offers,
-      tasks,
-      onBuildFailure: (task) => judgeEnd(this, task, true),
-    });
+    this.controls = new Controls(context, stored.scheduler, (affectsKills) => this.#reviewAllJobs(affectsKills));
+    this.cluster = new Cluster(context, stored.hosts);
+    this.offers = new Offers(this);
+    this.maintenance = new Maintenance(context, this.cluster);
+    this.jobs = new JobTable(context);
+    this.tasks = new TaskTable(context, this.cluster, () => this.placement.work);
+    this.placement = new Placement(this);
     this.backoffs = new Backoffs(context);
     this.replacements = new Replacements(context);
-    this.servicePorts = new ServicePorts(jobs, tasks);
-    this.reviewer = new JobReviewer(this);
     this.doubts = new Doubts(this);
     this.strays = new Strays(this);
     this.restore = new Restore(this);
-    this.reconciliation = new Reconciliation(this);
   }
 
-  readonly onNewVersion = (job: Job, before: Version): void => {
+  onBuildFailure(task: Task): void {
+    judgeEnd(this, task, true);
+  }
+
+  onNewVersion(job: Job, before: Version): void {
     if (job.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs) this.doubts.watchAfresh(job);
-  };
+  }
 
   #reviewAllJobs(affectsKills: boolean): void {
     for (const job of this.jobs.byName.values()) {
-      if (affectsKills) for (const instance of this.tasks.of(job).instances.values()) reconcileInstance(this, instance);
+      if (affectsKills && this.tasks.of(job).instances.size > 0) this.sweeps.start(job);
       this.jobs.markDirty(job);
     }
   }

@@ -28,13 +28,15 @@ export function fireTimer(owners: Owners, timer: Timer): void {
       break;
     case 'time-limit':
       if (task?.assignment) tasks.stop(task, 'time-limit');
-      if (task) tasks.markDirty(tasks.instanceOf(task));
       break;
     case 'decline':
       owners.offers.send(timer.decline);
       break;
     case 'list-tasks':
       tasks.reconciler.askForAll();
+      break;
+    case 'ask-unheard':
+      owners.reconciliation.askUnheard();
       break;
     case 'doubts':
       for (const update of owners.reconciliation.reviewDoubts()) applyUpdate(owners, update);

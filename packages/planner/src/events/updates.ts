@@ -3,6 +3,7 @@ import type { StatusUpdate } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
 import { fateAfter, nextStatus } from '../tasks/statuses.js';
 import type { Task } from '../tasks/task.js';
+import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/outcomes.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
@@ -18,6 +19,8 @@ export function applyUpdate(owners: Owners, update: StatusUpdate): void {
     owners.strays.note(update, mesosState);
     return;
   }
+  tasks.noteHeard(task);
+  catchUp(owners, task);
   const fate = fateAfter(update, mesosState);
   if (update.reason === 'REASON_AGENT_DRAINING') cluster.directory.noteInactive(task.agentId);
   // "I do not know it" is the one answer that does not show that the ACCEPT landed.
@@ -31,8 +34,7 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
   const { context, controls, tasks, backoffs, doubts } = owners;
   const before = task.status;
   const wasInDoubt = task.fate === 'in-doubt';
-  const instance = tasks.instanceOf(task);
-  if (instance) backoffs.noteRun(instance.job, instance.number, before);
+  if (task.assignment) backoffs.noteRun(task.assignment.job, task.instance, before);
   tasks.setStatus(task, status, fate);
   if (fate === 'ended') endTask(owners, task);
   if (fate === 'in-doubt') doubts.watch(task);
@@ -42,8 +44,6 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
     controls.protection.recordGoodStart();
     watchTimeLimit(context, task);
   }
-  if (instance) tasks.markDirty(instance);
-  else tasks.recountTask(task);
 }
 
 function endTask(owners: Owners, task: Task): void {
@@ -52,15 +52,8 @@ function endTask(owners: Owners, task: Task): void {
   // While the store is held, a task that is gone has most likely finished since the backup.
   const isCharged = assignment !== undefined && isFailure(status) && !(controls.isHeld && status.state === 'lost');
   if (isCharged && status.state === 'failed' && status.reached === 'agent') {
-    controls.noteFailedStart({
-      job,
-      agentId,
-      hostname,
-      taskId,
-      reason: status.reason,
-      message: status.message,
-      atMs: context.nowMs,
-    });
+    const { reason, message } = status;
+    controls.noteFailedStart({ job, agentId, hostname, taskId, reason, message, atMs: context.nowMs });
   }
   judgeEnd(owners, task, isCharged);
   tasks.remove(task);
@@ -71,4 +64,6 @@ function takeBack({ controls, tasks, placement }: Owners, task: Task, wasGivenUp
   const job = wasGivenUp && controls.mayKill ? task.assignment?.job : undefined;
   if (job && !placement.work.constraintsOf(job).admits(task.agent)) tasks.stop(task, 'surplus');
   tasks.scheduleKill(task);
+  // The next task that returns must find this one counted.
+  tasks.recountTask(task);
 }

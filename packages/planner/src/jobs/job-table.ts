@@ -130,6 +130,11 @@ export class JobTable {
     return open;
   }
 
+  setSweeping(job: Job, isSweeping: boolean): void {
+    job.isSweeping = isSweeping;
+    this.markDirty(job);
+  }
+
   /** Has the job reviewed as a whole before the next step. */
   markDirty(job: Job): void {
     this.#dirty.add(job);

@@ -15,6 +15,8 @@ export class Job {
   /** Of its instances as they are numbered now. */
   readonly outcomes = { succeeded: 0, failed: 0 };
   readonly kind: JobSpec['kind'];
+  /** A change has yet to reach some of its instances. Until it has, none is placed and no rollout is judged. */
+  isSweeping = false;
 
   constructor(record: JobRecord, versions: readonly Version[], progress = new Progress()) {
     this.record = record;

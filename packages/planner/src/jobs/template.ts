@@ -21,6 +21,8 @@ export class Template {
   readonly writtenPaths: readonly string[];
   /** The task is a surge that must not share a host with what it replaces. */
   readonly surgesApart: boolean;
+  /** Names its pending group, which outlives a change of version. */
+  readonly groupKey: string;
   /** Set once `asSurge` has been asked for. */
   knownSurge: Template | undefined = undefined;
   readonly #job: JobSpec;
@@ -38,6 +40,7 @@ export class Template {
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
     this.writtenPaths = writtenPathsOf(this.outline);
     this.surgesApart = surgesApart;
+    this.groupKey = `${instance ?? 'common'}${surgesApart ? ' surge' : ''}`;
   }
 
   /** For the builder. */

@@ -24,6 +24,7 @@ export class Version {
   readonly record: VersionRecord;
   readonly policy: JobPolicy;
   readonly overridden: ReadonlySet<number>;
+  readonly highestOverridden: number;
   readonly ports: readonly JobPort[];
   readonly #overrides = new Map<number, Template>();
   /** What else makes a running task outdated. */
@@ -36,6 +37,7 @@ export class Version {
     this.record = record;
     this.policy = policyOf(record.spec);
     this.overridden = new Set(overriddenInstances(record.spec));
+    this.highestOverridden = Math.max(-1, ...this.overridden);
     this.ports = portsOf(record.spec);
     this.#keySuffix = JSON.stringify([
       record.generation,

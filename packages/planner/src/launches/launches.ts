@@ -25,7 +25,7 @@ interface Needs {
   readonly offers: Offers;
   readonly tasks: TaskTable;
   /** The task has ended as failed, and is still in its job. */
-  readonly onBuildFailure: (task: Task) => void;
+  onBuildFailure(task: Task): void;
 }
 
 /** Every launch, from its reservation until the master is known to have seen it, or never to see it. */
@@ -156,22 +156,23 @@ export class Launches {
   }
 
   #isStillWanted({ tasks }: Launch): boolean {
-    const { controls } = this.#needs;
-    return tasks.every(
-      ({ assignment, status }) => assignment && !status.stop && controls.mayLaunch(assignment.job.record),
-    );
+    return tasks.every(({ assignment, status, instance, run }) => {
+      if (!assignment || status.stop) return false;
+      const { job } = assignment;
+      // A sweep that will stop the task may not have reached it yet.
+      const isDoomed = job.isSweeping && (!job.wants(instance) || run < job.record.executionFirstRun);
+      return !isDoomed && this.#needs.controls.mayLaunch(job.record);
+    });
   }
 
   #dropFailedTasks(launch: Launch, { failures }: BuiltLaunch): void {
-    const { context, tasks, onBuildFailure } = this.#needs;
+    const { context, tasks } = this.#needs;
     for (const { task: index, message } of failures) {
       const task = required(launch.tasks[index], 'a task that the builder names');
-      const instance = tasks.instanceOf(task);
       tasks.setStatus(task, { ...task.status, state: 'failed', message, ended: true }, 'ended');
       context.step.warn('build-failed', `Task ${task.taskId} could not be built: ${message}`);
-      onBuildFailure(task);
+      this.#needs.onBuildFailure(task);
       tasks.remove(task);
-      tasks.markDirty(instance);
     }
     if (failures.length > 0) launch.tasks = launch.tasks.filter((task) => task.fate !== 'ended');
   }
@@ -198,10 +199,8 @@ export class Launches {
     cluster.pool.release(launch.claim);
     for (const task of launch.tasks) {
       if (task.fate === 'ended') continue;
-      const instance = tasks.instanceOf(task);
       tasks.setStatus(task, { ...task.status, state: 'lost', message, sinceMs: context.nowMs, ended: true }, 'ended');
       tasks.remove(task);
-      tasks.markDirty(instance);
     }
   }
 

@@ -64,7 +64,9 @@ export class ConstraintCounts {
   }
 
   /** Moves a task from one set of `Counted` flags to another. */
-  count(task: Task, before: number, after: number): void {
+  count(task: Task, countedAs: number, after: number): void {
+    const before = task.countedIn === this ? countedAs : 0;
+    task.countedIn = this;
     if (this.#tasksByAgent) addCount(this.#tasksByAgent, task.agent, changeIn(Counted.staying, before, after));
     if (this.counting.length === 0) return;
     const values =

@@ -16,19 +16,27 @@ const PLACEMENTS_PER_CLUSTER = 1000;
 /** The tasks that room was reserved for, in the order of their runs. */
 export type Placements = Map<AgentOffers, Task[]>;
 
+/** How many tasks a turn may place. It stops at `share`, but passes that up to `limit` so as to fill an agent. */
+export interface Allowance {
+  readonly share: number;
+  readonly limit: number;
+}
+
 /** One turn's matching of waiting work with held offers. */
 export class Pass {
   readonly placements: Placements = new Map();
   readonly #around: Surroundings;
   readonly #queue: Queue;
   readonly #index: OfferIndex;
+  readonly #beyondShare: number;
   #tasksLeft: number;
 
-  constructor(around: Surroundings, queue: Queue, index: OfferIndex, maxTasks: number) {
+  constructor(around: Surroundings, queue: Queue, index: OfferIndex, { share, limit }: Allowance) {
     this.#around = around;
     this.#queue = queue;
     this.#index = index;
-    this.#tasksLeft = maxTasks;
+    this.#tasksLeft = share;
+    this.#beyondShare = limit - share;
   }
 
   /** Places work until none fits the offers. False if the pass ran out first. */
@@ -102,7 +110,13 @@ export class Pass {
 
   #reserve(group: PendingGroup, offers: AgentOffers): void {
     const { job, template, pending } = group;
-    const count = Math.min(countFits(group, offers, this.#around), pending.size, this.#fairCount(group));
+    const wanted = Math.min(countFits(group, offers, this.#around), pending.size, this.#fairCount(group));
+    const count = Math.min(wanted, this.#tasksLeft + this.#beyondShare);
+    if (count < wanted && this.placements.size > 0) {
+      // What an ACCEPT leaves of an offer comes back only with the next allocation, so the next turn tries it whole.
+      this.#tasksLeft = 0;
+      return;
+    }
     const tasks = this.placements.get(offers) ?? [];
     this.placements.set(offers, tasks);
     const assignment = { job, version: job.target, template };
@@ -132,7 +146,6 @@ export class Pass {
     };
     const task = new Task(launch, tasks.writes.shared(launchedStatus(context.nowMs)), agent, assignment);
     tasks.add(task);
-    tasks.markDirty(tasks.instanceOf(task));
     return task;
   }
 }

@@ -11,32 +11,33 @@ export function sizesOfRoom(room: Room): number[] {
   return INDEXED.map((name) => room.scalarMilli(name));
 }
 
-function sizesOfNeed(need: Need): number[] {
+export function sizesOfNeed(need: Need): number[] {
   return INDEXED.map((name) => need.scalarsMilli.find((scalar) => scalar.name === name)?.milli ?? 0);
 }
 
-/** The pending instances of a job that share a template. */
+/** The pending instances of a job that share a template. It keeps its place in the queue when the job is changed. */
 export class PendingGroup {
   readonly job: Job;
   template: Template;
   constraints: ConstraintCounts;
-  readonly sizes: readonly number[];
   pending = new InstanceSet();
-  /** `parked`: no known agent could take it, so offers are not matched against it. */
+  /** Offers are not matched against a `parked` group: no known agent could take it, or its job is being swept. */
   state: 'idle' | 'queued' | 'parked' = 'idle';
   /** Breaks ties in the queue: first come, first served. */
-  ticket = 0;
-  waitingSinceMs = 0;
+  readonly ticket: number;
+  readonly waitingSinceMs: number;
   /** When it last got a task, or began to wait. */
-  servedAtMs = 0;
+  servedAtMs: number;
   /** As last seen by the queue. */
   rank: readonly number[] = [];
+  sizes: readonly number[] = [];
   countedPending = 0;
 
-  constructor(job: Job, template: Template, constraints: ConstraintCounts) {
+  constructor(job: Job, template: Template, constraints: ConstraintCounts, ticket: number, nowMs: number) {
     this.job = job;
     this.template = template;
     this.constraints = constraints;
-    this.sizes = sizesOfNeed(template.need);
+    this.ticket = ticket;
+    this.waitingSinceMs = this.servedAtMs = nowMs;
   }
 }

@@ -1,8 +1,9 @@
-import type { Range } from '@paceline/core';
+import { mergeRanges, type Range } from '@paceline/core';
 import type { Agent } from '../cluster/agent.js';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import type { Context } from '../records/context.js';
 import { Counted, PLACED } from '../tasks/counted.js';
 import type { Assignment, Task } from '../tasks/task.js';
 import { ConstraintCounts } from './constraint-counts.js';
@@ -10,16 +11,24 @@ import { PendingGroup } from './pending-group.js';
 import type { Queue } from './queue.js';
 
 interface JobWork {
-  readonly groups: Map<Template, PendingGroup>;
+  readonly groups: Map<string, PendingGroup>;
   constraints: ConstraintCounts;
+}
+
+function clip(ranges: readonly Range[], first: number, last: number): Range[] {
+  const clipped = ranges.map(([begin, end]): Range => [Math.max(begin, first), Math.min(end, last)]);
+  return clipped.filter(([begin, end]) => begin <= end);
 }
 
 /** Each job's pending instances, and the counts that its constraints go by. */
 export class PendingWork {
+  readonly #context: Context;
   readonly #queue: Queue;
   readonly #byJob = new WeakMap<Job, JobWork>();
+  #tickets = 0;
 
-  constructor(queue: Queue) {
+  constructor(context: Context, queue: Queue) {
+    this.#context = context;
     this.#queue = queue;
   }
 
@@ -36,39 +45,39 @@ export class PendingWork {
     const { groups } = this.#of(job);
     if (groups.size === 0) return undefined;
     const template = job.target.templateFor(instance);
-    const group = groups.get(template);
+    const group = groups.get(template.groupKey);
     if (group?.pending.has(instance)) return group;
-    const surge = template.knownSurge && groups.get(template.knownSurge);
+    const surge = template.knownSurge && groups.get(template.knownSurge.groupKey);
     return surge?.pending.has(instance) ? surge : undefined;
   }
 
   /** Has the instance wait for a task of this template or, without one, for none. */
   setPending(job: Job, instance: number, template: Template | undefined): void {
     const group = this.groupOf(job, instance);
-    if (group?.template === template) return;
+    if (group?.template.groupKey === template?.groupKey) return;
     group?.pending.delete(instance);
     if (template) this.#groupFor(job, template).pending.add(instance);
   }
 
-  /** Forgets the job's pending instances. */
-  clear(job: Job): void {
-    const { groups } = this.#of(job);
-    for (const group of groups.values()) this.#queue.remove(group);
-    groups.clear();
+  /**
+   * From the number `first` upwards, makes the `wanted` instances without an override pending, at the cost of their
+   * ranges and not of their number. A sweep then takes out those that have a task, and adds the overrides.
+   */
+  reset(job: Job, first: number, wanted: readonly Range[]): void {
+    const work = this.#of(job);
+    if (first === 0) work.constraints = new ConstraintCounts(job.target);
+    for (const group of work.groups.values())
+      group.pending = new InstanceSet(clip(group.pending.toRanges(), 0, first - 1));
+    const added = new InstanceSet(clip(wanted, first, Infinity));
+    for (const number of job.target.overridden) added.delete(number);
+    if (added.size === 0) return;
+    const common = this.#groupFor(job, job.target.common);
+    common.pending = new InstanceSet(mergeRanges([...common.pending.toRanges(), ...added.toRanges()]));
   }
 
-  /** Starts the counts afresh, for the constraints of the job's version. Every task must then be counted. */
-  resetConstraints(job: Job): ConstraintCounts {
-    return (this.#of(job).constraints = new ConstraintCounts(job.target));
-  }
-
-  /** Makes all these instances pending, at the cost of their ranges and not of their number. */
-  addAll(job: Job, numbers: readonly Range[]): void {
-    const common = new InstanceSet(numbers);
-    for (const number of job.target.overridden) {
-      if (common.delete(number)) this.#groupFor(job, job.target.templateFor(number)).pending.add(number);
-    }
-    if (common.size > 0) this.#groupFor(job, job.target.common).pending = common;
+  /** Keeps the job from being placed until the next `refresh`. */
+  park(job: Job): void {
+    for (const group of this.#of(job).groups.values()) this.#queue.park(group);
   }
 
   /** Tells the queue of whatever has changed in the job. */
@@ -110,8 +119,10 @@ export class PendingWork {
 
   #groupFor(job: Job, template: Template): PendingGroup {
     const { groups, constraints } = this.#of(job);
-    const group = groups.get(template) ?? new PendingGroup(job, template, constraints);
-    groups.set(template, group);
-    return group;
+    const group =
+      groups.get(template.groupKey) ??
+      new PendingGroup(job, template, constraints, this.#tickets++, this.#context.nowMs);
+    groups.set(template.groupKey, group);
+    return Object.assign(group, { template, constraints });
   }
 }

@@ -9,7 +9,7 @@ import { couldComeFree } from './earmark.js';
 import { couldHost, couldTake } from './fit.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
-import { Pass, type Placements } from './pass.js';
+import { Pass, type Allowance, type Placements } from './pass.js';
 import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
 import { Queue } from './queue.js';
@@ -35,7 +35,7 @@ export class Placement implements Surroundings {
   readonly tasks: TaskTable;
   earmark: Earmark | undefined = undefined;
   readonly queue: Queue = new Queue(this);
-  readonly work: PendingWork = new PendingWork(this.queue);
+  readonly work: PendingWork;
   readonly index: OfferIndex;
   readonly #offers: Offers;
   readonly #jobs: JobTable;
@@ -50,6 +50,7 @@ export class Placement implements Surroundings {
     this.tasks = tasks;
     this.#offers = offers;
     this.#jobs = jobs;
+    this.work = new PendingWork(context, this.queue);
     this.index = new OfferIndex(cluster, tasks);
   }
 
@@ -69,12 +70,12 @@ export class Placement implements Surroundings {
   }
 
   /**
-   * Reserves room for about `maxTasks` tasks at most. It looks only at what is new: new offers against all waiting
-   * work, and new work against all held offers.
+   * Reserves room for tasks. It looks only at what is new: new offers against all waiting work, and new work against
+   * all held offers.
    */
-  place(maxTasks: number): Placements {
+  place(allowance: Allowance): Placements {
     const { queue, index } = this;
-    const pass = new Pass(this, queue, index, maxTasks);
+    const pass = new Pass(this, queue, index, allowance);
     this.#unparkForChangedAgents();
     index.catchUp();
     if (this.#offers.areArriving) return pass.placements;
@@ -111,6 +112,7 @@ export class Placement implements Surroundings {
     const { nowMs } = this.context;
     if (earmark) {
       const { group, agent, sinceMs } = earmark;
+      if (group.job.isSweeping) return;
       const isWaiting = group.state === 'queued' && group.servedAtMs < sinceMs;
       if (isWaiting && couldTake(group, agent, this) && couldComeFree(group, agent, this)) return;
       group.servedAtMs = nowMs;

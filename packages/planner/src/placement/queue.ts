@@ -1,5 +1,5 @@
 import { FitTree } from './fit-tree.js';
-import type { PendingGroup } from './pending-group.js';
+import { sizesOfNeed, type PendingGroup } from './pending-group.js';
 import { STACK } from './stack.js';
 import type { Surroundings } from './stages.js';
 
@@ -17,7 +17,6 @@ export class Queue {
   servedAtMs = 0;
   readonly #around: Surroundings;
   readonly #tree = new FitTree<PendingGroup>();
-  #tickets = 0;
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -34,8 +33,6 @@ export class Queue {
     if (group.pending.size === 0 || !STACK.admit.every((admits) => admits(group, this.#around))) {
       this.#leave(group);
     } else if (group.state === 'idle') {
-      group.ticket = this.#tickets++;
-      group.waitingSinceMs = group.servedAtMs = this.#around.context.nowMs;
       group.state = 'parked';
       this.waiting.add(group);
       this.refresh(group);
@@ -45,21 +42,19 @@ export class Queue {
     }
   }
 
-  remove(group: PendingGroup): void {
-    this.pendingInstances -= group.countedPending;
-    group.countedPending = 0;
-    this.#leave(group);
-  }
-
   /** Something changed that may let a waiting group fit where it did not. */
   refresh(group: PendingGroup): void {
-    if (group.state === 'idle') return;
-    if (group.state === 'parked') this.#insert(group, this.#rankOf(group));
+    if (group.state === 'idle' || group.job.isSweeping) return;
+    if (group.state === 'parked') {
+      group.sizes = sizesOfNeed(group.template.need);
+      this.#insert(group, this.#rankOf(group));
+    }
     group.state = 'queued';
     this.fresh.add(group);
   }
 
   park(group: PendingGroup): void {
+    if (group.state === 'idle') return;
     group.state = 'parked';
     this.#tree.delete(group);
   }

@@ -25,6 +25,8 @@ export interface PlannerSettings {
   /** How long tasks that were given up, and hosts without agents are remembered. */
   readonly historyMaxAgeMs: number;
   readonly historyMaxFinishedJobs: number;
+  /** How many instances one turn may sweep, and again how many it may start to replace. */
+  readonly instancesPerTurn: number;
 }
 
 export const DEFAULT_PLANNER_SETTINGS: PlannerSettings = {
@@ -41,4 +43,5 @@ export const DEFAULT_PLANNER_SETTINGS: PlannerSettings = {
   protectAfterFailures: 10,
   historyMaxAgeMs: 14 * 86_400_000,
   historyMaxFinishedJobs: 20_000,
+  instancesPerTurn: 2000,
 };

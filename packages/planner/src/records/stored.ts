@@ -92,6 +92,14 @@ export interface ProgressRecord {
   readonly marks: string;
 }
 
+/** How long an instance that has failed waits before its next task. */
+export interface BackoffRecord {
+  readonly jobId: number;
+  readonly instance: number;
+  readonly failuresInARow: number;
+  readonly notBeforeMs: number;
+}
+
 export interface HostRecord {
   readonly hostname: string;
   readonly attributes: Readonly<Record<string, string>>;
@@ -152,6 +160,7 @@ export type Write =
   | { readonly type: 'job'; readonly record: JobRecord }
   | { readonly type: 'version'; readonly record: VersionRecord }
   | { readonly type: 'progress'; readonly record: ProgressRecord }
+  | { readonly type: 'backoff'; readonly record: BackoffRecord }
   | { readonly type: 'host'; readonly record: HostRecord }
   /** New tasks, all with the same status. The objects may have further fields, which are not stored. */
   | {
@@ -163,8 +172,9 @@ export type Write =
     }
   | { readonly type: 'statuses'; readonly runs: readonly number[]; readonly status: TaskStatus }
   | { readonly type: 'remove-version'; readonly jobId: number; readonly version: number }
+  | { readonly type: 'remove-backoff'; readonly jobId: number; readonly instance: number }
   | { readonly type: 'remove-host'; readonly hostname: string }
-  /** With its versions, progress and ended tasks. Tasks that have not ended stay, to be killed if they return. */
+  /** With its versions, progress, back-offs and ended tasks. Tasks that have not ended stay, to be killed if they return. */
   | { readonly type: 'remove-job'; readonly jobId: number };
 
 /** Everything that a term of leadership starts from. */
@@ -173,6 +183,7 @@ export interface StoredState {
   readonly jobs: readonly JobRecord[];
   readonly versions: readonly VersionRecord[];
   readonly progress: readonly ProgressRecord[];
+  readonly backoffs: readonly BackoffRecord[];
   readonly hosts: readonly HostRecord[];
   /** Those that have not ended, in the order of their runs. */
   readonly tasks: readonly TaskRecord[];

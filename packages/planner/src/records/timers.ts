@@ -1,4 +1,4 @@
-import { DeadlineQueue } from '@paceline/core';
+import { DeadlineQueue, type Deadline } from '@paceline/core';
 import type { Decline } from './step.js';
 
 /** What to look at again. `events/timers.ts` says what each kind does. */
@@ -8,13 +8,8 @@ export type Timer =
   | { readonly kind: 'instance' | 'back-off'; readonly jobId: number; readonly instance: number }
   | { readonly kind: 'give-up' | 'time-limit'; readonly taskId: string }
   | { readonly kind: 'decline'; readonly decline: Decline }
-  | { readonly kind: 'list-tasks' | 'next-turn' | 'checks' | 'doubts' }
+  | { readonly kind: 'list-tasks' | 'ask-unheard' | 'next-turn' | 'checks' | 'doubts' }
   | { readonly kind: 'forgetting'; readonly termStartedAtMs: number };
-
-interface Entry {
-  readonly timer: Timer;
-  readonly atMs: number;
-}
 
 function keyOf(timer: Timer): string {
   if ('taskId' in timer) return `${timer.kind} ${timer.taskId}`;
@@ -26,42 +21,38 @@ function keyOf(timer: Timer): string {
 
 /** Equal timers are one timer. */
 export class Timers {
-  readonly #queue = new DeadlineQueue<Entry>();
-  readonly #entries = new Map<string, Entry>();
+  readonly #queue = new DeadlineQueue<Timer>();
+  readonly #byKey = new Map<string, Deadline<Timer>>();
 
   get size(): number {
-    return this.#entries.size;
+    return this.#queue.size;
   }
 
   get nextDueAtMs(): number {
     return this.#queue.nextDueAtMs;
   }
 
-  /** Sets the timer, or moves it. */
+  /** Sets the timer, or moves it. Infinity cancels it. */
   set(timer: Timer, atMs: number): void {
     const key = keyOf(timer);
-    if (this.#entries.get(key)?.atMs === atMs) return;
-    const entry = { timer, atMs };
-    this.#entries.set(key, entry);
-    this.#queue.add(atMs, entry);
+    const before = this.#byKey.get(key);
+    if (atMs === (before?.dueAtMs ?? Infinity)) return;
+    if (before) this.#queue.remove(before);
+    if (atMs === Infinity) this.#byKey.delete(key);
+    else this.#byKey.set(key, this.#queue.add(atMs, timer));
   }
 
-  /** Sets the timer, unless it is set for earlier. */
   setNoLaterThan(timer: Timer, atMs: number): void {
-    if (atMs < (this.#entries.get(keyOf(timer))?.atMs ?? Infinity)) this.set(timer, atMs);
+    if (atMs < (this.#byKey.get(keyOf(timer))?.dueAtMs ?? Infinity)) this.set(timer, atMs);
   }
 
   cancel(timer: Timer): void {
-    this.#entries.delete(keyOf(timer));
+    this.set(timer, Infinity);
   }
 
   takeDue(nowMs: number): Timer | undefined {
-    for (let entry = this.#queue.takeDue(nowMs); entry; entry = this.#queue.takeDue(nowMs)) {
-      const key = keyOf(entry.timer);
-      if (this.#entries.get(key) !== entry) continue;
-      this.#entries.delete(key);
-      return entry.timer;
-    }
-    return undefined;
+    const timer = this.#queue.takeDue(nowMs);
+    if (timer) this.#byKey.delete(keyOf(timer));
+    return timer;
   }
 }

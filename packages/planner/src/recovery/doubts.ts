@@ -1,5 +1,6 @@
 import type { Job } from '../jobs/job.js';
 import { mayStillRun, type Task } from '../tasks/task.js';
+import { catchUp } from '../workloads/instances.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import { isFailure, judgeEnd } from '../workloads/outcomes.js';
 import { Safeguard } from './safeguard.js';
@@ -40,8 +41,7 @@ export class Doubts {
 
   /** The job's delay has changed. */
   watchAfresh(job: Job): void {
-    for (const task of this.#needs.tasks.of(job).tasks()) {
-      if (!this.safeguard.has(task)) continue;
+    for (const task of this.awaited(({ jobId }) => jobId === job.id)) {
       this.forget(task);
       this.watch(task);
     }
@@ -69,10 +69,10 @@ export class Doubts {
     const fromMs =
       controls.subscription && !controls.isHeld ? controls.subscription.sinceMs + RECONCILING_MS : Infinity;
     for (const task of safeguard.take(context.nowMs, fromMs)) {
+      catchUp(this.#needs, task);
       const isCharged = isFailure(task.status);
       tasks.setStatus(task, { ...task.status, givenUp: true });
       judgeEnd(this.#needs, task, isCharged);
-      tasks.markDirty(tasks.instanceOf(task));
     }
   }
 
@@ -80,6 +80,7 @@ export class Doubts {
   giveUpByForce(isMeant: (task: Task) => boolean): void {
     const { tasks } = this.#needs;
     for (const task of [...tasks.inDoubt].filter((one) => one.assignment && isMeant(one))) {
+      catchUp(this.#needs, task);
       const { stop, givenUp } = task.status;
       this.forget(task);
       tasks.stop(task, 'given-up');
@@ -87,7 +88,6 @@ export class Doubts {
         tasks.setStatus(task, { ...task.status, message: FORCED_MESSAGE, givenUp: true });
         judgeEnd(this.#needs, task, !stop || stop.cause === 'time-limit', true);
       }
-      tasks.markDirty(tasks.instanceOf(task));
     }
   }
 

@@ -3,29 +3,49 @@ import type { Cluster } from '../cluster/cluster.js';
 import { Job } from '../jobs/job.js';
 import { Progress } from '../jobs/progress.js';
 import { Version } from '../jobs/version.js';
+import { required } from '../records/assert.js';
 import type { Sliced } from '../records/slices.js';
 import type { StoredState, TaskRecord } from '../records/stored.js';
-import { Task, type Assignment } from '../tasks/task.js';
+import { Task } from '../tasks/task.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
-import { sweepJobInSlices } from '../workloads/sweeps.js';
+import type { Sweeps } from '../workloads/sweeps.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Doubts } from './doubts.js';
 import { pullBackFleetTime, pullBackJobTimes, pullBackTaskTimes, pulledBackVersion } from './future-times.js';
 
-type Needs = WorkloadNeeds & { readonly cluster: Cluster; readonly doubts: Doubts; readonly reviewer: JobReviewer };
+type Needs = WorkloadNeeds & {
+  readonly cluster: Cluster;
+  readonly doubts: Doubts;
+  readonly reviewer: JobReviewer;
+  readonly sweeps: Sweeps;
+};
 
 export function* load(needs: Needs, stored: StoredState): Sliced {
   const jobs = yield* readJobs(needs, stored);
   needs.jobs.load(jobs);
   pullBackFleetTime(needs);
+  for (const job of jobs) {
+    pullBackJobTimes(needs, job);
+    needs.sweeps.rederive(job);
+    yield;
+  }
+  for (const record of stored.backoffs) {
+    const job = required(needs.jobs.byId.get(record.jobId), 'the job of a back-off');
+    needs.backoffs.load(job, record);
+    needs.tasks.ensureInstance(job, record.instance);
+    yield;
+  }
   for (const record of stored.tasks) {
     loadTask(needs, record);
     yield;
   }
   for (const job of jobs) {
-    pullBackJobTimes(needs, job);
-    yield* sweepJobInSlices(needs, job);
+    // A sweep that stops many tasks goes on in the term, which can store that bit by bit.
+    while (job.isSweeping && needs.sweeps.isDue) {
+      needs.sweeps.advance(job, 1);
+      yield;
+    }
     // Loading is no news.
     needs.reviewer.takeStatusChange(job);
   }
@@ -62,19 +82,15 @@ function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
 function loadTask(needs: Needs, record: TaskRecord): void {
   const { context, cluster, jobs, tasks, doubts } = needs;
   const agent = cluster.retain(record.agentId, record.hostname);
-  const task = new Task(record, record.status, agent, assignmentOf(record, jobs.byId.get(record.jobId)));
+  const job = jobs.byId.get(record.jobId);
+  const version = job?.versions.get(Math.abs(record.version));
+  const assignment = job && version && { job, version, template: version.templateFor(record.instance) };
+  const task = new Task(record, record.status, agent, assignment);
   tasks.add(task);
   tasks.noteStored(task);
   pullBackTaskTimes(needs, task);
-  if (!task.assignment) tasks.stop(task, 'surplus');
+  if (!assignment) tasks.stop(task, 'surplus');
   tasks.scheduleKill(task);
   if (task.fate === 'in-doubt') doubts.watch(task);
   if (task.status.reached === 'running') watchTimeLimit(context, task);
-}
-
-function assignmentOf(record: TaskRecord, job: Job | undefined): Assignment | undefined {
-  // A task that a new execution superseded keeps its instance waiting until it has ended.
-  const isAwaited = job?.record.execution === record.execution || record.status.stop?.cause === 'replaced';
-  const version = isAwaited ? job?.versions.get(Math.abs(record.version)) : undefined;
-  return job && version && { job, version, template: version.templateFor(record.instance) };
 }

@@ -1,4 +1,6 @@
 import type { StatusUpdate } from '@paceline/mesos/codec';
+import { required } from '../records/assert.js';
+import type { Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import type { Doubts } from './doubts.js';
 import { updateFromMaster } from './master-update.js';
@@ -7,6 +9,8 @@ import type { Strays } from './strays.js';
 const TASKS_RECONCILED_PER_MS = 25;
 const HEAD_START_MS = 1000;
 const LIST_PATIENCE_MS = 500;
+/** A look at a task costs much less than a sweep of its instance. */
+const VISITS_PER_INSTANCE = 5;
 const MIN_DOUBT_GAP_MS = 5000;
 const MS_PER_DOUBT = 5;
 
@@ -19,6 +23,7 @@ type Needs = Pick<WorkloadNeeds, 'context' | 'controls' | 'tasks'> & {
 export class Reconciliation {
   readonly #needs: Needs;
   #startedAtMs = 0;
+  #unvisited: Iterator<Task, undefined> | undefined;
 
   constructor(needs: Needs) {
     this.#needs = needs;
@@ -32,15 +37,34 @@ export class Reconciliation {
 
   start(): void {
     const { context, controls, tasks, strays } = this.#needs;
-    // An ACCEPT may still be on its way, and the master would call its tasks gone.
-    const known = [...tasks.byId.values()].filter((task) => task.launchId === undefined);
     // Offers would wait behind a flood of answers, so they get a head start. A held store has no use for them.
-    const roundMs = controls.isHeld ? 0 : Math.floor(known.length / TASKS_RECONCILED_PER_MS);
+    const roundMs = controls.isHeld ? 0 : Math.floor(tasks.byId.size / TASKS_RECONCILED_PER_MS);
     // The master's own list comes first. It may prove the store old, which changes what the absence of a task means.
     const listAtMs = context.nowMs + Math.min(roundMs, HEAD_START_MS);
     context.timers.set({ kind: 'list-tasks' }, listAtMs);
-    tasks.reconciler.startRound([...known, ...strays.values()], listAtMs + roundMs + LIST_PATIENCE_MS);
+    const askAtMs = listAtMs + roundMs + LIST_PATIENCE_MS;
+    context.timers.set({ kind: 'ask-unheard' }, askAtMs);
+    tasks.reconciler.startRound(strays.values(), askAtMs);
+    tasks.startRound();
+    this.#unvisited = undefined;
     this.#startedAtMs = context.nowMs;
+  }
+
+  /** Asks by name about the tasks that the master's list left out, a budget at a time. */
+  askUnheard(): void {
+    const { context, tasks } = this.#needs;
+    this.#unvisited ??= tasks.byId.values();
+    for (
+      let left = VISITS_PER_INSTANCE * context.settings.instancesPerTurn;
+      left > 0 && tasks.unheardCount > 0;
+      left--
+    ) {
+      const task = required(this.#unvisited.next().value, 'an unheard task');
+      // While an ACCEPT may still be on its way, the master would call its tasks gone.
+      if (tasks.noteHeard(task) && task.launchId === undefined) tasks.reconciler.ask(task, context.nowMs);
+    }
+    if (tasks.unheardCount > 0) context.timers.set({ kind: 'ask-unheard' }, context.nowMs + 1);
+    else this.#unvisited = undefined;
   }
 
   /**

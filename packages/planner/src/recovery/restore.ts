@@ -97,14 +97,18 @@ export class Restore {
     if (!subscription)
       throw new Refusal('not-reconciled', 'The scheduler is not subscribed yet. Try again once it is.');
     const sinceMs = context.nowMs - subscription.sinceMs;
-    if (sinceMs < 1000 || !this.#listedPorts || (tasks.reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)) {
+    if (
+      sinceMs < 1000 ||
+      !this.#listedPorts ||
+      (tasks.unheardCount + tasks.reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)
+    ) {
       throw new Refusal('not-reconciled', 'Mesos has not answered for every task yet. Try again in a moment.');
     }
   }
 
   /** Takes in a task that was launched after the backup. What a service's task runs is not known. */
   #adopt(id: TaskId, { taskId, agentId, state }: StatusUpdate): Task | undefined {
-    const { context, cluster, jobs, tasks, placement, strays } = this.#needs;
+    const { context, cluster, jobs, tasks, strays } = this.#needs;
     const job = jobs.byName.get(id.job);
     if (!job || !agentId || !state || id.run < job.record.executionFirstRun) return undefined;
     const isNewSuccess = state === 'TASK_FINISHED' && job.kind === 'batch' && job.isOpen(id.instance);
@@ -125,13 +129,11 @@ export class Restore {
       launchedAtMs: context.nowMs,
     };
     const task = new Task(launch, launchedStatus(context.nowMs), agent, { job, version: job.target, template });
-    placement.work.setPending(job, id.instance, undefined);
     tasks.add(task);
     tasks.noteStored(task);
     strays.forget(taskId);
     context.step.writes.push({ type: 'launches', tasks: [task], status: task.status, adopted: true });
     this.adoptedCount++;
-    tasks.markDirty(tasks.instanceOf(task));
     return task;
   }
 }

@@ -10,6 +10,8 @@ export class Instance {
   tasks: readonly Task[] = [];
   /** A replacement is wanted, or on its way, while the outdated task still runs. */
   isSurging = false;
+  /** Something has happened to it that its workload has yet to see. */
+  isDirty = false;
   // How its job counts it now.
   phase: Phase | undefined = undefined;
   isReady = false;

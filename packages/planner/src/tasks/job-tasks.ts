@@ -18,6 +18,8 @@ function phaseOf({ fate, status }: Task): Phase | undefined {
 export class JobTasks {
   readonly job: Job;
   readonly instances = new Map<number, Instance>();
+  /** No instance in `instances` has a higher number. */
+  highestNumber = -1;
   /** Of open instances. `ready` and `healthy` are parts of `running`. */
   readonly counts = { starting: 0, running: 0, ready: 0, healthy: 0, stopping: 0, unreachable: 0 };
   /** Tasks that Mesos holds, and those in doubt that have not been given up. */

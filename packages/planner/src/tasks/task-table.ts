@@ -20,27 +20,30 @@ export interface TaskListener {
   onUnassigned(assignment: Assignment): void;
   /** Whether the job's tasks must stay together, and are somewhere else. */
   isApart(job: Job, agent: Agent): boolean;
-  onDirty(instance: Instance): void;
 }
 
 const NO_TASKS: Readonly<AgentTasks> = new AgentTasks();
 
-/** Every task that has not ended, by id, by job and by agent, and the only place where one is changed. */
+/** Every task that has not ended, and the only place where one is changed. Each change marks its instance dirty. */
 export class TaskTable {
   liveCount = 0;
+  /** Tasks that Mesos has not spoken of in this round of reconciliation, and that have not been asked about. */
+  unheardCount = 0;
   readonly used: Usage = noUsage();
   readonly kills = new KillTracker();
   readonly reconciler = new Reconciler();
   readonly writes = new StatusWrites();
   readonly #context: Context;
   readonly #cluster: Cluster;
-  readonly #listener: TaskListener;
+  readonly #listener: () => TaskListener;
   readonly #stored = new Map<string, Task>();
   readonly #inDoubt = new Set<Task>();
   readonly #byJob = new WeakMap<Job, JobTasks>();
   readonly #byAgent = new WeakMap<Agent, AgentTasks>();
+  readonly #dirty: Instance[] = [];
+  #round = 0;
 
-  constructor(context: Context, cluster: Cluster, listener: TaskListener) {
+  constructor(context: Context, cluster: Cluster, listener: () => TaskListener) {
     this.#context = context;
     this.#cluster = cluster;
     this.#listener = listener;
@@ -70,9 +73,10 @@ export class TaskTable {
   }
 
   ensureInstance(job: Job, number: number): Instance {
-    const { instances } = this.of(job);
-    let instance = instances.get(number);
-    if (!instance) instances.set(number, (instance = new Instance(job, number)));
+    const ofJob = this.of(job);
+    let instance = ofJob.instances.get(number);
+    if (!instance) ofJob.instances.set(number, (instance = new Instance(job, number)));
+    ofJob.highestNumber = Math.max(ofJob.highestNumber, number);
     return instance;
   }
 
@@ -81,7 +85,15 @@ export class TaskTable {
   }
 
   markDirty(instance: Instance | undefined): void {
-    if (instance) this.#listener.onDirty(instance);
+    if (!instance || instance.isDirty) return;
+    instance.isDirty = true;
+    this.#dirty.push(instance);
+  }
+
+  /** Hands each dirty instance to `reconcile`, which must call `noteReconciled`. */
+  drainDirty(reconcile: (instance: Instance) => void): void {
+    for (const instance of this.#dirty) if (instance.isDirty) reconcile(instance);
+    this.#dirty.length = 0;
   }
 
   add(task: Task): void {
@@ -95,6 +107,20 @@ export class TaskTable {
     if (instance) instance.tasks = instance.tasks.length === 0 ? [task] : [...instance.tasks, task];
     if (assignment) this.#index(task, assignment, 1);
     this.#recount(task, instance);
+    if (!instance?.job.isSweeping) this.markDirty(instance);
+  }
+
+  startRound(): void {
+    this.#round++;
+    this.unheardCount = this.#stored.size;
+  }
+
+  /** Returns whether that is the first time in this round. */
+  noteHeard(task: Task): boolean {
+    if (task.heardInRound === this.#round) return false;
+    task.heardInRound = this.#round;
+    this.unheardCount--;
+    return true;
   }
 
   /** Room has been reserved for it in this launch. */
@@ -105,6 +131,7 @@ export class TaskTable {
   noteStored(task: Task, ports: readonly number[] = task.ports): void {
     task.ports = ports;
     task.isStored = true;
+    task.heardInRound = this.#round;
     task.isKillable = task.launchId === undefined;
     this.#stored.set(task.taskId, task);
   }
@@ -122,24 +149,23 @@ export class TaskTable {
     task.status = this.writes.shared(status);
     task.fate = fate;
     if (task.isStored) this.writes.add(task);
+    if (task.assignment) this.markDirty(this.instanceOf(task));
+    else this.#recount(task, undefined);
   }
 
-  /** Decides, for good, that a task must die. */
-  stop(task: Task, cause: StopCause): void {
-    if (task.status.stop) return;
+  /** Decides, for good, that a task must die. The first cause stands, unless this one overrides it. */
+  stop(task: Task, cause: StopCause, overrides = false): void {
+    if (task.status.stop && !overrides) return;
     // It leaves the endpoints now, and load balancers get some time to notice.
     const delayMs = task.isReady ? (task.assignment?.job.policy.killDelayMs ?? 0) : 0;
-    this.setStatus(task, { ...task.status, stop: { cause, killAtMs: this.#context.nowMs + delayMs } });
+    const killAtMs = task.status.stop?.killAtMs ?? this.#context.nowMs + delayMs;
+    this.setStatus(task, { ...task.status, stop: { cause, killAtMs } });
     this.scheduleKill(task);
   }
 
   scheduleKill(task: Task): void {
     const { stop } = task.status;
     if (stop && task.fate === 'live' && task.isKillable) this.kills.kill(task, stop.killAtMs);
-  }
-
-  setSurging(instance: Instance, isSurging: boolean): void {
-    instance.isSurging = isSurging;
   }
 
   /** Takes a task out of its job. It stays in the table, to be killed if it returns. */
@@ -151,15 +177,18 @@ export class TaskTable {
     task.assignment = undefined;
     instance.tasks = instance.tasks.filter((other) => other !== task);
     this.#index(task, assignment, -1);
-    this.#listener.onUnassigned(assignment);
+    this.#listener().onUnassigned(assignment);
     this.#recount(task, undefined);
+    this.markDirty(instance);
+    if (task.status.reached === 'running' && assignment.template.outline.timeLimitMs !== undefined)
+      this.#context.timers.cancel({ kind: 'time-limit', taskId: task.taskId });
   }
 
   /** Drops a task whose status says that it has ended. */
   remove(task: Task): void {
     this.unassign(task);
     this.#count(task, 0);
-    if (task.isStored) this.#stored.delete(task.taskId);
+    if (task.isStored && this.#stored.delete(task.taskId)) this.noteHeard(task);
     if (task.status.stop) this.kills.forget(task.taskId);
     this.reconciler.noteUpdate(task);
     const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
@@ -169,7 +198,9 @@ export class TaskTable {
   }
 
   /** Brings the counts up to date with the instance, its tasks and its job. */
-  recountInstance(instance: Instance): void {
+  noteReconciled(instance: Instance, isSurging: boolean): void {
+    instance.isDirty = false;
+    instance.isSurging = isSurging;
     for (const task of instance.tasks) this.#recount(task, instance);
     this.of(instance.job).countInstance(instance);
   }
@@ -181,7 +212,11 @@ export class TaskTable {
   #recount(task: Task, instance: Instance | undefined): void {
     const isSurging = instance?.isSurging ?? false;
     let flags = flagsOf(task, isSurging);
-    if (instance && flags & ~task.countedAs & Counted.current && this.#listener.isApart(instance.job, task.agent)) {
+    if (
+      instance?.job.kind === 'service' &&
+      flags & Counted.current &&
+      this.#listener().isApart(instance.job, task.agent)
+    ) {
       task.isApart = true;
       flags = flagsOf(task, isSurging);
     }
@@ -202,7 +237,7 @@ export class TaskTable {
     }
     if (!assignment) return;
     this.of(assignment.job).countTask(task, assignment, before, after);
-    this.#listener.onCounted(task, assignment, before, after);
+    this.#listener().onCounted(task, assignment, before, after);
   }
 
   #index(task: Task, { job, version, template }: Assignment, change: 1 | -1): void {

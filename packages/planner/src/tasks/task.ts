@@ -63,6 +63,10 @@ export class Task implements TaskLaunch {
   isApart = false;
   /** The `Counted` flags under which it is counted now. */
   countedAs = 0;
+  /** The constraint counts that include it. After a change of version, a sweep moves it to the new ones. */
+  countedIn: object | undefined = undefined;
+  /** The last round of reconciliation in which Mesos spoke of it. */
+  heardInRound = 0;
 
   constructor(launch: TaskLaunch, status: TaskStatus, agent: Agent, assignment: Assignment | undefined) {
     this.taskId = formatTaskId(launch.job, launch.instance, launch.run);

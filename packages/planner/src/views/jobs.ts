@@ -66,6 +66,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     rollout: rolloutView(owners, job),
     lastFailure: lastFailureView(job),
     stoppingTasks: ofJob.stoppingCount,
+    sweeping: job.isSweeping,
     taskVersion: job.record.taskVersion ?? 1,
     tasksOfUnknownVersion: [...ofJob.ofUnknownVersion].filter((task) => task.isKept).length,
   };

@@ -5,7 +5,7 @@ import type { Instance } from '../tasks/instance.js';
 import { WORKLOADS } from '../workloads/kinds.js';
 import { usageView } from './agents.js';
 import { countsOf } from './jobs.js';
-import type { FleetView, Overview, RecoveryView } from './types.js';
+import type { Diagnostics, FleetView, Overview, RecoveryView } from './types.js';
 
 const SAMPLE_SIZE = 100;
 
@@ -34,6 +34,14 @@ export function overview({ controls, cluster, jobs, tasks, placement, doubts, st
     capacity: usageView(cluster.capacity),
     used: usageView(tasks.used),
   };
+}
+
+export function diagnostics({ context, placement }: Owners): Diagnostics {
+  const groups = [...placement.queue.waiting].filter(({ job }) => !job.isSweeping);
+  const waits = groups.map(
+    ({ job, pending, waitingSinceMs }) => [`${job.id}/${pending.lowest ?? ''}`, waitingSinceMs] as const,
+  );
+  return { timers: context.timers.size, waitingSinceMs: Object.fromEntries(waits) };
 }
 
 export function fleetView({ controls, tasks }: Owners): FleetView {
@@ -67,7 +75,7 @@ export function recoveryView(owners: Owners): RecoveryView {
   return {
     restore: controls.record.restore,
     launchesPaused: controls.record.launchesPaused,
-    unreconciled: tasks.reconciler.unanswered,
+    unreconciled: tasks.unheardCount + tasks.reconciler.unanswered,
     adopted: restore.adoptedCount,
     unknownTasks: heldBack(strays.safeguard),
     tasksInDoubt: heldBack(doubts.safeguard),

@@ -21,9 +21,7 @@ export interface Views {
   versions(name: string): VersionView[];
   why(name: string): Explanation;
   /** What `submit` would do. */
-  plan(file: JobFile, options?: PlanOptions): Plan;
-  /** The same, for a job whose size would hold the event loop. */
-  planInSlices(file: JobFile, options?: PlanOptions): Sliced<Plan>;
+  plan(file: JobFile, options?: PlanOptions): Sliced<Plan>;
   /** In order of agent id. `search` is part of a hostname. */
   agents(page: SearchRequest): Page<AgentView>;
   agent(agentId: string): AgentView | undefined;
@@ -35,7 +33,14 @@ export interface Views {
   endpoints(): ServiceEndpoints[];
   fleet(): FleetView;
   recovery(): RecoveryView;
-  timerCount(): number;
+  diagnostics(): Diagnostics;
+}
+
+/** What no user sees, and a simulation must. */
+export interface Diagnostics {
+  readonly timers: number;
+  /** Of each pending group, by its job and its first instance. */
+  readonly waitingSinceMs: Readonly<Record<string, number>>;
 }
 
 export interface PageRequest {
@@ -91,6 +96,8 @@ export interface JobView extends JobSummary {
   readonly lastFailure: FailureView | undefined;
   /** Tasks that are on their way out, those of instances that were scaled away among them. */
   readonly stoppingTasks: number;
+  /** The last change has yet to reach some instances, so the counts may be behind. */
+  readonly sweeping: boolean;
   /** The version that last changed what a task runs. */
   readonly taskVersion: number;
   /** Adopted after a restore. The next submission replaces them. */

@@ -1,11 +1,10 @@
 // What users can look at, bound to one term's owners. No view changes anything that the planner decides by.
 import type { Owners } from '../events/owners.js';
-import { runToEnd } from '../records/slices.js';
 import { agentView, hostView, listAgents } from './agents.js';
 import { Endpoints } from './endpoints.js';
 import { jobNamed, jobView, listJobs, listVersions } from './jobs.js';
 import { planFor } from './plan.js';
-import { fleetView, overview, recoveryView } from './scheduler.js';
+import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import type { Views } from './types.js';
 import { explain } from './why.js';
 
@@ -20,8 +19,7 @@ export function viewsOf(owners: Owners): Views {
     specAt: (name, version) => jobNamed(owners, name).versions.get(version)?.spec,
     versions: (name) => listVersions(jobNamed(owners, name)),
     why: (name) => explain(owners, jobNamed(owners, name)),
-    plan: (file, options) => runToEnd(planFor(owners, file, options)),
-    planInSlices: (file, options) => planFor(owners, file, options),
+    plan: (file, options) => planFor(owners, file, options),
     agents: (page) => listAgents(owners, page),
     agent(agentId) {
       const agent = agents.get(agentId);
@@ -33,6 +31,6 @@ export function viewsOf(owners: Owners): Views {
     endpoints: () => endpoints.list(),
     fleet: () => fleetView(owners),
     recovery: () => recoveryView(owners),
-    timerCount: () => owners.context.timers.size,
+    diagnostics: () => diagnostics(owners),
   };
 }

@@ -8,6 +8,8 @@ import { countUnavailable } from '../workloads/availability.js';
 import { countsOf, lastFailureView } from './jobs.js';
 import type { Explanation, FailureView } from './types.js';
 
+const SWEEPING =
+  'The last change is on its way to the instances, and nothing is launched until it has reached them all.';
 const NO_SURVEY = { obstacles: [], nearestMiss: undefined };
 const HEALTH_PATIENCE_MS = 1000;
 const MAX_NAMED_TASKS = 5;
@@ -19,6 +21,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     const awaited = awaitedReasons(owners, job);
     return { waiting: awaited.length > 0, reasons: [atRest, ...awaited, ...failureReasons(job)], ...NO_SURVEY };
   }
+  if (job.isSweeping) return { waiting: true, reasons: [SWEEPING], ...NO_SURVEY };
 
   const groups = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
   const [largest] = groups.sort((a, b) => b.pending.size - a.pending.size);

@@ -1,15 +1,13 @@
 import type { Job } from '../jobs/job.js';
 import type { Context } from '../records/context.js';
-import type { TaskStatus } from '../records/stored.js';
-import type { Instance } from '../tasks/instance.js';
+import type { BackoffRecord, TaskStatus } from '../records/stored.js';
 
 /** A task that ran this long was sound, so its failure starts the back-off afresh. */
 const SOUND_AFTER_MS = 60_000;
+/** A restart takes longer, so a wait of this length is not worth a write. */
+const UNSTORED_DELAY_MS = 1000;
 
-export interface Backoff {
-  readonly failuresInARow: number;
-  readonly notBeforeMs: number;
-}
+type Backoff = Omit<BackoffRecord, 'jobId'> & { readonly isStored: boolean };
 
 const NONE: ReadonlyMap<number, Backoff> = new Map();
 
@@ -27,28 +25,45 @@ export class Backoffs {
     return this.#byJob.get(job) ?? NONE;
   }
 
-  lengthen({ job, number }: Instance): void {
+  load(job: Job, record: BackoffRecord): void {
+    // The last leader's clock may have been ahead.
+    const notBeforeMs = Math.min(record.notBeforeMs, this.#context.nowMs + job.policy.backoff.maxMs);
+    this.#keep(job, { ...record, notBeforeMs, isStored: true });
+  }
+
+  lengthen(job: Job, instance: number): void {
     const { initialMs, factor, maxMs } = job.policy.backoff;
-    const failures = this.of(job).get(number)?.failuresInARow ?? 0;
-    const delayMs = initialMs === 0 ? 0 : Math.min(maxMs, initialMs * factor ** failures);
+    const { failuresInARow = 0, isStored = false } = this.of(job).get(instance) ?? {};
+    const delayMs = initialMs === 0 ? 0 : Math.min(maxMs, initialMs * factor ** failuresInARow);
     const notBeforeMs = this.#context.nowMs + Math.round(delayMs);
-    const backoffs = this.#byJob.get(job) ?? new Map<number, Backoff>();
-    this.#byJob.set(job, backoffs.set(number, { failuresInARow: failures + 1, notBeforeMs }));
-    this.#context.timers.set({ kind: 'back-off', jobId: job.id, instance: number }, notBeforeMs);
+    const backoff = { instance, failuresInARow: failuresInARow + 1, notBeforeMs };
+    this.#keep(job, { ...backoff, isStored: isStored || delayMs > UNSTORED_DELAY_MS });
+    if (isStored || delayMs > UNSTORED_DELAY_MS)
+      this.#context.step.writes.push({ type: 'backoff', record: { jobId: job.id, ...backoff } });
   }
 
-  /** Call when one of the job's tasks leaves this status. */
-  noteRun(job: Job, number: number, { state, health, sinceMs }: TaskStatus): void {
-    const wasSound = state === 'running' && health !== 'unhealthy' && this.#context.nowMs - sinceMs >= SOUND_AFTER_MS;
-    const backoff = wasSound ? this.of(job).get(number) : undefined;
-    if (backoff) this.#byJob.get(job)?.set(number, { ...backoff, failuresInARow: 0 });
+  /** Call when one of the instance's tasks leaves this status. */
+  noteRun(job: Job, instance: number, { state, health, sinceMs }: TaskStatus): void {
+    const { nowMs } = this.#context;
+    if (state !== 'running' || health === 'unhealthy' || nowMs - sinceMs < SOUND_AFTER_MS) return;
+    // One that is still running out is for another of the instance's tasks.
+    if (nowMs >= (this.of(job).get(instance)?.notBeforeMs ?? Infinity)) this.forget(job, instance);
   }
 
-  forget({ job, number }: Instance): void {
-    this.#byJob.get(job)?.delete(number);
+  forget(job: Job, instance: number): void {
+    const { step, timers } = this.#context;
+    if (this.of(job).get(instance)?.isStored) step.writes.push({ type: 'remove-backoff', jobId: job.id, instance });
+    this.#byJob.get(job)?.delete(instance);
+    timers.cancel({ kind: 'back-off', jobId: job.id, instance });
   }
 
   forgetAll(job: Job): void {
-    this.#byJob.delete(job);
+    for (const instance of this.of(job).keys()) this.forget(job, instance);
+  }
+
+  #keep(job: Job, backoff: Backoff): void {
+    const { instance, notBeforeMs } = backoff;
+    this.#byJob.set(job, (this.#byJob.get(job) ?? new Map<number, Backoff>()).set(instance, backoff));
+    this.#context.timers.set({ kind: 'back-off', jobId: job.id, instance }, notBeforeMs);
   }
 }

@@ -12,14 +12,16 @@ function isSuperseded({ record, versions, target }: Job, task: Task): boolean {
 }
 
 function addStops(situation: Situation, intents: Intent[]): void {
-  const { job, instance } = situation;
+  const { job, instance, controls } = situation;
   const reason = reasonToStop(situation);
   const rivals =
     instance.tasks.length > 1 ? instance.tasks.filter((task) => task.isKept && !isSuperseded(job, task)) : undefined;
   const best = rivals?.sort(byWorth)[0];
   for (const task of instance.tasks) {
-    if (task.status.stop) continue;
-    if (isSuperseded(job, task)) intents.push(stop(task, 'replaced'));
+    const cause = task.status.stop?.cause;
+    // This cause overrides any other, since it is the one that says that a late success counts for nothing.
+    if (cause !== 'replaced' && isSuperseded(job, task)) intents.push(stop(task, 'replaced'));
+    else if (cause || !controls.mayKill) continue;
     else if (reason) intents.push(stop(task, reason));
     else if (best && task !== best && task.isKept) intents.push(stop(task, 'surplus'));
   }
@@ -27,9 +29,9 @@ function addStops(situation: Situation, intents: Intent[]): void {
 
 export const batch: Workload = {
   reconcile(situation) {
-    const { job, instance, controls } = situation;
+    const { job, instance } = situation;
     const intents: Intent[] = [];
-    if (controls.mayKill && instance.tasks.length > 0) addStops(situation, intents);
+    if (instance.tasks.length > 0) addStops(situation, intents);
     if (needsTask(situation, 1)) intents.push({ kind: 'start', template: job.target.templateFor(instance.number) });
     return intents;
   },

@@ -1,34 +1,42 @@
 // Carries out what a workload intends for one instance.
 import type { Template } from '../jobs/template.js';
 import type { Instance } from '../tasks/instance.js';
+import type { Task } from '../tasks/task.js';
 import { WORKLOADS } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
-/** Doing it again changes nothing. */
-export function reconcileInstance(needs: WorkloadNeeds, instance: Instance): void {
+/** Doing it again changes nothing. With `wantsSurge`, a service's instance starts or ceases to surge. */
+export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, wantsSurge = instance.isSurging): void {
   const { context, controls, jobs, tasks, placement, backoffs, replacements } = needs;
   const { job, number } = instance;
   const { nowMs } = context;
-  if (tasks.of(job).instances.get(number) !== instance) return;
   const backoff = backoffs.of(job).get(number);
   const notBeforeMs = backoff?.notBeforeMs ?? 0;
 
   let template: Template | undefined;
   let isSurging = false;
-  for (const intent of WORKLOADS[job.kind].reconcile({ job, instance, controls, notBeforeMs, nowMs })) {
-    if (intent.kind === 'stop') tasks.stop(intent.task, intent.cause);
+  for (const intent of WORKLOADS[job.kind].reconcile({ job, instance, wantsSurge, controls, notBeforeMs, nowMs })) {
+    if (intent.kind === 'stop') tasks.stop(intent.task, intent.cause, true);
     else if (intent.kind === 'start') template = intent.template;
     else if (intent.kind === 'surge') isSurging = true;
   }
-  tasks.setSurging(instance, isSurging);
-  tasks.recountInstance(instance);
+  tasks.noteReconciled(instance, isSurging);
   placement.work.setPending(job, number, template);
   if (job.kind === 'service') replacements.file(instance, notBeforeMs);
 
-  const hasBackoff = backoff !== undefined && (backoff.failuresInARow > 0 || nowMs < notBeforeMs) && job.wants(number);
-  if (instance.tasks.length === 0 && !hasBackoff) {
+  if (instance.tasks.length === 0 && !(backoff && job.wants(number))) {
     tasks.forgetInstance(instance);
-    if (backoff) backoffs.forget(instance);
+    if (backoff) backoffs.forget(job, number);
   }
   jobs.markDirty(job);
+}
+
+export function reconcileDirty(needs: WorkloadNeeds): void {
+  needs.tasks.drainDirty((instance) => reconcileInstance(needs, instance));
+}
+
+/** Call before judging news of a task, so that it means the same whether or not a sweep has reached the task. */
+export function catchUp(needs: WorkloadNeeds, task: Task): void {
+  const instance = task.assignment?.job.isSweeping ? needs.tasks.instanceOf(task) : undefined;
+  if (instance) reconcileInstance(needs, instance);
 }

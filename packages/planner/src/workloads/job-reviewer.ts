@@ -1,6 +1,6 @@
 import type { Job } from '../jobs/job.js';
 import type { JobStatus } from '../records/notices.js';
-import { reconcileInstance } from './instances.js';
+import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
 import { advanceReplacements } from './replacing.js';
 import { judgeRollout } from './rollouts.js';
@@ -34,14 +34,15 @@ export class JobReviewer {
 
   reviewDirty(): void {
     const { controls, jobs, tasks, placement } = this.#needs;
+    reconcileDirty(this.#needs);
     for (const job of jobs.takeDirty()) {
-      if (job.record.goal === 'delete' && tasks.of(job).presentCount === 0 && controls.mayKill) {
+      if (job.record.goal === 'delete' && tasks.of(job).presentCount === 0 && controls.mayKill && !job.isSweeping) {
         this.remove(job);
         continue;
       }
       for (const decide of DECISIONS[job.kind]) decide(this.#needs, job);
       if (job.kind === 'service') this.#reviewEndpoints(job);
-      placement.work.enqueue(job);
+      if (!job.isSweeping) placement.work.enqueue(job);
       const status = this.takeStatusChange(job);
       if (status) this.#needs.context.step.notices.push({ type: 'job', job: job.name, ...status });
     }
@@ -59,16 +60,13 @@ export class JobReviewer {
 
   /** The job's tasks that were given up stay in the task table, to be killed if they return. */
   remove(job: Job): void {
-    const { context, jobs, tasks, placement, backoffs } = this.#needs;
-    backoffs.forgetAll(job);
-    for (const instance of tasks.of(job).instances.values()) {
-      for (const task of instance.tasks) {
-        tasks.stop(task, 'surplus');
-        tasks.unassign(task);
-      }
-      reconcileInstance(this.#needs, instance);
+    const { context, jobs, tasks, placement } = this.#needs;
+    for (const task of tasks.of(job).tasks()) {
+      tasks.stop(task, 'surplus');
+      tasks.unassign(task);
     }
-    placement.work.clear(job);
+    reconcileDirty(this.#needs);
+    placement.work.enqueue(job);
     jobs.remove(job);
     context.step.notices.push({ type: 'job', job: job.name, status: 'deleted', version: job.record.version });
     if (job.kind === 'service') context.step.notices.push({ type: 'endpoints', job: job.name });

@@ -36,5 +36,5 @@ export function judgeEnd(
     const rollout = required(job.record.rollout, 'a rollout');
     jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
   }
-  backoffs.lengthen(instance);
+  backoffs.lengthen(job, number);
 }

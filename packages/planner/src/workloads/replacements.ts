@@ -28,6 +28,8 @@ export class ServiceReplacements {
 }
 
 export class Replacements {
+  /** How many more instances may start to move in this turn. */
+  budget = 0;
   readonly #context: Context;
   readonly #byJob = new WeakMap<Job, ServiceReplacements>();
 
@@ -68,8 +70,6 @@ export class Replacements {
     );
 
     const changesAtMs = Math.min(...[...availableTimesMs, sparedUntil].filter((atMs) => atMs > nowMs));
-    const timer = { kind: 'instance', jobId: job.id, instance: number } as const;
-    if (changesAtMs === Infinity) timers.cancel(timer);
-    else timers.set(timer, changesAtMs);
+    timers.set({ kind: 'instance', jobId: job.id, instance: number }, changesAtMs);
   }
 }

@@ -14,34 +14,34 @@ const OFFER_PATIENCE_MS = 60_000;
 const ROOM_CHECK_GAP_MS = 1000;
 
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
-  const { controls } = needs;
+  const { context, controls, jobs, replacements } = needs;
   const { record } = job;
   // Taking a task away is safe only while another can be launched, and a failed update would launch a broken one.
-  if (
-    !controls.subscription ||
-    record.goal !== 'run' ||
-    !controls.mayLaunch(record) ||
-    record.rollout?.state === 'failed'
-  )
-    return;
+  const mayLaunch = controls.subscription && record.goal === 'run' && controls.mayLaunch(record);
+  if (!mayLaunch || job.isSweeping || record.rollout?.state === 'failed') return;
 
-  const { waitingUnready, waiting, surging } = needs.replacements.of(job);
+  const { waitingUnready, waiting, surging } = replacements.of(job);
   const { maxSurge, maxUnavailable } = job.policy.update;
-  for (const instance of waitingUnready) replaceInPlace(needs, instance);
-  for (const instance of waiting) {
-    // New tasks that are unwell hold an update up, or it would go on to replace every good one.
-    const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
-    if (surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell)) setSurging(needs, instance, true);
-    else if (countUnavailable(needs, job) < maxUnavailable) replaceInPlace(needs, instance);
-    else break;
+  for (const instances of [waitingUnready, waiting]) {
+    for (const instance of instances) {
+      // New tasks that are unwell hold an update up, or it would go on to replace every good one.
+      const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
+      const surges = instances === waiting && surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell);
+      if (instances === waiting && !surges && countUnavailable(needs, job) >= maxUnavailable) break;
+      if (replacements.budget-- <= 0) {
+        jobs.markDirtyAt(job, context.nowMs);
+        return;
+      }
+      if (surges) startSurge(needs, instance);
+      else replaceInPlace(needs, instance);
+    }
   }
   makeRoom(needs, job);
 }
 
-export function setSurging(needs: WorkloadNeeds, instance: Instance, isSurging: boolean): void {
-  if (isSurging) needs.replacements.of(instance.job).surgingSinceMs.set(instance, needs.context.nowMs);
-  needs.tasks.setSurging(instance, isSurging);
-  reconcileInstance(needs, instance);
+function startSurge(needs: WorkloadNeeds, instance: Instance): void {
+  needs.replacements.of(instance.job).surgingSinceMs.set(instance, needs.context.nowMs);
+  reconcileInstance(needs, instance, true);
 }
 
 function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
@@ -87,7 +87,7 @@ function giveWay(needs: WorkloadNeeds, instance: Instance): void {
   const { waiting } = needs.replacements.of(instance.job);
   if (waiting.size === 0) return;
   waiting.delete(instance);
-  setSurging(needs, instance, false);
+  reconcileInstance(needs, instance, false);
 }
 
 function firstOf(

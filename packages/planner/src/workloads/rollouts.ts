@@ -3,13 +3,12 @@ import type { Job } from '../jobs/job.js';
 import type { RolloutRecord } from '../records/stored.js';
 import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
 import type { ServiceReplacements } from './replacements.js';
-import { setSurging } from './replacing.js';
 import { addVersion, returnTo, type VersionNeeds } from './versions.js';
 
 export function judgeRollout(needs: VersionNeeds, job: Job): void {
   const { context, controls, jobs } = needs;
   const { rollout, goal, lastFailure } = job.record;
-  if (rollout?.state !== 'rolling' || goal !== 'run' || !controls.subscription) return;
+  if (rollout?.state !== 'rolling' || goal !== 'run' || job.isSweeping || !controls.subscription) return;
   const { maxFailures, deadlineMs } = job.policy.update;
   if (isComplete(needs, job, rollout)) {
     jobs.update(job, { rollout: { ...rollout, state: 'done' } });
@@ -49,7 +48,7 @@ function noteProgress(sets: ServiceReplacements, nowMs: number): number {
 }
 
 function failRollout(needs: VersionNeeds, job: Job, rollout: RolloutRecord, cause: string): void {
-  const { context, jobs, replacements } = needs;
+  const { context, jobs, sweeps } = needs;
   const reason = `The update to version ${job.record.version} failed: ${cause}`;
   const earlier = job.policy.update.autoRollback ? job.versions.get(rollout.fromVersion) : undefined;
   if (earlier) {
@@ -60,5 +59,5 @@ function failRollout(needs: VersionNeeds, job: Job, rollout: RolloutRecord, caus
   const remedy = `Submit a corrected job, or run \`paceline rollback ${job.name}\`.`;
   context.step.warn('rollout-failed', `${job.name}: ${reason}. ${remedy}`);
   jobs.update(job, { rollout: { ...rollout, state: 'failed', reason } });
-  for (const instance of replacements.of(job).surging) setSurging(needs, instance, false);
+  sweeps.start(job);
 }

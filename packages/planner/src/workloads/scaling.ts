@@ -1,6 +1,7 @@
 import { countInRanges, mergeRanges, type Range } from '@paceline/core';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Version } from '../jobs/version.js';
+import { required } from '../records/assert.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 
 export function firstNumbers(count: number): readonly Range[] {
@@ -17,6 +18,14 @@ export function instanceNumbersFor(ofJob: JobTasks, { spec, policy }: Version): 
   return spec.kind === 'service' && field !== undefined
     ? keptEven(ofJob, field, spec.instances)
     : lowest(numbers, spec.instances);
+}
+
+/** The lowest number that only one of the two has. */
+export function firstDifference(a: readonly Range[], b: readonly Range[]): number {
+  let at = 0;
+  while (at < a.length && a[at]?.[0] === b[at]?.[0] && a[at]?.[1] === b[at]?.[1]) at++;
+  const [[beginA, endA], [beginB, endB]] = [a[at] ?? [Infinity, 0], b[at] ?? [Infinity, 0]];
+  return beginA === beginB ? Math.min(endA, endB) + 1 : Math.min(beginA, beginB);
 }
 
 function withLowestFree(numbers: readonly Range[], count: number): readonly Range[] {
@@ -44,18 +53,22 @@ function lowest(numbers: readonly Range[], count: number): readonly Range[] {
 
 /** Keeps the first instance of each value, then the second of each, and so on; those without a task come last. */
 function keptEven({ job, instances }: JobTasks, field: string, count: number): readonly Range[] {
-  const seen = new Map<string | undefined, number>();
-  const unplaced = new InstanceSet(job.record.instanceNumbers);
-  const placed: { number: number; turn: number }[] = [];
-  for (const { number, tasks } of [...instances.values()].sort((a, b) => a.number - b.number)) {
-    const task = tasks.findLast((candidate) => candidate.isKept);
-    if (!task || !unplaced.delete(number)) continue;
-    const value = task.agent.fieldValue(field);
-    const turn = seen.get(value) ?? 0;
-    seen.set(value, turn + 1);
-    placed.push({ number, turn });
+  const byValue = new Map<string | undefined, number[]>();
+  const unplaced: number[] = [];
+  for (const [begin, end] of job.record.instanceNumbers) {
+    for (let number = begin; number <= end; number++) {
+      const task = instances.get(number)?.tasks.findLast((candidate) => candidate.isKept);
+      const value = task?.agent.fieldValue(field);
+      if (task && !byValue.has(value)) byValue.set(value, []);
+      (task ? byValue.get(value) : unplaced)?.push(number);
+    }
   }
-  const kept = placed.sort((a, b) => a.turn - b.turn).slice(0, count);
-  const rest = lowest(unplaced.toRanges(), count - kept.length);
-  return mergeRanges([...kept.map(({ number }): Range => [number, number]), ...rest]);
+  const kept: number[] = [];
+  for (let [rank, lists] = [0, [...byValue.values()]]; lists.length > 0; rank++) {
+    for (const list of lists) kept.push(required(list[rank], 'an instance'));
+    if (lists.some(({ length }) => length === rank + 1)) lists = lists.filter(({ length }) => length > rank + 1);
+  }
+  const numbers = new InstanceSet();
+  for (const number of Uint32Array.from(kept.concat(unplaced).slice(0, count)).sort()) numbers.add(number);
+  return numbers.toRanges();
 }

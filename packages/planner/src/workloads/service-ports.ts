@@ -1,20 +1,17 @@
 import type { JobSpec } from '@paceline/jobspec';
-import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
 import { portsOf } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
-import type { TaskTable } from '../tasks/task-table.js';
+import type { WorkloadNeeds } from './needs.js';
 
 /** A service port belongs to one job, since a load balancer can send its traffic to only one. */
 export class ServicePorts {
   /** Only a store from before service ports had one holder can have two jobs with the same one. */
   mayClash = false;
-  readonly #jobs: JobTable;
-  readonly #tasks: TaskTable;
+  readonly #needs: WorkloadNeeds;
 
-  constructor(jobs: JobTable, tasks: TaskTable) {
-    this.#jobs = jobs;
-    this.#tasks = tasks;
+  constructor(needs: WorkloadNeeds) {
+    this.#needs = needs;
   }
 
   /** Call once the store is loaded. */
@@ -47,7 +44,7 @@ export class ServicePorts {
   }
 
   #claims(): [port: number, job: Job][] {
-    const services = [...this.#jobs.byId.values()].filter(
+    const services = [...this.#needs.jobs.byId.values()].filter(
       ({ kind, record }) => kind === 'service' && record.goal !== 'delete',
     );
     return services.flatMap((job) => [...this.#portsOf(job)].map((port): [number, Job] => [port, job]));
@@ -55,14 +52,11 @@ export class ServicePorts {
 
   /** Those of its version, of older ones that still have tasks, and of the one that a failed update returns to. */
   #portsOf(job: Job): Set<number> {
-    const {
-      versions,
-      target,
-      record: { rollout },
-    } = job;
+    const { versions, target } = job;
+    const { rollout } = job.record;
     const fallback =
       rollout?.kind === 'update' && rollout.state !== 'done' ? versions.get(rollout.fromVersion) : undefined;
-    const older = [...this.#tasks.of(job).countsByVersion.keys()].filter(
+    const older = [...this.#needs.tasks.of(job).countsByVersion.keys()].filter(
       (version) => version !== target && !version.runsLike(target),
     );
     return new Set(

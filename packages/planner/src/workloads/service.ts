@@ -60,11 +60,12 @@ function nextTemplate({ job, instance }: Situation, isSurging: boolean): Templat
 
 export const service: Workload = {
   reconcile(situation) {
-    const { job, instance } = situation;
+    const { job, instance, wantsSurge } = situation;
     const stops = stopsOf(situation);
     const kept = instance.tasks.filter((task) => task.isKept && !stops.some((one) => one.task === task));
     const outdated = kept.filter((task) => task.isOutdatedIn(job));
-    const isSurging = outdated.length > 0 && (instance.isSurging || kept.length > 1);
+    const isSurging =
+      outdated.length > 0 && (kept.length > 1 || (!!wantsSurge && job.record.rollout?.state !== 'failed'));
     const intents: Intent[] = [...stops, ...outdated.map((task) => ({ kind: 'replace', task }) as const)];
     if (isSurging) intents.push({ kind: 'surge' });
     if (needsTask(situation, isSurging ? 2 : 1))

@@ -1,35 +1,76 @@
-// Derives a job's pending instances and counts afresh, after its version, goal or execution changed.
-import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
-import { runToEnd, type Sliced } from '../records/slices.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
-export function sweepJob(needs: WorkloadNeeds, job: Job): void {
-  runToEnd(sweepJobInSlices(needs, job));
-}
+/** What it costs to pass a number that has no task, as a part of one instance. */
+const COST_OF_GAP = 1 / 64;
+/** Sweeps wait while this many turns' statuses are unstored, so that no commit grows with its job. */
+const UNSTORED_TURNS = 4;
 
-export function* sweepJobInSlices(needs: WorkloadNeeds, job: Job): Sliced {
-  const { jobs, tasks, placement } = needs;
-  const ofJob = tasks.of(job);
-  placement.work.clear(job);
-  for (const task of ofJob.tasks()) {
-    if (task.isOutdatedIn(job)) tasks.recountTask(task);
-    yield;
+/**
+ * Takes a change of a job to its instances, in the order of their numbers and a budget at a time. Only the job's
+ * record is stored first: after a crash midway, loading sweeps every job again.
+ */
+export class Sweeps {
+  readonly #needs: WorkloadNeeds;
+  /** The next number of each sweep, in the order in which they take turns. */
+  readonly #cursors = new Map<Job, number>();
+
+  constructor(needs: WorkloadNeeds) {
+    this.#needs = needs;
   }
-  const constraints = placement.work.resetConstraints(job);
-  for (const task of ofJob.tasks()) {
-    constraints.count(task, 0, task.countedAs);
-    yield;
+
+  get isDue(): boolean {
+    const { context, tasks } = this.#needs;
+    return this.#cursors.size > 0 && tasks.writes.size < UNSTORED_TURNS * context.settings.instancesPerTurn;
   }
-  const open = new InstanceSet(jobs.countOutcomes(job));
-  for (const number of ofJob.instances.keys()) open.delete(number);
-  if (job.record.goal === 'run') placement.work.addAll(job, open.toRanges());
-  ofJob.endpointsRevision++;
-  for (const instance of ofJob.instances.values()) {
-    reconcileInstance(needs, instance);
-    yield;
+
+  /** Call when the job's version, goal or execution has changed, for no instance below `first`. */
+  rederive(job: Job, first = 0): void {
+    const { jobs, tasks, placement } = this.#needs;
+    const open = jobs.countOutcomes(job);
+    placement.work.reset(job, first, job.record.goal === 'run' ? open : []);
+    tasks.of(job).endpointsRevision++;
+    this.start(job, first);
   }
-  jobs.markDirty(job);
-  yield;
+
+  start(job: Job, first = 0): void {
+    this.#needs.jobs.setSweeping(job, true);
+    this.#needs.placement.work.park(job);
+    this.#cursors.set(job, Math.min(first, this.#cursors.get(job) ?? first));
+  }
+
+  /** Without a job, all that are being swept share the budget. */
+  advance(only?: Job, budget = this.#needs.context.settings.instancesPerTurn): void {
+    let left = budget;
+    for (const job of only ? [only] : this.#cursors.keys()) {
+      if (left <= 0 || !this.isDue) return;
+      left = this.#sweep(job, left);
+    }
+  }
+
+  /** Returns what is left of the budget. */
+  #sweep(job: Job, budget: number): number {
+    const { jobs, tasks, placement } = this.#needs;
+    const { instances, highestNumber } = tasks.of(job);
+    const { overridden, highestOverridden } = job.target;
+    const last = Math.max(instances.size > 0 ? highestNumber : -1, highestOverridden);
+    const constraints = placement.work.constraintsOf(job);
+    let number = this.#cursors.get(job) ?? Infinity;
+    let left = budget;
+    for (; number <= last && left > 0; number++) {
+      const instance = overridden.has(number) ? tasks.ensureInstance(job, number) : instances.get(number);
+      left -= instance ? 1 : COST_OF_GAP;
+      if (instance) reconcileInstance(this.#needs, instance);
+      for (const task of instance?.tasks ?? []) constraints.count(task, task.countedAs, task.countedAs);
+    }
+    const wasSweeping = this.#cursors.delete(job);
+    if (number <= last) this.#cursors.set(job, number);
+    else if (wasSweeping) {
+      jobs.setSweeping(job, false);
+      placement.work.enqueue(job);
+      placement.work.refresh(job);
+    }
+    return left - 1;
+  }
 }

@@ -4,11 +4,12 @@ import { Version } from '../jobs/version.js';
 import type { JobRecord, RolloutRecord, VersionRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { WorkloadNeeds } from './needs.js';
-import { instanceNumbersFor } from './scaling.js';
-import { sweepJob } from './sweeps.js';
+import { firstDifference, instanceNumbersFor } from './scaling.js';
+import type { Sweeps } from './sweeps.js';
 
 export interface VersionNeeds extends WorkloadNeeds {
-  readonly onNewVersion: (job: Job, before: Version) => void;
+  readonly sweeps: Sweeps;
+  onNewVersion(job: Job, before: Version): void;
 }
 
 export type NewVersion = Pick<VersionRecord, 'spec' | 'generation' | 'cause' | 'actor'>;
@@ -33,6 +34,7 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
   const before = job.target;
   const target = nextVersion(job, change, context.nowMs);
   const isNewTask = !target.runsLike(before) || (change.cause !== 'scale' && ofJob.hasUnknownTasksToReplace);
+  const { instanceNumbers } = job.record;
   let { rollout, taskVersion } = job.record;
   // A rollout that failed is tried again when its limits change, though its tasks do not.
   const isRetry = rollout?.state === 'failed' && change.cause !== 'scale';
@@ -47,7 +49,10 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
   const changes = { ...recordUnder(ofJob, target, reason), rollout, taskVersion };
   jobs.addVersion(job, target, changes, (version) => ofJob.countsByVersion.has(version));
   needs.onNewVersion(job, before);
-  sweepJob(needs, job);
+  needs.sweeps.rederive(
+    job,
+    change.cause === 'scale' ? firstDifference(instanceNumbers, job.record.instanceNumbers) : 0,
+  );
 }
 
 /** The instance count stays: it is about load, not about the version. */

@@ -9,7 +9,9 @@ import type { Task } from '../tasks/task.js';
 export interface Situation {
   /** The instance's job, or a draft of it. */
   readonly job: Job;
-  readonly instance: Pick<Instance, 'number' | 'tasks' | 'isSurging'>;
+  readonly instance: Pick<Instance, 'number' | 'tasks'>;
+  /** The job's limits let the instance have a new task beside an outdated one. */
+  readonly wantsSurge?: boolean;
   readonly controls: Pick<Controls, 'mayKill' | 'isFleetStopping'>;
   /** The end of the instance's back-off. */
   readonly notBeforeMs: number;
@@ -31,9 +33,7 @@ export type Intent =
   /** The instance should have a new task beside its outdated one. */
   | { readonly kind: 'surge' };
 
-export interface Ending {
-  readonly job: Job;
-  readonly instance: Pick<Instance, 'number' | 'tasks'>;
+export interface Ending extends Pick<Situation, 'job' | 'instance'> {
   /** It has ended, or has been given up. */
   readonly task: Task;
   /** False if it is nobody's fault, as when we stopped it. */

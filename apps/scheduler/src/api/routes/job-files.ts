@@ -78,7 +78,7 @@ export function addJobFileRoutes(api: Api, { engine, jobFiles }: ApiContext): vo
       const file = fileIn(request.body, request.params.name);
       const { showValues, ...options } = request.query;
       const secrets = !seesSecrets(request) ? 'ignored' : showValues ? 'shown' : 'hidden';
-      return engine.read((views) => views.plan(file, { ...options, secrets }));
+      return engine.readInSlices((views) => views.plan(file, { ...options, secrets }));
     },
   );
 }

@@ -78,6 +78,7 @@ export const job = jobSummary
       .optional(),
     lastFailure: failure.optional(),
     stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
+    sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
     taskVersion: count.describe('The version that last changed what a task runs.'),
     tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
   })

@@ -1,4 +1,4 @@
-import type { EngineSettings } from '@paceline/engine';
+import { DEFAULT_ENGINE_SETTINGS, type EngineSettings } from '@paceline/engine';
 import type { Settings } from './table.js';
 
 export function engineSettingsOf(settings: Settings): EngineSettings {
@@ -20,6 +20,7 @@ export function engineSettingsOf(settings: Settings): EngineSettings {
     protectAfterFailures: settings.protectAfterFailures,
     historyMaxAgeMs: settings.historyMaxAge,
     historyMaxFinishedJobs: settings.historyMaxJobs,
+    instancesPerTurn: DEFAULT_ENGINE_SETTINGS.instancesPerTurn,
     agentSyncIntervalMs: settings.agentSyncInterval,
     ackConcurrency: settings.ackConcurrency,
   };
