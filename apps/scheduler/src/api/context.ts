@@ -20,7 +20,7 @@ export type Api = FastifyInstance<
 >;
 
 export interface ApiContext {
-  readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'change' | 'refreshAgents'>;
+  readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
   readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'place'>;
   readonly agents: Pick<AgentClient, 'readSandboxFile'>;
   readonly streams: Streams;
