@@ -4,6 +4,8 @@ import type { OperationName } from '../report/measures.js';
 import type { LargeService } from './large-service.js';
 
 export interface Operation {
+  /** It is not timed. */
+  prepare?(service: LargeService): Promise<void>;
   /** Returns once the change has reached every task. `before` is the master's books at the start. */
   apply(service: LargeService, before: Books): Promise<void>;
   /** Returns once the launches and kills that follow from the change are done. They are timed too. */
@@ -48,7 +50,11 @@ const reconciliation: Operation = {
 };
 
 export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
-  scaleUp: scaling((tasks) => tasks + 1),
+  scaleUp: {
+    // The service is as large as a job may be, so it first makes room for one more.
+    prepare: (service) => service.scale(service.tasks - 1).then(() => service.untilRunning(service.tasks - 1)),
+    ...scaling((tasks) => tasks),
+  },
   scaleDown: scaling((tasks) => tasks - 1),
   update: rolling((service) => service.submit({ command: './run --updated' })),
   restart: rolling((service) => service.order('restart')),

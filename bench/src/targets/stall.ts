@@ -28,6 +28,7 @@ export async function runStall(scope: Scope, tasks: number, { setup, patienceMs 
   for (const name of OPERATION_NAMES) {
     const operation = OPERATIONS[name];
     await service.untilRunning(tasks);
+    await operation.prepare?.(service);
     const before = await master.call('readBooks');
     await takeHolds(scope, child);
     const startMs = performance.now();

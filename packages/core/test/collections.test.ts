@@ -20,6 +20,22 @@ describe('merged ranges', () => {
 });
 
 describe('a deadline queue', () => {
+  it('forgets what is removed, even twice, and keeps the rest in order', () => {
+    const entries = fc.array(fc.record({ dueAtMs: fc.nat(20), isRemoved: fc.boolean() }), {
+      maxLength: 100,
+      size: 'max',
+    });
+    const property = fc.property(entries, (items) => {
+      const queue = new DeadlineQueue();
+      const removed = items.map((item) => queue.add(item.dueAtMs, item)).filter(({ item }) => item.isRemoved);
+      for (const deadline of [...removed, ...removed]) queue.remove(deadline);
+      const taken = Array.from({ length: queue.size }, () => items.indexOf(queue.takeDue(Infinity)));
+      const kept = items.filter(({ isRemoved }) => !isRemoved).sort((a, b) => a.dueAtMs - b.dueAtMs);
+      expect(taken).toEqual(kept.map((item) => items.indexOf(item)));
+    });
+    fc.assert(property, SEEDED);
+  });
+
   it('gives what is due in the order of a stable sort', () => {
     const property = fc.property(fc.array(fc.nat(20), { maxLength: 100, size: 'max' }), fc.nat(20), (times, nowMs) => {
       const queue = new DeadlineQueue();

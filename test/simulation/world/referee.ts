@@ -9,7 +9,7 @@ import type { World } from './world.js';
 interface Launched {
   readonly taskId: string;
   /** The job's id, its execution and the instance. */
-  readonly seat: string;
+  readonly instanceKey: string;
   readonly isService: boolean;
   hasLanded: boolean;
   wasOvertaken: boolean;
@@ -23,7 +23,7 @@ interface Launched {
   mayBeGivenUp: boolean;
 }
 
-const seatOf = ({ jobId, execution, instance }: TaskRecord) => `${jobId}/${execution}/${instance}`;
+const instanceKeyOf = ({ jobId, execution, instance }: TaskRecord) => `${jobId}/${execution}/${instance}`;
 
 const isOutOfReach = (state: string | undefined) => state === 'TASK_UNREACHABLE' || state === 'TASK_UNKNOWN';
 
@@ -44,8 +44,8 @@ export class Referee {
   readonly #world: World;
   readonly #launched = new Map<string, Launched>();
   readonly #byJob = new Map<number, Launched[]>();
-  readonly #bySeat = new Map<string, Launched[]>();
-  readonly #succeededSeats = new Set<string>();
+  readonly #byInstance = new Map<string, Launched[]>();
+  readonly #succeededInstances = new Set<string>();
   readonly #unusableOffers = new Set<string>();
   readonly #updatesByUuid = new Map<string, StatusUpdate>();
   #updateCount = 0;
@@ -224,7 +224,7 @@ export class Referee {
     const isDurable = stored?.agentId === agentId && String(stored.ports) === String(ports);
     this.require(isDurable, `The ACCEPT of ${taskId} left before its launch was stored`);
     if (!stored) return;
-    const seat = seatOf(stored);
+    const instanceKey = instanceKeyOf(stored);
     const { jobId, instance } = stored;
     const { jobs, versions } = this.#world.store.database;
     const specs = [stored.version, jobs.get(jobId)?.version].map(
@@ -234,14 +234,14 @@ export class Referee {
     const ofJob = this.#byJob.get(jobId) ?? [];
     const twin = isService ? undefined : ofJob.find((other) => other.instance === instance && mayRun(other));
     this.require(!twin, `${taskId} was launched while ${twin?.taskId} may still run`);
-    const earlier = this.#bySeat.get(seat) ?? [];
+    const earlier = this.#byInstance.get(instanceKey) ?? [];
     if (isService) this.#checkBackoff(stored, earlier.at(-1), specs[0]!);
     const rivals = earlier.filter((other) => other.hasLanded && !other.isExcused).map((other) => other.taskId);
     this.require(rivals.length <= Number(isService), `${taskId} was launched beside ${rivals.join(', ')}`);
-    this.require(!this.#succeededSeats.has(seat), `${taskId} was launched after its instance had succeeded`);
+    this.require(!this.#succeededInstances.has(instanceKey), `${taskId} was launched after its instance had succeeded`);
     const task = {
       taskId,
-      seat,
+      instanceKey,
       isService,
       hasLanded: false,
       wasOvertaken: false,
@@ -254,7 +254,7 @@ export class Referee {
     ofJob.push(task);
     this.#byJob.set(jobId, ofJob);
     this.#launched.set(taskId, task);
-    this.#bySeat.set(seat, [...earlier, task]);
+    this.#byInstance.set(instanceKey, [...earlier, task]);
   }
 
   /** An instance waits after a failure, unless its job has been changed since. */
@@ -273,7 +273,8 @@ export class Referee {
     const task = this.#launched.get(taskId);
     const status = this.#storedTask(taskId)?.status;
     const isSuperseded = status?.stop?.cause === 'replaced';
-    if (task && !task.isService && state === 'TASK_FINISHED' && !isSuperseded) this.#succeededSeats.add(task.seat);
+    if (task && !task.isService && state === 'TASK_FINISHED' && !isSuperseded)
+      this.#succeededInstances.add(task.instanceKey);
     if (!status || status.ended) return;
     const isDurable = fateOf(state!) !== 'ended' && (status.reached !== 'master' || fateOf(state!) === 'in-doubt');
     this.require(isDurable, `${state} of ${taskId} was acknowledged before it was stored`);

@@ -17,7 +17,7 @@ import { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { Backoffs } from '../workloads/backoffs.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
-import { judgeEnd } from '../workloads/outcomes.js';
+import { judgeEnd } from '../workloads/endings.js';
 import { Replacements } from '../workloads/replacements.js';
 import { ServicePorts } from '../workloads/service-ports.js';
 import { Sweeps } from '../workloads/sweeps.js';

@@ -4,7 +4,7 @@ import type { TaskStatus } from '../records/stored.js';
 import { fateAfter, nextStatus } from '../tasks/statuses.js';
 import type { Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
-import { isFailure, judgeEnd } from '../workloads/outcomes.js';
+import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
 

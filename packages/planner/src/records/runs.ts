@@ -10,12 +10,12 @@ export class Runs {
   #last: number;
   #lastLaunched: number;
   #isChanged = false;
-  readonly #launchedAtOpening: number;
+  readonly #launchedAtLoad: number;
   /** The runs above this, up to `#last`, are this term's own. */
   readonly #beforeOwn: number;
 
   constructor({ lastRun, lastLaunchedRun = lastRun }: StoredRuns, nowMs: number) {
-    this.#lastLaunched = this.#launchedAtOpening = lastLaunchedRun;
+    this.#lastLaunched = this.#launchedAtLoad = lastLaunchedRun;
     // Starting from the clock passes the runs of any newer copy of the store, as long as the clock is right.
     this.#last = this.#beforeOwn = Math.max(lastRun, Math.floor(nowMs) * 1000);
   }
@@ -27,7 +27,7 @@ export class Runs {
 
   /** Whether only a later state of the store can have launched it. */
   isFromNewerStore(run: number): boolean {
-    return run > this.#launchedAtOpening && (run <= this.#beforeOwn || run > this.#last);
+    return run > this.#launchedAtLoad && (run <= this.#beforeOwn || run > this.#last);
   }
 
   /** Call with the highest run of each launch, and with every run that Mesos names and the store lacks. */

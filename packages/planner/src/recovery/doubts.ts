@@ -2,7 +2,7 @@ import type { Job } from '../jobs/job.js';
 import { mayStillRun, type Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
-import { isFailure, judgeEnd } from '../workloads/outcomes.js';
+import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { Safeguard } from './safeguard.js';
 
 /** Long enough for the rest of a burst to arrive, so that it is judged as a whole. */

@@ -43,11 +43,11 @@ export interface Ending extends Pick<Situation, 'job' | 'instance'> {
 }
 
 /** What the end of a task means for its instance. From `noted` on, it is the job's last failure. */
-export type Outcome =
+export type Verdict =
   'nothing' | 'succeeded' | 'noted' | 'backs-off' | 'counts-against-rollout' | 'spends-retry' | 'failed';
 
 export interface Workload {
   /** Asked again after its intents have been carried out, it gives no new ones. */
   reconcile(situation: Situation): readonly Intent[];
-  onEnd(ending: Ending): Outcome;
+  onEnd(ending: Ending): Verdict;
 }

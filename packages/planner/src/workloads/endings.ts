@@ -22,17 +22,17 @@ export function judgeEnd(
   const instance = tasks.instanceOf(task);
   if (!instance) return;
   const { job, number } = instance;
-  const outcome = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced });
-  if (outcome === 'succeeded' || outcome === 'failed') jobs.endInstance(job, number, outcome);
-  if (outcome === 'nothing' || outcome === 'succeeded') return;
+  const verdict = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced });
+  if (verdict === 'succeeded' || verdict === 'failed') jobs.endInstance(job, number, verdict);
+  if (verdict === 'nothing' || verdict === 'succeeded') return;
 
   const { taskId, hostname, status } = task;
   const { reason = status.mesosState, message } = status;
   jobs.save(job, { lastFailure: { taskId, hostname, reason, message, atMs: context.nowMs } });
-  if (outcome === 'noted' || outcome === 'failed') return;
+  if (verdict === 'noted' || verdict === 'failed') return;
 
-  if (outcome === 'spends-retry') jobs.spendRetry(job, number);
-  if (outcome === 'counts-against-rollout') {
+  if (verdict === 'spends-retry') jobs.spendRetry(job, number);
+  if (verdict === 'counts-against-rollout') {
     const rollout = required(job.record.rollout, 'a rollout');
     jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
   }
