@@ -1,5 +1,6 @@
 // The program that holds the fake master. It obeys the benchmark that started it, and ends with it.
 import { startFakeMaster, type Behaviour, type FakeMaster, type SimulatedTask } from '@paceline/fake-master';
+import { LiveTasks } from './harness/live-tasks.js';
 import type { Books, MasterAnswer, MasterCommands, MasterPlan, MasterRequest } from './harness/master-protocol.js';
 import { sizeOfTask } from './harness/task-size.js';
 
@@ -11,11 +12,15 @@ let master: FakeMaster;
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
 let tasksBySize: Map<string, number> | undefined;
+let liveTasks: LiveTasks | undefined;
 
-async function start({ agents, seed, taskRunMs = 0, rescindedShare, comparesWork }: MasterPlan): Promise<string> {
+async function start(plan: MasterPlan): Promise<string> {
+  const { agents, seed, taskRunMs = 0, rescindedShare, comparesWork, tracksTasks } = plan;
   const behaviour = { durationMs: taskRunMs };
   if (comparesWork) tasksBySize = new Map();
-  const noteLaunch = ({ info }: SimulatedTask): Behaviour => {
+  if (tracksTasks) liveTasks = new LiveTasks();
+  const noteLaunch = ({ taskId, info }: SimulatedTask): Behaviour => {
+    liveTasks?.ids.add(taskId);
     if (!tasksBySize) return behaviour;
     const size = sizeOfTask(info);
     tasksBySize.set(size, (tasksBySize.get(size) ?? 0) + 1);
@@ -24,7 +29,8 @@ async function start({ agents, seed, taskRunMs = 0, rescindedShare, comparesWork
   master = await startFakeMaster({
     agents,
     seed,
-    behaviour: taskRunMs === 0 && !comparesWork ? undefined : noteLaunch,
+    behaviour: taskRunMs === 0 && !comparesWork && !tracksTasks ? undefined : noteLaunch,
+    onTaskEnd: tracksTasks ? ({ taskId }) => liveTasks?.ids.delete(taskId) : undefined,
     onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
   });
   master.faults.holdOffers();
@@ -75,6 +81,7 @@ const commands: MasterCommands = {
     for (const agent of agents) await master.addAgent(agent);
   },
   dropStream: () => master.faults.dropStream(),
+  endTasksFrom: (firstInstance) => void liveTasks?.endFrom(master, firstInstance),
   failOver() {
     const { calls, launches } = master.ledger.read();
     subscriptionsBeforeFailover = calls.SUBSCRIBE;

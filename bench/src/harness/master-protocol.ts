@@ -15,6 +15,8 @@ export interface MasterPlan {
   readonly rescindedShare?: number;
   /** Counts the tasks by size, and runs each alike whatever its command. That costs the master a little time. */
   readonly comparesWork?: boolean;
+  /** Keeps the ids of the live tasks, which `endTasksFrom` needs. */
+  readonly tracksTasks?: boolean;
   /** In place of Node's limit on the master's heap. */
   readonly maxHeapMiB?: number;
 }
@@ -57,6 +59,8 @@ export interface MasterCommands {
   failOver(): number;
   /** Breaks the subscription's connection. */
   dropStream(): void;
+  /** Begins to end the tasks of this instance and all higher ones, as fast as their ends are acknowledged. */
+  endTasksFrom(firstInstance: number): void;
 }
 
 export interface MasterRequest {

@@ -28,6 +28,7 @@ export function clusterFor(tasks: number): MasterPlan {
     agents: Array.from({ length }, () => LARGE_AGENT),
     seed: 1,
     taskRunMs: Infinity,
+    tracksTasks: true,
     maxHeapMiB: MASTER_HEAP_MIB,
   };
 }

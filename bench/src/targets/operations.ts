@@ -11,15 +11,55 @@ export interface Operation {
   /** Returns once the launches and kills that follow from the change are done. They are timed too. */
   finish?(service: LargeService): Promise<void>;
   /** Brings every task back, and is not timed. */
-  undo?(service: LargeService): Promise<void>;
+  readonly undo?: ((service: LargeService) => Promise<void>) | undefined;
 }
 
-function scaling(instancesFor: (tasks: number) => number): Operation {
+/** Of the tasks that must go. To kill a million at the default pace would take 200 s. */
+const KILLED_SHARE = 0.02;
+
+const scaleUp: Operation = {
+  apply: (service) => service.scale(service.tasks + 1).then(() => service.untilSwept()),
+  finish: (service) => service.untilRunning(service.tasks + 1),
+  undo: (service) => service.scale(service.tasks),
+};
+
+interface Shrinking {
+  /** How many of the service's tasks stay. */
+  readonly keptOf: (tasks: number) => number;
+  readonly begin: (service: LargeService, kept: number) => Promise<void>;
+  readonly undo?: Operation['undo'];
+}
+
+/** Once the scheduler counts each task that must go as stopping, and has killed some, the master ends the rest. */
+function shrinking({ keptOf, begin, undo }: Shrinking): Operation {
   return {
-    apply: (service) => service.scale(instancesFor(service.tasks)).then(() => service.untilSwept()),
-    finish: (service) => service.untilRunning(instancesFor(service.tasks)),
-    undo: (service) => service.scale(service.tasks),
+    async apply(service) {
+      const kept = keptOf(service.tasks);
+      await begin(service, kept);
+      await service.until(
+        'the change to reach every task',
+        ({ job }) => job?.sweeping !== true && (job?.counts.running ?? 0) === kept,
+      );
+    },
+    async finish(service) {
+      const kept = keptOf(service.tasks);
+      const killed = Math.ceil((service.tasks - kept) * KILLED_SHARE);
+      await service.until('the first kills', ({ books }) => books.running <= service.tasks - killed);
+      await service.rig.master.call('endTasksFrom', kept);
+      // Only a deletion has no way back.
+      if (undo) await service.untilRunning(kept);
+      else await service.until('the job to be gone', ({ job, books }) => !job && books.running === 0);
+    },
+    undo,
   };
+}
+
+function scalingDown(keptOf: Shrinking['keptOf']): Operation {
+  return shrinking({
+    keptOf,
+    begin: (service, kept) => service.scale(kept),
+    undo: (service) => service.scale(service.tasks),
+  });
 }
 
 /** Replacing one task at a time would take days, so the rollout is undone once it has begun. */
@@ -50,29 +90,22 @@ const reconciliation: Operation = {
 };
 
 export const OPERATIONS: Readonly<Record<OperationName, Operation>> = {
-  scaleUp: {
-    // The service is as large as a job may be, so it first makes room for one more.
-    prepare: (service) => service.scale(service.tasks - 1).then(() => service.untilRunning(service.tasks - 1)),
-    ...scaling((tasks) => tasks),
-  },
-  scaleDown: scaling((tasks) => tasks - 1),
+  scaleUp,
+  scaleDown: scalingDown((tasks) => tasks - 1),
   update: rolling((service) => service.submit({ command: './run --updated' })),
   restart: rolling((service) => service.order('restart')),
   reconciliation,
-  halve: scaling((tasks) => Math.floor(tasks / 2)),
-  fleetStop: {
-    apply: (service) => service.orderFleet('STOP_REQUESTED').then(() => service.untilSwept()),
-    finish: (service) => service.untilRunning(0),
+  halve: scalingDown((tasks) => Math.floor(tasks / 2)),
+  fleetStop: shrinking({
+    keptOf: () => 0,
+    begin: (service) => service.orderFleet('STOP_REQUESTED'),
     undo: (service) => service.orderFleet('START_REQUESTED'),
-  },
-  stop: {
-    apply: (service) => service.order('stop').then(() => service.untilSwept()),
-    finish: (service) => service.untilRunning(0),
+  }),
+  stop: shrinking({
+    keptOf: () => 0,
+    begin: (service) => service.order('stop'),
     undo: (service) => service.order('start'),
-  },
+  }),
   // Nothing undoes this, so it has to be the last.
-  delete: {
-    apply: (service) => service.delete().then(() => service.untilSwept()),
-    finish: (service) => service.until('the job to be gone', ({ job, books }) => !job && books.running === 0),
-  },
+  delete: shrinking({ keptOf: () => 0, begin: (service) => service.delete() }),
 };

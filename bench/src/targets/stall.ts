@@ -10,13 +10,9 @@ import type { Round } from '../report/result.js';
 import { clusterFor, LargeService } from './large-service.js';
 import { OPERATIONS } from './operations.js';
 
-/** Four times the default, which shortens the run and gives each turn more to do. */
-const KILLS_PER_SECOND = 20_000;
-
 /** Times the scheduler's event loop during each operation on one service of `tasks` running tasks. */
 export async function runStall(scope: Scope, tasks: number, { setup, patienceMs }: RunOptions): Promise<Round> {
-  const serveArg = ['--kills-per-second', String(KILLS_PER_SECOND)];
-  const rig = await startRig(scope, clusterFor(tasks), { ...setup, serveArg, probesHolds: true });
+  const rig = await startRig(scope, clusterFor(tasks), { ...setup, probesHolds: true });
   const { master, child } = rig;
   const meter = new Meter(child.pid);
   const service = new LargeService(scope, rig, tasks, patienceMs);
