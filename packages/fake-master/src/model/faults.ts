@@ -57,9 +57,14 @@ export function findAgent(cluster: Cluster, name: string): Agent {
 }
 
 function findLiveTask(cluster: Cluster, taskId: string): Task {
+  const isLive = (task: Task): boolean => task.hasArrived && !isTerminal(task.state);
+  for (const framework of cluster.frameworks.values()) {
+    const task = cluster.loadOf(framework).tasks.get(taskId);
+    if (task && isLive(task)) return task;
+  }
+  // An agent may also run a task that the master does not list.
   for (const agent of cluster.agents.values()) {
-    for (const task of cluster.loadOn(agent).tasks)
-      if (task.id === taskId && task.hasArrived && !isTerminal(task.state)) return task;
+    for (const task of cluster.loadOn(agent).tasks) if (task.id === taskId && isLive(task)) return task;
   }
   throw new FakeMasterError('unknown-task', `No live task has the id '${taskId}'.`);
 }
