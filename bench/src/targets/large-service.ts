@@ -82,7 +82,7 @@ export class LargeService {
   }
 
   untilSwept(): Promise<void> {
-    return this.until('the change to reach every instance', ({ job }) => job?.sweeping !== true);
+    return this.until('the change to reach every instance', ({ job }) => job?.sweeping === false);
   }
 
   /** Until both sides agree that just so many run, and no change is under way. */
@@ -92,7 +92,7 @@ export class LargeService {
       async ({ job, books }) =>
         books.running === count &&
         job?.counts.running === count &&
-        job.sweeping !== true &&
+        job.sweeping === false &&
         job.rollout?.state !== 'rolling' &&
         (await this.rig.api.status()).liveTasks === count,
     );
