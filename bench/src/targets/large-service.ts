@@ -21,7 +21,7 @@ export interface Accounts {
   readonly books: Books;
 }
 
-/** One agent is spare, for scaling up and for an update's surge. */
+/** One agent is spare, for an update's surge. */
 export function clusterFor(tasks: number): MasterPlan {
   const length = Math.ceil(tasks / TASKS_PER_LARGE_AGENT) + 1;
   return {

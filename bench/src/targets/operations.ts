@@ -18,9 +18,10 @@ export interface Operation {
 const KILLED_SHARE = 0.02;
 
 const scaleUp: Operation = {
-  apply: (service) => service.scale(service.tasks + 1).then(() => service.untilSwept()),
-  finish: (service) => service.untilRunning(service.tasks + 1),
-  undo: (service) => service.scale(service.tasks),
+  // The service is as large as a job may be, so it first makes room for one more.
+  prepare: (service) => service.scale(service.tasks - 1).then(() => service.untilRunning(service.tasks - 1)),
+  apply: (service) => service.scale(service.tasks).then(() => service.untilSwept()),
+  finish: (service) => service.untilRunning(service.tasks),
 };
 
 interface Shrinking {
