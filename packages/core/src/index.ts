@@ -19,5 +19,6 @@ export type { ReservationOptions } from './reservations.js';
 export { addTotals, isUsableResource, NO_RESOURCES, rangesOf, toMilli, totalResources } from './resources.js';
 export type { ResourceTotals } from './resources.js';
 export type { RetryOptions } from './retry-schedule.js';
+export { ShardedMap } from './sharded-map.js';
 export { taskEvent, type TaskEvent } from './task-event.js';
 export { fateOf, healthOf, taskStateOf, type Fate, type Health, type TaskState } from './task-state.js';

@@ -1,5 +1,6 @@
 import type { SchedulerCall, StatusUpdate, TaskAddress } from '@paceline/mesos/codec';
 import { RetrySchedule, type RetryOptions } from './retry-schedule.js';
+import { ShardedMap } from './sharded-map.js';
 import { fateOf } from './task-state.js';
 
 const DEFAULT_KILLS_PER_SECOND = 5000;
@@ -8,8 +9,8 @@ const DEFAULT_KILLS_PER_SECOND = 5000;
 export class KillTracker {
   readonly #schedule: RetrySchedule;
   /** Mesos forgets the KILL of a task that it does not hold, so these wait for the task to return. */
-  readonly #parked = new Map<string, TaskAddress>();
-  readonly #wanted = new Map<string, TaskAddress>();
+  readonly #parked = new ShardedMap<string, TaskAddress>();
+  readonly #wanted = new ShardedMap<string, TaskAddress>();
 
   constructor(options: RetryOptions = {}) {
     this.#schedule = new RetrySchedule(options, DEFAULT_KILLS_PER_SECOND);
@@ -25,12 +26,12 @@ export class KillTracker {
 
   kill(task: TaskAddress, atMs: number): void {
     this.#wanted.set(task.taskId, task);
-    if (!this.#parked.has(task.taskId)) this.#schedule.add(task, atMs);
+    if (!this.#parked.get(task.taskId)) this.#schedule.add(task, atMs);
   }
 
   /** Give it every update. */
   noteUpdate({ taskId, state }: StatusUpdate, nowMs: number): void {
-    const task = this.#wanted.size > 0 ? this.#wanted.get(taskId) : undefined;
+    const task = this.#wanted.get(taskId);
     if (!task || !state) return;
     const fate = fateOf(state);
     if (fate === 'ended') {

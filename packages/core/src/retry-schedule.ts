@@ -1,6 +1,7 @@
 import type { TaskAddress } from '@paceline/mesos/codec';
 import { DeadlineQueue, type Deadline } from './deadline-queue.js';
 import { aboveZero, Pace } from './pace.js';
+import { ShardedMap } from './sharded-map.js';
 
 const DEFAULT_FIRST_RETRY_MS = 2000;
 const DEFAULT_MAX_RETRY_MS = 30_000;
@@ -23,7 +24,7 @@ export class RetrySchedule {
   readonly #firstRetryMs: number;
   readonly #maxRetryMs: number;
   readonly #pace: Pace;
-  readonly #entries = new Map<string, Deadline<Entry>>();
+  readonly #entries = new ShardedMap<string, Deadline<Entry>>();
   readonly #due = new DeadlineQueue<Entry>();
 
   constructor(options: RetryOptions, defaultPerSecond: number) {
@@ -46,14 +47,13 @@ export class RetrySchedule {
 
   /** A task that is already listed keeps its schedule. */
   add({ taskId, agentId }: TaskAddress, firstAtMs: number): void {
-    if (this.#entries.has(taskId)) return;
+    if (this.#entries.get(taskId)) return;
     const entry = { taskId, agentId, retryMs: this.#firstRetryMs };
     this.#entries.set(taskId, this.#due.add(firstAtMs, entry));
   }
 
   remove(taskId: string): void {
-    // Mostly empty, and asked on every update.
-    const deadline = this.#entries.size > 0 ? this.#entries.get(taskId) : undefined;
+    const deadline = this.#entries.get(taskId);
     if (!deadline) return;
     this.#entries.delete(taskId);
     this.#due.remove(deadline);

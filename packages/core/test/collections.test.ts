@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { countInRanges, DeadlineQueue, mergeRanges, rangesContain } from '@paceline/core';
+import { countInRanges, DeadlineQueue, mergeRanges, rangesContain, ShardedMap } from '@paceline/core';
 
 const SEEDED = { seed: 20261225, numRuns: 200 };
 
@@ -45,6 +45,26 @@ describe('a deadline queue', () => {
       for (let item = queue.takeDue(nowMs); item; item = queue.takeDue(nowMs)) taken.push(item);
       expect(taken).toEqual(items.filter(({ dueAtMs }) => dueAtMs <= nowMs).sort((a, b) => a.dueAtMs - b.dueAtMs));
       expect(queue.nextDueAtMs).toBe(Math.min(...times.filter((dueAtMs) => dueAtMs > nowMs)));
+    });
+    fc.assert(property, SEEDED);
+  });
+});
+
+describe('a sharded map', () => {
+  it('answers as a map does', () => {
+    const key = fc.oneof(
+      fc.nat(9).map((n) => n * 9000),
+      fc.nat(9).map((n) => `web-${n * 9000}`),
+      fc.string({ maxLength: 1 }),
+    );
+    const property = fc.property(fc.array(fc.tuple(key, fc.option(fc.nat())), { size: 'medium' }), (changes) => {
+      const [sharded, plain] = [new ShardedMap(), new Map()];
+      for (const [key, value] of changes) {
+        if (value === null) expect(sharded.delete(key)).toBe(plain.delete(key));
+        else for (const map of [sharded, plain]) map.set(key, value);
+        expect([sharded.size, sharded.get(key)]).toEqual([plain.size, plain.get(key)]);
+      }
+      expect([...sharded.values()].sort()).toEqual([...plain.values()].sort());
     });
     fc.assert(property, SEEDED);
   });

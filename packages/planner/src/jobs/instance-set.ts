@@ -18,6 +18,21 @@ export class InstanceSet {
     return this.#ranges[0]?.[0];
   }
 
+  /** The lowest from `first` upwards or, if there is none, of all. */
+  nextFrom(first: number): number | undefined {
+    const range = this.#ranges[searchRanges(this.#ranges, first)];
+    return range ? Math.max(range[0], first) : this.lowest;
+  }
+
+  *[Symbol.iterator](): Generator<number> {
+    for (const [begin, end] of this.#ranges) for (let number = begin; number <= end; number++) yield number;
+  }
+
+  set(value: number, isMember: boolean): void {
+    if (isMember) this.add(value);
+    else this.delete(value);
+  }
+
   has(value: number): boolean {
     return rangesContain(this.#ranges, value);
   }

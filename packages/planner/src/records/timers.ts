@@ -1,4 +1,4 @@
-import { DeadlineQueue, type Deadline } from '@paceline/core';
+import { DeadlineQueue, ShardedMap, type Deadline } from '@paceline/core';
 import type { Decline } from './step.js';
 
 /** What to look at again. `events/timers.ts` says what each kind does. */
@@ -22,7 +22,7 @@ function keyOf(timer: Timer): string {
 /** Equal timers are one timer. */
 export class Timers {
   readonly #queue = new DeadlineQueue<Timer>();
-  readonly #byKey = new Map<string, Deadline<Timer>>();
+  readonly #byKey = new ShardedMap<string, Deadline<Timer>>();
 
   get size(): number {
     return this.#queue.size;

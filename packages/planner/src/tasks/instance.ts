@@ -8,8 +8,8 @@ export class Instance {
   readonly job: Job;
   readonly number: number;
   tasks: readonly Task[] = [];
-  /** A replacement is wanted, or on its way, while the outdated task still runs. */
-  isSurging = false;
+  /** Since when a replacement is wanted, or on its way, while the outdated task still runs. */
+  surgingSinceMs: number | undefined = undefined;
   /** Something has happened to it that its workload has yet to see. */
   isDirty = false;
   // How its job counts it now.
@@ -20,5 +20,9 @@ export class Instance {
   constructor(job: Job, number: number) {
     this.job = job;
     this.number = number;
+  }
+
+  get isSurging(): boolean {
+    return this.surgingSinceMs !== undefined;
   }
 }

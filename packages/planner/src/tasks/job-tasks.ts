@@ -1,3 +1,4 @@
+import { ShardedMap } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import type { JobStatus } from '../records/notices.js';
@@ -17,7 +18,7 @@ function phaseOf({ fate, status }: Task): Phase | undefined {
 /** One job's tasks, and their counts. Every count moves with its task, so nothing is ever counted from scratch. */
 export class JobTasks {
   readonly job: Job;
-  readonly instances = new Map<number, Instance>();
+  readonly instances = new ShardedMap<number, Instance>();
   /** No instance in `instances` has a higher number. */
   highestNumber = -1;
   /** Of open instances. `ready` and `healthy` are parts of `running`. */

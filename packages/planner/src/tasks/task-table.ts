@@ -1,4 +1,4 @@
-import { KillTracker, Reconciler, type Fate } from '@paceline/core';
+import { KillTracker, Reconciler, ShardedMap, type Fate } from '@paceline/core';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
@@ -36,7 +36,7 @@ export class TaskTable {
   readonly #context: Context;
   readonly #cluster: Cluster;
   readonly #listener: () => TaskListener;
-  readonly #stored = new Map<string, Task>();
+  readonly #stored = new ShardedMap<string, Task>();
   readonly #inDoubt = new Set<Task>();
   readonly #byJob = new WeakMap<Job, JobTasks>();
   readonly #byAgent = new WeakMap<Agent, AgentTasks>();
@@ -50,7 +50,7 @@ export class TaskTable {
   }
 
   /** A task is here from the step that stores its launch. */
-  get byId(): ReadonlyMap<string, Task> {
+  get byId(): Pick<ShardedMap<string, Task>, 'get' | 'size' | 'values'> {
     return this.#stored;
   }
 
@@ -200,7 +200,7 @@ export class TaskTable {
   /** Brings the counts up to date with the instance, its tasks and its job. */
   noteReconciled(instance: Instance, isSurging: boolean): void {
     instance.isDirty = false;
-    instance.isSurging = isSurging;
+    instance.surgingSinceMs = isSurging ? (instance.surgingSinceMs ?? this.#context.nowMs) : undefined;
     for (const task of instance.tasks) this.#recount(task, instance);
     this.of(instance.job).countInstance(instance);
   }

@@ -4,7 +4,7 @@ import { surveyAgents, type Survey } from '../placement/explain.js';
 import { counted, countedDoing } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
-import { countUnavailable } from '../workloads/availability.js';
+import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
 import { countsOf, lastFailureView } from './jobs.js';
 import type { Explanation, FailureView } from './types.js';
 
@@ -94,8 +94,11 @@ function rolloutReasons(owners: Owners, job: Job): string[] {
       `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
     ];
   }
-  const unplaced = [...surging].filter(({ number }) => owners.placement.work.groupOf(job, number));
-  if (unplaced.length > 0 && !policy.update.inPlaceWhenFull && policy.update.maxUnavailable === 0) {
+  if (
+    !policy.update.inPlaceWhenFull &&
+    policy.update.maxUnavailable === 0 &&
+    firstUnplacedSurge(owners, job) !== undefined
+  ) {
     return ['A new task needs room before an old one may stop, as maxUnavailable is 0. Raise it to replace in place.'];
   }
   if (waiting.size + surging.size === 0) return [];

@@ -17,8 +17,13 @@ export function countUnsettled({ tasks, replacements }: WorkloadNeeds, job: Job)
 export function countUnplaceable({ placement: { work }, replacements }: WorkloadNeeds, job: Job): number {
   const parked = work.groupsOf(job).filter(({ state }) => state === 'parked');
   if (parked.length === 0) return 0;
-  const surges = [...replacements.of(job).surging].filter(
-    ({ number }) => work.groupOf(job, number)?.state === 'parked',
-  );
+  const surges = [...replacements.of(job).surging].filter((number) => work.groupOf(job, number)?.state === 'parked');
   return parked.reduce((sum, { pending }) => sum + pending.size, 0) - surges.length;
+}
+
+/** The first instance whose extra task has found no place yet. */
+export function firstUnplacedSurge({ placement: { work }, replacements }: WorkloadNeeds, job: Job): number | undefined {
+  if (work.groupsOf(job).length === 0) return undefined;
+  for (const number of replacements.of(job).surging) if (work.groupOf(job, number)) return number;
+  return undefined;
 }

@@ -1,30 +1,27 @@
+import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Context } from '../records/context.js';
 import type { Instance } from '../tasks/instance.js';
 import { availableAtMs, sparedUntilMs } from './service.js';
 
-function setMember(set: Set<Instance>, instance: Instance, isMember: boolean): void {
-  if (isMember) set.add(instance);
-  else set.delete(instance);
-}
-
 /** Where one service's instances stand in moving to new tasks, for an update or off a draining host. */
 export class ServiceReplacements {
   /** Their one task is outdated, and nothing has been done about it. */
-  readonly waiting = new Set<Instance>();
+  readonly waiting = new InstanceSet();
   /** The same, but the task does not serve, so replacing it costs nothing. */
-  readonly waitingUnready = new Set<Instance>();
+  readonly waitingUnready = new InstanceSet();
   /** They have, or are about to have, a task too many. */
-  readonly surging = new Set<Instance>();
-  readonly surgingSinceMs = new WeakMap<Instance, number>();
+  readonly surging = new InstanceSet();
   /** They have a task of an old version that Mesos still holds. */
-  readonly ofOldVersion = new Set<Instance>();
-  readonly backingOff = new Set<Instance>();
+  readonly ofOldVersion = new InstanceSet();
+  readonly backingOff = new InstanceSet();
   /** They have a task that has been ready for long enough. */
-  readonly available = new Set<Instance>();
+  readonly available = new InstanceSet();
   /** How far the rollout has come, and when it got there. */
   furthest: { readonly old: number; readonly available: number; readonly atMs: number } | undefined = undefined;
   roomCheckAtMs = 0;
+  /** Instances move in the order of their numbers, from this one round. */
+  firstToMove = 0;
 }
 
 export class Replacements {
@@ -54,20 +51,13 @@ export class Replacements {
     const sparedUntil = outdated ? sparedUntilMs(job, outdated) : Infinity;
     const isWaiting = !isSurging && outdated !== undefined;
     const availableTimesMs = isWanted ? live.map((task) => availableAtMs(job, task)) : [];
-    setMember(sets.waiting, instance, isWaiting && nowMs < sparedUntil);
-    setMember(sets.waitingUnready, instance, isWaiting && nowMs >= sparedUntil);
-    setMember(sets.surging, instance, isSurging || live.length > 1);
-    setMember(
-      sets.ofOldVersion,
-      instance,
-      live.some((task) => task.isOfOldVersionIn(job)),
-    );
-    setMember(sets.backingOff, instance, isWanted && nowMs < notBeforeMs);
-    setMember(
-      sets.available,
-      instance,
-      availableTimesMs.some((atMs) => atMs <= nowMs),
-    );
+    const hasOld = live.some((task) => task.isOfOldVersionIn(job));
+    sets.waiting.set(number, isWaiting && nowMs < sparedUntil);
+    sets.waitingUnready.set(number, isWaiting && nowMs >= sparedUntil);
+    sets.surging.set(number, isSurging || live.length > 1);
+    sets.ofOldVersion.set(number, hasOld);
+    sets.backingOff.set(number, isWanted && nowMs < notBeforeMs);
+    sets.available.set(number, Math.min(...availableTimesMs) <= nowMs);
 
     const changesAtMs = Math.min(...[...availableTimesMs, sparedUntil].filter((atMs) => atMs > nowMs));
     timers.set({ kind: 'instance', jobId: job.id, instance: number }, changesAtMs);

@@ -1,8 +1,9 @@
 // Moves a service's instances to new tasks, for an update or off a draining host, within its limits.
 import type { Job } from '../jobs/job.js';
 import { hadRoomAtLastSight } from '../placement/room.js';
+import { required } from '../records/assert.js';
 import type { Instance } from '../tasks/instance.js';
-import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
+import { countUnavailable, countUnplaceable, countUnsettled, firstUnplacedSurge } from './availability.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
@@ -14,34 +15,30 @@ const OFFER_PATIENCE_MS = 60_000;
 const ROOM_CHECK_GAP_MS = 1000;
 
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
-  const { context, controls, jobs, replacements } = needs;
+  const { context, controls, jobs, tasks, replacements } = needs;
   const { record } = job;
   // Taking a task away is safe only while another can be launched, and a failed update would launch a broken one.
   const mayLaunch = controls.subscription && record.goal === 'run' && controls.mayLaunch(record);
   if (!mayLaunch || job.isSweeping || record.rollout?.state === 'failed') return;
 
-  const { waitingUnready, waiting, surging } = replacements.of(job);
+  const { waitingUnready, waiting, surging, firstToMove } = replacements.of(job);
   const { maxSurge, maxUnavailable } = job.policy.update;
-  for (const instances of [waitingUnready, waiting]) {
-    for (const instance of instances) {
-      // New tasks that are unwell hold an update up, or it would go on to replace every good one.
-      const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
-      const surges = instances === waiting && surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell);
-      if (instances === waiting && !surges && countUnavailable(needs, job) >= maxUnavailable) break;
-      if (replacements.budget-- <= 0) {
-        jobs.markDirtyAt(job, context.nowMs);
-        return;
-      }
-      if (surges) startSurge(needs, instance);
-      else replaceInPlace(needs, instance);
+  for (;;) {
+    const number = waitingUnready.lowest ?? waiting.nextFrom(firstToMove);
+    const isServing = waitingUnready.size === 0;
+    // New tasks that are unwell hold an update up, or it would go on to replace every good one.
+    const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
+    const surges = isServing && surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell);
+    if (number === undefined || (isServing && !surges && countUnavailable(needs, job) >= maxUnavailable)) break;
+    if (replacements.budget-- <= 0) {
+      jobs.markDirtyAt(job, context.nowMs);
+      return;
     }
+    const instance = required(tasks.of(job).instances.get(number), 'an instance');
+    if (surges) reconcileInstance(needs, instance, true);
+    else replaceInPlace(needs, instance);
   }
   makeRoom(needs, job);
-}
-
-function startSurge(needs: WorkloadNeeds, instance: Instance): void {
-  needs.replacements.of(instance.job).surgingSinceMs.set(instance, needs.context.nowMs);
-  reconcileInstance(needs, instance, true);
 }
 
 function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
@@ -51,11 +48,11 @@ function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
 
 /** Stops one old task first where its replacement has nowhere else to go, provided that this makes room for it. */
 function makeRoom(needs: WorkloadNeeds, job: Job): void {
-  const { context, controls, jobs, placement, backoffs } = needs;
+  const { context, controls, jobs, tasks, placement, backoffs } = needs;
   const sets = needs.replacements.of(job);
   const { maxSurge, maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = job.policy.update;
-  const instance =
-    maxSurge > 0 ? firstOf(sets.surging, ({ number }) => !!placement.work.groupOf(job, number)) : firstOf(sets.waiting);
+  const number = maxSurge > 0 ? firstUnplacedSurge(needs, job) : sets.waiting.nextFrom(sets.firstToMove);
+  const instance = number === undefined ? undefined : tasks.of(job).instances.get(number);
   const old = instance?.tasks.find((task) => task.isKept);
   if (!instance || !old) return;
   const group = placement.work.groupOf(job, instance.number);
@@ -69,7 +66,7 @@ function makeRoom(needs: WorkloadNeeds, job: Job): void {
     constraints: placement.work.constraintsOf(job),
   };
   const notBeforeMs = backoffs.of(job).get(instance.number)?.notBeforeMs ?? 0;
-  const sinceMs = Math.max(sets.surgingSinceMs.get(instance) ?? 0, notBeforeMs, controls.launchingSinceMs);
+  const sinceMs = Math.max(instance.surgingSinceMs ?? 0, notBeforeMs, controls.launchingSinceMs);
   const state = (group ?? placement.work.groupsOf(job).find(({ template }) => template === inPlace.template))?.state;
   const isParked = state === 'parked' && old.agent.info.isCapacityKnown;
   const atMs = Math.max(sets.roomCheckAtMs, isParked ? 0 : sinceMs + ROOM_PATIENCE_MS);
@@ -84,16 +81,8 @@ function makeRoom(needs: WorkloadNeeds, job: Job): void {
 
 /** Goes to the back of the line, so that one instance that cannot move does not hold up the rest. */
 function giveWay(needs: WorkloadNeeds, instance: Instance): void {
-  const { waiting } = needs.replacements.of(instance.job);
-  if (waiting.size === 0) return;
-  waiting.delete(instance);
+  const sets = needs.replacements.of(instance.job);
+  if (sets.waiting.size === 0) return;
+  sets.firstToMove = instance.number + 1;
   reconcileInstance(needs, instance, false);
-}
-
-function firstOf(
-  instances: Iterable<Instance>,
-  isWanted = (_instance: Instance): boolean => true,
-): Instance | undefined {
-  for (const instance of instances) if (isWanted(instance)) return instance;
-  return undefined;
 }
