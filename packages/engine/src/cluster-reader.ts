@@ -17,6 +17,8 @@ export interface ClusterReaderOptions {
   readonly timers: Timers;
   /** Runs before the planner is told anything. */
   readonly wake: () => void;
+  /** Ends the term if the change throws. */
+  readonly guard: (change: () => void) => void;
   readonly isSubscribed: () => boolean;
 }
 
@@ -83,7 +85,7 @@ export class ClusterReader {
     this.hasFailed = false;
     this.#readAtMs = this.#context.clock.monotonicMs();
     this.#options.wake();
-    apply(answer);
+    this.#options.guard(() => apply(answer));
     this.readScheduleSoon(0);
   }
 

@@ -23,6 +23,8 @@ export interface ConnectionOptions {
   readonly wake: () => void;
   /** Resolves once all that the planner has decided is stored. */
   readonly durable: () => Promise<void>;
+  /** Ends the term if the change throws. */
+  readonly guard: (change: () => void) => void;
   readonly onDisconnected: () => void;
   readonly onFatal: (error: FatalError) => void;
 }
@@ -106,7 +108,7 @@ export class Connection {
     });
     this.#isListingTasks = false;
     this.#options.wake();
-    this.#options.planner.noteListedTasks(listed);
+    this.#options.guard(() => this.#options.planner.noteListedTasks(listed));
   }
 
   #handle(event: SchedulerEvent): void {

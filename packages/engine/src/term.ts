@@ -16,7 +16,7 @@ import { NO_ROOM, roomInWindow } from './window.js';
 const MAX_GATHERED_UPDATES = 2_000_000;
 const DRAIN_MS = 3000;
 
-/** A command failed midway, so memory may hold half a change. It is dropped, and the store is loaded again. */
+/** A change failed midway, so memory may hold half a change. It is dropped, and the store is loaded again. */
 export class BrokenChange extends Error {
   override readonly name = 'BrokenChange';
 }
@@ -70,7 +70,17 @@ export class Term {
     this.#acker = this.#newAcker();
     const onDisconnected = (): void => this.#calls.pump();
     const durable = (): Promise<void> => this.#committer.durable();
-    this.#connection = new Connection(context, { planner, lease, timers, wake, durable, onDisconnected, onFatal: end });
+    const guard = (change: () => void): void => this.#endingOnFault(change);
+    this.#connection = new Connection(context, {
+      planner,
+      lease,
+      timers,
+      wake,
+      durable,
+      guard,
+      onDisconnected,
+      onFatal: end,
+    });
     if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
       end(missingFrameworkId(planner.taskCount));
     this.wake();

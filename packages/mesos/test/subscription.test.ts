@@ -289,3 +289,25 @@ describe('more offers than one event may hold', () => {
     expect(told(events)).toEqual(IN_ORDER);
   });
 });
+
+describe('a flood of events', () => {
+  it('is read over many turns, and none is lost though the stream ends with it', async () => {
+    const master = await scriptedMaster();
+    const ids = Array.from({ length: 4000 }, (_, at) => String(at).padStart(1000, '0'));
+    const seen = [];
+    const inTurn = { now: 0, most: 0 };
+    const onEvent = ({ offerId }) => {
+      if (inTurn.now++ === 0) setImmediate(() => (inTurn.now = 0));
+      inTurn.most = Math.max(inTurn.most, inTurn.now);
+      if (offerId) seen.push(offerId);
+    };
+    master.onSubscribe = (request) => {
+      master.accept(request);
+      if (seen.length === 0) request.response.end(Buffer.concat(ids.map((id) => rescind(id))));
+    };
+    subscribe(master.url, {}, { onEvent });
+    await expect.poll(() => seen.length).toBe(ids.length);
+    expect(seen).toEqual(ids);
+    expect(inTurn.most).toBeLessThan(700);
+  });
+});

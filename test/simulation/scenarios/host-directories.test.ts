@@ -49,3 +49,19 @@ test('a writer that was given up is not joined by its replacement when its agent
   expect(world.launched).toHaveLength(1);
   expect(world.views.job('web').counts.ready).toBe(1);
 });
+
+test('a writer that waits for another host still moves after its job is scaled', async () => {
+  const world = await World.start({ agents: 1 });
+  await world.deploy(mounting('rw'));
+  await world.change((commands) => commands.restart('web', OPERATOR));
+  await world.change((commands) => commands.scale('web', 2, OPERATOR));
+  await world.until(() => world.views.job('web').rollout?.state === 'done');
+  await world.run(10_000);
+  expect(
+    world.mesos
+      .runningTasks()
+      .map(({ instance }) => instance)
+      .sort(),
+  ).toEqual([0, 1]);
+  expect(world.launched).toHaveLength(3);
+});

@@ -85,3 +85,13 @@ test.each([
   await world.run(1000);
   expect(world.views.diagnostics().timers).toBe(idle);
 });
+
+test('a term that starts amid a large stop counts the tasks of other jobs at once', async () => {
+  const world = await withLargeJob();
+  await world.deploy({ ...TINY, name: 'api', instances: 3 });
+  await world.change((commands) => commands.stop('web', OPERATOR));
+  world.leader!.clock.die();
+  world.startScheduler();
+  await world.until(() => world.leader !== undefined);
+  expect(world.views.job('api')).toMatchObject({ status: 'running', counts: { ready: 3 } });
+});

@@ -12,6 +12,8 @@ import { Watchdog } from './watchdog.js';
 const DEFAULT_HEARTBEAT_MS = 15_000;
 /** This much of a long record shows that the stream lives. A mere trickle does not, since it may never end. */
 const PROGRESS_BYTES = 256 * 1024;
+/** About 2,000 updates. Left alone, Node reads 2 MiB in one turn, and a flood of updates would hold the event loop. */
+const BYTES_PER_TURN = 256 * 1024;
 
 export interface EventStreamOptions {
   readonly url: URL;
@@ -39,6 +41,7 @@ export class EventStream {
   #refused: { status: number; location: string | undefined; body: Buffer } | undefined;
   #watchdog: Watchdog;
   #bytesSinceProgress = 0;
+  #bytesSincePause = 0;
   #onEnded: ((cause: MesosError) => void) | undefined;
 
   constructor(options: EventStreamOptions) {
@@ -79,9 +82,10 @@ export class EventStream {
         if (status !== 200) this.#refused = { status, location: firstValue(headers.location), body: Buffer.alloc(0) };
         else if (!this.streamId) this.#endOnProtocolError('its answer has no Mesos-Stream-Id');
       },
-      onResponseData: (_controller, chunk) => {
+      onResponseData: (controller, chunk) => {
         if (!this.#refused) {
           this.#read(chunk);
+          this.#pace(controller, chunk.length);
           return;
         }
         this.#refused.body = Buffer.concat([this.#refused.body, chunk]);
@@ -110,6 +114,14 @@ export class EventStream {
     if (!hasRecord && this.#bytesSinceProgress < PROGRESS_BYTES) return;
     this.#bytesSinceProgress = 0;
     if (this.#phase === 'subscribed') this.#watchdog.feed();
+  }
+
+  #pace(controller: Dispatcher.DispatchController, byteCount: number): void {
+    this.#bytesSincePause += byteCount;
+    if (this.#bytesSincePause < BYTES_PER_TURN) return;
+    this.#bytesSincePause = 0;
+    controller.pause();
+    setImmediate(() => controller.resume());
   }
 
   #handle(event: SchedulerEvent): void {

@@ -26,6 +26,7 @@ export class Cluster {
   windowCount = 0;
   readonly #context: Context;
   readonly #agents = new Map<string, Agent>();
+  readonly agents: ReadonlyMap<string, Agent> = this.#agents;
   readonly #changed = new Set<Agent>();
   readonly #withChangedOffers = new Set<Agent>();
   #sortedIds: string[] | undefined;
@@ -40,10 +41,6 @@ export class Cluster {
       roles,
     });
     this.pool = new OfferPool({ holdMs, reservationLabels, onHostEvent: (event) => this.#noteOffers(event) });
-  }
-
-  get agents(): ReadonlyMap<string, Agent> {
-    return this.#agents;
   }
 
   get sortedAgentIds(): readonly string[] {

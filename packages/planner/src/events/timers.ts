@@ -1,5 +1,6 @@
 // What each kind of timer does.
 import type { Timer } from '../records/timers.js';
+import { catchUp } from '../workloads/instances.js';
 import { forgetOldThings, runChecks } from './housekeeping.js';
 import type { Owners } from './owners.js';
 import { applyUpdate } from './updates.js';
@@ -27,6 +28,7 @@ export function fireTimer(owners: Owners, timer: Timer): void {
       if (task) owners.doubts.noteDelayOver(task);
       break;
     case 'time-limit':
+      if (task) catchUp(owners, task);
       if (task?.assignment) tasks.stop(task, 'time-limit');
       break;
     case 'decline':

@@ -62,8 +62,11 @@ function endTask(owners: Owners, task: Task): void {
 /** The place of a task that was given up may have gone to another, under a constraint. */
 function takeBack({ controls, tasks, placement }: Owners, task: Task, wasGivenUp: boolean): void {
   const job = wasGivenUp && controls.mayKill ? task.assignment?.job : undefined;
-  if (job && !placement.work.constraintsOf(job).admits(task.agent)) tasks.stop(task, 'surplus');
+  const constraints = job && placement.work.constraintsOf(job);
+  // During a sweep the counts lack some tasks, so they cannot show that its place is free.
+  const isUnsure = job?.isSweeping && constraints?.counting.length;
+  if (isUnsure || constraints?.admits(task.agent) === false) tasks.stop(task, 'surplus');
   tasks.scheduleKill(task);
-  // The next task that returns must find this one counted.
+  // Count it now, so that the check for the next task that returns sees it.
   tasks.recountTask(task);
 }

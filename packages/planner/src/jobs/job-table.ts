@@ -19,22 +19,13 @@ export class JobTable {
   readonly #withUnwrittenProgress = new Set<Job>();
   readonly #dirty = new Set<Job>();
   #sortedNames: string[] | undefined;
+  readonly byName: ReadonlyMap<string, Job> = this.#byName;
+  readonly byId: ReadonlyMap<number, Job> = this.#byId;
+  /** Oldest first. */
+  readonly finished: ReadonlySet<Job> = this.#finished;
 
   constructor(context: Context) {
     this.#context = context;
-  }
-
-  get byName(): ReadonlyMap<string, Job> {
-    return this.#byName;
-  }
-
-  get byId(): ReadonlyMap<number, Job> {
-    return this.#byId;
-  }
-
-  /** Oldest first. */
-  get finished(): ReadonlySet<Job> {
-    return this.#finished;
   }
 
   get sortedNames(): readonly string[] {

@@ -1,4 +1,4 @@
-import { mergeRanges, type Range } from '@paceline/core';
+import type { Range } from '@paceline/core';
 import type { ProgressRecord } from '../records/stored.js';
 
 const PAGE_SIZE = 1024;
@@ -39,17 +39,19 @@ export class Progress {
   /** Of these instances, counts those that have ended and lists the others. */
   survey(numbers: readonly Range[]): Record<Outcome, number> & { open: readonly Range[] } {
     const counts = { succeeded: 0, failed: 0 };
-    const open: Range[] = [];
+    const open: [number, number][] = [];
     for (const [begin, end] of numbers) {
       for (let first = begin; first <= end;) {
         const last = Math.min(end, this.lastAlike(first));
         const outcome = this.outcomeOf(first);
+        const before = open.at(-1);
         if (outcome) counts[outcome] += last - first + 1;
+        else if (before?.[1] === first - 1) before[1] = last;
         else open.push([first, last]);
         first = last + 1;
       }
     }
-    return { ...counts, open: mergeRanges(open) };
+    return { ...counts, open };
   }
 
   withoutFailures(): Progress {
@@ -67,7 +69,7 @@ export class Progress {
     }
   }
 
-  /** Every instance from this one to the one returned stands alike, which spares a look at each of a million. */
+  /** The instances from this one to the one returned have the same mark, which spares a look at each of a million. */
   lastAlike(instance: number): number {
     const page = Math.floor(instance / PAGE_SIZE);
     const isInTail = !this.#changed.has(page) && instance % PAGE_SIZE >= (this.#stored.get(page)?.length ?? 1) - 1;

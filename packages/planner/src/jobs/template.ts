@@ -23,11 +23,11 @@ export class Template {
   readonly surgesApart: boolean;
   /** Names its pending group, which outlives a change of version. */
   readonly groupKey: string;
-  /** Set once `asSurge` has been asked for. */
-  knownSurge: Template | undefined = undefined;
+  readonly surgeGroupKey: string;
   readonly #job: JobSpec;
   readonly #instance: number | undefined;
   #spec: TaskSpec | undefined;
+  #surge: Template | undefined;
 
   constructor(job: JobSpec, instance: number | undefined, hash: string, keySuffix: string, surgesApart = false) {
     this.#job = job;
@@ -40,7 +40,8 @@ export class Template {
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
     this.writtenPaths = writtenPathsOf(this.outline);
     this.surgesApart = surgesApart;
-    this.groupKey = `${instance ?? 'common'}${surgesApart ? ' surge' : ''}`;
+    this.surgeGroupKey = `${instance ?? 'common'} surge`;
+    this.groupKey = surgesApart ? this.surgeGroupKey : String(instance ?? 'common');
   }
 
   /** For the builder. */
@@ -52,7 +53,7 @@ export class Template {
   /** The same task as a template of its own, so that it waits apart from work that may go anywhere. */
   asSurge(): Template {
     const keySuffix = this.key.slice(this.hash.length);
-    return (this.knownSurge ??= new Template(this.#job, this.#instance, this.hash, keySuffix, true));
+    return (this.#surge ??= new Template(this.#job, this.#instance, this.hash, keySuffix, true));
   }
 }
 

@@ -62,7 +62,7 @@ export class Version {
     return template;
   }
 
-  /** These two spare making the instance's template. */
+  /** This and `keyFor` cost less than making the instance's template. */
   hashFor(instance: number | undefined): string {
     return (this.#digests ??= taskDigests(this.spec))(instance);
   }

@@ -53,14 +53,8 @@ export class Launches {
     for (const [offers, tasks] of placements) {
       const claim = cluster.pool.claim(offers.agent.info.id, offers.role);
       const refuseSeconds = hasNoCpus(offers) ? REFUSE_LEFTOVERS_SECONDS : 0;
-      const launch: Launch = {
-        id: ++this.#count,
-        claim,
-        refuseSeconds,
-        tasks,
-        phase: 'building',
-        answeredAtMs: Infinity,
-      };
+      const id = ++this.#count;
+      const launch: Launch = { id, claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
       for (const task of tasks) table.noteLaunch(task, launch.id);
       this.#byId.set(launch.id, launch);
       this.#byClaim.set(claim, launch);

@@ -47,7 +47,7 @@ export class PendingWork {
     const template = job.target.templateFor(instance);
     const group = groups.get(template.groupKey);
     if (group?.pending.has(instance)) return group;
-    const surge = template.knownSurge && groups.get(template.knownSurge.groupKey);
+    const surge = groups.get(template.surgeGroupKey);
     return surge?.pending.has(instance) ? surge : undefined;
   }
 

@@ -122,11 +122,8 @@ export class Placement implements Surroundings {
     }
     const group = queue.first(ANY_SIZE, ({ servedAtMs }) => queue.servedAtMs > servedAtMs + STARVING_AFTER_MS);
     if (!group) return;
-    const agent = STACK.postFilter(
-      group,
-      [...cluster.agents.values()].filter((one) => couldTake(group, one, this)),
-      this,
-    );
+    const takers = [...cluster.agents.values()].filter((one) => couldTake(group, one, this));
+    const agent = STACK.postFilter(group, takers, this);
     if (agent) this.earmark = { group, agent, sinceMs: nowMs };
     else group.servedAtMs = nowMs;
   }

@@ -46,7 +46,7 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
       needs.sweeps.advance(job, 1);
       yield;
     }
-    // Loading is no news.
+    // This records the status, so that loading causes no notice.
     needs.reviewer.takeStatusChange(job);
   }
 }
@@ -67,13 +67,8 @@ function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   const jobs: Job[] = [];
   for (const record of stored.jobs) {
     const own = versions.get(record.id)?.map((version) => new Version(pulledBackVersion(needs, version))) ?? [];
-    jobs.push(
-      new Job(
-        record,
-        own,
-        new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution)),
-      ),
-    );
+    const progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
+    jobs.push(new Job(record, own, progress));
     yield;
   }
   return jobs;

@@ -54,11 +54,8 @@ export class Reconciliation {
   askUnheard(): void {
     const { context, tasks } = this.#needs;
     this.#unvisited ??= tasks.byId.values();
-    for (
-      let left = VISITS_PER_INSTANCE * context.settings.instancesPerTurn;
-      left > 0 && tasks.unheardCount > 0;
-      left--
-    ) {
+    const budget = VISITS_PER_INSTANCE * context.settings.instancesPerTurn;
+    for (let visits = 0; visits < budget && tasks.unheardCount > 0; visits++) {
       const task = required(this.#unvisited.next().value, 'an unheard task');
       // While an ACCEPT may still be on its way, the master would call its tasks gone.
       if (tasks.noteHeard(task) && task.launchId === undefined) tasks.reconciler.ask(task, context.nowMs);

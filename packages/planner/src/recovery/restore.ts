@@ -97,11 +97,8 @@ export class Restore {
     if (!subscription)
       throw new Refusal('not-reconciled', 'The scheduler is not subscribed yet. Try again once it is.');
     const sinceMs = context.nowMs - subscription.sinceMs;
-    if (
-      sinceMs < 1000 ||
-      !this.#listedPorts ||
-      (tasks.unheardCount + tasks.reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS)
-    ) {
+    const isAwaited = tasks.unheardCount + tasks.reconciler.unanswered > 0 && sinceMs < RECONCILE_PATIENCE_MS;
+    if (sinceMs < 1000 || !this.#listedPorts || isAwaited) {
       throw new Refusal('not-reconciled', 'Mesos has not answered for every task yet. Try again in a moment.');
     }
   }

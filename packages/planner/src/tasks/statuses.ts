@@ -49,7 +49,9 @@ export function nextStatus(
   const staysLive = fate === 'live' && task.fate === 'live';
   if (staysLive && (ORDER_OF_LIFE[state] ?? 0) < (ORDER_OF_LIFE[before.state] ?? 0)) return undefined;
   const staysInDoubt = fate === 'in-doubt' && task.fate === 'in-doubt';
-  const startsLimit = state === 'running' && task.assignment?.template.outline.timeLimitMs !== undefined;
+  const hasLimit = task.assignment?.template.outline.timeLimitMs !== undefined;
+  // A running task from a store of format 1 has only the time of its last change.
+  const ranAtMs = before.reached === 'running' ? before.sinceMs : state === 'running' ? nowMs : undefined;
   const status: TaskStatus = {
     state,
     mesosState,
@@ -57,7 +59,7 @@ export function nextStatus(
     reason: update.reason,
     message: update.message,
     sinceMs: staysInDoubt ? before.sinceMs : nowMs,
-    runningSinceMs: before.runningSinceMs ?? (startsLimit ? nowMs : undefined),
+    runningSinceMs: before.runningSinceMs ?? (hasLimit ? ranAtMs : undefined),
     reached: furthestReached(before.reached, state, update),
     stop: before.stop,
     givenUp: before.givenUp && fate !== 'live',

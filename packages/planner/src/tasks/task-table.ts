@@ -38,6 +38,9 @@ export class TaskTable {
   readonly #listener: () => TaskListener;
   readonly #stored = new ShardedMap<string, Task>();
   readonly #inDoubt = new Set<Task>();
+  /** A task is here from the step that stores its launch. */
+  readonly byId: Pick<ShardedMap<string, Task>, 'get' | 'size' | 'values'> = this.#stored;
+  readonly inDoubt: ReadonlySet<Task> = this.#inDoubt;
   readonly #byJob = new WeakMap<Job, JobTasks>();
   readonly #byAgent = new WeakMap<Agent, AgentTasks>();
   readonly #dirty: Instance[] = [];
@@ -47,15 +50,6 @@ export class TaskTable {
     this.#context = context;
     this.#cluster = cluster;
     this.#listener = listener;
-  }
-
-  /** A task is here from the step that stores its launch. */
-  get byId(): Pick<ShardedMap<string, Task>, 'get' | 'size' | 'values'> {
-    return this.#stored;
-  }
-
-  get inDoubt(): ReadonlySet<Task> {
-    return this.#inDoubt;
   }
 
   of(job: Job): JobTasks {
@@ -107,7 +101,9 @@ export class TaskTable {
     if (instance) instance.tasks = instance.tasks.length === 0 ? [task] : [...instance.tasks, task];
     if (assignment) this.#index(task, assignment, 1);
     this.#recount(task, instance);
-    if (!instance?.job.isSweeping) this.markDirty(instance);
+    // Loading adds every task before its sweep, which must not all be reconciled in one turn.
+    if (instance?.job.isSweeping) this.of(instance.job).countInstance(instance);
+    else this.markDirty(instance);
   }
 
   startRound(): void {
@@ -212,11 +208,8 @@ export class TaskTable {
   #recount(task: Task, instance: Instance | undefined): void {
     const isSurging = instance?.isSurging ?? false;
     let flags = flagsOf(task, isSurging);
-    if (
-      instance?.job.kind === 'service' &&
-      flags & Counted.current &&
-      this.#listener().isApart(instance.job, task.agent)
-    ) {
+    const isCurrent = flags & Counted.current && instance?.job.kind === 'service';
+    if (isCurrent && this.#listener().isApart(instance.job, task.agent)) {
       task.isApart = true;
       flags = flagsOf(task, isSurging);
     }

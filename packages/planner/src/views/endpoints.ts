@@ -22,10 +22,8 @@ export class Endpoints {
     const { controls, jobs, servicePorts } = this.#owners;
     // A new store may be the wrong one, and its empty list would empty the load balancers.
     if (controls.record.frameworkId === undefined) {
-      throw new Refusal(
-        'not-subscribed',
-        'This store is new, and has not subscribed to Mesos yet. Try again once it has.',
-      );
+      const cause = 'This store is new, and has not subscribed to Mesos yet.';
+      throw new Refusal('not-subscribed', `${cause} Try again once it has.`);
     }
     const holders = servicePorts.mayClash ? servicePorts.holders() : undefined;
     const services = [...jobs.byName.values()].filter(({ kind }) => kind === 'service');

@@ -1,6 +1,7 @@
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
+import type { FailureRecord } from '../records/stored.js';
 import { timeText } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { pageOf } from './paging.js';
@@ -52,10 +53,8 @@ function rolloutView({ replacements }: Owners, job: Job): RolloutView | undefine
   return { kind, state, fromVersion, failures, reason, startedAt: timeText(startedAtMs), outdated };
 }
 
-export function lastFailureView({ record: { name, lastFailure } }: Job): FailureView | undefined {
-  if (!lastFailure) return undefined;
-  const { taskId, hostname, reason, message, atMs } = lastFailure;
-  return { job: name, taskId, hostname, reason, message, at: timeText(atMs) };
+export function failureView(job: string, { taskId, hostname, reason, message, atMs }: FailureRecord): FailureView {
+  return { job, taskId, hostname, reason, message, at: timeText(atMs) };
 }
 
 export function jobView(owners: Owners, job: Job): JobView {
@@ -64,7 +63,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     ...jobSummary(ofJob),
     spec: job.spec,
     rollout: rolloutView(owners, job),
-    lastFailure: lastFailureView(job),
+    lastFailure: job.record.lastFailure && failureView(job.name, job.record.lastFailure),
     stoppingTasks: ofJob.stoppingCount,
     sweeping: job.isSweeping,
     taskVersion: job.record.taskVersion ?? 1,

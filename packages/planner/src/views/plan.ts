@@ -27,13 +27,8 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
     const summary = `Creates it, with ${counted(spec.instances, 'instance')}.`;
-    return {
-      action: 'create',
-      changes: [],
-      instances: { ...NOTHING, start: spec.instances },
-      summary,
-      etag: undefined,
-    };
+    const instances = { ...NOTHING, start: spec.instances };
+    return { action: 'create', changes: [], instances, summary, etag: undefined };
   }
 
   // A blind plan is made from versions without secrets, so no part of it can tell whether a guess at one is right.

@@ -1,10 +1,9 @@
 import type { Owners } from '../events/owners.js';
-import { timeText } from '../records/words.js';
 import type { Safeguard } from '../recovery/safeguard.js';
 import type { Instance } from '../tasks/instance.js';
 import { WORKLOADS } from '../workloads/kinds.js';
 import { usageView } from './agents.js';
-import { countsOf } from './jobs.js';
+import { countsOf, failureView } from './jobs.js';
 import type { Diagnostics, FleetView, Overview, RecoveryView } from './types.js';
 
 const SAMPLE_SIZE = 100;
@@ -51,14 +50,7 @@ export function fleetView({ controls, tasks }: Owners): FleetView {
     lastStatusUpdatedTime: fleet.lastStatusUpdatedTime,
     liveTasks: tasks.liveCount,
     unreachableTasks: sample(tasks.inDoubt, ({ taskId, hostname }) => ({ taskId, hostname })),
-    protectedBy: protectedBy.map(({ job, taskId, hostname, reason, message, atMs }) => ({
-      job,
-      taskId,
-      hostname,
-      reason,
-      message,
-      at: timeText(atMs),
-    })),
+    protectedBy: protectedBy.map((failure) => failureView(failure.job, failure)),
   };
 }
 
@@ -83,21 +75,12 @@ export function recoveryView(owners: Owners): RecoveryView {
   };
 }
 
-function heldChanges({
-  context: { nowMs },
-  controls: { isFleetStopping },
-  jobs,
-  tasks,
-}: Owners): RecoveryView['wouldChange'] {
+function heldChanges({ context: { nowMs }, controls, jobs, tasks }: Owners): RecoveryView['wouldChange'] {
+  const { isFleetStopping } = controls;
+  const confirmed = { controls: { mayKill: true, isFleetStopping }, notBeforeMs: 0, nowMs };
   const countKills = (instance: Instance): number => {
     const { job } = instance;
-    const intents = WORKLOADS[job.kind].reconcile({
-      job,
-      instance,
-      controls: { mayKill: true, isFleetStopping },
-      notBeforeMs: 0,
-      nowMs,
-    });
+    const intents = WORKLOADS[job.kind].reconcile({ ...confirmed, job, instance });
     const isDoomed = new Set(intents.flatMap((intent) => (intent.kind === 'stop' ? intent.task : [])));
     return instance.tasks.filter((task) => task.fate === 'live' && (task.status.stop ?? isDoomed.has(task))).length;
   };

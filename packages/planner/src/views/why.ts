@@ -1,12 +1,13 @@
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { surveyAgents, type Survey } from '../placement/explain.js';
+import type { FailureRecord } from '../records/stored.js';
 import { counted, countedDoing } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
-import { countsOf, lastFailureView } from './jobs.js';
-import type { Explanation, FailureView } from './types.js';
+import { countsOf } from './jobs.js';
+import type { Explanation } from './types.js';
 
 const SWEEPING =
   'The last change is on its way to the instances, and nothing is launched until it has reached them all.';
@@ -94,15 +95,11 @@ function rolloutReasons(owners: Owners, job: Job): string[] {
       `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
     ];
   }
-  if (
-    !policy.update.inPlaceWhenFull &&
-    policy.update.maxUnavailable === 0 &&
-    firstUnplacedSurge(owners, job) !== undefined
-  ) {
+  const { maxSurge, maxUnavailable, inPlaceWhenFull } = policy.update;
+  if (!inPlaceWhenFull && maxUnavailable === 0 && firstUnplacedSurge(owners, job) !== undefined) {
     return ['A new task needs room before an old one may stop, as maxUnavailable is 0. Raise it to replace in place.'];
   }
   if (waiting.size + surging.size === 0) return [];
-  const { maxSurge, maxUnavailable } = policy.update;
   const left = countedDoing(waiting.size + surging.size, 'instance', 'is', 'are');
   const limits = `${surging.size} of ${maxSurge} extra, and ${countUnavailable(owners, job)} of ${maxUnavailable} unavailable`;
   return [`${left} yet to move to new tasks, as those before them become ready: ${limits}.`];
@@ -182,11 +179,10 @@ function remarksOn(owners: Owners, job: Job): string[] {
   return [...(clash === undefined ? [] : [clash]), ...(owners.tasks.of(job).hasUnknownTasksToReplace ? [unknown] : [])];
 }
 
-function failureReasons(job: Job): string[] {
-  const lastFailure = lastFailureView(job);
+function failureReasons({ record: { lastFailure } }: Job): string[] {
   return lastFailure ? [`The last failure: ${describe(lastFailure)}`] : [];
 }
 
-function describe({ taskId, hostname, reason, message }: Omit<FailureView, 'at'>): string {
+function describe({ taskId, hostname, reason, message }: FailureRecord): string {
   return `${taskId} on ${hostname}: ${(message ?? reason ?? 'no reason given').replace(/\.$/, '')}.`;
 }

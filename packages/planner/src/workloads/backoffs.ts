@@ -4,7 +4,7 @@ import type { BackoffRecord, TaskStatus } from '../records/stored.js';
 
 /** A task that ran this long was sound, so its failure starts the back-off afresh. */
 const SOUND_AFTER_MS = 60_000;
-/** A restart takes longer, so a wait of this length is not worth a write. */
+/** A back-off up to this long is not stored, since it is over before a restart is. */
 const UNSTORED_DELAY_MS = 1000;
 
 type Backoff = Omit<BackoffRecord, 'jobId'> & { readonly isStored: boolean };
@@ -46,7 +46,7 @@ export class Backoffs {
   noteRun(job: Job, instance: number, { state, health, sinceMs }: TaskStatus): void {
     const { nowMs } = this.#context;
     if (state !== 'running' || health === 'unhealthy' || nowMs - sinceMs < SOUND_AFTER_MS) return;
-    // One that is still running out is for another of the instance's tasks.
+    // A back-off that has not run out is kept, since another of the instance's tasks caused it.
     if (nowMs >= (this.of(job).get(instance)?.notBeforeMs ?? Infinity)) this.forget(job, instance);
   }
 

@@ -56,13 +56,9 @@ export class ServicePorts {
     const { rollout } = job.record;
     const fallback =
       rollout?.kind === 'update' && rollout.state !== 'done' ? versions.get(rollout.fromVersion) : undefined;
-    const older = [...this.#needs.tasks.of(job).countsByVersion.keys()].filter(
-      (version) => version !== target && !version.runsLike(target),
-    );
-    return new Set(
-      [target, fallback, ...older].flatMap(
-        (version) => version?.ports.flatMap(({ servicePort }) => servicePort ?? []) ?? [],
-      ),
-    );
+    const inUse = [...this.#needs.tasks.of(job).countsByVersion.keys()];
+    const older = inUse.filter((version) => version !== target && !version.runsLike(target));
+    const ports = [target, fallback, ...older].flatMap((version) => version?.ports ?? []);
+    return new Set(ports.flatMap(({ servicePort }) => servicePort ?? []));
   }
 }

@@ -2,7 +2,7 @@ import type { Job } from '../jobs/job.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
-/** What it costs to pass a number that has no task, as a part of one instance. */
+/** What a number without a task takes of the budget. An instance takes 1. */
 const COST_OF_GAP = 1 / 64;
 /** Sweeps wait while this many turns' statuses are unstored, so that no commit grows with its job. */
 const UNSTORED_TURNS = 4;
@@ -25,7 +25,7 @@ export class Sweeps {
     return this.#cursors.size > 0 && tasks.writes.size < UNSTORED_TURNS * context.settings.instancesPerTurn;
   }
 
-  /** Call when the job's version, goal or execution has changed, for no instance below `first`. */
+  /** Call when the job's version, goal or execution has changed. Instances below `first` must be unaffected. */
   rederive(job: Job, first = 0): void {
     const { jobs, tasks, placement } = this.#needs;
     const open = jobs.countOutcomes(job);
@@ -40,11 +40,11 @@ export class Sweeps {
     this.#cursors.set(job, Math.min(first, this.#cursors.get(job) ?? first));
   }
 
-  /** Without a job, all that are being swept share the budget. */
+  /** Without a job, all sweeps share the budget. With one it never waits, so a command sweeps a small job whole. */
   advance(only?: Job, budget = this.#needs.context.settings.instancesPerTurn): void {
     let left = budget;
     for (const job of only ? [only] : this.#cursors.keys()) {
-      if (left <= 0 || !this.isDue) return;
+      if (left <= 0 || (!only && !this.isDue)) return;
       left = this.#sweep(job, left);
     }
   }

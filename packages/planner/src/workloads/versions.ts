@@ -49,10 +49,8 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
   const changes = { ...recordUnder(ofJob, target, reason), rollout, taskVersion };
   jobs.addVersion(job, target, changes, (version) => ofJob.countsByVersion.has(version));
   needs.onNewVersion(job, before);
-  needs.sweeps.rederive(
-    job,
-    change.cause === 'scale' ? firstDifference(instanceNumbers, job.record.instanceNumbers) : 0,
-  );
+  const first = change.cause === 'scale' ? firstDifference(instanceNumbers, job.record.instanceNumbers) : 0;
+  needs.sweeps.rederive(job, first);
 }
 
 /** The instance count stays: it is about load, not about the version. */
