@@ -1,11 +1,12 @@
+const digitOf = (key: string, fromEnd: number): number => key.charCodeAt(key.length - fromEnd) & 15;
+
 /**
- * Keys that are counted up, such as instance numbers and the ends of task ids, fill one shard after another.
- * Any other key works too, and is only spread less well.
+ * Goes by the last three digits, as of an instance number or a task id. Any other key works too.
+ * The root makes the shards unequal, so that they do not all double at the same moment.
  */
 function shardOf(key: string | number): number {
-  if (typeof key === 'number') return (key >> 14) & 255;
-  const { length } = key;
-  return length < 6 ? 0 : ((key.charCodeAt(length - 6) & 15) << 4) | (key.charCodeAt(length - 5) & 15);
+  const digits = typeof key === 'number' ? key & 1023 : 100 * digitOf(key, 3) + 10 * digitOf(key, 2) + digitOf(key, 1);
+  return Math.floor(Math.sqrt(digits));
 }
 
 /**

@@ -8,7 +8,7 @@ import type { Context } from '../records/context.js';
 import type { StopCause, TaskStatus } from '../records/stored.js';
 import { AgentTasks } from './agent-tasks.js';
 import { addCount, changeIn, Counted, flagsOf } from './counted.js';
-import { Instance } from './instance.js';
+import { Instance, NO_TASKS } from './instance.js';
 import { JobTasks } from './job-tasks.js';
 import { StatusWrites } from './status-writes.js';
 import type { Assignment, Task } from './task.js';
@@ -22,7 +22,7 @@ export interface TaskListener {
   isApart(job: Job, agent: Agent): boolean;
 }
 
-const NO_TASKS: Readonly<AgentTasks> = new AgentTasks();
+const IDLE_AGENT: Readonly<AgentTasks> = new AgentTasks();
 
 /** Every task that has not ended, and the only place where one is changed. Each change marks its instance dirty. */
 export class TaskTable {
@@ -44,6 +44,7 @@ export class TaskTable {
   readonly #byJob = new WeakMap<Job, JobTasks>();
   readonly #byAgent = new WeakMap<Agent, AgentTasks>();
   readonly #dirty: Instance[] = [];
+  #lastAsked: JobTasks | undefined;
   #round = 0;
 
   constructor(context: Context, cluster: Cluster, listener: () => TaskListener) {
@@ -53,13 +54,15 @@ export class TaskTable {
   }
 
   of(job: Job): JobTasks {
+    // Every update asks several times, and mostly about the same job.
+    if (this.#lastAsked?.job === job) return this.#lastAsked;
     let tasks = this.#byJob.get(job);
     if (!tasks) this.#byJob.set(job, (tasks = new JobTasks(job)));
-    return tasks;
+    return (this.#lastAsked = tasks);
   }
 
   on(agent: Agent): Readonly<AgentTasks> {
-    return this.#byAgent.get(agent) ?? NO_TASKS;
+    return this.#byAgent.get(agent) ?? IDLE_AGENT;
   }
 
   instanceOf({ assignment, instance }: Task): Instance | undefined {
@@ -171,7 +174,7 @@ export class TaskTable {
     const instance = required(this.instanceOf(task), 'an instance');
     this.#count(task, 0);
     task.assignment = undefined;
-    instance.tasks = instance.tasks.filter((other) => other !== task);
+    instance.tasks = instance.tasks.length === 1 ? NO_TASKS : instance.tasks.filter((other) => other !== task);
     this.#index(task, assignment, -1);
     this.#listener().onUnassigned(assignment);
     this.#recount(task, undefined);
