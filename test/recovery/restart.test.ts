@@ -87,9 +87,11 @@ it('kills: stops 5,000 tasks through dropped KILLs and a crash, and the straggle
   master.faults.dropCalls({ call: 'KILL', count: 500 });
 
   const second = await serve(master, store);
-  await second.untilJob('web', ({ status }) => status === 'stopped');
+  await second.untilJob('web', ({ stoppingTasks }) => stoppingTasks === stragglers);
+  expect(await second.get('/v1/jobs/web')).toMatchObject({ status: 'stopping' });
   expect(liveTaskIds(master)).toHaveLength(stragglers);
   master.faults.returnAgent({ agent });
+  await second.untilJob('web', ({ status }) => status === 'stopped');
   await untilBooks(master, ({ tasksByState }) => tasksByState.TASK_KILLED === 5000);
   expect(master.ledger.read().launches).toBe(5000);
 }, 180_000);

@@ -17,7 +17,8 @@ export function jobFileOf(shape: JobShape, name: string, instances: number, spee
     name,
     kind,
     instances,
-    resources: Object.fromEntries(Object.entries(resources).filter(([, amount]) => amount > 0)),
+    // A trace has what tasks really asked for, so one without memory must not get the default.
+    resources: { mem: 0, ...Object.fromEntries(Object.entries(resources).filter(([, amount]) => amount > 0)) },
     // The master simulates tasks, so this never runs. A change to it starts a rollout.
     command: `: revision ${revision}`,
     ports,

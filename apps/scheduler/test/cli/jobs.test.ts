@@ -76,7 +76,7 @@ describe('a service', () => {
   it('is planned, updated on a condition, rolled back and restarted', async () => {
     await cli.ok('run', fileWith(service('web', { env: { COLOUR: 'blue' } })), '--wait');
     const green = fileWith(service('web', { env: { COLOUR: 'green' } }));
-    const plan = await cli.ok('plan', green);
+    const plan = await cli.ok('plan', green, '--show-values');
     expect(plan).toContain('~ env.COLOUR: "blue" -> "green"');
     expect(await scheduler.get('/v1/jobs/web')).toMatchObject({ version: 1 });
 

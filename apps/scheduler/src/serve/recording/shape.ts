@@ -1,6 +1,6 @@
 // What a trace keeps of a job. Fields are picked one by one, so that a new field of a job stays out.
 import { isDeepStrictEqual } from 'node:util';
-import { policyOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
+import { policyOf, taskSpecOf, taskOutlineOf, type JobSpec } from '@paceline/jobspec';
 import type { JobShape } from '@paceline/trace';
 
 export function shapeOf(spec: JobSpec, instances: number, revision: number): JobShape {
@@ -11,7 +11,7 @@ export function shapeOf(spec: JobSpec, instances: number, revision: number): Job
     name: spec.name,
     kind: spec.kind,
     instances,
-    resources: spec.resources,
+    resources: taskOutlineOf(spec).resources,
     ports: spec.ports?.map(({ port = 0 }) => port),
     constraints: spec.constraints?.map((parts) => parts.filter((part) => part !== undefined)),
     priority: spec.priority,
