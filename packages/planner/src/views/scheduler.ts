@@ -37,9 +37,10 @@ export function overview({ controls, cluster, jobs, tasks, placement, doubts, st
 
 export function diagnostics({ context, placement }: Owners): Diagnostics {
   const groups = [...placement.queue.waiting].filter(({ job }) => !job.isSweeping);
-  const waits = groups.map(
-    ({ job, pending, waitingSinceMs }) => [`${job.id}/${pending.lowest ?? ''}`, waitingSinceMs] as const,
-  );
+  const waits = groups.map(({ job, template, pending, waitingSinceMs }): [string, number] => [
+    [job.id, template.groupKey, pending.lowest].join('/'),
+    waitingSinceMs,
+  ]);
   return { timers: context.timers.size, waitingSinceMs: Object.fromEntries(waits) };
 }
 

@@ -39,7 +39,7 @@ export interface Views {
 /** What no user sees, and a simulation must. */
 export interface Diagnostics {
   readonly timers: number;
-  /** Of each pending group, by its job and its first instance. */
+  /** Of each pending group, by its job, its key and its first instance. */
   readonly waitingSinceMs: Readonly<Record<string, number>>;
 }
 
