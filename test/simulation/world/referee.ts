@@ -117,10 +117,11 @@ export class Referee {
 
   /** Call once everything has settled. */
   checkTimers(views: Views) {
-    const { jobs, liveTasks } = views.overview();
+    const { jobs } = views.overview();
+    const tasks = [...this.#world.store.database.tasks.values()].filter(({ status }) => !status.ended).length;
     const { timers } = views.diagnostics();
-    const most = MOST_TIMERS.own + MOST_TIMERS.job * jobs + MOST_TIMERS.task * liveTasks;
-    this.require(timers <= most, `${timers} timers are set for ${jobs} jobs and ${liveTasks} tasks`);
+    const most = MOST_TIMERS.own + MOST_TIMERS.job * jobs + MOST_TIMERS.task * tasks;
+    this.require(timers <= most, `${timers} timers are set for ${jobs} jobs and ${tasks} tasks`);
   }
 
   /** Takes what the scheduler says now, and returns the check to make once that is durable. */
