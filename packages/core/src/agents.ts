@@ -74,6 +74,7 @@ export class AgentDirectory {
   readonly #agents = new Map<string, Agent>();
   readonly #retained = new Set<string>();
   /** Those that made an offer since `beginSync`, and so are newer than its answer. */
+  readonly #listed = new Set<string>();
   readonly #offeredSinceSync = new Set<string>();
   /** Those that left while GET_AGENTS was under way, and that its answer must not bring back. */
   #goneSinceSync: Set<string> | undefined;
@@ -105,17 +106,22 @@ export class AgentDirectory {
     this.#goneSinceSync = new Set();
   }
 
+  /** Applies some agents of a GET_AGENTS answer, so that a long one can take several turns. `sync` gets the rest. */
+  syncPart(agents: readonly Listing[]): void {
+    for (const listing of agents) {
+      if (!this.#goneSinceSync?.has(listing.agent_info.id?.value ?? '')) this.#listed.add(this.#noteListed(listing));
+    }
+  }
+
   /** Applies a GET_AGENTS answer. After a failed read call nothing, and the last answer stands. */
   sync({ agents, recovered_agents }: v1.master.Response.GetAgents.$Properties): void {
-    const listed = new Set(this.#offeredSinceSync);
-    const gone = this.#goneSinceSync;
+    this.syncPart(agents ?? []);
+    this.syncPart((recovered_agents ?? []).map((agent_info) => ({ agent_info, active: false })));
     this.#goneSinceSync = undefined;
-    const recovered = (recovered_agents ?? []).map((agent_info) => ({ agent_info, active: false }));
-    for (const listing of [...(agents ?? []), ...recovered]) {
-      if (!gone?.has(listing.agent_info.id?.value ?? '')) listed.add(this.#noteListed(listing));
-    }
-    for (const agentId of [...this.#agents.keys()]) if (!listed.has(agentId)) this.noteGone(agentId);
+    const unlisted = [...this.#agents.keys()].filter((id) => !this.#listed.has(id) && !this.#offeredSinceSync.has(id));
+    this.#listed.clear();
     this.#offeredSinceSync.clear();
+    for (const agentId of unlisted) this.noteGone(agentId);
   }
 
   /** `offered` is everything that is now held of the offer's agent. */

@@ -1,4 +1,4 @@
-import type { Planner } from '@paceline/planner';
+import { runSlices, type Planner } from '@paceline/planner';
 import type { Timers } from './clock.js';
 import { reportTrouble, type Context } from './context.js';
 import { isRefusal } from './master-errors.js';
@@ -11,6 +11,7 @@ const MAX_AGENTS_ON_DEMAND = 1000;
 const SCHEDULE_POLL_MS = 5000;
 /** Lets the rest of a burst of inverse offers arrive. */
 const SCHEDULE_DELAY_MS = 200;
+const AGENTS_PER_TURN = 200;
 
 export interface ClusterReaderOptions {
   readonly planner: Planner;
@@ -18,7 +19,7 @@ export interface ClusterReaderOptions {
   /** Runs before the planner is told anything. */
   readonly wake: () => void;
   /** Ends the term if the change throws. */
-  readonly guard: (change: () => void) => void;
+  readonly guard: <Result>(change: () => Result) => Result;
   readonly isSubscribed: () => boolean;
 }
 
@@ -84,8 +85,12 @@ export class ClusterReader {
     if (!answer) return;
     this.hasFailed = false;
     this.#readAtMs = this.#context.clock.monotonicMs();
-    this.#options.wake();
-    this.#options.guard(() => apply(answer));
+    const { wake, guard } = this.#options;
+    for (const work = apply(answer); ;) {
+      wake();
+      if (guard(() => runSlices(work, AGENTS_PER_TURN)).done) break;
+      await new Promise<void>((resolve) => this.#context.clock.defer(resolve));
+    }
     this.readScheduleSoon(0);
   }
 

@@ -24,7 +24,7 @@ export interface ConnectionOptions {
   /** Resolves once all that the planner has decided is stored. */
   readonly durable: () => Promise<void>;
   /** Ends the term if the change throws. */
-  readonly guard: (change: () => void) => void;
+  readonly guard: <Result>(change: () => Result) => Result;
   readonly onDisconnected: () => void;
   readonly onFatal: (error: FatalError) => void;
 }

@@ -70,7 +70,7 @@ export class Term {
     this.#acker = this.#newAcker();
     const onDisconnected = (): void => this.#calls.pump();
     const durable = (): Promise<void> => this.#committer.durable();
-    const guard = (change: () => void): void => this.#endingOnFault(change);
+    const guard = <Result>(change: () => Result): Result => this.#endingOnFault(change);
     this.#connection = new Connection(context, {
       planner,
       lease,

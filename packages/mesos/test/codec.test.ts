@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { decodeEvent, encodeCall, encodeRecord, RecordIoDecoder, v1 } from '@paceline/mesos/codec';
 import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
 import { readRecording, recordingNames } from '../../../test/support/recordings.js';
+import { decodeResponse } from '../src/wire/decode-response.js';
 
 const { Call, Event } = v1.scheduler;
 const SEEDED = { seed: 20261225, numRuns: 500 };
@@ -225,5 +226,20 @@ describe('RecordIO', () => {
       decoder.push(Buffer.from(stream), () => expect.unreachable());
       decoder.end();
     }).toThrow(expect.objectContaining({ code }));
+  });
+});
+
+describe('a long list of agents', () => {
+  it('is decoded over several turns, to what one call gives', async () => {
+    const info = (at) => ({ hostname: `host-${at}` });
+    const agents = Array.from({ length: 450 }, (_, at) => ({ agent_info: info(at), active: true, version: '1' }));
+    const { Response } = v1.master;
+    const get_agents = { agents, recovered_agents: [info(450)] };
+    const bytes = Buffer.from(Response.encode({ type: Response.Type.GET_AGENTS, get_agents }).finish());
+    let hasTurned = false;
+    setImmediate(() => (hasTurned = true));
+    expect(await decodeResponse(bytes)).toEqual(Response.decode(bytes));
+    expect(hasTurned).toBe(true);
+    await expect(decodeResponse(bytes.subarray(0, -1))).rejects.toThrow('runs past the end');
   });
 });

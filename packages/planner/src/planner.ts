@@ -117,7 +117,7 @@ export class Planner {
   }
 
   /** Call before sending GET_AGENTS, and what it returns with the answer. */
-  beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => void {
+  beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => Sliced {
     const { cluster, tasks } = this.#owners;
     cluster.directory.beginSync();
     return (answer) => cluster.syncAgents(answer, (agent) => tasks.on(agent).used);

@@ -90,7 +90,10 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
   runSlices(load(owners, stored), Infinity);
   const { cluster, jobs, tasks } = owners;
   cluster.setMasterRegion('home');
-  cluster.syncAgents({ agents: plans.map(listingOf) }, (agent) => tasks.on(agent).used);
+  runSlices(
+    cluster.syncAgents({ agents: plans.map(listingOf) }, (agent) => tasks.on(agent).used),
+    Infinity,
+  );
   plans.forEach(({ isDraining }, at) => cluster.setHostMode(`host-${at}`, isDraining ? 'draining' : 'up'));
   reviewChangedAgents(owners);
   const job = jobs.byId.get(1)!;

@@ -2,6 +2,7 @@ import type { Agent } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
 import { borrowLocator } from '../locate/locate-master.js';
 import type { MasterLocator } from '../locate/locator.js';
+import { decodeResponse } from '../wire/decode-response.js';
 import { v1 } from '../wire/messages.js';
 import { createConnector } from './connector.js';
 import { Redirect, redirectLoop, refusal } from './failures.js';
@@ -16,7 +17,7 @@ import {
 import { post } from './post.js';
 import { positiveInteger } from './tuning.js';
 
-const { Call, Response } = v1.master;
+const { Call } = v1.master;
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 /** For the calls that list every task of the cluster. */
@@ -109,7 +110,7 @@ export class OperatorClient {
       const answer = await post(this.#agent, { url, headers, body, deadlineMs, maxBodyBytes });
       if (answer.status === 200 || answer.status === 202) {
         this.#leader = url;
-        return answer.body.length === 0 ? undefined : decodeResponse(url, answer.body);
+        return answer.body.length === 0 ? undefined : readAnswer(url, answer.body);
       }
       const error = refusal(url, answer);
       if (!(error instanceof Redirect)) throw error;
@@ -121,9 +122,9 @@ export class OperatorClient {
   }
 }
 
-function decodeResponse(url: URL, body: Buffer): v1.master.Response {
+async function readAnswer(url: URL, body: Buffer): Promise<v1.master.Response> {
   try {
-    return Response.decode(body);
+    return await decodeResponse(body);
   } catch (cause) {
     const message = `The answer of ${url.origin} is unreadable (${messageOf(cause)}). Check that it is a Mesos master.`;
     throw new MesosError('protocol', message, { cause, mayHaveLanded: true });

@@ -2,6 +2,7 @@ import { AgentDirectory, OfferPool, totalResources, type Agent as AgentInfo, typ
 import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
+import type { Sliced } from '../records/slices.js';
 import type { HostRecord } from '../records/stored.js';
 import { Agent } from './agent.js';
 import { Hosts } from './hosts.js';
@@ -61,13 +62,16 @@ export class Cluster {
     if (offer.message.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
   }
 
-  syncAgents(answer: v1.master.Response.GetAgents.$Properties, usedByUs: (agent: Agent) => Usage): void {
-    this.directory.sync(answer);
-    for (const { agent_info, allocated_resources } of answer.agents ?? []) {
+  *syncAgents(answer: v1.master.Response.GetAgents.$Properties, usedByUs: (agent: Agent) => Usage): Sliced {
+    for (const listing of answer.agents ?? []) {
+      const { agent_info, allocated_resources } = listing;
+      this.directory.syncPart([listing]);
       const agent = this.#agents.get(agent_info.id?.value ?? '');
       const allocated = usageOf(totalResources(allocated_resources ?? [], this.#context.settings));
       if (agent) agent.usedByOthers = usageWithout(allocated, usedByUs(agent));
+      yield;
     }
+    this.directory.sync({ recovered_agents: answer.recovered_agents ?? [] });
   }
 
   /** The agent that a task is on, even if the master has not named it. It is kept until `directory.release`. */
