@@ -3,7 +3,7 @@ import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { FAULTS, mendEverything } from './faults.js';
 import { findUnsettled } from './settled.js';
-import { drainByForce, GOOD_COMMAND, USER_ACTIONS } from './users.js';
+import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
 import { Chance } from './world/chance.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
 
@@ -61,6 +61,8 @@ async function rage(world: World, faultShare: number) {
   const { chance } = world;
   for (let turn = 0; turn < TURNS; turn++) {
     request(world, (commands) => chance.oneOf(USER_ACTIONS)(commands, world));
+    // These reads come while the request's commit is still to be made.
+    for (const name of JOB_NAMES) readJob(world, name);
     // Most faults strike while the request's work is under way.
     await world.run(chance.oneOf([0, 5, 20, 100, 300]));
     if (chance.happens(faultShare)) chance.oneOf(FAULTS)(world);
@@ -84,6 +86,15 @@ function request(world: World, ask: (commands: Commands) => unknown) {
       (answer) => checkDurable(world, answer),
       (error) =>
         error instanceof Refusal ? checkRefusal(error) : referee.require(error instanceof Unavailable, error.stack),
+    );
+}
+
+function readJob({ leader, referee }: World, name: string) {
+  const checkRefusal = referee.watchRefusal();
+  leader?.engine
+    .read((views) => views.jobId(name))
+    .catch((error) =>
+      error instanceof Refusal ? checkRefusal(error) : referee.require(error instanceof Unavailable, error.stack),
     );
 }
 

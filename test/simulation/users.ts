@@ -4,6 +4,7 @@ import { jobWith, OPERATOR, type World } from './world/world.js';
 export const GOOD_COMMAND = 'sleep 1000000';
 const SERVICES = ['web', 'api', 'cache'];
 const BATCHES = ['report', 'import'];
+export const JOB_NAMES = [...SERVICES, ...BATCHES];
 const CONSTRAINTS = [
   [],
   [],
@@ -73,7 +74,7 @@ export function drainByForce(commands: Commands, { referee }: World, host: strin
   return commands.setHostMode(host, 'draining', { force: true });
 }
 
-const anyJob = ({ chance }: World) => chance.oneOf([...SERVICES, ...BATCHES]);
+const anyJob = ({ chance }: World) => chance.oneOf(JOB_NAMES);
 
 export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
