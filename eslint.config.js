@@ -9,12 +9,12 @@ const mayImport = {
   acker: [],
   fleet: [],
   core: ['mesos/codec'],
-  'fake-master': ['mesos/codec'],
-  trace: ['mesos/codec'],
+  'fake-master': ['mesos/codec', 'mesos/errors'],
+  trace: ['mesos/codec', 'mesos/errors'],
   taskbuilder: ['mesos/codec', 'core'],
   jobspec: ['taskbuilder'],
-  planner: ['mesos/codec', 'core', 'taskbuilder', 'jobspec', 'fleet'],
-  engine: ['mesos', 'mesos/codec', 'core', 'taskbuilder', 'acker', 'planner'],
+  planner: ['mesos/codec', 'core', 'taskbuilder', 'jobspec', 'fleet', 'text'],
+  engine: ['mesos', 'mesos/codec', 'mesos/errors', 'core', 'taskbuilder', 'acker', 'planner'],
   store: ['jobspec', 'planner', 'engine'],
 };
 

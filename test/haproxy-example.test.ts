@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import autocannon from 'autocannon';
 import { expect, it, onTestFinished } from 'vitest';
-import { apiAt, PACELINE, startProgram, temporaryDir, until } from './support/scheduler.js';
+import { apiAt, PACELINE, startProgram, temporaryDir, until } from '@paceline/testkit/scheduler';
 
 const EXAMPLE = fileURLToPath(new URL('../examples/haproxy/', import.meta.url));
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };

@@ -10,7 +10,3 @@ export class BenchError extends Error {
 export class CannotJudgeError extends BenchError {
   override readonly conclusion: Conclusion = 'cannot judge';
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

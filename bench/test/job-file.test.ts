@@ -1,6 +1,6 @@
 import { policyOf, validateJob } from '@paceline/jobspec';
 import { expect, test } from 'vitest';
-import { shapeOf } from '../../apps/scheduler/src/serve/recording/shape.js';
+import { shapeOf } from '../../apps/scheduler/src/server/observers/recording/shape.js';
 import { traceEvent } from '../../packages/trace/src/format.js';
 import { jobFileOf } from '../src/replay/job-file.js';
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { temporaryDir } from '../../test/support/temporary.js';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { compareReports } from '../src/report/compare.js';
 import { renderHtml } from '../src/report/html.js';
 import { renderJson } from '../src/report/json.js';

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { skipPostgres } from '../../test/support/postgres.js';
-import { temporaryDir } from '../../test/support/temporary.js';
+import { skipPostgres } from '@paceline/testkit/postgres';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { STORMS } from '../src/storms/catalog.js';
 import { bench } from './program.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startProgram } from '../support/scheduler.js';
-import { fileWith } from '../support/temporary.js';
+import { startProgram } from '@paceline/testkit/scheduler';
+import { fileWith } from '@paceline/testkit/temporary';
 import { begin, eventually, idsOf } from './story.js';
 
 test('a batch job runs each instance once through a SIGKILL of the scheduler', async () => {

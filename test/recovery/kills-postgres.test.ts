@@ -1,6 +1,6 @@
 import { it } from 'vitest';
-import { runSql } from '../support/postgres.js';
-import { until } from '../support/scheduler.js';
+import { runSql } from '@paceline/testkit/postgres';
+import { until } from '@paceline/testkit/scheduler';
 import { killRepeatedly, KILLS_TEST, KILLS_TIMEOUT_MS } from './kills.js';
 import { LONG_LEASE, usePostgres } from './support.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { seededRandom } from '../support/random.js';
+import { seededRandom } from '@paceline/testkit/random';
 import { expectEachRanOnce, serve, startMaster, storm } from './support.js';
 
 const KILLS = 50;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { runSql } from '../support/postgres.js';
+import { runSql } from '@paceline/testkit/postgres';
 import {
   expectEachRanOnce,
   liveTaskIds,

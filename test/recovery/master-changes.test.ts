@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../support/zookeeper.js';
+import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '@paceline/testkit/zookeeper';
 import {
   expectEachRanOnce,
   liveTaskIds,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { temporaryDir } from '../support/scheduler.js';
+import { temporaryDir } from '@paceline/testkit/scheduler';
 import {
   batch,
   flagsOf,

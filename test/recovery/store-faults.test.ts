@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { runSql } from '../support/postgres.js';
+import { runSql } from '@paceline/testkit/postgres';
 import {
   agentWith,
   batch,

@@ -2,9 +2,9 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { temporaryDir } from '../support/scheduler.js';
-import { zeroPage } from '../support/sqlite-damage.js';
-import { fileWith } from '../support/temporary.js';
+import { temporaryDir } from '@paceline/testkit/scheduler';
+import { zeroPage } from '@paceline/testkit/sqlite-damage';
+import { fileWith } from '@paceline/testkit/temporary';
 import {
   batch,
   flagsOf,

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, onTestFinished } from 'vitest';
-import { usePostgresServer } from '../support/postgres.js';
-import { startProgram, startScheduler, temporaryDir, until } from '../support/scheduler.js';
+import { usePostgresServer } from '@paceline/testkit/postgres';
+import { startProgram, startScheduler, temporaryDir, until } from '@paceline/testkit/scheduler';
 
 export const paceline = (...args: string[]) => startProgram(args).ended;
 

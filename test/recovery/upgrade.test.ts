@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { SchedulerClient } from '@paceline/mesos';
 import { v1 } from '@paceline/mesos/codec';
 import { describe, expect, it } from 'vitest';
-import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '../support/release.js';
-import { temporaryDir } from '../support/scheduler.js';
+import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '@paceline/testkit/release';
+import { temporaryDir } from '@paceline/testkit/scheduler';
 import {
   flagsOf,
   liveTaskIds,

@@ -4,9 +4,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { TASK_STATES } from '../../scheduler/src/api/schemas/words.js';
-import { apiAt, startCluster } from '../../../test/support/scheduler.js';
-import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
+import { TASK_STATES } from '../../scheduler/src/server/api/schemas/words.js';
+import { apiAt, startCluster } from '@paceline/testkit/scheduler';
+import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 
 const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
 const skip = !existsSync(executablePath) && process.env.CI !== 'true';

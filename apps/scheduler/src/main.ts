@@ -2,24 +2,24 @@
 import { Command, CommanderError, Help } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { surviveClosedOutput } from './cli/closed-output.js';
-import { reportFailure } from './cli/errors.js';
-import { EXIT, EXIT_CODES_HELP } from './cli/exit-codes.js';
+import { reportFailure } from './cli/report-failure.js';
+import { EXIT, EXIT_CODES_HELP } from './common/exit-codes.js';
 import { withExamples } from './cli/help.js';
-import { addAgentCommands } from './commands/agents.js';
-import { addBackupCommands } from './commands/backup.js';
-import { addChangeJobCommands } from './commands/change-job.js';
-import { addConvertCommand } from './commands/convert.js';
-import { addDevCommand } from './commands/dev.js';
-import { addFakeMasterCommand } from './commands/fake-master.js';
-import { addFleetCommands } from './commands/fleet.js';
-import { addFrameworkCommands } from './commands/framework.js';
-import { addInspectJobCommands } from './commands/inspect-job.js';
-import { addLogsCommand } from './commands/logs.js';
-import { addRecoveryCommands } from './commands/recovery.js';
-import { addServeCommand } from './commands/serve.js';
-import { addRunCommands } from './commands/run.js';
-import { addStatusCommand } from './commands/status.js';
-import { addWatchCommands } from './commands/watch.js';
+import { addAgentCommands } from './cli/commands/agents.js';
+import { addBackupCommands } from './cli/commands/backup.js';
+import { addChangeJobCommands } from './cli/commands/change-job.js';
+import { addConvertCommand } from './cli/commands/convert.js';
+import { addDevCommand } from './cli/commands/dev.js';
+import { addFakeMasterCommand } from './cli/commands/fake-master.js';
+import { addFleetCommands } from './cli/commands/fleet.js';
+import { addFrameworkCommands } from './cli/commands/framework.js';
+import { addInspectJobCommands } from './cli/commands/inspect-job.js';
+import { addLogsCommand } from './cli/commands/logs.js';
+import { addRecoveryCommands } from './cli/commands/recovery.js';
+import { addServeCommand } from './cli/commands/serve.js';
+import { addRunCommands } from './cli/commands/run.js';
+import { addStatusCommand } from './cli/commands/status.js';
+import { addWatchCommands } from './cli/commands/watch.js';
 
 function createProgram(): Command {
   const program = new Command('paceline')

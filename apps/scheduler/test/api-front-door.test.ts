@@ -5,9 +5,9 @@ import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { apiAt, startCluster, startScheduler } from '../../../test/support/scheduler.js';
-import { fileWith, stopAll } from '../../../test/support/temporary.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { apiAt, startCluster, startScheduler } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { ask, follow, service } from './serve-support.js';
 
 const ADMIN = 'admin-token-0123456789';

@@ -7,9 +7,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { apiAt, startCluster, startProgram } from '../../../test/support/scheduler.js';
-import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
-import { peerUserId } from '../src/api/peer-user.js';
+import { apiAt, startCluster, startProgram } from '@paceline/testkit/scheduler';
+import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
+import { peerUserId } from '../src/server/api/peer-user.js';
 import { cliAt } from './cli/support.js';
 import { batch, follow } from './serve-support.js';
 

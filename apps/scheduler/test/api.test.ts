@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startCluster } from '../../../test/support/scheduler.js';
-import { stopAll } from '../../../test/support/temporary.js';
-import * as clusterSchemas from '../src/api/schemas/cluster.js';
-import * as jobSchemas from '../src/api/schemas/jobs.js';
+import { startCluster } from '@paceline/testkit/scheduler';
+import { stopAll } from '@paceline/testkit/temporary';
+import * as clusterSchemas from '../src/server/api/schemas/cluster.js';
+import * as jobSchemas from '../src/server/api/schemas/jobs.js';
 import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 let api;

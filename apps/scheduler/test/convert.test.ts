@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJobs } from '@paceline/jobspec';
 import { expect, it } from 'vitest';
-import { startProgram } from '../../../test/support/scheduler.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { startProgram } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/testkit/temporary';
 
 const WEB = { id: '/prod/web', cmd: './serve', instances: 3 };
 const DB = { id: '/prod/db', cmd: './db', tty: true };

@@ -6,12 +6,12 @@ import { format, resolveConfig } from 'prettier';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { startCluster } from '../../../test/support/scheduler.js';
-import { fileWith, stopAll } from '../../../test/support/temporary.js';
-import { PROBLEM_STATUSES } from '../src/api/problems.js';
-import { loadSettings } from '../src/serve/settings/load.js';
-import { configurationSchema } from '../src/serve/settings/schema.js';
-import { flagOf, SETTING_NAMES, SETTINGS } from '../src/serve/settings/table.js';
+import { startCluster } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll } from '@paceline/testkit/temporary';
+import { PROBLEM_STATUSES } from '../src/server/api/problems.js';
+import { loadSettings } from '../src/server/settings/load.js';
+import { configurationSchema } from '../src/server/settings/schema.js';
+import { flagOf, SETTING_NAMES, SETTINGS } from '../src/server/settings/table.js';
 
 const pathOf = (file) => fileURLToPath(new URL(`../../../${file}`, import.meta.url));
 const read = (file) => readFileSync(pathOf(file), 'utf8');

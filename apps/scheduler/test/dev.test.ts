@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { isAlive } from '../../../test/support/processes.js';
-import { apiAt, startCluster, startProgram, startScheduler } from '../../../test/support/scheduler.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { isAlive } from '@paceline/testkit/processes';
+import { apiAt, startCluster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { service } from './serve-support.js';
 
 async function startDev(args, env = {}) {

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
-import { isAlive } from '../../../test/support/processes.js';
-import { startFakeMaster, startProgram } from '../../../test/support/scheduler.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { isAlive } from '@paceline/testkit/processes';
+import { startFakeMaster, startProgram } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/testkit/temporary';
 
 test.each(['SIGINT', 'SIGKILL'] as const)(
   '%s to the fake master leaves no process or sandbox behind',

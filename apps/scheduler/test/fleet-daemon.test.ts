@@ -10,7 +10,7 @@ import { DynamoFleetStore } from '@paceline/fleet/dynamodb';
 import { build } from 'esbuild';
 import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { startDynamoDb, startProxy } from '../../../test/support/dynamodb.js';
+import { startDynamoDb, startProxy } from '@paceline/testkit/dynamodb';
 import { openFleetTable } from '../src/fleet-daemon/commands.js';
 import { FleetDaemon } from '../src/fleet-daemon/daemon.js';
 

@@ -4,8 +4,8 @@ import { gunzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, onTestFinished, test } from 'vitest';
 import { countEvents, readAll } from '../../../packages/trace/test/support.js';
-import { startProgram, startScheduler } from '../../../test/support/scheduler.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { batch, isAllReady, isSucceeded, service } from './serve-support.js';
 
 async function startMaster(options = {}) {

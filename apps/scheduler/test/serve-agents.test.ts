@@ -4,9 +4,9 @@ import { connect } from 'node:net';
 import { createServer } from 'node:tls';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, it, onTestFinished } from 'vitest';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { startScheduler } from '../../../test/support/scheduler.js';
-import { fileWith } from '../../../test/support/temporary.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { startScheduler } from '@paceline/testkit/scheduler';
+import { fileWith } from '@paceline/testkit/temporary';
 import { batch, isSucceeded } from './serve-support.js';
 
 const { ca, ...tls } = makeCertificates();

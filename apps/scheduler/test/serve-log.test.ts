@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { apiAt, PACELINE, startFakeMaster, until } from '../../../test/support/scheduler.js';
-import { stopAll, temporaryDir } from '../../../test/support/temporary.js';
+import { apiAt, PACELINE, startFakeMaster, until } from '@paceline/testkit/scheduler';
+import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 
 const MIB = 1024 * 1024;
 

@@ -7,11 +7,11 @@ import { startFakeMaster } from '@paceline/fake-master';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { record, serve, subscribed } from '../../../packages/mesos/test/scripted-master.js';
 import { decode } from '../../../test/mesos/kit/wire.mjs';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { skipPostgres, startPostgres } from '../../../test/support/postgres.js';
-import { apiAt, PACELINE, startScheduler, until } from '../../../test/support/scheduler.js';
-import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
-import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { skipPostgres, startPostgres } from '@paceline/testkit/postgres';
+import { apiAt, PACELINE, startScheduler, until } from '@paceline/testkit/scheduler';
+import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
+import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '@paceline/testkit/zookeeper';
 import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 async function startMaster(options = {}) {

@@ -1,7 +1,7 @@
 // A scheduler that starts before its database.
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { usePostgresServer } from '../../../test/support/postgres.js';
-import { startFakeMaster, startProgram, startScheduler, stopAll } from '../../../test/support/scheduler.js';
+import { usePostgresServer } from '@paceline/testkit/postgres';
+import { startFakeMaster, startProgram, startScheduler, stopAll } from '@paceline/testkit/scheduler';
 
 const { isSkipped, server } = usePostgresServer();
 afterAll(stopAll);

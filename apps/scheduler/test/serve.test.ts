@@ -4,8 +4,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startCluster, startFakeMaster, startProgram, startScheduler } from '../../../test/support/scheduler.js';
-import { fileWith, stopAll, temporaryDir } from '../../../test/support/temporary.js';
+import { startCluster, startFakeMaster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { batch, follow, isAllReady, isSucceeded, open, service } from './serve-support.js';
 
 afterAll(stopAll);

@@ -2,14 +2,14 @@ import { join } from 'node:path';
 import { DEFAULT_ENGINE_SETTINGS } from '@paceline/engine';
 import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { fileWith } from '../../../test/support/temporary.js';
-import { checkReload } from '../src/serve/reload-checks.js';
-import { engineSettingsOf } from '../src/serve/settings/engine-settings.js';
-import { addSettingFlags } from '../src/serve/settings/flags.js';
-import { loadSettings } from '../src/serve/settings/load.js';
-import { changeSettings } from '../src/serve/settings/resolve.js';
-import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../src/serve/settings/secrets.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { fileWith } from '@paceline/testkit/temporary';
+import { checkReload } from '../src/server/reload-checks.js';
+import { engineSettingsOf } from '../src/server/settings/engine-settings.js';
+import { addSettingFlags } from '../src/server/settings/flags.js';
+import { loadSettings } from '../src/server/settings/load.js';
+import { changeSettings } from '../src/server/settings/resolve.js';
+import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../src/server/settings/secrets.js';
 
 function load({ args = [], env = {}, file = undefined }) {
   const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { counted } from '@paceline/text';
 import { openTrace, TraceError } from '@paceline/trace';
 import { InvalidArgumentError, type Command } from 'commander';
 import { BenchError } from '../errors.js';
@@ -9,7 +10,7 @@ import type { ReplayPlan } from '../replay/plan.js';
 import { notesOnRun, notesOnTrace, notesOnVerdicts, verdictsOf } from '../replay/report.js';
 import { runReplay, type ReplayResult } from '../replay/run.js';
 import { surveyTrace } from '../replay/survey.js';
-import { counted, formatNumber } from '../report/numbers.js';
+import { formatNumber } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { runRounds, type Contender } from '../rounds.js';
 import { addOutputOptions, addRoundsOption, addSetupOptions, refuseToOverwrite } from './options.js';

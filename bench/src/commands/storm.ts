@@ -1,9 +1,9 @@
+import { counted } from '@paceline/text';
 import { Argument, type Command } from 'commander';
 import { buildGoPeer } from '../harness/go-peer.js';
 import { withScope } from '../harness/scope.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
-import { counted } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { alignRows } from '../report/text.js';
 import { runRounds, type Contender } from '../rounds.js';

@@ -1,6 +1,7 @@
 import type { AgentSpec, FakeMaster } from '@paceline/fake-master';
+import { messageOf } from '@paceline/mesos/errors';
 import type { AgentEvent } from '@paceline/trace';
-import { BenchError, messageOf } from '../errors.js';
+import { BenchError } from '../errors.js';
 import { shareOfCount, sharesOf } from './scaling.js';
 
 /** The agents of a trace, on the fake master. */

@@ -1,5 +1,6 @@
 // Sends what users did to the scheduler: in order for each job, and several jobs at a time.
-import { BenchError, messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { BenchError } from '../errors.js';
 import type { Scope } from '../harness/scope.js';
 import { hasReached, type Counts } from './counts.js';
 import type { Gauge } from './gauge.js';

@@ -11,7 +11,3 @@ export function formatNumber(value: number): string {
 export function withUnit(value: number, unit: string): string {
   return `${formatNumber(value)}${/^[\p{L}]/u.test(unit) ? ' ' : ''}${unit}`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,7 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '@paceline/mesos/errors';
 import { z } from 'zod';
-import { CannotJudgeError, messageOf } from '../errors.js';
+import { CannotJudgeError } from '../errors.js';
 import { MAX_ROUNDS, REPORT_FORMAT, REPORT_VERSION, type Report } from './result.js';
 
 const MAX_MIB = 128;

@@ -1,7 +1,7 @@
 // The runs that targets are judged by, each at the size that its target names.
+import { counted } from '@paceline/text';
 import { findPostgres } from '../harness/postgres.js';
 import type { Setup } from '../harness/setup.js';
-import { counted } from '../report/numbers.js';
 import { spreadOf } from '../report/stats.js';
 import type { Contender } from '../rounds.js';
 import { DEFAULT_SIZE, plainStorm, STORMS } from '../storms/catalog.js';

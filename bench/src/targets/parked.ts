@@ -1,3 +1,4 @@
+import { counted } from '@paceline/text';
 import type { JobFile } from '../harness/api-client.js';
 import { faultsIn } from '../harness/audit.js';
 import { Meter } from '../harness/meter.js';
@@ -5,7 +6,7 @@ import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { counted, formatNumber } from '../report/numbers.js';
+import { formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs } from '../storms/recovery.js';
 import { PLAIN_AGENT, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';

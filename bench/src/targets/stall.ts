@@ -1,3 +1,4 @@
+import { counted } from '@paceline/text';
 import { faultsInLaunches } from '../harness/audit.js';
 import { takeHolds } from '../harness/hold-meter.js';
 import { Meter } from '../harness/meter.js';
@@ -5,7 +6,7 @@ import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { OPERATION_LABELS, OPERATION_NAMES, type MeasureName } from '../report/measures.js';
-import { counted, withUnit } from '../report/numbers.js';
+import { withUnit } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { clusterFor, LargeService } from './large-service.js';
 import { OPERATIONS } from './operations.js';

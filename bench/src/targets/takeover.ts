@@ -1,3 +1,4 @@
+import { counted } from '@paceline/text';
 import { faultsIn } from '../harness/audit.js';
 import { Meter } from '../harness/meter.js';
 import { startRig, type RunOptions } from '../harness/rig.js';
@@ -5,7 +6,7 @@ import { startStandby } from '../harness/scheduler-process.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { counted, formatNumber } from '../report/numbers.js';
+import { formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs, untilReconciled } from '../storms/recovery.js';
 import { LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';

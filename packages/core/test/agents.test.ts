@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { AgentDirectory, totalResources } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
-import { readRecording } from '../../../test/support/recordings.js';
+import { readRecording } from '@paceline/testkit/recordings';
 import { received, scalar } from './messages.js';
 
 const infoOf = (id, cpus) => ({ id: { value: id }, hostname: `host-${id}`, resources: [scalar('cpus', cpus)] });

@@ -1,5 +1,5 @@
 import { decodeEvent, v1 } from '@paceline/mesos/codec';
-import { recordedEventBytes } from '../../../test/support/recordings.js';
+import { recordedEventBytes } from '@paceline/testkit/recordings';
 
 export const scalar = (name, value, more = {}) => ({ name, type: 'SCALAR', scalar: { value }, ...more });
 export const ports = (begin, end) => ({ name: 'ports', type: 'RANGES', ranges: { range: [{ begin, end }] } });

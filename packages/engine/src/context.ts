@@ -1,3 +1,4 @@
+import { messageOf } from '@paceline/mesos/errors';
 import type { Builder, Clock, Master, Operator, Store } from './ports.js';
 import type { Counters, Lifecycle, Observer } from './reports.js';
 import type { EngineSettings } from './settings.js';
@@ -20,8 +21,6 @@ export interface Context extends EngineOptions {
   readonly observer: Observer;
   readonly counters: Counters;
 }
-
-const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export function reportTrouble(
   { observer }: Context,

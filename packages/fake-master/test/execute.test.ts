@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { AgentClient } from '@paceline/mesos';
 import { expect, onTestFinished, test } from 'vitest';
 import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
-import { isAlive } from '../../../test/support/processes.js';
+import { isAlive } from '@paceline/testkit/processes';
 import { startFakeMaster } from '../src/index.js';
 import { AWARE, brief } from './harness.js';
 

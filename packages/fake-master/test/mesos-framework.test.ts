@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { startFakeMaster } from '../src/index.js';
 
 // It resubscribes for ever and cannot be closed, so it gets a process of its own.

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
-import { isAlive } from '../../../test/support/processes.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { isAlive } from '@paceline/testkit/processes';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { commandHandler, FleetManager, MemoryFleetStore, requestFleetStatus } from '../src/index.js';
 
 let folder;

@@ -4,9 +4,9 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { startDynamoDb, startProxy } from '../../../test/support/dynamodb.js';
-import { describeFleetStore } from '../../../test/support/fleet-store-contract.js';
-import { listenOnLoopback } from '../../../test/support/network.js';
+import { startDynamoDb, startProxy } from '@paceline/testkit/dynamodb';
+import { describeFleetStore } from '@paceline/testkit/fleet-store-contract';
+import { listenOnLoopback } from '@paceline/testkit/network';
 import { DynamoFleetStore } from '../src/dynamodb.js';
 
 let dynamo;

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { FleetManager, MemoryFleetStore, requestFleetStatus } from '../src/index.js';
 
 function setUp(status, options = {}) {

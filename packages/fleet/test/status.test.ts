@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { describeFleetStore } from '../../../test/support/fleet-store-contract.js';
+import { describeFleetStore } from '@paceline/testkit/fleet-store-contract';
 import { MemoryFleetStore, parseStatusTime, requestFleetStatus, statusAfterRequest } from '../src/index.js';
 import { statusShownToHandler } from '../src/status.js';
 

@@ -1,7 +1,7 @@
 import dns from 'node:dns';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { AgentClient } from '@paceline/mesos';
-import { makeCertificates } from '../../../test/support/certificates.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
 import { answer, serve } from './scripted-master.js';
 
 const { ca, ...tls } = makeCertificates();

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { locateMaster } from '@paceline/mesos';
-import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
+import { recordedMasterZnodes, skipZooKeeper, startZooKeeper } from '@paceline/testkit/zookeeper';
 import { scriptedMaster, subscribe } from './scripted-master.js';
 
 describe('addresses', () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { AgentClient, OperatorClient, v1 } from '@paceline/mesos';
 import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
-import { readRecording, recordingNames } from '../../../test/support/recordings.js';
+import { readRecording, recordingNames } from '@paceline/testkit/recordings';
 import { answer, redirectTo, serve } from './scripted-master.js';
 
 const NO_AGENTS = answer(200, encode('master.Response', { type: 'GET_AGENTS', get_agents: {} }));

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { readRecording } from '../../../test/support/recordings.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { readRecording } from '@paceline/testkit/recordings';
 import { answer, FRAMEWORK, redirectTo, scriptedMaster, subscribe } from './scripted-master.js';
 
 describe('basic authentication', () => {

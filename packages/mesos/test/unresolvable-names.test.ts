@@ -2,8 +2,8 @@
 import dns from 'node:dns';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { OperatorClient } from '@paceline/mesos';
-import { makeCertificates } from '../../../test/support/certificates.js';
-import { skipZooKeeper, startZooKeeper } from '../../../test/support/zookeeper.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { skipZooKeeper, startZooKeeper } from '@paceline/testkit/zookeeper';
 import { answer, scriptedMaster, serve, subscribe } from './scripted-master.js';
 
 const NAME = 'master.invalid';

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { seededRandom } from '../../../test/support/random.js';
+import { seededRandom } from '@paceline/testkit/random';
 import { PlainStore } from './plain-store.js';
 import {
   EMPTY,

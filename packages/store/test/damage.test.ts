@@ -14,9 +14,9 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
-import { runSql } from '../../../test/support/postgres.js';
-import { zeroPage } from '../../../test/support/sqlite-damage.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { runSql } from '@paceline/testkit/postgres';
+import { zeroPage } from '@paceline/testkit/sqlite-damage';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { job, launches, RUNNING, runsFrom, SAMPLE, succeeded } from './records.js';
 import { lead, open, usePostgres, useSqlite } from './stores.js';
 

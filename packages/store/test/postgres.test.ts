@@ -1,9 +1,9 @@
 import { connect, createServer } from 'node:net';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { listenOnLoopback } from '../../../test/support/network.js';
-import { runSql } from '../../../test/support/postgres.js';
-import { releasedDatabase } from '../../../test/support/release.js';
+import { listenOnLoopback } from '@paceline/testkit/network';
+import { runSql } from '@paceline/testkit/postgres';
+import { releasedDatabase } from '@paceline/testkit/release';
 import { openStore } from '../src/index.js';
 import { job, SAMPLE } from './records.js';
 import { contentsOf, failureOf, lead, open, usePostgres } from './stores.js';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { openStore } from '../src/index.js';
 import { job, SAMPLE } from './records.js';
 import { contentsOf, failureOf, lead, open, useSqlite } from './stores.js';

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { usePostgresServer } from '../../../test/support/postgres.js';
-import { temporaryDir } from '../../../test/support/temporary.js';
+import { usePostgresServer } from '@paceline/testkit/postgres';
+import { temporaryDir } from '@paceline/testkit/temporary';
 import { openStore } from '../src/index.js';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));

@@ -5,7 +5,7 @@ import { validateAccept } from '@paceline/fake-master';
 import { decodeEvent } from '@paceline/mesos/codec';
 import { needOf, Room } from '@paceline/taskbuilder';
 import { decode } from '../../../test/mesos/kit/wire.mjs';
-import { recordedEventBytes } from '../../../test/support/recordings.js';
+import { recordedEventBytes } from '@paceline/testkit/recordings';
 import { overdrawn } from './ledger.js';
 import { decodeBatch, offerJson, tasksOf } from './offers.js';
 import { referenceBatch } from './reference-builder.js';

@@ -13,10 +13,6 @@ export function malformed(path: string, line: number, problem: string): TraceErr
   return new TraceError('malformed', `${path}, line ${line}: ${problem}`);
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** A piece of a file, made safe and short enough to show in a message. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);

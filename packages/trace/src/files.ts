@@ -4,7 +4,8 @@ import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { constants, createGunzip } from 'node:zlib';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { malformed, messageOf, TraceError } from './errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { malformed, TraceError } from './errors.js';
 import type { Findings } from './trace.js';
 
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);

@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf, TraceError } from './errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { TraceError } from './errors.js';
 import { readText, tryJson } from './files.js';
 import { TRACE_FORMAT } from './format.js';
 import { importRecording } from './importers/mesos-recording.js';

@@ -1,7 +1,8 @@
 import { open, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
-import { messageOf, TraceError } from './errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { TraceError } from './errors.js';
 import { TRACE_FORMAT, TRACE_VERSION, type EndReason, type TraceEvent } from './format.js';
 
 const BLOCK_CHARS = 256 * 1024;

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
+import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
 import { TraceWriter } from '../src/index.js';
 import { readAll } from './support.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readRecording, recordingNames, recordingPath } from '../../../test/support/recordings.js';
-import { fileWith } from '../../../test/support/temporary.js';
+import { readRecording, recordingNames, recordingPath } from '@paceline/testkit/recordings';
+import { fileWith } from '@paceline/testkit/temporary';
 import { traceEvent } from '../src/format.js';
 import { countEvents, readAll } from './support.js';
 

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { fileWith, temporaryDir } from '../../../test/support/temporary.js';
+import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
 import { countEvents, readAll } from './support.js';
 
 const NODES = `sn,cpu_milli,memory_mib,gpu,model

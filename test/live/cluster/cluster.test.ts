@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive } from '../../support/processes.js';
+import { isAlive } from '@paceline/testkit/processes';
 import { markOf } from './marked-processes.js';
 import { sweptDir } from './swept-dir.js';
 

@@ -1,5 +1,5 @@
 import { startFakeMaster } from '@paceline/fake-master';
-import { afterwards, temporaryDir } from '../../support/temporary.js';
+import { afterwards, temporaryDir } from '@paceline/testkit/temporary';
 import { ALLOCATION_INTERVAL_MS, operate, planHosts, type Cluster, type ClusterOptions } from './cluster.js';
 
 const NOTICE_MS = 200;

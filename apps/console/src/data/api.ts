@@ -1,7 +1,7 @@
 // The scheduler's HTTP API, and the token that opens it.
-import type { ProblemBody } from '../../../scheduler/src/api/schemas/index.js';
+import type { ProblemBody } from '../../../scheduler/src/server/api/schemas/index.js';
 
-export type * from '../../../scheduler/src/api/schemas/index.js';
+export type * from '../../../scheduler/src/server/api/schemas/index.js';
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 

@@ -1,9 +1,10 @@
+import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { request, withQuery, type AgentView, type StatusBody } from '../data/api.js';
 import { usePages } from '../data/pages.js';
 import { Action } from '../ui/action.js';
 import { ForceField, forceOf } from '../ui/force.js';
-import { counted, memory, number } from '../ui/format.js';
+import { memory, number } from '../ui/format.js';
 import { Badge, Chips, Heading, Meter } from '../ui/parts.js';
 import { Search } from '../ui/search.js';
 import { PagedTable, type Column } from '../ui/table.js';

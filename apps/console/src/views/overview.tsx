@@ -1,10 +1,11 @@
+import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { request, type FleetView, type JobSummary, type StatusBody } from '../data/api.js';
 import { usePages } from '../data/pages.js';
 import { usePoll } from '../data/poll.js';
 import type { Sample } from '../data/samples.js';
 import { Action } from '../ui/action.js';
-import { counted, memory, number, percent } from '../ui/format.js';
+import { memory, number, percent } from '../ui/format.js';
 import { Badge, Card, Facts, Heading, Meter, Time } from '../ui/parts.js';
 import { Plot, type Series } from '../ui/plot.js';
 import { JobTable } from './jobs.js';

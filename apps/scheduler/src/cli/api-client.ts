@@ -2,10 +2,10 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { findOwnerToken } from '../owner-token.js';
+import { CommandError } from '../common/errors.js';
+import { findOwnerToken } from '../common/owner-token.js';
 import { notPaceline, refusal, unreachable } from './api-failures.js';
-import { CommandError } from './errors.js';
-import { EXIT } from './exit-codes.js';
+import { EXIT } from '../common/exit-codes.js';
 
 export interface Connection {
   readonly url: URL;

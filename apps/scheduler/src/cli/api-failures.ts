@@ -1,9 +1,9 @@
 // What a failed request means to the user, and what to do about it.
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../errors.js';
-import { CommandError } from './errors.js';
-import { EXIT } from './exit-codes.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { CommandError } from '../common/errors.js';
+import { EXIT } from '../common/exit-codes.js';
 
 interface Problem {
   readonly code?: string;

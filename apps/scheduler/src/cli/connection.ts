@@ -1,11 +1,11 @@
 // The flags that every client command shares.
 import { readFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '@paceline/mesos/errors';
 import { Option, type Command, type CommandOptions } from 'commander';
-import { messageOf, UserError } from '../errors.js';
+import { CommandError, UserError } from '../common/errors.js';
 import { ApiClient } from './api-client.js';
-import { CommandError } from './errors.js';
-import { EXIT } from './exit-codes.js';
+import { EXIT } from '../common/exit-codes.js';
 
 export interface ClientOptions {
   readonly url: string;

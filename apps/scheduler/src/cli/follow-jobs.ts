@@ -1,12 +1,12 @@
 // Follows jobs after a change, until each has an outcome.
-import type { Explanation, JobView } from '../api/schemas/index.js';
+import { CommandError } from '../common/errors.js';
+import type { Explanation, JobView } from '../server/api/schemas/index.js';
 import { jobPath, type ApiClient } from './api-client.js';
-import { CommandError } from './errors.js';
-import { EXIT } from './exit-codes.js';
+import { EXIT } from '../common/exit-codes.js';
 import type { ChangeOptions } from './job-changes.js';
 import { failureText, progressText } from './job-text.js';
 import { untilDeleted, type Judge, type Outcome } from './outcome.js';
-import { print } from './output.js';
+import { print } from '../common/output.js';
 import { Progress, waitFor } from './wait.js';
 
 /** A job that has stood still for this long is asked why. */

@@ -1,5 +1,5 @@
 // Tables, sections and numbers as lines of text.
-import { printable } from './output.js';
+import { printable } from '../common/output.js';
 
 type Cell = string | number | undefined;
 
@@ -29,10 +29,6 @@ export function fields(values: Readonly<Record<string, Cell>>): string[] {
 /** A titled block after an empty line, or nothing when it has no lines. */
 export function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ['', `${title}:`, ...lines.map((line) => `  ${line}`)];
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function ago(time: string): string {

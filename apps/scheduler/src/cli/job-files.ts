@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { JobFile } from '@paceline/jobspec';
-import { messageOf } from '../errors.js';
-import { CommandError } from './errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { CommandError } from '../common/errors.js';
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
 export async function readJobFiles(files: readonly string[]): Promise<JobFile[]> {

@@ -1,6 +1,7 @@
 // Jobs and tasks in words.
-import type { FailureView, JobSummary, RolloutView, TaskView } from '../api/schemas/index.js';
-import { ago, counted, table } from './format.js';
+import { counted } from '@paceline/text';
+import type { FailureView, JobSummary, RolloutView, TaskView } from '../server/api/schemas/index.js';
+import { ago, table } from './format.js';
 
 /** Such as "2/3 ready, 1 pending". */
 export function progressText({ kind, counts, instances }: JobSummary): string {

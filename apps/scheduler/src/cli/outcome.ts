@@ -1,6 +1,6 @@
 // What `--wait` waits for.
-import type { JobView } from '../api/schemas/index.js';
-import { counted } from './format.js';
+import { counted } from '@paceline/text';
+import type { JobView } from '../server/api/schemas/index.js';
 
 export interface Outcome {
   readonly ok: boolean;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ListBody } from '../api/schemas/index.js';
+import type { ListBody } from '../server/api/schemas/index.js';
 import type { ApiClient, Query } from './api-client.js';
-import { parseCount } from './flags.js';
-import { printError } from './output.js';
+import { parseCount } from '../common/flags.js';
+import { printError } from '../common/output.js';
 
 export interface PageOptions {
   readonly limit: number;

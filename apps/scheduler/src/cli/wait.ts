@@ -1,10 +1,10 @@
 // Polling that outlasts a scheduler's restart, and the progress shown meanwhile.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import { CommandError } from './errors.js';
-import { EXIT } from './exit-codes.js';
-import { parseDurationMs } from './flags.js';
-import { printable, printError } from './output.js';
+import { CommandError } from '../common/errors.js';
+import { EXIT } from '../common/exit-codes.js';
+import { parseDurationMs } from '../common/flags.js';
+import { printable, printError } from '../common/output.js';
 
 export interface WaitOptions {
   readonly wait?: boolean;

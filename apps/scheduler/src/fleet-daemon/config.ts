@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '@paceline/mesos/errors';
 import type { LevelWithSilent } from 'pino';
-import { messageOf } from '../errors.js';
 import { FleetConfigError, iniValue, parseIni } from './ini.js';
 import type { IniFile } from './ini.js';
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
-import { withoutSecrets } from '../serve/settings/without-secrets.js';
+import { withoutSecrets } from '../server/settings/without-secrets.js';
 import { daemonConfig, loadConfig } from './config.js';
 import type { DaemonConfig, TableConfig } from './config.js';
 import { errorFields, logFleetEvent } from './log-event.js';

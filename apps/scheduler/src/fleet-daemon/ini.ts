@@ -1,6 +1,6 @@
 // INI files as Python's ConfigParser reads them with its defaults. INI libraries for Node differ from
 // it on colons, continued lines, inline comments and `%`. Messages never quote a line: it may hold a password.
-import { UserError } from '../errors.js';
+import { UserError } from '../common/errors.js';
 
 export class FleetConfigError extends UserError {
   override readonly name = 'FleetConfigError';

@@ -1,11 +1,11 @@
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { makeCertificates } from '../../../../test/support/certificates.js';
-import { listenOnLoopback } from '../../../../test/support/network.js';
-import { startCluster } from '../../../../test/support/scheduler.js';
-import { fileWith } from '../../../../test/support/temporary.js';
-import { printable, printableLines } from '../../src/cli/output.js';
+import { makeCertificates } from '@paceline/testkit/certificates';
+import { listenOnLoopback } from '@paceline/testkit/network';
+import { startCluster } from '@paceline/testkit/scheduler';
+import { fileWith } from '@paceline/testkit/temporary';
+import { printable, printableLines } from '../../src/common/output.js';
 import { cliAt } from './support.js';
 
 function serverThat(answer) {

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { PACELINE, startCluster } from '../../../../test/support/scheduler.js';
-import { fileWith, stopAll } from '../../../../test/support/temporary.js';
+import { PACELINE, startCluster } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { batch, service } from './support.js';
 
 let scheduler;

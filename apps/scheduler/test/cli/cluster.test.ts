@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startDynamoDb } from '../../../../test/support/dynamodb.js';
-import { startCluster, startProgram, startScheduler } from '../../../../test/support/scheduler.js';
-import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { startDynamoDb } from '@paceline/testkit/dynamodb';
+import { startCluster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { cliAt, service } from './support.js';
 
 describe('on a cluster', () => {

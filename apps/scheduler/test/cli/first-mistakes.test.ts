@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { startCluster, startProgram } from '../../../../test/support/scheduler.js';
-import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { startCluster, startProgram } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { cliAt, service } from './support.js';
 
 let scheduler;

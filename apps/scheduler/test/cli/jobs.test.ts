@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PACELINE, startCluster } from '../../../../test/support/scheduler.js';
-import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { PACELINE, startCluster } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { batch, cliAt, service } from './support.js';
 
 let scheduler;

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { apiAt, startCluster, startProgram } from '../../../../test/support/scheduler.js';
-import { fileWith, stopAll, temporaryDir } from '../../../../test/support/temporary.js';
+import { apiAt, startCluster, startProgram } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { batch, cliAt, service } from './support.js';
 
 const [ADMIN, READER] = ['admin-token-0123456789', 'read-token-0123456789'];

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { startProgram } from '../../../../test/support/scheduler.js';
+import { startProgram } from '@paceline/testkit/scheduler';
 
 /** The client commands, aimed at one scheduler. */
 export function cliAt(url: string, env = {}) {

@@ -1,5 +1,5 @@
 // The part of an agent's API that reads sandboxes. It speaks JSON only.
-import { messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
 import type { Sandboxes } from '../execute/sandboxes.js';
 import type { Connection } from './connection.js';
 import { JSON_TYPE } from './media.js';

@@ -1,7 +1,7 @@
 // A small pipelined HTTP/1.1 server. node:http costs more for one acknowledgement than the rest of a task does.
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
-import { messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
 import { Outbox, type Part } from './outbox.js';
 import type { HeadParser } from './request-head.js';
 import { BadRequest, MAX_BODY_BYTES, RequestReader, type Request } from './request-reader.js';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
-import { FakeMasterError, messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { FakeMasterError } from '../errors.js';
 import { Connection } from './connection.js';
 import type { Handler } from './mesos-api.js';
 import { HeadParser, type RequestHead } from './request-head.js';

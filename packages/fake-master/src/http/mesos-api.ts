@@ -1,7 +1,7 @@
 // The transport checks of the scheduler and operator APIs, in Mesos' order.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { v1 } from '@paceline/mesos/codec';
-import { messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
 import { ACCEPTED, badRequest, type Answer } from '../model/answer.js';
 import type { Cluster } from '../model/cluster.js';
 import { operate, standbyAnswer } from '../model/master-model.js';

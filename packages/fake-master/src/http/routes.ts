@@ -1,5 +1,6 @@
+import { messageOf } from '@paceline/mesos/errors';
 import type { Controls } from '../controls.js';
-import { FakeMasterError, messageOf } from '../errors.js';
+import { FakeMasterError } from '../errors.js';
 import type { Connection } from './connection.js';
 import { parseFaultRequest } from './fault-requests.js';
 import { JSON_TYPE } from './media.js';

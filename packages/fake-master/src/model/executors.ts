@@ -1,6 +1,6 @@
 // Starts tasks on their agent, under the command executor or one that the framework chose.
 import { constants } from 'node:os';
-import { messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
 import { Pool } from '../resources/pool.js';
 import type { Exit, Program } from '../tasks/runtime.js';
 import {

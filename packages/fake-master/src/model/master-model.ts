@@ -1,6 +1,6 @@
 import { v1 } from '@paceline/mesos/codec';
+import { messageOf } from '@paceline/mesos/errors';
 import { systemClock } from '../clock.js';
-import { messageOf } from '../errors.js';
 import type { AgentSpec, MasterModelOptions } from '../options.js';
 import type { Call, OperatorCall } from '../wire/messages.js';
 import { encodeStrictly } from '../wire/strict.js';

@@ -1,6 +1,7 @@
 // The text of a Mesos agent's --resources and --attributes flags.
 import { v1 } from '@paceline/mesos/codec';
-import { FakeMasterError, messageOf } from '../errors.js';
+import { messageOf } from '@paceline/mesos/errors';
+import { FakeMasterError } from '../errors.js';
 import { resourceProblem } from '../validation/resource.js';
 import { int64, ValueType, type Attribute, type Resource } from '../wire/messages.js';
 import { encodeStrictly } from '../wire/strict.js';

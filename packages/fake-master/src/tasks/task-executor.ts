@@ -1,7 +1,7 @@
 // The life of one task under Mesos' command executor.
 import type { v1 } from '@paceline/mesos/codec';
+import { messageOf } from '@paceline/mesos/errors';
 import type { Cancel, Clock } from '../clock.js';
-import { messageOf } from '../errors.js';
 import { durationMs, Reason, Source, State, type TaskInfo } from '../wire/messages.js';
 import { checkStatusOf, GeneralChecker, HealthChecker, type Subject } from './checkers.js';
 import type { Exit, Probe, ProbeResult, Process, Program } from './runtime.js';

@@ -1,7 +1,7 @@
 // Offer constraints: which agents a role wants to be offered.
 import { v1 } from '@paceline/mesos/codec';
+import { messageOf } from '@paceline/mesos/errors';
 import { RE2JS } from 're2js';
-import { messageOf } from '../errors.js';
 import { sent, type Attribute } from '../wire/messages.js';
 
 const { HOSTNAME, REGION, ZONE } = v1.scheduler.AttributeConstraint.Selector.PseudoattributeType;

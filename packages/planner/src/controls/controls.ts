@@ -1,7 +1,7 @@
 import { FailureProtection, type FailedStart, type FleetStatus } from '@paceline/fleet';
+import { timeText } from '@paceline/text';
 import type { Context } from '../records/context.js';
 import type { JobRecord, SchedulerRecord, Write } from '../records/stored.js';
-import { timeText } from '../records/words.js';
 
 export interface Subscription {
   /** Counts this term's subscriptions. */

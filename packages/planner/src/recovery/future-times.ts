@@ -1,7 +1,7 @@
 // A clock that is behind the last leader's would make everything wait for times that have long passed.
+import { timeText } from '@paceline/text';
 import type { Job } from '../jobs/job.js';
 import type { VersionRecord } from '../records/stored.js';
-import { timeText } from '../records/words.js';
 import type { Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 

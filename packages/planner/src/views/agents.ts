@@ -1,10 +1,10 @@
 import type { ResourceTotals } from '@paceline/core';
+import { timeText } from '@paceline/text';
 import type { Agent } from '../cluster/agent.js';
 import type { Usage } from '../cluster/usage.js';
 import type { Owners } from '../events/owners.js';
 import { required } from '../records/assert.js';
 import { Refusal } from '../records/refusal.js';
-import { timeText } from '../records/words.js';
 import { pageOf } from './paging.js';
 import type { AgentView, HostView, Page, ResourcesView, SearchRequest } from './types.js';
 

@@ -1,8 +1,8 @@
+import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
-import { timeText } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { pageOf } from './paging.js';
 import type {

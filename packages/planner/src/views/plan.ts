@@ -1,12 +1,12 @@
 // Submits a file to a draft of its job, and counts what the job's workload then intends.
 import { countInRanges } from '@paceline/core';
 import { diffJobs, type JobFile } from '@paceline/jobspec';
+import { counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import { Job } from '../jobs/job.js';
 import { Progress } from '../jobs/progress.js';
 import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
-import { counted } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { judgeEdit, type Edit } from '../workloads/edits.js';
 import { WORKLOADS } from '../workloads/kinds.js';

@@ -1,6 +1,6 @@
 import { formatTaskId } from '@paceline/taskbuilder';
+import { timeText } from '@paceline/text';
 import type { TaskRecord } from '../records/stored.js';
-import { timeText } from '../records/words.js';
 import type { TaskView } from './types.js';
 
 export function taskView(record: TaskRecord): TaskView {

@@ -1,8 +1,8 @@
+import { countedDoing, counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { surveyAgents, type Survey } from '../placement/explain.js';
 import type { FailureRecord } from '../records/stored.js';
-import { counted, countedDoing } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';

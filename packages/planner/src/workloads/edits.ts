@@ -1,10 +1,10 @@
 // What submitting a job file means. It changes nothing, so that `plan` and `run` share it.
 import { isDeepStrictEqual } from 'node:util';
 import type { JobSpec } from '@paceline/jobspec';
+import { counted } from '@paceline/text';
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
-import { counted } from '../records/words.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { firstNumbers } from './scaling.js';
 

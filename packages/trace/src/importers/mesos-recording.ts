@@ -1,7 +1,8 @@
 // An exchange between some framework and real Mesos, as JSON Lines of calls, events and operator answers.
 import { v1 } from '@paceline/mesos/codec';
+import { messageOf } from '@paceline/mesos/errors';
 import { z } from 'zod';
-import { malformed, messageOf } from '../errors.js';
+import { malformed } from '../errors.js';
 import { jsonLines } from '../files.js';
 import type { AgentEvent, JobShape, Outcome, TraceEvent } from '../format.js';
 import type { Findings } from '../trace.js';

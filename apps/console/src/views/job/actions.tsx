@@ -1,9 +1,9 @@
 // Each action names the job's etag, so that it is refused if somebody else changed the job first.
+import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { jobPath, request, withQuery, type JobView, type Query } from '../../data/api.js';
 import { Action } from '../../ui/action.js';
 import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
-import { counted } from '../../ui/format.js';
 
 const MAX_INSTANCES = 1_000_000;
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { TASK_STATES } from '../../../../scheduler/src/api/schemas/words.js';
+import { TASK_STATES } from '../../../../scheduler/src/server/api/schemas/words.js';
 import { jobPath, type JobView, type Query, type TaskView } from '../../data/api.js';
 import { usePages } from '../../data/pages.js';
 import { href, setQuery, type Route } from '../../data/route.js';

@@ -1,9 +1,10 @@
 // What stands above a job's tabs: its counts, its rollout, why it waits and what failed last.
+import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { jobPath, type Explanation, type FailureView, type JobView, type RolloutView } from '../../data/api.js';
 import { usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
-import { counted, memory, number, percent } from '../../ui/format.js';
+import { memory, number, percent } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, Notice, Time } from '../../ui/parts.js';
 

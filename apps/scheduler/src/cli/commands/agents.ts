@@ -1,0 +1,85 @@
+// agents, drain and undrain.
+import { counted } from '@paceline/text';
+import type { Command } from 'commander';
+import { CommandError } from '../../common/errors.js';
+import type { AgentView, HostView } from '../../server/api/schemas/index.js';
+import { pathSegment } from '../api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { EXIT } from '../../common/exit-codes.js';
+import { amount, pairs, table, type Column } from '../format.js';
+import { withExamples } from '../help.js';
+import { withForce } from '../job-changes.js';
+import { print, show } from '../../common/output.js';
+import { fetchList, withPaging, type PageOptions } from '../paging.js';
+import { waitFor, withWait, type WaitOptions } from '../wait.js';
+
+export function addAgentCommands(program: Command): void {
+  const agents = clientCommand(program, 'agents [search]').description(
+    'list the agents, or those with a text in their hostname',
+  );
+  withExamples(withPaging(agents, 1000), 'agents node7', 'agents --limit 0 --json').action(listAgents);
+
+  const drain = clientCommand(program, 'drain <host>').description('keep tasks off a host, and move its services away');
+  withWait(withForce(drain), 'its services have moved and its batch tasks have ended');
+  withExamples(drain, 'drain node7 --wait', 'drain node7 --force').action(drainHost);
+
+  const undrain = clientCommand(program, 'undrain <host>').description('place tasks on a host again');
+  withExamples(undrain, 'undrain node7').action(async (hostname: string, options: ClientOptions) => {
+    const host = await connect(options).send<HostView>('POST', `/v1/hosts/${pathSegment(hostname)}/undrain`);
+    show(options, host, () => [`${host.hostname} takes tasks again.`]);
+  });
+}
+
+async function listAgents(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
+  const list = await fetchList<AgentView>(connect(options), '/v1/agents', { search }, options);
+  show(options, list, () => {
+    if (list.items.length === 0 && search !== undefined) return [`No host's name has "${search}".`];
+    if (list.items.length === 0) return ['No agents. "paceline status" says whether the scheduler is subscribed.'];
+    const hasGpus = list.items.some(({ capacity }) => (capacity.scalars.gpus ?? 0) > 0);
+    return table(
+      list.items.toSorted((a, b) => a.hostname.localeCompare(b.hostname, 'en', { numeric: true })),
+      [
+        ['HOST', (agent) => agent.hostname],
+        ['MODE', (agent) => agent.mode],
+        ['TASKS', (agent) => agent.tasks],
+        useColumn('CPUS', 'cpus'),
+        useColumn('MEM (MiB)', 'mem'),
+        ...(hasGpus ? [useColumn('GPUS', 'gpus')] : []),
+        ['AGENT', (agent) => agent.agentId],
+        ['ATTRIBUTES', (agent) => pairs(agent.attributes)],
+      ],
+    );
+  });
+}
+
+function useColumn(heading: string, resource: keyof AgentView['used']): Column<AgentView> {
+  return [heading, ({ used, capacity }) => `${amount(used[resource])}/${amount(capacity.scalars[resource])}`];
+}
+
+async function drainHost(
+  hostname: string,
+  options: ClientOptions & WaitOptions & { readonly force?: boolean },
+): Promise<void> {
+  const client = connect(options);
+  const path = `/v1/hosts/${pathSegment(hostname)}`;
+  const requested = await client.send<HostView>('POST', `${path}/drain`, { query: { force: options.force } });
+  if (!options.wait) {
+    show(options, requested, () => [drainingText(requested)]);
+    return;
+  }
+  if (!options.json) print([drainingText(requested)]);
+  const drained = await waitFor(`${hostname} to drain`, options, async (progress) => {
+    const host = await client.get<HostView>(path);
+    if (host.mode === 'up') throw new CommandError('undrained', `${hostname} was undrained.`, EXIT.jobFailed);
+    if (host.serviceTasks + host.batchTasks === 0) return host;
+    if (options.json || drainingText(host) !== drainingText(requested)) progress.update(drainingText(host));
+    return undefined;
+  });
+  show(options, drained, () => [`${drained.hostname} is drained.`]);
+}
+
+function drainingText({ hostname, serviceTasks, batchTasks, unreachableTasks }: HostView): string {
+  const left = `Draining ${hostname}: ${counted(serviceTasks, 'service task')} to move, ${counted(batchTasks, 'batch task')} to end.`;
+  if (unreachableTasks.length === 0) return left;
+  return `${left} Out of reach, and maybe still running: ${unreachableTasks.join(', ')}. --force gives them up.`;
+}

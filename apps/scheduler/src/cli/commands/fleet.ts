@@ -1,0 +1,121 @@
+// fleet status, start and stop, on a scheduler or on the daemon's table.
+import type { FleetRecord, FleetRequest, FleetStatus } from '@paceline/fleet';
+import { messageOf } from '@paceline/mesos/errors';
+import { counted } from '@paceline/text';
+import { Option, type Command } from 'commander';
+import { CommandError } from '../../common/errors.js';
+import type { FleetView } from '../../server/api/schemas/index.js';
+import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { EXIT } from '../../common/exit-codes.js';
+import { fields, section } from '../format.js';
+import { withExamples } from '../help.js';
+import { failureText } from '../job-text.js';
+import { show } from '../../common/output.js';
+import { waitFor, withWait, type WaitOptions } from '../wait.js';
+import { addFleetDaemonCommand, openFleetTable } from '../../fleet-daemon/commands.js';
+
+interface FleetOptions extends ClientOptions, WaitOptions {
+  readonly config?: string;
+  readonly table?: string;
+  readonly region?: string;
+}
+
+/** A table holds the record alone. */
+type Fleet = FleetRecord & Partial<FleetView>;
+
+interface FleetSource {
+  read(): Promise<Fleet>;
+  request(status: FleetRequest): Promise<Fleet>;
+}
+
+const WAYS: Record<FleetRequest, { readonly passing: readonly FleetStatus[]; readonly goal: FleetStatus }> = {
+  STOP_REQUESTED: { passing: ['STOP_REQUESTED', 'STOPPING'], goal: 'STOPPED' },
+  START_REQUESTED: { passing: ['START_REQUESTED', 'STARTING'], goal: 'RUNNING' },
+};
+
+export function addFleetCommands(program: Command): void {
+  const fleet = program.command('fleet').description('stop all work, start it again, or see which is the case');
+  withExamples(fleet, 'fleet stop --wait', 'fleet status --table parallelcluster-lab --region eu-west-1');
+
+  fleetCommand(fleet, 'status')
+    .description("show the fleet's status")
+    .action((options: FleetOptions) => showFleet(options, (source) => source.read()));
+  withWait(fleetCommand(fleet, 'start'), 'the fleet is RUNNING')
+    .description('bring services back and resume batch jobs')
+    .action((options: FleetOptions) => showFleet(options, (source) => move(source, 'START_REQUESTED', options)));
+  withWait(fleetCommand(fleet, 'stop'), 'the fleet is STOPPED')
+    .description('halt launches and kill every task')
+    .action((options: FleetOptions) => showFleet(options, (source) => move(source, 'STOP_REQUESTED', options)));
+  addFleetDaemonCommand(fleet);
+}
+
+function fleetCommand(fleet: Command, name: string): Command {
+  const group = "The daemon's DynamoDB table, in place of a scheduler:";
+  return clientCommand(fleet, name)
+    .addOption(new Option('--config <file>', "the daemon's INI file").helpGroup(group))
+    .addOption(new Option('--table <name>', "the table, in place of the file's").helpGroup(group))
+    .addOption(new Option('--region <region>', "its region, in place of the file's").helpGroup(group));
+}
+
+async function showFleet(options: FleetOptions, act: (source: FleetSource) => Promise<Fleet>): Promise<void> {
+  const usesTable = (options.config ?? options.table ?? options.region) !== undefined;
+  const fleet = await (usesTable ? onTable(options, act) : act(schedulerSource(options)));
+  show(options, fleet, () => fleetLines(fleet));
+}
+
+function schedulerSource(options: ClientOptions): FleetSource {
+  const client = connect(options);
+  return {
+    read: () => client.get('/v1/fleet'),
+    request: (status) => client.send('PATCH', '/v1/fleet', { body: { status } }),
+  };
+}
+
+async function onTable(options: FleetOptions, act: (source: FleetSource) => Promise<Fleet>): Promise<Fleet> {
+  const { readFleetRecord, requestFleetStatus } = await import('@paceline/fleet');
+  const store = await openFleetTable(options);
+  try {
+    return await act({ read: () => readFleetRecord(store), request: (status) => requestFleetStatus(store, status) });
+  } catch (error) {
+    if (error instanceof CommandError) throw error;
+    // The SDK's errors carry no code, and would be shown as bugs.
+    const message = messageOf(error);
+    const remedy = message === 'Region is missing' ? '. Give it with --region, or set AWS_REGION.' : '';
+    throw new CommandError('fleet-table', message + remedy);
+  } finally {
+    store.close();
+  }
+}
+
+async function move(source: FleetSource, request: FleetRequest, options: WaitOptions): Promise<Fleet> {
+  const requested = await source.request(request);
+  if (!options.wait) return requested;
+  const { passing, goal } = WAYS[request];
+  return waitFor(`the fleet to be ${goal}`, options, async (progress) => {
+    const fleet = await source.read();
+    if (fleet.status === goal) return fleet;
+    if (!passing.includes(fleet.status)) {
+      const message = `The fleet became ${fleet.status}, not ${goal}. See "paceline fleet status".`;
+      throw new CommandError('overtaken', message, EXIT.jobFailed);
+    }
+    progress.update(fleet.status + (fleet.liveTasks === undefined ? '' : `: ${counted(fleet.liveTasks, 'live task')}`));
+    return undefined;
+  });
+}
+
+function fleetLines(fleet: Fleet): string[] {
+  const { status, unreachableTasks = [], protectedBy = [], queues = {} } = fleet;
+  return [
+    ...fields({ Status: status, Since: fleet.lastStatusUpdatedTime, 'Live tasks': fleet.liveTasks }),
+    ...section(
+      'Queues',
+      Object.entries(queues).map(([name, queue]) => `${name}: ${queue.status}`),
+    ),
+    ...section(
+      'Unreachable tasks',
+      unreachableTasks.map(({ taskId, hostname }) => `${taskId} on ${hostname}`),
+    ),
+    ...section('Failed starts that tripped the protection', protectedBy.map(failureText)),
+    ...(status === 'PROTECTED' ? ['', 'Once the cause is gone: "paceline fleet start".'] : []),
+  ];
+}

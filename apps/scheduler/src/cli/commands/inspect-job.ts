@@ -1,0 +1,88 @@
+// jobs, tasks, history and why.
+import { Option, type Command } from 'commander';
+import type { Explanation, JobSummary, ListBody, TaskView, VersionView } from '../../server/api/schemas/index.js';
+import { TASK_STATES } from '../../server/api/schemas/words.js';
+import { jobPath } from '../api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { parseCount } from '../../common/flags.js';
+import { ago, section, table } from '../format.js';
+import { withExamples } from '../help.js';
+import { progressText, taskTable } from '../job-text.js';
+import { show } from '../../common/output.js';
+import { fetchList, withPaging, type PageOptions } from '../paging.js';
+
+interface TasksOptions extends ClientOptions, PageOptions {
+  readonly instance?: number;
+  readonly state?: string;
+  readonly live?: boolean;
+  readonly ended?: boolean;
+}
+
+const HISTORY_TASKS = 10;
+
+export function addInspectJobCommands(program: Command): void {
+  const jobs = clientCommand(program, 'jobs [search]').description('list the jobs, or those with a text in their name');
+  withExamples(withPaging(jobs, 1000), 'jobs', 'jobs web --json').action(listJobs);
+
+  const tasks = clientCommand(program, 'tasks <job>')
+    .description("list a job's tasks, newest first")
+    .option('-i, --instance <number>', 'only those of one instance', parseCount)
+    .addOption(new Option('--state <state>', 'only those in one state').choices(TASK_STATES))
+    .addOption(new Option('--live', 'only those that have not ended').conflicts('ended'))
+    .option('--ended', 'only those that have ended');
+  withExamples(withPaging(tasks, 100), 'tasks web --live', 'tasks web --state failed').action(listTasks);
+
+  const history = clientCommand(program, 'history <job>').description("show a job's versions and latest ended tasks");
+  withExamples(history, 'history web').action(showHistory);
+
+  const why = clientCommand(program, 'why <job>').description('say why a job waits');
+  withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {
+    const explanation = await connect(options).get<Explanation>(jobPath(name, '/why'));
+    show(options, explanation, () => explanation.reasons);
+  });
+}
+
+async function listJobs(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
+  const list = await fetchList<JobSummary>(connect(options), '/v1/jobs', { search }, options);
+  show(options, list, () => {
+    if (list.items.length === 0) {
+      return [
+        search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`,
+      ];
+    }
+    return table(list.items, [
+      ['NAME', (job) => job.name],
+      ['KIND', (job) => job.kind],
+      ['STATUS', (job) => job.status],
+      ['VERSION', (job) => job.version],
+      ['UPDATED', (job) => ago(job.updatedAt)],
+      ['INSTANCES', progressText],
+    ]);
+  });
+}
+
+async function listTasks(name: string, options: TasksOptions): Promise<void> {
+  const query = { instance: options.instance, state: options.state, ended: options.live ? false : options.ended };
+  const list = await fetchList<TaskView>(connect(options), jobPath(name, '/tasks'), query, options);
+  show(options, list, () =>
+    list.items.length === 0 ? [`No tasks. "paceline why ${name}" says if the job waits.`] : taskTable(list.items),
+  );
+}
+
+async function showHistory(name: string, options: ClientOptions): Promise<void> {
+  const client = connect(options);
+  const [{ items: versions }, { items: tasks }] = await Promise.all([
+    client.get<ListBody<VersionView>>(jobPath(name, '/versions')),
+    client.get<ListBody<TaskView>>(jobPath(name, '/tasks'), { ended: true, limit: HISTORY_TASKS }),
+  ]);
+  show(options, { versions, tasks }, () => [
+    ...table(versions, [
+      ['VERSION', (row) => row.version],
+      ['CAUSE', (row) => row.cause],
+      ['INSTANCES', (row) => row.spec.instances],
+      ['BY', (row) => row.actor],
+      ['WHEN', (row) => row.createdAt],
+    ]),
+    ...section('Latest ended tasks', tasks.length === 0 ? [] : taskTable(tasks)),
+  ]);
+}

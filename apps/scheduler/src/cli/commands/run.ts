@@ -1,0 +1,113 @@
+// run and plan.
+import type { JobFile } from '@paceline/jobspec';
+import { counted } from '@paceline/text';
+import type { Command } from 'commander';
+import { CommandError } from '../../common/errors.js';
+import type { Plan, SubmitBody } from '../../server/api/schemas/index.js';
+import { jobPath } from '../api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { EXIT } from '../../common/exit-codes.js';
+import { followJobs } from '../follow-jobs.js';
+import { section } from '../format.js';
+import { withExamples } from '../help.js';
+import {
+  connectForChanges,
+  rerunOf,
+  sendChange,
+  withConditions,
+  withRerun,
+  type ChangeOptions,
+  type RerunOptions,
+} from '../job-changes.js';
+import { readJobFiles } from '../job-files.js';
+import { untilDeployed } from '../outcome.js';
+import { print, printJson } from '../../common/output.js';
+import { withWait } from '../wait.js';
+
+const FILES = 'job files in YAML or JSON, or - for standard input';
+
+export function addRunCommands(program: Command): void {
+  const run = clientCommand(program, 'run')
+    .description('create, update or start the jobs in files')
+    .argument('<file...>', FILES);
+  withConditions(withWait(withRerun(run), 'each service is ready and each batch job has ended'));
+  withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
+
+  const plan = clientCommand(program, 'plan')
+    .description('show what run would change, and change nothing')
+    .argument('<file...>', FILES)
+    .option('--show-values', 'show the values of variables and other secrets that change');
+  withExamples(withRerun(plan), 'plan web.yaml').action(planJobs);
+}
+
+async function runJobs(files: string[], options: ChangeOptions & RerunOptions): Promise<void> {
+  const specs = await readJobFiles(files);
+  if (specs.length > 1 && options.ifMatch !== undefined) {
+    throw new CommandError('several-jobs', `--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
+  }
+  const client = await connectForChanges(options);
+  const submitted: SubmitBody[] = [];
+  for (const spec of specs) {
+    const job = await sendChange(options, (headers) =>
+      client.send<SubmitBody>('PUT', jobPath(spec.name), {
+        query: { start: true, rerun: rerunOf(options) },
+        headers,
+        body: spec,
+      }),
+    );
+    submitted.push(job);
+    if (!options.json) print([submittedText(job)]);
+  }
+  const latest = options.wait ? await followJobs(client, submitted, untilDeployed, options) : submitted;
+  if (options.json) printOneOrAll(latest.map((job, at) => ({ ...job, action: submitted[at]?.action })));
+}
+
+function submittedText({ action, name, instances, version, execution }: SubmitBody): string {
+  return {
+    create: `Created ${name}, with ${counted(instances, 'instance')}.`,
+    none: `${name} is unchanged.`,
+    scale: `Scaled ${name} to ${counted(instances, 'instance')}.`,
+    'roll-out': `Rolling out version ${version} of ${name}.`,
+    update: `Updated ${name} to version ${version}.`,
+    'run-again': `Running ${name} again, as execution ${execution}.`,
+    'run-unfinished': `Running the instances of ${name} that have not succeeded.`,
+    resume: `Started ${name}.`,
+  }[action];
+}
+
+async function planJobs(
+  files: string[],
+  options: ClientOptions & RerunOptions & { readonly showValues?: boolean },
+): Promise<void> {
+  const specs = await readJobFiles(files);
+  const client = connect(options);
+  const query = { start: true, rerun: rerunOf(options), showValues: options.showValues };
+  const plans: object[] = [];
+  for (const spec of specs) {
+    const plan = await client.send<Plan>('POST', jobPath(spec.name, '/plan'), { query, body: spec });
+    if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec, plan)]);
+    plans.push({ name: spec.name, ...plan });
+  }
+  if (options.json) printOneOrAll(plans);
+}
+
+function planLines({ name }: JobFile, { summary, changes, instances, etag }: Plan): string[] {
+  const moves = Object.entries(instances).flatMap(([verb, count]) => (count > 0 ? [`${verb} ${count}`] : []));
+  return [
+    `${name}: ${summary}`,
+    ...section('Changes', changes.map(changeText)),
+    ...(moves.length > 0 ? ['', `Instances: ${moves.join(', ')}`] : []),
+    ...(etag !== undefined && changes.length > 0 ? [`To apply exactly this, run it with --if-match ${etag}`] : []),
+  ];
+}
+
+function changeText({ path, before, after }: Plan['changes'][number]): string {
+  if (before === undefined) return `+ ${path}: ${JSON.stringify(after)}`;
+  if (after === undefined) return `- ${path}: ${JSON.stringify(before)}`;
+  if (JSON.stringify(before) === JSON.stringify(after)) return `~ ${path}: a hidden value changes`;
+  return `~ ${path}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`;
+}
+
+function printOneOrAll(answers: readonly object[]): void {
+  printJson(answers.length === 1 ? answers[0] : answers);
+}

@@ -1,0 +1,109 @@
+// endpoints and events.
+import { InvalidArgumentError, type Command } from 'commander';
+import type { ApiEvent, EndpointsBody } from '../../server/api/schemas/index.js';
+import { EVENT_TYPES } from '../../server/api/schemas/words.js';
+import type { ApiClient, Query } from '../api-client.js';
+import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { amount, pairs, table } from '../format.js';
+import { withExamples } from '../help.js';
+import { remark } from '../job-text.js';
+import { drained, print, printError, printJson, show } from '../../common/output.js';
+import { isOutage, OUTAGE_LIMIT_MS, persist } from '../wait.js';
+
+export function addWatchCommands(program: Command): void {
+  const endpoints = clientCommand(program, 'endpoints [job]')
+    .description("list the services' ready addresses")
+    .option('--watch', 'print them again whenever they change');
+  withExamples(endpoints, 'endpoints', 'endpoints web --watch --json').action(showEndpoints);
+
+  const events = clientCommand(program, 'events [job]')
+    .description('follow what happens, in the cluster or to one job')
+    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, addEventTypes);
+  withExamples(events, 'events web', 'events --type job,fleet --json').action(showEvents);
+}
+
+function addEventTypes(text: string, earlier: readonly string[] = []): string[] {
+  const types = text.split(',').map((type) => type.trim());
+  if (types.every((type) => (EVENT_TYPES as readonly string[]).includes(type))) return [...earlier, ...types];
+  throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ')}.`);
+}
+
+async function showEndpoints(job: string | undefined, options: ClientOptions & { watch?: boolean }): Promise<void> {
+  const client = connect(options);
+  const chosen = ({ services }: EndpointsBody): EndpointsBody => ({
+    services: services.filter((service) => job === undefined || service.job === job),
+  });
+  if (!options.watch) {
+    const body = chosen(await client.get<EndpointsBody>('/v1/endpoints'));
+    show(options, body, () => endpointLines(body));
+    return;
+  }
+  let shown: string | undefined;
+  for await (const all of follow<EndpointsBody>(client, '/v1/endpoints', { watch: true })) {
+    const body = chosen(all);
+    if (JSON.stringify(body) === shown) continue;
+    if (options.json) printJson(body, 'one-line');
+    else print([...(shown === undefined ? [] : ['']), ...endpointLines(body)]);
+    shown = JSON.stringify(body);
+    await drained();
+  }
+}
+
+function endpointLines({ services }: EndpointsBody): string[] {
+  const rows = services.flatMap(({ job, ports, endpoints }) =>
+    endpoints.flatMap((endpoint) =>
+      ports.filter(({ name }) => Object.hasOwn(endpoint.ports, name)).map((port) => ({ job, port, endpoint })),
+    ),
+  );
+  if (rows.length === 0) return ['No service has a ready task with a port.'];
+  return table(rows, [
+    ['JOB', ({ job }) => job],
+    ['INSTANCE', ({ endpoint }) => endpoint.instance],
+    ['PORT', ({ port }) => port.name],
+    ['ADDRESS', ({ endpoint, port }) => `${endpoint.host}:${endpoint.ports[port.name] ?? ''}`],
+    ['SERVICE PORT', ({ port }) => port.servicePort],
+  ]);
+}
+
+async function showEvents(job: string | undefined, options: ClientOptions & { type?: string[] }): Promise<void> {
+  for await (const event of follow<ApiEvent>(connect(options), '/v1/events', { job, type: options.type?.join(',') })) {
+    if (options.json) printJson(event, 'one-line');
+    else print([`${new Date().toISOString()}  ${event.type.padEnd(5)}  ${eventText(event)}`]);
+    await drained();
+  }
+}
+
+function eventText(event: ApiEvent): string {
+  switch (event.type) {
+    case 'task': {
+      const { taskId, state = 'unknown', health, hostname } = event;
+      const message = remark(event);
+      const where = hostname === undefined ? '' : ` on ${hostname}`;
+      return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
+    }
+    case 'job':
+      return `${event.job} ${event.status}, version ${event.version}`;
+    case 'host': {
+      const scalars = Object.entries(event.available.scalars).map(([name, value]) => [name, amount(value)] as const);
+      return `${event.hostname} ${event.cause}, on offer: ${pairs(Object.fromEntries(scalars)) || 'nothing'}`;
+    }
+    case 'fleet':
+      return event.status;
+    case 'subscription':
+      return event.state === 'disconnected' ? `disconnected: ${event.cause}` : `${event.state} as ${event.frameworkId}`;
+  }
+}
+
+/** A stream that is opened again after a restart or a change of leader. The first attempt fails at once. */
+async function* follow<Data>(client: ApiClient, path: string, query: Query): AsyncGenerator<Data> {
+  for (let limitMs = 0; ; limitMs = OUTAGE_LIMIT_MS) {
+    const events = await persist(() => client.events<Data>(path, query), limitMs);
+    printError(['Connected. Press Ctrl-C to stop.']);
+    try {
+      yield* events;
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      printError(['The stream broke. What happens until it is back is not shown.']);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+// The first run: one job through the API, its output, and what to try next.
+import { readFile } from 'node:fs/promises';
+import { relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseJob } from '@paceline/jobspec';
+import type { JobView, ListBody, LogsBody, TaskView } from '../../server/api/schemas/index.js';
+import { ApiClient, jobPath } from '../api-client.js';
+import { section } from '../format.js';
+import { progressText } from '../job-text.js';
+import { print } from '../../common/output.js';
+import { persist } from '../wait.js';
+import { EXAMPLE_JOB_URL, EXAMPLE_SERVICE_URL } from '../../paths.js';
+import { SETTINGS } from '../../server/settings/table.js';
+
+const POLL_MS = 100;
+const START_LIMIT_MS = 30_000;
+
+export async function runExample(url: string): Promise<void> {
+  const client = new ApiClient({ url: new URL(url), token: undefined, ca: undefined });
+  const spec = parseJob(await readFile(EXAMPLE_JOB_URL));
+  print(['', `Running ${pathFromHere(EXAMPLE_JOB_URL)}...`, '']);
+  let job = await persist(
+    () => client.send<JobView>('PUT', jobPath(spec.name), { body: spec, query: { start: true } }),
+    START_LIMIT_MS,
+  );
+  while (job.finishedAt === undefined) {
+    await sleep(POLL_MS, undefined, { ref: false });
+    job = await client.get<JobView>(jobPath(spec.name));
+  }
+
+  const { items: tasks } = await client.get<ListBody<TaskView>>(jobPath(spec.name, '/tasks'));
+  const output: string[] = [];
+  for (const { taskId, execution } of tasks.toSorted((a, b) => a.instance - b.instance)) {
+    if (execution !== job.execution) continue;
+    const { data } = await client.get<LogsBody>(jobPath(spec.name, '/logs'), { taskId });
+    output.push(...Buffer.from(data, 'base64').toString().split('\n').filter(Boolean));
+  }
+  print([...section('Its tasks printed', output), '', `${job.name} ${job.status}: ${progressText(job)}.`]);
+}
+
+export function printNextSteps(url: string): void {
+  const commands = [
+    ...(url === `http://${String(SETTINGS.listen.default)}` ? [] : [`export PACELINE_URL=${url}`]),
+    `npx paceline run ${pathFromHere(EXAMPLE_SERVICE_URL)} --wait`,
+    'npx paceline scale web 5 --wait',
+    'npx paceline status web',
+    'npx paceline --help',
+  ];
+  print([
+    '',
+    `Paceline runs on three local agents. The console is at ${url}`,
+    ...section('In another terminal, try', commands),
+    '',
+    'Ctrl-C stops it, with all its tasks.',
+  ]);
+}
+
+function pathFromHere(file: URL): string {
+  const path = fileURLToPath(file);
+  const nearby = relative('.', path);
+  return nearby.startsWith('..') ? path : nearby;
+}

@@ -1,0 +1,64 @@
+// Reads job files off the main thread, since a large or contrived one takes seconds.
+import { JobSpecError, type JobFile } from '@paceline/jobspec';
+import { Piscina } from 'piscina';
+import type { ParseAnswer, ParseRequest } from '../../job-file-worker.js';
+import { JOB_FILE_WORKER_URL } from '../../paths.js';
+import { LIMITS } from './limits.js';
+import { Problem } from './problems.js';
+import type { Access } from './schemas/index.js';
+
+const QUICK_BYTES = 8 * 1024;
+/** One short line under these keys can stand for thousands of tasks, or for a large pattern. */
+const COSTLY_KEYS = ['overrides', 'constraints'];
+const IDLE_THREAD_MS = 60_000;
+
+/** True for small, plain JSON, which takes less time to read than to hand to a thread. YAML's aliases can expand. */
+export function isQuickToParse(body: Uint8Array): boolean {
+  if (body.length > QUICK_BYTES) return false;
+  try {
+    const value = JSON.parse(Buffer.from(body).toString()) as object;
+    return !Array.isArray(value) && !COSTLY_KEYS.some((key) => key in value);
+  } catch {
+    return false;
+  }
+}
+
+/** Admins and readers have a thread and a queue each, so that no number of plans can keep a change waiting. */
+export class JobFileParser {
+  readonly #pools: Record<Access, Piscina<ParseRequest, ParseAnswer>>;
+  readonly #unanswered: Record<Access, number> = { admin: 0, read: 0 };
+  #isClosed = false;
+
+  constructor(onIdleFailure: (error: unknown) => void) {
+    const options = { minThreads: 0, maxThreads: 1, idleTimeout: IDLE_THREAD_MS, recordTiming: false };
+    const newPool = (): Piscina<ParseRequest, ParseAnswer> =>
+      new Piscina<ParseRequest, ParseAnswer>({ filename: JOB_FILE_WORKER_URL.href, ...options });
+    this.#pools = { admin: newPool(), read: newPool() };
+    for (const pool of Object.values(this.#pools)) pool.on('error', onIdleFailure);
+  }
+
+  /** Rejects with a `JobSpecError`, or with a `Problem` if too many files wait. */
+  async parse(request: ParseRequest, access: Access): Promise<JobFile> {
+    this.#expectOpen();
+    const limit = LIMITS.waitingJobFiles[access];
+    if (this.#unanswered[access] >= limit) {
+      throw new Problem('rate-limited', `${limit} job files wait to be read, which is the limit. Send fewer at once.`);
+    }
+    this.#unanswered[access]++;
+    const answer = await this.#pools[access].run(request).finally(() => {
+      this.#unanswered[access]--;
+      this.#expectOpen();
+    });
+    if ('problems' in answer) throw new JobSpecError(answer.problems);
+    return answer.file;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all(Object.values(this.#pools).map((pool) => pool.destroy()));
+  }
+
+  #expectOpen(): void {
+    if (this.#isClosed) throw new Problem('not-leader', 'The scheduler has stopped. Nothing was changed.');
+  }
+}

@@ -1,0 +1,69 @@
+import { userInfo } from 'node:os';
+import { AgentClient, locateMaster, OperatorClient, SchedulerClient } from '@paceline/mesos';
+import type { ConnectionOptions, MasterLocator } from '@paceline/mesos';
+import { messageOf } from '@paceline/mesos/errors';
+import { UserError } from '../common/errors.js';
+import type { AgentSecrets } from './settings/secrets.js';
+import type { Settings } from './settings/table.js';
+
+export interface MesosClients {
+  readonly master: SchedulerClient;
+  readonly operator: OperatorClient;
+  readonly agents: AgentClient;
+  close(): Promise<unknown>;
+}
+
+/** Checks the address, and connects to nothing yet. */
+export function locatorOf({ master }: Settings): MasterLocator {
+  if (master === undefined) {
+    throw new UserError(
+      'Say where Mesos is, with --master http://HOST:5050 or --master zk://HOST:2181/mesos.\n' +
+        'To try Paceline without a cluster, run "paceline dev".',
+    );
+  }
+  try {
+    return locateMaster(master);
+  } catch (error) {
+    throw new UserError(`--master: ${messageOf(error)}`);
+  }
+}
+
+export function createMesosClients(
+  locator: MasterLocator,
+  connection: ConnectionOptions,
+  agentSecrets: AgentSecrets,
+  settings: Settings,
+  webUiUrl: string,
+): MesosClients {
+  const framework = {
+    name: settings.frameworkName,
+    user: settings.user ?? ownUser(),
+    roles: settings.role,
+    principal: settings.principal,
+    failoverTimeoutSeconds: settings.failoverTimeout / 1000,
+    webUiUrl,
+  };
+  const master = new SchedulerClient({ master: locator, framework, ...connection });
+  const clients = {
+    master,
+    operator: new OperatorClient({ master: locator, ...connection }),
+    agents: new AgentClient({
+      credentials: connection.credentials,
+      agentCredentials: agentSecrets.credentials,
+      ca: agentSecrets.ca ?? connection.ca,
+      clientCertificate: agentSecrets.clientCertificate ?? connection.clientCertificate,
+      scheme: settings.agentScheme,
+      // A redirect can lead from an http address to a master with TLS.
+      isMasterOverTls: () => /(^|,)\s*https:/i.test(master.leaderUrl ?? settings.master ?? ''),
+    }),
+  };
+  return { ...clients, close: () => Promise.all(Object.values(clients).map((client) => client.close())) };
+}
+
+function ownUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    throw new UserError('The user of this process has no name. Say with --user who tasks should run as.');
+  }
+}

@@ -1,0 +1,135 @@
+// Wires one scheduler process together, runs it, and takes it apart again.
+import { Engine, systemClock } from '@paceline/engine';
+import { messageOf } from '@paceline/mesos/errors';
+import type { Logger } from 'pino';
+import manifest from '../../package.json' with { type: 'json' };
+import { JobFileParser } from './api/job-file-parser.js';
+import { buildApi } from './api/server.js';
+import { Streams } from './api/streams/streams.js';
+import { startBuilder } from './builder.js';
+import { Cleanups } from './cleanups.js';
+import { Door } from './door.js';
+import { EngineLog } from './observers/engine-log.js';
+import { Fleet } from './fleet.js';
+import { HistoryPruner } from './history.js';
+import { Listener } from './listener.js';
+import { LogOutput } from './log-output.js';
+import { createLogger } from './logger.js';
+import { createMesosClients, locatorOf } from './mesos-clients.js';
+import { Metrics } from './observers/metrics.js';
+import { Observers } from './observers/observers.js';
+import { Recording } from './observers/recording.js';
+import { Reloader } from './reloader.js';
+import { engineSettingsOf } from './settings/engine-settings.js';
+import { loadSettings, type Invocation } from './settings/load.js';
+import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets, type ApiSecrets } from './settings/secrets.js';
+import type { Settings } from './settings/table.js';
+import { openSchedulerStore } from './store.js';
+import { onTakeover } from './takeover.js';
+
+export interface Scheduler {
+  readonly url: string;
+  readonly log: Logger;
+  /** Settles once everything is closed. Rejects with what stopped the engine, if that was not `stop`. */
+  readonly ended: Promise<void>;
+  /** Finishes the writes and acknowledgements under way and releases the lease. Tasks keep running. */
+  stop(): void;
+  reload(): Promise<void>;
+}
+
+/** Resolves once the API answers. If it rejects, nothing is left open. */
+export function startScheduler(invocation: Invocation, command: 'serve' | 'dev'): Promise<Scheduler> {
+  const cleanups = new Cleanups();
+  return cleanups.runIfFails(() => assemble(invocation, command, cleanups));
+}
+
+async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanups: Cleanups): Promise<Scheduler> {
+  const settings = await loadSettings(invocation);
+  const locator = cleanups.add(locatorOf(settings));
+  const connection = await loadMasterSecrets(settings, invocation.env);
+  const agentSecrets = await loadAgentSecrets(settings, invocation.env);
+  const secrets = await loadApiSecrets(settings, invocation.env);
+  const logOutput = new LogOutput();
+  const log = createLogger(settings, logOutput);
+
+  // The port first, so that a start that fails on it creates no data directory.
+  const listener = cleanups.add(await Listener.open(settings, secrets));
+  const door = cleanups.add(new Door(listener.address, listener.advertisedUrl));
+  await door.configure(settings, secrets.tokens);
+  const mesos = cleanups.add(createMesosClients(locator, connection, agentSecrets, settings, listener.advertisedUrl));
+  const onWorkerFailure = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'an idle worker failed');
+  const [store, builder] = await Promise.all([
+    cleanups.open(openSchedulerStore(settings, log, command)),
+    cleanups.open(startBuilder(settings.workers, onWorkerFailure)),
+  ]);
+
+  const observers = new Observers();
+  const engineSettings = engineSettingsOf(settings);
+  const engine = new Engine({
+    clock: systemClock,
+    store,
+    master: mesos.master,
+    operator: mesos.operator,
+    builder,
+    ownUrl: listener.advertisedUrl,
+    settings: engineSettings,
+    observer: observers,
+  });
+  const reloads = new Reloader(invocation, { settings, secrets }, log);
+  const engineLog = observers.add(new EngineLog(log));
+  const streams = observers.add(new Streams(engine));
+  const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
+  const metrics = observers.add(new Metrics({ engine, store, streams, fleet, logOutput, reloads }));
+  const history = cleanups.add(new HistoryPruner(engine, store, settings, log));
+  const recording = cleanups.add(observers.add(new Recording(engine, log)));
+  await recording.configure(settings);
+  cleanups.defer(() => engineLog.flush());
+  cleanups.defer(() => streams.endAll());
+
+  const configureDoor = async (next: Settings, { tokens }: ApiSecrets): Promise<void> => {
+    // An open stream must not outlive the token that opened it.
+    if (await door.configure(next, tokens)) streams.endAll();
+  };
+  // A token may have been revoked with a SIGHUP to the last leader alone.
+  observers.add(onTakeover(() => door.holdUntil(reloads.rereadTokens(configureDoor, () => door.distrustTokens()))));
+
+  // First, since these can fail: a file that cannot be created then leaves the other settings as they were.
+  reloads.onReload((next) => recording.configure(next));
+  reloads.onReload(configureDoor);
+  reloads.onReload((next, nextSecrets) => {
+    listener.configure(nextSecrets);
+    log.level = next.logLevel;
+    engine.configure(engineSettingsOf(next));
+    fleet.configure(next);
+    history.configure(next);
+  });
+
+  const api = await buildApi({
+    engine,
+    store,
+    agents: mesos.agents,
+    streams,
+    jobFiles: cleanups.add(new JobFileParser(onWorkerFailure)),
+    metrics: metrics.registry,
+    log,
+    naming: engineSettings.naming,
+    policy: () => door.policy,
+    masterUrl: () => mesos.master.leaderUrl,
+  });
+  listener.serve((request, response) => api.routing(request, response));
+  // At any level, since it is how a script learns the port.
+  const listening = { url: listener.url, version: manifest.version, tokenFile: door.ownerTokenFile };
+  log.child({}, { level: 'info' }).info(listening, 'listening');
+
+  return {
+    url: listener.url,
+    log,
+    ended: engine.run().finally(() => cleanups.run()),
+    stop() {
+      // A handler gets its signal now, and not after the next leader has started its own.
+      void fleet.close();
+      engine.stop();
+    },
+    reload: () => reloads.reload(),
+  };
+}

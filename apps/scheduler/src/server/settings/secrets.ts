@@ -1,0 +1,116 @@
+// Tokens, keys and certificates, from the files and variables that the settings name.
+import { createSecureContext } from 'node:tls';
+import { X509Certificate } from 'node:crypto';
+import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
+import { messageOf } from '@paceline/mesos/errors';
+import { parseTokens, type Token } from '../api/tokens.js';
+import { UserError } from '../../common/errors.js';
+import { readText } from './read-text.js';
+import { flagOf, type Settings } from './table.js';
+
+interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+export interface ApiSecrets {
+  readonly tokens: readonly Token[];
+  readonly tls: KeyPair | undefined;
+}
+
+export interface AgentSecrets {
+  readonly ca: string | undefined;
+  readonly clientCertificate: KeyPair | undefined;
+  readonly credentials: ConnectionOptions['credentials'];
+}
+
+export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ApiSecrets> {
+  const tokens = await loadTokens(settings, env);
+  const { listen, advertiseUrl, allowAnonymous } = settings;
+  // An advertised address on another host is a proxy's, and all its callers look like the proxy's user.
+  const hosts = [listen.host, ...(advertiseUrl === undefined ? [] : [new URL(advertiseUrl).hostname])];
+  const exposed = hosts.find((host) => !isLoopback(host));
+  if (tokens.length === 0 && exposed !== undefined && !allowAnonymous) {
+    throw new UserError(
+      `Anyone who can reach ${exposed} could run commands on the cluster. ` +
+        'Give tokens with --tokens-file or PACELINE_TOKENS, or accept that with --allow-anonymous.',
+    );
+  }
+  return { tokens, tls: await loadKeyPair(settings, 'tlsCert', 'tlsKey') };
+}
+
+export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
+  if (tokensFile === undefined) return PACELINE_TOKENS ? parseTokens(PACELINE_TOKENS, 'PACELINE_TOKENS') : [];
+  if (PACELINE_TOKENS) throw new UserError('Both --tokens-file and PACELINE_TOKENS give tokens. Keep one.');
+  return parseTokens(await readText('--tokens-file', tokensFile), tokensFile);
+}
+
+async function loadKeyPair(
+  settings: Settings,
+  certName: 'tlsCert' | 'masterCert' | 'agentCert',
+  keyName: 'tlsKey' | 'masterKey' | 'agentKey',
+): Promise<KeyPair | undefined> {
+  const [certFile, keyFile] = [settings[certName], settings[keyName]];
+  const [certFlag, keyFlag] = [flagOf(certName), flagOf(keyName)];
+  if (certFile === undefined && keyFile === undefined) return undefined;
+  if (certFile === undefined || keyFile === undefined)
+    throw new UserError(`TLS needs both ${certFlag} and ${keyFlag}.`);
+  const tls = { cert: await readText(certFlag, certFile), key: await readText(keyFlag, keyFile) };
+  try {
+    // An empty text would count as absent.
+    createSecureContext({ cert: tls.cert || ' ', key: tls.key || ' ' });
+  } catch (error) {
+    throw new UserError(`${certFile} and ${keyFile} must be a PEM certificate and its own key: ${messageOf(error)}`);
+  }
+  return tls;
+}
+
+export async function loadMasterSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ConnectionOptions> {
+  const { principal, masterCa, masterSecretFile } = settings;
+  const ca = await loadCa('--master-ca', masterCa);
+  const clientCertificate = await loadKeyPair(settings, 'masterCert', 'masterKey');
+  const secret = await loadSecret('--master-secret-file', masterSecretFile, 'PACELINE_MASTER_SECRET', env);
+  if (secret === undefined) return { ca, clientCertificate };
+  if (principal === undefined) throw new UserError("A secret for Mesos needs its owner's name. Give --principal.");
+  return { ca, clientCertificate, credentials: { principal, secret } };
+}
+
+export async function loadAgentSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<AgentSecrets> {
+  const { agentPrincipal, agentCa, agentSecretFile } = settings;
+  const ca = await loadCa('--agent-ca', agentCa);
+  const clientCertificate = await loadKeyPair(settings, 'agentCert', 'agentKey');
+  const secret = await loadSecret('--agent-secret-file', agentSecretFile, 'PACELINE_AGENT_SECRET', env);
+  if (secret === undefined && agentPrincipal === undefined) return { ca, clientCertificate, credentials: undefined };
+  if (secret === undefined) {
+    throw new UserError('--agent-principal needs its secret. Give --agent-secret-file or PACELINE_AGENT_SECRET.');
+  }
+  const principal = agentPrincipal ?? settings.principal;
+  if (principal === undefined)
+    throw new UserError("A secret for agents needs its owner's name. Give --agent-principal.");
+  return { ca, clientCertificate, credentials: { principal, secret } };
+}
+
+async function loadSecret(
+  flag: string,
+  file: string | undefined,
+  variable: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  const secret = file === undefined ? env[variable] : (await readText(flag, file)).trim();
+  if (!secret && file === undefined) return undefined;
+  if (!secret || /[\r\n]/.test(secret))
+    throw new UserError(`${file ?? variable} must hold the secret alone, on one line.`);
+  return secret;
+}
+
+/** Node's TLS would pass over a file with no certificate in it, and then trust nobody. */
+async function loadCa(flag: string, file: string | undefined): Promise<string | undefined> {
+  if (file === undefined) return undefined;
+  const pem = await readText(flag, file);
+  try {
+    new X509Certificate(pem);
+  } catch {
+    throw new UserError(`${file}, the file of ${flag}, holds no PEM certificate.`);
+  }
+  return pem;
+}
