@@ -30,6 +30,17 @@ test.each<[string, (commands: Commands) => unknown, number]>([
   expect(world.launched).toHaveLength(200);
 });
 
+test.each([false, true])('a stop that is undone midway still ends every task (with a crash: %s)', async (crashes) => {
+  const world = await withLargeJob();
+  const before = new Set(world.launched.map(({ taskId }) => taskId));
+  await world.change((commands) => [commands.stop('web', OPERATOR), commands.start('web', OPERATOR)]);
+  if (crashes) await world.crashAndRestart();
+  await world.run(30_000);
+  const running = world.mesos.runningTasks();
+  expect(running).toHaveLength(200);
+  expect(running.filter(({ taskId }) => before.has(taskId))).toEqual([]);
+});
+
 test('a job says that it is being swept, and scaling visits only the instances that come or go', async () => {
   const world = await withLargeJob();
   expect((await world.change((commands) => commands.scale('web', 202, OPERATOR))).sweeping).toBe(false);

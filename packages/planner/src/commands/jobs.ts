@@ -78,7 +78,8 @@ export function scaleJob(owners: Owners, job: Job, instances: number, actor: str
 
 export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void {
   if (goal === job.record.goal) return;
-  owners.jobs.update(job, { goal });
+  const isStopUnderWay = job.isSweeping && job.record.goal === 'stop';
+  owners.jobs.update(job, isStopUnderWay ? { goal, stopsRunsBelow: owners.context.runs.next() } : { goal });
   owners.replacements.of(job).furthest = undefined;
   owners.sweeps.rederive(job);
 }

@@ -33,6 +33,8 @@ export interface JobRecord {
   /** Runs below this belong to earlier executions, or were superseded within this one. */
   readonly executionFirstRun: number;
   readonly goal: 'run' | 'stop' | 'delete';
+  /** It was started again before its stop had reached every task. Those with lower runs are still to be stopped. */
+  readonly stopsRunsBelow?: number | undefined;
   /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
   readonly instanceNumbers: readonly Range[];
   readonly rollout?: RolloutRecord | undefined;

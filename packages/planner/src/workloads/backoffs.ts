@@ -33,13 +33,13 @@ export class Backoffs {
 
   lengthen(job: Job, instance: number): void {
     const { initialMs, factor, maxMs } = job.policy.backoff;
-    const { failuresInARow = 0, isStored = false } = this.of(job).get(instance) ?? {};
+    const { failuresInARow = 0, isStored: wasStored = false } = this.of(job).get(instance) ?? {};
     const delayMs = initialMs === 0 ? 0 : Math.min(maxMs, initialMs * factor ** failuresInARow);
     const notBeforeMs = this.#context.nowMs + Math.round(delayMs);
     const backoff = { instance, failuresInARow: failuresInARow + 1, notBeforeMs };
-    this.#keep(job, { ...backoff, isStored: isStored || delayMs > UNSTORED_DELAY_MS });
-    if (isStored || delayMs > UNSTORED_DELAY_MS)
-      this.#context.step.writes.push({ type: 'backoff', record: { jobId: job.id, ...backoff } });
+    const isStored = wasStored || delayMs > UNSTORED_DELAY_MS;
+    this.#keep(job, { ...backoff, isStored });
+    if (isStored) this.#context.step.writes.push({ type: 'backoff', record: { jobId: job.id, ...backoff } });
   }
 
   /** Call when one of the instance's tasks leaves this status. */

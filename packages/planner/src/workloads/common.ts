@@ -8,7 +8,10 @@ export const stop = (task: Task, cause: StopCause): Stop => ({ kind: 'stop', tas
 
 /** Why the instance should have no task at all, if that is so. */
 export function reasonToStop({ job, instance, controls }: Situation): StopCause | undefined {
-  if (job.record.goal !== 'run') return 'job-stopped';
+  const { goal, stopsRunsBelow } = job.record;
+  if (goal !== 'run') return 'job-stopped';
+  if (stopsRunsBelow && instance.tasks.some(({ run, status }) => run < stopsRunsBelow && !status.stop))
+    return 'job-stopped';
   if (!rangesContain(job.record.instanceNumbers, instance.number)) return 'scaled-down';
   if (controls.isFleetStopping) return 'fleet-stopped';
   return job.progress.outcomeOf(instance.number) === undefined ? undefined : 'surplus';

@@ -40,7 +40,7 @@ export class Sweeps {
     this.#cursors.set(job, Math.min(first, this.#cursors.get(job) ?? first));
   }
 
-  /** Without a job, all sweeps share the budget. With one it never waits, so a command sweeps a small job whole. */
+  /** Without a job, all sweeps share the budget. With one, it does not wait for statuses to be stored. */
   advance(only?: Job, budget = this.#needs.context.settings.instancesPerTurn): void {
     let left = budget;
     for (const job of only ? [only] : this.#cursors.keys()) {
