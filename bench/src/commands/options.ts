@@ -1,6 +1,7 @@
 // Flags that several commands share.
 import { accessSync, constants, lstatSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { A_DURATION, durationMs } from '@paceline/jobspec/units';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import type { OutputOptions } from '../report/publish.js';
@@ -8,10 +9,11 @@ import { MAX_ROUNDS } from '../report/result.js';
 import { STORMS } from '../storms/catalog.js';
 
 const MAX_WORKERS = 64;
+const WHOLE_NUMBER = /^\d[\d_]*$|^\d{1,3}(,\d{3})+$/;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    const value = /^\d[\d_]*$|^\d{1,3}(,\d{3})+$/.test(text) ? Number(text.replace(/[_,]/g, '')) : NaN;
+    const value = WHOLE_NUMBER.test(text) ? Number(text.replace(/[_,]/g, '')) : NaN;
     if (value >= min && value <= max) return value;
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max.toLocaleString('en-US')}.`);
   };
@@ -87,9 +89,15 @@ export function addSetupOptions(command: Command): Command {
     .option('--serve-arg <arg>', 'pass an argument to "paceline serve"; may be repeated', appended);
 }
 
+function patienceSeconds(text: string): number {
+  const ms = durationMs(WHOLE_NUMBER.test(text) ? `${text.replace(/[_,]/g, '')}s` : text);
+  if (ms >= 1000 && ms <= durationMs('3w')) return ms / 1000;
+  throw new InvalidArgumentError(`Give ${Number.isNaN(ms) ? A_DURATION : 'a duration from 1s to 3w'}.`);
+}
+
 export function addPatienceOption(command: Command): Command {
-  const help = 'how long nothing may happen before the missing tasks count as lost';
-  return command.option('--patience <seconds>', help, wholeNumber(1, 86_400), 30);
+  const help = 'how long nothing may happen before the missing tasks count as lost; a bare number is seconds';
+  return command.option('--patience <duration>', help, patienceSeconds, 30);
 }
 
 export function appended(value: string, earlier: readonly string[] = []): string[] {

@@ -1,7 +1,8 @@
 import { compileConstraint } from './constraints.js';
 import type { JobSpec } from './job-spec.js';
 import type { JobPolicy, UpdatePolicy } from './policy-types.js';
-import { durationMs, shareOf } from './units.js';
+import { shareOf } from './share.js';
+import { durationMs } from './units.js';
 
 export const DEFAULT_MIN_READY = '1s';
 export const DEFAULT_DEADLINE = '10m';

@@ -1,36 +1,45 @@
-import type { Duration } from './job-spec.js';
+// The one grammar of durations, and of sizes, for job files, settings and flags. It imports nothing, so it loads at once.
 
-const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
+/** Numbers with units, such as `500ms`, `30s` or `1h30m`. */
+export type Duration = string;
 
-export const DURATION = /^(?:\d{1,13}(?:\.\d{1,9})?(?:ms|s|m|h|d)){1,5}$/;
-export const SIZE = /^(\d{1,13}(?:\.\d{1,9})?) ?([KMGTkmgt])[iI]?[Bb]?$/;
-export const PERCENTAGE = /^(?:100|\d{1,2}(?:\.\d{1,3})?)%$/;
+export const DURATION = /^(?:0|(?:\d+(?:\.\d+)?(?:ms|s|m|h|d|w)){1,5})$/;
+export const SIZE = /^(\d+(?:\.\d+)?)(?: ?([KMGTkmgt])[iI]?[Bb]?)?$/;
 
-export function durationMs(duration: Duration): number {
+/** For error messages, after "Give" or "must be". */
+export const A_DURATION = 'a duration with a unit (ms, s, m, h, d or w), such as 500ms, 30s or 1h30m';
+export const A_SIZE = 'a number of MiB, or a size such as 512MiB or 2GiB';
+
+const UNIT_MS = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const DURATION_PART = /([\d.]+)([a-z]+)/g;
+/** Weeks are read, but written as days. */
+const WRITTEN_UNITS = ['d', 'h', 'm', 's'] as const;
+
+/** In whole milliseconds. NaN if the text is not a duration. */
+export function durationMs(text: string): number {
+  if (!DURATION.test(text)) return NaN;
   let total = 0;
-  for (const [, amount, unit] of duration.matchAll(DURATION_PART)) {
-    total += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  for (let part; (part = DURATION_PART.exec(text));) {
+    total += Number(part[1]) * UNIT_MS[part[2] as keyof typeof UNIT_MS];
   }
   return Math.round(total);
 }
 
-/** In the largest unit that gives a whole number. */
+/** Exactly, in the largest unit that gives a whole number. */
 export function formatDuration(ms: number): Duration {
   const whole = Math.round(ms);
-  if (whole === 0) return '0s';
-  const [unit, size] = Object.entries(UNIT_MS).find(([, each]) => whole % each === 0) ?? ['ms', 1];
-  return `${whole / size}${unit}`;
+  const unit = whole === 0 ? 's' : (WRITTEN_UNITS.find((each) => whole % UNIT_MS[each] === 0) ?? 'ms');
+  return `${whole / UNIT_MS[unit]}${unit}`;
 }
 
-/** Every unit is a power of 1024, as in Mesos. */
-export function sizeMiB(size: string): number {
-  const [, amount, unit = ''] = SIZE.exec(size) ?? [];
+/** For people: rounded down, in the largest unit that it holds twice, or else in seconds. */
+export function roughDuration(ms: number): Duration {
+  const unit = WRITTEN_UNITS.find((each) => ms >= 2 * UNIT_MS[each]) ?? 's';
+  return `${Math.floor(Math.max(0, ms) / UNIT_MS[unit])}${unit}`;
+}
+
+/** NaN if the text is not a size. Every unit is a power of 1024, as in Mesos. */
+export function sizeMiB(text: string): number {
+  const [, amount, unit = 'M'] = SIZE.exec(text) ?? [];
   return Number(amount) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) - 1);
-}
-
-/** A count as it is, or a percentage of the total, unrounded. */
-export function shareOf(limit: number | string, total: number): number {
-  // In whole thousandths, or 7% of 100 would round up to 8.
-  return typeof limit === 'number' ? limit : (Math.round(Number.parseFloat(limit) * 1000) * total) / 100_000;
 }

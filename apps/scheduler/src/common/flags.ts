@@ -1,26 +1,16 @@
 // Parsers for commander's arguments and options.
+import { A_DURATION, A_SIZE, durationMs, sizeMiB } from '@paceline/jobspec/units';
 import { InvalidArgumentError } from 'commander';
 
-const UNIT_MS = new Map([
-  ['ms', 1],
-  ['s', 1000],
-  ['m', 60_000],
-  ['h', 3_600_000],
-  ['d', 86_400_000],
-  ['w', 604_800_000],
-]);
 const MAX_PORT = 65_535;
 
-/** Reads "50ms", "1.5s" or "2h". Only zero may go without a unit. */
-export function parseDurationMs(text: string): number {
-  if (text === '0') return 0;
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([a-z]+)$/.exec(text) ?? [];
-  const durationMs = Math.round(Number(amount) * (UNIT_MS.get(unit) ?? NaN));
-  if (!Number.isSafeInteger(durationMs)) {
-    throw new InvalidArgumentError('Give a number and a unit (ms, s, m, h, d or w), such as 50ms or 2h.');
-  }
-  return durationMs;
+function wholeOrRefused(amount: number, wanted: string): number {
+  if (!Number.isSafeInteger(amount)) throw new InvalidArgumentError(`Give ${wanted}.`);
+  return amount;
 }
+
+export const parseDurationMs = (text: string): number => wholeOrRefused(durationMs(text), A_DURATION);
+export const parseSizeBytes = (text: string): number => wholeOrRefused(Math.floor(sizeMiB(text) * 2 ** 20), A_SIZE);
 
 export function parseCount(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');

@@ -3,6 +3,7 @@ import { constraintFault, OPERATORS } from '../constraints.js';
 import type { JobConstraint, JobSpec } from '../job-spec.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_RETRIES } from '../limits.js';
 import { INSTANCE_LIST } from '../overrides.js';
+import { A_DURATION } from '../units.js';
 import { override, taskShape } from './task.js';
 import { countOrShare, duration, positiveDuration, sortedMap, text, wholeNumber, word } from './values.js';
 
@@ -58,7 +59,7 @@ export const jobSchema = z.strictObject({
   backoff: backoff.optional().describe('The wait before a failed instance starts again.'),
   update: update.optional().describe('How a service moves to a new version.'),
   replaceUnreachableAfter: z
-    .union([z.literal('never'), duration], 'must be a duration such as 30s, or "never"')
+    .union([z.literal('never'), duration], `must be "never", or ${A_DURATION}`)
     .optional()
     .describe(
       'How long a task may be unreachable before it is replaced. Default: 30s, or never for a batch job without retries.',

@@ -8,7 +8,8 @@ import { rangesOf } from '../overrides.js';
 import { only } from '../plain-data.js';
 import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
 import { quoted, type Fault, type Path } from '../problems.js';
-import { durationMs, shareOf } from '../units.js';
+import { shareOf } from '../share.js';
+import { durationMs } from '../units.js';
 import { nearestWord, sameWord, swappedWord } from './suggest.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;

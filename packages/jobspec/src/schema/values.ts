@@ -1,7 +1,8 @@
 // The kinds of value that fields share. A message here continues a sentence that starts with the field's path.
 import { z } from 'zod';
 import { sortedByKey } from '../plain-data.js';
-import { DURATION, durationMs, PERCENTAGE, SIZE, sizeMiB } from '../units.js';
+import { PERCENTAGE } from '../share.js';
+import { A_DURATION, A_SIZE, DURATION, durationMs, SIZE, sizeMiB } from '../units.js';
 
 const MAX_DURATION_MS = durationMs('3650d');
 const MAX_AMOUNT = 1e12;
@@ -25,13 +26,14 @@ export function sortedMap<Value extends z.ZodType>(key: z.ZodString, value: Valu
 export const labels = sortedMap(word, looseText);
 export const portNumber = wholeNumber(0, 65_535);
 
-const NEEDS_UNIT = 'must be a duration with a unit, such as 500ms, 30s, 5m or 1h30m';
+const NEEDS_UNIT = `must be ${A_DURATION}`;
 
 function durationText(error: z.core.$ZodStringParams['error']): z.ZodString {
   return z
     .string({ error })
     .regex(DURATION, { abort: true })
-    .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d');
+    .refine((value) => durationMs(value) <= MAX_DURATION_MS, 'must be at most 3650d')
+    .overwrite((value) => (value === '0' ? '0s' : value));
 }
 
 export const duration = z.union([durationText(NEEDS_UNIT), z.literal(0).transform(() => '0s')], NEEDS_UNIT);
@@ -48,7 +50,7 @@ export const amount = z
   .max(MAX_AMOUNT)
   .refine((value) => value <= 0 || value >= 0.001, 'must be 0 or at least 0.001');
 
-const NEEDS_SIZE = 'must be a number of MiB, or a size such as 512MiB or 2GiB';
+const NEEDS_SIZE = `must be ${A_SIZE}`;
 export const size = z.union([amount, z.string(NEEDS_SIZE).regex(SIZE).transform(sizeMiB).pipe(amount)], NEEDS_SIZE);
 
 const NEEDS_SHARE = 'must be a number of instances, or a percentage up to 100%';

@@ -2,7 +2,8 @@ import { constraintFault, OPERATORS } from '../../constraints.js';
 import type { JobConstraint, JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { DEFAULT_DEADLINE } from '../../policy.js';
-import { durationMs, formatDuration, shareOf } from '../../units.js';
+import { shareOf } from '../../share.js';
+import { durationMs, formatDuration } from '../../units.js';
 import { seconds } from '../common.js';
 import type { Fields } from '../fields.js';
 
@@ -90,7 +91,7 @@ function convertUpgrade(strategy: Fields, instances: number, writesToHost: boole
 function deadlineFor(check: JobHealthCheck | undefined): string | undefined {
   const parts = [check?.delay, check?.gracePeriod, check?.interval, check?.timeout];
   const startMs = parts.reduce((total, part) => total + durationMs(part ?? '0s'), 0);
-  return startMs < durationMs(DEFAULT_DEADLINE) ? undefined : formatDuration(2 * startMs);
+  return startMs >= durationMs(DEFAULT_DEADLINE) ? formatDuration(2 * startMs) : undefined;
 }
 
 function convertUnreachable(app: Fields): string | undefined {
