@@ -1,11 +1,12 @@
 import { connect, createServer } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import pg from 'pg';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { listenOnLoopback } from '@paceline/testkit/network';
 import { runSql } from '@paceline/testkit/postgres';
 import { releasedDatabase } from '@paceline/testkit/release';
 import { openStore } from '../src/index.js';
-import { job, SAMPLE } from './records.js';
+import { job, SAMPLE, version } from './records.js';
 import { contentsOf, failureOf, lead, open, usePostgres } from './stores.js';
 
 const { isSkipped, newLocation, server } = usePostgres();
@@ -159,6 +160,32 @@ describe.skipIf(isSkipped)('the server', () => {
     expect(error).toMatchObject({ code: 'unavailable', message: expect.stringContaining('no answer') });
     await expect.poll(() => store.commit([job(1, { version: 3 })])).toBeUndefined();
     expect((await store.load()).jobs).toMatchObject([{ version: 3 }]);
+  });
+
+  const SMALL = [job(1)];
+  const LARGE = [version(1, 1, { TEXT: 'x'.repeat(2_000_000) })];
+  const FOUR_LEASES_MS = 240_000;
+  const GIVEN_UP = expect.stringContaining('no answer within');
+
+  it.each([
+    ['a small commit waits for four leases', SMALL, FOUR_LEASES_MS - 1, 'landed'],
+    ['a small commit waits no longer', SMALL, FOUR_LEASES_MS + 10, GIVEN_UP],
+    ['a commit of 2 MB waits 2 s longer', LARGE, FOUR_LEASES_MS + 1990, 'landed'],
+    ['a commit of 2 MB waits no longer than that', LARGE, FOUR_LEASES_MS + 2010, GIVEN_UP],
+    ['the removal of a job waits for ten minutes', [{ type: 'remove-job', jobId: 1 }], 599_999, 'landed'],
+  ])('may stall: %s', async (_, writes, stallMs, outcome) => {
+    const store = await lead(await newLocation(), SMALL);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    server().pause();
+    const commit = store.commit(writes).then(
+      () => 'landed',
+      (error) => error.message,
+    );
+    await nextTurn();
+    vi.advanceTimersByTime(stallMs);
+    vi.useRealTimers();
+    server().resume();
+    expect(await commit).toEqual(outcome);
   });
 
   it('is left untouched if it holds a newer format', async () => {
