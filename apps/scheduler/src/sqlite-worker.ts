@@ -1,1 +1,1 @@
-import '@paceline/store/sqlite-worker';
+export { default } from '@paceline/store/sqlite-worker';

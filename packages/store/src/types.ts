@@ -4,7 +4,7 @@ import type { TaskRecord, TaskStatus } from '@paceline/planner';
 
 export interface SqliteLocation {
   readonly dataDir: string;
-  /** A built module that imports `@paceline/store/sqlite-worker`. */
+  /** A built module whose default export is that of `@paceline/store/sqlite-worker`. */
   readonly workerFile: string | URL;
   /** Takes no lock and cannot write, so it can back up a directory that a scheduler is using. */
   readonly readOnly?: boolean | undefined;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
@@ -8,6 +8,7 @@ import { job, SAMPLE } from './records.js';
 import { contentsOf, failureOf, lead, open, useSqlite } from './stores.js';
 
 const { newLocation } = useSqlite();
+const THREAD_STOPPED = { code: 'unavailable', message: expect.stringContaining('its thread stopped') };
 const fileOf = ({ dataDir }) => join(dataDir, 'paceline.db');
 
 async function expectRefusedUntouched(location, code, message) {
@@ -18,6 +19,22 @@ async function expectRefusedUntouched(location, code, message) {
     expect(error).toMatchObject({ code, message: expect.stringMatching(message) });
   }
   expect(readFileSync(fileOf(location)).equals(before)).toBe(true);
+}
+
+/** A new location whose threads first run `code` for each call that names `word`. */
+async function trappedLocation(word, code) {
+  const location = await newLocation();
+  const workerFile = join(temporaryDir(), 'trapped-worker.mjs');
+  writeFileSync(
+    workerFile,
+    `import { existsSync } from 'node:fs';
+     import answer from ${JSON.stringify(location.workerFile)};
+     export default (call) => {
+       if (JSON.stringify(call).includes('${word}')) { ${code} }
+       return answer(call);
+     };`,
+  );
+  return { ...location, workerFile };
 }
 
 it('lets only one store at a time into a data directory', async () => {
@@ -80,15 +97,43 @@ it('says so when the data directory is a file', async () => {
   await expect(openStore({ ...(await newLocation()), dataDir })).rejects.toThrow(/Choose a writable directory/);
 });
 
-it('fails a commit whose thread dies, and takes the next one', async () => {
-  const location = await newLocation();
-  const workerFile = join(temporaryDir(), 'dying-worker.mjs');
-  const trap = `import { parentPort } from 'node:worker_threads';
-    parentPort.on('message', (call) => JSON.stringify(call).includes('poison') && process.exit(1));`;
-  const imports = [`data:text/javascript,${encodeURIComponent(trap)}`, location.workerFile];
-  writeFileSync(workerFile, imports.map((source) => `import ${JSON.stringify(source)};`).join('\n'));
-  const store = await lead({ ...location, workerFile }, [job(1)]);
-  await expect(store.commit([job(2, { name: 'poison' })])).rejects.toMatchObject({ code: 'unavailable' });
+it.each([
+  ['exits', 'process.exit(1)'],
+  ['has an uncaught error', `return new Promise(() => setImmediate(() => { throw new Error('broken'); }))`],
+])('fails a commit whose thread %s, and takes the next one', async (_, code) => {
+  const store = await lead(await trappedLocation('poison', code), [job(1)]);
+  await expect(store.commit([job(2, { name: 'poison' })])).rejects.toMatchObject(THREAD_STOPPED);
   await store.commit([job(3)]);
   expect((await store.load()).jobs.map(({ id }) => id)).toEqual([1, 3]);
+});
+
+it('fails each commit while no new thread can start, and carries on once one can', async () => {
+  const location = await trappedLocation('poison', 'process.exit(1)');
+  const store = await lead(location);
+  const source = readFileSync(location.workerFile);
+  rmSync(location.workerFile);
+  for (const name of ['poison', 'second', 'third']) {
+    await expect(store.commit([job(1, { name })])).rejects.toMatchObject(THREAD_STOPPED);
+  }
+  writeFileSync(location.workerFile, source);
+  await store.commit([job(2)]);
+  expect((await store.load()).jobs).toEqual([job(2).record]);
+});
+
+it('reads while a commit is held, and closes only after the commits behind it have landed in order', async () => {
+  const release = join(temporaryDir(), 'release');
+  const nap = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5)';
+  const location = await trappedLocation('held', `while (!existsSync(${JSON.stringify(release)})) ${nap};`);
+  const store = await lead(location);
+  const landed = [];
+  const names = ['held', 'second', 'third', 'last'];
+  for (const name of names) void store.commit([job(1, { name })]).then(() => landed.push(name));
+  const whileHeld = { jobs: (await store.load()).jobs, landed: [...landed] };
+  const closed = store.close();
+  writeFileSync(release, '');
+  await closed;
+  expect(whileHeld).toEqual({ jobs: [], landed: [] });
+  expect(landed).toEqual(names);
+  await expect(store.load()).rejects.toThrow('The store is closed.');
+  expect((await (await open(location)).load()).jobs).toMatchObject([{ name: 'last' }]);
 });

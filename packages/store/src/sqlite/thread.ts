@@ -1,12 +1,12 @@
-import { Worker } from 'node:worker_threads';
 import { StoreError } from '@paceline/engine';
+import { Piscina } from 'piscina';
 import { closedError, DamageError, SALVAGE_HINT } from '../database.js';
 import type { Connection, ConnectionOptions } from './connection.js';
 import { FILE_LOST } from './file-watch.js';
 
 export interface Call {
   readonly method: keyof Connection;
-  readonly argument: unknown;
+  readonly argument?: unknown;
 }
 
 interface Failure {
@@ -16,12 +16,11 @@ interface Failure {
 
 export type Answer = { readonly value: unknown } | { readonly error: Failure };
 
-/** Calls a `Connection` on a worker, which starts with the first call, and again with the first after its death. */
+/** Calls a `Connection` on a pool of one thread, which starts with the first call, and again after it has died. */
 export class Thread {
   readonly #workerFile: string | URL;
   readonly #options: ConnectionOptions;
-  readonly #waiting: ((answer: Answer) => void)[] = [];
-  #worker: Worker | undefined;
+  #pool: Piscina<Call, Answer> | undefined;
   #closing: Promise<void> | undefined;
   /** A transaction does not outlive its worker, so whoever holds one across calls watches this. */
   deaths = 0;
@@ -36,43 +35,41 @@ export class Thread {
     ...[argument]: Parameters<Connection[Method]>
   ): Promise<ReturnType<Connection[Method]>> {
     if (this.#closing !== undefined) throw closedError();
-    const worker = (this.#worker ??= this.#start());
-    worker.postMessage({ method, argument } satisfies Call);
-    worker.ref();
-    const answer = await new Promise<Answer>((resolve) => this.#waiting.push(resolve));
+    const answer = await (this.#pool ??= this.#start()).run({ method, argument }).catch(stopped);
     if ('error' in answer) throw sqliteError(this.#options.file, answer.error);
     return answer.value as ReturnType<Connection[Method]>;
   }
 
   /** Lets the calls already made finish. */
-  close(): Promise<void> {
-    const worker = this.#worker;
-    this.#closing ??= new Promise((resolve) => {
-      if (worker === undefined) {
-        resolve();
-        return;
-      }
-      worker.once('exit', () => resolve()).ref();
-      worker.postMessage({ method: 'close', argument: undefined } satisfies Call);
-    });
-    return this.#closing;
+  async close(): Promise<void> {
+    const closed = (): Promise<void> | undefined => this.#pool?.destroy();
+    await (this.#closing ??= Promise.resolve(this.#pool?.run({ method: 'close' })).then(closed, closed));
   }
 
-  #start(): Worker {
-    const worker = new Worker(this.#workerFile, { workerData: this.#options });
-    let cause = 'it exited';
-    worker.on('message', (answer: Answer) => {
-      this.#waiting.shift()?.(answer);
-      if (this.#waiting.length === 0 && this.#closing === undefined) worker.unref();
+  #start(): Piscina<Call, Answer> {
+    const pool = new Piscina<Call, Answer>({
+      filename: String(this.#workerFile),
+      workerData: this.#options,
+      maxThreads: 1,
+      // Each call goes straight to the worker, which keeps their order. The pool's own queue would not.
+      concurrentTasksPerWorker: Infinity,
+      // With Atomics, the worker takes several calls at once, and answers none of them before it has run them all.
+      atomics: 'disabled',
+      recordTiming: false,
     });
-    worker.on('error', (error: Error) => (cause = error.message));
-    worker.on('exit', () => {
-      this.#worker = undefined;
+    // The pool ends with its worker: if a replacement failed to start, the pool would leave calls waiting for ever.
+    pool.once('workerDestroy', () => {
+      this.#pool = undefined;
       this.deaths++;
-      for (const answer of this.#waiting.splice(0)) answer({ error: { message: `its thread stopped (${cause})` } });
+      void pool.destroy();
     });
-    return worker;
+    // The death of an idle worker fails no call.
+    return pool.on('error', () => undefined);
   }
+}
+
+function stopped(error: unknown): Answer {
+  return { error: { message: `its thread stopped (${(error as Error).message})` } };
 }
 
 export function damagedError(file: string, how: string, hint = ''): DamageError {
