@@ -7,7 +7,7 @@ export { Refusal, type RefusalCode } from './records/refusal.js';
 export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
 export { runSlices, type Sliced } from './records/slices.js';
 export type { Call, Step } from './records/step.js';
-export type * from './records/stored.js';
+export * from './records/stored.js';
 export { resetFrameworkWrites, setFrameworkIdWrites } from './recovery/repairs.js';
 export { resourcesView } from './views/agents.js';
 export { taskView } from './views/tasks.js';

@@ -2,7 +2,7 @@
 import { openStore, type DurableStore } from '@paceline/store';
 import type { Logger } from 'pino';
 import { SQLITE_WORKER_URL } from '../paths.js';
-import { refuseDevDataDir } from '../cli/dev/dev-data.js';
+import { refuseDevDataDir } from '../common/dev-data.js';
 import type { Settings } from './settings/table.js';
 
 export async function openSchedulerStore(

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { startCluster, startProgram } from '@paceline/testkit/scheduler';
-import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
-import { cliAt, service } from './support.js';
+import { startCluster } from '@paceline/testkit/scheduler';
+import { fileWith, stopAll } from '@paceline/testkit/temporary';
+import { cliAt, runInProcess, service } from './support.js';
 
 let scheduler;
 let cli;
@@ -18,7 +18,7 @@ it('says that simulated tasks have no output', async () => {
 });
 
 it('exits with 2 on a bad flag of serve, and with 1 on a bad variable', async () => {
-  const serve = (args, env = {}) => startProgram(['serve', ...args], { env, cwd: temporaryDir() }).ended;
+  const serve = (args, env = {}) => runInProcess(['serve', ...args], env);
   expect(await serve(['--workers', 'many'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--workers') });
   expect(await serve([], { PACELINE_WORKERS: 'many' })).toMatchObject({
     code: 1,

@@ -39,7 +39,7 @@ export async function withStore<Result>(
     env: process.env,
   });
   if (postgresUrl === undefined && access === 'create') {
-    await (await import('../dev/dev-data.js')).refuseDevDataDir(dataDir);
+    await (await import('../../common/dev-data.js')).refuseDevDataDir(dataDir);
   }
   const location =
     postgresUrl === undefined

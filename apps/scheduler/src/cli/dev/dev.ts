@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { startFakeMaster } from '@paceline/fake-master';
 import { messageOf } from '@paceline/mesos/errors';
 import { Cleanups } from '../../server/cleanups.js';
-import { reuseDataDir, temporaryDataDir } from './dev-data.js';
+import { reuseDataDir, temporaryDataDir } from '../../common/dev-data.js';
 import { printNextSteps, runExample } from './example.js';
 import { startScheduler, type Scheduler } from '../../server/scheduler.js';
 import type { GivenSettings } from '../../server/settings/table.js';

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resetFrameworkWrites, type HostRecord } from '@paceline/planner';
 import { openStore } from '@paceline/store';
-import { UserError } from '../../common/errors.js';
-import { SQLITE_WORKER_URL } from '../../paths.js';
+import { UserError } from './errors.js';
+import { SQLITE_WORKER_URL } from '../paths.js';
 
 const MARK = 'made-by-paceline-dev';
 /** What the fake master calls the three agents of `dev`. */
