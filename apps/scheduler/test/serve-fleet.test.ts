@@ -9,7 +9,7 @@ import { isAlive } from '@paceline/testkit/processes';
 import { startCluster, startScheduler, until } from '@paceline/testkit/scheduler';
 import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { SQLITE_WORKER_URL } from '../src/paths.js';
-import { engineFleetStore } from '../src/server/fleet.js';
+import { engineFleetStore } from '../src/server/observers/fleet.js';
 import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 afterAll(stopAll);

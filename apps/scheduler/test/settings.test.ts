@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { makeCertificates } from '@paceline/testkit/certificates';
 import { fileWith } from '@paceline/testkit/temporary';
-import { checkReload } from '../src/server/reload-checks.js';
+import { checkReload } from '../src/server/settings/reload-checks.js';
 import { engineSettingsOf } from '../src/server/settings/engine-settings.js';
 import { addSettingFlags } from '../src/server/settings/flags.js';
 import { loadSettings } from '../src/server/settings/load.js';

@@ -1,7 +1,6 @@
-import type { Build, Planner } from '@paceline/planner';
+import type { Build } from '@paceline/planner';
 import type { BuiltBatch } from '@paceline/taskbuilder';
-import type { Timers } from './clock.js';
-import { reportTrouble, type Context } from './context.js';
+import { reportTrouble, type Context, type TermContext } from './context.js';
 
 const FIRST_PAUSE_MS = 10;
 const MAX_PAUSE_MS = 2000;
@@ -10,18 +9,14 @@ const MAX_PAUSE_MS = 2000;
 export class Builds {
   taskCount = 0;
   readonly #context: Context;
-  readonly #planner: Planner;
-  readonly #timers: Timers;
-  readonly #wake: () => void;
+  readonly #term: TermContext;
   #batchCount = 0;
   #pauseMs = FIRST_PAUSE_MS;
   #isPaused = false;
 
-  constructor(context: Context, planner: Planner, timers: Timers, wake: () => void) {
+  constructor(context: Context, term: TermContext) {
     this.#context = context;
-    this.#planner = planner;
-    this.#timers = timers;
-    this.#wake = wake;
+    this.#term = term;
   }
 
   get hasRoom(): boolean {
@@ -43,8 +38,8 @@ export class Builds {
     this.#batchCount--;
     this.taskCount -= build.taskCount;
     if (result) observer.onTiming?.('build', clock.monotonicMs() - startedAtMs);
-    this.#wake();
-    this.#planner.finishBuild(build, result);
+    this.#term.wake();
+    this.#term.planner.finishBuild(build, result);
   }
 
   /** A builder that always fails must not be called in a tight loop. */
@@ -53,9 +48,9 @@ export class Builds {
     if (this.#isPaused) return;
     reportTrouble(this.#context, 'builder', error);
     this.#isPaused = true;
-    this.#timers.after(this.#pauseMs, () => {
+    this.#term.timers.after(this.#pauseMs, () => {
       this.#isPaused = false;
-      this.#wake();
+      this.#term.wake();
     });
     this.#pauseMs = Math.min(this.#pauseMs * 2, MAX_PAUSE_MS);
   }

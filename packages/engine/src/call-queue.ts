@@ -1,5 +1,5 @@
-import type { Call, Planner } from '@paceline/planner';
-import { reportTrouble, type Context } from './context.js';
+import type { Call } from '@paceline/planner';
+import { reportTrouble, type Context, type TermContext } from './context.js';
 import { countCall } from './counters.js';
 
 /** Calls wait here and not in the client, so that a rescind can still stop an ACCEPT. */
@@ -7,12 +7,23 @@ const MAX_IN_FLIGHT = 64;
 /** Kills and reconciliations beyond this are dropped. The planner repeats them. */
 const MAX_REPEATABLE = 50_000;
 
-export interface CallQueueOptions {
-  readonly planner: Pick<Planner, 'admitCall' | 'endCall'>;
-  /** False while there is no stream, or the lease may have lapsed. */
-  readonly mayCall: () => boolean;
-  /** Runs before the planner is told anything, and returns its time. */
-  readonly wake: () => number;
+/** First in, first out, in constant time. Taking the first of a long array or Set costs as much as walking it. */
+class Fifo<Item> {
+  #arrived: Item[] = [];
+  #leaving: Item[] = [];
+
+  get size(): number {
+    return this.#arrived.length + this.#leaving.length;
+  }
+
+  add(item: Item): void {
+    this.#arrived.push(item);
+  }
+
+  take(): Item | undefined {
+    if (this.#leaving.length === 0) [this.#leaving, this.#arrived] = [this.#arrived.reverse(), this.#leaving];
+    return this.#leaving.pop();
+  }
 }
 
 /** Sends the planner's calls, a few at a time. Launches and declines go before kills and reconciliations. */
@@ -20,15 +31,15 @@ export class CallQueue {
   /** Tasks in ACCEPTs that are queued or in flight. */
   taskCount = 0;
   readonly #context: Context;
-  readonly #options: CallQueueOptions;
-  readonly #urgent = new Set<Call>();
-  readonly #repeatable = new Set<Call>();
+  readonly #term: TermContext;
+  readonly #urgent = new Fifo<Call>();
+  readonly #repeatable = new Fifo<Call>();
   #inFlight = 0;
   #hasReportedFailure = false;
 
-  constructor(context: Context, options: CallQueueOptions) {
+  constructor(context: Context, term: TermContext) {
     this.#context = context;
-    this.#options = options;
+    this.#term = term;
   }
 
   get isIdle(): boolean {
@@ -46,26 +57,25 @@ export class CallQueue {
   }
 
   pump(): void {
-    for (const queue of [this.#urgent, this.#repeatable]) {
-      for (const call of queue) {
-        const mayCall = this.#options.mayCall();
-        if (mayCall && this.#inFlight >= MAX_IN_FLIGHT) return;
-        queue.delete(call);
-        if (mayCall && this.#options.planner.admitCall(call)) this.#send(call);
-        else this.#end(call, false);
-      }
+    for (;;) {
+      const mayCall = this.#term.mayCall();
+      if (mayCall && this.#inFlight >= MAX_IN_FLIGHT) return;
+      const call = this.#urgent.take() ?? this.#repeatable.take();
+      if (!call) return;
+      if (mayCall && this.#term.planner.admitCall(call)) this.#send(call);
+      else this.#end(call, false);
     }
   }
 
   #send(call: Call): void {
     const { master, observer } = this.#context;
-    if (call.launch) observer.onTiming?.('offer-to-accept', this.#options.wake() - call.launch.offeredAtMs);
+    if (call.launch) observer.onTiming?.('offer-to-accept', this.#term.wake() - call.launch.offeredAtMs);
     this.#inFlight++;
     master.send(call.message).then(
       () => this.#noteAnswer(call, true),
       (error: unknown) => {
         // One line is enough for a whole queue that fails.
-        if (!this.#hasReportedFailure && this.#options.mayCall()) reportTrouble(this.#context, 'call', error);
+        if (!this.#hasReportedFailure && this.#term.mayCall()) reportTrouble(this.#context, 'call', error);
         this.#noteAnswer(call, false);
       },
     );
@@ -81,7 +91,7 @@ export class CallQueue {
 
   #end(call: Call, wasAnswered: boolean): void {
     this.taskCount -= call.launch?.taskCount ?? 0;
-    this.#options.wake();
-    this.#options.planner.endCall(call, wasAnswered);
+    this.#term.wake();
+    this.#term.planner.endCall(call, wasAnswered);
   }
 }

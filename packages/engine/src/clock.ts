@@ -65,3 +65,30 @@ export class Timers {
     for (const cancel of this.#cancels) cancel();
   }
 }
+
+/** One timer that rings at the earliest of the times that it is set for. */
+export class Alarm {
+  readonly #timers: Timers;
+  readonly #ring: () => void;
+  #pending: { readonly atMs: number; readonly cancel: () => void } | undefined;
+
+  constructor(timers: Timers, ring: () => void) {
+    this.#timers = timers;
+    this.#ring = ring;
+  }
+
+  get isSet(): boolean {
+    return this.#pending !== undefined;
+  }
+
+  ringWithin(delayMs: number, nowMs: number): void {
+    const atMs = nowMs + delayMs;
+    if (this.#pending && this.#pending.atMs <= atMs) return;
+    this.#pending?.cancel();
+    const cancel = this.#timers.after(Math.max(0, delayMs), () => {
+      this.#pending = undefined;
+      this.#ring();
+    });
+    this.#pending = { atMs, cancel };
+  }
+}

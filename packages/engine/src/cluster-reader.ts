@@ -1,7 +1,7 @@
-import { runSlices, type Planner } from '@paceline/planner';
-import type { Timers } from './clock.js';
-import { reportTrouble, type Context } from './context.js';
+import { Alarm } from './clock.js';
+import { reportTrouble, type Context, type TermContext } from './context.js';
 import { isRefusal } from './master-errors.js';
+import { runInTurns } from './slices.js';
 
 /** Redirects, quick retries and users who ask at the same time share one reading. */
 const FRESH_MS = 1000;
@@ -13,32 +13,25 @@ const SCHEDULE_POLL_MS = 5000;
 const SCHEDULE_DELAY_MS = 200;
 const AGENTS_PER_TURN = 200;
 
-export interface ClusterReaderOptions {
-  readonly planner: Planner;
-  readonly timers: Timers;
-  /** Runs before the planner is told anything. */
-  readonly wake: () => void;
-  /** Ends the term if the change throws. */
-  readonly guard: <Result>(change: () => Result) => Result;
-  readonly isSubscribed: () => boolean;
-}
-
 /** Reads what the event stream does not tell: the list of agents, and the maintenance schedule. */
 export class ClusterReader {
   hasFailed = false;
   readonly #context: Context;
-  readonly #options: ClusterReaderOptions;
+  readonly #term: TermContext;
+  readonly #isSubscribed: () => boolean;
+  readonly #scheduleAlarm: Alarm;
   #reading: Promise<void> | undefined;
   #readAtMs = -Infinity;
-  #scheduleTimer: { readonly atMs: number; readonly cancel: () => void } | undefined;
 
-  constructor(context: Context, options: ClusterReaderOptions) {
+  constructor(context: Context, term: TermContext, isSubscribed: () => boolean) {
     this.#context = context;
-    this.#options = options;
+    this.#term = term;
+    this.#isSubscribed = isSubscribed;
+    this.#scheduleAlarm = new Alarm(term.timers, () => void this.#readSchedule());
   }
 
   keepReading(): void {
-    this.#options.timers.after(this.#context.settings.agentSyncIntervalMs, () => {
+    this.#term.timers.after(this.#context.settings.agentSyncIntervalMs, () => {
       void this.readAgents().then(() => this.keepReading());
     });
   }
@@ -49,60 +42,53 @@ export class ClusterReader {
 
   async readAgentsIfStale(patienceMs: number): Promise<void> {
     if (this.#context.clock.monotonicMs() <= this.#readAtMs + FRESH_MS) return;
-    await this.#options.timers.within(patienceMs, this.readAgents());
+    await this.#term.timers.within(patienceMs, this.readAgents());
   }
 
   async readAgentsForUser(): Promise<void> {
-    const { planner, isSubscribed } = this.#options;
-    if (isSubscribed() && planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND)
+    if (this.#isSubscribed() && this.#term.planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND)
       await this.readAgentsIfStale(FRESH_MS);
   }
 
   readScheduleSoon(delayMs = SCHEDULE_DELAY_MS): void {
-    const atMs = this.#context.clock.monotonicMs() + delayMs;
-    if (this.#scheduleTimer && this.#scheduleTimer.atMs <= atMs) return;
-    this.#scheduleTimer?.cancel();
-    const cancel = this.#options.timers.after(delayMs, () => {
-      this.#scheduleTimer = undefined;
-      void this.#readSchedule();
-    });
-    this.#scheduleTimer = { atMs, cancel };
+    this.#scheduleAlarm.ringWithin(delayMs, this.#context.clock.monotonicMs());
   }
 
   /** Call in every turn. */
   watchWindows(): void {
-    if (!this.#scheduleTimer && this.#options.planner.hasMaintenanceWindows) this.readScheduleSoon(SCHEDULE_POLL_MS);
+    if (!this.#scheduleAlarm.isSet && this.#term.planner.hasMaintenanceWindows) this.readScheduleSoon(SCHEDULE_POLL_MS);
   }
 
   /** After a failure the last answer stands, and offers go on teaching the planner about agents. */
   async #readAgents(): Promise<void> {
-    const apply = this.#options.planner.beginAgentSync();
+    const apply = this.#term.planner.beginAgentSync();
     const answer = await this.#context.operator.getAgents().catch((error: unknown) => {
       this.hasFailed = true;
       // Without a subscription, its own failure says the same.
-      if (this.#options.isSubscribed()) reportTrouble(this.#context, 'agents', error);
+      if (this.#isSubscribed()) reportTrouble(this.#context, 'agents', error);
     });
     if (!answer) return;
     this.hasFailed = false;
     this.#readAtMs = this.#context.clock.monotonicMs();
-    const { wake, guard } = this.#options;
-    for (const work = apply(answer); ;) {
-      wake();
-      if (guard(() => runSlices(work, AGENTS_PER_TURN)).done) break;
-      await new Promise<void>((resolve) => this.#context.clock.defer(resolve));
-    }
+    await runInTurns(
+      this.#context.clock,
+      apply(answer),
+      (run) => this.#term.guard(run) ?? { done: true, value: undefined },
+      AGENTS_PER_TURN,
+    );
     this.readScheduleSoon(0);
   }
 
   /** A master that refuses counts as one with an empty schedule, so that the next offer decides. */
   async #readSchedule(): Promise<void> {
-    const { planner, wake } = this.#options;
+    const { planner, wake, guard } = this.#term;
     wake();
     const apply = planner.beginScheduleSync();
     const schedule = await this.#context.operator
       .getMaintenanceSchedule()
       .catch((error: unknown) => (isRefusal(error) ? {} : undefined));
-    wake();
-    if (schedule) apply(schedule);
+    guard(() => {
+      if (schedule) apply(schedule);
+    });
   }
 }

@@ -1,13 +1,10 @@
 import type { SchedulerEvent } from '@paceline/mesos/codec';
-import type { Planner } from '@paceline/planner';
-import type { Timers } from './clock.js';
 import { ClusterReader } from './cluster-reader.js';
-import { reportTrouble, type Context } from './context.js';
+import { reportTrouble, type Context, type TermContext } from './context.js';
 import { countEvent } from './counters.js';
 import type { Lease } from './lease.js';
 import { fatalErrorFor, isEviction } from './master-errors.js';
 import { findNamesake } from './namesakes.js';
-import type { FatalError } from './reports.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
@@ -15,18 +12,11 @@ const UPDATES_PER_TIMING = 64;
 const MAX_EVICTIONS = 3;
 const EVICTION_MEMORY_MS = 10 * 60_000;
 
-export interface ConnectionOptions {
-  readonly planner: Planner;
+export interface ConnectionOptions extends TermContext {
   readonly lease: Lease;
-  readonly timers: Timers;
-  /** Runs before the planner is told anything. */
-  readonly wake: () => void;
   /** Resolves once all that the planner has decided is stored. */
   readonly durable: () => Promise<void>;
-  /** Ends the term if the change throws. */
-  readonly guard: <Result>(change: () => Result) => Result;
   readonly onDisconnected: () => void;
-  readonly onFatal: (error: FatalError) => void;
 }
 
 /** One term's subscription: it feeds the master's events and its list of agents to the planner. */
@@ -45,7 +35,7 @@ export class Connection {
   constructor(context: Context, options: ConnectionOptions) {
     this.#context = context;
     this.#options = options;
-    this.cluster = new ClusterReader(context, { ...options, isSubscribed: () => this.isSubscribed });
+    this.cluster = new ClusterReader(context, options, () => this.isSubscribed);
   }
 
   open(): void {
@@ -84,10 +74,10 @@ export class Connection {
   }
 
   async #checkStoreIsNew(): Promise<void> {
-    const { planner, wake, durable, onFatal } = this.#options;
+    const { planner, wake, durable, end } = this.#options;
     const namesake = await findNamesake(this.#context, planner.scheduler.isRegistering === true);
     if (namesake) {
-      onFatal(namesake);
+      end(namesake);
       throw namesake;
     }
     wake();
@@ -107,7 +97,6 @@ export class Connection {
       return {};
     });
     this.#isListingTasks = false;
-    this.#options.wake();
     this.#options.guard(() => this.#options.planner.noteListedTasks(listed));
   }
 
@@ -152,12 +141,12 @@ export class Connection {
   /** An eviction may be a late SUBSCRIBE of our own, or of a leader before us. The next one needs the lease again. */
   #noteError(message: string): void {
     const { master, clock } = this.#context;
-    const { planner, lease, onFatal } = this.#options;
+    const { planner, lease, end } = this.#options;
     this.#noteDisconnect(`Mesos ended the subscription: ${message}`);
     const nowMs = clock.monotonicMs();
     this.#evictedAtMs = [...this.#evictedAtMs.filter((atMs) => atMs + EVICTION_MEMORY_MS > nowMs), nowMs];
     const mayBeHarmless = isEviction(message) && (master.hasUnansweredSubscribe || lease.isShared);
     if (mayBeHarmless && this.#evictedAtMs.length <= MAX_EVICTIONS) this.#subscribe();
-    else onFatal(fatalErrorFor(message, planner.scheduler.frameworkId));
+    else end(fatalErrorFor(message, planner.scheduler.frameworkId));
   }
 }

@@ -1,6 +1,9 @@
 import { messageOf } from '@paceline/mesos/errors';
+import type { Planner } from '@paceline/planner';
+import type { Timers } from './clock.js';
+import type { Counters } from './metrics.js';
 import type { Builder, Clock, Master, Operator, Store } from './ports.js';
-import type { Counters, Lifecycle, Observer } from './reports.js';
+import type { Lifecycle, Observer } from './reports.js';
 import type { EngineSettings } from './settings.js';
 
 export interface EngineOptions {
@@ -20,6 +23,19 @@ export interface Context extends EngineOptions {
   settings: EngineSettings;
   readonly observer: Observer;
   readonly counters: Counters;
+}
+
+/** What the parts of one term share. */
+export interface TermContext {
+  readonly planner: Planner;
+  readonly timers: Timers;
+  /** Call before telling the planner anything. It has a turn run soon, and returns the planner's time. */
+  readonly wake: () => number;
+  /** Wakes, and makes a change that no caller waits for. If the change throws, the term ends and there is no result. */
+  readonly guard: <Result>(change: () => Result) => Result | undefined;
+  /** False while there is no stream, or the lease may have lapsed. */
+  readonly mayCall: () => boolean;
+  readonly end: (cause: Error) => void;
 }
 
 export function reportTrouble(

@@ -1,33 +1,10 @@
 import type { SchedulerEvent } from '@paceline/mesos/codec';
 import type { Call } from '@paceline/planner';
-import type { Counters } from './reports.js';
+import { COUNTERS, type Counters } from './metrics.js';
 
 export function newCounters(): Counters {
-  return {
-    launchCalls: 0,
-    failedLaunchCalls: 0,
-    killCalls: 0,
-    failedKillCalls: 0,
-    tasksLaunched: 0,
-    offersDeclined: 0,
-    failedDeclineCalls: 0,
-    offers: 0,
-    rescinds: 0,
-    updates: new Map(),
-    updatesFromUnknownAgents: 0,
-    acksSent: 0,
-    acksFailed: 0,
-    acksDeduplicated: 0,
-    acksDropped: 0,
-    disconnects: 0,
-    resubscriptions: 0,
-    lostAgents: 0,
-    lostExecutors: 0,
-    executorMessages: 0,
-    commits: 0,
-    failedCommits: 0,
-    failedBuilds: 0,
-  };
+  const fields = Object.values(COUNTERS).flatMap((row) => ('field' in row ? row.field : Object.values(row.results)));
+  return { ...Object.fromEntries(fields.map((field) => [field, 0])), updates: new Map() } as Counters;
 }
 
 export function countEvent(counters: Counters, event: SchedulerEvent): void {

@@ -1,12 +1,13 @@
-import { runSlices, type Commands, type Sliced, type Views } from '@paceline/planner';
+import { Planner, type Commands, type Sliced, type Views } from '@paceline/planner';
 import { Timers } from './clock.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
 import { Lease } from './lease.js';
-import { loadPlanner, SLICES_PER_TURN } from './load.js';
+import type { Counters } from './metrics.js';
 import { StoreError } from './ports.js';
-import { Unavailable, type Counters, type EngineStatus } from './reports.js';
+import { Unavailable, type EngineStatus } from './reports.js';
 import type { EngineSettings } from './settings.js';
+import { runInTurns } from './slices.js';
 import { BrokenChange, Term } from './term.js';
 
 const STANDBY_POLL_MS = 100;
@@ -75,11 +76,7 @@ export class Engine {
   /** The same, for a question whose cost grows with a job. Other work goes on between its turns. */
   async readInSlices<Answer>(ask: (views: Views) => Sliced<Answer>): Promise<Answer> {
     const term = this.#leadingTerm();
-    const work = ask(term.planner.views);
-    for (;;) {
-      const slice = await term.consult(() => runSlices(work, SLICES_PER_TURN));
-      if (slice.done) return slice.value;
-    }
+    return runInTurns(this.#context.clock, ask(term.planner.views), (run) => term.consult(run));
   }
 
   /** Reads the master's list of agents, if that is cheap and ours is not fresh. It waits a second at most. */
@@ -133,14 +130,17 @@ export class Engine {
 
   /** Throws whatever ended the term, unless that was `stop`. */
   async #lead(lease: Lease): Promise<void> {
-    const { clock, observer } = this.#context;
+    const { store, clock, observer } = this.#context;
     const renewals = new Timers(clock);
     this.#setIdle('loading', 'Loading the store.');
     lease.keep(renewals, () =>
       this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')),
     );
     try {
-      const planner = await loadPlanner(this.#context);
+      const loading = Planner.load(await store.load(), this.#context.settings, Math.floor(clock.wallMs()));
+      const planner = await runInTurns(clock, loading);
+      // The settings may have changed during a pause.
+      planner.configure(this.#context.settings);
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
       if (this.#isStopping) return;
       this.#term = new Term(this.#context, lease, planner);

@@ -1,6 +1,7 @@
 export { systemClock } from './clock.js';
 export type { EngineOptions } from './context.js';
 export { Engine } from './engine.js';
+export * from './metrics.js';
 export * from './ports.js';
 export * from './reports.js';
 export { DEFAULT_ENGINE_SETTINGS, type EngineSettings } from './settings.js';

@@ -1,6 +1,7 @@
 // How the engine tells the app what it is doing.
 import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
 import type { Notice, Write } from '@paceline/planner';
+import type { Timing } from './metrics.js';
 
 export interface EngineStatus {
   /** `loading` lies between winning the lease and having read the store. */
@@ -39,35 +40,7 @@ export interface Observer {
   onMasterEvent?(event: SchedulerEvent): void;
   onCommitted?(step: CommittedStep): void;
   /** Handling an update is timed for a sample of them, since reading the clock costs as much as the handling. */
-  onTiming?(what: 'offers' | 'update' | 'message' | 'commit' | 'build' | 'offer-to-accept', elapsedMs: number): void;
-}
-
-/** Totals since the process started. */
-export interface Counters {
-  launchCalls: number;
-  failedLaunchCalls: number;
-  killCalls: number;
-  failedKillCalls: number;
-  tasksLaunched: number;
-  offersDeclined: number;
-  failedDeclineCalls: number;
-  offers: number;
-  rescinds: number;
-  /** By Mesos' state. */
-  readonly updates: Map<string, number>;
-  updatesFromUnknownAgents: number;
-  acksSent: number;
-  acksFailed: number;
-  acksDeduplicated: number;
-  acksDropped: number;
-  disconnects: number;
-  resubscriptions: number;
-  lostAgents: number;
-  lostExecutors: number;
-  executorMessages: number;
-  commits: number;
-  failedCommits: number;
-  failedBuilds: number;
+  onTiming?(what: Timing, elapsedMs: number): void;
 }
 
 /** A request that this scheduler cannot serve now. After `store-unavailable` a change may still take effect. */
@@ -79,6 +52,10 @@ export class Unavailable extends Error {
     super(message);
     this.code = code;
   }
+}
+
+export function notLeader(): Unavailable {
+  return new Unavailable('not-leader', 'This scheduler does not lead now. Repeat the request in a moment.');
 }
 
 /** Why the engine stopped for good. The message gives the cause and the remedy. */

@@ -1,13 +1,17 @@
 // The engine's parts, one at a time. The simulation tests them together.
 import { MesosError } from '@paceline/mesos';
+import { Planner } from '@paceline/planner';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { CallQueue } from '../src/call-queue.js';
-import { systemClock, Timers } from '../src/clock.js';
+import { Alarm, systemClock, Timers } from '../src/clock.js';
 import { Committer } from '../src/committer.js';
 import { newCounters } from '../src/counters.js';
 import { Lease } from '../src/lease.js';
 import { fatalErrorFor, isRefusal } from '../src/master-errors.js';
 import { StoreError } from '../src/ports.js';
+import { DEFAULT_ENGINE_SETTINGS } from '../src/settings.js';
+import { runInTurns } from '../src/slices.js';
+import { Term } from '../src/term.js';
 import { roomInWindow } from '../src/window.js';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -112,6 +116,50 @@ describe('the call queue', () => {
       expect([sent, ends, queue.isIdle]).toEqual([expectedSent, expectedEnds, true]);
     },
   );
+
+  test('keeps 50,000 kills in their order, drops the rest, and lets a later decline pass them', async () => {
+    const sent: string[] = [];
+    const send = ({ type, taskId = type }) => (sent.push(taskId), Promise.resolve());
+    const planner = { admitCall: () => true, endCall() {} };
+    const queue = new CallQueue(contextWith({ master: { send } }), { planner, mayCall: () => true, wake: () => 0 });
+    const ids = Array.from({ length: 50_001 }, (_, run) => `web-0-${run}`);
+    const killOf = (taskId) => ({ message: { type: 'kill', taskId } });
+    queue.add(ids.map(killOf));
+    queue.add([killOf('last'), { message: { type: 'decline', offerIds: ['o'] } }]);
+    await vi.advanceTimersByTimeAsync(0);
+    expect(sent).toEqual([...ids.slice(0, 64), 'decline', ...ids.slice(64, 50_000), 'last']);
+  });
+});
+
+test('an alarm rings once, at the earliest time that it was set for', async () => {
+  const rungAtMs: number[] = [];
+  const startMs = systemClock.monotonicMs();
+  const alarm = new Alarm(new Timers(systemClock), () => rungAtMs.push(systemClock.monotonicMs() - startMs));
+  for (const delayMs of [500, 200, 900]) alarm.ringWithin(delayMs, startMs);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect([rungAtMs, alarm.isSet]).toEqual([[200], false]);
+});
+
+test.each([
+  ['list of agents', 'beginAgentSync'],
+  ['maintenance schedule', 'beginScheduleSync'],
+])('a fault in applying the %s ends the term, and not the process', async (_what, begin) => {
+  const fail = () => {
+    throw new TypeError('a bug');
+  };
+  const stored = { jobs: [], versions: [], progress: [], backoffs: [], hosts: [], tasks: [] };
+  const planner = await runInTurns(systemClock, Planner.load(stored, DEFAULT_ENGINE_SETTINGS, Date.now()));
+  planner[begin] = () => (begin === 'beginAgentSync' ? () => ({ next: fail }) : fail);
+  const context = contextWith({
+    settings: { ...DEFAULT_ENGINE_SETTINGS, agentSyncIntervalMs: 10 },
+    store: { commit: () => Promise.resolve() },
+    master: { subscribe() {}, unsubscribe() {} },
+    operator: { getAgents: () => Promise.resolve({}), getMaintenanceSchedule: () => Promise.resolve({}) },
+    builder: { concurrency: 1 },
+  });
+  const term = new Term(context, new Lease(context, Infinity, 0), planner);
+  await vi.advanceTimersByTimeAsync(100);
+  expect(await term.ended).toMatchObject({ name: 'BrokenChange', message: 'A change failed midway: TypeError: a bug' });
 });
 
 test.each([

@@ -31,7 +31,7 @@ export async function openFleetTable(options: {
 async function runDaemon(flags: { config?: string; handler?: string }): Promise<void> {
   const [{ pino }, { LogOutput }, { DynamoFleetStore }, { configPath }, { FleetDaemon }] = await Promise.all([
     import('pino'),
-    import('../server/log-output.js'),
+    import('../server/observers/log-output.js'),
     import('@paceline/fleet/dynamodb'),
     import('./config.js'),
     import('./daemon.js'),

@@ -10,22 +10,22 @@ import { startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
 import { Door } from './door.js';
 import { EngineLog } from './observers/engine-log.js';
-import { Fleet } from './fleet.js';
+import { Fleet } from './observers/fleet.js';
 import { HistoryPruner } from './history.js';
 import { Listener } from './listener.js';
-import { LogOutput } from './log-output.js';
-import { createLogger } from './logger.js';
+import { LogOutput } from './observers/log-output.js';
+import { createLogger } from './observers/logger.js';
 import { createMesosClients, locatorOf } from './mesos-clients.js';
 import { Metrics } from './observers/metrics.js';
 import { Observers } from './observers/observers.js';
 import { Recording } from './observers/recording.js';
-import { Reloader } from './reloader.js';
+import { Reloader } from './settings/reloader.js';
 import { engineSettingsOf } from './settings/engine-settings.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 import { openSchedulerStore } from './store.js';
-import { onTakeover } from './takeover.js';
+import { onTakeover } from './observers/takeover.js';
 
 export interface Scheduler {
   readonly url: string;
@@ -79,7 +79,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const engineLog = observers.add(new EngineLog(log));
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
-  const metrics = observers.add(new Metrics({ engine, store, streams, fleet, logOutput, reloads }));
+  const metrics = observers.add(new Metrics(store, { engine, streams, fleet, logOutput, reloads }));
   const history = cleanups.add(new HistoryPruner(engine, store, settings, log));
   const recording = cleanups.add(observers.add(new Recording(engine, log)));
   await recording.configure(settings);

@@ -1,4 +1,4 @@
-import type { CommittedStep, Lifecycle, Observer } from '@paceline/engine';
+import type { CommittedStep, Lifecycle, Observer, Timing } from '@paceline/engine';
 import type { SchedulerEvent } from '@paceline/mesos/codec';
 
 /** Passes the engine's reports to several observers, which can join once the engine exists. */
@@ -25,7 +25,7 @@ export class Observers implements Observer {
     for (const observer of this.#all) observer.onCommitted?.(step);
   }
 
-  onTiming(...timing: Parameters<NonNullable<Observer['onTiming']>>): void {
-    for (const observer of this.#all) observer.onTiming?.(...timing);
+  onTiming(what: Timing, elapsedMs: number): void {
+    for (const observer of this.#all) observer.onTiming?.(what, elapsedMs);
   }
 }

@@ -1,10 +1,10 @@
 import { messageOf } from '@paceline/mesos/errors';
 import type { Logger } from 'pino';
 import { checkReload, type Configuration } from './reload-checks.js';
-import { loadSettings, type Invocation } from './settings/load.js';
-import { changeSettings } from './settings/resolve.js';
-import { loadApiSecrets, loadTokens, type ApiSecrets } from './settings/secrets.js';
-import type { Settings } from './settings/table.js';
+import { loadSettings, type Invocation } from './load.js';
+import { changeSettings } from './resolve.js';
+import { loadApiSecrets, loadTokens, type ApiSecrets } from './secrets.js';
+import type { Settings } from './table.js';
 
 type Apply = (settings: Settings, secrets: ApiSecrets) => unknown;
 

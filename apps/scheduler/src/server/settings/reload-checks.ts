@@ -1,8 +1,8 @@
 // What a reload may not do, though a start may: a slip in a file must not open the API, or shut every client out.
 import { X509Certificate } from 'node:crypto';
-import { UserError } from '../common/errors.js';
-import type { ApiSecrets } from './settings/secrets.js';
-import type { Settings } from './settings/table.js';
+import { UserError } from '../../common/errors.js';
+import type { ApiSecrets } from './secrets.js';
+import type { Settings } from './table.js';
 
 export interface Configuration {
   readonly settings: Settings;

@@ -4,9 +4,9 @@ import { Unavailable, type CommittedStep, type Engine, type Lifecycle, type Obse
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetEvent, FleetHandler, FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
-import { logFleetEvent } from '../fleet-daemon/log-event.js';
-import type { Settings } from './settings/table.js';
-import { withoutSecrets } from './settings/without-secrets.js';
+import { logFleetEvent } from '../../fleet-daemon/log-event.js';
+import type { Settings } from '../settings/table.js';
+import { withoutSecrets } from '../settings/without-secrets.js';
 
 type FleetEngine = Pick<Engine, 'read' | 'change'>;
 

@@ -1,0 +1,99 @@
+// Every counter and gauge, by its name after `paceline_`. They are read only when Prometheus asks.
+import { COUNTERS, type Engine } from '@paceline/engine';
+import { FLEET_STATUSES } from '@paceline/fleet';
+import type { Overview } from '@paceline/planner';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Streams } from '../api/streams/streams.js';
+import type { Reloader } from '../settings/reloader.js';
+import type { Fleet } from './fleet.js';
+import type { LogOutput } from './log-output.js';
+
+export interface MetricSources {
+  readonly engine: Engine;
+  readonly streams: Streams;
+  readonly fleet: Fleet;
+  readonly logOutput: LogOutput;
+  readonly reloads: Reloader;
+  readonly storeSizeBytes: () => Promise<number | undefined>;
+}
+
+/** A metric with a label has a number for each of its values. Undefined leaves the metric out of this scrape. */
+type Reading = number | boolean | Iterable<readonly [string, number]> | undefined;
+
+/** It is a counter if its name ends in `_total`, and otherwise a gauge. */
+export interface Metric {
+  readonly help: string;
+  readonly label?: string;
+  readonly read: (sources: MetricSources) => Reading | Promise<Reading>;
+}
+
+/** Only the leader has an overview, so a sum over all schedulers is right. */
+function ofLeader(help: string, read: (overview: Overview) => Reading, label?: string): Metric {
+  return {
+    help: `${help} Only the leader reports it.`,
+    label,
+    read: ({ engine }) => engine.views && read(engine.views.overview()),
+  };
+}
+
+function ofEngine(row: (typeof COUNTERS)[keyof typeof COUNTERS]): Metric {
+  if ('field' in row) return { help: row.help, read: ({ engine }) => engine.counters[row.field] };
+  const results = Object.entries(row.results);
+  return {
+    help: `${row.help} The result is one of: ${Object.keys(row.results).join(', ')}.`,
+    label: 'result',
+    read: ({ engine }) => results.map(([result, field]) => [result, engine.counters[field]] as const),
+  };
+}
+
+export const METRICS: Readonly<Record<string, Metric>> = {
+  ready: { help: '1 while /readyz answers 200.', read: ({ engine }) => engine.status.problem === undefined },
+  leader: { help: '1 on the scheduler that leads.', read: ({ engine }) => engine.status.role === 'leader' },
+  subscribed: { help: '1 while the scheduler is subscribed to Mesos.', read: ({ engine }) => engine.status.subscribed },
+  reload_failed: {
+    help: '1 if the last reload of the settings or the tokens failed.',
+    read: ({ reloads }) => reloads.hasFailed,
+  },
+  build_info: {
+    help: "Always 1. The label has Paceline's version.",
+    label: 'version',
+    read: () => [[manifest.version, 1]],
+  },
+  store_size_bytes: { help: 'The size of the store.', read: ({ storeSizeBytes }) => storeSizeBytes() },
+  stream_readers: { help: 'Clients that follow the events or the endpoints.', read: ({ streams }) => streams.readers },
+
+  jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
+  agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
+  held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
+  pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
+  live_tasks: ofLeader('Tasks that have not ended.', (it) => it.liveTasks),
+  tasks_in_doubt: ofLeader('Tasks that Mesos cannot reach or does not know.', (it) => it.tasksInDoubt),
+  resources_capacity: ofLeader(
+    'What the agents have, with mem in MiB.',
+    (it) => Object.entries(it.capacity),
+    'resource',
+  ),
+  resources_used: ofLeader('What the tasks use, with mem in MiB.', (it) => Object.entries(it.used), 'resource'),
+  launches_paused: ofLeader('1 while an operator has paused launches.', (it) => it.launchesPaused),
+  needs_confirmation: ofLeader('1 while a recovery waits for an operator.', (it) => it.needsConfirmation),
+  fleet_status: ofLeader(
+    "1 for the fleet's status, and 0 for each other status.",
+    (it) => FLEET_STATUSES.map((status) => [status, Number(status === it.fleet)]),
+    'status',
+  ),
+
+  ...Object.fromEntries(Object.entries(COUNTERS).map(([name, row]) => [name, ofEngine(row)])),
+  updates_total: { help: 'Status updates from Mesos.', label: 'state', read: ({ engine }) => engine.counters.updates },
+  stream_readers_cut_off_total: {
+    help: 'Clients whose stream was closed because they fell too far behind.',
+    read: ({ streams }) => streams.readersCutOff,
+  },
+  fleet_handler_failures_total: {
+    help: 'Runs of the fleet handler that failed.',
+    read: ({ fleet }) => fleet.failedHandlers,
+  },
+  log_lines_dropped_total: {
+    help: 'Lines that the log had no room for.',
+    read: ({ logOutput }) => logOutput.droppedLines,
+  },
+};

@@ -1,0 +1,94 @@
+import { Acker } from '@paceline/acker';
+import type { Allowance, Step } from '@paceline/planner';
+import { Builds } from './builds.js';
+import { CallQueue } from './call-queue.js';
+import { Committer } from './committer.js';
+import type { Context, TermContext } from './context.js';
+import { notLeader } from './reports.js';
+import { NO_ROOM, roomInWindow } from './window.js';
+
+/** All that is under way between the planner and the master: builds, a commit, calls and acks. It is the backpressure. */
+export class Pipeline {
+  readonly builds: Builds;
+  readonly committer: Committer;
+  readonly calls: CallQueue;
+  /** While this is set no task is placed, and what is under way goes on. */
+  isDraining = false;
+  readonly #context: Context;
+  readonly #term: TermContext;
+  readonly #acker: Acker;
+  #isWindowFull = false;
+  /** Tasks and updates in the commit that is in flight. */
+  #storing = 0;
+
+  constructor(context: Context, term: TermContext) {
+    const { planner, timers, end } = term;
+    this.#context = context;
+    this.#term = term;
+    this.builds = new Builds(context, term);
+    this.committer = new Committer(context, {
+      timers,
+      takeStep: () => {
+        this.#storing = planner.gatheredTasks + planner.gatheredUpdates;
+        return planner.takeStep();
+      },
+      onDurable: (step) => this.#release(step),
+      onGiveUp: end,
+    });
+    this.calls = new CallQueue(context, term);
+    this.#acker = this.#newAcker();
+  }
+
+  get isIdle(): boolean {
+    return !this.committer.isBusy && this.calls.isIdle && this.builds.taskCount + this.#acker.backlog === 0;
+  }
+
+  /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
+  roomForTasks(updatesSeen: number): Allowance {
+    const { planner } = this.#term;
+    const tasks = this.builds.taskCount + planner.gatheredTasks + this.calls.taskCount;
+    const updates = planner.gatheredUpdates + this.#acker.backlog;
+    const room = roomInWindow(tasks + updates + this.#storing, updatesSeen);
+    this.#isWindowFull = room === NO_ROOM;
+    return !this.isDraining && this.committer.failure === undefined && this.builds.hasRoom ? room : NO_ROOM;
+  }
+
+  #release(step: Step): void {
+    const { writes, calls, updates, notices } = step;
+    const { counters, observer } = this.#context;
+    this.#storing = 0;
+    if (writes.length + calls.length + updates.length + notices.length === 0) return;
+    if (writes.length + calls.length > 0 || this.#isWindowFull) this.#term.wake();
+    this.calls.add(calls);
+    for (const update of updates) {
+      const outcome = this.#acker.acknowledge(update);
+      if (outcome === 'duplicate') counters.acksDeduplicated++;
+      else if (outcome === 'full') counters.acksDropped++;
+    }
+    observer.onCommitted?.(step);
+  }
+
+  #newAcker(): Acker {
+    const { master, counters, settings } = this.#context;
+    const { timers, mayCall, wake } = this.#term;
+    // Shared, since a whole backlog can be refused at once and stack traces are slow.
+    const refusal = notLeader();
+    return new Acker({
+      concurrency: settings.ackConcurrency,
+      setTimer: (delayMs, run) => timers.after(delayMs, run),
+      // Without a stream a retry is refused too, and agents resend their updates to the next one.
+      mayRetry: mayCall,
+      send: (ack, done) => {
+        const count = (error?: Error): void => {
+          counters[error ? 'acksFailed' : 'acksSent']++;
+          done(error);
+        };
+        if (mayCall()) master.acknowledge(ack, count);
+        else count(refusal);
+      },
+      onProgress: () => {
+        if (this.#isWindowFull || this.isDraining) wake();
+      },
+    });
+  }
+}
