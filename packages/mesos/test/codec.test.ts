@@ -240,6 +240,6 @@ describe('a long list of agents', () => {
     setImmediate(() => (hasTurned = true));
     expect(await decodeResponse(bytes)).toEqual(Response.decode(bytes));
     expect(hasTurned).toBe(true);
-    await expect(decodeResponse(bytes.subarray(0, -1))).rejects.toThrow('runs past the end');
+    await expect(decodeResponse(bytes.subarray(0, -1))).rejects.toThrow('a field is cut off');
   });
 });

@@ -1,5 +1,6 @@
 import type { ReservationOptions } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
+import { tags } from '@paceline/mesos/wire';
 import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, TaskGroup } from './batch-types.js';
 import { invalidTask, TaskBuildError } from './errors.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
@@ -8,7 +9,6 @@ import { PooledOffers } from './offers.js';
 import { SpecCache, type CompiledSpec } from './spec-cache.js';
 import { checkSpareIdBytes, isCount, resolveNaming } from './task-id.js';
 import type { PortSpec, TaskSpec } from './task-spec.js';
-import { Call } from './wire/fields.js';
 import { Writer } from './wire/writer.js';
 
 type Failure = BuiltLaunch['failures'][number];
@@ -62,7 +62,7 @@ function buildLaunch(
   // Otherwise an earlier task could be given, as a dynamic port, the one that a later task must have.
   for (const group of launch.groups) offers.ports.setAside(staticPortsOf(plans[group.spec]));
 
-  out.bytes(Call.framework_id, frameworkId);
+  out.uint32(tags.scheduler.Call.framework_id).bytes(frameworkId);
   writeAccept(out, offers, launch.refuseSeconds, () => {
     let task = 0;
     for (const group of launch.groups) {

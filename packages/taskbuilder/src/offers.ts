@@ -1,11 +1,14 @@
 import { isUsableResource, toMilli, type Range, type ReservationOptions } from '@paceline/core';
+import { FieldReader, tags, type Span } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import { PortPool } from './port-pool.js';
 import { kindOf } from './resource-kind.js';
 import { ScalarPool } from './scalar-pool.js';
-import { EMPTY_SPAN, sameSpan, type Span } from './wire/bytes.js';
-import { Offer, ONLY, Resource, ValueRange } from './wire/fields.js';
-import { Reader } from './wire/reader.js';
+import { EMPTY_SPAN, sameSpan } from './wire/bytes.js';
+
+type Reader = FieldReader<Uint8Array>;
+
+const { Offer, Resource, Value } = tags;
 
 /**
  * The offers of one agent and allocation role, pooled. Ids stay encoded, because they are only copied into the
@@ -26,7 +29,7 @@ export class PooledOffers {
     this.ports = new PortPool(agentPorts);
     this.#reservations = reservations;
     try {
-      for (const bytes of offers) this.#addOffer(new Reader({ bytes, start: 0, end: bytes.length }));
+      for (const bytes of offers) this.#addOffer(new FieldReader(bytes));
     } catch (error) {
       throw new TaskBuildError('invalid-offers', `The offers cannot be used: ${(error as Error).message}.`);
     }
@@ -37,12 +40,12 @@ export class PooledOffers {
     let agentId: Span | undefined;
     let allocation = EMPTY_SPAN;
     while (offer.next()) {
-      if (offer.field === Offer.resources) this.#addResource(offer);
-      else if (offer.field === Offer.id) id = offer.span();
-      else if (offer.field === Offer.framework_id) this.frameworkId = offer.span();
-      else if (offer.field === Offer.agent_id) agentId = offer.span();
-      else if (offer.field === Offer.hostname) this.hostname = offer.span();
-      else if (offer.field === Offer.allocation_info) allocation = offer.span();
+      if (offer.tag === Offer.resources) this.#addResource(offer);
+      else if (offer.tag === Offer.id) id = offer.span();
+      else if (offer.tag === Offer.framework_id) this.frameworkId = offer.span();
+      else if (offer.tag === Offer.agent_id) agentId = offer.span();
+      else if (offer.tag === Offer.hostname) this.hostname = offer.span();
+      else if (offer.tag === Offer.allocation_info) allocation = offer.span();
     }
     if (!id || !agentId) throw new Error('one lacks its id or its agent id');
     if (this.offerIds.length > 0) {
@@ -57,18 +60,18 @@ export class PooledOffers {
 
   #addResource(resource: Reader): void {
     const { bytes, start, end } = resource;
-    const quantity = new Reader(resource);
+    const quantity = resource.nested();
     do {
       if (!quantity.next()) return;
-    } while (quantity.field !== Resource.scalar && quantity.field !== Resource.ranges);
-    const kind = kindOf({ bytes, start, end: quantity.fieldStart }, { bytes, start: quantity.end, end });
+    } while (quantity.tag !== Resource.scalar && quantity.tag !== Resource.ranges);
+    const kind = kindOf({ bytes, start, end: quantity.tagStart }, { bytes, start: quantity.end, end });
     const isUsable = kind.usable || isUsableResource(kind.resource, this.#reservations);
-    const value = new Reader(quantity);
-    if (quantity.field === Resource.scalar) {
-      if (isUsable && value.find(ONLY)) this.scalars.add(kind, toMilli(value.double()));
+    const value = quantity.nested();
+    if (quantity.tag === Resource.scalar) {
+      if (isUsable && value.find(Value.Scalar.value)) this.scalars.add(kind, toMilli(value.double()));
     } else if (kind.name === 'ports') {
       const ranges: Range[] = [];
-      while (value.find(ONLY)) ranges.push(readRange(new Reader(value)));
+      while (value.find(Value.Ranges.range)) ranges.push(readRange(value.nested()));
       if (isUsable) this.ports.add(kind, ranges);
       else this.ports.withhold(ranges);
     }
@@ -79,8 +82,8 @@ function readRange(range: Reader): Range {
   let begin = 0;
   let end = 0;
   while (range.next()) {
-    if (range.field === ValueRange.begin) begin = range.number;
-    else if (range.field === ValueRange.end) end = range.number;
+    if (range.tag === Value.Range.begin) begin = range.value;
+    else if (range.tag === Value.Range.end) end = range.value;
   }
   return [begin, end];
 }

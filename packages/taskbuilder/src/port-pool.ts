@@ -1,10 +1,12 @@
 import { mergeRanges, rangesContain, searchRanges, type Range } from '@paceline/core';
+import { tags } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
 import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
 import type { PortSpec } from './task-spec.js';
-import { ONLY, Resource, TaskInfo, ValueRange } from './wire/fields.js';
 import type { Writer } from './wire/writer.js';
+
+const { Resource, TaskInfo, Value } = tags;
 
 interface Stock {
   readonly kind: ResourceKind;
@@ -129,9 +131,9 @@ function writePorts(out: Writer, kind: ResourceKind, ranges: readonly Range[]): 
   out.raw(kind.bytes);
   const list = out.open(Resource.ranges);
   for (const range of ranges) {
-    const entry = out.open(ONLY);
-    out.varint(ValueRange.begin, range[0]);
-    out.varint(ValueRange.end, range[1]);
+    const entry = out.open(Value.Ranges.range);
+    out.uint32(Value.Range.begin).uint64(range[0]);
+    out.uint32(Value.Range.end).uint64(range[1]);
     out.close(entry);
   }
   out.close(list);

@@ -1,6 +1,6 @@
 import { isUsableResource } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
-import type { Span } from './wire/bytes.js';
+import type { Span } from '@paceline/mesos/wire';
 
 /** An offered resource without its quantity. Resources of one kind are interchangeable. */
 export interface ResourceKind {

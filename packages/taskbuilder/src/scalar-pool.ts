@@ -1,9 +1,11 @@
 import type { ResourceTotals } from '@paceline/core';
+import { tags } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
 import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
-import { ONLY, Resource, TaskInfo } from './wire/fields.js';
 import type { Writer } from './wire/writer.js';
+
+const { Resource, TaskInfo, Value } = tags;
 
 interface Stock {
   readonly kind: ResourceKind;
@@ -71,7 +73,7 @@ export class ScalarPool {
       const resource = out.open(TaskInfo.resources);
       out.raw(stock.kind.bytes);
       const scalar = out.open(Resource.scalar);
-      out.double(ONLY, share / 1000);
+      out.uint32(Value.Scalar.value).double(share / 1000);
       out.close(scalar);
       out.close(resource);
       milli -= share;

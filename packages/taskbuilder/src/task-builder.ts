@@ -1,5 +1,6 @@
 import { mergeRanges, type Range, type ReservationOptions, type ResourceTotals } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
+import { tags } from '@paceline/mesos/wire';
 import type { NamingOptions } from './batch-types.js';
 import { invalidTask, TaskBuildError } from './errors.js';
 import { needOf, Room, type PortContext } from './fit.js';
@@ -10,7 +11,6 @@ import { checkTaskId, isCount, parseTaskId, resolveNaming, type Naming } from '.
 import type { TaskSpec } from './task-spec.js';
 import { TaskValues } from './task-values.js';
 import { checkName, isPort, validateTaskSpec } from './validate.js';
-import { Call } from './wire/fields.js';
 import { Writer } from './wire/writer.js';
 
 /** An offer from an `offers` event, an Offer message, or an encoded one. */
@@ -104,9 +104,9 @@ export class TaskBuilder {
   /** The Call that spends the offers on every task built so far. With no task, it declines them. */
   encodeAccept({ refuseSeconds = 5 }: AcceptOptions = {}): Uint8Array {
     const out = new Writer(USUAL_BYTES * (this.#tasks.size + 1));
-    out.span(Call.framework_id, this.#offers.frameworkId);
+    out.span(tags.scheduler.Call.framework_id, this.#offers.frameworkId);
     writeAccept(out, this.#offers, refuseSeconds, () => {
-      for (const taskInfo of this.#tasks.values()) out.bytes(TASK_INFOS, v1.TaskInfo.encode(taskInfo).finish());
+      for (const taskInfo of this.#tasks.values()) out.uint32(TASK_INFOS).bytes(v1.TaskInfo.encode(taskInfo).finish());
     });
     return out.finish();
   }

@@ -1,9 +1,8 @@
+import { FieldReader, tags } from '@paceline/mesos/wire';
 import type { PooledOffers } from './offers.js';
 import type { Naming } from './task-id.js';
 import type { TaskSpec } from './task-spec.js';
 import { Blank } from './wire/blank.js';
-import { ONLY } from './wire/fields.js';
-import { Reader } from './wire/reader.js';
 import type { Text } from './wire/writer.js';
 
 export interface PortBlanks {
@@ -25,8 +24,9 @@ export class TaskValues {
   }
 
   setAgent(offers: PooledOffers): void {
-    const agentId = new Reader(offers.agentId);
-    agentId.find(ONLY);
+    const { bytes, start, end } = offers.agentId;
+    const agentId = new FieldReader(bytes, start, end);
+    agentId.find(tags.AgentID.value);
     this.agentId.setSpan(agentId.span());
     this.hostname.setSpan(offers.hostname);
   }

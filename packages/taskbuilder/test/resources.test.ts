@@ -149,14 +149,14 @@ describe('revocable resources', () => {
 
 describe('a build that fails', () => {
   it.each([
-    ['its ports do not fit', { ports: [{ name: 'a' }, { name: 'b' }] }],
-    ['its static port is not offered', { ports: [{ name: 'a' }, { name: 'b', port: 31_001 }] }],
-    ['its last scalar does not fit', { resources: { cpus: 1, mem: 33 } }],
-    ['it is invalid', { healthCheck: { type: 'tcp', port: 'missing' } }],
-  ])('takes nothing when %s', (_, changes) => {
+    ['its ports do not fit', { ports: [{ name: 'a' }, { name: 'b' }] }, 'too few ports'],
+    ['its static port is not offered', { ports: [{ name: 'a' }, { name: 'b', port: 31_001 }] }, 'Port 31001'],
+    ['its last scalar does not fit', { resources: { cpus: 1, mem: 33 } }, 'needs 33 mem'],
+    ['it is invalid', { healthCheck: { type: 'tcp', port: 'missing' } }, 'healthCheck.port'],
+  ])('takes nothing when %s', (_, changes, problem) => {
     const offered = [scalar('cpus', 1), scalar('mem', 32), ports([[31_000, 31_000]])];
     const { add } = builderOf(offered, { agentPorts: [[31_000, 32_000]] });
-    expect(() => add(changes)).toThrow();
+    expect(() => add(changes)).toThrow(problem);
     expect(add({ ports: [{ name: 'a' }] }).resources).toEqual(offered);
   });
 

@@ -1,5 +1,6 @@
 // Updates are most of what a master sends, so those from agents are written straight into bytes.
 import { v1 } from '@paceline/mesos/codec';
+import { tags } from '@paceline/mesos/wire';
 import type { Details } from '../tasks/task-executor.js';
 import { EventType, Source, type State, type TaskStatus } from './messages.js';
 import { UUID_BYTES, type UpdateIds } from './update-ids.js';
@@ -7,20 +8,10 @@ import { UUID_BYTES, type UpdateIds } from './update-ids.js';
 const SLAB_BYTES = 128 * 1024;
 const NUMBER_DIGITS = 12;
 const HEX_DIGITS = Buffer.from('0123456789abcdef');
-/** Tags of TaskStatus. */
-const TAG = {
-  taskId: 0x0a,
-  state: 0x10,
-  message: 0x22,
-  agentId: 0x2a,
-  timestamp: 0x31,
-  executorId: 0x3a,
-  healthy: 0x40,
-  source: 0x48,
-  reason: 0x50,
-  uuid: 0x5a,
-  containerStatus: 0x6a,
-} as const;
+const STATUS = tags.TaskStatus;
+const EVENT = tags.scheduler.Event;
+/** Every kind of id has the same one field. */
+const ID_VALUE = tags.TaskID.value;
 const { SOURCE_EXECUTOR } = Source;
 const { UPDATE } = EventType;
 
@@ -93,29 +84,34 @@ export class UpdateEncoder {
     const start = this.#used;
 
     // Such a status is always between 128 and 16,383 bytes, so both lengths in front of it take two.
-    let at = writeId(slab, start + 8, TAG.taskId, id);
-    at = writeSmall(slab, at, TAG.state, update.state);
-    if (message) at = writeText(slab, writeSmall(slab, at, TAG.message, message.length), message);
-    at = writeSmall(slab, writeSmall(slab, at, TAG.agentId, agent.idBytes.length + 2), 0x0a, agent.idBytes.length);
+    let at = writeId(slab, start + 8, STATUS.task_id, id);
+    at = writeSmall(slab, at, STATUS.state, update.state);
+    if (message) at = writeText(slab, writeSmall(slab, at, STATUS.message, message.length), message);
+    at = writeSmall(
+      slab,
+      writeSmall(slab, at, STATUS.agent_id, agent.idBytes.length + 2),
+      ID_VALUE,
+      agent.idBytes.length,
+    );
     slab.set(agent.idBytes, at);
     at += agent.idBytes.length;
-    slab[at] = TAG.timestamp;
-    at = writeId(slab, slab.writeDoubleLE(update.wallMs / 1000, at + 1), TAG.executorId, id);
-    if (healthy !== undefined) at = writeSmall(slab, at, TAG.healthy, Number(healthy));
-    at = writeSmall(slab, at, TAG.source, SOURCE_EXECUTOR);
-    if (reason !== undefined) at = writeSmall(slab, at, TAG.reason, reason);
-    at = writeSmall(slab, at, TAG.uuid, UUID_BYTES);
+    slab[at] = STATUS.timestamp;
+    at = writeId(slab, slab.writeDoubleLE(update.wallMs / 1000, at + 1), STATUS.executor_id, id);
+    if (healthy !== undefined) at = writeSmall(slab, at, STATUS.healthy, Number(healthy));
+    at = writeSmall(slab, at, STATUS.source, SOURCE_EXECUTOR);
+    if (reason !== undefined) at = writeSmall(slab, at, STATUS.reason, reason);
+    at = writeSmall(slab, at, STATUS.uuid, UUID_BYTES);
     this.#ids.write(update.serial, slab, at);
-    at = writeSmall(slab, at + UUID_BYTES, TAG.containerStatus, container.length);
+    at = writeSmall(slab, at + UUID_BYTES, STATUS.container_status, container.length);
     slab.set(container, at);
     at += container.length;
     for (let rest = task.number >>> 0, digitAt = at - 1; rest > 0; rest >>>= 4) {
       slab[digitAt--] = HEX_DIGITS[rest & 15] as number;
     }
 
-    writeSmall(slab, start, 0x08, UPDATE);
-    writeLength(slab, start + 2, 0x2a, at - start - 5);
-    writeLength(slab, start + 5, 0x0a, at - start - 8);
+    writeSmall(slab, start, EVENT.type, UPDATE);
+    writeLength(slab, start + 2, EVENT.update, at - start - 5);
+    writeLength(slab, start + 5, EVENT.Update.status, at - start - 8);
     this.#used = at;
     return new Uint8Array(this.#slabMemory, start, at - start);
   }
@@ -150,5 +146,5 @@ function writeText(into: Buffer, at: number, text: string): number {
 }
 
 function writeId(into: Buffer, at: number, tag: number, id: string): number {
-  return writeText(into, writeSmall(into, writeSmall(into, at, tag, id.length + 2), 0x0a, id.length), id);
+  return writeText(into, writeSmall(into, writeSmall(into, at, tag, id.length + 2), ID_VALUE, id.length), id);
 }

@@ -1,11 +1,13 @@
 // Most calls are acknowledgements, so those in the usual layout are read in place, with no message objects.
+import { tags } from '@paceline/mesos/wire';
+import { CallType } from './messages.js';
 import { UUID_BYTES } from './update-ids.js';
 
-const FIRST_FIELD = 0x0a;
-const TASK_ID = 0x12;
-const UUID = 0x1a;
-/** `type: ACKNOWLEDGE`, and the tag of `acknowledge`. */
-const TYPE_AND_TAG = Buffer.of(0x10, 0x08, 0x42);
+const { Call } = tags.scheduler;
+const { Acknowledge } = Call;
+/** Every kind of id has the same one field. */
+const ID_VALUE = tags.TaskID.value;
+const TYPE_AND_TAG = Buffer.of(Call.type, CallType.ACKNOWLEDGE, Call.acknowledge);
 
 export interface AcknowledgeFields {
   readonly agentIdAt: number;
@@ -17,7 +19,7 @@ export interface AcknowledgeFields {
 
 /** Nothing unless it is an ACKNOWLEDGE of this framework with its fields in order and ids under 126 bytes. */
 export function readAcknowledge(call: Buffer, frameworkId: Buffer): AcknowledgeFields | undefined {
-  if (idLength(call, 0, FIRST_FIELD) !== frameworkId.length) return undefined;
+  if (idLength(call, 0, Call.framework_id) !== frameworkId.length) return undefined;
   let at = 4 + frameworkId.length;
   if (!holdsAt(call, at, TYPE_AND_TAG) || !holdsAt(call, 4, frameworkId)) return undefined;
   at += TYPE_AND_TAG.length;
@@ -26,13 +28,13 @@ export function readAcknowledge(call: Buffer, frameworkId: Buffer): AcknowledgeF
   if (length >= 0x80) length = (length & 0x7f) | ((call[at++] ?? 0) << 7);
   if (at + length !== call.length) return undefined;
 
-  const agentIdLength = idLength(call, at, FIRST_FIELD);
+  const agentIdLength = idLength(call, at, Acknowledge.agent_id);
   const agentIdAt = at + 4;
-  const taskIdLength = idLength(call, agentIdAt + agentIdLength, TASK_ID);
+  const taskIdLength = idLength(call, agentIdAt + agentIdLength, Acknowledge.task_id);
   const taskIdAt = agentIdAt + agentIdLength + 4;
   const uuidAt = taskIdAt + taskIdLength + 2;
   if (agentIdLength < 0 || taskIdLength < 0 || uuidAt + UUID_BYTES !== call.length) return undefined;
-  if (call[uuidAt - 2] !== UUID || call[uuidAt - 1] !== UUID_BYTES) return undefined;
+  if (call[uuidAt - 2] !== Acknowledge.uuid || call[uuidAt - 1] !== UUID_BYTES) return undefined;
   return { agentIdAt, agentIdLength, taskIdAt, taskIdLength, uuidAt };
 }
 
@@ -49,7 +51,7 @@ export function namesTask(call: Buffer, fields: AcknowledgeFields, agentId: Buff
 /** The length of the id in the field that starts here, or -1. */
 function idLength(call: Buffer, at: number, tag: number): number {
   const outer = call[at + 1] ?? 0x80;
-  const isId = call[at] === tag && outer < 0x80 && call[at + 2] === FIRST_FIELD && call[at + 3] === outer - 2;
+  const isId = call[at] === tag && outer < 0x80 && call[at + 2] === ID_VALUE && call[at + 3] === outer - 2;
   return isId ? outer - 2 : -1;
 }
 

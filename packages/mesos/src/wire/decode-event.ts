@@ -1,13 +1,11 @@
 import { decodeOffers, encodedOffers } from './decode-offers.js';
 import { decodeUpdate } from './decode-update.js';
 import { maintenanceWindow, type SchedulerEvent } from './events.js';
-import { DELIMITED, FieldReader, tagOf, VARINT } from './field-reader.js';
-import { v1 } from './messages.js';
+import { FieldReader } from './field-reader.js';
+import { tags, v1 } from './messages.js';
 
 const { Event } = v1.scheduler;
-const TYPE = tagOf(1, VARINT);
-const OFFERS = tagOf(3, DELIMITED);
-const UPDATE = tagOf(5, DELIMITED);
+const EVENT = tags.scheduler.Event;
 const OFFERS_TYPE: number = Event.Type.OFFERS;
 const UPDATE_TYPE: number = Event.Type.UPDATE;
 const UNKNOWN: SchedulerEvent = { type: 'unknown' };
@@ -28,12 +26,12 @@ export function readRecord(bytes: Buffer): SchedulerEvent | Buffer[] {
 }
 
 function decode(bytes: Buffer): SchedulerEvent | Buffer[] {
-  const field = new FieldReader(bytes, 0, bytes.length);
+  const field = new FieldReader(bytes);
   let type, updateField, offersField;
   while (field.next()) {
-    if (field.tag === TYPE) type = field.value;
-    else if (field.tag === UPDATE) updateField = field.nested();
-    else if (field.tag === OFFERS) offersField = field.nested();
+    if (field.tag === EVENT.type) type = field.value;
+    else if (field.tag === EVENT.update) updateField = field.nested();
+    else if (field.tag === EVENT.offers) offersField = field.nested();
   }
   if (type === UPDATE_TYPE) {
     const update = updateField && decodeUpdate(updateField);

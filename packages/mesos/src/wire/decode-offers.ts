@@ -1,15 +1,11 @@
 import type { ReceivedOffer } from './events.js';
-import { DELIMITED, FieldReader, tagOf } from './field-reader.js';
-import { v1 } from './messages.js';
-
-const OFFER = tagOf(1, DELIMITED);
-const RESOURCE = tagOf(5, DELIMITED);
-const ATTRIBUTE = tagOf(7, DELIMITED);
+import { FieldReader } from './field-reader.js';
+import { tags, v1 } from './messages.js';
 
 /** Finds the offers of an `Event.Offers`. */
 export function encodedOffers(field: FieldReader): Buffer[] {
   const offers: Buffer[] = [];
-  while (field.next()) if (field.tag === OFFER) offers.push(field.contents());
+  while (field.find(tags.scheduler.Event.Offers.offers)) offers.push(field.contents());
   return offers;
 }
 
@@ -31,17 +27,15 @@ function tryOffer(read: () => Buffer): ReceivedOffer | undefined {
 /** A resource or attribute of a type that we do not know fails the whole offer, which would then never be answered. */
 function withoutUnreadableEntries(offer: Buffer): Buffer {
   const kept: Buffer[] = [];
-  const field = new FieldReader(offer, 0, offer.length);
-  for (let start = 0; field.next(); start = field.end) {
-    if (isReadable(field)) kept.push(offer.subarray(start, field.end));
-  }
+  const field = new FieldReader(offer);
+  while (field.next()) if (isReadable(field)) kept.push(offer.subarray(field.tagStart, field.end));
   return Buffer.concat(kept);
 }
 
 function isReadable(field: FieldReader): boolean {
   try {
-    if (field.tag === RESOURCE) v1.Resource.decode(field.contents());
-    if (field.tag === ATTRIBUTE) v1.Attribute.decode(field.contents());
+    if (field.tag === tags.Offer.resources) v1.Resource.decode(field.contents());
+    if (field.tag === tags.Offer.attributes) v1.Attribute.decode(field.contents());
     return true;
   } catch {
     return false;

@@ -1,20 +1,11 @@
 // Updates are most of the stream, so they skip the generated decoder, which would build labels, container
 // statuses and other objects that nobody reads, and would throw on a state that a newer Mesos added.
 import type { StatusUpdate } from './events.js';
-import { DELIMITED, FIXED_64, tagOf, VARINT, type FieldReader } from './field-reader.js';
-import { v1 } from './messages.js';
+import type { FieldReader } from './field-reader.js';
+import { tags, v1 } from './messages.js';
 
-const UPDATE_STATUS = tagOf(1, DELIMITED);
-const ID_VALUE = tagOf(1, DELIMITED);
-const TASK_ID = tagOf(1, DELIMITED);
-const STATE = tagOf(2, VARINT);
-const MESSAGE = tagOf(4, DELIMITED);
-const AGENT_ID = tagOf(5, DELIMITED);
-const TIMESTAMP = tagOf(6, FIXED_64);
-const HEALTHY = tagOf(8, VARINT);
-const SOURCE = tagOf(9, VARINT);
-const REASON = tagOf(10, VARINT);
-const UUID = tagOf(11, DELIMITED);
+const { TaskStatus, TaskID, AgentID } = tags;
+const { Update } = tags.scheduler.Event;
 
 const STATES = namesByNumber(v1.TaskState);
 const SOURCES = namesByNumber(v1.TaskStatus.Source);
@@ -23,7 +14,7 @@ const REASONS = namesByNumber(v1.TaskStatus.Reason);
 /** Reads an `Event.Update`. Undefined if it names no task. */
 export function decodeUpdate(update: FieldReader): StatusUpdate | undefined {
   let status: StatusUpdate | undefined;
-  while (update.next()) if (update.tag === UPDATE_STATUS) status = decodeStatus(update.nested());
+  while (update.find(Update.status)) status = decodeStatus(update.nested());
   return status;
 }
 
@@ -31,32 +22,32 @@ function decodeStatus(field: FieldReader): StatusUpdate | undefined {
   let taskId, agentId, state, source, reason, message, healthy, timestampSeconds, uuid;
   while (field.next()) {
     switch (field.tag) {
-      case TASK_ID:
-        taskId = decodeId(field.nested());
+      case TaskStatus.task_id:
+        taskId = decodeId(field.nested(), TaskID.value);
         break;
-      case STATE:
+      case TaskStatus.state:
         state = STATES[field.value];
         break;
-      case MESSAGE:
+      case TaskStatus.message:
         message = field.text();
         break;
-      case AGENT_ID:
-        agentId = decodeId(field.nested());
+      case TaskStatus.agent_id:
+        agentId = decodeId(field.nested(), AgentID.value);
         break;
-      case TIMESTAMP:
+      case TaskStatus.timestamp:
         timestampSeconds = field.double();
         break;
-      case HEALTHY:
+      case TaskStatus.healthy:
         healthy = field.value !== 0;
         break;
-      case SOURCE:
+      case TaskStatus.source:
         source = SOURCES[field.value];
         break;
-      case REASON:
+      case TaskStatus.reason:
         reason = REASONS[field.value];
         break;
-      case UUID:
-        uuid = field.hex() || undefined;
+      case TaskStatus.uuid:
+        uuid = field.text('hex') || undefined;
         break;
     }
   }
@@ -64,9 +55,9 @@ function decodeStatus(field: FieldReader): StatusUpdate | undefined {
   return { taskId, agentId, state, source, reason, message, healthy, timestampSeconds, uuid };
 }
 
-function decodeId(field: FieldReader): string | undefined {
+function decodeId(field: FieldReader, valueTag: number): string | undefined {
   let id: string | undefined;
-  while (field.next()) if (field.tag === ID_VALUE) id = field.text();
+  while (field.find(valueTag)) id = field.text();
   return id;
 }
 

@@ -1,13 +1,10 @@
 // There is an ACKNOWLEDGE for every update, so it is written straight into one buffer, with no message objects.
 import type { Acknowledgement } from './calls.js';
-import { DELIMITED, tagOf } from './field-reader.js';
-import { v1 } from './messages.js';
+import { tags, v1 } from './messages.js';
 
-const ACKNOWLEDGE = tagOf(8, DELIMITED);
-const AGENT_ID = tagOf(1, DELIMITED);
-const TASK_ID = tagOf(2, DELIMITED);
-const UUID = tagOf(3, DELIMITED);
-const ID_VALUE = tagOf(1, DELIMITED);
+const { acknowledge: ACKNOWLEDGE, Acknowledge } = tags.scheduler.Call;
+/** Every kind of id has the same one field. */
+const ID_VALUE = tags.TaskID.value;
 
 /** The fields before `acknowledge`, which are the same in all of a framework's acks. */
 let head: { readonly frameworkId: string; readonly bytes: Uint8Array } | undefined;
@@ -22,9 +19,9 @@ export function encodeAcknowledge(frameworkId: string, { agentId, taskId, uuid }
 
   call.set(head.bytes);
   let at = writeHeader(call, head.bytes.length, ACKNOWLEDGE, bodyBytes);
-  at = writeId(call, at, AGENT_ID, agentId, agentIdBytes);
-  at = writeId(call, at, TASK_ID, taskId, taskIdBytes);
-  at = writeHeader(call, at, UUID, uuidBytes);
+  at = writeId(call, at, Acknowledge.agent_id, agentId, agentIdBytes);
+  at = writeId(call, at, Acknowledge.task_id, taskId, taskIdBytes);
+  at = writeHeader(call, at, Acknowledge.uuid, uuidBytes);
   // A short write would send whatever the buffer held before.
   if (call.write(uuid, at, 'hex') * 2 !== uuid.length) throw new RangeError("An ack's uuid must be in hex.");
   return call;

@@ -1,19 +1,22 @@
 import { v1 } from '@paceline/mesos/codec';
+import { tags } from '@paceline/mesos/wire';
 import type { PooledOffers } from '../offers.js';
-import { Accept, Call, ONLY, Operation } from '../wire/fields.js';
 import type { Writer } from '../wire/writer.js';
 
-/** Of `Launch`. */
-export const TASK_INFOS = ONLY;
+const { Call } = tags.scheduler;
+const { Accept } = Call;
+const { Operation } = tags.Offer;
+
+export const TASK_INFOS = Operation.Launch.task_infos;
 
 /** All of a Call but its framework id: an ACCEPT of the offers, with one LAUNCH of what `writeTasks` writes. */
 export function writeAccept(out: Writer, offers: PooledOffers, refuseSeconds: number, writeTasks: () => void): void {
-  out.varint(Call.type, v1.scheduler.Call.Type.ACCEPT);
+  out.uint32(Call.type).uint32(v1.scheduler.Call.Type.ACCEPT);
   const accept = out.openLong(Call.accept);
   for (const id of offers.offerIds) out.span(Accept.offer_ids, id);
   const operationStart = out.length;
   const operation = out.openLong(Accept.operations);
-  out.varint(Operation.type, v1.Offer.Operation.Type.LAUNCH);
+  out.uint32(Operation.type).uint32(v1.Offer.Operation.Type.LAUNCH);
   const launch = out.openLong(Operation.launch);
   writeTasks();
   if (out.length > launch) {
@@ -24,7 +27,7 @@ export function writeAccept(out: Writer, offers: PooledOffers, refuseSeconds: nu
     out.length = operationStart;
   }
   const filters = out.open(Accept.filters);
-  out.double(ONLY, refuseSeconds);
+  out.uint32(tags.Filters.refuse_seconds).double(refuseSeconds);
   out.close(filters);
   out.closeLong(accept);
 }

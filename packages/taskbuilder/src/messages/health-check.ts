@@ -1,44 +1,43 @@
 import { v1 } from '@paceline/mesos/codec';
-import type { HealthCheckSpec } from '../task-spec.js';
+import type { HealthCheckSpec, WaitMs } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Blank } from '../wire/blank.js';
-import { CommandInfo, HealthCheck, HttpCheck, TaskInfo, TcpCheck } from '../wire/fields.js';
-import type { Writer } from '../wire/writer.js';
-import { variableNamesOf } from './command.js';
-import { msOf } from './common.js';
+import type { Draft } from '../wire/writer.js';
+import { variablesOf } from './command.js';
 import { innerPort } from './container.js';
 import { shellWord } from './shell.js';
 
-export function writeHealthCheck(out: Writer, check: HealthCheckSpec, task: TaskSource): void {
-  const message = out.open(TaskInfo.health_check);
-  // What is absent or 0 is left to Mesos' defaults.
-  if (check.delayMs) out.double(HealthCheck.delay_seconds, msOf(check.delayMs) / 1000);
-  if (check.intervalMs) out.double(HealthCheck.interval_seconds, check.intervalMs / 1000);
-  if (check.timeoutMs) out.double(HealthCheck.timeout_seconds, check.timeoutMs / 1000);
-  if (check.gracePeriodMs) out.double(HealthCheck.grace_period_seconds, msOf(check.gracePeriodMs) / 1000);
-  if (check.maxFailures) out.varint(HealthCheck.consecutive_failures, check.maxFailures);
+type HealthCheck = Draft<v1.HealthCheck.$Properties>;
+
+const { Type } = v1.HealthCheck;
+
+/** What is absent or 0 is left to Mesos' defaults. */
+export function healthCheckOf(check: HealthCheckSpec, task: TaskSource): HealthCheck {
+  return {
+    delay_seconds: secondsOf(check.delayMs),
+    interval_seconds: secondsOf(check.intervalMs),
+    timeout_seconds: secondsOf(check.timeoutMs),
+    grace_period_seconds: secondsOf(check.gracePeriodMs),
+    consecutive_failures: check.maxFailures || undefined,
+    ...probeOf(check, task),
+  };
+}
+
+function secondsOf(wait: WaitMs | undefined): number | undefined {
+  if (wait === 'none') return 0;
+  return wait ? wait / 1000 : undefined;
+}
+
+function probeOf(check: HealthCheckSpec, task: TaskSource): HealthCheck {
   if (check.type === 'command') {
-    out.varint(HealthCheck.type, v1.HealthCheck.Type.COMMAND);
-    const command = out.open(HealthCheck.command);
     // A check inherits the task's variables. Any that were written here would be published by the master.
-    out.text(CommandInfo.value, check.shareEnv === false ? withoutVariables(check.command, task) : check.command);
-    out.bool(CommandInfo.shell, true);
-    out.close(command);
-  } else if (check.type === 'http') {
-    out.varint(HealthCheck.type, v1.HealthCheck.Type.HTTP);
-    const http = out.open(HealthCheck.http);
-    out.varint(HttpCheck.port, probedPort(check.port, task));
-    // Mesos rejects an empty path or scheme.
-    if (check.path) out.text(HttpCheck.path, check.path);
-    if (check.scheme) out.text(HttpCheck.scheme, check.scheme);
-    out.close(http);
-  } else {
-    out.varint(HealthCheck.type, v1.HealthCheck.Type.TCP);
-    const tcp = out.open(HealthCheck.tcp);
-    out.varint(TcpCheck.port, probedPort(check.port, task));
-    out.close(tcp);
+    const value = check.shareEnv === false ? withoutVariables(check.command, task) : check.command;
+    return { type: Type.COMMAND, command: { value, shell: true } };
   }
-  out.close(message);
+  const port = probedPort(check.port, task);
+  if (check.type === 'tcp') return { type: Type.TCP, tcp: { port } };
+  // Mesos rejects an empty path or scheme.
+  return { type: Type.HTTP, http: { port, path: check.path || undefined, scheme: check.scheme || undefined } };
 }
 
 /**
@@ -46,8 +45,8 @@ export function writeHealthCheck(out: Writer, check: HealthCheckSpec, task: Task
  * A shell's `unset` refuses some names, and the paths are absolute because the task may set PATH.
  */
 function withoutVariables(command: string, task: TaskSource): string {
-  const options = variableNamesOf(task).map((name) => `-u ${shellWord(name)}`);
-  return `exec /usr/bin/env ${options.join(' ')} /bin/sh -c ${shellWord(command)}`;
+  const options = new Set(variablesOf(task).map(({ name }) => `-u ${shellWord(name)}`));
+  return `exec /usr/bin/env ${[...options].join(' ')} /bin/sh -c ${shellWord(command)}`;
 }
 
 /** Checks run inside the container's network. */

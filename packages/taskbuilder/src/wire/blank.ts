@@ -1,4 +1,5 @@
-import { copySpan, putVarint, type Span } from './bytes.js';
+import type { Span } from '@paceline/mesos/wire';
+import { copySpan, putVarint } from './bytes.js';
 
 const ZERO = 0x30;
 const NINE = 0x39;

@@ -1,16 +1,5 @@
-// Protobuf's wire types, and loops that beat a call into the runtime on the short runs that tasks are made of.
-
-export const VARINT = 0;
-export const FIXED64 = 1;
-export const DELIMITED = 2;
-export const FIXED32 = 5;
-
-/** Part of a byte array. It is far cheaper to make than a subarray. */
-export interface Span {
-  readonly bytes: Uint8Array;
-  readonly start: number;
-  readonly end: number;
-}
+// Loops that beat a call into the runtime on the short runs that tasks are made of.
+import type { Span } from '@paceline/mesos/wire';
 
 export const EMPTY_SPAN: Span = { bytes: Buffer.alloc(0), start: 0, end: 0 };
 

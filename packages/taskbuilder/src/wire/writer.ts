@@ -1,8 +1,23 @@
+import type { Span } from '@paceline/mesos/wire';
 import { Blank } from './blank.js';
-import { copySpan, DELIMITED, FIXED64, putVarint, VARINT, type Span } from './bytes.js';
+import { copySpan, putVarint } from './bytes.js';
 
 /** A string, some of which may differ from task to task. */
 export type Text = string | Blank | readonly (string | Blank)[];
+
+/** A generated message's properties, in which blanks may stand for strings and numbers. 64-bit integers are numbers. */
+export type Draft<Value> = Value extends string
+  ? Text
+  : Value extends number
+    ? Value | Blank
+    : Value extends { low: number; high: number }
+      ? number
+      : Value extends Uint8Array
+        ? Value
+        : { readonly [Key in keyof Value]: Draft<Value[Key]> };
+
+/** Stands for a required id that is written later. The generated encoders cannot leave one out. */
+export const OMITTED_ID = { value: new Blank() };
 
 interface Hole {
   readonly blank: Blank;
@@ -22,16 +37,20 @@ export function templateFits({ holes }: Template): boolean {
   return true;
 }
 
-const MAX_TAG_AND_NUMBER_BYTES = 11;
+const MAX_NUMBER_BYTES = 10;
 /** From this length on, a call into the runtime copies quicker than a loop. */
 const LONG_RUN = 48;
 
-/** Writes protobuf fields, numbered below 16, into one growing buffer that it shares with nothing. */
+/**
+ * Writes protobuf into one growing buffer that it shares with nothing. The methods from `uint32` to `ldelim` are those
+ * of protobufjs' writer, so the generated encoders can write here too, blanks included. No integer may be negative.
+ */
 export class Writer {
   /** Lower it to take back what was written since. */
   length = 0;
   #buffer: Buffer;
   #holes: Hole[] | undefined;
+  readonly #forks: number[] = [];
 
   constructor(expectedBytes: number) {
     this.#buffer = Buffer.allocUnsafeSlow(expectedBytes);
@@ -42,8 +61,8 @@ export class Writer {
   }
 
   /** Starts a nested message. Pass what this returns to `close`. */
-  open(field: number): number {
-    this.#tag(field, DELIMITED);
+  open(tag: number): number {
+    this.uint32(tag);
     return ++this.length;
   }
 
@@ -54,8 +73,8 @@ export class Writer {
   }
 
   /** As `open`, for a message of 128 bytes or more, which then seldom has to move to make room for its length. */
-  openLong(field: number): number {
-    this.#tag(field, DELIMITED);
+  openLong(tag: number): number {
+    this.uint32(tag);
     return (this.length += 2);
   }
 
@@ -63,39 +82,73 @@ export class Writer {
     this.#putLength(start, 2);
   }
 
-  varint(field: number, value: number | Blank): void {
-    this.#tag(field, VARINT);
+  uint32(value: number | Blank): this {
+    // After a tag, this leaves room for the length that `open`, `fork` or `string` skips.
+    this.#reserve(MAX_NUMBER_BYTES);
     if (typeof value === 'number') this.length = putVarint(value, this.#buffer, this.length);
     else this.#blank(value);
+    return this;
   }
 
-  /** Writes nothing for undefined, since Mesos tells an absent field from a false one. */
-  bool(field: number, value: boolean | undefined): void {
-    if (value !== undefined) this.varint(field, value ? 1 : 0);
+  int32(value: number | Blank): this {
+    return this.uint32(value);
   }
 
-  double(field: number, value: number): void {
-    this.#tag(field, FIXED64);
+  int64(value: number | Blank): this {
+    return this.uint32(value);
+  }
+
+  uint64(value: number | Blank): this {
+    return this.uint32(value);
+  }
+
+  bool(value: boolean): this {
+    return this.uint32(value ? 1 : 0);
+  }
+
+  double(value: number): this {
+    this.#reserve(MAX_NUMBER_BYTES);
     this.length = this.#buffer.writeDoubleLE(value, this.length);
+    return this;
   }
 
-  text(field: number, text: Text): void {
-    const start = this.open(field);
+  string(text: Text): this {
+    if (text === OMITTED_ID.value) {
+      // Takes back the id's tag and length, and its value's tag.
+      this.length -= 3;
+      return this;
+    }
+    const start = ++this.length;
     if (typeof text === 'string' || text instanceof Blank) this.#part(text);
     else for (const part of text) this.#part(part);
     this.close(start);
+    return this;
   }
 
-  /** A field of bytes, or a message that is already encoded. */
-  bytes(field: number, bytes: Uint8Array): void {
-    this.#tag(field, DELIMITED);
-    this.length = putVarint(bytes.length, this.#buffer, this.length);
-    this.raw(bytes);
+  bytes(bytes: Uint8Array): this {
+    this.uint32(bytes.length).raw(bytes);
+    return this;
   }
 
-  span(field: number, span: Span): void {
-    this.#tag(field, DELIMITED);
-    this.length = putVarint(span.end - span.start, this.#buffer, this.length);
+  fork(): this {
+    this.#forks.push(++this.length);
+    return this;
+  }
+
+  ldelim(): this {
+    const start = this.#forks.pop() as number;
+    // An omitted id has been taken back, and needs no length.
+    if (this.length >= start) this.close(start);
+    return this;
+  }
+
+  /** Writes a message's fields with its generated encoder. */
+  encode<Message>(type: { encode(message: Message, writer: never): unknown }, draft: NoInfer<Draft<Message>>): void {
+    type.encode(draft as Message, this as never);
+  }
+
+  span(tag: number, span: Span): void {
+    this.uint32(tag).uint32(span.end - span.start);
     this.#reserve(span.end - span.start);
     this.length = copySpan(span, this.#buffer, this.length);
   }
@@ -127,11 +180,6 @@ export class Writer {
     const start = this.length;
     this.raw(bytes);
     for (const { blank, offset } of holes) copySpan(blank, this.#buffer, start + offset);
-  }
-
-  #tag(field: number, wireType: number): void {
-    this.#reserve(MAX_TAG_AND_NUMBER_BYTES);
-    this.#buffer[this.length++] = (field << 3) | wireType;
   }
 
   #part(part: string | Blank): void {
