@@ -75,7 +75,7 @@ test('a call decoded with remembered strings is the call', () => {
     fc.property(fc.array(text, { maxLength: 40 }), (roles) => {
       const bytes = Buffer.from(Call.encode({ revive: { roles } }).finish());
       expect(decodeCall(bytes)).toEqual(Call.decode(bytes));
-      if (roles.length > 0) expect(() => decodeCall(bytes.subarray(0, -1))).toThrow();
+      if (roles.length > 0) expect(() => decodeCall(bytes.subarray(0, -1))).toThrow(RangeError);
     }),
     SEEDED,
   );

@@ -111,7 +111,7 @@ it('sends HTTPS through the proxy too', async () => {
   onTestFinished(proxy.close);
   const { store } = await setUp({ proxy: proxy.url, endpoint: dynamo.endpoint.replace('http', 'https'), retries: 0 });
   // dynalite does not speak TLS here, so the handshake inside the tunnel fails.
-  await expect(store.read()).rejects.toThrow();
+  await expect(store.read()).rejects.toThrow(/SSL|TLS/);
   expect(proxy.tunnels).toHaveLength(1);
 });
 
@@ -119,7 +119,7 @@ it.each(['endpoint', 'proxy'])('gives up on a silent %s and closes the connectio
   let closed = 0;
   const silent = createTcpServer((socket) => socket.resume().on('close', () => closed++));
   const { store } = await setUp({ [option]: await serve(silent), retries: 0, requestTimeoutMs: 500 });
-  await expect(store.read()).rejects.toThrow();
+  await expect(store.read()).rejects.toThrow(/timeout|timed out|aborted/i);
   await expect.poll(() => closed).toBe(1);
 });
 
@@ -129,7 +129,7 @@ it('gives up on a tunnel whose far end never answers the TLS handshake', async (
   onTestFinished(proxy.close);
   const options = { proxy: proxy.url, endpoint: endpoint.replace('http', 'https'), retries: 1, requestTimeoutMs: 500 };
   const { store } = await setUp(options);
-  await expect(store.read()).rejects.toThrow();
+  await expect(store.read()).rejects.toThrow(/timeout|timed out|aborted/i);
   expect(proxy.tunnels).toHaveLength(2);
 });
 
