@@ -1,7 +1,7 @@
+import { withUnit } from '@paceline/text/numbers';
 import { withScope, type Scope } from './harness/scope.js';
 import { say } from './progress.js';
 import { MEASURE_NAMES, MEASURES } from './report/measures.js';
-import { withUnit } from './report/numbers.js';
 import type { Round, Series } from './report/result.js';
 
 export interface Contender {

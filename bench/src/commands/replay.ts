@@ -1,16 +1,17 @@
 import { basename } from 'node:path';
+import { roughDuration } from '@paceline/jobspec/units';
 import { counted } from '@paceline/text';
+import { formatNumber } from '@paceline/text/numbers';
 import { openTrace, TraceError } from '@paceline/trace';
 import { InvalidArgumentError, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
-import { defaultSpeed, describeDuration, describeSpeed } from '../replay/pace.js';
+import { defaultSpeed, describeSpeed } from '../replay/pace.js';
 import type { ReplayPlan } from '../replay/plan.js';
 import { notesOnRun, notesOnTrace, notesOnVerdicts, verdictsOf } from '../replay/report.js';
 import { runReplay, type ReplayResult } from '../replay/run.js';
 import { surveyTrace } from '../replay/survey.js';
-import { formatNumber } from '../report/numbers.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { runRounds, type Contender } from '../rounds.js';
 import { addOutputOptions, addRoundsOption, addSetupOptions, refuseToOverwrite } from './options.js';
@@ -105,8 +106,8 @@ function titleOf({ trace, survey, speed, scale, clusterScale }: ReplayPlan): str
 
 function describePace({ survey, speed }: ReplayPlan, options: ReplayOptions): string {
   const spanMs = survey.lastMs - survey.firstMs;
-  const span = `The trace spans ${describeDuration(spanMs)}`;
+  const span = `The trace spans ${roughDuration(spanMs)}`;
   if (speed === Infinity) return `${span}.`;
   const advice = options.speed === undefined ? ' --speed sets another pace.' : '';
-  return `${span}, so a round takes about ${describeDuration(spanMs / speed)}.${advice}`;
+  return `${span}, so a round takes about ${roughDuration(spanMs / speed)}.${advice}`;
 }

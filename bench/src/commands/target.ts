@@ -1,7 +1,7 @@
+import { findPostgres } from '@paceline/loopback/postgres';
 import { Argument, InvalidArgumentError, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import { buildGoPeer } from '../harness/go-peer.js';
-import { findPostgres } from '../harness/postgres.js';
 import { withScope, type Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { publish, type OutputOptions } from '../report/publish.js';

@@ -1,5 +1,5 @@
 // What makes a run fail, however fast it was.
-import { formatNumber } from '../report/numbers.js';
+import { formatNumber } from '@paceline/text/numbers';
 import type { ApiClient } from './api-client.js';
 import type { Books } from './master-protocol.js';
 

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
-import { startPostgres } from './postgres.js';
+import { PostgresServer } from '@paceline/loopback/postgres';
+import { messageOf } from '@paceline/mesos/errors';
+import { BenchError } from '../errors.js';
 import type { SchedulerOptions } from './scheduler-process.js';
 import type { Scope } from './scope.js';
 
@@ -32,6 +34,18 @@ export async function prepare(scope: Scope, setup: Setup, masterUrl: string): Pr
     probesHolds: setup.probesHolds,
     nodeArgs: setup.profile === undefined ? [] : ['--cpu-prof', '--cpu-prof-dir', setup.profile],
   };
+}
+
+async function startPostgres(scope: Scope): Promise<{ url: string; pid: number | undefined }> {
+  try {
+    const server = new PostgresServer(await scope.makeTempDir());
+    scope.defer(() => server.stop());
+    await server.init();
+    await server.start(({ message }) => scope.fail(new BenchError(message)));
+    return { url: `postgres://paceline:${server.password}@127.0.0.1:${server.port}/postgres`, pid: server.pid };
+  } catch (error) {
+    throw new BenchError(messageOf(error));
+  }
 }
 
 /** The scheduler never overwrites a trace, so the rounds after the first need files of their own. */

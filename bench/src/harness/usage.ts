@@ -1,14 +1,11 @@
 // What a process has cost so far, read from outside, so that every program is measured in the same way.
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
 export interface Usage {
   /** Of every thread, and of the processes that it started. */
   readonly cpuMs: number;
-  /** Linux only. */
-  readonly mainThreadCpuMs: number | undefined;
+  readonly mainThreadCpuMs: number;
   readonly memoryMiB: number;
-  /** Elsewhere than on Linux this is only the present memory, and the caller keeps the highest. */
   readonly peakMemoryMiB: number;
 }
 
@@ -16,10 +13,10 @@ export interface Usage {
 const MS_PER_TICK = 10;
 const KIB_PER_MIB = 1024;
 
-/** Undefined once the process has ended. */
+/** Undefined once the process has ended, and on any system but Linux. */
 export function readUsage(pid: number): Usage | undefined {
   try {
-    return process.platform === 'linux' ? readFromProc(pid) : readFromPs(pid);
+    return readFromProc(pid);
   } catch {
     return undefined;
   }
@@ -61,12 +58,4 @@ function childrenOf(pid: number): number[] {
       return [];
     }
   });
-}
-
-function readFromPs(pid: number): Usage {
-  const output = execFileSync('ps', ['-o', 'rss=', '-o', 'time=', '-p', String(pid)], { encoding: 'utf8' });
-  const [sizeKiB = '', time = ''] = output.trim().split(/\s+/);
-  const seconds = time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
-  const memoryMiB = Number(sizeKiB) / KIB_PER_MIB;
-  return { cpuMs: seconds * 1000, mainThreadCpuMs: undefined, memoryMiB, peakMemoryMiB: memoryMiB };
 }

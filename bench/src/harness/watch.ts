@@ -1,5 +1,5 @@
+import { formatNumber } from '@paceline/text/numbers';
 import { sayProgress } from '../progress.js';
-import { formatNumber } from '../report/numbers.js';
 import { POINT_MS, type Figures, type Round, type TimePoint } from '../report/result.js';
 import { percentile } from '../report/stats.js';
 import { faultsIn } from './audit.js';

@@ -1,9 +1,9 @@
 // What is wrong with a replay once it has come to rest.
 import type { FakeMaster } from '@paceline/fake-master';
+import { formatNumber } from '@paceline/text/numbers';
 import { jobPath, type ApiClient } from '../harness/api-client.js';
 import { faultsInLaunches, sentencesOf } from '../harness/audit.js';
 import type { Scope } from '../harness/scope.js';
-import { formatNumber } from '../report/numbers.js';
 import { PATIENCE_MS } from './requests.js';
 import type { Stage } from './stage.js';
 

@@ -1,4 +1,5 @@
 import { policyOf } from '@paceline/jobspec';
+import { formatDuration } from '@paceline/jobspec/units';
 import type { JobShape } from '@paceline/trace';
 import type { JobFile } from '../harness/api-client.js';
 
@@ -12,7 +13,7 @@ export function jobFileOf(shape: JobShape, name: string, instances: number, spee
   const { maxSurge, minReadyMs } = shape.update ?? defaults.update;
   const maxUnavailable = shape.update?.maxUnavailable;
   const unreachableMs = shape.replaceUnreachableAfterMs ?? defaults.replaceUnreachableAfterMs;
-  const wait = (recordedMs: number): string => `${Math.round(recordedMs / speed)}ms`;
+  const wait = (recordedMs: number): string => formatDuration(recordedMs / speed);
   return {
     name,
     kind,

@@ -1,8 +1,8 @@
 // The words of a replay's report.
-import { formatNumber } from '../report/numbers.js';
+import { roughDuration } from '@paceline/jobspec/units';
+import { formatNumber } from '@paceline/text/numbers';
 import type { Verdict } from '../report/result.js';
 import type { Counts } from './counts.js';
-import { describeDuration } from './pace.js';
 import type { ReplayPlan } from './plan.js';
 import type { ReplayResult } from './run.js';
 import type { Survey } from './survey.js';
@@ -60,7 +60,7 @@ export function notesOnRun({ survey, speed }: ReplayPlan, result: ReplayResult):
   if (speed === Infinity) return notes;
   notes.push(
     lateMs > NOTABLY_LATE_MS
-      ? `The replay fell up to ${describeDuration(lateMs)} behind the trace. A lower --speed lets it keep pace.`
+      ? `The replay fell up to ${roughDuration(lateMs)} behind the trace. A lower --speed lets it keep pace.`
       : 'The submissions kept pace with the trace, so the rate depends on the trace too. --speed max finds the limit.',
   );
   return notes;

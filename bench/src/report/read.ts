@@ -1,6 +1,5 @@
-import { readFile, stat } from 'node:fs/promises';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '@paceline/mesos/errors';
+import { readText } from '@paceline/text/file';
 import { z } from 'zod';
 import { CannotJudgeError } from '../errors.js';
 import { MAX_ROUNDS, REPORT_FORMAT, REPORT_VERSION, type Report } from './result.js';
@@ -43,16 +42,11 @@ export async function readReport(path: string): Promise<SavedReport> {
 }
 
 async function readJson(path: string): Promise<unknown> {
-  let bytes: Uint8Array;
-  try {
-    const file = await stat(path);
-    if (!file.isFile() || file.size > MAX_MIB * 2 ** 20) throw new Error(`it is not a file of at most ${MAX_MIB} MiB`);
-    bytes = await readFile(path);
-  } catch (error) {
+  const text = await readText(path, MAX_MIB).catch((error: unknown) => {
     throw new CannotJudgeError(`Cannot read ${path}: ${messageOf(error)}.`);
-  }
+  });
   try {
-    return JSON.parse(legacyHookDecode(bytes));
+    return JSON.parse(text);
   } catch {
     throw notAReport(path, 'it is not JSON');
   }

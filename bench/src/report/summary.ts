@@ -1,6 +1,6 @@
 // The words and cells that the text and HTML reports share.
+import { formatNumber, withUnit } from '@paceline/text/numbers';
 import { MEASURE_NAMES, MEASURES, type MeasureName } from './measures.js';
-import { formatNumber, withUnit } from './numbers.js';
 import type { Machine, Report, Series } from './result.js';
 import { medianOf, spreadOf, valuesOf } from './stats.js';
 
@@ -50,6 +50,7 @@ export function wasMasterBottleneck(series: Series): boolean | undefined {
 
 export function remarksOn({ series, notes, machine }: Report): string[] {
   const remarks = [...notes];
+  if (process.platform !== 'linux') remarks.push('CPU time and memory were not measured, because that needs Linux.');
   const limited = series.filter(wasMasterBottleneck).map(({ name }) => name);
   if (limited.length > 0) {
     remarks.push(`The master was the bottleneck for ${limited.join('; ')}. A faster one may give a higher rate.`);

@@ -1,8 +1,8 @@
+import { Random } from '@paceline/fake-master';
 import type { JobFile } from '../harness/api-client.js';
 import type { AgentPlan } from '../harness/master-protocol.js';
 import { loadApi } from './api-load.js';
 import { failMasterOver } from './master-failover.js';
-import { Random } from './random.js';
 import type { Storm, StormSize } from './storm.js';
 import { LATE_HEALTH_CHECK, plainAgents, PLAIN_AGENT, splitEvenly, stormJob } from './workload.js';
 
@@ -62,7 +62,7 @@ function splitIntoJobs(tasks: number, jobs: number, vary: () => Partial<JobFile>
 function smallJobs(size: StormSize): Storm {
   const random = new Random(size.seed);
   const jobs = splitIntoJobs(size.tasks, size.jobs ?? Math.min(MAX_JOBS, Math.ceil(size.tasks / 40)), () => ({
-    resources: { cpus: random.pick([0.5, 1, 1, 2]), mem: 64 * random.between(1, 32), disk: 64 },
+    resources: { cpus: random.oneOf([0.5, 1, 1, 2]), mem: 64 * random.between(1, 32), disk: 64 },
     env: { INPUT: `part-${random.between(0, 999_999)}` },
   }));
   return { ...plainStorm(size), jobs };
@@ -102,7 +102,7 @@ function constrained(size: StormSize): Storm {
   // Each can be met by a cluster of any size.
   const jobs = splitIntoJobs(size.tasks, size.jobs ?? Math.ceil(size.tasks / 400), () => ({
     constraints: [
-      random.pick([
+      random.oneOf([
         ['hostname', 'UNIQUE'],
         ['hostname', 'MAX_PER', 4],
         ['rack', 'GROUP_BY'],

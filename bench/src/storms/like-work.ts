@@ -1,6 +1,6 @@
 // Two rates can be set against each other only if the master saw the same work behind both.
 import { isDeepStrictEqual } from 'node:util';
-import { formatNumber } from '../report/numbers.js';
+import { formatNumber } from '@paceline/text/numbers';
 import { faultsOf, type Measurements, type Series, type TaskSizes, type Verdict } from '../report/result.js';
 import { ratioOf } from '../report/stats.js';
 import type { Storm } from './storm.js';

@@ -1,6 +1,6 @@
 // The runs that targets are judged by, each at the size that its target names.
+import { findPostgres } from '@paceline/loopback/postgres';
 import { counted } from '@paceline/text';
-import { findPostgres } from '../harness/postgres.js';
 import type { Setup } from '../harness/setup.js';
 import { spreadOf } from '../report/stats.js';
 import type { Contender } from '../rounds.js';

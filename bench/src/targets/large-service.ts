@@ -1,10 +1,10 @@
 // One large service on a cluster with room for it, and the waits that tell when a change to it is complete.
+import { formatNumber } from '@paceline/text/numbers';
 import { jobPath, type JobFile, type JobState } from '../harness/api-client.js';
 import type { Books, MasterPlan } from '../harness/master-protocol.js';
 import type { Rig } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { sayProgress } from '../progress.js';
-import { formatNumber } from '../report/numbers.js';
 import { stormJob } from '../storms/workload.js';
 
 const NAME = 'large';

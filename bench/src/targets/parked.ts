@@ -1,4 +1,5 @@
 import { counted } from '@paceline/text';
+import { formatNumber } from '@paceline/text/numbers';
 import type { JobFile } from '../harness/api-client.js';
 import { faultsIn } from '../harness/audit.js';
 import { Meter } from '../harness/meter.js';
@@ -6,7 +7,6 @@ import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs } from '../storms/recovery.js';
 import { PLAIN_AGENT, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
@@ -33,7 +33,8 @@ export async function runParked(scope: Scope, size: ParkedSize, { setup, patienc
   const watch = await Watch.start(scope, { master, meter, patienceMs });
   const startMs = performance.now();
   await scope.sleep(size.windowMs);
-  const idleCpuPercent = ((meter.cpuMs() ?? NaN) * 100) / (performance.now() - startMs);
+  const cpuMs = meter.cpuMs();
+  const idleCpuPercent = cpuMs && (cpuMs * 100) / (performance.now() - startMs);
 
   let slowestStartMs = 0;
   for (let probe = 0; probe < PROBES; probe++) {

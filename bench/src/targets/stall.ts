@@ -1,4 +1,5 @@
 import { counted } from '@paceline/text';
+import { withUnit } from '@paceline/text/numbers';
 import { faultsInLaunches } from '../harness/audit.js';
 import { takeHolds } from '../harness/hold-meter.js';
 import { Meter } from '../harness/meter.js';
@@ -6,7 +7,6 @@ import { startRig, type RunOptions } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { OPERATION_LABELS, OPERATION_NAMES, type MeasureName } from '../report/measures.js';
-import { withUnit } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { clusterFor, LargeService } from './large-service.js';
 import { OPERATIONS } from './operations.js';

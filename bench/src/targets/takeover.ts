@@ -1,4 +1,5 @@
 import { counted } from '@paceline/text';
+import { formatNumber } from '@paceline/text/numbers';
 import { faultsIn } from '../harness/audit.js';
 import { Meter } from '../harness/meter.js';
 import { startRig, type RunOptions } from '../harness/rig.js';
@@ -6,7 +7,6 @@ import { startStandby } from '../harness/scheduler-process.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
-import { formatNumber } from '../report/numbers.js';
 import type { Round } from '../report/result.js';
 import { nextLaunchMs, untilReconciled } from '../storms/recovery.js';
 import { LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';

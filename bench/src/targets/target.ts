@@ -1,6 +1,6 @@
+import { formatNumber, withUnit } from '@paceline/text/numbers';
 import type { RunOptions } from '../harness/rig.js';
 import { MEASURES, type MeasureName } from '../report/measures.js';
-import { formatNumber, withUnit } from '../report/numbers.js';
 import type { Series, Verdict } from '../report/result.js';
 import { medianOf, ratioOf } from '../report/stats.js';
 import type { Contender } from '../rounds.js';

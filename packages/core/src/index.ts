@@ -1,5 +1,5 @@
 export { AgentDirectory, type Agent, type AgentDirectoryOptions, type AgentListener } from './agents.js';
-export type { Attributes } from './attributes.js';
+export { attributesOf, type Attributes } from './attributes.js';
 export { DeadlineQueue, type Deadline } from './deadline-queue.js';
 export { capacityFor, type Holdings } from './holdings.js';
 export { KillTracker } from './kills.js';

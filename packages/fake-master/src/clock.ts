@@ -7,7 +7,7 @@ export interface Clock {
 
 export type Cancel = () => void;
 
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const { timeOrigin } = performance;
 
 /** Its timers never keep a process alive: the listening sockets do. */

@@ -18,6 +18,7 @@ export type {
   MasterModelOptions,
   TaskEnd,
 } from './options.js';
+export { Random } from './random.js';
 export { startFakeMaster, type FakeMaster } from './start.js';
 export type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 export { validateAccept, type RefusedTask } from './validation/validate-accept.js';

@@ -12,6 +12,20 @@ export class Random {
     return scramble(this.#state) / 2 ** 32;
   }
 
+  happens(probability: number): boolean {
+    return probability > 0 && this.fraction() < probability;
+  }
+
+  /** A whole number. Both ends are included. */
+  between(least: number, most: number): number {
+    return least + Math.floor(this.fraction() * (most - least + 1));
+  }
+
+  /** The list must not be empty. */
+  oneOf<Item>(items: readonly Item[]): Item {
+    return items[this.between(0, items.length - 1)] as Item;
+  }
+
   /** The 16 bytes of a version 4 UUID. */
   uuidBytes(): Buffer {
     const bytes = Buffer.from(Array.from({ length: 16 }, () => Math.floor(this.fraction() * 256)));

@@ -1,5 +1,6 @@
 // The body of POST /fake/faults: `type` names a fault, and the other fields are its options.
 import { v1 } from '@paceline/mesos/codec';
+import { LONGEST_TIMEOUT_MS } from '../clock.js';
 import { FakeMasterError } from '../errors.js';
 import type { Faults } from '../model/faults.js';
 
@@ -10,7 +11,6 @@ interface Field {
   readonly accepts: (value: unknown) => boolean;
 }
 
-const MAX_DURATION_MS = 2 ** 31 - 1;
 const upTo = (most: number): Field => ({
   expected: `a number from 0 to ${most}`,
   accepts: (value) => typeof value === 'number' && value >= 0 && value <= most,
@@ -24,7 +24,7 @@ const count: Field = {
   expected: 'a whole number, 0 or more',
   accepts: (value) => Number.isInteger(value) && Number(value) >= 0,
 };
-const duration = upTo(MAX_DURATION_MS);
+const duration = upTo(LONGEST_TIMEOUT_MS);
 const probability = upTo(1);
 const selection = { call: oneOf(...Object.keys(v1.scheduler.Call.Type)), count, probability };
 

@@ -1,13 +1,14 @@
 // An exchange between some framework and real Mesos, as JSON Lines of calls, events and operator answers.
+import { attributesOf } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import { messageOf } from '@paceline/mesos/errors';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { malformed } from '../errors.js';
 import { jsonLines } from '../files.js';
 import type { AgentEvent, JobShape, Outcome, TraceEvent } from '../format.js';
 import type { Findings } from '../trace.js';
-import { plainAttributes, plainResources } from './mesos-values.js';
-import { RecentMap } from './recent-map.js';
+import { plainResources } from './mesos-values.js';
 
 const message = z.record(z.string(), z.unknown()).optional();
 const recordedLine = z.object({
@@ -33,6 +34,8 @@ const REFUSALS = new Map([
   [TaskState.TASK_ERROR, 'was refused by Mesos as invalid'],
 ]);
 const NEVER_STARTED = 'was never reported by its agent, so it has no run time';
+/** Bounds the memory for offers and early updates, however long the file is. */
+const RECENT = { max: 200_000 };
 
 interface StartedTask {
   readonly job: number;
@@ -61,11 +64,11 @@ class Exchange {
   readonly #findings: Findings;
   readonly #agents = new Map<string, AgentEvent>();
   readonly #present = new Set<number>();
-  readonly #agentByOfferId = new RecentMap<number>();
+  readonly #agentByOfferId = new LRUCache<string, number>(RECENT);
   readonly #accepted = new Map<string, JobShape>();
   readonly #started = new Map<string, StartedTask>();
   /** The first update of a task can be on an earlier line than the answer to its ACCEPT. */
-  readonly #early = new RecentMap<v1.TaskStatus.$Properties[]>();
+  readonly #early = new LRUCache<string, v1.TaskStatus.$Properties[]>(RECENT);
   #jobs = 0;
   #ms = 0;
 
@@ -154,7 +157,7 @@ class Exchange {
       hostname,
       resources: { ...before?.resources, ...Object.fromEntries(larger) },
       ports: before?.ports.length ? before.ports : ports,
-      attributes: plainAttributes(attributes),
+      attributes: Object.fromEntries(attributesOf({ attributes })),
     };
     this.#agents.set(agentId, event);
     this.#present.add(agent);

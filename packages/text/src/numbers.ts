@@ -1,5 +1,10 @@
 // Numbers as people read them.
 
+/** With commas between the thousands, whatever the machine's locale. */
+export function grouped(value: number): string {
+  return value.toLocaleString('en-US');
+}
+
 /** Three significant digits, or the whole number. */
 export function formatNumber(value: number): string {
   return value.toLocaleString(
