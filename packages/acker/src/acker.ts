@@ -1,4 +1,4 @@
-const DEFAULT_CONCURRENCY = 512;
+export const DEFAULT_CONCURRENCY = 512;
 const DEFAULT_CAPACITY = 1_000_000;
 /** Below this many spent slots, compacting the queue costs more than it frees. */
 const MIN_SLOTS_TO_COMPACT = 1024;

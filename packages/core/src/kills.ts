@@ -1,9 +1,8 @@
 import type { SchedulerCall, StatusUpdate, TaskAddress } from '@paceline/mesos/codec';
+import { DEFAULT_KILLS_PER_SECOND } from './defaults.js';
 import { RetrySchedule, type RetryOptions } from './retry-schedule.js';
 import { ShardedMap } from './sharded-map.js';
 import { fateOf } from './task-state.js';
-
-const DEFAULT_KILLS_PER_SECOND = 5000;
 
 /** Repeats each KILL, paced and with back-off, until its task has ended. */
 export class KillTracker {

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DEFAULT_HANDLER_TIMEOUT_MS } from './defaults.js';
 import { FleetError } from './errors.js';
 import type { FleetHandler } from './handler.js';
 import { checkTimerMs } from './time.js';
 
-const DEFAULT_TIMEOUT_MS = 15 * 60_000;
 const DEFAULT_KILL_GRACE_MS = 5000;
 const GROUP_POLL_MS = 20;
 const OUTPUT_DRAIN_MS = 500;
@@ -34,7 +34,7 @@ export interface CommandHandlerOptions {
 export function commandHandler({
   command,
   env = process.env,
-  timeoutMs = DEFAULT_TIMEOUT_MS,
+  timeoutMs = DEFAULT_HANDLER_TIMEOUT_MS,
   killGraceMs = DEFAULT_KILL_GRACE_MS,
   onOutput,
 }: CommandHandlerOptions): FleetHandler {

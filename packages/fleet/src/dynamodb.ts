@@ -6,6 +6,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import type { AttributeValue, DynamoDBClientConfig, UpdateItemCommandInput } from '@aws-sdk/client-dynamodb';
 import { HttpsProxyAgent } from 'https-proxy-agent';
+import { DEFAULT_RETRIES } from './defaults.js';
 import { FleetError } from './errors.js';
 import { toFleetStatus } from './status.js';
 import type { FleetRecord, FleetStatus, QueueRecord } from './status.js';
@@ -13,7 +14,6 @@ import type { FleetStore } from './store.js';
 import { checkTimerMs, formatStatusTime } from './time.js';
 
 const KEY = { Id: { S: 'COMPUTE_FLEET' } };
-const DEFAULT_RETRIES = 5;
 const DEFAULT_REQUEST_TIMEOUT_MS = 10_000;
 
 export interface DynamoFleetStoreOptions {

@@ -1,3 +1,4 @@
+import { DEFAULT_LOOP_TIME_MS } from './defaults.js';
 import type { FleetHandler } from './handler.js';
 import { writeStatusFile } from './status-file.js';
 import { unfinishedPath } from './status.js';
@@ -5,8 +6,6 @@ import type { FleetRecord, FleetStatus, FleetTransition, TransitionPath } from '
 import { readFleetRecord } from './store.js';
 import type { FleetStore } from './store.js';
 import { checkTimerMs } from './time.js';
-
-const DEFAULT_LOOP_TIME_MS = 60_000;
 
 export type FleetEvent =
   | { type: 'read'; record: FleetRecord }

@@ -1,4 +1,5 @@
 import type { NamingOptions } from './batch-types.js';
+import { DEFAULT_NAMING } from './defaults.js';
 import { invalidTask } from './errors.js';
 import type { TaskSpec } from './task-spec.js';
 
@@ -17,9 +18,9 @@ const FORBIDDEN_IN_ID = /[/\\\x00-\x1f\x7f]/;
 
 export function resolveNaming(options: NamingOptions): Naming {
   return {
-    labelPrefix: options.labelPrefix ?? 'peloton',
-    executorIdPrefix: options.executorIdPrefix ?? 'thermos-',
-    executorName: options.executorName ?? 'AuroraExecutor',
+    labelPrefix: options.labelPrefix ?? DEFAULT_NAMING.labelPrefix,
+    executorIdPrefix: options.executorIdPrefix ?? DEFAULT_NAMING.executorIdPrefix,
+    executorName: options.executorName ?? DEFAULT_NAMING.executorName,
     defaultUser: options.defaultUser ?? '',
   };
 }
