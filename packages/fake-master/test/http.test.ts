@@ -124,7 +124,7 @@ test('faults and the ledger work over HTTP', async () => {
   });
 
   await fault({ type: 'dropCalls', manner: 'before-effect' });
-  await expect(framework.call('TEARDOWN')).rejects.toThrow('fetch failed');
+  await expect(framework.call('TEARDOWN')).rejects.toThrow('socket hang up');
   await fault({ type: 'dropStream' });
   await expect.poll(() => framework.ended).toBe(true);
   expect((await framework.call('REVIVE')).status).toBe(403);
