@@ -91,6 +91,11 @@ describe('the configuration', () => {
     });
   });
 
+  it('takes a duration in place of a bare number', async () => {
+    const config = await load(ini({ ...required, loop_time: '500ms', update_event_timeout_minutes: '1h30m' }));
+    expect(config).toMatchObject({ loopTimeMs: 500, commandTimeoutMs: 5_400_000 });
+  });
+
   it.each(Object.keys(required))('names the file and %s when that is missing', async (key) => {
     const rest = Object.fromEntries(Object.entries(required).filter(([name]) => name !== key));
     await expect(load(ini(rest))).rejects.toThrow(new RegExp(`daemon.conf: .*${key}`));
@@ -104,12 +109,12 @@ describe('the configuration', () => {
   it.each([
     [{ loop_time: 0 }, 'loop_time is "0". Give seconds above 0'],
     [{ loop_time: '60 # seconds' }, 'A comment needs a line of its own'],
-    [{ update_event_timeout_minutes: 99_999 }, 'up to 10080'],
+    [{ update_event_timeout_minutes: 99_999 }, 'up to a week'],
     [{ boto3_retry: -1 }, 'boto3_retry is "-1"'],
     [{ log_level: 'loud' }, 'Give one of trace'],
     [{ proxy: 'socks5://ops:hunter2@squid' }, /conf: proxy must be NONE or a URL such as [^@]*$/],
     [{ computefleet_status_path: '/s.json\n  loop_time = 5' }, 'Remove the indent'],
-    [{ padding: 'x'.repeat(70_000) }, 'over 64 KiB'],
+    [{ padding: 'x'.repeat(2 ** 20) }, 'daemon.conf: it is over the limit of 1 MiB'],
   ])('says what is wrong with bad values (%#)', async (keys, message) => {
     await expect(load(ini({ ...required, ...keys }))).rejects.toThrow(message);
   });

@@ -2,10 +2,11 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
+import { Findings, openTrace } from '@paceline/trace';
 import { expect, onTestFinished, test } from 'vitest';
-import { countEvents, readAll } from '../../../packages/trace/test/support.js';
-import { startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { startScheduler } from '@paceline/testkit/scheduler';
 import { temporaryDir } from '@paceline/testkit/temporary';
+import { runInProcess } from './cli/support.js';
 import { batch, isAllReady, isSucceeded, service } from './serve-support.js';
 
 async function startMaster(options = {}) {
@@ -14,7 +15,20 @@ async function startMaster(options = {}) {
   return master;
 }
 
-const eventsOf = async (path) => (await readAll(path)).events;
+async function eventsOf(path, findings = new Findings()) {
+  const events = [];
+  for await (const event of (await openTrace([path])).events(findings)) events.push(event);
+  return events;
+}
+
+/** How many agents, jobs or tasks are named, by outcome or else by type of event. */
+function countEvents(events) {
+  const counts = {};
+  for (const { type, outcome = type, agents, instances = agents } of events) {
+    counts[outcome] = (counts[outcome] ?? 0) + (instances?.length ?? 1);
+  }
+  return counts;
+}
 
 test('records agents, offers, rescinds, requests and outcomes, and nothing private', async () => {
   const master = await startMaster({ resources: 'cpus:4;mem:1024;disk:10;ports:[100-199]', attributes: 'rack:r1' });
@@ -161,7 +175,9 @@ test('keeps the trace of a crash, and records the restart beside it', async () =
   await second.until(async () => (await second.get('/v1/status')).agents === 2);
   await second.stop();
   expect(readFileSync(args[1])).toEqual(bytes);
-  expect((await readAll(args[1])).notes).toEqual([expect.stringContaining('cut short')]);
+  const findings = new Findings();
+  await eventsOf(args[1], findings);
+  expect(findings.notes).toEqual([expect.stringContaining('cut short')]);
   expect(countEvents(await eventsOf(join(folder, 'day-2.jsonl.gz')))).toMatchObject({
     agent: 2,
     submit: 1,
@@ -185,7 +201,7 @@ test('goes on scheduling when the trace reaches its cap', async () => {
 test('refuses to start with a trace that cannot be created', async () => {
   const [master, folder] = [await startMaster(), temporaryDir()];
   const flags = ['--master', master.url, '--listen', '127.0.0.1:0', '--data-dir', join(folder, 'data')];
-  const { code, stderr } = await startProgram(['serve', ...flags, '--record', join(folder, 'no', 'trace')]).ended;
+  const { code, stderr } = await runInProcess(['serve', ...flags, '--record', join(folder, 'no', 'trace')]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/^error: Cannot record to .*Name a file in a folder that exists/);
 });

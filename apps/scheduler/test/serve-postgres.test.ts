@@ -1,7 +1,8 @@
 // A scheduler that starts before its database.
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { usePostgresServer } from '@paceline/testkit/postgres';
-import { startFakeMaster, startProgram, startScheduler, stopAll } from '@paceline/testkit/scheduler';
+import { startFakeMaster, startScheduler, stopAll } from '@paceline/testkit/scheduler';
+import { runInProcess } from './cli/support.js';
 
 const { isSkipped, server } = usePostgresServer();
 afterAll(stopAll);
@@ -27,7 +28,7 @@ describe.skipIf(isSkipped)('PostgreSQL at the start', () => {
   it.each(['wrong', ''])('is not waited for with the password "%s"', async (password) => {
     const [store, master] = await Promise.all([server().createDatabase(), startFakeMaster()]);
     const env = { PACELINE_STORE: store, PGPASSWORD: password };
-    const { ended } = startProgram(['serve', '--master', master.url, '--listen', '127.0.0.1:0'], { env });
+    const ended = runInProcess(['serve', '--master', master.url, '--listen', '127.0.0.1:0'], env);
     expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining('Check the user, password') });
   });
 });

@@ -4,8 +4,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startCluster, startFakeMaster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { startCluster, startFakeMaster, startScheduler } from '@paceline/testkit/scheduler';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
+import { runInProcess } from './cli/support.js';
 import { batch, follow, isAllReady, isSucceeded, open, service } from './serve-support.js';
 
 afterAll(stopAll);
@@ -15,11 +16,11 @@ describe('a start that cannot work', () => {
   beforeAll(async () => void ({ master, scheduler: running } = await startCluster()));
 
   async function failure(...args) {
-    const cwd = temporaryDir();
-    const { code, stderr } = await startProgram(['serve', '--listen', '127.0.0.1:0', ...args], { cwd }).ended;
+    const dataDir = join(temporaryDir(), 'data');
+    const { code, stderr } = await runInProcess(['serve', '--listen', '127.0.0.1:0', '--data-dir', dataDir, ...args]);
     expect(code).toBe(1);
     expect(stderr).not.toMatch(/^\s+at /m);
-    expect(existsSync(join(cwd, 'paceline-data'))).toBe(false);
+    expect(existsSync(dataDir)).toBe(false);
     return stderr;
   }
 

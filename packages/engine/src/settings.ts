@@ -1,15 +1,35 @@
-import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from '@paceline/planner';
+// The settings that the engine reads. Every run of `paceline` loads this file, so it imports only what is light.
+import { DEFAULT_CONCURRENCY } from '@paceline/acker';
+import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from '@paceline/planner/settings';
+import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
+import { count, duration, text } from '@paceline/settings/kinds';
 
-export interface EngineSettings extends PlannerSettings {
-  readonly frameworkName: string;
-  readonly agentSyncIntervalMs: number;
-  /** Acks in flight at once. It is read when the engine is made. */
-  readonly ackConcurrency: number;
-}
-
-export const DEFAULT_ENGINE_SETTINGS: EngineSettings = {
-  ...DEFAULT_PLANNER_SETTINGS,
-  frameworkName: 'paceline',
-  agentSyncIntervalMs: 60_000,
-  ackConcurrency: 512,
+export const ENGINE_SETTINGS = {
+  ...inGroup('The framework', {
+    frameworkName: { kind: text('name'), default: 'paceline', help: 'Register with Mesos under this name.' },
+  }),
+  ...inGroup('The store', {
+    lease: {
+      kind: duration('200ms', '10m'),
+      default: '2500ms',
+      help: 'A standby waits at least this long for a silent leader before it takes over.',
+    },
+  }),
+  ...inGroup('Scheduling', {
+    agentSyncInterval: {
+      kind: duration('10ms'),
+      default: '1m',
+      reloads: true,
+      help: "Read the master's list of agents this often.",
+    },
+    ackConcurrency: {
+      kind: count(1, 100_000),
+      default: String(DEFAULT_CONCURRENCY),
+      help: 'Keep at most this many acknowledgements in flight.',
+    },
+  }),
 };
+
+export type EngineSettings = PlannerSettings & ValuesOf<typeof ENGINE_SETTINGS>;
+
+export const DEFAULT_ENGINE_SETTINGS: EngineSettings = { ...DEFAULT_PLANNER_SETTINGS, ...defaultsOf(ENGINE_SETTINGS) };

@@ -14,7 +14,6 @@ export interface SqliteLocation {
 
 export interface PostgresLocation {
   readonly postgresUrl: string;
-  /** 2500 by default. */
   readonly leaseMs?: number | undefined;
   /** Opens even if the server does not answer yet. `acquireLease` is then `unavailable` until it does. */
   readonly mayBeLate?: boolean | undefined;

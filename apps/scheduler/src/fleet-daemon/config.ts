@@ -1,14 +1,14 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { DEFAULT_HANDLER_TIMEOUT_MS, DEFAULT_LOOP_TIME_MS, DEFAULT_RETRIES } from '@paceline/fleet/defaults';
+import { durationMs } from '@paceline/jobspec/units';
 import { messageOf } from '@paceline/mesos/errors';
+import { readText } from '@paceline/text/file';
 import type { LevelWithSilent } from 'pino';
 import { FleetConfigError, iniValue, parseIni } from './ini.js';
 import type { IniFile } from './ini.js';
 
 const DEFAULT_PATH = '/etc/parallelcluster/clusterstatusmgtd.conf';
 const SECTION = 'clusterstatusmgtd';
-const MAX_FILE_BYTES = 64 * 1024;
+const WEEK_MS = durationMs('1w');
 const REQUIRED_KEYS = ['region', 'cluster_name', 'dynamodb_table', 'computefleet_status_path'];
 const KNOWN_KEYS = new Set([
   ...REQUIRED_KEYS,
@@ -52,9 +52,7 @@ export function configPath(flag: string | undefined): string {
 /** Reads the file and hands it to `interpret`. Any failure names the file. */
 export async function loadConfig<Config>(path: string, interpret: (file: IniFile) => Config): Promise<Config> {
   try {
-    const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES }));
-    if (bytes.length > MAX_FILE_BYTES) throw new Error(`The file is over ${MAX_FILE_BYTES / 1024} KiB.`);
-    return interpret(parseIni(legacyHookDecode(bytes)));
+    return interpret(parseIni(await readText(path)));
   } catch (error) {
     throw new FleetConfigError(`${path}: ${messageOf(error)}`);
   }
@@ -70,13 +68,9 @@ export function daemonConfig(file: IniFile, commandFlag?: string): DaemonConfig 
     store: tableConfig(file),
     clusterName: singleLine(file, 'cluster_name'),
     statusFilePath: singleLine(file, 'computefleet_status_path'),
-    loopTimeMs: durationMs(file, 'loop_time', { unit: 'seconds', unitMs: 1000, fallback: 60 }),
+    loopTimeMs: timeMs(file, 'loop_time', 'seconds') ?? DEFAULT_LOOP_TIME_MS,
     command,
-    commandTimeoutMs: durationMs(file, 'update_event_timeout_minutes', {
-      unit: 'minutes',
-      unitMs: 60_000,
-      fallback: 15,
-    }),
+    commandTimeoutMs: timeMs(file, 'update_event_timeout_minutes', 'minutes') ?? DEFAULT_HANDLER_TIMEOUT_MS,
     logLevel: logLevel(file),
     unknownKeys: [...(file.get(SECTION)?.keys() ?? [])].filter((key) => !KNOWN_KEYS.has(key)),
   };
@@ -85,7 +79,7 @@ export function daemonConfig(file: IniFile, commandFlag?: string): DaemonConfig 
 /** Only what it takes to reach the table, so that a request needs no handler or status file. */
 export function tableConfig(file: IniFile, flags: { table?: string; region?: string } = {}): TableConfig {
   requireKeys(file, [...(flags.region ? [] : ['region']), ...(flags.table ? [] : ['dynamodb_table'])]);
-  const retries = singleLine(file, 'boto3_retry') || '5';
+  const retries = singleLine(file, 'boto3_retry') || String(DEFAULT_RETRIES);
   if (!/^\+?\d{1,3}$/.test(retries)) throw badValue('boto3_retry', retries, 'a whole number from 0 to 999');
   return {
     table: flags.table || singleLine(file, 'dynamodb_table'),
@@ -115,17 +109,13 @@ function singleLine(file: IniFile, key: string): string {
   return value;
 }
 
-function durationMs(
-  file: IniFile,
-  key: string,
-  { unit, unitMs, fallback }: { unit: string; unitMs: number; fallback: number },
-): number {
+/** A bare number is in the key's own unit. */
+function timeMs(file: IniFile, key: string, unit: 'seconds' | 'minutes'): number | undefined {
   const value = singleLine(file, key);
-  if (value === '') return fallback * unitMs;
-  const weekMs = 7 * 86_400_000;
-  const ms = /^\+?\d+(\.\d+)?$/.test(value) ? Math.ceil(Number(value) * unitMs) : 0;
-  if (ms <= 0 || ms > weekMs) throw badValue(key, value, `${unit} above 0 and up to ${weekMs / unitMs}`);
-  return ms;
+  if (value === '') return undefined;
+  const ms = durationMs(value.replace(/^\+?([\d.]+)$/, `$1${unit.charAt(0)}`));
+  if (ms > 0 && ms <= WEEK_MS) return ms;
+  throw badValue(key, value, `${unit} above 0, or a duration such as 1h30m, up to a week`);
 }
 
 function proxyUrl(file: IniFile): string | undefined {

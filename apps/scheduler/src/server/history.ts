@@ -39,7 +39,7 @@ export class HistoryPruner {
   async #prune(): Promise<void> {
     if (this.#isPruning || this.#engine.status.role !== 'leader') return;
     this.#isPruning = true;
-    const { historyMaxAge: maxAgeMs, historyMaxTasks: maxTasks } = this.#settings;
+    const { historyMaxAgeMs: maxAgeMs, historyMaxTasks: maxTasks } = this.#settings;
     try {
       const tasks = await this.#store.pruneHistory({ maxAgeMs, maxTasks });
       if (tasks > 0) this.#log.info({ tasks }, 'history pruned');

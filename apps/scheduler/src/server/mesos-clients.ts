@@ -38,9 +38,9 @@ export function createMesosClients(
   const framework = {
     name: settings.frameworkName,
     user: settings.user ?? ownUser(),
-    roles: settings.role,
+    roles: settings.roles,
     principal: settings.principal,
-    failoverTimeoutSeconds: settings.failoverTimeout / 1000,
+    failoverTimeoutSeconds: settings.failoverTimeoutMs / 1000,
     webUiUrl,
   };
   const master = new SchedulerClient({ master: locator, framework, ...connection });

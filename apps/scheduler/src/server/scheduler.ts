@@ -1,5 +1,5 @@
 // Wires one scheduler process together, runs it, and takes it apart again.
-import { Engine, systemClock } from '@paceline/engine';
+import { DEFAULT_ENGINE_SETTINGS, Engine, systemClock, type EngineSettings } from '@paceline/engine';
 import { messageOf } from '@paceline/mesos/errors';
 import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
@@ -20,7 +20,6 @@ import { Metrics } from './observers/metrics.js';
 import { Observers } from './observers/observers.js';
 import { Recording } from './observers/recording.js';
 import { Reloader } from './settings/reloader.js';
-import { engineSettingsOf } from './settings/engine-settings.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
@@ -131,5 +130,15 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
       engine.stop();
     },
     reload: () => reloads.reload(),
+  };
+}
+
+function engineSettingsOf(settings: Settings): EngineSettings {
+  // Mesos keeps a framework's first user for good, so a later one can only be named in each task.
+  const { labelPrefix, executorIdPrefix, executorName, user: defaultUser } = settings;
+  return {
+    ...DEFAULT_ENGINE_SETTINGS,
+    ...settings,
+    naming: { labelPrefix, executorIdPrefix, executorName, defaultUser },
   };
 }

@@ -6,7 +6,7 @@ import { refuseDevDataDir } from '../common/dev-data.js';
 import type { Settings } from './settings/table.js';
 
 export async function openSchedulerStore(
-  { store: postgresUrl, lease: leaseMs, dataDir }: Settings,
+  { store: postgresUrl, leaseMs, dataDir }: Settings,
   log: Logger,
   command: 'serve' | 'dev',
 ): Promise<DurableStore> {

@@ -1,47 +1,105 @@
+// The settings that the planner reads. Every run of `paceline` loads this file, so it imports only what is light.
+import { DEFAULT_KILLS_PER_SECOND } from '@paceline/core/defaults';
+import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
+import { count, duration, labels, roles, share } from '@paceline/settings/kinds';
 import type { NamingOptions } from '@paceline/taskbuilder';
 
-/** All but `roles`, `naming` and `reservationLabels` may be changed while the planner runs. */
-export interface PlannerSettings {
-  readonly roles: readonly string[];
+const reloads = true;
+
+export const PLANNER_SETTINGS = {
+  ...inGroup('The framework', {
+    role: { kind: roles, field: 'roles', default: '*', help: 'Take offers for these roles.' },
+    useReservationLabel: {
+      kind: labels,
+      field: 'reservationLabels',
+      help: 'Use a reservation that has labels only if one of them is listed here.',
+    },
+  }),
+  ...inGroup('History', {
+    historyMaxAge: {
+      kind: duration('0', '5200w'),
+      default: '14d',
+      reloads,
+      help: 'Keep ended tasks, and hosts that have no agent, for this long.',
+    },
+    historyMaxJobs: {
+      kind: count(0),
+      field: 'historyMaxFinishedJobs',
+      default: '20000',
+      reloads,
+      help: 'Keep at most this many finished batch jobs.',
+    },
+  }),
+  ...inGroup('Scheduling', {
+    offerHold: {
+      kind: duration('0', '1h'),
+      default: '2s',
+      reloads,
+      help: 'Keep an unused offer for this long, or five times as long while launches are behind.',
+    },
+    offerRefusal: {
+      kind: duration('0'),
+      field: 'refuseMs',
+      default: '1m',
+      reloads,
+      help: 'Ask Mesos to withhold a declined offer for this long. New work ends the wait.',
+    },
+    reconcileInterval: {
+      kind: duration('10ms'),
+      default: '15m',
+      reloads,
+      help: 'Ask Mesos for the state of every task this often.',
+    },
+    maintenanceLead: {
+      kind: duration('0'),
+      default: '2h',
+      reloads,
+      help: 'Start to drain an agent this long before its maintenance window in Mesos.',
+    },
+    killsPerSecond: {
+      kind: count(1),
+      default: String(DEFAULT_KILLS_PER_SECOND),
+      reloads,
+      help: 'Send at most this many kills a second.',
+    },
+    recoveriesPerSecond: {
+      kind: count(1),
+      default: '50',
+      reloads,
+      help: 'Each second, kill at most this many unknown tasks, and replace at most this many tasks in doubt.',
+    },
+    confirmAboveTasks: {
+      kind: count(0),
+      default: '10',
+      reloads,
+      help: 'Wait for `recovery confirm` before killing more unknown tasks, or replacing more tasks in doubt, than this.',
+    },
+    confirmAboveShare: {
+      kind: share,
+      default: '0.4',
+      reloads,
+      help: 'Make replacements wait for `recovery confirm` only if more than this share of all tasks is in doubt.',
+    },
+  }),
+  ...inGroup('The fleet', {
+    protectAfterFailures: {
+      kind: count(0),
+      default: '10',
+      reloads,
+      help: 'Make the fleet PROTECTED after this many failed starts in a row. 0 turns protection off.',
+    },
+  }),
+};
+
+export interface PlannerSettings extends ValuesOf<typeof PLANNER_SETTINGS> {
+  /** It goes to the task builder unread. */
   readonly naming: NamingOptions;
-  /** A reservation with labels is ours only if one of them is listed here, as `KEY` or `KEY=VALUE`. */
-  readonly reservationLabels?: readonly string[] | undefined;
-  /** How long an unused offer is kept, to pool it with later ones. Five times as long while launches are behind. */
-  readonly offerHoldMs: number;
-  /** How long the master withholds a declined offer. New work lifts that at once. */
-  readonly refuseMs: number;
-  readonly reconcileIntervalMs: number;
-  /** How long before a Mesos maintenance window its agent is drained. */
-  readonly maintenanceLeadMs: number;
-  readonly killsPerSecond: number;
-  /** For kills of unknown tasks, and again for replacements of tasks in doubt. */
-  readonly recoveriesPerSecond: number;
-  /** Kills of more unknown tasks than this wait for an operator. */
-  readonly confirmAboveTasks: number;
-  /** So do replacements, when the tasks in doubt are more than `confirmAboveTasks` and more than this share of all. */
-  readonly confirmAboveShare: number;
-  /** Failed starts in a row that make the fleet PROTECTED. 0 turns protection off. */
-  readonly protectAfterFailures: number;
-  /** How long tasks that were given up, and hosts without agents are remembered. */
-  readonly historyMaxAgeMs: number;
-  readonly historyMaxFinishedJobs: number;
-  /** How many instances one turn may sweep, and again how many it may start to replace. */
+  /** How many instances one turn may sweep, and again how many it may start to replace. Only tests change it. */
   readonly instancesPerTurn: number;
 }
 
 export const DEFAULT_PLANNER_SETTINGS: PlannerSettings = {
-  roles: ['*'],
+  ...defaultsOf(PLANNER_SETTINGS),
   naming: {},
-  offerHoldMs: 2000,
-  refuseMs: 60_000,
-  reconcileIntervalMs: 15 * 60_000,
-  maintenanceLeadMs: 2 * 3_600_000,
-  killsPerSecond: 5000,
-  recoveriesPerSecond: 50,
-  confirmAboveTasks: 10,
-  confirmAboveShare: 0.4,
-  protectAfterFailures: 10,
-  historyMaxAgeMs: 14 * 86_400_000,
-  historyMaxFinishedJobs: 20_000,
   instancesPerTurn: 2000,
 };

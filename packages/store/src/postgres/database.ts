@@ -1,4 +1,4 @@
-import { StoreError, type LeaseAnswer } from '@paceline/engine';
+import { DEFAULT_ENGINE_SETTINGS, StoreError, type LeaseAnswer } from '@paceline/engine';
 import type { Batch } from '../batch.js';
 import {
   ANY_ROW_SQL,
@@ -19,7 +19,6 @@ import { beginAndLockLease, Lease, migrate, readLease } from './lease.js';
 import { firstContactError, serverAt, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session } from './session.js';
 
-const DEFAULT_LEASE_MS = 2500;
 /** How long a commit may take. A large one gets longer, or it would time out at every attempt. */
 const LEASES_PER_COMMIT = 4;
 const COMMIT_CHARACTERS_PER_MS = 1000;
@@ -30,7 +29,7 @@ const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' 
 const VACUUM_AFTER_TASKS = 200_000;
 
 /** Makes no connection yet. */
-export function openPostgres({ postgresUrl, leaseMs = DEFAULT_LEASE_MS }: PostgresLocation): Database {
+export function openPostgres({ postgresUrl, leaseMs = DEFAULT_ENGINE_SETTINGS.leaseMs }: PostgresLocation): Database {
   return new PostgresDatabase(serverAt(postgresUrl, leaseMs));
 }
 

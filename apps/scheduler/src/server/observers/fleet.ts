@@ -78,15 +78,15 @@ export class Fleet implements Observer {
         : commandHandler({
             command: settings.fleetHandler,
             env: withoutSecrets(process.env),
-            timeoutMs: settings.fleetHandlerTimeout,
+            timeoutMs: settings.fleetHandlerTimeoutMs,
             onOutput: (line, stream) => this.#log.info({ stream, line }, 'handler output'),
           });
     const handler: FleetHandler = async (transition, signal, context) => {
       // The command may power the agents down, so the tasks get their grace periods first.
-      if (transition === 'stop') await this.#untilTasksAreGone(settings.fleetHandlerTimeout, signal);
+      if (transition === 'stop') await this.#untilTasksAreGone(settings.fleetHandlerTimeoutMs, signal);
       await runCommand?.(transition, signal, context);
     };
-    return { handler, statusFilePath: settings.fleetStatusFile, loopTimeMs: settings.fleetLoopTime };
+    return { handler, statusFilePath: settings.fleetStatusFile, loopTimeMs: settings.fleetLoopTimeMs };
   }
 
   async #untilTasksAreGone(timeoutMs: number, signal: AbortSignal): Promise<void> {

@@ -36,10 +36,10 @@ export class Recording implements Observer {
   }
 
   /** If the new file cannot be created this throws, and the recording under way goes on. */
-  async configure({ record: file, recordMaxSize }: Pick<Settings, 'record' | 'recordMaxSize'>): Promise<void> {
+  async configure({ record: file, recordMaxSizeBytes }: Settings): Promise<void> {
     const before = this.#session;
     if (file === before?.file) return;
-    this.#session = file === undefined ? undefined : await this.#open(file, recordMaxSize);
+    this.#session = file === undefined ? undefined : await this.#open(file, recordMaxSizeBytes);
     void before?.writer.close();
     this.#snapshot();
   }

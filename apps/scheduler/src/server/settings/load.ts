@@ -1,7 +1,7 @@
 // Gathers the settings from flags, variables and the file. A reload does it again before it changes anything.
 import { fromFile } from './file.js';
 import type { ServeFlags } from './flags.js';
-import { readText } from './read-text.js';
+import { readFileOf } from './read-file.js';
 import { fromEnvironment, fromFlags, resolveSettings } from './resolve.js';
 import type { Settings } from './table.js';
 
@@ -13,6 +13,6 @@ export interface Invocation {
 export async function loadSettings({ flags, env }: Invocation): Promise<Settings> {
   const sources = [fromFlags(flags), fromEnvironment(env)];
   const file = flags.config ?? env.PACELINE_CONFIG;
-  if (file) sources.push(fromFile(await readText('--config', file), file));
+  if (file) sources.push(fromFile(await readFileOf('--config', file), file));
   return resolveSettings(sources);
 }

@@ -1,6 +1,7 @@
 // From several sources of text to one checked set of settings.
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@paceline/mesos/errors';
+import { defaultsOf, fieldOf } from '@paceline/settings';
 import { EXIT } from '../../common/exit-codes.js';
 import { CommandError, UserError } from '../../common/errors.js';
 import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from './table.js';
@@ -16,10 +17,7 @@ export interface Source {
   readonly isPublic?: boolean;
 }
 
-const DEFAULTS: Source = {
-  given: Object.fromEntries(SETTING_NAMES.map((name) => [name, SETTINGS[name].default])),
-  placeOf: (name) => `The default of ${flagOf(name)}`,
-};
+const settingField = (name: SettingName): keyof Settings => fieldOf(name, SETTINGS[name]) as keyof Settings;
 
 export function fromFlags(given: GivenSettings): Source {
   return { given, placeOf: flagOf, exitCode: EXIT.usage, isPublic: true };
@@ -33,11 +31,11 @@ export function fromEnvironment(env: NodeJS.ProcessEnv): Source {
 
 /** The first source that has a setting decides it. Errors quote no value, which may hold a password. */
 export function resolveSettings(sources: readonly Source[]): Settings {
-  const settings: Partial<Record<SettingName, unknown>> = {};
+  const settings: Record<string, unknown> = defaultsOf(SETTINGS);
   const faults: string[] = [];
   let exitCode: number | undefined;
   // From last to first, and not only the winner: a fault should show now, not on the day that a flag is dropped.
-  for (const source of [...sources, DEFAULTS].reverse()) {
+  for (const source of sources.toReversed()) {
     const { given, placeOf } = source;
     const earlierFaults = faults.length;
     if (given.dataDir !== undefined && given.store !== undefined) {
@@ -51,7 +49,7 @@ export function resolveSettings(sources: readonly Source[]): Settings {
         if (text === undefined) continue;
         const { kind } = SETTINGS[name];
         if (source.isPublic && kind.holdsPassword?.(text)) throw passwordInFlag(name);
-        settings[name] = kind.parse(text);
+        settings[settingField(name)] = kind.parse(text);
       } catch (error) {
         faults.push(`${placeOf(name)}: ${messageOf(error)}`);
       }
@@ -80,10 +78,12 @@ export function changeSettings(current: Settings, wanted: Settings): SettingsCha
   const switchesTls = (current.tlsCert === undefined) !== (wanted.tlsCert === undefined);
   const reloads = (name: SettingName): boolean =>
     SETTINGS[name].reloads === true && !(switchesTls && (name === 'tlsCert' || name === 'tlsKey'));
-  const different = SETTING_NAMES.filter((name) => !isDeepStrictEqual(current[name], wanted[name]));
+  const different = SETTING_NAMES.filter(
+    (name) => !isDeepStrictEqual(current[settingField(name)], wanted[settingField(name)]),
+  );
   const changed = different.filter(reloads);
   return {
-    settings: { ...current, ...Object.fromEntries(changed.map((name) => [name, wanted[name]])) },
+    settings: { ...current, ...Object.fromEntries(changed.map(settingField).map((field) => [field, wanted[field]])) },
     changed,
     needRestart: different.filter((name) => !reloads(name)),
   };

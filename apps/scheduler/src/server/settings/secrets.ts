@@ -5,7 +5,7 @@ import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
 import { messageOf } from '@paceline/mesos/errors';
 import { parseTokens, type Token } from '../api/tokens.js';
 import { UserError } from '../../common/errors.js';
-import { readText } from './read-text.js';
+import { readFileOf } from './read-file.js';
 import { flagOf, type Settings } from './table.js';
 
 interface KeyPair {
@@ -42,7 +42,7 @@ export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv)
 export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
   if (tokensFile === undefined) return PACELINE_TOKENS ? parseTokens(PACELINE_TOKENS, 'PACELINE_TOKENS') : [];
   if (PACELINE_TOKENS) throw new UserError('Both --tokens-file and PACELINE_TOKENS give tokens. Keep one.');
-  return parseTokens(await readText('--tokens-file', tokensFile), tokensFile);
+  return parseTokens(await readFileOf('--tokens-file', tokensFile), tokensFile);
 }
 
 async function loadKeyPair(
@@ -55,7 +55,7 @@ async function loadKeyPair(
   if (certFile === undefined && keyFile === undefined) return undefined;
   if (certFile === undefined || keyFile === undefined)
     throw new UserError(`TLS needs both ${certFlag} and ${keyFlag}.`);
-  const tls = { cert: await readText(certFlag, certFile), key: await readText(keyFlag, keyFile) };
+  const tls = { cert: await readFileOf(certFlag, certFile), key: await readFileOf(keyFlag, keyFile) };
   try {
     // An empty text would count as absent.
     createSecureContext({ cert: tls.cert || ' ', key: tls.key || ' ' });
@@ -96,7 +96,7 @@ async function loadSecret(
   variable: string,
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
-  const secret = file === undefined ? env[variable] : (await readText(flag, file)).trim();
+  const secret = file === undefined ? env[variable] : (await readFileOf(flag, file)).trim();
   if (!secret && file === undefined) return undefined;
   if (!secret || /[\r\n]/.test(secret))
     throw new UserError(`${file ?? variable} must hold the secret alone, on one line.`);
@@ -106,7 +106,7 @@ async function loadSecret(
 /** Node's TLS would pass over a file with no certificate in it, and then trust nobody. */
 async function loadCa(flag: string, file: string | undefined): Promise<string | undefined> {
   if (file === undefined) return undefined;
-  const pem = await readText(flag, file);
+  const pem = await readFileOf(flag, file);
   try {
     new X509Certificate(pem);
   } catch {

@@ -1,155 +1,126 @@
-// Every setting of `serve`. Its flag, its variable, its key in the file, the help and the schema all come from here.
-import * as kinds from './kinds.js';
-import { choice, count, duration, path, text, type Kind } from './kinds.js';
-
-export interface Setting<Value = unknown> {
-  readonly kind: Kind<Value>;
-  readonly help: string;
-  /** As a user would write it. */
-  readonly default?: string;
-  /** A change takes effect on SIGHUP. Other settings need a restart. */
-  readonly reloads?: true;
-}
+// Every setting of `serve`: the planner's, the engine's, and those that only this program reads.
+import { ENGINE_SETTINGS } from '@paceline/engine/settings';
+import { DEFAULT_HANDLER_TIMEOUT_MS, DEFAULT_LOOP_TIME_MS } from '@paceline/fleet/defaults';
+import { formatDuration } from '@paceline/jobspec/units';
+import { PLANNER_SETTINGS } from '@paceline/planner/settings';
+import { GROUPS, inGroup, type Group, type Setting, type ValuesOf } from '@paceline/settings';
+import { choice, count, duration, path, size, text, toggle } from '@paceline/settings/kinds';
+import { DEFAULT_NAMING } from '@paceline/taskbuilder/defaults';
+import { address, hostnames, masters, origin, postgresUrl } from './addresses.js';
 
 const reloads = true;
+const file = path('file');
 
-const MESOS = {
-  master: { kind: kinds.masters, help: 'URL[,URL...] or zk://HOST:PORT[,...]/PATH (required)' },
-  principal: { kind: text('name'), help: 'who the framework is to Mesos' },
-  masterSecretFile: { kind: path('file'), help: "the principal's secret, in place of PACELINE_MASTER_SECRET" },
-  masterCa: { kind: path('file'), help: 'PEM certificates to trust; masters are then reached over TLS' },
-  masterCert: { kind: path('file'), help: 'a PEM client certificate chain; masters are then reached over TLS' },
-  masterKey: { kind: path('file'), help: "that certificate's PEM key" },
-  agentScheme: { kind: choice('http', 'https'), help: 'what agents speak, if not the same as the master' },
-  agentCa: { kind: path('file'), help: 'PEM certificates to trust for agents, if not those of --master-ca' },
-  agentCert: { kind: path('file'), help: 'a PEM client certificate chain for agents, if not that of --master-cert' },
-  agentKey: { kind: path('file'), help: "that certificate's PEM key" },
-  agentPrincipal: { kind: text('name'), help: 'who the scheduler is to agents, if they have credentials of their own' },
-  agentSecretFile: { kind: path('file'), help: "that principal's secret, in place of PACELINE_AGENT_SECRET" },
-} as const;
-
-const FRAMEWORK = {
-  frameworkName: { kind: text('name'), default: 'paceline', help: 'as Mesos shows it' },
-  user: { kind: text('name'), help: 'the Unix user that tasks run as, if not the one that first ran the scheduler' },
-  role: { kind: kinds.roles, default: '*', help: 'the roles to take offers for' },
-  useReservationLabel: { kind: kinds.labels, help: 'use a labelled reservation only if it has one of these labels' },
-  failoverTimeout: {
-    kind: duration('1s', '5200w'),
-    default: '1w',
-    help: 'how long Mesos keeps the tasks while no scheduler is subscribed',
-  },
-  labelPrefix: { kind: text('text'), default: 'peloton', help: 'starts the labels and variables that identify a task' },
-  executorIdPrefix: { kind: text('text'), default: 'thermos-', help: "starts a custom executor's id" },
-  executorName: { kind: text('name'), default: 'AuroraExecutor', help: 'for a custom executor that has none' },
-} as const;
-
-const STORE = {
-  dataDir: { kind: path('dir'), default: 'paceline-data', help: 'where SQLite keeps the state' },
-  store: { kind: kinds.postgresUrl, help: 'keep the state in PostgreSQL, which several schedulers can share' },
-  lease: {
-    kind: duration('200ms', '10m'),
-    default: '2500ms',
-    help: 'how long a standby waits for a silent leader, at least',
-  },
-} as const;
-
-const HISTORY = {
-  historyMaxAge: { kind: duration('0', '5200w'), default: '14d', reloads, help: 'how long ended tasks are kept' },
-  historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'how many ended tasks are kept' },
-  historyMaxJobs: { kind: count(0), default: '20000', reloads, help: 'how many finished batch jobs are kept' },
-} as const;
-
-const API = {
-  listen: { kind: kinds.address, default: '127.0.0.1:8470', help: 'beyond loopback it needs tokens' },
-  advertiseUrl: { kind: kinds.origin, help: 'where clients reach this scheduler, if not at the listening address' },
-  tokensFile: { kind: path('file'), reloads, help: 'lines of NAME:admin:TOKEN or NAME:read:TOKEN' },
-  allowAnonymous: { kind: kinds.toggle, default: 'false', reloads, help: 'without tokens, make every caller an admin' },
-  allowedHost: { kind: kinds.hostnames, reloads, help: 'further names that clients may call this scheduler by' },
-  tlsCert: { kind: path('file'), reloads, help: 'serve HTTPS with this PEM certificate chain' },
-  tlsKey: { kind: path('file'), reloads, help: "the certificate's PEM key" },
-  maxRequestsPerSecond: {
-    kind: count(1),
-    default: '20000',
-    reloads,
-    help: 'for each token, user or anonymous address',
-  },
-} as const;
-
-const SCHEDULING = {
-  workers: { kind: count(0, 64), default: '1', help: 'threads that build tasks; 0 builds them on the main thread' },
-  offerHold: {
-    kind: duration('0', '1h'),
-    default: '2s',
-    reloads,
-    help: 'how long an unused offer is kept; 5 times that in a backlog',
-  },
-  offerRefusal: { kind: duration('0'), default: '1m', reloads, help: 'how long Mesos withholds a declined offer' },
-  agentSyncInterval: { kind: duration('10ms'), default: '1m', reloads, help: 'between readings of the agent list' },
-  reconcileInterval: { kind: duration('10ms'), default: '15m', reloads, help: 'between full reconciliations' },
-  maintenanceLead: { kind: duration('0'), default: '2h', reloads, help: 'how early to drain for a Mesos window' },
-  ackConcurrency: { kind: count(1, 100_000), default: '512', help: 'acknowledgements in flight' },
-  killsPerSecond: { kind: count(1), default: '5000', reloads, help: 'the pace of kills' },
-  recoveriesPerSecond: {
-    kind: count(1),
-    default: '50',
-    reloads,
-    help: 'the pace of killing unknown tasks, and of replacing tasks in doubt',
-  },
-  confirmAboveTasks: { kind: count(0), default: '10', reloads, help: 'more of either than this wait for an operator' },
-  confirmAboveShare: {
-    kind: kinds.share,
-    default: '0.4',
-    reloads,
-    help: 'replacements wait only if more than this share of tasks is in doubt',
-  },
-} as const;
-
-const FLEET = {
-  protectAfterFailures: {
-    kind: count(0),
-    default: '10',
-    reloads,
-    help: 'failed starts in a row that protect the fleet; 0 turns that off',
-  },
-  fleetHandler: { kind: text('command'), reloads, help: 'runs once the tasks have stopped, and before they start' },
-  fleetHandlerTimeout: { kind: duration('10ms'), default: '15m', reloads, help: "the handler's time limit" },
-  fleetLoopTime: { kind: duration('10ms'), default: '1m', reloads, help: 'between attempts of a handler that fails' },
-  fleetStatusFile: { kind: path('file'), reloads, help: 'gets the status as JSON before each transition' },
-} as const;
-
-const OUTPUT = {
-  logLevel: { kind: choice('debug', 'info', 'warn', 'error'), default: 'info', reloads, help: 'the least to log' },
-  logFormat: { kind: choice('json', 'text'), default: 'json', help: 'of the lines on standard output' },
-  record: { kind: path('file'), reloads, help: 'write a trace that paceline-bench can replay' },
-  recordMaxSize: { kind: kinds.size, default: '256MiB', reloads, help: 'a trace ends before it grows past this' },
-} as const;
-
-export const SETTING_GROUPS = {
-  'Reaching Mesos': MESOS,
-  'The framework': FRAMEWORK,
-  'The store': STORE,
-  History: HISTORY,
-  'The API': API,
-  Scheduling: SCHEDULING,
-  'The fleet': FLEET,
-  Output: OUTPUT,
-} as const satisfies Record<string, Record<string, Setting>>;
-
-const TABLE = { ...MESOS, ...FRAMEWORK, ...STORE, ...HISTORY, ...API, ...SCHEDULING, ...FLEET, ...OUTPUT };
-
-export type SettingName = keyof typeof TABLE;
-export const SETTINGS: Readonly<Record<SettingName, Setting>> = TABLE;
-export const SETTING_NAMES = Object.keys(TABLE) as SettingName[];
-
-/** Durations are in milliseconds. */
-export type Settings = {
-  readonly [Name in SettingName]:
-    | ReturnType<(typeof TABLE)[Name]['kind']['parse']>
-    | ((typeof TABLE)[Name] extends { default: string } ? never : undefined);
+const TABLE = {
+  ...inGroup('Reaching Mesos', {
+    master: { kind: masters, help: 'Find Mesos at `URL[,URL...]` or `zk://HOST:PORT[,...]/PATH`. This is required.' },
+    principal: { kind: text('name'), help: 'Identify the framework to Mesos by this name.' },
+    masterSecretFile: { kind: file, help: "Read the principal's secret here, not from `PACELINE_MASTER_SECRET`." },
+    masterCa: { kind: file, help: 'Reach masters over TLS, and trust these PEM certificates.' },
+    masterCert: { kind: file, help: 'Reach masters over TLS, and show them this PEM certificate chain.' },
+    masterKey: { kind: file, help: 'Read the PEM key of `--master-cert` here.' },
+    agentScheme: { kind: choice('http', 'https'), help: "Reach agents with this scheme, not with the master's." },
+    agentCa: { kind: file, help: 'Trust these PEM certificates for agents, not those of `--master-ca`.' },
+    agentCert: { kind: file, help: 'Show agents this PEM certificate chain, not that of `--master-cert`.' },
+    agentKey: { kind: file, help: 'Read the PEM key of `--agent-cert` here.' },
+    agentPrincipal: { kind: text('name'), help: 'Use this name with agents that have credentials of their own.' },
+    agentSecretFile: { kind: file, help: 'Read the secret for agents here, not from `PACELINE_AGENT_SECRET`.' },
+  }),
+  ...inGroup('The store', {
+    dataDir: { kind: path('dir'), default: 'paceline-data', help: 'Keep the state in SQLite, in this directory.' },
+    store: { kind: postgresUrl, help: 'Keep the state in this PostgreSQL database, which schedulers can share.' },
+  }),
+  ...PLANNER_SETTINGS,
+  ...ENGINE_SETTINGS,
+  ...inGroup('The framework', {
+    user: { kind: text('name'), help: 'Run tasks as this Unix user, not as the one who first ran the scheduler.' },
+    failoverTimeout: {
+      kind: duration('1s', '5200w'),
+      default: '1w',
+      help: 'Mesos keeps the tasks running for this long while no scheduler is subscribed.',
+    },
+    labelPrefix: {
+      kind: text('text'),
+      default: DEFAULT_NAMING.labelPrefix,
+      help: 'Start the names of the labels and variables that identify a task with this.',
+    },
+    executorIdPrefix: {
+      kind: text('text'),
+      default: DEFAULT_NAMING.executorIdPrefix,
+      help: 'Start the id of a custom executor with this.',
+    },
+    executorName: {
+      kind: text('name'),
+      default: DEFAULT_NAMING.executorName,
+      help: 'Give this name to a custom executor that has none.',
+    },
+  }),
+  ...inGroup('History', {
+    historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'Keep at most this many ended tasks.' },
+  }),
+  ...inGroup('The API', {
+    listen: { kind: address, default: '127.0.0.1:8470', help: 'Serve the API here. Beyond loopback, it needs tokens.' },
+    advertiseUrl: {
+      kind: origin,
+      help: 'Send clients to this URL, not to the address of `--listen`. Beyond loopback, it needs tokens.',
+    },
+    tokensFile: { kind: file, reloads, help: 'Read tokens here, as lines of `NAME:admin:TOKEN` or `NAME:read:TOKEN`.' },
+    allowAnonymous: { kind: toggle, default: 'false', reloads, help: 'Without tokens, make every caller an admin.' },
+    allowedHost: { kind: hostnames, reloads, help: 'Also answer clients that call the scheduler by these names.' },
+    tlsCert: { kind: file, reloads, help: 'Serve HTTPS with this PEM certificate chain.' },
+    tlsKey: { kind: file, reloads, help: 'Read the PEM key of `--tls-cert` here.' },
+    maxRequestsPerSecond: {
+      kind: count(1),
+      default: '20000',
+      reloads,
+      help: 'Allow each token, user or anonymous address this many requests a second.',
+    },
+  }),
+  ...inGroup('Scheduling', {
+    workers: { kind: count(0, 64), default: '1', help: 'Build tasks on this many threads. 0 uses the main thread.' },
+  }),
+  ...inGroup('The fleet', {
+    fleetHandler: { kind: text('command'), reloads, help: 'Run this after the tasks stop, and before they start.' },
+    fleetHandlerTimeout: {
+      kind: duration('10ms'),
+      default: formatDuration(DEFAULT_HANDLER_TIMEOUT_MS),
+      reloads,
+      help: 'End the handler if it runs for longer than this.',
+    },
+    fleetLoopTime: {
+      kind: duration('10ms'),
+      default: formatDuration(DEFAULT_LOOP_TIME_MS),
+      reloads,
+      help: 'Try a handler that fails again this often.',
+    },
+    fleetStatusFile: { kind: file, reloads, help: "Write the fleet's status here, as JSON, before each transition." },
+  }),
+  ...inGroup('Output', {
+    logLevel: {
+      kind: choice('debug', 'info', 'warn', 'error'),
+      default: 'info',
+      reloads,
+      help: 'Log lines of this level and above.',
+    },
+    logFormat: { kind: choice('json', 'text'), default: 'json', help: 'Write the log in this format.' },
+    record: { kind: file, reloads, help: 'Write a trace to this file, which `paceline-bench` can replay.' },
+    recordMaxSize: { kind: size, default: '256MiB', reloads, help: 'End the trace before it grows past this size.' },
+  }),
 };
 
+export type SettingName = keyof typeof TABLE;
+export type Settings = ValuesOf<typeof TABLE>;
 /** Settings as text, before they are checked. */
 export type GivenSettings = { readonly [Name in SettingName]?: string | undefined };
+
+export const SETTINGS: Readonly<Record<SettingName, Setting & { readonly group: Group }>> = TABLE;
+export const SETTING_NAMES = Object.keys(TABLE) as SettingName[];
+export const SETTING_GROUPS = Object.fromEntries(
+  GROUPS.map((title) => [
+    title,
+    Object.fromEntries(Object.entries(SETTINGS).filter(([, { group }]) => group === title)),
+  ]),
+) as Record<Group, Partial<typeof SETTINGS>>;
 
 export function flagOf(name: SettingName): string {
   return `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -1,15 +1,16 @@
 import { join } from 'node:path';
-import { DEFAULT_ENGINE_SETTINGS } from '@paceline/engine';
+import { ENGINE_SETTINGS } from '@paceline/engine/settings';
+import { PLANNER_SETTINGS } from '@paceline/planner/settings';
 import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { makeCertificates } from '@paceline/testkit/certificates';
 import { fileWith } from '@paceline/testkit/temporary';
-import { checkReload } from '../src/server/settings/reload-checks.js';
-import { engineSettingsOf } from '../src/server/settings/engine-settings.js';
-import { addSettingFlags } from '../src/server/settings/flags.js';
-import { loadSettings } from '../src/server/settings/load.js';
-import { changeSettings } from '../src/server/settings/resolve.js';
-import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../src/server/settings/secrets.js';
+import { checkReload } from '../../src/server/settings/reload-checks.js';
+import { addSettingFlags } from '../../src/server/settings/flags.js';
+import { loadSettings } from '../../src/server/settings/load.js';
+import { changeSettings } from '../../src/server/settings/resolve.js';
+import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../../src/server/settings/secrets.js';
+import { SETTING_NAMES, SETTINGS } from '../../src/server/settings/table.js';
 
 function load({ args = [], env = {}, file = undefined }) {
   const flags = addSettingFlags(new Command()).parse(args, { from: 'user' }).opts();
@@ -17,8 +18,19 @@ function load({ args = [], env = {}, file = undefined }) {
 }
 
 describe('settings', () => {
-  it("has the engine's own defaults", async () => {
-    expect(engineSettingsOf(await load({}))).toMatchObject(DEFAULT_ENGINE_SETTINGS);
+  it("includes the planner's and the engine's, and gives no name to two rows", async () => {
+    for (const [name, row] of [PLANNER_SETTINGS, ENGINE_SETTINGS].flatMap(Object.entries))
+      expect(SETTINGS[name], name).toBe(row);
+    expect(Object.keys(await load({}))).toHaveLength(SETTING_NAMES.length);
+  });
+
+  it('reads durations and sizes as a job file does', async () => {
+    const args = ['--maintenance-lead', '1h30m', '--history-max-age', '1w', '--record-max-size', '2'];
+    expect(await load({ args })).toMatchObject({
+      maintenanceLeadMs: 5_400_000,
+      historyMaxAgeMs: 604_800_000,
+      recordMaxSizeBytes: 2 ** 21,
+    });
   });
 
   it('takes a flag over a variable, and a variable over the file', async () => {
@@ -27,14 +39,14 @@ describe('settings', () => {
       env: { PACELINE_WORKERS: '4', PACELINE_OFFER_HOLD: '5s', PACELINE_LOG_LEVEL: '' },
       file: 'workers: 5\nofferHold: 6s\nlogLevel: warn',
     });
-    expect(settings).toMatchObject({ workers: 3, offerHold: 5000, logLevel: 'warn', failoverTimeout: 604_800_000 });
+    expect(settings).toMatchObject({ workers: 3, offerHoldMs: 5000, logLevel: 'warn', failoverTimeoutMs: 604_800_000 });
   });
 
   it('reads a list from repeated flags, commas or a sequence', async () => {
-    expect((await load({ args: ['--role', 'a,b', '--role', 'eng/web'] })).role).toEqual(['a', 'b', 'eng/web']);
-    expect((await load({ env: { PACELINE_ROLE: 'a, b, a' } })).role).toEqual(['a', 'b']);
+    expect((await load({ args: ['--role', 'a,b', '--role', 'eng/web'] })).roles).toEqual(['a', 'b', 'eng/web']);
+    expect((await load({ env: { PACELINE_ROLE: 'a, b, a' } })).roles).toEqual(['a', 'b']);
     expect(await load({ file: 'role: [a, "*"]\nmaster:\n  - m1:5050\n  - m2:5050' })).toMatchObject({
-      role: ['a', '*'],
+      roles: ['a', '*'],
       master: 'm1:5050,m2:5050',
     });
   });
@@ -57,7 +69,7 @@ describe('settings', () => {
     expect(await load({ file })).toEqual({
       ...(await load({})),
       frameworkName: '1.10',
-      offerHold: 3000,
+      offerHoldMs: 3000,
       logLevel: 'warn',
     });
   });
@@ -81,15 +93,15 @@ describe('settings', () => {
     [{ file: '\nwokers: 2' }, /line 2: "wokers" is not a setting. Did you mean workers\?/],
     [{ file: 'colour: red' }, /"colour" is not a setting. "paceline serve --help"/],
     [{ file: 'data-dir: a\ndataDir: b' }, /line 2: dataDir is set twice/],
-    [{ file: 'offerHold: 5' }, /line 1, offerHold: Give a number and a unit/],
+    [{ file: 'offerHold: 5' }, /line 1, offerHold: Give a duration with a unit/],
     [{ file: 'listen: { port: 1 }' }, /listen takes one plain value/],
     [{ file: 'workers: 1\nrole: [a' }, /line 2: this is not valid YAML/],
     [{ file: 'role: *' }, /line 1: this is not valid YAML/],
     [{ file: 'master = http://m:5050' }, /must hold settings by name/],
     [{ file: 'workers: 1\n---\nworkers: 2' }, /line 2/],
     [{ file: `user: ${'['.repeat(100_000)}` }, /deeply nested/],
-    [{ file: '#'.repeat(1024 * 1024 + 1) }, /over 1 MiB/],
-    [{ env: { PACELINE_WORKERS: '65' } }, /PACELINE_WORKERS: Give a number from 0 to 64/],
+    [{ file: '#'.repeat(1024 * 1024 + 1) }, /the file of --config: it is over the limit of 1 MiB/],
+    [{ env: { PACELINE_WORKERS: '65' } }, /PACELINE_WORKERS: Give a whole number from 0 to 64/],
     [{ args: ['--workers', '1'], file: 'workers: many' }, /workers: Give a whole number/],
     [{ args: ['--role', 'a b', '--lease', '1ms'] }, /--role: Give \* or a Mesos role.*\n--lease: Give a duration from/],
     [{ args: ['--data-dir', ''] }, /--data-dir: It is empty/],
@@ -142,7 +154,7 @@ describe('settings', () => {
 
   it('passes on the labels of the reservations that it may use', async () => {
     const args = ['--use-reservation-label', 'owner=paceline', '--use-reservation-label', 'shared'];
-    expect(engineSettingsOf(await load({ args })).reservationLabels).toEqual(['owner=paceline', 'shared']);
+    expect((await load({ args })).reservationLabels).toEqual(['owner=paceline', 'shared']);
     await expect(load({ file: 'useReservationLabel: =x' })).rejects.toThrow(/KEY or KEY=VALUE/);
   });
 

@@ -1,7 +1,5 @@
 // The kinds of value that a setting can have. Every source gives text, so each kind has one parser.
-import { InvalidArgumentError } from 'commander';
-import { parseCount, parseDurationMs, parseListen } from '../../common/flags.js';
-import { masterHoldsPassword, postgresUrlHoldsPassword } from './passwords.js';
+import { A_DURATION, A_SIZE, DURATION, durationMs, SIZE, sizeMiB } from '@paceline/jobspec/units';
 
 export interface Kind<Value> {
   /** Stands for the value in `--help`. A switch has none. */
@@ -10,6 +8,8 @@ export interface Kind<Value> {
   readonly parse: (text: string) => Value;
   /** For the configuration file. */
   readonly jsonSchema: object;
+  /** Ends the name of the setting's field. */
+  readonly unit?: string;
   /** Its flag can be repeated, and a file can give a list. The parser gets the items with commas between. */
   readonly isList?: true;
   /** In a file, it is relative to that file. */
@@ -19,10 +19,9 @@ export interface Kind<Value> {
 }
 
 const STRING = { type: 'string', minLength: 1 };
-const STRINGS = { anyOf: [STRING, { type: 'array', items: STRING }] };
 
-function refuse(remedy: string): never {
-  throw new InvalidArgumentError(remedy);
+export function refuse(remedy: string): never {
+  throw new Error(remedy);
 }
 
 export function text(placeholder: string): Kind<string> {
@@ -46,33 +45,34 @@ export function count(minimum: number, maximum = 1_000_000_000): Kind<number> {
     placeholder: 'count',
     jsonSchema: { type: 'integer', minimum, maximum },
     parse(given) {
-      const value = parseCount(given);
-      return value >= minimum && value <= maximum ? value : refuse(`Give a number from ${minimum} to ${maximum}.`);
+      const fits = /^\d+$/.test(given) && Number(given) >= minimum && Number(given) <= maximum;
+      return fits ? Number(given) : refuse(`Give a whole number from ${minimum} to ${maximum}.`);
     },
   };
 }
 
-/** In milliseconds. The default maximum is below the longest delay of a timer. */
-export function duration(shortest: string, longest = '3w'): Kind<number> {
+/** The default maximum is below the longest delay of a timer. */
+export function duration(shortest: string, longest = '3w'): Kind<number> & { readonly unit: 'Ms' } {
   return {
     placeholder: 'duration',
-    jsonSchema: { anyOf: [{ type: 'string', pattern: '^(0|\\d+(\\.\\d+)?(ms|s|m|h|d|w))$' }, { const: 0 }] },
+    unit: 'Ms',
+    jsonSchema: { anyOf: [{ type: 'string', pattern: DURATION.source }, { const: 0 }] },
     parse(given) {
-      const valueMs = parseDurationMs(given);
-      const fits = valueMs >= parseDurationMs(shortest) && valueMs <= parseDurationMs(longest);
+      const valueMs = durationMs(given);
+      if (Number.isNaN(valueMs)) refuse(`Give ${A_DURATION}.`);
+      const fits = valueMs >= durationMs(shortest) && valueMs <= durationMs(longest);
       return fits ? valueMs : refuse(`Give a duration from ${shortest} to ${longest}.`);
     },
   };
 }
 
-/** In bytes. Every unit is a power of 1024. */
-export const size: Kind<number> = {
+export const size: Kind<number> & { readonly unit: 'Bytes' } = {
   placeholder: 'size',
-  jsonSchema: STRING,
+  unit: 'Bytes',
+  jsonSchema: { anyOf: [{ type: 'string', pattern: SIZE.source }, { type: 'number' }] },
   parse(given) {
-    const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?) ?([KMGT])(?:i?B)?$/i.exec(given) ?? [];
-    const bytes = Math.floor(Number(amount) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) + 1));
-    return bytes >= 1024 ? bytes : refuse('Give a size of at least 1KiB, such as 256MiB or 2GiB.');
+    const bytes = Math.floor(sizeMiB(given) * 2 ** 20);
+    return Number.isSafeInteger(bytes) && bytes >= 1024 ? bytes : refuse(`Give ${A_SIZE}. The least is 1KiB.`);
   },
 };
 
@@ -89,39 +89,10 @@ export const toggle: Kind<boolean> = {
     /^(true|yes|on|1)$/i.test(given) || (/^(false|no|off|0)$/i.test(given) ? false : refuse('Give true or false.')),
 };
 
-export const address: Kind<{ host: string; port: number }> = {
-  placeholder: 'host:port',
-  jsonSchema: { anyOf: [STRING, { type: 'integer', minimum: 0, maximum: 65_535 }] },
-  parse: parseListen,
-};
-
-/** Checked by the code that finds the leader, whose messages keep passwords out. */
-export const masters: Kind<string> = {
-  ...text('urls'),
-  jsonSchema: STRINGS,
-  isList: true,
-  holdsPassword: masterHoldsPassword,
-};
-
-export const postgresUrl: Kind<string> = {
-  ...text('url'),
-  holdsPassword: postgresUrlHoldsPassword,
-  parse: (given) => (/^postgres(ql)?:\/\//.test(given) ? given : refuse('Give postgres://USER@HOST:PORT/DATABASE.')),
-};
-
-export const origin: Kind<string> = {
-  ...text('url'),
-  parse(given) {
-    const url = URL.parse(given);
-    const isOrigin = url !== null && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`;
-    return isOrigin ? url.origin : refuse('Give a URL with no path, such as https://paceline.example.com:8470.');
-  },
-};
-
-function listOf(placeholder: string, parseItem: (item: string) => string): Kind<readonly string[]> {
+export function listOf(placeholder: string, parseItem: (item: string) => string): Kind<readonly string[]> {
   return {
     placeholder,
-    jsonSchema: STRINGS,
+    jsonSchema: { anyOf: [STRING, { type: 'array', items: STRING }] },
     isList: true,
     parse: (given) => [...new Set(given.split(',').map((item) => parseItem(item.trim())))],
   };
@@ -134,8 +105,4 @@ export const roles = listOf('role', (role) => {
 
 export const labels = listOf('key[=value]', (label) =>
   /^[^=]/.test(label) ? label : refuse('Give KEY or KEY=VALUE, with commas between several.'),
-);
-
-export const hostnames = listOf('name', (name) =>
-  /^[\w.-]+$/.test(name) ? name.toLowerCase() : refuse('Give host names alone, with no scheme, port or wildcard.'),
 );
