@@ -3,40 +3,6 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** Which siblings each package may import. Apps and the benchmark may import any. */
-const mayImport = {
-  mesos: [],
-  acker: [],
-  fleet: [],
-  core: ['mesos/codec'],
-  'fake-master': ['mesos/codec', 'mesos/errors'],
-  trace: ['mesos/codec', 'mesos/errors'],
-  taskbuilder: ['mesos/codec', 'core'],
-  jobspec: ['taskbuilder'],
-  planner: ['mesos/codec', 'core', 'taskbuilder', 'jobspec', 'fleet', 'text'],
-  engine: ['mesos', 'mesos/codec', 'mesos/errors', 'core', 'taskbuilder', 'acker', 'planner'],
-  store: ['jobspec', 'planner', 'engine'],
-};
-
-const importDirection = Object.entries(mayImport).map(([name, allowed]) => ({
-  files: [`packages/${name}/src/**`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^@paceline/(?!(${allowed.join('|')})$)`,
-            message: `${name} may import only: ${allowed.join(', ') || 'no sibling'}.`,
-          },
-          { regex: '^\\.\\./.*/src/', message: 'Import a sibling by its name.' },
-          { regex: '^(pino|prom-client|piscina|commander)$', message: 'That belongs to the apps.' },
-        ],
-      },
-    ],
-  },
-}));
-
 const takeTimeAsInput = 'Decisions take time and chance as inputs.';
 
 export default defineConfig(
@@ -57,11 +23,10 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       '@typescript-eslint/no-unnecessary-condition': ['error', { allowConstantLoopConditions: true }],
-      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': 'error',
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
   },
-  importDirection,
   {
     files: ['packages/{core,planner}/src/**'],
     rules: {
@@ -82,6 +47,14 @@ export default defineConfig(
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/explicit-function-return-type': 'off',
       '@typescript-eslint/no-non-null-assertion': 'off',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "CallExpression[arguments.length=0][callee.property.name=/^toThrow(Error)?$/][callee.object.property.name!='not']",
+          message: 'Say which error is expected. Without that, a mistake in the test passes too.',
+        },
+      ],
     },
   },
 );

@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     include: ['{packages,apps,examples}/*/test/**/*.test.ts', 'bench/test/**/*.test.ts', 'test/**/*.test.ts'],
     server: { deps: { external: [/\/generated\/mesos\.js$/] } },
+    reporters: process.env.CI === 'true' ? ['default', './scripts/skipped-reporter.js'] : ['default'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },

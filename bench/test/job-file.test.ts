@@ -1,7 +1,8 @@
 import { policyOf, validateJob } from '@paceline/jobspec';
+import { shapeOf } from '@paceline/scheduler/recording-shape';
+import { fileWith } from '@paceline/testkit/temporary';
+import { readAll } from '@paceline/trace/testing';
 import { expect, test } from 'vitest';
-import { shapeOf } from '../../apps/scheduler/src/server/observers/recording/shape.js';
-import { traceEvent } from '../../packages/trace/src/format.js';
 import { jobFileOf } from '../src/replay/job-file.js';
 
 test.each([
@@ -14,9 +15,13 @@ test.each([
     { killDelayMs: 700, replaceUnreachableAfterMs: 30_000 },
   ],
   [{ kind: 'batch', replaceUnreachableAfter: 'never' }, { replaceUnreachableAfterMs: Infinity }],
-])('a job with %j is recorded, and replayed at ten times the speed with %j', (fields, policy) => {
+])('a job with %j is recorded, and replayed at ten times the speed with %j', async (fields, policy) => {
   const spec = validateJob({ name: 'web', command: 'true', resources: { cpus: 1, mem: 32 }, ...fields });
-  const line = JSON.stringify({ ms: 0, type: 'submit', job: 0, shape: shapeOf(spec, 1, 0) });
-  const file = jobFileOf(traceEvent.parse(JSON.parse(line)).shape, 'copy', 1, 10);
+  const lines = [
+    { format: 'paceline-trace', version: 2 },
+    { ms: 0, type: 'submit', job: 0, shape: shapeOf(spec, 1, 0) },
+  ];
+  const { events } = await readAll(fileWith(lines.map((line) => `${JSON.stringify(line)}\n`).join('')));
+  const file = jobFileOf(events[0].shape, 'copy', 1, 10);
   expect(policyOf(validateJob(JSON.parse(JSON.stringify(file))))).toMatchObject(policy);
 });

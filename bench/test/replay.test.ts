@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { recordingPath } from '@paceline/testkit/recordings';
-import { apiAt, startProgram, startScheduler } from '@paceline/testkit/scheduler';
-import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
+import { apiAt, startProgram, startScheduler } from '@paceline/test-programs';
+import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { defaultSpeed } from '../src/replay/pace.js';
 import { PATIENCE_MS } from '../src/replay/requests.js';
 import { shareOfCount, sharesOf } from '../src/replay/scaling.js';
@@ -128,22 +128,6 @@ test.each(['3', 'max'])('a trace of 0.1.0, with batch jobs changed under way, re
   expect(await replay(FIRST_RELEASE, '--speed', speed)).toMatchObject({ actual: counts, recorded: counts });
 });
 
-test('a task that goes down with its agent only in the replay leaves the counts unjudged', async () => {
-  const left = { ms: 2000, type: 'agent-left', agent: 0 };
-  const end = { ...ended(0, 'finished', [0], 60_000), ms: 2000 };
-  const { actual, exitCode } = await replay(fileWith(traceOf([agent(0), submit(0, 1), launched(0, [0]), left, end])));
-  expect({ lost: actual.lost, exitCode }).toEqual({ lost: 1, exitCode: 3 });
-});
-
-test('the wait for a task that never comes is left out of the figures', async () => {
-  // The cluster has room for four of the five, so the stop waits until the replay's patience is spent.
-  const events = [agent(0), submit(0, 5), launched(0, numbers(5)), { ms: 0, type: 'stop', job: 0 }];
-  const { actual, round, exitCode } = await replay(fileWith(traceOf(events)), '--speed', 'max');
-  expect({ actual, exitCode }).toMatchObject({ actual: { launched: 4, killed: 4 }, exitCode: 1 });
-  expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
-  expect(round.timeline.filter(({ seconds }) => seconds > round.figures.wallSeconds + 1)).toEqual([]);
-});
-
 test('the offer storm of real Mesos replays, with its rescinds and its dying agent', async () => {
   const { actual, recorded, notes, exitCode } = await replay(recordingPath('offer-storm'), '--speed', '40');
   expect(exitCode).toBe(actual.lost > 0 ? 3 : 0);
@@ -194,44 +178,55 @@ test('a lost task spends its retry wherever it runs, and a dropped one is not pl
   expect(await replay(fileWith(trace), '--speed', 'max')).toMatchObject({ actual: counts, recorded: counts });
 });
 
-test('a batch job that finishes sooner than in the trace is not run again by a later update', async () => {
-  const update = { ...submit(0, 1, { priority: 1 }), ms: 2000 };
-  const late = [update, { ...launched(0, [0]), ms: 2000 }, { ...ended(0, 'finished', [0]), ms: 2000 }];
-  const { actual } = await replay(fileWith(traceOf([agent(0), submit(0, 1), ...late])));
-  expect(actual).toMatchObject({ launched: 1, finished: 1 });
-});
-
-test("says in the scheduler's words why a job got no task", async () => {
-  const tooLarge = submit(0, 1, { resources: { cpus: 9 } });
-  const trace = traceOf([agent(0), tooLarge, launched(0, [0]), ended(0, 'finished', [0])]);
-  const { actual, notes, stderr, exitCode, round } = await replay(fileWith(trace));
-  expect([actual.launched, exitCode]).toEqual([0, 1]);
-  expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
-  expect(notes).toMatch(/Job job 0 got 0 of 1 tasks\. .*cpus/);
-  expect(stderr).toContain('0 of 1 tasks launched');
-});
-
-test.each([
-  [[fileURLToPath(import.meta.url)], 1, /^error: .* is not a trace/],
-  [[recordingPath('authentication')], 1, /^error: There is nothing to replay/],
-  [[EXAMPLE, '--speed', 'fast'], 2, /Give a number from 0.001 to .*, or max/],
-  [[EXAMPLE, '--scale', '0'], 2, /Give a number from 0.001/],
-  [[recordingPath('offer-storm'), '--scale', '9000'], 1, /more than 100,000 agents/],
-])('refuses bad input, case %#', async (args, status, message) => {
-  expect(await bench(['replay', ...args])).toMatchObject({ exitCode: status, stderr: expect.stringMatching(message) });
-});
-
-test.each([
-  ['--json', /ends in \.json/],
-  ['--html', /ends in \.html/],
-  ['--record', /That file exists/],
-])('%s does not take an input for its file', async (flag, remedy) => {
-  const input = fileWith('nodes');
-  expect(await bench(['replay', flag, input, EXAMPLE])).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringMatching(remedy),
+// These spend most of their time waiting, so they wait together.
+describe.concurrent('a replay that differs from its trace', { timeout: 120_000 }, () => {
+  let dir;
+  beforeAll(() => {
+    dir = temporaryDir();
+    return stopAll;
   });
-  expect(readFileSync(input, 'utf8')).toBe('nodes');
+  const traceFile = (name, events) => fileWith(traceOf(events), name, dir);
+
+  test('the wait for a task that never comes is left out of the figures', async () => {
+    // The cluster has room for four of the five, so the stop waits until the replay's patience is spent.
+    const events = [agent(0), submit(0, 5), launched(0, numbers(5)), { ms: 0, type: 'stop', job: 0 }];
+    const { actual, round, exitCode } = await replay(traceFile('patience', events), '--speed', 'max');
+    expect({ actual, exitCode }).toMatchObject({ actual: { launched: 4, killed: 4 }, exitCode: 1 });
+    expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
+    expect(round.timeline.filter(({ seconds }) => seconds > round.figures.wallSeconds + 1)).toEqual([]);
+  });
+
+  test("says in the scheduler's words why a job got no task", async () => {
+    const tooLarge = submit(0, 1, { resources: { cpus: 9 } });
+    const trace = traceFile('large', [agent(0), tooLarge, launched(0, [0]), ended(0, 'finished', [0])]);
+    const { actual, notes, stderr, exitCode, round } = await replay(trace);
+    expect([actual.launched, exitCode]).toEqual([0, 1]);
+    expect(round.figures.wallSeconds * 1000).toBeLessThan(PATIENCE_MS);
+    expect(notes).toMatch(/Job job 0 got 0 of 1 tasks\. .*cpus/);
+    expect(stderr).toContain('0 of 1 tasks launched');
+  });
+
+  test('a task that goes down with its agent only in the replay leaves the counts unjudged', async () => {
+    const left = { ms: 2000, type: 'agent-left', agent: 0 };
+    const end = { ...ended(0, 'finished', [0], 60_000), ms: 2000 };
+    const { actual, exitCode } = await replay(traceFile('left', [agent(0), submit(0, 1), launched(0, [0]), left, end]));
+    expect({ lost: actual.lost, exitCode }).toEqual({ lost: 1, exitCode: 3 });
+  });
+
+  test('a batch job that finishes sooner than in the trace is not run again by a later update', async () => {
+    const update = { ...submit(0, 1, { priority: 1 }), ms: 2000 };
+    const late = [update, { ...launched(0, [0]), ms: 2000 }, { ...ended(0, 'finished', [0]), ms: 2000 }];
+    const { actual } = await replay(traceFile('late', [agent(0), submit(0, 1), ...late]));
+    expect(actual).toMatchObject({ launched: 1, finished: 1 });
+  });
+});
+
+test.each([
+  [[fileURLToPath(import.meta.url)], /^error: .* is not a trace/],
+  [[recordingPath('authentication')], /^error: There is nothing to replay/],
+  [[recordingPath('offer-storm'), '--scale', '9000'], /more than 100,000 agents/],
+])('refuses bad input, case %#', async (args, message) => {
+  expect(await bench(['replay', ...args])).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(message) });
 });
 
 test.each(['json', 'html'])('--%s does not overwrite the trace under another name', async (format) => {

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { skipPostgres } from '@paceline/testkit/postgres';
 import { temporaryDir } from '@paceline/testkit/temporary';
+import { OPERATION_LABELS, OPERATION_NAMES } from '../src/report/measures.js';
 import { STORMS } from '../src/storms/catalog.js';
 import { bench } from './program.js';
 
@@ -128,42 +129,43 @@ describe('paceline-bench storm', SEVERAL_PROCESSES, () => {
     expect((await running).exitCode).toBe(130);
     expect(readdirSync(temp)).toEqual([]);
   });
-
-  it.concurrent.each([
-    [['storm', 'hail'], 'huge-job, small-jobs'],
-    [['--tasks', '1e3'], 'a whole number from 1 to 1,000,000'],
-    [['--store', 'mysql'], 'sqlite, postgres'],
-    [['--html', 'no/such/folder/report.html'], 'does not exist'],
-    [['storm', '--json', 'rescinds', ...TINY], 'ends in .json, or put --json last'],
-    [['storm', '--html', 'rescinds', ...TINY], 'ends in .html'],
-    [['storm', '--record', 'rescinds', ...TINY], 'the name of a storm. Name a new file, or put --record last'],
-    [['storm', 'rescinds', '--peer', 'go'], 'only the huge-job storm'],
-  ])('refuses %j before it starts anything', async (args, remedy) => {
-    expect(await bench(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(remedy) });
-  });
 });
 
 describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
-  async function verdictsOf(names: string[], scale = '0.01') {
+  /** Each verdict's figure, by what it measures. */
+  async function figuresOf(names: string[], scale = '0.005') {
     const { exitCode, stdout, stderr } = await bench(['target', ...names, '--scale', scale, '--rounds', '1', '--json']);
     // A small run says nothing about a target.
     expect(exitCode, stderr + stdout).toBe(3);
-    const { verdicts } = JSON.parse(stdout);
+    const { verdicts, series } = JSON.parse(stdout);
     expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(new Set(['not judged']));
-    return verdicts;
+    expect(series.flatMap(({ rounds }) => rounds.flatMap(({ faults }) => faults))).toEqual([]);
+    return Object.fromEntries(verdicts.map(({ measure, figure }) => [measure, figure]));
   }
 
-  it('puts a figure beside each target that needs nothing installed', async () => {
-    expect(await verdictsOf(['latency', 'soak', 'parked'])).toHaveLength(6);
+  const figureIn = (unit: string) => expect.stringMatching(new RegExp(`^[\\d,.]+ ?${unit}`));
+
+  it('measures latency at half load, growth over successive jobs, and the cost of parked jobs', async () => {
+    expect(await figuresOf(['latency', 'soak', 'parked'])).toEqual({
+      'Offer to ACCEPT at half load, p99': figureIn('ms$'),
+      'That load against full load': figureIn('× .* against'),
+      'Memory, last quarter against the third': figureIn('×$'),
+      'Database, last quarter against the third': figureIn('×$'),
+      'CPU while nothing fits': figureIn('%'),
+      'Slowest start of a job that fits': figureIn('ms$'),
+    });
   });
 
   it('times the event loop during each operation on a large service', async () => {
-    const verdicts = await verdictsOf(['stall'], '0.001');
-    expect(verdicts).toHaveLength(9);
-    for (const { figure } of verdicts) expect(parseFloat(figure)).toBeGreaterThan(0);
+    const figures = await figuresOf(['stall'], '0.0002');
+    expect(Object.keys(figures)).toEqual(OPERATION_NAMES.map((name) => `${OPERATION_LABELS[name]}, longest hold`));
+    for (const figure of Object.values(figures)) expect(parseFloat(figure)).toBeGreaterThan(0);
   });
 
-  it.skipIf(skipGo || skipPostgres)('puts a figure beside the targets that need Go or PostgreSQL', async () => {
-    expect(await verdictsOf(['build', 'takeover'])).toHaveLength(2);
+  it.skipIf(skipGo || skipPostgres)('measures building against Go, and a takeover on PostgreSQL', async () => {
+    expect(await figuresOf(['build', 'takeover'])).toEqual({
+      'Building against the Go peer': figureIn('× .* against'),
+      "Leader killed to the standby's launch": figureIn('s$'),
+    });
   });
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseJob, validateJob } from '@paceline/jobspec';
+import { DEFAULT_PLANNER_SETTINGS } from '@paceline/planner';
 import { describe, expect, it } from 'vitest';
-import { DEFAULT_PLANNER_SETTINGS } from '../../packages/planner/src/records/settings.js';
 import { faultsIn } from '../src/harness/audit.js';
 import { DEFAULT_SIZE, STORMS } from '../src/storms/catalog.js';
 import { growthOf } from '../src/targets/soak.js';

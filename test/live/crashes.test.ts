@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startProgram } from '@paceline/testkit/scheduler';
+import { startProgram } from '@paceline/test-programs';
 import { fileWith } from '@paceline/testkit/temporary';
 import { begin, eventually, idsOf } from './story.js';
 

@@ -25,7 +25,9 @@ test('a command that outlasts its grace period is killed', async () => {
   await run(web({ command: `true && ${SERVER}; true`, env: { STOP_MS: '600000' }, killGracePeriod: '1s' }));
   await paceline(['stop', 'web', '--wait']);
   expect(journal()).toEqual(['listening', 'signalled']);
-  await expect(fetch(`http://127.0.0.1:${(await tasks())[0].ports[0]}`)).rejects.toThrow();
+  await expect(fetch(`http://127.0.0.1:${(await tasks())[0].ports[0]}`)).rejects.toMatchObject({
+    cause: { code: 'ECONNREFUSED' },
+  });
 });
 
 test('a task at its time limit gets its grace period, and fails', async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, inject } from 'vitest';
-import { startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { startProgram, startScheduler } from '@paceline/test-programs';
 import { fileWith } from '@paceline/testkit/temporary';
 import { operate, type ClusterOptions, type Host } from './cluster/cluster.js';
 import { startFakeCluster } from './cluster/fake.js';

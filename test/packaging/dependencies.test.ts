@@ -1,36 +1,24 @@
+// That each import is declared is a rule in .dependency-cruiser.js.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
-import ts from 'typescript';
 import { describe, expect, it } from 'vitest';
-import { listWorkspaces, readManifest, rootFolder } from '../../scripts/workspaces.js';
+import { listWorkspaces, readManifest, rootFolder } from '@paceline/scripts/workspaces';
 
 const root = readManifest(rootFolder);
 const workspaces = listWorkspaces();
 const isSibling = (name) => name.startsWith('@paceline/');
 const sorted = (names) => [...new Set(names)].sort();
 
-function packagesImportedBy({ folder }) {
-  const files = ['src', 'generated']
-    .map((name) => join(folder, name))
-    .filter(existsSync)
-    .flatMap((top) => readdirSync(top, { recursive: true }).map((file) => join(top, file)))
-    .filter((file) => /\.(tsx?|js)$/.test(file));
-  const specifiers = files.flatMap((file) => ts.preProcessFile(readFileSync(file, 'utf8')).importedFiles);
-  return sorted(
-    specifiers
-      .map(({ fileName }) => fileName)
-      .filter((specifier) => !specifier.startsWith('.') && !isBuiltin(specifier))
-      .map((specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0]),
-  );
-}
-
 describe('dependencies', () => {
-  // Private workspaces count too: nx orders and caches builds by what they declare.
-  it.each(workspaces)('of $name are exactly what its source imports', (workspace) => {
-    const bundled = Object.keys((workspace.private && workspace.devDependencies) || {});
-    const needed = packagesImportedBy(workspace).filter((name) => !bundled.includes(name));
-    expect(sorted(Object.keys(workspace.dependencies ?? {}))).toEqual(needed);
+  it.each(workspaces)('of $name are all imported by its source', ({ folder, dependencies = {} }) => {
+    const code = ['src', 'generated']
+      .map((name) => join(folder, name))
+      .filter(existsSync)
+      .flatMap((top) => readdirSync(top, { recursive: true }).map((file) => join(top, file)))
+      .filter((file) => /\.(tsx?|js)$/.test(file))
+      .map((file) => readFileSync(file, 'utf8'))
+      .join('\n');
+    expect(Object.keys(dependencies).filter((name) => !new RegExp(`["']${name}["'/]`).test(code))).toEqual([]);
   });
 
   it('of a public package are public, and at the version in this checkout', () => {

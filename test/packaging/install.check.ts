@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, it } from 'vitest';
-import { listPublicPackages, readManifest, rootFolder } from '../../scripts/workspaces.js';
+import { listPublicPackages, readManifest, rootFolder } from '@paceline/scripts/workspaces';
 import { firstExample } from './readme.js';
 import { openSandbox } from './sandbox.js';
 

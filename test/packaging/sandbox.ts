@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
-import { readManifest, rootFolder } from '../../scripts/workspaces.js';
+import { readManifest, rootFolder } from '@paceline/scripts/workspaces';
 
 export async function openSandbox() {
   const top = mkdtempSync(join(tmpdir(), 'paceline-install-'));

@@ -16,7 +16,7 @@ import type { AddressInfo } from 'node:net';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { PACELINE, startCluster, stopAll, temporaryDir } from '@paceline/testkit/scheduler';
+import { PACELINE, startCluster, stopAll, temporaryDir } from '@paceline/test-programs';
 import { paceline, refusal, service, succeed } from './support.js';
 
 let scheduler;

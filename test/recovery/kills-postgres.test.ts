@@ -1,13 +1,13 @@
 import { it } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
-import { until } from '@paceline/testkit/scheduler';
+import { until } from '@paceline/test-programs';
 import { killRepeatedly, KILLS_TEST, KILLS_TIMEOUT_MS } from './kills.js';
 import { LONG_LEASE, usePostgres } from './support.js';
 
 const { isSkipped, newStore } = usePostgres();
 
 /**
- * Spares fifty waits for a lease to lapse, and a lease short enough to wait for lapses by itself on a busy machine.
+ * Spares the wait for the lease after each kill. One short enough to wait for would lapse by itself on a busy machine.
  * It does nothing while the dead leader has a connection left, since a commit in flight extends the lease.
  */
 const END_LEASE = `

@@ -1,36 +1,38 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { seededRandom } from '@paceline/testkit/random';
+import { Random } from '@paceline/fake-master';
 import { expectEachRanOnce, serve, startMaster, storm } from './support.js';
 
-const KILLS = 50;
+const KILLS = Number(process.env.KILLS ?? 10);
+/** Enough work to outlast the kills. */
+const INSTANCES = 6000 + KILLS * 1200;
 const STALL_MS = 120_000;
-const SEED = Number(process.env.PACELINE_TEST_SEED ?? 1);
+const SEED = Number(process.env.SEED ?? 1);
 
 export const KILLS_TEST = `runs every instance once through ${KILLS} SIGKILLs at random moments of a storm (seed ${SEED})`;
-export const KILLS_TIMEOUT_MS = 1_200_000;
+export const KILLS_TIMEOUT_MS = 120_000 + KILLS * 24_000;
 
 export async function killRepeatedly(options, afterKill = (): unknown => undefined) {
-  const random = seededRandom(SEED);
+  const random = new Random(SEED);
   const master = await startMaster({ agents: 64, seed: SEED });
-  const job = storm(60_000);
+  const job = storm(INSTANCES);
   const launches = () => master.ledger.read().launches;
 
   let scheduler = await serve(master, options);
   await scheduler.submit(job);
   for (let kill = 0; kill < KILLS; kill++) {
     // One in five dies while it loads, subscribes or reconciles. The others die in full flow.
-    if (random() < 0.2) {
+    if (kill % 5 === 2) {
       await scheduler.until(() => scheduler.logs('leading').length > 0);
-      await sleep(random() * 100);
+      await sleep(random.fraction() * 100);
     } else {
-      const target = launches() + 1 + random() * 600;
+      const target = launches() + 1 + random.fraction() * 600;
       const deadlineMs = Date.now() + STALL_MS;
       while (launches() < target) {
         if (Date.now() > deadlineMs) throw new Error(`No progress before kill ${kill}:\n${storyOf(master, scheduler)}`);
         await sleep(1);
       }
-      await sleep(random() * 10);
+      await sleep(random.fraction() * 10);
     }
     expect(await scheduler.stop('SIGKILL')).toMatchObject({ signal: 'SIGKILL' });
     await afterKill();

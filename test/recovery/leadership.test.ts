@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
+import { until } from '@paceline/test-programs';
 import {
   expectEachRanOnce,
   liveTaskIds,
@@ -108,17 +108,22 @@ it.skipIf(isSkipped)(
   'a lone scheduler that keeps stalling past its lease takes it again, and repeats no work',
   async () => {
     const [master, job] = [await startMaster({ agents: 64 }), storm(15_000)];
-    const scheduler = await serve(master, await newStore(), { args: ['--lease', '2s'] });
+    const { store } = await newStore();
+    const scheduler = await serve(master, { store }, { args: ['--lease', '2s'] });
+    const terms = () => scheduler.logs('leading').length;
     await scheduler.submit(job);
     for (let stall = 0; stall < 3; stall++) {
       const { launches: before } = master.ledger.read();
       await untilBooks(master, ({ launches }) => launches > before);
+      const termsBefore = terms();
       scheduler.signal('SIGSTOP');
-      await sleep(2100);
+      await until(
+        async () => (await runSql(store, 'SELECT FROM paceline.lease WHERE expires_at > now()')).length === 0,
+      );
       scheduler.signal('SIGCONT');
+      await scheduler.until(() => terms() > termsBefore);
     }
     await expectEachRanOnce(master, scheduler, job);
-    expect(scheduler.logs('leading').length).toBeGreaterThan(1);
   },
   180_000,
 );

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { temporaryDir } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/test-programs';
 import {
   batch,
   flagsOf,

@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { temporaryDir } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/test-programs';
 import { zeroPage } from '@paceline/testkit/sqlite-damage';
 import { fileWith } from '@paceline/testkit/temporary';
 import {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, onTestFinished } from 'vitest';
 import { usePostgresServer } from '@paceline/testkit/postgres';
-import { startProgram, startScheduler, temporaryDir, until } from '@paceline/testkit/scheduler';
+import { startProgram, startScheduler, temporaryDir, until } from '@paceline/test-programs';
 
 export const paceline = (...args: string[]) => startProgram(args).ended;
 

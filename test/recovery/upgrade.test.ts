@@ -4,7 +4,7 @@ import { SchedulerClient } from '@paceline/mesos';
 import { v1 } from '@paceline/mesos/codec';
 import { describe, expect, it } from 'vitest';
 import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '@paceline/testkit/release';
-import { temporaryDir } from '@paceline/testkit/scheduler';
+import { temporaryDir } from '@paceline/test-programs';
 import {
   flagsOf,
   liveTaskIds,

@@ -1,10 +1,10 @@
 // One seed's story: users change jobs while everything fails, then the faults stop and every job must settle.
+import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { FAULTS, mendEverything } from './faults.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
-import { Chance } from './world/chance.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
 
 const TURNS = 40;
@@ -15,7 +15,7 @@ const SETTLE_MS = 30 * 60_000;
 const MAX_OFFER_AGE_MS = 60_000;
 
 export async function playStory(seed: number, sabotage?: WorldOptions['sabotage']) {
-  const shape = new Chance(-seed);
+  const shape = new Random(-seed);
   const world = new World({
     seed,
     agents: Array.from(

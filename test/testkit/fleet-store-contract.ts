@@ -1,13 +1,16 @@
-import { FLEET_STATUSES, FleetManager, parseStatusTime, requestFleetStatus } from '@paceline/fleet';
-import type { FleetStore } from '@paceline/fleet';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 
-/** What every fleet store must do. Each call of `open` gives a new fleet, which is RUNNING. */
-export function describeFleetStore(name: string, open: () => Promise<{ store: FleetStore; close: () => unknown }>) {
+/**
+ * What every fleet store must do. Each call of `open` gives `{ store, close }` for a new fleet, which is RUNNING.
+ * The caller passes the exports of the fleet package, since an import of it from here would make a circle.
+ */
+export function describeFleetStore(fleetPackage, name: string, open) {
+  const { FLEET_STATUSES, FleetManager, parseStatusTime, requestFleetStatus } = fleetPackage;
+
   describe(`the fleet store on ${name}`, () => {
     const at = new Date('2031-03-04T05:06:07.089Z');
     let opened;
-    let store: FleetStore;
+    let store;
     const status = async () => (await store.read())?.status;
 
     beforeEach(async () => {

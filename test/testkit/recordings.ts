@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 
-const folder = fileURLToPath(new URL('../mesos/recordings/', import.meta.url));
+const folder = join(dirname(createRequire(import.meta.url).resolve('@paceline/mesos-kit/package.json')), 'recordings');
 
 export const recordingNames = readdirSync(folder).map((file) => file.replace(/\.jsonl(\.gz)?$/, ''));
 
 export function recordingPath(name) {
-  return `${folder}${name}.jsonl${name === 'offer-storm' ? '.gz' : ''}`;
+  return join(folder, `${name}.jsonl${name === 'offer-storm' ? '.gz' : ''}`);
 }
 
 /** The lines of an exchange with real Mesos. */

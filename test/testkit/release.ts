@@ -6,7 +6,7 @@ import { gunzipSync } from 'node:zlib';
 import { runSql } from './postgres.js';
 import { temporaryDir } from './temporary.js';
 
-const fixture = (name: string) => fileURLToPath(new URL(`../fixtures/0.1.0/${name}`, import.meta.url));
+const fixture = (name: string) => fileURLToPath(new URL(`fixtures/0.1.0/${name}`, import.meta.url));
 
 export const RELEASED_BACKUPS = {
   SQLite: fixture('sqlite-backup.jsonl.gz'),

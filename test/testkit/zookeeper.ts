@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
-import { freePort } from './network.js';
+import { freePort } from '@paceline/loopback/port';
 import { readRecording } from './recordings.js';
 
 const JAR = '/usr/share/java/zookeeper.jar';

@@ -6,7 +6,7 @@ import { request as httpsRequest } from 'node:https';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { makeCertificates } from '@paceline/testkit/certificates';
-import { apiAt, startCluster, startScheduler } from '@paceline/testkit/scheduler';
+import { apiAt, startCluster, startScheduler } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { ask, follow, service } from './serve-support.js';
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { apiAt, startCluster } from '@paceline/testkit/scheduler';
+import { apiAt, startCluster } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { isQuickToParse } from '../src/server/api/job-file-parser.js';
 import { LIMITS } from '../src/server/api/limits.js';

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { apiAt, startCluster, startProgram } from '@paceline/testkit/scheduler';
+import { apiAt, startCluster, startProgram } from '@paceline/test-programs';
 import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
 import { peerUserId } from '../src/server/api/peer-user.js';
 import { cliAt } from './cli/support.js';

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startCluster } from '@paceline/testkit/scheduler';
+import { startCluster } from '@paceline/test-programs';
 import { stopAll } from '@paceline/testkit/temporary';
 import * as clusterSchemas from '../src/server/api/schemas/cluster.js';
 import * as jobSchemas from '../src/server/api/schemas/jobs.js';

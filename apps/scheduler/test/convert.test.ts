@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJobs } from '@paceline/jobspec';
 import { expect, it } from 'vitest';
-import { startProgram } from '@paceline/testkit/scheduler';
+import { startProgram } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
 
 const WEB = { id: '/prod/web', cmd: './serve', instances: 3 };

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { startCluster } from '@paceline/testkit/scheduler';
+import { startCluster } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { loadSettings } from '../src/server/settings/load.js';
 

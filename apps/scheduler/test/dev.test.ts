@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { isAlive } from '@paceline/testkit/processes';
-import { apiAt, startCluster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { apiAt, startCluster, startProgram, startScheduler } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
 import { service } from './serve-support.js';
 

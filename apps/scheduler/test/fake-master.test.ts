@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
+import { Framework, task } from '@paceline/mesos-kit/framework';
 import { isAlive } from '@paceline/testkit/processes';
-import { startFakeMaster, startProgram } from '@paceline/testkit/scheduler';
+import { startFakeMaster, startProgram } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
 
 test.each(['SIGINT', 'SIGKILL'] as const)(

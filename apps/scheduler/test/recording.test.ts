@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
 import { Findings, openTrace } from '@paceline/trace';
 import { expect, onTestFinished, test } from 'vitest';
-import { startScheduler } from '@paceline/testkit/scheduler';
+import { startScheduler } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
 import { runInProcess } from './cli/support.js';
 import { batch, isAllReady, isSucceeded, service } from './serve-support.js';

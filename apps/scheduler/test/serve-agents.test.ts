@@ -5,7 +5,7 @@ import { createServer } from 'node:tls';
 import { startFakeMaster } from '@paceline/fake-master';
 import { expect, it, onTestFinished } from 'vitest';
 import { makeCertificates } from '@paceline/testkit/certificates';
-import { startScheduler } from '@paceline/testkit/scheduler';
+import { startScheduler } from '@paceline/test-programs';
 import { fileWith } from '@paceline/testkit/temporary';
 import { batch, isSucceeded } from './serve-support.js';
 

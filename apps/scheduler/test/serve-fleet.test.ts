@@ -4,9 +4,10 @@ import { DEFAULT_ENGINE_SETTINGS, Engine, systemClock } from '@paceline/engine';
 import { openStore } from '@paceline/store';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { describeFleetStore } from '@paceline/testkit/fleet-store-contract';
+import * as fleetPackage from '@paceline/fleet';
 import { skipPostgres, startPostgres } from '@paceline/testkit/postgres';
 import { isAlive } from '@paceline/testkit/processes';
-import { startCluster, startScheduler, until } from '@paceline/testkit/scheduler';
+import { startCluster, startScheduler, until } from '@paceline/test-programs';
 import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { SQLITE_WORKER_URL } from '../src/paths.js';
 import { engineFleetStore } from '../src/server/observers/fleet.js';
@@ -40,13 +41,13 @@ async function openFleet(location) {
   return { store: fleet, close };
 }
 
-describeFleetStore('SQLite', () => openFleet({ dataDir: temporaryDir(), workerFile: SQLITE_WORKER_URL }));
+describeFleetStore(fleetPackage, 'SQLite', () => openFleet({ dataDir: temporaryDir(), workerFile: SQLITE_WORKER_URL }));
 
 describe.skipIf(skipPostgres)('with a database server', () => {
   let postgres;
   beforeAll(async () => void (postgres = await startPostgres()));
   afterAll(() => postgres?.close());
-  describeFleetStore('PostgreSQL', async () =>
+  describeFleetStore(fleetPackage, 'PostgreSQL', async () =>
     openFleet({ postgresUrl: await postgres.createDatabase(), leaseMs: 30_000 }),
   );
 });

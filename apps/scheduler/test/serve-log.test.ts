@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { apiAt, PACELINE, startFakeMaster, until } from '@paceline/testkit/scheduler';
+import { apiAt, PACELINE, startFakeMaster, until } from '@paceline/test-programs';
 import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 
 const MIB = 1024 * 1024;

@@ -1,7 +1,7 @@
 // A scheduler that starts before its database.
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { usePostgresServer } from '@paceline/testkit/postgres';
-import { startFakeMaster, startScheduler, stopAll } from '@paceline/testkit/scheduler';
+import { startFakeMaster, startScheduler, stopAll } from '@paceline/test-programs';
 import { runInProcess } from './cli/support.js';
 
 const { isSkipped, server } = usePostgresServer();

@@ -2,7 +2,7 @@
 import { startFakeMaster } from '@paceline/fake-master';
 import { v1 } from '@paceline/mesos/codec';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { startScheduler, stopAll } from '@paceline/testkit/scheduler';
+import { startScheduler, stopAll } from '@paceline/test-programs';
 import { batch, isSucceeded } from './serve-support.js';
 
 const received = new Map();

@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startCluster, startFakeMaster, startScheduler } from '@paceline/testkit/scheduler';
+import { startCluster, startFakeMaster, startScheduler } from '@paceline/test-programs';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { runInProcess } from './cli/support.js';
 import { batch, follow, isAllReady, isSucceeded, open, service } from './serve-support.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { AgentClient } from '@paceline/mesos';
 import { expect, onTestFinished, test } from 'vitest';
-import { Framework, task } from '../../../test/mesos/kit/framework.mjs';
+import { Framework, task } from '@paceline/mesos-kit/framework';
 import { isAlive } from '@paceline/testkit/processes';
 import { startFakeMaster } from '../src/index.js';
 import { AWARE, brief } from './harness.js';

@@ -1,8 +1,8 @@
 // A master on virtual time, and a framework that talks to it in Mesos' JSON form through the kit's own codec.
-import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
+import { decode, encode } from '@paceline/mesos-kit/wire';
 import { MasterModel } from '../src/index.js';
 
-export { ports, scalar, task } from '../../../test/mesos/kit/framework.mjs';
+export { ports, scalar, task } from '@paceline/mesos-kit/framework';
 
 export const NOW = { refuse_seconds: 0 };
 export const AWARE = ['PARTITION_AWARE', 'TASK_KILLING_STATE'];

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { Framework, PROTOBUF, request, SCHEDULER, task } from '../../../test/mesos/kit/framework.mjs';
-import { encode } from '../../../test/mesos/kit/wire.mjs';
+import { Framework, PROTOBUF, request, SCHEDULER, task } from '@paceline/mesos-kit/framework';
+import { encode } from '@paceline/mesos-kit/wire';
 import { startFakeMaster } from '../src/index.js';
 
 const JSON_TYPE = { 'content-type': 'application/json' };

@@ -1,9 +1,9 @@
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { startFakeMaster } from '../src/index.js';
 
-const check = fileURLToPath(new URL('../../../test/mesos/kit/check.mjs', import.meta.url));
+const check = createRequire(import.meta.url).resolve('@paceline/mesos-kit/check');
 
 test('all 68 scenarios get the answers of real Mesos', { timeout: 240_000 }, async () => {
   const master = await startFakeMaster({

@@ -1,6 +1,6 @@
 // Plays the calls that were made to real Mesos, and expects the events that it sent.
 import { expect, onTestFinished, test } from 'vitest';
-import { Framework, operator } from '../../../test/mesos/kit/framework.mjs';
+import { Framework, operator } from '@paceline/mesos-kit/framework';
 import { readRecording } from '@paceline/testkit/recordings';
 import { startFakeMaster } from '../src/index.js';
 import { brief, NOW, setUp } from './harness.js';

@@ -6,6 +6,7 @@ import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { startDynamoDb, startProxy } from '@paceline/testkit/dynamodb';
 import { describeFleetStore } from '@paceline/testkit/fleet-store-contract';
+import * as fleetPackage from '../src/index.js';
 import { listenOnLoopback } from '@paceline/testkit/network';
 import { DynamoFleetStore } from '../src/dynamodb.js';
 
@@ -13,7 +14,7 @@ let dynamo;
 beforeAll(async () => void (dynamo = await startDynamoDb()));
 afterAll(() => dynamo.close());
 
-describeFleetStore('DynamoDB', async () => {
+describeFleetStore(fleetPackage, 'DynamoDB', async () => {
   const store = new DynamoFleetStore((await dynamo.createTable()).options);
   await store.create(new Date());
   return { store, close: () => store.close() };

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { describeFleetStore } from '@paceline/testkit/fleet-store-contract';
+import * as fleetPackage from '../src/index.js';
 import { MemoryFleetStore, parseStatusTime, requestFleetStatus, statusAfterRequest } from '../src/index.js';
 import { statusShownToHandler } from '../src/status.js';
 
-describeFleetStore('memory', async () => ({ store: new MemoryFleetStore(), close() {} }));
+describeFleetStore(fleetPackage, 'memory', async () => ({ store: new MemoryFleetStore(), close() {} }));
 
 describe('requests', () => {
   it.each([

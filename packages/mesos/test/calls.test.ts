@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { encode } from '../../../test/mesos/kit/wire.mjs';
+import { encode } from '@paceline/mesos-kit/wire';
 import { ACK, answer, redirectTo, scriptedMaster, subscribe } from './scripted-master.js';
 
 const ACCEPT = { type: 'encoded', bytes: encode('scheduler.Call', { type: 'ACCEPT', accept: {} }) };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { decodeEvent, encodeCall, encodeRecord, RecordIoDecoder, v1 } from '@paceline/mesos/codec';
-import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
+import { decode, encode } from '@paceline/mesos-kit/wire';
 import { readRecording, recordingNames } from '@paceline/testkit/recordings';
 import { decodeResponse } from '../src/wire/decode-response.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { AgentClient, OperatorClient, v1 } from '@paceline/mesos';
-import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
+import { decode, encode } from '@paceline/mesos-kit/wire';
 import { readRecording, recordingNames } from '@paceline/testkit/recordings';
 import { answer, redirectTo, serve } from './scripted-master.js';
 

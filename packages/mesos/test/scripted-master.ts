@@ -1,39 +1,14 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
-import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { encodeRecord, SchedulerClient } from '@paceline/mesos';
-import { decode, encode } from '../../../test/mesos/kit/wire.mjs';
+import { SchedulerClient } from '@paceline/mesos';
+import { decode } from '@paceline/mesos-kit/wire';
+import { record, serve, subscribed } from '@paceline/testkit/scripted-server';
+
+export { record, serve, subscribed };
 
 export const FRAMEWORK = { name: 'test', user: 'nobody', roles: ['prod'], failoverTimeoutSeconds: 600 };
 export const ACK = { agentId: 'agent', taskId: 'task', uuid: '00112233445546778899aabbccddeeff' };
 
-export const record = (event) => encodeRecord(encode('scheduler.Event', event));
 export const rescind = (value) => record({ type: 'RESCIND', rescind: { offer_id: { value } } });
-export const subscribed = (heartbeat_interval_seconds = 15) =>
-  record({ type: 'SUBSCRIBED', subscribed: { framework_id: { value: 'framework' }, heartbeat_interval_seconds } });
-
-/** A loopback server that lasts for one test, and hands each whole request to `handle`. */
-export async function serve(handle, tls = undefined) {
-  const requests = [];
-  const listener = (request, response) => {
-    buffer(request).then(
-      (body) => {
-        const seen = { path: request.url, headers: request.headers, socket: request.socket, body, response };
-        requests.push(seen);
-        handle(seen);
-      },
-      () => response.destroy(),
-    );
-  };
-  const server = tls ? createTlsServer(tls, listener) : createServer(listener);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  const stop = () => server.close().closeAllConnections();
-  onTestFinished(stop);
-  return { port, url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, requests, stop };
-}
 
 /** A master that accepts everything, until the test replaces `onSubscribe` or `onCall`. */
 export async function scriptedMaster(tls = undefined) {

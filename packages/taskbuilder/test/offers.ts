@@ -1,16 +1,11 @@
 // Offers and tasks in the shape of Mesos' JSON: enums by name, 64-bit numbers as numbers, absent fields absent.
 import { v1 } from '@paceline/mesos/codec';
 import { buildBatch, TaskBuilder } from '@paceline/taskbuilder';
+import { offer, PLENTY } from '@paceline/testkit/offers';
+
+export * from '@paceline/testkit/offers';
 
 const AS_JSON = { enums: String, longs: Number, bytes: String };
-
-export const scalar = (name, value, more = {}) => ({ name, type: 'SCALAR', scalar: { value }, ...more });
-export const ports = (ranges, more = {}) => ({
-  name: 'ports',
-  type: 'RANGES',
-  ranges: { range: ranges.map(([begin, end]) => ({ begin, end })) },
-  ...more,
-});
 
 export const STATIC = { reservations: [{ type: 'STATIC', role: 'prod' }] };
 export const DYNAMIC = { reservations: [{ type: 'DYNAMIC', role: 'prod', principal: 'ops' }] };
@@ -20,13 +15,7 @@ export const LABELLED = {
 export const REFINED = { reservations: [...STATIC.reservations, { type: 'DYNAMIC', role: 'prod/web' }] };
 export const REVOCABLE = { revocable: {} };
 
-export const PLENTY = [scalar('cpus', 64), scalar('mem', 65_536), scalar('disk', 65_536), ports([[31_000, 31_099]])];
 export const SMALL_TASK = { resources: { cpus: 1, mem: 32 }, command: 'true' };
-
-export function offer(resources, { id = 'O1', agentId = 'S1', ...more } = {}) {
-  const ids = { id: { value: id }, framework_id: { value: 'F1' }, agent_id: { value: agentId } };
-  return { ...ids, hostname: 'host-1', resources, ...more };
-}
 
 export const encodeOffer = (json) => v1.Offer.encode(v1.Offer.fromObject(json)).finish();
 export const offerJson = (bytes) => v1.Offer.toObject(v1.Offer.decode(bytes), AS_JSON);

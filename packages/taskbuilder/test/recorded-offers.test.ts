@@ -4,7 +4,7 @@ import { OfferPool } from '@paceline/core';
 import { validateAccept } from '@paceline/fake-master';
 import { decodeEvent } from '@paceline/mesos/codec';
 import { needOf, Room } from '@paceline/taskbuilder';
-import { decode } from '../../../test/mesos/kit/wire.mjs';
+import { decode } from '@paceline/mesos-kit/wire';
 import { recordedEventBytes } from '@paceline/testkit/recordings';
 import { overdrawn } from './ledger.js';
 import { decodeBatch, offerJson, tasksOf } from './offers.js';

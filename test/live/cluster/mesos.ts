@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { until } from '@paceline/testkit/scheduler';
+import { until } from '@paceline/test-programs';
 import {
   ALLOCATION_INTERVAL_MS,
   freePorts,

@@ -3,7 +3,6 @@ import { MesosError, type SubscriptionListener } from '@paceline/mesos';
 import { encodeCall, v1, type Acknowledgement, type SchedulerCall, type SchedulerEvent } from '@paceline/mesos/codec';
 import type { Stream } from './mesos.js';
 import type { ProcessClock } from './time.js';
-import type { World } from './world.js';
 
 const { Call } = v1.scheduler;
 
@@ -66,13 +65,13 @@ export class Link implements Master {
   hasUnansweredSubscribe = false;
   /** Offers that the scheduler has heard of and not answered, with when it heard. */
   readonly heldOffers = new Map<string, number>();
-  readonly #world: World;
+  readonly #world;
   readonly #clock: ProcessClock;
   readonly #isLeader: () => boolean;
   #attempt: Attempt | undefined;
   #lastEventAtMs = 0;
 
-  constructor(world: World, clock: ProcessClock, isLeader: () => boolean) {
+  constructor(world, clock: ProcessClock, isLeader: () => boolean) {
     this.#world = world;
     this.#clock = clock;
     this.#isLeader = isLeader;

@@ -4,7 +4,6 @@ import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
 import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { SentCall } from './link.js';
-import type { World } from './world.js';
 
 interface Launched {
   readonly taskId: string;
@@ -41,7 +40,7 @@ const MOST_TIMERS = { own: 6, job: 2, task: 3 };
 /** Watches what passes between scheduler, store and master, and notes each broken invariant. */
 export class Referee {
   readonly breaches: string[] = [];
-  readonly #world: World;
+  readonly #world;
   readonly #launched = new Map<string, Launched>();
   readonly #byJob = new Map<number, Launched[]>();
   readonly #byInstance = new Map<string, Launched[]>();
@@ -50,7 +49,7 @@ export class Referee {
   readonly #updatesByUuid = new Map<string, StatusUpdate>();
   #updateCount = 0;
 
-  constructor(world: World) {
+  constructor(world) {
     this.#world = world;
   }
 

@@ -4,7 +4,6 @@ import { buildBatch } from '@paceline/taskbuilder';
 import { Link } from './link.js';
 import { StoreClient } from './store.js';
 import { ProcessClock } from './time.js';
-import type { World } from './world.js';
 
 /** One scheduler process: the real engine, planner, core, acker and task builder, on virtual ports. */
 export class Scheduler {
@@ -15,7 +14,7 @@ export class Scheduler {
   /** Set once `run` has ended. */
   exit: Error | 'stopped' | undefined;
 
-  constructor(world: World, url: string) {
+  constructor(world, url: string) {
     const clock = (this.clock = new ProcessClock(world.time));
     const store = new StoreClient(world, clock);
     this.link = new Link(world, clock, () => world.store.holder?.client === store);
@@ -58,7 +57,7 @@ export class Scheduler {
   }
 }
 
-function builderIn({ workers, chance }: World, clock: ProcessClock): Builder {
+function builderIn({ workers, chance }, clock: ProcessClock): Builder {
   return {
     concurrency: 2,
     async build(batch) {

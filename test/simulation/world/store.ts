@@ -2,7 +2,6 @@ import { StoreError, type Store } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { Database } from './database.js';
 import type { ProcessClock } from './time.js';
-import type { World } from './world.js';
 
 /** The database server: its rows, and a lease that fences writes as PostgreSQL's does. */
 export class StoreServer {
@@ -22,11 +21,11 @@ export class StoreServer {
 }
 
 export class StoreClient implements Store {
-  readonly #world: World;
+  readonly #world;
   readonly #clock: ProcessClock;
   readonly #server: StoreServer;
 
-  constructor(world: World, clock: ProcessClock) {
+  constructor(world, clock: ProcessClock) {
     this.#world = world;
     this.#clock = clock;
     this.#server = world.store;

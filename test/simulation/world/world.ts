@@ -1,8 +1,7 @@
 import type { EngineOptions, EngineSettings } from '@paceline/engine';
-import type { ClusterOptions } from '@paceline/fake-master';
+import { Random, type ClusterOptions } from '@paceline/fake-master';
 import { validateJob } from '@paceline/jobspec';
 import { runSlices, type Commands, type Notice, type SubmitRequest, type Views } from '@paceline/planner';
-import { Chance } from './chance.js';
 import type { Network, SentCall } from './link.js';
 import { Mesos, type AgentPlan } from './mesos.js';
 import { Referee } from './referee.js';
@@ -27,7 +26,7 @@ export interface WorldOptions {
 export class World {
   readonly time = new Time();
   readonly referee: Referee = new Referee(this);
-  readonly chance: Chance;
+  readonly chance: Random;
   readonly mesos: Mesos;
   readonly store: StoreServer;
   readonly settings: Partial<EngineSettings>;
@@ -49,7 +48,7 @@ export class World {
     leaseMs = Infinity,
     sabotage = (options) => options,
   }: WorldOptions) {
-    this.chance = new Chance(seed);
+    this.chance = new Random(seed);
     this.mesos = new Mesos(
       this.time,
       seed,

@@ -3,7 +3,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { makeCertificates } from '@paceline/testkit/certificates';
 import { listenOnLoopback } from '@paceline/testkit/network';
-import { startCluster } from '@paceline/testkit/scheduler';
+import { startCluster } from '@paceline/test-programs';
 import { fileWith } from '@paceline/testkit/temporary';
 import { printable, printableLines } from '../../src/common/output.js';
 import { cliAt } from './support.js';

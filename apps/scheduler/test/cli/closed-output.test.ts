@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { PACELINE, startCluster } from '@paceline/testkit/scheduler';
+import { PACELINE, startCluster } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { batch, service } from './support.js';
 

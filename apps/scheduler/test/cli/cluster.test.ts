@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startDynamoDb } from '@paceline/testkit/dynamodb';
-import { startCluster, startProgram, startScheduler } from '@paceline/testkit/scheduler';
+import { startCluster, startProgram, startScheduler } from '@paceline/test-programs';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { cliAt, service } from './support.js';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { startCluster } from '@paceline/testkit/scheduler';
+import { startCluster } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
 import { cliAt, runInProcess, service } from './support.js';
 

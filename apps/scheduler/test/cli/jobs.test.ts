@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PACELINE, startCluster } from '@paceline/testkit/scheduler';
+import { PACELINE, startCluster } from '@paceline/test-programs';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { batch, cliAt, service } from './support.js';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { apiAt, startCluster, startProgram } from '@paceline/testkit/scheduler';
+import { apiAt, startCluster, startProgram } from '@paceline/test-programs';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
 import { batch, cliAt, service } from './support.js';
 

@@ -1,5 +1,5 @@
 import { expect, vi } from 'vitest';
-import { startProgram } from '@paceline/testkit/scheduler';
+import { startProgram } from '@paceline/test-programs';
 import { createProgram, runProgram } from '../../src/cli/program.js';
 
 // The real one takes over the signals of the process, and ends it. Here a scheduler that does start is stopped again.

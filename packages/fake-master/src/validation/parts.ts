@@ -67,6 +67,7 @@ function healthProbeProblem(check: v1.HealthCheck.$Properties): string | undefin
     }
     case HealthCheckType.TCP:
       return check.tcp ? undefined : "Expecting 'tcp' to be set for TCP health check";
+    case HealthCheckType.UNKNOWN:
     default:
       return "'UNKNOWN' is not a valid health check type";
   }
@@ -88,6 +89,7 @@ function probeProblem(check: v1.CheckInfo.$Properties): string | undefined {
       return pathProblem(sent(check.http, 'path'), 'check');
     case CheckType.TCP:
       return check.tcp ? undefined : "Expecting 'tcp' to be set for TCP check";
+    case CheckType.UNKNOWN:
     default:
       return "'UNKNOWN' is not a valid check type";
   }

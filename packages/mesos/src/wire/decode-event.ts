@@ -86,6 +86,13 @@ function fromMessage(event: v1.scheduler.Event.$Properties): SchedulerEvent | nu
       return error && { type: 'error', message: error.message };
     case Event.Type.HEARTBEAT:
       return { type: 'heartbeat' };
+    // `decode` reads the first two itself, and the others are of no use to a scheduler that sends no operation ids.
+    case Event.Type.UPDATE:
+    case Event.Type.OFFERS:
+    case Event.Type.UPDATE_OPERATION_STATUS:
+    case Event.Type.UNKNOWN:
+    case null:
+    case undefined:
     default:
       return undefined;
   }

@@ -4,8 +4,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { TASK_STATES } from '../../scheduler/src/server/api/schemas/words.js';
-import { apiAt, startCluster } from '@paceline/testkit/scheduler';
+import { TASK_STATES } from '../../apps/scheduler/src/server/api/schemas/words.js';
+import { apiAt, startCluster } from '@paceline/test-programs';
 import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 
 const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';

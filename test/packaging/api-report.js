@@ -6,8 +6,6 @@ import ts from 'typescript';
 const printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
 const byName = (a, b) => (a.name < b.name ? -1 : Number(a.name > b.name));
 
-export const reportPathOf = ({ folder }) => join(folder, 'api-report.md');
-
 export function apiReport({ name, folder, exports }) {
   const entries = Object.entries(exports).map(([path, { types }]) => [posix.join(name, path), join(folder, types)]);
   const options = { module: ts.ModuleKind.NodeNext, types: [], noLib: true };
@@ -50,6 +48,6 @@ export function apiReport({ name, folder, exports }) {
     .map((node) => printer.printNode(ts.EmitHint.Unspecified, node, node.parent))
     .map((text) => text.replace(/^(export )?(declare )?/, '').replace(/^ *#private;\n/m, ''));
 
-  const title = `# The API of ${name}\n\nWritten by \`npm run api:update\`. A test fails when it is out of date.`;
+  const title = `# The API of ${name}\n\nWritten by \`npm run generate\`. A test fails when it is out of date.`;
   return [title, ...sections, `## Declarations\n\n\`\`\`ts\n${declarations.join('\n\n')}\n\`\`\`\n`].join('\n\n');
 }

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { afterwards, temporaryDir } from './temporary.js';
+import { afterwards, temporaryDir } from '@paceline/testkit/temporary';
 
-export { stopAll, temporaryDir } from './temporary.js';
+export { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 
 export const PACELINE = fileURLToPath(new URL('../../bin/paceline.js', import.meta.url));
 

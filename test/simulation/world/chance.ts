@@ -1,1 +1,0 @@
-export { Random as Chance } from '@paceline/fake-master';
