@@ -1,6 +1,6 @@
 // Reads every task for a backup. Damage costs only the ended tasks that it touches.
 import type { TaskRecord } from '@paceline/planner';
-import { DamageError, select, type Reader } from './database.js';
+import { damagedError, DamageError, select, type Reader } from './database.js';
 import { HISTORY, LIVE, NO_HISTORY, selectPage, tasksOf, type PageRow } from './list.js';
 
 interface Page {
@@ -70,7 +70,7 @@ function decode(rows: readonly PageRow[]): TaskRecord[] {
   try {
     return rows.flatMap(tasksOf);
   } catch {
-    throw new DamageError("The store is damaged: a task's record cannot be read. Restore a backup into a new store.");
+    throw damagedError('The store', "a task's record cannot be read");
   }
 }
 

@@ -6,14 +6,12 @@ import { createGzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
 import { allTasks, type OnDamage } from './all-tasks.js';
-import { RECORD_KINDS, type RecordKind } from './batch.js';
-import { select, STALL_MS, type Database, type Snapshot } from './database.js';
+import { expectKnownKind, STALL_MS, type Database, type Snapshot } from './database.js';
+import { IS_NO_NOTE, recordPages } from './load.js';
 
 export const BACKUP_TYPE = 'paceline-backup';
 /** Backups and both stores share their format numbers. */
 export const BACKUP_FORMAT = 2;
-
-const PAGE_RECORDS = 200;
 
 export function streamBackup(database: Database, onDamage: OnDamage): Readable {
   const gzip = createGzip({ level: 3 });
@@ -30,7 +28,7 @@ export function streamBackup(database: Database, onDamage: OnDamage): Readable {
         historyDamaged = true;
         onDamage(error);
       };
-      for await (const lines of contents(snapshot, onLoss)) {
+      for await (const lines of contents(database.place, snapshot, onLoss)) {
         stall.refresh();
         hash.update(lines);
         yield lines;
@@ -44,18 +42,12 @@ export function streamBackup(database: Database, onDamage: OnDamage): Readable {
   return pipeline(Readable.from(text(), { objectMode: false }), gzip, () => clearTimeout(stall));
 }
 
-async function* contents(snapshot: Snapshot, onLoss: OnDamage): AsyncGenerator<string> {
+async function* contents(place: string, snapshot: Snapshot, onLoss: OnDamage): AsyncGenerator<string> {
   // A store that has not been migrated yet gives a backup that the release which wrote it can restore.
   yield line({ type: BACKUP_TYPE, format: snapshot.format || BACKUP_FORMAT, createdAtMs: Date.now() });
-  const sql = `SELECT job_id, kind, key, body FROM records WHERE (job_id, kind, key) > ($1, $2, $3)
-               AND kind IN ('${RECORD_KINDS.join("', '")}')
-               ORDER BY job_id, kind, key LIMIT ${PAGE_RECORDS}`;
-  for (let params = [Number.MIN_SAFE_INTEGER, '', '']; ;) {
-    const rows = await select<[jobId: number, kind: RecordKind, key: string, body: string]>(snapshot, { sql, params });
-    const last = rows.at(-1);
-    if (last === undefined) break;
+  for await (const rows of recordPages(snapshot, IS_NO_NOTE)) {
+    for (const [, kind] of rows) expectKnownKind(place, kind);
     yield rows.map(([, kind, , body]) => `{"type":"${kind}","record":${body}}\n`).join('');
-    params = last.slice(0, 3);
   }
   for await (const tasks of allTasks(snapshot, onLoss)) yield launchLines(tasks);
 }

@@ -1,15 +1,8 @@
 // Turns a commit's writes into rows, with ranges of runs in place of tasks, so that little crosses to the
 // SQLite thread or the PostgreSQL server and each statement there handles many tasks.
-import { createHash } from 'node:crypto';
-import type { TaskLaunch, TaskStatus, Write } from '@paceline/planner';
+import type { RecordWrite, TaskLaunch, TaskStatus, Write } from '@paceline/planner';
+import { toRecordRows, type RecordRow } from './record-rows.js';
 import { encodeLaunch, encodeStatus, launchedAlike, SLOTS_PER_LAUNCH } from './task-text.js';
-
-export const RECORD_KINDS = ['scheduler', 'host', 'job', 'version', 'progress', 'backoff'] as const;
-export type RecordKind = (typeof RECORD_KINDS)[number];
-export type NoteKind = 'clock' | 'retirement';
-
-/** A null body removes the record. */
-export type RecordRow = [jobId: number, kind: RecordKind | NoteKind, key: string, body: string | null];
 
 export type LaunchRow = [
   firstRun: number,
@@ -41,11 +34,6 @@ export interface Batch {
   readonly pruned: HistoryKey[];
 }
 
-export const NO_JOB = -1;
-
-/** Both databases say this after the run, when a launch shares it with a different one. */
-export const CLASH_TEXT = 'is already stored for another task';
-
 export function emptyBatch(): Batch {
   return { records: [], launches: [], changes: [], removedJobs: [], pruned: [] };
 }
@@ -53,60 +41,14 @@ export function emptyBatch(): Batch {
 /** History is stamped with `endedAtMs`, or else with the time in each status. */
 export function toBatch(writes: readonly Write[], endedAtMs?: number): Batch {
   const batch = emptyBatch();
-  const records = new Map<string, [jobId: number, kind: RecordKind, key: string, record: object | undefined]>();
-  const put = (jobId: number, kind: RecordKind, key: string | number, record: object | undefined): void => {
-    records.set(`${jobId} ${kind} ${key}`, [jobId, kind, String(key), record]);
-  };
-
+  const records: RecordWrite[] = [];
   for (const write of writes) {
-    switch (write.type) {
-      case 'launches':
-        addLaunches(batch, write, endedAtMs);
-        break;
-      case 'statuses':
-        addChange(batch, write.runs, write.status, endedAtMs);
-        break;
-      case 'scheduler':
-        put(NO_JOB, 'scheduler', '', write.record);
-        break;
-      case 'host':
-        put(NO_JOB, 'host', hostKey(write.record.hostname), write.record);
-        break;
-      case 'remove-host':
-        put(NO_JOB, 'host', hostKey(write.hostname), undefined);
-        break;
-      case 'job':
-        put(write.record.id, 'job', '', write.record);
-        break;
-      case 'version':
-        put(write.record.jobId, 'version', write.record.version, write.record);
-        break;
-      case 'remove-version':
-        put(write.jobId, 'version', write.version, undefined);
-        break;
-      case 'progress':
-        put(write.record.jobId, 'progress', write.record.page, write.record);
-        break;
-      case 'backoff':
-        put(write.record.jobId, 'backoff', write.record.instance, write.record);
-        break;
-      case 'remove-backoff':
-        put(write.jobId, 'backoff', write.instance, undefined);
-        break;
-      case 'remove-job':
-        batch.removedJobs.push(write.jobId);
-        break;
-    }
+    if (write.type === 'launches') addLaunches(batch, write, endedAtMs);
+    else if (write.type === 'statuses') addChange(batch, write.runs, write.status, endedAtMs);
+    else if (write.type === 'remove-job') batch.removedJobs.push(write.jobId);
+    else records.push(write);
   }
-  for (const [jobId, kind, key, record] of records.values()) {
-    batch.records.push([jobId, kind, key, record === undefined ? null : JSON.stringify(record)]);
-  }
-  return batch;
-}
-
-/** An agent chooses its hostname, which may be too long for an index. */
-function hostKey(hostname: string): string {
-  return createHash('sha256').update(JSON.stringify(hostname)).digest('base64url');
+  return { ...batch, records: toRecordRows(records) };
 }
 
 function addLaunches(batch: Batch, write: Extract<Write, { type: 'launches' }>, endedAtMs?: number): void {

@@ -1,6 +1,6 @@
 // What differs between SQLite and PostgreSQL. Both hold the same four tables, so reads are written once.
 //
-//   records   the scheduler, hosts, jobs, versions and progress, and the store's own notes, as JSON
+//   records   the planner's records of every kind, and the store's own notes, as JSON
 //   launches  what is fixed about up to 50 tasks with consecutive runs that were launched alike; never updated
 //   live      one narrow row for each task that has not ended; the only rows that a status change touches
 //   history   one row for the tasks of a launch that ended alike; never updated
@@ -9,6 +9,7 @@
 // its key: in a storm the rest costs a few rows an offer, and a long history does not slow a start.
 import { StoreError, type Store } from '@paceline/engine';
 import type { Batch } from './batch.js';
+import { isRecordKind } from './record-rows.js';
 
 /** SQL that both databases understand, with parameters `$1`, `$2`… */
 export interface Statement {
@@ -64,6 +65,10 @@ export class DamageError extends StoreError {
   }
 }
 
+export function damagedError(place: string, how: string, hint = ''): DamageError {
+  return new DamageError(`${place} is damaged: ${how}. Restore a backup into a new store. ${hint}`.trimEnd());
+}
+
 /** For damage that the database itself reports. */
 export const SALVAGE_HINT = 'If only the history of ended tasks is damaged, a backup taken now saves all the rest.';
 
@@ -73,6 +78,12 @@ export function newerFormatError(place: string, found: number, known: number): S
     `${place} has format ${found}, and this Paceline reads formats up to ${known}. ` +
       'Nothing was changed. Use the newer Paceline that wrote it.',
   );
+}
+
+export function expectKnownKind(place: string, kind: string): void {
+  if (isRecordKind(kind)) return;
+  const problem = `${place} holds a record of the unknown kind ${JSON.stringify(kind.slice(0, 100))}.`;
+  throw new StoreError('newer-format', `${problem} Use the newer Paceline that wrote it.`);
 }
 
 export function notEmptyError(place: string): StoreError {

@@ -1,6 +1,6 @@
 // What a store records about itself. Notes are no part of the planner's state, and a backup leaves them out.
-import { NO_JOB, type NoteKind, type RecordRow } from './batch.js';
 import { select, type Reader } from './database.js';
+import { NO_JOB, type NoteKind, type RecordRow } from './record-rows.js';
 
 interface Notes extends Record<NoteKind, object> {
   readonly clock: { readonly nowMs: number };

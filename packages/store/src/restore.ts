@@ -5,15 +5,14 @@ import { createGunzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { BACKUP_FORMAT, BACKUP_TYPE } from './backup.js';
-import { RECORD_KINDS, toBatch, type Batch } from './batch.js';
-import { newerFormatError, type Database } from './database.js';
+import { toBatch, type Batch } from './batch.js';
+import { expectKnownKind, newerFormatError, type Database } from './database.js';
 import { RepeatedRuns } from './repeated-runs.js';
 import type { BackupCounts, BackupIdentity } from './types.js';
 import { upgradeVersion } from './upgrade.js';
 
 const MAX_LINE_CHARS = 64 * 1024 * 1024;
 const BATCH_CHARS = 1024 * 1024;
-const WRITE_TYPES = new Set<string>([...RECORD_KINDS, 'launches']);
 
 type Line =
   Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string; historyDamaged?: true };
@@ -91,7 +90,8 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGen
         expecting = 'nothing';
         continue;
       } else {
-        if (line.type === BACKUP_TYPE || !WRITE_TYPES.has(line.type)) throw new Error('a line has an unknown type');
+        if ('record' in line) expectKnownKind('The backup', line.type);
+        else if (line.type !== 'launches') throw new Error('a line has an unknown type');
         if (line.type === 'job') counts.jobs++;
         if (line.type === 'launches') counts.tasks += line.tasks.length;
         writes.push(...(line.type === 'launches' ? repeatedRuns.take(line) : [asRestored(line, format)]));

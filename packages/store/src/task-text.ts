@@ -5,6 +5,9 @@ import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
 /** A set of slots is stored as the bits of one number, which must stay exact as a double. */
 export const SLOTS_PER_LAUNCH = 50;
 
+/** Both databases say this after the run, when a launch shares it with a different one. */
+export const CLASH_TEXT = 'is already stored for another task';
+
 type StatusFields = [
   state: TaskStatus['state'],
   mesosState: NonNullable<TaskStatus['mesosState']> | null,

@@ -59,11 +59,14 @@ for (const { name, isSkipped, newLocation } of kinds) {
         ['other JSON', gzipSync('{"name":"web"}\n'), /no backup header/],
         ['a null', gzipSync('null\n'), /no backup header/],
         ['a newer format', gzipSync(text.replace('"format":2', '"format":3')), /format 3.*newer Paceline/],
+        ['a newer kind', gzipSync(text.replace('"type":"host"', '"type":"comet"')), /kind "comet".*newer Paceline/],
+        ['a removal', gzipSync(text.replace('"type":"host","record"', '"type":"remove-host","x"')), /unknown type/],
+        ['a record without its key', gzipSync(text.replace('"hostname":"host-1",', '')), /has no hostname/],
       ];
       const target = await open(await newLocation());
       for (const [what, bytes, message] of cases) {
         const error = await failureOf(restore(target, bytes));
-        expect(error.code, what).toBe(what === 'a newer format' ? 'newer-format' : 'bad-backup');
+        expect(error.code, what).toBe(what.startsWith('a newer') ? 'newer-format' : 'bad-backup');
         expect(error.message, what).toMatch(message);
         expect(error.message, what).not.toContain('hunter');
         expect(await target.load(), what).toEqual(EMPTY);

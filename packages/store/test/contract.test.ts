@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seededRandom } from '@paceline/testkit/random';
-import { PlainStore } from './plain-store.js';
+import { MemoryStore } from './memory-store.js';
 import {
   EMPTY,
   FIRST_RUN,
@@ -38,11 +38,11 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       await first.releaseLease();
       await first.close();
 
-      const plain = new PlainStore();
-      plain.commit(SAMPLE);
+      const memory = new MemoryStore();
+      memory.commit(SAMPLE);
       const loaded = await (await lead(location)).load();
       expect(loaded.tasks).toHaveLength(120);
-      expect(loaded).toEqual(plain.load());
+      expect(loaded).toEqual(memory.load());
     });
 
     it('keeps any text as it was given', async () => {
@@ -170,21 +170,24 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       expect(seen).toEqual(runsFrom(0, 150).reverse());
     });
 
-    it.each([1, 2, 3])('equals a plain map after random commits, some of them repeated (seed %i)', async (seed) => {
-      const store = await lead(await newLocation());
-      const plain = new PlainStore();
-      const source = randomSource(seed);
-      for (let round = 0; round < 40; round++) {
-        const writes = source.commit();
-        plain.commit(writes);
-        await store.commit(writes);
-        if (round % 3 === 0) await store.commit(writes);
-        const query = source.query();
-        expect(await store.listTasks(query), JSON.stringify(query)).toEqual(plain.listTasks(query));
-        if (round % 10 === 9) expect(await contentsOf(store)).toEqual(await contentsOf(plain));
-      }
-      expect(plain.load().tasks.length).toBeGreaterThan(100);
-    });
+    it.each([1, 2, 3])(
+      'equals the store in memory after random commits, some of them repeated (seed %i)',
+      async (seed) => {
+        const store = await lead(await newLocation());
+        const memory = new MemoryStore();
+        const source = randomSource(seed);
+        for (let round = 0; round < 40; round++) {
+          const writes = source.commit();
+          memory.commit(writes);
+          await store.commit(writes);
+          if (round % 3 === 0) await store.commit(writes);
+          const query = source.query();
+          expect(await store.listTasks(query), JSON.stringify(query)).toEqual(memory.listTasks(query));
+          if (round % 10 === 9) expect(await contentsOf(store)).toEqual(await contentsOf(memory));
+        }
+        expect(memory.load().tasks.length).toBeGreaterThan(100);
+      },
+    );
 
     describe('pruning', () => {
       const ended = (runs, atMs, jobId = 1) => [launches(runs, { jobId }), statuses(runs, succeeded(atMs))];

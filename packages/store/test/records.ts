@@ -1,4 +1,5 @@
 // Records to store, with defaults for what a test does not care about.
+import { MemoryStore } from './memory-store.js';
 
 export const status = (changes = {}) => ({
   state: 'launched',
@@ -116,4 +117,4 @@ export const SAMPLE = [
   statuses(runsFrom(100, 80), succeeded()),
 ];
 
-export const EMPTY = { scheduler: undefined, jobs: [], versions: [], progress: [], backoffs: [], hosts: [], tasks: [] };
+export const EMPTY = new MemoryStore().load();

@@ -2,9 +2,10 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import Sqlite from 'better-sqlite3';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { usePostgresServer } from '@paceline/testkit/postgres';
+import { runSql, usePostgresServer } from '@paceline/testkit/postgres';
 import { temporaryDir } from '@paceline/testkit/temporary';
 import { openStore } from '../src/index.js';
 
@@ -55,6 +56,12 @@ export async function lead(location, writes = []) {
   if (!leading) throw new Error('Another store holds the lease.');
   if (writes.length > 0) await store.commit(writes);
   return store;
+}
+
+/** Runs SQL behind the store's back. */
+export async function runIn({ postgresUrl, dataDir }, sql) {
+  if (postgresUrl) await runSql(postgresUrl, `SET search_path = paceline; ${sql}`);
+  else new Sqlite(join(dataDir, 'paceline.db')).exec(sql).close();
 }
 
 /** Everything that can be read from a store, for jobs 1 to 3. */

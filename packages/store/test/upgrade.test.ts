@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { taskSpecOf, upgradeSpec } from '@paceline/jobspec';
-import Sqlite from 'better-sqlite3';
+import { RECORD_KINDS } from '@paceline/planner';
 import { describe, expect, it } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
 import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '@paceline/testkit/release';
 import { encodeLaunch, encodeStatus } from '../src/task-text.js';
 import { FIRST_RUN, launches, RUNNING, runsFrom, statuses, succeeded, task } from './records.js';
-import { lead, open, usePostgres, useSqlite } from './stores.js';
+import { lead, open, runIn, usePostgres, useSqlite } from './stores.js';
 
 const [sqlite, postgres] = [useSqlite(), usePostgres()];
 const releasedSqlite = async () => ({ ...(await sqlite.newLocation()), dataDir: releasedDataDir() });
@@ -19,11 +19,6 @@ const releasedPostgres = async () => {
   return location;
 };
 const backupOf = async (store) => parseBackup(await buffer(store.backup()));
-
-async function runIn({ postgresUrl, dataDir }, sql) {
-  if (postgresUrl) await runSql(postgresUrl, sql);
-  else new Sqlite(join(dataDir, 'paceline.db')).exec(sql).close();
-}
 
 for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
   [sqlite, releasedSqlite],
@@ -48,6 +43,15 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       await store.commit([{ type: 'version', record: literal }]);
       await store.acquireLease('http://leader');
       expect((await store.load()).versions[0]).toEqual(literal);
+    });
+
+    it('finds each record under the key that the release gave it', async () => {
+      const store = await lead(await releasedLocation());
+      const before = await store.load();
+      for (const [type, { loadedAs }] of Object.entries(RECORD_KINDS)) {
+        await store.commit([before[loadedAs] ?? []].flat().map((record) => ({ type, record })));
+      }
+      expect(await backupOf(store)).toEqual(upgraded);
     });
 
     it('keeps the meaning of the keys that have a new one', async () => {
@@ -82,12 +86,11 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       await first.releaseLease();
       await first.close();
       const again = runsFrom(5, 3).map((run) => task(run, { jobId: 2, job: 'db' }));
-      const schema = location.postgresUrl ? 'paceline.' : '';
       const live = again.map(({ run }, slot) => `(${run}, ${slot}, '${encodeStatus(RUNNING)}')`);
       await runIn(
         location,
-        `INSERT INTO ${schema}launches VALUES (${FIRST_RUN + 5}, ${FIRST_RUN + 7}, 2, 5, 7, '${encodeLaunch(again[0], again)}');
-         INSERT INTO ${schema}live VALUES ${live.join()}`,
+        `INSERT INTO launches VALUES (${FIRST_RUN + 5}, ${FIRST_RUN + 7}, 2, 5, 7, '${encodeLaunch(again[0], again)}');
+         INSERT INTO live VALUES ${live.join()}`,
       );
       const named = (tasks) => tasks.map(({ job, run }) => `${job}${run - FIRST_RUN}`).join(' ');
       const store = await lead(location, [statuses(runsFrom(0, 1), RUNNING)]);

@@ -1,11 +1,11 @@
 import { StoreError, type Store } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
-import { Database } from './database.js';
+import { MemoryStore } from '@paceline/store/testing';
 import type { ProcessClock } from './time.js';
 
 /** The database server: its rows, and a lease that fences writes as PostgreSQL's does. */
 export class StoreServer {
-  database = new Database();
+  database = new MemoryStore();
   isDown = false;
   /** The share of commits that land and are reported as failed. */
   lostAnswerRate = 0;

@@ -3,6 +3,7 @@ import type { Health, Range, TaskState } from '@paceline/core';
 import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
+import { kindOf } from './kinds.js';
 
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
@@ -156,14 +157,31 @@ export interface TaskRecord extends TaskLaunch {
   readonly status: TaskStatus;
 }
 
+/** Everything that is stored, other than tasks. The name and the key of a kind that was released never change. */
+export const RECORD_KINDS = {
+  scheduler: kindOf<SchedulerRecord>()({ loadedAs: 'scheduler', key: [], diesWithJob: false }),
+  host: kindOf<HostRecord>()({ loadedAs: 'hosts', key: ['hostname'], diesWithJob: false }),
+  job: kindOf<JobRecord>()({ loadedAs: 'jobs', key: ['id'], diesWithJob: true }),
+  version: kindOf<VersionRecord>()({ loadedAs: 'versions', key: ['jobId', 'version'], diesWithJob: true }),
+  progress: kindOf<ProgressRecord>()({ loadedAs: 'progress', key: ['jobId', 'page'], diesWithJob: true }),
+  backoff: kindOf<BackoffRecord>()({ loadedAs: 'backoffs', key: ['jobId', 'instance'], diesWithJob: true }),
+};
+
+type Kinds = typeof RECORD_KINDS;
+export type RecordKind = keyof Kinds;
+type RecordOf<Kind extends RecordKind> = NonNullable<Kinds[Kind]['record']>;
+type KeyOf<Kind extends RecordKind> = Pick<RecordOf<Kind>, Kinds[Kind]['key'][number] & keyof RecordOf<Kind>>;
+
+/** Puts a record in the place of any with the same key, or removes the one with this key. */
+export type RecordWrite = {
+  [Kind in RecordKind]:
+    | { readonly type: Kind; readonly record: RecordOf<Kind> }
+    | (Kind extends 'job' ? never : { readonly type: `remove-${Kind}` } & KeyOf<Kind>);
+}[RecordKind];
+
 /** Writes apply in order. Applying a whole commit twice gives the same result as once. */
 export type Write =
-  | { readonly type: 'scheduler'; readonly record: SchedulerRecord }
-  | { readonly type: 'job'; readonly record: JobRecord }
-  | { readonly type: 'version'; readonly record: VersionRecord }
-  | { readonly type: 'progress'; readonly record: ProgressRecord }
-  | { readonly type: 'backoff'; readonly record: BackoffRecord }
-  | { readonly type: 'host'; readonly record: HostRecord }
+  | RecordWrite
   /** New tasks, all with the same status. The objects may have further fields, which are not stored. */
   | {
       readonly type: 'launches';
@@ -173,20 +191,15 @@ export type Write =
       readonly adopted?: true;
     }
   | { readonly type: 'statuses'; readonly runs: readonly number[]; readonly status: TaskStatus }
-  | { readonly type: 'remove-version'; readonly jobId: number; readonly version: number }
-  | { readonly type: 'remove-backoff'; readonly jobId: number; readonly instance: number }
-  | { readonly type: 'remove-host'; readonly hostname: string }
-  /** With its versions, progress, back-offs and ended tasks. Tasks that have not ended stay, to be killed if they return. */
+  /** With its ended tasks and each record that dies with it. Other tasks stay, to be killed if they return. */
   | { readonly type: 'remove-job'; readonly jobId: number };
 
-/** Everything that a term of leadership starts from. */
-export interface StoredState {
-  readonly scheduler: SchedulerRecord | undefined;
-  readonly jobs: readonly JobRecord[];
-  readonly versions: readonly VersionRecord[];
-  readonly progress: readonly ProgressRecord[];
-  readonly backoffs: readonly BackoffRecord[];
-  readonly hosts: readonly HostRecord[];
+/** Everything that a term of leadership starts from. Records are in the order of their keys. */
+export type StoredState = {
+  readonly [Kind in RecordKind as Kinds[Kind]['loadedAs']]: Kinds[Kind]['key'] extends readonly []
+    ? RecordOf<Kind> | undefined
+    : readonly RecordOf<Kind>[];
+} & {
   /** Those that have not ended, in the order of their runs. */
   readonly tasks: readonly TaskRecord[];
-}
+};

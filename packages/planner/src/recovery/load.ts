@@ -62,7 +62,7 @@ function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): 
 }
 
 function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
-  const versions = byJobId(stored.versions.toSorted((a, b) => a.version - b.version));
+  const versions = byJobId(stored.versions);
   const pages = byJobId(stored.progress);
   const jobs: Job[] = [];
   for (const record of stored.jobs) {

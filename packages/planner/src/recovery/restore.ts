@@ -92,7 +92,7 @@ export class Restore {
     const { context, controls, tasks } = this.#needs;
     const { record, subscription } = controls;
     if (record.restore === 'waiting') {
-      throw new Refusal('not-reconciled', 'The restored store has not seen Mesos. Run `paceline recovery subscribe`.');
+      throw new Refusal('not-reconciled', 'The restored store has not seen Mesos. Let it subscribe first.');
     }
     if (!subscription)
       throw new Refusal('not-reconciled', 'The scheduler is not subscribed yet. Try again once it is.');

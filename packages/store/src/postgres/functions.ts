@@ -1,6 +1,6 @@
 // A commit runs inside the server, so it takes one round trip and never waits for its client while it holds a
 // lock. These functions are code, not format: each new leader replaces them with its own.
-import { CLASH_TEXT } from '../batch.js';
+import { CLASH_TEXT } from '../task-text.js';
 
 const UNUSED = `(SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run LIMIT 1) IS NULL
                 AND (SELECT 1 FROM history WHERE launch = first_run LIMIT 1) IS NULL`;

@@ -1,12 +1,12 @@
 // Only the server's clock judges a lease. A term is a random id, so none returns even if the database is rewound.
 import { randomUUID } from 'node:crypto';
 import type { LeaseAnswer } from '@paceline/engine';
-import { emptyBatch, type RecordRow } from '../batch.js';
-import { leaseLostError, newerFormatError } from '../database.js';
+import { emptyBatch } from '../batch.js';
+import { damagedError, leaseLostError, newerFormatError } from '../database.js';
 import { upgradedVersionRows } from '../upgrade.js';
 import { COMMIT_SQL, FUNCTIONS } from './functions.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
-import { damagedError, type Server } from './server.js';
+import type { Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
 
 export interface LeaseRow {
@@ -52,13 +52,13 @@ export class Lease {
   }
 
   acquire(ownUrl: string): Promise<LeaseAnswer> {
-    const { leaseMs } = this.#server;
+    const { leaseMs, place } = this.#server;
     const isAnothers = ({ holder }: LeaseRow): boolean => holder !== null && holder !== this.#holder;
     return this.#session.use(async (run) => {
       this.#term = undefined;
       // A standby's polling takes no lock.
       let row = await readLease(run, this.#server);
-      if (row.format === 0 && this.#hadTables) throw damagedError(this.#server, 'its tables were removed while in use');
+      if (row.format === 0 && this.#hadTables) throw damagedError(place, 'its tables were removed while in use');
       this.#hadTables = row.format > 0;
       if (isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
 
@@ -109,7 +109,7 @@ export async function readLease(run: Run, server: Server): Promise<LeaseRow> {
   const [row] = await run({
     sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, '') FROM paceline.lease`,
   });
-  if (row === undefined) throw damagedError(server, 'its tables have been emptied');
+  if (row === undefined) throw damagedError(server.place, 'its tables have been emptied');
   const [format, holder, url] = row as [number, string | null, string | null];
   if (format > MIGRATIONS.length) throw newerFormatError(server.place, format, MIGRATIONS.length);
   return { format, holder, url };
@@ -128,8 +128,7 @@ export async function migrate(run: Run, from: number): Promise<void> {
   const steps = [...MIGRATIONS.slice(from), FUNCTIONS, `UPDATE lease SET format = ${MIGRATIONS.length}`];
   await run({ sql: steps.join(';'), timeoutMs: from < MIGRATIONS.length ? LONG_TIMEOUT_MS : undefined });
   if (from === MIGRATIONS.length) return;
-  for await (const page of upgradedVersionRows({ read: (statements) => runAll(run, statements) }, from)) {
-    const records = page.map(([jobId, key, body]): RecordRow => [jobId, 'version', key, body]);
+  for await (const records of upgradedVersionRows({ read: (statements) => runAll(run, statements) }, from)) {
     await run({ sql: 'SELECT apply_batch($1)', params: [JSON.stringify({ ...emptyBatch(), records })] });
   }
 }

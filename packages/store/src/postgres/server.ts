@@ -1,6 +1,6 @@
 import { StoreError } from '@paceline/engine';
 import pg from 'pg';
-import { DamageError, SALVAGE_HINT } from '../database.js';
+import { damagedError, SALVAGE_HINT } from '../database.js';
 
 export interface Server {
   readonly url: string;
@@ -65,15 +65,10 @@ export function checkVersion({ place }: Server, versionNumber: number): void {
 const LASTING_SQL_STATES = /^(22|23|42|54)/;
 const CORRUPTION_SQL_STATES = /^XX00[12]/;
 
-export function damagedError({ place }: Server, how: string, hint = ''): DamageError {
-  return new DamageError(`${place} is damaged: ${how}. Restore a backup into a new database. ${hint}`.trimEnd());
-}
-
-export function postgresError(server: Server, cause: unknown): StoreError {
+export function postgresError({ place }: Server, cause: unknown): StoreError {
   if (cause instanceof StoreError) return cause;
-  const { place } = server;
   const { code = '', message } = cause as NodeJS.ErrnoException;
-  if (CORRUPTION_SQL_STATES.test(code)) return damagedError(server, message, SALVAGE_HINT);
+  if (CORRUPTION_SQL_STATES.test(code)) return damagedError(place, message, SALVAGE_HINT);
   const lasting = cause instanceof pg.DatabaseError && LASTING_SQL_STATES.test(code);
   const remedy = code === '42501' ? ' Let the user own the database, or a schema named paceline in it.' : '';
   // These fields quote rows, which hold environment values, and a logger would print them.

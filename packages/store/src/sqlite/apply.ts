@@ -1,6 +1,6 @@
 import Sqlite from 'better-sqlite3';
-import { CLASH_TEXT, type Batch } from '../batch.js';
-import { SLOTS_PER_LAUNCH } from '../task-text.js';
+import type { Batch } from '../batch.js';
+import { CLASH_TEXT, SLOTS_PER_LAUNCH } from '../task-text.js';
 
 const UNUSED = `NOT EXISTS (SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run)
                 AND NOT EXISTS (SELECT 1 FROM history WHERE launch = first_run)`;

@@ -2,7 +2,7 @@
 import Sqlite from 'better-sqlite3';
 import type { Batch } from '../batch.js';
 import type { Rows, Statement } from '../database.js';
-import type { VersionRow } from '../upgrade.js';
+import type { RecordRow } from '../record-rows.js';
 import { prepareApply } from './apply.js';
 import { FileWatch, type LogPosition } from './file-watch.js';
 import { MIGRATIONS } from './schema.js';
@@ -55,16 +55,14 @@ export class Connection {
     this.#watch?.noteOwnWrite();
   }
 
-  migrate({ from, versions }: { from: number; versions: readonly VersionRow[] }): void {
+  migrate({ from, versions }: { from: number; versions: readonly RecordRow[] }): void {
     // A spec must not be rewritten twice.
     if (this.format() !== from) return;
     try {
       this.#db.transaction(() => {
         for (const migration of MIGRATIONS.slice(from)) this.#db.exec(migration);
-        const rewrite = this.#db.prepare(
-          `UPDATE records SET body = ? WHERE job_id = ? AND kind = 'version' AND key = ?`,
-        );
-        for (const [jobId, key, body] of versions) rewrite.run(body, jobId, key);
+        const rewrite = this.#db.prepare('REPLACE INTO records VALUES (?, ?, ?, ?)');
+        for (const row of versions) rewrite.run(row);
         this.#db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
       })();
     } finally {

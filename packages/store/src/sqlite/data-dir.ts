@@ -2,7 +2,8 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeF
 import { join } from 'node:path';
 import { StoreError } from '@paceline/engine';
 import Sqlite from 'better-sqlite3';
-import { damagedError, sqliteError } from './thread.js';
+import { damagedError } from '../database.js';
+import { sqliteError } from './thread.js';
 
 export const DATABASE_FILE = 'paceline.db';
 export const LOCK_FILE = 'paceline.lock';

@@ -15,8 +15,9 @@ import {
   type Snapshot,
   type Statement,
 } from '../database.js';
+import type { RecordRow } from '../record-rows.js';
 import type { SqliteLocation } from '../types.js';
-import { upgradedVersionRows, type VersionRow } from '../upgrade.js';
+import { upgradedVersionRows } from '../upgrade.js';
 import { DATABASE_FILE, emptiedError, expectWholeFile, LOCK_FILE, lockDataDir, markUsed, wasUsed } from './data-dir.js';
 import { MIGRATIONS } from './schema.js';
 import { Thread } from './thread.js';
@@ -85,7 +86,7 @@ class SqliteDatabase implements Database {
   async #migrate(): Promise<void> {
     const from = await this.#readFormat(this.#writer);
     if (from === MIGRATIONS.length) return;
-    const versions: VersionRow[] = [];
+    const versions: RecordRow[] = [];
     for await (const page of upgradedVersionRows(this, from)) versions.push(...page);
     await this.#writer.call('migrate', { from, versions });
   }

@@ -1,6 +1,6 @@
 import { StoreError } from '@paceline/engine';
 import { Piscina } from 'piscina';
-import { closedError, DamageError, SALVAGE_HINT } from '../database.js';
+import { closedError, damagedError, DamageError, SALVAGE_HINT } from '../database.js';
 import type { Connection, ConnectionOptions } from './connection.js';
 import { FILE_LOST } from './file-watch.js';
 
@@ -35,6 +35,9 @@ export class Thread {
     ...[argument]: Parameters<Connection[Method]>
   ): Promise<ReturnType<Connection[Method]>> {
     if (this.#closing !== undefined) throw closedError();
+    const stopped = (error: unknown): Answer => ({
+      error: { message: `its thread stopped (${(error as Error).message})` },
+    });
     const answer = await (this.#pool ??= this.#start()).run({ method, argument }).catch(stopped);
     if ('error' in answer) throw sqliteError(this.#options.file, answer.error);
     return answer.value as ReturnType<Connection[Method]>;
@@ -66,14 +69,6 @@ export class Thread {
     // The death of an idle worker fails no call.
     return pool.on('error', () => undefined);
   }
-}
-
-function stopped(error: unknown): Answer {
-  return { error: { message: `its thread stopped (${(error as Error).message})` } };
-}
-
-export function damagedError(file: string, how: string, hint = ''): DamageError {
-  return new DamageError(`${file} is damaged: ${how}. Restore a backup into a new data directory. ${hint}`.trimEnd());
 }
 
 export function sqliteError(file: string, { code = '', message }: Failure): StoreError {
