@@ -33,7 +33,8 @@ export async function loadState(database: Database): Promise<StoredState> {
 
 function compareBy(key: readonly string[], a: Fields, b: Fields): number {
   const field = key.find((name) => a[name] !== b[name]);
-  return field === undefined ? 0 : (a[field] ?? 0) < (b[field] ?? 0) ? -1 : 1;
+  if (field === undefined) return 0;
+  return (a[field] ?? 0) < (b[field] ?? 0) ? -1 : 1;
 }
 
 /** The rows of `records` that meet an SQL condition, a page at a time. */

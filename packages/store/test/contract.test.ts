@@ -1,5 +1,5 @@
+import { Random } from '@paceline/fake-master';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { seededRandom } from '@paceline/testkit/random';
 import { MemoryStore } from './memory-store.js';
 import {
   EMPTY,
@@ -276,7 +276,8 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
 }
 
 function randomSource(seed) {
-  const random = seededRandom(seed);
+  const chance = new Random(seed);
+  const random = () => chance.fraction();
   const below = (limit) => Math.floor(random() * limit);
   const oneOf = (...values) => values[below(values.length)];
   let launched = 0;
