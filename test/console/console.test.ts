@@ -4,7 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { TASK_STATES } from '../../apps/scheduler/src/server/api/schemas/words.js';
+import { TASK_STATES } from '@paceline/api';
 import { apiAt, startCluster } from '@paceline/test-programs';
 import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
 

@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { Client } from '@paceline/api';
+import { nodeTransport } from '@paceline/api/node';
 import { afterwards, temporaryDir } from '@paceline/testkit/temporary';
 
 export { stopAll, temporaryDir } from '@paceline/testkit/temporary';
@@ -120,12 +122,12 @@ export async function startScheduler(options: SchedulerOptions) {
     url: url as string,
     dataDir,
     logs,
-    untilReady: () => program.until(async () => (await api.request('GET', '/readyz').catch(() => {}))?.status === 200),
+    untilReady: () => program.until(async () => (await api.call('checkReadiness').catch(() => {}))?.ready),
     /** Resolves with the job once it passes the check. */
     untilJob(name: string, check: (job) => unknown) {
       let job;
       return program.until(
-        async () => check((job = await api.get(`/v1/jobs/${name}`))) && job,
+        async () => check((job = await api.call('getJob', { name }))) && job,
         () => `${String(check)}, with ${JSON.stringify({ ...job, spec: undefined })}`,
       );
     },
@@ -151,19 +153,16 @@ export async function startCluster({
   return { master, scheduler: await startScheduler({ master: master.url, ...options }) };
 }
 
-/** A small client of the API, which follows no redirect. */
+/** The API's client, which here follows no redirect, with ways to ask by method and path for tests of the HTTP itself. */
 export function apiAt(url: string, token?: string) {
+  const client = new Client(nodeTransport({ url, token, followsRedirects: false }));
   /** An object is sent as JSON, and a JSON answer is parsed. */
   async function request(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
-    const response = await fetch(url + path, {
-      method,
-      redirect: 'manual',
-      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
-      body: body === undefined || typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
-    });
-    const text = await response.text();
-    const isJson = response.headers.get('content-type')?.includes('json');
-    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+    const sent = typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body);
+    const { status, message, text } = await client.transport({ method, path, headers, body: sent });
+    const answer = await text();
+    const isJson = message.headers['content-type']?.includes('json');
+    return { status, headers: new Headers(message.headers), body: isJson ? JSON.parse(answer) : answer };
   }
   /** Resolves with the body, and rejects unless the request succeeded. */
   async function send(method: string, path: string, body?: unknown) {
@@ -172,13 +171,14 @@ export function apiAt(url: string, token?: string) {
     return answer.body;
   }
   return {
+    call: client.call.bind(client),
     request,
     send,
     get: (path: string) => send('GET', path),
-    submit: (job) => send('PUT', `/v1/jobs/${job.name}`, job),
+    submit: (job) => client.call('submitJob', { name: job.name, body: job }),
     /** Each sample by its name and labels, such as `paceline_acks_total{result="sent"}`. */
     async metrics(): Promise<Record<string, number>> {
-      const samples = (await send('GET', '/metrics')).matchAll(/^(\w\S*(?:\{.*\})?) (\S+)$/gm);
+      const samples = (await client.call('getMetrics')).matchAll(/^(\w\S*(?:\{.*\})?) (\S+)$/gm);
       return Object.fromEntries(Array.from(samples, ([, name, value]) => [name, Number(value)]));
     },
   };

@@ -10,6 +10,7 @@ await build({
   bundle: true,
   minify: true,
   format: 'esm',
+  conditions: ['@paceline/source'],
   target: ['chrome123', 'firefox124', 'safari17.5'],
   logLevel: 'warning',
 });

@@ -1,6 +1,7 @@
+import type { Status } from '@paceline/api';
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { token, type StatusBody } from './data/api.js';
+import { token } from './data/api.js';
 import { usePoll } from './data/poll.js';
 import { href, useRoute, type Route } from './data/route.js';
 import { useSamples, type Sample } from './data/samples.js';
@@ -21,7 +22,7 @@ const SECTIONS = [
 
 export function App(): VNode {
   const route = useRoute();
-  const { data: status, error } = usePoll<StatusBody>('status');
+  const { data: status, error } = usePoll('getStatus', {});
   // Gathered here, so that the plots go on while another view is open.
   const samples = useSamples(status);
   useEffect(listenForSearchKey, []);
@@ -44,7 +45,7 @@ export function App(): VNode {
   );
 }
 
-function View({ route, status, samples }: { route: Route; status: StatusBody; samples: readonly Sample[] }): VNode {
+function View({ route, status, samples }: { route: Route; status: Status; samples: readonly Sample[] }): VNode {
   const [section, name, tab] = route.segments;
   if (section === undefined) return <Overview status={status} samples={samples} />;
   if (section === 'agents') return <Agents status={status} search={route.query.search} />;
@@ -53,7 +54,7 @@ function View({ route, status, samples }: { route: Route; status: StatusBody; sa
   return <Job key={name} name={name} tab={tab} query={route.query} />;
 }
 
-function TopBar({ section, status }: { section: string | undefined; status: StatusBody | undefined }): VNode {
+function TopBar({ section, status }: { section: string | undefined; status: Status | undefined }): VNode {
   return (
     <header class="top">
       <span class="brand">
@@ -79,7 +80,7 @@ function TopBar({ section, status }: { section: string | undefined; status: Stat
   );
 }
 
-function Warnings({ status }: { status: StatusBody }): VNode {
+function Warnings({ status }: { status: Status }): VNode {
   return (
     <>
       {status.problem !== undefined && <Notice tone="bad">{status.problem}</Notice>}

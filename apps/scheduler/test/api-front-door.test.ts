@@ -5,9 +5,11 @@ import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { ROUTES } from '@paceline/api';
 import { makeCertificates } from '@paceline/testkit/certificates';
 import { apiAt, startCluster, startScheduler } from '@paceline/test-programs';
 import { fileWith, stopAll } from '@paceline/testkit/temporary';
+import { readRights } from '../src/server/api/v1/rights.js';
 import { ask, follow, service } from './serve-support.js';
 
 const ADMIN = 'admin-token-0123456789';
@@ -30,18 +32,13 @@ afterAll(stopAll);
 const askAsAdmin = (headers, method = 'GET', path = '/v1/status') =>
   ask(admin.url + path, { method, headers: { authorization: `Bearer ${ADMIN}`, ...headers } });
 
-async function operations() {
-  const { paths } = await admin.get('/v1/openapi.json');
-  return Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+\}/, 'vault')]),
-  );
-}
+const operations = Object.values(ROUTES).map(({ method, path }) => [method, path.replace(/:\w+/g, 'vault')]);
 
 describe('tokens', () => {
   it('lets only the probes in without a good token', async () => {
     for (const token of [undefined, ADMIN.slice(0, -1), `${ADMIN}x`]) {
       const open = [];
-      for (const [method, path] of await operations()) {
+      for (const [method, path] of operations) {
         if ((await apiAt(admin.url, token).request(method, path)).status !== 401) open.push(path);
       }
       expect(open).toEqual(['/healthz', '/readyz']);
@@ -49,17 +46,23 @@ describe('tokens', () => {
   });
 
   it('lets a read-only token change nothing, and take no backup', async () => {
-    const guarded = (await operations()).filter(([method, path]) => method !== 'GET' || path === '/v1/backup');
+    const guarded = operations.filter(([method, path]) => method !== 'GET' || path === '/v1/backup');
     const open = [];
     for (const [method, path] of guarded) if ((await reader.request(method, path)).status !== 403) open.push(path);
     expect(open).toEqual(['/v1/jobs/vault/plan']);
   });
 
+  it('gives the handler of a read route nothing that changes or copies the store, even for an admin', () => {
+    const rights = Object.keys(readRights({}, undefined, { caller: { name: 'ann', access: 'admin' } }));
+    expect(rights).toContain('read');
+    expect(rights.filter((right) => ['change', 'store', 'engine'].includes(right))).toEqual([]);
+  });
+
   it('hides environment values from a read-only token, even from a guess', async () => {
     expect((await admin.get('/v1/jobs/vault')).spec.env).toEqual({ PASSWORD: SECRET });
     expect((await reader.get('/v1/jobs/vault')).spec.env).toEqual({ PASSWORD: '[hidden]' });
-    for (const path of ['/v1/jobs', '/v1/jobs/vault/versions', '/v1/jobs/vault/why', '/v1/endpoints', '/metrics']) {
-      expect(JSON.stringify(await reader.get(path))).not.toContain(SECRET);
+    for (const [method, path] of operations.filter(([, path]) => path !== '/v1/events')) {
+      expect(JSON.stringify((await reader.request(method, path)).body), path).not.toContain(SECRET);
     }
     const plan = (env) => reader.send('POST', '/v1/jobs/vault/plan', { ...JOB, env });
     expect(await plan({ PASSWORD: 'a guess' })).toEqual(await plan({ PASSWORD: SECRET }));

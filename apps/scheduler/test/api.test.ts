@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { ROUTES } from '@paceline/api';
+import * as shapes from '@paceline/api/shapes';
 import { startCluster } from '@paceline/test-programs';
 import { stopAll } from '@paceline/testkit/temporary';
-import * as clusterSchemas from '../src/server/api/schemas/cluster.js';
-import * as jobSchemas from '../src/server/api/schemas/jobs.js';
 import { batch, follow, isAllReady, isSucceeded, service } from './serve-support.js';
 
 let api;
@@ -89,6 +89,24 @@ describe('bad requests', () => {
   ])('answers %s to %s %s', async (expected, method, path, body) => {
     expect(await refusalOf(method, path, body)).toBe(expected);
   });
+});
+
+it('serves the console with its content policy, and for no cache to keep', async () => {
+  for (const [path, type] of [
+    ['/', 'text/html'],
+    ['/console.js', 'javascript'],
+    ['/icon.svg', 'image/svg+xml'],
+  ]) {
+    const { status, headers } = await api.request('GET', path);
+    expect({ status, ...Object.fromEntries(headers) }).toMatchObject({
+      status: 200,
+      'content-type': expect.stringContaining(type),
+      'content-security-policy': expect.stringContaining("default-src 'none'"),
+      'referrer-policy': 'no-referrer',
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+    });
+  }
 });
 
 describe('a service', () => {
@@ -214,29 +232,19 @@ describe('the cluster', () => {
     expect(gunzipSync(backup).toString()).toContain('"backed-up"');
   });
 
-  it('answers exactly what its schemas describe', async () => {
-    const job = service('shape', { ports: [{ name: 'http' }] });
-    const submitted = await api.submit(job);
+  it('answers exactly what its table describes', async () => {
+    const body = service('shape', { ports: [{ name: 'http' }] });
+    const check = async (route, request) => {
+      const answer = await api.call(route, request);
+      expect(ROUTES[route].response(shapes).parse(answer), route).toEqual(answer);
+    };
+    await check('submitJob', { name: 'shape', body });
     await api.untilJob('shape', isAllReady);
-    const first = async (path) => (await api.get(path)).items[0];
-    const agent = await first('/v1/agents');
-    for (const [schema, body] of [
-      [jobSchemas.submittedJob, submitted],
-      [jobSchemas.plan, await api.send('POST', '/v1/jobs/shape/plan', { ...job, instances: 2 })],
-      [jobSchemas.jobSummary, await first('/v1/jobs')],
-      [jobSchemas.version, await first('/v1/jobs/shape/versions')],
-      [jobSchemas.task, await first('/v1/jobs/shape/tasks')],
-      [jobSchemas.logs, await api.get('/v1/jobs/shape/logs')],
-      [jobSchemas.explanation, await api.get('/v1/jobs/shape/why')],
-      [clusterSchemas.endpoints, await api.get('/v1/endpoints')],
-      [jobSchemas.job, await api.send('POST', '/v1/jobs/shape/restart')],
-      [clusterSchemas.agent, agent],
-      [clusterSchemas.host, await api.get(`/v1/hosts/${agent.hostname}`)],
-      [clusterSchemas.fleet, await api.get('/v1/fleet')],
-      [clusterSchemas.recovery, await api.get('/v1/recovery')],
-      [clusterSchemas.status, await api.get('/v1/status')],
-    ]) {
-      expect(schema.parse(body)).toEqual(body);
+    const [{ hostname }] = (await api.call('listAgents')).items;
+    for (const [route, { method, contentType }] of Object.entries(ROUTES)) {
+      if (method === 'GET' && !contentType) await check(route, { name: 'shape', hostname });
     }
+    await check('planJob', { name: 'shape', body: { ...body, instances: 2 } });
+    await check('restartJob', { name: 'shape' });
   });
 });

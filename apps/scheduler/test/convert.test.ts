@@ -1,17 +1,14 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJobs } from '@paceline/jobspec';
 import { expect, it } from 'vitest';
-import { startProgram } from '@paceline/test-programs';
-import { temporaryDir } from '@paceline/testkit/temporary';
+import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
+import { runInProcess } from './cli/support.js';
 
 const WEB = { id: '/prod/web', cmd: './serve', instances: 3 };
 const DB = { id: '/prod/db', cmd: './db', tty: true };
 
 function convert(content: object | string, ...flags: string[]) {
-  const cwd = temporaryDir();
-  writeFileSync(join(cwd, 'apps.json'), typeof content === 'string' ? content : JSON.stringify(content));
-  return startProgram(['convert', 'apps.json', ...flags], { cwd }).ended;
+  return runInProcess(['convert', fileWith(content, 'apps.json'), ...flags]);
 }
 
 it('prints one app as one JSON job, and nothing else', async () => {
@@ -40,6 +37,6 @@ it('names the file that is broken or missing', async () => {
     stdout: '',
     stderr: expect.stringContaining('apps.json: line 1'),
   });
-  const missing = await startProgram(['convert', 'none.json'], { cwd: temporaryDir() }).ended;
+  const missing = await runInProcess(['convert', join(temporaryDir(), 'none.json')]);
   expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('none.json cannot be read') });
 });

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Framework, task } from '@paceline/mesos-kit/framework';
 import { isAlive } from '@paceline/testkit/processes';
-import { startFakeMaster, startProgram } from '@paceline/test-programs';
+import { startFakeMaster } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
+import { runInProcess } from './cli/support.js';
 
 test.each(['SIGINT', 'SIGKILL'] as const)(
   '%s to the fake master leaves no process or sandbox behind',
@@ -29,7 +30,6 @@ test.each(['SIGINT', 'SIGKILL'] as const)(
 );
 
 test('the fake master explains resources that it cannot read', async () => {
-  const { code, stderr } = await startProgram(['fake-master', '--listen', '127.0.0.1:0', '--resources', 'cpus=4'])
-    .ended;
+  const { code, stderr } = await runInProcess(['fake-master', '--listen', '127.0.0.1:0', '--resources', 'cpus=4']);
   expect([code, stderr]).toEqual([1, expect.stringContaining("'cpus=4' is not name:value")]);
 });

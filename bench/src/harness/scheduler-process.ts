@@ -1,6 +1,6 @@
 // The real `paceline serve`, in a process of its own.
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readText } from '@paceline/text/file';
 import { SCHEDULER_PATH } from '../paths.js';
 import { ApiClient } from './api-client.js';
 import { Child } from './child.js';
@@ -62,7 +62,7 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
   });
   await scope.until('the scheduler to listen', () => url !== '');
   // Where the scheduler cannot tell who is calling, it writes a token for its own user.
-  const token = tokenFile === undefined ? undefined : (await readFile(tokenFile, 'utf8')).trim();
+  const token = tokenFile === undefined ? undefined : (await readText(tokenFile)).trim();
   return { child, api: new ApiClient(url, token), dataDir };
 }
 

@@ -1,7 +1,7 @@
 // What is wrong with a replay once it has come to rest.
 import type { FakeMaster } from '@paceline/fake-master';
 import { formatNumber } from '@paceline/text/numbers';
-import { jobPath, type ApiClient } from '../harness/api-client.js';
+import type { ApiClient } from '../harness/api-client.js';
 import { faultsInLaunches, sentencesOf } from '../harness/audit.js';
 import type { Scope } from '../harness/scope.js';
 import { PATIENCE_MS } from './requests.js';
@@ -45,9 +45,9 @@ export async function explainShortfalls(api: ApiClient, stage: Stage): Promise<s
   const notes =
     short.length > EXPLAINED_JOBS ? [`${formatNumber(short.length)} jobs got fewer tasks, among them:`] : [];
   for (const { name, shape, actual, recorded } of short.slice(0, EXPLAINED_JOBS)) {
-    const why = await api.request('GET', `${jobPath(name)}/why`).catch(() => ({ reasons: ['It has been deleted.'] }));
+    const why = await api.call('explainJob', { name }).catch(() => ({ reasons: ['It has been deleted.'] }));
     const got = `${formatNumber(actual.launched)} of ${formatNumber(recorded.launched)} tasks`;
-    notes.push(`Job ${shape.name} got ${got}. ${(why as { reasons: string[] }).reasons.join(' ')}`);
+    notes.push(`Job ${shape.name} got ${got}. ${why.reasons.join(' ')}`);
   }
   return notes;
 }

@@ -1,7 +1,7 @@
 // How an update of a batch job is replayed, so that it runs again only what it did in the trace.
 import { isDeepStrictEqual } from 'node:util';
 import type { JobShape } from '@paceline/trace';
-import { jobPath, type ApiClient, type JobFile } from '../harness/api-client.js';
+import { RequestError, type ApiClient, type JobFile } from '../harness/api-client.js';
 import type { ReplayedJob } from './replayed-job.js';
 
 export interface BatchChange {
@@ -17,8 +17,8 @@ export interface BatchChange {
  */
 export async function changeBatch(api: ApiClient, job: ReplayedJob, change: BatchChange): Promise<void> {
   const { shape, rerun, fileOf } = change;
-  const path = jobPath(job.name);
-  const { counts } = await api.job(job.name);
+  const { name } = job;
+  const { counts } = await api.job(name);
   const hasNewNeeds = !isDeepStrictEqual(needsOf(shape), needsOf(job.sentShape));
   const hasNothingToRepeat = counts.failed + counts.starting + counts.running === 0;
   if (hasNewNeeds && !rerun) job.isApproximate = true;
@@ -26,12 +26,12 @@ export async function changeBatch(api: ApiClient, job: ReplayedJob, change: Batc
   const sent = isNewTask ? shape : { ...shape, ...needsOf(job.sentShape), revision: job.sentShape.revision };
   const file = fileOf(sent);
   try {
-    await api.request('PUT', isNewTask ? `${path}?rerun=unfinished` : path, file);
+    await api.call('submitJob', { name, query: { rerun: isNewTask ? 'unfinished' : undefined }, body: file });
     job.sentShape = sent;
   } catch (error) {
-    if (!String(error).includes('ambiguous-change')) throw error;
+    if (!(error instanceof RequestError) || error.code !== 'ambiguous-change') throw error;
     // It has finished sooner than it did in the trace, and must not run again for that.
-    await api.request('POST', `${path}/scale`, { instances: file.instances });
+    await api.call('scaleJob', { name, body: { instances: file.instances ?? shape.instances } });
   }
 }
 

@@ -1,5 +1,5 @@
 import type { JobShape, TraceEvent } from '@paceline/trace';
-import { jobPath, type ApiClient, type JobFile } from '../harness/api-client.js';
+import type { ApiClient, JobFile } from '../harness/api-client.js';
 import { changeBatch } from './batch-change.js';
 import { noCounts, type Counts } from './counts.js';
 import { jobFileOf } from './job-file.js';
@@ -75,7 +75,7 @@ export class Workload {
     const fileOf = (given: JobShape): JobFile => jobFileOf(given, job.name, instances, this.#plan.speed);
     if (isSubmitted) {
       await this.#change(job, async () => {
-        if (event.type === 'scale') return this.#api.request('POST', `${jobPath(job.name)}/scale`, { instances });
+        if (event.type === 'scale') return this.#api.call('scaleJob', { name: job.name, body: { instances } });
         if (shape.kind === 'service') return this.#api.submit(fileOf(shape));
         await this.#untilEndsAreKnown();
         await changeBatch(this.#api, job, { shape, rerun: event.rerun, fileOf });
@@ -90,10 +90,8 @@ export class Workload {
   }
 
   async #setGoal(job: ReplayedJob, goal: 'stop' | 'start' | 'delete'): Promise<void> {
-    const path = jobPath(job.name);
     if (goal === 'stop' && job.shape.kind === 'batch') await this.#untilEndsAreKnown();
-    if (goal === 'delete') await this.#api.request('DELETE', path);
-    else if (goal === 'stop' || (await this.#isStopped(job))) await this.#api.request('POST', `${path}/${goal}`);
+    if (goal !== 'start' || (await this.#isStopped(job))) await this.#api.call(`${goal}Job`, { name: job.name });
   }
 
   /** A batch job can finish sooner than it did in the trace. A start would then run it all again. */

@@ -1,10 +1,11 @@
+import { pathOf } from '@paceline/api';
 import autocannon from 'autocannon';
-import { jobPath } from '../harness/api-client.js';
 import { BenchError } from '../errors.js';
 import type { Figures } from '../report/result.js';
 import { percentile } from '../report/stats.js';
 import type { StormContext } from './storm.js';
 
+const READS = ['getJob', 'getStatus', 'listJobs', 'listAgents', 'listTasks'] as const;
 const CONNECTIONS = 10;
 const READS_PER_SECOND = 200;
 const PROBE_INTERVAL_MS = 20;
@@ -16,8 +17,8 @@ const A_DAY_SECONDS = 86_400;
  * for each. The latency therefore comes from further reads that leave on time whatever became of the last.
  */
 export async function loadApi({ scope, api, watch, storm }: StormContext): Promise<Figures> {
-  const job = jobPath(storm.jobs[0]?.name ?? '');
-  const paths = [job, '/v1/status', '/v1/jobs?limit=100', '/v1/agents?limit=100', `${job}/tasks?limit=100`];
+  const request = { name: storm.jobs[0]?.name ?? '' };
+  const paths = READS.map((route) => pathOf(route, request));
   const startMs = performance.now();
   let answered = 0;
   let failed = 0;
@@ -33,14 +34,14 @@ export async function loadApi({ scope, api, watch, storm }: StormContext): Promi
   load.on('reqError', () => failed++);
   scope.defer(() => load.stop());
 
-  const probe = async (path: string): Promise<number> => {
+  const probe = async (route: (typeof READS)[number]): Promise<number> => {
     const sentMs = performance.now();
-    await api.request('GET', path).catch(() => failed++);
+    await api.call(route, request).catch(() => failed++);
     return performance.now() - sentMs;
   };
   const probes: Promise<number>[] = [];
   do {
-    probes.push(probe(paths[probes.length % paths.length] ?? job));
+    probes.push(probe(READS[probes.length % READS.length] ?? 'getJob'));
     await scope.sleep(PROBE_INTERVAL_MS);
   } while (!watch.isOver);
   const apiReadsPerSecond = ((answered + probes.length) * 1000) / (performance.now() - startMs);

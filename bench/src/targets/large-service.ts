@@ -1,6 +1,7 @@
 // One large service on a cluster with room for it, and the waits that tell when a change to it is complete.
+import type { JobView } from '@paceline/api';
 import { formatNumber } from '@paceline/text/numbers';
-import { jobPath, type JobFile, type JobState } from '../harness/api-client.js';
+import type { JobFile } from '../harness/api-client.js';
 import type { Books, MasterPlan } from '../harness/master-protocol.js';
 import type { Rig } from '../harness/rig.js';
 import type { Scope } from '../harness/scope.js';
@@ -17,7 +18,7 @@ const PATIENCE_PER_TASK_MS = 0.5;
 
 /** The scheduler's account and the master's. `job` is undefined once the job has been deleted. */
 export interface Accounts {
-  readonly job: JobState | undefined;
+  readonly job: JobView | undefined;
   readonly books: Books;
 }
 
@@ -54,19 +55,19 @@ export class LargeService {
   }
 
   async order(action: 'start' | 'stop' | 'restart' | 'rollback'): Promise<void> {
-    await this.rig.api.request('POST', `${jobPath(NAME)}/${action}`);
+    await this.rig.api.call(action === 'rollback' ? 'rollBackJob' : `${action}Job`, { name: NAME });
   }
 
   async scale(instances: number): Promise<void> {
-    await this.rig.api.request('POST', `${jobPath(NAME)}/scale`, { instances });
+    await this.rig.api.call('scaleJob', { name: NAME, body: { instances } });
   }
 
   async delete(): Promise<void> {
-    await this.rig.api.request('DELETE', jobPath(NAME));
+    await this.rig.api.call('deleteJob', { name: NAME });
   }
 
   async orderFleet(status: 'STOP_REQUESTED' | 'START_REQUESTED'): Promise<void> {
-    await this.rig.api.request('PATCH', '/v1/fleet', { status });
+    await this.rig.api.call('requestFleet', { body: { status } });
   }
 
   /** `what` completes the sentence "Gave up waiting for …". */

@@ -1,28 +1,8 @@
-// The scheduler's HTTP API, and the token that opens it.
-import type { ProblemBody } from '../../../scheduler/src/server/api/schemas/index.js';
-
-export type * from '../../../scheduler/src/server/api/schemas/index.js';
-
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
-
-interface ApiRequest {
-  readonly body?: object | undefined;
-  readonly etag?: string | undefined;
-  readonly signal?: AbortSignal;
-}
+// The API's client on the browser's `fetch`, and the token that opens it.
+import { ApiError, Client } from '@paceline/api';
 
 const TOKEN_KEY = 'paceline-token';
 const ANSWER_LIMIT_MS = 20_000;
-
-export class ApiError extends Error {
-  override readonly name = 'ApiError';
-  readonly code: string;
-
-  constructor(code: string, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
 
 /** The token lasts as long as the tab. */
 export const token = {
@@ -31,42 +11,20 @@ export const token = {
   forget: (): void => sessionStorage.removeItem(TOKEN_KEY),
 };
 
-export function withQuery(path: string, query: Query): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
-  return search === '' ? path : `${path}?${search}`;
-}
-
-export function jobPath(name: string, rest = ''): string {
-  return `jobs/${encodeURIComponent(name)}${rest}`;
-}
-
-/** `path` lies below /v1. The URL is relative, so that the console also works under a proxy's prefix. */
-export async function request<Body>(method: string, path: string, options: ApiRequest = {}): Promise<Body> {
-  const { body, etag, signal } = options;
+export const api = new Client(async ({ method, path, headers, body, signal }) => {
   const secret = token.get();
+  const given = Object.entries({ ...headers, authorization: secret && `Bearer ${secret}` });
   const limit = AbortSignal.timeout(ANSWER_LIMIT_MS);
-  const response = await fetch(`v1/${path}`, {
+  // The URL is relative, so that the console also works under a proxy's prefix.
+  const response = await fetch(`.${path}`, {
     method,
-    headers: {
-      ...(secret !== undefined && { authorization: `Bearer ${secret}` }),
-      ...(etag !== undefined && { 'if-match': `"${etag}"` }),
-      ...(body && { 'content-type': 'application/json' }),
-    },
-    body: body && JSON.stringify(body),
+    headers: given.filter((header): header is [string, string] => header[1] !== undefined),
+    body,
     signal: signal ? AbortSignal.any([signal, limit]) : limit,
     redirect: 'manual',
   }).catch(() => {
-    throw new ApiError('unreachable', 'The scheduler does not answer.');
+    throw new ApiError('unreachable', 'The scheduler does not answer.', true);
   });
-  if (response.type === 'opaqueredirect') {
-    throw new ApiError('not-leader', 'Another scheduler leads now. Reload the page to go to it.');
-  }
-  const answer: unknown = await response.json().catch(() => undefined);
-  if (response.ok && answer !== undefined) return answer as Body;
-  const problem = answer as Partial<ProblemBody> | undefined;
-  throw new ApiError(
-    problem?.code ?? 'bad-answer',
-    problem?.detail ?? `An unexpected answer, status ${response.status}.`,
-  );
-}
+  if (response.type !== 'opaqueredirect') return response;
+  throw new ApiError('not-leader', 'Another scheduler leads now. Reload the page to go to it.', true);
+});

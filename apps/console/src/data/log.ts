@@ -1,5 +1,6 @@
+import { MAX_LOG_BYTES, type ApiError, type ApiRequest } from '@paceline/api';
 import { useEffect, useState } from 'preact/hooks';
-import { request, withQuery, type ApiError, type LogsBody, type Query } from './api.js';
+import { api } from './api.js';
 import { repeat } from './poll.js';
 
 export interface Log {
@@ -11,25 +12,22 @@ export interface Log {
   readonly error?: ApiError;
 }
 
-const CHUNK_BYTES = 64 * 1024;
 const KEPT_CHARACTERS = 256 * 1024;
 
 /** The end of a task's output, as it grows. */
-export function useLog(path: string, task: Query, stream: string): Log {
+export function useLog(name: string, query: ApiRequest<'readLog'>['query']): Log {
   const [log, setLog] = useState<Log>({ text: '' });
-  const file = { stream, length: CHUNK_BYTES };
-  const tail = withQuery(path, { ...task, ...file, offset: -CHUNK_BYTES });
 
   useEffect(() => {
     let shown: Log = { text: '' };
     let decoder = new TextDecoder();
-    let next = tail;
+    let next = { ...query, offset: -MAX_LOG_BYTES };
     let isAtTail = true;
     setLog(shown);
 
     const stop = repeat(async (signal) => {
       try {
-        const { taskId, ended, size, offset, data } = await request<LogsBody>('GET', next, { signal });
+        const { taskId, ended, size, offset, data } = await api.call('readLog', { name, query: next, signal });
         if (signal.aborted) return;
         const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
         if (isAtTail) decoder = new TextDecoder();
@@ -39,14 +37,14 @@ export function useLog(path: string, task: Query, stream: string): Log {
 
         // A task that writes faster than we read, or whose file was rotated, is picked up again at its end.
         const end = offset + bytes.length;
-        isAtTail = end > size || size - end > CHUNK_BYTES;
-        next = withQuery(path, { taskId, ...file, offset: isAtTail ? -CHUNK_BYTES : end });
+        isAtTail = end > size || size - end > MAX_LOG_BYTES;
+        next = { taskId, stream: query?.stream, offset: isAtTail ? -MAX_LOG_BYTES : end };
         if (ended && end === size) stop();
       } catch (error) {
         if (!signal.aborted) setLog({ ...shown, error: error as ApiError });
       }
     });
     return stop;
-  }, [tail]);
+  }, [name, JSON.stringify(query)]);
   return log;
 }

@@ -1,6 +1,7 @@
 // Keeps what is on the screen current. Polling costs the same however busy the cluster is; the event stream does not.
+import type { Answer, ApiError, ApiRequest, RouteName } from '@paceline/api';
 import { useEffect, useState } from 'preact/hooks';
-import { request, type ApiError } from './api.js';
+import { api } from './api.js';
 
 export interface Polled<Body> {
   /** The latest answer, which stays while later requests fail. */
@@ -48,21 +49,26 @@ export function repeat(step: (signal: AbortSignal) => Promise<void>, restFactor 
   };
 }
 
-/** When `path` changes, the old answer stays until the new one arrives, so that a table does not flicker. */
-export function usePoll<Body>(path: string, restFactor = 0): Polled<Body> {
-  const [polled, setPolled] = useState<Polled<Body> & { readonly path?: string }>({});
+/** When the request changes, the old answer stays until the new one arrives, so that a table does not flicker. */
+export function usePoll<Name extends RouteName>(
+  route: Name,
+  request: ApiRequest<Name>,
+  restFactor = 0,
+): Polled<Answer<Name>> {
+  const key = JSON.stringify([route, request]);
+  const [polled, setPolled] = useState<Polled<Answer<Name>> & { readonly key?: string }>({});
   useEffect(
     () =>
       repeat(async (signal) => {
         try {
-          const data = await request<Body>('GET', path, { signal });
-          if (!signal.aborted) setPolled({ path, data });
+          const data = await api.call(route, { ...request, signal });
+          if (!signal.aborted) setPolled({ key, data });
         } catch (error) {
           if (signal.aborted) return;
-          setPolled((old) => ({ path, data: old.path === path ? old.data : undefined, error: error as ApiError }));
+          setPolled((old) => ({ key, data: old.key === key ? old.data : undefined, error: error as ApiError }));
         }
       }, restFactor),
-    [path, restFactor],
+    [key, restFactor],
   );
   return polled;
 }

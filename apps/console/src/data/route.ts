@@ -1,6 +1,6 @@
 // Where the user is. It lives in the URL's fragment, so every view can be linked to and reloaded.
+import { withQuery, type Query } from '@paceline/api';
 import { useEffect, useState } from 'preact/hooks';
-import { withQuery, type Query } from './api.js';
 
 export interface Route {
   readonly segments: readonly string[];

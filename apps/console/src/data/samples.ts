@@ -1,6 +1,6 @@
 // The recent past of the scheduler's totals, as this page saw it.
+import type { Status } from '@paceline/api';
 import { useEffect, useState } from 'preact/hooks';
-import type { StatusBody } from './api.js';
 
 export const WINDOW_MS = 120_000;
 /** After a longer silence, such as a hidden tab, nothing is known of the time between. */
@@ -10,11 +10,11 @@ const MIN_STEP_MS = 500;
 
 export interface Sample {
   readonly atMs: number;
-  readonly status: StatusBody;
+  readonly status: Status;
   readonly launchesPerSecond: number;
 }
 
-function withSample(samples: readonly Sample[], status: StatusBody, atMs: number): readonly Sample[] {
+function withSample(samples: readonly Sample[], status: Status, atMs: number): readonly Sample[] {
   const last = samples.at(-1);
   if (last && atMs - last.atMs < MIN_STEP_MS) return samples;
   // The counter starts again with each scheduler process.
@@ -23,7 +23,7 @@ function withSample(samples: readonly Sample[], status: StatusBody, atMs: number
   return [...samples.filter((sample) => atMs - sample.atMs <= WINDOW_MS), { atMs, status, launchesPerSecond }];
 }
 
-export function useSamples(status: StatusBody | undefined): readonly Sample[] {
+export function useSamples(status: Status | undefined): readonly Sample[] {
   const [samples, setSamples] = useState<readonly Sample[]>([]);
   useEffect(() => {
     if (status) setSamples((old) => withSample(old, status, performance.now()));

@@ -1,7 +1,7 @@
 // A button that changes something, after asking.
+import type { Access, ApiError } from '@paceline/api';
 import { createContext, type ComponentChildren, type VNode } from 'preact';
 import { useContext, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Access, ApiError } from '../data/api.js';
 import { refresh } from '../data/poll.js';
 import { Notice } from './parts.js';
 

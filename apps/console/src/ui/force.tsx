@@ -1,6 +1,9 @@
 import type { VNode } from 'preact';
-import type { Query } from '../data/api.js';
 import { Action } from './action.js';
+
+export interface Force {
+  readonly force: boolean | undefined;
+}
 
 /** For the dialogs of changes that wait for tasks which are out of reach. */
 export function ForceField(): VNode {
@@ -11,12 +14,12 @@ export function ForceField(): VNode {
   );
 }
 
-export function forceOf(fields: FormData): Query {
+export function forceOf(fields: FormData): Force {
   return { force: fields.has('force') || undefined };
 }
 
 /** For a change that is already under way. `repeat` sends it again with the query. */
-export function GiveUp({ of, repeat }: { of: string; repeat: (query: Query) => Promise<unknown> }): VNode {
+export function GiveUp({ of, repeat }: { of: string; repeat: (query: Force) => Promise<unknown> }): VNode {
   return (
     <Action
       label="Give up"

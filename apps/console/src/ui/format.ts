@@ -17,10 +17,3 @@ export function memory(mebibytes: number): string {
   if (mebibytes < 1024) return `${number(mebibytes)} MiB`;
   return mebibytes < 1024 ** 2 ? `${number(mebibytes / 1024)} GiB` : `${number(mebibytes / 1024 ** 2)} TiB`;
 }
-
-export function ago(time: string): string {
-  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
-  if (seconds < 60) return `${seconds} s ago`;
-  if (seconds < 7200) return `${Math.floor(seconds / 60)} min ago`;
-  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h ago` : `${Math.floor(seconds / 86_400)} days ago`;
-}

@@ -1,29 +1,28 @@
+import { sharesOf, type JobSummary } from '@paceline/api';
 import type { VNode } from 'preact';
-import type { JobSummary } from '../data/api.js';
 import { number, percent } from './format.js';
 import type { Tone } from './parts.js';
 
-type Share = readonly [name: string, count: number, tone: Tone];
-
-/** The first is the job's goal. */
-function sharesOf({ kind, counts }: JobSummary): [Share, ...Share[]] {
-  const isBatch = kind === 'batch';
-  return [
-    isBatch ? ['succeeded', counts.succeeded, 'good'] : ['ready', counts.ready, 'good'],
-    isBatch ? ['running', counts.running, 'busy'] : ['not ready', counts.running - counts.ready, 'warn'],
-    ['starting', counts.starting, 'busy'],
-    ['stopping', counts.stopping, 'warn'],
-    ['unreachable', counts.unreachable, 'bad'],
-    ['failed', counts.failed, 'bad'],
-    ['pending', counts.pending, 'quiet'],
-  ];
-}
+/** In the order in which they are drawn. */
+const TONES = {
+  succeeded: 'good',
+  ready: 'good',
+  running: 'busy',
+  'not ready': 'warn',
+  starting: 'busy',
+  stopping: 'warn',
+  unreachable: 'bad',
+  failed: 'bad',
+  pending: 'quiet',
+} satisfies Record<ReturnType<typeof sharesOf>[number][0], Tone>;
 
 /** A job's instances by state. It is drawn from counts, so a million cost no more than one. */
 export function InstanceBar({ job, hasLegend = false }: { job: JobSummary; hasLegend?: boolean }): VNode {
   const shares = sharesOf(job);
   const [[goal, reached]] = shares;
-  const present = shares.filter(([, count]) => count > 0);
+  const present = Object.entries(TONES).flatMap(([name, tone]) =>
+    shares.filter(([state, count]) => state === name && count > 0).map(([, count]) => ({ name, count, tone })),
+  );
   return (
     <div class={hasLegend ? 'meter large' : 'meter'}>
       <b>{number(reached)}</b>{' '}
@@ -31,7 +30,7 @@ export function InstanceBar({ job, hasLegend = false }: { job: JobSummary; hasLe
         of {number(job.instances)} {goal}
       </span>
       <div class="bar">
-        {present.map(([name, count, tone]) => (
+        {present.map(({ name, count, tone }) => (
           <span
             key={name}
             class={tone}
@@ -42,7 +41,7 @@ export function InstanceBar({ job, hasLegend = false }: { job: JobSummary; hasLe
       </div>
       {hasLegend && (
         <ul class="legend">
-          {present.map(([name, count, tone]) => (
+          {present.map(({ name, count, tone }) => (
             <li key={name} class={tone}>
               <b>{number(count)}</b> {name}
             </li>

@@ -1,7 +1,8 @@
 // Small pieces that every view uses.
+import { ago } from '@paceline/api';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { ago, percent } from './format.js';
+import { percent } from './format.js';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 

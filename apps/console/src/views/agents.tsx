@@ -1,6 +1,7 @@
+import type { AgentView, Status } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
-import { request, withQuery, type AgentView, type StatusBody } from '../data/api.js';
+import { api } from '../data/api.js';
 import { usePages } from '../data/pages.js';
 import { Action } from '../ui/action.js';
 import { ForceField, forceOf } from '../ui/force.js';
@@ -9,8 +10,8 @@ import { Badge, Chips, Heading, Meter } from '../ui/parts.js';
 import { Search } from '../ui/search.js';
 import { PagedTable, type Column } from '../ui/table.js';
 
-export function Agents({ status, search }: { status: StatusBody; search: string | undefined }): VNode {
-  const pages = usePages<AgentView>('agents', { search: search?.trim() });
+export function Agents({ status, search }: { status: Status; search: string | undefined }): VNode {
+  const pages = usePages('listAgents', { query: { search: search?.trim() } });
   return (
     <>
       <Heading title="Agents" beside={<span class="faint">{counted(status.agents, 'agent')}</span>}>
@@ -58,10 +59,9 @@ function Mode({ agent: { mode, maintenance } }: { agent: AgentView }): VNode {
 }
 
 function DrainAction({ agent: { hostname, mode } }: { agent: AgentView }): VNode {
-  const path = `hosts/${encodeURIComponent(hostname)}`;
-  const drain = (fields: FormData): Promise<unknown> => request('POST', withQuery(`${path}/drain`, forceOf(fields)));
+  const drain = (fields: FormData): Promise<unknown> => api.call('drainHost', { hostname, query: forceOf(fields) });
   return mode === 'draining' ? (
-    <Action label="Undrain" question={`Undrain ${hostname}?`} perform={() => request('POST', `${path}/undrain`)}>
+    <Action label="Undrain" question={`Undrain ${hostname}?`} perform={() => api.call('undrainHost', { hostname })}>
       <p>New tasks may be placed there again. Those that moved away stay where they are.</p>
     </Action>
   ) : (

@@ -1,5 +1,5 @@
+import type { JobSummary } from '@paceline/api';
 import type { VNode } from 'preact';
-import type { JobSummary } from '../data/api.js';
 import { usePages, type Pages } from '../data/pages.js';
 import { href } from '../data/route.js';
 import { InstanceBar } from '../ui/instance-bar.js';
@@ -8,7 +8,7 @@ import { Search } from '../ui/search.js';
 import { PagedTable } from '../ui/table.js';
 
 export function Jobs({ search }: { search: string | undefined }): VNode {
-  const pages = usePages<JobSummary>('jobs', { search: search?.trim() });
+  const pages = usePages('listJobs', { query: { search: search?.trim() } });
   return (
     <>
       <Heading title="Jobs">

@@ -1,6 +1,7 @@
+import { causeOf, type ApiRequest, type FleetView, type Status } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
-import { request, type FleetView, type JobSummary, type StatusBody } from '../data/api.js';
+import { api } from '../data/api.js';
 import { usePages } from '../data/pages.js';
 import { usePoll } from '../data/poll.js';
 import type { Sample } from '../data/samples.js';
@@ -12,13 +13,13 @@ import { JobTable } from './jobs.js';
 
 const JOBS_SHOWN = 8;
 
-function utilisation(name: string, resource: keyof StatusBody['used'], tone: Series['tone']): Series {
+function utilisation(name: string, resource: keyof Status['used'], tone: Series['tone']): Series {
   return { name, tone, valueOf: ({ status }) => percent(status.used[resource], status.capacity[resource]) };
 }
 
-export function Overview({ status, samples }: { status: StatusBody; samples: readonly Sample[] }): VNode {
-  const { data: fleet } = usePoll<FleetView>('fleet');
-  const jobs = usePages<JobSummary>('jobs', {}, JOBS_SHOWN);
+export function Overview({ status, samples }: { status: Status; samples: readonly Sample[] }): VNode {
+  const { data: fleet } = usePoll('getFleet', {});
+  const jobs = usePages('listJobs', {}, JOBS_SHOWN);
   const { used, capacity } = status;
   const hasGpus = capacity.gpus > 0;
   return (
@@ -97,18 +98,19 @@ export function Overview({ status, samples }: { status: StatusBody; samples: rea
 
 function LaunchAction({ isPaused }: { isPaused: boolean }): VNode {
   return isPaused ? (
-    <Action label="Resume launches" question="Resume launches?" perform={() => request('POST', 'launches/resume')}>
+    <Action label="Resume launches" question="Resume launches?" perform={() => api.call('resumeLaunches')}>
       <p>Pending instances start as soon as there is room.</p>
     </Action>
   ) : (
-    <Action label="Pause launches" question="Pause all launches?" perform={() => request('POST', 'launches/pause')}>
+    <Action label="Pause launches" question="Pause all launches?" perform={() => api.call('pauseLaunches')}>
       <p>Running tasks stay. Nothing new starts, not even to replace a task that fails.</p>
     </Action>
   );
 }
 
-function FleetActions({ status }: { status: StatusBody }): VNode {
-  const ask = (wanted: string) => () => request('PATCH', 'fleet', { body: { status: wanted } });
+function FleetActions({ status }: { status: Status }): VNode {
+  const ask = (wanted: ApiRequest<'requestFleet'>['body']['status']) => () =>
+    api.call('requestFleet', { body: { status: wanted } });
   const start = (
     <Action label="Start fleet" question="Start the fleet?" perform={ask('START_REQUESTED')}>
       <p>Services come back, and batch jobs go on from where they were.</p>
@@ -136,9 +138,9 @@ function FleetTrouble({ fleet: { protectedBy, unreachableTasks } }: { fleet: Fle
       {protectedBy.length > 0 && (
         <Card title="Failed starts that tripped the protection">
           <ul class="lines">
-            {protectedBy.map(({ taskId, hostname, message, reason }) => (
-              <li key={taskId}>
-                <code>{taskId}</code> on {hostname}: {message ?? reason}
+            {protectedBy.map((failure) => (
+              <li key={failure.taskId}>
+                <code>{failure.taskId}</code> on {failure.hostname}: {causeOf(failure)}
               </li>
             ))}
           </ul>

@@ -1,6 +1,7 @@
+import type { ApiError } from '@paceline/api';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { request, token, type ApiError } from '../data/api.js';
+import { api, token } from '../data/api.js';
 import { refresh } from '../data/poll.js';
 import { Notice } from '../ui/parts.js';
 
@@ -19,7 +20,7 @@ export function SignIn(): VNode {
     }
     token.set(secret);
     try {
-      await request('GET', 'status');
+      await api.call('getStatus');
       refresh();
     } catch (error) {
       const { code, message } = error as ApiError;

@@ -1,7 +1,7 @@
 // What happens when the output cannot be written, as when a reader such as `head` leaves before it ends.
 import type { Command } from 'commander';
-import { reportFailure } from './report-failure.js';
 import { EXIT } from '../common/exit-codes.js';
+import { reportFailure } from './report-failure.js';
 
 /** These change nothing and may never end, so they stop with their reader. Every other command finishes its work. */
 const STREAMING_COMMANDS = new Set(['logs', 'events', 'endpoints']);

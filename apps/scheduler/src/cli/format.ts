@@ -31,14 +31,6 @@ export function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ['', `${title}:`, ...lines.map((line) => `  ${line}`)];
 }
 
-export function ago(time: string): string {
-  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
-  if (seconds < 120) return `${seconds}s ago`;
-  if (seconds < 7200) return `${Math.floor(seconds / 60)}m ago`;
-  if (seconds < 172_800) return `${Math.floor(seconds / 3600)}h ago`;
-  return `${Math.floor(seconds / 86_400)}d ago`;
-}
-
 /** Without the noise of binary fractions. Mesos counts in thousandths. */
 export function amount(value: number | undefined): string {
   return String(Math.round((value ?? 0) * 1000) / 1000);

@@ -1,19 +1,22 @@
 // Jobs and tasks in words.
+import {
+  ago,
+  causeOf,
+  remarkOn,
+  sharesOf,
+  type FailureView,
+  type JobSummary,
+  type RolloutView,
+  type TaskView,
+} from '@paceline/api';
 import { counted } from '@paceline/text';
-import type { FailureView, JobSummary, RolloutView, TaskView } from '../server/api/schemas/index.js';
-import { ago, table } from './format.js';
+import { table } from './format.js';
 
 /** Such as "2/3 ready, 1 pending". */
-export function progressText({ kind, counts, instances }: JobSummary): string {
-  const { pending, starting, running, ready, stopping, unreachable, succeeded, failed } = counts;
-  const goal = kind === 'batch' ? `${succeeded}/${instances} succeeded` : `${ready}/${instances} ready`;
-  const others = {
-    ...(kind === 'batch' ? { running } : { 'not ready': running - ready }),
-    ...{ starting, pending, stopping, unreachable, failed },
-  };
-  return [goal, ...Object.entries(others).flatMap(([name, count]) => (count > 0 ? [`${count} ${name}`] : []))].join(
-    ', ',
-  );
+export function progressText(job: JobSummary): string {
+  const [[goal, reached], ...others] = sharesOf(job);
+  const present = others.flatMap(([state, count]) => (count > 0 ? [`${count} ${state}`] : []));
+  return [`${reached}/${job.instances} ${goal}`, ...present].join(', ');
 }
 
 export function rolloutText({ kind, state, fromVersion, outdated, failures, reason }: RolloutView): string {
@@ -23,17 +26,8 @@ export function rolloutText({ kind, state, fromVersion, outdated, failures, reas
   return parts.join(', ') + (reason === undefined ? '' : `: ${reason}`);
 }
 
-export function failureText({ taskId, hostname, message, reason }: FailureView): string {
-  return `${taskId} on ${hostname}: ${message ?? reason ?? 'no reason given'}`;
-}
-
-/** What Mesos says of a running task is only that it was checked or reconciled. */
-export function remark({
-  state,
-  message,
-  reason,
-}: Partial<Pick<TaskView, 'state' | 'message' | 'reason'>>): string | undefined {
-  return state === 'running' ? undefined : (message ?? reason);
+export function failureText(failure: FailureView): string {
+  return `${failure.taskId} on ${failure.hostname}: ${causeOf(failure)}`;
 }
 
 export function taskTable(tasks: readonly TaskView[]): string[] {
@@ -46,6 +40,6 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
     ['HOST', (task) => task.hostname],
     ['PORTS', (task) => task.ports.join(',')],
     ['SINCE', (task) => ago(task.since)],
-    ['MESSAGE', (task) => task.stopCause ?? remark(task)],
+    ['MESSAGE', (task) => task.stopCause ?? remarkOn(task)],
   ]);
 }

@@ -1,9 +1,7 @@
 // The commands of `paceline`. They load what is heavy only when they run, so that the clients start quickly.
 import { Command, CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { reportFailure } from './report-failure.js';
 import { EXIT, EXIT_CODES_HELP } from '../common/exit-codes.js';
-import { withExamples } from './help.js';
 import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
@@ -15,10 +13,12 @@ import { addFrameworkCommands } from './commands/framework.js';
 import { addInspectJobCommands } from './commands/inspect-job.js';
 import { addLogsCommand } from './commands/logs.js';
 import { addRecoveryCommands } from './commands/recovery.js';
-import { addServeCommand } from './commands/serve.js';
 import { addRunCommands } from './commands/run.js';
+import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addWatchCommands } from './commands/watch.js';
+import { withExamples } from './help.js';
+import { reportFailure } from './report-failure.js';
 
 export function createProgram(): Command {
   const program = new Command('paceline')

@@ -42,6 +42,19 @@ describe('a client', () => {
     expect(requests).toBe(0);
   });
 
+  it.each(['--token-file', '--ca'])('refuses a %s that never ends', async (flag) => {
+    const { code, stderr } = await cliAt(await serverThat(() => {})).run('jobs', flag, '/dev/zero');
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`${flag}: it is over the limit of 1 MiB`)]);
+  });
+
+  it('adds its own commands to what the API says', async () => {
+    const problem = JSON.stringify({ code: 'job-not-found', detail: 'No job is named "web".' });
+    const cli = cliAt(await serverThat((_request, response) => response.writeHead(404).end(problem)));
+    expect((await cli.run('why', 'web')).stderr).toBe(
+      'error: No job is named "web".\n"paceline jobs" lists the jobs.\n',
+    );
+  });
+
   it('exits with 3 when nothing answers, and with 1 when something else does', async () => {
     const silent = cliAt(await serverThat((request) => request.socket.destroy()));
     expect(await silent.run('stop', 'web')).toMatchObject({ code: 3, stderr: expect.stringContaining('Cannot reach') });

@@ -1,3 +1,4 @@
+import type { AgentView, HostView, Page, ResourcesView } from '@paceline/api';
 import type { ResourceTotals } from '@paceline/core';
 import { timeText } from '@paceline/text';
 import type { Agent } from '../cluster/agent.js';
@@ -6,7 +7,7 @@ import type { Owners } from '../events/owners.js';
 import { required } from '../records/assert.js';
 import { Refusal } from '../records/refusal.js';
 import { pageOf } from './paging.js';
-import type { AgentView, HostView, Page, ResourcesView, SearchRequest } from './types.js';
+import type { SearchRequest } from './types.js';
 
 const MAX_NAMED_TASKS = 100;
 
@@ -48,7 +49,7 @@ export function listAgents(owners: Owners, request: SearchRequest): Page<AgentVi
 
 export function hostView({ cluster, tasks, doubts }: Owners, hostname: string): HostView {
   const host = cluster.hosts.get(hostname);
-  if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}". \`paceline agents\` lists them.`);
+  if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}".`);
   const awaited = doubts.awaited(({ agent }) => agent.info.hostname === hostname);
   let serviceTasks = 0;
   let allTasks = awaited.length;

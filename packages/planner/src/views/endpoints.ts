@@ -1,3 +1,4 @@
+import type { ServiceEndpoints } from '@paceline/api';
 import type { JobPort } from '@paceline/jobspec';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
@@ -7,7 +8,6 @@ import { Counted } from '../tasks/counted.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { tasksWithKeptAddresses } from '../workloads/kept-addresses.js';
-import type { ServiceEndpoints } from './types.js';
 
 /** An unchanged service gives the same object each time, so that its readers can keep what they made of it. */
 export class Endpoints {

@@ -1,3 +1,4 @@
+import type { FailureView, InstanceCounts, JobSummary, JobView, Page, RolloutView, VersionView } from '@paceline/api';
 import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
@@ -5,20 +6,11 @@ import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { pageOf } from './paging.js';
-import type {
-  FailureView,
-  InstanceCounts,
-  JobSummary,
-  JobView,
-  Page,
-  RolloutView,
-  SearchRequest,
-  VersionView,
-} from './types.js';
+import type { SearchRequest } from './types.js';
 
 export function jobNamed({ jobs }: Owners, name: string): Job {
   const job = jobs.byName.get(name);
-  if (!job) throw new Refusal('job-not-found', `No job is named "${name}". \`paceline jobs\` lists them.`);
+  if (!job) throw new Refusal('job-not-found', `No job is named "${name}".`);
   return job;
 }
 

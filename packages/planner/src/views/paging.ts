@@ -1,9 +1,10 @@
-import type { Page, PageRequest } from './types.js';
+import type { Page } from '@paceline/api';
+import type { SearchRequest } from './types.js';
 
 /** `keys` are sorted. Only the items of the page are made. */
 export function pageOf<Item>(
   keys: readonly string[],
-  { limit, after }: PageRequest,
+  { limit, after }: SearchRequest,
   itemOf: (key: string) => Item,
 ): Page<Item> {
   const start = after === undefined ? 0 : keys.findIndex((key) => key > after);

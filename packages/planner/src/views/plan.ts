@@ -1,4 +1,5 @@
 // Submits a file to a draft of its job, and counts what the job's workload then intends.
+import type { Plan } from '@paceline/api';
 import { countInRanges } from '@paceline/core';
 import { diffJobs, type JobFile } from '@paceline/jobspec';
 import { counted } from '@paceline/text';
@@ -13,7 +14,7 @@ import { WORKLOADS } from '../workloads/kinds.js';
 import { admitFile } from '../workloads/submission.js';
 import { nextVersion, recordUnder } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
-import type { Plan, PlanOptions } from './types.js';
+import type { PlanOptions } from './types.js';
 
 type Counts = Plan['instances'];
 

@@ -1,10 +1,11 @@
+import type { FleetView, Overview, RecoveryView } from '@paceline/api';
 import type { Owners } from '../events/owners.js';
 import type { Safeguard } from '../recovery/safeguard.js';
 import type { Instance } from '../tasks/instance.js';
 import { WORKLOADS } from '../workloads/kinds.js';
 import { usageView } from './agents.js';
 import { countsOf, failureView } from './jobs.js';
-import type { Diagnostics, FleetView, Overview, RecoveryView } from './types.js';
+import type { Diagnostics } from './types.js';
 
 const SAMPLE_SIZE = 100;
 

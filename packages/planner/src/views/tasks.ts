@@ -1,7 +1,7 @@
+import type { TaskView } from '@paceline/api';
 import { formatTaskId } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { TaskRecord } from '../records/stored.js';
-import type { TaskView } from './types.js';
 
 export function taskView(record: TaskRecord): TaskView {
   const { job, instance, version, execution, agentId, hostname, ports, status } = record;

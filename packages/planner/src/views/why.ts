@@ -1,3 +1,4 @@
+import type { Explanation } from '@paceline/api';
 import { countedDoing, counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
@@ -7,7 +8,6 @@ import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
 import { countsOf } from './jobs.js';
-import type { Explanation } from './types.js';
 
 const SWEEPING =
   'The last change is on its way to the instances, and nothing is launched until it has reached them all.';

@@ -1,26 +1,33 @@
 // Each action names the job's etag, so that it is refused if somebody else changed the job first.
+import { MAX_INSTANCES, type ApiRequest, type JobView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
-import { jobPath, request, withQuery, type JobView, type Query } from '../../data/api.js';
+import { api } from '../../data/api.js';
 import { Action } from '../../ui/action.js';
-import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
+import { ForceField, forceOf, GiveUp, type Force } from '../../ui/force.js';
 
-const MAX_INSTANCES = 1_000_000;
+const RERUNS = ['all', 'unfinished'] as const;
 
-function post({ name, etag }: JobView, action: string, body?: object): Promise<unknown> {
-  return request('POST', jobPath(name, `/${action}`), { etag, body });
+function asSeen({ name, etag }: JobView): ApiRequest<'startJob'> {
+  return { name, headers: { 'if-match': `"${etag}"` } };
+}
+
+function stop(job: JobView, query: Force): Promise<unknown> {
+  return api.call('stopJob', { ...asSeen(job), query });
 }
 
 export function JobActions({ job }: { job: JobView }): VNode {
-  const { name, etag, status } = job;
-  const remove = (query: Query): Promise<unknown> => request('DELETE', withQuery(jobPath(name), query), { etag });
+  const { name, status } = job;
+  const remove = (query: Force): Promise<unknown> => api.call('deleteJob', { ...asSeen(job), query });
   if (status === 'deleting') return <GiveUp of={name} repeat={remove} />;
   return (
     <>
       <Action
         label="Scale"
         question={`Scale ${name}?`}
-        perform={(fields) => post(job, 'scale', { instances: Number(fields.get('instances')) })}
+        perform={(fields) =>
+          api.call('scaleJob', { ...asSeen(job), body: { instances: Number(fields.get('instances')) } })
+        }
       >
         <p>It has {counted(job.instances, 'instance')} now. Those that stay are not restarted.</p>
         <label class="field">
@@ -29,13 +36,13 @@ export function JobActions({ job }: { job: JobView }): VNode {
         </label>
       </Action>
       {job.kind === 'service' && (
-        <Action label="Restart" question={`Restart ${name}?`} perform={() => post(job, 'restart')}>
+        <Action label="Restart" question={`Restart ${name}?`} perform={() => api.call('restartJob', asSeen(job))}>
           <p>Every instance gets a fresh task, within the job's update limits.</p>
         </Action>
       )}
       {job.version > 1 && <RollBack job={job} />}
       <StartOrStop job={job} />
-      {status === 'stopping' && <GiveUp of={name} repeat={(query) => post(job, withQuery('stop', query))} />}
+      {status === 'stopping' && <GiveUp of={name} repeat={(query) => stop(job, query)} />}
       <Action label="Delete" question={`Delete ${name}?`} isDangerous perform={(fields) => remove(forceOf(fields))}>
         <p>Its tasks are killed, and the job and its history are forgotten. This cannot be undone.</p>
         <ForceField />
@@ -50,7 +57,11 @@ export function RollBack({ job, version }: { job: JobView; version?: number }): 
       label="Roll back"
       question={`Roll ${job.name} back${version === undefined ? '' : ` to version ${version}`}?`}
       perform={(fields) =>
-        post(job, withQuery('rollback', { rerun: (fields.get('rerun') as string | null) ?? undefined }), { version })
+        api.call('rollBackJob', {
+          ...asSeen(job),
+          body: { version },
+          query: { rerun: RERUNS.find((rerun) => rerun === fields.get('rerun')) },
+        })
       }
     >
       <p>
@@ -75,22 +86,17 @@ function StartOrStop({ job }: { job: JobView }): VNode {
   const { name, status } = job;
   if (status === 'succeeded' || status === 'failed') {
     return (
-      <Action label="Run again" question={`Run ${name} again?`} perform={() => post(job, 'start')}>
+      <Action label="Run again" question={`Run ${name} again?`} perform={() => api.call('startJob', asSeen(job))}>
         <p>Every instance runs again, as a new execution.</p>
       </Action>
     );
   }
   return status === 'stopped' || status === 'stopping' ? (
-    <Action label="Start" question={`Start ${name}?`} perform={() => post(job, 'start')}>
+    <Action label="Start" question={`Start ${name}?`} perform={() => api.call('startJob', asSeen(job))}>
       <p>Its instances start as soon as there is room.</p>
     </Action>
   ) : (
-    <Action
-      label="Stop"
-      question={`Stop ${name}?`}
-      isDangerous
-      perform={(fields) => post(job, withQuery('stop', forceOf(fields)))}
-    >
+    <Action label="Stop" question={`Stop ${name}?`} isDangerous perform={(fields) => stop(job, forceOf(fields))}>
       <p>Its tasks are killed. The job is kept, and can be started again.</p>
       <ForceField />
     </Action>

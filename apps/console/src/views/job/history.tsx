@@ -1,5 +1,5 @@
+import type { JobView, VersionView } from '@paceline/api';
 import type { VNode } from 'preact';
-import { jobPath, type JobView, type VersionView } from '../../data/api.js';
 import { usePages } from '../../data/pages.js';
 import { number } from '../../ui/format.js';
 import { Badge, Time } from '../../ui/parts.js';
@@ -7,7 +7,7 @@ import { PagedTable } from '../../ui/table.js';
 import { RollBack } from './actions.js';
 
 export function History({ job }: { job: JobView }): VNode {
-  const pages = usePages<VersionView>(jobPath(job.name, '/versions'));
+  const pages = usePages('listVersions', { name: job.name });
   const before = ({ version }: VersionView): VersionView | undefined =>
     pages.data?.items.find((other) => other.version === version - 1);
   return (

@@ -1,22 +1,22 @@
+import { remarkOn, TASK_STATES, type ApiRequest, type JobView, type TaskView } from '@paceline/api';
 import type { VNode } from 'preact';
-import { TASK_STATES } from '../../../../scheduler/src/server/api/schemas/words.js';
-import { jobPath, type JobView, type Query, type TaskView } from '../../data/api.js';
 import { usePages } from '../../data/pages.js';
 import { href, setQuery, type Route } from '../../data/route.js';
 import { Filter } from '../../ui/filter.js';
 import { Badge, Time } from '../../ui/parts.js';
 import { PagedTable } from '../../ui/table.js';
 
-const SELECTIONS = new Map<string, Query>([
+const SELECTIONS = new Map<string, ApiRequest<'listTasks'>['query']>([
   ['all', {}],
   ['live', { ended: false }],
   ['ended', { ended: true }],
-  ...TASK_STATES.map((state) => [state, { state }] as const),
+  ...TASK_STATES.map((state) => [state, { state: Array.of(state) }] as const),
 ]);
 
 export function Instances({ job, query }: { job: JobView; query: Route['query'] }): VNode {
   const { instance, show = job.kind === 'service' ? 'live' : 'all' } = query;
-  const pages = usePages<TaskView>(jobPath(job.name, '/tasks'), { instance, ...SELECTIONS.get(show) });
+  const filter = { instance: instance ? Number(instance) : undefined, ...SELECTIONS.get(show) };
+  const pages = usePages('listTasks', { name: job.name, query: filter });
   return (
     <>
       <div class="filters">
@@ -52,17 +52,12 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
           ['Host', (task) => task.hostname],
           ['Ports', (task) => task.ports.join(', ')],
           ['Since', (task) => <Time at={task.since} />],
-          ['Message', remarkOn, 'prose'],
+          ['Message', (task) => task.stopCause?.replaceAll('-', ' ') ?? remarkOn(task), 'prose'],
           ['Output', (task) => <LogsLink task={task} />, 'buttons'],
         ]}
       />
     </>
   );
-}
-
-/** A running task's reason only says that it was checked or reconciled. */
-function remarkOn({ stopCause, message, state, reason }: TaskView): string | undefined {
-  return stopCause?.replaceAll('-', ' ') ?? (state === 'running' ? undefined : (message ?? reason));
 }
 
 function State({ task: { state, health, ended } }: { task: TaskView }): VNode {

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { jobPath, type JobView } from '../../data/api.js';
 import { usePoll } from '../../data/poll.js';
 import { href, type Route } from '../../data/route.js';
 import { Badge, Heading, Notice } from '../../ui/parts.js';
@@ -23,7 +22,7 @@ interface JobProps {
 }
 
 export function Job({ name, tab, query }: JobProps): VNode {
-  const { data, error } = usePoll<JobView>(jobPath(name));
+  const { data, error } = usePoll('getJob', { name });
   const isGone = error?.code === 'job-not-found';
   const job = isGone ? undefined : data;
   const [shown] = TABS.find(([segment]) => segment === tab) ?? TABS[0];

@@ -1,6 +1,6 @@
+import type { JobView } from '@paceline/api';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { jobPath, type JobView } from '../../data/api.js';
 import { useLog } from '../../data/log.js';
 import { setQuery, type Route } from '../../data/route.js';
 import { Filter } from '../../ui/filter.js';
@@ -12,12 +12,10 @@ const COLOUR_CODES = /\u001b\[[\d;]*m/g;
 const FOLLOW_MARGIN_PX = 24;
 
 export function Logs({ job, query }: { job: JobView; query: Route['query'] }): VNode {
-  const { task: taskId, instance, previous, stream = 'stdout' } = query;
-  const log = useLog(
-    jobPath(job.name, '/logs'),
-    { ...(taskId === undefined ? { instance } : { taskId }), previous },
-    stream,
-  );
+  const { task: taskId, instance, previous } = query;
+  const stream = query.stream === 'stderr' ? 'stderr' : 'stdout';
+  const task = taskId ? { taskId } : { instance: instance ? Number(instance) : undefined };
+  const log = useLog(job.name, { ...task, stream, previous: previous !== undefined });
   const output = useRef<HTMLPreElement>(null);
   const isFollowing = useRef(true);
   useLayoutEffect(() => {

@@ -1,7 +1,7 @@
 // What stands above a job's tabs: its counts, its rollout, why it waits and what failed last.
+import { causeOf, type Explanation, type FailureView, type JobView, type RolloutView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
-import { jobPath, type Explanation, type FailureView, type JobView, type RolloutView } from '../../data/api.js';
 import { usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
 import { memory, number, percent } from '../../ui/format.js';
@@ -9,7 +9,7 @@ import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, Notice, Time } from '../../ui/parts.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
-  const { data: why } = usePoll<Explanation>(jobPath(job.name, '/why'));
+  const { data: why } = usePoll('explainJob', { name: job.name });
   const { labels = {} } = job.spec;
   return (
     <>
@@ -80,10 +80,10 @@ function Why({ explanation: { reasons } }: { explanation: Explanation }): VNode 
 }
 
 function LastFailure({ failure }: { failure: FailureView }): VNode {
-  const { job, taskId, hostname, message, reason, at } = failure;
+  const { job, taskId, hostname, at } = failure;
   return (
     <Notice tone="warn">
-      <b>Last failure</b>, <Time at={at} /> on {hostname}: {message ?? reason ?? 'no reason given'}
+      <b>Last failure</b>, <Time at={at} /> on {hostname}: {causeOf(failure)}
       {' · '}
       <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
     </Notice>

@@ -1,17 +1,16 @@
 // agents, drain and undrain.
+import type { AgentView, HostView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
-import type { AgentView, HostView } from '../../server/api/schemas/index.js';
-import { pathSegment } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
 import { EXIT } from '../../common/exit-codes.js';
+import { print, show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { withForce } from '../client/job-changes.js';
+import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
+import { waitFor, withWait, type WaitOptions } from '../client/wait.js';
 import { amount, pairs, table, type Column } from '../format.js';
 import { withExamples } from '../help.js';
-import { withForce } from '../job-changes.js';
-import { print, show } from '../../common/output.js';
-import { fetchList, withPaging, type PageOptions } from '../paging.js';
-import { waitFor, withWait, type WaitOptions } from '../wait.js';
 
 export function addAgentCommands(program: Command): void {
   const agents = clientCommand(program, 'agents [search]').description(
@@ -25,13 +24,14 @@ export function addAgentCommands(program: Command): void {
 
   const undrain = clientCommand(program, 'undrain <host>').description('place tasks on a host again');
   withExamples(undrain, 'undrain node7').action(async (hostname: string, options: ClientOptions) => {
-    const host = await connect(options).send<HostView>('POST', `/v1/hosts/${pathSegment(hostname)}/undrain`);
+    const host = await connect(options).call('undrainHost', { hostname });
     show(options, host, () => [`${host.hostname} takes tasks again.`]);
   });
 }
 
 async function listAgents(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
-  const list = await fetchList<AgentView>(connect(options), '/v1/agents', { search }, options);
+  const client = connect(options);
+  const list = await fetchList(options, (page) => client.call('listAgents', { query: { search, ...page } }));
   show(options, list, () => {
     if (list.items.length === 0 && search !== undefined) return [`No host's name has "${search}".`];
     if (list.items.length === 0) return ['No agents. "paceline status" says whether the scheduler is subscribed.'];
@@ -61,15 +61,14 @@ async function drainHost(
   options: ClientOptions & WaitOptions & { readonly force?: boolean },
 ): Promise<void> {
   const client = connect(options);
-  const path = `/v1/hosts/${pathSegment(hostname)}`;
-  const requested = await client.send<HostView>('POST', `${path}/drain`, { query: { force: options.force } });
+  const requested = await client.call('drainHost', { hostname, query: { force: options.force } });
   if (!options.wait) {
     show(options, requested, () => [drainingText(requested)]);
     return;
   }
   if (!options.json) print([drainingText(requested)]);
   const drained = await waitFor(`${hostname} to drain`, options, async (progress) => {
-    const host = await client.get<HostView>(path);
+    const host = await client.call('getHost', { hostname });
     if (host.mode === 'up') throw new CommandError('undrained', `${hostname} was undrained.`, EXIT.jobFailed);
     if (host.serviceTasks + host.batchTasks === 0) return host;
     if (options.json || drainingText(host) !== drainingText(requested)) progress.update(drainingText(host));

@@ -2,18 +2,18 @@ import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import type { Readable } from 'node:stream';
+import { STORE_HEADER } from '@paceline/api';
 import { messageOf } from '@paceline/mesos/errors';
 import type { BackupCounts } from '@paceline/store';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
-import { STORE_HEADER } from '../../server/api/store-header.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
-import { EXIT } from '../../common/exit-codes.js';
-import { withExamples } from '../help.js';
-import { printError, show } from '../../common/output.js';
 import { CommandError, UserError } from '../../common/errors.js';
-import { backupFileAt, standardOutput, type SaveBackup } from './backup-output.js';
-import { namesStore, withLease, withStore, withStoreFlags, type StoreFlags } from './store-flags.js';
+import { EXIT } from '../../common/exit-codes.js';
+import { printError, show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { withExamples } from '../help.js';
+import { backupFileAt, standardOutput, type SaveBackup } from '../store/backup-output.js';
+import { namesStore, withLease, withStore, withStoreFlags, type StoreFlags } from '../store/store-flags.js';
 
 interface BackupOptions extends ClientOptions, StoreFlags {
   readonly force?: boolean;
@@ -62,10 +62,10 @@ async function saveFromSource(options: BackupOptions, save: SaveBackup): Promise
       return save(store.backup());
     });
   }
-  const response = await connect(options).open('GET', '/v1/backup');
-  const place = response.headers[STORE_HEADER];
+  const { message } = await connect(options).open('downloadBackup', {});
+  const place = message.headers[STORE_HEADER];
   announce(`${typeof place === 'string' ? unescape(place) : 'the store'}, through ${options.url}`);
-  return save(response);
+  return save(message);
 }
 
 /** One lease covers both steps, so the backup has everything that the retired store has. */

@@ -1,12 +1,12 @@
 // scale, stop, start, restart, rollback and delete.
+import { checkName, MAX_INSTANCES, type JobView } from '@paceline/api';
+import type { NodeClient } from '@paceline/api/node';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { JobView } from '../../server/api/schemas/index.js';
-import { jobPath, type Query } from '../api-client.js';
-import { clientCommand } from '../connection.js';
 import { parseCount } from '../../common/flags.js';
-import { followJobs } from '../follow-jobs.js';
-import { withExamples } from '../help.js';
+import { print, printJson } from '../../common/output.js';
+import { clientCommand } from '../client/connection.js';
+import { followJobs } from '../client/follow-jobs.js';
 import {
   connectForChanges,
   rerunOf,
@@ -14,26 +14,25 @@ import {
   withConditions,
   withForce,
   withRerun,
+  type ChangeHeaders,
   type ChangeOptions,
   type RerunOptions,
-} from '../job-changes.js';
-import { untilDeleted, untilSettled, untilStopped, type Judge } from '../outcome.js';
-import { print, printJson } from '../../common/output.js';
-import { withWait } from '../wait.js';
+} from '../client/job-changes.js';
+import { untilDeleted, untilSettled, untilStopped, type Judge } from '../client/outcome.js';
+import { withWait } from '../client/wait.js';
+import { withExamples } from '../help.js';
 
 interface Change {
-  /** The route below the job's. Without one, the job is deleted. */
-  readonly route?: string;
-  readonly body?: object;
-  readonly query?: Query;
+  readonly send: (client: NodeClient, job: { name: string; headers: ChangeHeaders }) => Promise<JobView>;
   readonly describe: (job: JobView) => string;
-  readonly until: Judge;
+  /** What `--wait` waits for, if not that the job has settled. */
+  readonly until?: Judge;
 }
 
 type StopOptions = ChangeOptions & { readonly force?: boolean };
 
-const MAX_INSTANCES = 1_000_000;
 const SETTLED = 'a service is ready or a batch job has ended';
+const ROLLED_OUT = 'the rollout has ended';
 
 export function addChangeJobCommands(program: Command): void {
   const add = (name: string, description: string, until: string, ...examples: string[]): Command => {
@@ -45,66 +44,50 @@ export function addChangeJobCommands(program: Command): void {
     .argument('<instances>', 'the new number', parseInstances)
     .action((name: string, instances: number, options: ChangeOptions) =>
       changeJob(name, options, {
-        route: '/scale',
-        body: { instances },
+        send: (client, job) => client.call('scaleJob', { ...job, body: { instances } }),
         describe: (job) => `Scaled ${name} to ${counted(job.instances, 'instance')}.`,
-        until: untilSettled,
       }),
     );
 
-  withForce(add('stop', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait')).action(
-    (name: string, options: StopOptions) =>
-      changeJob(name, options, {
-        route: '/stop',
-        query: { force: options.force },
-        describe: () => `Stopping ${name}. "paceline start ${name}" brings it back.`,
-        until: untilStopped,
-      }),
+  const stop = add('stop', "kill a job's tasks and keep the job", 'its tasks are gone', 'stop web --wait');
+  withForce(stop).action((name: string, options: StopOptions) =>
+    changeJob(name, options, {
+      send: (client, job) => client.call('stopJob', { ...job, query: { force: options.force } }),
+      describe: () => `Stopping ${name}. "paceline start ${name}" brings it back.`,
+      until: untilStopped,
+    }),
   );
 
-  add('start', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait').action(
-    (name: string, options: ChangeOptions) =>
-      changeJob(name, options, {
-        route: '/start',
-        describe: (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
-        until: untilSettled,
-      }),
+  const start = add('start', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait');
+  start.action((name: string, options: ChangeOptions) =>
+    changeJob(name, options, {
+      send: (client, job) => client.call('startJob', job),
+      describe: (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
+    }),
   );
 
-  add('restart', 'roll a service onto fresh tasks', 'the rollout has ended', 'restart web --wait').action(
-    (name: string, options: ChangeOptions) =>
-      changeJob(name, options, {
-        route: '/restart',
-        describe: (job) => `Restarting ${name}, as version ${job.version}.`,
-        until: untilSettled,
-      }),
+  const restart = add('restart', 'roll a service onto fresh tasks', ROLLED_OUT, 'restart web --wait');
+  restart.action((name: string, options: ChangeOptions) =>
+    changeJob(name, options, {
+      send: (client, job) => client.call('restartJob', job),
+      describe: (job) => `Restarting ${name}, as version ${job.version}.`,
+    }),
   );
 
-  withRerun(
-    add(
-      'rollback',
-      'return a job to an earlier spec',
-      'the rollout has ended',
-      'rollback web',
-      'rollback web 3 --wait',
-    ),
-  )
+  withRerun(add('rollback', 'return a job to an earlier spec', ROLLED_OUT, 'rollback web', 'rollback web 3 --wait'))
     .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
     .action((name: string, version: number | undefined, options: ChangeOptions & RerunOptions) =>
       changeJob(name, options, {
-        route: '/rollback',
-        body: { version },
-        query: { rerun: rerunOf(options) },
+        send: (client, job) =>
+          client.call('rollBackJob', { ...job, body: { version }, query: { rerun: rerunOf(options) } }),
         describe: (job) => `Rolling ${name} back, as version ${job.version}.`,
-        until: untilSettled,
       }),
     );
 
-  withForce(
-    add('delete', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait'),
-  ).action((name: string, options: StopOptions) =>
+  const remove = add('delete', "kill a job's tasks, then forget it and its history", 'it is gone', 'delete web --wait');
+  withForce(remove).action((name: string, options: StopOptions) =>
     changeJob(name, options, {
-      query: { force: options.force },
+      send: (client, job) => client.call('deleteJob', { ...job, query: { force: options.force } }),
       describe: () => `Deleting ${name}.`,
       until: untilDeleted,
     }),
@@ -117,17 +100,11 @@ function parseInstances(text: string): number {
   return instances;
 }
 
-async function changeJob(
-  name: string,
-  options: ChangeOptions,
-  { route, body, query, describe, until }: Change,
-): Promise<void> {
-  const path = jobPath(name, route);
+async function changeJob(name: string, options: ChangeOptions, { send, describe, until }: Change): Promise<void> {
+  checkName(name);
   const client = await connectForChanges(options);
-  const job = await sendChange(options, (headers) =>
-    client.send<JobView>(route === undefined ? 'DELETE' : 'POST', path, { headers, body, query }),
-  );
+  const job = await sendChange(options, (headers) => send(client, { name, headers }));
   if (!options.json) print([describe(job)]);
-  const [last] = options.wait ? await followJobs(client, [job], until, options) : [job];
+  const [last] = options.wait ? await followJobs(client, [job], until ?? untilSettled, options) : [job];
   if (options.json) printJson(last);
 }

@@ -4,9 +4,9 @@ import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
 import { EXIT } from '../../common/exit-codes.js';
-import { withExamples } from '../help.js';
-import { labelOf, readPast } from '../job-files.js';
 import { printError, printJson } from '../../common/output.js';
+import { withExamples } from '../help.js';
+import { labelOf, readInput } from '../job-files.js';
 
 interface Options extends ConvertOptions {
   readonly json?: boolean;
@@ -45,9 +45,9 @@ async function convert(file: string, options: Options): Promise<void> {
 }
 
 async function convertFile(file: string, options: Options): Promise<Conversion[]> {
-  const { convertJobs, JobSpecError, MAX_FILE_BYTES } = await import('@paceline/jobspec');
+  const { convertJobs, JobSpecError } = await import('@paceline/jobspec');
   const label = labelOf(file);
-  const bytes = await readPast(file, MAX_FILE_BYTES).catch((error: unknown) => {
+  const bytes = await readInput(file).catch((error: unknown) => {
     throw new CommandError('unreadable-file', `${label} cannot be read: ${messageOf(error)}`);
   });
   try {

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { withExamples } from '../help.js';
 import { addSettingFlags } from '../../server/settings/flags.js';
 import { SETTING_GROUPS, type GivenSettings, type SettingName } from '../../server/settings/table.js';
 import { runUntilSignalled } from '../../server/signals.js';
+import { withExamples } from '../help.js';
 
 const DESCRIPTION = `Run the scheduler and a fake Mesos master, whose three agents run commands on this machine, as you.
 Logs are text and the state is temporary, unless --log-format or --data-dir says otherwise.`;

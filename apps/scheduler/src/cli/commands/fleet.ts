@@ -1,18 +1,18 @@
 // fleet status, start and stop, on a scheduler or on the daemon's table.
+import type { FleetView } from '@paceline/api';
 import type { FleetRecord, FleetRequest, FleetStatus } from '@paceline/fleet';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
 import { Option, type Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
-import type { FleetView } from '../../server/api/schemas/index.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
 import { EXIT } from '../../common/exit-codes.js';
+import { show } from '../../common/output.js';
+import { addFleetDaemonCommand, openFleetTable } from '../../fleet-daemon/commands.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { waitFor, withWait, type WaitOptions } from '../client/wait.js';
 import { fields, section } from '../format.js';
 import { withExamples } from '../help.js';
 import { failureText } from '../job-text.js';
-import { show } from '../../common/output.js';
-import { waitFor, withWait, type WaitOptions } from '../wait.js';
-import { addFleetDaemonCommand, openFleetTable } from '../../fleet-daemon/commands.js';
 
 interface FleetOptions extends ClientOptions, WaitOptions {
   readonly config?: string;
@@ -66,8 +66,8 @@ async function showFleet(options: FleetOptions, act: (source: FleetSource) => Pr
 function schedulerSource(options: ClientOptions): FleetSource {
   const client = connect(options);
   return {
-    read: () => client.get('/v1/fleet'),
-    request: (status) => client.send('PATCH', '/v1/fleet', { body: { status } }),
+    read: () => client.call('getFleet'),
+    request: (status) => client.call('requestFleet', { body: { status } }),
   };
 }
 

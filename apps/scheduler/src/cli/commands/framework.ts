@@ -3,10 +3,10 @@ import type { StoredState, Write } from '@paceline/planner';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, type Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
+import { show } from '../../common/output.js';
 import { fields } from '../format.js';
 import { withExamples } from '../help.js';
-import { show } from '../../common/output.js';
-import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from './store-flags.js';
+import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from '../store/store-flags.js';
 
 interface FrameworkOptions extends StoreFlags {
   readonly json?: boolean;

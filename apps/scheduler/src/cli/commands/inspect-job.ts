@@ -1,19 +1,17 @@
 // jobs, tasks, history and why.
+import { ago, TASK_STATES, type TaskView } from '@paceline/api';
 import { Option, type Command } from 'commander';
-import type { Explanation, JobSummary, ListBody, TaskView, VersionView } from '../../server/api/schemas/index.js';
-import { TASK_STATES } from '../../server/api/schemas/words.js';
-import { jobPath } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
 import { parseCount } from '../../common/flags.js';
-import { ago, section, table } from '../format.js';
+import { show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
+import { section, table } from '../format.js';
 import { withExamples } from '../help.js';
 import { progressText, taskTable } from '../job-text.js';
-import { show } from '../../common/output.js';
-import { fetchList, withPaging, type PageOptions } from '../paging.js';
 
 interface TasksOptions extends ClientOptions, PageOptions {
   readonly instance?: number;
-  readonly state?: string;
+  readonly state?: TaskView['state'];
   readonly live?: boolean;
   readonly ended?: boolean;
 }
@@ -37,13 +35,14 @@ export function addInspectJobCommands(program: Command): void {
 
   const why = clientCommand(program, 'why <job>').description('say why a job waits');
   withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {
-    const explanation = await connect(options).get<Explanation>(jobPath(name, '/why'));
+    const explanation = await connect(options).call('explainJob', { name });
     show(options, explanation, () => explanation.reasons);
   });
 }
 
 async function listJobs(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
-  const list = await fetchList<JobSummary>(connect(options), '/v1/jobs', { search }, options);
+  const client = connect(options);
+  const list = await fetchList(options, (page) => client.call('listJobs', { query: { search, ...page } }));
   show(options, list, () => {
     if (list.items.length === 0) {
       return [
@@ -62,8 +61,10 @@ async function listJobs(search: string | undefined, options: ClientOptions & Pag
 }
 
 async function listTasks(name: string, options: TasksOptions): Promise<void> {
-  const query = { instance: options.instance, state: options.state, ended: options.live ? false : options.ended };
-  const list = await fetchList<TaskView>(connect(options), jobPath(name, '/tasks'), query, options);
+  const client = connect(options);
+  const { instance, state, live, ended } = options;
+  const filter = { instance, state: state && [state], ended: live ? false : ended };
+  const list = await fetchList(options, (page) => client.call('listTasks', { name, query: { ...filter, ...page } }));
   show(options, list, () =>
     list.items.length === 0 ? [`No tasks. "paceline why ${name}" says if the job waits.`] : taskTable(list.items),
   );
@@ -72,8 +73,8 @@ async function listTasks(name: string, options: TasksOptions): Promise<void> {
 async function showHistory(name: string, options: ClientOptions): Promise<void> {
   const client = connect(options);
   const [{ items: versions }, { items: tasks }] = await Promise.all([
-    client.get<ListBody<VersionView>>(jobPath(name, '/versions')),
-    client.get<ListBody<TaskView>>(jobPath(name, '/tasks'), { ended: true, limit: HISTORY_TASKS }),
+    client.call('listVersions', { name }),
+    client.call('listTasks', { name, query: { ended: true, limit: HISTORY_TASKS } }),
   ]);
   show(options, { versions, tasks }, () => [
     ...table(versions, [

@@ -1,14 +1,12 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError, type Answer } from '@paceline/api';
 import { Option, type Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import type { LogsBody } from '../../server/api/schemas/index.js';
-import { jobPath } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
 import { parseCount } from '../../common/flags.js';
-import { withExamples } from '../help.js';
 import { drained, printableLines, printError, printJson } from '../../common/output.js';
-import { OUTAGE_LIMIT_MS, persist } from '../wait.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
+import { withExamples } from '../help.js';
 
 interface LogsOptions extends ClientOptions {
   readonly instance?: number;
@@ -19,7 +17,8 @@ interface LogsOptions extends ClientOptions {
   readonly tailBytes?: number;
 }
 
-const CHUNK_BYTES = 64 * 1024;
+type LogPart = Answer<'readLog'>;
+
 const FOLLOW_POLL_MS = 500;
 
 export function addLogsCommand(program: Command): void {
@@ -36,13 +35,12 @@ export function addLogsCommand(program: Command): void {
 
 async function printLogs(name: string, options: LogsOptions): Promise<void> {
   const client = connect(options);
-  const path = jobPath(name, '/logs');
   const { instance, previous, task: taskId, follow, tailBytes } = options;
-  const file = { stream: options.stderr ? 'stderr' : 'stdout', length: CHUNK_BYTES };
+  const stream = options.stderr ? 'stderr' : 'stdout';
   const write = writerFor(options);
 
-  const readFirst = (): Promise<LogsBody> =>
-    client.get(path, { ...file, instance, previous, taskId, offset: -(tailBytes ?? 0) });
+  const readFirst = (): Promise<LogPart> =>
+    client.call('readLog', { name, query: { stream, instance, previous, taskId, offset: -(tailBytes ?? 0) } });
   let chunk = await (follow && !previous && taskId === undefined ? onceStarted(name, readFirst) : readFirst());
   if (tailBytes === 0) chunk = { ...chunk, offset: chunk.size, data: '' };
   // Without --follow, a task that writes faster than we read must not keep us here.
@@ -57,18 +55,18 @@ async function printLogs(name: string, options: LogsOptions): Promise<void> {
       await sleep(FOLLOW_POLL_MS);
     }
     // By id from here on, since the instance may get another task. A file that shrank was rotated.
-    const query = { ...file, taskId: chunk.taskId, offset: offset > chunk.size ? 0 : offset };
-    chunk = await persist(() => client.get<LogsBody>(path, query), follow ? OUTAGE_LIMIT_MS : 0);
+    const query = { stream, taskId: chunk.taskId, offset: offset > chunk.size ? 0 : offset } as const;
+    chunk = await persist(() => client.call('readLog', { name, query }), follow ? OUTAGE_LIMIT_MS : 0);
   }
 }
 
 /** Right after `run`, there is no task yet, or it has no sandbox. */
-async function onceStarted(name: string, read: () => Promise<LogsBody>): Promise<LogsBody> {
+async function onceStarted(name: string, read: () => Promise<LogPart>): Promise<LogPart> {
   for (let attempt = 0; ; attempt++) {
     try {
       return await read();
     } catch (error) {
-      if (!(error instanceof CommandError) || !['task-not-found', 'log-not-found'].includes(error.code)) throw error;
+      if (!(error instanceof ApiError) || !['task-not-found', 'log-not-found'].includes(error.code)) throw error;
       if (attempt === 0) printError([error.message, `Waiting for output from ${name}.`]);
       await sleep(FOLLOW_POLL_MS);
     }
@@ -76,7 +74,7 @@ async function onceStarted(name: string, read: () => Promise<LogsBody>): Promise
 }
 
 /** A pipe or a file gets the bytes as they are, and a terminal gets text that cannot drive it. */
-function writerFor({ json }: LogsOptions): (bytes: Buffer, chunk: LogsBody) => Promise<void> {
+function writerFor({ json }: LogsOptions): (bytes: Buffer, chunk: LogPart) => Promise<void> {
   const decoder = new StringDecoder();
   return async (bytes, { taskId, offset }) => {
     if (bytes.length === 0) return;

@@ -1,10 +1,10 @@
 // pause, resume, and what waits for an operator after a partition or a restore.
+import type { BareRouteName, RecoveryView } from '@paceline/api';
 import type { Command } from 'commander';
-import type { RecoveryView } from '../../server/api/schemas/index.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { fields, section, table } from '../format.js';
 import { withExamples } from '../help.js';
-import { show } from '../../common/output.js';
 
 const RESTORE_TEXTS = {
   waiting: 'restored, and not subscribed',
@@ -14,27 +14,27 @@ const RESTORE_TEXTS = {
 export function addRecoveryCommands(program: Command): void {
   clientCommand(program, 'pause')
     .description('launch nothing until resumed; running tasks stay')
-    .action(post('/v1/launches/pause', 'Launches are paused. "paceline resume" lets them go on.'));
-  clientCommand(program, 'resume').description('launch again').action(post('/v1/launches/resume', 'Launches go on.'));
+    .action(change('pauseLaunches', 'Launches are paused. "paceline resume" lets them go on.'));
+  clientCommand(program, 'resume').description('launch again').action(change('resumeLaunches', 'Launches go on.'));
 
   const recovery = program.command('recovery').description('see and confirm what waits after a partition or a restore');
   withExamples(recovery, 'recovery status', 'recovery confirm');
   clientCommand(recovery, 'status', { isDefault: true })
     .description('show what waits, and what confirming would do')
     .action(async (options: ClientOptions) => {
-      const view = await connect(options).get<RecoveryView>('/v1/recovery');
+      const view = await connect(options).call('getRecovery');
       show(options, view, () => recoveryLines(view));
     });
   clientCommand(recovery, 'subscribe')
     .description('let a restored store subscribe, which disconnects any other scheduler of its framework')
-    .action(post('/v1/recovery/subscribe', 'Subscribing, held. "paceline recovery status" shows what would change.'));
+    .action(change('subscribeRestored', 'Subscribing, held. "paceline recovery status" shows what would change.'));
   clientCommand(recovery, 'confirm')
     .description('end the hold, and let paused kills and replacements go ahead')
-    .action(post('/v1/recovery/confirm', 'Confirmed. Whatever was held back goes ahead.'));
+    .action(change('confirmRecovery', 'Confirmed. Whatever was held back goes ahead.'));
 }
 
-function post(path: string, message: string): (options: ClientOptions) => Promise<void> {
-  return async (options) => show(options, await connect(options).send<RecoveryView>('POST', path), () => [message]);
+function change(route: BareRouteName, message: string): (options: ClientOptions) => Promise<void> {
+  return async (options) => show(options, await connect(options).call(route), () => [message]);
 }
 
 function recoveryLines(view: RecoveryView): string[] {

@@ -1,15 +1,13 @@
 // run and plan.
+import type { Plan, SubmittedJob } from '@paceline/api';
 import type { JobFile } from '@paceline/jobspec';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
-import type { Plan, SubmitBody } from '../../server/api/schemas/index.js';
-import { jobPath } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
 import { EXIT } from '../../common/exit-codes.js';
-import { followJobs } from '../follow-jobs.js';
-import { section } from '../format.js';
-import { withExamples } from '../help.js';
+import { print, printJson } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { followJobs } from '../client/follow-jobs.js';
 import {
   connectForChanges,
   rerunOf,
@@ -18,11 +16,12 @@ import {
   withRerun,
   type ChangeOptions,
   type RerunOptions,
-} from '../job-changes.js';
+} from '../client/job-changes.js';
+import { untilDeployed } from '../client/outcome.js';
+import { withWait } from '../client/wait.js';
+import { section } from '../format.js';
+import { withExamples } from '../help.js';
 import { readJobFiles } from '../job-files.js';
-import { untilDeployed } from '../outcome.js';
-import { print, printJson } from '../../common/output.js';
-import { withWait } from '../wait.js';
 
 const FILES = 'job files in YAML or JSON, or - for standard input';
 
@@ -46,14 +45,11 @@ async function runJobs(files: string[], options: ChangeOptions & RerunOptions): 
     throw new CommandError('several-jobs', `--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
   }
   const client = await connectForChanges(options);
-  const submitted: SubmitBody[] = [];
+  const query = { start: true, rerun: rerunOf(options) };
+  const submitted: SubmittedJob[] = [];
   for (const spec of specs) {
     const job = await sendChange(options, (headers) =>
-      client.send<SubmitBody>('PUT', jobPath(spec.name), {
-        query: { start: true, rerun: rerunOf(options) },
-        headers,
-        body: spec,
-      }),
+      client.call('submitJob', { name: spec.name, query, headers, body: spec }),
     );
     submitted.push(job);
     if (!options.json) print([submittedText(job)]);
@@ -62,7 +58,7 @@ async function runJobs(files: string[], options: ChangeOptions & RerunOptions): 
   if (options.json) printOneOrAll(latest.map((job, at) => ({ ...job, action: submitted[at]?.action })));
 }
 
-function submittedText({ action, name, instances, version, execution }: SubmitBody): string {
+function submittedText({ action, name, instances, version, execution }: SubmittedJob): string {
   return {
     create: `Created ${name}, with ${counted(instances, 'instance')}.`,
     none: `${name} is unchanged.`,
@@ -84,7 +80,7 @@ async function planJobs(
   const query = { start: true, rerun: rerunOf(options), showValues: options.showValues };
   const plans: object[] = [];
   for (const spec of specs) {
-    const plan = await client.send<Plan>('POST', jobPath(spec.name, '/plan'), { query, body: spec });
+    const plan = await client.call('planJob', { name: spec.name, query, body: spec });
     if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec, plan)]);
     plans.push({ name: spec.name, ...plan });
   }

@@ -1,11 +1,10 @@
+import { ago, type Status } from '@paceline/api';
 import type { Command } from 'commander';
-import type { Explanation, JobView, StatusBody } from '../../server/api/schemas/index.js';
-import { jobPath } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
-import { ago, amount, fields, section } from '../format.js';
+import { show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { amount, fields, section } from '../format.js';
 import { withExamples } from '../help.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
-import { show } from '../../common/output.js';
 
 export function addStatusCommand(program: Command): void {
   const status = clientCommand(program, 'status [job]').description(
@@ -18,10 +17,7 @@ export function addStatusCommand(program: Command): void {
 
 async function showJob(name: string, options: ClientOptions): Promise<void> {
   const client = connect(options);
-  const [job, why] = await Promise.all([
-    client.get<JobView>(jobPath(name)),
-    client.get<Explanation>(jobPath(name, '/why')),
-  ]);
+  const [job, why] = await Promise.all([client.call('getJob', { name }), client.call('explainJob', { name })]);
   const { rollout, lastFailure, finishedAt } = job;
   show(options, { ...job, why }, () => [
     ...fields({
@@ -42,7 +38,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
 }
 
 async function showScheduler(options: ClientOptions): Promise<void> {
-  const status = await connect(options).get<StatusBody>('/v1/status');
+  const status = await connect(options).call('getStatus');
   show(options, status, () =>
     fields({
       Version: status.version,
@@ -55,8 +51,8 @@ async function showScheduler(options: ClientOptions): Promise<void> {
   );
 }
 
-function clusterFields(status: StatusBody): Record<string, string | number | undefined> {
-  const use = (name: keyof StatusBody['used']): string =>
+function clusterFields(status: Status): Record<string, string | number | undefined> {
+  const use = (name: keyof Status['used']): string =>
     `${amount(status.used[name])} of ${amount(status.capacity[name])}`;
   return {
     Master: `${status.masterUrl ?? 'unknown'} (${status.subscribed ? 'subscribed' : 'not subscribed'})`,

@@ -1,14 +1,12 @@
 // endpoints and events.
+import { EVENT_TYPES, remarkOn, type ApiEvent, type EndpointsView, type EventType } from '@paceline/api';
+import { openEvents } from '@paceline/api/node';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { ApiEvent, EndpointsBody } from '../../server/api/schemas/index.js';
-import { EVENT_TYPES } from '../../server/api/schemas/words.js';
-import type { ApiClient, Query } from '../api-client.js';
-import { clientCommand, connect, type ClientOptions } from '../connection.js';
+import { drained, print, printError, printJson, show } from '../../common/output.js';
+import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { isOutage, OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
 import { amount, pairs, table } from '../format.js';
 import { withExamples } from '../help.js';
-import { remark } from '../job-text.js';
-import { drained, print, printError, printJson, show } from '../../common/output.js';
-import { isOutage, OUTAGE_LIMIT_MS, persist } from '../wait.js';
 
 export function addWatchCommands(program: Command): void {
   const endpoints = clientCommand(program, 'endpoints [job]')
@@ -30,16 +28,16 @@ function addEventTypes(text: string, earlier: readonly string[] = []): string[] 
 
 async function showEndpoints(job: string | undefined, options: ClientOptions & { watch?: boolean }): Promise<void> {
   const client = connect(options);
-  const chosen = ({ services }: EndpointsBody): EndpointsBody => ({
+  const chosen = ({ services }: EndpointsView): EndpointsView => ({
     services: services.filter((service) => job === undefined || service.job === job),
   });
   if (!options.watch) {
-    const body = chosen(await client.get<EndpointsBody>('/v1/endpoints'));
+    const body = chosen(await client.call('listEndpoints'));
     show(options, body, () => endpointLines(body));
     return;
   }
   let shown: string | undefined;
-  for await (const all of follow<EndpointsBody>(client, '/v1/endpoints', { watch: true })) {
+  for await (const all of follow(() => openEvents(client, 'listEndpoints', { query: { watch: true } }))) {
     const body = chosen(all);
     if (JSON.stringify(body) === shown) continue;
     if (options.json) printJson(body, 'one-line');
@@ -49,7 +47,7 @@ async function showEndpoints(job: string | undefined, options: ClientOptions & {
   }
 }
 
-function endpointLines({ services }: EndpointsBody): string[] {
+function endpointLines({ services }: EndpointsView): string[] {
   const rows = services.flatMap(({ job, ports, endpoints }) =>
     endpoints.flatMap((endpoint) =>
       ports.filter(({ name }) => Object.hasOwn(endpoint.ports, name)).map((port) => ({ job, port, endpoint })),
@@ -65,8 +63,9 @@ function endpointLines({ services }: EndpointsBody): string[] {
   ]);
 }
 
-async function showEvents(job: string | undefined, options: ClientOptions & { type?: string[] }): Promise<void> {
-  for await (const event of follow<ApiEvent>(connect(options), '/v1/events', { job, type: options.type?.join(',') })) {
+async function showEvents(job: string | undefined, options: ClientOptions & { type?: EventType[] }): Promise<void> {
+  const client = connect(options);
+  for await (const event of follow(() => openEvents(client, 'followEvents', { query: { job, type: options.type } }))) {
     if (options.json) printJson(event, 'one-line');
     else print([`${new Date().toISOString()}  ${event.type.padEnd(5)}  ${eventText(event)}`]);
     await drained();
@@ -77,7 +76,7 @@ function eventText(event: ApiEvent): string {
   switch (event.type) {
     case 'task': {
       const { taskId, state = 'unknown', health, hostname } = event;
-      const message = remark(event);
+      const message = remarkOn(event);
       const where = hostname === undefined ? '' : ` on ${hostname}`;
       return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
     }
@@ -95,9 +94,9 @@ function eventText(event: ApiEvent): string {
 }
 
 /** A stream that is opened again after a restart or a change of leader. The first attempt fails at once. */
-async function* follow<Data>(client: ApiClient, path: string, query: Query): AsyncGenerator<Data> {
+async function* follow<Data>(open: () => Promise<AsyncIterable<Data>>): AsyncGenerator<Data> {
   for (let limitMs = 0; ; limitMs = OUTAGE_LIMIT_MS) {
-    const events = await persist(() => client.events<Data>(path, query), limitMs);
+    const events = await persist(open, limitMs);
     printError(['Connected. Press Ctrl-C to stop.']);
     try {
       yield* events;

@@ -2,11 +2,11 @@
 import { randomBytes } from 'node:crypto';
 import { startFakeMaster } from '@paceline/fake-master';
 import { messageOf } from '@paceline/mesos/errors';
-import { Cleanups } from '../../server/cleanups.js';
 import { reuseDataDir, temporaryDataDir } from '../../common/dev-data.js';
-import { printNextSteps, runExample } from './example.js';
+import { Cleanups } from '../../server/cleanups.js';
 import { startScheduler, type Scheduler } from '../../server/scheduler.js';
 import type { GivenSettings } from '../../server/settings/table.js';
+import { printNextSteps, runExample } from './example.js';
 
 /** They differ, so that constraints have something to work on. */
 const AGENTS = ['a', 'a', 'b'].map((rack) => ({ attributes: `rack:${rack}` }));

@@ -3,37 +3,38 @@ import { readFile } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import type { JobView } from '@paceline/api';
 import { parseJob } from '@paceline/jobspec';
-import type { JobView, ListBody, LogsBody, TaskView } from '../../server/api/schemas/index.js';
-import { ApiClient, jobPath } from '../api-client.js';
-import { section } from '../format.js';
-import { progressText } from '../job-text.js';
 import { print } from '../../common/output.js';
-import { persist } from '../wait.js';
 import { EXAMPLE_JOB_URL, EXAMPLE_SERVICE_URL } from '../../paths.js';
 import { SETTINGS } from '../../server/settings/table.js';
+import { connect } from '../client/connection.js';
+import { persist } from '../client/wait.js';
+import { section } from '../format.js';
+import { progressText } from '../job-text.js';
 
 const POLL_MS = 100;
 const START_LIMIT_MS = 30_000;
 
 export async function runExample(url: string): Promise<void> {
-  const client = new ApiClient({ url: new URL(url), token: undefined, ca: undefined });
+  const client = connect({ url });
   const spec = parseJob(await readFile(EXAMPLE_JOB_URL));
+  const { name } = spec;
   print(['', `Running ${pathFromHere(EXAMPLE_JOB_URL)}...`, '']);
-  let job = await persist(
-    () => client.send<JobView>('PUT', jobPath(spec.name), { body: spec, query: { start: true } }),
+  let job: JobView = await persist(
+    () => client.call('submitJob', { name, body: spec, query: { start: true } }),
     START_LIMIT_MS,
   );
   while (job.finishedAt === undefined) {
     await sleep(POLL_MS, undefined, { ref: false });
-    job = await client.get<JobView>(jobPath(spec.name));
+    job = await client.call('getJob', { name });
   }
 
-  const { items: tasks } = await client.get<ListBody<TaskView>>(jobPath(spec.name, '/tasks'));
+  const { items: tasks } = await client.call('listTasks', { name });
   const output: string[] = [];
   for (const { taskId, execution } of tasks.toSorted((a, b) => a.instance - b.instance)) {
     if (execution !== job.execution) continue;
-    const { data } = await client.get<LogsBody>(jobPath(spec.name, '/logs'), { taskId });
+    const { data } = await client.call('readLog', { name, query: { taskId } });
     output.push(...Buffer.from(data, 'base64').toString().split('\n').filter(Boolean));
   }
   print([...section('Its tasks printed', output), '', `${job.name} ${job.status}: ${progressText(job)}.`]);

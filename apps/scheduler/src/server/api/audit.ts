@@ -1,14 +1,13 @@
 // The record of who changed what, and of who was turned away.
-import type { FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LogBudget } from '../observers/log-budget.js';
-import type { Api, ApiContext } from './context.js';
-import { needsOf } from './front-door.js';
+import type { ApiContext } from './context.js';
 
 const REFUSAL_LINES = 100;
 const REFUSAL_WINDOW_MS = 10_000;
 const MAX_PATH_LENGTH = 300;
 
-export function addAudit(api: Api, { log }: ApiContext): void {
+export function addAudit(api: FastifyInstance, { log }: ApiContext): void {
   // With a level of its own, so that a quiet log still says who changed what.
   const audit = log.child({}, { level: 'info' });
   const newBudget = (): LogBudget =>
@@ -24,7 +23,7 @@ export function addAudit(api: Api, { log }: ApiContext): void {
     const isLogged =
       status === 401 || status === 403
         ? (caller ? ofCallers : ofStrangers).admits()
-        : caller && needsOf(request) === 'admin' && !request.is404 && status !== 307;
+        : caller && request.routeOptions.config.needs === 'admin' && status !== 307;
     if (isLogged) {
       const asked = status < 300 ? checkedParts(request) : { url: pathOf(request) };
       audit.info({ actor: caller?.name, address: ip, method, ...asked, status }, 'audit');

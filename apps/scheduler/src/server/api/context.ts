@@ -2,22 +2,11 @@ import type { Engine } from '@paceline/engine';
 import type { AgentClient } from '@paceline/mesos';
 import type { DurableStore } from '@paceline/store';
 import type { NamingOptions } from '@paceline/taskbuilder';
-import type { FastifyBaseLogger, FastifyInstance, RawServerDefault } from 'fastify';
-import type { ZodTypeProvider } from 'fastify-type-provider-zod';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { DoorPolicy } from './door-policy.js';
 import type { JobFileParser } from './job-file-parser.js';
 import type { Streams } from './streams/streams.js';
-
-export type Api = FastifyInstance<
-  RawServerDefault,
-  IncomingMessage,
-  ServerResponse,
-  FastifyBaseLogger,
-  ZodTypeProvider
->;
 
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;

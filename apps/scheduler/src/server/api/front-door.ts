@@ -1,83 +1,74 @@
-// Who may ask for what.
-import type { FastifyRequest } from 'fastify';
+// The checks that every request passes: its host, its origin, its plugin's rule of access, and its rate.
+import rateLimit from '@fastify/rate-limit';
+import type { Route } from '@paceline/api';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isIP } from 'node:net';
-import type { Api, ApiContext } from './context.js';
+import type { ApiContext } from './context.js';
 import type { DoorPolicy } from './door-policy.js';
 import { ANONYMOUS } from './gate.js';
-import { Problem } from './problems.js';
-import { RateLimit } from './rate-limit.js';
-import type { Access } from './schemas/index.js';
+import { noSuchRoute, Problem } from './problems.js';
 import type { Caller } from './tokens.js';
 
 declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** By default GET needs `read` and other methods need `admin`. A `probe` passes every check. */
-    needs?: Access | 'nothing' | 'probe';
-    /** The route speaks of this process, so a standby answers it too. */
-    isLocal?: boolean;
-    /** A scheduler that has no tokens answers every user of the machine, and not only its own. */
-    isOpenWithoutTokens?: boolean;
+  interface FastifyContextConfig extends Partial<Pick<Route, 'needs' | 'isLocal' | 'isOpenWithoutTokens'>> {
+    takesJobFile?: boolean;
+  }
+  interface FastifyInstance {
+    /** A plugin's rule of access. It sets the request's caller, if there is one, and answers with any refusal. */
+    authenticate: (request: FastifyRequest, policy: DoorPolicy) => Problem | undefined | Promise<Problem | undefined>;
   }
   interface FastifyRequest {
-    /** Set once the request is let in. */
     caller: Caller | null;
     judgedBy: DoorPolicy | null;
   }
 }
 
-export function addFrontDoor(api: Api, { policy }: ApiContext): void {
-  const rateLimit = new RateLimit();
+export async function addFrontDoor(api: FastifyInstance, { policy }: ApiContext): Promise<void> {
   api.decorateRequest('caller', null);
   api.decorateRequest('judgedBy', null);
+  // Nobody gets into a plugin that has no rule of its own.
+  api.decorate('authenticate', noSuchRoute);
+  await api.register(rateLimit, {
+    global: false,
+    timeWindow: 1000,
+    max: ({ judgedBy }) => judgedBy?.requestsPerSecond ?? 0,
+    // The plugin reads the wall clock. With our own second in the key, setting that clock back shuts nobody out.
+    keyGenerator: ({ caller, ip }) =>
+      `${Math.floor(performance.now() / 1000)} ${caller && caller !== ANONYMOUS ? `caller ${caller.name}` : ip}`,
+  });
+  const countRequest = api.createRateLimit();
 
-  const judge = async (request: FastifyRequest, needs: Access | 'nothing'): Promise<void> => {
+  const judge = async (request: FastifyRequest): Promise<void> => {
     const current = await policy();
     request.judgedBy = current;
     request.caller = null;
-    const refusal =
-      checkHost(request, current) ?? checkOrigin(request, current) ?? (await admit(request, needs, current, rateLimit));
+    const misdirected = checkHost(request, current) ?? checkOrigin(request, current);
+    if (misdirected) throw misdirected;
+    const refusal = await request.server.authenticate(request, current);
+    // Refused requests count too, which slows the guessing of tokens.
+    const count = await countRequest(request);
+    if (!count.isAllowed && count.isExceeded) {
+      const message = `More than ${count.max} requests a second. Slow down, or raise --max-requests-per-second.`;
+      throw new Problem('rate-limited', message);
+    }
     if (refusal) throw refusal;
   };
 
   api.addHook('onRequest', async (request, reply) => {
     reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
-    const needs = needsOf(request);
-    if (needs !== 'probe') await judge(request, needs);
+    if (!isProbe(request)) await judge(request);
   });
 
   // A token may have been revoked while the request waited for a leader, for its own body or for its turn.
   // The hook is not async, so that the handler runs within that turn.
   api.addHook('preHandler', (request, _reply, done) => {
-    const needs = needsOf(request);
-    if (needs === 'probe' || request.judgedBy === policy()) done();
-    else judge(request, needs).then(() => done(), done);
+    if (isProbe(request) || request.judgedBy === policy()) done();
+    else judge(request).then(() => done(), done);
   });
 }
 
-export function needsOf({ method, routeOptions }: FastifyRequest): Access | 'nothing' | 'probe' {
-  return routeOptions.config.needs ?? (method === 'GET' || method === 'HEAD' ? 'read' : 'admin');
-}
-
-async function admit(
-  request: FastifyRequest,
-  needs: Access | 'nothing',
-  policy: DoorPolicy,
-  rateLimit: RateLimit,
-): Promise<Problem | undefined> {
-  const isOpen = !policy.hasTokens && (needs === 'nothing' || request.routeOptions.config.isOpenWithoutTokens);
-  const caller = isOpen ? undefined : await policy.gate(request.raw);
-  const isNamed = caller !== undefined && !(caller instanceof Problem) && caller !== ANONYMOUS;
-  if (!rateLimit.admits(isNamed ? `caller ${caller.name}` : request.ip, policy.requestsPerSecond, performance.now())) {
-    const message = `More than ${policy.requestsPerSecond} requests a second. Slow down, or raise --max-requests-per-second.`;
-    return new Problem('rate-limited', message);
-  }
-  if (caller === undefined || needs === 'nothing') return undefined;
-  if (caller instanceof Problem) return caller;
-  request.caller = caller;
-  if (needs === 'admin' && caller.access !== 'admin') {
-    return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);
-  }
-  return undefined;
+export function isProbe({ routeOptions }: FastifyRequest): boolean {
+  return routeOptions.config.needs === 'probe';
 }
 
 function checkHost({ headers }: FastifyRequest, { hostnames }: DoorPolicy): Problem | undefined {

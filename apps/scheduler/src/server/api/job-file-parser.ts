@@ -1,11 +1,11 @@
 // Reads job files off the main thread, since a large or contrived one takes seconds.
+import type { Access } from '@paceline/api';
 import { JobSpecError, type JobFile } from '@paceline/jobspec';
 import { Piscina } from 'piscina';
 import type { ParseAnswer, ParseRequest } from '../../job-file-worker.js';
 import { JOB_FILE_WORKER_URL } from '../../paths.js';
 import { LIMITS } from './limits.js';
 import { Problem } from './problems.js';
-import type { Access } from './schemas/index.js';
 
 const QUICK_BYTES = 8 * 1024;
 /** One short line under these keys can stand for thousands of tasks, or for a large pattern. */

@@ -1,7 +1,7 @@
 // Only the leader knows the cluster, so a standby sends its clients there.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Api, ApiContext } from './context.js';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { ApiContext } from './context.js';
 
 type Engine = ApiContext['engine'];
 
@@ -9,7 +9,7 @@ type Engine = ApiContext['engine'];
 const LEADER_WAIT_MS = 2000;
 const LEADER_POLL_MS = 20;
 
-export function addLeaderRouting(api: Api, { engine }: ApiContext): void {
+export function addLeaderRouting(api: FastifyInstance, { engine }: ApiContext): void {
   api.addHook('onRequest', (request, reply, done) => {
     const route = (): void => {
       if (!redirectToLeader(engine, request, reply)) done();

@@ -1,9 +1,7 @@
-/** Every fixed limit of the API. The rate limit is a setting, and a job file's limits belong to its parser. */
+/** The server's fixed limits. The rate limit is a setting, and the limits of a request belong to its schema. */
 export const LIMITS = {
   /** Of any body but a job file. */
   bodyBytes: 16 * 1024,
-  pageItems: 10_000,
-  logBytes: 64 * 1024,
   connections: 10_000,
   /** For a whole request to arrive. */
   requestMs: 30_000,

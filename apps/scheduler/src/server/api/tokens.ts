@@ -1,6 +1,6 @@
+import type { Access } from '@paceline/api';
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { UserError } from '../../common/errors.js';
-import type { Access } from './schemas/index.js';
 
 const MIN_TOKEN_LENGTH = 16;
 

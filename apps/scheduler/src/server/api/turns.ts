@@ -1,8 +1,7 @@
 // Shares the main thread among requests. Node would run all that have arrived in one turn of its event loop, and
 // enough of them would keep the lease from being renewed, however short each is.
-import type { FastifyRequest } from 'fastify';
-import type { Api } from './context.js';
-import { needsOf } from './front-door.js';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { isProbe } from './front-door.js';
 import { LIMITS } from './limits.js';
 import { Problem } from './problems.js';
 
@@ -62,14 +61,14 @@ export class Turns {
 }
 
 /** A handler takes a turn, and so does the encoding of its answer, since many answers may wait for one commit. */
-export function addTurns(api: Api, turns: Turns): void {
+export function addTurns(api: FastifyInstance, turns: Turns): void {
   api.addHook('preHandler', (request, _reply, done) => {
-    if (needsOf(request) === 'probe') done();
+    if (isProbe(request)) done();
     else if (turns.waitingOf(request) < LIMITS.waitingRequests) turns.take(request, done);
     else done(new Problem('rate-limited', `${LIMITS.waitingRequests} of your requests wait. Send fewer at once.`));
   });
   api.addHook('preSerialization', (request, _reply, payload, done) => {
-    if (needsOf(request) === 'probe') done(null, payload);
+    if (isProbe(request)) done(null, payload);
     else turns.take(request, () => done(null, payload));
   });
 }

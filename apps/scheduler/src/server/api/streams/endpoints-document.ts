@@ -1,5 +1,5 @@
 // The endpoints document as bytes. Only the services that have changed are encoded again.
-import type { ServiceEndpoints } from '@paceline/planner';
+import type { ServiceEndpoints } from '@paceline/api';
 
 /** The JSON in parts, which documents and their readers share. An unchanged document is the same object. */
 export interface EndpointsDocument {

@@ -1,13 +1,12 @@
+import { EVENT_TYPES, type ApiEvent, type EventType } from '@paceline/api';
 import { taskEvent } from '@paceline/core';
 import type { CommittedStep, Lifecycle } from '@paceline/engine';
 import { resourcesView, type Notice, type Views } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
-import type { ApiEvent } from '../schemas/index.js';
-import { EVENT_TYPES } from '../schemas/words.js';
 import { frame, type Reader } from './reader.js';
 
 export interface EventFilter {
-  readonly types: readonly ApiEvent['type'][];
+  readonly types: readonly EventType[];
   /** With a job, events that belong to no job are left out. */
   readonly job: string | undefined;
 }
@@ -76,11 +75,11 @@ class Batch {
     this.#outboxes = Array.from(audiences, (audience) => ({ audience, text: '' }));
   }
 
-  wants(type: ApiEvent['type']): boolean {
+  wants(type: EventType): boolean {
     return this.#outboxes.some(({ audience }) => audience.types.includes(type));
   }
 
-  add(type: ApiEvent['type'], job: string | undefined, build: () => ApiEvent): void {
+  add(type: EventType, job: string | undefined, build: () => ApiEvent): void {
     let text: string | undefined;
     for (const outbox of this.#outboxes) {
       const { audience } = outbox;

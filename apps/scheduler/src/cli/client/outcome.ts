@@ -1,0 +1,80 @@
+// What `--wait` waits for.
+import type { JobView } from '@paceline/api';
+import { counted } from '@paceline/text';
+
+export interface Outcome {
+  readonly ok: boolean;
+  readonly message: string;
+}
+
+/** Judges a job against how it was when the request was answered. Undefined means that it is too early to say. */
+export type Judge = (requested: JobView, job: JobView) => Outcome | undefined;
+
+export const untilSettled: Judge = (requested, job) => {
+  const failure = (what: string): Outcome => ({ ok: false, message: `${job.name} ${what}` });
+  if (job.status === 'deleting' || !isSameJob(requested, job)) return failure('was deleted.');
+  if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
+  if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
+  if (job.sweeping) return undefined;
+  return job.kind === 'batch' ? batchOutcome(requested, job) : serviceOutcome(requested, job);
+};
+
+/** A submission promises its own version, which a task that was adopted since then may not run. */
+export const untilDeployed: Judge = (requested, job) => {
+  const outcome = untilSettled(requested, job);
+  return outcome && { ...outcome, ok: outcome.ok && job.tasksOfUnknownVersion === 0 };
+};
+
+export const untilStopped: Judge = (_requested, { name, status, stoppingTasks, sweeping }) => {
+  if (status === 'stopping' || status === 'deleting' || sweeping) return undefined;
+  if ((status === 'succeeded' || status === 'failed') && stoppingTasks > 0) return undefined;
+  if (status === 'stopped') return { ok: true, message: `${name} is stopped.` };
+  if (status === 'succeeded' || status === 'failed') return { ok: true, message: `${name} has already ${status}.` };
+  return { ok: false, message: `${name} was started again.` };
+};
+
+/** A job that is gone cannot be judged, so this only has to notice a new one of the same name. */
+export const untilDeleted: Judge = (requested, job) =>
+  isSameJob(requested, job) ? undefined : { ok: true, message: `${job.name} is deleted.` };
+
+function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
+  const { name, status, counts, instances } = job;
+  if (job.taskVersion !== requested.taskVersion) return changedAgain(job);
+  if ((status !== 'succeeded' && status !== 'failed') || job.stoppingTasks > 0) return undefined;
+  return { ok: status === 'succeeded', message: `${name} ${status}: ${counts[status]} of ${instances} instances.` };
+}
+
+function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
+  const { name, rollout, counts, instances, version } = job;
+  if (rollout?.state === 'rolling') return undefined;
+  const because = rollout?.reason === undefined ? '.' : `. ${rollout.reason.replace(/\.?$/, '.')}`;
+  // An old failure no longer matters once every instance has reached the version.
+  if (rollout?.state === 'failed' && (requested.rollout?.state !== 'failed' || rollout.outdated > 0)) {
+    return { ok: false, message: `The ${rollout.kind} of ${name} failed${because}` };
+  }
+  const isNewRollback = rollout?.kind === 'rollback' && version !== requested.version && !isSameRollout(requested, job);
+  if (isNewRollback) return { ok: false, message: `${name} was rolled back${because}` };
+  if (taskDefinition(job) !== taskDefinition(requested)) return changedAgain(job);
+  if (counts.ready < instances || job.stoppingTasks > 0) return undefined;
+  const ready = `${name} is ready: ${counts.ready} of ${instances} instances`;
+  if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
+  const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
+  return { ok: true, message: `${ready}, with ${unknown}.` };
+}
+
+function changedAgain({ name, version }: JobView): Outcome {
+  return { ok: false, message: `${name} was changed again, to version ${version}.` };
+}
+
+/** An etag starts with the job's id. */
+function isSameJob(a: JobView, b: JobView): boolean {
+  return a.etag.split('-')[0] === b.etag.split('-')[0];
+}
+
+function isSameRollout({ rollout: before }: JobView, { rollout: now }: JobView): boolean {
+  return before?.kind === now?.kind && before?.startedAt === now?.startedAt;
+}
+
+function taskDefinition({ spec }: JobView): string {
+  return JSON.stringify({ ...spec, instances: undefined });
+}

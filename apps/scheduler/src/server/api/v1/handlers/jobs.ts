@@ -1,0 +1,58 @@
+import type { CheckedRequest, JOB_ROUTES, JobView } from '@paceline/api';
+import type { Commands, JobRequest } from '@paceline/planner';
+import type { FastifyReply } from 'fastify';
+import type { AdminRights, Handlers } from '../rights.js';
+
+type Change = Pick<CheckedRequest<'startJob'>, 'headers'>;
+
+export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
+  async submitJob({ body, query, headers }, { caller, change }, reply) {
+    const asked = { ...conditionsOf(headers, caller.name), mustBeNew: headers['if-none-match'] === '*', ...query };
+    const { action, job } = await change((commands) => commands.submit(body, asked));
+    return withEtag(reply.code(action === 'create' ? 201 : 200), { ...job, action });
+  },
+
+  planJob: ({ body, query: { showValues, ...options } }, { readInSlices }) =>
+    readInSlices((views) => views.plan(body, { ...options, secrets: showValues ? 'shown' : 'hidden' })),
+
+  listJobs: ({ query }, { read }) => read((views) => views.jobs(query)),
+
+  getJob: async ({ name }, { read }, reply) => withEtag(reply, await read((views) => views.job(name))),
+
+  async listVersions({ name, query: { limit, after } }, { read }) {
+    const all = await read((views) => views.versions(name));
+    const older = all.filter(({ version }) => version < Number(after ?? Infinity));
+    const items = older.slice(0, limit);
+    return { items, total: all.length, next: older.length > limit ? String(items.at(-1)?.version) : undefined };
+  },
+
+  explainJob: ({ name }, { readWithFreshAgents }) => readWithFreshAgents((views) => views.why(name)),
+
+  scaleJob: changingJob((commands, { name, body }, asked) => commands.scale(name, body.instances, asked)),
+  stopJob: changingJob((commands, { name, query }, asked) => commands.stop(name, { ...asked, ...query })),
+  startJob: changingJob((commands, { name }, asked) => commands.start(name, asked)),
+  restartJob: changingJob((commands, { name }, asked) => commands.restart(name, asked)),
+  rollBackJob: changingJob((commands, { name, body, query }, asked) =>
+    commands.rollBack(name, body?.version, { ...asked, ...query }),
+  ),
+  deleteJob: changingJob((commands, { name, query }, asked) => commands.delete(name, { ...asked, ...query })),
+};
+
+/** Makes the handler of a change that honours the request's conditions, and answers with the job and its ETag. */
+function changingJob<Request extends Change>(
+  act: (commands: Commands, request: Request, asked: JobRequest) => JobView,
+) {
+  return async (request: Request, { caller, change }: AdminRights, reply: FastifyReply): Promise<JobView> =>
+    withEtag(reply, await change((commands) => act(commands, request, conditionsOf(request.headers, caller.name))));
+}
+
+function conditionsOf(headers: Change['headers'], actor: string): JobRequest {
+  // Proxies that compress an answer mark its ETag as weak, and people leave the quotes out.
+  const ifMatch = headers['if-match']?.replace(/^(?:W\/)?"(.*)"$/, '$1');
+  return { actor, ifMatch, idempotencyKey: headers['idempotency-key'] };
+}
+
+function withEtag<View extends JobView>(reply: FastifyReply, view: View): View {
+  reply.header('etag', `"${view.etag}"`);
+  return view;
+}

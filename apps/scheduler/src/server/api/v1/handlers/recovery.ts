@@ -1,0 +1,29 @@
+import { STORE_HEADER, type RECOVERY_ROUTES } from '@paceline/api';
+import { finished, Readable } from 'node:stream';
+import { LIMITS } from '../../limits.js';
+import { Problem } from '../../problems.js';
+import type { Handlers } from '../rights.js';
+
+let backupsUnderWay = 0;
+
+export const recoveryHandlers: Handlers<typeof RECOVERY_ROUTES> = {
+  pauseLaunches: (_request, { change }) => change((commands) => commands.setLaunchesPaused(true)),
+  resumeLaunches: (_request, { change }) => change((commands) => commands.setLaunchesPaused(false)),
+  getRecovery: (_request, { read }) => read((views) => views.recovery()),
+  subscribeRestored: (_request, { change }) => change((commands) => commands.subscribeRestored()),
+  confirmRecovery: (_request, { change }) => change((commands) => commands.confirmRecovery()),
+
+  async downloadBackup(_request, { read, store }, reply) {
+    // The backup must hold every change that has been made so far.
+    await read(() => undefined);
+    if (backupsUnderWay >= LIMITS.backups) {
+      throw new Problem('rate-limited', `${LIMITS.backups} backups are under way, which is the limit. Wait for one.`);
+    }
+    backupsUnderWay++;
+    const backup = store.backup().once('close', () => backupsUnderWay--);
+    // A caller that has left gives its place back at once, even if it never read a byte.
+    finished(reply.raw, () => backup.destroy());
+    reply.header(STORE_HEADER, encodeURI(store.place));
+    return reply.type('application/octet-stream').send(Readable.from(backup));
+  },
+};

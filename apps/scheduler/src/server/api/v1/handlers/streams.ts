@@ -1,0 +1,18 @@
+import { EVENT_TYPES, type STREAM_ROUTES } from '@paceline/api';
+import { Readable } from 'node:stream';
+import { JSON_TYPE } from '../pages.js';
+import type { Handlers } from '../rights.js';
+
+export const streamHandlers: Handlers<typeof STREAM_ROUTES> = {
+  async listEndpoints({ query }, { streams }, reply) {
+    const current = await streams.readEndpoints();
+    if (query.watch) streams.watchEndpoints(reply, current);
+    else reply.type(JSON_TYPE).header('content-length', current.bytes).send(Readable.from(current.parts));
+    return reply;
+  },
+
+  followEvents({ query }, { streams }, reply) {
+    streams.followEvents(reply, { types: query.type ?? EVENT_TYPES, job: query.job });
+    return reply;
+  },
+};

@@ -1,0 +1,56 @@
+// Serves the table of `@paceline/api`: `/v1`, and beside it the probes and the metrics.
+import { StoreError, Unavailable } from '@paceline/engine';
+import { JobSpecError } from '@paceline/jobspec';
+import { Refusal } from '@paceline/planner';
+import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
+import { validatorCompiler } from 'fastify-type-provider-zod';
+import type { ApiContext } from '../context.js';
+import type { DoorPolicy } from '../door-policy.js';
+import { redirectToLeader } from '../leader-routing.js';
+import { Problem, sendProblem } from '../problems.js';
+import type { Turns } from '../turns.js';
+import { addBodyParsing } from './bodies.js';
+import { describeRoutes } from './openapi.js';
+import { addRoutes } from './routes.js';
+
+export async function v1Plugin(
+  scope: FastifyInstance,
+  { context, turns }: { context: ApiContext; turns: Turns },
+): Promise<void> {
+  scope.decorate('authenticate', authenticate);
+  scope.setErrorHandler((error, request, reply) => {
+    const problem = asProblem(error);
+    if (problem?.code === 'not-leader' && redirectToLeader(context.engine, request, reply)) return;
+    sendProblem(reply, problem ?? error, context.log);
+  });
+  scope.setValidatorCompiler(validatorCompiler);
+  // Checking each answer would double the cost of a read. The compiler and the tests hold them to their schemas.
+  scope.setSerializerCompiler(() => (body) => JSON.stringify(body));
+  addBodyParsing(scope, context);
+  await describeRoutes(scope);
+  addRoutes(scope, context, turns);
+}
+
+async function authenticate(request: FastifyRequest, { gate, hasTokens }: DoorPolicy): Promise<Problem | undefined> {
+  const { needs, isOpenWithoutTokens } = request.routeOptions.config;
+  if (isOpenWithoutTokens && !hasTokens) return undefined;
+  const caller = await gate(request.raw);
+  if (caller instanceof Problem) return caller;
+  request.caller = caller;
+  if (needs === 'read' || caller.access === 'admin') return undefined;
+  return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);
+}
+
+function asProblem(error: unknown): Problem | undefined {
+  if (error instanceof Problem) return error;
+  if (error instanceof Refusal || error instanceof Unavailable) return new Problem(error.code, error.message);
+  if (error instanceof JobSpecError) {
+    return new Problem('invalid-job', 'The job is not valid, so nothing was changed.', error.problems);
+  }
+  if (error instanceof StoreError) return new Problem('store-unavailable', error.message);
+  const { validation, validationContext = 'request' } = error as Partial<FastifyError>;
+  const faults = validation?.map(({ instancePath, message = 'Invalid' }) => {
+    return `${validationContext}${instancePath.replace(/\/$/, '').replaceAll('/', '.')}: ${message}`;
+  });
+  return faults && new Problem('bad-request', `${faults.join('; ')}. GET /v1/openapi.json describes the request.`);
+}

@@ -1,0 +1,123 @@
+// All that a handler can reach. It never holds the engine or the store, so it cannot forget to check or to redact.
+import type { Answer, CheckedRequest, ROUTES, RouteName, TaskView } from '@paceline/api';
+import { redactJob, type JobSpec } from '@paceline/jobspec';
+import { taskView, type Sliced, type Views } from '@paceline/planner';
+import type { TaskQuery } from '@paceline/store';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { ApiContext } from '../context.js';
+import type { Streams } from '../streams/streams.js';
+import type { Caller } from '../tokens.js';
+import type { Turns } from '../turns.js';
+import { readTaskLog, type LogQuery } from './task-log.js';
+
+type Engine = ApiContext['engine'];
+
+/** A handler for each of these rows. One that sends its own answer returns the reply. */
+export type Handlers<Rows> = {
+  readonly [Name in keyof Rows & RouteName]: (
+    request: CheckedRequest<Name>,
+    rights: (typeof ROUTES)[Name]['needs'] extends 'admin' ? AdminRights : ReadRights,
+    reply: FastifyReply,
+  ) => Answer<Name> | FastifyReply | Promise<Answer<Name> | FastifyReply>;
+};
+
+export interface ReadRights {
+  readonly caller: Caller;
+  /** Answers once everything that the answer shows is durable. */
+  readonly read: <Result>(ask: (views: Views) => Result) => Promise<Result>;
+  /** The same, after asking the master for its agents if our list is old. */
+  readonly readWithFreshAgents: ReadRights['read'];
+  /** The same, for a question whose cost grows with a job. */
+  readonly readInSlices: <Result>(ask: (views: Views) => Sliced<Result>) => Promise<Result>;
+  /** Does not wait for the store, so what it shows may not be durable yet. Undefined unless this scheduler leads. */
+  readonly peek: () => Views | undefined;
+  /** Newest first. */
+  readonly listTasks: (job: string, query: Omit<TaskQuery, 'jobId'>) => Promise<TaskView[]>;
+  readonly readTaskLog: (job: string, query: LogQuery) => Promise<Answer<'readLog'>>;
+  readonly streams: Pick<Streams, 'readEndpoints' | 'watchEndpoints' | 'followEvents'>;
+  readonly metrics: ApiContext['metrics'];
+  readonly processStatus: () => Engine['status'] & { masterUrl: string | undefined; tasksLaunched: number };
+}
+
+export interface AdminRights extends ReadRights {
+  /** Answers once the change is durable. */
+  readonly change: Engine['change'];
+  readonly store: Pick<ApiContext['store'], 'backup' | 'place'>;
+}
+
+/** Whoever calls a route that is open to all. */
+const STRANGER: Caller = { name: '', access: 'read' };
+
+export function readRights(context: ApiContext, turns: Turns, request: Pick<FastifyRequest, 'caller'>): ReadRights {
+  const { engine, store, streams, metrics, masterUrl } = context;
+  const { name, access } = request.caller ?? STRANGER;
+  const seen = (views: Views): Views => (access === 'admin' ? views : withoutSecrets(views));
+  const read: ReadRights['read'] = (ask) => engine.read((views) => ask(seen(views)));
+  return {
+    caller: { name, access },
+    read,
+    async readWithFreshAgents(ask) {
+      await engine.refreshAgents();
+      return turns.run(request, () => read(ask));
+    },
+    readInSlices: (ask) => engine.readInSlices((views) => ask(seen(views))),
+    peek: () => engine.views && seen(engine.views),
+    async listTasks(job, query) {
+      const records = await store.listTasks({ ...query, jobId: await read((views) => views.jobId(job)) });
+      return turns.run(request, () => records.map(taskView));
+    },
+    readTaskLog: (job, query) => readTaskLog(context, job, query),
+    streams,
+    metrics,
+    processStatus: () => ({ ...engine.status, masterUrl: masterUrl(), tasksLaunched: engine.counters.tasksLaunched }),
+  };
+}
+
+export function adminRights(context: ApiContext, turns: Turns, request: Pick<FastifyRequest, 'caller'>): AdminRights {
+  const { engine, store } = context;
+  return {
+    ...readRights(context, turns, request),
+    change: (ask) => engine.change(ask),
+    store: { place: store.place, backup: () => store.backup() },
+  };
+}
+
+/** It names every view, so that a new one does not compile until somebody has decided what a read token sees of it. */
+function withoutSecrets(views: Views): Views {
+  const { overview, jobs, jobId, why, agents, agent, host, agentUrl, hostnameOf } = views;
+  const { endpoints, fleet, recovery, diagnostics } = views;
+  return {
+    ...{
+      overview,
+      jobs,
+      jobId,
+      why,
+      agents,
+      agent,
+      host,
+      agentUrl,
+      hostnameOf,
+      endpoints,
+      fleet,
+      recovery,
+      diagnostics,
+    },
+    job: (name) => withRedactedSpec(views.job(name)),
+    versions: (name) => views.versions(name).map(withRedactedSpec),
+    specAt(name, version) {
+      const spec = views.specAt(name, version);
+      return spec && redactJob(spec);
+    },
+    plan: (file, options) => views.plan(file, { ...options, secrets: 'ignored' }),
+  };
+}
+
+/** A spec can be large, so the work is put off until the answer is encoded, which takes turns. */
+function withRedactedSpec<View extends { spec: JobSpec }>(view: View): View {
+  return {
+    ...view,
+    get spec() {
+      return redactJob(view.spec);
+    },
+  };
+}

@@ -1,0 +1,68 @@
+// Joins each row of the table to its handler.
+import { ROUTES, type Page, type Route, type RouteName } from '@paceline/api';
+import * as shapes from '@paceline/api/shapes';
+import { MAX_JOB_BYTES } from '@paceline/jobspec';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { z } from 'zod';
+import type { ApiContext } from '../context.js';
+import type { Turns } from '../turns.js';
+import { bodyOf } from './bodies.js';
+import { agentHandlers } from './handlers/agents.js';
+import { fleetHandlers } from './handlers/fleet.js';
+import { jobHandlers } from './handlers/jobs.js';
+import { recoveryHandlers } from './handlers/recovery.js';
+import { schedulerHandlers } from './handlers/scheduler.js';
+import { streamHandlers } from './handlers/streams.js';
+import { taskHandlers } from './handlers/tasks.js';
+import { responsesOf } from './openapi.js';
+import { sendPage } from './pages.js';
+import { adminRights, readRights, type Handlers, type ReadRights } from './rights.js';
+
+const HANDLERS: Handlers<typeof ROUTES> = {
+  ...jobHandlers,
+  ...taskHandlers,
+  ...agentHandlers,
+  ...streamHandlers,
+  ...fleetHandlers,
+  ...recoveryHandlers,
+  ...schedulerHandlers,
+};
+
+export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Turns): void {
+  for (const [name, route] of Object.entries(ROUTES) as [RouteName, Route][]) {
+    const { method, path, needs, summary, isLocal, isOpenWithoutTokens } = route;
+    const { query, ...parts } = route.request?.(shapes) ?? {};
+    const parameters = path.match(/(?<=:)\w+/g)?.map((parameter) => [parameter, z.string().min(1)] as const);
+    const takesJobFile = 'body' in parts && parts.body === shapes.jobFile;
+    const handle = HANDLERS[name] as (request: object, rights: ReadRights, reply: FastifyReply) => unknown;
+    const rightsOf = needs === 'admin' ? adminRights : readRights;
+
+    scope.route({
+      method,
+      url: path,
+      exposeHeadRoute: !route.isStream,
+      config: { needs, isLocal, isOpenWithoutTokens, takesJobFile },
+      ...(takesJobFile && { bodyLimit: MAX_JOB_BYTES }),
+      schema: {
+        operationId: name,
+        summary,
+        ...parts,
+        ...(query && { querystring: query }),
+        ...(parameters && { params: z.object(Object.fromEntries(parameters)) }),
+        ...(takesJobFile && { consumes: ['application/json', 'application/yaml'] }),
+        ...(needs === 'probe' && { security: [] }),
+        response: responsesOf(route),
+      },
+      async handler(request, reply) {
+        const { params, query, headers } = request;
+        const checked = { ...(params as object), query, headers, body: bodyOf(request) };
+        const answer = await handle(checked, rightsOf(context, turns, request), reply);
+        return isPage(answer) ? sendPage(reply, turns, answer) : answer;
+      },
+    });
+  }
+}
+
+function isPage(answer: unknown): answer is Page<unknown> {
+  return Array.isArray((answer as Partial<Page<unknown>> | undefined)?.items);
+}

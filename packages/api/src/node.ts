@@ -1,0 +1,105 @@
+// The client's transport under Node. It is on node:http, since loading a fuller client would double a command's run
+// time, and `fetch` would take CPU from the programs that the benchmark measures.
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { createParser } from 'eventsource-parser';
+import { ApiError, unreachable, type Client, type HttpReply, type HttpRequest, type Transport } from './client.js';
+import type { Answer, ApiRequest, RouteName } from './routes/index.js';
+
+export interface Connection {
+  /** It may end in a proxy's prefix. */
+  readonly url: string | URL;
+  readonly token?: string | undefined;
+  /** Without `token`, this is asked for each request, since a redirect or a restart leads to another token. */
+  readonly findToken?: (url: URL) => Promise<{ secret: string; family: 4 | 6 } | undefined>;
+  /** The PEM certificate of a private authority. */
+  readonly ca?: string | undefined;
+  /** By default a standby's redirect is followed to the leader. */
+  readonly followsRedirects?: boolean;
+}
+
+export interface NodeReply extends HttpReply {
+  readonly message: IncomingMessage;
+}
+
+export type NodeClient = Client<NodeReply>;
+
+const MAX_REDIRECTS = 3;
+/** Even a stream with no events sends a comment more often than this. */
+const SILENCE_LIMIT_MS = 60_000;
+
+export function nodeTransport(connection: Connection): Transport<NodeReply> {
+  const { origin, pathname } = new URL(connection.url);
+  return async (request) => {
+    let url = new URL(origin + pathname.replace(/\/+$/, '') + request.path);
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const message = await exchange(connection, url, request);
+      const { statusCode: status = 0, headers } = message;
+      if (status !== 307 || headers.location === undefined || connection.followsRedirects === false) {
+        return { url: url.href, status, message, text: () => text(message) };
+      }
+      message.resume();
+      url = leaderUrl(url, headers.location);
+    }
+    throw new ApiError('not-leader', 'The schedulers do not agree on a leader yet. Try again.', true);
+  };
+}
+
+/** Opens a stream of server-sent events. It has no proper end, so reading it only ever ends by throwing. */
+export async function openEvents<Name extends RouteName>(
+  client: NodeClient,
+  name: Name,
+  request: ApiRequest<Name>,
+): Promise<AsyncIterable<Answer<Name>>> {
+  return eventsIn(await client.open(name, request));
+}
+
+async function* eventsIn<Data>({ url, message }: NodeReply): AsyncGenerator<Data> {
+  const events: Data[] = [];
+  const parser = createParser({ onEvent: ({ data }) => void events.push(JSON.parse(data) as Data) });
+  try {
+    for await (const chunk of message.setEncoding('utf8') as AsyncIterable<string>) {
+      parser.feed(chunk);
+      yield* events.splice(0);
+    }
+  } catch (error) {
+    throw unreachable(url, error);
+  }
+  throw unreachable(url, 'it ended the stream');
+}
+
+async function exchange(connection: Connection, url: URL, request: HttpRequest): Promise<IncomingMessage> {
+  const { method, body, signal } = request;
+  const found = connection.token === undefined ? await connection.findToken?.(url) : undefined;
+  const token = connection.token ?? found?.secret;
+  const given = {
+    authorization: token && `Bearer ${token}`,
+    'content-length': body && Buffer.byteLength(body),
+    ...request.headers,
+  };
+  const headers = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+  const options = { method, headers, signal, ca: connection.ca, family: found?.family, timeout: SILENCE_LIMIT_MS };
+  const send = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
+  return new Promise((resolve, reject) => {
+    const outgoing = send(url, options, resolve);
+    outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${SILENCE_LIMIT_MS / 1000} s`)));
+    outgoing.on('error', (error) => reject(failureOf(url, error)));
+    outgoing.end(body);
+  });
+}
+
+function failureOf(url: URL, error: Error): ApiError {
+  // A name with several addresses fails once for each.
+  const { message } = error instanceof AggregateError ? (error.errors[0] as Error) : error;
+  if (!/certificate/i.test(message)) return unreachable(url, message);
+  return new ApiError('untrusted-certificate', `Cannot trust ${url.origin}: ${message.trim()}.`);
+}
+
+function leaderUrl(standby: URL, location: string): URL {
+  const leader = new URL(location, standby);
+  if (leader.protocol === 'https:' || leader.protocol === standby.protocol) return leader;
+  throw new ApiError(
+    'insecure-redirect',
+    `${standby.origin} names ${leader.origin} as the leader, where the request would travel without TLS. Have the leader advertise an https URL.`,
+  );
+}

@@ -1,0 +1,6 @@
+// Everything that a row of the table is handed to describe its request and response.
+export { z } from 'zod';
+export * from './cluster.js';
+export * from './common.js';
+export * from './jobs.js';
+export * from './requests.js';

@@ -1,0 +1,69 @@
+// The parts that several requests share.
+import type { JobFile } from '@paceline/jobspec';
+import { z } from 'zod';
+import { MAX_PAGE_ITEMS } from '../vocabulary.js';
+
+/** A whole number in a query. Digits only: coercion alone would read "" as 0. */
+export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
+  return z.preprocess(
+    (text) => (typeof text === 'string' && /^-?\d+$/.test(text) ? Number(text) : text),
+    z.int('Give a whole number').min(min).max(max),
+  );
+}
+
+/** True or false in a query. A bare `?watch` means true. */
+export const flag = z
+  .preprocess(
+    (text) => (typeof text === 'string' && /^(true|1|false|0|)$/.test(text) ? !/false|0/.test(text) : text),
+    z.boolean('Give true or false'),
+  )
+  .optional();
+
+/** A list in a query, given once with commas between, or several times. */
+export function someOf<const Choice extends string>(choices: readonly Choice[]): z.ZodOptional<z.ZodType<Choice[]>> {
+  return z
+    .union([z.string(), z.array(z.string())])
+    .transform((given) => [given].flat().flatMap((part) => part.split(',')))
+    .pipe(z.array(z.enum(choices)))
+    .describe(`Some of ${choices.join(', ')}, with commas between.`)
+    .optional();
+}
+
+export const rerunQuery = z.strictObject({
+  rerun: z
+    .enum(['all', 'unfinished'])
+    .optional()
+    .describe("Run all of a batch job's instances again, or those that have not succeeded."),
+});
+
+export const submitQuery = rerunQuery.extend({ start: flag.describe('If the spec is unchanged, start the job.') });
+
+export const forceQuery = z.strictObject({
+  force: flag.describe('Give up the tasks that are out of reach, instead of waiting for them.'),
+});
+
+const pageQuery = z.strictObject({
+  limit: integer(1, MAX_PAGE_ITEMS).default(100),
+  after: z.string().max(1024).optional().describe('The `next` of the page before.'),
+});
+
+export const searchQuery = pageQuery.extend({ search: z.string().max(256).optional().describe('Part of a name.') });
+
+/** For a list whose cursor is a falling number. Clients pass the cursor on as the text that they were given. */
+export const newestFirstQuery = pageQuery.extend({
+  after: z
+    .string()
+    .regex(/^\d{1,16}$/, 'Give a whole number')
+    .optional()
+    .describe('The `next` of the page before.'),
+});
+
+export const changeHeaders = z.object({
+  'if-match': z.string().max(256).optional().describe("Refuse unless this is the job's ETag."),
+  'idempotency-key': z.string().min(1).max(256).optional().describe('The same request and key act only once.'),
+});
+
+/** A client gives an object. The server checks only that bytes came, and parses them just before the handler runs. */
+export const jobFile: z.ZodType<JobFile, object> = z
+  .custom<JobFile>((body) => body instanceof Uint8Array, 'Send the job as the body, in YAML or JSON')
+  .meta({ type: 'object', description: 'A job file, in YAML or JSON. Its name may be left out.' });

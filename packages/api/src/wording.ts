@@ -1,0 +1,35 @@
+// What the CLI and the console say alike about the API's answers.
+import { roughDuration } from '@paceline/jobspec/units';
+import type { FailureView, JobSummary, TaskView } from './shapes/jobs.js';
+
+type Share = readonly [state: Exclude<keyof JobSummary['counts'], 'healthy'> | 'not ready', count: number];
+
+export function ago(time: string): string {
+  return `${roughDuration(Date.now() - Date.parse(time))} ago`;
+}
+
+/** A job's instances by state. The first share is the job's goal. */
+export function sharesOf({ kind, counts }: JobSummary): [Share, ...Share[]] {
+  const isBatch = kind === 'batch';
+  return [
+    isBatch ? ['succeeded', counts.succeeded] : ['ready', counts.ready],
+    isBatch ? ['running', counts.running] : ['not ready', counts.running - counts.ready],
+    ...(['starting', 'pending', 'stopping', 'unreachable', 'failed'] as const).map((state): Share => [
+      state,
+      counts[state],
+    ]),
+  ];
+}
+
+export function causeOf({ message, reason }: FailureView): string {
+  return message ?? reason ?? 'no reason given';
+}
+
+/** What Mesos says of a running task is only that it was checked or reconciled, so that is left out. */
+export function remarkOn({
+  state,
+  message,
+  reason,
+}: Partial<Pick<TaskView, 'state' | 'message' | 'reason'>>): string | undefined {
+  return state === 'running' ? undefined : (message ?? reason);
+}
