@@ -18,15 +18,13 @@ export class ClusterReader {
   hasFailed = false;
   readonly #context: Context;
   readonly #term: TermContext;
-  readonly #isSubscribed: () => boolean;
   readonly #scheduleAlarm: Alarm;
   #reading: Promise<void> | undefined;
   #readAtMs = -Infinity;
 
-  constructor(context: Context, term: TermContext, isSubscribed: () => boolean) {
+  constructor(context: Context, term: TermContext) {
     this.#context = context;
     this.#term = term;
-    this.#isSubscribed = isSubscribed;
     this.#scheduleAlarm = new Alarm(term.timers, () => void this.#readSchedule());
   }
 
@@ -46,8 +44,8 @@ export class ClusterReader {
   }
 
   async readAgentsForUser(): Promise<void> {
-    if (this.#isSubscribed() && this.#term.planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND)
-      await this.readAgentsIfStale(FRESH_MS);
+    const { planner, mayCall } = this.#term;
+    if (mayCall() && planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND) await this.readAgentsIfStale(FRESH_MS);
   }
 
   readScheduleSoon(delayMs = SCHEDULE_DELAY_MS): void {
@@ -65,7 +63,7 @@ export class ClusterReader {
     const answer = await this.#context.operator.getAgents().catch((error: unknown) => {
       this.hasFailed = true;
       // Without a subscription, its own failure says the same.
-      if (this.#isSubscribed()) reportTrouble(this.#context, 'agents', error);
+      if (this.#term.mayCall()) reportTrouble(this.#context, 'agents', error);
     });
     if (!answer) return;
     this.hasFailed = false;
@@ -87,8 +85,7 @@ export class ClusterReader {
     const schedule = await this.#context.operator
       .getMaintenanceSchedule()
       .catch((error: unknown) => (isRefusal(error) ? {} : undefined));
-    guard(() => {
-      if (schedule) apply(schedule);
-    });
+    if (schedule) guard(() => apply(schedule));
+    else wake();
   }
 }

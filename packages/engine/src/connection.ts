@@ -5,19 +5,13 @@ import { countEvent } from './counters.js';
 import type { Lease } from './lease.js';
 import { fatalErrorFor, isEviction } from './master-errors.js';
 import { findNamesake } from './namesakes.js';
+import type { Pipeline } from './pipeline.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
 const UPDATES_PER_TIMING = 64;
 const MAX_EVICTIONS = 3;
 const EVICTION_MEMORY_MS = 10 * 60_000;
-
-export interface ConnectionOptions extends TermContext {
-  readonly lease: Lease;
-  /** Resolves once all that the planner has decided is stored. */
-  readonly durable: () => Promise<void>;
-  readonly onDisconnected: () => void;
-}
 
 /** One term's subscription: it feeds the master's events and its list of agents to the planner. */
 export class Connection {
@@ -26,16 +20,18 @@ export class Connection {
   problem = 'Subscribing to Mesos.';
   readonly cluster: ClusterReader;
   readonly #context: Context;
-  readonly #options: ConnectionOptions;
+  readonly #term: TermContext & { readonly lease: Lease };
+  readonly #pipeline: Pipeline;
   #phase: 'new' | 'open' | 'closed' = 'new';
   #hasSubscribed = false;
   #evictedAtMs: number[] = [];
   #isListingTasks = false;
 
-  constructor(context: Context, options: ConnectionOptions) {
+  constructor(context: Context, term: TermContext & { readonly lease: Lease }, pipeline: Pipeline) {
     this.#context = context;
-    this.#options = options;
-    this.cluster = new ClusterReader(context, options, () => this.isSubscribed);
+    this.#term = term;
+    this.#pipeline = pipeline;
+    this.cluster = new ClusterReader(context, term);
   }
 
   open(): void {
@@ -52,7 +48,7 @@ export class Connection {
   }
 
   #subscribe(): void {
-    this.#context.master.subscribe(this.#options.planner.scheduler.frameworkId, {
+    this.#context.master.subscribe(this.#term.planner.scheduler.frameworkId, {
       beforeSubscribe: () => this.#prepare(),
       onEvent: (event) => this.#handle(event),
       onDisconnected: (cause) => this.#noteDisconnect(cause.message),
@@ -65,7 +61,7 @@ export class Connection {
 
   /** Mesos lets the newest SUBSCRIBE win, so the lease is renewed last. */
   async #prepare(): Promise<void> {
-    const { planner, lease } = this.#options;
+    const { planner, lease } = this.#term;
     if (planner.scheduler.frameworkId === undefined) await this.#checkStoreIsNew();
     await this.cluster.readAgentsIfStale(FIRST_SYNC_PATIENCE_MS);
     if (planner.scheduler.restore) await this.#listTasks();
@@ -74,7 +70,7 @@ export class Connection {
   }
 
   async #checkStoreIsNew(): Promise<void> {
-    const { planner, wake, durable, end } = this.#options;
+    const { planner, wake, end } = this.#term;
     const namesake = await findNamesake(this.#context, planner.scheduler.isRegistering === true);
     if (namesake) {
       end(namesake);
@@ -82,12 +78,12 @@ export class Connection {
     }
     wake();
     planner.noteRegistering();
-    await durable();
+    await this.#pipeline.committer.durable();
   }
 
   /** For a store that proves old while it is subscribed. */
   listTasksIfNeeded(): void {
-    if (this.isSubscribed && !this.#isListingTasks && this.#options.planner.needsListedTasks) void this.#listTasks();
+    if (this.isSubscribed && !this.#isListingTasks && this.#term.planner.needsListedTasks) void this.#listTasks();
   }
 
   async #listTasks(): Promise<void> {
@@ -97,12 +93,12 @@ export class Connection {
       return {};
     });
     this.#isListingTasks = false;
-    this.#options.guard(() => this.#options.planner.noteListedTasks(listed));
+    this.#term.guard(() => this.#term.planner.noteListedTasks(listed));
   }
 
   #handle(event: SchedulerEvent): void {
     const { observer, counters, clock } = this.#context;
-    const { planner, wake } = this.#options;
+    const { planner, wake } = this.#term;
     observer.onMasterEvent?.(event);
     countEvent(counters, event);
     wake();
@@ -132,16 +128,16 @@ export class Connection {
     if (!this.isSubscribed) return;
     this.isSubscribed = false;
     this.#context.counters.disconnects++;
-    this.#options.wake();
-    this.#options.planner.disconnected();
-    this.#options.onDisconnected();
+    this.#term.wake();
+    this.#term.planner.disconnected();
+    this.#pipeline.calls.pump();
     this.#context.observer.onLifecycle?.({ type: 'disconnected', cause });
   }
 
   /** An eviction may be a late SUBSCRIBE of our own, or of a leader before us. The next one needs the lease again. */
   #noteError(message: string): void {
     const { master, clock } = this.#context;
-    const { planner, lease, end } = this.#options;
+    const { planner, lease, end } = this.#term;
     this.#noteDisconnect(`Mesos ended the subscription: ${message}`);
     const nowMs = clock.monotonicMs();
     this.#evictedAtMs = [...this.#evictedAtMs.filter((atMs) => atMs + EVICTION_MEMORY_MS > nowMs), nowMs];

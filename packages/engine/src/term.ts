@@ -57,13 +57,8 @@ export class Term {
       mayCall: () => this.isSubscribed && lease.isValid,
       end: (cause) => this.end(cause),
     };
-    const { committer, calls } = (this.#pipeline = new Pipeline(context, shared));
-    this.#connection = new Connection(context, {
-      ...shared,
-      lease,
-      durable: () => committer.durable(),
-      onDisconnected: () => calls.pump(),
-    });
+    this.#pipeline = new Pipeline(context, shared);
+    this.#connection = new Connection(context, { ...shared, lease }, this.#pipeline);
     if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
       this.end(missingFrameworkId(planner.taskCount));
     this.wake();

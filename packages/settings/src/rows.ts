@@ -1,19 +1,9 @@
 // A setting is one row. Its key gives the flag, the variable and the key of the file, and the code reads it as a field.
 import type { Kind } from './kinds.js';
 
-/** The headings of `--help` and of the manual, in their order. */
-export const GROUPS = [
-  'Reaching Mesos',
-  'The framework',
-  'The store',
-  'History',
-  'The API',
-  'Scheduling',
-  'The fleet',
-  'Output',
-] as const;
-
-export type Group = (typeof GROUPS)[number];
+/** The headings of `--help` and of the manual. */
+export type Group =
+  'Reaching Mesos' | 'The framework' | 'The store' | 'The API' | 'History' | 'Scheduling' | 'The fleet' | 'Output';
 
 export interface Setting {
   readonly kind: Kind<unknown>;
@@ -50,9 +40,7 @@ export function fieldOf(name: string, { field, kind }: Setting): string {
 }
 
 export function defaultsOf<Table extends Rows>(rows: Table): ValuesOf<Table> {
-  const values = Object.entries(rows).map(([name, row]) => [
-    fieldOf(name, row),
-    row.default && row.kind.parse(row.default),
-  ]);
+  const valueOf = (row: Setting): unknown => (row.default === undefined ? undefined : row.kind.parse(row.default));
+  const values = Object.entries(rows).map(([name, row]) => [fieldOf(name, row), valueOf(row)]);
   return Object.fromEntries(values) as ValuesOf<Table>;
 }

@@ -31,15 +31,17 @@ export async function openFleetTable(options: {
 async function runDaemon(flags: { config?: string; handler?: string }): Promise<void> {
   const [{ pino }, { LogOutput }, { DynamoFleetStore }, { configPath }, { FleetDaemon }] = await Promise.all([
     import('pino'),
-    import('../server/observers/log-output.js'),
+    import('../common/log-output.js'),
     import('@paceline/fleet/dynamodb'),
     import('./config.js'),
     import('./daemon.js'),
   ]);
+  const { withoutSecrets } = await import('../server/settings/without-secrets.js');
   const output = new LogOutput();
   const daemon = new FleetDaemon({
     configPath: configPath(flags.config),
     command: flags.handler,
+    handlerEnv: withoutSecrets(process.env),
     log: output.reportGapsTo(pino({ name: 'fleet-daemon' }, output)),
     openStore: (config) => new DynamoFleetStore(config),
   });

@@ -3,10 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
-import { withoutSecrets } from '../server/settings/without-secrets.js';
 import { daemonConfig, loadConfig } from './config.js';
 import type { DaemonConfig, TableConfig } from './config.js';
-import { errorFields, logFleetEvent } from './log-event.js';
+import { errorFields, logFleetEvent } from '../common/fleet-log.js';
 
 const START_RETRY_MS = 60_000;
 
@@ -16,6 +15,7 @@ export interface FleetDaemonOptions {
   configPath: string;
   /** Takes the place of the file's `update_event_command`. */
   command?: string | undefined;
+  handlerEnv: NodeJS.ProcessEnv;
   log: Logger;
   openStore: (config: TableConfig) => ClosableFleetStore;
   /** How long to wait when there has been no good configuration yet. */
@@ -63,10 +63,10 @@ export class FleetDaemon {
   }
 
   #apply(config: DaemonConfig, signal: AbortSignal): void {
-    const { log, openStore } = this.#options;
+    const { log, openStore, handlerEnv } = this.#options;
     const handler = commandHandler({
       command: config.command,
-      env: withoutSecrets(process.env),
+      env: handlerEnv,
       timeoutMs: config.commandTimeoutMs,
       onOutput: (line, stream) => log.info({ stream, line }, 'Handler output'),
     });

@@ -10,12 +10,12 @@ import { writeOwnerToken } from '../common/owner-token.js';
 import type { Settings } from './settings/table.js';
 
 export class Door {
+  ownerTokenFile: string | undefined;
   readonly #address: AddressInfo;
   readonly #ownUrl: URL;
   #policy: DoorPolicy | undefined;
   #held: Promise<DoorPolicy> | undefined;
   #admitted: readonly Token[] | 'anyone' | 'owner' | undefined;
-  #ownerTokenFile: string | undefined;
 
   constructor(address: AddressInfo, advertisedUrl: string) {
     this.#address = address;
@@ -25,10 +25,6 @@ export class Door {
   /** A promise while the door is held. */
   get policy(): DoorPolicy | Promise<DoorPolicy> {
     return this.#held ?? this.#current();
-  }
-
-  get ownerTokenFile(): string | undefined {
-    return this.#ownerTokenFile;
   }
 
   /** Resolves with whether it changed who may come in. */
@@ -67,7 +63,7 @@ export class Door {
   }
 
   async close(): Promise<void> {
-    if (this.#ownerTokenFile !== undefined) await rm(this.#ownerTokenFile, { force: true });
+    if (this.ownerTokenFile !== undefined) await rm(this.ownerTokenFile, { force: true });
   }
 
   #current(): DoorPolicy {
@@ -80,7 +76,7 @@ export class Door {
     if (admitted !== 'owner') return tokenGate(admitted);
     if (process.platform === 'linux') return localUserGate();
     const { secret, file } = await writeOwnerToken(this.#address.address, this.#address.port);
-    this.#ownerTokenFile = file;
+    this.ownerTokenFile = file;
     return ownerTokenGate(secret);
   }
 }

@@ -3,7 +3,6 @@ import { AgentClient, locateMaster, OperatorClient, SchedulerClient } from '@pac
 import type { ConnectionOptions, MasterLocator } from '@paceline/mesos';
 import { messageOf } from '@paceline/mesos/errors';
 import { UserError } from '../common/errors.js';
-import type { AgentSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 
 export interface MesosClients {
@@ -31,7 +30,7 @@ export function locatorOf({ master }: Settings): MasterLocator {
 export function createMesosClients(
   locator: MasterLocator,
   connection: ConnectionOptions,
-  agentSecrets: AgentSecrets,
+  agentSecrets: ConnectionOptions,
   settings: Settings,
   webUiUrl: string,
 ): MesosClients {

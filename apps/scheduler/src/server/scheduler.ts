@@ -3,28 +3,28 @@ import { DEFAULT_ENGINE_SETTINGS, Engine, systemClock, type EngineSettings } fro
 import { messageOf } from '@paceline/mesos/errors';
 import type { Logger } from 'pino';
 import manifest from '../../package.json' with { type: 'json' };
+import { LogOutput } from '../common/log-output.js';
 import { JobFileParser } from './api/job-file-parser.js';
 import { buildApi } from './api/server.js';
 import { Streams } from './api/streams/streams.js';
 import { startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
 import { Door } from './door.js';
-import { EngineLog } from './observers/engine-log.js';
-import { Fleet } from './observers/fleet.js';
 import { HistoryPruner } from './history.js';
 import { Listener } from './listener.js';
-import { LogOutput } from './observers/log-output.js';
-import { createLogger } from './observers/logger.js';
 import { createMesosClients, locatorOf } from './mesos-clients.js';
+import { EngineLog } from './observers/engine-log.js';
+import { Fleet } from './observers/fleet.js';
+import { createLogger } from './observers/logger.js';
 import { Metrics } from './observers/metrics.js';
 import { Observers } from './observers/observers.js';
 import { Recording } from './observers/recording.js';
-import { Reloader } from './settings/reloader.js';
+import { onTakeover } from './observers/takeover.js';
 import { loadSettings, type Invocation } from './settings/load.js';
-import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets, type ApiSecrets } from './settings/secrets.js';
+import { Reloader } from './settings/reloader.js';
+import { loadApiSecrets, loadPeerSecrets, type ApiSecrets } from './settings/secrets.js';
 import type { Settings } from './settings/table.js';
 import { openSchedulerStore } from './store.js';
-import { onTakeover } from './observers/takeover.js';
 
 export interface Scheduler {
   readonly url: string;
@@ -45,8 +45,8 @@ export function startScheduler(invocation: Invocation, command: 'serve' | 'dev')
 async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanups: Cleanups): Promise<Scheduler> {
   const settings = await loadSettings(invocation);
   const locator = cleanups.add(locatorOf(settings));
-  const connection = await loadMasterSecrets(settings, invocation.env);
-  const agentSecrets = await loadAgentSecrets(settings, invocation.env);
+  const connection = await loadPeerSecrets('master', settings, invocation.env);
+  const agentSecrets = await loadPeerSecrets('agent', settings, invocation.env);
   const secrets = await loadApiSecrets(settings, invocation.env);
   const logOutput = new LogOutput();
   const log = createLogger(settings, logOutput);

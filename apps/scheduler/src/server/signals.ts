@@ -2,7 +2,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import { CommandError } from '../common/errors.js';
 import { EXIT } from '../common/exit-codes.js';
 import { printError } from '../common/output.js';
-import { unblock } from './observers/log-output.js';
+import { unblock } from '../common/log-output.js';
 import type { Scheduler } from './scheduler.js';
 
 const STOP_LIMIT_MS = 30_000;

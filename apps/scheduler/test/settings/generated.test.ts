@@ -3,7 +3,7 @@ import { TIMINGS } from '@paceline/engine';
 import { expectGenerated, expectTables } from '@paceline/testkit/generated';
 import { test } from 'vitest';
 import { METRICS } from '../../src/server/observers/metric-table.js';
-import { flagOf, SETTING_GROUPS, SETTINGS } from '../../src/server/settings/table.js';
+import { flagOf, SETTINGS } from '../../src/server/settings/table.js';
 
 const code = (text) => (text ? `\`${text}\`` : '');
 
@@ -27,17 +27,17 @@ test('the manual lists every setting and metric', () => {
     const value = kind.placeholder?.includes('|') ? kind.placeholder : kind.placeholder?.toUpperCase();
     return [code([flagOf(name), value].join(' ').trim()), code(fallback), reloads ? 'yes' : '', help];
   };
-  const settings = Object.entries(SETTING_GROUPS).map(([title, rows]) => [
-    title,
-    [['Flag', 'Default', 'Reloads', 'Meaning'], ...Object.entries(rows).map(settingRow)],
-  ]);
+  const tables = {};
+  for (const setting of Object.entries(SETTINGS)) {
+    (tables[setting[1].group] ??= [['Flag', 'Default', 'Reloads', 'Meaning']]).push(settingRow(setting));
+  }
   const metrics = Object.entries({ ...METRICS, ...TIMINGS }).map(([name, { label, help }]) => [
     code(name),
     code(label),
     help,
   ]);
   return expectTables('docs/configuration.md', {
-    ...Object.fromEntries(settings),
+    ...tables,
     Metrics: [['Name, after `paceline_`', 'Label', 'Meaning'], ...metrics],
   });
 });

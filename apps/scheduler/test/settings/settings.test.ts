@@ -9,7 +9,7 @@ import { checkReload } from '../../src/server/settings/reload-checks.js';
 import { addSettingFlags } from '../../src/server/settings/flags.js';
 import { loadSettings } from '../../src/server/settings/load.js';
 import { changeSettings } from '../../src/server/settings/resolve.js';
-import { loadAgentSecrets, loadApiSecrets, loadMasterSecrets } from '../../src/server/settings/secrets.js';
+import { loadApiSecrets, loadPeerSecrets } from '../../src/server/settings/secrets.js';
 import { SETTING_NAMES, SETTINGS } from '../../src/server/settings/table.js';
 
 function load({ args = [], env = {}, file = undefined }) {
@@ -170,7 +170,7 @@ describe('settings', () => {
 
 describe('secrets', () => {
   const api = async (args, env = {}) => loadApiSecrets(await load({ args }), env);
-  const mesos = async (args, env = {}) => loadMasterSecrets(await load({ args }), env);
+  const mesos = async (args, env = {}) => loadPeerSecrets('master', await load({ args }), env);
   const PACELINE_TOKENS = 'ann:admin:0123456789abcdef';
 
   it.each(['127.0.0.1:1', '127.8.0.1:1', '[::1]:1', 'localhost:1'])('needs no tokens on %s', async (address) => {
@@ -204,7 +204,7 @@ describe('secrets', () => {
   });
 
   it("reads the agents' own secret, for their own principal or the framework's", async () => {
-    const agents = async (args, env = {}) => (await loadAgentSecrets(await load({ args }), env)).credentials;
+    const agents = async (args, env = {}) => (await loadPeerSecrets('agent', await load({ args }), env)).credentials;
     const file = ['--agent-secret-file', fileWith('s4\n')];
     expect(await agents(['--principal', 'p', ...file])).toEqual({ principal: 'p', secret: 's4' });
     expect(await agents(['--principal', 'p', '--agent-principal', 'a', ...file])).toMatchObject({ principal: 'a' });

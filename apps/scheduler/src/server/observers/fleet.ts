@@ -4,7 +4,7 @@ import { Unavailable, type CommittedStep, type Engine, type Lifecycle, type Obse
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetEvent, FleetHandler, FleetSettings, FleetStore } from '@paceline/fleet';
 import type { Logger } from 'pino';
-import { logFleetEvent } from '../../fleet-daemon/log-event.js';
+import { logFleetEvent } from '../../common/fleet-log.js';
 import type { Settings } from '../settings/table.js';
 import { withoutSecrets } from '../settings/without-secrets.js';
 
@@ -25,12 +25,12 @@ export function engineFleetStore(engine: FleetEngine): FleetStore {
 }
 
 export class Fleet implements Observer {
+  failedHandlers = 0;
   readonly #engine: FleetEngine;
   readonly #log: Logger;
   readonly #manager: FleetManager;
   #term: AbortController | undefined;
   #running = Promise.resolve();
-  #failedHandlers = 0;
 
   constructor(engine: FleetEngine, settings: Settings, log: Logger) {
     this.#engine = engine;
@@ -40,10 +40,6 @@ export class Fleet implements Observer {
       onEvent: (event) => this.#onEvent(event),
       ...this.#managerSettings(settings),
     });
-  }
-
-  get failedHandlers(): number {
-    return this.#failedHandlers;
   }
 
   configure(settings: Settings): void {
@@ -102,7 +98,7 @@ export class Fleet implements Observer {
   #onEvent(event: FleetEvent): void {
     // The end of a term, or a failure of the store, has a line of its own.
     if (event.type === 'read-failed' && event.error instanceof Unavailable) return;
-    if (event.type === 'handler-failed') this.#failedHandlers++;
+    if (event.type === 'handler-failed') this.failedHandlers++;
     // The engine reports every change of status, whoever made it.
     if (event.type !== 'changed') logFleetEvent(this.#log, event);
   }

@@ -1,6 +1,6 @@
 import { pino, type Logger } from 'pino';
 import { printable } from '../../common/output.js';
-import type { LogOutput } from './log-output.js';
+import type { LogOutput } from '../../common/log-output.js';
 import type { Settings } from '../settings/table.js';
 
 const TEXT_OPTIONS = { base: null, formatters: { level: (label: string) => ({ level: label }) } };

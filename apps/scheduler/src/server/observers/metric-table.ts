@@ -6,7 +6,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Streams } from '../api/streams/streams.js';
 import type { Reloader } from '../settings/reloader.js';
 import type { Fleet } from './fleet.js';
-import type { LogOutput } from './log-output.js';
+import type { LogOutput } from '../../common/log-output.js';
 
 export interface MetricSources {
   readonly engine: Engine;
@@ -29,11 +29,8 @@ export interface Metric {
 
 /** Only the leader has an overview, so a sum over all schedulers is right. */
 function ofLeader(help: string, read: (overview: Overview) => Reading, label?: string): Metric {
-  return {
-    help: `${help} Only the leader reports it.`,
-    label,
-    read: ({ engine }) => engine.views && read(engine.views.overview()),
-  };
+  const readIfLeading: Metric['read'] = ({ engine }) => engine.views && read(engine.views.overview());
+  return { help: `${help} Only the leader reports it.`, label, read: readIfLeading };
 }
 
 function ofEngine(row: (typeof COUNTERS)[keyof typeof COUNTERS]): Metric {
@@ -47,20 +44,13 @@ function ofEngine(row: (typeof COUNTERS)[keyof typeof COUNTERS]): Metric {
 }
 
 export const METRICS: Readonly<Record<string, Metric>> = {
-  ready: { help: '1 while /readyz answers 200.', read: ({ engine }) => engine.status.problem === undefined },
-  leader: { help: '1 on the scheduler that leads.', read: ({ engine }) => engine.status.role === 'leader' },
-  subscribed: { help: '1 while the scheduler is subscribed to Mesos.', read: ({ engine }) => engine.status.subscribed },
-  reload_failed: {
-    help: '1 if the last reload of the settings or the tokens failed.',
-    read: ({ reloads }) => reloads.hasFailed,
-  },
-  build_info: {
-    help: "Always 1. The label has Paceline's version.",
-    label: 'version',
-    read: () => [[manifest.version, 1]],
-  },
-  store_size_bytes: { help: 'The size of the store.', read: ({ storeSizeBytes }) => storeSizeBytes() },
-  stream_readers: { help: 'Clients that follow the events or the endpoints.', read: ({ streams }) => streams.readers },
+  ready: { help: '1 while /readyz answers 200.', read: (it) => it.engine.status.problem === undefined },
+  leader: { help: '1 on the scheduler that leads.', read: (it) => it.engine.status.role === 'leader' },
+  subscribed: { help: '1 while the scheduler is subscribed to Mesos.', read: (it) => it.engine.status.subscribed },
+  reload_failed: { help: '1 if the last reload of settings or tokens failed.', read: (it) => it.reloads.hasFailed },
+  build_info: { help: 'Always 1. Its label has the version.', label: 'version', read: () => [[manifest.version, 1]] },
+  store_size_bytes: { help: 'The size of the store.', read: (it) => it.storeSizeBytes() },
+  stream_readers: { help: 'Clients that follow the events or the endpoints.', read: (it) => it.streams.readers },
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
   agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
@@ -68,12 +58,8 @@ export const METRICS: Readonly<Record<string, Metric>> = {
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
   live_tasks: ofLeader('Tasks that have not ended.', (it) => it.liveTasks),
   tasks_in_doubt: ofLeader('Tasks that Mesos cannot reach or does not know.', (it) => it.tasksInDoubt),
-  resources_capacity: ofLeader(
-    'What the agents have, with mem in MiB.',
-    (it) => Object.entries(it.capacity),
-    'resource',
-  ),
-  resources_used: ofLeader('What the tasks use, with mem in MiB.', (it) => Object.entries(it.used), 'resource'),
+  resources_capacity: ofLeader('What agents have, with mem in MiB.', (it) => Object.entries(it.capacity), 'resource'),
+  resources_used: ofLeader('What tasks use, with mem in MiB.', (it) => Object.entries(it.used), 'resource'),
   launches_paused: ofLeader('1 while an operator has paused launches.', (it) => it.launchesPaused),
   needs_confirmation: ofLeader('1 while a recovery waits for an operator.', (it) => it.needsConfirmation),
   fleet_status: ofLeader(
@@ -83,17 +69,11 @@ export const METRICS: Readonly<Record<string, Metric>> = {
   ),
 
   ...Object.fromEntries(Object.entries(COUNTERS).map(([name, row]) => [name, ofEngine(row)])),
-  updates_total: { help: 'Status updates from Mesos.', label: 'state', read: ({ engine }) => engine.counters.updates },
+  updates_total: { help: 'Status updates from Mesos.', label: 'state', read: (it) => it.engine.counters.updates },
   stream_readers_cut_off_total: {
     help: 'Clients whose stream was closed because they fell too far behind.',
-    read: ({ streams }) => streams.readersCutOff,
+    read: (it) => it.streams.readersCutOff,
   },
-  fleet_handler_failures_total: {
-    help: 'Runs of the fleet handler that failed.',
-    read: ({ fleet }) => fleet.failedHandlers,
-  },
-  log_lines_dropped_total: {
-    help: 'Lines that the log had no room for.',
-    read: ({ logOutput }) => logOutput.droppedLines,
-  },
+  fleet_handler_failures_total: { help: 'Failed runs of the fleet handler.', read: (it) => it.fleet.failedHandlers },
+  log_lines_dropped_total: { help: 'Lines that the log had no room for.', read: (it) => it.logOutput.droppedLines },
 };

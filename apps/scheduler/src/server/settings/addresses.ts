@@ -4,12 +4,7 @@ import { parseListen } from '../../common/flags.js';
 
 export const address: Kind<{ host: string; port: number }> = {
   placeholder: 'host:port',
-  jsonSchema: {
-    anyOf: [
-      { type: 'string', minLength: 1 },
-      { type: 'integer', minimum: 0, maximum: 65_535 },
-    ],
-  },
+  jsonSchema: { type: ['string', 'integer'], minLength: 1, minimum: 0, maximum: 65_535 },
   parse: parseListen,
 };
 

@@ -10,11 +10,11 @@ type Apply = (settings: Settings, secrets: ApiSecrets) => unknown;
 
 /** Reads the settings again, and hands them out only if all of them are good. */
 export class Reloader {
+  hasFailed = false;
   readonly #invocation: Invocation;
   readonly #log: Logger;
   readonly #appliers: Apply[] = [];
   #current: Configuration;
-  #hasFailed = false;
   #previous = Promise.resolve();
 
   constructor(invocation: Invocation, current: Configuration, log: Logger) {
@@ -22,10 +22,6 @@ export class Reloader {
     this.#current = current;
     // With a level of its own: whoever sent the signal waits for the answer.
     this.#log = log.child({}, { level: 'info' });
-  }
-
-  get hasFailed(): boolean {
-    return this.#hasFailed;
   }
 
   onReload(apply: Apply): void {
@@ -39,17 +35,14 @@ export class Reloader {
 
   /** Takes the tokens alone, so that a fault in another setting cannot keep a revoked one alive. Never rejects. */
   rereadTokens(apply: Apply, onFailure: () => void): Promise<void> {
-    const work = (): Promise<void> =>
-      this.#rereadTokens(apply).catch((error: unknown) => {
-        onFailure();
-        throw error;
-      });
-    return this.#inTurn(work, 'tokens not reread; none is accepted until a reload succeeds');
+    const failure = 'tokens not reread; none is accepted until a reload succeeds';
+    return this.#inTurn(() => this.#rereadTokens(apply), failure, onFailure);
   }
 
-  #inTurn(work: () => Promise<void>, failure: string): Promise<void> {
+  #inTurn(work: () => Promise<void>, failure: string, onFailure?: () => void): Promise<void> {
     return (this.#previous = this.#previous.then(work).catch((error: unknown) => {
-      this.#hasFailed = true;
+      onFailure?.();
+      this.hasFailed = true;
       this.#log.error({ cause: messageOf(error) }, failure);
     }));
   }
@@ -61,7 +54,7 @@ export class Reloader {
     checkReload(this.#current, { settings, secrets }, Date.now());
     for (const apply of this.#appliers) await apply(settings, secrets);
     this.#current = { settings, secrets };
-    this.#hasFailed = false;
+    this.hasFailed = false;
     if (needRestart.length > 0) this.#log.warn({ settings: needRestart }, 'these changes need a restart');
     this.#log.info({ changed }, 'reloaded');
   }

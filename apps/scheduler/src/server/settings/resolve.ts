@@ -48,7 +48,10 @@ export function resolveSettings(sources: readonly Source[]): Settings {
         if (text === '') throw new UserError('It is empty. Give a value, or leave it out.');
         if (text === undefined) continue;
         const { kind } = SETTINGS[name];
-        if (source.isPublic && kind.holdsPassword?.(text)) throw passwordInFlag(name);
+        if (source.isPublic && kind.holdsPassword?.(text)) {
+          const remedy = `Give it in ${variableOf(name)}, or as ${name} in the file of --config.`;
+          throw new UserError(`It holds a password, which every user of this machine could read with ps. ${remedy}`);
+        }
         settings[settingField(name)] = kind.parse(text);
       } catch (error) {
         faults.push(`${placeOf(name)}: ${messageOf(error)}`);
@@ -58,13 +61,6 @@ export function resolveSettings(sources: readonly Source[]): Settings {
   }
   if (faults.length > 0) throw new CommandError('bad-setting', faults.join('\n'), exitCode);
   return settings as Settings;
-}
-
-function passwordInFlag(name: SettingName): UserError {
-  return new UserError(
-    'It holds a password, which every user of this machine could read with ps. ' +
-      `Give it in ${variableOf(name)}, or as ${name} in the file of --config.`,
-  );
 }
 
 export interface SettingsChange {

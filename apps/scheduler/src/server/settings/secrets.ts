@@ -8,6 +8,9 @@ import { UserError } from '../../common/errors.js';
 import { readFileOf } from './read-file.js';
 import { flagOf, type Settings } from './table.js';
 
+/** Each has settings of the same form, such as `masterCa` and `agentCa`. */
+type Peer = 'master' | 'agent';
+
 interface KeyPair {
   readonly cert: string;
   readonly key: string;
@@ -16,12 +19,6 @@ interface KeyPair {
 export interface ApiSecrets {
   readonly tokens: readonly Token[];
   readonly tls: KeyPair | undefined;
-}
-
-export interface AgentSecrets {
-  readonly ca: string | undefined;
-  readonly clientCertificate: KeyPair | undefined;
-  readonly credentials: ConnectionOptions['credentials'];
 }
 
 export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ApiSecrets> {
@@ -36,7 +33,7 @@ export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv)
         'Give tokens with --tokens-file or PACELINE_TOKENS, or accept that with --allow-anonymous.',
     );
   }
-  return { tokens, tls: await loadKeyPair(settings, 'tlsCert', 'tlsKey') };
+  return { tokens, tls: await loadKeyPair(settings, 'tls') };
 }
 
 export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
@@ -45,11 +42,8 @@ export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: 
   return parseTokens(await readFileOf('--tokens-file', tokensFile), tokensFile);
 }
 
-async function loadKeyPair(
-  settings: Settings,
-  certName: 'tlsCert' | 'masterCert' | 'agentCert',
-  keyName: 'tlsKey' | 'masterKey' | 'agentKey',
-): Promise<KeyPair | undefined> {
+async function loadKeyPair(settings: Settings, prefix: 'tls' | Peer): Promise<KeyPair | undefined> {
+  const [certName, keyName] = [`${prefix}Cert`, `${prefix}Key`] as const;
   const [certFile, keyFile] = [settings[certName], settings[keyName]];
   const [certFlag, keyFlag] = [flagOf(certName), flagOf(keyName)];
   if (certFile === undefined && keyFile === undefined) return undefined;
@@ -65,38 +59,28 @@ async function loadKeyPair(
   return tls;
 }
 
-export async function loadMasterSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ConnectionOptions> {
-  const { principal, masterCa, masterSecretFile } = settings;
-  const ca = await loadCa('--master-ca', masterCa);
-  const clientCertificate = await loadKeyPair(settings, 'masterCert', 'masterKey');
-  const secret = await loadSecret('--master-secret-file', masterSecretFile, 'PACELINE_MASTER_SECRET', env);
-  if (secret === undefined) return { ca, clientCertificate };
-  if (principal === undefined) throw new UserError("A secret for Mesos needs its owner's name. Give --principal.");
-  return { ca, clientCertificate, credentials: { principal, secret } };
-}
-
-export async function loadAgentSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<AgentSecrets> {
-  const { agentPrincipal, agentCa, agentSecretFile } = settings;
-  const ca = await loadCa('--agent-ca', agentCa);
-  const clientCertificate = await loadKeyPair(settings, 'agentCert', 'agentKey');
-  const secret = await loadSecret('--agent-secret-file', agentSecretFile, 'PACELINE_AGENT_SECRET', env);
-  if (secret === undefined && agentPrincipal === undefined) return { ca, clientCertificate, credentials: undefined };
+export async function loadPeerSecrets(
+  peer: Peer,
+  settings: Settings,
+  env: NodeJS.ProcessEnv,
+): Promise<ConnectionOptions> {
+  const ca = await loadCa(flagOf(`${peer}Ca`), settings[`${peer}Ca`]);
+  const clientCertificate = await loadKeyPair(settings, peer);
+  const secret = await loadSecret(peer, settings, env);
+  const agentPrincipal = peer === 'agent' ? settings.agentPrincipal : undefined;
   if (secret === undefined) {
+    if (agentPrincipal === undefined) return { ca, clientCertificate };
     throw new UserError('--agent-principal needs its secret. Give --agent-secret-file or PACELINE_AGENT_SECRET.');
   }
   const principal = agentPrincipal ?? settings.principal;
-  if (principal === undefined)
-    throw new UserError("A secret for agents needs its owner's name. Give --agent-principal.");
-  return { ca, clientCertificate, credentials: { principal, secret } };
+  if (principal !== undefined) return { ca, clientCertificate, credentials: { principal, secret } };
+  const flag = peer === 'agent' ? '--agent-principal' : '--principal';
+  throw new UserError(`A secret for Mesos ${peer}s needs its owner's name. Give ${flag}.`);
 }
 
-async function loadSecret(
-  flag: string,
-  file: string | undefined,
-  variable: string,
-  env: NodeJS.ProcessEnv,
-): Promise<string | undefined> {
-  const secret = file === undefined ? env[variable] : (await readFileOf(flag, file)).trim();
+async function loadSecret(peer: Peer, settings: Settings, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const [file, variable] = [settings[`${peer}SecretFile`], `PACELINE_${peer.toUpperCase()}_SECRET`];
+  const secret = file === undefined ? env[variable] : (await readFileOf(flagOf(`${peer}SecretFile`), file)).trim();
   if (!secret && file === undefined) return undefined;
   if (!secret || /[\r\n]/.test(secret))
     throw new UserError(`${file ?? variable} must hold the secret alone, on one line.`);

@@ -3,7 +3,7 @@ import { ENGINE_SETTINGS } from '@paceline/engine/settings';
 import { DEFAULT_HANDLER_TIMEOUT_MS, DEFAULT_LOOP_TIME_MS } from '@paceline/fleet/defaults';
 import { formatDuration } from '@paceline/jobspec/units';
 import { PLANNER_SETTINGS } from '@paceline/planner/settings';
-import { GROUPS, inGroup, type Group, type Setting, type ValuesOf } from '@paceline/settings';
+import { inGroup, type Group, type Setting, type ValuesOf } from '@paceline/settings';
 import { choice, count, duration, path, size, text, toggle } from '@paceline/settings/kinds';
 import { DEFAULT_NAMING } from '@paceline/taskbuilder/defaults';
 import { address, hostnames, masters, origin, postgresUrl } from './addresses.js';
@@ -11,27 +11,26 @@ import { address, hostnames, masters, origin, postgresUrl } from './addresses.js
 const reloads = true;
 const file = path('file');
 
+const MESOS = inGroup('Reaching Mesos', {
+  master: { kind: masters, help: 'Find Mesos at `URL[,URL...]` or `zk://HOST:PORT[,...]/PATH`. This is required.' },
+  principal: { kind: text('name'), help: 'Identify the framework to Mesos by this name.' },
+  masterSecretFile: {
+    kind: file,
+    help: "Read the principal's secret from this file, or set `PACELINE_MASTER_SECRET`.",
+  },
+  masterCa: { kind: file, help: 'Reach masters over TLS, and trust these PEM certificates.' },
+  masterCert: { kind: file, help: 'Reach masters over TLS, and show them this PEM certificate chain.' },
+  masterKey: { kind: file, help: 'Read the PEM key of `--master-cert` from this file.' },
+  agentScheme: { kind: choice('http', 'https'), help: "Reach agents with this scheme, not with the master's." },
+  agentCa: { kind: file, help: 'Trust these PEM certificates for agents, not those of `--master-ca`.' },
+  agentCert: { kind: file, help: 'Show agents this PEM certificate chain, not that of `--master-cert`.' },
+  agentKey: { kind: file, help: 'Read the PEM key of `--agent-cert` from this file.' },
+  agentPrincipal: { kind: text('name'), help: 'Use this name with agents that have credentials of their own.' },
+  agentSecretFile: { kind: file, help: 'Read the secret for agents from this file, or set `PACELINE_AGENT_SECRET`.' },
+});
+
 const TABLE = {
-  ...inGroup('Reaching Mesos', {
-    master: { kind: masters, help: 'Find Mesos at `URL[,URL...]` or `zk://HOST:PORT[,...]/PATH`. This is required.' },
-    principal: { kind: text('name'), help: 'Identify the framework to Mesos by this name.' },
-    masterSecretFile: { kind: file, help: "Read the principal's secret here, not from `PACELINE_MASTER_SECRET`." },
-    masterCa: { kind: file, help: 'Reach masters over TLS, and trust these PEM certificates.' },
-    masterCert: { kind: file, help: 'Reach masters over TLS, and show them this PEM certificate chain.' },
-    masterKey: { kind: file, help: 'Read the PEM key of `--master-cert` here.' },
-    agentScheme: { kind: choice('http', 'https'), help: "Reach agents with this scheme, not with the master's." },
-    agentCa: { kind: file, help: 'Trust these PEM certificates for agents, not those of `--master-ca`.' },
-    agentCert: { kind: file, help: 'Show agents this PEM certificate chain, not that of `--master-cert`.' },
-    agentKey: { kind: file, help: 'Read the PEM key of `--agent-cert` here.' },
-    agentPrincipal: { kind: text('name'), help: 'Use this name with agents that have credentials of their own.' },
-    agentSecretFile: { kind: file, help: 'Read the secret for agents here, not from `PACELINE_AGENT_SECRET`.' },
-  }),
-  ...inGroup('The store', {
-    dataDir: { kind: path('dir'), default: 'paceline-data', help: 'Keep the state in SQLite, in this directory.' },
-    store: { kind: postgresUrl, help: 'Keep the state in this PostgreSQL database, which schedulers can share.' },
-  }),
-  ...PLANNER_SETTINGS,
-  ...ENGINE_SETTINGS,
+  ...MESOS,
   ...inGroup('The framework', {
     user: { kind: text('name'), help: 'Run tasks as this Unix user, not as the one who first ran the scheduler.' },
     failoverTimeout: {
@@ -55,8 +54,9 @@ const TABLE = {
       help: 'Give this name to a custom executor that has none.',
     },
   }),
-  ...inGroup('History', {
-    historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'Keep at most this many ended tasks.' },
+  ...inGroup('The store', {
+    dataDir: { kind: path('dir'), default: 'paceline-data', help: 'Keep the state in SQLite, in this directory.' },
+    store: { kind: postgresUrl, help: 'Keep the state in this PostgreSQL database, which schedulers can share.' },
   }),
   ...inGroup('The API', {
     listen: { kind: address, default: '127.0.0.1:8470', help: 'Serve the API here. Beyond loopback, it needs tokens.' },
@@ -64,17 +64,26 @@ const TABLE = {
       kind: origin,
       help: 'Send clients to this URL, not to the address of `--listen`. Beyond loopback, it needs tokens.',
     },
-    tokensFile: { kind: file, reloads, help: 'Read tokens here, as lines of `NAME:admin:TOKEN` or `NAME:read:TOKEN`.' },
+    tokensFile: {
+      kind: file,
+      reloads,
+      help: 'Accept these tokens, each a line `NAME:admin:TOKEN` or `NAME:read:TOKEN`.',
+    },
     allowAnonymous: { kind: toggle, default: 'false', reloads, help: 'Without tokens, make every caller an admin.' },
     allowedHost: { kind: hostnames, reloads, help: 'Also answer clients that call the scheduler by these names.' },
     tlsCert: { kind: file, reloads, help: 'Serve HTTPS with this PEM certificate chain.' },
-    tlsKey: { kind: file, reloads, help: 'Read the PEM key of `--tls-cert` here.' },
+    tlsKey: { kind: file, reloads, help: 'Read the PEM key of `--tls-cert` from this file.' },
     maxRequestsPerSecond: {
       kind: count(1),
       default: '20000',
       reloads,
       help: 'Allow each token, user or anonymous address this many requests a second.',
     },
+  }),
+  ...PLANNER_SETTINGS,
+  ...ENGINE_SETTINGS,
+  ...inGroup('History', {
+    historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'Keep at most this many ended tasks.' },
   }),
   ...inGroup('Scheduling', {
     workers: { kind: count(0, 64), default: '1', help: 'Build tasks on this many threads. 0 uses the main thread.' },
@@ -93,7 +102,11 @@ const TABLE = {
       reloads,
       help: 'Try a handler that fails again this often.',
     },
-    fleetStatusFile: { kind: file, reloads, help: "Write the fleet's status here, as JSON, before each transition." },
+    fleetStatusFile: {
+      kind: file,
+      reloads,
+      help: "Write the fleet's status to this JSON file before each transition.",
+    },
   }),
   ...inGroup('Output', {
     logLevel: {
@@ -115,12 +128,7 @@ export type GivenSettings = { readonly [Name in SettingName]?: string | undefine
 
 export const SETTINGS: Readonly<Record<SettingName, Setting & { readonly group: Group }>> = TABLE;
 export const SETTING_NAMES = Object.keys(TABLE) as SettingName[];
-export const SETTING_GROUPS = Object.fromEntries(
-  GROUPS.map((title) => [
-    title,
-    Object.fromEntries(Object.entries(SETTINGS).filter(([, { group }]) => group === title)),
-  ]),
-) as Record<Group, Partial<typeof SETTINGS>>;
+export const SETTING_GROUPS = { 'Reaching Mesos': MESOS };
 
 export function flagOf(name: SettingName): string {
   return `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -17,9 +17,9 @@ export function unblock(stream: NodeJS.WriteStream): void {
 
 /** Writes each line at once if it can. Otherwise lines wait, and those that do not fit are dropped whole. */
 export class LogOutput {
+  droppedLines = 0;
   readonly #waiting = Buffer.allocUnsafeSlow(MAX_WAITING_BYTES);
   #waitingBytes = 0;
-  #droppedLines = 0;
   #reportedLines = 0;
   #gapLog: Logger | undefined;
   #retry: NodeJS.Timeout | undefined;
@@ -27,10 +27,6 @@ export class LogOutput {
 
   constructor() {
     process.once('exit', () => this.#writeWaiting());
-  }
-
-  get droppedLines(): number {
-    return this.#droppedLines;
   }
 
   /** Has `log` say how many lines were dropped, once all that waited has been written. */
@@ -41,7 +37,7 @@ export class LogOutput {
   }
 
   write(line: string): void {
-    if (this.#waitingBytes + Buffer.byteLength(line) > MAX_WAITING_BYTES) this.#droppedLines++;
+    if (this.#waitingBytes + Buffer.byteLength(line) > MAX_WAITING_BYTES) this.droppedLines++;
     else this.#waitingBytes += this.#waiting.write(line, this.#waitingBytes);
     this.#lastActiveMs = performance.now();
     if (this.#retry) this.#retry.ref();
@@ -54,9 +50,9 @@ export class LogOutput {
     if (this.#waitingBytes > 0) {
       this.#retry = setTimeout(() => this.#flush(), RETRY_MS);
       if (performance.now() - this.#lastActiveMs > READER_PATIENCE_MS) this.#retry.unref();
-    } else if (this.#droppedLines > this.#reportedLines) {
-      const leftOut = this.#droppedLines - this.#reportedLines;
-      this.#reportedLines = this.#droppedLines;
+    } else if (this.droppedLines > this.#reportedLines) {
+      const leftOut = this.droppedLines - this.#reportedLines;
+      this.#reportedLines = this.droppedLines;
       this.#gapLog?.warn({ of: 'the log', leftOut }, 'lines left out');
     }
   }
