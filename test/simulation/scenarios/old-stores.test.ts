@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { Database } from '../world/database.js';
+import { MemoryStore } from '@paceline/store/testing';
 import { jobWith, OPERATOR, World } from '../world/world.js';
 
 const YEAR_MS = 365 * 86_400_000;
 const confirm = (world: World) => world.change((commands) => commands.confirmRecovery());
 
-async function switchTo(world: World, database: Database, skewMs = 0) {
+async function switchTo(world: World, database: MemoryStore, skewMs = 0) {
   world.leader!.clock.die();
   await world.run(1000);
   world.store.database = database;
@@ -21,7 +21,7 @@ describe('a new store', () => {
     await world.deploy({ instances: 3 });
     const { frameworkId } = world.views.overview();
     const refusal = { code: 'framework-exists', message: expect.stringContaining(`set-id ${frameworkId}`) };
-    expect((await switchTo(world, new Database())).exit).toMatchObject(refusal);
+    expect((await switchTo(world, new MemoryStore())).exit).toMatchObject(refusal);
     const again = world.startScheduler();
     await world.run(10_000);
     expect(again.exit).toMatchObject(refusal);
@@ -37,10 +37,10 @@ describe('a new store', () => {
 
   test('goes on beside one that is idle and gone, or if the master refuses to say', async () => {
     const world = await World.start();
-    expect((await switchTo(world, new Database())).engine.status.subscribed).toBe(true);
+    expect((await switchTo(world, new MemoryStore())).engine.status.subscribed).toBe(true);
     await world.deploy({});
     world.isOperatorApiRefused = true;
-    const { engine, lifecycle } = await switchTo(world, new Database());
+    const { engine, lifecycle } = await switchTo(world, new MemoryStore());
     expect(engine.status.subscribed).toBe(true);
     expect(lifecycle).toContainEqual(expect.objectContaining({ type: 'trouble', with: 'frameworks' }));
   });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Database } from '../world/database.js';
+import { MemoryStore } from '@paceline/store/testing';
 import { OPERATOR, World } from '../world/world.js';
 
 const confirm = (world: World) => world.change((commands) => commands.confirmRecovery());
@@ -119,7 +119,7 @@ describe('an operator must confirm', () => {
   async function startOnAnEmptyStore(instances: number) {
     const world = await World.start();
     await world.deploy({ instances });
-    world.store.database = Object.assign(new Database(), { scheduler: world.store.database.scheduler });
+    world.store.database = Object.assign(new MemoryStore(), { scheduler: world.store.database.scheduler });
     await world.crashAndRestart();
     await world.run(600_000);
     return world;

@@ -1,1 +1,0 @@
-export { MemoryStore as Database } from '@paceline/store/testing';
