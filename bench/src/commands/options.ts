@@ -2,6 +2,7 @@
 import { accessSync, constants, lstatSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { A_DURATION, durationMs } from '@paceline/jobspec/units';
+import { grouped } from '@paceline/text/numbers';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import type { OutputOptions } from '../report/publish.js';
@@ -15,7 +16,7 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   return (text) => {
     const value = WHOLE_NUMBER.test(text) ? Number(text.replace(/[_,]/g, '')) : NaN;
     if (value >= min && value <= max) return value;
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max.toLocaleString('en-US')}.`);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${grouped(max)}.`);
   };
 }
 

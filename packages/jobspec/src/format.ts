@@ -1,17 +1,28 @@
 import { Document, isScalar, visit } from 'yaml';
 import type { JobFile } from './job-spec.js';
+import { isMap } from './plain-data.js';
+import { JOB } from './schema/job.js';
+import { shapeAt, type Shape } from './schema/shape.js';
 
 /** What JSON's quoting leaves as it is, but a terminal or an editor would act on. */
 const UNSEEN = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff]/g;
 
 /** The job as the text of a file, which parses to the same job. */
 export function formatJob(spec: JobFile, format: 'yaml' | 'json' = 'yaml'): string {
-  const text = format === 'json' ? `${JSON.stringify(spec, undefined, 2)}\n` : asYaml(spec);
+  const job = inDeclaredOrder(spec, JOB);
+  const text = format === 'json' ? `${JSON.stringify(job, undefined, 2)}\n` : asYaml(job);
   return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-function asYaml(spec: JobFile): string {
-  const document = new Document(spec, { aliasDuplicateObjects: false });
+function inDeclaredOrder(value: unknown, shape: Shape | undefined): unknown {
+  if (Array.isArray(value)) return value.map((item: unknown) => inDeclaredOrder(item, shape));
+  if (!isMap(value)) return value;
+  const names = [...new Set([...(shape?.fields.keys() ?? []), ...Object.keys(value)])].filter((name) => name in value);
+  return Object.fromEntries(names.map((name) => [name, inDeclaredOrder(value[name], shapeAt(shape, [name]))]));
+}
+
+function asYaml(job: unknown): string {
+  const document = new Document(job, { aliasDuplicateObjects: false });
   visit(document, {
     Seq(_, list) {
       list.flow = list.items.every((item) => isScalar(item) && !String(item.value).includes('\n'));

@@ -1,56 +1,38 @@
 // How an override combines with its job: maps merge key by key, and lists and plain values are replaced.
 import { isDeepStrictEqual } from 'node:util';
-import type { ContainerSpec } from '@paceline/taskbuilder';
-import type { HealthCheckOverride, JobExecutor, JobOverride, TaskFields } from './job-spec.js';
-import { sortedByKey, without } from './plain-data.js';
+import type { JobOverride, TaskFields } from './job-spec.js';
+import { isMap, sortedByKey, without, type PlainMap } from './plain-data.js';
+import type { Shape } from './schema/shape.js';
+import { TASK } from './schema/task.js';
 
-const DOCKER_ONLY = ['privileged', 'parameters', 'useImageUser'] as const;
 const SECTIONS = ['container', 'executor', 'healthCheck'] as const;
 
 /** The maps that can hold thousands of keys, so that merging them for every override would take seconds. */
-export const TEXT_MAPS = ['env', 'launchEnv', 'labels'] as const;
+export const TEXT_MAPS = [...TASK.fields.values()].flatMap(({ name, shape, restarts = true }) =>
+  restarts && shape.others && shape.fields.size === 0 && !shape.isList ? [name as keyof TaskFields] : [],
+);
 
 /** The task of an instance that has this override. */
-export function mergeFields(job: JobOverride, { replace = [], ...own }: JobOverride): JobOverride {
-  // `command` and `args` exclude each other, so either replaces both.
-  const base = without(job, (own.command ?? own.args) ? [...replace, 'command', 'args'] : replace);
-  const merged = { ...base, ...own };
-  if (own.resources) merged.resources = { ...base.resources, ...own.resources };
-  if (own.env) merged.env = sortedByKey({ ...base.env, ...own.env });
-  if (own.launchEnv) merged.launchEnv = sortedByKey({ ...base.launchEnv, ...own.launchEnv });
-  if (own.labels) merged.labels = sortedByKey({ ...base.labels, ...own.labels });
-  if (base.container && own.container) merged.container = mergeContainer(base.container, own.container);
-  if (base.executor && own.executor) merged.executor = mergeExecutor(base.executor, own.executor);
-  if (base.healthCheck && own.healthCheck) merged.healthCheck = mergeHealthCheck(base.healthCheck, own.healthCheck);
-  return merged;
+export function mergeFields(job: JobOverride, override: JobOverride): JobOverride {
+  return merge(without(job, override.replace ?? []) as PlainMap, override as PlainMap, TASK);
 }
 
-/** As `mergeFields`, without the text maps. */
-export function mergeOutline(job: JobOverride, override: JobOverride): JobOverride {
-  return mergeFields(without(job, TEXT_MAPS), without(override, TEXT_MAPS));
+function merge(base: PlainMap, own: PlainMap, { fields, others }: Shape): PlainMap {
+  if (fields.size === 0) return sortedByKey({ ...base, ...own });
+  let kept = base;
+  const changed: PlainMap = {};
+  for (const name in own) {
+    const [field, value, ofJob] = [fields.get(name), own[name], base[name]];
+    if (field?.displaces && (field.displacesIf?.(value, ofJob) ?? true)) kept = without(kept, field.displaces);
+    if (field ?? others)
+      changed[name] = field && isMap(value) && isMap(ofJob) ? merge(ofJob, value, field.shape) : value;
+  }
+  return Object.assign({}, kept, changed);
 }
 
 /** Whether the override gives the field a value, or takes the job's away. */
 export function touches(override: JobOverride, field: keyof TaskFields): boolean {
   return field in override || !!override.replace?.includes(field);
-}
-
-/** Leaves out what cannot go with the override's own network or containerizer. */
-function mergeContainer(base: ContainerSpec, own: ContainerSpec): ContainerSpec {
-  const onNetwork = (own.network ?? base.network) === base.network ? base : without(base, ['networkName']);
-  return { ...without(onNetwork, own.type === 'mesos' ? DOCKER_ONLY : []), ...own };
-}
-
-function mergeExecutor(base: JobExecutor, own: JobExecutor): JobExecutor {
-  return { ...without(base, (own.data ?? own.dataBase64) === undefined ? [] : ['data', 'dataBase64']), ...own };
-}
-
-/** A check has one probe, so a probe of another kind replaces it. The timings stay. */
-function mergeHealthCheck(base: HealthCheckOverride, own: HealthCheckOverride): HealthCheckOverride {
-  if (own.http)
-    return { ...without(base, ['tcp', 'command', 'shareEnv']), ...own, http: { ...base.http, ...own.http } };
-  if (own.tcp) return { ...without(base, ['http', 'command', 'shareEnv']), ...own };
-  return { ...without(base, own.command ? ['http', 'tcp'] : []), ...own };
 }
 
 /** Adds `replace` where an override's complete container, executor or health check would gain keys from the job. */

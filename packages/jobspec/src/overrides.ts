@@ -1,7 +1,5 @@
 import type { JobOverride, JobSpec } from './job-spec.js';
 
-export const INSTANCE_LIST = /^\d{1,7}(?:-\d{1,7})?(?:, ?\d{1,7}(?:-\d{1,7})?)*$/;
-
 /** The first and last instance of each part of a key such as `2-5,9`. */
 export function rangesOf(key: string): [first: number, last: number][] {
   return key.split(',').map((part) => {

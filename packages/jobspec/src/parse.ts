@@ -1,19 +1,15 @@
+import { OPERATORS } from './constraints.js';
 import type { JobFile, JobSpec } from './job-spec.js';
 import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
 import { isMap, valueAt, without } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
+import { JOB } from './schema/job.js';
+import { shapeAt } from './schema/shape.js';
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
 import { readYaml, type YamlDocument } from './text/yaml.js';
 import { checkJob, fitsSchema, type JobOptions } from './validate.js';
 
-const TEXT_KEYS = new Set(
-  'name description role user command args env labels constraints image networkName parameters data'.split(' '),
-);
-const LIST_AND_MAP_KEYS = new Set([
-  ...['args', 'uris', 'ports', 'constraints', 'env', 'launchEnv', 'labels', 'overrides'],
-  ...['container', 'executor', 'healthCheck', 'backoff', 'update'],
-]);
 /** Above this, collecting every fault of a job can take seconds, so a second pass that stops at the first pays off. */
 const LARGE_JOB_LENGTH = 64 * 1024;
 
@@ -54,7 +50,8 @@ function readOneJob(source: Source, options: JobOptions): ReadJob {
 
 function readJobs(source: Source, maxBytes: number, options: JobOptions): ReadJob[] {
   const text = textOf(source, maxBytes);
-  return readValidJson(text, options) ?? checkDocuments(readYaml(text, { maxBytes, textKeys: TEXT_KEYS }), options);
+  const isText = (keys: Path): boolean => shapeAt(JOB, keys)?.isText ?? false;
+  return readValidJson(text, options) ?? checkDocuments(readYaml(text, { maxBytes, isText }), options);
 }
 
 /** Whatever is not plainly right is left to the YAML reader, which knows lines and spellings. */
@@ -75,7 +72,7 @@ function readValidJson(text: string, options: JobOptions): ReadJob[] | undefined
 
 /** A constraint's value is the one place where the schema takes a number for text, and `1.10` must not become 1.1. */
 function hasNumberAsText({ constraints = [] }: Partial<JobSpec>): boolean {
-  return constraints.some(([, operator, value]) => typeof value === 'number' && !/MAX_PER|GROUP_BY/.test(operator));
+  return constraints.some(([, operator, value]) => typeof value === 'number' && OPERATORS[operator].takes !== 'count');
 }
 
 function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): ReadJob[] {
@@ -105,7 +102,11 @@ function jobsIn(value: unknown): [prefix: Path, job: unknown][] {
 /** `env:` with every line under it commented out is no `env`. A blank `instances:` is a value that went missing. */
 function withoutEmptyKeys(job: unknown): unknown {
   if (!isMap(job)) return job;
-  return Object.fromEntries(
-    Object.entries(job).filter(([key, value]) => value !== null || !LIST_AND_MAP_KEYS.has(key)),
+  const blank = [...JOB.fields.values()].filter(
+    ({ name, shape, required }) => job[name] === null && shape.isHolder && !required,
+  );
+  return without(
+    job,
+    blank.map(({ name }) => name),
   );
 }

@@ -1,4 +1,7 @@
-export function isMap(value: unknown): value is Record<string, unknown> {
+// Some of these run for each overridden instance, where a loop is several times as quick as `Object.fromEntries`.
+export type PlainMap = Record<string, unknown>;
+
+export function isMap(value: unknown): value is PlainMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
@@ -7,7 +10,6 @@ export function sortedByKey<Fields extends object>(map: Fields): Fields {
   return Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1))) as Fields;
 }
 
-/** For fields with fixed names. It runs for each overridden instance, and a loop is several times as quick as entries. */
 export function withoutUndefined<Fields extends object>(fields: Fields): Fields {
   const defined = {} as Fields;
   for (const key in fields) if (fields[key] !== undefined) defined[key] = fields[key];
@@ -15,14 +17,16 @@ export function withoutUndefined<Fields extends object>(fields: Fields): Fields 
 }
 
 export function only<Fields extends object>(fields: Fields, keys: readonly (keyof Fields)[]): Partial<Fields> {
-  return Object.fromEntries(
-    keys.filter((key) => Object.hasOwn(fields, key)).map((key) => [key, fields[key]]),
-  ) as Fields;
+  const kept: Partial<Fields> = {};
+  for (const key of keys) if (Object.hasOwn(fields, key)) kept[key] = fields[key];
+  return kept;
 }
 
 export function without<Fields extends object>(fields: Fields, keys: readonly (keyof Fields)[]): Fields {
   if (!keys.some((key) => key in fields)) return fields;
-  return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key as keyof Fields))) as Fields;
+  const kept = {} as Fields;
+  for (const key in fields) if (!keys.includes(key)) kept[key] = fields[key];
+  return kept;
 }
 
 /** Undefined for an empty list or map. */

@@ -1,46 +1,61 @@
-import { compileConstraint } from './constraints.js';
+import { compileConstraint, type Constraint } from './constraints.js';
 import type { JobSpec } from './job-spec.js';
-import type { JobPolicy, UpdatePolicy } from './policy-types.js';
+import { resolve } from './resolve.js';
+import { policyKeys } from './schema/job.js';
+import { section, type Resolved } from './schema/key.js';
+import { shapeOf } from './schema/shape.js';
 import { shareOf } from './share.js';
-import { durationMs } from './units.js';
 
-export const DEFAULT_MIN_READY = '1s';
-export const DEFAULT_DEADLINE = '10m';
-const DEFAULT_MAX_BACKOFF_MS = 300_000;
+type Declared = Resolved<typeof policyKeys>;
 
-/** How the job wants to be scheduled, with its constraints compiled. */
-export function policyOf(spec: JobSpec): JobPolicy {
-  const isService = spec.kind === 'service';
-  // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
-  const { backoff = {}, replaceUnreachableAfter = isService || spec.retries ? '30s' : 'never' } = spec;
-  const initialMs = durationMs(backoff.initial ?? '1s');
-  const maxMs = backoff.max === undefined ? Math.max(initialMs, DEFAULT_MAX_BACKOFF_MS) : durationMs(backoff.max);
-  return {
-    priority: spec.priority ?? 0,
-    role: spec.role,
-    placement: spec.placement ?? (isService ? 'spread' : 'pack'),
-    constraints: (spec.constraints ?? []).map(compileConstraint),
-    retries: spec.retries ?? 0,
-    backoff: { initialMs: Math.min(initialMs, maxMs), factor: backoff.factor ?? 2, maxMs },
-    update: updatePolicyOf(spec),
-    replaceUnreachableAfterMs: replaceUnreachableAfter === 'never' ? Infinity : durationMs(replaceUnreachableAfter),
-    killDelayMs: durationMs(spec.killDelay ?? (isService && spec.ports?.length ? '2s' : '0s')),
-  };
+/** How a job wants to be scheduled, with every default filled in and every duration in milliseconds. */
+export interface JobPolicy extends Omit<Declared, 'constraints'> {
+  readonly constraints: readonly Constraint[];
+  readonly update: UpdatePolicy;
 }
 
-function updatePolicyOf({ update = {}, instances }: JobSpec): UpdatePolicy {
-  const maxSurge = Math.ceil(shareOf(update.maxSurge ?? 1, Math.max(1, instances)));
-  const maxUnavailable = Math.floor(shareOf(update.maxUnavailable ?? 0, instances));
-  return {
+export type UpdatePolicy = Declared['update'] & {
+  /** In instances. At least one of the two limits is above 0. */
+  readonly maxSurge: number;
+  readonly maxUnavailable: number;
+  /** A task that writes to its host surges only onto another one. True unless the job sets `maxSurge`. */
+  readonly surgesApart: boolean;
+  /** With no other host for such a surge, stop the old task first. True unless the job sets `maxUnavailable` to 0. */
+  readonly inPlaceWhenApart: boolean;
+  /** With no room for a surge, replace one instance in place. True unless the job sets `maxUnavailable`. */
+  readonly inPlaceWhenFull: boolean;
+};
+
+const POLICY = shapeOf(section(policyKeys));
+
+/** How the job wants to be scheduled, with its constraints compiled. */
+export function policyOf(job: JobSpec): JobPolicy {
+  const declared = resolve(job, POLICY, { job }) as Declared;
+  const { initialMs, maxMs } = declared.backoff;
+  // Only a written `max` cuts `initial` short.
+  const cut =
+    job.backoff?.max === undefined ? { maxMs: Math.max(initialMs, maxMs) } : { initialMs: Math.min(initialMs, maxMs) };
+  return Object.assign(declared, {
+    constraints: declared.constraints.map(compileConstraint),
+    backoff: Object.assign(declared.backoff, cut),
+    update: updatePolicyOf(declared.update, job),
+  });
+}
+
+/** Differs between two specs if the change restarts tasks although the tasks themselves are the same. */
+export function restartKeyOf(job: JobSpec): string {
+  return JSON.stringify(resolve(job, POLICY, { job, restartingOnly: true }));
+}
+
+function updatePolicyOf(declared: Declared['update'], { update: written = {}, instances }: JobSpec): UpdatePolicy {
+  const maxSurge = Math.ceil(shareOf(declared.maxSurge, Math.max(1, instances)));
+  const maxUnavailable = Math.floor(shareOf(declared.maxUnavailable, instances));
+  return Object.assign(declared, {
     maxSurge,
     // A percentage of a small job can come to 0, and an update must be able to move.
     maxUnavailable: maxSurge + maxUnavailable === 0 ? 1 : maxUnavailable,
-    surgesApart: update.maxSurge === undefined,
-    inPlaceWhenApart: shareOf(update.maxUnavailable ?? 1, 1) > 0,
-    inPlaceWhenFull: update.maxUnavailable === undefined,
-    minReadyMs: durationMs(update.minReady ?? DEFAULT_MIN_READY),
-    deadlineMs: durationMs(update.deadline ?? DEFAULT_DEADLINE),
-    maxFailures: update.maxFailures ?? 3,
-    autoRollback: update.autoRollback ?? true,
-  };
+    surgesApart: written.maxSurge === undefined,
+    inPlaceWhenApart: shareOf(written.maxUnavailable ?? 1, 1) > 0,
+    inPlaceWhenFull: written.maxUnavailable === undefined,
+  });
 }

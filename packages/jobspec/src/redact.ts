@@ -1,53 +1,25 @@
-import type { ContainerSpec } from '@paceline/taskbuilder';
-import type { HealthCheckOverride, JobExecutor, JobOverride, JobSpec } from './job-spec.js';
-import { HIDDEN, redactQuery, redactUri, redactUrisIn } from './redact-uri.js';
+import type { JobSpec } from './job-spec.js';
+import { isMap, type PlainMap } from './plain-data.js';
+import { HIDDEN } from './redact-uri.js';
+import { JOB } from './schema/job.js';
+import type { Field, Shape } from './schema/shape.js';
 
-/** The same job, without the values in which secrets are usually kept. Labels and most of a command stay. */
+/** The same job, with only the values that are declared as shown. Labels and most of a command stay. */
 export function redactJob(spec: JobSpec): JobSpec {
-  return { ...redactTask(spec), ...(spec.overrides && { overrides: mapValues(spec.overrides, redactTask) }) };
+  return redact(spec, JOB) as JobSpec;
 }
 
-function redactTask<Fields extends JobOverride>(fields: Fields): Fields {
-  const { command, args, env, uris, container, executor, healthCheck } = fields;
-  return {
-    ...fields,
-    ...(command && { command: typeof command === 'string' ? redactUrisIn(command) : command.map(redactUrisIn) }),
-    ...(args && { args: args.map(redactUrisIn) }),
-    ...(env && { env: mapValues(env, () => HIDDEN) }),
-    ...(uris && {
-      uris: uris.map((at) => (typeof at === 'string' ? redactUri(at) : { ...at, uri: redactUri(at.uri) })),
-    }),
-    ...(container && { container: redactContainer(container) }),
-    ...(executor && { executor: redactExecutor(executor) }),
-    ...(healthCheck && { healthCheck: redactCheck(healthCheck) }),
-  };
-}
-
-function redactCheck(check: HealthCheckOverride): HealthCheckOverride {
-  const { http, command } = check;
-  return {
-    ...check,
-    ...(http?.path && { http: { ...http, path: redactQuery(http.path) } }),
-    ...(command && { command: redactUrisIn(command) }),
-  };
-}
-
-function redactContainer(container: ContainerSpec): ContainerSpec {
-  const parameters = container.parameters?.map(({ key }) => ({ key, value: HIDDEN }));
-  return parameters ? { ...container, parameters } : container;
-}
-
-function redactExecutor(executor: JobExecutor): JobExecutor {
-  return {
-    ...executor,
-    ...(executor.data !== undefined && { data: HIDDEN }),
-    ...(executor.dataBase64 !== undefined && { dataBase64: HIDDEN }),
-  };
-}
-
-function mapValues<Value>(
-  map: Readonly<Record<string, Value>>,
-  change: (value: Value) => Value,
-): Record<string, Value> {
-  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value)]));
+/** `under` is the key that holds the value. Inside a secret key, everything is secret. */
+export function redact(value: unknown, shape: Shape | undefined, under?: Field): unknown {
+  if (value === undefined) return undefined;
+  if (!shape) return HIDDEN;
+  if (Array.isArray(value)) return value.map((item: unknown) => redact(item, shape, under));
+  if (!isMap(value))
+    return under?.isSecret ? HIDDEN : under?.mask && typeof value === 'string' ? under.mask(value) : value;
+  const redacted: PlainMap = {};
+  for (const name in value) {
+    const field = shape.fields.get(name);
+    redacted[name] = redact(value[name], field?.shape ?? shape.others, under?.isSecret ? under : (field ?? under));
+  }
+  return redacted;
 }

@@ -5,37 +5,35 @@ import type { JobOverride, JobSpec, TaskFields } from './job-spec.js';
 import { mergeFields, TEXT_MAPS, touches } from './merge.js';
 import { overrideOf } from './overrides.js';
 import { isMap, only, sortedByKey } from './plain-data.js';
-import { taskOf } from './task-spec.js';
+import { resolveField } from './resolve.js';
+import type { Field } from './schema/shape.js';
+import { TASK } from './schema/task.js';
 
-type Field = keyof TaskFields;
+type Name = keyof TaskFields;
 
-/** The pieces that come from some fields: their sum for the job, and for an instance with an override. */
+/** The pieces that come from one field: their sum for the job, and for an instance with an override. */
 interface Part {
-  readonly fields: readonly Field[];
+  /** The field, and those that bear on it. */
+  readonly reads: readonly Name[];
   readonly sum: bigint;
   readonly sumWith: (override: JobOverride) => bigint;
 }
 
-/** Every field but the text maps. Those of one group bear on each other. */
-const GROUPS: readonly (readonly Field[])[] = [
-  ['resources'],
-  ['revocable'],
-  ['command', 'args'],
-  ['user', 'container'],
-  ['uris'],
-  ['ports'],
-  ['executor'],
-  ['healthCheck'],
-  ['killGracePeriod'],
-  ['timeLimit'],
-];
+const FIELDS = [...TASK.fields.values()].map((field, _, all) => {
+  const own = [field.name, ...(field.needs ?? [])];
+  const rivals = all.filter(({ displaces }) => displaces?.some((name) => own.includes(name)));
+  return { field, reads: [...own, ...rivals.map(({ name }) => name)] as Name[] };
+});
 
 /**
  * Two digests, also of different specs, are equal exactly when `taskSpecOf` gives equal tasks. This call takes time
  * in proportion to the job's own task, and each call of its result in proportion to that instance's override.
  */
 export function taskDigests(spec: JobSpec): (instance?: number) => string {
-  const parts = [...GROUPS.map((fields) => groupPart(spec, fields)), ...TEXT_MAPS.map((map) => mapPart(spec, map))];
+  const parts = FIELDS.map(({ field, reads }) => {
+    const map = TEXT_MAPS.find((name) => name === field.name);
+    return map ? mapPart(spec, map) : fieldPart(spec, field, reads);
+  });
   const common = parts.reduce((total, { sum }) => total + sum, 0n);
   const commonDigest = common.toString(32);
   const digests = new Map<JobOverride, string>();
@@ -45,39 +43,34 @@ export function taskDigests(spec: JobSpec): (instance?: number) => string {
     let digest = digests.get(override);
     if (digest !== undefined) return digest;
     let total = common;
-    for (const { fields, sum, sumWith } of parts) {
-      if (fields.some((field) => touches(override, field))) total += sumWith(override) - sum;
+    for (const { reads, sum, sumWith } of parts) {
+      if (reads.some((name) => touches(override, name))) total += sumWith(override) - sum;
     }
     digests.set(override, (digest = total.toString(32)));
     return digest;
   };
 }
 
-function groupPart(spec: JobSpec, fields: readonly Field[]): Part {
-  const base: JobOverride = only(spec, fields);
-  const pieces = new Map(piecesOf(base).map(([name, value]) => [name, { value, hashed: hashOf(name, value) }]));
+function fieldPart(spec: JobSpec, field: Field, reads: readonly Name[]): Part {
+  const base: JobOverride = only(spec, reads);
+  const pieces = new Map(piecesOf(field, base).map(([name, value]) => [name, { value, hashed: hashOf(name, value) }]));
   const sumOf = (merged: JobOverride): bigint =>
-    piecesOf(merged).reduce((sum, [name, value]) => {
+    piecesOf(field, merged).reduce((sum, [name, value]) => {
       // What an override inherits, such as a long list of volumes, is the very same value.
       const known = pieces.get(name);
       return sum + (known && known.value === value ? known.hashed : hashOf(name, value));
     }, 0n);
-  const read = [...fields, 'replace' as const];
-  return { fields, sum: sumOf(base), sumWith: (override) => sumOf(mergeFields(base, only(override, read))) };
+  const read = [...reads, 'replace' as const];
+  return { reads, sum: sumOf(base), sumWith: (override) => sumOf(mergeFields(base, only(override, read))) };
 }
 
-function piecesOf(fields: JobOverride): [name: string, value: unknown][] {
-  const pieces: [string, unknown][] = [];
-  for (const [field, value] of Object.entries(taskOf(fields))) {
-    // `taskOf` has resources even where it was given none.
-    if (field === 'resources' && !fields.resources) continue;
-    if (!isMap(value)) pieces.push([field, value]);
-    else for (const key of Object.keys(value)) pieces.push([`${field}.${key}`, value[key]]);
-  }
-  return pieces;
+function piecesOf(field: Field, fields: JobOverride): [name: string, value: unknown][] {
+  const value = resolveField(field, fields, { restartingOnly: true });
+  if (isMap(value)) return Object.keys(value).map((key) => [`${field.resolvedName}.${key}`, value[key]]);
+  return value === undefined ? [] : [[field.resolvedName, value]];
 }
 
-function mapPart(spec: JobSpec, map: (typeof TEXT_MAPS)[number]): Part {
+function mapPart(spec: JobSpec, map: Name): Part {
   const hashes = new Map(Object.entries(spec[map] ?? {}).map(([key, text]) => [key, hashOf(`${map}.${key}`, text)]));
   const sum = [...hashes.values()].reduce((total, hashed) => total + hashed, 0n);
   const sumWith = (override: JobOverride): bigint => {
@@ -88,7 +81,7 @@ function mapPart(spec: JobSpec, map: (typeof TEXT_MAPS)[number]): Part {
     }
     return total;
   };
-  return { fields: [map], sum, sumWith };
+  return { reads: [map], sum, sumWith };
 }
 
 function hashOf(name: string, value: unknown): bigint {

@@ -1,9 +1,9 @@
 // Rewrites a job of store format 1 where a key had another meaning there.
 import { dockerEntrypointOf, dockerUserOf } from '@paceline/taskbuilder';
-import type { Duration, JobOverride, JobSpec } from './job-spec.js';
+import type { JobOverride, JobSpec } from './job-spec.js';
 import { withWholeSections } from './merge.js';
 import { without } from './plain-data.js';
-import { durationMs } from './units.js';
+import { durationMs, type Duration } from './units.js';
 
 const TIMINGS = ['delay', 'interval', 'timeout', 'gracePeriod'] as const;
 

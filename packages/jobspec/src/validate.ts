@@ -4,8 +4,9 @@ import { MAX_JOB_BYTES } from './limits.js';
 import { isMap } from './plain-data.js';
 import { JobSpecError, problemOf, type Fault } from './problems.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
-import { IGNORED_KEY, jobSchema, withContainerTypes } from './schema/job.js';
+import { IGNORED_KEY, JOB, jobSchema } from './schema/job.js';
 import { brokenRules } from './schema/rules.js';
+import { container } from './schema/task.js';
 
 export interface JobOptions {
   /** The job's name, when it is known already. The job may then leave its own out, but not give another. */
@@ -56,15 +57,27 @@ function withoutIgnoredKeys(value: Record<string, unknown>, name: string | undef
   return { ...Object.fromEntries(kept), name: value.name === undefined ? name : value.name };
 }
 
+/** Gives each override's container its `type`: that of the container that it merges with, or else the default. */
+function withContainerTypes(job: Partial<JobSpec>): Partial<JobSpec> {
+  if (!job.overrides) return job;
+  const typed = Object.entries(job.overrides).map(([key, own]) => {
+    if (!own.container) return [key, own] as const;
+    const inherited = own.replace?.includes('container') ? undefined : job.container?.type;
+    const { type = inherited ?? container.keys.type.stored, ...rest } = own.container as Partial<typeof own.container>;
+    return [key, { ...own, container: { type, ...rest } }] as const;
+  });
+  return { ...job, overrides: Object.fromEntries(typed) };
+}
+
 /** Adds the broken rules among the fields that are right in themselves, so that one run shows everything. */
 function explain(job: Record<string, unknown>, faults: readonly Fault[]): Fault[] {
   const foreign = foreignScheduler(job);
   if (foreign) return [{ path: [], text: `is in ${foreign}'s format: "paceline convert" turns it into a job file` }];
   const unread = new Set(faults.flatMap(({ path, suggestion }) => [path[0], suggestion?.split('.')[0]]));
-  const readable = Object.entries(jobSchema.shape).flatMap(([key, schema]) => {
-    const field = schema.safeParse(job[key]);
-    if (!field.success) unread.add(key);
-    return field.success ? [[key, field.data] as const] : [];
+  const readable = [...JOB.fields.values()].flatMap(({ name, schema, required, stored }) => {
+    const field = (required ? schema : schema.optional()).safeParse(job[name]);
+    if (!field.success) unread.add(name);
+    return field.success ? [[name, field.data ?? stored] as const] : [];
   });
   return [...faults, ...brokenRules(withContainerTypes(Object.fromEntries(readable)), unread)];
 }

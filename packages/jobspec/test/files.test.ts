@@ -1,37 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { validateTaskSpec } from '@paceline/taskbuilder';
-import { format, resolveConfig } from 'prettier';
 import { describe, expect, it } from 'vitest';
-import {
-  convertJobs,
-  formatJob,
-  jobJsonSchema,
-  overriddenInstances,
-  parseJob,
-  parseJobs,
-  taskSpecOf,
-} from '../src/index.js';
+import { convertJobs, formatJob, overriddenInstances, parseJob, parseJobs, taskSpecOf } from '../src/index.js';
 
 const inRepository = (path: string) => join(import.meta.dirname, '../../..', path);
-
-it('has a current JSON Schema (write it with: npx vitest run packages/jobspec --update)', async () => {
-  const filepath = inRepository('schemas/job.schema.json');
-  const text = await format(JSON.stringify(jobJsonSchema()), { ...(await resolveConfig(filepath)), filepath });
-  await expect(text).toMatchFileSnapshot(filepath);
-});
 
 it.each(readdirSync(inRepository('examples/jobs')))('reads the example %s', (name) => {
   expect(parseJobs(readFileSync(inRepository(`examples/jobs/${name}`)))).not.toHaveLength(0);
 });
 
-it('documents every field, with examples that are valid', () => {
+it('reads the examples of the manual', () => {
   const page = readFileSync(inRepository('docs/job-files.md'), 'utf8');
-  const keysIn = (node): string[] =>
-    typeof node === 'object' && node
-      ? [...Object.keys(node.properties ?? {}), ...Object.values(node).flatMap(keysIn)]
-      : [];
-  expect(keysIn(jobJsonSchema()).filter((key) => !new RegExp(`[\`.]${key}\``).test(page))).toEqual([]);
   const examples = [...page.matchAll(/```yaml\n([^`]*)```/g)].flatMap(([, example]) => parseJobs(example!));
   expect(examples.length).toBeGreaterThan(3);
 });

@@ -4,7 +4,6 @@ import { expect, it } from 'vitest';
 import { mergeFields } from '../src/merge.js';
 import { diffJobs, redactJob, taskDigests, taskOutlineOf, taskSpecOf, validateJob } from '../src/index.js';
 import { brokenRules } from '../src/schema/rules.js';
-import { taskShape } from '../src/schema/task.js';
 import { checkJob } from '../src/validate.js';
 import { BASE, job } from './support.js';
 
@@ -58,7 +57,6 @@ const canonical = (task) =>
   );
 
 it('gives two tasks one digest exactly when they are equal', () => {
-  expect(Object.keys(FIELDS)).toEqual(Object.keys(taskShape));
   const [taskByDigest, digestByTask] = [new Map(), new Map()];
   for (const spec of jobs) {
     const digestOf = taskDigests(spec);

@@ -2,7 +2,7 @@
 import { dockerUserOf, type ContainerSpec } from '@paceline/taskbuilder';
 import type { JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_NAME_LENGTH } from '../limits.js';
-import { DEFAULT_MEM_MIB } from '../task-spec.js';
+import { scalars } from '../schema/task.js';
 import { formatDuration } from '../units.js';
 import type { Fields, Finding } from './fields.js';
 
@@ -40,11 +40,9 @@ export const MIN_CPUS = 0.001;
 
 /** For a task that asks for no memory. */
 export function defaultMem(fields: Fields, key: string): number {
-  fields.note(
-    key,
-    `became ${DEFAULT_MEM_MIB} MiB, as an agent that limits memory allows a task without any only 32 MiB`,
-  );
-  return DEFAULT_MEM_MIB;
+  const mem = scalars.mem.default;
+  fields.note(key, `became ${mem} MiB, as an agent that limits memory allows a task without any only 32 MiB`);
+  return mem;
 }
 
 export const NO_CHECK_BY_EXECUTOR =

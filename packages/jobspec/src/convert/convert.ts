@@ -55,7 +55,8 @@ export function convertJobs(source: Source, options: ConvertOptions = {}): Conve
 function readValues(text: string): unknown[] {
   const json = readPlainJson(text);
   if (json && !hasNumberAsText(json, false)) return [json].flat();
-  const documents = readYaml(text, { maxBytes: MAX_FILE_BYTES, textKeys: TEXT_KEYS });
+  const isText = (keys: readonly string[]): boolean => keys.some((key) => TEXT_KEYS.has(key));
+  const documents = readYaml(text, { maxBytes: MAX_FILE_BYTES, isText });
   const problems = documents.flatMap((document) => document.problems);
   if (problems.length > 0) throw new JobSpecError(problems);
   return documents.flatMap((document) => document.value);

@@ -1,11 +1,20 @@
+// The keys of a job as a whole. Those in `policyKeys` resolve to its `JobPolicy`.
 import { z } from 'zod';
-import { constraintFault, OPERATORS } from '../constraints.js';
-import type { JobConstraint, JobSpec } from '../job-spec.js';
+import { constraintSchema } from '../constraints.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_RETRIES } from '../limits.js';
-import { INSTANCE_LIST } from '../overrides.js';
-import { A_DURATION } from '../units.js';
-import { override, taskShape } from './task.js';
-import { countOrShare, duration, positiveDuration, sortedMap, text, wholeNumber, word } from './values.js';
+import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
+import { shapeOf } from './shape.js';
+import { container, healthCheck, httpProbe, NEEDS_PROBE, taskKeys } from './task.js';
+import {
+  countOrShare,
+  duration,
+  durationOrNever,
+  positiveDuration,
+  sortedMap,
+  text,
+  wholeNumber,
+  word,
+} from './values.js';
 
 /** Keys that a file may have at its top and that mean nothing: an editor's schema, and homes for YAML anchors. */
 export const IGNORED_KEY = /^(\$schema$|x-)/;
@@ -15,73 +24,103 @@ const name = z
   .max(MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters`)
   .regex(/^[A-Za-z0-9][\w.-]*$/, 'must be ASCII letters, digits, ".", "_" and "-", and start with a letter or digit');
 
-const constraint = z
-  .tuple(
-    [word, z.enum(OPERATORS), z.union([text, z.number()], 'must be text or a number').optional()],
-    'must be a list such as [hostname, UNIQUE] or [rack, MAX_PER, 2]',
-  )
-  .transform((given, context): JobConstraint => {
-    const fault = constraintFault(given);
-    if (fault !== undefined) context.addIssue(fault);
-    const [field, operator, value] = given;
-    if (value === undefined) return [field, operator];
-    return [field, operator, operator === 'MAX_PER' || operator === 'GROUP_BY' ? Number(value) : String(value)];
-  });
+export const headKeys = {
+  name: shown(
+    name,
+    `Up to ${MAX_NAME_LENGTH} ASCII letters, digits, \`.\`, \`_\` and \`-\`. The first is a letter or digit.`,
+    {
+      required: true,
+    },
+  ),
+  kind: shown(z.enum(JOB_KINDS), 'A `service` is kept running. A `batch` job ends.', { stored: 'service' }),
+  description: shown(text, 'A note for people.'),
+  instances: shown(wholeNumber(0, MAX_INSTANCES), 'How many copies of the task run, from 0 to 1,000,000.', {
+    stored: 1,
+    absent: 'the current count, or `1` for a new job',
+  }),
+};
 
-const backoff = z.strictObject({
-  initial: duration.optional().describe('Default: 1s.'),
-  factor: z.number('must be a number from 1 to 1000').min(1).max(1000).optional().describe('Default: 2.'),
-  max: duration.optional().describe('Default: 5m.'),
+/** What a default can depend on. */
+type Job = Written<typeof headKeys & typeof taskKeys> & { readonly retries?: number };
+
+const backoff = section({
+  initial: shown(duration, 'The wait after the first failure.', { default: '1s' }),
+  factor: shown(z.number('must be a number from 1 to 1000').min(1).max(1000), 'Multiplies each further wait.', {
+    default: 2,
+  }),
+  max: shown(duration, 'The longest wait.', { default: '5m' }),
 });
 
-const update = z.strictObject({
-  maxSurge: countOrShare.optional().describe('Extra tasks during an update. Default: 1.'),
-  maxUnavailable: countOrShare.optional().describe('Instances that may be down. Default: 0, or 1 if there is no room.'),
-  minReady: duration.optional().describe('How long a new task must stay ready before it counts. Default: 1s.'),
-  deadline: positiveDuration.optional().describe('The update fails after this long without progress. Default: 10m.'),
-  maxFailures: wholeNumber(1, MAX_INSTANCES).optional().describe('Failed new tasks that fail the update. Default: 3.'),
-  autoRollback: z.boolean().optional().describe('Return to the last good version on failure. Default: true.'),
+export const update = section({
+  maxSurge: shown(countOrShare, 'How many extra tasks may run at a time.', { default: 1 }),
+  maxUnavailable: shown(countOrShare, 'How many instances may be unavailable, for any cause.', { default: 0 }),
+  minReady: shown(duration, 'How long a new task must stay ready before it counts.', { default: '1s' }),
+  deadline: shown(positiveDuration, 'The update fails after this long without progress.', { default: '10m' }),
+  maxFailures: shown(wholeNumber(1, MAX_INSTANCES), 'The update fails when this many new tasks have.', { default: 3 }),
+  autoRollback: shown(z.boolean(), 'A failed update returns to the last fully rolled-out version.', { default: true }),
 });
 
-const instanceList = z.string().regex(INSTANCE_LIST, 'must be instance numbers, such as 0 or 2-5,9');
+const constraints = z.array(constraintSchema).max(MAX_CONSTRAINTS, `must number at most ${MAX_CONSTRAINTS}`);
 
-export const jobSchema = z.strictObject({
-  name: name.describe('Unique in the scheduler, and the start of every task id.'),
-  kind: z.enum(['service', 'batch']).default('service').describe('A service is kept running. A batch job ends.'),
-  description: text.optional(),
-  instances: wholeNumber(0, MAX_INSTANCES).default(1).describe("Default: the job's current count, or 1 for a new job."),
-  ...taskShape,
-  priority: wholeNumber(-1_000_000, 1_000_000).optional().describe('Higher is placed first. Default: 0.'),
-  role: word.optional().describe("Use only offers made to this role. Default: any of the scheduler's."),
-  placement: z.enum(['pack', 'spread']).optional().describe('Default: spread for a service, pack for a batch job.'),
-  constraints: z.array(constraint).max(MAX_CONSTRAINTS, `must number at most ${MAX_CONSTRAINTS}`).optional(),
-  retries: wholeNumber(0, MAX_RETRIES).optional().describe('How often a failed batch instance runs again. Default: 0.'),
-  backoff: backoff.optional().describe('The wait before a failed instance starts again.'),
-  update: update.optional().describe('How a service moves to a new version.'),
-  replaceUnreachableAfter: z
-    .union([z.literal('never'), duration], `must be "never", or ${A_DURATION}`)
-    .optional()
-    .describe(
-      'How long a task may be unreachable before it is replaced. Default: 30s, or never for a batch job without retries.',
-    ),
-  killDelay: duration.optional().describe('From leaving the endpoints to the kill. Default: 2s with ports.'),
-  overrides: sortedMap(instanceList, override)
-    .optional()
-    .describe('Fields that differ for some instances, by instance numbers such as 0 or 2-5,9.'),
+export const policyKeys = {
+  priority: shown(wholeNumber(-1_000_000, 1_000_000), 'Jobs with a higher priority are placed first.', {
+    default: 0,
+    restarts: false,
+  }),
+  role: shown(word, "Use only offers to this one of the scheduler's roles.", { absent: 'any', restarts: true }),
+  placement: shown(z.enum(['pack', 'spread']), '`spread` prefers emptier agents, and `pack` prefers fuller ones.', {
+    default: ({ kind }: Job) => (kind === 'service' ? 'spread' : 'pack'),
+    absent: '`spread`, or `pack` for a batch job',
+    restarts: false,
+  }),
+  constraints: shown(constraints, 'Rules for which agents the tasks may use.', { default: [], restarts: true }),
+  retries: shown(wholeNumber(0, MAX_RETRIES), `How often a failed instance runs again, up to ${MAX_RETRIES}.`, {
+    default: 0,
+    kinds: ['batch'],
+    whyOnly: 'a service is always restarted',
+    restarts: false,
+  }),
+  backoff: shown(backoff, 'The wait before a failed instance starts again.', { default: {}, restarts: false }),
+  update: shown(update, 'How the job moves to a new version.', { default: {}, kinds: ['service'], restarts: false }),
+  replaceUnreachableAfter: shown(durationOrNever, 'How long a task may be unreachable before it is replaced.', {
+    // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
+    default: ({ kind, retries }: Job) => (kind === 'service' || retries ? '30s' : 'never'),
+    absent: '`30s`, or `never` for a batch job without retries',
+    restarts: false,
+  }),
+  killDelay: shown(duration, 'How long a task is out of the endpoints before it is killed.', {
+    default: ({ kind, ports }: Job) => (kind === 'service' && ports?.length ? '2s' : '0s'),
+    absent: '`2s`, or `0s` without ports',
+    kinds: ['service'],
+    restarts: false,
+  }),
+} satisfies Record<string, { restarts: boolean }>;
+
+const inherited = (key: Key): Key => ({ ...key, required: undefined, stored: undefined, absent: "the job's" });
+const partialProbe = {
+  ...healthCheck.keys.http,
+  schema: section({ ...httpProbe.keys, port: inherited(httpProbe.keys.port) }),
+};
+const partialCheck = z.union([section({ ...healthCheck.keys, http: partialProbe }), z.literal(false)], NEEDS_PROBE);
+
+const override = section({
+  ...taskKeys,
+  resources: inherited(taskKeys.resources),
+  container: { ...taskKeys.container, schema: section({ ...container.keys, type: inherited(container.keys.type) }) },
+  healthCheck: { ...taskKeys.healthCheck, schema: partialCheck },
+  replace: shown(z.array(z.enum(Object.keys(taskKeys))), 'Keys of which these instances take nothing from the job.'),
 });
 
-/** Gives each override's container its `type`: that of the container that it merges with, or else Docker. */
-export function withContainerTypes(job: Partial<z.output<typeof jobSchema>>): Partial<JobSpec> {
-  const { overrides, ...common } = job;
-  if (!overrides) return common;
-  const typed = Object.entries(overrides).map(([key, { container, ...own }]) => {
-    if (!container) return [key, own] as const;
-    const inherited = own.replace?.includes('container') ? undefined : job.container?.type;
-    const { type = inherited ?? 'docker', ...rest } = container;
-    return [key, { ...overrides[key], container: { type, ...rest } }] as const;
-  });
-  return { ...job, overrides: Object.fromEntries(typed) };
-}
+const instanceList = z
+  .string()
+  .regex(/^\d{1,7}(?:-\d{1,7})?(?:, ?\d{1,7}(?:-\d{1,7})?)*$/, 'must be instance numbers, such as 0 or 2-5,9');
+const overrides = shown(
+  sortedMap(instanceList, override),
+  'Task keys that differ for instances such as `0` or `2-5,9`.',
+);
+
+export const jobSchema: z.ZodType<object> = section({ ...headKeys, ...taskKeys, ...policyKeys, overrides });
+export const JOB = shapeOf(jobSchema);
 
 /** The JSON Schema of a job file, for editors. Rules that span fields are checked only by `validateJob`. */
 export function jobJsonSchema(): Record<string, unknown> {

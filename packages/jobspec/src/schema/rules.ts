@@ -1,16 +1,17 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
-import type { UriSpec } from '@paceline/taskbuilder';
+import { mapsPorts, type UriSpec } from '@paceline/taskbuilder';
 import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
 import { mergeFields, touches } from '../merge.js';
-import { isMapped } from '../network.js';
 import { rangesOf } from '../overrides.js';
-import { only } from '../plain-data.js';
-import { DEFAULT_DEADLINE, DEFAULT_MIN_READY } from '../policy.js';
+import { isMap, only } from '../plain-data.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { shareOf } from '../share.js';
 import { durationMs } from '../units.js';
+import { JOB, update } from './job.js';
+import type { Shape } from './shape.js';
 import { nearestWord, sameWord, swappedWord } from './suggest.js';
+import { STANDARD_SCALARS } from './task.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
@@ -20,8 +21,6 @@ interface Rule<Fields, Key = keyof Fields> {
   /** `own` is the override, or else the job. What comes from the job has passed the rule already. */
   readonly check: (fields: Fields, report: Report, own: JobOverride) => void;
 }
-
-const STANDARD_SCALARS = ['cpus', 'mem', 'disk', 'gpus'];
 
 /** One letter away from cpus and gpus lie real names, such as tpus. */
 function standardScalarLike(name: string): string | undefined {
@@ -70,7 +69,7 @@ function checkPorts({ ports = [] }: JobOverride, report: Report): void {
 }
 
 function checkContainerPorts({ ports = [], container }: JobOverride, report: Report): void {
-  if (isMapped(container)) return;
+  if (mapsPorts(container)) return;
   ports.forEach(({ containerPort }, index) => {
     if (containerPort) report(['ports', index, 'containerPort'], 'needs container.network to be "bridge" or "user"');
   });
@@ -168,20 +167,32 @@ function checkHealthCheck({ healthCheck, ports = [] }: JobOverride, report: Repo
 }
 
 function checkKind(job: Partial<JobSpec>, report: Report): void {
-  if (job.kind === 'service' && job.retries) {
-    report(['retries'], 'is only for "kind: batch": a service is always restarted');
-  }
-  for (const key of ['update', 'killDelay'] as const) {
-    if (job.kind === 'batch' && job[key] !== undefined) report([key], 'is only for "kind: service"');
-  }
+  const check = (holder: unknown, shape: Shape | undefined, path: Path): void => {
+    if (!shape?.hasKinds) return;
+    if (Array.isArray(holder)) holder.forEach((item: unknown, index) => check(item, shape, [...path, index]));
+    for (const [name, value] of Object.entries(isMap(holder) ? holder : {})) {
+      const field = shape.fields.get(name);
+      // Writing out the default, as in `retries: 0`, asks for nothing.
+      if (
+        field?.kinds &&
+        value !== undefined &&
+        value !== field.default &&
+        !field.kinds.some((kind) => kind === job.kind)
+      ) {
+        const reason = field.whyOnly ? `: ${field.whyOnly}` : '';
+        report([...path, name], `is only for ${field.kinds.map((kind) => `"kind: ${kind}"`).join(' or ')}${reason}`);
+      } else check(value, field?.shape ?? shape.others, [...path, name]);
+    }
+  };
+  check(job, JOB, []);
 }
 
-function checkUpdate({ update = {} }: Partial<JobSpec>, report: Report): void {
-  const { maxSurge = 1, maxUnavailable = 1, minReady = DEFAULT_MIN_READY, deadline = DEFAULT_DEADLINE } = update;
+function checkUpdate({ update: written = {} }: Partial<JobSpec>, report: Report): void {
+  const { maxSurge = 1, maxUnavailable = 1, minReady, deadline = update.keys.deadline.default } = written;
   if (shareOf(maxSurge, 1) + shareOf(maxUnavailable, 1) === 0) {
     report(['update', 'maxSurge'], 'and maxUnavailable cannot both be 0, or no update could start');
   }
-  if (update.minReady !== undefined && durationMs(minReady) >= durationMs(deadline)) {
+  if (minReady !== undefined && durationMs(minReady) >= durationMs(deadline)) {
     report(['update', 'minReady'], `must be shorter than the deadline, which is ${deadline}`);
   }
 }

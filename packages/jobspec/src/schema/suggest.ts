@@ -1,8 +1,8 @@
 // Guesses which key or word was meant.
 import { distance } from 'fastest-levenshtein';
-import { valueAt } from '../plain-data.js';
 import { formatPath, type Path } from '../problems.js';
-import { jobJsonSchema } from './job.js';
+import { JOB } from './job.js';
+import { shapeAt } from './shape.js';
 
 /** What other schedulers call our fields, in lower case. */
 const SYNONYMS = new Map(
@@ -61,27 +61,8 @@ function swapsOf(word: string): string[] {
   );
 }
 
-interface SchemaNode {
-  readonly properties?: Readonly<Record<string, SchemaNode>>;
-  readonly additionalProperties?: SchemaNode | false;
-  readonly items?: SchemaNode;
-  readonly anyOf?: readonly SchemaNode[];
-}
-
-let root: SchemaNode | undefined;
-
-function mapAt(path: Path): SchemaNode | undefined {
-  let node: SchemaNode | undefined = (root ??= jobJsonSchema());
-  for (const key of path) {
-    const field = valueAt(node?.properties, [key]) as SchemaNode | undefined;
-    node = typeof key === 'number' ? node?.items : (field ?? (node?.additionalProperties || undefined));
-    node = node?.anyOf?.find((branch) => branch.properties) ?? node;
-  }
-  return node;
-}
-
 export function keysAt(path: Path): string[] {
-  return Object.keys(mapAt(path)?.properties ?? {});
+  return [...(shapeAt(JOB, path)?.fields.keys() ?? [])];
 }
 
 /** For an unknown key in the map at this path: a key of that map, or the path of one a level down or at the top. */
@@ -90,7 +71,7 @@ export function likelyKey(path: Path, key: string): string | undefined {
   const here = sameWord(key, known);
   if (here !== undefined) return here;
   for (const child of known) {
-    const below = sameWord(key, keysAt([...path, child]));
+    const below = shapeAt(JOB, [...path, child])?.isList ? undefined : sameWord(key, keysAt([...path, child]));
     if (below !== undefined) return formatPath([child, below]);
   }
   return nearestWord(key, known);

@@ -1,133 +1,188 @@
+// The keys that describe one task. They resolve to the builder's `TaskSpec`, and an override can have any of them.
+import {
+  DEFAULT_KILL_GRACE_PERIOD_MS,
+  dockerUserOf,
+  type ContainerSpec,
+  type HealthCheckSpec,
+} from '@paceline/taskbuilder';
 import { z } from 'zod';
 import { MAX_PORTS } from '../limits.js';
-import { sortedByKey } from '../plain-data.js';
-import { amount, duration, labels, looseText, portNumber, positiveDuration, size } from './values.js';
-import { sortedMap, text, variableName, wholeNumber, word } from './values.js';
+import { sortedByKey, unlessEmpty } from '../plain-data.js';
+import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
+import { formatDuration } from '../units.js';
+import { secret, section, shown, type Resolved } from './key.js';
+import { shapeOf } from './shape.js';
+import { amount, labels, looseText, portNumber, positiveDuration, size } from './values.js';
+import { sortedMap, text, variableName, wait, wholeNumber, word } from './values.js';
 
-// Annotated, because the inferred type of optional keys beside a catch-all is not valid in a declaration file.
-const resources: z.ZodType<Record<string, number>> = z
-  .object({
-    cpus: amount.optional().describe('CPUs, to three decimals.'),
-    mem: size.optional().describe('Memory, in MiB or as a size such as 2GiB. Default: 128.'),
-    disk: size.optional().describe('Sandbox space, in MiB or as a size such as 2GiB.'),
-    gpus: wholeNumber(0, 1_000_000).optional().describe('Whole GPUs.'),
-  })
-  .catchall(amount)
-  .transform(({ cpus, mem, disk, gpus, ...named }) => {
-    const all = Object.entries<number | undefined>({ cpus, mem, disk, gpus, ...sortedByKey(named) });
-    return Object.fromEntries(all.filter((entry): entry is [string, number] => entry[1] !== undefined));
-  });
+export const scalars = {
+  cpus: shown(amount, 'CPUs, to three decimals.'),
+  // An agent that limits memory, as Docker always does, would allow a task that asks for none only 32 MiB.
+  mem: shown(size, 'Memory, as a size.', { default: 128 }),
+  disk: shown(size, 'Space in the sandbox, as a size.'),
+  gpus: shown(wholeNumber(0, 1_000_000), 'Whole GPUs.'),
+};
+export const STANDARD_SCALARS = Object.keys(scalars);
 
-const uri = z.strictObject({
-  uri: word,
-  executable: z.boolean().optional(),
-  extract: z.boolean().optional().describe('Unpack an archive. Default: true.'),
-  cache: z.boolean().optional().describe("Use the agent's fetcher cache."),
-  outputFile: word.optional().describe('Its path, relative to the sandbox.'),
+/** In one order, however they were written or merged. */
+function amountsFrom(least: number, given: Partial<Record<string, number>>): Record<string, number> {
+  const amounts: Record<string, number> = {};
+  for (const name of [...STANDARD_SCALARS, ...Object.keys(given).sort()]) {
+    if (given[name] !== undefined && given[name] >= least) amounts[name] = given[name];
+  }
+  return amounts;
+}
+
+const resources: z.ZodType<Record<string, number>> = section(scalars, amount).transform((all) => amountsFrom(0, all));
+
+const uri = section({
+  uri: shown(word, 'The address.', { required: true, mask: redactUri }),
+  executable: shown(z.boolean(), 'Make the file executable.'),
+  extract: shown(z.boolean(), 'Unpack the file if it is an archive.', { absent: '`true`' }),
+  cache: shown(z.boolean(), "Use the agent's fetcher cache."),
+  outputFile: shown(word, 'Where the file is saved, relative to the sandbox.'),
 });
 
-const port = z.strictObject({
-  name: word,
-  port: portNumber.optional().describe('A fixed host port. Default: any offered one.'),
-  env: z
-    .union([variableName, z.array(variableName)], 'must be the name of a variable, or a list of names')
-    .optional()
-    .describe('The variables that carry the host port.'),
-  containerPort: portNumber.optional().describe('On a bridge or user network. Default: the same as the host port.'),
-  protocol: z.enum(['tcp', 'udp', 'udp,tcp']).optional(),
-  servicePort: wholeNumber(1, 65_535).optional().describe('Where a load balancer should listen.'),
-  labels: labels.optional(),
+const variables = z.union([variableName, z.array(variableName)], 'must be the name of a variable, or a list of names');
+
+export const port = section({
+  name: shown(word, 'A name that no other port of the task has.', { required: true }),
+  port: shown(portNumber, 'A fixed host port. Tasks with the same one never share an agent.', {
+    absent: 'any offered',
+  }),
+  env: shown(variables, 'A variable, or a list of them, that carries the host port.', { as: (env) => [env].flat() }),
+  containerPort: shown(portNumber, 'The port inside a `bridge` or `user` network.', { absent: 'the host port' }),
+  protocol: shown(z.enum(['tcp', 'udp', 'udp,tcp']), '`tcp`, `udp` or `udp,tcp`.', { absent: '`tcp`' }),
+  servicePort: shown(wholeNumber(1, 65_535), 'Where a load balancer should listen.', { restarts: false }),
+  labels: shown(labels, 'Labels that are published with the port.'),
 });
 
-const containerizer = z.enum(['docker', 'mesos']);
-
-const container = z.strictObject({
-  type: containerizer.default('docker').describe('The containerizer.'),
-  image: word.optional(),
-  network: z.enum(['host', 'bridge', 'none', 'user']).optional().describe('Default: host.'),
-  networkName: word.optional().describe('The user network to join.'),
-  forcePull: z.boolean().optional(),
-  privileged: z.boolean().optional(),
-  volumes: z
-    .array(z.strictObject({ containerPath: word, hostPath: word, mode: z.enum(['ro', 'rw']).default('rw') }))
-    .optional(),
-  parameters: z
-    .array(z.strictObject({ key: word, value: looseText }))
-    .optional()
-    .describe('Options for docker run.'),
-  useImageUser: z.boolean().optional().describe("Docker only: run as the image's own user, although user is given."),
+const volume = section({
+  containerPath: shown(word, 'Where the task sees the volume.', { required: true }),
+  hostPath: shown(word, 'Where the volume is on the agent.', { required: true }),
+  mode: shown(z.enum(['ro', 'rw']), '`rw` lets the task write, and `ro` does not.', { stored: 'rw' }),
 });
 
-const executor = z.strictObject({
-  type: z.enum(['custom']).default('custom'),
-  name: word.optional(),
-  data: z.string().optional().describe("The task's data, as text."),
-  dataBase64: z.base64('must be base64').optional().describe("The task's data, in base64."),
+const parameter = section({
+  key: shown(word, "The option's name. Mesos refuses `name`.", { required: true }),
+  value: secret(looseText, "The option's value.", { required: true }),
+});
+
+export const container = section({
+  type: shown(z.enum(['docker', 'mesos']), 'The containerizer: `docker` or `mesos`.', {
+    stored: 'docker',
+    displaces: ['privileged', 'parameters', 'useImageUser'],
+    displacesIf: (type) => type === 'mesos',
+  }),
+  image: shown(word, 'The image to run. Docker needs one.'),
+  network: shown(z.enum(['host', 'bridge', 'none', 'user']), '`host`, `bridge`, `user`, or with Docker `none`.', {
+    absent: '`host`',
+    displaces: ['networkName'],
+    displacesIf: (own, ofJob) => own !== ofJob,
+  }),
+  networkName: shown(word, 'The `user` network to join. With `mesos`, it can also name the bridge.'),
+  forcePull: shown(z.boolean(), 'Pull the image for each task.', { absent: '`false`' }),
+  privileged: shown(z.boolean(), 'Run a privileged container. Only for Docker.', { absent: '`false`' }),
+  volumes: shown(z.array(volume), 'Paths of the agent that are mounted in the container.'),
+  parameters: shown(z.array(parameter), 'Options for `docker run`. Only for Docker.'),
+  useImageUser: shown(z.boolean(), "Run as the image's user, despite `user`. Only for Docker.", { absent: '`false`' }),
+});
+
+/** Keys are sorted, and `useImageUser` stays out where it has no effect, so that equal tasks have equal JSON. */
+function containerOf({ useImageUser, ...given }: ContainerSpec, { user }: { user?: string }): ContainerSpec {
+  const container = sortedByKey(given);
+  return useImageUser && dockerUserOf({ user, container }) !== undefined ? { ...container, useImageUser } : container;
+}
+
+export const executor = section({
+  type: shown(z.enum(['custom']), 'The only type is `custom`.', { stored: 'custom' }),
+  name: shown(word, "The executor's name.", { absent: "the scheduler's `--executor-name`" }),
+  data: secret(z.string(), "The task's data, as text.", { displaces: ['dataBase64'] }),
+  dataBase64: secret(z.base64('must be base64'), "The task's data, in base64.", { displaces: ['data'] }),
 });
 
 const checkedPort = z.union([word, wholeNumber(1, 65_535)], 'must be the name of a port, or a number');
+const probedPort = shown(checkedPort, "The name of one of the task's ports, or a number.", { required: true });
 const NEEDS_FAILURES = 'must be a whole number above 0, or "never"';
+const failures = z.union([z.uint32(NEEDS_FAILURES).min(1), z.literal('never')], NEEDS_FAILURES);
+export const NEEDS_PROBE = 'must be a map with http, tcp or command';
 
-const NEEDS_PROBE = 'must be a map with http, tcp or command';
-
-const httpProbe = z.strictObject({
-  port: checkedPort,
-  path: text.regex(/^\//, 'must start with "/"').optional(),
-  scheme: z.enum(['http', 'https']).optional(),
+export const httpProbe = section({
+  port: probedPort,
+  path: shown(text.regex(/^\//, 'must start with "/"'), 'The path to request.', { mask: redactQuery }),
+  scheme: shown(z.enum(['http', 'https']), '`http` or `https`.', { absent: '`http`' }),
 });
 
-const healthCheck = z.strictObject({
-  http: httpProbe.optional(),
-  tcp: z.strictObject({ port: checkedPort }).optional(),
-  command: word.optional().describe('Runs in a shell.'),
-  shareEnv: z.boolean().optional().describe("Give the command the task's environment. Default: true."),
-  delay: duration.optional().describe('Before the first check. Default: 15s.'),
-  interval: positiveDuration.optional().describe('Default: 10s.'),
-  timeout: positiveDuration.optional().describe('Default: 20s.'),
-  gracePeriod: duration.optional().describe('Failures do not count for this long, or until one passes. Default: 10s.'),
-  maxFailures: z
-    .union([z.uint32(NEEDS_FAILURES).min(1), z.literal('never')], NEEDS_FAILURES)
-    .optional()
-    .describe('The task is killed after this many failures in a row. Default: 3.'),
+export const healthCheck = section({
+  http: shown(httpProbe, 'Check by sending a request.', { displaces: ['tcp', 'command', 'shareEnv'] }),
+  tcp: shown(section({ port: probedPort }), 'Check by connecting.', { displaces: ['http', 'command', 'shareEnv'] }),
+  command: shown(word, 'Check by running this text in a shell.', { mask: redactUrisIn, displaces: ['http', 'tcp'] }),
+  shareEnv: shown(z.boolean(), "Whether the command gets the task's variables.", { absent: '`true`' }),
+  delay: shown(wait, 'The wait before the first check.', { absent: '`15s`' }),
+  interval: shown(positiveDuration, 'The wait between checks.', { absent: '`10s`' }),
+  timeout: shown(positiveDuration, 'How long one check may take.', { absent: '`20s`' }),
+  gracePeriod: shown(wait, 'Failures do not count for this long, or until a check passes.', { absent: '`10s`' }),
+  maxFailures: shown(failures, 'The task is killed after this many failures in a row, or `never`.', {
+    absent: '`3`',
+    // Mesos has no "never", but no check fails this often in a row.
+    as: (count) => (count === 'never' ? 2 ** 32 - 1 : count),
+  }),
 });
 
-export const taskShape = {
-  resources: resources.describe('What each task needs: cpus, mem, disk, gpus, or any other scalar.'),
-  revocable: z.boolean().optional().describe('Take cpus from the revocable pool.'),
-  command: z
-    .union([word, z.array(looseText).min(1, 'must not be empty')], 'must be text for a shell, or a list of words')
-    .optional()
-    .describe('Text runs in a shell. A list is the program and its arguments, in place of an entry point.'),
-  args: z.array(looseText).optional().describe("Arguments for the image's own entry point."),
-  user: word.optional().describe('The user that runs the task.'),
-  uris: z
-    .array(z.union([word, uri], 'must be an address, or a map with "uri"'))
-    .optional()
-    .describe('Fetched into the sandbox before the task starts.'),
-  env: sortedMap(variableName, looseText).optional().describe('Environment variables.'),
-  launchEnv: sortedMap(variableName, z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports']))
-    .optional()
-    .describe('Variables whose values are known only at launch.'),
-  labels: labels.optional().describe('Set on each task, and listed with the endpoints.'),
-  ports: z.array(port).max(MAX_PORTS, `must number at most ${MAX_PORTS}`).optional(),
-  container: container.optional(),
-  executor: executor.optional().describe('Run the command as a custom executor.'),
-  healthCheck: z
-    .union([healthCheck, z.literal(false)], NEEDS_PROBE)
-    .optional()
-    .describe('One of http, tcp and command, run by Mesos on the agent. A custom executor must run it itself.'),
-  killGracePeriod: duration.optional().describe('Between SIGTERM and SIGKILL. Default: 30s.'),
-  timeLimit: positiveDuration.optional().describe('A task that runs for longer is stopped, and fails.'),
+function healthCheckOf({ http, tcp, command = '', ...rest }: Resolved<typeof healthCheck.keys>): HealthCheckSpec {
+  if (http) return { type: 'http', ...http, ...rest };
+  return tcp ? { type: 'tcp', ...tcp, ...rest } : { type: 'command', command, ...rest };
+}
+
+const launchValue = z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports']);
+
+export const taskKeys = {
+  resources: shown(resources, 'What each task needs. It can also name any other scalar that agents offer.', {
+    required: true,
+    as: (all) => amountsFrom(Number.MIN_VALUE, all),
+  }),
+  revocable: shown(z.boolean(), 'Take cpus from the revocable pool.', {
+    absent: '`false`',
+    as: (is) => is || undefined,
+  }),
+  command: shown(
+    z.union([word, z.array(looseText).min(1, 'must not be empty')], 'must be text for a shell, or a list of words'),
+    "Text runs in a shell. A list is the program and its arguments. Both replace an image's entry point.",
+    { absent: "the image's own", mask: redactUrisIn, displaces: ['args'] },
+  ),
+  args: shown(z.array(looseText), "Arguments for the image's entry point, when there is no `command`.", {
+    mask: redactUrisIn,
+    displaces: ['command'],
+    as: (args) => unlessEmpty(args),
+  }),
+  user: shown(word, 'The user that runs the task.', { absent: "the scheduler's `--user`" }),
+  uris: shown(
+    z.array(z.union([word, uri], 'must be an address, or a map with "uri"')),
+    'Files that are fetched into the sandbox before the task starts. Each is an address or a map.',
+    { mask: redactUri, as: (uris) => unlessEmpty(uris)?.map((at) => (typeof at === 'string' ? { uri: at } : at)) },
+  ),
+  env: secret(sortedMap(variableName, looseText), 'Environment variables.', { as: (env) => unlessEmpty(env) }),
+  launchEnv: shown(
+    sortedMap(variableName, launchValue),
+    'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, or `ports` (all, with commas).',
+    { as: (env) => unlessEmpty(env) },
+  ),
+  labels: shown(labels, 'Labels for each task, which the endpoints list too.', { as: (all) => unlessEmpty(all) }),
+  ports: shown(z.array(port).max(MAX_PORTS, `must number at most ${MAX_PORTS}`), 'The host ports of each task.', {
+    as: (ports) => unlessEmpty(ports),
+  }),
+  container: shown(container, 'The container that the task runs in.', { needs: ['user'], as: containerOf }),
+  executor: shown(executor, 'Run the command as an executor of your own.', {
+    as: ({ data, ...rest }) =>
+      data === undefined ? rest : { ...rest, dataBase64: Buffer.from(data).toString('base64') },
+  }),
+  healthCheck: shown(z.union([healthCheck, z.literal(false)], NEEDS_PROBE), 'How to tell that the task is healthy.', {
+    as: (check) => (check ? healthCheckOf(check) : undefined),
+  }),
+  killGracePeriod: shown(wait, 'The wait between SIGTERM and SIGKILL. With `0s`, the task is killed at once.', {
+    absent: `\`${formatDuration(DEFAULT_KILL_GRACE_PERIOD_MS)}\``,
+  }),
+  timeLimit: shown(positiveDuration, 'A task that runs for longer is stopped, and fails.'),
 };
 
-const task = z.strictObject(taskShape);
-
-/** What it leaves out comes from the job, so nothing in it is required. */
-export const override = task.partial().extend({
-  container: container.extend({ type: containerizer.optional().describe("Default: the job's.") }).optional(),
-  healthCheck: z
-    .union([healthCheck.extend({ http: httpProbe.partial().optional() }), z.literal(false)], NEEDS_PROBE)
-    .optional()
-    .describe("Merged with the job's check. False removes it."),
-  replace: z.array(task.keyof()).optional().describe('Keys of which these instances take nothing from the job.'),
-});
+export const TASK = shapeOf(section(taskKeys));

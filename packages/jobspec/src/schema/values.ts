@@ -1,4 +1,5 @@
 // The kinds of value that fields share. A message here continues a sentence that starts with the field's path.
+import type { WaitMs } from '@paceline/taskbuilder';
 import { z } from 'zod';
 import { sortedByKey } from '../plain-data.js';
 import { PERCENTAGE } from '../share.js';
@@ -36,13 +37,26 @@ function durationText(error: z.core.$ZodStringParams['error']): z.ZodString {
     .overwrite((value) => (value === '0' ? '0s' : value));
 }
 
-export const duration = z.union([durationText(NEEDS_UNIT), z.literal(0).transform(() => '0s')], NEEDS_UNIT);
+/** A key `x` of this kind is `xMs` in a policy or a task. */
+export type Timed<Ms> = z.ZodType<string> & { readonly toMs: (text: string) => Ms };
+
+function timed<Ms>(schema: z.ZodType<string>, toMs: (text: string) => Ms): Timed<Ms> {
+  return Object.assign(schema.clone(), { toMs });
+}
 
 const NEEDS_TIME = 'must be at least 1ms';
-export const positiveDuration = durationText(({ input }) => (input === 0 ? NEEDS_TIME : NEEDS_UNIT)).refine(
-  (value) => durationMs(value) > 0,
-  NEEDS_TIME,
+const aboveZero = durationText(({ input }) => (input === 0 ? NEEDS_TIME : NEEDS_UNIT));
+const fromZero = z.union([durationText(NEEDS_UNIT), z.literal(0).transform(() => '0s')], NEEDS_UNIT);
+const orNever = z.union([z.literal('never'), fromZero], `must be "never", or ${A_DURATION}`);
+
+export const duration = timed(fromZero, durationMs);
+export const positiveDuration = timed(
+  aboveZero.refine((value) => durationMs(value) > 0, NEEDS_TIME),
+  durationMs,
 );
+export const durationOrNever = timed(orNever, (value) => (value === 'never' ? Infinity : durationMs(value)));
+/** To the builder, 0 means the default. */
+export const wait = timed(fromZero, (value): WaitMs => durationMs(value) || 'none');
 
 export const amount = z
   .number(`must be a number from 0 to ${MAX_AMOUNT}`)

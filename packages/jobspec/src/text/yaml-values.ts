@@ -18,13 +18,13 @@ export const TOO_DEEP = `The file is nested more than ${MAX_DEPTH} levels deep.`
 export interface ReadOptions {
   /** Bounds the file with its aliases expanded, too. */
   readonly maxBytes: number;
-  /** Under these keys a bare `1.10`, `007` or `true` is the text that was written. */
-  readonly textKeys: ReadonlySet<string>;
+  /** Whether, under these nested keys, a bare `1.10`, `007` or `true` is the text that was written. */
+  readonly isText: (keys: readonly string[]) => boolean;
 }
 
 /** Turns YAML nodes into plain values. Unlike the library's `toJS`, it keeps the spelling of text and has a budget. */
 export class ValueReader {
-  readonly #textKeys: ReadonlySet<string>;
+  readonly #isText: ReadOptions['isText'];
   readonly #positionAt: (offset: number) => Position;
   readonly #anchors = new Map<string, Node>();
   readonly #targets = new Map<Alias, Node>();
@@ -33,8 +33,8 @@ export class ValueReader {
   #valuesLeft: number;
   #charactersLeft: number;
 
-  constructor({ maxBytes, textKeys }: ReadOptions, positionAt: (offset: number) => Position) {
-    this.#textKeys = textKeys;
+  constructor({ maxBytes, isText }: ReadOptions, positionAt: (offset: number) => Position) {
+    this.#isText = isText;
     this.#positionAt = positionAt;
     this.#valuesLeft = maxBytes / BYTES_PER_VALUE;
     this.#charactersLeft = maxBytes;
@@ -44,7 +44,7 @@ export class ValueReader {
   readDocument(root: Node | null): { value: unknown; problems: JobProblem[] } {
     this.#problems = [];
     this.#link(root);
-    return { value: this.#read(root, false, 1), problems: this.#problems };
+    return { value: this.#read(root, [], 1), problems: this.#problems };
   }
 
   targetOf(alias: Alias): Node | undefined {
@@ -96,17 +96,17 @@ export class ValueReader {
     this.#pairs.set(map, pairs);
   }
 
-  #read(given: unknown, asText: boolean, depth: number): unknown {
+  #read(given: unknown, keys: readonly string[], depth: number): unknown {
     const node = this.#resolve(given);
     this.#spend(given, isScalar(node) ? spelling(node).length : 0);
-    if (isScalar(node)) return asText && node.value !== null ? spelling(node) : node.value;
+    if (isScalar(node)) return node.value !== null && this.#isText(keys) ? spelling(node) : node.value;
     if (!isSeq(node) && !isMap(node)) return null;
     if (depth > MAX_DEPTH) this.#fail(given, TOO_DEEP);
-    if (isSeq(node)) return node.items.map((item) => this.#read(item, asText, depth + 1));
+    if (isSeq(node)) return node.items.map((item) => this.#read(item, keys, depth + 1));
     const map: Record<string, unknown> = {};
     for (const [key, { value }] of this.pairsOf(node)) {
       this.#charactersLeft -= key.length;
-      map[key] = this.#read(value, asText || this.#textKeys.has(key), depth + 1);
+      map[key] = this.#read(value, [...keys, key], depth + 1);
     }
     return map;
   }

@@ -2,6 +2,7 @@ import {
   overriddenInstances,
   policyOf,
   redactJob,
+  restartKeyOf,
   taskDigests,
   type JobPolicy,
   type JobPort,
@@ -39,11 +40,7 @@ export class Version {
     this.overridden = new Set(overriddenInstances(record.spec));
     this.highestOverridden = Math.max(-1, ...this.overridden);
     this.ports = portsOf(record.spec);
-    this.#keySuffix = JSON.stringify([
-      record.generation,
-      this.policy.role,
-      this.policy.constraints.map(({ text }) => text),
-    ]);
+    this.#keySuffix = ` ${record.generation} ${restartKeyOf(record.spec)}`;
   }
 
   get spec(): JobSpec {

@@ -1,6 +1,5 @@
-import type { ContainerSpec } from '@paceline/taskbuilder';
+import { mapsPorts, type ContainerSpec } from '@paceline/taskbuilder';
 import type { JobHealthCheck, JobPort } from '../../job-spec.js';
-import { isMapped } from '../../network.js';
 import { onlyFirst, seconds, secondsAboveZero } from '../common.js';
 import type { Fields } from '../fields.js';
 
@@ -15,7 +14,7 @@ export function convertHealthChecks(
   if (!check) return undefined;
   const maxFailures = check.number('maxConsecutiveFailures') ?? 3;
   return {
-    ...convertProbe(check, ports, isMapped(container)),
+    ...convertProbe(check, ports, mapsPorts(container)),
     delay: seconds(check.number('delaySeconds') ?? 15),
     interval: secondsAboveZero(check.number('intervalSeconds') ?? 60),
     timeout: convertTimeout(check),

@@ -1,7 +1,7 @@
-import { constraintFault, OPERATORS } from '../../constraints.js';
-import type { JobConstraint, JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
+import { constraintFault, OPERATOR_NAMES, type JobConstraint } from '../../constraints.js';
+import type { JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
-import { DEFAULT_DEADLINE } from '../../policy.js';
+import { update } from '../../schema/job.js';
 import { shareOf } from '../../share.js';
 import { durationMs, formatDuration } from '../../units.js';
 import { seconds } from '../common.js';
@@ -50,9 +50,9 @@ function convertConstraint(app: Fields, given: unknown, index: number): JobConst
   const at = ['constraints', index];
   const isWords = Array.isArray(given) && given.length <= 3 && !given.some((word) => typeof word === 'object');
   const [field = '', word = '', value = ''] = isWords ? given.map(String) : [];
-  const operator = OPERATORS.find((each) => each === word.toUpperCase());
+  const operator = OPERATOR_NAMES.find((each) => each === word.toUpperCase());
   if (operator === undefined) {
-    app.invalid(at, `must be a list of a field, one of ${OPERATORS.join(', ')}, and perhaps a value`);
+    app.invalid(at, `must be a list of a field, one of ${OPERATOR_NAMES.join(', ')}, and perhaps a value`);
     return [];
   }
   const isBare = value === '' || operator === 'UNIQUE' || (operator === 'GROUP_BY' && value === '0');
@@ -91,7 +91,7 @@ function convertUpgrade(strategy: Fields, instances: number, writesToHost: boole
 function deadlineFor(check: JobHealthCheck | undefined): string | undefined {
   const parts = [check?.delay, check?.gracePeriod, check?.interval, check?.timeout];
   const startMs = parts.reduce((total, part) => total + durationMs(part ?? '0s'), 0);
-  return startMs >= durationMs(DEFAULT_DEADLINE) ? formatDuration(2 * startMs) : undefined;
+  return startMs >= durationMs(update.keys.deadline.default) ? formatDuration(2 * startMs) : undefined;
 }
 
 function convertUnreachable(app: Fields): string | undefined {

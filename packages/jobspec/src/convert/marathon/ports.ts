@@ -1,6 +1,5 @@
-import type { ContainerSpec } from '@paceline/taskbuilder';
+import { mapsPorts, type ContainerSpec } from '@paceline/taskbuilder';
 import type { JobPort } from '../../job-spec.js';
-import { isMapped } from '../../network.js';
 import { MAX_PORTS } from '../../limits.js';
 import { unlessEmpty } from '../../plain-data.js';
 import type { Fields } from '../fields.js';
@@ -19,7 +18,7 @@ export function convertPorts(app: Fields, container: ContainerSpec | undefined):
   const definitions = convertDefinitions(app);
   const holders = [app.map('container'), app.map('container').map('docker')];
   let ports = definitions ?? [DEFAULT_PORT];
-  if (isMapped(container)) {
+  if (mapsPorts(container)) {
     const mappings = convertMappings(holders, container?.network === 'bridge');
     // Marathon adds a mapping for each definition beyond them.
     const added = definitions?.slice(mappings.length).map(({ servicePort }) => ({ servicePort })) ?? [];

@@ -1,6 +1,6 @@
 // Peloton constrains how often a label occurs on a host: among its attributes, or among the tasks on it.
 import { RE2JS } from 're2js';
-import type { JobConstraint } from '../../job-spec.js';
+import type { JobConstraint } from '../../constraints.js';
 import { valueAt } from '../../plain-data.js';
 import type { Fields } from '../fields.js';
 

@@ -1,6 +1,5 @@
-import type { ContainerSpec } from '@paceline/taskbuilder';
+import { mapsPorts, type ContainerSpec } from '@paceline/taskbuilder';
 import type { JobPort } from '../../job-spec.js';
-import { isMapped } from '../../network.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { convertParameters, onlyFirst } from '../common.js';
 import type { Fields } from '../fields.js';
@@ -98,7 +97,7 @@ function convertMount(mount: Fields, hostPaths: ReadonlyMap<string | undefined, 
 /** A mapping has a fixed host port, which Peloton may list among the task's ports too. */
 export function withPortMappings(ports: JobPort[], info: Fields, container: ContainerSpec | undefined): JobPort[] {
   const holder = container?.type === 'docker' ? info.map('docker') : info.maps('networkInfos')[0];
-  if (!isMapped(container)) {
+  if (!mapsPorts(container)) {
     holder?.leaveOut('portMappings', "they have no effect on the host's network");
     return ports;
   }
