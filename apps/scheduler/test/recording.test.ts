@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { startFakeMaster } from '@paceline/fake-master';
 import { Findings, openTrace } from '@paceline/trace';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startScheduler } from '@paceline/test-programs';
 import { temporaryDir } from '@paceline/testkit/temporary';
+import { LogOutput } from '../src/common/log-output.js';
 import { runInProcess } from './cli/support.js';
 import { batch, isAllReady, isSucceeded, service } from './serve-support.js';
 
@@ -201,6 +202,8 @@ test('goes on scheduling when the trace reaches its cap', async () => {
 test('refuses to start with a trace that cannot be created', async () => {
   const [master, folder] = [await startMaster(), temporaryDir()];
   const flags = ['--master', master.url, '--listen', '127.0.0.1:0', '--data-dir', join(folder, 'data')];
+  // The log goes straight to the standard output of this process.
+  vi.spyOn(LogOutput.prototype, 'write').mockReturnValue();
   const { code, stderr } = await runInProcess(['serve', ...flags, '--record', join(folder, 'no', 'trace')]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/^error: Cannot record to .*Name a file in a folder that exists/);
