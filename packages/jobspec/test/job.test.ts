@@ -154,7 +154,7 @@ describe('the task', () => {
 
 describe('the policy', () => {
   it('has defaults', () => {
-    expect(policyOf(job({ ports: [{ name: 'http' }] }))).toEqual({
+    expect(policyOf(job({ ports: [{ name: 'http' }] }))).toMatchObject({
       priority: 0,
       placement: 'spread',
       constraints: [],

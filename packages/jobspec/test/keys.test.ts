@@ -39,6 +39,11 @@ it('refuses a map whose keys are not declared', () => {
   expect(() => shapeOf(section({ plain }))).toThrow('The key "token" is not declared');
 });
 
+it('refuses a declaration that names a key which is not beside it', () => {
+  const file = shown(word, 'A file.', { displaces: ['txet'] });
+  expect(() => shapeOf(section({ file, text: shown(word, 'A text.') }))).toThrow('names "txet"');
+});
+
 it('resolves defaults and durations at any depth, and can leave out what restarts nothing', () => {
   const helpers = [{ note: 'a' }, { warmUp: '1m' }];
   expect(resolve({ helpers }, shape, {})).toEqual({ helpers: [{ warmUpMs: 2000, note: 'a' }, { warmUpMs: 60_000 }] });

@@ -44,6 +44,9 @@ export function shapeOf(schema: Schema): Shape {
   const [map, ...further] = maps;
   if (further.length > 0) throw new Error('A key can take only one sort of map.');
   const fields = Object.entries<object>(map instanceof z.ZodObject ? map.shape : {}).map(fieldOf);
+  const named = fields.flatMap(({ displaces = [], needs = [] }) => [...displaces, ...needs]);
+  const unknown = named.find((name) => !fields.some((field) => field.name === name));
+  if (unknown !== undefined) throw new Error(`A declaration names "${unknown}", which is not a key beside it.`);
   const rest = map instanceof z.ZodObject ? map.def.catchall : map?.valueType;
   const others = rest && !(rest instanceof z.ZodNever) ? shapeOf(rest) : undefined;
   const isList = forms.some((form) => form instanceof z.ZodArray);
