@@ -11,7 +11,7 @@ import { build } from 'esbuild';
 import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startDynamoDb, startProxy } from '@paceline/testkit/dynamodb';
-import { openFleetTable } from '../src/fleet-daemon/commands.js';
+import { openFleetTable } from '../src/cli/commands/fleet-daemon.js';
 import { FleetDaemon } from '../src/fleet-daemon/daemon.js';
 
 const root = fileURLToPath(new URL('../../../', import.meta.url));
@@ -207,7 +207,7 @@ describe('the command, as a process', () => {
     symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'));
     const contents = `
       import { program } from 'commander';
-      import { addFleetDaemonCommand } from './apps/scheduler/src/fleet-daemon/commands.js';
+      import { addFleetDaemonCommand } from './apps/scheduler/src/cli/commands/fleet-daemon.js';
       addFleetDaemonCommand(program.command('fleet'));
       await program.parseAsync();`;
     const { metafile } = await build({

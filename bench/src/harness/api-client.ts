@@ -1,14 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  Client,
-  type ApiError,
-  type ApiRequest,
-  type HttpReply,
-  type JobSummary,
-  type JobView,
-  type RouteName,
-  type Status,
-} from '@paceline/api';
+import { Client } from '@paceline/api';
+import type { ApiError, ApiRequest, HttpReply, JobSummary, JobView, RouteName } from '@paceline/api';
 import { nodeTransport } from '@paceline/api/node';
 import { BenchError } from '../errors.js';
 
@@ -75,13 +67,9 @@ export class ApiClient extends Client {
     await Promise.all(Array.from({ length: SUBMISSIONS_AT_ONCE }, drain));
   }
 
-  job(name: string): Promise<JobView> {
-    return this.call('getJob', { name });
-  }
-
   /** Undefined if there is no such job. */
   findJob(name: string): Promise<JobView | undefined> {
-    return this.job(name).catch((error: unknown) => {
+    return this.call('getJob', { name }).catch((error: unknown) => {
       if (error instanceof RequestError && error.code === 'job-not-found') return undefined;
       throw error;
     });
@@ -90,14 +78,5 @@ export class ApiClient extends Client {
   async jobs(after?: string): Promise<readonly JobSummary[]> {
     const { items, next } = await this.call('listJobs', { query: { limit: 1000, after } });
     return next === undefined ? items : [...items, ...(await this.jobs(next))];
-  }
-
-  status(): Promise<Status> {
-    return this.call('getStatus');
-  }
-
-  /** How many tasks the master has yet to answer for. */
-  async unreconciled(): Promise<number> {
-    return (await this.call('getRecovery')).unreconciled;
   }
 }

@@ -18,7 +18,7 @@ export async function faultsInReplay(
 ): Promise<string[]> {
   const deadlineMs = performance.now() + PATIENCE_MS;
   for (;;) {
-    const { liveTasks } = await api.status();
+    const { liveTasks } = await api.call('getStatus');
     const ledger = master.ledger.read();
     const unsettled = sentencesOf([
       [ledger.unacknowledgedUpdates, 'Updates never acknowledged'],

@@ -18,7 +18,7 @@ export interface BatchChange {
 export async function changeBatch(api: ApiClient, job: ReplayedJob, change: BatchChange): Promise<void> {
   const { shape, rerun, fileOf } = change;
   const { name } = job;
-  const { counts } = await api.job(name);
+  const { counts } = await api.call('getJob', { name });
   const hasNewNeeds = !isDeepStrictEqual(needsOf(shape), needsOf(job.sentShape));
   const hasNothingToRepeat = counts.failed + counts.starting + counts.running === 0;
   if (hasNewNeeds && !rerun) job.isApproximate = true;

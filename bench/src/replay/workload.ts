@@ -96,7 +96,7 @@ export class Workload {
 
   /** A batch job can finish sooner than it did in the trace. A start would then run it all again. */
   async #isStopped({ name }: ReplayedJob): Promise<boolean> {
-    return ['stopping', 'stopped'].includes((await this.#api.job(name)).status);
+    return ['stopping', 'stopped'].includes((await this.#api.call('getJob', { name })).status);
   }
 
   #change(job: ReplayedJob, send: () => Promise<unknown>): Promise<void> {

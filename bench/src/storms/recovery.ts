@@ -17,7 +17,7 @@ export async function nextLaunchMs(scope: Scope, master: MasterProcess, launched
 export async function untilReconciled(scope: Scope, master: MasterProcess, api: ApiClient): Promise<number> {
   const isReconciled = async (): Promise<boolean> => {
     if (!(await master.call('isSubscribed')) || !(await api.isReady())) return false;
-    return (await api.unreconciled()) === 0;
+    return (await api.call('getRecovery')).unreconciled === 0;
   };
   await scope.until('every task to be reconciled', isReconciled, RECOVERY_TIMEOUT_MS);
   return performance.now();

@@ -95,7 +95,7 @@ export class LargeService {
         job?.counts.running === count &&
         job.sweeping === false &&
         job.rollout?.state !== 'rolling' &&
-        (await this.rig.api.status()).liveTasks === count,
+        (await this.rig.api.call('getStatus')).liveTasks === count,
     );
   }
 }

@@ -84,7 +84,8 @@ const reconciliation: Operation = {
     await master.call('dropStream');
     await service.until(
       'every task to be reconciled',
-      async ({ books }) => books.updatesSent - before.updatesSent >= service.tasks && (await api.unreconciled()) === 0,
+      async ({ books }) =>
+        books.updatesSent - before.updatesSent >= service.tasks && (await api.call('getRecovery')).unreconciled === 0,
     );
   },
 };

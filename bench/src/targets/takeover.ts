@@ -42,7 +42,7 @@ export async function runTakeover(
 
   await watch.until('running', tasks);
   const faults = faultsIn(watch.books, tasks, watch.books.running);
-  const { counts } = await standby.api.job('storm');
+  const { counts } = await standby.api.call('getJob', { name: 'storm' });
   if (counts.running !== tasks) {
     faults.push(`The standby counts ${formatNumber(counts.running)} instances as running, not ${formatNumber(tasks)}.`);
   }

@@ -3,9 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
 import { listenOnLoopback } from '@paceline/testkit/network';
+import * as api from '../src/index.js';
 import { Client, pathOf, ROUTES } from '../src/index.js';
 import { nodeTransport, openEvents } from '../src/node.js';
-import * as table from '../src/routes/index.js';
 
 async function clientOf(answer, prefix = '') {
   const server = createServer(answer);
@@ -14,7 +14,7 @@ async function clientOf(answer, prefix = '') {
 }
 
 it('gives no two rows the same name', () => {
-  const parts = Object.values(table).filter((part) => part !== ROUTES);
+  const parts = Object.entries(api).flatMap(([name, part]) => (name.endsWith('_ROUTES') ? [part] : []));
   expect(parts.flatMap(Object.keys).sort()).toEqual(Object.keys(ROUTES).sort());
 });
 

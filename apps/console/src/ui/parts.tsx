@@ -50,6 +50,17 @@ export function Card(props: { title: string; beside?: ComponentChildren; childre
   );
 }
 
+/** A card of sentences, or nothing if there are none. */
+export function Lines({ title, of }: { title: string; of: readonly ComponentChildren[] }): VNode | null {
+  const items = of.map((line, at) => <li key={at}>{line}</li>);
+  if (items.length === 0) return null;
+  return (
+    <Card title={title}>
+      <ul class="lines">{items}</ul>
+    </Card>
+  );
+}
+
 export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
   return (
     <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>

@@ -7,7 +7,7 @@ import { usePoll } from '../data/poll.js';
 import type { Sample } from '../data/samples.js';
 import { Action } from '../ui/action.js';
 import { memory, number, percent } from '../ui/format.js';
-import { Badge, Card, Facts, Heading, Meter, Time } from '../ui/parts.js';
+import { Badge, Card, Facts, Heading, Lines, Meter, Time } from '../ui/parts.js';
 import { Plot, type Series } from '../ui/plot.js';
 import { JobTable } from './jobs.js';
 
@@ -133,30 +133,12 @@ function FleetActions({ status }: { status: Status }): VNode {
 }
 
 function FleetTrouble({ fleet: { protectedBy, unreachableTasks } }: { fleet: FleetView }): VNode {
+  const failures = protectedBy.map((task) => [<code>{task.taskId}</code>, ` on ${task.hostname}: ${causeOf(task)}`]);
+  const unreachable = unreachableTasks.map((task) => [<code>{task.taskId}</code>, ` on ${task.hostname}`]);
   return (
     <>
-      {protectedBy.length > 0 && (
-        <Card title="Failed starts that tripped the protection">
-          <ul class="lines">
-            {protectedBy.map((failure) => (
-              <li key={failure.taskId}>
-                <code>{failure.taskId}</code> on {failure.hostname}: {causeOf(failure)}
-              </li>
-            ))}
-          </ul>
-        </Card>
-      )}
-      {unreachableTasks.length > 0 && (
-        <Card title="Unreachable tasks">
-          <ul class="lines">
-            {unreachableTasks.map(({ taskId, hostname }) => (
-              <li key={taskId}>
-                <code>{taskId}</code> on {hostname}
-              </li>
-            ))}
-          </ul>
-        </Card>
-      )}
+      <Lines title="Failed starts that tripped the protection" of={failures} />
+      <Lines title="Unreachable tasks" of={unreachable} />
     </>
   );
 }

@@ -1,4 +1,5 @@
-// Tables, sections and numbers as lines of text.
+// Tables, sections, numbers and examples as lines of text.
+import type { Command } from 'commander';
 import { printable } from '../common/output.js';
 
 type Cell = string | number | undefined;
@@ -40,4 +41,13 @@ export function pairs(values: Readonly<Record<string, string | number>>): string
   return Object.entries(values)
     .map(([key, value]) => `${key}=${value}`)
     .join(' ');
+}
+
+/** Ends a command's help with command lines, each given without the program's name. */
+export function withExamples(command: Command, ...examples: readonly string[]): Command {
+  const lines = section(
+    'Examples',
+    examples.map((example) => `paceline ${example}`),
+  );
+  return command.addHelpText('after', lines.join('\n'));
 }

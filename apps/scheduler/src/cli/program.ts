@@ -17,7 +17,7 @@ import { addRunCommands } from './commands/run.js';
 import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addWatchCommands } from './commands/watch.js';
-import { withExamples } from './help.js';
+import { withExamples } from './format.js';
 import { reportFailure } from './report-failure.js';
 
 export function createProgram(): Command {

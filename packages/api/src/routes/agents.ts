@@ -1,35 +1,23 @@
-import type { Routes } from './route.js';
+import { route } from './route.js';
 
 export const AGENT_ROUTES = {
-  listAgents: {
-    method: 'GET',
-    path: '/v1/agents',
-    needs: 'read',
+  listAgents: route('GET', '/v1/agents', 'read', {
     summary:
       'Lists the agents by id, with their capacity, offers, attributes and mode. `search` is part of a hostname.',
     request: ({ searchQuery }) => ({ query: searchQuery }),
     response: ({ page, agent }) => page(agent),
-  },
-  getHost: {
-    method: 'GET',
-    path: '/v1/hosts/:hostname',
-    needs: 'read',
+  }),
+  getHost: route('GET', '/v1/hosts/:hostname', 'read', {
     summary: "Gives a host's mode, and how many tasks it still has.",
     response: ({ host }) => host,
-  },
-  drainHost: {
-    method: 'POST',
-    path: '/v1/hosts/:hostname/drain',
-    needs: 'admin',
+  }),
+  drainHost: route('POST', '/v1/hosts/:hostname/drain', 'admin', {
     summary: 'Places no more tasks on a host, and moves its services away.',
     request: ({ forceQuery }) => ({ query: forceQuery }),
     response: ({ host }) => host,
-  },
-  undrainHost: {
-    method: 'POST',
-    path: '/v1/hosts/:hostname/undrain',
-    needs: 'admin',
+  }),
+  undrainHost: route('POST', '/v1/hosts/:hostname/undrain', 'admin', {
     summary: 'Places tasks on a host again.',
     response: ({ host }) => host,
-  },
-} as const satisfies Routes;
+  }),
+};

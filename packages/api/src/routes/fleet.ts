@@ -1,19 +1,13 @@
-import type { Routes } from './route.js';
+import { route } from './route.js';
 
 export const FLEET_ROUTES = {
-  getFleet: {
-    method: 'GET',
-    path: '/v1/fleet',
-    needs: 'read',
+  getFleet: route('GET', '/v1/fleet', 'read', {
     summary: "Gives the fleet's status.",
     response: ({ fleet }) => fleet,
-  },
-  requestFleet: {
-    method: 'PATCH',
-    path: '/v1/fleet',
-    needs: 'admin',
+  }),
+  requestFleet: route('PATCH', '/v1/fleet', 'admin', {
     summary: 'Stops or starts all jobs together. The body is `{ "status": "STOP_REQUESTED" }`, or `START_REQUESTED`.',
     request: ({ z }) => ({ body: z.strictObject({ status: z.enum(['STOP_REQUESTED', 'START_REQUESTED']) }) }),
     response: ({ fleet }) => fleet,
-  },
-} as const satisfies Routes;
+  }),
+};

@@ -8,17 +8,6 @@ import { PROCESS_ROUTES, SCHEDULER_ROUTES } from './scheduler.js';
 import { STREAM_ROUTES } from './streams.js';
 import { TASK_ROUTES } from './tasks.js';
 
-export {
-  AGENT_ROUTES,
-  FLEET_ROUTES,
-  JOB_ROUTES,
-  PROCESS_ROUTES,
-  RECOVERY_ROUTES,
-  SCHEDULER_ROUTES,
-  STREAM_ROUTES,
-  TASK_ROUTES,
-};
-
 export const ROUTES = {
   ...JOB_ROUTES,
   ...TASK_ROUTES,

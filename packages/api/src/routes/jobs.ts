@@ -1,11 +1,8 @@
 import { MAX_INSTANCES } from '../vocabulary.js';
-import type { Routes } from './route.js';
+import { route } from './route.js';
 
 export const JOB_ROUTES = {
-  submitJob: {
-    method: 'PUT',
-    path: '/v1/jobs/:name',
-    needs: 'admin',
+  submitJob: route('PUT', '/v1/jobs/:name', 'admin', {
     summary: 'Creates a job (201) or updates it (200), from a job file in YAML or JSON.',
     request: ({ z, submitQuery, changeHeaders, jobFile }) => ({
       query: submitQuery,
@@ -16,11 +13,8 @@ export const JOB_ROUTES = {
     }),
     response: ({ submittedJob }) => submittedJob,
     statuses: [200, 201],
-  },
-  planJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/plan',
-    needs: 'read',
+  }),
+  planJob: route('POST', '/v1/jobs/:name/plan', 'read', {
     summary: 'Says what submitting the job file would do, and changes nothing.',
     request: ({ submitQuery, flag, jobFile }) => ({
       query: submitQuery.extend({
@@ -29,76 +23,49 @@ export const JOB_ROUTES = {
       body: jobFile,
     }),
     response: ({ plan }) => plan,
-  },
-  listJobs: {
-    method: 'GET',
-    path: '/v1/jobs',
-    needs: 'read',
+  }),
+  listJobs: route('GET', '/v1/jobs', 'read', {
     summary: 'Lists summaries of the jobs, by name. `search` is part of a name.',
     request: ({ searchQuery }) => ({ query: searchQuery }),
     response: ({ page, jobSummary }) => page(jobSummary),
-  },
-  getJob: {
-    method: 'GET',
-    path: '/v1/jobs/:name',
-    needs: 'read',
+  }),
+  getJob: route('GET', '/v1/jobs/:name', 'read', {
     summary: "Gives a job's spec, status, counts of instances, rollout and last failure.",
     response: ({ job }) => job,
-  },
-  listVersions: {
-    method: 'GET',
-    path: '/v1/jobs/:name/versions',
-    needs: 'read',
+  }),
+  listVersions: route('GET', '/v1/jobs/:name/versions', 'read', {
     summary: "Lists a job's versions, newest first, with who made each.",
     request: ({ newestFirstQuery }) => ({ query: newestFirstQuery }),
     response: ({ page, version }) => page(version),
-  },
-  explainJob: {
-    method: 'GET',
-    path: '/v1/jobs/:name/why',
-    needs: 'read',
+  }),
+  explainJob: route('GET', '/v1/jobs/:name/why', 'read', {
     summary: 'Says why a job waits.',
     response: ({ explanation }) => explanation,
-  },
-  scaleJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/scale',
-    needs: 'admin',
+  }),
+  scaleJob: route('POST', '/v1/jobs/:name/scale', 'admin', {
     summary: 'Sets the number of instances. The body is like `{ "instances": 5 }`.',
     request: ({ z, changeHeaders }) => ({
       headers: changeHeaders,
       body: z.strictObject({ instances: z.int().min(0).max(MAX_INSTANCES) }),
     }),
     response: ({ job }) => job,
-  },
-  stopJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/stop',
-    needs: 'admin',
+  }),
+  stopJob: route('POST', '/v1/jobs/:name/stop', 'admin', {
     summary: "Kills a job's tasks and keeps the job.",
     request: ({ forceQuery, changeHeaders }) => ({ query: forceQuery, headers: changeHeaders }),
     response: ({ job }) => job,
-  },
-  startJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/start',
-    needs: 'admin',
+  }),
+  startJob: route('POST', '/v1/jobs/:name/start', 'admin', {
     summary: 'Resumes a stopped job, or runs a finished batch job again.',
     request: ({ changeHeaders }) => ({ headers: changeHeaders }),
     response: ({ job }) => job,
-  },
-  restartJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/restart',
-    needs: 'admin',
+  }),
+  restartJob: route('POST', '/v1/jobs/:name/restart', 'admin', {
     summary: 'Rolls a service onto fresh tasks, and resumes it if it is stopped.',
     request: ({ changeHeaders }) => ({ headers: changeHeaders }),
     response: ({ job }) => job,
-  },
-  rollBackJob: {
-    method: 'POST',
-    path: '/v1/jobs/:name/rollback',
-    needs: 'admin',
+  }),
+  rollBackJob: route('POST', '/v1/jobs/:name/rollback', 'admin', {
     summary: 'Returns a job to an earlier version. The body is like `{ "version": 3 }`, and may be left out.',
     request: ({ z, rerunQuery, changeHeaders }) => ({
       query: rerunQuery,
@@ -106,13 +73,10 @@ export const JOB_ROUTES = {
       body: z.strictObject({ version: z.int().min(1).optional() }).nullish(),
     }),
     response: ({ job }) => job,
-  },
-  deleteJob: {
-    method: 'DELETE',
-    path: '/v1/jobs/:name',
-    needs: 'admin',
+  }),
+  deleteJob: route('DELETE', '/v1/jobs/:name', 'admin', {
     summary: "Kills a job's tasks, and then forgets the job.",
     request: ({ forceQuery, changeHeaders }) => ({ query: forceQuery, headers: changeHeaders }),
     response: ({ job }) => job,
-  },
-} as const satisfies Routes;
+  }),
+};

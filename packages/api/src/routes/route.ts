@@ -4,12 +4,15 @@ import type * as shapes from '../shapes/index.js';
 /** A row is handed zod and the shared schemas instead of importing them, so that only the server loads them. */
 type FromShapes<Result> = (given: typeof shapes) => Result;
 
-export interface Route {
+interface Head<Path = string, Needs = 'read' | 'admin' | 'probe'> {
   readonly method: 'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE';
   /** Each `:parameter` becomes a field of the request. */
-  readonly path: string;
+  readonly path: Path;
   /** Only the handler of an `admin` route can change anything. A `probe` skips every check. */
-  readonly needs: 'read' | 'admin' | 'probe';
+  readonly needs: Needs;
+}
+
+export interface Route extends Head {
   /** Whole sentences, for the manual and the OpenAPI document. */
   readonly summary: string;
   readonly request?: FromShapes<{ readonly query?: ZodType; readonly headers?: ZodType; readonly body?: ZodType }>;
@@ -26,4 +29,11 @@ export interface Route {
   readonly isOpenWithoutTokens?: boolean;
 }
 
-export type Routes = Readonly<Record<string, Route>>;
+export function route<Path extends string, Needs extends Route['needs'], Rest extends Omit<Route, keyof Head>>(
+  method: Route['method'],
+  path: Path,
+  needs: Needs,
+  rest: Rest,
+): Head<Path, Needs> & Rest {
+  return { method, path, needs, ...rest };
+}

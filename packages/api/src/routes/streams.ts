@@ -1,11 +1,8 @@
 import { EVENT_TYPES } from '../vocabulary.js';
-import type { Routes } from './route.js';
+import { route } from './route.js';
 
 export const STREAM_ROUTES = {
-  listEndpoints: {
-    method: 'GET',
-    path: '/v1/endpoints',
-    needs: 'read',
+  listEndpoints: route('GET', '/v1/endpoints', 'read', {
     summary: "Lists every service's ready addresses, with its labels. `watch` streams them.",
     request: ({ z, flag }) => ({
       query: z.strictObject({
@@ -14,11 +11,8 @@ export const STREAM_ROUTES = {
     }),
     response: ({ endpoints }) => endpoints,
     isStream: true,
-  },
-  followEvents: {
-    method: 'GET',
-    path: '/v1/events',
-    needs: 'read',
+  }),
+  followEvents: route('GET', '/v1/events', 'read', {
     summary: 'Streams what happens, as server-sent events.',
     request: ({ z, someOf }) => ({
       query: z.strictObject({
@@ -29,5 +23,5 @@ export const STREAM_ROUTES = {
     response: ({ event }) => event,
     contentType: 'text/event-stream',
     isStream: true,
-  },
-} as const satisfies Routes;
+  }),
+};

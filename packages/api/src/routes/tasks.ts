@@ -1,21 +1,15 @@
 import { MAX_LOG_BYTES, TASK_STATES } from '../vocabulary.js';
-import type { Routes } from './route.js';
+import { route } from './route.js';
 
 export const TASK_ROUTES = {
-  listTasks: {
-    method: 'GET',
-    path: '/v1/jobs/:name/tasks',
-    needs: 'read',
+  listTasks: route('GET', '/v1/jobs/:name/tasks', 'read', {
     summary: "Lists a job's live and ended tasks, newest first.",
     request: ({ newestFirstQuery, integer, someOf, flag }) => ({
       query: newestFirstQuery.extend({ instance: integer(0).optional(), state: someOf(TASK_STATES), ended: flag }),
     }),
     response: ({ page, task }) => page(task),
-  },
-  readLog: {
-    method: 'GET',
-    path: '/v1/jobs/:name/logs',
-    needs: 'read',
+  }),
+  readLog: route('GET', '/v1/jobs/:name/logs', 'read', {
     summary: "Gives a part of a task's `stdout` or `stderr`, in base64. By default the task is the job's newest.",
     request: ({ z, integer, flag }) => ({
       query: z.strictObject({
@@ -28,5 +22,5 @@ export const TASK_ROUTES = {
       }),
     }),
     response: ({ logs }) => logs,
-  },
-} as const satisfies Routes;
+  }),
+};

@@ -2,7 +2,7 @@
 import type { TaskEvent } from '@paceline/core';
 import { FLEET_STATUSES } from '@paceline/fleet';
 import { z } from 'zod';
-import { count, list, time } from './common.js';
+import { count, list, named, time } from './common.js';
 import { failure, type JobSummary } from './jobs.js';
 
 const texts = z.record(z.string(), z.string());
@@ -15,84 +15,71 @@ const resources = z.object({
 export type ResourcesView = z.infer<typeof resources>;
 const pausable = z.object({ count, paused: z.boolean(), sample: list(z.string()).describe('The first hundred ids.') });
 
-export const agent = z
-  .object({
-    agentId: z.string(),
-    hostname: z.string(),
-    mode: z
-      .enum(['up', 'draining', 'maintenance', 'inactive', 'gone'])
-      .describe('`maintenance`: a window is near or open. `inactive`: Mesos makes no offers. `gone`: it left.'),
-    attributes: texts,
-    capacity: resources,
-    available: resources.describe('In the offers that the scheduler holds now.'),
-    used: usage.describe("By this scheduler's tasks."),
-    tasks: count,
-    maintenance: z.object({ start: time, end: time.optional() }).optional(),
-  })
-  .meta({ id: 'Agent' });
+export const agent = named('Agent', {
+  agentId: z.string(),
+  hostname: z.string(),
+  mode: z
+    .enum(['up', 'draining', 'maintenance', 'inactive', 'gone'])
+    .describe('`maintenance`: a window is near or open. `inactive`: Mesos makes no offers. `gone`: it left.'),
+  attributes: texts,
+  capacity: resources,
+  available: resources.describe('In the offers that the scheduler holds now.'),
+  used: usage.describe("By this scheduler's tasks."),
+  tasks: count,
+  maintenance: z.object({ start: time, end: time.optional() }).optional(),
+});
 export type AgentView = z.infer<typeof agent>;
 
-export const host = z
-  .object({
-    hostname: z.string(),
-    mode: z.enum(['up', 'draining']),
-    serviceTasks: count.describe('Still there, or out of reach and not given up.'),
-    batchTasks: count,
-    unreachableTasks: list(z.string()).describe('The first hundred of those that are out of reach.'),
-  })
-  .meta({ id: 'Host' });
+export const host = named('Host', {
+  hostname: z.string(),
+  mode: z.enum(['up', 'draining']),
+  serviceTasks: count.describe('Still there, or out of reach and not given up.'),
+  batchTasks: count,
+  unreachableTasks: list(z.string()).describe('The first hundred of those that are out of reach.'),
+});
 export type HostView = z.infer<typeof host>;
 
-export const endpoints = z
-  .object({
-    services: list(
-      z.object({
-        job: z.string(),
-        labels: texts,
-        ports: list(z.object({ name: z.string(), protocol: z.string(), servicePort: count.optional(), labels: texts })),
-        endpoints: list(
-          z.object({
-            taskId: z.string(),
-            instance: count,
-            host: z.string(),
-            ports: z.record(z.string(), count),
-            inDoubt: z
-              .literal(true)
-              .optional()
-              .describe('The master has lost sight of the task, as of all the others.'),
-          }),
-        ),
-      }),
-    ),
-  })
-  .meta({ id: 'Endpoints' });
+export const endpoints = named('Endpoints', {
+  services: list(
+    z.object({
+      job: z.string(),
+      labels: texts,
+      ports: list(z.object({ name: z.string(), protocol: z.string(), servicePort: count.optional(), labels: texts })),
+      endpoints: list(
+        z.object({
+          taskId: z.string(),
+          instance: count,
+          host: z.string(),
+          ports: z.record(z.string(), count),
+          inDoubt: z.literal(true).optional().describe('The master has lost sight of the task, as of all the others.'),
+        }),
+      ),
+    }),
+  ),
+});
 export type EndpointsView = z.infer<typeof endpoints>;
 export type ServiceEndpoints = EndpointsView['services'][number];
 
-export const fleet = z
-  .object({
-    status: z.enum(FLEET_STATUSES),
-    lastStatusUpdatedTime: z.string(),
-    liveTasks: count.describe('Tasks that Mesos still holds. A stop is complete at 0.'),
-    unreachableTasks: list(z.object({ taskId: z.string(), hostname: z.string() })).describe('The first hundred.'),
-    protectedBy: list(failure),
-  })
-  .meta({ id: 'Fleet' });
+export const fleet = named('Fleet', {
+  status: z.enum(FLEET_STATUSES),
+  lastStatusUpdatedTime: z.string(),
+  liveTasks: count.describe('Tasks that Mesos still holds. A stop is complete at 0.'),
+  unreachableTasks: list(z.object({ taskId: z.string(), hostname: z.string() })).describe('The first hundred.'),
+  protectedBy: list(failure),
+});
 export type FleetView = z.infer<typeof fleet>;
 
-export const recovery = z
-  .object({
-    restore: z.enum(['waiting', 'held']).optional(),
-    launchesPaused: z.boolean(),
-    unreconciled: count.describe('Tasks that Mesos has not yet answered for.'),
-    adopted: count,
-    unknownTasks: pausable,
-    tasksInDoubt: pausable,
-    wouldChange: list(z.object({ job: z.string(), launch: count, kill: count })).describe(
-      'While a restore is held, the first hundred jobs that confirming would touch.',
-    ),
-  })
-  .meta({ id: 'Recovery' });
+export const recovery = named('Recovery', {
+  restore: z.enum(['waiting', 'held']).optional(),
+  launchesPaused: z.boolean(),
+  unreconciled: count.describe('Tasks that Mesos has not yet answered for.'),
+  adopted: count,
+  unknownTasks: pausable,
+  tasksInDoubt: pausable,
+  wouldChange: list(z.object({ job: z.string(), launch: count, kill: count })).describe(
+    'While a restore is held, the first hundred jobs that confirming would touch.',
+  ),
+});
 export type RecoveryView = z.infer<typeof recovery>;
 
 /** The planner's part of the status. */
@@ -112,18 +99,17 @@ const overview = z.object({
 });
 export type Overview = z.infer<typeof overview>;
 
-export const status = overview
-  .extend({
-    role: z.enum(['standby', 'loading', 'leader', 'stopped']),
-    subscribed: z.boolean(),
-    problem: z.string().optional().describe('Why the scheduler is not ready.'),
-    leaderUrl: z.string().optional(),
-    masterUrl: z.string().optional(),
-    version: z.string(),
-    access: z.enum(['admin', 'read']).describe("What the caller's token allows."),
-    tasksLaunched: count.describe('Since this process started.'),
-  })
-  .meta({ id: 'Status' });
+export const status = named('Status', {
+  ...overview.shape,
+  role: z.enum(['standby', 'loading', 'leader', 'stopped']),
+  subscribed: z.boolean(),
+  problem: z.string().optional().describe('Why the scheduler is not ready.'),
+  leaderUrl: z.string().optional(),
+  masterUrl: z.string().optional(),
+  version: z.string(),
+  access: z.enum(['admin', 'read']).describe("What the caller's token allows."),
+  tasksLaunched: count.describe('Since this process started.'),
+});
 export type Status = z.infer<typeof status>;
 export type Access = Status['access'];
 

@@ -3,6 +3,11 @@ import { z } from 'zod';
 export const count = z.number().meta({ type: 'integer' });
 export const time = z.string().meta({ format: 'date-time' });
 
+/** An object that the OpenAPI document describes once, under this name. */
+export function named<Fields extends z.ZodRawShape>(id: string, fields: Fields): z.ZodObject<Fields> {
+  return z.object(fields).meta({ id });
+}
+
 export function list<Item extends z.ZodType>(item: Item): z.ZodReadonly<z.ZodArray<Item>> {
   return z.array(item).readonly();
 }
@@ -19,23 +24,21 @@ export function page<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 }
 
 /** An error of any route, as in RFC 9457. */
-export const problem = z
-  .object({
-    type: z.string(),
-    title: z.string(),
-    status: count,
-    code: z.string().describe('Stable, unlike the detail.'),
-    detail: z.string().describe('The cause and the remedy.'),
-    problems: list(
-      z.object({
-        message: z.string(),
-        path: z.string().optional(),
-        line: count.optional(),
-        column: count.optional(),
-      }),
-    )
-      .optional()
-      .describe('The faults in a job file.'),
-  })
-  .meta({ id: 'Problem' });
+export const problem = named('Problem', {
+  type: z.string(),
+  title: z.string(),
+  status: count,
+  code: z.string().describe('Stable, unlike the detail.'),
+  detail: z.string().describe('The cause and the remedy.'),
+  problems: list(
+    z.object({
+      message: z.string(),
+      path: z.string().optional(),
+      line: count.optional(),
+      column: count.optional(),
+    }),
+  )
+    .optional()
+    .describe('The faults in a job file.'),
+});
 export type ProblemBody = z.infer<typeof problem>;

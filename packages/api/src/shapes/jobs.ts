@@ -2,7 +2,7 @@
 import type { JobChange, JobSpec } from '@paceline/jobspec';
 import { z } from 'zod';
 import { TASK_STATES } from '../vocabulary.js';
-import { count, list, time } from './common.js';
+import { count, list, named, time } from './common.js';
 
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
 
@@ -12,146 +12,131 @@ const spec = z.custom<JobSpec>().meta({
   description: 'A job file with its defaults filled in. Environment values are hidden from read-only callers.',
 });
 
-export const failure = z
-  .object({
-    job: z.string(),
-    taskId: z.string(),
-    hostname: z.string(),
-    reason: z.string().optional(),
-    message: z.string().optional(),
-    at: time,
-  })
-  .meta({ id: 'Failure' });
+export const failure = named('Failure', {
+  job: z.string(),
+  taskId: z.string(),
+  hostname: z.string(),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  at: time,
+});
 export type FailureView = z.infer<typeof failure>;
 
-export const jobSummary = z
-  .object({
-    name: z.string(),
-    kind: z.enum(['service', 'batch']),
-    status: z.enum([
-      'pending',
-      'running',
-      'updating',
-      'rolling-back',
-      'succeeded',
-      'failed',
-      'stopping',
-      'stopped',
-      'deleting',
-    ]),
-    instances: count,
-    counts: z
-      .object({
-        pending: count,
-        starting: count,
-        running: count,
-        ready: count.describe('Running, and passing the health check if there is one.'),
-        healthy: count.describe('Passing a health check.'),
-        stopping: count,
-        unreachable: count,
-        succeeded: count,
-        failed: count,
-      })
-      .describe('Of instances. `ready` and `healthy` are parts of `running`; the others add up to `instances`.'),
-    version: count,
-    execution: count,
-    etag: z.string().describe('It changes with every version, and no earlier job of this name had it.'),
-    createdAt: time,
-    updatedAt: time,
-    finishedAt: time.optional(),
-  })
-  .meta({ id: 'JobSummary' });
+export const jobSummary = named('JobSummary', {
+  name: z.string(),
+  kind: z.enum(['service', 'batch']),
+  status: z.enum([
+    'pending',
+    'running',
+    'updating',
+    'rolling-back',
+    'succeeded',
+    'failed',
+    'stopping',
+    'stopped',
+    'deleting',
+  ]),
+  instances: count,
+  counts: z
+    .object({
+      pending: count,
+      starting: count,
+      running: count,
+      ready: count.describe('Running, and passing the health check if there is one.'),
+      healthy: count.describe('Passing a health check.'),
+      stopping: count,
+      unreachable: count,
+      succeeded: count,
+      failed: count,
+    })
+    .describe('Of instances. `ready` and `healthy` are parts of `running`; the others add up to `instances`.'),
+  version: count,
+  execution: count,
+  etag: z.string().describe('It changes with every version, and no earlier job of this name had it.'),
+  createdAt: time,
+  updatedAt: time,
+  finishedAt: time.optional(),
+});
 export type JobSummary = z.infer<typeof jobSummary>;
 export type InstanceCounts = JobSummary['counts'];
 
-export const job = jobSummary
-  .extend({
-    spec,
-    rollout: z
-      .object({
-        kind: z.enum(['update', 'rollback']),
-        state: z.enum(['rolling', 'done', 'failed']),
-        fromVersion: count,
-        failures: count,
-        reason: z.string().optional(),
-        startedAt: time,
-        outdated: count.describe('Instances that still have a task of another version.'),
-      })
-      .optional(),
-    lastFailure: failure.optional().describe('Of this execution.'),
-    stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
-    sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
-    taskVersion: count.describe('The version that last changed what a task runs.'),
-    tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
-  })
-  .meta({ id: 'Job' });
+export const job = named('Job', {
+  ...jobSummary.shape,
+  spec,
+  rollout: z
+    .object({
+      kind: z.enum(['update', 'rollback']),
+      state: z.enum(['rolling', 'done', 'failed']),
+      fromVersion: count,
+      failures: count,
+      reason: z.string().optional(),
+      startedAt: time,
+      outdated: count.describe('Instances that still have a task of another version.'),
+    })
+    .optional(),
+  lastFailure: failure.optional().describe('Of this execution.'),
+  stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
+  sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
+  taskVersion: count.describe('The version that last changed what a task runs.'),
+  tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
+});
 export type JobView = z.infer<typeof job>;
 export type RolloutView = NonNullable<JobView['rollout']>;
 
 export const submittedJob = job.extend({ action: z.enum(ACTIONS) }).meta({ id: 'SubmittedJob' });
 export type SubmittedJob = z.infer<typeof submittedJob>;
 
-export const version = z
-  .object({
-    version: count,
-    spec,
-    cause: z.enum(['create', 'update', 'scale', 'restart', 'rollback']),
-    actor: z.string(),
-    createdAt: time,
-  })
-  .meta({ id: 'Version' });
+export const version = named('Version', {
+  version: count,
+  spec,
+  cause: z.enum(['create', 'update', 'scale', 'restart', 'rollback']),
+  actor: z.string(),
+  createdAt: time,
+});
 export type VersionView = z.infer<typeof version>;
 
-export const explanation = z
-  .object({
-    waiting: z.boolean(),
-    reasons: list(z.string()).describe('At least one whole sentence, with the most important first.'),
-    obstacles: list(z.object({ obstacle: z.string(), agents: count })),
-    nearestMiss: z.object({ hostname: z.string(), agentId: z.string(), lacks: z.string() }).optional(),
-  })
-  .meta({ id: 'Explanation' });
+export const explanation = named('Explanation', {
+  waiting: z.boolean(),
+  reasons: list(z.string()).describe('At least one whole sentence, with the most important first.'),
+  obstacles: list(z.object({ obstacle: z.string(), agents: count })),
+  nearestMiss: z.object({ hostname: z.string(), agentId: z.string(), lacks: z.string() }).optional(),
+});
 export type Explanation = z.infer<typeof explanation>;
 
-export const plan = z
-  .object({
-    action: z.enum(ACTIONS),
-    changes: list(z.custom<JobChange>().meta({ type: 'object', description: 'A field that differs.' })),
-    instances: z.object({ start: count, replace: count, stop: count, keep: count }),
-    summary: z.string(),
-    etag: z.string().optional().describe('For a conditional submission, if the job exists.'),
-  })
-  .meta({ id: 'Plan' });
+export const plan = named('Plan', {
+  action: z.enum(ACTIONS),
+  changes: list(z.custom<JobChange>().meta({ type: 'object', description: 'A field that differs.' })),
+  instances: z.object({ start: count, replace: count, stop: count, keep: count }),
+  summary: z.string(),
+  etag: z.string().optional().describe('For a conditional submission, if the job exists.'),
+});
 export type Plan = z.infer<typeof plan>;
 
-export const task = z
-  .object({
-    taskId: z.string(),
-    job: z.string(),
-    instance: count,
-    version: count.describe('0 if it is unknown.'),
-    execution: count,
-    state: z.enum(TASK_STATES),
-    mesosState: z.string().optional(),
-    health: z.enum(['healthy', 'unhealthy', 'unknown']),
-    reason: z.string().optional(),
-    message: z.string().optional(),
-    stopCause: z.string().optional(),
-    ended: z.boolean(),
-    agentId: z.string(),
-    hostname: z.string(),
-    ports: list(count),
-    launchedAt: time,
-    since: time,
-  })
-  .meta({ id: 'Task' });
+export const task = named('Task', {
+  taskId: z.string(),
+  job: z.string(),
+  instance: count,
+  version: count.describe('0 if it is unknown.'),
+  execution: count,
+  state: z.enum(TASK_STATES),
+  mesosState: z.string().optional(),
+  health: z.enum(['healthy', 'unhealthy', 'unknown']),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  stopCause: z.string().optional(),
+  ended: z.boolean(),
+  agentId: z.string(),
+  hostname: z.string(),
+  ports: list(count),
+  launchedAt: time,
+  since: time,
+});
 export type TaskView = z.infer<typeof task>;
 
-export const logs = z
-  .object({
-    taskId: z.string(),
-    ended: z.boolean().describe('Whether the task had ended before the file was read.'),
-    size: count.describe('Of the whole file.'),
-    offset: count.describe('Where `data` starts.'),
-    data: z.string().describe('Base64. It may start or end inside a character.'),
-  })
-  .meta({ id: 'Logs' });
+export const logs = named('Logs', {
+  taskId: z.string(),
+  ended: z.boolean().describe('Whether the task had ended before the file was read.'),
+  size: count.describe('Of the whole file.'),
+  offset: count.describe('Where `data` starts.'),
+  data: z.string().describe('Base64. It may start or end inside a character.'),
+});

@@ -42,20 +42,14 @@ export const forceQuery = z.strictObject({
   force: flag.describe('Give up the tasks that are out of reach, instead of waiting for them.'),
 });
 
-const pageQuery = z.strictObject({
-  limit: integer(1, MAX_PAGE_ITEMS).default(100),
-  after: z.string().max(1024).optional().describe('The `next` of the page before.'),
-});
+const cursor = z.string().max(1024).describe('The `next` of the page before.');
+const pageQuery = z.strictObject({ limit: integer(1, MAX_PAGE_ITEMS).default(100), after: cursor.optional() });
 
 export const searchQuery = pageQuery.extend({ search: z.string().max(256).optional().describe('Part of a name.') });
 
 /** For a list whose cursor is a falling number. Clients pass the cursor on as the text that they were given. */
 export const newestFirstQuery = pageQuery.extend({
-  after: z
-    .string()
-    .regex(/^\d{1,16}$/, 'Give a whole number')
-    .optional()
-    .describe('The `next` of the page before.'),
+  after: cursor.regex(/^\d{1,16}$/, 'Give a whole number').optional(),
 });
 
 export const changeHeaders = z.object({

@@ -1,12 +1,12 @@
 // What stands above a job's tabs: its counts, its rollout, why it waits and what failed last.
-import { causeOf, type Explanation, type FailureView, type JobView, type RolloutView } from '@paceline/api';
+import { causeOf, type FailureView, type JobView, type RolloutView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
 import { memory, number, percent } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
-import { Badge, Card, Chips, Facts, Notice, Time } from '../../ui/parts.js';
+import { Badge, Card, Chips, Facts, Lines, Notice, Time } from '../../ui/parts.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name });
@@ -29,7 +29,7 @@ export function Summary({ job }: { job: JobView }): VNode {
         </Card>
         {job.rollout && <Rollout job={job} rollout={job.rollout} />}
       </div>
-      {why?.waiting && <Why explanation={why} />}
+      {why?.waiting && <Lines title="Why it waits" of={why.reasons} />}
       {job.lastFailure && <LastFailure failure={job.lastFailure} />}
     </>
   );
@@ -63,18 +63,6 @@ function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNod
           Reason: rollout.reason,
         }}
       />
-    </Card>
-  );
-}
-
-function Why({ explanation: { reasons } }: { explanation: Explanation }): VNode {
-  return (
-    <Card title="Why it waits">
-      <ul class="lines">
-        {reasons.map((reason) => (
-          <li key={reason}>{reason}</li>
-        ))}
-      </ul>
     </Card>
   );
 }

@@ -19,9 +19,10 @@ export interface ClientOptions {
 const GROUP = 'Connection:';
 
 /** Adds a subcommand that talks to a scheduler. */
-export function clientCommand(parent: Command, nameAndArguments: string, options?: CommandOptions): Command {
+export function clientCommand(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
   return parent
-    .command(nameAndArguments, options)
+    .command(usage, options)
+    .description(description)
     .option('--json', 'print JSON')
     .addOption(
       new Option('--url <url>', 'any of the schedulers; with --ca, https is assumed')

@@ -9,20 +9,17 @@ import { clientCommand, connect, type ClientOptions } from '../client/connection
 import { withForce } from '../client/job-changes.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
 import { waitFor, withWait, type WaitOptions } from '../client/wait.js';
-import { amount, pairs, table, type Column } from '../format.js';
-import { withExamples } from '../help.js';
+import { amount, pairs, table, withExamples, type Column } from '../format.js';
 
 export function addAgentCommands(program: Command): void {
-  const agents = clientCommand(program, 'agents [search]').description(
-    'list the agents, or those with a text in their hostname',
-  );
+  const agents = clientCommand(program, 'agents [search]', 'list the agents, or those with a text in their hostname');
   withExamples(withPaging(agents, 1000), 'agents node7', 'agents --limit 0 --json').action(listAgents);
 
-  const drain = clientCommand(program, 'drain <host>').description('keep tasks off a host, and move its services away');
+  const drain = clientCommand(program, 'drain <host>', 'keep tasks off a host, and move its services away');
   withWait(withForce(drain), 'its services have moved and its batch tasks have ended');
   withExamples(drain, 'drain node7 --wait', 'drain node7 --force').action(drainHost);
 
-  const undrain = clientCommand(program, 'undrain <host>').description('place tasks on a host again');
+  const undrain = clientCommand(program, 'undrain <host>', 'place tasks on a host again');
   withExamples(undrain, 'undrain node7').action(async (hostname: string, options: ClientOptions) => {
     const host = await connect(options).call('undrainHost', { hostname });
     show(options, host, () => [`${host.hostname} takes tasks again.`]);

@@ -11,7 +11,7 @@ import { CommandError, UserError } from '../../common/errors.js';
 import { EXIT } from '../../common/exit-codes.js';
 import { printError, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 import { backupFileAt, standardOutput, type SaveBackup } from '../store/backup-output.js';
 import { namesStore, withLease, withStore, withStoreFlags, type StoreFlags } from '../store/store-flags.js';
 
@@ -21,8 +21,9 @@ interface BackupOptions extends ClientOptions, StoreFlags {
 }
 
 export function addBackupCommands(program: Command): void {
-  const backup = withStoreFlags(clientCommand(program, 'backup'))
-    .description('save the state of a running scheduler, or of a store that you name')
+  const backup = withStoreFlags(
+    clientCommand(program, 'backup', 'save the state of a running scheduler, or of a store that you name'),
+  )
     .argument('<file>', 'where to write it, or - for stdout')
     .option('--force', "replace the file if it exists, unless it is another framework's backup")
     .option('--retire', 'for a move: then make the store refuse all further use; stop every scheduler first');

@@ -20,7 +20,7 @@ import {
 } from '../client/job-changes.js';
 import { untilDeleted, untilSettled, untilStopped, type Judge } from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 
 interface Change {
   readonly send: (client: NodeClient, job: { name: string; headers: ChangeHeaders }) => Promise<JobView>;
@@ -36,7 +36,7 @@ const ROLLED_OUT = 'the rollout has ended';
 
 export function addChangeJobCommands(program: Command): void {
   const add = (name: string, description: string, until: string, ...examples: string[]): Command => {
-    const command = clientCommand(program, name).description(description).argument('<job>', "the job's name");
+    const command = clientCommand(program, name, description).argument('<job>', "the job's name");
     return withExamples(withConditions(withWait(command, until)), ...examples);
   };
 

@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
 import { EXIT } from '../../common/exit-codes.js';
 import { printError, printJson } from '../../common/output.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 import { labelOf, readInput } from '../job-files.js';
 
 interface Options extends ConvertOptions {

@@ -1,14 +1,14 @@
 import { Option, type Command } from 'commander';
 import { addSettingFlags } from '../../server/settings/flags.js';
-import { SETTING_GROUPS, type GivenSettings, type SettingName } from '../../server/settings/table.js';
+import { SETTINGS, type GivenSettings, type SettingName } from '../../server/settings/table.js';
 import { runUntilSignalled } from '../../server/signals.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 
 const DESCRIPTION = `Run the scheduler and a fake Mesos master, whose three agents run commands on this machine, as you.
 Logs are text and the state is temporary, unless --log-format or --data-dir says otherwise.`;
 
 function isOffered(name: SettingName): boolean {
-  return !(name in SETTING_GROUPS['Reaching Mesos']) && name !== 'store' && name !== 'lease';
+  return SETTINGS[name].group !== 'Reaching Mesos' && name !== 'store' && name !== 'lease';
 }
 
 export function addDevCommand(program: Command): void {

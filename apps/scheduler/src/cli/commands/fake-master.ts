@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { parseCount, parseDurationMs, parseListen } from '../../common/flags.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 
 const DEFAULT_LISTEN = '127.0.0.1:5050';
 

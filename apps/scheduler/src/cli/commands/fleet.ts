@@ -7,11 +7,10 @@ import { Option, type Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
 import { EXIT } from '../../common/exit-codes.js';
 import { show } from '../../common/output.js';
-import { addFleetDaemonCommand, openFleetTable } from '../../fleet-daemon/commands.js';
+import { addFleetDaemonCommand, openFleetTable } from './fleet-daemon.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { waitFor, withWait, type WaitOptions } from '../client/wait.js';
-import { fields, section } from '../format.js';
-import { withExamples } from '../help.js';
+import { fields, section, withExamples } from '../format.js';
 import { failureText } from '../job-text.js';
 
 interface FleetOptions extends ClientOptions, WaitOptions {
@@ -37,21 +36,21 @@ export function addFleetCommands(program: Command): void {
   const fleet = program.command('fleet').description('stop all work, start it again, or see which is the case');
   withExamples(fleet, 'fleet stop --wait', 'fleet status --table parallelcluster-lab --region eu-west-1');
 
-  fleetCommand(fleet, 'status')
-    .description("show the fleet's status")
-    .action((options: FleetOptions) => showFleet(options, (source) => source.read()));
-  withWait(fleetCommand(fleet, 'start'), 'the fleet is RUNNING')
-    .description('bring services back and resume batch jobs')
-    .action((options: FleetOptions) => showFleet(options, (source) => move(source, 'START_REQUESTED', options)));
-  withWait(fleetCommand(fleet, 'stop'), 'the fleet is STOPPED')
-    .description('halt launches and kill every task')
-    .action((options: FleetOptions) => showFleet(options, (source) => move(source, 'STOP_REQUESTED', options)));
+  const status = fleetCommand(fleet, 'status', "show the fleet's status");
+  status.action((options: FleetOptions) => showFleet(options, (source) => source.read()));
+  for (const [name, request, description] of [
+    ['start', 'START_REQUESTED', 'bring services back and resume batch jobs'],
+    ['stop', 'STOP_REQUESTED', 'halt launches and kill every task'],
+  ] as const) {
+    const command = withWait(fleetCommand(fleet, name, description), `the fleet is ${WAYS[request].goal}`);
+    command.action((options: FleetOptions) => showFleet(options, (source) => move(source, request, options)));
+  }
   addFleetDaemonCommand(fleet);
 }
 
-function fleetCommand(fleet: Command, name: string): Command {
+function fleetCommand(fleet: Command, name: string, description: string): Command {
   const group = "The daemon's DynamoDB table, in place of a scheduler:";
-  return clientCommand(fleet, name)
+  return clientCommand(fleet, name, description)
     .addOption(new Option('--config <file>', "the daemon's INI file").helpGroup(group))
     .addOption(new Option('--table <name>', "the table, in place of the file's").helpGroup(group))
     .addOption(new Option('--region <region>', "its region, in place of the file's").helpGroup(group));

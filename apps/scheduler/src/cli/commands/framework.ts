@@ -4,8 +4,7 @@ import { counted } from '@paceline/text';
 import { InvalidArgumentError, type Command } from 'commander';
 import { CommandError } from '../../common/errors.js';
 import { show } from '../../common/output.js';
-import { fields } from '../format.js';
-import { withExamples } from '../help.js';
+import { fields, withExamples } from '../format.js';
 import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from '../store/store-flags.js';
 
 interface FrameworkOptions extends StoreFlags {

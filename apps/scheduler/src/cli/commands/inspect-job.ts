@@ -5,8 +5,7 @@ import { parseCount } from '../../common/flags.js';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
-import { section, table } from '../format.js';
-import { withExamples } from '../help.js';
+import { section, table, withExamples } from '../format.js';
 import { progressText, taskTable } from '../job-text.js';
 
 interface TasksOptions extends ClientOptions, PageOptions {
@@ -19,21 +18,20 @@ interface TasksOptions extends ClientOptions, PageOptions {
 const HISTORY_TASKS = 10;
 
 export function addInspectJobCommands(program: Command): void {
-  const jobs = clientCommand(program, 'jobs [search]').description('list the jobs, or those with a text in their name');
+  const jobs = clientCommand(program, 'jobs [search]', 'list the jobs, or those with a text in their name');
   withExamples(withPaging(jobs, 1000), 'jobs', 'jobs web --json').action(listJobs);
 
-  const tasks = clientCommand(program, 'tasks <job>')
-    .description("list a job's tasks, newest first")
+  const tasks = clientCommand(program, 'tasks <job>', "list a job's tasks, newest first")
     .option('-i, --instance <number>', 'only those of one instance', parseCount)
     .addOption(new Option('--state <state>', 'only those in one state').choices(TASK_STATES))
     .addOption(new Option('--live', 'only those that have not ended').conflicts('ended'))
     .option('--ended', 'only those that have ended');
   withExamples(withPaging(tasks, 100), 'tasks web --live', 'tasks web --state failed').action(listTasks);
 
-  const history = clientCommand(program, 'history <job>').description("show a job's versions and latest ended tasks");
+  const history = clientCommand(program, 'history <job>', "show a job's versions and latest ended tasks");
   withExamples(history, 'history web').action(showHistory);
 
-  const why = clientCommand(program, 'why <job>').description('say why a job waits');
+  const why = clientCommand(program, 'why <job>', 'say why a job waits');
   withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {
     const explanation = await connect(options).call('explainJob', { name });
     show(options, explanation, () => explanation.reasons);

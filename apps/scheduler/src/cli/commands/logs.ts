@@ -6,7 +6,7 @@ import { parseCount } from '../../common/flags.js';
 import { drained, printableLines, printError, printJson } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 
 interface LogsOptions extends ClientOptions {
   readonly instance?: number;
@@ -22,8 +22,7 @@ type LogPart = Answer<'readLog'>;
 const FOLLOW_POLL_MS = 500;
 
 export function addLogsCommand(program: Command): void {
-  const logs = clientCommand(program, 'logs <job>')
-    .description("print a task's output, from its agent's sandbox")
+  const logs = clientCommand(program, 'logs <job>', "print a task's output, from its agent's sandbox")
     .option('-i, --instance <number>', "the instance to read (default: that of the job's newest task)", parseCount)
     .option('-f, --follow', 'go on until the task ends')
     .option('--stderr', 'read stderr in place of stdout')

@@ -3,8 +3,7 @@ import type { BareRouteName, RecoveryView } from '@paceline/api';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
-import { fields, section, table } from '../format.js';
-import { withExamples } from '../help.js';
+import { fields, section, table, withExamples } from '../format.js';
 
 const RESTORE_TEXTS = {
   waiting: 'restored, and not subscribed',
@@ -12,29 +11,31 @@ const RESTORE_TEXTS = {
 };
 
 export function addRecoveryCommands(program: Command): void {
-  clientCommand(program, 'pause')
-    .description('launch nothing until resumed; running tasks stay')
-    .action(change('pauseLaunches', 'Launches are paused. "paceline resume" lets them go on.'));
-  clientCommand(program, 'resume').description('launch again').action(change('resumeLaunches', 'Launches go on.'));
+  clientCommand(program, 'pause', 'launch nothing until resumed; running tasks stay').action(
+    change('pauseLaunches', 'Launches are paused. "paceline resume" lets them go on.'),
+  );
+  clientCommand(program, 'resume', 'launch again').action(change('resumeLaunches', 'Launches go on.'));
 
   const recovery = program.command('recovery').description('see and confirm what waits after a partition or a restore');
   withExamples(recovery, 'recovery status', 'recovery confirm');
-  clientCommand(recovery, 'status', { isDefault: true })
-    .description('show what waits, and what confirming would do')
-    .action(async (options: ClientOptions) => {
-      const view = await connect(options).call('getRecovery');
-      show(options, view, () => recoveryLines(view));
-    });
-  clientCommand(recovery, 'subscribe')
-    .description('let a restored store subscribe, which disconnects any other scheduler of its framework')
-    .action(change('subscribeRestored', 'Subscribing, held. "paceline recovery status" shows what would change.'));
-  clientCommand(recovery, 'confirm')
-    .description('end the hold, and let paused kills and replacements go ahead')
-    .action(change('confirmRecovery', 'Confirmed. Whatever was held back goes ahead.'));
+  clientCommand(recovery, 'status', 'show what waits, and what confirming would do', { isDefault: true }).action(
+    showRecovery,
+  );
+  const subscribes = 'let a restored store subscribe, which disconnects any other scheduler of its framework';
+  const subscribed = 'Subscribing, held. "paceline recovery status" shows what would change.';
+  clientCommand(recovery, 'subscribe', subscribes).action(change('subscribeRestored', subscribed));
+  clientCommand(recovery, 'confirm', 'end the hold, and let paused kills and replacements go ahead').action(
+    change('confirmRecovery', 'Confirmed. Whatever was held back goes ahead.'),
+  );
 }
 
 function change(route: BareRouteName, message: string): (options: ClientOptions) => Promise<void> {
   return async (options) => show(options, await connect(options).call(route), () => [message]);
+}
+
+async function showRecovery(options: ClientOptions): Promise<void> {
+  const view = await connect(options).call('getRecovery');
+  show(options, view, () => recoveryLines(view));
 }
 
 function recoveryLines(view: RecoveryView): string[] {

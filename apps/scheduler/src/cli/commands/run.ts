@@ -19,21 +19,17 @@ import {
 } from '../client/job-changes.js';
 import { untilDeployed } from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
-import { section } from '../format.js';
-import { withExamples } from '../help.js';
+import { section, withExamples } from '../format.js';
 import { readJobFiles } from '../job-files.js';
 
 const FILES = 'job files in YAML or JSON, or - for standard input';
 
 export function addRunCommands(program: Command): void {
-  const run = clientCommand(program, 'run')
-    .description('create, update or start the jobs in files')
-    .argument('<file...>', FILES);
+  const run = clientCommand(program, 'run', 'create, update or start the jobs in files').argument('<file...>', FILES);
   withConditions(withWait(withRerun(run), 'each service is ready and each batch job has ended'));
   withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
 
-  const plan = clientCommand(program, 'plan')
-    .description('show what run would change, and change nothing')
+  const plan = clientCommand(program, 'plan', 'show what run would change, and change nothing')
     .argument('<file...>', FILES)
     .option('--show-values', 'show the values of variables and other secrets that change');
   withExamples(withRerun(plan), 'plan web.yaml').action(planJobs);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addSettingFlags, type ServeFlags } from '../../server/settings/flags.js';
 import { runUntilSignalled } from '../../server/signals.js';
-import { withExamples } from '../help.js';
+import { withExamples } from '../format.js';
 
 const SOURCES_HELP = `
 Each flag is also a variable and a key of the file: --data-dir, PACELINE_DATA_DIR, dataDir.

@@ -2,14 +2,11 @@ import { ago, type Status } from '@paceline/api';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
-import { amount, fields, section } from '../format.js';
-import { withExamples } from '../help.js';
+import { amount, fields, section, withExamples } from '../format.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
 
 export function addStatusCommand(program: Command): void {
-  const status = clientCommand(program, 'status [job]').description(
-    'show a job and why it waits, or else the scheduler',
-  );
+  const status = clientCommand(program, 'status [job]', 'show a job and why it waits, or else the scheduler');
   withExamples(status, 'status', 'status web').action((name: string | undefined, options: ClientOptions) =>
     name === undefined ? showScheduler(options) : showJob(name, options),
   );

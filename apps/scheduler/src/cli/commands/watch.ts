@@ -5,18 +5,20 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { drained, print, printError, printJson, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { isOutage, OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
-import { amount, pairs, table } from '../format.js';
-import { withExamples } from '../help.js';
+import { amount, pairs, table, withExamples } from '../format.js';
 
 export function addWatchCommands(program: Command): void {
-  const endpoints = clientCommand(program, 'endpoints [job]')
-    .description("list the services' ready addresses")
-    .option('--watch', 'print them again whenever they change');
+  const endpoints = clientCommand(program, 'endpoints [job]', "list the services' ready addresses").option(
+    '--watch',
+    'print them again whenever they change',
+  );
   withExamples(endpoints, 'endpoints', 'endpoints web --watch --json').action(showEndpoints);
 
-  const events = clientCommand(program, 'events [job]')
-    .description('follow what happens, in the cluster or to one job')
-    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, addEventTypes);
+  const events = clientCommand(program, 'events [job]', 'follow what happens, in the cluster or to one job').option(
+    '--type <types>',
+    `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`,
+    addEventTypes,
+  );
   withExamples(events, 'events web', 'events --type job,fleet --json').action(showEvents);
 }
 

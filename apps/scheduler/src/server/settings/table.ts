@@ -11,26 +11,24 @@ import { address, hostnames, masters, origin, postgresUrl } from './addresses.js
 const reloads = true;
 const file = path('file');
 
-const MESOS = inGroup('Reaching Mesos', {
-  master: { kind: masters, help: 'Find Mesos at `URL[,URL...]` or `zk://HOST:PORT[,...]/PATH`. This is required.' },
-  principal: { kind: text('name'), help: 'Identify the framework to Mesos by this name.' },
-  masterSecretFile: {
-    kind: file,
-    help: "Read the principal's secret from this file, or set `PACELINE_MASTER_SECRET`.",
-  },
-  masterCa: { kind: file, help: 'Reach masters over TLS, and trust these PEM certificates.' },
-  masterCert: { kind: file, help: 'Reach masters over TLS, and show them this PEM certificate chain.' },
-  masterKey: { kind: file, help: 'Read the PEM key of `--master-cert` from this file.' },
-  agentScheme: { kind: choice('http', 'https'), help: "Reach agents with this scheme, not with the master's." },
-  agentCa: { kind: file, help: 'Trust these PEM certificates for agents, not those of `--master-ca`.' },
-  agentCert: { kind: file, help: 'Show agents this PEM certificate chain, not that of `--master-cert`.' },
-  agentKey: { kind: file, help: 'Read the PEM key of `--agent-cert` from this file.' },
-  agentPrincipal: { kind: text('name'), help: 'Use this name with agents that have credentials of their own.' },
-  agentSecretFile: { kind: file, help: 'Read the secret for agents from this file, or set `PACELINE_AGENT_SECRET`.' },
-});
-
 const TABLE = {
-  ...MESOS,
+  ...inGroup('Reaching Mesos', {
+    master: { kind: masters, help: 'Find Mesos at `URL[,URL...]` or `zk://HOST:PORT[,...]/PATH`. This is required.' },
+    principal: { kind: text('name'), help: 'Identify the framework to Mesos by this name.' },
+    masterSecretFile: {
+      kind: file,
+      help: "Read the principal's secret from this file, or set `PACELINE_MASTER_SECRET`.",
+    },
+    masterCa: { kind: file, help: 'Reach masters over TLS, and trust these PEM certificates.' },
+    masterCert: { kind: file, help: 'Reach masters over TLS, and show them this PEM certificate chain.' },
+    masterKey: { kind: file, help: 'Read the PEM key of `--master-cert` from this file.' },
+    agentScheme: { kind: choice('http', 'https'), help: "Reach agents with this scheme, not with the master's." },
+    agentCa: { kind: file, help: 'Trust these PEM certificates for agents, not those of `--master-ca`.' },
+    agentCert: { kind: file, help: 'Show agents this PEM certificate chain, not that of `--master-cert`.' },
+    agentKey: { kind: file, help: 'Read the PEM key of `--agent-cert` from this file.' },
+    agentPrincipal: { kind: text('name'), help: 'Use this name with agents that have credentials of their own.' },
+    agentSecretFile: { kind: file, help: 'Read the secret for agents from this file, or set `PACELINE_AGENT_SECRET`.' },
+  }),
   ...inGroup('The framework', {
     user: { kind: text('name'), help: 'Run tasks as this Unix user, not as the one who first ran the scheduler.' },
     failoverTimeout: {
@@ -128,7 +126,6 @@ export type GivenSettings = { readonly [Name in SettingName]?: string | undefine
 
 export const SETTINGS: Readonly<Record<SettingName, Setting & { readonly group: Group }>> = TABLE;
 export const SETTING_NAMES = Object.keys(TABLE) as SettingName[];
-export const SETTING_GROUPS = { 'Reaching Mesos': MESOS };
 
 export function flagOf(name: SettingName): string {
   return `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -1,6 +1,6 @@
 // Every run of the program loads this file, so the AWS SDK and the rest are imported on use.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { ClosableFleetStore } from './daemon.js';
+import type { ClosableFleetStore } from '../../fleet-daemon/daemon.js';
 
 export function addFleetDaemonCommand(fleet: Command): void {
   fleet
@@ -24,19 +24,19 @@ export async function openFleetTable(options: {
   const { DynamoFleetStore } = await import('@paceline/fleet/dynamodb');
   const { config, table, region } = options;
   if (config === undefined && table !== undefined) return new DynamoFleetStore({ table, region });
-  const { configPath, loadConfig, tableConfig } = await import('./config.js');
+  const { configPath, loadConfig, tableConfig } = await import('../../fleet-daemon/config.js');
   return new DynamoFleetStore(await loadConfig(configPath(config), (file) => tableConfig(file, options)));
 }
 
 async function runDaemon(flags: { config?: string; handler?: string }): Promise<void> {
   const [{ pino }, { LogOutput }, { DynamoFleetStore }, { configPath }, { FleetDaemon }] = await Promise.all([
     import('pino'),
-    import('../common/log-output.js'),
+    import('../../common/log-output.js'),
     import('@paceline/fleet/dynamodb'),
-    import('./config.js'),
-    import('./daemon.js'),
+    import('../../fleet-daemon/config.js'),
+    import('../../fleet-daemon/daemon.js'),
   ]);
-  const { withoutSecrets } = await import('../server/settings/without-secrets.js');
+  const { withoutSecrets } = await import('../../server/settings/without-secrets.js');
   const output = new LogOutput();
   const daemon = new FleetDaemon({
     configPath: configPath(flags.config),
