@@ -26,7 +26,7 @@ describe('the storms', () => {
     'plans the largest %s in no more jobs than the scheduler keeps',
     (_name, { plan }) => {
       const { jobs } = plan({ ...size, tasks: 1_000_000 });
-      expect(jobs.length).toBeLessThanOrEqual(DEFAULT_PLANNER_SETTINGS.historyMaxFinishedJobs);
+      expect(jobs.length).toBeLessThanOrEqual(DEFAULT_PLANNER_SETTINGS.historyMaxJobs);
       expect(jobs.reduce((sum, job) => sum + job.instances, 0)).toBe(1_000_000);
     },
   );

@@ -88,7 +88,7 @@ export class Requests {
     this.#held.delete(job);
     if (!isReady) this.#gauge.skipIdleTime();
     this.lateMs = Math.max(this.lateMs, performance.now() - request.madeAtMs);
-    // A job that has fallen short once will do so again, and is not waited for anew.
+    // If the wait for this job timed out, keep its start time, so that the job's later requests do not wait again.
     void this.#send(job, request).then(() => {
       queue.shift();
       this.#advance(job, standsStill ? sinceMs : performance.now());

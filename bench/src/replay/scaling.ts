@@ -1,6 +1,6 @@
 // `--scale 2.5` makes two whole copies of each agent and each job, and a third of half the size.
 
-/** Multiples of it fall evenly between whole numbers, and so thin a regular list without a pattern. */
+/** The fractional parts of its multiples spread evenly over 0 to 1, so scaling down keeps an even sample of items. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** The share of the original that each copy holds. */

@@ -51,7 +51,7 @@ export class Stage {
     if (act) this.timedTasks++;
     this.onChange?.(job);
     if (!act) return UNTIL_KILLED;
-    // A task that was lost may now be on an agent that stays. A failure costs its instance the same.
+    // A task that was lost in the trace fails here instead, since its agent in the replay may never leave.
     return { durationMs: act.ranMs / this.#speed, outcome: act.outcome === 'finished' ? 'finished' : 'failed' };
   }
 

@@ -22,7 +22,10 @@ export interface Agent {
   readonly ip: string | undefined;
   readonly port: number | undefined;
   readonly attributes: Attributes;
-  /** What plain tasks can use of its total by the operator API. Until `isCapacityKnown`, the most that it has offered. */
+  /**
+   * What ordinary tasks can use on the agent, according to GET_AGENTS. Until `isCapacityKnown` is true, it is the most
+   * that the agent has offered.
+   */
   readonly capacity: ResourceTotals;
   readonly isCapacityKnown: boolean;
   /** The parts of its total, with the reservations of other roles, which `capacity` leaves out. */
@@ -73,7 +76,7 @@ type Listing = Omit<v1.master.Response.GetAgents.Agent.$Properties, 'version'>;
 export class AgentDirectory {
   readonly #agents = new Map<string, Agent>();
   readonly #retained = new Set<string>();
-  /** Those that made an offer since `beginSync`, and so are newer than its answer. */
+  /** The agents that the GET_AGENTS answer being applied has listed so far. */
   readonly #listed = new Set<string>();
   readonly #offeredSinceSync = new Set<string>();
   /** Those that left while GET_AGENTS was under way, and that its answer must not bring back. */
@@ -212,7 +215,10 @@ export class AgentDirectory {
     return id;
   }
 
-  /** Without the VIEW_ROLE ACL the list lacks our reservations. Those that offers showed stay, until the list changes. */
+  /**
+   * Without the VIEW_ROLE ACL, GET_AGENTS omits our reservations. So reservations that were learned from offers are
+   * kept, until GET_AGENTS reports different resources for the agent.
+   */
   #holdingsAfterListing(agent: Agent, listed: Holdings): Holdings {
     const before = this.#listedHoldings.get(agent.id) ?? listed;
     this.#listedHoldings.set(agent.id, listed);

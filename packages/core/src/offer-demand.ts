@@ -2,7 +2,7 @@ import type { SchedulerCall } from '@paceline/mesos/codec';
 
 /** A burst of submissions costs one REVIVE in this time. */
 const MIN_REVIVE_GAP_MS = 200;
-/** Idle for less than this is a pause between two pieces of work. */
+/** SUPPRESS waits this long after the last work, so that a short gap between two jobs costs no calls. */
 const SUPPRESS_AFTER_MS = 500;
 const FIRST_REPEAT_MS = 3000;
 const MAX_REPEAT_MS = 60_000;
@@ -52,13 +52,16 @@ export class OfferDemand {
     this.#repeatAtMs = Math.min(this.#repeatAtMs, nowMs + FIRST_REPEAT_MS);
   }
 
-  /** Call when a DECLINE with a filter has been answered: a REVIVE for work that came since may have overtaken it. */
+  /**
+   * Call when the master has answered a DECLINE that had a filter. If work arrived meanwhile, its REVIVE may have
+   * reached the master before the DECLINE, so another REVIVE is due.
+   */
   noteFilter(declinedAtMs: number): void {
     this.#hasFilters = true;
     if (this.#newWorkAtMs >= declinedAtMs) this.#isReviveDue = true;
   }
 
-  /** An offer shows that a SUPPRESS which is long past did not arrive. */
+  /** An offer that comes long after SUPPRESS shows that Mesos dropped that call, so it is sent again. */
   noteOffer(nowMs: number): void {
     if (this.#isSuppressed && !this.#isWanted && nowMs > this.#idleSinceMs + FIRST_REPEAT_MS) {
       this.#isSuppressed = false;

@@ -4,7 +4,7 @@ const BURST_MS = 100;
 /** Spreads work over time at a given rate, which is above 0. `Infinity` lets everything through. */
 export class Pace {
   #perSecond: number;
-  /** When the work let through so far has been paid for. */
+  /** The time at which the work allowed so far would end, if it ran at exactly `perSecond`. */
   #paidAtMs = -Infinity;
 
   constructor(perSecond: number) {

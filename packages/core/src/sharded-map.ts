@@ -2,7 +2,7 @@ const digitOf = (key: string, fromEnd: number): number => key.charCodeAt(key.len
 
 /**
  * Goes by the last three digits, as of an instance number or a task id. Any other key works too.
- * The root makes the shards unequal, so that they do not all double at the same moment.
+ * The square root gives the shards different sizes, so that they do not all resize at the same moment.
  */
 function shardOf(key: string | number): number {
   const digits = typeof key === 'number' ? key & 1023 : 100 * digitOf(key, 3) + 10 * digitOf(key, 2) + digitOf(key, 1);

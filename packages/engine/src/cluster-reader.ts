@@ -77,7 +77,7 @@ export class ClusterReader {
     this.readScheduleSoon(0);
   }
 
-  /** A master that refuses counts as one with an empty schedule, so that the next offer decides. */
+  /** If the master refuses the request, the schedule counts as empty. Each agent's next offer then gives its window. */
   async #readSchedule(): Promise<void> {
     const { planner, wake, guard } = this.#term;
     wake();

@@ -134,7 +134,10 @@ export class Connection {
     this.#context.observer.onLifecycle?.({ type: 'disconnected', cause });
   }
 
-  /** An eviction may be a late SUBSCRIBE of our own, or of a leader before us. The next one needs the lease again. */
+  /**
+   * "Framework failed over" need not mean a rival: a delayed SUBSCRIBE from us or from an earlier leader causes it too.
+   * Subscribing again is safe, because each SUBSCRIBE first renews the lease.
+   */
   #noteError(message: string): void {
     const { master, clock } = this.#context;
     const { planner, lease, end } = this.#term;

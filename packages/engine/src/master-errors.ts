@@ -10,7 +10,7 @@ const REFUSALS = new Set<MesosErrorCode>([
   'protocol',
 ]);
 
-/** The master has answered, and will not say. After any other failure it has yet to be asked. */
+/** True if the master answered and refused, so asking again will not help. Other failures are worth a retry. */
 export const isRefusal = (error: unknown): boolean => error instanceof MesosError && REFUSALS.has(error.code);
 
 export const isEviction = (message: string): boolean => message.includes('Framework failed over');

@@ -91,7 +91,7 @@ export class Term {
     try {
       return ask(this.planner);
     } finally {
-      // A refusal tells of the planner's state as an answer does.
+      // A refusal such as 404 also reveals the planner's state, so it too waits until that state is stored.
       if (!this.#isOver) await this.#pipeline.committer.durable();
     }
   }

@@ -2,7 +2,7 @@ import type { Allowance } from '@paceline/planner';
 
 const FIRST_SIZE = 512;
 const FULL_SIZE = 8192;
-/** It is full after about 30,000 tasks. */
+/** The window grows by one for each this many updates, and so reaches FULL_SIZE after about 30,000 tasks. */
 const UPDATES_PER_GROWTH = 12;
 /** Keeps one turn of the event loop short, and lets the builder start early. */
 const TURNS_PER_WINDOW = 8;

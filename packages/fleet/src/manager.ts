@@ -145,7 +145,7 @@ export class FleetManager {
     const onShutdown = (): void => unwanted.abort(shutdown.reason);
     shutdown.addEventListener('abort', onShutdown);
     this.#running = { store, inProgress, unwanted };
-    // A wake since the round began found no handler to interrupt.
+    // If `wake` was called earlier in this round, no handler was running yet, so check for a newer request here.
     if (this.#woken) void this.#abortIfOvertaken(this.#running);
     try {
       shutdown.throwIfAborted();

@@ -19,7 +19,7 @@ export class FailureProtection {
   threshold: number;
   #count = 0;
   #failures: FailedStart[] = [];
-  /** The failures that brought in one of the first jobs or agents. They are never dropped. */
+  /** The first failure of each of the first three jobs and agents. Trimming `#failures` never removes these. */
   readonly #witnesses = new Set<FailedStart>();
   readonly #jobs = new Set<string>();
   readonly #agentIds = new Set<string>();

@@ -7,10 +7,14 @@ import { Runs } from '../src/records/runs.js';
 import { DEFAULT_PLANNER_SETTINGS } from '../src/records/settings.js';
 import { runSlices } from '../src/records/slices.js';
 import { PendingStep } from '../src/records/step.js';
-import type { JobRecord, TaskRecord, TaskStatus } from '../src/records/stored.js';
+import { RECORD_KINDS, type JobRecord, type TaskRecord, type TaskStatus } from '../src/records/stored.js';
 import { Timers } from '../src/records/timers.js';
 import { load } from '../src/recovery/load.js';
 import { launchedStatus, Task } from '../src/tasks/task.js';
+
+const NO_RECORDS = Object.fromEntries(
+  Object.values(RECORD_KINDS).map(({ loadedAs, key }) => [loadedAs, key.length > 0 ? [] : undefined]),
+);
 
 export const NOW_MS = 10_000_000;
 export const FIRST_RUN = 100;
@@ -59,7 +63,7 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
   const times = { createdAtMs: 0, updatedAtMs: 0 };
   const base = { id: 1, name: 'web', version: 2, execution: 1, executionFirstRun: 2, requestKeys: [], ...times };
   const stored = {
-    scheduler: undefined,
+    ...NO_RECORDS,
     jobs: [{ ...base, goal: 'run', instanceNumbers: [[0, 3]], ...record } satisfies JobRecord],
     versions: ['old', 'new'].map(
       (command, at) =>
@@ -73,9 +77,6 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
           createdAtMs: 0,
         }) as const,
     ),
-    progress: [],
-    backoffs: [],
-    hosts: [],
     tasks: [],
   };
   const runs = new Runs({ lastRun: 0 }, NOW_MS);

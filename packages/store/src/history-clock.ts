@@ -29,7 +29,7 @@ export class HistoryClock {
     return atMs < START_MS ? -Infinity : atMs + 1;
   }
 
-  /** Makes the batch store the time, so that the next leader's clock is behind no stamp. */
+  /** Adds the clock's time to the batch, so that the next leader's clock starts no earlier than any stored end. */
   saveWith(batch: Batch): Batch {
     batch.records.push(noteRow('clock', { nowMs: this.nowMs() }));
     return batch;

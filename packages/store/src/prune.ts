@@ -6,7 +6,7 @@ import type { HistoryLimits } from './types.js';
 
 type HistoryRow = [endedAtMs: number, launch: number, slots: number, jobId: number, tasks: number];
 
-/** What a job keeps while other jobs have more to give. */
+/** Pruning by count spares this many of each job's latest tasks, unless it cannot reach the limit otherwise. */
 const KEPT_PER_JOB = 100;
 /** Rows in one commit: a few milliseconds of work. */
 const SLICE_ROWS = 500;
@@ -51,7 +51,7 @@ export class Pruner {
 
   async #prune({ maxAgeMs, maxTasks }: HistoryLimits): Promise<number> {
     if ((await select(this.#database, { sql: 'SELECT 1 FROM history LIMIT 1' })).length === 0) return 0;
-    // Time in which no task ends must count for the next leader too.
+    // Commits save the history clock only when a task ends. Save it here too, or a takeover would forget idle time.
     await this.#database.write(this.#clock.saveWith(emptyBatch()));
     return (await this.#sweep(this.#clock.cutoffMs(maxAgeMs), () => 'remove')) + (await this.#pruneByCount(maxTasks));
   }

@@ -27,7 +27,10 @@ export function checkBackup(backup: Readable): Promise<BackupCounts> {
   return readBackup(backup, (batches) => finished(Readable.from(batches).resume()));
 }
 
-/** Reads only the start, and judges nothing: a backup that is cut, or of a newer format, is still somebody's. */
+/**
+ * Reads the start of a backup to learn its framework. It validates nothing, because a truncated backup, or one of a
+ * newer format, must also be protected from being overwritten.
+ */
 export async function identifyBackup(backup: Readable): Promise<BackupIdentity> {
   const text = textOf(backup);
   let frameworkId: string | undefined;

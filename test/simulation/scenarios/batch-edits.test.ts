@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { jobWith, OPERATOR, World } from '../world/world.js';
 
 const RUN = { start: true };
-const AMBIGUOUS = { code: 'ambiguous-change', message: expect.stringMatching(/--rerun-all.*--rerun-unfinished/) };
+const AMBIGUOUS = { code: 'ambiguous-change', message: expect.stringMatching(/"all".*"unfinished"/) };
 const untilFinished = (world: World) => world.until(() => world.views.job('web').finishedAt !== undefined);
 
 describe('a finished batch job', () => {
@@ -24,7 +24,7 @@ describe('a finished batch job', () => {
   ])('refuses %j, in a plan too', async (edit) => {
     const world = await finished();
     await expect(world.submit({ ...TEN, ...edit }, RUN)).rejects.toMatchObject(AMBIGUOUS);
-    expect(() => world.plan(jobWith({ ...TEN, ...edit }), RUN)).toThrow('--rerun-all');
+    expect(() => world.plan(jobWith({ ...TEN, ...edit }), RUN)).toThrow('Set rerun to "all"');
     expect(world.views.job('web')).toMatchObject({ version: 1, status: 'succeeded' });
   });
 

@@ -97,7 +97,7 @@ describe('a batch job', () => {
   });
 
   test('finished ones are forgotten by count, and never by age', async () => {
-    const world = await World.start({ settings: { historyMaxFinishedJobs: 2, historyMaxAgeMs: 60_000 } });
+    const world = await World.start({ settings: { historyMaxJobs: 2, historyMaxAgeMs: 60_000 } });
     for (const name of ['a', 'b', 'c']) {
       await world.submit({ name, kind: 'batch', command: 'true' });
       await world.run(3000);

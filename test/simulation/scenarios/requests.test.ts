@@ -65,7 +65,7 @@ test('the last failure outlives a restart, and ends with its execution', async (
 });
 
 test('a batch job without instances takes no place in the history of finished jobs', async () => {
-  const world = await World.start({ settings: { historyMaxFinishedJobs: 1 } });
+  const world = await World.start({ settings: { historyMaxJobs: 1 } });
   await world.submit({ name: 'imported', kind: 'batch', instances: 0 });
   await world.submit({ name: 'done', kind: 'batch', command: 'true' });
   await world.run(30_000);

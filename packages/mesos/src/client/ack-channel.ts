@@ -69,7 +69,9 @@ export class AckChannel {
     return idlest?.pending === 0 ? idlest : this.#open();
   }
 
-  /** Connections that take few requests are made up for by more of them. */
+  /**
+   * How many connections to use. If a proxy allows few requests on each, more are needed for the same acks in flight.
+   */
   #width(): number {
     const { ackConnections, ackPipelining, callConnections } = this.#context.tuning;
     const needed = Math.ceil((ackConnections * ackPipelining) / this.#requestLimit);

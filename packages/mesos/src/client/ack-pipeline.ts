@@ -64,7 +64,10 @@ export class AckPipeline {
     return this.#unanswered.length;
   }
 
-  /** How many more acks it takes now. One that has outlived the limit is trusted with as many again as it has had. */
+  /**
+   * How many more acks this connection can take now. If it has already answered more requests than the known limit, it
+   * may have as many in flight as it has answered.
+   */
   room(requestLimit: number): number {
     const allowed = this.#answered < requestLimit ? requestLimit - this.#answered : this.#answered;
     return Math.min(allowed, this.#context.tuning.ackPipelining) - this.#unanswered.length;

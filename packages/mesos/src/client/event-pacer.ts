@@ -57,7 +57,7 @@ export class EventPacer {
       return;
     }
     this.#deliverPart();
-    // A listener that waits for the last part gets a turn to act on it, before another record keeps it waiting.
+    // Deliver the queued records in a later turn, so that the listener can first act on the complete set of offers.
     if (this.#laterRecords.length > 0) this.#scheduleTurn();
   }
 }

@@ -9,7 +9,7 @@ import { masterEndpoint, type ConnectionOptions } from './http.js';
 import { backoffMs, type SchedulerTuning } from './tuning.js';
 
 const SCHEDULER_PATH = '/api/v1/scheduler';
-/** Streams that keep ending this soon are failures in disguise, and back off like them after the first few. */
+/** A stream that ends within this time is short. After a few short ones in a row, subscribing again backs off. */
 const SHORT_STREAM_MS = 1000;
 const FREE_SHORT_STREAMS = 3;
 

@@ -15,7 +15,7 @@ export async function decodeResponse(bytes: Buffer): Promise<v1.master.Response>
   return response;
 }
 
-/** Any run of a message's fields is a message too. */
+/** Consecutive fields of a protobuf message form a valid message themselves, so a long one can be decoded in parts. */
 async function decodeAgents(bytes: Buffer): Promise<v1.master.Response.GetAgents> {
   const parts: v1.master.Response.GetAgents[] = [];
   const field = new FieldReader(bytes);

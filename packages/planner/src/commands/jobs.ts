@@ -103,7 +103,7 @@ function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
 
 export function restartJob(owners: Owners, job: Job, actor: string): void {
   if (job.kind !== 'service') {
-    const remedy = `Once it has finished, \`paceline start ${job.name}\` runs it again.`;
+    const remedy = 'Once it has finished, start it to run it again.';
     throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
   }
   // A version's number is never used twice, so no task can have this generation already.
@@ -115,7 +115,7 @@ export function rollBackJob(owners: Owners, job: Job, version: number | undefine
   const earlier = version === undefined ? versionBefore(job) : job.versions.get(version);
   if (!earlier) {
     const lack = version === undefined ? 'no other version to return to' : `no version ${version}`;
-    throw new Refusal('version-not-found', `Job ${job.name} has ${lack}. See \`paceline history ${job.name}\`.`);
+    throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }
   checkRole(owners, earlier.policy.role);
   owners.servicePorts.check(earlier.spec);

@@ -30,7 +30,7 @@ export function forgetOldThings(owners: Owners, termStartedAtMs: number): void {
 
 /** Age removes no job: a monthly one must still be there to be started, with its idempotency keys. */
 function forgetFinishedJobs({ context, jobs, tasks, reviewer }: Owners): void {
-  const limit = context.settings.historyMaxFinishedJobs;
+  const limit = context.settings.historyMaxJobs;
   if (jobs.finished.size <= limit) return;
   // One without instances has not run: it waits to be scaled up.
   const finished = [...jobs.finished].filter(

@@ -102,8 +102,8 @@ export class Placement implements Surroundings {
     const { pool } = this.cluster;
     const { nowMs, settings } = this.context;
     const leftovers = this.#leftovers.splice(0).flatMap(({ agent, role }) => pool.expireOn(agent.info.id, role));
-    this.#offers.decline(leftovers, settings.refuseMs);
-    this.#offers.decline(pool.expire(nowMs - this.extraHoldMs), this.#hasUntriedWork ? 0 : settings.refuseMs);
+    this.#offers.decline(leftovers, settings.offerRefusalMs);
+    this.#offers.decline(pool.expire(nowMs - this.extraHoldMs), this.#hasUntriedWork ? 0 : settings.offerRefusalMs);
   }
 
   /** Ends an earmark that has served or can no longer, and makes one for the first work that is starving. */

@@ -1,24 +1,11 @@
-export type RefusalCode =
-  | 'job-not-found'
-  | 'host-not-found'
-  | 'version-not-found'
-  | 'precondition-failed'
-  | 'job-deleting'
-  | 'wrong-kind'
-  | 'unknown-role'
-  | 'ambiguous-change'
-  | 'service-port-taken'
-  | 'not-subscribed'
-  | 'too-many-jobs'
-  | 'not-restored'
-  | 'not-reconciled';
+import type { ProblemCode } from '@paceline/api';
 
 /** A request that was turned down and changed nothing. Its message gives the cause and the remedy. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
-  readonly code: RefusalCode;
+  readonly code: ProblemCode;
 
-  constructor(code: RefusalCode, message: string) {
+  constructor(code: ProblemCode, message: string) {
     super(message);
     this.code = code;
   }

@@ -24,7 +24,6 @@ export const PLANNER_SETTINGS = {
     },
     historyMaxJobs: {
       kind: count(0),
-      field: 'historyMaxFinishedJobs',
       default: '20000',
       reloads,
       help: 'Keep at most this many finished batch jobs.',
@@ -39,7 +38,6 @@ export const PLANNER_SETTINGS = {
     },
     offerRefusal: {
       kind: duration('0'),
-      field: 'refuseMs',
       default: '1m',
       reloads,
       help: 'Ask Mesos to withhold a declined offer for this long. New work ends the wait.',

@@ -75,10 +75,10 @@ export function ambiguousChange(job: Job, spec: JobSpec): Refusal {
   const cause = job.isFinished
     ? `${job.name} has finished, and this change does not say whether what succeeded should run again.`
     : `${job.name} has not finished, and this changes its task.`;
-  const all = `--rerun-all (?rerun=all) to run ${counted(spec.instances, 'instance')} from the start`;
-  const rest = `--rerun-unfinished (?rerun=unfinished) to run only what has not succeeded`;
+  const all = `"all" to run ${counted(spec.instances, 'instance')} from the start`;
+  const rest = '"unfinished" to run only what has not succeeded';
   const kills = job.isFinished ? '' : ' Either one kills the tasks that still run the old way.';
-  const remedy = `Add ${all}, or ${rest}: ${counted(countUnfinished(job, spec), 'instance')}.${kills}`;
+  const remedy = `Set rerun to ${all}, or to ${rest}: ${counted(countUnfinished(job, spec), 'instance')}.${kills}`;
   return new Refusal('ambiguous-change', `${cause} ${remedy}`);
 }
 
@@ -93,5 +93,5 @@ export function checkSomethingRuns(job: Job, before: Version, after: Version): v
   if (isCommonNew ? countUnfinished(job, after.spec) > 0 : [...after.overridden, ...before.overridden].some(runsAnew))
     return;
   const cause = `Every instance of ${job.name} whose task changes has succeeded, so the new task would not run at all.`;
-  throw new Refusal('ambiguous-change', `${cause} Use --rerun-all (?rerun=all).`);
+  throw new Refusal('ambiguous-change', `${cause} Set rerun to "all".`);
 }

@@ -91,7 +91,7 @@ BEGIN
   UPDATE last_commit SET number = own_number WHERE number < own_number;
   IF NOT FOUND THEN RETURN 'overtaken'; END IF;
   PERFORM apply_batch(batch);
-  -- Last, because a renewal does wait for this.
+  -- Extend the lease last, because this update locks the row and a renewal has to wait for it.
   UPDATE lease SET expires_at = greatest(expires_at, clock_timestamp() + lease_ms * interval '1 ms');
   RETURN 'done';
 END $$;

@@ -37,7 +37,10 @@ const WRONG_LOGIN_SQL_STATES = /^(28|3D)/;
 /** The client's own refusals have no common code. */
 const WRONG_SECURITY = /^SASL|\bSSL\b|certificate/;
 
-/** Later on, these are taken for passing faults. Until the server has let us in once, they are wrong settings. */
+/**
+ * Before the first successful connection, a login or TLS error means a wrong setting, so it becomes `bad-store`. After
+ * that, the same errors count as temporary.
+ */
 export function firstContactError(error: unknown): unknown {
   if (!(error instanceof StoreError) || !(error.cause instanceof Error)) return error;
   const { cause } = error;

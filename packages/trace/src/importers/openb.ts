@@ -10,7 +10,7 @@ const SIZE_COLUMNS = ['cpu_milli', 'memory_mib'];
 const NODE_COLUMNS = ['sn', ...SIZE_COLUMNS, 'gpu'];
 const POD_ONLY_COLUMNS = ['num_gpu', 'gpu_milli', 'pod_phase', 'creation_time', 'deletion_time', 'scheduled_time'];
 const POD_COLUMNS = ['name', ...SIZE_COLUMNS, ...POD_ONLY_COLUMNS];
-/** A pod that was still running when it was deleted had done its work. */
+/** A pod whose last phase is Running or Pending was deleted without failing, so it counts as finished. */
 const OUTCOME_BY_PHASE = new Map<string, Outcome>([
   ['running', 'finished'],
   ['succeeded', 'finished'],
