@@ -1,5 +1,5 @@
 // What the program is doing goes to stderr, which keeps stdout for the report.
-import { printable } from './report/text.js';
+import { printable } from '@paceline/text/terminal';
 
 const PROGRESS_INTERVAL_MS = 5000;
 let lastSaidMs = 0;

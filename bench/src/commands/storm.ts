@@ -1,11 +1,11 @@
 import { counted } from '@paceline/text';
+import { alignRows } from '@paceline/text/terminal';
 import { Argument, type Command } from 'commander';
 import { buildGoPeer } from '../harness/go-peer.js';
 import { withScope } from '../harness/scope.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
 import { say } from '../progress.js';
 import { publish, type OutputOptions } from '../report/publish.js';
-import { alignRows } from '../report/text.js';
 import { runRounds, type Contender } from '../rounds.js';
 import { DEFAULT_SIZE, MAX_JOBS, STORMS, type StormName } from '../storms/catalog.js';
 import { judgePeers } from '../storms/like-work.js';

@@ -1,4 +1,5 @@
 import { findPostgres } from '@paceline/loopback/postgres';
+import { alignRows } from '@paceline/text/terminal';
 import { Argument, InvalidArgumentError, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import { buildGoPeer } from '../harness/go-peer.js';
@@ -6,7 +7,6 @@ import { withScope, type Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { publish, type OutputOptions } from '../report/publish.js';
 import { faultsOf, type Measurements } from '../report/result.js';
-import { alignRows } from '../report/text.js';
 import { runRounds } from '../rounds.js';
 import { TARGETS, type TargetName } from '../targets/catalog.js';
 import { NEED_GO, NEED_POSTGRES } from '../targets/entrants.js';

@@ -1,3 +1,4 @@
+import { alignRows } from '@paceline/text/terminal';
 import { CannotJudgeError } from '../errors.js';
 import type { Conclusion } from '../exit-status.js';
 import { MEASURE_NAMES, MEASURES, type Measure, type MeasureName } from './measures.js';
@@ -6,7 +7,7 @@ import type { SavedReport } from './read.js';
 import { faultsOf, type Series } from './result.js';
 import { medianOf, valuesOf } from './stats.js';
 import { describeFigure } from './summary.js';
-import { alignRows, joinParagraphs } from './text.js';
+import { joinParagraphs } from './text.js';
 
 /** Three rounds against three that do not overlap have a chance of 1 in 20, give or take rounding. */
 const MAX_CHANCE = 0.0501;

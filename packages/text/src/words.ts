@@ -1,5 +1,7 @@
+import { grouped } from './numbers.js';
+
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** A count with its verb, as in "1 instance waits" and "2 instances wait". */

@@ -1,6 +1,6 @@
 // What happens when the output cannot be written, as when a reader such as `head` leaves before it ends.
 import type { Command } from 'commander';
-import { EXIT } from '../common/exit-codes.js';
+import { EXIT } from '../common/errors.js';
 import { reportFailure } from './report-failure.js';
 
 /** These change nothing and may never end, so they stop with their reader. Every other command finishes its work. */

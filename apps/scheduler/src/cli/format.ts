@@ -1,6 +1,6 @@
 // Tables, sections, numbers and examples as lines of text.
+import { alignRows } from '@paceline/text/terminal';
 import type { Command } from 'commander';
-import { printable } from '../common/output.js';
 
 type Cell = string | number | undefined;
 
@@ -8,12 +8,8 @@ type Cell = string | number | undefined;
 export type Column<Row> = readonly [heading: string, cell: (row: Row) => Cell];
 
 function aligned(rows: readonly (readonly Cell[])[]): string[] {
-  const texts = rows.map((row) => row.map((cell) => (cell === undefined || cell === '' ? '-' : printable(`${cell}`))));
-  const widths: number[] = [];
-  for (const row of texts) row.forEach((text, at) => (widths[at] = Math.max(widths[at] ?? 0, text.length)));
-  return texts.map((row) =>
-    row.map((text, at) => (at < row.length - 1 ? text.padEnd(widths[at] ?? 0) : text)).join('  '),
-  );
+  const texts = rows.map((row) => row.map((cell) => String(cell ?? '') || '-'));
+  return alignRows(texts, '  ');
 }
 
 export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string[] {

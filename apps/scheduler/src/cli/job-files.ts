@@ -1,7 +1,7 @@
 import type { JobFile } from '@paceline/jobspec';
 import { messageOf } from '@paceline/mesos/errors';
 import { readBytes } from '@paceline/text/file';
-import { CommandError } from '../common/errors.js';
+import { UserError } from '../common/errors.js';
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
 export async function readJobFiles(files: readonly string[]): Promise<JobFile[]> {
@@ -20,7 +20,7 @@ export async function readJobFiles(files: readonly string[]): Promise<JobFile[]>
       problems.push(...lines.map((line) => `${label}: ${line}`));
     }
   }
-  if (problems.length > 0) throw new CommandError('invalid-job', ['Nothing was sent.', ...problems].join('\n'));
+  if (problems.length > 0) throw new UserError(['Nothing was sent.', ...problems].join('\n'));
   return [...specs.values()];
 }
 

@@ -1,7 +1,7 @@
 // The commands of `paceline`. They load what is heavy only when they run, so that the clients start quickly.
 import { Command, CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { EXIT, EXIT_CODES_HELP } from '../common/exit-codes.js';
+import { EXIT, EXIT_CODES_HELP } from '../common/errors.js';
 import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';

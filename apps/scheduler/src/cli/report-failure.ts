@@ -1,7 +1,6 @@
 import { ApiError } from '@paceline/api';
 import { messageOf } from '@paceline/mesos/errors';
-import { CommandError, UserError } from '../common/errors.js';
-import { EXIT } from '../common/exit-codes.js';
+import { EXIT, UserError } from '../common/errors.js';
 import { printError } from '../common/output.js';
 
 /** The API speaks to every client alike. These say the same in the commands and flags of this one. */
@@ -33,7 +32,7 @@ function isExpected(error: Error): boolean {
 }
 
 function exitCodeOf(error: unknown): number {
-  if (error instanceof CommandError) return error.exitCode;
+  if (error instanceof UserError) return error.exitCode;
   if (!(error instanceof ApiError)) return EXIT.refused;
   if (error.code === 'bad-name') return EXIT.usage;
   return error.mayPass ? EXIT.unreachable : EXIT.refused;

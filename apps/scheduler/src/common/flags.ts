@@ -1,16 +1,13 @@
 // Parsers for commander's arguments and options.
-import { A_DURATION, A_SIZE, durationMs, sizeMiB } from '@paceline/jobspec/units';
+import { A_DURATION, durationMs } from '@paceline/jobspec/units';
 import { InvalidArgumentError } from 'commander';
 
 const MAX_PORT = 65_535;
 
-function wholeOrRefused(amount: number, wanted: string): number {
-  if (!Number.isSafeInteger(amount)) throw new InvalidArgumentError(`Give ${wanted}.`);
-  return amount;
+export function parseDurationMs(text: string): number {
+  if (!Number.isSafeInteger(durationMs(text))) throw new InvalidArgumentError(`Give ${A_DURATION}.`);
+  return durationMs(text);
 }
-
-export const parseDurationMs = (text: string): number => wholeOrRefused(durationMs(text), A_DURATION);
-export const parseSizeBytes = (text: string): number => wholeOrRefused(Math.floor(sizeMiB(text) * 2 ** 20), A_SIZE);
 
 export function parseCount(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
@@ -22,7 +19,7 @@ export function parseListen(text: string): { host: string; port: number } {
   const [, ipv6, host, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]+))?:)?(\d{1,5})$/i.exec(text) ?? [];
   if (port === undefined || Number(port) > MAX_PORT) {
     throw new InvalidArgumentError(
-      `Give HOST:PORT, [IPV6]:PORT or a port alone, such as 127.0.0.1:8080. Ports go up to ${String(MAX_PORT)}.`,
+      `Give HOST:PORT, [IPV6]:PORT or a port alone, such as 127.0.0.1:8080. Ports go up to ${MAX_PORT}.`,
     );
   }
   return { host: ipv6 ?? host ?? '127.0.0.1', port: Number(port) };

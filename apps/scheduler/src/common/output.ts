@@ -1,24 +1,6 @@
 // Everything that the clients print passes through here, so that users' text cannot drive a terminal.
 import { once } from 'node:events';
-
-/** Control characters, line separators, and the marks that reorder text. */
-const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** One line that shows as it is. */
-export function printable(text: string): string {
-  return text.replace(UNSAFE, (character) => (character === '\n' ? '\\n' : escaped(character)));
-}
-
-/** As `printable`, but line ends and tabs keep their meaning. */
-export function printableLines(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSAFE, (unsafe) => ('\n\t'.includes(unsafe) ? unsafe : escaped(unsafe)));
-}
+import { printable } from '@paceline/text/terminal';
 
 function joined(lines: readonly string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join('');

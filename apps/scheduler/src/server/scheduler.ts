@@ -10,7 +10,7 @@ import { Streams } from './api/streams/streams.js';
 import { startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
 import { Door } from './door.js';
-import { HistoryPruner } from './history.js';
+import { startPruning } from './history.js';
 import { Listener } from './listener.js';
 import { createMesosClients, locatorOf } from './mesos-clients.js';
 import { EngineLog } from './observers/engine-log.js';
@@ -79,7 +79,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
   const metrics = observers.add(new Metrics(store, { engine, streams, fleet, logOutput, reloads }));
-  const history = cleanups.add(new HistoryPruner(engine, store, settings, log));
+  const history = cleanups.add(startPruning(engine, store, settings, log));
   const recording = cleanups.add(observers.add(new Recording(engine, log)));
   await recording.configure(settings);
   cleanups.defer(() => engineLog.flush());

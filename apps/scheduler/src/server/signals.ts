@@ -1,6 +1,5 @@
 import { messageOf } from '@paceline/mesos/errors';
-import { CommandError } from '../common/errors.js';
-import { EXIT } from '../common/exit-codes.js';
+import { EXIT, UserError } from '../common/errors.js';
 import { printError } from '../common/output.js';
 import { unblock } from '../common/log-output.js';
 import type { Scheduler } from './scheduler.js';
@@ -50,7 +49,7 @@ async function untilEnded({ ended, log }: Scheduler): Promise<void> {
   } catch (error) {
     log.fatal({ cause: messageOf(error) }, 'stopped by an error');
     const { FatalError } = await import('@paceline/engine');
-    throw error instanceof FatalError ? new CommandError(error.code, error.message, EXIT.needsOperator) : error;
+    throw error instanceof FatalError ? new UserError(error.message, EXIT.needsOperator) : error;
   }
 }
 

@@ -1,3 +1,4 @@
+import { printable, printableLines } from '@paceline/text/terminal';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -5,7 +6,6 @@ import { makeCertificates } from '@paceline/testkit/certificates';
 import { listenOnLoopback } from '@paceline/testkit/network';
 import { startCluster } from '@paceline/test-programs';
 import { fileWith } from '@paceline/testkit/temporary';
-import { printable, printableLines } from '../../src/common/output.js';
 import { cliAt } from './support.js';
 
 function serverThat(answer) {

@@ -1,12 +1,10 @@
 // The flags that every client command shares.
 import { Client } from '@paceline/api';
 import { nodeTransport, type Connection, type NodeClient } from '@paceline/api/node';
-import { messageOf } from '@paceline/mesos/errors';
-import { readText } from '@paceline/text/file';
 import { Option, type Command, type CommandOptions } from 'commander';
-import { CommandError, UserError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { findOwnerToken } from '../../common/owner-token.js';
+import { readFileOf } from '../../common/read-file.js';
 import { SETTINGS } from '../../server/settings/table.js';
 
 export interface ClientOptions {
@@ -49,13 +47,13 @@ async function connectionOf({ url, tokenFile, ca }: ClientOptions): Promise<Conn
     url: parseUrl(url, ca === undefined ? 'http' : 'https'),
     token: await readToken(tokenFile),
     findToken: findOwnerToken,
-    ca: ca === undefined ? undefined : await readFlagFile('--ca', ca),
+    ca: ca === undefined ? undefined : await readFileOf('--ca', ca),
   };
   // PACELINE_CA may be set for another scheduler, but the flag says that this one is expected to speak TLS.
   const hasCaFlag = ca !== undefined && ca !== process.env.PACELINE_CA;
   if (hasCaFlag && connection.token !== undefined && connection.url.protocol === 'http:') {
     const message = `--ca is for TLS, but the token would go to ${connection.url.origin} without it. Write https://, or leave --ca out.`;
-    throw new CommandError('bad-url', message, EXIT.usage);
+    throw new UserError(message, EXIT.usage);
   }
   return connection;
 }
@@ -64,22 +62,15 @@ function parseUrl(text: string, defaultScheme: 'http' | 'https'): URL {
   const url = URL.parse(text.includes('://') ? text : `${defaultScheme}://${text}`);
   if (url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === '') return url;
   // The text is not repeated, since it may hold a password.
-  throw new CommandError(
-    'bad-url',
+  throw new UserError(
     '--url or PACELINE_URL must be an http or https URL without a user name, such as http://127.0.0.1:8470.',
     EXIT.usage,
   );
 }
 
 async function readToken(file: string | undefined): Promise<string | undefined> {
-  const token = (file === undefined ? process.env.PACELINE_TOKEN : await readFlagFile('--token-file', file))?.trim();
+  const token = (file === undefined ? process.env.PACELINE_TOKEN : await readFileOf('--token-file', file))?.trim();
   if (file === undefined && !token) return undefined;
   if (/^[!-~]+$/.test(token ?? '')) return token;
   throw new UserError(`${file ?? 'PACELINE_TOKEN'} must hold one token and nothing else: ASCII, with no spaces.`);
-}
-
-function readFlagFile(flag: string, file: string): Promise<string> {
-  return readText(file).catch((error: unknown) => {
-    throw new UserError(`Cannot read the file of ${flag}: ${messageOf(error)}`);
-  });
 }

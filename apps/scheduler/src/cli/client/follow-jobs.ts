@@ -1,7 +1,6 @@
 // Follows jobs after a change, until each has an outcome.
 import { ApiError, type Client, type JobView } from '@paceline/api';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { print } from '../../common/output.js';
 import { failureText, progressText } from '../job-text.js';
 import type { ChangeOptions } from './job-changes.js';
@@ -40,17 +39,13 @@ class FollowedJob {
         progress.note(`Failed: ${failureText(failure)}`);
       }
       if (progressLine(this.job) !== progressLine(before)) this.#movedAtMs = performance.now();
-      else if (this.outcome === undefined) await this.#explainStall(client, progress);
+      if (this.outcome !== undefined || performance.now() - this.#movedAtMs < STALL_MS) return;
+      this.#movedAtMs = performance.now();
+      await this.explain(client, progress);
     } catch (error) {
       if (!(error instanceof ApiError) || error.code !== 'job-not-found') throw error;
       this.outcome = { ok: this.#judge === untilDeleted, message: `${before.name} is deleted.` };
     }
-  }
-
-  async #explainStall(client: Client, progress: Progress): Promise<void> {
-    if (performance.now() - this.#movedAtMs < STALL_MS) return;
-    this.#movedAtMs = performance.now();
-    await this.explain(client, progress);
   }
 
   /** Says why the job waits, unless that has been said. */
@@ -91,7 +86,7 @@ export async function followJobs(
     );
     return undefined;
   }).catch(async (error: unknown) => {
-    if (error instanceof CommandError && error.exitCode === EXIT.timedOut) {
+    if (error instanceof UserError && error.exitCode === EXIT.timedOut) {
       await Promise.allSettled(open().map((each) => each.explain(client, new Progress())));
     }
     throw error;

@@ -1,11 +1,11 @@
 // Polling that outlasts a scheduler's restart, and the progress shown meanwhile.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '@paceline/api';
+import { printable } from '@paceline/text/terminal';
 import { Option, type Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { parseDurationMs } from '../../common/flags.js';
-import { printable, printError } from '../../common/output.js';
+import { printError } from '../../common/output.js';
 
 export interface WaitOptions {
   readonly wait?: boolean;
@@ -90,7 +90,7 @@ export async function waitFor<Result>(
       const result = await persist(() => check(progress), Math.min(OUTAGE_LIMIT_MS, leftMs()));
       if (result !== undefined) return result;
       if (leftMs() <= 0) {
-        throw new CommandError('timed-out', `Gave up waiting for ${what}. The request stays in force.`, EXIT.timedOut);
+        throw new UserError(`Gave up waiting for ${what}. The request stays in force.`, EXIT.timedOut);
       }
       await sleep(Math.min(pollMs, leftMs()));
     }

@@ -2,8 +2,7 @@
 import type { AgentView, HostView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { print, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { withForce } from '../client/job-changes.js';
@@ -66,7 +65,7 @@ async function drainHost(
   if (!options.json) print([drainingText(requested)]);
   const drained = await waitFor(`${hostname} to drain`, options, async (progress) => {
     const host = await client.call('getHost', { hostname });
-    if (host.mode === 'up') throw new CommandError('undrained', `${hostname} was undrained.`, EXIT.jobFailed);
+    if (host.mode === 'up') throw new UserError(`${hostname} was undrained.`, EXIT.jobFailed);
     if (host.serviceTasks + host.batchTasks === 0) return host;
     if (options.json || drainingText(host) !== drainingText(requested)) progress.update(drainingText(host));
     return undefined;

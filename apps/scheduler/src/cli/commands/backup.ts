@@ -7,8 +7,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import type { BackupCounts } from '@paceline/store';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
-import { CommandError, UserError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { printError, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { withExamples } from '../format.js';
@@ -40,11 +39,7 @@ async function backUp(file: string, options: BackupOptions, command: Command): P
   const { force = false, retire } = options;
   if (retire && (file === '-' || command.getOptionValueSource('url') === 'cli')) {
     const rule = '--retire works on the store itself, and needs a file that it can read back.';
-    throw new CommandError(
-      'bad-retire',
-      `${rule} Name a file, and give --data-dir or --config, not --url.`,
-      EXIT.usage,
-    );
+    throw new UserError(`${rule} Name a file, and give --data-dir or --config, not --url.`, EXIT.usage);
   }
   const save = file === '-' ? standardOutput() : backupFileAt(file, force);
   const counts = await (retire ? saveAndRetire(options, save, resolve(file)) : saveFromSource(options, save));

@@ -2,8 +2,7 @@ import type { Conversion, ConvertOptions, Finding } from '@paceline/jobspec';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { printError, printJson } from '../../common/output.js';
 import { withExamples } from '../format.js';
 import { labelOf, readInput } from '../job-files.js';
@@ -48,14 +47,14 @@ async function convertFile(file: string, options: Options): Promise<Conversion[]
   const { convertJobs, JobSpecError } = await import('@paceline/jobspec');
   const label = labelOf(file);
   const bytes = await readInput(file).catch((error: unknown) => {
-    throw new CommandError('unreadable-file', `${label} cannot be read: ${messageOf(error)}`);
+    throw new UserError(`${label} cannot be read: ${messageOf(error)}`);
   });
   try {
     return convertJobs(bytes, options);
   } catch (error) {
     if (!(error instanceof JobSpecError)) throw error;
     const lines = error.message.split('\n').map((line) => `${label}: ${line}`);
-    throw new CommandError(error.code, lines.join('\n'));
+    throw new UserError(lines.join('\n'));
   }
 }
 

@@ -4,8 +4,7 @@ import type { FleetRecord, FleetRequest, FleetStatus } from '@paceline/fleet';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
 import { Option, type Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { show } from '../../common/output.js';
 import { addFleetDaemonCommand, openFleetTable } from './fleet-daemon.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
@@ -76,11 +75,11 @@ async function onTable(options: FleetOptions, act: (source: FleetSource) => Prom
   try {
     return await act({ read: () => readFleetRecord(store), request: (status) => requestFleetStatus(store, status) });
   } catch (error) {
-    if (error instanceof CommandError) throw error;
+    if (error instanceof UserError) throw error;
     // The SDK's errors carry no code, and would be shown as bugs.
     const message = messageOf(error);
     const remedy = message === 'Region is missing' ? '. Give it with --region, or set AWS_REGION.' : '';
-    throw new CommandError('fleet-table', message + remedy);
+    throw new UserError(message + remedy);
   } finally {
     store.close();
   }
@@ -95,7 +94,7 @@ async function move(source: FleetSource, request: FleetRequest, options: WaitOpt
     if (fleet.status === goal) return fleet;
     if (!passing.includes(fleet.status)) {
       const message = `The fleet became ${fleet.status}, not ${goal}. See "paceline fleet status".`;
-      throw new CommandError('overtaken', message, EXIT.jobFailed);
+      throw new UserError(message, EXIT.jobFailed);
     }
     progress.update(fleet.status + (fleet.liveTasks === undefined ? '' : `: ${counted(fleet.liveTasks, 'live task')}`));
     return undefined;

@@ -2,7 +2,7 @@
 import type { StoredState, Write } from '@paceline/planner';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, type Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
+import { UserError } from '../../common/errors.js';
 import { show } from '../../common/output.js';
 import { fields, withExamples } from '../format.js';
 import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from '../store/store-flags.js';
@@ -55,8 +55,7 @@ async function resetFramework(options: FrameworkOptions): Promise<void> {
   const before = await change(options, 'write', (stored) => {
     const { tasks } = stored;
     if (tasks.length > 0 && !options.yes) {
-      throw new CommandError(
-        'tasks-not-ended',
+      throw new UserError(
         `The store has ${counted(tasks.length, 'task')} that a new framework would start again. ` +
           'If Mesos has removed the framework, they are dead: add --yes. If it has not, they would run twice.',
       );

@@ -1,9 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type Answer } from '@paceline/api';
+import { printableLines } from '@paceline/text/terminal';
 import { Option, type Command } from 'commander';
 import { parseCount } from '../../common/flags.js';
-import { drained, printableLines, printError, printJson } from '../../common/output.js';
+import { drained, printError, printJson } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
 import { withExamples } from '../format.js';

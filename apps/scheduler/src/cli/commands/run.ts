@@ -3,8 +3,7 @@ import type { Plan, SubmittedJob } from '@paceline/api';
 import type { JobFile } from '@paceline/jobspec';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
-import { EXIT } from '../../common/exit-codes.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { print, printJson } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { followJobs } from '../client/follow-jobs.js';
@@ -38,7 +37,7 @@ export function addRunCommands(program: Command): void {
 async function runJobs(files: string[], options: ChangeOptions & RerunOptions): Promise<void> {
   const specs = await readJobFiles(files);
   if (specs.length > 1 && options.ifMatch !== undefined) {
-    throw new CommandError('several-jobs', `--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
+    throw new UserError(`--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
   }
   const client = await connectForChanges(options);
   const query = { start: true, rerun: rerunOf(options) };

@@ -1,7 +1,7 @@
 // For the commands that open a store themselves. They find it as `serve` does: flags, variables, then the file.
 import type { DurableStore } from '@paceline/store';
 import { Option, type Command } from 'commander';
-import { CommandError } from '../../common/errors.js';
+import { UserError } from '../../common/errors.js';
 import { SQLITE_WORKER_URL } from '../../paths.js';
 import { addSettingFlags, type ServeFlags } from '../../server/settings/flags.js';
 
@@ -58,7 +58,7 @@ export async function withLease<Result>(store: DurableStore, work: () => Promise
   const lease = await store.acquireLease('');
   if (!lease.leading) {
     const leader = lease.leaderUrl ?? 'Another process';
-    throw new CommandError('in-use', `${leader} holds this store. Stop every scheduler, and try again.`);
+    throw new UserError(`${leader} holds this store. Stop every scheduler, and try again.`);
   }
   const renewals = setInterval(() => void store.renewLease().catch(() => undefined), RENEW_INTERVAL_MS);
   try {

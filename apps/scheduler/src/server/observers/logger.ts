@@ -1,5 +1,5 @@
+import { printable } from '@paceline/text/terminal';
 import { pino, type Logger } from 'pino';
-import { printable } from '../../common/output.js';
 import type { LogOutput } from '../../common/log-output.js';
 import type { Settings } from '../settings/table.js';
 

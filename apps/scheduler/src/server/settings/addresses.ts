@@ -12,7 +12,8 @@ export const address: Kind<{ host: string; port: number }> = {
 export const masters: Kind<string> = {
   ...listOf('urls', String),
   parse: String,
-  holdsPassword: masterHoldsPassword,
+  // However the password is spelled. A malformed address counts too, since it shows all the same.
+  holdsPassword: (given) => given.includes('@') || hasPasswordParameter(given),
 };
 
 export const postgresUrl: Kind<string> = {
@@ -33,11 +34,6 @@ export const origin: Kind<string> = {
 export const hostnames = listOf('name', (name) =>
   /^[\w.-]+$/.test(name) ? name.toLowerCase() : refuse('Give host names alone, with no scheme, port or wildcard.'),
 );
-
-/** However the password is spelled. A malformed address counts too, since it shows all the same. */
-function masterHoldsPassword(address: string): boolean {
-  return address.includes('@') || hasPasswordParameter(address);
-}
 
 function postgresUrlHoldsPassword(url: string): boolean {
   // A parameter may have an @ of its own, as `?user=me@example.com` does.

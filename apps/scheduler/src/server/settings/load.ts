@@ -1,7 +1,7 @@
 // Gathers the settings from flags, variables and the file. A reload does it again before it changes anything.
 import { fromFile } from './file.js';
 import type { ServeFlags } from './flags.js';
-import { readFileOf } from './read-file.js';
+import { readFileOf } from '../../common/read-file.js';
 import { fromEnvironment, fromFlags, resolveSettings } from './resolve.js';
 import type { Settings } from './table.js';
 

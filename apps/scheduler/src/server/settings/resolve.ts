@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@paceline/mesos/errors';
 import { defaultsOf, fieldOf } from '@paceline/settings';
-import { EXIT } from '../../common/exit-codes.js';
-import { CommandError, UserError } from '../../common/errors.js';
+import { EXIT, UserError } from '../../common/errors.js';
 import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from './table.js';
 import type { GivenSettings, SettingName, Settings } from './table.js';
 
@@ -59,7 +58,7 @@ export function resolveSettings(sources: readonly Source[]): Settings {
     }
     if (faults.length > earlierFaults) exitCode ??= source.exitCode;
   }
-  if (faults.length > 0) throw new CommandError('bad-setting', faults.join('\n'), exitCode);
+  if (faults.length > 0) throw new UserError(faults.join('\n'), exitCode);
   return settings as Settings;
 }
 

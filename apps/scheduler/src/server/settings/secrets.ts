@@ -5,7 +5,7 @@ import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
 import { messageOf } from '@paceline/mesos/errors';
 import { parseTokens, type Token } from '../api/tokens.js';
 import { UserError } from '../../common/errors.js';
-import { readFileOf } from './read-file.js';
+import { readFileOf } from '../../common/read-file.js';
 import { flagOf, type Settings } from './table.js';
 
 /** Each has settings of the same form, such as `masterCa` and `agentCa`. */

@@ -1,6 +1,6 @@
 import { messageOf } from '@paceline/mesos/errors';
 import { readText } from '@paceline/text/file';
-import { UserError } from '../../common/errors.js';
+import { UserError } from './errors.js';
 
 export function readFileOf(flag: string, file: string): Promise<string> {
   return readText(file).catch((error: unknown) => {
