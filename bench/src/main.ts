@@ -1,5 +1,6 @@
 // The `paceline-bench` program.
 import { constants } from 'node:os';
+import { TraceError } from '@paceline/trace';
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { addCompareCommand } from './commands/compare.js';
@@ -36,7 +37,7 @@ function reportFailure(error: unknown): void {
   // Commander has already said what was wrong.
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   else if (!isInterrupted) {
-    console.error(error instanceof BenchError ? `error: ${error.message}` : error);
+    console.error(error instanceof BenchError || error instanceof TraceError ? `error: ${error.message}` : error);
     process.exitCode = EXIT[error instanceof BenchError ? error.conclusion : 'failed'];
   }
 }

@@ -1,6 +1,6 @@
 // The program that holds the fake master. It obeys the benchmark that started it, and ends with it.
 import { startFakeMaster, type Behaviour, type FakeMaster, type SimulatedTask } from '@paceline/fake-master';
-import { LiveTasks } from './harness/live-tasks.js';
+import { endTasks } from './harness/live-tasks.js';
 import type { Books, MasterAnswer, MasterCommands, MasterPlan, MasterRequest } from './harness/master-protocol.js';
 import { sizeOfTask } from './harness/task-size.js';
 
@@ -12,15 +12,14 @@ let master: FakeMaster;
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
 let tasksBySize: Map<string, number> | undefined;
-let liveTasks: LiveTasks | undefined;
+const liveIds = new Set<string>();
 
 async function start(plan: MasterPlan): Promise<string> {
   const { agents, seed, taskRunMs = 0, rescindedShare, comparesWork, tracksTasks } = plan;
   const behaviour = { durationMs: taskRunMs };
   if (comparesWork) tasksBySize = new Map();
-  if (tracksTasks) liveTasks = new LiveTasks();
   const noteLaunch = ({ taskId, info }: SimulatedTask): Behaviour => {
-    liveTasks?.ids.add(taskId);
+    if (tracksTasks) liveIds.add(taskId);
     if (!tasksBySize) return behaviour;
     const size = sizeOfTask(info);
     tasksBySize.set(size, (tasksBySize.get(size) ?? 0) + 1);
@@ -30,7 +29,7 @@ async function start(plan: MasterPlan): Promise<string> {
     agents,
     seed,
     behaviour: taskRunMs === 0 && !comparesWork && !tracksTasks ? undefined : noteLaunch,
-    onTaskEnd: tracksTasks ? ({ taskId }) => liveTasks?.ids.delete(taskId) : undefined,
+    onTaskEnd: tracksTasks ? ({ taskId }) => liveIds.delete(taskId) : undefined,
     onAccept: (latencyMs) => acceptLatenciesMs.push(latencyMs),
   });
   master.faults.holdOffers();
@@ -81,7 +80,7 @@ const commands: MasterCommands = {
     for (const agent of agents) await master.addAgent(agent);
   },
   dropStream: () => master.faults.dropStream(),
-  endTasksFrom: (firstInstance) => void liveTasks?.endFrom(master, firstInstance),
+  endTasksFrom: (firstInstance) => void endTasks(master, liveIds, firstInstance),
   failOver() {
     const { calls, launches } = master.ledger.read();
     subscriptionsBeforeFailover = calls.SUBSCRIBE;

@@ -14,14 +14,10 @@ export interface Contender {
 
 /** The contenders take turns, so that a machine whose speed drifts favours none. A fault ends the run. */
 export async function runRounds(contenders: readonly Contender[], rounds: number): Promise<Series[]> {
-  const entries = contenders.map((contender) => ({ contender, results: [] as Round[] }));
-  const series = entries.map(({ contender, results }) => ({
-    name: contender.name,
-    isPeer: contender.isPeer,
-    rounds: results,
-  }));
+  const resultsOf = new Map(contenders.map((contender) => [contender, [] as Round[]]));
+  const series = Array.from(resultsOf, ([{ name, isPeer }, results]) => ({ name, isPeer, rounds: results }));
   for (let number = 1; number <= rounds; number++) {
-    for (const { contender, results } of entries) {
+    for (const [contender, results] of resultsOf) {
       const ownRounds = Math.min(rounds, contender.maxRounds ?? rounds);
       if (number > ownRounds) continue;
       say(`Round ${number} of ${ownRounds}: ${contender.name}`);

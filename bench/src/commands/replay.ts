@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { roughDuration } from '@paceline/jobspec/units';
 import { counted } from '@paceline/text';
 import { formatNumber } from '@paceline/text/numbers';
-import { openTrace, TraceError } from '@paceline/trace';
+import { openTrace } from '@paceline/trace';
 import { InvalidArgumentError, type Command } from 'commander';
 import { BenchError } from '../errors.js';
 import { describeSetup, type Setup } from '../harness/setup.js';
@@ -39,13 +39,7 @@ export function addReplayCommand(program: Command): void {
     )
     .option('--scale <factor>', 'multiply the agents and the jobs', parseScale, 1)
     .option('--cluster-scale <factor>', 'multiply the agents by this instead', parseScale);
-  addOutputOptions(addSetupOptions(addRoundsOption(command, 1))).action(
-    async (paths: string[], options: ReplayOptions) => {
-      await replay(paths, options).catch((error: unknown) => {
-        throw error instanceof TraceError ? new BenchError(error.message) : error;
-      });
-    },
-  );
+  addOutputOptions(addSetupOptions(addRoundsOption(command, 1))).action(replay);
 }
 
 function parseFactor(text: string, max: number, alternative = ''): number {

@@ -7,7 +7,7 @@ const KEPT_LINES = 12;
 const KEPT_LINE_LENGTH = 500;
 const STOP_DEADLINE_MS = 15_000;
 
-export interface ChildOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'shell' | 'uid' | 'gid'> {
+export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'shell'> {
   /** Starts a sentence, such as "The scheduler". */
   readonly name: string;
   readonly onLine?: (line: string) => void;

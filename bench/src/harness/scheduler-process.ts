@@ -6,21 +6,7 @@ import { ApiClient } from './api-client.js';
 import { Child } from './child.js';
 import { HOLD_PROBE_ARGS } from './hold-meter.js';
 import type { Scope } from './scope.js';
-
-/** What is left out keeps the scheduler's default. */
-export interface SchedulerOptions {
-  readonly masterUrl: string;
-  /** A PostgreSQL URL. Without one, SQLite in a temporary folder. */
-  readonly storeUrl?: string | undefined;
-  readonly workers?: number | undefined;
-  /** Where to record a trace. */
-  readonly recordPath?: string | undefined;
-  readonly serveArgs?: readonly string[] | undefined;
-  /** For Node itself, such as --cpu-prof. */
-  readonly nodeArgs?: readonly string[] | undefined;
-  /** Preloads the probe that `takeHolds` asks. */
-  readonly probesHolds?: boolean | undefined;
-}
+import type { PreparedSetup } from './setup.js';
 
 export interface SchedulerProcess {
   readonly child: Child;
@@ -30,24 +16,25 @@ export interface SchedulerProcess {
 }
 
 /** Returns once the scheduler leads and is subscribed. */
-export async function startScheduler(scope: Scope, options: SchedulerOptions): Promise<SchedulerProcess> {
-  const scheduler = await startStandby(scope, options);
+export async function startScheduler(scope: Scope, setup: PreparedSetup): Promise<SchedulerProcess> {
+  const scheduler = await startStandby(scope, setup);
   await scope.until('the scheduler to subscribe', () => scheduler.api.isReady());
   return scheduler;
 }
 
 /** Returns once the API listens, whether or not the scheduler leads. */
-export async function startStandby(scope: Scope, options: SchedulerOptions): Promise<SchedulerProcess> {
-  const { masterUrl, storeUrl, workers, recordPath, probesHolds, serveArgs = [], nodeArgs = [] } = options;
+export async function startStandby(scope: Scope, setup: PreparedSetup): Promise<SchedulerProcess> {
+  const { masterUrl, storeUrl, workers, recordPath, probesHolds, profile, serveArg = [] } = setup;
   const dataDir = storeUrl === undefined ? join(await scope.makeTempDir(), 'data') : undefined;
-  const args = [...nodeArgs, SCHEDULER_PATH, 'serve', '--master', masterUrl, '--listen', '127.0.0.1:0'];
+  const args = [SCHEDULER_PATH, 'serve', '--master', masterUrl, '--listen', '127.0.0.1:0'];
+  if (profile !== undefined) args.unshift('--cpu-prof', '--cpu-prof-dir', profile);
   if (probesHolds) args.unshift(...HOLD_PROBE_ARGS);
   const flags = { '--data-dir': dataDir, '--workers': workers, '--record': recordPath };
   for (const [flag, value] of Object.entries(flags)) if (value !== undefined) args.push(flag, String(value));
 
   let url = '';
   let tokenFile: string | undefined;
-  const child = new Child(scope, process.execPath, [...args, ...serveArgs], {
+  const child = new Child(scope, process.execPath, [...args, ...serveArg], {
     name: 'The scheduler',
     ipc: probesHolds === true,
     // The URL holds a password, which a command line would show to every user.
@@ -66,7 +53,7 @@ export async function startStandby(scope: Scope, options: SchedulerOptions): Pro
   return { child, api: new ApiClient(url, token), dataDir };
 }
 
-/** In either log format, since `serveArgs` may choose one. */
+/** In either log format, since `--serve-arg` may choose one. */
 function fieldOf(line: string, name: 'url' | 'tokenFile'): string | undefined {
   if (line.startsWith('{')) return (JSON.parse(line) as Partial<Record<string, string>>)[name];
   const [, quoted, bare] = new RegExp(String.raw` ${name}=(?:("(?:[^"\\]|\\.)*")|(\S+))`).exec(line) ?? [];

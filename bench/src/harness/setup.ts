@@ -2,10 +2,9 @@ import { existsSync } from 'node:fs';
 import { PostgresServer } from '@paceline/loopback/postgres';
 import { messageOf } from '@paceline/mesos/errors';
 import { BenchError } from '../errors.js';
-import type { SchedulerOptions } from './scheduler-process.js';
 import type { Scope } from './scope.js';
 
-/** How the scheduler under test is run. */
+/** How the scheduler under test is run. What is left out keeps its default. */
 export interface Setup {
   readonly store: 'sqlite' | 'postgres';
   readonly workers?: number | undefined;
@@ -14,26 +13,23 @@ export interface Setup {
   /** Where the scheduler leaves a CPU profile of each thread. */
   readonly profile?: string | undefined;
   readonly serveArg?: readonly string[] | undefined;
+  /** Preloads the probe that `takeHolds` asks. */
   readonly probesHolds?: boolean | undefined;
 }
 
-export interface PreparedSetup extends SchedulerOptions {
+export interface PreparedSetup extends Setup {
+  readonly masterUrl: string;
+  readonly recordPath: string | undefined;
+  /** A PostgreSQL URL. Without one, SQLite in a temporary folder. */
+  readonly storeUrl: string | undefined;
   readonly postgresPid: number | undefined;
 }
 
 /** Each call gives an empty store, so that no round inherits anything from the one before. */
 export async function prepare(scope: Scope, setup: Setup, masterUrl: string): Promise<PreparedSetup> {
   const postgres = setup.store === 'postgres' ? await startPostgres(scope) : undefined;
-  return {
-    masterUrl,
-    storeUrl: postgres?.url,
-    postgresPid: postgres?.pid,
-    workers: setup.workers,
-    recordPath: await recordPathOf(scope, setup),
-    serveArgs: setup.serveArg,
-    probesHolds: setup.probesHolds,
-    nodeArgs: setup.profile === undefined ? [] : ['--cpu-prof', '--cpu-prof-dir', setup.profile],
-  };
+  const recordPath = await recordPathOf(scope, setup);
+  return { ...setup, masterUrl, recordPath, storeUrl: postgres?.url, postgresPid: postgres?.pid };
 }
 
 async function startPostgres(scope: Scope): Promise<{ url: string; pid: number | undefined }> {

@@ -1,6 +1,6 @@
 import type { AgentSpec, FakeMaster } from '@paceline/fake-master';
 import { messageOf } from '@paceline/mesos/errors';
-import type { AgentEvent } from '@paceline/trace';
+import type { AgentEvent, TraceEvent } from '@paceline/trace';
 import { BenchError } from '../errors.js';
 import { shareOfCount, sharesOf } from './scaling.js';
 
@@ -17,7 +17,19 @@ export class Cluster {
     this.#shares = sharesOf(scale);
   }
 
-  async add(event: AgentEvent): Promise<void> {
+  /** Events that change no agent and no offer are passed over. */
+  async apply(event: TraceEvent): Promise<void> {
+    if (event.type === 'agent') await this.#add(event);
+    else if (event.type === 'agent-left') {
+      for (const id of this.#copyIds.get(event.agent) ?? []) this.#master.removeAgent(id);
+      this.#copyIds.delete(event.agent);
+    } else if (event.type === 'rescinds') {
+      const ids = event.agents.flatMap((agent) => this.#copyIds.get(agent) ?? []);
+      for (const id of ids) this.#master.faults.rescindOffers({ agent: id, count: 1 });
+    }
+  }
+
+  async #add(event: AgentEvent): Promise<void> {
     if (this.#copyIds.has(event.agent)) return;
     const agent = this.#described.get(event.agent) ?? event;
     const ids: string[] = [];
@@ -29,15 +41,6 @@ export class Cluster {
     } catch (error) {
       throw new BenchError(`Cannot replay the agent ${JSON.stringify(agent.hostname)}. ${messageOf(error)}`);
     }
-  }
-
-  remove(agent: number): void {
-    for (const id of this.#copyIds.get(agent) ?? []) this.#master.removeAgent(id);
-    this.#copyIds.delete(agent);
-  }
-
-  rescind(agent: number): void {
-    for (const id of this.#copyIds.get(agent) ?? []) this.#master.faults.rescindOffers({ agent: id, count: 1 });
   }
 }
 

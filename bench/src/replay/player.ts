@@ -22,58 +22,45 @@ export interface Cast {
   readonly onTick: () => void;
 }
 
-export class Player {
-  /** How far the replay ever was behind the trace. */
-  lateMs = 0;
-  readonly #scope: Scope;
-  readonly #plan: ReplayPlan;
-  readonly #cast: Cast;
-  readonly #startMs = performance.now();
-  #tickedAtMs = this.#startMs;
-  #isPlaying = true;
+/** Plays `first`, then the rest. Returns how far the replay ever was behind the trace, in milliseconds. */
+export async function playTrace(
+  scope: Scope,
+  { survey, speed, scale }: ReplayPlan,
+  { cluster, workload, stage, gauge, onTick }: Cast,
+  first: TraceEvent | undefined,
+  rest: AsyncIterator<TraceEvent, undefined>,
+): Promise<number> {
+  const startMs = performance.now();
+  let tickedAtMs = startMs;
+  let lateMs = 0;
+  let event = first;
 
-  constructor(scope: Scope, plan: ReplayPlan, cast: Cast) {
-    this.#scope = scope;
-    this.#plan = plan;
-    this.#cast = cast;
-  }
-
-  async play(event: TraceEvent): Promise<void> {
-    const { cluster, workload, gauge } = this.#cast;
-    const dueMs = this.#startMs + Math.max(0, event.ms - this.#plan.survey.firstMs) / this.#plan.speed;
-    while (performance.now() < dueMs) await this.#tick(dueMs - performance.now());
-    if (performance.now() - this.#tickedAtMs > TICK_MS) await this.#tick(0);
-    this.lateMs = Math.max(this.lateMs, performance.now() - dueMs);
-    gauge.noteActivity();
-    if (event.type === 'agent-left') workload.noteAgentLeft();
-    if (event.type === 'agent') await cluster.add(event);
-    else if (event.type === 'agent-left') cluster.remove(event.agent);
-    else if (event.type === 'rescinds') for (const agent of event.agents) cluster.rescind(agent);
-    else if ('job' in event) await workload.apply(event);
-  }
-
-  async waitForRest(): Promise<void> {
-    const { stage, workload } = this.#cast;
-    let busyAtMs = performance.now();
-    this.#isPlaying = false;
-    for (;;) {
-      await this.#tick(TICK_MS);
-      if (!workload.requests.isIdle || stage.timedTasks > 0) busyAtMs = performance.now();
-      // A task that only the replay lost may yet be replaced.
-      const mayRelaunch = stage.hasLostReplaceable && stage.actual.lost > workload.recorded.lost;
-      const isDone = hasReached(stage.actual, workload.recorded) && !mayRelaunch;
-      if (performance.now() - Math.max(busyAtMs, stage.changedAtMs) > (isDone ? REST_MS : PATIENCE_MS)) return;
-    }
-  }
-
-  async #tick(longestMs: number): Promise<void> {
-    const { stage, workload, gauge, onTick } = this.#cast;
-    await this.#scope.sleep(Math.min(TICK_MS, longestMs));
-    this.#tickedAtMs = performance.now();
-    if (this.#isPlaying || workload.requests.isSending || stage.timedTasks > 0) gauge.noteActivity();
+  async function tick(longestMs: number): Promise<void> {
+    await scope.sleep(Math.min(TICK_MS, longestMs));
+    tickedAtMs = performance.now();
+    if (event || workload.requests.isSending || stage.timedTasks > 0) gauge.noteActivity();
     workload.requests.releaseHeld();
     onTick();
-    const tasks = Math.round(this.#plan.survey.tasks * this.#plan.scale);
+    const tasks = Math.round(survey.tasks * scale);
     sayProgress(`${stage.actual.launched} of ${tasks} tasks launched, ${stage.liveTasks} running`);
+  }
+
+  for (; event; event = (await rest.next()).value) {
+    const dueMs = startMs + Math.max(0, event.ms - survey.firstMs) / speed;
+    while (performance.now() < dueMs) await tick(dueMs - performance.now());
+    if (performance.now() - tickedAtMs > TICK_MS) await tick(0);
+    lateMs = Math.max(lateMs, performance.now() - dueMs);
+    gauge.noteActivity();
+    if (event.type === 'agent-left') workload.noteAgentLeft();
+    await ('job' in event ? workload.apply(event) : cluster.apply(event));
+  }
+
+  for (let busyAtMs = performance.now(); ;) {
+    await tick(TICK_MS);
+    if (!workload.requests.isIdle || stage.timedTasks > 0) busyAtMs = performance.now();
+    // A task that only the replay lost may yet be replaced.
+    const mayRelaunch = stage.hasLostReplaceable && stage.actual.lost > workload.recorded.lost;
+    const isDone = hasReached(stage.actual, workload.recorded) && !mayRelaunch;
+    if (performance.now() - Math.max(busyAtMs, stage.changedAtMs) > (isDone ? REST_MS : PATIENCE_MS)) return lateMs;
   }
 }

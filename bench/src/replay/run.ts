@@ -11,7 +11,7 @@ import { Cluster } from './cluster.js';
 import { noCounts, type Counts } from './counts.js';
 import { Gauge } from './gauge.js';
 import type { ReplayPlan } from './plan.js';
-import { Player } from './player.js';
+import { playTrace } from './player.js';
 import { Requests } from './requests.js';
 import { Stage } from './stage.js';
 import { Workload } from './workload.js';
@@ -46,10 +46,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
   const events = eventsOf(plan);
   scope.defer(() => events.return(undefined));
   let next = await events.next();
-  for (; next.value && !('job' in next.value); next = await events.next()) {
-    if (next.value.type === 'agent') await cluster.add(next.value);
-    else if (next.value.type === 'agent-left') cluster.remove(next.value.agent);
-  }
+  for (; next.value && !('job' in next.value); next = await events.next()) await cluster.apply(next.value);
 
   const serveArg = [...SERVE_ARGS, ...(setup.serveArg ?? [])];
   const { child, api } = await startScheduler(scope, await prepare(scope, { ...setup, serveArg }, master.url));
@@ -61,9 +58,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
     requests.noteChange(job);
   };
   const onTick = (): void => gauge.sample(stage.actual.launched, () => percentile(latenciesMs.splice(0), 0.99));
-  const player = new Player(scope, plan, { cluster, workload, stage, gauge, onTick });
-  for (; next.value; next = await events.next()) await player.play(next.value);
-  await player.waitForRest();
+  const lateMs = await playTrace(scope, plan, { cluster, workload, stage, gauge, onTick }, next.value, events);
 
   const { offers, rescinds, offerToAcceptMs } = master.ledger.read();
   const figures = {
@@ -77,7 +72,7 @@ export async function runReplay(scope: Scope, plan: ReplayPlan, setup: Setup): P
     unexplained: unexplainedIn(stage),
     offers,
     rescinds,
-    lateMs: Math.max(player.lateMs, requests.lateMs),
+    lateMs: Math.max(lateMs, requests.lateMs),
     shortfalls: await explainShortfalls(api, stage),
   };
 }

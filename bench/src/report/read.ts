@@ -7,7 +7,8 @@ import { MAX_ROUNDS, REPORT_FORMAT, REPORT_VERSION, type Report } from './result
 const MAX_MIB = 128;
 
 const header = z.object({ format: z.literal(REPORT_FORMAT), version: z.number() });
-const round = z.object({ figures: z.record(z.string(), z.number()), faults: z.array(z.string()) });
+const savedRound = z.object({ figures: z.record(z.string(), z.number()), faults: z.array(z.string()) });
+const round = savedRound.transform((saved) => ({ ...saved, timeline: [] }));
 const body = z.object({
   title: z.string(),
   verdicts: z.array(z.object({ outcome: z.string() })).default([]),
@@ -34,11 +35,7 @@ export async function readReport(path: string): Promise<SavedReport> {
   }
   const { data, error } = body.safeParse(json);
   if (!data) throw notAReport(path, `${error.issues[0]?.path.join('.') ?? 'a field'} is missing or wrong`);
-  const series = data.series.map((one) => ({
-    ...one,
-    rounds: one.rounds.map((saved) => ({ ...saved, timeline: [] })),
-  }));
-  return { ...data, series };
+  return data;
 }
 
 async function readJson(path: string): Promise<unknown> {
