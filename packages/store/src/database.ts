@@ -34,11 +34,12 @@ export interface Snapshot extends Reader {
 /** Rejects with a `DamageError`, or resolves with how many milliseconds to wait before it is run again. */
 export type Check = () => Promise<number>;
 
-export interface Database extends Reader, Pick<Store, 'acquireLease' | 'renewLease' | 'releaseLease'> {
+export interface Database extends Reader {
   readonly place: string;
   readonly checks: readonly Check[];
-  /** Refuses a server that cannot hold the store. */
-  checkServer?(): Promise<void>;
+  readonly lease: { acquire: Store['acquireLease']; renew: Store['renewLease']; release: Store['releaseLease'] };
+  /** Comes first, and refuses a file or a server that cannot hold the store. */
+  prepare(): Promise<void>;
   /** Fenced, atomic and durable. Calls apply in the order in which they were made. */
   write(batch: Batch): Promise<void>;
   snapshot(): Promise<Snapshot>;

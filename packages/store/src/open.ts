@@ -1,36 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StoreError } from '@paceline/engine';
 import { streamBackup } from './backup.js';
 import { toBatch } from './batch.js';
-import type { Database } from './database.js';
-import { FirstContact } from './first-contact.js';
 import { Health } from './health.js';
 import { HistoryClock } from './history-clock.js';
 import { listTasks } from './list.js';
 import { loadState } from './load.js';
-import { openPostgres } from './postgres/database.js';
+import { PostgresDatabase } from './postgres/database.js';
 import { Pruner } from './prune.js';
 import { restoreBackup } from './restore.js';
 import { refuseIfRetired, retire } from './retirement.js';
-import { openSqlite } from './sqlite/database.js';
+import { SqliteDatabase } from './sqlite/database.js';
 import type { DurableStore, StoreLocation } from './types.js';
+
+/** Long enough for a server that is up to refuse a wrong setting. */
+const PATIENCE_MS = 1000;
 
 /** Every failure, here and in the store's methods, is a `StoreError`. */
 export async function openStore(location: StoreLocation): Promise<DurableStore> {
-  const database = 'postgresUrl' in location ? openPostgres(location) : await openSqlite(location);
+  const database = 'postgresUrl' in location ? new PostgresDatabase(location) : new SqliteDatabase(location);
   const expectInService = (): Promise<void> => (location.mayBeRetired ? Promise.resolve() : refuseIfRetired(database));
-  const contact = new FirstContact(async () => {
-    await database.checkServer?.();
-    await expectInService();
-  });
+  let contact: Promise<void> | undefined;
+  // These checks are repeated until they have passed once.
+  function makeContact(): Promise<void> {
+    contact ??= database.prepare().then(expectInService);
+    contact.catch(() => (contact = undefined));
+    return contact;
+  }
   try {
-    await ('postgresUrl' in location && location.mayBeLate ? contact.attempt() : contact.make());
+    await ('postgresUrl' in location && location.mayBeLate ? unlessLate(makeContact()) : makeContact());
   } catch (error) {
     await database.close();
     throw error;
   }
-  return storeOn(database, contact, expectInService);
-}
 
-function storeOn(database: Database, contact: FirstContact, expectInService: () => Promise<void>): DurableStore {
   const clock = new HistoryClock();
   const pruner = new Pruner(database, clock);
   const health = new Health();
@@ -40,16 +43,16 @@ function storeOn(database: Database, contact: FirstContact, expectInService: () 
       return health.problem;
     },
     async acquireLease(ownUrl) {
-      await contact.make();
-      const answer = await database.acquireLease(ownUrl).finally(() => pruner.forgetCount());
+      await makeContact();
+      const answer = await database.lease.acquire(ownUrl).finally(() => pruner.forgetCount());
       if (!answer.leading) return answer;
       // It may have been retired while this scheduler stood by.
       await expectInService();
       await clock.resume(database);
       return answer;
     },
-    renewLease: () => database.renewLease(),
-    releaseLease: () => database.releaseLease(),
+    renewLease: () => database.lease.renew(),
+    releaseLease: () => database.lease.release(),
     load: () => loadState(database),
     async commit(writes) {
       try {
@@ -72,4 +75,11 @@ function storeOn(database: Database, contact: FirstContact, expectInService: () 
       return database.close();
     },
   };
+}
+
+/** Resolves without contact if the server is down or silent. */
+function unlessLate(contact: Promise<void>): Promise<void> {
+  return Promise.race([contact, sleep(PATIENCE_MS, undefined, { ref: false })]).catch((error: unknown) => {
+    if (!(error instanceof StoreError) || error.code !== 'unavailable') throw error;
+  });
 }

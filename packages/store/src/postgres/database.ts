@@ -1,4 +1,4 @@
-import { DEFAULT_ENGINE_SETTINGS, StoreError, type LeaseAnswer } from '@paceline/engine';
+import { DEFAULT_ENGINE_SETTINGS, StoreError } from '@paceline/engine';
 import type { Batch } from '../batch.js';
 import {
   ANY_ROW_SQL,
@@ -28,17 +28,12 @@ const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' 
 /** Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. */
 const VACUUM_AFTER_TASKS = 200_000;
 
-/** Makes no connection yet. */
-export function openPostgres({ postgresUrl, leaseMs = DEFAULT_ENGINE_SETTINGS.leaseMs }: PostgresLocation): Database {
-  return new PostgresDatabase(serverAt(postgresUrl, leaseMs));
-}
-
-class PostgresDatabase implements Database {
+export class PostgresDatabase implements Database {
   readonly place: string;
   /** The server looks after its own files. */
   readonly checks = [];
+  readonly lease: Lease;
   readonly #server: Server;
-  readonly #lease: Lease;
   readonly #writer: Session;
   readonly #reader: Session;
   readonly #vacuumer: Session;
@@ -49,16 +44,17 @@ class PostgresDatabase implements Database {
   #launchedSinceVacuum = 0;
   #vacuuming = false;
 
-  constructor(server: Server) {
+  /** Makes no connection yet. */
+  constructor({ postgresUrl, leaseMs = DEFAULT_ENGINE_SETTINGS.leaseMs }: PostgresLocation) {
+    const server = (this.#server = serverAt(postgresUrl, leaseMs));
     this.place = server.place;
-    this.#server = server;
-    this.#lease = new Lease(server);
+    this.lease = new Lease(server);
     this.#writer = new Session(server, { purpose: 'commits', timeoutMs: LONG_TIMEOUT_MS });
     this.#reader = new Session(server, { purpose: 'reads', timeoutMs: READ_TIMEOUT_MS, idleMs: READ_TIMEOUT_MS });
     this.#vacuumer = new Session(server, { purpose: 'vacuum', timeoutMs: LONG_TIMEOUT_MS });
   }
 
-  async checkServer(): Promise<void> {
+  async prepare(): Promise<void> {
     const checking = this.#reader.use(async (run) => {
       const [[encoding]] = (await run({ sql: 'SHOW server_encoding' })) as [[string]];
       if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
@@ -72,18 +68,6 @@ class PostgresDatabase implements Database {
     });
   }
 
-  acquireLease(ownUrl: string): Promise<LeaseAnswer> {
-    return this.#lease.acquire(ownUrl);
-  }
-
-  renewLease(): Promise<void> {
-    return this.#lease.renew();
-  }
-
-  releaseLease(): Promise<void> {
-    return this.#lease.release();
-  }
-
   async write(batch: Batch): Promise<void> {
     const { leaseMs } = this.#server;
     const json = JSON.stringify(batch);
@@ -92,7 +76,7 @@ class PostgresDatabase implements Database {
     const [[outcome]] = (await this.#writer.query({
       name: 'commit',
       sql: COMMIT_SQL,
-      params: [this.#lease.term(), ++this.#commits, leaseMs, json],
+      params: [this.lease.term(), ++this.#commits, leaseMs, json],
       timeoutMs: batch.removedJobs.length > 0 ? LONG_TIMEOUT_MS : timeoutMs,
     })) as [[CommitOutcome]];
     if (outcome !== 'done') throw leaseLostError();
@@ -189,7 +173,7 @@ class PostgresDatabase implements Database {
 
   close(): Promise<void> {
     this.#closed = true;
-    for (const part of [this.#lease, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers]) part.close();
+    for (const part of [this.lease, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers]) part.close();
     return Promise.resolve();
   }
 }

@@ -59,7 +59,7 @@ export class Session {
       if (this.#closed) throw closedError();
       try {
         const client = this.#client ?? (await this.#connect());
-        return await work((query) => this.#run(client, query));
+        return await work((query) => this.#query(client, query));
       } catch (error) {
         this.#drop();
         throw error;
@@ -109,20 +109,14 @@ export class Session {
     }
   }
 
-  async #run(client: pg.Client, query: Query): Promise<Rows> {
-    try {
-      return await this.#query(client, query);
-    } catch (error) {
-      throw this.#closed ? closedError() : postgresError(this.#server, error);
-    }
-  }
-
   /** The server's own timeouts cannot help when it is the server or the network that hangs. */
   async #query(client: pg.Client, { sql, params, name, timeoutMs = this.#options.timeoutMs }: Query): Promise<Rows> {
     const giveUp = (): void => void client.connection.stream.destroy(new Error(`no answer within ${timeoutMs} ms`));
     const timer = setTimeout(giveUp, timeoutMs);
     try {
       return (await client.query({ text: sql, values: params as unknown[], name, rowMode: 'array' })).rows;
+    } catch (error) {
+      throw this.#closed ? closedError() : postgresError(this.#server, error);
     } finally {
       clearTimeout(timer);
     }

@@ -27,21 +27,18 @@ const PAGE_CHECK_INTERVAL_MS = 10_000;
 /** A large store is read less often, so that checking it takes no more than this share of one core. */
 const PAGE_CHECK_SHARE = 0.01;
 
-export async function openSqlite(location: SqliteLocation): Promise<Database> {
-  const database = new SqliteDatabase(location);
-  try {
-    await database.prepare();
-    return database;
-  } catch (error) {
-    await database.close();
-    throw error;
-  }
-}
-
 /** Writes have one thread, reads another and each backup its own, so that no read holds up a commit. */
-class SqliteDatabase implements Database {
+export class SqliteDatabase implements Database {
   readonly place: string;
   readonly checks: readonly Check[] = [() => this.#checkFiles(), () => this.#checkPages()];
+  readonly lease: Database['lease'] = {
+    acquire: () => this.#acquireLease(),
+    renew: () => (this.#role === 'leading' ? Promise.resolve() : Promise.reject(leaseLostError())),
+    release: () => {
+      if (this.#role === 'leading') this.#role = 'idle';
+      return Promise.resolve();
+    },
+  };
   readonly #dataDir: string;
   readonly #workerFile: string | URL;
   readonly #unlock: (() => void) | undefined;
@@ -91,21 +88,12 @@ class SqliteDatabase implements Database {
     await this.#writer.call('migrate', { from, versions });
   }
 
-  async acquireLease(): Promise<LeaseAnswer> {
+  async #acquireLease(): Promise<LeaseAnswer> {
     // This also waits for a commit of the term before, which would otherwise land after the new term has loaded.
     if (this.#role !== 'read-only' && this.#role !== 'restoring') await this.#migrate();
     if (this.#role !== 'idle' && this.#role !== 'leading') return { leading: false, leaderUrl: undefined };
     this.#role = 'leading';
     return { leading: true, leaseMs: Infinity };
-  }
-
-  renewLease(): Promise<void> {
-    return this.#role === 'leading' ? Promise.resolve() : Promise.reject(leaseLostError());
-  }
-
-  releaseLease(): Promise<void> {
-    if (this.#role === 'leading') this.#role = 'idle';
-    return Promise.resolve();
   }
 
   write(batch: Batch): Promise<void> {
