@@ -62,17 +62,10 @@ export function commandHandler({
     forEachLine(child.stdout, (line) => onOutput?.(line, 'stdout'));
     forEachLine(child.stderr, (line) => onOutput?.(line, 'stderr'));
 
-    const outcome = await new Promise<'exited' | 'timeout' | 'shutdown'>((resolve) => {
-      const settle = (reached: 'exited' | 'timeout' | 'shutdown'): void => {
-        clearTimeout(limit);
-        shutdown.removeEventListener('abort', onShutdown);
-        resolve(reached);
-      };
-      const onShutdown = (): void => settle('shutdown');
-      const limit = setTimeout(settle, timeoutMs, 'timeout');
-      shutdown.addEventListener('abort', onShutdown);
-      child.once('exit', () => settle('exited'));
-    });
+    const exit = new AbortController();
+    child.once('exit', () => exit.abort());
+    const limit = sleep(timeoutMs, 'timeout' as const, { signal: AbortSignal.any([exit.signal, shutdown]) });
+    const outcome = await limit.catch(() => (exit.signal.aborted ? 'exited' : 'shutdown'));
     if (outcome !== 'exited') await killGroup(groupId, killGraceMs);
 
     // A program left in the background keeps the pipes open. Go on reading them, but do not wait.

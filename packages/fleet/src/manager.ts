@@ -142,17 +142,16 @@ export class FleetManager {
     shutdown: AbortSignal,
   ): Promise<boolean> {
     const unwanted = new AbortController();
-    const onShutdown = (): void => unwanted.abort(shutdown.reason);
-    shutdown.addEventListener('abort', onShutdown);
+    const signal = AbortSignal.any([unwanted.signal, shutdown]);
     this.#running = { store, inProgress, unwanted };
     // If `wake` was called earlier in this round, no handler was running yet, so check for a newer request here.
     if (this.#woken) void this.#abortIfOvertaken(this.#running);
     try {
       shutdown.throwIfAborted();
       this.#emit({ type: 'handler-started', transition });
-      await handler(transition, unwanted.signal, { shutdown, statusFilePath });
+      await handler(transition, signal, { shutdown, statusFilePath });
       // A handler may answer an abort by returning early, which must not count as complete.
-      unwanted.signal.throwIfAborted();
+      signal.throwIfAborted();
       return true;
     } catch (error) {
       if (shutdown.aborted) this.#emit({ type: 'handler-interrupted', transition, by: 'shutdown' });
@@ -161,7 +160,6 @@ export class FleetManager {
       return false;
     } finally {
       this.#running = undefined;
-      shutdown.removeEventListener('abort', onShutdown);
     }
   }
 
