@@ -3,10 +3,10 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { token } from './data/api.js';
 import { usePoll } from './data/poll.js';
-import { href, useRoute, type Route } from './data/route.js';
+import { useRoute, type Route } from './data/route.js';
 import { useSamples, type Sample } from './data/samples.js';
 import { AccessContext } from './ui/action.js';
-import { Badge, Heading, Notice } from './ui/parts.js';
+import { Badge, Heading, Notice, Tabs } from './ui/parts.js';
 import { listenForSearchKey } from './ui/search.js';
 import { Agents } from './views/agents.js';
 import { Job } from './views/job/job.js';
@@ -14,11 +14,7 @@ import { Jobs } from './views/jobs.js';
 import { Overview } from './views/overview.js';
 import { SignIn } from './views/sign-in.js';
 
-const SECTIONS = [
-  ['Overview', undefined],
-  ['Jobs', 'jobs'],
-  ['Agents', 'agents'],
-] as const;
+const SECTIONS = { '': 'Overview', jobs: 'Jobs', agents: 'Agents' };
 
 export function App(): VNode {
   const route = useRoute();
@@ -60,13 +56,7 @@ function TopBar({ section, status }: { section: string | undefined; status: Stat
       <span class="brand">
         <img src="icon.svg" alt="" width="26" height="26" /> Paceline
       </span>
-      <nav class="tabs" aria-label="Sections">
-        {SECTIONS.map(([label, segment]) => (
-          <a key={label} href={href(segment ? [segment] : [])} aria-current={segment === section ? 'page' : undefined}>
-            {label}
-          </a>
-        ))}
-      </nav>
+      <Tabs label="Sections" below={[]} of={SECTIONS} shown={section ?? ''} />
       <div class="actions">
         {status && (
           <span class="faint">

@@ -2,6 +2,7 @@
 import { ago } from '@paceline/api';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { href } from '../data/route.js';
 import { percent } from './format.js';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
@@ -50,6 +51,19 @@ export function Card(props: { title: string; beside?: ComponentChildren; childre
   );
 }
 
+/** Links to the views below a path. `of` has the title of each by its last segment. */
+export function Tabs(props: { label: string; below: string[]; of: Record<string, string>; shown: string }): VNode {
+  return (
+    <nav class="tabs" aria-label={props.label}>
+      {Object.entries(props.of).map(([tab, title]) => (
+        <a key={tab} href={href([...props.below, tab])} aria-current={tab === props.shown ? 'page' : undefined}>
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
 /** A card of sentences, or nothing if there are none. */
 export function Lines({ title, of }: { title: string; of: readonly ComponentChildren[] }): VNode | null {
   const items = of.map((line, at) => <li key={at}>{line}</li>);
@@ -70,9 +84,15 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
 }
 
 /** Labelled values. Those that are undefined are left out. */
-export function Facts({ of }: { of: Readonly<Record<string, ComponentChildren>> }): VNode {
+export function Facts({
+  of,
+  look = 'facts',
+}: {
+  of: Record<string, ComponentChildren>;
+  look?: 'facts' | 'figures';
+}): VNode {
   return (
-    <dl class="facts">
+    <dl class={look}>
       {Object.entries(of)
         .filter(([, value]) => value !== undefined)
         .map(([label, value]) => (
@@ -97,11 +117,17 @@ export function Chips({ of }: { of: Readonly<Record<string, string>> }): VNode {
   );
 }
 
-export function Meter(props: { used: number; capacity: number; format: (value: number) => string }): VNode {
-  const { used, capacity, format } = props;
+export function Meter(props: {
+  used: number;
+  capacity: number;
+  format: (value: number) => string;
+  what?: string;
+}): VNode {
+  const { used, capacity, format, what } = props;
+  const whole = `of ${format(capacity)}${what === undefined ? '' : ` ${what}`}`;
   return (
     <div class="meter">
-      {format(used)} <span class="faint">of {format(capacity)}</span>
+      {format(used)} <span class="faint">{whole}</span>
       <div class="bar">
         <span class="busy" style={{ width: `${percent(used, capacity)}%` }} />
       </div>

@@ -30,16 +30,10 @@ export function Overview({ status, samples }: { status: Status; samples: readonl
       </Heading>
       <div class="cards">
         <Card title="Fleet" beside={<Badge state={status.fleet} />}>
-          <dl class="figures">
-            {Object.entries({ Jobs: status.jobs, Tasks: status.liveTasks, Agents: status.agents }).map(
-              ([label, count]) => (
-                <div key={label}>
-                  <dt>{label}</dt>
-                  <dd>{number(count)}</dd>
-                </div>
-              ),
-            )}
-          </dl>
+          <Facts
+            look="figures"
+            of={{ Jobs: number(status.jobs), Tasks: number(status.liveTasks), Agents: number(status.agents) }}
+          />
           <Facts
             of={{
               'Last change': fleet && <Time at={fleet.lastStatusUpdatedTime} />,

@@ -1,19 +1,14 @@
 import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href, type Route } from '../../data/route.js';
-import { Badge, Heading, Notice } from '../../ui/parts.js';
+import { Badge, Heading, Notice, Tabs } from '../../ui/parts.js';
 import { JobActions } from './actions.js';
 import { History } from './history.js';
 import { Instances } from './instances.js';
 import { Logs } from './logs.js';
 import { Summary } from './summary.js';
 
-const TABS = [
-  ['instances', 'Instances'],
-  ['logs', 'Logs'],
-  ['history', 'History'],
-  ['spec', 'Spec'],
-] as const;
+const TABS = { instances: 'Instances', logs: 'Logs', history: 'History', spec: 'Spec' };
 
 interface JobProps {
   readonly name: string;
@@ -25,7 +20,7 @@ export function Job({ name, tab, query }: JobProps): VNode {
   const { data, error } = usePoll('getJob', { name });
   const isGone = error?.code === 'job-not-found';
   const job = isGone ? undefined : data;
-  const [shown] = TABS.find(([segment]) => segment === tab) ?? TABS[0];
+  const shown = Object.keys(TABS).find((segment) => segment === tab) ?? 'instances';
   return (
     <>
       <Heading title={name} beside={job && <Badge state={job.status} />}>
@@ -40,17 +35,7 @@ export function Job({ name, tab, query }: JobProps): VNode {
       {job && (
         <>
           <Summary job={job} />
-          <nav class="tabs" aria-label="Parts of the job">
-            {TABS.map(([segment, label]) => (
-              <a
-                key={segment}
-                href={href(['jobs', name, segment])}
-                aria-current={segment === shown ? 'page' : undefined}
-              >
-                {label}
-              </a>
-            ))}
-          </nav>
+          <Tabs label="Parts of the job" below={['jobs', name]} of={TABS} shown={shown} />
           {shown === 'instances' && <Instances job={job} query={query} />}
           {shown === 'logs' && <Logs job={job} query={query} />}
           {shown === 'history' && <History job={job} />}

@@ -62,7 +62,7 @@ export function Logs({ job, query }: { job: JobView; query: Route['query'] }): V
       {log.taskId !== undefined && (
         <pre
           ref={output}
-          class="log"
+          class="panel log"
           role="region"
           aria-label="Output"
           tabIndex={0}

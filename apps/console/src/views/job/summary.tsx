@@ -4,9 +4,9 @@ import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
-import { memory, number, percent } from '../../ui/format.js';
+import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
-import { Badge, Card, Chips, Facts, Lines, Notice, Time } from '../../ui/parts.js';
+import { Badge, Card, Chips, Facts, Lines, Meter, Notice, Time } from '../../ui/parts.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name });
@@ -46,12 +46,7 @@ function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNod
   const replaced = Math.max(0, job.instances - rollout.outdated);
   return (
     <Card title="Rollout" beside={<Badge state={rollout.state} />}>
-      <div class="meter">
-        {number(replaced)} <span class="faint">of {number(job.instances)} up to date</span>
-        <div class="bar">
-          <span class="busy" style={{ width: `${percent(replaced, job.instances)}%` }} />
-        </div>
-      </div>
+      <Meter used={replaced} capacity={job.instances} format={number} what="up to date" />
       <Facts
         of={{
           [rollout.kind === 'update' ? 'Update' : 'Rollback']: (
