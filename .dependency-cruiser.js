@@ -25,7 +25,7 @@ const mayImport = {
 
 /** The same, for `import type` alone. */
 const mayImportTypes = {
-  planner: ['api'],
+  planner: ['api', 'mesos/wire'],
   console: ['jobspec', 'fleet'],
 };
 

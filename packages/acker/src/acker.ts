@@ -1,16 +1,19 @@
-export const DEFAULT_CONCURRENCY = 512;
-const DEFAULT_CAPACITY = 1_000_000;
+import { Backlog, Entry } from './backlog.js';
+import {
+  DEFAULT_CAPACITY,
+  DEFAULT_CONCURRENCY,
+  positiveInteger,
+  setRealTimer,
+  type AckerOptions,
+  type BatchCallback,
+} from './options.js';
+import { countOf, needsAck, pack, slice, unpack, type PackedAcks, type Source } from './packed-acks.js';
+
 /** Below this many spent slots, compacting the queue costs more than it frees. */
 const MIN_SLOTS_TO_COMPACT = 1024;
 /** The waits double, and add up to 6.35 s. An agent resends its update after 10 s, so more would gain little. */
 const FIRST_RETRY_MS = 50;
 const MAX_RETRIES = 7;
-
-export interface Ack {
-  readonly agentId: string;
-  readonly taskId: string;
-  readonly uuid: string;
-}
 
 /** What an ack needs of a status update. */
 export interface Acknowledgeable {
@@ -30,39 +33,14 @@ export interface AckCounts {
   readonly dropped: number;
 }
 
-export interface AckerOptions {
-  /** Sends one ack and calls `done`, at once or later. Throwing counts as a failure. */
-  readonly send: (ack: Ack, done: (error?: Error) => void) => void;
-  /** Acks in flight at once. Default 512. */
-  readonly concurrency?: number;
-  /** The largest backlog. Beyond it an ack is dropped and counted, and the agent resends. Default 1,000,000. */
-  readonly capacity?: number;
-  /** Asked after each failure. False gives the ack up, as is right while there is no subscription. */
-  readonly mayRetry?: (error: Error) => boolean;
-  /** Called after each attempt ends, either way. */
-  readonly onProgress?: () => void;
-  /** Replaces `setTimeout`, for virtual time. Returns a function that cancels the timer. */
-  readonly setTimer?: (ms: number, run: () => void) => () => void;
-}
-
-interface Retry {
-  readonly ack: Ack;
-  readonly failures: number;
-  /** Undefined once the wait is over. */
-  cancelWait: (() => void) | undefined;
-}
-
 /** Acknowledges status updates in the background, in order, from a bounded queue. It retries an ack that fails. */
 export class Acker {
   readonly #options: AckerOptions;
   readonly #concurrency: number;
   readonly #capacity: number;
   readonly #counts = { sent: 0, failed: 0, deduplicated: 0, dropped: 0 };
-  /** The uuids that are queued, in flight or waiting for a retry. */
-  readonly #uuids = new Set<string>();
-  /** By uuid, and only for acks that have failed, so the others pay nothing for it. */
-  readonly #retries = new Map<string, Retry>();
-  #queue: Ack[] = [];
+  readonly #backlog = new Backlog();
+  #queue: Entry[] = [];
   #head = 0;
   #inFlight = 0;
   #isPumping = false;
@@ -78,39 +56,29 @@ export class Acker {
 
   /** Acks that are queued, in flight or waiting for a retry. */
   get backlog(): number {
-    return this.#uuids.size;
+    return this.#backlog.size;
   }
 
   get isFull(): boolean {
-    return this.#uuids.size >= this.#capacity;
+    return this.#backlog.size >= this.#capacity;
   }
 
   get counts(): AckCounts {
     return { ...this.#counts };
   }
 
-  /** Once `close` has been called there is no room for more, so the answer is 'full'. */
-  acknowledge({ agentId, taskId, uuid }: Acknowledgeable): AckOutcome {
-    if (!uuid || agentId === undefined) return 'skipped';
-    if (this.#uuids.has(uuid)) {
-      const retry = this.#retries.get(uuid);
-      if (retry?.cancelWait) {
-        // The agent has resent the update, so it is still waiting for this ack.
-        retry.cancelWait();
-        this.#requeue(retry);
-        return 'queued';
-      }
-      this.#counts.deduplicated++;
-      return 'duplicate';
-    }
-    if (this.isFull || this.#closing) {
-      this.#counts.dropped++;
-      return 'full';
-    }
-    this.#uuids.add(uuid);
-    this.#queue.push({ agentId, taskId, uuid });
+  /** Queues an ack for each of the updates that needs one. `counts` tells how many were duplicates or were dropped. */
+  acknowledgeBatch(updates: PackedAcks): void {
+    const count = countOf(updates);
+    for (let index = 0; index < count; index++) this.#admit(updates, index);
     this.#pump();
-    return 'queued';
+  }
+
+  /** The same, for one update. Once `close` has been called there is no room for more, so the answer is 'full'. */
+  acknowledge({ agentId = '', taskId, uuid = '' }: Acknowledgeable): AckOutcome {
+    const outcome = this.#admit(pack({ agentId, taskId, uuid }), 0);
+    this.#pump();
+    return outcome;
   }
 
   /** Resolves once the backlog is empty, or at the deadline, which drops what is not in flight. */
@@ -133,96 +101,119 @@ export class Acker {
     return this.#closing;
   }
 
+  #admit(source: Source, index: number): AckOutcome {
+    if (!needsAck(source, index)) return 'skipped';
+    const entry = new Entry(source, index);
+    const known = this.#backlog.find(entry);
+    if (known?.cancelWait) {
+      // The agent has resent the update, so it is still waiting for this ack.
+      known.cancelWait();
+      this.#requeue(known);
+    } else if (known) {
+      this.#counts.deduplicated++;
+      return 'duplicate';
+    } else if (this.isFull || this.#closing) {
+      this.#counts.dropped++;
+      return 'full';
+    } else {
+      this.#backlog.add(entry);
+      this.#queue.push(entry);
+    }
+    return 'queued';
+  }
+
   #pump(): void {
     // A `send` that ends at once comes back here; the loop further up the stack carries on for it.
     if (this.#isPumping) return;
     this.#isPumping = true;
     try {
-      while (this.#inFlight < this.#concurrency && this.#head < this.#queue.length) {
-        this.#send(this.#queue[this.#head++] as Ack);
-      }
+      while (this.#inFlight < this.#concurrency && this.#head < this.#queue.length) this.#send(this.#takeNeighbours());
     } finally {
       this.#isPumping = false;
     }
-    if (this.#head >= MIN_SLOTS_TO_COMPACT && this.#head * 2 >= this.#queue.length) {
+    // Spent slots also keep their batches in memory.
+    if (
+      this.#head === this.#queue.length ||
+      (this.#head >= MIN_SLOTS_TO_COMPACT && this.#head * 2 >= this.#queue.length)
+    ) {
       this.#queue = this.#queue.slice(this.#head);
       this.#head = 0;
     }
   }
 
-  #send(ack: Ack): void {
+  /** The oldest ack, and as many as may go with it of those that follow it in its batch. */
+  #takeNeighbours(): Entry[] {
+    const start = this.#head;
+    const { source, index } = this.#queue[start] as Entry;
+    const most = 'sendBatch' in this.#options ? this.#concurrency - this.#inFlight : 1;
+    let count = 1;
+    for (; count < most; count++) {
+      const next = this.#queue[start + count];
+      if (next?.source !== source || next.index !== index + count) break;
+    }
+    return this.#queue.slice(start, (this.#head += count));
+  }
+
+  #send(entries: readonly Entry[]): void {
+    const options = this.#options;
+    const { source, index } = entries[0] as Entry;
     let hasEnded = false as boolean;
-    const done = (error?: Error): void => {
+    const done: BatchCallback = (errors) => {
       if (hasEnded) return;
       hasEnded = true;
-      this.#end(ack, error);
+      this.#end(entries, errors);
     };
-    this.#inFlight++;
+    this.#inFlight += entries.length;
     try {
-      this.#options.send(ack, done);
-    } catch (error) {
-      // Thrown after the ack ended, it came from `onProgress`, and is not ours to hide.
-      if (hasEnded) throw error;
-      done(new Error('The ack could not be sent.', { cause: error }));
+      if ('sendBatch' in options) options.sendBatch(slice(source, index, entries.length), done);
+      else options.send(unpack(source, index), (error) => done(new Map(error ? [[0, error]] : [])));
+    } catch (cause) {
+      // Thrown after the acks ended, it came from `onProgress`, and is not ours to hide.
+      if (hasEnded) throw cause;
+      const error = new Error('The ack could not be sent.', { cause });
+      done(new Map(entries.map((_, at) => [at, error])));
     }
   }
 
-  #end(ack: Ack, error: Error | undefined): void {
-    this.#inFlight--;
-    if (error) this.#counts.failed++;
-    else this.#counts.sent++;
-    if (!error || !this.#retryLater(ack, error)) this.#forget(ack);
+  #end(entries: readonly Entry[], errors: ReadonlyMap<number, Error>): void {
+    this.#inFlight -= entries.length;
+    this.#counts.failed += errors.size;
+    this.#counts.sent += entries.length - errors.size;
+    entries.forEach((entry, at) => {
+      const error = errors.size === 0 ? undefined : errors.get(at);
+      if (!error || !this.#retryLater(entry, error)) this.#backlog.delete(entry);
+    });
     this.#pump();
     if (this.backlog === 0) this.#onDrained?.();
     this.#options.onProgress?.();
   }
 
   /** False if the ack is given up. */
-  #retryLater(ack: Ack, error: Error): boolean {
-    const failures = (this.#retries.get(ack.uuid)?.failures ?? 0) + 1;
-    if (failures > MAX_RETRIES || this.#isPastDeadline || this.#options.mayRetry?.(error) === false) return false;
-    const retry: Retry = {
-      ack,
-      failures,
-      cancelWait: this.#setTimer(FIRST_RETRY_MS * 2 ** (failures - 1), () => this.#requeue(retry)),
-    };
-    this.#retries.set(ack.uuid, retry);
+  #retryLater(entry: Entry, error: Error): boolean {
+    if (++entry.failures > MAX_RETRIES || this.#isPastDeadline || this.#options.mayRetry?.(error) === false)
+      return false;
+    entry.cancelWait = this.#setTimer(FIRST_RETRY_MS * 2 ** (entry.failures - 1), () => {
+      this.#requeue(entry);
+      this.#pump();
+    });
     return true;
   }
 
-  #requeue(retry: Retry): void {
-    retry.cancelWait = undefined;
-    this.#queue.push(retry.ack);
-    this.#pump();
-  }
-
-  #forget({ uuid }: Ack): void {
-    this.#uuids.delete(uuid);
-    if (this.#retries.size > 0) this.#retries.delete(uuid);
+  #requeue(entry: Entry): void {
+    entry.cancelWait = undefined;
+    this.#queue.push(entry);
   }
 
   #dropQueued(): void {
-    const dropped = this.#queue.splice(this.#head);
-    for (const { ack, cancelWait } of this.#retries.values()) {
-      if (!cancelWait) continue;
-      cancelWait();
-      dropped.push(ack);
+    const waiting = [...this.#backlog].filter(({ cancelWait }) => cancelWait);
+    for (const entry of [...this.#queue.splice(this.#head), ...waiting]) {
+      entry.cancelWait?.();
+      this.#backlog.delete(entry);
+      this.#counts.dropped++;
     }
-    for (const ack of dropped) this.#forget(ack);
-    this.#counts.dropped += dropped.length;
   }
 
   #setTimer(ms: number, run: () => void): () => void {
     return (this.#options.setTimer ?? setRealTimer)(ms, run);
   }
-}
-
-function positiveInteger(name: string, value: number): number {
-  if (Number.isInteger(value) && value > 0) return value;
-  throw new RangeError(`The acker's ${name} must be a whole number above 0, not ${value}.`);
-}
-
-function setRealTimer(ms: number, run: () => void): () => void {
-  const timer = setTimeout(run, ms);
-  return () => clearTimeout(timer);
 }

@@ -1,2 +1,3 @@
-export { Acker, type Ack, type AckCounts, type AckerOptions, type AckOutcome, type Acknowledgeable } from './acker.js';
-export { DEFAULT_CONCURRENCY } from './acker.js';
+export { Acker, type AckCounts, type AckOutcome, type Acknowledgeable } from './acker.js';
+export type { AckerOptions, BatchCallback } from './options.js';
+export type { Ack, PackedAcks } from './packed-acks.js';

@@ -29,7 +29,7 @@ export class KillTracker {
   }
 
   /** Give it every update. */
-  noteUpdate({ taskId, state }: StatusUpdate, nowMs: number): void {
+  noteUpdate({ taskId, state }: Pick<StatusUpdate, 'taskId' | 'state'>, nowMs: number): void {
     const task = this.#wanted.get(taskId);
     if (!task || !state) return;
     const fate = fateOf(state);

@@ -38,8 +38,9 @@ export class Reconciler {
   }
 
   /** Give it every update: any news of a task is an answer. */
-  noteUpdate({ taskId }: Pick<StatusUpdate, 'taskId'>): void {
-    this.#schedule.remove(taskId);
+  noteUpdate(update: Pick<StatusUpdate, 'taskId'>): void {
+    // A caller may make the id only when it is read.
+    if (this.#schedule.size > 0) this.#schedule.remove(update.taskId);
   }
 
   takeCalls(nowMs: number): SchedulerCall[] {

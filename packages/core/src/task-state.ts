@@ -33,7 +33,7 @@ export function fateOf(mesosState: MesosTaskState): Fate {
   return MEANINGS[mesosState].fate;
 }
 
-export function healthOf({ healthy }: StatusUpdate): Health {
+export function healthOf({ healthy }: Pick<StatusUpdate, 'healthy'>): Health {
   if (healthy === undefined) return 'unknown';
   return healthy ? 'healthy' : 'unhealthy';
 }

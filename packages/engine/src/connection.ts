@@ -1,7 +1,7 @@
-import type { SchedulerEvent } from '@paceline/mesos/codec';
+import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
 import { ClusterReader } from './cluster-reader.js';
 import { reportTrouble, type Context, type TermContext } from './context.js';
-import { countEvent } from './counters.js';
+import { countEvent, countUpdates } from './counters.js';
 import type { Lease } from './lease.js';
 import { fatalErrorFor, isEviction } from './master-errors.js';
 import { findNamesake } from './namesakes.js';
@@ -9,7 +9,6 @@ import type { Pipeline } from './pipeline.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
-const UPDATES_PER_TIMING = 64;
 const MAX_EVICTIONS = 3;
 const EVICTION_MEMORY_MS = 10 * 60_000;
 
@@ -51,6 +50,7 @@ export class Connection {
     this.#context.master.subscribe(this.#term.planner.scheduler.frameworkId, {
       beforeSubscribe: () => this.#prepare(),
       onEvent: (event) => this.#handle(event),
+      onUpdates: (updates) => this.#handleUpdates(updates),
       onDisconnected: (cause) => this.#noteDisconnect(cause.message),
       onAttemptFailed: (cause) => {
         this.problem = cause.message;
@@ -102,17 +102,24 @@ export class Connection {
     observer.onMasterEvent?.(event);
     countEvent(counters, event);
     wake();
-    const isTimed = event.type === 'update' ? this.updatesSeen++ % UPDATES_PER_TIMING === 0 : true;
-    const startedAtMs = isTimed ? clock.monotonicMs() : 0;
-    if (event.type === 'update' && planner.views.hostnameOf(event.update.agentId ?? '') === undefined) {
-      counters.updatesFromUnknownAgents++;
-    }
+    const startedAtMs = clock.monotonicMs();
     planner.handle(event);
-    if (event.type === 'update' || event.type === 'offers' || event.type === 'message') {
-      if (isTimed) observer.onTiming?.(event.type, clock.monotonicMs() - startedAtMs);
+    if (event.type === 'offers' || event.type === 'message') {
+      observer.onTiming?.(event.type, clock.monotonicMs() - startedAtMs);
     } else if (event.type === 'subscribed') this.#noteSubscribed(event.frameworkId);
     else if (event.type === 'error') this.#noteError(event.message);
     else if (event.type === 'inverse-offers' || event.type === 'rescind-inverse-offer') this.cluster.readScheduleSoon();
+  }
+
+  #handleUpdates(updates: UpdateBatch): void {
+    const { observer, counters, clock } = this.#context;
+    observer.onUpdates?.(updates);
+    countUpdates(counters, updates);
+    this.updatesSeen += updates.length;
+    this.#term.wake();
+    const startedAtMs = clock.monotonicMs();
+    counters.updatesFromUnknownAgents += this.#term.planner.handleUpdates(updates);
+    observer.onTiming?.('update', (clock.monotonicMs() - startedAtMs) / updates.length);
   }
 
   #noteSubscribed(frameworkId: string): void {

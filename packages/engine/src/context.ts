@@ -29,6 +29,7 @@ export interface Context extends EngineOptions {
 export interface TermContext {
   readonly planner: Planner;
   readonly timers: Timers;
+  readonly lease: { readonly remainingMs: number };
   /** Call before telling the planner anything. It has a turn run soon, and returns the planner's time. */
   readonly wake: () => number;
   /** Wakes, and makes a change that no caller waits for. If the change throws, the term ends and there is no result. */

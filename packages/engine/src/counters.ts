@@ -1,4 +1,4 @@
-import type { SchedulerEvent } from '@paceline/mesos/codec';
+import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
 import type { Call } from '@paceline/planner';
 import { COUNTERS, type Counters } from './metrics.js';
 
@@ -7,11 +7,12 @@ export function newCounters(): Counters {
   return { ...Object.fromEntries(fields.map((field) => [field, 0])), updates: new Map() } as Counters;
 }
 
+export function countUpdates({ updates: counts }: Counters, { reports }: UpdateBatch): void {
+  for (const { state = 'unrecognised' } of reports) counts.set(state, (counts.get(state) ?? 0) + 1);
+}
+
 export function countEvent(counters: Counters, event: SchedulerEvent): void {
-  if (event.type === 'update') {
-    const state = event.update.state ?? 'unrecognised';
-    counters.updates.set(state, (counters.updates.get(state) ?? 0) + 1);
-  } else if (event.type === 'offers') counters.offers += event.offers.length;
+  if (event.type === 'offers') counters.offers += event.offers.length;
   else if (event.type === 'rescind') counters.rescinds++;
   else if (event.type === 'agent-lost') counters.lostAgents++;
   else if (event.type === 'executor-lost') counters.lostExecutors++;

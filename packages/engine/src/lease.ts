@@ -22,8 +22,12 @@ export class Lease {
     return this.#leaseMs !== Infinity;
   }
 
+  get remainingMs(): number {
+    return this.isShared ? this.#untilMs - this.#context.clock.monotonicMs() : Infinity;
+  }
+
   get isValid(): boolean {
-    return !this.isShared || this.#context.clock.monotonicMs() < this.#untilMs;
+    return this.remainingMs > 0;
   }
 
   async renew(): Promise<void> {

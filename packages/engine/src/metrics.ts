@@ -29,7 +29,10 @@ export const COUNTERS = {
 /** Histograms, each fed by `Observer.onTiming`. */
 export const TIMINGS = {
   offers_handling_seconds: { timing: 'offers', help: 'The time to handle one OFFERS event.' },
-  update_handling_seconds: { timing: 'update', help: 'The time to handle one status update, for a sample of them.' },
+  update_handling_seconds: {
+    timing: 'update',
+    help: 'The time to handle one status update, as the mean of each batch.',
+  },
   message_handling_seconds: { timing: 'message', help: "The time to handle an executor's message." },
   offer_to_accept_seconds: { timing: 'offer-to-accept', help: 'The time from an offer to the ACCEPT that spends it.' },
   build_seconds: { timing: 'build', help: 'The time to build one batch of tasks, including the trip to its worker.' },

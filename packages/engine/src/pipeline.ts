@@ -1,4 +1,5 @@
-import { Acker } from '@paceline/acker';
+import { Acker, type BatchCallback } from '@paceline/acker';
+import { countPacked, failingAll } from '@paceline/mesos/codec';
 import type { Allowance, Step } from '@paceline/planner';
 import { Builds } from './builds.js';
 import { CallQueue } from './call-queue.js';
@@ -6,6 +7,9 @@ import { Committer } from './committer.js';
 import type { Context, TermContext } from './context.js';
 import { notLeader } from './reports.js';
 import { NO_ROOM, roomInWindow } from './window.js';
+
+/** The client limits how many are in flight, and has the next ones at hand without waiting for a turn of ours. */
+const MAX_ACKS_WITH_CLIENT = 16_384;
 
 /** All that is under way between the planner and the master: builds, a commit, calls and acks. It is the backpressure. */
 export class Pipeline {
@@ -60,31 +64,32 @@ export class Pipeline {
     if (writes.length + calls.length + updates.length + notices.length === 0) return;
     if (writes.length + calls.length > 0 || this.#isWindowFull) this.#term.wake();
     this.calls.add(calls);
-    for (const update of updates) {
-      const outcome = this.#acker.acknowledge(update);
-      if (outcome === 'duplicate') counters.acksDeduplicated++;
-      else if (outcome === 'full') counters.acksDropped++;
-    }
+    const before = this.#acker.counts;
+    for (const batch of updates) this.#acker.acknowledgeBatch(batch);
+    const after = this.#acker.counts;
+    counters.acksDeduplicated += after.deduplicated - before.deduplicated;
+    counters.acksDropped += after.dropped - before.dropped;
     observer.onCommitted?.(step);
   }
 
   #newAcker(): Acker {
-    const { master, counters, settings } = this.#context;
-    const { timers, mayCall, wake } = this.#term;
+    const { master, counters } = this.#context;
+    const { timers, lease, mayCall, wake } = this.#term;
     // Shared, since a whole backlog can be refused at once and stack traces are slow.
     const refusal = notLeader();
     return new Acker({
-      concurrency: settings.ackConcurrency,
+      concurrency: MAX_ACKS_WITH_CLIENT,
       setTimer: (delayMs, run) => timers.after(delayMs, run),
       // Without a stream a retry is refused too, and agents resend their updates to the next one.
       mayRetry: mayCall,
-      send: (ack, done) => {
-        const count = (error?: Error): void => {
-          counters[error ? 'acksFailed' : 'acksSent']++;
-          done(error);
+      sendBatch: (acks, done) => {
+        const count: BatchCallback = (errors) => {
+          counters.acksFailed += errors.size;
+          counters.acksSent += countPacked(acks) - errors.size;
+          done(errors);
         };
-        if (mayCall()) master.acknowledge(ack, count);
-        else count(refusal);
+        if (mayCall()) master.acknowledgeBatch(acks, count, lease.remainingMs);
+        else count(failingAll(acks, refusal));
       },
       onProgress: () => {
         if (this.#isWindowFull || this.isDraining) wake();

@@ -1,6 +1,6 @@
 // What the engine is given: real ones by the app, virtual ones by the simulation.
-import type { SubscriptionListener } from '@paceline/mesos';
-import type { Acknowledgement, SchedulerCall, v1 } from '@paceline/mesos/codec';
+import type { AcksCallback, SubscriptionListener } from '@paceline/mesos';
+import type { PackedIds, SchedulerCall, v1 } from '@paceline/mesos/codec';
 import type { StoredState, Write } from '@paceline/planner';
 import type { BuildBatch, BuiltBatch } from '@paceline/taskbuilder';
 
@@ -19,7 +19,7 @@ export interface Master {
   subscribe(frameworkId: string | undefined, listener: SubscriptionListener): void;
   unsubscribe(): void;
   send(call: SchedulerCall): Promise<void>;
-  acknowledge(ack: Acknowledgement, done: (error?: Error) => void): void;
+  acknowledgeBatch(acks: PackedIds, done: AcksCallback, withinMs: number): void;
   readonly hasUnansweredSubscribe: boolean;
 }
 

@@ -1,5 +1,5 @@
 // How the engine tells the app what it is doing.
-import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
+import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
 import type { Notice, Write } from '@paceline/planner';
 import type { Timing } from './metrics.js';
 
@@ -16,7 +16,7 @@ export interface EngineStatus {
 /** A step whose writes are durable. */
 export interface CommittedStep {
   readonly writes: readonly Write[];
-  readonly updates: readonly StatusUpdate[];
+  readonly updates: readonly UpdateBatch[];
   readonly notices: readonly Notice[];
 }
 
@@ -36,10 +36,10 @@ export type Lifecycle =
 
 export interface Observer {
   onLifecycle?(event: Lifecycle): void;
-  /** Every event of the stream, as it arrives and before it is durable. This is a hot path. */
+  /** This and `onUpdates` get the stream as it arrives, before it is durable. */
   onMasterEvent?(event: SchedulerEvent): void;
+  onUpdates?(updates: UpdateBatch): void;
   onCommitted?(step: CommittedStep): void;
-  /** Handling an update is timed for a sample of them, since reading the clock costs as much as the handling. */
   onTiming?(what: Timing, elapsedMs: number): void;
 }
 

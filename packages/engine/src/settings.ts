@@ -1,8 +1,7 @@
 // The settings that the engine reads. Every run of `paceline` loads this file, so it imports only what is light.
-import { DEFAULT_CONCURRENCY } from '@paceline/acker';
 import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from '@paceline/planner/settings';
 import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
-import { count, duration, text } from '@paceline/settings/kinds';
+import { duration, text } from '@paceline/settings/kinds';
 
 export const ENGINE_SETTINGS = {
   ...inGroup('The framework', {
@@ -21,11 +20,6 @@ export const ENGINE_SETTINGS = {
       default: '1m',
       reloads: true,
       help: "Read the master's list of agents this often.",
-    },
-    ackConcurrency: {
-      kind: count(1, 100_000),
-      default: String(DEFAULT_CONCURRENCY),
-      help: 'Keep at most this many acknowledgements in flight.',
     },
   }),
 };

@@ -52,6 +52,7 @@ export class Term {
     const shared: TermContext = {
       planner,
       timers,
+      lease,
       wake: () => this.wake(),
       guard: (change) => this.#guard(change),
       mayCall: () => this.isSubscribed && lease.isValid,

@@ -9,8 +9,11 @@ export type {
   ReceivedOffer,
   SchedulerEvent,
   StatusReason,
+  StatusReport,
   StatusSource,
   StatusUpdate,
 } from './wire/events.js';
 export { v1 } from './wire/messages.js';
+export { countPacked, failingAll, unpackIds, type PackedIds } from './wire/packed-ids.js';
 export { encodeRecord, RecordIoDecoder, RecordIoError, type RecordIoErrorCode } from './wire/recordio.js';
+export { reportOf, UpdateBatch } from './wire/update-batch.js';

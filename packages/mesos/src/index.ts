@@ -1,3 +1,5 @@
+export { AckChannel } from './client/ack-channel.js';
+export type { AckRoute, AcksCallback, AckSender, OpenAckSender } from './client/ack-sender.js';
 export {
   AgentClient,
   type AgentClientOptions,

@@ -1,4 +1,4 @@
-import type { SchedulerEvent, v1 } from '@paceline/mesos/codec';
+import type { SchedulerEvent, UpdateBatch, v1 } from '@paceline/mesos/codec';
 import type { BuiltBatch } from '@paceline/taskbuilder';
 import { commandsOf } from './commands/commands.js';
 import type { Commands } from './commands/types.js';
@@ -6,7 +6,7 @@ import { startHousekeeping } from './events/housekeeping.js';
 import { Owners } from './events/owners.js';
 import { settle } from './events/settle.js';
 import { endSubscription, handleEvent } from './events/subscription.js';
-import { applyUpdate } from './events/updates.js';
+import { applyUpdate, applyUpdates } from './events/updates.js';
 import type { Build } from './launches/launch.js';
 import type { Allowance } from './placement/pass.js';
 import type { Context } from './records/context.js';
@@ -55,12 +55,12 @@ export class Planner {
 
   /** Stored tasks that have not ended. */
   get taskCount(): number {
-    return this.#owners.tasks.byId.size;
+    return this.#owners.tasks.stored.size;
   }
 
   /** Updates that wait for the next step. */
   get gatheredUpdates(): number {
-    return this.#context.step.updates.length;
+    return this.#context.step.updateCount;
   }
 
   /** Built tasks that wait for the next step. */
@@ -105,6 +105,11 @@ export class Planner {
 
   handle(event: SchedulerEvent): void {
     handleEvent(this.#owners, event);
+  }
+
+  /** Returns how many of them came from an agent that it does not know. */
+  handleUpdates(updates: UpdateBatch): number {
+    return applyUpdates(this.#owners, updates);
   }
 
   disconnected(): void {

@@ -1,6 +1,15 @@
 import type { Master } from '@paceline/engine';
-import { MesosError, type SubscriptionListener } from '@paceline/mesos';
-import { encodeCall, v1, type Acknowledgement, type SchedulerCall, type SchedulerEvent } from '@paceline/mesos/codec';
+import { MesosError, type AcksCallback, type SubscriptionListener } from '@paceline/mesos';
+import {
+  countPacked,
+  encodeCall,
+  unpackIds,
+  UpdateBatch,
+  v1,
+  type PackedIds,
+  type SchedulerCall,
+  type SchedulerEvent,
+} from '@paceline/mesos/codec';
 import type { Stream } from './mesos.js';
 import type { ProcessClock } from './time.js';
 
@@ -115,8 +124,12 @@ export class Link implements Master {
     if (!isTaken || fate === 'answer-lost') throw new MesosError('connection-lost', 'The call got no answer.');
   }
 
-  acknowledge(ack: Acknowledgement, done: (error?: Error) => void) {
-    this.send({ type: 'acknowledge', ...ack }).then(() => done(), done);
+  acknowledgeBatch(acks: PackedIds, done: AcksCallback) {
+    const errors = new Map();
+    const sending = Array.from({ length: countPacked(acks) }, (_, index) =>
+      this.send({ type: 'acknowledge', ...unpackIds(acks, index) }).catch((error) => errors.set(index, error)),
+    );
+    void Promise.all(sending).then(() => done(errors));
   }
 
   /** Delivers an event on the current stream, as if the master had sent it. */
@@ -173,7 +186,8 @@ export class Link implements Master {
         this.heldOffers.delete(event.offerId);
         this.#world.referee.noteRescind(event.offerId);
       }
-      attempt.listener.onEvent(event);
+      if (event.type !== 'update') attempt.listener.onEvent(event);
+      else attempt.listener.onUpdates!(UpdateBatch.from([event.update]));
     });
   }
 

@@ -1,4 +1,5 @@
 // Builds tasks on a pool of threads, or inline.
+import { availableParallelism } from 'node:os';
 import type { Builder } from '@paceline/engine';
 import { buildBatch, type BuildBatch, type BuiltBatch } from '@paceline/taskbuilder';
 import { Piscina } from 'piscina';
@@ -11,6 +12,11 @@ export interface ClosableBuilder extends Builder {
 /** One being built and one waiting, so that a worker never idles while the main thread is busy. */
 const BATCHES_PER_WORKER = 2;
 const EMPTY_BATCH: BuildBatch = { frameworkId: '', naming: {}, specs: [], launches: [] };
+
+/** One builder keeps up with the main thread, so more only take peaks. On a single core a thread gains nothing. */
+export function defaultWorkers(cores = availableParallelism()): number {
+  return Math.min(cores - 1, Math.ceil(cores / 4), 4);
+}
 
 /** A worker that dies rejects its batches, which the engine places again, and the pool replaces it. */
 export async function startBuilder(workers: number, onIdleFailure: (error: unknown) => void): Promise<ClosableBuilder> {

@@ -1,9 +1,11 @@
 import { userInfo } from 'node:os';
 import { AgentClient, locateMaster, OperatorClient, SchedulerClient } from '@paceline/mesos';
-import type { ConnectionOptions, MasterLocator } from '@paceline/mesos';
+import type { ConnectionOptions, MasterLocator, OpenAckSender } from '@paceline/mesos';
 import { messageOf } from '@paceline/mesos/errors';
 import { UserError } from '../common/errors.js';
 import type { Settings } from './settings/table.js';
+
+const ACK_CONNECTIONS = 2;
 
 export interface MesosClients {
   readonly master: SchedulerClient;
@@ -32,7 +34,7 @@ export function createMesosClients(
   connection: ConnectionOptions,
   agentSecrets: ConnectionOptions,
   settings: Settings,
-  webUiUrl: string,
+  { webUiUrl, openAckSender }: { webUiUrl: string; openAckSender: OpenAckSender | undefined },
 ): MesosClients {
   const framework = {
     name: settings.frameworkName,
@@ -42,7 +44,9 @@ export function createMesosClients(
     failoverTimeoutSeconds: settings.failoverTimeoutMs / 1000,
     webUiUrl,
   };
-  const master = new SchedulerClient({ master: locator, framework, ...connection });
+  const ackConnections = Math.min(ACK_CONNECTIONS, settings.ackConcurrency);
+  const acks = { openAckSender, ackConnections, ackPipelining: Math.floor(settings.ackConcurrency / ackConnections) };
+  const master = new SchedulerClient({ master: locator, framework, ...acks, ...connection });
   const clients = {
     master,
     operator: new OperatorClient({ master: locator, ...connection }),

@@ -7,7 +7,8 @@ import { LogOutput } from '../common/log-output.js';
 import { JobFileParser } from './api/job-file-parser.js';
 import { buildApi } from './api/server.js';
 import { Streams } from './api/streams/streams.js';
-import { startBuilder } from './builder.js';
+import { startAckThread } from './ack-thread.js';
+import { defaultWorkers, startBuilder } from './builder.js';
 import { Cleanups } from './cleanups.js';
 import { Door } from './door.js';
 import { startPruning } from './history.js';
@@ -55,11 +56,14 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const listener = cleanups.add(await Listener.open(settings, secrets));
   const door = cleanups.add(new Door(listener.address, listener.advertisedUrl));
   await door.configure(settings, secrets.tokens);
-  const mesos = cleanups.add(createMesosClients(locator, connection, agentSecrets, settings, listener.advertisedUrl));
   const onWorkerFailure = (error: unknown): void => log.warn({ cause: messageOf(error) }, 'an idle worker failed');
+  const workers = settings.workers ?? defaultWorkers();
+  const ackThread = workers > 0 ? cleanups.add(startAckThread(onWorkerFailure)) : undefined;
+  const ours = { webUiUrl: listener.advertisedUrl, openAckSender: ackThread?.openAckSender };
+  const mesos = cleanups.add(createMesosClients(locator, connection, agentSecrets, settings, ours));
   const [store, builder] = await Promise.all([
     cleanups.open(openSchedulerStore(settings, log, command)),
-    cleanups.open(startBuilder(settings.workers, onWorkerFailure)),
+    cleanups.open(startBuilder(workers, onWorkerFailure)),
   ]);
 
   const observers = new Observers();

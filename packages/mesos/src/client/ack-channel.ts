@@ -1,11 +1,16 @@
-import { AckPipeline, endAll, type AckCallback, type QueuedAck } from './ack-pipeline.js';
+import { MesosError } from '../errors.js';
+import { failingAll, type PackedIds } from '../wire/packed-ids.js';
+import { AckPipeline } from './ack-pipeline.js';
+import { AckRequests } from './ack-requests.js';
+import { processClockMs, type AckRoute, type AcksCallback, type AckSender } from './ack-sender.js';
 import { notSubscribed, queueFull, type StreamContext } from './call-channel.js';
-import { RequestHeads } from './request-heads.js';
+import { createConnector } from './connector.js';
+import { enqueue, failAcks, type QueuedAck } from './queued-ack.js';
 
 /** The acks of one stream. Repeating an ack is harmless, so unlike other calls they can be pipelined. */
-export class AckChannel {
+export class AckChannel implements AckSender {
   readonly #context: StreamContext;
-  readonly #heads: RequestHeads;
+  readonly #requests: AckRequests;
   readonly #pipelines = new Set<AckPipeline>();
   #unsent: QueuedAck[] = [];
   #inFlight = 0;
@@ -14,27 +19,28 @@ export class AckChannel {
   #isFlushDue = false;
   #isClosed = false;
 
-  constructor(context: StreamContext) {
-    this.#context = context;
-    this.#heads = new RequestHeads(context.url, context.headers);
+  constructor(route: AckRoute, onSubscriptionGone: (cause: MesosError) => void) {
+    const url = new URL(route.url);
+    const connector = createConnector(route, { ipOf: () => route.ip });
+    this.#context = { ...route, url, connector, onSubscriptionGone };
+    this.#requests = new AckRequests(url, route.headers, route.frameworkId);
   }
 
-  send(body: Uint8Array, done: AckCallback): void {
-    if (this.#unsent.length + this.#inFlight >= this.#context.tuning.maxPendingCalls) {
-      done(queueFull(this.#context));
+  send(acks: PackedIds, done: AcksCallback, deadlineMs: number): void {
+    if (this.#isClosed || this.#unsent.length + this.#inFlight >= this.#context.tuning.maxPendingCalls) {
+      done(failingAll(acks, this.#isClosed ? notSubscribed() : queueFull(this.#context)));
       return;
     }
-    this.#unsent.push({ body, done, sentAtTick: 0 });
+    enqueue(this.#unsent, acks, done, deadlineMs);
     this.#flushSoon();
   }
 
-  /** Fails every ack that is not yet answered. */
   async close(): Promise<void> {
     this.#isClosed = true;
     // Not from within the callback that ended the stream, which may be that of an ack.
     await Promise.resolve();
     for (const pipeline of this.#pipelines) pipeline.close();
-    endAll(this.#unsent.splice(0), notSubscribed());
+    failAcks(this.#unsent.splice(0), notSubscribed());
   }
 
   #flushSoon(): void {
@@ -51,9 +57,9 @@ export class AckChannel {
     while (this.#unsent.length > 0) {
       const pipeline = this.#choosePipeline();
       if (!pipeline) return;
-      const acks = this.#unsent.splice(0, Math.min(share, pipeline.room(this.#requestLimit)));
+      const acks = withoutLate(this.#unsent.splice(0, Math.min(share, pipeline.room(this.#requestLimit))));
       this.#inFlight += acks.length;
-      pipeline.send(acks);
+      if (acks.length > 0) pipeline.send(acks);
     }
   }
 
@@ -79,7 +85,7 @@ export class AckChannel {
   }
 
   #open(): AckPipeline {
-    const pipeline: AckPipeline = new AckPipeline(this.#context, this.#heads, {
+    const pipeline: AckPipeline = new AckPipeline(this.#context, this.#requests, {
       onAnswer: (answered) => {
         this.#inFlight--;
         if (answered > this.#requestLimit) this.#requestLimit = answered;
@@ -89,7 +95,7 @@ export class AckChannel {
         this.#pipelines.delete(pipeline);
         this.#inFlight -= unanswered.length;
         this.#requestLimit = requestLimit ?? this.#requestLimit;
-        if (error) endAll(unanswered, error);
+        if (error) failAcks(unanswered, error);
         else if (unanswered.length > 0) this.#unsent = [...unanswered, ...this.#unsent];
         this.#flushSoon();
       },
@@ -97,4 +103,15 @@ export class AckChannel {
     this.#pipelines.add(pipeline);
     return pipeline;
   }
+}
+
+/** Fails the acks that are past their deadline, and returns the others. */
+function withoutLate(acks: QueuedAck[]): QueuedAck[] {
+  const nowMs = processClockMs();
+  const isLate = ({ batch }: QueuedAck): boolean => nowMs >= batch.deadlineMs;
+  if (!acks.some(isLate)) return acks;
+  const error = new MesosError('timeout', 'The ack was not sent: its time ran out while it waited for its turn.');
+  // Later, because a callback may end the stream.
+  queueMicrotask(() => failAcks(acks.filter(isLate), error));
+  return acks.filter((ack) => !isLate(ack));
 }

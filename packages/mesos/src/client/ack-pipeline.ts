@@ -1,19 +1,11 @@
 import type { Socket } from 'node:net';
-import { throwUncaught, type MesosError } from '../errors.js';
+import type { MesosError } from '../errors.js';
+import type { AckRequests } from './ack-requests.js';
 import { AnswerReader, type PipelinedAnswer } from './answer-reader.js';
 import { notSubscribed, type StreamContext } from './call-channel.js';
 import { endsSubscription, lateAnswer, malformedAnswer, networkFailure, refusal } from './failures.js';
-import type { RequestHeads } from './request-heads.js';
+import { endAck, type QueuedAck } from './queued-ack.js';
 import { Watchdog } from './watchdog.js';
-
-export type AckCallback = (error?: Error) => void;
-
-export interface QueuedAck {
-  readonly body: Uint8Array;
-  readonly done: AckCallback;
-  /** By the watchdog of its connection, which is cheaper to read than a clock. */
-  sentAtTick: number;
-}
 
 export interface PipelineEnd {
   readonly unanswered: readonly QueuedAck[];
@@ -35,7 +27,7 @@ export interface PipelineListener {
  */
 export class AckPipeline {
   readonly #context: StreamContext;
-  readonly #heads: RequestHeads;
+  readonly #requests: AckRequests;
   readonly #listener: PipelineListener;
   readonly #reader = new AnswerReader();
   /** Counts from the oldest unanswered ack, or else from the last answer, so an idle connection is closed too. */
@@ -46,9 +38,9 @@ export class AckPipeline {
   #socket: Socket | undefined;
   #isOver = false;
 
-  constructor(context: StreamContext, heads: RequestHeads, listener: PipelineListener) {
+  constructor(context: StreamContext, requests: AckRequests, listener: PipelineListener) {
     this.#context = context;
-    this.#heads = heads;
+    this.#requests = requests;
     this.#listener = listener;
     const { url, connector, tuning } = context;
     this.#watchdog = new Watchdog(tuning.callTimeoutMs, () => this.#end({ error: lateAnswer(url) }));
@@ -80,7 +72,7 @@ export class AckPipeline {
       ack.sentAtTick = tick;
       this.#unanswered.push(ack);
     }
-    if (this.#socket) this.#write(this.#socket, acks);
+    this.#socket?.write(this.#requests.encode(acks));
   }
 
   /** Fails every ack that is not yet answered. */
@@ -89,18 +81,12 @@ export class AckPipeline {
     this.#end({ error: this.#socket ? networkFailure(url, new Error('its stream ended'), true) : notSubscribed() });
   }
 
-  #write(socket: Socket, acks: readonly QueuedAck[]): void {
-    const parts: Uint8Array[] = [];
-    for (const { body } of acks) parts.push(this.#heads.forBody(body.length), body);
-    socket.write(Buffer.concat(parts));
-  }
-
   #adopt(socket: Socket): void {
     this.#socket = socket;
     socket.on('error', (error) => this.#noteClose(error));
     socket.on('close', () => this.#noteClose(undefined));
     socket.on('data', (chunk: Buffer) => this.#read(chunk));
-    this.#write(socket, this.#unanswered);
+    socket.write(this.#requests.encode(this.#unanswered));
   }
 
   #read(chunk: Buffer): void {
@@ -126,7 +112,7 @@ export class AckPipeline {
     if (answer.isLast) this.#end({ requestLimit: this.#answered });
     const error = answer.status === 202 ? undefined : refusal(this.#context.url, answer);
     if (error && endsSubscription(error)) this.#context.onSubscriptionGone(error);
-    end(ack, error);
+    endAck(ack, error);
   }
 
   /**
@@ -149,16 +135,4 @@ export class AckPipeline {
     this.#socket?.destroy();
     this.#listener.onEnd({ ...outcome, unanswered: this.#unanswered.splice(0) });
   }
-}
-
-function end({ done }: QueuedAck, error: MesosError | undefined): void {
-  try {
-    done(error);
-  } catch (thrown) {
-    throwUncaught(thrown);
-  }
-}
-
-export function endAll(acks: readonly QueuedAck[], error: MesosError): void {
-  for (const ack of acks) end(ack, error);
 }

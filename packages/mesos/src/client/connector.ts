@@ -9,8 +9,8 @@ const CONNECT_TIMEOUT_MS = 5000;
 
 export type Connector = buildConnector.connector;
 
-/** Opens all of one client's connections, so that they share parsed certificates and TLS sessions. */
-export function createConnector(options: ConnectionOptions, locator?: MasterLocator): Connector {
+/** The connections that one connector opens share parsed certificates and TLS sessions. */
+export function createConnector(options: ConnectionOptions, locator?: Pick<MasterLocator, 'ipOf'>): Connector {
   return buildConnector({
     timeout: CONNECT_TIMEOUT_MS,
     lookup: fallbackLookup((hostname) => locator?.ipOf?.(hostname)),

@@ -1,41 +1,58 @@
 import { readRecord } from '../wire/decode-event.js';
 import { decodeOffers } from '../wire/decode-offers.js';
 import type { SchedulerEvent } from '../wire/events.js';
+import type { UpdateBatch } from '../wire/update-batch.js';
+import { UpdateReader } from '../wire/update-reader.js';
+
+export type StreamEvent = SchedulerEvent | { readonly type: 'updates'; readonly updates: UpdateBatch };
 
 /** Beyond this, catching up matters more than short turns. */
 const MAX_WAITING_RECORDS = 100_000;
 
 /**
- * Turns records into events, in order. One record can offer a whole cluster, which would block the event loop for
+ * Turns records into events, in order. Updates that follow each other in one read of the socket become one batch.
+ * One record can offer a whole cluster, which would block the event loop for
  * a second, so its offers are delivered in parts, one a turn, while later records wait.
  */
 export class EventPacer {
   readonly #offersPerEvent: number;
-  readonly #onEvent: (event: SchedulerEvent) => void;
+  readonly #onEvent: (event: StreamEvent) => void;
+  readonly #updates = new UpdateReader();
   #undelivered: Buffer[] = [];
   readonly #laterRecords: Buffer[] = [];
   #nextTurn: NodeJS.Immediate | undefined;
 
-  constructor(offersPerEvent: number, onEvent: (event: SchedulerEvent) => void) {
+  constructor(offersPerEvent: number, onEvent: (event: StreamEvent) => void) {
     this.#offersPerEvent = offersPerEvent;
     this.#onEvent = onEvent;
   }
 
-  readonly push = (record: Buffer): void => {
+  push(bytes: Buffer, start: number, end: number): void {
     if (this.#nextTurn) {
-      if (this.#laterRecords.push(record) >= MAX_WAITING_RECORDS) this.flush();
+      if (this.#laterRecords.push(bytes.subarray(start, end)) >= MAX_WAITING_RECORDS) this.flush();
       return;
     }
-    const read = readRecord(record);
+    if (this.#updates.add(bytes, start, end)) {
+      // Mesos sends each record as an HTTP chunk of its own, so a batch must outlast the chunk.
+      if (this.#updates.length === 1) queueMicrotask(() => this.#deliverUpdates());
+      return;
+    }
+    this.#deliverUpdates();
+    const read = readRecord(bytes.subarray(start, end));
     if (Array.isArray(read)) {
       this.#undelivered = read;
       this.#deliverPart();
     } else this.#onEvent(read);
-  };
+  }
 
   /** Delivers all that waits, now. */
   flush(): void {
     while (this.#nextTurn) this.#resume();
+    this.#deliverUpdates();
+  }
+
+  #deliverUpdates(): void {
+    if (this.#updates.length > 0) this.#onEvent({ type: 'updates', updates: this.#updates.take() });
   }
 
   #deliverPart(): void {
@@ -53,7 +70,7 @@ export class EventPacer {
     clearImmediate(this.#nextTurn);
     this.#nextTurn = undefined;
     if (this.#undelivered.length === 0) {
-      for (const record of this.#laterRecords.splice(0)) this.push(record);
+      for (const record of this.#laterRecords.splice(0)) this.push(record, 0, record.length);
       return;
     }
     this.#deliverPart();

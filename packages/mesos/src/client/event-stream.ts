@@ -1,9 +1,8 @@
 import { Client, type Dispatcher } from 'undici';
 import { MesosError, messageOf } from '../errors.js';
-import type { SchedulerEvent } from '../wire/events.js';
 import { RecordIoDecoder } from '../wire/recordio.js';
 import type { Connector } from './connector.js';
-import { EventPacer } from './event-pacer.js';
+import { EventPacer, type StreamEvent } from './event-pacer.js';
 import { MAX_ERROR_BODY_BYTES, networkFailure, refusal } from './failures.js';
 import { firstValue, PROTOBUF, requestHeaders, type ConnectionOptions } from './http.js';
 import type { SchedulerTuning } from './tuning.js';
@@ -22,7 +21,7 @@ export interface EventStreamOptions {
   readonly connector: Connector;
   readonly tuning: SchedulerTuning;
   /** Must not throw. The first event is 'subscribed' or 'error'. */
-  readonly onEvent: (event: SchedulerEvent) => void;
+  readonly onEvent: (event: StreamEvent) => void;
   /** Called the moment that the stream is over, so that no call slips out before `ended` is seen. */
   readonly onEnd: () => void;
 }
@@ -61,6 +60,10 @@ export class EventStream {
   /** The SUBSCRIBE left, and nothing has shown that it was refused or took effect. */
   get isUnanswered(): boolean {
     return this.#phase === 'sent';
+  }
+
+  get hasEnded(): boolean {
+    return !this.#onEnded;
   }
 
   end(cause: MesosError): void {
@@ -102,9 +105,9 @@ export class EventStream {
   #read(chunk: Buffer): void {
     let hasRecord = false as boolean;
     try {
-      this.#records.push(chunk, (record) => {
+      this.#records.pushSpans(chunk, (bytes, start, end) => {
         hasRecord = true;
-        this.#pacer.push(record);
+        this.#pacer.push(bytes, start, end);
       });
     } catch (error) {
       this.#pacer.flush();
@@ -124,7 +127,7 @@ export class EventStream {
     setImmediate(() => controller.resume());
   }
 
-  #handle(event: SchedulerEvent): void {
+  #handle(event: StreamEvent): void {
     if (!this.#onEnded) return;
     if (event.type === 'subscribed') {
       if (this.#phase === 'subscribed') {

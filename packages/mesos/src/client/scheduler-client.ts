@@ -2,9 +2,10 @@ import { MesosError } from '../errors.js';
 import { borrowLocator } from '../locate/locate-master.js';
 import type { MasterLocator } from '../locate/locator.js';
 import type { Acknowledgement, SchedulerCall } from '../wire/calls.js';
-import { encodeAcknowledge } from '../wire/encode-acknowledge.js';
 import { encodeCall } from '../wire/encode-call.js';
+import { failingAll, packIds, type PackedIds } from '../wire/packed-ids.js';
 import { AckChannel } from './ack-channel.js';
+import { processClockMs, type AcksCallback, type AckSender, type OpenAckSender } from './ack-sender.js';
 import { CallChannel, notSubscribed, type StreamContext } from './call-channel.js';
 import { createConnector, type Connector } from './connector.js';
 import type { EventStream } from './event-stream.js';
@@ -17,13 +18,15 @@ export interface SchedulerClientOptions extends ConnectionOptions, Partial<Sched
   /** An address for `locateMaster`, or a locator, which stays the caller's to close. */
   readonly master: MasterLocator | string;
   readonly framework: FrameworkOptions;
+  /** Called for each stream, to send its acks in another way than through an `AckChannel` on this thread. */
+  readonly openAckSender?: OpenAckSender | undefined;
 }
 
 /** The ways to call on one stream. They end with it, so no call is ever sent under a later stream's id. */
 interface Channels {
   readonly context: StreamContext;
   readonly calls: CallChannel;
-  readonly acks: AckChannel;
+  readonly acks: AckSender;
 }
 
 /** A framework's connection to the leading master. */
@@ -84,10 +87,18 @@ export class SchedulerClient {
     return this.#channels.calls.send(encodeCall(this.#channels.context.frameworkId, call));
   }
 
-  /** The fast way to acknowledge. `done` is called exactly once, possibly before this returns. */
+  /**
+   * Acknowledges each of these updates, which must all have a uuid. `done` is called exactly once, possibly before this
+   * returns. An ack that cannot leave within `withinMs` fails without being sent.
+   */
+  acknowledgeBatch(acks: PackedIds, done: AcksCallback, withinMs = Infinity): void {
+    if (this.#channels) this.#channels.acks.send(acks, done, processClockMs() + withinMs);
+    else done(failingAll(acks, this.#ackRefusal));
+  }
+
+  /** The same, for one update. */
   acknowledge(ack: Acknowledgement, done: (error?: Error) => void): void {
-    if (this.#channels) this.#channels.acks.send(encodeAcknowledge(this.#channels.context.frameworkId, ack), done);
-    else done(this.#ackRefusal);
+    this.acknowledgeBatch(packIds([ack]), (errors) => done(errors.get(0)));
   }
 
   async close(): Promise<void> {
@@ -105,7 +116,12 @@ export class SchedulerClient {
       tuning: this.#tuning,
       onSubscriptionGone: (cause) => stream.end(cause),
     };
-    this.#channels = { context, calls: new CallChannel(context), acks: new AckChannel(context) };
+    const { url, headers, tuning, onSubscriptionGone } = context;
+    const { ca, clientCertificate, openAckSender } = this.#options;
+    const ip = this.#locator.ipOf?.(url.hostname);
+    const route = { url: url.href, ip, frameworkId, headers, tuning, ca, clientCertificate };
+    const acks = openAckSender?.(route, onSubscriptionGone) ?? new AckChannel(route, onSubscriptionGone);
+    this.#channels = { context, calls: new CallChannel(context), acks };
   }
 
   #onStreamEnd(stream: EventStream): void {

@@ -1,7 +1,9 @@
 import { MesosError, messageOf, throwUncaught } from '../errors.js';
 import type { MasterLocator } from '../locate/locator.js';
 import type { SchedulerEvent } from '../wire/events.js';
+import type { UpdateBatch } from '../wire/update-batch.js';
 import type { Connector } from './connector.js';
+import type { StreamEvent } from './event-pacer.js';
 import { EventStream } from './event-stream.js';
 import { Redirect, redirectLoop } from './failures.js';
 import { encodeSubscribe, type FrameworkOptions } from './framework.js';
@@ -18,6 +20,8 @@ export interface SubscriptionListener {
   beforeSubscribe?(): Promise<void>;
   /** 'subscribed' comes first on each stream. After 'error' the client stops by itself. */
   onEvent(event: SchedulerEvent): void;
+  /** Takes the updates in batches, in their place among the events. Without it, `onEvent` gets them one by one. */
+  onUpdates?(updates: UpdateBatch): void;
   /** A stream that had subscribed ended. */
   onDisconnected(cause: MesosError): void;
   onAttemptFailed?(cause: MesosError, retryInMs: number): void;
@@ -141,7 +145,8 @@ export class Subscription {
     return stream.ended;
   }
 
-  #deliver(stream: EventStream, event: SchedulerEvent): void {
+  #deliver(stream: EventStream, event: StreamEvent): void {
+    const { listener } = this.#options;
     if (event.type === 'subscribed') {
       this.#frameworkId = event.frameworkId;
       this.#subscribedAtMs = performance.now();
@@ -150,10 +155,11 @@ export class Subscription {
       // First, so that the listener may subscribe again from its callback.
       this.stop();
     }
-    try {
-      this.#options.listener.onEvent(event);
-    } catch (error) {
-      throwUncaught(error);
+    if (event.type !== 'updates') guarded(() => listener.onEvent(event));
+    else if (listener.onUpdates) guarded(() => listener.onUpdates?.(event.updates));
+    else {
+      for (const update of event.updates)
+        if (!stream.hasEnded) guarded(() => listener.onEvent({ type: 'update', update }));
     }
   }
 

@@ -1,22 +1,25 @@
 import { decodeOffers, encodedOffers } from './decode-offers.js';
-import { decodeUpdate } from './decode-update.js';
 import { maintenanceWindow, type SchedulerEvent } from './events.js';
 import { FieldReader } from './field-reader.js';
 import { tags, v1 } from './messages.js';
+import { UpdateReader } from './update-reader.js';
 
 const { Event } = v1.scheduler;
 const EVENT = tags.scheduler.Event;
 const OFFERS_TYPE: number = Event.Type.OFFERS;
-const UPDATE_TYPE: number = Event.Type.UPDATE;
 const UNKNOWN: SchedulerEvent = { type: 'unknown' };
+
+const updates = new UpdateReader();
 
 /** Decodes one record of the stream. Never throws: what cannot be read is an 'unknown' event. */
 export function decodeEvent(bytes: Uint8Array): SchedulerEvent {
-  const read = readRecord(Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  const record = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (updates.add(record, 0, record.length)) return { type: 'update', update: updates.take().at(0) };
+  const read = readRecord(record);
   return Array.isArray(read) ? { type: 'offers', offers: decodeOffers(read) } : read;
 }
 
-/** Like `decodeEvent`, but for OFFERS it gives the offers still encoded, since there may be thousands. */
+/** Reads any record but an update. For OFFERS it gives the offers still encoded, since there may be thousands. */
 export function readRecord(bytes: Buffer): SchedulerEvent | Buffer[] {
   try {
     return decode(bytes);
@@ -27,15 +30,10 @@ export function readRecord(bytes: Buffer): SchedulerEvent | Buffer[] {
 
 function decode(bytes: Buffer): SchedulerEvent | Buffer[] {
   const field = new FieldReader(bytes);
-  let type, updateField, offersField;
+  let type, offersField;
   while (field.next()) {
     if (field.tag === EVENT.type) type = field.value;
-    else if (field.tag === EVENT.update) updateField = field.nested();
     else if (field.tag === EVENT.offers) offersField = field.nested();
-  }
-  if (type === UPDATE_TYPE) {
-    const update = updateField && decodeUpdate(updateField);
-    return update ? { type: 'update', update } : UNKNOWN;
   }
   if (type === OFFERS_TYPE) return offersField ? encodedOffers(offersField) : UNKNOWN;
   return fromMessage(Event.decode(bytes)) ?? UNKNOWN;
@@ -86,7 +84,7 @@ function fromMessage(event: v1.scheduler.Event.$Properties): SchedulerEvent | nu
       return error && { type: 'error', message: error.message };
     case Event.Type.HEARTBEAT:
       return { type: 'heartbeat' };
-    // `decode` reads the first two itself, and the others are of no use to a scheduler that sends no operation ids.
+    // The first two are read by hand, and the others are of no use to a scheduler that sends no operation ids.
     case Event.Type.UPDATE:
     case Event.Type.OFFERS:
     case Event.Type.UPDATE_OPERATION_STATUS:

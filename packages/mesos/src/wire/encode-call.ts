@@ -1,17 +1,16 @@
 import type { SchedulerCall, TaskAddress } from './calls.js';
-import { encodeAcknowledge } from './encode-acknowledge.js';
 import { v1 } from './messages.js';
+import { uuidBytes } from './packed-ids.js';
 
 const { Call } = v1.scheduler;
 
 /** The body of the POST that makes a call. */
 export function encodeCall(frameworkId: string, call: SchedulerCall): Uint8Array {
   if (call.type === 'encoded') return call.bytes;
-  if (call.type === 'acknowledge') return encodeAcknowledge(frameworkId, call);
   return Call.encode({ framework_id: { value: frameworkId }, ...toMessage(call) }).finish();
 }
 
-function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' | 'acknowledge' }>): v1.scheduler.Call.$Properties {
+function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' }>): v1.scheduler.Call.$Properties {
   switch (call.type) {
     case 'decline':
       return {
@@ -30,6 +29,11 @@ function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' | 'acknowledge
       return { type: Call.Type.KILL, kill: toTask(call) };
     case 'reconcile':
       return { type: Call.Type.RECONCILE, reconcile: { tasks: call.tasks.map(toTask) } };
+    case 'acknowledge':
+      return {
+        type: Call.Type.ACKNOWLEDGE,
+        acknowledge: { agent_id: toId(call.agentId), task_id: toId(call.taskId), uuid: uuidBytes(call.uuid) },
+      };
     case 'revive':
       return { type: Call.Type.REVIVE };
     case 'suppress':

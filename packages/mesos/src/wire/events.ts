@@ -4,15 +4,20 @@ export type MesosTaskState = keyof typeof v1.TaskState;
 export type StatusSource = keyof typeof v1.TaskStatus.Source;
 export type StatusReason = keyof typeof v1.TaskStatus.Reason;
 
-/** A task's status. What Mesos left out, or sent a value for that we do not know, is undefined. */
-export interface StatusUpdate {
-  readonly taskId: string;
-  readonly agentId: string | undefined;
+/** What an update says of its task. What Mesos left out, or sent a value for that we do not know, is undefined. */
+export interface StatusReport {
   readonly state: MesosTaskState | undefined;
   readonly source: StatusSource | undefined;
   readonly reason: StatusReason | undefined;
   readonly message: string | undefined;
   readonly healthy: boolean | undefined;
+  /** It has a uuid, so it comes from the task's agent, which repeats it until it is acknowledged. */
+  readonly needsAck: boolean;
+}
+
+export interface StatusUpdate extends Omit<StatusReport, 'needsAck'> {
+  readonly taskId: string;
+  readonly agentId: string | undefined;
   readonly timestampSeconds: number | undefined;
   /** In hex. Present exactly when the update must be acknowledged. */
   readonly uuid: string | undefined;

@@ -34,6 +34,11 @@ export class RecordIoDecoder {
 
   /** Calls back with each record that the chunk completes. A record may be a view into the chunk. */
   push(chunk: Buffer, onRecord: (record: Buffer) => void): void {
+    this.pushSpans(chunk, (bytes, start, end) => onRecord(bytes.subarray(start, end)));
+  }
+
+  /** The same, without making a view of each record. */
+  pushSpans(chunk: Buffer, onRecord: (bytes: Buffer, start: number, end: number) => void): void {
     let at = 0;
     while (at < chunk.length) {
       if (this.#partial) {
@@ -43,13 +48,13 @@ export class RecordIoDecoder {
         this.#missingBytes -= copied;
         if (this.#missingBytes > 0) return;
         this.#partial = undefined;
-        onRecord(record);
+        onRecord(record, 0, record.length);
         continue;
       }
       const length = this.#readHeaderByte(chunk[at++] as number);
       if (length === undefined) continue;
       if (at + length <= chunk.length) {
-        onRecord(chunk.subarray(at, (at += length)));
+        onRecord(chunk, at, (at += length));
       } else {
         this.#partial = Buffer.allocUnsafe(length);
         this.#missingBytes = length;

@@ -1,15 +1,9 @@
-// Hands each event of the master's stream to its owner.
+// Hands each event of the master's stream to its owner. Updates come apart, in batches.
 import type { SchedulerEvent } from '@paceline/mesos/codec';
-import { withShortMessage } from '../tasks/statuses.js';
 import type { Owners } from './owners.js';
-import { applyUpdate } from './updates.js';
 
 export function handleEvent(owners: Owners, event: SchedulerEvent): void {
-  if (event.type === 'update') {
-    const update = withShortMessage(event.update);
-    owners.context.step.updates.push(update);
-    applyUpdate(owners, update);
-  } else if (event.type === 'offers') owners.offers.add(event.offers, event.hasMore === true);
+  if (event.type === 'offers') owners.offers.add(event.offers, event.hasMore === true);
   else if (event.type === 'rescind') owners.launches.rescind(event.offerId);
   else if (event.type === 'inverse-offers') for (const offer of event.offers) owners.maintenance.addInverseOffer(offer);
   else if (event.type === 'rescind-inverse-offer') owners.maintenance.rescindInverseOffer(event.offerId);

@@ -8,7 +8,7 @@ import { applyUpdate } from './updates.js';
 export function fireTimer(owners: Owners, timer: Timer): void {
   const { cluster, jobs, tasks } = owners;
   const job = 'jobId' in timer ? jobs.byId.get(timer.jobId) : undefined;
-  const task = 'taskId' in timer ? tasks.byId.get(timer.taskId) : undefined;
+  const task = 'taskId' in timer ? tasks.stored.withId(timer.taskId) : undefined;
   const agent = 'agentId' in timer ? cluster.agents.get(timer.agentId) : undefined;
   switch (timer.kind) {
     case 'maintenance-window':

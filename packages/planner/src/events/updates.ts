@@ -1,32 +1,60 @@
 import type { Fate } from '@paceline/core';
-import type { StatusUpdate } from '@paceline/mesos/codec';
+import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
-import { fateAfter, nextStatus } from '../tasks/statuses.js';
+import { fateAfter, nextStatus, withShortMessages } from '../tasks/statuses.js';
 import type { Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
 
+/** Returns how many of them came from an agent that the planner does not know. */
+export function applyUpdates(owners: Owners, batch: UpdateBatch): number {
+  const { context, cluster, tasks } = owners;
+  const updates = withShortMessages(batch);
+  context.step.addUpdates(updates);
+  let fromUnknownAgents = 0;
+  updates.reports.forEach((report, index) => {
+    const task = tasks.stored.withEncodedId(updates.taskIdAt(index));
+    if (task) {
+      applyReport(owners, task, report);
+      return;
+    }
+    const update = updates.at(index);
+    if (!cluster.agents.has(update.agentId ?? '')) fromUnknownAgents++;
+    applyUpdate(owners, update);
+  });
+  return fromUnknownAgents;
+}
+
+/** The task may be one that the store does not know. */
 export function applyUpdate(owners: Owners, update: StatusUpdate): void {
-  const { context, cluster, tasks, launches } = owners;
-  const mesosState = update.state;
-  if (!mesosState) return;
-  tasks.reconciler.noteUpdate(update);
-  tasks.kills.noteUpdate(update, context.nowMs);
-  const task = tasks.byId.get(update.taskId) ?? owners.restore.meet(update);
-  if (!task) {
-    owners.strays.note(update, mesosState);
+  const { context, tasks, restore, strays } = owners;
+  if (!update.state) return;
+  const task = tasks.stored.withId(update.taskId) ?? restore.meet(update);
+  if (task) {
+    applyReport(owners, task, reportOf(update));
     return;
   }
+  tasks.reconciler.noteUpdate(update);
+  tasks.kills.noteUpdate(update, context.nowMs);
+  strays.note(update, update.state);
+}
+
+function applyReport(owners: Owners, task: Task, report: StatusReport): void {
+  const { context, cluster, tasks, launches } = owners;
+  const { state, reason } = report;
+  if (!state) return;
+  tasks.reconciler.noteUpdate(task);
+  if (task.status.stop) tasks.kills.noteUpdate({ taskId: task.taskId, state }, context.nowMs);
   tasks.noteHeard(task);
   catchUp(owners, task);
-  const fate = fateAfter(update, mesosState);
-  if (update.reason === 'REASON_AGENT_DRAINING') cluster.directory.noteInactive(task.agentId);
+  const fate = fateAfter(report, state);
+  if (reason === 'REASON_AGENT_DRAINING') cluster.directory.noteInactive(task.agentId);
   // "I do not know it" is the one answer that does not show that the ACCEPT landed.
-  if (task.launchId !== undefined && (fate === 'live' || update.reason !== 'REASON_RECONCILIATION'))
+  if (task.launchId !== undefined && (fate === 'live' || reason !== 'REASON_RECONCILIATION'))
     launches.settle(task.launchId);
-  const status = nextStatus(task, update, mesosState, fate, context.nowMs);
+  const status = nextStatus(task, report, state, fate, context.nowMs);
   if (status) changeTask(owners, task, status, fate);
 }
 
@@ -48,10 +76,11 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
 
 function endTask(owners: Owners, task: Task): void {
   const { context, controls, tasks } = owners;
-  const { job, agentId, hostname, taskId, status, assignment } = task;
+  const { status, assignment } = task;
   // While the store is held, a task that is gone has most likely finished since the backup.
   const isCharged = assignment !== undefined && isFailure(status) && !(controls.isHeld && status.state === 'lost');
   if (isCharged && status.state === 'failed' && status.reached === 'agent') {
+    const { job, agentId, hostname, taskId } = task;
     const { reason, message } = status;
     controls.noteFailedStart({ job, agentId, hostname, taskId, reason, message, atMs: context.nowMs });
   }

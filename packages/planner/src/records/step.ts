@@ -1,4 +1,4 @@
-import type { SchedulerCall, StatusUpdate } from '@paceline/mesos/codec';
+import type { SchedulerCall, UpdateBatch } from '@paceline/mesos/codec';
 import type { Notice, WarningCode } from './notices.js';
 import type { Write } from './stored.js';
 
@@ -25,7 +25,7 @@ export interface Step {
   readonly writes: readonly Write[];
   readonly calls: readonly Call[];
   /** To be acknowledged and published. */
-  readonly updates: readonly StatusUpdate[];
+  readonly updates: readonly UpdateBatch[];
   readonly notices: readonly Notice[];
 }
 
@@ -33,11 +33,17 @@ export interface Step {
 export class PendingStep {
   writes: Write[] = [];
   calls: Call[] = [];
-  updates: StatusUpdate[] = [];
+  updates: UpdateBatch[] = [];
   notices: Notice[] = [];
   /** They go last, so that nothing written before them brings the removed rows back. */
   removals: Write[] = [];
   launchedTasks = 0;
+  updateCount = 0;
+
+  addUpdates(updates: UpdateBatch): void {
+    this.updates.push(updates);
+    this.updateCount += updates.length;
+  }
 
   warn(code: WarningCode, message: string): void {
     this.notices.push({ type: 'warning', code, message });
@@ -48,7 +54,7 @@ export class PendingStep {
     const { calls, updates, notices } = this;
     const writes = this.writes.concat(changed, this.removals, last);
     [this.writes, this.calls, this.updates, this.notices, this.removals] = [[], [], [], [], []];
-    this.launchedTasks = 0;
+    this.launchedTasks = this.updateCount = 0;
     return { writes, calls, updates, notices };
   }
 }

@@ -38,7 +38,7 @@ export class Reconciliation {
   start(): void {
     const { context, controls, tasks, strays } = this.#needs;
     // Offers would wait behind a flood of answers, so they get a head start. A held store has no use for them.
-    const roundMs = controls.isHeld ? 0 : Math.floor(tasks.byId.size / TASKS_RECONCILED_PER_MS);
+    const roundMs = controls.isHeld ? 0 : Math.floor(tasks.stored.size / TASKS_RECONCILED_PER_MS);
     // The master's own list comes first. It may prove the store old, which changes what the absence of a task means.
     const listAtMs = context.nowMs + Math.min(roundMs, HEAD_START_MS);
     context.timers.set({ kind: 'list-tasks' }, listAtMs);
@@ -53,7 +53,7 @@ export class Reconciliation {
   /** Asks by name about the tasks that the master's list left out, a budget at a time. */
   askUnheard(): void {
     const { context, tasks } = this.#needs;
-    this.#unvisited ??= tasks.byId.values();
+    this.#unvisited ??= tasks.stored.values();
     const budget = VISITS_PER_INSTANCE * context.settings.instancesPerTurn;
     for (let visits = 0; visits < budget && tasks.unheardCount > 0; visits++) {
       const task = required(this.#unvisited.next().value, 'an unheard task');

@@ -1,9 +1,9 @@
-import { ShardedMap } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import type { JobStatus } from '../records/notices.js';
 import { changeIn, Counted } from './counted.js';
 import type { Instance, Phase } from './instance.js';
+import { NumberMap } from './number-map.js';
 import type { Assignment, Task } from './task.js';
 
 const PHASE_RANK: Readonly<Record<Phase, number>> = { running: 4, starting: 3, stopping: 2, unreachable: 1 };
@@ -18,7 +18,7 @@ function phaseOf({ fate, status }: Task): Phase | undefined {
 /** One job's tasks, and their counts. Every count moves with its task, so nothing is ever counted from scratch. */
 export class JobTasks {
   readonly job: Job;
-  readonly instances = new ShardedMap<number, Instance>();
+  readonly instances = new NumberMap<Instance>();
   /** No instance in `instances` has a higher number. */
   highestNumber = -1;
   /** Of open instances. `ready` and `healthy` are parts of `running`. */

@@ -1,6 +1,6 @@
 // What an update from Mesos means for a task's status.
 import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
-import type { MesosTaskState, StatusUpdate } from '@paceline/mesos/codec';
+import { UpdateBatch, type MesosTaskState, type StatusReport } from '@paceline/mesos/codec';
 import type { Task } from './task.js';
 import type { TaskStatus } from '../records/stored.js';
 
@@ -15,17 +15,23 @@ const BLAMELESS_DROPS = new Set([
   'REASON_RESOURCES_UNKNOWN',
 ]);
 
+const hasLongMessage = ({ message = '' }: StatusReport): boolean => message.length > MAX_MESSAGE_LENGTH;
+
 /** Keeps both ends of a long message, since the cause is often last. */
-export function withShortMessage(update: StatusUpdate): StatusUpdate {
-  const { message } = update;
-  if (message === undefined || message.length <= MAX_MESSAGE_LENGTH) return update;
+export function withShortMessages(updates: UpdateBatch): UpdateBatch {
+  if (!updates.reports.some(hasLongMessage)) return updates;
   const half = MAX_MESSAGE_LENGTH / 2;
-  // Through bytes, because a slice would keep the whole message in memory.
-  return { ...update, message: Buffer.from(`${message.slice(0, half - 1)}…${message.slice(-half)}`).toString() };
+  const reports = updates.reports.map((report) => {
+    const { message = '' } = report;
+    if (!hasLongMessage(report)) return report;
+    // Through bytes, because a slice would keep the whole message in memory.
+    return { ...report, message: Buffer.from(`${message.slice(0, half - 1)}…${message.slice(-half)}`).toString() };
+  });
+  return new UpdateBatch(updates, reports, updates.timestampsSeconds);
 }
 
 /** A task whose agent was removed for good has ended, as has one whose launch the master refused. */
-export function fateAfter({ reason }: StatusUpdate, mesosState: MesosTaskState): Fate {
+export function fateAfter({ reason }: StatusReport, mesosState: MesosTaskState): Fate {
   if (reason === 'REASON_INVALID_OFFERS' || mesosState === 'TASK_GONE_BY_OPERATOR') return 'ended';
   return mesosState === 'TASK_LOST' && reason === 'REASON_AGENT_REMOVED' ? 'ended' : fateOf(mesosState);
 }
@@ -33,16 +39,16 @@ export function fateAfter({ reason }: StatusUpdate, mesosState: MesosTaskState):
 /** Undefined when the update says nothing new, so that reconciling unchanged tasks costs no write. */
 export function nextStatus(
   task: Task,
-  update: StatusUpdate,
+  report: StatusReport,
   mesosState: MesosTaskState,
   fate: Fate,
   nowMs: number,
 ): TaskStatus | undefined {
   const before = task.status;
-  const isRefused = mesosState === 'TASK_DROPPED' && isRefusedByAgent(update) && !before.stop;
+  const isRefused = mesosState === 'TASK_DROPPED' && isRefusedByAgent(report) && !before.stop;
   const state = isRefused ? 'failed' : taskStateOf(mesosState);
   // Only some updates carry health, and its absence takes nothing back.
-  const health = update.healthy === undefined ? before.health : healthOf(update);
+  const health = report.healthy === undefined ? before.health : healthOf(report);
   if (fate === task.fate && health === before.health && mesosState === (before.mesosState ?? 'TASK_STAGING')) {
     return undefined;
   }
@@ -56,11 +62,11 @@ export function nextStatus(
     state,
     mesosState,
     health,
-    reason: update.reason,
-    message: update.message,
+    reason: report.reason,
+    message: report.message,
     sinceMs: staysInDoubt ? before.sinceMs : nowMs,
     runningSinceMs: before.runningSinceMs ?? (hasLimit ? ranAtMs : undefined),
-    reached: furthestReached(before.reached, state, update),
+    reached: furthestReached(before.reached, state, report),
     stop: before.stop,
     givenUp: before.givenUp && fate !== 'live',
     ended: fate === 'ended',
@@ -74,12 +80,12 @@ export function nextStatus(
   };
 }
 
-function isRefusedByAgent({ uuid, reason }: StatusUpdate): boolean {
-  return uuid !== undefined && !BLAMELESS_DROPS.has(reason ?? '');
+function isRefusedByAgent({ needsAck, reason }: StatusReport): boolean {
+  return needsAck && !BLAMELESS_DROPS.has(reason ?? '');
 }
 
-function furthestReached(before: TaskStatus['reached'], state: TaskState, update: StatusUpdate): TaskStatus['reached'] {
+function furthestReached(before: TaskStatus['reached'], state: TaskState, report: StatusReport): TaskStatus['reached'] {
   if (before === 'running' || state === 'running') return 'running';
-  const isFromAgent = update.uuid !== undefined && (update.state !== 'TASK_DROPPED' || state === 'failed');
+  const isFromAgent = report.needsAck && (report.state !== 'TASK_DROPPED' || state === 'failed');
   return isFromAgent || state === 'starting' ? 'agent' : before;
 }

@@ -1,4 +1,4 @@
-import { KillTracker, Reconciler, ShardedMap, type Fate } from '@paceline/core';
+import { KillTracker, Reconciler, type Fate } from '@paceline/core';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
@@ -10,6 +10,7 @@ import { AgentTasks } from './agent-tasks.js';
 import { addCount, changeIn, Counted, flagsOf } from './counted.js';
 import { Instance, NO_TASKS } from './instance.js';
 import { JobTasks } from './job-tasks.js';
+import { StoredTasks } from './stored-tasks.js';
 import { StatusWrites } from './status-writes.js';
 import type { Assignment, Task } from './task.js';
 
@@ -36,10 +37,10 @@ export class TaskTable {
   readonly #context: Context;
   readonly #cluster: Cluster;
   readonly #listener: () => TaskListener;
-  readonly #stored = new ShardedMap<string, Task>();
+  readonly #stored = new StoredTasks();
   readonly #inDoubt = new Set<Task>();
   /** A task is here from the step that stores its launch. */
-  readonly byId: Pick<ShardedMap<string, Task>, 'get' | 'size' | 'values'> = this.#stored;
+  readonly stored: Pick<StoredTasks, 'withId' | 'withEncodedId' | 'size' | 'values'> = this.#stored;
   readonly inDoubt: ReadonlySet<Task> = this.#inDoubt;
   readonly #byJob = new WeakMap<Job, JobTasks>();
   readonly #byAgent = new WeakMap<Agent, AgentTasks>();
@@ -72,7 +73,7 @@ export class TaskTable {
   ensureInstance(job: Job, number: number): Instance {
     const ofJob = this.of(job);
     let instance = ofJob.instances.get(number);
-    if (!instance) ofJob.instances.set(number, (instance = new Instance(job, number)));
+    if (!instance) ofJob.instances.add(number, (instance = new Instance(job, number)));
     ofJob.highestNumber = Math.max(ofJob.highestNumber, number);
     return instance;
   }
@@ -132,7 +133,7 @@ export class TaskTable {
     task.isStored = true;
     task.heardInRound = this.#round;
     task.isKillable = task.launchId === undefined;
-    this.#stored.set(task.taskId, task);
+    this.#stored.add(task.run, task);
   }
 
   /** Its ACCEPT was answered or, with `isSettled`, has landed or never will. */
@@ -187,7 +188,7 @@ export class TaskTable {
   remove(task: Task): void {
     this.unassign(task);
     this.#count(task, 0);
-    if (task.isStored && this.#stored.delete(task.taskId)) this.noteHeard(task);
+    if (task.isStored && this.#stored.delete(task.run)) this.noteHeard(task);
     if (task.status.stop) this.kills.forget(task.taskId);
     this.reconciler.noteUpdate(task);
     const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");

@@ -37,7 +37,6 @@ export interface Assignment {
 
 /** A task from the moment that room is reserved for it until it ends. */
 export class Task implements TaskLaunch {
-  readonly taskId: string;
   readonly run: number;
   readonly jobId: number;
   readonly job: string;
@@ -69,7 +68,6 @@ export class Task implements TaskLaunch {
   heardInRound = 0;
 
   constructor(launch: TaskLaunch, status: TaskStatus, agent: Agent, assignment: Assignment | undefined) {
-    this.taskId = formatTaskId(launch.job, launch.instance, launch.run);
     this.run = launch.run;
     this.jobId = launch.jobId;
     this.job = launch.job;
@@ -84,6 +82,11 @@ export class Task implements TaskLaunch {
     this.assignment = assignment;
     this.status = status;
     if (status.mesosState) this.fate = fateOf(status.mesosState);
+  }
+
+  /** Made when it is asked for, which for most tasks is never. */
+  get taskId(): string {
+    return formatTaskId(this.job, this.instance, this.run);
   }
 
   /** Its instance still relies on it. */

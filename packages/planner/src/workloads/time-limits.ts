@@ -4,8 +4,9 @@ import type { Context } from '../records/context.js';
 import type { Task } from '../tasks/task.js';
 
 /** Call once the task runs. */
-export function watchTimeLimit({ timers }: Context, { assignment, status, taskId }: Task): void {
-  const limitMs = assignment?.template.outline.timeLimitMs;
+export function watchTimeLimit({ timers }: Context, task: Task): void {
+  const limitMs = task.assignment?.template.outline.timeLimitMs;
   if (limitMs === undefined) return;
+  const { taskId, status } = task;
   timers.set({ kind: 'time-limit', taskId }, (status.runningSinceMs ?? status.sinceMs) + limitMs);
 }

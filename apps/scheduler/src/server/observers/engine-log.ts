@@ -1,6 +1,6 @@
 // What the engine reports, as log lines.
 import type { CommittedStep, Lifecycle, Observer } from '@paceline/engine';
-import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
+import type { SchedulerEvent, StatusReport, UpdateBatch } from '@paceline/mesos/codec';
 import type { Logger } from 'pino';
 import { LogBudget } from './log-budget.js';
 
@@ -41,8 +41,7 @@ export class EngineLog implements Observer {
   }
 
   onMasterEvent(event: SchedulerEvent): void {
-    if (event.type === 'update') this.#logUpdate(event.update);
-    else if (event.type === 'agent-lost' && this.#losses.admits()) {
+    if (event.type === 'agent-lost' && this.#losses.admits()) {
       this.#log.warn({ agent: event.agentId }, 'agent lost');
     } else if (event.type === 'executor-lost' && this.#losses.admits()) {
       const { agentId: agent, executorId: executor, waitStatus } = event;
@@ -53,6 +52,10 @@ export class EngineLog implements Observer {
         'executor message',
       );
     }
+  }
+
+  onUpdates(updates: UpdateBatch): void {
+    updates.reports.forEach((report, index) => this.#logUpdate(report, updates, index));
   }
 
   onCommitted({ notices }: CommittedStep): void {
@@ -79,7 +82,7 @@ export class EngineLog implements Observer {
     for (const budget of this.#budgets) budget.endWindow();
   }
 
-  #logUpdate({ taskId: task, state, source, reason, message, healthy }: StatusUpdate): void {
+  #logUpdate({ state, source, reason, message, healthy }: StatusReport, updates: UpdateBatch, index: number): void {
     let level: 'debug' | 'info' | 'warn' = 'info';
     let budget = this.#updates;
     if (reason === 'REASON_RECONCILIATION') {
@@ -90,6 +93,7 @@ export class EngineLog implements Observer {
       budget = this.#failures;
     }
     if (!budget.admits()) return;
+    const task = updates.at(index).taskId;
     const fields = { task, state, source, reason, healthy, message: message?.slice(0, MAX_MESSAGE_LENGTH) };
     this.#log[level](fields, 'task update');
   }

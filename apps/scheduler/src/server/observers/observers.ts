@@ -1,15 +1,12 @@
 import type { CommittedStep, Lifecycle, Observer, Timing } from '@paceline/engine';
-import type { SchedulerEvent } from '@paceline/mesos/codec';
+import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
 
 /** Passes the engine's reports to several observers, which can join once the engine exists. */
 export class Observers implements Observer {
   readonly #all: Observer[] = [];
-  /** Kept apart, since every update passes here. */
-  readonly #ofMasterEvents: Observer[] = [];
 
   add<Added extends Observer>(observer: Added): Added {
     this.#all.push(observer);
-    if (observer.onMasterEvent) this.#ofMasterEvents.push(observer);
     return observer;
   }
 
@@ -18,7 +15,11 @@ export class Observers implements Observer {
   }
 
   onMasterEvent(event: SchedulerEvent): void {
-    for (const observer of this.#ofMasterEvents) observer.onMasterEvent?.(event);
+    for (const observer of this.#all) observer.onMasterEvent?.(event);
+  }
+
+  onUpdates(updates: UpdateBatch): void {
+    for (const observer of this.#all) observer.onUpdates?.(updates);
   }
 
   onCommitted(step: CommittedStep): void {

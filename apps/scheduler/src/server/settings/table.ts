@@ -84,7 +84,15 @@ const TABLE = {
     historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'Keep at most this many ended tasks.' },
   }),
   ...inGroup('Scheduling', {
-    workers: { kind: count(0, 64), default: '1', help: 'Build tasks on this many threads. 0 uses the main thread.' },
+    ackConcurrency: {
+      kind: count(1, 100_000),
+      default: '512',
+      help: 'Keep at most this many acknowledgements in flight.',
+    },
+    workers: {
+      kind: count(0, 64),
+      help: 'Build tasks on this many threads, and send acknowledgements from one more. 0 does both on the main thread. The default is 1 for every 4 cores, at most 4, and 0 on a single core.',
+    },
   }),
   ...inGroup('The fleet', {
     fleetHandler: { kind: text('command'), reloads, help: 'Run this after the tasks stop, and before they start.' },

@@ -36,7 +36,7 @@ export class EventFeed {
     if (this.#audiences.size === 0) return;
     const batch = new Batch(this.#audiences.values());
     const nowMs = Date.now();
-    for (const update of batch.wants('task') ? updates : []) {
+    for (const update of batch.wants('task') ? updates.flatMap((some) => [...some]) : []) {
       const job = parseTaskId(update.taskId)?.job;
       batch.add('task', job, () => {
         const hostname = update.agentId === undefined ? undefined : views?.hostnameOf(update.agentId);

@@ -1,5 +1,5 @@
 // The hot path of a recording. It touches each task three times, and writes one event for each job in a commit.
-import type { StatusUpdate } from '@paceline/mesos/codec';
+import type { UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskLaunch, TaskStatus } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { Outcome, TraceEvent } from '@paceline/trace';
@@ -19,11 +19,16 @@ interface LiveTask {
 /** Finds a task by its run among the updates of a commit. */
 export type TaskFinder = (run: number) => { readonly job: string; readonly instance: number } | undefined;
 
-export function finderIn(updates: readonly StatusUpdate[]): TaskFinder {
+export function finderIn(updates: readonly UpdateBatch[]): TaskFinder {
   let byRun: Map<number, ReturnType<TaskFinder>> | undefined;
   // Built on demand, since only tasks from before the snapshot need it.
   return (run) => {
-    byRun ??= new Map(updates.flatMap(({ taskId }) => parseTaskId(taskId) ?? []).map((id) => [id.run, id]));
+    byRun ??= new Map(
+      updates
+        .flatMap((batch) => [...batch])
+        .flatMap(({ taskId }) => parseTaskId(taskId) ?? [])
+        .map((id) => [id.run, id]),
+    );
     return byRun.get(run);
   };
 }
