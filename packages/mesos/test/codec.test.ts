@@ -23,7 +23,7 @@ function expected({ type, subscribed, offers, rescind, update, failure, error, m
       return { type: 'rescind', offerId: rescind.offer_id.value };
     case 'UPDATE': {
       const { task_id, agent_id, state, source, reason, message, healthy, timestamp, uuid } = update.status;
-      const ids = { taskId: task_id.value, agentId: agent_id?.value, uuid: hex(uuid) };
+      const ids = { taskId: task_id.value, agentId: agent_id?.value || undefined, uuid: hex(uuid) };
       return {
         type: 'update',
         update: { ...ids, state, source, reason, message, healthy, timestampSeconds: timestamp },

@@ -63,7 +63,7 @@ describe('launching', () => {
 
   test('launches wait while acks are behind, and the stream is still read', async () => {
     const world = await World.start({ agents: Array(40).fill({ resources: 'cpus:300;mem:100000' }) });
-    world.leader!.link.acknowledge = () => {};
+    world.leader!.link.acknowledgeBatch = () => {};
     await world.submit({ ...ONE_SHOT, instances: 40_000 });
     await world.run(1500);
     const { length } = world.launched;

@@ -19,9 +19,12 @@ export class AckChannel implements AckSender {
   #isFlushDue = false;
   #isClosed = false;
 
-  constructor(route: AckRoute, onSubscriptionGone: (cause: MesosError) => void) {
+  constructor(
+    route: AckRoute,
+    onSubscriptionGone: (cause: MesosError) => void,
+    connector = createConnector(route, { ipOf: () => route.ip }),
+  ) {
     const url = new URL(route.url);
-    const connector = createConnector(route, { ipOf: () => route.ip });
     this.#context = { ...route, url, connector, onSubscriptionGone };
     this.#requests = new AckRequests(url, route.headers, route.frameworkId);
   }

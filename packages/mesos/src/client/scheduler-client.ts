@@ -120,7 +120,8 @@ export class SchedulerClient {
     const { ca, clientCertificate, openAckSender } = this.#options;
     const ip = this.#locator.ipOf?.(url.hostname);
     const route = { url: url.href, ip, frameworkId, headers, tuning, ca, clientCertificate };
-    const acks = openAckSender?.(route, onSubscriptionGone) ?? new AckChannel(route, onSubscriptionGone);
+    const acks =
+      openAckSender?.(route, onSubscriptionGone) ?? new AckChannel(route, onSubscriptionGone, this.#connector);
     this.#channels = { context, calls: new CallChannel(context), acks };
   }
 

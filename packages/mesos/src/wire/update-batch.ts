@@ -31,8 +31,11 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
 
   /** The bytes of one update's task id, for finding its task without making a string. */
   taskIdAt(index: number): Span {
-    const at = IDS_PER_UPDATE * index;
-    return { bytes: this.bytes, start: this.bounds[at + 1] as number, end: this.bounds[at + 2] as number };
+    return this.#idAt(IDS_PER_UPDATE * index + 1);
+  }
+
+  agentIdAt(index: number): Span {
+    return this.#idAt(IDS_PER_UPDATE * index);
   }
 
   /** One update in full. */
@@ -57,6 +60,10 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
 
   *[Symbol.iterator](): Generator<StatusUpdate> {
     for (let index = 0; index < this.length; index++) yield this.at(index);
+  }
+
+  #idAt(at: number): Span {
+    return { bytes: this.bytes, start: this.bounds[at] as number, end: this.bounds[at + 1] as number };
   }
 }
 

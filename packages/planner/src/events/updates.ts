@@ -2,6 +2,7 @@ import type { Fate } from '@paceline/core';
 import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
 import { fateAfter, nextStatus, withShortMessages } from '../tasks/statuses.js';
+import { spells } from '../tasks/stored-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/endings.js';
@@ -16,7 +17,7 @@ export function applyUpdates(owners: Owners, batch: UpdateBatch): number {
   let fromUnknownAgents = 0;
   updates.reports.forEach((report, index) => {
     const task = tasks.stored.withEncodedId(updates.taskIdAt(index));
-    if (task) {
+    if (task && spells(updates.agentIdAt(index), task.agentId)) {
       applyReport(owners, task, report);
       return;
     }

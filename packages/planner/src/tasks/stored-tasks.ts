@@ -22,10 +22,16 @@ export class StoredTasks extends NumberMap<Task> {
     const instanceAt = start + job.length + 1;
     if (bytes[runAt - 1] !== DASH || bytes[instanceAt - 1] !== DASH) return undefined;
     if (digitsBefore(bytes, start, runAt - 1) !== instanceAt) return undefined;
-    // A job's name is ASCII.
-    for (let at = 0; at < job.length; at++) if (bytes[start + at] !== job.charCodeAt(at)) return undefined;
+    if (!spells({ bytes, start, end: instanceAt - 1 }, job)) return undefined;
     return numberIn(bytes, instanceAt, runAt - 1) === instance ? task : undefined;
   }
+}
+
+/** Whether the bytes are this text. It is false for any text beyond ASCII, which no name or id has. */
+export function spells({ bytes, start, end }: Span, text: string): boolean {
+  if (end - start !== text.length) return false;
+  for (let at = 0; at < text.length; at++) if (bytes[start + at] !== text.charCodeAt(at)) return false;
+  return true;
 }
 
 /** Where the digits that end at `end` begin. */
