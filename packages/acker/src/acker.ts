@@ -104,7 +104,8 @@ export class Acker {
   #admit(source: Source, index: number): AckOutcome {
     if (!needsAck(source, index)) return 'skipped';
     const entry = new Entry(source, index);
-    const known = this.#backlog.find(entry);
+    const hasRoom = !this.isFull && !this.#closing;
+    const known = this.#backlog.add(entry);
     if (known?.cancelWait) {
       // The agent has resent the update, so it is still waiting for this ack.
       known.cancelWait();
@@ -112,13 +113,11 @@ export class Acker {
     } else if (known) {
       this.#counts.deduplicated++;
       return 'duplicate';
-    } else if (this.isFull || this.#closing) {
+    } else if (!hasRoom) {
+      this.#backlog.delete(entry);
       this.#counts.dropped++;
       return 'full';
-    } else {
-      this.#backlog.add(entry);
-      this.#queue.push(entry);
-    }
+    } else this.#queue.push(entry);
     return 'queued';
   }
 

@@ -1,5 +1,8 @@
 import { hashOfUuid, uuidAt, type Source } from './packed-acks.js';
 
+/** Twice the backlog of a busy scheduler. With the largest backlog, a bucket still holds only a few dozen. */
+const BUCKETS = 2 ** 15;
+
 /** An ack that is queued, in flight or waiting for a retry. */
 export class Entry {
   readonly source: Source;
@@ -8,8 +11,8 @@ export class Entry {
   failures = 0;
   /** Set while it waits for a retry. */
   cancelWait: (() => void) | undefined = undefined;
-  /** The next entry of the backlog whose uuid has the same hash. */
-  sameHash: Entry | undefined = undefined;
+  /** The next entry in its bucket of the backlog. */
+  next: Entry | undefined = undefined;
 
   constructor(source: Source, index: number) {
     this.source = source;
@@ -21,33 +24,32 @@ export class Entry {
 /** Entries by their uuid. A `Set` would need each uuid as a string, which costs more than sending its ack. */
 export class Backlog {
   size = 0;
-  readonly #byHash = new Map<number, Entry>();
+  readonly #buckets = new Array<Entry | undefined>(BUCKETS).fill(undefined);
 
-  /** The entry that has the same uuid as this one. */
-  find({ source, index, hash }: Entry): Entry | undefined {
-    let entry = this.#byHash.get(hash);
-    while (entry && !uuidAt(entry.source, entry.index).equals(uuidAt(source, index))) entry = entry.sameHash;
-    return entry;
-  }
-
-  add(entry: Entry): void {
-    entry.sameHash = this.#byHash.get(entry.hash);
-    this.#byHash.set(entry.hash, entry);
+  /** Adds the entry, unless one with the same uuid is there already, which it then returns. */
+  add(entry: Entry): Entry | undefined {
+    const { source, index, hash } = entry;
+    const first = this.#buckets[hash % BUCKETS];
+    for (let other = first; other; other = other.next) {
+      if (other.hash === hash && uuidAt(other.source, other.index).equals(uuidAt(source, index))) return other;
+    }
+    entry.next = first;
+    this.#buckets[hash % BUCKETS] = entry;
     this.size++;
+    return undefined;
   }
 
   delete(entry: Entry): void {
     this.size--;
-    let before = this.#byHash.get(entry.hash);
-    if (before !== entry) {
-      while (before && before.sameHash !== entry) before = before.sameHash;
-      if (before) before.sameHash = entry.sameHash;
-    } else if (entry.sameHash) this.#byHash.set(entry.hash, entry.sameHash);
-    else this.#byHash.delete(entry.hash);
+    let before = this.#buckets[entry.hash % BUCKETS];
+    if (before === entry) this.#buckets[entry.hash % BUCKETS] = entry.next;
+    else {
+      while (before && before.next !== entry) before = before.next;
+      if (before) before.next = entry.next;
+    }
   }
 
   *[Symbol.iterator](): Generator<Entry> {
-    for (const first of this.#byHash.values())
-      for (let entry: Entry | undefined = first; entry; entry = entry.sameHash) yield entry;
+    for (const first of this.#buckets) for (let entry = first; entry; entry = entry.next) yield entry;
   }
 }

@@ -55,7 +55,7 @@ export function uuidAt(acks: PackedAcks, index: number): Buffer {
   return idAt(acks, IDS_PER_ACK * index + 2);
 }
 
-/** FNV-1a, cut to the 30 bits that V8 can use as a key without allocating. */
+/** FNV-1a, cut to the 30 bits that V8 keeps without allocating. */
 export function hashOfUuid({ bytes, bounds }: PackedAcks, index: number): number {
   const end = bounds[IDS_PER_ACK * index + 3] as number;
   let hash = 0x811c9dc5 | 0;

@@ -63,7 +63,7 @@ export class Client<Reply extends HttpReply = HttpReply> {
     });
     if ('contentType' in ROUTES[name]) return text;
     try {
-      return JSON.parse(text);
+      return JSON.parse(text) as unknown;
     } catch {
       throw badAnswer(reply, 'something that is not JSON');
     }
@@ -87,7 +87,7 @@ export class Client<Reply extends HttpReply = HttpReply> {
 
 export function pathOf<Name extends RouteName>(name: Name, request: ApiRequest<Name>): string {
   const path = ROUTES[name].path.replace(/:(\w+)/g, (_match, parameter: string) =>
-    encodeURIComponent(checkName(Reflect.get(request, parameter) as string)),
+    encodeURIComponent(checkName(Reflect.get(request, parameter))),
   );
   return withQuery(path, (request as { query?: Query }).query ?? {});
 }

@@ -1,6 +1,6 @@
 // There is an ACKNOWLEDGE for every update, so its whole HTTP request is written straight from the update's own bytes.
 import { tags, v1 } from '../wire/messages.js';
-import { copyBytes, IDS_PER_UPDATE, type PackedIds } from '../wire/packed-ids.js';
+import { copyBytes, IDS_PER_UPDATE, viewOf, type PackedIds } from '../wire/packed-ids.js';
 
 const { Call } = v1.scheduler;
 const { acknowledge: ACKNOWLEDGE, Acknowledge } = tags.scheduler.Call;
@@ -34,11 +34,14 @@ export class AckRequests {
       totalBytes += this.#headFor(messageBytes).length + messageBytes;
     }
     const out = Buffer.allocUnsafe(totalBytes);
+    const to = viewOf(out);
     let at = 0;
+    let source: { readonly ids: PackedIds; readonly view: DataView } | undefined;
     for (const ack of acks) {
+      if (source?.ids !== ack.ids) source = { ids: ack.ids, view: viewOf(ack.ids.bytes) };
       const head = this.#headFor(messageBytesOf(ack));
       out.set(head, at);
-      at = writeMessage(out, at + head.length, ack);
+      at = writeMessage(to, at + head.length, source.view, ack);
     }
     return out;
   }
@@ -47,7 +50,7 @@ export class AckRequests {
     let head = this.#heads.get(messageBytes);
     if (!head) {
       const field = Buffer.alloc(fieldBytes(messageBytes) - messageBytes);
-      writeHeader(field, 0, ACKNOWLEDGE, messageBytes);
+      writeHeader(viewOf(field), 0, ACKNOWLEDGE, messageBytes);
       const http = `${this.#httpStart}content-length: ${this.#callStart.length + fieldBytes(messageBytes)}\r\n\r\n`;
       head = Buffer.concat([Buffer.from(http, 'latin1'), this.#callStart, field]);
       this.#heads.set(messageBytes, head);
@@ -67,18 +70,18 @@ function messageBytesOf({ ids: { bounds }, index }: PackedAck): number {
   return agentIdBytes + taskIdBytes + fieldBytes(idBytes(bounds, at + 2));
 }
 
-function writeMessage(out: Buffer, start: number, { ids, index }: PackedAck): number {
+function writeMessage(out: DataView, start: number, from: DataView, { ids: { bounds }, index }: PackedAck): number {
   const first = IDS_PER_UPDATE * index;
-  let at = writeHeader(out, start, Acknowledge.agent_id, fieldBytes(idBytes(ids.bounds, first)));
-  at = writeId(out, at, ID_VALUE, ids, first);
-  at = writeHeader(out, at, Acknowledge.task_id, fieldBytes(idBytes(ids.bounds, first + 1)));
-  at = writeId(out, at, ID_VALUE, ids, first + 1);
-  return writeId(out, at, Acknowledge.uuid, ids, first + 2);
+  let at = writeHeader(out, start, Acknowledge.agent_id, fieldBytes(idBytes(bounds, first)));
+  at = writeId(out, at, ID_VALUE, from, bounds, first);
+  at = writeHeader(out, at, Acknowledge.task_id, fieldBytes(idBytes(bounds, first + 1)));
+  at = writeId(out, at, ID_VALUE, from, bounds, first + 1);
+  return writeId(out, at, Acknowledge.uuid, from, bounds, first + 2);
 }
 
-function writeId(out: Buffer, start: number, tag: number, { bytes, bounds }: PackedIds, id: number): number {
+function writeId(out: DataView, start: number, tag: number, from: DataView, bounds: Uint32Array, id: number): number {
   const at = writeHeader(out, start, tag, idBytes(bounds, id));
-  return copyBytes(bytes, bounds[id] as number, bounds[id + 1] as number, out, at);
+  return copyBytes(from, bounds[id] as number, bounds[id + 1] as number, out, at);
 }
 
 function fieldBytes(contentBytes: number): number {
@@ -87,11 +90,11 @@ function fieldBytes(contentBytes: number): number {
   return headerBytes + contentBytes;
 }
 
-function writeHeader(out: Buffer, start: number, tag: number, contentBytes: number): number {
+function writeHeader(out: DataView, start: number, tag: number, contentBytes: number): number {
   let at = start;
   let rest = contentBytes;
-  out[at++] = tag;
-  for (; rest > 0x7f; rest >>>= 7) out[at++] = (rest & 0x7f) | 0x80;
-  out[at++] = rest;
+  out.setUint8(at++, tag);
+  for (; rest > 0x7f; rest >>>= 7) out.setUint8(at++, (rest & 0x7f) | 0x80);
+  out.setUint8(at++, rest);
   return at;
 }

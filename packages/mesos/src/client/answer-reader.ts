@@ -57,7 +57,9 @@ export class AnswerReader {
       end = Math.min(blankAt < 0 ? text.length : blankAt + BLANK_LINE.length, start + MAX_PIECE_BYTES);
       const piece = text.slice(start, end);
       if (this.#isBetweenAnswers && piece === this.#acceptedText) {
-        this.#answers.push(ACCEPTED);
+        const count = countRepeats(chunk, start, piece.length);
+        for (let left = count; left > 0; left--) this.#answers.push(ACCEPTED);
+        end = start + count * piece.length;
         continue;
       }
       this.#parse(chunk.subarray(start, end), piece);
@@ -84,4 +86,12 @@ export class AnswerReader {
     const isOneWholeAnswer = wasBetweenAnswers && this.#isBetweenAnswers && !another;
     if (isOneWholeAnswer && answer?.status === 202 && !answer.isLast) this.#acceptedText = text;
   }
+}
+
+/** How many whole copies of the piece at `start` fill the rest of the chunk, or 1 if the rest holds anything else. */
+function countRepeats(chunk: Buffer, start: number, pieceBytes: number): number {
+  const count = Math.floor((chunk.length - start) / pieceBytes);
+  const end = start + count * pieceBytes;
+  // Bytes that equal themselves moved on by one piece are that piece over and over.
+  return chunk.compare(chunk, start, end - pieceBytes, start + pieceBytes, end) === 0 ? count : 1;
 }

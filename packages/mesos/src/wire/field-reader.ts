@@ -15,7 +15,7 @@ export interface Span {
 
 /** Steps through the fields of one protobuf message without allocating. As a span, it is the current field's contents. */
 export class FieldReader<Bytes extends Uint8Array = Buffer> implements Span {
-  readonly bytes: Bytes;
+  bytes: Bytes;
   /** The current field's tag, to compare with one of `tags`. */
   tag = 0;
   /** Where that tag is. */
@@ -24,7 +24,7 @@ export class FieldReader<Bytes extends Uint8Array = Buffer> implements Span {
   value = 0;
   start = 0;
   end: number;
-  readonly #limit: number;
+  #limit: number;
 
   constructor(bytes: Bytes, start = 0, limit = bytes.length) {
     this.bytes = bytes;
@@ -59,6 +59,14 @@ export class FieldReader<Bytes extends Uint8Array = Buffer> implements Span {
   /** A reader of the message that the current field holds. */
   nested(): FieldReader<Bytes> {
     return new FieldReader(this.bytes, this.start, this.end);
+  }
+
+  /** Starts again on another message, which spares a hot path a new reader for each. */
+  restart(bytes: Bytes, start: number, limit: number): this {
+    this.bytes = bytes;
+    this.end = start;
+    this.#limit = limit;
+    return this;
   }
 
   /** The current field's contents, for keeping. */

@@ -47,9 +47,15 @@ export function uuidBytes(uuid: string): Buffer {
   return bytes;
 }
 
-/** For a few dozen bytes, a loop is quicker than making a view to pass to `set`. Returns where the copy ends. */
-export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint8Array, toStart: number): number {
+export function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
+/** For a few dozen bytes, a loop is quicker than making a subarray to pass to `set`. Returns where the copy ends. */
+export function copyBytes(from: DataView, start: number, end: number, to: DataView, toStart: number): number {
   let at = toStart;
-  for (let index = start; index < end; index++) to[at++] = from[index] as number;
+  let index = start;
+  for (; index + 4 <= end; index += 4, at += 4) to.setInt32(at, from.getInt32(index, true), true);
+  while (index < end) to.setUint8(at++, from.getUint8(index++));
   return at;
 }

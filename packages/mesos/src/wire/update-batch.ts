@@ -11,9 +11,10 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
   readonly bounds: Uint32Array;
   /** What each update says. */
   readonly reports: readonly StatusReport[];
-  readonly timestampsSeconds: readonly (number | undefined)[];
+  /** NaN where an update has none. */
+  readonly timestampsSeconds: Float64Array;
 
-  constructor(ids: PackedIds, reports: readonly StatusReport[], timestampsSeconds: readonly (number | undefined)[]) {
+  constructor(ids: PackedIds, reports: readonly StatusReport[], timestampsSeconds: Float64Array) {
     this.bytes = ids.bytes;
     this.bounds = ids.bounds;
     this.reports = reports;
@@ -21,7 +22,7 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
   }
 
   static from(updates: readonly StatusUpdate[]): UpdateBatch {
-    const timestampsSeconds = updates.map(({ timestampSeconds }) => timestampSeconds);
+    const timestampsSeconds = Float64Array.from(updates, ({ timestampSeconds }) => timestampSeconds ?? NaN);
     return new UpdateBatch(packIds(updates), updates.map(reportOf), timestampsSeconds);
   }
 
@@ -44,7 +45,7 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
     if (!report) throw new RangeError(`A batch of ${this.length} updates has none at ${index}.`);
     const { state, source, reason, message, healthy } = report;
     const { taskId, agentId, uuid } = unpackIds(this, index);
-    const timestampSeconds = this.timestampsSeconds[index];
+    const timestampSeconds = this.timestampsSeconds[index] as number;
     return {
       taskId,
       agentId: agentId || undefined,
@@ -53,7 +54,7 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
       reason,
       message,
       healthy,
-      timestampSeconds,
+      timestampSeconds: Number.isNaN(timestampSeconds) ? undefined : timestampSeconds,
       uuid: uuid || undefined,
     };
   }

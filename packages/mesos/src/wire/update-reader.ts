@@ -1,10 +1,11 @@
 // Updates are most of the stream, so they skip the generated decoder, which would build labels, container
 // statuses and other objects that nobody reads, and would throw on a state that a newer Mesos added.
 import type { StatusReport } from './events.js';
-import { FieldReader, type Span } from './field-reader.js';
+import { FieldReader } from './field-reader.js';
 import { tags, v1 } from './messages.js';
-import { copyBytes } from './packed-ids.js';
-import { UpdateBatch } from './update-batch.js';
+import { viewOf } from './packed-ids.js';
+import type { UpdateBatch } from './update-batch.js';
+import { UpdateColumns } from './update-columns.js';
 
 const { TaskStatus, TaskID, AgentID } = tags;
 const { Event } = tags.scheduler;
@@ -13,124 +14,136 @@ const UPDATE_TYPE: number = v1.scheduler.Event.Type.UPDATE;
 const STATES = namesByNumber(v1.TaskState);
 const SOURCES = namesByNumber(v1.TaskStatus.Source);
 const REASONS = namesByNumber(v1.TaskStatus.Reason);
-/** Stands for a field that is absent. No name has this number. */
-const ABSENT = 2 ** 16;
-const FIRST_ROOM_BYTES = 64 * 1024;
-const EMPTY: Span = { bytes: new Uint8Array(), start: 0, end: 0 };
+const NO_BYTES: Buffer = Buffer.alloc(0);
 
-/** Gathers UPDATE records into batches. It keeps nothing of the bytes that it is given. */
+/** Where a field's contents lie in the record. `start` is -1 if the field is absent. */
+class Place {
+  start = -1;
+  end = -1;
+
+  set({ start, end }: Pick<Place, 'start' | 'end'>): void {
+    this.start = start;
+    this.end = end;
+  }
+}
+
+const ABSENT = new Place();
+
+/** Gathers UPDATE records into batches. It reuses its readers and places, so an update leaves no garbage. */
 export class UpdateReader {
-  #ids = new Uint8Array(FIRST_ROOM_BYTES);
-  #idsEnd = 0;
-  #bounds = [0];
-  #reports: StatusReport[] = [];
-  #timestampsSeconds: (number | undefined)[] = [];
+  readonly #columns = new UpdateColumns();
+  readonly #field = new FieldReader(NO_BYTES);
+  readonly #inner = new FieldReader(NO_BYTES);
+  readonly #update = new Place();
+  readonly #status = new Place();
+  readonly #taskId = new Place();
+  readonly #agentId = new Place();
+  readonly #uuid = new Place();
+  readonly #message = new Place();
+  #bytes = NO_BYTES;
+  #view = viewOf(NO_BYTES);
   /** The last report of each state, which the next update of that state most likely repeats. */
-  readonly #latest = new Map<StatusReport['state'], { readonly report: StatusReport; readonly message: Uint8Array }>();
+  readonly #latest = new Map<StatusReport['state'], { readonly report: StatusReport; readonly message: Buffer }>();
 
   get length(): number {
-    return this.#reports.length;
+    return this.#columns.length;
   }
 
   /** False, and nothing is added, unless the record is a readable update that names a task. */
   add(bytes: Buffer, start: number, end: number): boolean {
+    if (bytes !== this.#bytes) this.#view = viewOf((this.#bytes = bytes));
     try {
-      const field = new FieldReader(bytes, start, end);
-      let type, update, status;
-      while (field.next()) {
-        if (field.tag === Event.type) type = field.value;
-        else if (field.tag === Event.update) update = field.nested();
-      }
-      if (type !== UPDATE_TYPE) return false;
-      while (update?.find(Event.Update.status)) status = update.nested();
-      return status !== undefined && this.#addStatus(status);
+      return this.#findStatus(start, end) && this.#addStatus();
     } catch {
       return false;
     }
   }
 
   take(): UpdateBatch {
-    const ids = { bytes: Buffer.from(this.#ids.slice(0, this.#idsEnd).buffer), bounds: new Uint32Array(this.#bounds) };
-    const batch = new UpdateBatch(ids, this.#reports, this.#timestampsSeconds);
-    [this.#idsEnd, this.#bounds, this.#reports, this.#timestampsSeconds] = [0, [0], [], []];
-    if (this.#ids.length > FIRST_ROOM_BYTES) this.#ids = new Uint8Array(FIRST_ROOM_BYTES);
-    return batch;
+    return this.#columns.take();
   }
 
-  #addStatus(field: FieldReader): boolean {
-    let taskId, agentId, uuid, message, healthy, timestampSeconds;
-    let state = ABSENT;
-    let source = ABSENT;
-    let reason = ABSENT;
+  #findStatus(start: number, end: number): boolean {
+    const field = this.#field.restart(this.#bytes, start, end);
+    let type = 0;
+    this.#update.set(ABSENT);
+    while (field.next()) {
+      if (field.tag === Event.type) type = field.value;
+      else if (field.tag === Event.update) this.#update.set(field);
+    }
+    if (type === UPDATE_TYPE) this.#findIn(this.#update, Event.Update.status, this.#status);
+    return type === UPDATE_TYPE && this.#status.start >= 0;
+  }
+
+  #addStatus(): boolean {
+    const field = this.#field.restart(this.#bytes, this.#status.start, this.#status.end);
+    const taskId = this.#taskId;
+    const agentId = this.#agentId;
+    const uuid = this.#uuid;
+    const message = this.#message;
+    taskId.set(ABSENT);
+    agentId.set(ABSENT);
+    uuid.set(ABSENT);
+    message.set(ABSENT);
+    let state, source, reason, healthy;
+    let timestampSeconds = NaN;
     while (field.next()) {
       const { tag } = field;
-      if (tag === TaskStatus.task_id) taskId = idIn(field, TaskID.value);
-      else if (tag === TaskStatus.state) state = field.value;
-      else if (tag === TaskStatus.message) message = field.span();
-      else if (tag === TaskStatus.agent_id) agentId = idIn(field, AgentID.value);
-      else if (tag === TaskStatus.timestamp) timestampSeconds = field.double();
+      if (tag === TaskStatus.task_id) this.#findIn(field, TaskID.value, taskId);
+      else if (tag === TaskStatus.state) state = STATES[field.value];
+      else if (tag === TaskStatus.message) message.set(field);
+      else if (tag === TaskStatus.agent_id) this.#findIn(field, AgentID.value, agentId);
+      else if (tag === TaskStatus.timestamp) timestampSeconds = this.#view.getFloat64(field.start, true);
       else if (tag === TaskStatus.healthy) healthy = field.value !== 0;
-      else if (tag === TaskStatus.source) source = field.value;
-      else if (tag === TaskStatus.reason) reason = field.value;
-      else if (tag === TaskStatus.uuid) uuid = field.span();
+      else if (tag === TaskStatus.source) source = SOURCES[field.value];
+      else if (tag === TaskStatus.reason) reason = REASONS[field.value];
+      else if (tag === TaskStatus.uuid) uuid.set(field);
     }
-    if (!taskId) return false;
-    this.#addId(agentId ?? EMPTY);
-    this.#addId(taskId);
-    this.#addId(uuid ?? EMPTY);
-    this.#timestampsSeconds.push(timestampSeconds);
-    const needsAck = uuid !== undefined && uuid.end > uuid.start;
-    this.#reports.push(this.#reportOf(STATES[state], SOURCES[source], REASONS[reason], message, healthy, needsAck));
+    if (taskId.start < 0) return false;
+    this.#columns.addId(this.#view, agentId.start, agentId.end);
+    this.#columns.addId(this.#view, taskId.start, taskId.end);
+    this.#columns.addId(this.#view, uuid.start, uuid.end);
+    this.#columns.addReport(this.#reportOf(state, source, reason, healthy), timestampSeconds);
     return true;
   }
 
-  #addId({ bytes, start, end }: Span): void {
-    const neededBytes = this.#idsEnd + end - start;
-    if (neededBytes > this.#ids.length) {
-      const larger = new Uint8Array(2 * neededBytes);
-      larger.set(this.#ids);
-      this.#ids = larger;
-    }
-    this.#bounds.push((this.#idsEnd = copyBytes(bytes, start, end, this.#ids, this.#idsEnd)));
+  /** Of several fields with one tag, the last counts. */
+  #findIn({ start, end }: Pick<Place, 'start' | 'end'>, tag: number, found: Place): void {
+    const field = this.#inner.restart(this.#bytes, start, end);
+    found.set(ABSENT);
+    while (field.find(tag)) found.set(field);
   }
 
   #reportOf(
     state: StatusReport['state'],
     source: StatusReport['source'],
     reason: StatusReport['reason'],
-    message: Span | undefined,
     healthy: boolean | undefined,
-    needsAck: boolean,
   ): StatusReport {
+    const needsAck = this.#uuid.end > this.#uuid.start;
+    const { start, end } = this.#message;
     const latest = this.#latest.get(state);
-    if (latest) {
-      const { report } = latest;
-      const isAlike =
-        report.source === source &&
-        report.reason === reason &&
-        report.healthy === healthy &&
-        report.needsAck === needsAck &&
-        (report.message === undefined ? !message : !!message && holds(message, latest.message));
-      if (isAlike) return report;
-    }
-    const bytes = message && Buffer.from(message.bytes.subarray(message.start, message.end));
-    const report = { state, source, reason, message: bytes?.toString(), healthy, needsAck };
-    this.#latest.set(state, { report, message: bytes ?? EMPTY.bytes });
+    const isRepeat =
+      latest !== undefined &&
+      latest.report.source === source &&
+      latest.report.reason === reason &&
+      latest.report.healthy === healthy &&
+      latest.report.needsAck === needsAck &&
+      (latest.report.message === undefined ? start < 0 : start >= 0 && this.#messageIs(latest.message));
+    if (isRepeat) return latest.report;
+    const message = start < 0 ? undefined : Buffer.from(this.#bytes.subarray(start, end));
+    const report = { state, source, reason, message: message?.toString(), healthy, needsAck };
+    this.#latest.set(state, { report, message: message ?? NO_BYTES });
     return report;
   }
-}
 
-function idIn(field: FieldReader, valueTag: number): Span | undefined {
-  const id = field.nested();
-  let value: Span | undefined;
-  while (id.find(valueTag)) value = id.span();
-  return value;
-}
-
-function holds({ bytes, start, end }: Span, wanted: Uint8Array): boolean {
-  if (end - start !== wanted.length) return false;
-  for (let index = 0; index < wanted.length; index++) if (bytes[start + index] !== wanted[index]) return false;
-  return true;
+  #messageIs(wanted: Buffer): boolean {
+    const { start, end } = this.#message;
+    const bytes = this.#bytes;
+    if (end - start !== wanted.length) return false;
+    for (let at = 0; at < wanted.length; at++) if (bytes[start + at] !== wanted[at]) return false;
+    return true;
+  }
 }
 
 function namesByNumber<Values extends object>(values: Values): readonly (keyof Values | undefined)[] {

@@ -42,13 +42,17 @@ export class StatusWrites {
 
   take(): Write[] {
     const runsByStatus = new Map<TaskStatus, number[]>();
+    let status: TaskStatus | undefined;
+    let runs: number[] = [];
     for (const task of this.#tasks) {
       task.hasUnwrittenStatus = false;
-      const runs = runsByStatus.get(task.status);
-      if (runs) runs.push(task.run);
-      else runsByStatus.set(task.status, [task.run]);
+      if (task.status !== status) {
+        status = task.status;
+        runsByStatus.set(status, (runs = runsByStatus.get(status) ?? []));
+      }
+      runs.push(task.run);
     }
     this.#tasks = [];
-    return [...runsByStatus].map(([status, runs]) => ({ type: 'statuses', status, runs }));
+    return [...runsByStatus].map(([shared, all]) => ({ type: 'statuses', status: shared, runs: all }));
   }
 }

@@ -153,6 +153,13 @@ export class TaskTable {
     else this.#recount(task, undefined);
   }
 
+  /** `setStatus` for a change that leaves the task's `Counted` flags and its instance's needs as they are. */
+  setProgress(instance: Instance, task: Task, status: TaskStatus): void {
+    task.status = this.writes.shared(status);
+    this.writes.add(task);
+    this.of(instance.job).countInstance(instance);
+  }
+
   /** Decides, for good, that a task must die. The first cause stands, unless this one overrides it. */
   stop(task: Task, cause: StopCause, overrides = false): void {
     if (task.status.stop && !overrides) return;
