@@ -1,7 +1,7 @@
 // Reads every task for a backup. Damage costs only the ended tasks that it touches.
 import type { TaskRecord } from '@paceline/planner';
 import { damagedError, DamageError, select, type Reader } from './database.js';
-import { HISTORY, LIVE, NO_HISTORY, selectPage, tasksOf, type PageRow } from './list.js';
+import { HISTORY, LIVE, NO_HISTORY, selectPage, taskDecoder, type PageRow } from './launch-rows.js';
 
 interface Page {
   readonly tasks: TaskRecord[];
@@ -68,7 +68,7 @@ async function readLaunch(reader: Reader, launch: number, history: string): Prom
 /** The database does not notice damage inside a long text. */
 function decode(rows: readonly PageRow[]): TaskRecord[] {
   try {
-    return rows.flatMap(tasksOf);
+    return rows.flatMap(taskDecoder());
   } catch {
     throw damagedError('The store', "a task's record cannot be read");
   }

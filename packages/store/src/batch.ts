@@ -16,7 +16,7 @@ export type LaunchRow = [
   isAdopted: boolean,
 ];
 
-/** `bounds` holds the first and last run of each range, in ascending order. */
+/** `bounds` holds the first run of each range and then the run after its last, in ascending order. */
 export type ChangeRow = [status: string, endedAtMs: number | null, bounds: number[]];
 
 export type HistoryKey = [launch: number, slots: number];
@@ -84,9 +84,9 @@ function boundsOf(ascending: Float64Array): number[] {
   let last = ascending[0] as number;
   const bounds = [last];
   for (const run of ascending) {
-    if (run > last + 1) bounds.push(last, run);
+    if (run > last + 1) bounds.push(last + 1, run);
     last = run;
   }
-  bounds.push(last);
+  bounds.push(last + 1);
   return bounds;
 }

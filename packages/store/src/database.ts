@@ -2,11 +2,12 @@
 //
 //   records   the planner's records of every kind, and the store's own notes, as JSON
 //   launches  what is fixed about up to 50 tasks with consecutive runs that were launched alike; never updated
-//   live      one narrow row for each task that has not ended; the only rows that a status change touches
+//   live      one row for consecutive tasks of a launch that share a status; the only rows that a change touches
 //   history   one row for the tasks of a launch that ended alike; never updated
 //
-// A task's `slot` is its place in its launch. Only `live` has a row for each task, and it has no index but
-// its key: in a storm the rest costs a few rows an offer, and a long history does not slow a start.
+// A task's `slot` is its place in its launch. A launch starts with one row in `live`, which is split where a change
+// covers only a part of it. So a storm costs a few rows an offer, tasks that change one by one cost a row each, and a
+// long history does not slow a start.
 import { StoreError, type Store } from '@paceline/engine';
 import type { Batch } from './batch.js';
 import { isRecordKind } from './record-rows.js';

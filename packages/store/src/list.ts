@@ -1,23 +1,17 @@
-// Reads tasks a page of launches at a time. Subqueries stand where joins might, because they leave
-// PostgreSQL no bad plan to pick when its statistics trail a storm.
+// Lists a job's tasks, a page of launches at a time.
 import type { TaskRecord } from '@paceline/planner';
 import { select, type Reader, type Statement } from './database.js';
-import { decodeLaunch, slotsIn, statePattern, statusDecoder } from './task-text.js';
+import { HISTORY, LIVE, NO_HISTORY, selectPage, taskDecoder, type PageRow } from './launch-rows.js';
+import { statePattern } from './task-text.js';
 import type { TaskQuery } from './types.js';
 
-/** `live` has a line `<slot> <status>` for each task, and `ended` a line `<slots> <status>` for each row. */
-export type PageRow = [firstRun: number, jobId: number, body: string, live: string | null, ended: string | null];
-
 const MAX_PAGE_LAUNCHES = 1000;
-/** The range finds the rows. The slot tells whose they are, since launches that release 0.1.0 stored may overlap. */
-export const LIVE = 'FROM live WHERE run BETWEEN first_run AND last_run AND run - slot = first_run';
-export const HISTORY = 'FROM history WHERE launch = first_run';
-export const NO_HISTORY = "FROM (SELECT 0 AS slots, '' AS status) AS no_history WHERE 1 = 0";
 
 export async function listTasks(reader: Reader, query: TaskQuery): Promise<TaskRecord[]> {
   const { instance, limit, beforeRun = Number.MAX_SAFE_INTEGER } = query;
   const found: TaskRecord[] = [];
   if (query.states?.length === 0) return found;
+  const tasksOf = taskDecoder();
 
   // A launch holds from one task to dozens, so pages start small and grow.
   let launches = Math.ceil(limit / 16);
@@ -36,13 +30,6 @@ export async function listTasks(reader: Reader, query: TaskQuery): Promise<TaskR
   return found;
 }
 
-export function selectPage(live: string, history: string): string {
-  return `SELECT first_run, job_id, body,
-            (SELECT string_agg(slot || ' ' || status, '\n') ${live}),
-            (SELECT string_agg(slots || ' ' || status, '\n') ${history})
-          FROM launches`;
-}
-
 function matchingLaunches({ jobId, instance, states, ended }: TaskQuery, before: number, limit: number): Statement {
   const params: (string | number)[] = [];
   const param = (value: string | number): string => `$${params.push(value)}`;
@@ -56,23 +43,4 @@ function matchingLaunches({ jobId, instance, states, ended }: TaskQuery, before:
       AND coalesce((SELECT 1 ${history} LIMIT 1), (SELECT 1 ${live} LIMIT 1)) = 1
     ORDER BY first_run DESC LIMIT ${param(limit)}`;
   return { sql, params };
-}
-
-export function tasksOf([firstRun, jobId, body, live, ended]: PageRow): TaskRecord[] {
-  const makeTask = decodeLaunch(firstRun, jobId, body);
-  const liveStatusOf = statusDecoder(false);
-  const endedStatusOf = statusDecoder(true);
-  const tasks = numberedLines(live).map(([slot, text]) => makeTask(firstRun + slot, liveStatusOf(text)));
-  for (const [slots, text] of numberedLines(ended)) {
-    const status = endedStatusOf(text);
-    for (const slot of slotsIn(slots)) tasks.push(makeTask(firstRun + slot, status));
-  }
-  return tasks.sort((a, b) => a.run - b.run);
-}
-
-function numberedLines(lines: string | null): [number, string][] {
-  return (lines?.split('\n') ?? []).map((line) => {
-    const space = line.indexOf(' ');
-    return [Number(line.slice(0, space)), line.slice(space + 1)];
-  });
 }

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { RECORD_KINDS, type StoredState, type TaskRecord } from '@paceline/planner';
 import { expectKnownKind, select, type Database, type Reader } from './database.js';
+import { LIVE, NO_HISTORY, selectPage, taskDecoder, type PageRow } from './launch-rows.js';
 import { NOTE_KINDS } from './record-rows.js';
-import { decodeLaunch, statusDecoder, type TaskMaker } from './task-text.js';
 
 /** A few tens of milliseconds, so that the lease is renewed while a large store is decoded. */
 const TASKS_PER_TURN = 50_000;
@@ -12,18 +12,15 @@ export const IS_NO_NOTE = `kind NOT IN ('${NOTE_KINDS.join("', '")}')`;
 
 type StoredRow = [jobId: number, kind: string, key: string, body: string];
 type Fields = Record<string, string | number>;
-type LaunchRows = [firstRun: number, jobId: number, body: string][];
-type LiveRows = [run: number, slot: number, status: string][];
 
 export async function loadState(database: Database): Promise<StoredState> {
-  const [rows, launches, live] = (await database.read([
+  const [rows, launches] = (await database.read([
     { sql: `SELECT kind, body FROM records WHERE ${IS_NO_NOTE}` },
-    { sql: 'SELECT first_run, job_id, body FROM launches WHERE first_run IN (SELECT run - slot FROM live)' },
-    { sql: 'SELECT run, slot, status FROM live ORDER BY run' },
-  ])) as [[kind: string, body: string][], LaunchRows, LiveRows];
+    { sql: `${selectPage(LIVE, NO_HISTORY)} WHERE first_run IN (SELECT run - slot FROM live) ORDER BY first_run` },
+  ])) as [[kind: string, body: string][], PageRow[]];
   for (const [kind] of rows) expectKnownKind(database.place, kind);
 
-  const state: Record<string, unknown> = { tasks: await joinTasks(launches, live) };
+  const state: Record<string, unknown> = { tasks: await decodeTasks(launches) };
   for (const [kind, { loadedAs, key }] of Object.entries(RECORD_KINDS)) {
     const records = rows.filter((row) => row[0] === kind).map(([, body]) => JSON.parse(body) as Fields);
     state[loadedAs] = key.length === 0 ? records[0] : records.sort((a, b) => compareBy(key, a, b));
@@ -50,20 +47,15 @@ export async function* recordPages(reader: Reader, condition: string): AsyncGene
   }
 }
 
-/** Every live task has its launch. Its run alone does not say which, since those of release 0.1.0 may overlap. */
-async function joinTasks(launches: LaunchRows, live: LiveRows): Promise<TaskRecord[]> {
-  const statusOf = statusDecoder(false);
-  const rows = new Map(launches.map((row) => [row[0], row]));
+async function decodeTasks(launches: readonly PageRow[]): Promise<TaskRecord[]> {
+  const tasksOf = taskDecoder();
   const tasks: TaskRecord[] = [];
-  let launch: { readonly firstRun: number; readonly makeTask: TaskMaker } | undefined;
-  for (const [run, slot, status] of live) {
-    const firstRun = run - slot;
-    if (launch?.firstRun !== firstRun) {
-      const row = rows.get(firstRun);
-      if (row === undefined) continue;
-      launch = { firstRun, makeTask: decodeLaunch(...row) };
-    }
-    if (tasks.push(launch.makeTask(run, statusOf(status))) % TASKS_PER_TURN === 0) await nextTurn();
+  let isInOrder = true;
+  for (const row of launches) {
+    // The launches that release 0.1.0 stored may overlap.
+    isInOrder &&= row[0] > (tasks.at(-1)?.run ?? -1);
+    const turn = Math.floor(tasks.length / TASKS_PER_TURN);
+    if (Math.floor(tasks.push(...tasksOf(row)) / TASKS_PER_TURN) > turn) await nextTurn();
   }
-  return tasks;
+  return isInOrder ? tasks : tasks.sort((a, b) => a.run - b.run);
 }

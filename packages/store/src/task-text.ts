@@ -106,23 +106,33 @@ export function encodeLaunch(first: TaskLaunch, tasks: readonly TaskLaunch[]): s
   return JSON.stringify(fields);
 }
 
-export type TaskMaker = (run: number, status: TaskStatus) => TaskRecord;
-
-export function decodeLaunch(firstRun: number, jobId: number, text: string): TaskMaker {
+/** Gives the tasks whose slots have a status. */
+export function decodeLaunch(
+  firstRun: number,
+  jobId: number,
+  text: string,
+  statuses: readonly (TaskStatus | undefined)[],
+): TaskRecord[] {
   const [job, version, execution, agentId, hostname, launchedAtMs, instances, ports] = JSON.parse(text) as LaunchFields;
-  return (run, status) => ({
-    run,
-    jobId,
-    job,
-    instance: instances[run - firstRun] as number,
-    version,
-    execution,
-    agentId,
-    hostname,
-    ports: ports?.[run - firstRun] ?? NO_PORTS,
-    launchedAtMs,
-    status,
-  });
+  const tasks: TaskRecord[] = [];
+  for (let slot = 0; slot < instances.length; slot++) {
+    const status = statuses[slot];
+    if (status === undefined) continue;
+    tasks.push({
+      run: firstRun + slot,
+      jobId,
+      job,
+      instance: instances[slot] as number,
+      version,
+      execution,
+      agentId,
+      hostname,
+      ports: ports?.[slot] ?? NO_PORTS,
+      launchedAtMs,
+      status,
+    });
+  }
+  return tasks;
 }
 
 export function* slotsIn(bits: number): Generator<number> {

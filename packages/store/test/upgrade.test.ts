@@ -90,7 +90,7 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       await runIn(
         location,
         `INSERT INTO launches VALUES (${FIRST_RUN + 5}, ${FIRST_RUN + 7}, 2, 5, 7, '${encodeLaunch(again[0], again)}');
-         INSERT INTO live VALUES ${live.join()}`,
+         INSERT INTO live (run, slot, status) VALUES ${live.join()}`,
       );
       const named = (tasks) => tasks.map(({ job, run }) => `${job}${run - FIRST_RUN}`).join(' ');
       const store = await lead(location, [statuses(runsFrom(0, 1), RUNNING)]);
@@ -102,6 +102,29 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       await restored.restore(Readable.from([await buffer(store.backup())]));
       expect(named((await restored.load()).tasks)).toBe('web0 db5 db7');
       expect(named((await backupOf(restored)).tasks)).toBe('web0 web1 web2 web3 web4 db5 web6 db7 web8 web9');
+    });
+
+    it('may hold a launch in the midst of another, whose live tasks are read in order and end together', async () => {
+      const location = await releasedLocation();
+      const launchSql = (offset, count, jobId, job) => {
+        const tasks = runsFrom(offset, count).map((run) => task(run, { job }));
+        const row = [tasks[0].run, tasks.at(-1).run, jobId, offset, offset + count - 1];
+        return `INSERT INTO launches VALUES (${row.join()}, '${encodeLaunch(tasks[0], tasks)}');`;
+      };
+      const liveSql = (offset, slot) =>
+        `INSERT INTO live VALUES (${FIRST_RUN + offset}, ${slot}, '${encodeStatus(RUNNING)}');`;
+      const launched = launchSql(0, 10, 1, 'outer') + launchSql(5, 2, 2, 'inner');
+      await runIn(location, launched + liveSql(4, 4) + liveSql(5, 0) + liveSql(6, 1) + liveSql(7, 7));
+      const named = (tasks) => tasks.filter(({ run }) => run >= FIRST_RUN).map(({ job, instance }) => job + instance);
+      const store = await open(location);
+      expect(named((await store.load()).tasks)).toEqual(['outer4', 'inner5', 'inner6', 'outer7']);
+      await store.acquireLease('http://leader');
+      expect(named((await store.load()).tasks)).toEqual(['outer4', 'inner5', 'inner6', 'outer7']);
+
+      await store.commit([statuses(runsFrom(6, 2), succeeded())]);
+      expect(named((await store.load()).tasks)).toEqual(['outer4', 'inner5']);
+      expect(named(await store.listTasks({ jobId: 1, ended: true, limit: 10 }))).toEqual(['outer7']);
+      expect(named(await store.listTasks({ jobId: 2, ended: true, limit: 10 }))).toEqual(['inner6']);
     });
 
     it('loses no history to the upgrade, however long ago its clock says that was written', async () => {

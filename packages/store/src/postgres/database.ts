@@ -26,7 +26,7 @@ const READ_TIMEOUT_MS = 30_000;
 const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
 
 /** Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. */
-const VACUUM_AFTER_TASKS = 200_000;
+const VACUUM_AFTER_RANGES = 200_000;
 
 export class PostgresDatabase implements Database {
   readonly place: string;
@@ -41,7 +41,7 @@ export class PostgresDatabase implements Database {
   #hasTables = false;
   #closed = false;
   #commits = 0;
-  #launchedSinceVacuum = 0;
+  #rangesSinceVacuum = 0;
   #vacuuming = false;
 
   /** Makes no connection yet. */
@@ -81,12 +81,13 @@ export class PostgresDatabase implements Database {
     })) as [[CommitOutcome]];
     if (outcome !== 'done') throw leaseLostError();
 
-    for (const [firstRun, lastRun] of batch.launches) this.#launchedSinceVacuum += lastRun - firstRun + 1;
-    if (this.#launchedSinceVacuum >= VACUUM_AFTER_TASKS && !this.#vacuuming) void this.#vacuum();
+    // Each launch adds a live row, and each range of a change may add one by a split.
+    this.#rangesSinceVacuum += batch.changes.reduce((sum, [, , { length }]) => sum + length / 2, batch.launches.length);
+    if (this.#rangesSinceVacuum >= VACUUM_AFTER_RANGES && !this.#vacuuming) void this.#vacuum();
   }
 
   async #vacuum(): Promise<void> {
-    this.#launchedSinceVacuum = 0;
+    this.#rangesSinceVacuum = 0;
     this.#vacuuming = true;
     // If this fails, autovacuum does the same later.
     await this.#vacuumer

@@ -1,6 +1,6 @@
 // A commit runs inside the server, so it takes one round trip and never waits for its client while it holds a
 // lock. These functions are code, not format: each new leader replaces them with its own.
-import { CLASH_TEXT } from '../task-text.js';
+import { CLASH_TEXT, SLOTS_PER_LAUNCH } from '../task-text.js';
 
 const UNUSED = `(SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run LIMIT 1) IS NULL
                 AND (SELECT 1 FROM history WHERE launch = first_run LIMIT 1) IS NULL`;
@@ -8,7 +8,7 @@ const UNUSED = `(SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run LIM
 /** The live rows in the ranges of `bounds`. OFFSET keeps the planner from turning the range scans into a join. */
 const IN_BOUNDS = `ctid = ANY (ARRAY(
   SELECT hit.ctid FROM generate_series(0, jsonb_array_length(bounds) - 1, 2) i, LATERAL (
-    SELECT ctid FROM live WHERE run BETWEEN (bounds->i)::bigint AND (bounds->(i + 1))::bigint OFFSET 0
+    SELECT ctid FROM live WHERE run >= (bounds->i)::bigint AND run < (bounds->(i + 1))::bigint OFFSET 0
   ) hit
 ))`;
 
@@ -49,13 +49,22 @@ BEGIN
     INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5
     FROM given WHERE NOT is_taken
   ), started AS (
-    INSERT INTO live SELECT first + slot, slot, status FROM (
-      SELECT first, e->>6 AS status, generate_series(0, (last - first)::integer) AS slot FROM given WHERE NOT is_taken
-    ) tasks
+    INSERT INTO live SELECT first, 0, e->>6, last - first + 1 FROM given WHERE NOT is_taken
   )
   SELECT greatest(first_run, first) INTO clash FROM given
   WHERE is_taken AND NOT (e->7)::boolean AND (first_run, job_id, body) <> (first, (e->2)::bigint, e->>5);
   IF FOUND THEN RAISE 'run % ${CLASH_TEXT}', clash USING ERRCODE = 'unique_violation'; END IF;
+
+  -- Split each live row that has tasks on both sides of a bound. Its first piece takes the row's place.
+  INSERT INTO live SELECT first, slot + first - run, status, next - first
+  FROM (
+    SELECT run, slot, status, tasks, array_agg(DISTINCT bound::bigint ORDER BY bound::bigint) AS cuts
+    FROM jsonb_path_query(batch, '$.changes[*][2][*]') bound, LATERAL (
+      SELECT * FROM live WHERE run < bound::bigint AND run > bound::bigint - ${SLOTS_PER_LAUNCH} ORDER BY run DESC LIMIT 1
+    ) nearest
+    WHERE run + tasks > bound::bigint GROUP BY run, slot, status, tasks
+  ) crossed, unnest(run || cuts, cuts || (run + tasks)) piece (first, next)
+  ON CONFLICT (run) DO UPDATE SET tasks = excluded.tasks;
 
   FOR item IN SELECT jsonb_array_elements(batch->'changes') LOOP
     new_status := item->>0;
@@ -63,10 +72,10 @@ BEGIN
     IF item->>1 IS NULL THEN
       UPDATE live SET status = new_status WHERE ${IN_BOUNDS};
     ELSE
-      WITH ended AS (DELETE FROM live WHERE ${IN_BOUNDS} RETURNING run - slot AS launch, slot)
+      WITH ended AS (DELETE FROM live WHERE ${IN_BOUNDS} RETURNING run - slot AS launch, slot, tasks)
       INSERT INTO history
-      SELECT launch, bit_or(1::bigint << slot), (SELECT job_id FROM launches WHERE first_run = launch),
-        count(*), (item->1)::bigint, new_status
+      SELECT launch, bit_or(((1::bigint << tasks) - 1) << slot), (SELECT job_id FROM launches WHERE first_run = launch),
+        sum(tasks), (item->1)::bigint, new_status
       FROM ended GROUP BY launch;
     END IF;
   END LOOP;

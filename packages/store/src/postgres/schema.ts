@@ -64,7 +64,10 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX history_by_age ON history (ended_at_ms, launch, slots);
   `,
   `
-  -- The columns stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+  -- ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+
+  -- A row stands for this many consecutive tasks, and its run and slot are those of the first.
+  ALTER TABLE live ADD COLUMN tasks integer NOT NULL DEFAULT 1;
 
   -- A table that is published cannot be updated without an identity, and this one alone has no primary key.
   ALTER TABLE last_commit REPLICA IDENTITY FULL;

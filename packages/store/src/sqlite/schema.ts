@@ -40,6 +40,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX history_by_age ON history (ended_at_ms);
   `,
   `
-  -- The tables stay as they are. ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+  -- ../upgrade.ts rewrites the specs, and records gains the kinds of ../notes.ts.
+
+  -- A row stands for this many consecutive tasks, and its run and slot are those of the first.
+  ALTER TABLE live ADD COLUMN tasks INTEGER NOT NULL DEFAULT 1;
   `,
 ];
