@@ -6,6 +6,8 @@ const pathOf = (relative: string): string => fileURLToPath(new URL(relative, imp
 
 export const SCHEDULER_PATH = pathOf('../../bin/paceline.js');
 export const MASTER_PATH = pathOf('../dist/master-main.js');
-export const BUILD_LOOP_PATH = pathOf('../dist/build-loop.js');
+export const LOOP_PATH = pathOf('../dist/loop.js');
 export const HOLD_PROBE_PATH = pathOf('../dist/hold-probe.js');
+/** Only a checkout has it. */
+export const EXAMPLE_FRAMEWORK_PATH = pathOf('../../examples/framework/dist/main.js');
 export const GO_PEER_DIR = pathOf('../peers/mesos-go');

@@ -6,11 +6,11 @@ import { buildGoPeer } from '../harness/go-peer.js';
 import { withScope, type Scope } from '../harness/scope.js';
 import { say } from '../progress.js';
 import { publish, type OutputOptions } from '../report/publish.js';
-import { faultsOf, type Measurements } from '../report/result.js';
+import { faultsOf, type Measurements, type Series } from '../report/result.js';
 import { runRounds } from '../rounds.js';
 import { TARGETS, type TargetName } from '../targets/catalog.js';
-import { NEED_GO, NEED_POSTGRES } from '../targets/entrants.js';
-import type { Target, TargetContext } from '../targets/target.js';
+import { example, NEED_GO, NEED_POSTGRES } from '../targets/entrants.js';
+import type { Entrant, Target, TargetContext } from '../targets/target.js';
 import { addOutputOptions, addPatienceOption, addRoundsOption } from './options.js';
 
 interface TargetOptions extends OutputOptions {
@@ -26,7 +26,8 @@ export function addTargetCommand(program: Command): void {
     .command('target')
     .description("measure Paceline's performance targets, with its default settings")
     .addArgument(new Argument('<names...>', 'targets named together share their rounds').choices([...NAMES, 'all']))
-    .option('--scale <share>', 'shrink every size, to try a target out', parseShare, 1);
+    .option('--scale <share>', 'shrink every size, to try a target out', parseShare, 1)
+    .option('--markdown', 'print the tables as Markdown');
   addOutputOptions(addPatienceOption(addRoundsOption(command, 5)));
   const list = alignRows(NAMES.map((name) => [`  ${name}`, TARGETS[name].summary]));
   command
@@ -47,7 +48,7 @@ function parseShare(text: string): number {
 }
 
 async function measure(scope: Scope, names: readonly TargetName[], options: TargetOptions): Promise<Measurements> {
-  const targets = names.map((name): Target => TARGETS[name]);
+  const targets = names.map((name): Target & { name: TargetName } => ({ name, ...TARGETS[name] }));
   const entrants = [...new Set(targets.flatMap((target) => target.entrants))];
   const notes: string[] = [];
   const note = (sentence: string): undefined => {
@@ -73,15 +74,18 @@ async function measure(scope: Scope, names: readonly TargetName[], options: Targ
   };
 
   const contenders = new Map(entrants.map((entrant) => [entrant, entrant(context)]));
+  if (contenders.has(example) && !contenders.get(example)) note('The example framework is built only in a checkout.');
   const series = await runRounds(
     [...contenders.values()].filter((contender) => contender !== undefined),
     options.rounds,
   );
   const title = `Targets: ${names.join(', ')}${options.scale < 1 ? `, at scale ${options.scale}` : ''}`;
   const isJudged = options.scale === 1 && faultsOf({ series }).length === 0;
+  const seriesOf = (entrant: Entrant): Series | undefined =>
+    series.find(({ name }) => name === contenders.get(entrant)?.name);
   const verdicts = targets
     .flatMap((target) =>
-      target.judge(target.entrants.map((one) => series.find(({ name }) => name === contenders.get(one)?.name))),
+      target.judge(target.entrants.map(seriesOf)).map((verdict) => ({ name: target.name, ...verdict })),
     )
     .map((verdict) =>
       isJudged || verdict.outcome === 'not measured' ? verdict : { ...verdict, outcome: 'not judged' as const },

@@ -53,6 +53,7 @@ export const MEASURES = {
   apiReadsPerSecond: { label: 'API reads a second', unit: '' },
   submitSeconds: { label: 'Submitting the jobs', unit: 's' },
   takeoverSeconds: { label: 'Failure to next launch', unit: 's', better: 'lower' },
+  frozenTakeoverSeconds: { label: 'Freeze to next launch', unit: 's', better: 'lower' },
   reconcileSeconds: { label: 'Failure to all reconciled', unit: 's', better: 'lower' },
   idleCpuPercent: { label: 'CPU while nothing fits', unit: '% of a core', better: 'lower' },
   startMs: { label: 'Submission to launch', unit: 'ms', better: 'lower' },

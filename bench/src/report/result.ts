@@ -43,11 +43,13 @@ export interface Series {
 
 /** A figure beside its target. */
 export interface Verdict {
+  /** The name by which `paceline-bench target` measures it. */
+  readonly name?: string;
   readonly measure: string;
   readonly figure: string;
   readonly target: string;
-  /** `not judged`: the run was not one that the target speaks of. A note says why. */
-  readonly outcome: 'met' | 'missed' | 'not measured' | 'not judged';
+  /** `measured`: it has no target. `not judged`: the run was not one that the target speaks of, and a note says why. */
+  readonly outcome: 'met' | 'missed' | 'measured' | 'not measured' | 'not judged';
 }
 
 export interface Machine {
@@ -100,7 +102,7 @@ export function createReport({ title, series, verdicts = [], notes = [] }: Measu
 
 function conclude(series: readonly Series[], verdicts: readonly Verdict[]): Conclusion {
   if (faultsOf({ series }).length > 0 || verdicts.some(({ outcome }) => outcome === 'missed')) return 'failed';
-  return verdicts.every(({ outcome }) => outcome === 'met') ? 'passed' : 'cannot judge';
+  return verdicts.every(({ outcome }) => outcome === 'met' || outcome === 'measured') ? 'passed' : 'cannot judge';
 }
 
 export function faultsOf({ series }: Pick<Measurements, 'series'>): string[] {

@@ -38,8 +38,16 @@ export function describeFigure(series: Series, measure: MeasureName): string {
 }
 
 export function verdictRows({ verdicts }: Report): Rows {
-  const rows = verdicts.map(({ measure, figure, target, outcome }) => [measure, figure, target, outcome]);
-  return [['Measure', 'Figure', 'Target', 'Outcome'], ...rows];
+  const rows = verdicts.map(({ name = '', measure, figure, target, outcome }) => [
+    name,
+    measure,
+    figure,
+    target,
+    outcome,
+  ]);
+  const table = [['Name', 'Measure', 'Figure', 'Target', 'Outcome'], ...rows];
+  // The counts of a replay have no names.
+  return verdicts.some(({ name }) => name) ? table : table.map((cells) => cells.slice(1));
 }
 
 /** Undefined when no master took part. */

@@ -3,6 +3,7 @@ import { startMaster } from '../harness/master-process.js';
 import { Meter } from '../harness/meter.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
+import { EXAMPLE_FRAMEWORK_PATH } from '../paths.js';
 import type { Round } from '../report/result.js';
 import type { Contender } from '../rounds.js';
 import type { Storm } from './storm.js';
@@ -16,6 +17,22 @@ export interface Peer {
 
 export function goPeerAt(path: string): Peer {
   return { name: 'Go peer', command: 'exec "$PEER" -master "$MESOS_MASTER" -tasks "$TASKS"', env: { PEER: path } };
+}
+
+/** It ends with its last task, before its CPU time can be read, so only the master's figures are kept. */
+export function exampleContender(storm: Storm, patienceMs: number): Contender {
+  const peer = {
+    name: 'Example framework',
+    command: 'exec "$NODE" "$PEER" "$MESOS_MASTER" "$TASKS" ./run >/dev/null',
+    env: { NODE: process.execPath, PEER: EXAMPLE_FRAMEWORK_PATH },
+  };
+  return {
+    name: peer.name,
+    async run(scope) {
+      const round = await runPeer(scope, peer, storm, patienceMs);
+      return { ...round, figures: { ...round.figures, cpuUsPerTask: undefined, peakMemoryMiB: undefined } };
+    },
+  };
 }
 
 export function peerContender(peer: Peer, storm: Storm, patienceMs: number): Contender {

@@ -5,29 +5,60 @@ import { atLeast, atMost, judgeMedian, judgeRatio, judgeValue, under, type Targe
 
 /** Steady growth from nothing would give 1.33. */
 const LEVEL = atMost(1.1);
+/** A speed trick that gains less does not pay for its code. */
+const PAYS = atLeast(1.5);
 
 export const TARGETS = {
   sqlite: {
     summary: '200,000 tasks on 2,000 agents, on SQLite, against the Go peer',
     entrants: [entrants.defaultStorm, entrants.goPeer],
-    judge: (series) => [judgeRatio('Rate on SQLite against the Go peer', series, 'tasksPerSecond', atLeast(1.5))],
+    judge: ([ours, peer]) => [
+      judgeRatio('Rate on SQLite against the Go peer', [ours, peer], 'tasksPerSecond', atLeast(3)),
+      judgeRatio("The Go peer's CPU a task against ours", [peer, ours], 'cpuUsPerTask', atLeast(3)),
+    ],
   },
   postgres: {
     summary: 'the same on PostgreSQL',
     entrants: [entrants.onPostgres, entrants.goPeer],
-    judge: (series) => [judgeRatio('Rate on PostgreSQL against the Go peer', series, 'tasksPerSecond', atLeast(0.7))],
+    judge: (series) => [judgeRatio('Rate on PostgreSQL against the Go peer', series, 'tasksPerSecond', atLeast(2.7))],
+  },
+  workers: {
+    summary: 'main-thread CPU and rate with workers against --workers 0',
+    entrants: [entrants.defaultStorm, entrants.withoutWorkers],
+    judge: (series) => [
+      judgeRatio('Main-thread CPU with workers against none', series, 'mainThreadUsPerTask', atMost(0.75)),
+      judgeRatio('Rate with workers against none', series, 'tasksPerSecond', atLeast(0.95)),
+    ],
+  },
+  storms: {
+    summary: "the rate of every other storm, against the default one's",
+    entrants: [entrants.defaultStorm, ...Object.values(entrants.otherStorms)],
+    judge: ([base, ...others]) =>
+      Object.keys(entrants.otherStorms).map((name, at) =>
+        judgeRatio(`Rate of ${name} against the default storm`, [others[at], base], 'tasksPerSecond', atLeast(0.6)),
+      ),
+  },
+  example: {
+    summary: 'the rate of examples/framework, which has no target',
+    entrants: [entrants.example],
+    judge: ([series]) => [judgeMedian('Tasks a second of the example framework', series, 'tasksPerSecond', undefined)],
   },
   build: {
     summary: 'building and encoding alone, on one thread, against the Go peer',
     entrants: [entrants.ourBuilding, entrants.goBuilding],
     judge: (series) => [judgeRatio('Building against the Go peer', series, 'tasksPerSecond', atLeast(1.5))],
   },
-  workers: {
-    summary: 'main-thread CPU with workers against --workers 0',
-    entrants: [entrants.defaultStorm, entrants.withoutWorkers],
-    judge: (series) => [
-      judgeRatio('Main-thread CPU with workers against none', series, 'mainThreadUsPerTask', under(1)),
+  tricks: {
+    summary: 'the CPU time of the plain libraries against that of the code that goes round them',
+    entrants: [
+      ...[entrants.plainBuilding, entrants.ourBuilding],
+      ...[entrants.plainUpdates, entrants.ourUpdates],
+      ...[entrants.plainAcks, entrants.ourAcks],
     ],
+    judge: (series) =>
+      ['Building with protobufjs', 'Reading updates with protobufjs', 'Acknowledging with undici'].map((plain, at) =>
+        judgeRatio(`${plain}, CPU a task against ours`, series.slice(2 * at), 'cpuUsPerTask', PAYS),
+      ),
   },
   latency: {
     summary: 'offer to ACCEPT at half of full load',
@@ -39,8 +70,8 @@ export const TARGETS = {
   },
   api: {
     summary: 'an API read during a full storm',
-    entrants: [entrants.underApiLoad],
-    judge: ([series]) => [judgeMedian('API read during a storm, p99', series, 'apiP99Ms', atMost(100))],
+    entrants: [entrants.otherStorms['api-load']],
+    judge: ([series]) => [judgeMedian('API read during a storm, p99', series, 'apiP99Ms', atMost(50))],
   },
   million: {
     summary: '1,000,000 tasks on 5,000 agents',
@@ -77,9 +108,13 @@ export const TARGETS = {
     },
   },
   takeover: {
-    summary: 'a standby takes over 100,000 running tasks from a killed leader',
+    summary: 'a standby takes over 100,000 running tasks from a killed leader, and from a frozen one',
     entrants: [entrants.takeover],
-    judge: ([series]) => [judgeMedian("Leader killed to the standby's launch", series, 'takeoverSeconds', atMost(5))],
+    judge: ([series]) => [
+      judgeMedian("Leader killed to the standby's launch", series, 'takeoverSeconds', atMost(1.5)),
+      // The default lease, and a second.
+      judgeMedian("Leader frozen to the standby's launch", series, 'frozenTakeoverSeconds', atMost(3.5)),
+    ],
   },
   parked: {
     summary: '5,000 jobs that can never fit, on 2,000 agents',

@@ -1,28 +1,33 @@
 // The runs that targets are judged by, each at the size that its target names.
+import { existsSync } from 'node:fs';
 import { findPostgres } from '@paceline/loopback/postgres';
 import { counted } from '@paceline/text';
 import type { Setup } from '../harness/setup.js';
+import type { LoopName } from '../loop.js';
+import { EXAMPLE_FRAMEWORK_PATH } from '../paths.js';
 import { spreadOf } from '../report/stats.js';
 import type { Contender } from '../rounds.js';
-import { DEFAULT_SIZE, plainStorm, STORMS } from '../storms/catalog.js';
-import { goPeerAt, peerContender } from '../storms/peer.js';
+import { DEFAULT_SIZE, plainStorm, STORMS, type StormName } from '../storms/catalog.js';
+import { exampleContender, goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
-import { timeGoBuilding, timeOurBuilding } from './building.js';
 import { runAtRate } from './half-load.js';
+import { timeGoBuilding, timeLoop } from './loops.js';
 import { runParked } from './parked.js';
 import { runSoak } from './soak.js';
 import { runStall } from './stall.js';
 import { runTakeover } from './takeover.js';
 import type { Entrant, TargetContext } from './target.js';
 
-const BUILT_TASKS = 2_000_000;
+const BUILT_TASKS = 500_000;
+const READ_TASKS = 200_000;
+const ACKNOWLEDGED_TASKS = 20_000;
 /** The scheduler holds an offer for 2 s and then refuses it for a minute, so this sees each agent offered again. */
 const PARKED_WINDOW_MS = 65_000;
 
 function sizeOf({ scaled }: TargetContext, changes: Partial<StormSize> = {}): StormSize {
-  const { tasks, agents, jobs, seed } = { ...DEFAULT_SIZE, jobs: 1, ...changes };
-  return { tasks: scaled(tasks), agents: scaled(agents), jobs: scaled(jobs), seed };
+  const { tasks, agents, jobs, seed } = { ...DEFAULT_SIZE, ...changes };
+  return { tasks: scaled(tasks), agents: scaled(agents), jobs: jobs && scaled(jobs), seed };
 }
 
 function storming(context: TargetContext, name: string, storm: Storm, changes: Partial<Setup> = {}): Contender {
@@ -36,6 +41,14 @@ function withSetup(name: string, changes: Partial<Setup>): Entrant {
 
 function withSize(name: string, changes: Partial<StormSize>): Entrant {
   return (context) => storming(context, name, plainStorm(sizeOf(context, changes)));
+}
+
+function named(name: StormName): Entrant {
+  return (context) => storming(context, `Storm ${name}`, STORMS[name].plan(sizeOf(context)));
+}
+
+function looping(name: string, loop: LoopName, tasks: number): Entrant {
+  return ({ scaled }) => ({ name, run: (scope) => timeLoop(scope, loop, scaled(tasks)) });
 }
 
 export const defaultStorm: Entrant = (context) => ({
@@ -57,18 +70,29 @@ export const manyJobs = withSize('Jobs of 40 tasks', { jobs: 5000 });
 export const onPostgres: Entrant = (context) =>
   findPostgres() === undefined ? undefined : withSetup('On PostgreSQL', { store: 'postgres' })(context);
 
-export const underApiLoad: Entrant = (context) =>
-  storming(context, 'Under API load', STORMS['api-load'].plan(sizeOf(context)));
+export const otherStorms: Readonly<Record<Exclude<StormName, 'huge-job'>, Entrant>> = {
+  'small-jobs': named('small-jobs'),
+  rescinds: named('rescinds'),
+  fragmented: named('fragmented'),
+  constraints: named('constraints'),
+  failover: named('failover'),
+  'api-load': named('api-load'),
+};
+
+export const example: Entrant = (context) =>
+  existsSync(EXAMPLE_FRAMEWORK_PATH) ? exampleContender(plainStorm(sizeOf(context)), context.patienceMs) : undefined;
 
 export const goPeer: Entrant = (context) =>
   context.goPeerPath === undefined
     ? undefined
     : peerContender(goPeerAt(context.goPeerPath), plainStorm(sizeOf(context)), context.patienceMs);
 
-export const ourBuilding: Entrant = ({ scaled }) => ({
-  name: 'Building',
-  run: () => timeOurBuilding(scaled(BUILT_TASKS)),
-});
+export const ourBuilding = looping('Building', 'building', BUILT_TASKS);
+export const plainBuilding = looping('Building with protobufjs', 'plainBuilding', BUILT_TASKS);
+export const ourUpdates = looping('Reading updates', 'updates', READ_TASKS);
+export const plainUpdates = looping('Reading with protobufjs', 'plainUpdates', READ_TASKS);
+export const ourAcks = looping('Acknowledging', 'acks', ACKNOWLEDGED_TASKS);
+export const plainAcks = looping('Acknowledging with undici', 'plainAcks', ACKNOWLEDGED_TASKS);
 
 export const goBuilding: Entrant = ({ scaled, goPeerPath }) =>
   goPeerPath === undefined

@@ -93,7 +93,7 @@ export class LargeService {
       async ({ job, books }) =>
         books.running === count &&
         job?.counts.running === count &&
-        job.sweeping === false &&
+        !job.sweeping &&
         job.rollout?.state !== 'rolling' &&
         (await this.rig.api.call('getStatus')).liveTasks === count,
     );

@@ -38,7 +38,7 @@ function shrinking({ keptOf, begin, undo }: Shrinking): Operation {
       const kept = keptOf(service.tasks);
       await begin(service, kept);
       await service.until('the change to reach every task', ({ job }) =>
-        job ? job.sweeping === false && job.counts.running === kept : undo === undefined,
+        job ? !job.sweeping && job.counts.running === kept : undo === undefined,
       );
     },
     async finish(service) {
@@ -69,7 +69,7 @@ function rolling(begin: (service: LargeService) => Promise<void>): Operation {
       await begin(service);
       await service.until('every task to be outdated or replaced', ({ job, books }) => {
         const replaced = books.launched - before.launched;
-        return job?.rollout !== undefined && job.sweeping === false && job.rollout.outdated + replaced >= service.tasks;
+        return job?.rollout !== undefined && !job.sweeping && job.rollout.outdated + replaced >= service.tasks;
       });
     },
     finish: (service) =>

@@ -33,7 +33,12 @@ export const atLeast = (value: number): Limit => ({ words: 'at least', value });
 export const atMost = (value: number): Limit => ({ words: 'at most', value });
 export const under = (value: number): Limit => ({ words: 'under', value });
 
-export function judgeMedian(measure: string, series: Series | undefined, name: MeasureName, limit: Limit): Verdict {
+export function judgeMedian(
+  measure: string,
+  series: Series | undefined,
+  name: MeasureName,
+  limit: Limit | undefined,
+): Verdict {
   return judgeValue(measure, medianOf(series, name), MEASURES[name].unit, limit);
 }
 
@@ -52,9 +57,15 @@ export function judgeRatio(
   };
 }
 
-export function judgeValue(measure: string, figure: number | undefined, unit: string, limit: Limit): Verdict {
-  const target = `${limit.words} ${withUnit(limit.value, unit)}`;
+export function judgeValue(
+  measure: string,
+  figure: number | undefined,
+  unit: string,
+  limit: Limit | undefined,
+): Verdict {
+  const target = limit ? `${limit.words} ${withUnit(limit.value, unit)}` : 'none';
   if (figure === undefined) return { measure, figure: '-', target, outcome: 'not measured' };
+  if (!limit) return { measure, figure: withUnit(figure, unit), target, outcome: 'measured' };
   const holds = { 'at least': figure >= limit.value, 'at most': figure <= limit.value, under: figure < limit.value };
   return { measure, figure: withUnit(figure, unit), target, outcome: holds[limit.words] ? 'met' : 'missed' };
 }

@@ -1,0 +1,32 @@
+// A program that times one hot loop alone: `loop.js NAME TASKS MASTER`. It prints its figures as JSON.
+import type { Figures } from './report/result.js';
+import { acknowledgeInBatches, acknowledgeWithUndici } from './tricks/acks.js';
+import { buildFromTemplates, buildTasks, protobufjsBuilder } from './tricks/building.js';
+import { readInBatches, readWithProtobufjs } from './tricks/updates.js';
+
+/** One that builds returns how many bytes it built. */
+type Loop = (tasks: number, master: string) => number | Promise<void>;
+
+const LOOPS = {
+  building: (tasks) => buildTasks(tasks, buildFromTemplates),
+  plainBuilding: (tasks) => buildTasks(tasks, protobufjsBuilder()),
+  updates: readInBatches,
+  plainUpdates: readWithProtobufjs,
+  acks: acknowledgeInBatches,
+  plainAcks: acknowledgeWithUndici,
+} as const satisfies Record<string, Loop>;
+
+export type LoopName = keyof typeof LOOPS;
+
+const [name, count, master = ''] = process.argv.slice(2);
+const tasks = Number(count);
+const [startMs, cpuBefore] = [performance.now(), process.cpuUsage()];
+const bytes = await LOOPS[name as LoopName](tasks, master);
+const { user, system } = process.cpuUsage(cpuBefore);
+const figures: Figures = {
+  tasksPerSecond: (tasks * 1000) / (performance.now() - startMs),
+  cpuUsPerTask: (user + system) / tasks,
+  bytesPerTask: typeof bytes === 'number' ? bytes / tasks : undefined,
+};
+// The loops leave their connections open.
+process.stdout.write(JSON.stringify(figures), () => process.exit());
