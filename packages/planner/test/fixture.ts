@@ -10,7 +10,7 @@ import { PendingStep } from '../src/records/step.js';
 import { RECORD_KINDS, type JobRecord, type TaskRecord, type TaskStatus } from '../src/records/stored.js';
 import { Timers } from '../src/records/timers.js';
 import { load } from '../src/recovery/load.js';
-import { launchedStatus, Task } from '../src/tasks/task.js';
+import { launchedStatus, originOf, Task } from '../src/tasks/task.js';
 
 const NO_RECORDS = Object.fromEntries(
   Object.values(RECORD_KINDS).map(({ loadedAs, key }) => [loadedAs, key.length > 0 ? [] : undefined]),
@@ -106,7 +106,13 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
     const launch = { run: run++, jobId: 1, job: 'web', instance: 0, version: 2, execution: 1, ...place, ...changes };
     const version = job.versions.get(launch.version)!;
     const assignment = { job, version, template: version.templateFor(launch.instance) };
-    const task = new Task(launch, { ...launchedStatus(0), ...status }, agents[on]!, assignment);
+    const task = new Task(
+      originOf(launch, agents[on]!),
+      launch.run,
+      launch.instance,
+      { ...launchedStatus(0), ...status },
+      assignment,
+    );
     tasks.add(task);
     return task;
   }

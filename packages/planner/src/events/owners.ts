@@ -50,7 +50,7 @@ export class Owners {
     this.offers = new Offers(this);
     this.maintenance = new Maintenance(context, this.cluster);
     this.jobs = new JobTable(context);
-    this.tasks = new TaskTable(context, this.cluster, () => this.placement.work);
+    this.tasks = new TaskTable(context, this.cluster, this.jobs, () => this.placement.work);
     this.placement = new Placement(this);
     this.backoffs = new Backoffs(context);
     this.replacements = new Replacements(context);

@@ -4,7 +4,7 @@ import type { TaskStatus } from '../records/stored.js';
 import { fateAfter, nextStatus, withShortMessages } from '../tasks/statuses.js';
 import { spells } from '../tasks/stored-tasks.js';
 import type { Task } from '../tasks/task.js';
-import { catchUp, noteProgress } from '../workloads/instances.js';
+import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
@@ -64,8 +64,7 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
   const before = task.status;
   const wasInDoubt = task.fate === 'in-doubt';
   if (task.assignment) backoffs.noteRun(task.assignment.job, task.instance, before);
-  if (fate === 'live' && !wasInDoubt && !before.givenUp) noteProgress(owners, task, status);
-  else tasks.setStatus(task, status, fate);
+  tasks.setStatus(task, status, fate);
   if (fate === 'ended') endTask(owners, task);
   if (fate === 'in-doubt') doubts.watch(task);
   else if (wasInDoubt) doubts.forget(task);

@@ -1,5 +1,6 @@
+import type { Agent } from '../cluster/agent.js';
 import { required } from '../records/assert.js';
-import { launchedStatus, NO_PORTS, Task, type Assignment } from '../tasks/task.js';
+import { launchedStatus, Task } from '../tasks/task.js';
 import type { FitTree } from './fit-tree.js';
 import { countFits } from './fit.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
@@ -109,7 +110,7 @@ export class Pass {
   }
 
   #reserve(group: PendingGroup, offers: AgentOffers): void {
-    const { job, template, pending } = group;
+    const { template, pending } = group;
     const wanted = Math.min(countFits(group, offers, this.#around), pending.size, this.#fairCount(group));
     const count = Math.min(wanted, this.#tasksLeft + this.#beyondShare);
     if (count < wanted && this.placements.size > 0) {
@@ -119,8 +120,7 @@ export class Pass {
     }
     const tasks = this.placements.get(offers) ?? [];
     this.placements.set(offers, tasks);
-    const assignment = { job, version: job.target, template };
-    for (let made = 0; made < count; made++) tasks.push(this.#newTask(group, offers, assignment));
+    this.#addTasks(group, offers.agent, count, tasks);
     this.#tasksLeft -= count;
     group.servedAtMs = this.#queue.servedAtMs = this.#around.context.nowMs;
     offers.room.take(template.need, count);
@@ -128,24 +128,19 @@ export class Pass {
     this.#queue.update(group);
   }
 
-  #newTask({ job, pending }: PendingGroup, { agent }: AgentOffers, assignment: Assignment): Task {
+  #addTasks({ job, template, pending }: PendingGroup, agent: Agent, count: number, placed: Task[]): void {
     const { context, tasks } = this.#around;
-    const instance = required(pending.lowest, 'a pending instance');
-    pending.delete(instance);
-    const launch = {
-      run: context.runs.next(),
-      jobId: job.id,
-      job: job.name,
-      instance,
-      version: job.record.version,
-      execution: job.record.execution,
-      agentId: agent.info.id,
-      hostname: agent.info.hostname,
-      ports: NO_PORTS,
-      launchedAtMs: context.nowMs,
-    };
-    const task = new Task(launch, tasks.writes.shared(launchedStatus(context.nowMs)), agent, assignment);
-    tasks.add(task);
-    return task;
+    const { id: jobId, name, version, execution } = job.record;
+    const [hostname, launchedAtMs, firstRun] = [agent.info.hostname, context.nowMs, context.runs.next(count)];
+    const origin = { jobId, job: name, version, execution, agent, hostname, launchedAtMs, firstRun };
+    const assignment = { job, version: job.target, template };
+    const status = tasks.writes.shared(launchedStatus(launchedAtMs));
+    for (let made = 0; made < count; made++) {
+      const instance = required(pending.lowest, 'a pending instance');
+      pending.delete(instance);
+      const task = new Task(origin, firstRun + made, instance, status, assignment);
+      tasks.add(task, true);
+      placed.push(task);
+    }
   }
 }

@@ -20,9 +20,11 @@ export class Runs {
     this.#last = this.#beforeOwn = Math.max(lastRun, Math.floor(nowMs) * 1000);
   }
 
-  next(): number {
+  /** Takes this many numbers, and returns the first. */
+  next(count = 1): number {
     this.#isChanged = true;
-    return ++this.#last;
+    this.#last += count;
+    return this.#last - count + 1;
   }
 
   /** Whether only a later state of the store can have launched it. */

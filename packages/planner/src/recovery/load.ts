@@ -6,7 +6,7 @@ import { Version } from '../jobs/version.js';
 import { required } from '../records/assert.js';
 import type { Sliced } from '../records/slices.js';
 import type { StoredState, TaskRecord } from '../records/stored.js';
-import { Task } from '../tasks/task.js';
+import { originOf, Task, type Origin } from '../tasks/task.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import type { Sweeps } from '../workloads/sweeps.js';
@@ -36,8 +36,10 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     needs.tasks.ensureInstance(job, record.instance);
     yield;
   }
+  let origin: Origin | undefined;
   for (const record of stored.tasks) {
-    loadTask(needs, record);
+    origin = originOf(record, needs.cluster.retain(record.agentId, record.hostname), origin);
+    loadTask(needs, record, origin);
     yield;
   }
   for (const job of jobs) {
@@ -74,15 +76,14 @@ function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   return jobs;
 }
 
-function loadTask(needs: Needs, record: TaskRecord): void {
-  const { context, cluster, jobs, tasks, doubts } = needs;
-  const agent = cluster.retain(record.agentId, record.hostname);
+function loadTask(needs: Needs, record: TaskRecord, origin: Origin): void {
+  const { context, jobs, tasks, doubts } = needs;
   const job = jobs.byId.get(record.jobId);
   const version = job?.versions.get(Math.abs(record.version));
   const assignment = job && version && { job, version, template: version.templateFor(record.instance) };
-  const task = new Task(record, record.status, agent, assignment);
+  const task = new Task(origin, record.run, record.instance, record.status, assignment);
   tasks.add(task);
-  tasks.noteStored(task);
+  tasks.noteStored(task, record.ports);
   pullBackTaskTimes(needs, task);
   if (!assignment) tasks.stop(task, 'surplus');
   tasks.scheduleKill(task);

@@ -4,7 +4,7 @@ import { parseTaskId } from '@paceline/taskbuilder';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Template } from '../jobs/template.js';
 import { Refusal } from '../records/refusal.js';
-import { launchedStatus, Task } from '../tasks/task.js';
+import { launchedStatus, originOf, Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import { updateFromMaster } from './master-update.js';
 import type { Strays } from './strays.js';
@@ -125,9 +125,10 @@ export class Restore {
       ports: inOrderOf(template, this.#listedPorts?.get(taskId) ?? []),
       launchedAtMs: context.nowMs,
     };
-    const task = new Task(launch, launchedStatus(context.nowMs), agent, { job, version: job.target, template });
+    const assignment = { job, version: job.target, template };
+    const task = new Task(originOf(launch, agent), id.run, id.instance, launchedStatus(context.nowMs), assignment);
     tasks.add(task);
-    tasks.noteStored(task);
+    tasks.noteStored(task, launch.ports);
     strays.forget(taskId);
     context.step.writes.push({ type: 'launches', tasks: [task], status: task.status, adopted: true });
     this.adoptedCount++;

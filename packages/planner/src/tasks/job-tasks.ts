@@ -2,27 +2,13 @@ import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import type { JobStatus } from '../records/notices.js';
 import { changeIn, Counted } from './counted.js';
-import type { Instance, Phase } from './instance.js';
-import { NumberMap } from './number-map.js';
+import { InstanceTable } from './instance-table.js';
 import type { Assignment, Task } from './task.js';
-
-const PHASE_RANK: Readonly<Record<Phase, number>> = { running: 4, starting: 3, stopping: 2, unreachable: 1 };
-
-function phaseOf({ fate, status }: Task): Phase | undefined {
-  if (status.givenUp) return undefined;
-  if (fate === 'in-doubt') return 'unreachable';
-  if (status.stop || status.state === 'killing') return 'stopping';
-  return status.state === 'running' ? 'running' : 'starting';
-}
 
 /** One job's tasks, and their counts. Every count moves with its task, so nothing is ever counted from scratch. */
 export class JobTasks {
   readonly job: Job;
-  readonly instances = new NumberMap<Instance>();
-  /** No instance in `instances` has a higher number. */
-  highestNumber = -1;
-  /** Of open instances. `ready` and `healthy` are parts of `running`. */
-  readonly counts = { starting: 0, running: 0, ready: 0, healthy: 0, stopping: 0, unreachable: 0 };
+  readonly instances: InstanceTable;
   /** Tasks that Mesos holds, and those in doubt that have not been given up. */
   presentCount = 0;
   stoppingCount = 0;
@@ -37,6 +23,11 @@ export class JobTasks {
 
   constructor(job: Job) {
     this.job = job;
+    this.instances = new InstanceTable(job);
+  }
+
+  get counts(): Readonly<InstanceTable['counts']> {
+    return this.instances.counts;
   }
 
   get status(): JobStatus {
@@ -68,31 +59,5 @@ export class JobTasks {
     if (changed & (Counted.serving | Counted.lostSight)) this.endpointsRevision++;
     if (after & Counted.lostSight) this.lostSightOf.add(task);
     else if (before & Counted.lostSight) this.lostSightOf.delete(task);
-  }
-
-  /** An instance counts as its most advanced task. */
-  countInstance(instance: Instance): void {
-    const { counts } = this;
-    let phase: Phase | undefined;
-    let isReady = false;
-    let isHealthy = false;
-    if (instance.tasks.length > 0 && this.job.isOpen(instance.number)) {
-      for (const task of instance.tasks) {
-        const own = phaseOf(task);
-        if (own && (!phase || PHASE_RANK[own] > PHASE_RANK[phase])) phase = own;
-        if (own !== 'running') continue;
-        isReady ||= task.isReady;
-        isHealthy ||= task.status.health === 'healthy';
-      }
-    }
-    if (phase !== instance.phase) {
-      if (instance.phase) counts[instance.phase]--;
-      if (phase) counts[phase]++;
-    }
-    counts.ready += Number(isReady) - Number(instance.isReady);
-    counts.healthy += Number(isHealthy) - Number(instance.isHealthy);
-    instance.phase = phase;
-    instance.isReady = isReady;
-    instance.isHealthy = isHealthy;
   }
 }

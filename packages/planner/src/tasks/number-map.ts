@@ -19,16 +19,18 @@ export class NumberMap<Value extends object> {
     return this.#turnTo(key)?.values[(key - this.#lastStart) | 0];
   }
 
-  /** The key must be new. */
-  add(key: number, value: Value): void {
+  set(key: number, value: Value): void {
     let page = this.#turnTo(key);
     if (!page) {
       page = this.#lastPage = { values: new Array<Value | undefined>(PAGE_SIZE).fill(undefined), count: 0 };
       this.#pages.set(this.#lastStart, page);
     }
-    page.values[(key - this.#lastStart) | 0] = value;
-    page.count++;
-    this.size++;
+    const slot = (key - this.#lastStart) | 0;
+    if (!page.values[slot]) {
+      page.count++;
+      this.size++;
+    }
+    page.values[slot] = value;
   }
 
   /** Returns whether it was there. */

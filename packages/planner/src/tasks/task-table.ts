@@ -2,13 +2,14 @@ import { KillTracker, Reconciler, type Fate } from '@paceline/core';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
+import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
 import type { StopCause, TaskStatus } from '../records/stored.js';
 import { AgentTasks } from './agent-tasks.js';
 import { addCount, changeIn, Counted, flagsOf } from './counted.js';
-import { Instance, NO_TASKS } from './instance.js';
+import { NO_TASKS, type Instance } from './instance.js';
 import { JobTasks } from './job-tasks.js';
 import { StoredTasks } from './stored-tasks.js';
 import { StatusWrites } from './status-writes.js';
@@ -25,7 +26,7 @@ export interface TaskListener {
 
 const IDLE_AGENT: Readonly<AgentTasks> = new AgentTasks();
 
-/** Every task that has not ended, and the only place where one is changed. Each change marks its instance dirty. */
+/** Every task that has not ended, and the only place where one is changed. Each change marks its instance or job dirty. */
 export class TaskTable {
   liveCount = 0;
   /** Tasks that Mesos has not spoken of in this round of reconciliation, and that have not been asked about. */
@@ -36,6 +37,7 @@ export class TaskTable {
   readonly writes = new StatusWrites();
   readonly #context: Context;
   readonly #cluster: Cluster;
+  readonly #jobs: JobTable;
   readonly #listener: () => TaskListener;
   readonly #stored = new StoredTasks();
   readonly #inDoubt = new Set<Task>();
@@ -48,9 +50,10 @@ export class TaskTable {
   #lastAsked: JobTasks | undefined;
   #round = 0;
 
-  constructor(context: Context, cluster: Cluster, listener: () => TaskListener) {
+  constructor(context: Context, cluster: Cluster, jobs: JobTable, listener: () => TaskListener) {
     this.#context = context;
     this.#cluster = cluster;
+    this.#jobs = jobs;
     this.#listener = listener;
   }
 
@@ -70,12 +73,16 @@ export class TaskTable {
     return assignment && this.of(assignment.job).instances.get(instance);
   }
 
+  /** For looking only, so a task that stands alone gets no `Instance` for it. */
+  peekAtInstance(task: Task): Pick<Instance, 'job' | 'number' | 'tasks'> | undefined {
+    const job = task.assignment?.job;
+    return job && this.of(job).instances.isAlone(task)
+      ? { job, number: task.instance, tasks: [task] }
+      : this.instanceOf(task);
+  }
+
   ensureInstance(job: Job, number: number): Instance {
-    const ofJob = this.of(job);
-    let instance = ofJob.instances.get(number);
-    if (!instance) ofJob.instances.add(number, (instance = new Instance(job, number)));
-    ofJob.highestNumber = Math.max(ofJob.highestNumber, number);
-    return instance;
+    return this.of(job).instances.ensure(number);
   }
 
   forgetInstance({ job, number }: Instance): void {
@@ -94,19 +101,25 @@ export class TaskTable {
     this.#dirty.length = 0;
   }
 
-  add(task: Task): void {
+  /** With `isPlaced`, the task was made just now for an instance that was pending. */
+  add(task: Task, isPlaced = false): void {
     const { agent, assignment } = task;
     let onAgent = this.#byAgent.get(agent);
     if (!onAgent) this.#byAgent.set(agent, (onAgent = new AgentTasks()));
     if (onAgent.count++ === 0) this.#cluster.retain(task.agentId, task.hostname);
     if (task.fate === 'in-doubt') this.#inDoubt.add(task);
+    if (assignment) this.#index(task, assignment, 1);
+    if (isPlaced && assignment?.job.kind === 'batch' && this.of(assignment.job).instances.addAlone(task)) {
+      this.#recount(task, undefined);
+      this.#jobs.markDirty(assignment.job);
+      return;
+    }
     const instance = assignment && this.ensureInstance(assignment.job, task.instance);
     // A literal makes an array of exactly one element; push would make room for seventeen.
     if (instance) instance.tasks = instance.tasks.length === 0 ? [task] : [...instance.tasks, task];
-    if (assignment) this.#index(task, assignment, 1);
     this.#recount(task, instance);
     // Loading adds every task before its sweep, which must not all be reconciled in one turn.
-    if (instance?.job.isSweeping) this.of(instance.job).countInstance(instance);
+    if (instance?.job.isSweeping) this.of(instance.job).instances.count(instance);
     else this.markDirty(instance);
   }
 
@@ -128,12 +141,12 @@ export class TaskTable {
     task.launchId = launchId;
   }
 
-  noteStored(task: Task, ports: readonly number[] = task.ports): void {
+  noteStored(task: Task, ports: readonly number[]): void {
     task.ports = ports;
     task.isStored = true;
     task.heardInRound = this.#round;
     task.isKillable = task.launchId === undefined;
-    this.#stored.add(task.run, task);
+    this.#stored.set(task.run, task);
   }
 
   /** Its ACCEPT was answered or, with `isSettled`, has landed or never will. */
@@ -144,20 +157,21 @@ export class TaskTable {
   }
 
   setStatus(task: Task, status: TaskStatus, fate: Fate = task.fate): void {
+    const job = task.assignment?.job;
+    const isOnCourse = !status.stop && (fate === 'live' || status.state === 'succeeded');
+    if (job && isOnCourse && this.of(job).instances.isAlone(task)) {
+      const { instances } = this.of(job);
+      instances.countAlone(task, -1);
+      this.#write(task, status, fate);
+      instances.countAlone(task, 1);
+      this.#jobs.markDirty(job);
+      return;
+    }
+    this.markDirty(this.instanceOf(task));
     if (fate === 'in-doubt') this.#inDoubt.add(task);
     else if (task.fate === 'in-doubt') this.#inDoubt.delete(task);
-    task.status = this.writes.shared(status);
-    task.fate = fate;
-    if (task.isStored) this.writes.add(task);
-    if (task.assignment) this.markDirty(this.instanceOf(task));
-    else this.#recount(task, undefined);
-  }
-
-  /** `setStatus` for a change that leaves the task's `Counted` flags and its instance's needs as they are. */
-  setProgress(instance: Instance, task: Task, status: TaskStatus): void {
-    task.status = this.writes.shared(status);
-    this.writes.add(task);
-    this.of(instance.job).countInstance(instance);
+    this.#write(task, status, fate);
+    if (!job) this.#recount(task, undefined);
   }
 
   /** Decides, for good, that a task must die. The first cause stands, unless this one overrides it. */
@@ -179,10 +193,14 @@ export class TaskTable {
   unassign(task: Task): void {
     const { assignment } = task;
     if (!assignment) return;
-    const instance = required(this.instanceOf(task), 'an instance');
+    const { job } = assignment;
+    const { instances } = this.of(job);
+    const isDone = task.fate === 'ended' && instances.isAlone(task) && !job.isOpen(task.instance);
+    const instance = isDone ? undefined : required(instances.get(task.instance), 'an instance');
     this.#count(task, 0);
     task.assignment = undefined;
-    instance.tasks = instance.tasks.length === 1 ? NO_TASKS : instance.tasks.filter((other) => other !== task);
+    if (!instance) instances.delete(task.instance);
+    else instance.tasks = instance.tasks.length === 1 ? NO_TASKS : instance.tasks.filter((other) => other !== task);
     this.#index(task, assignment, -1);
     this.#listener().onUnassigned(assignment);
     this.#recount(task, undefined);
@@ -209,11 +227,17 @@ export class TaskTable {
     instance.isDirty = false;
     instance.surgingSinceMs = isSurging ? (instance.surgingSinceMs ?? this.#context.nowMs) : undefined;
     for (const task of instance.tasks) this.#recount(task, instance);
-    this.of(instance.job).countInstance(instance);
+    this.of(instance.job).instances.count(instance);
   }
 
   recountTask(task: Task): void {
     this.#recount(task, this.instanceOf(task));
+  }
+
+  #write(task: Task, status: TaskStatus, fate: Fate): void {
+    task.status = this.writes.shared(status);
+    task.fate = fate;
+    if (task.isStored) this.writes.add(task);
   }
 
   #recount(task: Task, instance: Instance | undefined): void {

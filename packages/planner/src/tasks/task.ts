@@ -35,20 +35,32 @@ export interface Assignment {
   readonly template: Template;
 }
 
+/** What the tasks of one launch have in common. They share one, which halves what the garbage collector must move. */
+export interface Origin extends Omit<TaskLaunch, 'run' | 'instance' | 'ports' | 'agentId'> {
+  readonly agent: Agent;
+  readonly firstRun: number;
+}
+
+/** The origin of a stored task. It is `previous`, that of the task before it, if the two were launched together. */
+export function originOf(launch: TaskLaunch, agent: Agent, previous?: Origin): Origin {
+  const { run, jobId, job, version, execution, hostname, launchedAtMs } = launch;
+  const isAlike =
+    previous?.launchedAtMs === launchedAtMs &&
+    previous.agent === agent &&
+    previous.jobId === jobId &&
+    previous.version === version &&
+    previous.execution === execution &&
+    previous.hostname === hostname;
+  return isAlike ? previous : { jobId, job, version, execution, agent, hostname, launchedAtMs, firstRun: run };
+}
+
 /** A task from the moment that room is reserved for it until it ends. */
 export class Task implements TaskLaunch {
-  readonly run: number;
-  readonly jobId: number;
-  readonly job: string;
+  readonly origin: Origin;
+  /** Its run, counted from the origin's. A whole run is too large a number to keep without an object of its own. */
+  readonly #offset: number;
   readonly instance: number;
-  readonly version: number;
-  readonly execution: number;
-  readonly agentId: string;
-  readonly hostname: string;
-  readonly launchedAtMs: number;
-  ports: readonly number[];
-
-  readonly agent: Agent;
+  ports = NO_PORTS;
   assignment: Assignment | undefined;
   status: TaskStatus;
   fate: Fate = 'live';
@@ -67,21 +79,50 @@ export class Task implements TaskLaunch {
   /** The last round of reconciliation in which Mesos spoke of it. */
   heardInRound = 0;
 
-  constructor(launch: TaskLaunch, status: TaskStatus, agent: Agent, assignment: Assignment | undefined) {
-    this.run = launch.run;
-    this.jobId = launch.jobId;
-    this.job = launch.job;
-    this.instance = launch.instance;
-    this.version = launch.version;
-    this.execution = launch.execution;
-    this.agentId = agent.info.id;
-    this.hostname = launch.hostname;
-    this.launchedAtMs = launch.launchedAtMs;
-    this.ports = launch.ports;
-    this.agent = agent;
+  constructor(origin: Origin, run: number, instance: number, status: TaskStatus, assignment: Assignment | undefined) {
+    this.origin = origin;
+    // Rounding lets V8 see a small integer.
+    this.#offset = Math.round(run - origin.firstRun);
+    this.instance = instance;
     this.assignment = assignment;
     this.status = status;
     if (status.mesosState) this.fate = fateOf(status.mesosState);
+  }
+
+  get run(): number {
+    return this.origin.firstRun + this.#offset;
+  }
+
+  get jobId(): number {
+    return this.origin.jobId;
+  }
+
+  get job(): string {
+    return this.origin.job;
+  }
+
+  get version(): number {
+    return this.origin.version;
+  }
+
+  get execution(): number {
+    return this.origin.execution;
+  }
+
+  get agent(): Agent {
+    return this.origin.agent;
+  }
+
+  get agentId(): string {
+    return this.origin.agent.info.id;
+  }
+
+  get hostname(): string {
+    return this.origin.hostname;
+  }
+
+  get launchedAtMs(): number {
+    return this.origin.launchedAtMs;
   }
 
   /** Made when it is asked for, which for most tasks is never. */

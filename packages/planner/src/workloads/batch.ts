@@ -28,8 +28,6 @@ function addStops(situation: Situation, intents: Intent[]): void {
 }
 
 export const batch: Workload = {
-  followsProgress: false,
-
   reconcile(situation) {
     const { job, instance } = situation;
     const intents: Intent[] = [];

@@ -19,7 +19,7 @@ export function judgeEnd(
   isFailure: boolean,
   isForced = false,
 ): void {
-  const instance = tasks.instanceOf(task);
+  const instance = tasks.peekAtInstance(task);
   if (!instance) return;
   const { job, number } = instance;
   const verdict = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced });

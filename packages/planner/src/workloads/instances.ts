@@ -1,6 +1,5 @@
 // Carries out what a workload intends for one instance.
 import type { Template } from '../jobs/template.js';
-import type { TaskStatus } from '../records/stored.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
 import { WORKLOADS } from './kinds.js';
@@ -34,17 +33,6 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
 
 export function reconcileDirty(needs: WorkloadNeeds): void {
   needs.tasks.drainDirty((instance) => reconcileInstance(needs, instance));
-}
-
-/** Takes a live task to another live status. Most updates do that, so the workload is asked only if it cares. */
-export function noteProgress({ jobs, tasks }: WorkloadNeeds, task: Task, status: TaskStatus): void {
-  const instance = tasks.instanceOf(task);
-  if (instance?.tasks.length !== 1 || WORKLOADS[instance.job.kind].followsProgress) {
-    tasks.setStatus(task, status);
-    return;
-  }
-  tasks.setProgress(instance, task, status);
-  jobs.markDirty(instance.job);
 }
 
 /** Call before judging news of a task, so that it means the same whether or not a sweep has reached the task. */

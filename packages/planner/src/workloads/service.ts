@@ -59,8 +59,6 @@ function nextTemplate({ job, instance }: Situation, isSurging: boolean): Templat
 }
 
 export const service: Workload = {
-  followsProgress: true,
-
   reconcile(situation) {
     const { job, instance, wantsSurge } = situation;
     const stops = stopsOf(situation);

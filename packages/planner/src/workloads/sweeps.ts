@@ -52,9 +52,9 @@ export class Sweeps {
   /** Returns what is left of the budget. */
   #sweep(job: Job, budget: number): number {
     const { jobs, tasks, placement } = this.#needs;
-    const { instances, highestNumber } = tasks.of(job);
+    const { instances } = tasks.of(job);
     const { overridden, highestOverridden } = job.target;
-    const last = Math.max(instances.size > 0 ? highestNumber : -1, highestOverridden);
+    const last = Math.max(instances.highestNumber, highestOverridden);
     const constraints = placement.work.constraintsOf(job);
     let number = this.#cursors.get(job) ?? Infinity;
     let left = budget;

@@ -47,8 +47,6 @@ export type Verdict =
   'nothing' | 'succeeded' | 'noted' | 'backs-off' | 'counts-against-rollout' | 'spends-retry' | 'failed';
 
 export interface Workload {
-  /** False if a lone task that starts, runs or changes its health never changes what its instance needs. */
-  readonly followsProgress: boolean;
   /** Asked again after its intents have been carried out, it gives no new ones. */
   reconcile(situation: Situation): readonly Intent[];
   onEnd(ending: Ending): Verdict;
