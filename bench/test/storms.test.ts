@@ -166,6 +166,16 @@ describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
     expect(await figuresOf(['build', 'takeover'])).toEqual({
       'Building against the Go peer': figureIn('× .* against'),
       "Leader killed to the standby's launch": figureIn('s$'),
+      "Leader frozen to the standby's launch": figureIn('s$'),
+    });
+  });
+
+  it('measures each speed trick against its plain library, and the rate of the example framework', async () => {
+    expect(await figuresOf(['tricks', 'example'])).toEqual({
+      'Tasks a second of the example framework': figureIn('$'),
+      'Building with protobufjs, CPU a task against ours': figureIn('× .* against'),
+      'Reading updates with protobufjs, CPU a task against ours': figureIn('× .* against'),
+      'Acknowledging with undici, CPU a task against ours': figureIn('× .* against'),
     });
   });
 });
