@@ -15,12 +15,20 @@ export interface MasterProcess {
   readonly call: Call;
 }
 
-/** By default its garbage collector has four, which take the cores from the framework that is being timed. */
-const ONE_HELPER_THREAD = '--v8-pool-size=1';
+/** The master's helper threads take the cores from the framework that is being timed, so they get little to do. */
+const V8_FLAGS = [
+  '--v8-pool-size=1',
+  // Threads that collect together spin while they wait for each other.
+  '--no-parallel-scavenge',
+  // In a run of seconds, compiling large inlined functions costs more than they save.
+  '--max-inlined-bytecode-size-cumulative=100',
+  // With a young generation of full size, V8 learns early to put long-lived tasks straight into the old one.
+  '--min-semi-space-size=16',
+];
 
 export async function startMaster(scope: Scope, plan: MasterPlan): Promise<MasterProcess> {
   const heapArgs = plan.maxHeapMiB === undefined ? [] : [`--max-old-space-size=${plan.maxHeapMiB}`];
-  const child = new Child(scope, process.execPath, [ONE_HELPER_THREAD, ...heapArgs, MASTER_PATH], {
+  const child = new Child(scope, process.execPath, [...V8_FLAGS, ...heapArgs, MASTER_PATH], {
     name: 'The master',
     ipc: true,
   });

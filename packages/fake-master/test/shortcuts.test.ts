@@ -3,10 +3,15 @@ import { v1 } from '@paceline/mesos/codec';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseTaskId } from '../src/model/instance-book.js';
+import { Pool } from '../src/resources/pool.js';
 import { covers, difference, pairsOf, union } from '../src/resources/ranges.js';
+import { demandOf } from '../src/validation/demand.js';
+import { resourcesProblem } from '../src/validation/resource.js';
 import { decodeCall } from '../src/wire/decode-call.js';
+import { encodeId } from '../src/wire/encode-id.js';
 import { UpdateEncoder } from '../src/wire/encode-update.js';
-import { readAcknowledge } from '../src/wire/read-acknowledge.js';
+import { isAcknowledge } from '../src/wire/read-acknowledge.js';
+import { spanOf, viewOf } from '../src/wire/spans.js';
 import { UpdateIds } from '../src/wire/update-ids.js';
 
 const { Call, Event } = v1.scheduler;
@@ -17,65 +22,132 @@ const text = fc.oneof(
   fc.stringMatching(/^[ab]{0,3}$/),
 );
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined });
+const few = (arbitrary) => fc.array(arbitrary, { maxLength: 4 });
+const some = (fields, requiredKeys = []) => fc.record(fields, { requiredKeys });
+const damages = maybe(fc.tuple(fc.nat(), fc.nat(255)));
+const resources = some(
+  {
+    name: fc.constantFrom('cpus', 'mem'),
+    type: fc.constant(v1.Value.Type.SCALAR),
+    scalar: fc.record({ value: fc.constantFrom(0, 0.5, 1, 1, 2, 2, 64, 128, -1) }),
+    role: fc.constantFrom('*', 'prod'),
+  },
+  ['name', 'type', 'scalar'],
+);
+
+function encodeCall(call, damage) {
+  const bytes = Buffer.from(Call.encode(call).finish());
+  if (damage) bytes[damage[0] % bytes.length] = damage[1];
+  return bytes;
+}
 
 test('an update written straight into bytes is the one that the generated encoder writes', () => {
   const ids = new UpdateIds(Buffer.alloc(16, 0x44));
   const encoder = new UpdateEncoder(ids, '00000000-1111-4222-8333-444444444444');
   const agentId = '00000000-1111-4222-8333-444444444444-S1';
-  const agent = { id: agentId, idBytes: Buffer.from(agentId), ip: '127.0.0.1' };
+  const agent = { id: agentId, encodedId: encodeId(agentId), ip: '127.0.0.1' };
   const details = fc.record({
     reason: maybe(fc.nat(34)),
     message: maybe(text.filter(Boolean)),
     healthy: maybe(fc.boolean()),
   });
-  const updates = fc.record({ serial: fc.nat({ max: 2 ** 31 - 1 }), state: fc.nat(13), wallMs: fc.nat(), details });
+  const common = { state: fc.nat(13), wallMs: fc.nat() };
+  const updates = fc.oneof(
+    fc.record({ ...common, serial: fc.maxSafeNat().map((serial) => serial % 2 ** 48), details }),
+    fc.record({
+      ...common,
+      details: details.map((rest) => ({ ...rest, message: 'Reconciliation: Latest task state' })),
+    }),
+  );
   fc.assert(
     fc.property(text.filter(Boolean), fc.nat(), updates, (id, number, update) => {
-      const task = { id, number, agent };
+      const task = { id, encodedId: encodeId(id), number, agent };
       const plain = Event.encode({
         type: Event.Type.UPDATE,
         update: { status: encoder.status(task, update) },
       }).finish();
       expect(Buffer.from(encoder.event(task, update)).toString('hex')).toBe(Buffer.from(plain).toString('hex'));
-      expect(ids.read(ids.bytes(update.serial), 0)).toBe(update.serial);
+      if ('serial' in update) expect(ids.read(viewOf(ids.bytes(update.serial)), 0)).toBe(update.serial);
     }),
     SEEDED,
   );
 });
 
-test('an acknowledgement that is read in place, even a damaged one, is what the generated decoder reads', () => {
-  let readInPlace = 0;
+test('an acknowledgement is recognised in place unless a byte before its uuid is wrong', () => {
   fc.assert(
-    fc.property(text, text, maybe(fc.tuple(fc.nat(), fc.nat(255))), (agentId, taskId, damage) => {
+    fc.property(text, text, damages, (agentId, taskId, damage) => {
       const acknowledge = { agent_id: { value: agentId }, task_id: { value: taskId }, uuid: Buffer.alloc(16, 0x44) };
-      const bytes = Buffer.from(
-        Call.encode({ framework_id: { value: 'f' }, type: Call.Type.ACKNOWLEDGE, acknowledge }).finish(),
-      );
-      if (damage) bytes[damage[0] % bytes.length] = damage[1];
-      const fields = readAcknowledge(bytes, Buffer.from('f'));
-      if (!fields) return;
-      readInPlace++;
-      expect(Call.decode(bytes).toJSON()).toEqual({
-        framework_id: { value: 'f' },
-        type: 'ACKNOWLEDGE',
-        acknowledge: {
-          agent_id: { value: bytes.toString('utf8', fields.agentIdAt, fields.agentIdAt + fields.agentIdLength) },
-          task_id: { value: bytes.toString('utf8', fields.taskIdAt, fields.taskIdAt + fields.taskIdLength) },
-          uuid: bytes.toString('base64', fields.uuidAt),
-        },
-      });
+      const call = { framework_id: { value: 'f' }, type: Call.Type.ACKNOWLEDGE, acknowledge };
+      const bytes = encodeCall(call, damage);
+      const ids = ['f', agentId, taskId].map(encodeId);
+      const isWhole = bytes.subarray(0, -16).equals(encodeCall(call).subarray(0, -16));
+      expect(isAcknowledge(spanOf(bytes), ...ids)).toBe(isWhole);
+      expect(isAcknowledge(spanOf(bytes.subarray(0, -1)), ...ids)).toBe(false);
     }),
     SEEDED,
   );
-  expect(readInPlace).toBeGreaterThan(100);
 });
 
-test('a call decoded with remembered strings is the call', () => {
+test('a call whose parts are remembered, even a damaged one, is what the generated decoder reads', () => {
+  const id = fc.record({ value: text });
+  const variables = few(some({ name: text, value: text, type: fc.nat(3) }, ['name']));
+  const command = some({
+    value: text,
+    user: text,
+    shell: fc.boolean(),
+    arguments: few(text),
+    uris: few(id),
+    environment: some({ variables }),
+  });
+  const task = some(
+    {
+      ...{ name: text, task_id: id, agent_id: id, resources: few(resources), command, data: fc.uint8Array() },
+      executor: some({ executor_id: id, data: fc.uint8Array() }, ['executor_id']),
+      labels: some({ labels: few(some({ key: text, value: text }, ['key'])) }),
+      health_check: some({ tcp: fc.record({ port: fc.nat(3) }) }),
+      check: some({ delay_seconds: fc.nat(3) }),
+      container: fc.record({ type: fc.constantFrom(1, 2), hostname: text }),
+      discovery: fc.record({ visibility: fc.nat(2) }),
+      kill_policy: some({ grace_period: fc.record({ nanoseconds: fc.nat(3) }) }),
+      max_completion_time: fc.record({ nanoseconds: fc.nat(3) }),
+      limits: fc.constantFrom({}, {}, { cpus: { value: 1 } }),
+    },
+    ['name', 'task_id', 'agent_id'],
+  );
+  const operation = some({ type: fc.nat(20), launch: fc.record({ task_infos: few(task) }) }, ['launch']);
+  const accept = fc.record({
+    offer_ids: few(id),
+    operations: few(operation),
+    filters: some({ refuse_seconds: fc.nat(3) }),
+  });
+  const outcome = (decode) => {
+    try {
+      return decode();
+    } catch {
+      return 'refused';
+    }
+  };
   fc.assert(
-    fc.property(fc.array(text, { maxLength: 40 }), (roles) => {
-      const bytes = Buffer.from(Call.encode({ revive: { roles } }).finish());
-      expect(decodeCall(bytes)).toEqual(Call.decode(bytes));
-      if (roles.length > 0) expect(() => decodeCall(bytes.subarray(0, -1))).toThrow(RangeError);
+    fc.property(fc.record({ framework_id: id, type: fc.nat(30), accept }), damages, (call, damage) => {
+      const plain = outcome(() => Call.decode(encodeCall(call, damage)));
+      // A part is first seen, then kept, and then found, though the bytes that it came in are gone.
+      for (let round = 0; round < 3; round++) {
+        const bytes = encodeCall(call, damage);
+        expect(outcome(() => decodeCall(bytes))).toEqual(plain);
+        bytes.fill(0);
+      }
+    }),
+    { ...SEEDED, numRuns: 300 },
+  );
+});
+
+test('a demand made of shared amounts is the sum of its resources', () => {
+  const decoded = fc
+    .sample(resources, { seed: 1, numRuns: 20 })
+    .map((each) => v1.Resource.decode(v1.Resource.encode(each).finish()));
+  fc.assert(
+    fc.property(few(fc.constantFrom(...decoded)), (list) => {
+      expect(demandOf(list)).toEqual(resourcesProblem(list) ?? Pool.of(list));
     }),
     SEEDED,
   );

@@ -1,6 +1,7 @@
 // The part of an agent's API that reads sandboxes. It speaks JSON only.
 import { messageOf } from '@paceline/mesos/errors';
 import type { Sandboxes } from '../execute/sandboxes.js';
+import { bufferOf } from '../wire/spans.js';
 import type { Connection } from './connection.js';
 import { JSON_TYPE } from './media.js';
 import { authenticate, OPERATOR_PATH, unauthorized, type Handler, type Master } from './mesos-api.js';
@@ -26,7 +27,7 @@ export function agentHandler(master: Master, files: AgentFiles | undefined, head
       connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH}`);
     else if (head.headers.get('content-type') !== JSON_TYPE)
       connection.respondText(415, `Expecting 'Content-Type' of ${JSON_TYPE}`);
-    else void readFile(files, body, connection);
+    else void readFile(files, bufferOf(body), connection);
   };
 }
 

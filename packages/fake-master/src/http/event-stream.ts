@@ -3,16 +3,21 @@ import type { EventSink } from '../model/framework.js';
 import { toJson } from '../wire/strict.js';
 import type { Connection } from './connection.js';
 import { JSON_TYPE, type MediaType } from './media.js';
+import type { Part } from './outbox.js';
 
-const EAGER_FLUSH_BYTES = 256 * 1024;
+const SLAB_BYTES = 256 * 1024;
 const MAX_HEADER_BYTES = 11;
+const NO_SLAB = Buffer.alloc(0);
 
 /** Sends a subscription's events as RecordIO, with one write for all that happen in a turn of the event loop. */
 export class EventStream implements EventSink {
   readonly #connection: Connection;
   readonly #type: MediaType;
-  #records: Uint8Array[] = [];
-  #bytes = 0;
+  /** Holds framed records. Those from `#sentBytes` to `#usedBytes` have not left yet. */
+  #slab = NO_SLAB;
+  #sentBytes = 0;
+  #usedBytes = 0;
+  #parts: Part[] = [];
   #isFlushDue = false;
   /** Whether the call that is being handled opened it. */
   hasOpened = false;
@@ -29,9 +34,13 @@ export class EventStream implements EventSink {
   }
 
   event(record: Uint8Array): void {
-    this.#records.push(record);
-    this.#bytes += record.length;
-    if (this.#bytes >= EAGER_FLUSH_BYTES) this.#flush();
+    if (this.#type === JSON_TYPE) {
+      this.#frame(toJson(v1.scheduler.Event, record));
+      // Some JSON clients take each HTTP chunk for one record, which real Mesos lets them get away with.
+      this.#endChunk();
+    } else {
+      this.#frame(record);
+    }
     if (this.#isFlushDue) return;
     this.#isFlushDue = true;
     setImmediate(() => {
@@ -50,29 +59,30 @@ export class EventStream implements EventSink {
     this.#connection.release();
   }
 
-  #flush(): void {
-    const [records, bytes] = [this.#records, this.#bytes];
-    if (records.length === 0) return;
-    this.#records = [];
-    this.#bytes = 0;
-    // Some JSON clients take each HTTP chunk for one record, which real Mesos lets them get away with.
-    const chunks =
-      this.#type === JSON_TYPE
-        ? records.map((record) => toJson(v1.scheduler.Event, record)).map((json) => frame([json], json.length))
-        : [frame(records, bytes)];
-    this.#connection.write(...chunks.flatMap((chunk) => [`${chunk.length.toString(16)}\r\n`, chunk, '\r\n']));
-  }
-}
-
-function frame(records: readonly Uint8Array[], bytes: number): Buffer {
-  const chunk = Buffer.allocUnsafe(bytes + records.length * MAX_HEADER_BYTES);
-  let at = 0;
-  for (const record of records) {
+  #frame(record: Uint8Array): void {
+    const neededBytes = MAX_HEADER_BYTES + record.length;
+    if (this.#usedBytes + neededBytes > this.#slab.length) {
+      this.#flush();
+      this.#slab = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, neededBytes));
+      this.#sentBytes = this.#usedBytes = 0;
+    }
+    const slab = this.#slab;
     const digits = String(record.length);
-    for (let index = 0; index < digits.length; index++) chunk[at++] = digits.charCodeAt(index);
-    chunk[at++] = 0x0a;
-    chunk.set(record, at);
-    at += record.length;
+    let at = this.#usedBytes;
+    for (let index = 0; index < digits.length; index++) slab[at++] = digits.charCodeAt(index);
+    slab[at++] = 0x0a;
+    slab.set(record, at);
+    this.#usedBytes = at + record.length;
   }
-  return chunk.subarray(0, at);
+
+  #endChunk(): void {
+    const chunk = this.#slab.subarray(this.#sentBytes, this.#usedBytes);
+    this.#sentBytes = this.#usedBytes;
+    if (chunk.length > 0) this.#parts.push(`${chunk.length.toString(16)}\r\n`, chunk, '\r\n');
+  }
+
+  #flush(): void {
+    this.#endChunk();
+    if (this.#parts.length > 0) this.#connection.write(...this.#parts.splice(0));
+  }
 }

@@ -7,6 +7,7 @@ import type { Cluster } from '../model/cluster.js';
 import { operate, standbyAnswer } from '../model/master-model.js';
 import { handleSchedulerCall, NOT_ACCEPTABLE } from '../model/scheduler-calls.js';
 import type { Credential } from '../options.js';
+import { bufferOf, spanOf, type Span } from '../wire/spans.js';
 import { encodeStrictly, toJson } from '../wire/strict.js';
 import type { Connection } from './connection.js';
 import { EventStream } from './event-stream.js';
@@ -18,7 +19,7 @@ export const SCHEDULER_PATH = '/api/v1/scheduler';
 export const OPERATOR_PATH = '/api/v1';
 const MIN_GZIP_BYTES = 1024;
 
-export type Handler = (body: Buffer, connection: Connection) => void;
+export type Handler = (body: Span, connection: Connection) => void;
 
 export interface Master {
   readonly cluster: Cluster;
@@ -55,8 +56,9 @@ export function mesosHandler(master: Master, path: string, head: RequestHead): H
 
   return (body, connection) => {
     const codec = isScheduler ? v1.scheduler.Call : v1.master.Call;
-    const call = standbyAnswer(cluster, index, path) ?? refusal ?? (isPlain ? body : toProtobuf(codec, head, body));
-    if (!Buffer.isBuffer(call)) {
+    const call =
+      standbyAnswer(cluster, index, path) ?? refusal ?? (isPlain ? body : toProtobuf(codec, head, bufferOf(body)));
+    if ('status' in call) {
       send(connection, call, head, type);
     } else if (isScheduler) {
       const sink = type && new EventStream(connection, type);
@@ -64,7 +66,9 @@ export function mesosHandler(master: Master, path: string, head: RequestHead): H
       if (answer === ACCEPTED) connection.accepted();
       else if (!sink?.hasOpened || answer.isLost) send(connection, answer, head, type);
     } else {
-      const answer = type ? operate(cluster, call, { principal, wantsJson: type === JSON_TYPE }) : NOT_ACCEPTABLE;
+      const answer = type
+        ? operate(cluster, bufferOf(call), { principal, wantsJson: type === JSON_TYPE })
+        : NOT_ACCEPTABLE;
       send(connection, answer, head, type);
     }
   };
@@ -82,16 +86,16 @@ function toProtobuf(
   codec: Parameters<typeof encodeStrictly>[0],
   { headers }: RequestHead,
   body: Buffer,
-): Buffer | Answer {
+): Span | Answer {
   let step = 'decompress body';
   try {
     const bytes =
       headers.get('content-encoding') === 'gzip' ? gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES }) : body;
-    if (headers.get('content-type') === PROTOBUF_TYPE) return bytes;
+    if (headers.get('content-type') === PROTOBUF_TYPE) return spanOf(bytes);
     step = 'parse body into JSON';
     const object = JSON.parse(bytes.toString()) as object;
     step = 'convert JSON into Call protobuf';
-    return Buffer.from(encodeStrictly(codec, object));
+    return spanOf(encodeStrictly(codec, object));
   } catch (error) {
     return badRequest(`Failed to ${step}: ${messageOf(error)}`);
   }

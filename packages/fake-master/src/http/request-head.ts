@@ -1,8 +1,10 @@
+import { spanOf, type Span } from '../wire/spans.js';
+
 const MAX_CACHED_HEADS = 512;
 
 export interface RequestHead {
   /** As sent, up to and with the empty line. */
-  readonly bytes: Buffer;
+  readonly bytes: Span;
   readonly method: string;
   readonly path: string;
   readonly query: string;
@@ -42,7 +44,7 @@ function parseHead(text: string): RequestHead | undefined {
   if (!/^\d+$/.test(length)) return undefined;
   const has = (name: string, token: string): boolean => headers.get(name)?.toLowerCase().includes(token) ?? false;
   return {
-    bytes: Buffer.from(text, 'latin1'),
+    bytes: spanOf(Buffer.from(text, 'latin1')),
     method,
     path,
     query,

@@ -1,3 +1,4 @@
+import { bufferOf, holdsAt, lengthOf, spanOf, viewOf, type Span } from '../wire/spans.js';
 import type { HeadParser, RequestHead } from './request-head.js';
 
 const MAX_HEAD_BYTES = 16 * 1024;
@@ -7,7 +8,7 @@ const LINE_END = Buffer.from('\r\n');
 
 export interface Request {
   readonly head: RequestHead;
-  readonly body: Buffer;
+  readonly body: Span;
 }
 
 export class BadRequest extends Error {
@@ -24,6 +25,7 @@ export class RequestReader {
   readonly #parser: HeadParser;
   readonly #onContinue: () => void;
   #buffer: Buffer = Buffer.alloc(0);
+  #view = viewOf(this.#buffer);
   #at = 0;
   /** What has arrived since, kept apart until it completes something, so that a large body is copied once. */
   #later: Buffer[] = [];
@@ -46,8 +48,7 @@ export class RequestReader {
 
   push(data: Buffer): void {
     if (this.bufferedBytes === 0) {
-      this.#buffer = data;
-      this.#at = 0;
+      this.#startOn(data);
     } else {
       this.#later.push(data);
       this.#laterBytes += data.length;
@@ -67,12 +68,8 @@ export class RequestReader {
     if (this.bufferedBytes === 0) return undefined;
     this.#gather();
     let head = this.#lastHead;
-    const end = this.#at + (head?.bytes.length ?? 0);
-    if (
-      head &&
-      end <= this.#buffer.length &&
-      this.#buffer.compare(head.bytes, 0, head.bytes.length, this.#at, end) === 0
-    ) {
+    const end = this.#at + (head ? lengthOf(head.bytes) : 0);
+    if (head && end <= this.#buffer.length && holdsAt(this.#view, this.#at, head.bytes)) {
       this.#at = end;
     } else {
       const text = this.#readThrough(HEAD_END);
@@ -85,12 +82,12 @@ export class RequestReader {
     return head;
   }
 
-  #readChunks(): Buffer | undefined {
+  #readChunks(): Span | undefined {
     while (true) {
       if (typeof this.#chunkBytes === 'number') {
         const chunk = this.#take(this.#chunkBytes);
         if (!chunk) return undefined;
-        this.#chunks.push(chunk.subarray(0, -LINE_END.length));
+        this.#chunks.push(bufferOf(chunk).subarray(0, -LINE_END.length));
         this.#chunkBytes = 'size';
       }
       const line = this.#readThrough(LINE_END);
@@ -103,7 +100,7 @@ export class RequestReader {
       } else if (line.length === LINE_END.length) {
         this.#chunkBytes = 'size';
         this.#chunkedBytes = 0;
-        return Buffer.concat(this.#chunks.splice(0));
+        return spanOf(Buffer.concat(this.#chunks.splice(0)));
       }
     }
   }
@@ -120,17 +117,23 @@ export class RequestReader {
     return this.#buffer.toString('latin1', start, this.#at);
   }
 
-  #take(length: number): Buffer | undefined {
+  #take(length: number): Span | undefined {
     if (this.bufferedBytes < length) return undefined;
     this.#gather();
-    return this.#buffer.subarray(this.#at, (this.#at += length));
+    return { view: this.#view, start: this.#at, end: (this.#at += length) };
   }
 
   #gather(): void {
     if (this.#laterBytes === 0) return;
-    this.#buffer = Buffer.concat([this.#buffer.subarray(this.#at), ...this.#later]);
-    this.#at = this.#laterBytes = 0;
+    this.#startOn(Buffer.concat([this.#buffer.subarray(this.#at), ...this.#later]));
+    this.#laterBytes = 0;
     this.#later = [];
+  }
+
+  #startOn(buffer: Buffer): void {
+    this.#buffer = buffer;
+    this.#view = viewOf(buffer);
+    this.#at = 0;
   }
 }
 

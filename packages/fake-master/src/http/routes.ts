@@ -1,6 +1,7 @@
 import { messageOf } from '@paceline/mesos/errors';
 import type { Controls } from '../controls.js';
 import { FakeMasterError } from '../errors.js';
+import { bufferOf } from '../wire/spans.js';
 import type { Connection } from './connection.js';
 import { parseFaultRequest } from './fault-requests.js';
 import { JSON_TYPE } from './media.js';
@@ -46,7 +47,7 @@ export function handlerFor(master: Master, controls: Controls, head: RequestHead
   }
   if (authenticate(master, head) === false) return unauthorized('readwrite');
   return (body, connection) =>
-    void runControl(connection, () => control(controls, new URLSearchParams(head.query), body));
+    void runControl(connection, () => control(controls, new URLSearchParams(head.query), bufferOf(body)));
 }
 
 function answering(status: number, text: string): Handler {

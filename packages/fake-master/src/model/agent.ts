@@ -1,7 +1,9 @@
 import type { v1 } from '@paceline/mesos/codec';
 import type { Cancel } from '../clock.js';
 import type { Pool } from '../resources/pool.js';
+import { encodeId } from '../wire/encode-id.js';
 import type { Attribute } from '../wire/messages.js';
+import type { Span } from '../wire/spans.js';
 
 export interface AgentConfig {
   readonly hostname: string;
@@ -25,7 +27,7 @@ export interface Drain {
 
 export class Agent {
   readonly id: string;
-  readonly idBytes: Buffer;
+  readonly encodedId: Span;
   readonly config: AgentConfig;
   readonly hostname: string;
   readonly ip: string;
@@ -54,7 +56,7 @@ export class Agent {
   constructor(id: string, config: AgentConfig, nowMs: number) {
     const { hostname, ip, port, region, zone } = config;
     this.id = id;
-    this.idBytes = Buffer.from(id);
+    this.encodedId = encodeId(id);
     this.config = config;
     this.hostname = hostname;
     this.ip = ip;

@@ -1,8 +1,10 @@
 import type { Cancel } from '../clock.js';
 import { rolesOf } from '../validation/call.js';
 import type { AgentTest } from '../validation/constraints.js';
+import { encodeId } from '../wire/encode-id.js';
 import { Capability, type FrameworkInfo, type State } from '../wire/messages.js';
 import { State as TaskState } from '../wire/messages.js';
+import type { Span } from '../wire/spans.js';
 
 /** Where a subscription's events go. Its methods must not call the model before they return. */
 export interface EventSink {
@@ -16,6 +18,7 @@ export interface EventSink {
 
 export interface Stream {
   readonly id: string;
+  /** It must copy each record, since the next event may be written over it. */
   readonly sink: EventSink;
   /** Until when a fault swallows its events. */
   silentUntilMs: number;
@@ -24,7 +27,7 @@ export interface Stream {
 
 export class Framework {
   readonly id: string;
-  readonly idBytes: Buffer;
+  readonly encodedId: Span;
   info: FrameworkInfo;
   roles: readonly string[] = [];
   suppressedRoles = new Set<string>();
@@ -41,7 +44,7 @@ export class Framework {
 
   constructor(id: string, info: FrameworkInfo) {
     this.id = id;
-    this.idBytes = Buffer.from(id);
+    this.encodedId = encodeId(id);
     this.info = info;
     this.describe(info);
   }

@@ -3,6 +3,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import { systemClock } from '../clock.js';
 import type { AgentSpec, MasterModelOptions } from '../options.js';
 import type { Call, OperatorCall } from '../wire/messages.js';
+import { spanOf } from '../wire/spans.js';
 import { encodeStrictly } from '../wire/strict.js';
 import type { AgentConfig } from './agent.js';
 import { addAgent } from './agent-link.js';
@@ -15,7 +16,7 @@ import type { EventSink } from './framework.js';
 import type { Ledger } from './ledger.js';
 import { handleOperatorCall, type OperatorContext } from './operator.js';
 import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './roster.js';
-import { handleSchedulerCall, UNPARSABLE } from './scheduler-calls.js';
+import { handleSchedulerCall, UNPARSABLE, type CallContext } from './scheduler-calls.js';
 
 const AGENT_PORT = 5051;
 const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
@@ -44,13 +45,17 @@ export class MasterModel {
 
   /** On 200 the sink has been opened, and has had its first events. */
   subscribe(call: Call | Uint8Array, sink: EventSink): Answer {
-    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, bytes, { sink }));
+    const copying: EventSink = {
+      open: (streamId, disconnect) => sink.open(streamId, disconnect),
+      event: (record) => sink.event(Buffer.from(record)),
+      close: (how) => sink.close(how),
+    };
+    return this.#schedulerCall(call, { sink: copying });
   }
 
   /** Any call but SUBSCRIBE. The events that it causes at once reach the sink before this returns. */
   call(call: Call | Uint8Array, streamId: string | undefined): Answer {
-    const context = { streamId, sink: NO_SINK };
-    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, bytes, context));
+    return this.#schedulerCall(call, { streamId, sink: NO_SINK });
   }
 
   operator(call: OperatorCall | Uint8Array): OperatorAnswer {
@@ -79,6 +84,10 @@ export class MasterModel {
   /** Cancels every timer. */
   close(): void {
     this.#cluster.clock.close();
+  }
+
+  #schedulerCall(call: Call | Uint8Array, context: CallContext): Answer {
+    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, spanOf(bytes), context));
   }
 
   #answer(codec: Parameters<typeof encodeStrictly>[0], call: object, handle: (bytes: Buffer) => Answer): Answer {

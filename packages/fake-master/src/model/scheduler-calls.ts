@@ -3,7 +3,9 @@ import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
 import { CallType, EventType, sent, type Call } from '../wire/messages.js';
-import { namesTask, readAcknowledge } from '../wire/read-acknowledge.js';
+import { isAcknowledge } from '../wire/read-acknowledge.js';
+import { bufferOf, lengthOf, viewOf, type Span } from '../wire/spans.js';
+import { UUID_BYTES } from '../wire/update-ids.js';
 import { accept } from './accept.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
@@ -30,8 +32,12 @@ export interface CallContext {
   readonly sink?: EventSink | undefined;
 }
 
-export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: CallContext): Answer {
-  if (cluster.callFaults.isIdle && acknowledgeInPlace(cluster, bytes, context)) return ACCEPTED;
+export function handleSchedulerCall(cluster: Cluster, body: Span, context: CallContext): Answer {
+  if (cluster.callFaults.isIdle && acknowledgeInPlace(cluster, body, context)) return ACCEPTED;
+  return decodeAndRoute(cluster, bufferOf(body), context);
+}
+
+function decodeAndRoute(cluster: Cluster, bytes: Buffer, context: CallContext): Answer {
   let call: Call;
   try {
     call = decodeCall(bytes);
@@ -55,13 +61,14 @@ export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: Ca
 }
 
 /** The usual acknowledgement, which passes every check. Anything else is left to the plain way. */
-function acknowledgeInPlace(cluster: Cluster, bytes: Buffer, { streamId, principal }: CallContext): boolean {
-  const framework = streamId === undefined ? undefined : cluster.frameworksByStream.get(streamId);
-  const fields = framework && readAcknowledge(bytes, framework.idBytes);
-  if (!fields || (principal !== undefined && principal !== framework.info.principal)) return false;
-  const serial = cluster.updateIds.read(bytes, fields.uuidAt);
+function acknowledgeInPlace(cluster: Cluster, body: Span, { streamId, principal }: CallContext): boolean {
+  const serial = lengthOf(body) < UUID_BYTES ? -1 : cluster.updateIds.read(body.view, body.end - UUID_BYTES);
   const task = serial < 0 ? undefined : cluster.awaited.find(serial);
-  if (task?.framework !== framework || !namesTask(bytes, fields, task.agent.idBytes, task.id)) return false;
+  if (!task || streamId === undefined) return false;
+  const { framework } = task;
+  if (framework.stream?.id !== streamId) return false;
+  if (principal !== undefined && principal !== framework.info.principal) return false;
+  if (!isAcknowledge(body, framework.encodedId, task.agent.encodedId, task.encodedId)) return false;
   cluster.books.call(ACKNOWLEDGE);
   acknowledge(cluster, task, serial);
   return true;
@@ -136,7 +143,7 @@ function acknowledgeDecoded(
   framework: Framework,
   { agent_id, task_id, uuid }: Payload<'acknowledge'>,
 ): void {
-  const serial = cluster.updateIds.read(Buffer.from(uuid), 0);
+  const serial = cluster.updateIds.read(viewOf(uuid), 0);
   const agent = cluster.agents.get(agent_id.value);
   if (!agent) return;
   // Searching the agent also finds a task whose id was used again while a new master did not know of it.

@@ -2,7 +2,9 @@ import { v1 } from '@paceline/mesos/codec';
 import type { Pool } from '../resources/pool.js';
 import type { Details, Execution } from '../tasks/task-executor.js';
 import { tasksOf } from '../validation/launch.js';
+import { encodeId } from '../wire/encode-id.js';
 import { State, type ExecutorInfo, type TaskInfo } from '../wire/messages.js';
+import type { Span } from '../wire/spans.js';
 import type { Agent } from './agent.js';
 import type { Framework } from './framework.js';
 import type { InstanceCounts } from './instance-book.js';
@@ -45,6 +47,7 @@ let lastDecoded: { readonly origin: Origin; readonly tasks: readonly TaskInfo[] 
 /** One task, as its agent knows it and as the master does. */
 export class Task {
   readonly id: string;
+  readonly encodedId: Span;
   readonly framework: Framework;
   readonly agent: Agent;
   readonly resources: Pool;
@@ -83,6 +86,7 @@ export class Task {
     number: number,
   ) {
     this.id = id;
+    this.encodedId = encodeId(id);
     this.framework = framework;
     this.agent = agent;
     this.resources = resources;

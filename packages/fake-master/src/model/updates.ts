@@ -119,17 +119,24 @@ export function sendMasterUpdate(cluster: Cluster, framework: Framework, status:
 
 /** Repeats the state of the update that was last forwarded. */
 export function sendLatestState(cluster: Cluster, task: Task, reason: Reason, message: string): void {
-  const { forwarded, agent } = task;
-  const hasContainer = forwarded && forwarded.details.source === undefined;
-  sendMasterUpdate(cluster, task.framework, {
-    task_id: { value: task.id },
-    state: forwarded?.state ?? State.TASK_STAGING,
-    agent_id: { value: agent.id },
-    executor_id: task.executor && { value: task.executor.id },
-    reason,
-    message,
-    healthy: forwarded?.details.healthy,
-    check_status: forwarded?.details.checkStatus,
-    container_status: hasContainer ? cluster.updateEncoder.containerStatus(agent.ip, task.number) : undefined,
-  });
+  const { forwarded, agent, framework } = task;
+  const state = forwarded?.state ?? State.TASK_STAGING;
+  const { source, healthy, checkStatus } = forwarded?.details ?? NO_DETAILS;
+  const hasContainer = forwarded !== undefined && source === undefined;
+  if (!hasContainer) {
+    const ids = { task_id: { value: task.id }, agent_id: { value: agent.id } };
+    const executor_id = task.executor && { value: task.executor.id };
+    const status = { ...ids, executor_id, state, reason, message, healthy, check_status: checkStatus };
+    sendMasterUpdate(cluster, framework, status);
+  } else if (cluster.reaches(framework)) {
+    const details = { reason, message, healthy, checkStatus };
+    const record = cluster.updateEncoder.event(task, {
+      serial: undefined,
+      state,
+      details,
+      wallMs: cluster.clock.wallMs(),
+    });
+    cluster.books.counts.updatesSent++;
+    framework.stream?.sink.event(record);
+  }
 }

@@ -1,5 +1,6 @@
 import { v1 } from '@paceline/mesos/codec';
 import { sent, type Resource, type ValueType } from '../wire/messages.js';
+import { hashOf, spanOf } from '../wire/spans.js';
 
 export type Reservation = v1.Resource.ReservationInfo.$Properties;
 export const { STATIC, DYNAMIC } = v1.Resource.ReservationInfo.Type;
@@ -9,6 +10,8 @@ const MAX_CACHED_KINDS = 1000;
 /** Everything about a resource but its quantity. Resources are interchangeable when their keys are equal. */
 export interface Kind {
   readonly key: string;
+  /** Tells most kinds apart without comparing text. */
+  readonly keyHash: number;
   readonly name: string;
   readonly type: ValueType;
   readonly reservations: readonly Reservation[];
@@ -68,8 +71,19 @@ function makeKind(resource: Resource): Kind {
     source?.type === MOUNT || source?.type === BLOCK || (source?.type === RAW && sent(source, 'id') !== undefined);
   // Where a volume is mounted is the task's choice, so it does not tell disks apart.
   const diskKey = disk && [source, disk.persistence?.id];
+  const key = JSON.stringify([
+    name,
+    type,
+    reservations.map(reservationKey),
+    diskKey,
+    isRevocable,
+    isShared,
+    providerId,
+  ]);
+  const { view, start, end } = spanOf(Buffer.from(key));
   return {
-    key: JSON.stringify([name, type, reservations.map(reservationKey), diskKey, isRevocable, isShared, providerId]),
+    key,
+    keyHash: hashOf(view, start, end),
     name,
     type,
     reservations,

@@ -45,8 +45,14 @@ export class Pool {
   static of(resources: readonly Resource[] | null | undefined): Pool {
     const pool = new Pool();
     for (const resource of resources ?? []) pool.addAmount(amountOf(resource));
-    // A task keeps its pool, and an array that grew by `push` has room for seventeen.
-    return new Pool(pool.amounts.slice());
+    return pool;
+  }
+
+  /** The sum of the amounts. It may hold the list itself, so neither it nor they may be changed. */
+  static sharing(amounts: Amount[]): Pool {
+    const pool = new Pool(amounts);
+    const isSum = amounts.every((amount, index) => !isEmpty(amount) && pool.#indexOf(amount.kind) === index);
+    return isSum ? pool : new Pool().add(pool);
   }
 
   /** A copy, of everything or of the kinds that are wanted. */
@@ -118,9 +124,16 @@ export class Pool {
   }
 
   #find(kind: Kind): Amount | undefined {
-    for (const amount of this.amounts) {
-      if (amount.kind === kind || (amount.kind.name === kind.name && amount.kind.key === kind.key)) return amount;
+    const index = this.#indexOf(kind);
+    return index < 0 ? undefined : this.amounts[index];
+  }
+
+  #indexOf(wanted: Kind): number {
+    const { amounts } = this;
+    for (let index = 0; index < amounts.length; index++) {
+      const { kind } = amounts[index] as Amount;
+      if (kind === wanted || (kind.keyHash === wanted.keyHash && kind.key === wanted.key)) return index;
     }
-    return undefined;
+    return -1;
   }
 }

@@ -6,6 +6,7 @@ export interface SimulatedTask {
   readonly taskId: string;
   readonly agentId: string;
   readonly hostname: string;
+  /** Tasks share the parts that are equal, so do not change it. */
   readonly info: TaskInfo;
 }
 
@@ -38,9 +39,17 @@ function mainTextOf(script: string): string {
   return /"\$0" -c '([^']*(?:'\\''[^']*)*)'/.exec(text)?.[1] ?? text;
 }
 
-/** Understands `sleep N`, `exit N` and `false`, joined by `;`, `&&` or new lines. All else takes no time. */
+/** Tasks mostly run the command of the task before. */
+let lastRead = { source: '', script: NOTHING };
+
 function readScript(command: CommandInfo | null | undefined): Script {
-  const text = mainTextOf((command?.shell === false ? command.arguments?.join(' ') : command?.value) ?? '');
+  const source = (command?.shell === false ? command.arguments?.join(' ') : command?.value) ?? '';
+  if (source !== lastRead.source) lastRead = { source, script: parseScript(mainTextOf(source)) };
+  return lastRead.script;
+}
+
+/** Understands `sleep N`, `exit N` and `false`, joined by `;`, `&&` or new lines. All else takes no time. */
+function parseScript(text: string): Script {
   if (!/sleep|exit|false/.test(text)) return NOTHING;
   let durationMs = 0;
   for (const step of text.split(/;|&&|\n/)) {

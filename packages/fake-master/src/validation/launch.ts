@@ -2,6 +2,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { Pool } from '../resources/pool.js';
 import { Reason, sent, type ExecutorInfo, type Operation, type TaskInfo } from '../wire/messages.js';
+import { demandOf } from './demand.js';
 import { resourcesProblem } from './resource.js';
 import { combinedProblem, commonTaskProblem, executorProblem, taskProblem, type LaunchContext } from './task.js';
 
@@ -59,15 +60,16 @@ export function tasksOf({ type, launch, launch_group }: Operation): readonly Tas
 export function judgeLaunch(operation: Operation, judge: Judge): void {
   const tasks = tasksOf(operation);
   const groupExecutor = operation.type === LAUNCH_GROUP ? operation.launch_group?.executor : undefined;
+  const demands = demandsOf(operation, tasks, groupExecutor);
   const problem =
-    syntaxProblem(operation, tasks, groupExecutor) ?? (groupExecutor && groupProblem(tasks, groupExecutor, judge));
+    typeof demands === 'string' ? demands : groupExecutor && groupProblem(tasks, demands, groupExecutor, judge);
   if (problem !== undefined) {
     const reason = groupExecutor ? Reason.REASON_TASK_GROUP_INVALID : Reason.REASON_TASK_INVALID;
     for (const task of tasks) judge.refuse(task, reason, problem);
     return;
   }
   tasks.forEach((task, index) => {
-    const resources = Pool.of(task.resources);
+    const resources = demands[index] as Pool;
     const invalid = groupExecutor ? undefined : taskProblem(task, resources, judge);
     if (invalid !== undefined) {
       judge.refuse(task, Reason.REASON_TASK_INVALID, invalid);
@@ -82,21 +84,30 @@ export function judgeLaunch(operation: Operation, judge: Judge): void {
   });
 }
 
-function syntaxProblem(
+/** What each task asks for, or what is wrong with the syntax of the operation. */
+function demandsOf(
   operation: Operation,
   tasks: readonly TaskInfo[],
   groupExecutor: ExecutorInfo | undefined,
-): string | undefined {
-  for (const { resources, executor = groupExecutor } of tasks) {
-    const problem = resourcesProblem(resources) ?? resourcesProblem((executor ?? groupExecutor)?.resources);
+): Pool[] | string {
+  const demands: Pool[] = [];
+  for (const { resources, executor } of tasks) {
+    const demand = demandOf(resources ?? []);
+    if (typeof demand === 'string') return demand;
+    const problem = resourcesProblem((executor ?? groupExecutor)?.resources);
     if (problem) return problem;
+    demands.push(demand);
   }
-  if (!operation.id) return undefined;
+  if (!operation.id) return demands;
   return `The 'id' field cannot be set on ${groupExecutor ? 'LAUNCH_GROUP' : 'LAUNCH'} operations`;
 }
 
-function groupProblem(tasks: readonly TaskInfo[], executor: ExecutorInfo, judge: Judge): string | undefined {
-  const pools = tasks.map(({ resources }) => Pool.of(resources));
+function groupProblem(
+  tasks: readonly TaskInfo[],
+  pools: readonly Pool[],
+  executor: ExecutorInfo,
+  judge: Judge,
+): string | undefined {
   const ids = new Set<string>();
   for (const [index, task] of tasks.entries()) {
     const id = task.task_id.value;

@@ -1,29 +1,34 @@
-// Updates are most of what a master sends, so those from agents are written straight into bytes.
+// Updates are most of what a master sends, so the usual ones are written straight into bytes.
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { Details } from '../tasks/task-executor.js';
 import { EventType, Source, type State, type TaskStatus } from './messages.js';
+import { copyTo, lengthOf, spanOf, viewOf, type Span } from './spans.js';
 import { UUID_BYTES, type UpdateIds } from './update-ids.js';
 
-const SLAB_BYTES = 128 * 1024;
+/** Enough for two task ids of the 255 bytes that Mesos allows, a short message and the rest. */
+const SCRATCH_BYTES = 1024;
+/** A character takes up to three bytes, and a short message has a length of one. */
+const MAX_SHORT_MESSAGE_LENGTH = 42;
+const STATUS_AT = 8;
 const NUMBER_DIGITS = 12;
 const HEX_DIGITS = Buffer.from('0123456789abcdef');
 const STATUS = tags.TaskStatus;
 const EVENT = tags.scheduler.Event;
-/** Every kind of id has the same one field. */
-const ID_VALUE = tags.TaskID.value;
-const { SOURCE_EXECUTOR } = Source;
+const { SOURCE_EXECUTOR, SOURCE_MASTER } = Source;
 const { UPDATE } = EventType;
 
 export interface UpdatedTask {
   readonly id: string;
+  readonly encodedId: Span;
   readonly number: number;
-  readonly agent: { readonly id: string; readonly idBytes: Buffer; readonly ip: string };
+  readonly agent: { readonly id: string; readonly encodedId: Span; readonly ip: string };
   readonly executor: { readonly id: string } | undefined;
 }
 
-export interface AgentUpdate {
-  readonly serial: number;
+export interface Report {
+  /** Nothing where the master repeats what it last heard of a task that has a container. */
+  readonly serial: number | undefined;
   readonly state: State;
   readonly details: Details;
   readonly wallMs: number;
@@ -33,118 +38,108 @@ export class UpdateEncoder {
   readonly #ids: UpdateIds;
   readonly #containerPrefix: string;
   /** An encoded ContainerStatus for each agent address. It ends with the task's number. */
-  readonly #containers = new Map<string, Uint8Array>();
-  #slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
-  #slabMemory = this.#slab.buffer;
-  #used = 0;
+  readonly #containers = new Map<string, Span>();
+  readonly #scratch = new Uint8Array(SCRATCH_BYTES);
+  readonly #view = viewOf(this.#scratch);
+  /** The start of the scratch memory, by length. */
+  readonly #records = new Array<Uint8Array | undefined>(SCRATCH_BYTES).fill(undefined);
+  #lastMessage = { text: '', encoded: spanOf(Buffer.alloc(0)) };
 
   constructor(ids: UpdateIds, uuid: string) {
     this.#ids = ids;
     this.#containerPrefix = uuid.slice(0, -NUMBER_DIGITS);
   }
 
-  containerStatus(ip: string, taskNumber: number): v1.ContainerStatus.$Properties {
+  #containerStatus(ip: string, taskNumber: number): v1.ContainerStatus.$Properties {
     const value = this.#containerPrefix + (taskNumber >>> 0).toString(16).padStart(NUMBER_DIGITS, '0');
     return { network_infos: [{ ip_addresses: [{ ip_address: ip }] }], container_id: { value } };
   }
 
   /** The plain way. */
-  status(task: UpdatedTask, { serial, state, details, wallMs }: AgentUpdate): TaskStatus {
+  status(task: UpdatedTask, { serial, state, details, wallMs }: Report): TaskStatus {
     const { source = SOURCE_EXECUTOR, reason, message, healthy, checkStatus } = details;
+    const isFromAgent = serial !== undefined;
+    const executorId = task.executor?.id ?? (isFromAgent ? task.id : undefined);
     return {
       task_id: { value: task.id },
       state,
       message,
       agent_id: { value: task.agent.id },
       timestamp: wallMs / 1000,
-      executor_id: { value: task.executor?.id ?? task.id },
+      executor_id: executorId === undefined ? undefined : { value: executorId },
       healthy,
-      source,
+      source: isFromAgent ? source : SOURCE_MASTER,
       reason,
-      uuid: this.#ids.bytes(serial),
-      container_status: source === SOURCE_EXECUTOR ? this.containerStatus(task.agent.ip, task.number) : undefined,
+      uuid: isFromAgent ? this.#ids.bytes(serial) : undefined,
+      container_status: source === SOURCE_EXECUTOR ? this.#containerStatus(task.agent.ip, task.number) : undefined,
       check_status: checkStatus,
     };
   }
 
-  /** An UPDATE event that holds `status(task, update)`. */
-  event(task: UpdatedTask, update: AgentUpdate): Uint8Array {
-    const { source, reason, message = '', healthy, checkStatus } = update.details;
-    const { id, agent } = task;
-    if (source !== undefined || checkStatus || task.executor || !isShortAscii(id) || !isShortAscii(message)) {
-      return v1.scheduler.Event.encode({ type: UPDATE, update: { status: this.status(task, update) } }).finish();
+  /** An UPDATE event that holds `status(task, report)`. The next call may overwrite it. */
+  event(task: UpdatedTask, report: Report): Uint8Array {
+    const { serial, details } = report;
+    const { source, reason, message = '', healthy, checkStatus } = details;
+    if (source !== undefined || checkStatus || task.executor || message.length > MAX_SHORT_MESSAGE_LENGTH) {
+      return v1.scheduler.Event.encode({ type: UPDATE, update: { status: this.status(task, report) } }).finish();
     }
-    const container = this.#containerBytes(agent.ip);
-    if (this.#used + 1024 > SLAB_BYTES) {
-      this.#slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
-      this.#slabMemory = this.#slab.buffer;
-      this.#used = 0;
+    const view = this.#view;
+    let at = writeId(view, STATUS_AT, STATUS.task_id, task.encodedId);
+    at = writeSmall(view, at, STATUS.state, report.state);
+    if (message !== '') at = writeShort(view, at, STATUS.message, this.#encodeMessage(message));
+    at = writeId(view, at, STATUS.agent_id, task.agent.encodedId);
+    view.setUint8(at, STATUS.timestamp);
+    view.setFloat64(at + 1, report.wallMs / 1000, true);
+    at += 9;
+    if (serial !== undefined) at = writeId(view, at, STATUS.executor_id, task.encodedId);
+    if (healthy !== undefined) at = writeSmall(view, at, STATUS.healthy, Number(healthy));
+    at = writeSmall(view, at, STATUS.source, serial === undefined ? SOURCE_MASTER : SOURCE_EXECUTOR);
+    if (reason !== undefined) at = writeSmall(view, at, STATUS.reason, reason);
+    if (serial !== undefined) {
+      this.#ids.write(serial, view, writeSmall(view, at, STATUS.uuid, UUID_BYTES));
+      at += 2 + UUID_BYTES;
     }
-    const slab = this.#slab;
-    const start = this.#used;
-
-    // Such a status is always between 128 and 16,383 bytes, so both lengths in front of it take two.
-    let at = writeId(slab, start + 8, STATUS.task_id, id);
-    at = writeSmall(slab, at, STATUS.state, update.state);
-    if (message) at = writeText(slab, writeSmall(slab, at, STATUS.message, message.length), message);
-    at = writeSmall(
-      slab,
-      writeSmall(slab, at, STATUS.agent_id, agent.idBytes.length + 2),
-      ID_VALUE,
-      agent.idBytes.length,
-    );
-    slab.set(agent.idBytes, at);
-    at += agent.idBytes.length;
-    slab[at] = STATUS.timestamp;
-    at = writeId(slab, slab.writeDoubleLE(update.wallMs / 1000, at + 1), STATUS.executor_id, id);
-    if (healthy !== undefined) at = writeSmall(slab, at, STATUS.healthy, Number(healthy));
-    at = writeSmall(slab, at, STATUS.source, SOURCE_EXECUTOR);
-    if (reason !== undefined) at = writeSmall(slab, at, STATUS.reason, reason);
-    at = writeSmall(slab, at, STATUS.uuid, UUID_BYTES);
-    this.#ids.write(update.serial, slab, at);
-    at = writeSmall(slab, at + UUID_BYTES, STATUS.container_status, container.length);
-    slab.set(container, at);
-    at += container.length;
+    at = writeShort(view, at, STATUS.container_status, this.#encodeContainer(task.agent.ip));
     for (let rest = task.number >>> 0, digitAt = at - 1; rest > 0; rest >>>= 4) {
-      slab[digitAt--] = HEX_DIGITS[rest & 15] as number;
+      view.setUint8(digitAt--, HEX_DIGITS[rest & 15] as number);
     }
 
-    writeSmall(slab, start, EVENT.type, UPDATE);
-    writeLength(slab, start + 2, EVENT.update, at - start - 5);
-    writeLength(slab, start + 5, EVENT.Update.status, at - start - 8);
-    this.#used = at;
-    return new Uint8Array(this.#slabMemory, start, at - start);
+    // With a uuid or a master's message, a status has 128 to 16,383 bytes, so both lengths in front of it take two.
+    writeSmall(view, 0, EVENT.type, UPDATE);
+    writeLength(view, 2, EVENT.update, at - 5);
+    writeLength(view, 5, EVENT.Update.status, at - STATUS_AT);
+    return (this.#records[at] ??= this.#scratch.subarray(0, at));
   }
 
-  #containerBytes(ip: string): Uint8Array {
-    let bytes = this.#containers.get(ip);
-    if (!bytes) this.#containers.set(ip, (bytes = v1.ContainerStatus.encode(this.containerStatus(ip, 0)).finish()));
-    return bytes;
+  #encodeMessage(text: string): Span {
+    if (this.#lastMessage.text !== text) this.#lastMessage = { text, encoded: spanOf(Buffer.from(text)) };
+    return this.#lastMessage.encoded;
+  }
+
+  #encodeContainer(ip: string): Span {
+    let encoded = this.#containers.get(ip);
+    if (!encoded) {
+      encoded = spanOf(v1.ContainerStatus.encode(this.#containerStatus(ip, 0)).finish());
+      this.#containers.set(ip, encoded);
+    }
+    return encoded;
   }
 }
 
-/** Whether it and its wrapper have lengths of one byte, and it has one byte a character. */
-function isShortAscii(text: string): boolean {
-  let bits = text.length + 2;
-  for (let index = 0; index < text.length; index++) bits |= text.charCodeAt(index);
-  return bits < 0x80;
-}
-
-function writeSmall(into: Buffer, at: number, tag: number, value: number): number {
-  into[at] = tag;
-  into[at + 1] = value;
+function writeSmall(into: DataView, at: number, tag: number, value: number): number {
+  into.setUint16(at, (tag << 8) | value);
   return at + 2;
 }
 
-function writeLength(into: Buffer, at: number, tag: number, length: number): void {
-  into[writeSmall(into, at, tag, (length & 0x7f) | 0x80)] = length >> 7;
+function writeLength(into: DataView, at: number, tag: number, length: number): void {
+  into.setUint8(writeSmall(into, at, tag, (length & 0x7f) | 0x80), length >> 7);
 }
 
-function writeText(into: Buffer, at: number, text: string): number {
-  for (let index = 0; index < text.length; index++) into[at + index] = text.charCodeAt(index);
-  return at + text.length;
+function writeShort(into: DataView, at: number, tag: number, contents: Span): number {
+  return copyTo(into, writeSmall(into, at, tag, lengthOf(contents)), contents);
 }
 
-function writeId(into: Buffer, at: number, tag: number, id: string): number {
-  return writeText(into, writeSmall(into, writeSmall(into, at, tag, id.length + 2), ID_VALUE, id.length), id);
+function writeId(into: DataView, at: number, tag: number, encodedId: Span): number {
+  into.setUint8(at, tag);
+  return copyTo(into, at + 1, encodedId);
 }

@@ -1,34 +1,38 @@
 import { scramble } from '../random.js';
+import { viewOf } from './spans.js';
 
 export const UUID_BYTES = 16;
-const SERIAL_AT = 10;
-const SERIAL_BYTES = 6;
 
 /** Makes an update's uuid from its serial number, so that a waiting update holds a number and no buffer. */
 export class UpdateIds {
-  readonly #salt: Buffer;
+  /** A uuid has 4 bytes of the scrambled number, these 4 and 2 bytes of salt, and 6 bytes of the number. */
+  readonly #firstSalt: number;
+  readonly #secondSalt: number;
 
   constructor(salt: Buffer) {
-    this.#salt = salt;
+    this.#firstSalt = salt.readInt32BE(4);
+    this.#secondSalt = salt.readUInt16BE(8);
   }
 
-  write(serial: number, into: Buffer, at: number): void {
-    into.writeUInt32BE(scramble(serial), at);
-    for (let index = 4; index < SERIAL_AT; index++) into[at + index] = this.#salt[index] as number;
-    into.writeUIntBE(serial, at + SERIAL_AT, SERIAL_BYTES);
+  write(serial: number, into: DataView, at: number): void {
+    into.setUint32(at, scramble(serial));
+    into.setInt32(at + 4, this.#firstSalt);
+    into.setUint16(at + 8, this.#secondSalt);
+    into.setUint16(at + 10, serial / 2 ** 32);
+    into.setUint32(at + 12, serial);
   }
 
   bytes(serial: number): Buffer {
     const uuid = Buffer.alloc(UUID_BYTES);
-    this.write(serial, uuid, 0);
+    this.write(serial, viewOf(uuid), 0);
     return uuid;
   }
 
   /** The serial number of the uuid at this place, or -1 if it was not made here. */
-  read(from: Buffer, at: number): number {
-    for (let index = 4; index < SERIAL_AT; index++) if (from[at + index] !== this.#salt[index]) return -1;
-    const serial = from.readUIntBE(at + SERIAL_AT, SERIAL_BYTES);
-    return from.readUInt32BE(at) === scramble(serial) ? serial : -1;
+  read(from: DataView, at: number): number {
+    if (from.getInt32(at + 4) !== this.#firstSalt || from.getUint16(at + 8) !== this.#secondSalt) return -1;
+    const serial = from.getUint16(at + 10) * 2 ** 32 + from.getUint32(at + 12);
+    return from.getUint32(at) === scramble(serial) ? serial : -1;
   }
 }
 

@@ -1,0 +1,119 @@
+// Parts for decoders that give what the generated ones give, but decode only once what repeats.
+import { hashOf, holdsAt, lengthOf, spanOf, viewOf, type Span } from './spans.js';
+
+const SLOT_BITS = 12;
+const MAX_REMEMBERED_BYTES = 1024;
+const DELIMITED = 2;
+const VARINT = 0;
+const ONE_BYTE_TAGS = 0x80;
+
+/** The contents of a field. It is valid only during the call that it is passed to. */
+export interface Field {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  start: number;
+  end: number;
+}
+
+export type Decoder<Value> = (field: Field) => Value;
+
+interface Codec<Message> {
+  new (): Message;
+  decode(bytes: Uint8Array): NoInfer<Message>;
+}
+
+export function fieldOf(bytes: Buffer): Field {
+  return { bytes, view: viewOf(bytes), start: 0, end: bytes.length };
+}
+
+export function text({ bytes, start, end }: Field): string {
+  return bytes.toString(undefined, start, end);
+}
+
+/** A number or a flag, which `fieldByField` passes on only if it has one byte. */
+export function byte({ view, start }: Field): number {
+  return view.getUint8(start);
+}
+
+export function generated<Message>(codec: Codec<Message>): Decoder<Message> {
+  return ({ bytes, start, end }) => codec.decode(bytes.subarray(start, end));
+}
+
+/** Gives one value for equal bytes, so nobody may change it. It keeps a few thousand short ones. */
+export function remembered<Value>(decode: Decoder<Value>): Decoder<Value> {
+  const lastHashes = new Int32Array(2 ** SLOT_BITS);
+  const known = new Array<{ encoded: Span; value: Value } | undefined>(2 ** SLOT_BITS).fill(undefined);
+  return (field) => {
+    const { bytes, view, start, end } = field;
+    if (end - start > MAX_REMEMBERED_BYTES) return decode(field);
+    const hash = hashOf(view, start, end);
+    const slot = hash >>> (32 - SLOT_BITS);
+    const entry = known[slot];
+    if (entry && lengthOf(entry.encoded) === end - start && holdsAt(view, start, entry.encoded)) return entry.value;
+    // What comes only once, such as an instance's number, is not worth a place.
+    if (lastHashes[slot] !== hash) {
+      lastHashes[slot] = hash;
+      return decode(field);
+    }
+    // A value can hold parts of the bytes that it was decoded from, so it gets its own.
+    const copy = Buffer.from(bytes.subarray(start, end));
+    const value = decode(fieldOf(copy));
+    known[slot] = { encoded: spanOf(copy), value };
+    return value;
+  };
+}
+
+interface Layout<Message> {
+  /** By tag. One that returns false leaves the message to the generated decoder. */
+  readonly setters: Readonly<Record<number, (message: Message, field: Field) => unknown>>;
+  readonly required?: readonly number[];
+  readonly repeated?: readonly number[];
+}
+
+/** Hands each field to its setter. A message with anything else in it, or anything wrong, goes to the generated decoder. */
+export function fieldByField<Message>(codec: Codec<Message>, layout: Layout<NoInfer<Message>>): Decoder<Message> {
+  const setters = Array.from({ length: ONE_BYTE_TAGS }, (_, tag) => layout.setters[tag]);
+  const requiredBits = bitsOf(layout.required);
+  const singleBits = ~bitsOf(layout.repeated);
+  const plainly = generated(codec);
+  return (whole) => {
+    const { bytes, view, start, end } = whole;
+    const message = new codec();
+    const field = { bytes, view, start, end: start };
+    let seenBits = 0;
+    while (field.end < end) {
+      const tag = view.getUint8(field.end);
+      const set = setters[tag];
+      const bit = 1 << (tag >> 3);
+      if (!set || seenBits & singleBits & bit || !advance(field, tag, end) || set(message, field) === false) {
+        return plainly(whole);
+      }
+      seenBits |= bit;
+    }
+    return (seenBits & requiredBits) === requiredBits ? message : plainly(whole);
+  };
+}
+
+function bitsOf(tags: readonly number[] = []): number {
+  return tags.reduce((bits, tag) => bits | (1 << (tag >> 3)), 0);
+}
+
+/** Moves to the field that follows. False unless it is a number of one byte, or has a length of up to four. */
+function advance(field: Field, tag: number, limit: number): boolean {
+  const { view } = field;
+  let at = field.end + 1;
+  let length = 1;
+  if ((tag & 7) === DELIMITED) {
+    length = 0;
+    for (let shift = 0, part = 0x80; part >= 0x80; shift += 7) {
+      if (at >= limit || shift > 21) return false;
+      part = view.getUint8(at++);
+      length |= (part & 0x7f) << shift;
+    }
+  } else if ((tag & 7) !== VARINT || at >= limit || view.getUint8(at) >= 0x80) {
+    return false;
+  }
+  field.start = at;
+  field.end = at + length;
+  return field.end <= limit;
+}
