@@ -12,13 +12,11 @@ export interface Post {
   readonly deadlineMs: number;
   /** A 200 with a larger body fails. Of any other answer only the start is read. */
   readonly maxBodyBytes: number;
-  /** Asked just before the request is written; false withdraws it. */
-  readonly mayLeave?: () => boolean;
 }
 
 /** Sends one POST, once, and resolves with whatever is answered. Rejects with a MesosError. */
 export function post(dispatcher: Dispatcher, request: Post): Promise<Answer> {
-  const { url, headers, body, deadlineMs, maxBodyBytes, mayLeave } = request;
+  const { url, headers, body, deadlineMs, maxBodyBytes } = request;
   return new Promise((resolve, reject) => {
     const received = new GrowingBuffer();
     let deadline: Watchdog | undefined;
@@ -30,9 +28,8 @@ export function post(dispatcher: Dispatcher, request: Post): Promise<Answer> {
       {
         onRequestStart(controller) {
           deadline?.stop();
-          wasSent = mayLeave?.() ?? true;
-          if (wasSent) deadline = new Watchdog(deadlineMs, () => controller.abort(lateAnswer(url)));
-          else controller.abort(new MesosError('closed', 'The request was withdrawn.'));
+          wasSent = true;
+          deadline = new Watchdog(deadlineMs, () => controller.abort(lateAnswer(url)));
         },
         onResponseStart(_controller, statusCode, responseHeaders) {
           status = statusCode;
