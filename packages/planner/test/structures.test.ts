@@ -11,7 +11,14 @@ const listOf = <Item>(item: fc.Arbitrary<Item>) => fc.array(item, { size: 'mediu
 
 test('the fit tree finds what a sorted list would', () => {
   const sizes = fc.tuple(fc.nat(9), fc.nat(9));
-  const change = fc.record({ id: fc.nat(30), rank: fc.nat(5), sizes, isRemoval: fc.boolean(), least: sizes });
+  const change = fc.record({
+    id: fc.nat(30),
+    rank: fc.nat(5),
+    sizes,
+    isRemoval: fc.boolean(),
+    least: sizes,
+    isSearched: fc.boolean(),
+  });
   const property = fc.property(listOf(change), (changes) => {
     const items = Array.from({ length: 31 }, (_, id) => ({ id }));
     const tree = new FitTree<{ id: number }>();
@@ -22,12 +29,15 @@ test('the fit tree finds what a sorted list would', () => {
       else tree.set(items[id]!, [rank, id], sizes);
       if (isRemoval) plain.delete(id);
       else plain.set(id, change);
+      expect(tree.size).toBe(plain.size);
+      if (!change.isSearched) continue;
       const isAccepted = (item: { id: number }) => item.id % 5 !== 0;
       const fitting = [...plain.values()]
         .filter((item) => isAccepted(item) && item.sizes.every((size, at) => size >= least[at]!))
         .sort((a, b) => a.rank - b.rank || a.id - b.id);
       expect(tree.find(least, isAccepted)?.id).toBe(fitting[0]?.id);
       expect(tree.find(least, isAccepted, true)?.id).toBe(fitting.at(-1)?.id);
+      expect(tree.find(least, isAccepted, false, [rank, 0])?.id).toBe(fitting.find((item) => item.rank >= rank)?.id);
     }
   });
   fc.assert(property, SEEDED);

@@ -98,7 +98,7 @@ export class Progress {
   #read(instance: number): number {
     const page = Math.floor(instance / PAGE_SIZE);
     const changed = this.#changed.get(page);
-    if (changed) return changed.readUInt8(instance % PAGE_SIZE);
+    if (changed) return changed[instance % PAGE_SIZE] as number;
     const marks = this.#stored.get(page);
     return marks === undefined ? UNTRIED : markIn(marks, instance % PAGE_SIZE);
   }

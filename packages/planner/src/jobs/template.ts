@@ -11,10 +11,6 @@ const TIME_LIMIT_SLACK_MS = 10_000;
 export class Template {
   /** The task without its variables and labels, which are costly to merge and matter only to the builder. */
   readonly outline: TaskSpec;
-  /** Equal for equal tasks. */
-  readonly hash: string;
-  /** A running task need not be replaced while its instance's template keeps this key. */
-  readonly key: string;
   readonly need: Need;
   readonly usage: Readonly<Usage>;
   /** The directories of its host that the task may write. */
@@ -26,15 +22,25 @@ export class Template {
   readonly surgeGroupKey: string;
   readonly #job: JobSpec;
   readonly #instance: number | undefined;
+  readonly #hashOf: () => string;
+  readonly #keySuffix: string;
+  #hash: string | undefined;
+  #key: string | undefined;
   #spec: TaskSpec | undefined;
   #surge: Template | undefined;
 
-  constructor(job: JobSpec, instance: number | undefined, hash: string, keySuffix: string, surgesApart = false) {
+  constructor(
+    job: JobSpec,
+    instance: number | undefined,
+    hashOf: () => string,
+    keySuffix: string,
+    surgesApart = false,
+  ) {
     this.#job = job;
     this.#instance = instance;
     this.outline = taskOutlineOf(job, instance);
-    this.hash = hash;
-    this.key = hash + keySuffix;
+    this.#hashOf = hashOf;
+    this.#keySuffix = keySuffix;
     this.need = needOf(this.outline);
     const { cpus = 0, mem = 0, gpus = 0 } = this.outline.resources;
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
@@ -44,16 +50,26 @@ export class Template {
     this.groupKey = surgesApart ? this.surgeGroupKey : String(instance ?? 'common');
   }
 
-  /** For the builder. */
+  /** Equal for equal tasks. It costs more than placing a small job, and a job that is never changed does not need it. */
+  get hash(): string {
+    return (this.#hash ??= this.#hashOf());
+  }
+
+  /** A running task need not be replaced while its instance's template keeps this key. */
+  get key(): string {
+    return (this.#key ??= this.hash + this.#keySuffix);
+  }
+
+  /** For the builder, which notices when a job's common task has changed. */
   get request(): { hash: string; job: string; spec: TaskSpec } {
     this.#spec ??= withBackstop(taskSpecOf(this.#job, this.#instance));
-    return { hash: this.hash + this.#job.name, job: this.#job.name, spec: this.#spec };
+    const { name } = this.#job;
+    return { hash: this.#instance === undefined ? name : `${name} ${this.hash}`, job: name, spec: this.#spec };
   }
 
   /** The same task as a template of its own, so that it waits apart from work that may go anywhere. */
   asSurge(): Template {
-    const keySuffix = this.key.slice(this.hash.length);
-    return (this.#surge ??= new Template(this.#job, this.#instance, this.hash, keySuffix, true));
+    return (this.#surge ??= new Template(this.#job, this.#instance, this.#hashOf, this.#keySuffix, true));
   }
 }
 

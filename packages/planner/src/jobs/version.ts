@@ -89,6 +89,6 @@ export class Version {
   }
 
   #compile(instance: number | undefined): Template {
-    return new Template(this.spec, instance, this.hashFor(instance), this.#keySuffix);
+    return new Template(this.spec, instance, () => this.hashFor(instance), this.#keySuffix);
   }
 }

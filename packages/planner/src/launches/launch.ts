@@ -1,8 +1,10 @@
-import type { Claim } from '@paceline/core';
+import type { Claim, Range } from '@paceline/core';
 import type { BuildBatch, LaunchRequest } from '@paceline/taskbuilder';
 import type { Template } from '../jobs/template.js';
 import { required } from '../records/assert.js';
 import type { Task } from '../tasks/task.js';
+
+const NO_RANGES: readonly Range[] = [];
 
 /**
  * One ACCEPT.
@@ -31,15 +33,22 @@ export function requestsFor(launches: readonly Launch[]): Pick<BuildBatch, 'spec
   const indexes = new Map<Template, number>();
   const requests = launches.map(({ claim, refuseSeconds, tasks }): LaunchRequest => {
     const groups: { spec: number; instances: number[]; firstRun: number }[] = [];
+    let group: (typeof groups)[number] | undefined;
+    let groupTemplate: Template | undefined;
+    let hasStaticPorts = false;
     for (const { assignment, instance, run } of tasks) {
       const { template } = required(assignment, "a new task's job");
-      const spec = indexes.get(template) ?? indexes.size;
-      if (spec === indexes.size) indexes.set(template, spec);
-      const group = groups.at(-1);
-      if (group?.spec === spec && group.firstRun + group.instances.length === run) group.instances.push(instance);
-      else groups.push({ spec, instances: [instance], firstRun: run });
+      if (!group || template !== groupTemplate || group.firstRun + group.instances.length !== run) {
+        const spec = indexes.get(template) ?? indexes.size;
+        indexes.set(template, spec);
+        groups.push((group = { spec, instances: [], firstRun: run }));
+        groupTemplate = template;
+        hasStaticPorts ||= template.need.staticPorts.length > 0;
+      }
+      group.instances.push(instance);
     }
-    const agentPorts = required(tasks[0], "a launch's task").agent.info.ports;
+    // Only a static port is looked up in them, and scattered ones cost more to send to a worker than all the rest.
+    const agentPorts = hasStaticPorts ? required(tasks[0], "a launch's task").agent.info.ports : NO_RANGES;
     return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups };
   });
   return { specs: [...indexes.keys()].map(({ request }) => request), launches: requests };

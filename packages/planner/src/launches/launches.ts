@@ -3,6 +3,7 @@ import type { BuiltBatch, BuiltLaunch } from '@paceline/taskbuilder';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Offers } from '../cluster/offers.js';
 import type { Controls } from '../controls/controls.js';
+import type { Job } from '../jobs/job.js';
 import { hasNoCpus } from '../placement/offer-index.js';
 import type { Placements } from '../placement/pass.js';
 import { required } from '../records/assert.js';
@@ -11,8 +12,8 @@ import { launchedStatus, NO_PORTS, type Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import { requestsFor, type Build, type Launch } from './launch.js';
 
-/** Enough to be worth a trip to a worker, and few enough that the first ACCEPT does not wait long for the last. */
-const TASKS_PER_BATCH = 512;
+/** A trip to a worker costs the same whatever it carries. Building this many takes only a few milliseconds. */
+const TASKS_PER_BATCH = 2048;
 /** For leftovers without cpus. Others come straight back, since more work may fit them. */
 const REFUSE_LEFTOVERS_SECONDS = 5;
 /** A launch that has caused no update in this time may have been dropped. */
@@ -150,13 +151,16 @@ export class Launches {
   }
 
   #isStillWanted({ tasks }: Launch): boolean {
-    return tasks.every(({ assignment, status, instance, run }) => {
+    let admitted: Job | undefined;
+    for (const { assignment, status, instance, run } of tasks) {
       if (!assignment || status.stop) return false;
       const { job } = assignment;
       // A sweep that will stop the task may not have reached it yet.
-      const isDoomed = job.isSweeping && (!job.wants(instance) || run < job.record.executionFirstRun);
-      return !isDoomed && this.#needs.controls.mayLaunch(job.record);
-    });
+      if (job.isSweeping && (!job.wants(instance) || run < job.record.executionFirstRun)) return false;
+      if (job !== admitted && !this.#needs.controls.mayLaunch(job.record)) return false;
+      admitted = job;
+    }
+    return true;
   }
 
   #dropFailedTasks(launch: Launch, { failures }: BuiltLaunch): void {

@@ -1,3 +1,6 @@
+/** Sorting in this many takes some milliseconds. */
+const MAX_UNSORTED = 4096;
+
 interface Branch<Item> {
   readonly item: Item;
   readonly rank: readonly number[];
@@ -9,7 +12,14 @@ interface Branch<Item> {
   right: Branch<Item> | undefined;
 }
 
-function isBefore(a: readonly number[], b: readonly number[]): boolean {
+interface Query<Item> {
+  readonly least: readonly number[];
+  readonly accepts: (item: Item) => boolean;
+  readonly isBackwards: boolean;
+  readonly fromRank: readonly number[] | undefined;
+}
+
+export function isBefore(a: readonly number[], b: readonly number[]): boolean {
   for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return (a[at] as number) < (b[at] as number);
   return false;
 }
@@ -63,17 +73,14 @@ function remove<Item>(root: Branch<Item> | undefined, branch: Branch<Item>): Bra
   return refresh(root);
 }
 
-function search<Item>(
-  root: Branch<Item> | undefined,
-  least: readonly number[],
-  accepts: (item: Item) => boolean,
-  isBackwards: boolean,
-): Item | undefined {
+function search<Item>(root: Branch<Item> | undefined, query: Query<Item>): Item | undefined {
+  const { least, accepts, isBackwards, fromRank } = query;
   if (!root || !covers(root.largest, least)) return undefined;
-  const earlier = search(isBackwards ? root.right : root.left, least, accepts, isBackwards);
+  if (fromRank && isBefore(root.rank, fromRank)) return search(root.right, query);
+  const earlier = search(isBackwards ? root.right : root.left, query);
   if (earlier) return earlier;
   if (covers(root.sizes, least) && accepts(root.item)) return root.item;
-  return search(isBackwards ? root.left : root.right, least, accepts, isBackwards);
+  return search(isBackwards ? root.left : root.right, query);
 }
 
 /**
@@ -81,34 +88,52 @@ function search<Item>(
  * so a search skips whole subtrees that are too small and does not slow down as the cluster grows.
  */
 export class FitTree<Item extends object> {
-  readonly #branches = new Map<Item, Branch<Item>>();
+  readonly #sorted = new Map<Item, Branch<Item>>();
+  /** These enter the tree at the next search. While much work waits, most offers are spent before there is one. */
+  readonly #unsorted = new Map<Item, Branch<Item>>();
   #root: Branch<Item> | undefined;
   #weightSeed = 1;
 
   get size(): number {
-    return this.#branches.size;
+    return this.#sorted.size + this.#unsorted.size;
   }
 
   /** Adds the item or moves it. Ranks compare element by element, and no two may be equal. */
   set(item: Item, rank: readonly number[], sizes: readonly number[]): void {
-    const old = this.#branches.get(item);
-    if (old) this.#root = remove(this.#root, old);
+    this.#takeOut(item);
     // Balance needs only well-mixed weights, and a fixed sequence keeps the planner repeatable.
     const weight = (this.#weightSeed = (this.#weightSeed * 48_271) % 2_147_483_647);
-    const branch = { item, rank, sizes, largest: sizes.slice(), weight, left: undefined, right: undefined };
-    this.#branches.set(item, branch);
-    this.#root = insert(this.#root, branch);
+    this.#unsorted.set(item, { item, rank, sizes, largest: sizes.slice(), weight, left: undefined, right: undefined });
+    if (this.#unsorted.size >= MAX_UNSORTED) this.#sortIn();
   }
 
   delete(item: Item): void {
-    const branch = this.#branches.get(item);
-    if (!branch) return;
-    this.#branches.delete(item);
-    this.#root = remove(this.#root, branch);
+    if (!this.#unsorted.delete(item)) this.#takeOut(item);
   }
 
-  /** The first item, or the last, that has at least these sizes and is accepted. */
-  find(least: readonly number[], accepts: (item: Item) => boolean, isBackwards = false): Item | undefined {
-    return search(this.#root, least, accepts, isBackwards);
+  /** The first item, or the last, that has at least these sizes and is accepted. Ranks before `fromRank` are left out. */
+  find(
+    least: readonly number[],
+    accepts: (item: Item) => boolean,
+    isBackwards = false,
+    fromRank?: readonly number[],
+  ): Item | undefined {
+    if (this.#unsorted.size > 0) this.#sortIn();
+    return search(this.#root, { least, accepts, isBackwards, fromRank });
+  }
+
+  #sortIn(): void {
+    for (const branch of this.#unsorted.values()) {
+      this.#unsorted.delete(branch.item);
+      this.#sorted.set(branch.item, branch);
+      this.#root = insert(this.#root, branch);
+    }
+  }
+
+  #takeOut(item: Item): void {
+    const branch = this.#sorted.get(item);
+    if (!branch) return;
+    this.#sorted.delete(item);
+    this.#root = remove(this.#root, branch);
   }
 }

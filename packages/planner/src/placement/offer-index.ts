@@ -47,8 +47,9 @@ export class OfferIndex {
         this.fresh.delete(offers);
       }
       const held = agent.takesTasks ? this.#cluster.pool.offersOn(agent.info.id) : [];
-      const roles = held.map(({ role }) => role).filter((role, at, all) => all.indexOf(role) === at);
-      const byRole = roles.map((role) => this.#add(agent, role));
+      const byRole: AgentOffers[] = [];
+      for (const { role } of held)
+        if (!byRole.some((other) => other.role === role)) byRole.push(this.#add(agent, role));
       if (byRole.length === 0) this.#byAgent.delete(agent);
       else this.#byAgent.set(agent, byRole);
     }

@@ -1,7 +1,7 @@
 import type { Agent } from '../cluster/agent.js';
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
-import type { FitTree } from './fit-tree.js';
+import { isBefore, type FitTree } from './fit-tree.js';
 import { countFits } from './fit.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
@@ -42,9 +42,16 @@ export class Pass {
 
   /** Places work until none fits the offers. False if the pass ran out first. */
   fill(offers: AgentOffers): boolean {
-    for (let group = this.#firstGroupFor(offers); group; group = this.#firstGroupFor(offers)) {
+    let group = this.#firstGroupFor(offers);
+    while (group) {
       if (this.#tasksLeft <= 0) return false;
-      this.#placeInOrder(group, this.#choose(group, offers) ?? offers);
+      const { rank } = group;
+      const chosen = this.#choose(group, offers) ?? offers;
+      if (chosen === offers) this.#reserve(group, offers);
+      else this.#placeInOrder(group, chosen);
+      // The groups further ahead did not fit these offers. A task here cannot change that, but one elsewhere can.
+      const fromRank = chosen === offers && !isBefore(group.rank, rank) ? rank : undefined;
+      group = this.#firstGroupFor(offers, fromRank);
     }
     return true;
   }
@@ -67,8 +74,8 @@ export class Pass {
     else this.#placeInOrder(first, this.#choose(first, offers) ?? offers);
   }
 
-  #firstGroupFor(offers: AgentOffers): PendingGroup | undefined {
-    return this.#queue.first(offers.sizes, (group) => countFits(group, offers, this.#around) > 0);
+  #firstGroupFor(offers: AgentOffers, fromRank?: readonly number[]): PendingGroup | undefined {
+    return this.#queue.first(offers.sizes, (group) => countFits(group, offers, this.#around) > 0, fromRank);
   }
 
   /** The best offers for the group. With `known` ones that fit, the search is kept short. */

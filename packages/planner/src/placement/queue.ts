@@ -59,9 +59,13 @@ export class Queue {
     this.#tree.delete(group);
   }
 
-  /** The first group that needs no more than these sizes and is accepted. */
-  first(sizes: readonly number[], accepts: (group: PendingGroup) => boolean): PendingGroup | undefined {
-    return this.#tree.find(negated(sizes), accepts);
+  /** The first group, from that rank on, that needs no more than these sizes and is accepted. */
+  first(
+    sizes: readonly number[],
+    accepts: (group: PendingGroup) => boolean,
+    fromRank?: readonly number[],
+  ): PendingGroup | undefined {
+    return this.#tree.find(negated(sizes), accepts, false, fromRank);
   }
 
   #rankOf(group: PendingGroup): number[] {
