@@ -75,18 +75,30 @@ function addLaunches(batch: Batch, write: Extract<Write, { type: 'launches' }>, 
 
 function addChange(batch: Batch, runs: readonly number[], status: TaskStatus, endedAtMs?: number): void {
   if (runs.length === 0) return;
-  // Updates from different agents arrive interleaved. Sorting makes ranges of them again.
-  const bounds = boundsOf(new Float64Array(runs).sort());
-  batch.changes.push([encodeStatus(status), status.ended ? Math.floor(endedAtMs ?? status.sinceMs) : null, bounds]);
+  const stampMs = status.ended ? Math.floor(endedAtMs ?? status.sinceMs) : null;
+  batch.changes.push([encodeStatus(status), stampMs, boundsOf(runs)]);
 }
 
-function boundsOf(ascending: Float64Array): number[] {
-  let last = ascending[0] as number;
-  const bounds = [last];
-  for (const run of ascending) {
-    if (run > last + 1) bounds.push(last + 1, run);
-    last = run;
+/** Updates from different agents arrive in interleaved stretches, so it sorts the stretches, and not every run. */
+function boundsOf(runs: readonly number[]): number[] {
+  const firsts: number[] = [];
+  const ends: number[] = [];
+  for (let index = 0; index < runs.length; index++) {
+    const first = runs[index] as number;
+    let end = first + 1;
+    for (; index + 1 < runs.length && runs[index + 1] === end; index++) end++;
+    firsts.push(first);
+    ends.push(end);
   }
-  bounds.push(last + 1);
+  if (firsts.length === 1) return firsts.concat(ends);
+
+  // Sorted apart, the two lists still cover the same runs.
+  const sortedEnds = new Float64Array(ends).sort();
+  const bounds: number[] = [];
+  new Float64Array(firsts).sort().forEach((first, index) => {
+    if (first <= (bounds.at(-1) ?? -1)) bounds.pop();
+    else bounds.push(first);
+    bounds.push(sortedEnds[index] as number);
+  });
   return bounds;
 }

@@ -21,6 +21,16 @@ type StatusFields = [
   runningSinceMs?: number | null,
 ];
 
+/** Stands for `count` numbers that count up from `from`. */
+interface Counted {
+  readonly from: number;
+  readonly count: number;
+}
+
+/**
+ * A launch mostly takes consecutive instances and ports, and is then much shorter with `Counted` in place of
+ * the lists. Counted ports are those of the first task, and each further task has the next ones.
+ */
 type LaunchFields = [
   job: string,
   version: number,
@@ -28,8 +38,8 @@ type LaunchFields = [
   agentId: string,
   hostname: string,
   launchedAtMs: number,
-  instances: number[],
-  ports?: (readonly number[])[],
+  instances: number[] | Counted,
+  ports?: (readonly number[])[] | Counted,
 ];
 
 const NO_PORTS: readonly number[] = [];
@@ -100,10 +110,37 @@ export function launchedAlike(a: TaskLaunch, b: TaskLaunch): boolean {
 
 export function encodeLaunch(first: TaskLaunch, tasks: readonly TaskLaunch[]): string {
   const { job, version, execution, agentId, hostname, launchedAtMs } = first;
-  const instances = tasks.map((task) => task.instance);
+  const instances = countedInstances(first, tasks) ?? tasks.map((task) => task.instance);
   const fields: LaunchFields = [job, version, execution, agentId, hostname, launchedAtMs, instances];
-  if (tasks.some((task) => task.ports.length > 0)) fields.push(tasks.map((task) => task.ports));
+  if (tasks.some((task) => task.ports.length > 0)) {
+    fields.push(countedPorts(first, tasks) ?? tasks.map((task) => task.ports));
+  }
   return JSON.stringify(fields);
+}
+
+function countedInstances({ instance: from }: TaskLaunch, tasks: readonly TaskLaunch[]): Counted | undefined {
+  const count = tasks.length;
+  return count > 1 && tasks.every((task, slot) => task.instance === from + slot) ? { from, count } : undefined;
+}
+
+function countedPorts(first: TaskLaunch, tasks: readonly TaskLaunch[]): Counted | undefined {
+  const from = first.ports[0];
+  if (from === undefined || tasks.length === 1) return undefined;
+  const count = first.ports.length;
+  let next = from;
+  for (const { ports } of tasks) {
+    if (ports.length !== count) return undefined;
+    for (const port of ports) if (port !== next++) return undefined;
+  }
+  return { from, count };
+}
+
+function portsAt(slot: number, stored: LaunchFields[7]): readonly number[] {
+  if (stored === undefined || Array.isArray(stored)) return stored?.[slot] ?? NO_PORTS;
+  // A task keeps this array, and one that grew by `push` would hold spare room.
+  const ports = new Array<number>(stored.count);
+  for (let index = 0; index < stored.count; index++) ports[index] = stored.from + slot * stored.count + index;
+  return ports;
 }
 
 /** Gives the tasks whose slots have a status. */
@@ -115,19 +152,20 @@ export function decodeLaunch(
 ): TaskRecord[] {
   const [job, version, execution, agentId, hostname, launchedAtMs, instances, ports] = JSON.parse(text) as LaunchFields;
   const tasks: TaskRecord[] = [];
-  for (let slot = 0; slot < instances.length; slot++) {
+  const isListed = Array.isArray(instances);
+  for (let slot = 0; slot < statuses.length; slot++) {
     const status = statuses[slot];
     if (status === undefined) continue;
     tasks.push({
       run: firstRun + slot,
       jobId,
       job,
-      instance: instances[slot] as number,
+      instance: isListed ? (instances[slot] as number) : instances.from + slot,
       version,
       execution,
       agentId,
       hostname,
-      ports: ports?.[slot] ?? NO_PORTS,
+      ports: portsAt(slot, ports),
       launchedAtMs,
       status,
     });

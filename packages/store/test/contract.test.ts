@@ -61,6 +61,28 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       expect(await store.listTasks({ jobId: 1, limit: 10 })).toEqual(tasks);
     });
 
+    it('equals the store in memory while the tasks of a launch change and end one by one', async () => {
+      const first = [launches(runsFrom(0, 60))];
+      const [store, memory] = [await lead(await newLocation(), first), new MemoryStore()];
+      memory.commit(first);
+      const random = new Random(4);
+      for (let round = 0; round < 20; round++) {
+        const writes = Array.from({ length: 6 }, () =>
+          statuses(
+            runsFrom(random.between(0, 59), random.oneOf([1, 1, 3])),
+            random.fraction() < 0.3 ? succeeded(round) : { ...RUNNING, sinceMs: round },
+          ),
+        );
+        memory.commit(writes);
+        await store.commit(writes);
+        await store.commit(writes);
+        const query = { jobId: 1, limit: 100 };
+        expect(await store.listTasks(query)).toEqual(memory.listTasks(query));
+      }
+      const ended = memory.listTasks({ jobId: 1, ended: true, limit: 100 });
+      expect(await store.pruneHistory({ maxAgeMs: 0, maxTasks: 0 })).toBe(ended.length);
+    });
+
     it('never changes a task that has ended', async () => {
       const store = await lead(await newLocation(), [launches([FIRST_RUN]), statuses([FIRST_RUN], succeeded())]);
       await store.commit([statuses([FIRST_RUN], RUNNING), statuses([FIRST_RUN], { ...succeeded(), state: 'failed' })]);

@@ -13,10 +13,11 @@ import {
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import Sqlite from 'better-sqlite3';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
 import { zeroPage } from '@paceline/testkit/sqlite-damage';
 import { temporaryDir } from '@paceline/testkit/temporary';
+import { SqliteDatabase } from '../src/sqlite/database.js';
 import { job, launches, RUNNING, runsFrom, SAMPLE, succeeded } from './records.js';
 import { lead, open, usePostgres, useSqlite } from './stores.js';
 
@@ -145,6 +146,17 @@ describe('a SQLite file', () => {
     store.watch(() => undefined);
     expect(store.problem).toBe('Checking the store.');
     await expect.poll(() => store.problem).toMatch(/paceline\.db is damaged.*a backup taken now/);
+  });
+
+  it('is read from the disk again at each check of its pages', async () => {
+    const location = await closedStore();
+    const database = new SqliteDatabase(location);
+    onTestFinished(() => database.close());
+    await database.prepare();
+    const [, checkPages] = database.checks;
+    await checkPages();
+    zeroPage(fileOf(location), 'history');
+    await expect(checkPages()).rejects.toThrow(/is damaged/);
   });
 
   it.each(['live', 'launches', 'records'])('gives no backup that lacks the live part of %s', async (table) => {

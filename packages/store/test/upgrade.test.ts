@@ -107,9 +107,9 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
     it('may hold a launch in the midst of another, whose live tasks are read in order and end together', async () => {
       const location = await releasedLocation();
       const launchSql = (offset, count, jobId, job) => {
-        const tasks = runsFrom(offset, count).map((run) => task(run, { job }));
-        const row = [tasks[0].run, tasks.at(-1).run, jobId, offset, offset + count - 1];
-        return `INSERT INTO launches VALUES (${row.join()}, '${encodeLaunch(tasks[0], tasks)}');`;
+        const instances = Array.from({ length: count }, (_, slot) => offset + slot);
+        const row = [FIRST_RUN + offset, FIRST_RUN + offset + count - 1, jobId, offset, offset + count - 1];
+        return `INSERT INTO launches VALUES (${row.join()}, '["${job}",1,1,"a","h",1000,[${instances.join()}]]');`;
       };
       const liveSql = (offset, slot) =>
         `INSERT INTO live VALUES (${FIRST_RUN + offset}, ${slot}, '${encodeStatus(RUNNING)}');`;

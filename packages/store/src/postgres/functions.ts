@@ -18,6 +18,7 @@ export const COMMIT_SQL = 'SELECT commit_batch($1, $2, $3, $4)';
 export type CommitOutcome = 'done' | 'lease-lost' | 'overtaken';
 
 // Plans are made once, perhaps while the tables are empty, so no statement joins a table or may scan one whole.
+// The large statements take time to start even with no rows, so a batch that does not need them skips them.
 export const FUNCTIONS = `
 CREATE OR REPLACE FUNCTION apply_batch(batch jsonb) RETURNS void LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
@@ -37,34 +38,38 @@ BEGIN
     END IF;
   END LOOP;
 
-  -- Stored launches do not overlap, so only the last one that starts by a run can reach into a range that ends there.
-  WITH given AS MATERIALIZED (
-    SELECT first, last, e, first_run, job_id, body, coalesce(last_run >= first, false) AS is_taken
-    FROM (
-      SELECT (e->0)::bigint AS first, (e->1)::bigint AS last, e FROM jsonb_array_elements(batch->'launches') e
-    ) ranges LEFT JOIN LATERAL (
-      SELECT * FROM launches WHERE first_run <= last ORDER BY first_run DESC LIMIT 1
-    ) nearest ON true
-  ), added AS (
-    INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5
-    FROM given WHERE NOT is_taken
-  ), started AS (
-    INSERT INTO live SELECT first, 0, e->>6, last - first + 1 FROM given WHERE NOT is_taken
-  )
-  SELECT greatest(first_run, first) INTO clash FROM given
-  WHERE is_taken AND NOT (e->7)::boolean AND (first_run, job_id, body) <> (first, (e->2)::bigint, e->>5);
-  IF FOUND THEN RAISE 'run % ${CLASH_TEXT}', clash USING ERRCODE = 'unique_violation'; END IF;
+  IF batch->'launches' <> '[]' THEN
+    -- Stored launches do not overlap, so only the last that starts by a run can reach into a range that ends there.
+    WITH given AS MATERIALIZED (
+      SELECT first, last, e, first_run, job_id, body, coalesce(last_run >= first, false) AS is_taken
+      FROM (
+        SELECT (e->0)::bigint AS first, (e->1)::bigint AS last, e FROM jsonb_array_elements(batch->'launches') e
+      ) ranges LEFT JOIN LATERAL (
+        SELECT * FROM launches WHERE first_run <= last ORDER BY first_run DESC LIMIT 1
+      ) nearest ON true
+    ), added AS (
+      INSERT INTO launches SELECT first, last, (e->2)::bigint, (e->3)::bigint, (e->4)::bigint, e->>5
+      FROM given WHERE NOT is_taken
+    ), started AS (
+      INSERT INTO live SELECT first, 0, e->>6, last - first + 1 FROM given WHERE NOT is_taken
+    )
+    SELECT greatest(first_run, first) INTO clash FROM given
+    WHERE is_taken AND NOT (e->7)::boolean AND (first_run, job_id, body) <> (first, (e->2)::bigint, e->>5);
+    IF FOUND THEN RAISE 'run % ${CLASH_TEXT}', clash USING ERRCODE = 'unique_violation'; END IF;
+  END IF;
 
-  -- Split each live row that has tasks on both sides of a bound. Its first piece takes the row's place.
-  INSERT INTO live SELECT first, slot + first - run, status, next - first
-  FROM (
-    SELECT run, slot, status, tasks, array_agg(DISTINCT bound::bigint ORDER BY bound::bigint) AS cuts
-    FROM jsonb_path_query(batch, '$.changes[*][2][*]') bound, LATERAL (
-      SELECT * FROM live WHERE run < bound::bigint AND run > bound::bigint - ${SLOTS_PER_LAUNCH} ORDER BY run DESC LIMIT 1
-    ) nearest
-    WHERE run + tasks > bound::bigint GROUP BY run, slot, status, tasks
-  ) crossed, unnest(run || cuts, cuts || (run + tasks)) piece (first, next)
-  ON CONFLICT (run) DO UPDATE SET tasks = excluded.tasks;
+  IF batch->'changes' <> '[]' THEN
+    -- Split each live row that has tasks on both sides of a bound. Its first piece takes the row's place.
+    INSERT INTO live SELECT first, slot + first - run, status, next - first
+    FROM (
+      SELECT run, slot, status, tasks, array_agg(DISTINCT bound ORDER BY bound) AS cuts
+      FROM (SELECT jsonb_path_query(batch, '$.changes[*][2][*]')::bigint AS bound) given, LATERAL (
+        SELECT * FROM live WHERE run < bound AND run > bound - ${SLOTS_PER_LAUNCH} ORDER BY run DESC LIMIT 1
+      ) nearest
+      WHERE run + tasks > bound GROUP BY run, slot, status, tasks
+    ) crossed, unnest(run || cuts, cuts || (run + tasks)) piece (first, next)
+    ON CONFLICT (run) DO UPDATE SET tasks = excluded.tasks;
+  END IF;
 
   FOR item IN SELECT jsonb_array_elements(batch->'changes') LOOP
     new_status := item->>0;

@@ -1,6 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import type { Batch } from '../batch.js';
 import { CLASH_TEXT } from '../task-text.js';
+import { prepareLive } from './live.js';
 
 const UNUSED = `NOT EXISTS (SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run)
                 AND NOT EXISTS (SELECT 1 FROM history WHERE launch = first_run)`;
@@ -23,22 +24,7 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
     .prepare<[], number>('SELECT last_run FROM launches ORDER BY first_run DESC LIMIT 1')
     .pluck();
   const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?)');
-  const addLive = db.prepare('INSERT OR FAIL INTO live VALUES (?, ?, ?, ?)');
-  const findLiveAcross = db
-    .prepare<[number, number], [run: number, slot: number, status: string, tasks: number]>(
-      'SELECT * FROM live WHERE run = (SELECT max(run) FROM live WHERE run < ?) AND run + tasks > ?',
-    )
-    .raw();
-  const shortenLive = db.prepare('UPDATE OR FAIL live SET tasks = ? WHERE run = ?');
-  const changeLive = db.prepare('UPDATE OR FAIL live SET status = ? WHERE run BETWEEN ? AND ?');
-  const addHistory = db.prepare(`
-    INSERT OR FAIL INTO history
-    SELECT first_run, sum(((1 << tasks) - 1) << slot), job_id, sum(tasks), @endedAtMs, @status
-    FROM launches CROSS JOIN live ON run BETWEEN max(first_run, @first) AND min(last_run, @last)
-      AND run - slot = first_run
-    WHERE first_run BETWEEN (SELECT min(run - slot) FROM live WHERE run BETWEEN @first AND @last) AND @last
-    GROUP BY first_run`);
-  const removeLive = db.prepare('DELETE FROM live WHERE run BETWEEN ? AND ?');
+  const live = prepareLive(db);
   const removeJob = [
     'DELETE FROM records WHERE job_id = ?',
     'DELETE FROM history WHERE launch IN (SELECT first_run FROM launches WHERE job_id = ?)',
@@ -46,16 +32,6 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
   ].map((sql) => db.prepare(sql));
   const removeHistory = db.prepare('DELETE FROM history WHERE launch = ? AND slots = ?');
   const removeLaunch = db.prepare(`DELETE FROM launches WHERE first_run = ? AND ${UNUSED}`);
-
-  /** Afterwards no live row has tasks on both sides of the bound. */
-  function splitLive(bound: number): void {
-    const row = findLiveAcross.get(bound, bound);
-    if (row === undefined) return;
-    const [run, slot, status, tasks] = row;
-    const kept = bound - run;
-    shortenLive.run(kept, run);
-    addLive.run(bound, slot + kept, status, tasks - kept);
-  }
 
   return (batch) => {
     for (const [jobId, kind, key, body] of batch.records) {
@@ -69,22 +45,17 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
       highestRun = Math.max(highestRun, lastRun);
       if (stored === undefined) {
         addLaunch.run(firstRun, lastRun, jobId, minInstance, maxInstance, body);
-        addLive.run(firstRun, 0, status, lastRun - firstRun + 1);
+        live.add(firstRun, lastRun + 1, status);
       } else if (!isAdopted && (stored[0] !== firstRun || stored[1] !== jobId || stored[2] !== body)) {
         throw new Sqlite.SqliteError(`run ${Math.max(firstRun, stored[0])} ${CLASH_TEXT}`, 'SQLITE_CONSTRAINT');
       }
     }
     for (const [status, endedAtMs, bounds] of batch.changes) {
-      for (const bound of bounds) splitLive(bound);
       for (let index = 0; index < bounds.length; index += 2) {
-        const first = bounds[index];
-        const last = (bounds[index + 1] as number) - 1;
-        if (endedAtMs === null) {
-          changeLive.run(status, first, last);
-        } else {
-          addHistory.run({ first, last, endedAtMs, status });
-          removeLive.run(first, last);
-        }
+        const first = bounds[index] as number;
+        const end = bounds[index + 1] as number;
+        if (endedAtMs === null) live.change(first, end, status);
+        else live.moveToHistory(first, end, status, endedAtMs);
       }
     }
     for (const jobId of batch.removedJobs) for (const statement of removeJob) statement.run(jobId);

@@ -27,7 +27,7 @@ const PAGE_CHECK_INTERVAL_MS = 10_000;
 /** A large store is read less often, so that checking it takes no more than this share of one core. */
 const PAGE_CHECK_SHARE = 0.01;
 
-/** Writes have one thread, reads another and each backup its own, so that no read holds up a commit. */
+/** Writes, reads, the check of the pages and each backup have a thread of their own, so that none holds up another. */
 export class SqliteDatabase implements Database {
   readonly place: string;
   readonly checks: readonly Check[] = [() => this.#checkFiles(), () => this.#checkPages()];
@@ -44,6 +44,7 @@ export class SqliteDatabase implements Database {
   readonly #unlock: (() => void) | undefined;
   readonly #writer: Thread;
   readonly #reader: Thread;
+  readonly #checker: Thread;
   readonly #snapshots = new Set<Thread>();
   #role: 'idle' | 'leading' | 'restoring' | 'read-only' | 'closed';
 
@@ -58,6 +59,7 @@ export class SqliteDatabase implements Database {
     this.#unlock = readOnly ? undefined : lockDataDir(this.#dataDir);
     this.#writer = new Thread(workerFile, { file, lockFile: readOnly ? undefined : join(this.#dataDir, LOCK_FILE) });
     this.#reader = readOnly ? this.#writer : new Thread(workerFile, { file });
+    this.#checker = new Thread(workerFile, { file });
   }
 
   /** Makes the tables of a new store. An older one stays as it is until there is something to write. */
@@ -105,7 +107,11 @@ export class SqliteDatabase implements Database {
   }
 
   async snapshot(): Promise<Snapshot> {
-    const { thread, close } = await this.#openThread();
+    await this.#expectSameFile();
+    if (this.#role === 'closed') throw closedError();
+    const thread = new Thread(this.#workerFile, { file: this.place });
+    this.#snapshots.add(thread);
+    const close = (): Promise<void> => thread.close().finally(() => this.#snapshots.delete(thread));
     const read = (statements: readonly Statement[]): Promise<Rows[]> =>
       thread.deaths === 0
         ? thread.call('read', statements)
@@ -119,14 +125,9 @@ export class SqliteDatabase implements Database {
     }
   }
 
-  /** A connection for one long read. It has no cached pages, so it sees what is on the disk. */
-  async #openThread(): Promise<{ thread: Thread; close: () => Promise<void> }> {
-    // It opens the file by its path, which must still lead to this store.
-    await this.#writer.call('expectFilesInPlace');
-    if (this.#role === 'closed') throw closedError();
-    const thread = new Thread(this.#workerFile, { file: this.place });
-    this.#snapshots.add(thread);
-    return { thread, close: () => thread.close().finally(() => this.#snapshots.delete(thread)) };
+  /** A new connection opens the file by its path, which must still lead to this store. */
+  #expectSameFile(): Promise<void> {
+    return this.#writer.call('expectFilesInPlace');
   }
 
   async #checkFiles(): Promise<number> {
@@ -134,15 +135,16 @@ export class SqliteDatabase implements Database {
     return FILE_CHECK_INTERVAL_MS;
   }
 
+  /** Each check has a new connection, which has no cached pages. The thread stays, since it is costly to start. */
   async #checkPages(): Promise<number> {
-    const { thread, close } = await this.#openThread();
+    await this.#expectSameFile();
     try {
-      await this.#readFormat(thread);
+      await this.#readFormat(this.#checker);
       const startedAtMs = performance.now();
-      await thread.call('checkPages');
+      await this.#checker.call('checkPages');
       return Math.max(PAGE_CHECK_INTERVAL_MS, (performance.now() - startedAtMs) / PAGE_CHECK_SHARE);
     } finally {
-      await close();
+      await this.#checker.call('close');
     }
   }
 
@@ -177,7 +179,7 @@ export class SqliteDatabase implements Database {
 
   async close(): Promise<void> {
     this.#role = 'closed';
-    await Promise.all([this.#reader, ...this.#snapshots].map((thread) => thread.close()));
+    await Promise.all([this.#reader, this.#checker, ...this.#snapshots].map((thread) => thread.close()));
     // The last connection to close folds the log into the database, which only the writer can do.
     await this.#writer.close();
     this.#unlock?.();
