@@ -2,7 +2,7 @@
 import { startFakeMaster, type Behaviour, type FakeMaster, type SimulatedTask } from '@paceline/fake-master';
 import { endTasks } from './harness/live-tasks.js';
 import type { Books, MasterAnswer, MasterCommands, MasterPlan, MasterRequest } from './harness/master-protocol.js';
-import { sizeOfTask } from './harness/task-size.js';
+import { SizeTally } from './harness/master-size-tally.js';
 
 const RESCIND_INTERVAL_MS = 10;
 /** The master's own clock. */
@@ -11,18 +11,16 @@ const nowMs = (): number => performance.timeOrigin + performance.now();
 let master: FakeMaster;
 let acceptLatenciesMs: number[] = [];
 let subscriptionsBeforeFailover = 0;
-let tasksBySize: Map<string, number> | undefined;
+let sizes: SizeTally | undefined;
 const liveIds = new Set<string>();
 
 async function start(plan: MasterPlan): Promise<string> {
   const { agents, seed, taskRunMs = 0, rescindedShare, comparesWork, tracksTasks } = plan;
   const behaviour = { durationMs: taskRunMs };
-  if (comparesWork) tasksBySize = new Map();
+  if (comparesWork) sizes = new SizeTally();
   const noteLaunch = ({ taskId, info }: SimulatedTask): Behaviour => {
     if (tracksTasks) liveIds.add(taskId);
-    if (!tasksBySize) return behaviour;
-    const size = sizeOfTask(info);
-    tasksBySize.set(size, (tasksBySize.get(size) ?? 0) + 1);
+    sizes?.add(info);
     return behaviour;
   };
   master = await startFakeMaster({
@@ -60,7 +58,7 @@ function readBooks(): Books {
     overcommits: ledger.overcommits,
     invalid: ledger.invalidTasks - ledger.overcommits,
     rescinds: ledger.rescinds,
-    taskSizes: tasksBySize && Object.fromEntries(tasksBySize),
+    taskSizes: sizes?.read(),
     acceptLatenciesMs,
   };
   acceptLatenciesMs = [];

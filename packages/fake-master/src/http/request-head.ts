@@ -38,7 +38,9 @@ function parseHead(text: string): RequestHead | undefined {
   for (const line of lines) {
     const colon = line.indexOf(':');
     if (colon < 1) return undefined;
-    headers.set(line.slice(0, colon).toLowerCase(), line.slice(colon + 1).trim());
+    // A copy, because comparing a slice of a longer text is slow, and every call's stream id is compared.
+    const value = Buffer.from(line.slice(colon + 1).trim(), 'latin1').toString('latin1');
+    headers.set(line.slice(0, colon).toLowerCase(), value);
   }
   const length = headers.get('content-length') ?? '0';
   if (!/^\d+$/.test(length)) return undefined;

@@ -11,7 +11,7 @@ import { joinExecutor, startTask } from './executors.js';
 import type { Framework } from './framework.js';
 import type { Offer } from './offer.js';
 import { addFilter, free, removeOffer, withdraw } from './offers.js';
-import { Task, type Origin } from './task.js';
+import { newTask, type Origin, type Task } from './task.js';
 import { sendMasterUpdate } from './updates.js';
 
 const { OPERATION_FINISHED, OPERATION_ERROR } = v1.OperationState;
@@ -42,7 +42,7 @@ export function accept(
   }
 
   // A copy, or a long-lived task would keep all that arrived with its call.
-  const keptBytes = new Uint8Array(callBytes);
+  const keptBytes = Buffer.from(callBytes);
   operations.forEach((operation, operationIndex) => {
     if (isLaunch(operation)) {
       const isGroup = operation.type === v1.Offer.Operation.Type.LAUNCH_GROUP;
@@ -102,9 +102,9 @@ function launch(
     holdOn: (id) => (tasks.has(id) ? 'held' : unreachableTasks.has(id) ? 'unreachable' : undefined),
     runningExecutor: (id) => load.executorOf(framework, id)?.fingerprint,
     admit(info, index, resources, executor) {
-      const task = new Task(info.task_id.value, framework, agent, resources, origin, index, cluster.next.task++);
-      task.hasArrived = agent.isLinked;
-      tasks.set(task.id, task);
+      const id = info.task_id.value;
+      const task = newTask({ id, framework, agent, resources, origin, index, number: cluster.next.task++ });
+      tasks.set(id, task);
       load.tasks.add(task);
       if (executor) joinExecutor(cluster, task, executor);
       cluster.books.launch(task, nowMs);

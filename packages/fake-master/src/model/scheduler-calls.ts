@@ -2,7 +2,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
-import { CallType, EventType, sent, type Call } from '../wire/messages.js';
+import { CallType, EventType, payloadNameOf, sent, type Call } from '../wire/messages.js';
 import { isAcknowledge } from '../wire/read-acknowledge.js';
 import { bufferOf, lengthOf, viewOf, type Span } from '../wire/spans.js';
 import { UUID_BYTES } from '../wire/update-ids.js';
@@ -134,7 +134,7 @@ const ACTIONS: { [Name in keyof Call]?: Action<Name> } = {
 
 function perform(cluster: Cluster, framework: Framework, call: Call, bytes: Buffer): void {
   if (call.type === CallType.TEARDOWN) removeFramework(cluster, framework);
-  const name = CallType[call.type ?? CallType.UNKNOWN].toLowerCase() as keyof Call;
+  const name = payloadNameOf(call.type ?? CallType.UNKNOWN);
   ACTIONS[name]?.(cluster, framework, (call[name] ?? {}) as never, bytes);
 }
 

@@ -42,65 +42,76 @@ export interface Origin {
   readonly isGroup: boolean;
 }
 
-let lastDecoded: { readonly origin: Origin; readonly tasks: readonly TaskInfo[] } | undefined;
-
 /** One task, as its agent knows it and as the master does. */
-export class Task {
+export interface Task {
   readonly id: string;
   readonly encodedId: Span;
   readonly framework: Framework;
   readonly agent: Agent;
   readonly resources: Pool;
   readonly origin: Origin;
+  /** Its place among the tasks of its origin. */
+  readonly index: number;
   readonly number: number;
-  readonly #index: number;
-  executor: Executor | undefined = undefined;
-  instanceCounts: InstanceCounts | undefined = undefined;
-  instance = 0;
+  executor: Executor | undefined;
+  instanceCounts: InstanceCounts | undefined;
+  instance: number;
 
   /** The truth. */
-  state: State = State.TASK_STAGING;
+  state: State;
   /** False if the launch was sent into a partition. */
-  hasArrived = true;
-  execution: Execution | undefined = undefined;
+  hasArrived: boolean;
+  execution: Execution | undefined;
   /** The ends of the queue of unacknowledged updates. */
-  head: Update | undefined = undefined;
-  tail: Update | undefined = undefined;
-  resendAtMs = Infinity;
-  resendWaitMs = 0;
+  head: Update | undefined;
+  tail: Update | undefined;
+  resendAtMs: number;
+  resendWaitMs: number;
 
   /** The newest state that the master has heard of. */
-  knownState: State = State.TASK_STAGING;
-  forwarded: Update | undefined = undefined;
+  knownState: State;
+  forwarded: Update | undefined;
   /** Whether its resources are missing from the agent's free ones. */
-  isCharged = true;
-  isKillPending = false;
+  isCharged: boolean;
+  isKillPending: boolean;
+}
 
-  constructor(
-    id: string,
-    framework: Framework,
-    agent: Agent,
-    resources: Pool,
-    origin: Origin,
-    index: number,
-    number: number,
-  ) {
-    this.id = id;
-    this.encodedId = encodeId(id);
-    this.framework = framework;
-    this.agent = agent;
-    this.resources = resources;
-    this.origin = origin;
-    this.#index = index;
-    this.number = number;
-  }
+type Admission = Pick<Task, 'id' | 'framework' | 'agent' | 'resources' | 'origin' | 'index' | 'number'>;
 
-  decodeInfo(): TaskInfo {
-    const { origin } = this;
-    if (lastDecoded?.origin !== origin) {
-      const operation = v1.scheduler.Call.decode(origin.callBytes).accept?.operations?.[origin.operationIndex];
-      lastDecoded = { origin, tasks: tasksOf(operation ?? {}) };
-    }
-    return lastDecoded.tasks[this.#index] as TaskInfo;
+/** A literal and not a class, because V8 learns that a literal's objects live long, and then never copies them. */
+export function newTask({ id, framework, agent, resources, origin, index, number }: Admission): Task {
+  return {
+    id,
+    encodedId: encodeId(id),
+    framework,
+    agent,
+    resources,
+    origin,
+    index,
+    number,
+    executor: undefined,
+    instanceCounts: undefined,
+    instance: 0,
+    state: State.TASK_STAGING,
+    hasArrived: agent.isLinked,
+    execution: undefined,
+    head: undefined,
+    tail: undefined,
+    resendAtMs: Infinity,
+    resendWaitMs: 0,
+    knownState: State.TASK_STAGING,
+    forwarded: undefined,
+    isCharged: true,
+    isKillPending: false,
+  };
+}
+
+let lastDecoded: { readonly origin: Origin; readonly tasks: readonly TaskInfo[] } | undefined;
+
+export function decodeInfo({ origin, index }: Task): TaskInfo {
+  if (lastDecoded?.origin !== origin) {
+    const operation = v1.scheduler.Call.decode(origin.callBytes).accept?.operations?.[origin.operationIndex];
+    lastDecoded = { origin, tasks: tasksOf(operation ?? {}) };
   }
+  return lastDecoded.tasks[index] as TaskInfo;
 }

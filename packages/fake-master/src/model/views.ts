@@ -8,7 +8,7 @@ import { offerMessage } from './allocator.js';
 import type { Cluster, MasterAddress } from './cluster.js';
 import type { Framework } from './framework.js';
 import type { FrameworkLoad } from './framework-load.js';
-import type { Task } from './task.js';
+import { decodeInfo, type Task } from './task.js';
 
 const LOOPBACK = { text: '127.0.0.1', networkOrder: 0x0100007f };
 const MASTER_CAPABILITIES = allBut0(v1.MasterInfo.Capability.Type);
@@ -97,8 +97,7 @@ export function agentsView(cluster: Cluster): v1.master.Response.GetAgents.$Prop
 }
 
 function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
-  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } =
-    task.decodeInfo();
+  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } = decodeInfo(task);
   const { forwarded } = task;
   const statuses: TaskStatus[] = [];
   for (let update = forwarded; update; update = update.previous)

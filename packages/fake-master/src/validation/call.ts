@@ -1,5 +1,5 @@
 // The shape of a call, and the rules for a framework's description of itself.
-import { CallType, Capability, sent, type Call, type FrameworkInfo } from '../wire/messages.js';
+import { CallType, Capability, payloadNameOf, sent, type Call, type FrameworkInfo } from '../wire/messages.js';
 import { isUuid } from '../wire/update-ids.js';
 import { idProblem, roleProblem, within } from './names.js';
 
@@ -10,7 +10,7 @@ export function callProblem(call: Call, principal: string | undefined): string |
   const type = sent(call, 'type');
   if (type === undefined) return "Expecting 'type' to be present";
   if (type !== CallType.SUBSCRIBE && !call.framework_id) return "Expecting 'framework_id' to be present";
-  const payload = CallType[type].toLowerCase() as keyof Call;
+  const payload = payloadNameOf(type);
   if (!WITHOUT_PAYLOAD.includes(type) && !call[payload]) return `Expecting '${payload}' to be present`;
   if (type === CallType.ACKNOWLEDGE && call.acknowledge && !isUuid(call.acknowledge.uuid)) return 'Not a valid UUID';
   if (type !== CallType.SUBSCRIBE || !call.subscribe) return undefined;

@@ -1,5 +1,5 @@
 // Parts for decoders that give what the generated ones give, but decode only once what repeats.
-import { hashOf, holdsAt, lengthOf, spanOf, viewOf, type Span } from './spans.js';
+import { hashOf, holdsAt, lengthOf, viewOf, type Span } from './spans.js';
 
 const SLOT_BITS = 12;
 const MAX_REMEMBERED_BYTES = 1024;
@@ -39,28 +39,43 @@ export function generated<Message>(codec: Codec<Message>): Decoder<Message> {
   return ({ bytes, start, end }) => codec.decode(bytes.subarray(start, end));
 }
 
+interface Known<Value> extends Span {
+  readonly value: Value;
+  /** The slot of the one that was asked for after it. Tasks list their parts in one order, so it is tried first. */
+  nextSlot: number;
+}
+
 /** Gives one value for equal bytes, so nobody may change it. It keeps a few thousand short ones. */
 export function remembered<Value>(decode: Decoder<Value>): Decoder<Value> {
   const lastHashes = new Int32Array(2 ** SLOT_BITS);
-  const known = new Array<{ encoded: Span; value: Value } | undefined>(2 ** SLOT_BITS).fill(undefined);
+  const known = new Array<Known<Value> | undefined>(2 ** SLOT_BITS).fill(undefined);
+  let last: Known<Value> | undefined;
   return (field) => {
     const { bytes, view, start, end } = field;
     if (end - start > MAX_REMEMBERED_BYTES) return decode(field);
-    const hash = hashOf(view, start, end);
-    const slot = hash >>> (32 - SLOT_BITS);
-    const entry = known[slot];
-    if (entry && lengthOf(entry.encoded) === end - start && holdsAt(view, start, entry.encoded)) return entry.value;
-    // What comes only once, such as an instance's number, is not worth a place.
-    if (lastHashes[slot] !== hash) {
-      lastHashes[slot] = hash;
-      return decode(field);
+    let entry = known[last?.nextSlot ?? 0];
+    if (!entry || !isSame(field, entry)) {
+      const hash = hashOf(view, start, end);
+      const slot = hash >>> (32 - SLOT_BITS);
+      entry = known[slot];
+      if (!entry || !isSame(field, entry)) {
+        // What comes only once, such as an instance's number, is not worth a place.
+        const isNew = lastHashes[slot] !== hash;
+        lastHashes[slot] = hash;
+        if (isNew) return decode(field);
+        // A value can hold parts of the bytes that it was decoded from, so it gets its own.
+        const copy = fieldOf(Buffer.from(bytes.subarray(start, end)));
+        entry = known[slot] = { view: copy.view, start: 0, end: copy.end, value: decode(copy), nextSlot: 0 };
+      }
+      if (last) last.nextSlot = slot;
     }
-    // A value can hold parts of the bytes that it was decoded from, so it gets its own.
-    const copy = Buffer.from(bytes.subarray(start, end));
-    const value = decode(fieldOf(copy));
-    known[slot] = { encoded: spanOf(copy), value };
-    return value;
+    last = entry;
+    return entry.value;
   };
+}
+
+function isSame({ view, start, end }: Field, other: Span): boolean {
+  return lengthOf(other) === end - start && holdsAt(view, start, other);
 }
 
 interface Layout<Message> {

@@ -30,6 +30,13 @@ export const EventType = v1.scheduler.Event.Type;
 export const Capability = v1.FrameworkInfo.Capability.Type;
 export type Capability = v1.FrameworkInfo.Capability.Type;
 
+const PAYLOAD_NAMES = new Map(Object.entries(CallType).map(([name, type]) => [type, name.toLowerCase()]));
+
+/** The field that holds the arguments of a call of this type. */
+export function payloadNameOf(type: v1.scheduler.Call.Type): keyof Call {
+  return PAYLOAD_NAMES.get(type) as keyof Call;
+}
+
 export const MESOS_VERSION = '1.12.0';
 
 /** The field if it was sent. A decoded message inherits defaults, which would hide its absence. */

@@ -27,6 +27,11 @@ export function lengthOf({ start, end }: Span): number {
 export function holdsAt(within: DataView, at: number, { view, start, end }: Span): boolean {
   const shift = at - start;
   let from = start;
+  // Equal doubles have equal bytes, except for the two zeros. Whatever this leaves open, the words decide.
+  for (; from + 8 <= end; from += 8) {
+    const double = view.getFloat64(from, true);
+    if (double !== within.getFloat64(from + shift, true) || double === 0) break;
+  }
   for (; from + 4 <= end; from += 4) {
     if (view.getInt32(from, true) !== within.getInt32(from + shift, true)) return false;
   }
