@@ -12,11 +12,25 @@ const SEED = Number(process.env.SEED ?? 1);
 export const KILLS_TEST = `runs every instance once through ${KILLS} SIGKILLs at random moments of a storm (seed ${SEED})`;
 export const KILLS_TIMEOUT_MS = 120_000 + KILLS * 24_000;
 
-export async function killRepeatedly(options, afterKill = (): unknown => undefined) {
+/**
+ * On PostgreSQL the lease ends in both of the ways that it does in production. Every other successor stands by and sees
+ * the leader's connection end. The rest start after the kill, and wait for the lease to run out.
+ */
+export async function killRepeatedly(options) {
   const random = new Random(SEED);
   const master = await startMaster({ agents: 64, seed: SEED });
   const job = storm(INSTANCES);
   const launches = () => master.ledger.read().launches;
+
+  const startNext = () => serve(master, options, { waitUntilReady: false });
+
+  /** The leader is frozen at the moment chosen for its death, or it would finish the storm meanwhile. */
+  async function startStandby(leader) {
+    leader.signal('SIGSTOP');
+    const standby = await startNext();
+    await standby.until(() => standby.logs('standby').length + standby.logs('leading').length > 0);
+    return standby;
+  }
 
   let scheduler = await serve(master, options);
   await scheduler.submit(job);
@@ -34,9 +48,9 @@ export async function killRepeatedly(options, afterKill = (): unknown => undefin
       }
       await sleep(random.fraction() * 10);
     }
+    const standby = options.store && kill % 2 === 0 ? await startStandby(scheduler) : undefined;
     expect(await scheduler.stop('SIGKILL')).toMatchObject({ signal: 'SIGKILL' });
-    await afterKill();
-    scheduler = await serve(master, options, { waitUntilReady: false });
+    scheduler = standby ?? (await startNext());
   }
   expect(launches(), 'the storm must outlast the kills').toBeLessThan(job.instances);
   await expectEachRanOnce(master, scheduler, job);

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
+import { startRelay } from '@paceline/testkit/relay';
 import { until } from '@paceline/test-programs';
 import {
   expectEachRanOnce,
@@ -51,14 +52,37 @@ describe.skipIf(isSkipped)('two schedulers on PostgreSQL', () => {
     expect(liveTaskIds(master)).toEqual(tasks);
   });
 
-  it('a standby finishes the storm of a leader that was killed', async () => {
+  it('a standby finishes the storm of a leader that was killed, without waiting for its lease', async () => {
     const [master, job] = [await startMaster({ agents: 64 }), storm(15_000)];
-    const { leader, standby } = await startPair(master);
+    const { leader, standby } = await startPair(master, LONG_LEASE);
     await leader.submit(job);
     await untilBooks(master, ({ launches }) => launches > 2000);
     await leader.stop('SIGKILL');
     expect(master.ledger.read().launches).toBeLessThan(job.instances);
     await expectEachRanOnce(master, standby, job);
+  }, 180_000);
+
+  it('a leader whose session is cut in a storm, unknown to it, is succeeded and does no harm', async () => {
+    const [master, job] = [await startMaster({ agents: 64 }), storm(10_000)];
+    const store = await newStore();
+    const relay = await startRelay(store.store);
+    const leader = await serve(master, { store: relay.url }, LONG_LEASE);
+    const standby = await serve(master, store, { ...LONG_LEASE, waitUntilReady: false });
+    await untilStandby(standby, leader);
+    await leader.submit(job);
+    await untilBooks(master, ({ launches }) => launches > 2000);
+
+    relay.cut();
+    await standby.untilReady();
+    await leader.until(() => leader.logs('disconnected').length > 0);
+    expect(leader.logs('term ended')).toEqual([]);
+    const lateChange = leader.request('PUT', '/v1/jobs/late', service(1, { name: 'late' }));
+    relay.mend();
+    expect([307, 503]).toContain((await lateChange).status);
+    await untilStandby(leader, standby);
+    await expectEachRanOnce(master, standby, job);
+    expect(await runSql(store.store, `SELECT FROM paceline.records WHERE kind = 'job'`)).toHaveLength(1);
+    expect(master.ledger.read().calls).toMatchObject({ SUBSCRIBE: 2, KILL: 0 });
   }, 180_000);
 
   it('follower writes: a leader frozen past its lease in a storm neither writes nor calls when it thaws', async () => {

@@ -116,7 +116,7 @@ export function usePostgres() {
   };
 }
 
-/** It cannot lapse during a test, so only a release passes it on. */
+/** It cannot lapse during a test, so only a release or the end of its holder's connection passes it on. */
 export const LONG_LEASE = { args: ['--lease', '10m'] };
 
 export const flagsOf = ({ dataDir, store }) => (store ? ['--store', store] : ['--data-dir', dataDir]);

@@ -23,12 +23,46 @@ function crash({ leader, chance }: World) {
   if (leader) leader.clock.stepsToLive = chance.oneOf([1, chance.between(1, 20), chance.between(1, 400)]);
 }
 
+/** The store sees the leader's session end although it lives, and it may be unable to connect again. */
+function endSession(world: World) {
+  const { leader, chance } = world;
+  if (!leader || world.store.leaseMs === Infinity) return;
+  const { store } = leader;
+  store.endSession({ isNoticed: chance.happens(0.5) });
+  if (chance.happens(0.3)) return;
+  forAWhile(
+    world,
+    () => (store.isCutOff = true),
+    () => (store.isCutOff = false),
+  );
+}
+
+/** The leader loses its session while its SUBSCRIBE is on its way, so that may land after its successor's. */
+function subscribeLate(world: World) {
+  const { leader, chance, time } = world;
+  if (!leader || world.store.leaseMs === Infinity) return;
+  leader.link.subscribeDelayMs = chance.between(100, 3000);
+  leader.link.cut();
+  time.after(100, () => endSession(world));
+}
+
+/** Its machine is lost, so the store sees no connection end. */
+function vanish({ leader }: World) {
+  if (!leader) return;
+  leader.store.isCutOff = true;
+  leader.clock.die();
+}
+
 export const FAULTS: ((world: World) => void)[] = [
   crash,
   crash,
   crash,
   ({ leader }) => leader?.engine.stop(),
   freeze,
+  vanish,
+  endSession,
+  endSession,
+  subscribeLate,
   ({ mesos, chance }) => mesos.failOver(chance.oneOf([0, 3000]), chance.oneOf([0, 5000])),
   ({ mesos }) => mesos.rescindOffers(),
   ({ leader }) => leader?.link.cut(),

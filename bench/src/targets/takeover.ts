@@ -3,7 +3,7 @@ import { formatNumber } from '@paceline/text/numbers';
 import { faultsIn } from '../harness/audit.js';
 import { Meter } from '../harness/meter.js';
 import { startRig, type RunOptions } from '../harness/rig.js';
-import { startStandby } from '../harness/scheduler-process.js';
+import { startStandby, type SchedulerProcess } from '../harness/scheduler-process.js';
 import type { Scope } from '../harness/scope.js';
 import { Watch } from '../harness/watch.js';
 import { say } from '../progress.js';
@@ -11,9 +11,14 @@ import type { Round } from '../report/result.js';
 import { nextLaunchMs, untilReconciled } from '../storms/recovery.js';
 import { LATE_HEALTH_CHECK, plainAgents, stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
 
+interface Seconds {
+  readonly toLaunch: number;
+  readonly toReconcile: number;
+}
+
 /**
- * A service fills the cluster and wants one agent more. The leader gets SIGKILL, so its lease has to lapse, and
- * that agent joins. The clock stops when the master sees the standby's first launch.
+ * A service fills the cluster and wants two agents more. The leader gets SIGKILL, and one of them joins. Its successor
+ * later gets SIGSTOP, and the other joins. Each clock stops when the master sees the standby's first launch.
  */
 export async function runTakeover(
   scope: Scope,
@@ -21,31 +26,52 @@ export async function runTakeover(
   { setup, patienceMs }: RunOptions,
 ): Promise<Round> {
   const agents = plainAgents(Math.ceil(atLeastTasks / TASKS_PER_AGENT));
-  const running = agents.length * TASKS_PER_AGENT;
-  const tasks = running + TASKS_PER_AGENT;
-  const leader = await startRig(scope, { agents, seed: 1, taskRunMs: Infinity }, { ...setup, store: 'postgres' });
-  const { master } = leader;
-  const standby = await startStandby(scope, leader.prepared);
-  const meter = new Meter(standby.child.pid);
-  await leader.api.submit(stormJob(tasks, { kind: 'service', ...LATE_HEALTH_CHECK }));
+  let running = agents.length * TASKS_PER_AGENT;
+  const first = await startRig(scope, { agents, seed: 1, taskRunMs: Infinity }, { ...setup, store: 'postgres' });
+  const { master, prepared } = first;
+  const second = await startStandby(scope, prepared);
+  const meter = new Meter(second.child.pid);
+  await first.api.submit(stormJob(running + 2 * TASKS_PER_AGENT, { kind: 'service', ...LATE_HEALTH_CHECK }));
   const watch = await Watch.start(scope, { master, meter, patienceMs });
   if (!(await watch.until('running', running))) {
     return { figures: {}, timeline: [], faults: faultsIn(watch.books, running, watch.books.running) };
   }
 
-  say(`  Killing the leader, with ${counted(running, 'task')} running`);
-  const killedMs = performance.now();
-  await leader.child.stop('SIGKILL');
-  await master.call('addAgents', plainAgents(1));
-  const takeoverSeconds = ((await nextLaunchMs(scope, master, running)) - killedMs) / 1000;
-  const reconcileSeconds = ((await untilReconciled(scope, master, standby.api)) - killedMs) / 1000;
-
-  await watch.until('running', tasks);
-  const faults = faultsIn(watch.books, tasks, watch.books.running);
-  const { counts } = await standby.api.call('getJob', { name: 'storm' });
-  if (counts.running !== tasks) {
-    faults.push(`The standby counts ${formatNumber(counts.running)} instances as running, not ${formatNumber(tasks)}.`);
+  const faults: string[] = [];
+  async function timeTakeover({ api }: SchedulerProcess, failLeader: () => unknown): Promise<Seconds> {
+    const failedMs = performance.now();
+    await failLeader();
+    await master.call('addAgents', plainAgents(1));
+    const toLaunch = ((await nextLaunchMs(scope, master, running)) - failedMs) / 1000;
+    const toReconcile = ((await untilReconciled(scope, master, api)) - failedMs) / 1000;
+    running += TASKS_PER_AGENT;
+    await watch.until('running', running);
+    const { counts } = await api.call('getJob', { name: 'storm' });
+    if (counts.running !== running) {
+      const [seen, real] = [formatNumber(counts.running), formatNumber(running)];
+      faults.push(`The standby counts ${seen} instances as running, not ${real}.`);
+    }
+    return { toLaunch, toReconcile };
   }
-  const { peakMemoryMiB } = meter.figures(tasks);
-  return { figures: { takeoverSeconds, reconcileSeconds, peakMemoryMiB }, timeline: [], faults };
+
+  say(`  Killing the leader, with ${counted(running, 'task')} running`);
+  const killed = await timeTakeover(second, () => first.child.stop('SIGKILL'));
+  const { peakMemoryMiB } = meter.figures(running);
+
+  const third = await startStandby(scope, prepared);
+  say('  Freezing its successor');
+  // A frozen process would not act on the SIGTERM that ends the others.
+  scope.defer(() => second.child.stop('SIGKILL'));
+  const frozen = await timeTakeover(third, () => second.child.process.kill('SIGSTOP'));
+
+  return {
+    figures: {
+      takeoverSeconds: killed.toLaunch,
+      frozenTakeoverSeconds: frozen.toLaunch,
+      reconcileSeconds: killed.toReconcile,
+      peakMemoryMiB,
+    },
+    timeline: [],
+    faults: [...faultsIn(watch.books, running, watch.books.running), ...faults],
+  };
 }

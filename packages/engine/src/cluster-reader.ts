@@ -1,3 +1,4 @@
+import type { v1 } from '@paceline/mesos/codec';
 import { Alarm } from './clock.js';
 import { reportTrouble, type Context, type TermContext } from './context.js';
 import { isRefusal } from './master-errors.js';
@@ -5,6 +6,8 @@ import { runInTurns } from './slices.js';
 
 /** Redirects, quick retries and users who ask at the same time share one reading. */
 const FRESH_MS = 1000;
+/** A list that was asked for before a longer load than this is read again. */
+const AHEAD_FRESH_MS = 5000;
 /** Above this, the list is so long that reading it for a user would hold up scheduling. */
 const MAX_AGENTS_ON_DEMAND = 1000;
 /** No event tells that a window was cancelled once its inverse offer has been accepted. */
@@ -12,6 +15,20 @@ const SCHEDULE_POLL_MS = 5000;
 /** Lets the rest of a burst of inverse offers arrive. */
 const SCHEDULE_DELAY_MS = 200;
 const AGENTS_PER_TURN = 200;
+
+/** A request for the list of agents that left before the term began. */
+export interface AgentsAhead {
+  readonly answer: Promise<v1.master.Response.GetAgents.$Properties>;
+  readonly askedAtMs: number;
+}
+
+/** Lets the master write its list while memory is being rebuilt from the store. */
+export function askForAgentsAhead({ operator, clock }: Context): AgentsAhead {
+  const answer = operator.getAgents();
+  // The term deals with a failure, if it comes to one.
+  answer.catch(() => undefined);
+  return { answer, askedAtMs: clock.monotonicMs() };
+}
 
 /** Reads what the event stream does not tell: the list of agents, and the maintenance schedule. */
 export class ClusterReader {
@@ -21,8 +38,10 @@ export class ClusterReader {
   readonly #scheduleAlarm: Alarm;
   #reading: Promise<void> | undefined;
   #readAtMs = -Infinity;
+  #ahead: AgentsAhead | undefined;
 
-  constructor(context: Context, term: TermContext) {
+  constructor(context: Context, term: TermContext, ahead: AgentsAhead | undefined) {
+    this.#ahead = ahead;
     this.#context = context;
     this.#term = term;
     this.#scheduleAlarm = new Alarm(term.timers, () => void this.#readSchedule());
@@ -60,7 +79,7 @@ export class ClusterReader {
   /** After a failure the last answer stands, and offers go on teaching the planner about agents. */
   async #readAgents(): Promise<void> {
     const apply = this.#term.planner.beginAgentSync();
-    const answer = await this.#context.operator.getAgents().catch((error: unknown) => {
+    const answer = await this.#askForAgents().catch((error: unknown) => {
       this.hasFailed = true;
       // Without a subscription, its own failure says the same.
       if (this.#term.mayCall()) reportTrouble(this.#context, 'agents', error);
@@ -75,6 +94,13 @@ export class ClusterReader {
       AGENTS_PER_TURN,
     );
     this.readScheduleSoon(0);
+  }
+
+  #askForAgents(): AgentsAhead['answer'] {
+    const { operator, clock } = this.#context;
+    const ahead = this.#ahead;
+    this.#ahead = undefined;
+    return ahead && clock.monotonicMs() <= ahead.askedAtMs + AHEAD_FRESH_MS ? ahead.answer : operator.getAgents();
   }
 
   /** If the master refuses the request, the schedule counts as empty. Each agent's next offer then gives its window. */

@@ -1,5 +1,5 @@
 import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
-import { ClusterReader } from './cluster-reader.js';
+import { ClusterReader, type AgentsAhead } from './cluster-reader.js';
 import { reportTrouble, type Context, type TermContext } from './context.js';
 import { countEvent, countUpdates } from './counters.js';
 import type { Lease } from './lease.js';
@@ -9,6 +9,7 @@ import type { Pipeline } from './pipeline.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
+const CONFIRM_RETRY_MS = 100;
 const MAX_EVICTIONS = 3;
 const EVICTION_MEMORY_MS = 10 * 60_000;
 
@@ -22,15 +23,26 @@ export class Connection {
   readonly #term: TermContext & { readonly lease: Lease };
   readonly #pipeline: Pipeline;
   #phase: 'new' | 'open' | 'closed' = 'new';
-  #hasSubscribed = false;
+  #streamCount = 0;
+  #confirmedStream = 0;
   #evictedAtMs: number[] = [];
   #isListingTasks = false;
 
-  constructor(context: Context, term: TermContext & { readonly lease: Lease }, pipeline: Pipeline) {
+  constructor(
+    context: Context,
+    term: TermContext & { readonly lease: Lease },
+    pipeline: Pipeline,
+    agents?: AgentsAhead,
+  ) {
     this.#context = context;
     this.#term = term;
     this.#pipeline = pipeline;
-    this.cluster = new ClusterReader(context, term);
+    this.cluster = new ClusterReader(context, term, agents);
+  }
+
+  /** Subscribed, but not yet sure that this stream was not taken from a successor. Nothing may leave meanwhile. */
+  get isUnconfirmed(): boolean {
+    return this.isSubscribed && this.#term.lease.isShared && this.#confirmedStream !== this.#streamCount;
   }
 
   open(): void {
@@ -124,10 +136,31 @@ export class Connection {
 
   #noteSubscribed(frameworkId: string): void {
     const { observer, counters } = this.#context;
-    if (this.#hasSubscribed) counters.resubscriptions++;
-    observer.onLifecycle?.({ type: this.#hasSubscribed ? 'resubscribed' : 'subscribed', frameworkId });
-    this.isSubscribed = this.#hasSubscribed = true;
+    const isFirst = ++this.#streamCount === 1;
+    if (!isFirst) counters.resubscriptions++;
+    observer.onLifecycle?.({ type: isFirst ? 'subscribed' : 'resubscribed', frameworkId });
+    this.isSubscribed = true;
+    void this.#confirm(this.#streamCount);
     if (this.cluster.hasFailed) void this.cluster.readAgents();
+  }
+
+  /**
+   * Our SUBSCRIBE may have landed after a successor's. We would then acknowledge the updates of its tasks, and kill them
+   * as strays. A renewal after SUBSCRIBED rules that out: any successor subscribes later, which ends this stream.
+   */
+  async #confirm(stream: number): Promise<void> {
+    const { lease, timers, wake } = this.#term;
+    while (this.isUnconfirmed && stream === this.#streamCount) {
+      try {
+        await lease.renew();
+        if (stream === this.#streamCount) this.#confirmedStream = stream;
+        wake();
+      } catch {
+        // The turn ends the term if the lease is lost. The regular renewals report any other failure.
+        wake();
+        await timers.sleep(CONFIRM_RETRY_MS);
+      }
+    }
   }
 
   #noteDisconnect(cause: string): void {

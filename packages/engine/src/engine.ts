@@ -1,5 +1,6 @@
 import { Planner, type Commands, type Sliced, type Views } from '@paceline/planner';
 import { Timers } from './clock.js';
+import { askForAgentsAhead } from './cluster-reader.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
 import { Lease } from './lease.js';
@@ -10,7 +11,7 @@ import type { EngineSettings } from './settings.js';
 import { runInTurns } from './slices.js';
 import { BrokenChange, Term } from './term.js';
 
-const STANDBY_POLL_MS = 100;
+const STANDBY_POLL_MS = 50;
 const STORE_RETRY_MS = 1000;
 const RELEASE_PATIENCE_MS = 2000;
 
@@ -137,13 +138,16 @@ export class Engine {
       this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')),
     );
     try {
-      const loading = Planner.load(await store.load(), this.#context.settings, Math.floor(clock.wallMs()));
+      const stored = await store.load();
+      // A restored store keeps away from Mesos until it is told to subscribe.
+      const agents = stored.scheduler?.restore === 'waiting' ? undefined : askForAgentsAhead(this.#context);
+      const loading = Planner.load(stored, this.#context.settings, Math.floor(clock.wallMs()));
       const planner = await runInTurns(clock, loading);
       // The settings may have changed during a pause.
       planner.configure(this.#context.settings);
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
       if (this.#isStopping) return;
-      this.#term = new Term(this.#context, lease, planner);
+      this.#term = new Term(this.#context, lease, planner, agents);
       observer.onLifecycle?.({ type: 'leading' });
       const term = this.#term;
       const cause = await term.ended;

@@ -4,13 +4,16 @@ import { StoreError } from './ports.js';
 
 const RENEWALS_PER_LEASE = 6;
 
-/** The right to lead, as this scheduler's own monotonic clock sees it. */
+/**
+ * The right to lead, as this scheduler's own monotonic clock sees it. The store may give it away sooner if our
+ * connection ends, so only a renewal or a commit proves that we still led when it was asked for.
+ */
 export class Lease {
   readonly #context: Context;
   readonly #leaseMs: number;
   #untilMs: number;
 
-  /** `askedAtMs` is from before the request, so that we stop before the store lets a successor in. */
+  /** `askedAtMs` is from before the request, so that we stop before the lease runs out in the store. */
   constructor(context: Context, leaseMs: number, askedAtMs: number) {
     this.#context = context;
     this.#leaseMs = leaseMs;

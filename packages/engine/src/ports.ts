@@ -45,7 +45,10 @@ export type LeaseAnswer =
 export interface Store {
   /** Set while the store cannot vouch for its data, although it may still answer. The scheduler is then not ready. */
   readonly problem?: string | undefined;
-  /** Takes the lease if it is free, lapsed or already ours, which fences every earlier term, and then migrates. */
+  /**
+   * Takes the lease if it is free, lapsed or already ours, which fences every earlier term, and then migrates. It may
+   * also take it early from a holder whose connection has ended. That holder may live, and learn of it only later.
+   */
   acquireLease(ownUrl: string): Promise<LeaseAnswer>;
   /** Rejects with `lease-lost` once another term has taken the lease. It never waits behind a commit for long. */
   renewLease(): Promise<void>;

@@ -1,5 +1,7 @@
+import { messageOf } from '@paceline/mesos/errors';
 import { Refusal, type Planner } from '@paceline/planner';
 import { Alarm, Timers } from './clock.js';
+import type { AgentsAhead } from './cluster-reader.js';
 import { Connection } from './connection.js';
 import type { Context, TermContext } from './context.js';
 import type { Lease } from './lease.js';
@@ -39,7 +41,7 @@ export class Term {
   #resolveEnded: (cause: Error | undefined) => void = () => undefined;
   #isAwake = false;
 
-  constructor(context: Context, lease: Lease, planner: Planner) {
+  constructor(context: Context, lease: Lease, planner: Planner, agents?: AgentsAhead) {
     const { clock } = context;
     this.#clock = clock;
     this.#lease = lease;
@@ -55,11 +57,11 @@ export class Term {
       lease,
       wake: () => this.wake(),
       guard: (change) => this.#guard(change),
-      mayCall: () => this.isSubscribed && lease.isValid,
+      mayCall: () => this.isSubscribed && !this.#connection.isUnconfirmed && lease.isValid,
       end: (cause) => this.end(cause),
     };
     this.#pipeline = new Pipeline(context, shared);
-    this.#connection = new Connection(context, { ...shared, lease }, this.#pipeline);
+    this.#connection = new Connection(context, { ...shared, lease }, this.#pipeline, agents);
     if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
       this.end(missingFrameworkId(planner.taskCount));
     this.wake();
@@ -97,9 +99,16 @@ export class Term {
     }
   }
 
-  /** The same, for a command. */
-  change<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
-    return this.consult((planner) => this.#endingOnFault(() => ask(planner)));
+  /** The same, for a command. It is answered only if we still led after it was made. */
+  async change<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
+    const commitBefore = this.lastCommit;
+    const answer = this.consult((planner) => this.#endingOnFault(() => ask(planner)));
+    await answer.catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
+    // A command that wrote nothing has passed no fence, and a successor may have changed what it saw.
+    if (this.#lease.isShared && this.lastCommit === commitBefore) await this.#proveLease();
+    return answer;
   }
 
   /** Resolves when the commit in flight, if there is one, has been answered. */
@@ -137,6 +146,15 @@ export class Term {
     this.#pipeline.committer.close(notLeader());
     this.#timers.close();
     this.#resolveEnded(cause);
+  }
+
+  async #proveLease(): Promise<void> {
+    try {
+      await this.#lease.renew();
+    } catch (error) {
+      if (!this.#lease.isValid) throw notLeader();
+      throw new Unavailable('store-unavailable', `${messageOf(error)} Nothing was changed.`);
+    }
   }
 
   #endingOnFault<Answer>(change: () => Answer): Answer {
@@ -179,7 +197,7 @@ export class Term {
     for (const build of builds) void this.#pipeline.builds.run(build);
     // The turn's share may have run out before the work did.
     if (builds.length > 0) this.wake();
-    this.#pipeline.committer.flush();
+    if (!this.#connection.isUnconfirmed) this.#pipeline.committer.flush();
     if (this.#pipeline.isDraining && this.#pipeline.isIdle) this.end(undefined);
     this.#alarm.ringWithin(planner.nextDueAtMs - this.#nowMs, this.#nowMs);
   }

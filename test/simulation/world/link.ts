@@ -11,6 +11,7 @@ import {
   type SchedulerEvent,
 } from '@paceline/mesos/codec';
 import type { Stream } from './mesos.js';
+import type { StoreClient } from './store.js';
 import type { ProcessClock } from './time.js';
 
 const { Call } = v1.scheduler;
@@ -67,23 +68,27 @@ interface Attempt {
   frameworkId: string | undefined;
   stream?: Stream;
   isSubscribed: boolean;
+  /** Its SUBSCRIBE landed when another scheduler had the lease. */
+  isUsurped?: boolean;
 }
 
 /** Stands in for the HTTP client. Events keep their order, and calls do not. */
 export class Link implements Master {
   hasUnansweredSubscribe = false;
+  /** How long its next SUBSCRIBE takes to reach the master. It lands even if the scheduler has given up by then. */
+  subscribeDelayMs = 0;
   /** Offers that the scheduler has heard of and not answered, with when it heard. */
   readonly heldOffers = new Map<string, number>();
   readonly #world;
   readonly #clock: ProcessClock;
-  readonly #isLeader: () => boolean;
+  readonly #store: StoreClient;
   #attempt: Attempt | undefined;
   #lastEventAtMs = 0;
 
-  constructor(world, clock: ProcessClock, isLeader: () => boolean) {
+  constructor(world, clock: ProcessClock, store: StoreClient) {
     this.#world = world;
     this.#clock = clock;
-    this.#isLeader = isLeader;
+    this.#store = store;
   }
 
   subscribe(frameworkId: string | undefined, listener: SubscriptionListener) {
@@ -109,7 +114,8 @@ export class Link implements Master {
     const bytes = encodeCall(attempt.frameworkId!, call);
     const sent = describeCall(bytes, time.nowMs);
     calls.push(sent);
-    referee.checkSent(sent, this.#isLeader());
+    referee.require(!attempt.isUsurped, `${sent.type} was sent on a stream that was taken from a successor`);
+    referee.checkSent(sent, this.#mayLead);
     for (const offerId of sent.offerIds) this.heldOffers.delete(offerId);
 
     const fate = network.isDown ? 'failed' : network.fateOf(sent);
@@ -137,12 +143,18 @@ export class Link implements Master {
     if (this.#attempt) this.#carry(this.#attempt, event);
   }
 
+  /** A scheduler whose lease was taken early cannot know that until the lease would have run out. */
+  get #mayLead() {
+    const { time, store } = this.#world;
+    return this.#store.isHolder || (store.leaseMs !== Infinity && time.nowMs < this.#store.leaseEndMs);
+  }
+
   #latency() {
     return this.#world.chance.between(...this.#world.network.latencyMs);
   }
 
   async #connect(attempt: Attempt, delayMs: number) {
-    const { network, mesos, referee } = this.#world;
+    const { time, network, mesos, referee } = this.#world;
     this.#attempt = attempt;
     await this.#clock.sleep(delayMs);
     const isAllowed = await attempt.listener.beforeSubscribe!().then(
@@ -150,7 +162,13 @@ export class Link implements Master {
       () => false,
     );
     if (this.#attempt !== attempt) return;
-    referee.require(!isAllowed || this.#isLeader(), 'A scheduler that does not lead subscribed');
+    referee.require(!isAllowed || this.#mayLead, 'A scheduler that does not lead subscribed');
+    if (isAllowed && this.subscribeDelayMs > 0) {
+      const onItsWay = new Promise<void>((resolve) => time.after(this.subscribeDelayMs, resolve));
+      this.subscribeDelayMs = 0;
+      await onItsWay;
+    }
+    attempt.isUsurped = !this.#store.isHolder;
     if (isAllowed && !network.isDown) {
       attempt.stream = mesos.subscribe(attempt.frameworkId, this.#world.roles, {
         onEvent: (event) => {
@@ -166,7 +184,8 @@ export class Link implements Master {
         onEnd: () => this.#inOrder(() => this.#lose(attempt)),
       });
     }
-    if (!attempt.stream) void this.#connect({ ...attempt }, 200);
+    if (this.#attempt !== attempt) attempt.stream?.close();
+    else if (!attempt.stream) void this.#connect({ ...attempt }, 200);
   }
 
   #inOrder(run: () => void) {

@@ -191,8 +191,8 @@ export class Referee {
     this.#unusableOffers.add(offerId);
   }
 
-  checkSent(call: SentCall, isLeader: boolean) {
-    this.require(isLeader, `A scheduler that does not lead sent ${call.type}`);
+  checkSent(call: SentCall, mayLead: boolean) {
+    this.require(mayLead, `A scheduler that does not lead sent ${call.type}`);
     // A scenario may inject an update that the master never sent.
     const acknowledged = call.type === 'ACKNOWLEDGE' && this.#updatesByUuid.get(call.uuid!);
     if (acknowledged) this.#checkAck(acknowledged);

@@ -9,6 +9,7 @@ import { ProcessClock } from './time.js';
 export class Scheduler {
   readonly clock: ProcessClock;
   readonly link: Link;
+  readonly store: StoreClient;
   readonly engine: Engine;
   readonly lifecycle: Lifecycle[] = [];
   /** Set once `run` has ended. */
@@ -16,9 +17,13 @@ export class Scheduler {
 
   constructor(world, url: string) {
     const clock = (this.clock = new ProcessClock(world.time));
-    const store = new StoreClient(world, clock);
-    this.link = new Link(world, clock, () => world.store.holder?.client === store);
-    clock.onDeath = () => this.link.unsubscribe();
+    const store = (this.store = new StoreClient(world, clock));
+    this.link = new Link(world, clock, store);
+    clock.onDeath = () => {
+      this.link.unsubscribe();
+      // A machine that is lost closes no connection.
+      if (!store.isCutOff) store.endSession();
+    };
     const ask = async <Answer>(read: () => Answer) => {
       await clock.sleep(world.chance.between(...world.network.latencyMs));
       if (world.network.isDown) throw new MesosError('unreachable', 'The operator API did not answer.');

@@ -3,6 +3,17 @@ import type { Write } from '@paceline/planner';
 import { MemoryStore } from '@paceline/store/testing';
 import type { ProcessClock } from './time.js';
 
+/** How long a holder without a session keeps its lease, if it does nothing. */
+const GRACE_MS = 200;
+
+interface Holder {
+  readonly client: StoreClient;
+  readonly url: string;
+  untilMs: number;
+  /** When its session ended, or when it last committed without one. */
+  missedSinceMs?: number | undefined;
+}
+
 /** The database server: its rows, and a lease that fences writes as PostgreSQL's does. */
 export class StoreServer {
   database = new MemoryStore();
@@ -13,7 +24,7 @@ export class StoreServer {
   /** Everything that has landed, in order. */
   readonly writes: Write[] = [];
   readonly leaseMs: number;
-  holder: { client: StoreClient; url: string; untilMs: number } | undefined;
+  holder: Holder | undefined;
 
   constructor(leaseMs: number) {
     this.leaseMs = leaseMs;
@@ -21,6 +32,10 @@ export class StoreServer {
 }
 
 export class StoreClient implements Store {
+  /** Its requests fail, while those of other clients work. */
+  isCutOff = false;
+  /** When the last lease that it held runs out, or would have if it had not been taken early. */
+  leaseEndMs = -Infinity;
   readonly #world;
   readonly #clock: ProcessClock;
   readonly #server: StoreServer;
@@ -31,13 +46,27 @@ export class StoreClient implements Store {
     this.#server = world.store;
   }
 
+  get isHolder() {
+    return this.#server.holder?.client === this;
+  }
+
+  /** The server sees its connection end. A process that lives, and notices, renews at once. */
+  endSession({ isNoticed = true } = {}) {
+    if (!this.isHolder) return;
+    this.#ownLease().missedSinceMs ??= this.#world.time.nowMs;
+    if (isNoticed) this.#clock.setTimer(1, () => void this.renewLease().catch(() => {}));
+  }
+
+  /** Any standby takes the lease after the grace. A real one also must have seen the session before it ended. */
   acquireLease(url: string) {
     return this.#request([1, 3], () => {
       const { holder, leaseMs } = this.#server;
       const { nowMs } = this.#world.time;
-      const isHeld = holder && holder.client !== this && nowMs < holder.untilMs && leaseMs !== Infinity;
+      const endMs = Math.min(holder?.untilMs ?? 0, (holder?.missedSinceMs ?? Infinity) + GRACE_MS);
+      const isHeld = holder && holder.client !== this && nowMs < endMs && leaseMs !== Infinity;
       if (isHeld) return { leading: false, leaderUrl: holder.url } as const;
       this.#server.holder = { client: this, url, untilMs: nowMs + leaseMs };
+      this.#noteSession();
       return { leading: true, leaseMs } as const;
     });
   }
@@ -46,11 +75,12 @@ export class StoreClient implements Store {
     return this.#request([1, 3], () => {
       const lease = this.#ownLease();
       lease.untilMs = Math.max(lease.untilMs, this.#world.time.nowMs + this.#server.leaseMs);
+      this.#noteSession();
     });
   }
 
   releaseLease() {
-    return this.#request([1, 3], () => void (this.#ownLease().untilMs = 0));
+    return this.#request([1, 3], () => void (this.#ownLease().untilMs = this.leaseEndMs = 0));
   }
 
   load() {
@@ -59,7 +89,8 @@ export class StoreClient implements Store {
 
   commit(writes: readonly Write[]) {
     return this.#request(this.#server.commitMs, () => {
-      this.#ownLease();
+      const lease = this.#ownLease();
+      lease.missedSinceMs &&= this.#world.time.nowMs;
       for (const write of writes) {
         this.#world.referee.checkWrite(write);
         this.#server.database.apply(write);
@@ -68,6 +99,12 @@ export class StoreClient implements Store {
       if (this.#world.chance.happens(this.#server.lostAnswerRate))
         throw new StoreError('unavailable', 'No answer came.');
     });
+  }
+
+  #noteSession() {
+    const lease = this.#ownLease();
+    this.leaseEndMs = lease.untilMs;
+    lease.missedSinceMs = this.#clock.isDead ? this.#world.time.nowMs : undefined;
   }
 
   #ownLease() {
@@ -82,6 +119,7 @@ export class StoreClient implements Store {
     await new Promise<void>((resolve) => time.after(chance.between(...latencyMs), resolve));
     try {
       if (this.#server.isDown) throw new StoreError('unavailable', 'The database is down.');
+      if (this.isCutOff) throw new StoreError('unavailable', 'The database cannot be reached.');
       return act();
     } finally {
       await this.#clock.sleep(chance.between(0, 2));

@@ -71,8 +71,10 @@ export class World {
     return this.settings.roles ?? ['*'];
   }
 
+  /** Of two that believe that they lead, the one that does. */
   get leader() {
-    return this.schedulers.findLast((scheduler) => scheduler.isLeading);
+    const leading = this.schedulers.filter((scheduler) => scheduler.isLeading);
+    return leading.find(({ store }) => store.isHolder) ?? leading.at(-1);
   }
 
   get views() {

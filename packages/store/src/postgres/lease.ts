@@ -1,10 +1,12 @@
 // Only the server's clock judges a lease. A term is a random id, so none returns even if the database is rewound.
+// A lease ends when it runs out, when it is released, or when a standby finds that the leader's connection is gone.
 import { randomUUID } from 'node:crypto';
 import type { LeaseAnswer } from '@paceline/engine';
 import { emptyBatch } from '../batch.js';
 import { damagedError, leaseLostError, newerFormatError } from '../database.js';
 import { upgradedVersionRows } from '../upgrade.js';
 import { COMMIT_SQL, FUNCTIONS } from './functions.js';
+import { LeaderWatch, type Sighting } from './leader-watch.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
 import type { Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
@@ -14,14 +16,27 @@ export interface LeaseRow {
   /** Null when the lease is free or has lapsed. */
   readonly holder: string | null;
   readonly url: string | null;
+  readonly sighting?: Sighting;
 }
 
 /** "PACE". Two first starts would otherwise both create the lease table. */
 const SETUP_LOCK = 0x50414345;
 
+/**
+ * The leader's connection holds a lock that is named after its term, and the server frees it when the connection ends.
+ * It is shared, so that a new connection never waits for an old one whose end the server has yet to notice.
+ */
+const LOCK_TERM = `pg_advisory_lock_shared(${SETUP_LOCK}, hashtext(term))`;
+const IS_TERM_LOCKED = `EXISTS (
+  SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = ${SETUP_LOCK} AND objid = hashtext(term)::oid)`;
+
+const TAKE_SQL = `
+  UPDATE lease SET term = $1, holder = $2, url = $3, expires_at = clock_timestamp() + $4 * interval '1 ms'
+  RETURNING ${LOCK_TERM}`;
+
 const RENEW_SQL = `
   UPDATE lease SET expires_at = greatest(expires_at, clock_timestamp() + $2 * interval '1 ms')
-  WHERE term = $1 RETURNING 1`;
+  WHERE term = $1 RETURNING ${LOCK_TERM}`;
 
 /**
  * A client that froze between the last two messages of a commit holds its locks, yet no timeout of the server's
@@ -39,10 +54,16 @@ export class Lease {
   readonly #holder = randomUUID();
   #term: string | undefined;
   #hadTables = false;
+  #holdsLock = false;
+  #watch = new LeaderWatch();
 
   constructor(server: Server) {
     this.#server = server;
-    this.#session = new Session(server, { purpose: 'lease', timeoutMs: 2 * server.leaseMs });
+    this.#session = new Session(server, {
+      purpose: 'lease',
+      timeoutMs: 2 * server.leaseMs,
+      onDrop: () => this.#noteDrop(),
+    });
   }
 
   /** The term that we took last, which the server may have ended since. */
@@ -53,30 +74,27 @@ export class Lease {
 
   acquire(ownUrl: string): Promise<LeaseAnswer> {
     const { leaseMs, place } = this.#server;
-    const isAnothers = ({ holder }: LeaseRow): boolean => holder !== null && holder !== this.#holder;
     return this.#session.use(async (run) => {
       this.#term = undefined;
       // A standby's polling takes no lock.
       let row = await readLease(run, this.#server);
       if (row.format === 0 && this.#hadTables) throw damagedError(place, 'its tables were removed while in use');
       this.#hadTables = row.format > 0;
-      if (isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
+      if (this.#isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
 
       if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL, params: [COMMIT_SQL] });
       row = await beginAndLockLease(run, this.#server);
-      if (isAnothers(row)) {
+      if (this.#isAnothers(row)) {
         await run({ sql: 'ROLLBACK' });
         return { leading: false, leaderUrl: row.url ?? undefined };
       }
       await migrate(run, row.format);
       const term = randomUUID();
-      await run({
-        sql: `UPDATE lease SET term = $1, holder = $2, url = $3, expires_at = clock_timestamp() + $4 * interval '1 ms'`,
-        params: [term, this.#holder, ownUrl, leaseMs],
-      });
+      await run({ sql: 'SELECT pg_advisory_unlock_all()' });
+      await run({ sql: TAKE_SQL, params: [term, this.#holder, ownUrl, leaseMs] });
       await run({ sql: 'UPDATE last_commit SET number = 0; COMMIT' });
       this.#term = term;
-      this.#hadTables = true;
+      this.#hadTables = this.#holdsLock = true;
       return { leading: true, leaseMs };
     });
   }
@@ -85,6 +103,7 @@ export class Lease {
     const params = [this.term(), this.#server.leaseMs];
     const rows = await this.#session.query({ name: 'renew', sql: RENEW_SQL, params });
     if (rows.length === 0) throw leaseLostError();
+    this.#holdsLock = true;
   }
 
   async release(): Promise<void> {
@@ -100,6 +119,18 @@ export class Lease {
   close(): void {
     this.#session.close();
   }
+
+  #isAnothers({ holder, sighting }: LeaseRow): boolean {
+    if (holder === null || holder === this.#holder) return false;
+    return !sighting || !this.#watch.isGone(sighting, performance.now());
+  }
+
+  /** A leader takes its lock again at once, before a standby acts. If that fails, the regular renewals go on trying. */
+  #noteDrop(): void {
+    this.#watch = new LeaderWatch();
+    if (this.#holdsLock) this.renew().catch(() => undefined);
+    this.#holdsLock = false;
+  }
 }
 
 /** Changes nothing, and refuses a newer format. A database without our tables has format 0. */
@@ -107,12 +138,21 @@ export async function readLease(run: Run, server: Server): Promise<LeaseRow> {
   const tables = await run({ sql: `SELECT 1 FROM pg_tables WHERE schemaname = 'paceline' AND tablename = 'lease'` });
   if (tables.length === 0) return { format: 0, holder: null, url: null };
   const [row] = await run({
-    sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, '') FROM paceline.lease`,
+    sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, ''),
+            term, expires_at, ${IS_TERM_LOCKED}::integer
+          FROM paceline.lease`,
   });
   if (row === undefined) throw damagedError(server.place, 'its tables have been emptied');
-  const [format, holder, url] = row as [number, string | null, string | null];
+  const [format, holder, url, term, expiresAt, locks] = row as [
+    number,
+    string | null,
+    string | null,
+    string,
+    string,
+    number,
+  ];
   if (format > MIGRATIONS.length) throw newerFormatError(server.place, format, MIGRATIONS.length);
-  return { format, holder, url };
+  return { format, holder, url, sighting: { term, expiresAt, isConnected: locks > 0 } };
 }
 
 /** Waits for any commit in flight, and keeps others out until the transaction ends. */

@@ -25,6 +25,8 @@ export interface SessionOptions {
   readonly timeoutMs: number;
   /** How long the server lets a transaction wait for us. The lease time by default. */
   readonly idleMs?: number;
+  /** Called when a connection is dropped, unless by `close`. The server has then forgotten its locks, or soon will. */
+  readonly onDrop?: () => void;
 }
 
 /** For work that grows with the store: a migration, or the removal of a huge job. */
@@ -125,8 +127,10 @@ export class Session {
   /** Says goodbye, but does not wait for a server that may be gone. */
   #drop(): void {
     const client = this.#client;
+    if (!client) return;
     this.#client = undefined;
-    void client?.end();
-    client?.connection.stream.destroy(new Error('the connection was closed'));
+    void client.end();
+    client.connection.stream.destroy(new Error('the connection was closed'));
+    if (!this.#closed) this.#options.onDrop?.();
   }
 }
