@@ -1,9 +1,9 @@
-import { Planner, type Commands, type Sliced, type Views } from '@paceline/planner';
+import type { Commands, Sliced, Views } from '@paceline/planner';
 import { Timers } from './clock.js';
-import { askForAgentsAhead } from './cluster-reader.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
 import { Lease } from './lease.js';
+import { Loader } from './loading.js';
 import type { Counters } from './metrics.js';
 import { StoreError } from './ports.js';
 import { Unavailable, type EngineStatus } from './reports.js';
@@ -19,6 +19,7 @@ const RELEASE_PATIENCE_MS = 2000;
 export class Engine {
   readonly #context: Context;
   readonly #timers: Timers;
+  readonly #loader: Loader;
   #term: Term | undefined;
   /** The status between terms. */
   #idle: EngineStatus = { role: 'standby', leaderUrl: undefined, subscribed: false, problem: 'Starting.' };
@@ -28,6 +29,7 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#context = { ...options, observer: options.observer ?? {}, counters: newCounters() };
     this.#timers = new Timers(options.clock);
+    this.#loader = new Loader(this.#context);
   }
 
   get status(): EngineStatus {
@@ -100,6 +102,7 @@ export class Engine {
     try {
       while (!this.#isStopping) await this.#timers.sleep(await this.#tryToLead());
     } finally {
+      this.#loader.drop();
       this.#setIdle('stopped', 'The scheduler has stopped.');
       // If the store cannot be told, the lease lapses by itself.
       await new Timers(clock).within(RELEASE_PATIENCE_MS, store.releaseLease());
@@ -113,10 +116,11 @@ export class Engine {
       const askedAtMs = clock.monotonicMs();
       const answer = await store.acquireLease(ownUrl);
       if (answer.leading) {
-        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs));
+        await this.#lead(new Lease(this.#context, answer.leaseMs, askedAtMs), answer.revision);
         return 0;
       }
-      const { leaderUrl } = answer;
+      const { leaderUrl, revision } = answer;
+      this.#loader.loadAhead(revision);
       if (leaderUrl !== this.#idle.leaderUrl) observer.onLifecycle?.({ type: 'standby', leaderUrl });
       this.#setIdle('standby', 'Another scheduler leads.', leaderUrl);
       return STANDBY_POLL_MS;
@@ -130,20 +134,16 @@ export class Engine {
   }
 
   /** Throws whatever ended the term, unless that was `stop`. */
-  async #lead(lease: Lease): Promise<void> {
-    const { store, clock, observer } = this.#context;
+  async #lead(lease: Lease, revision: string | undefined): Promise<void> {
+    const { clock, observer } = this.#context;
     const renewals = new Timers(clock);
     this.#setIdle('loading', 'Loading the store.');
     lease.keep(renewals, () =>
       this.#term?.end(new StoreError('lease-lost', 'The lease could not be renewed in time.')),
     );
     try {
-      const stored = await store.load();
-      // A restored store keeps away from Mesos until it is told to subscribe.
-      const agents = stored.scheduler?.restore === 'waiting' ? undefined : askForAgentsAhead(this.#context);
-      const loading = Planner.load(stored, this.#context.settings, Math.floor(clock.wallMs()));
-      const planner = await runInTurns(clock, loading);
-      // The settings may have changed during a pause.
+      const { planner, agents } = await this.#loader.load(revision);
+      // The settings may have changed since loading began.
       planner.configure(this.#context.settings);
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');
       if (this.#isStopping) return;

@@ -1,6 +1,6 @@
 // The lease is a minute long, so whoever takes it here does so because the leader's connection ended.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
 import { startRelay } from '@paceline/testkit/relay';
 import { releasedDatabase } from '@paceline/testkit/release';
@@ -27,20 +27,22 @@ async function expectToWait(standby) {
 }
 
 it.each([
-  ['has been without its lock for the grace', ['a 1 locked', 'a 1', 'a 1', 'a 1'], true],
-  ['has been without it for less', ['a 1 locked', 'a 1 locked', 'a 1', 'a 1'], false],
-  ['has committed meanwhile', ['a 1 locked', 'a 1', 'a 2', 'a 2'], false],
-  ['fell silent after a last commit', ['a 1 locked', 'a 1', 'a 2', 'a 2', 'a 2'], true],
-  ['had its lock again meanwhile', ['a 1 locked', 'a 1', 'a 1 locked', 'a 1'], false],
-  ['was never seen with a lock', ['a 1', 'a 1', 'a 1', 'a 1'], false],
-  ['follows one that had a lock', ['a 1 locked', 'b 2', 'b 2', 'b 2'], false],
-])('a leader that %s, seen every 100 ms as %j, counts as gone: %s', (_, looks, isGone) => {
+  ['has been without its lock for the grace', ['a 1 locked', 'a 1', 'a 1', 'a 1'], 'gone'],
+  ['has been without it for less', ['a 1 locked', 'a 1 locked', 'a 1', 'a 1'], 'silent'],
+  ['has committed meanwhile', ['a 1 locked', 'a 1', 'a 2', 'a 2'], 'silent'],
+  ['fell silent after a last commit', ['a 1 locked', 'a 1', 'a 2', 'a 2', 'a 2'], 'gone'],
+  ['has its lock again', ['a 1 locked', 'a 1', 'a 1', 'a 2 locked'], 'active'],
+  ['has its lock, and is slow to renew', Array(6).fill('a 1 locked'), 'silent'],
+  ['was never seen with a lock', ['a 1', 'a 1', 'a 1', 'a 1'], 'active'],
+  ['follows one that had a lock', ['a 1 locked', 'b 2', 'b 2', 'b 2'], 'active'],
+])('a leader that %s, seen every 100 ms as %j, is %s', (_, looks, state) => {
   const watch = new LeaderWatch();
-  const verdicts = looks.map((look, at) => {
+  const states = looks.map((look, at) => {
     const [term, expiresAt, lock] = look.split(' ');
-    return watch.isGone({ term, expiresAt, isConnected: lock !== undefined }, at * 100);
+    return watch.judge({ term, expiresAt, remainingMs: 1000, isConnected: lock !== undefined }, at * 100);
   });
-  expect(verdicts).toEqual([...looks.slice(1).map(() => false), isGone]);
+  expect(states.pop()).toBe(state);
+  expect(states).not.toContain('gone');
 });
 
 describe.skipIf(isSkipped)('a standby', () => {
@@ -55,6 +57,24 @@ describe.skipIf(isSkipped)('a standby', () => {
     relay.mend();
     await expect.poll(() => old.commit([job(2)]).catch(({ code }) => code)).toBe('lease-lost');
     expect((await standby.load()).jobs).toMatchObject([{ id: 1 }]);
+  });
+
+  it.each([
+    ['the same revision as before, if nothing was committed', [], true],
+    ['another revision after a commit', [job(2)], false],
+  ])('that takes over from a silent leader is given %s', async (_, writes, isSame) => {
+    const location = await newLocation();
+    const [old, standby] = [await lead(location, [job(1)]), await open(location)];
+    const look = () => standby.acquireLease('http://standby');
+    expect((await look()).revision).toBeUndefined();
+    // Half of the minute seems to pass.
+    const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 30_000);
+    const before = (await look().finally(() => now.mockRestore())).revision;
+    expect(before).toBeDefined();
+    if (writes.length > 0) await old.commit(writes);
+    await runSql(location.postgresUrl, 'UPDATE paceline.lease SET expires_at = now()');
+    const { leading, revision } = await look();
+    expect([leading, revision === before]).toEqual([true, isSame]);
   });
 
   it('waits for a leader whose backend was terminated, since that locks again by itself', async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { OPERATOR, World } from '../world/world.js';
 
 const LEASE_MS = 3000;
@@ -29,6 +29,37 @@ test('a leader whose machine is lost is succeeded when its lease runs out', asyn
   await world.run(LEASE_MS - 600);
   expect(second.engine.status.role).toBe('standby');
   await untilTakeover(800);
+});
+
+describe('a standby loads the store while the leader is silent', () => {
+  async function silenceFirst() {
+    const pair = await startPair();
+    const load = vi.spyOn(pair.second.store, 'load');
+    await pair.world.run(2 * LEASE_MS);
+    expect(load).not.toHaveBeenCalled();
+    pair.first.clock.freeze();
+    await pair.world.until(() => load.mock.calls.length === 1, LEASE_MS / 2);
+    await pair.world.run(100);
+    return { ...pair, load };
+  }
+
+  test('and not again when it takes over', async () => {
+    const { world, untilTakeover, load } = await silenceFirst();
+    await untilTakeover(LEASE_MS);
+    expect(load).toHaveBeenCalledTimes(1);
+    expect(world.views.job('web').counts.running).toBe(2);
+  });
+
+  test('and again if a commit lands between two of its looks', async () => {
+    const { world, first, untilTakeover, load } = await silenceFirst();
+    const record = { ...world.store.database.scheduler!, launchesPaused: true };
+    world.store.commitMs = [0, 0];
+    void first.store.commit([{ type: 'scheduler', record }]);
+    world.store.holder!.untilMs = 0;
+    await untilTakeover(200);
+    expect(load).toHaveBeenCalledTimes(2);
+    expect(world.views.overview().launchesPaused).toBe(true);
+  });
 });
 
 describe('a leader whose session ends while it lives', () => {

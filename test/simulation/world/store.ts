@@ -64,10 +64,14 @@ export class StoreClient implements Store {
       const { nowMs } = this.#world.time;
       const endMs = Math.min(holder?.untilMs ?? 0, (holder?.missedSinceMs ?? Infinity) + GRACE_MS);
       const isHeld = holder && holder.client !== this && nowMs < endMs && leaseMs !== Infinity;
-      if (isHeld) return { leading: false, leaderUrl: holder.url } as const;
+      const revision = String(this.#server.writes.length);
+      if (isHeld) {
+        const isSilent = holder.missedSinceMs !== undefined || holder.untilMs - nowMs < (2 * leaseMs) / 3;
+        return { leading: false, leaderUrl: holder.url, revision: isSilent ? revision : undefined } as const;
+      }
       this.#server.holder = { client: this, url, untilMs: nowMs + leaseMs };
       this.#noteSession();
-      return { leading: true, leaseMs } as const;
+      return { leading: true, leaseMs, revision } as const;
     });
   }
 

@@ -16,6 +16,8 @@ function noLaterThan<Key extends string, Stored extends Partial<Record<Key, numb
 }
 
 export function pullBackTaskTimes({ context: { nowMs }, tasks }: WorkloadNeeds, task: Task): void {
+  // Every task comes here, and nearly all of them have nothing to pull back.
+  if (!task.status.stop && Math.max(task.status.sinceMs, task.status.runningSinceMs ?? 0) <= nowMs) return;
   const stop = noLaterThan(nowMs + (task.assignment?.job.policy.killDelayMs ?? 0), task.status.stop, 'killAtMs');
   const status = noLaterThan(nowMs, task.status, 'sinceMs', 'runningSinceMs');
   if (status !== task.status || stop !== status.stop) tasks.setStatus(task, { ...status, stop });

@@ -6,7 +6,7 @@ import { Version } from '../jobs/version.js';
 import { required } from '../records/assert.js';
 import type { Sliced } from '../records/slices.js';
 import type { StoredState, TaskRecord } from '../records/stored.js';
-import { originOf, Task, type Origin } from '../tasks/task.js';
+import { originOf, Task, type Assignment } from '../tasks/task.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import type { Sweeps } from '../workloads/sweeps.js';
@@ -20,6 +20,9 @@ type Needs = WorkloadNeeds & {
   readonly reviewer: JobReviewer;
   readonly sweeps: Sweeps;
 };
+
+/** Taking up a sweep costs as much as a few of its instances. Each instance still counts as one slice. */
+const SWEEP_STRIDE = 64;
 
 export function* load(needs: Needs, stored: StoredState): Sliced {
   const jobs = yield* readJobs(needs, stored);
@@ -36,17 +39,16 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     needs.tasks.ensureInstance(job, record.instance);
     yield;
   }
-  let origin: Origin | undefined;
+  let previous: Task | undefined;
   for (const record of stored.tasks) {
-    origin = originOf(record, needs.cluster.retain(record.agentId, record.hostname), origin);
-    loadTask(needs, record, origin);
+    previous = loadTask(needs, record, previous);
     yield;
   }
   for (const job of jobs) {
     // A sweep that stops many tasks goes on in the term, which can store that bit by bit.
     while (job.isSweeping && needs.sweeps.isDue) {
-      needs.sweeps.advance(job, 1);
-      yield;
+      needs.sweeps.advance(job, SWEEP_STRIDE);
+      for (let left = Math.min(SWEEP_STRIDE, job.spec.instances); left >= 0; left--) yield;
     }
     // This records the status, so that loading causes no notice.
     needs.reviewer.takeStatusChange(job);
@@ -76,11 +78,20 @@ function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   return jobs;
 }
 
-function loadTask(needs: Needs, record: TaskRecord, origin: Origin): void {
-  const { context, jobs, tasks, doubts } = needs;
+function assignmentOf({ jobs }: Needs, record: TaskRecord, last: Assignment | undefined): Assignment | undefined {
   const job = jobs.byId.get(record.jobId);
   const version = job?.versions.get(Math.abs(record.version));
-  const assignment = job && version && { job, version, template: version.templateFor(record.instance) };
+  if (!job || !version) return undefined;
+  const template = version.templateFor(record.instance);
+  return last?.version === version && last.template === template ? last : { job, version, template };
+}
+
+/** The tasks of one launch follow each other, so most share their agent, origin and assignment with the previous one. */
+function loadTask(needs: Needs, record: TaskRecord, previous: Task | undefined): Task {
+  const { context, cluster, tasks, doubts } = needs;
+  const agent = previous?.agentId === record.agentId ? previous.agent : cluster.retain(record.agentId, record.hostname);
+  const assignment = assignmentOf(needs, record, previous?.assignment);
+  const origin = originOf(record, agent, previous?.origin);
   const task = new Task(origin, record.run, record.instance, record.status, assignment);
   tasks.add(task);
   tasks.noteStored(task, record.ports);
@@ -89,4 +100,5 @@ function loadTask(needs: Needs, record: TaskRecord, origin: Origin): void {
   tasks.scheduleKill(task);
   if (task.fate === 'in-doubt') doubts.watch(task);
   if (task.status.reached === 'running') watchTimeLimit(context, task);
+  return task;
 }

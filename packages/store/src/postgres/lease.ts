@@ -6,7 +6,7 @@ import { emptyBatch } from '../batch.js';
 import { damagedError, leaseLostError, newerFormatError } from '../database.js';
 import { upgradedVersionRows } from '../upgrade.js';
 import { COMMIT_SQL, FUNCTIONS } from './functions.js';
-import { LeaderWatch, type Sighting } from './leader-watch.js';
+import { LeaderWatch, type LeaderState, type Sighting } from './leader-watch.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
 import type { Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
@@ -27,8 +27,22 @@ const SETUP_LOCK = 0x50414345;
  * It is shared, so that a new connection never waits for an old one whose end the server has yet to notice.
  */
 const LOCK_TERM = `pg_advisory_lock_shared(${SETUP_LOCK}, hashtext(term))`;
-const IS_TERM_LOCKED = `EXISTS (
-  SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = ${SETUP_LOCK} AND objid = hashtext(term)::oid)`;
+
+const READ_SQL = `
+  SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, ''), term, expires_at,
+    (1000 * extract(epoch FROM greatest(expires_at, now()) - now()))::numeric,
+    (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = ${SETUP_LOCK} AND objid = hashtext(term)::oid)
+  FROM paceline.lease`;
+
+type LeaseColumns = [
+  format: number,
+  holder: string | null,
+  url: string | null,
+  term: string,
+  expiresAt: string,
+  remainingMs: number,
+  locks: number,
+];
 
 const TAKE_SQL = `
   UPDATE lease SET term = $1, holder = $2, url = $3, expires_at = clock_timestamp() + $4 * interval '1 ms'
@@ -80,14 +94,19 @@ export class Lease {
       let row = await readLease(run, this.#server);
       if (row.format === 0 && this.#hadTables) throw damagedError(place, 'its tables were removed while in use');
       this.#hadTables = row.format > 0;
-      if (this.#isAnothers(row)) return { leading: false, leaderUrl: row.url ?? undefined };
+      const state = this.#stateOfLeader(row);
+      if (state !== 'gone') {
+        const revision = state === 'silent' ? await readRevision(run, row) : undefined;
+        return { leading: false, leaderUrl: row.url ?? undefined, revision };
+      }
 
       if (row.format > 0) await run({ sql: END_FROZEN_COMMITS_SQL, params: [COMMIT_SQL] });
       row = await beginAndLockLease(run, this.#server);
-      if (this.#isAnothers(row)) {
+      if (this.#stateOfLeader(row) !== 'gone') {
         await run({ sql: 'ROLLBACK' });
         return { leading: false, leaderUrl: row.url ?? undefined };
       }
+      const revision = await readRevision(run, row);
       await migrate(run, row.format);
       const term = randomUUID();
       await run({ sql: 'SELECT pg_advisory_unlock_all()' });
@@ -95,7 +114,7 @@ export class Lease {
       await run({ sql: 'UPDATE last_commit SET number = 0; COMMIT' });
       this.#term = term;
       this.#hadTables = this.#holdsLock = true;
-      return { leading: true, leaseMs };
+      return { leading: true, leaseMs, revision };
     });
   }
 
@@ -120,9 +139,11 @@ export class Lease {
     this.#session.close();
   }
 
-  #isAnothers({ holder, sighting }: LeaseRow): boolean {
-    if (holder === null || holder === this.#holder) return false;
-    return !sighting || !this.#watch.isGone(sighting, performance.now());
+  /** Only a leader that is `gone`, or none at all, lets us take the lease. */
+  #stateOfLeader({ holder, sighting }: LeaseRow): LeaderState {
+    return holder === null || holder === this.#holder || !sighting
+      ? 'gone'
+      : this.#watch.judge(sighting, performance.now());
   }
 
   /** A leader takes its lock again at once, before a standby acts. If that fails, the regular renewals go on trying. */
@@ -137,22 +158,18 @@ export class Lease {
 export async function readLease(run: Run, server: Server): Promise<LeaseRow> {
   const tables = await run({ sql: `SELECT 1 FROM pg_tables WHERE schemaname = 'paceline' AND tablename = 'lease'` });
   if (tables.length === 0) return { format: 0, holder: null, url: null };
-  const [row] = await run({
-    sql: `SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, ''),
-            term, expires_at, ${IS_TERM_LOCKED}::integer
-          FROM paceline.lease`,
-  });
+  const [row] = await run({ sql: READ_SQL });
   if (row === undefined) throw damagedError(server.place, 'its tables have been emptied');
-  const [format, holder, url, term, expiresAt, locks] = row as [
-    number,
-    string | null,
-    string | null,
-    string,
-    string,
-    number,
-  ];
+  const [format, holder, url, term, expiresAt, remainingMs, locks] = row as LeaseColumns;
   if (format > MIGRATIONS.length) throw newerFormatError(server.place, format, MIGRATIONS.length);
-  return { format, holder, url, sighting: { term, expiresAt, isConnected: locks > 0 } };
+  return { format, holder, url, sighting: { term, expiresAt, remainingMs, isConnected: locks > 0 } };
+}
+
+/** Every commit changes it. A store that is yet to be migrated has none, since it must not be loaded before that. */
+async function readRevision(run: Run, { format }: LeaseRow): Promise<string | undefined> {
+  if (format < MIGRATIONS.length) return undefined;
+  const [row] = await run({ sql: `SELECT term || ' ' || number FROM lease, last_commit` });
+  return row?.[0] as string | undefined;
 }
 
 /** Waits for any commit in flight, and keeps others out until the transaction ends. */

@@ -1,0 +1,58 @@
+import { Planner } from '@paceline/planner';
+import { askForAgentsAhead, type AgentsAhead } from './cluster-reader.js';
+import type { Context } from './context.js';
+import { runInTurns } from './slices.js';
+
+/** What a term begins with. */
+export interface Loaded {
+  readonly planner: Planner;
+  readonly agents: AgentsAhead | undefined;
+}
+
+/** Builds a term's memory from the store. It writes nothing, so a standby may do it before it has the lease. */
+export class Loader {
+  readonly #context: Context;
+  #ahead: { readonly revision: string; readonly loaded: Promise<Loaded>; readonly stop: AbortController } | undefined;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Has this revision loaded, and drops any other. */
+  loadAhead(revision: string | undefined): void {
+    if (revision === this.#ahead?.revision) return;
+    this.drop();
+    if (revision === undefined) return;
+    const stop = new AbortController();
+    this.#ahead = { revision, loaded: this.#load(stop.signal), stop };
+    // `load` tries again, and reports the failure if it lasts.
+    this.#ahead.loaded.catch(() => undefined);
+  }
+
+  drop(): void {
+    this.#ahead?.stop.abort();
+    this.#ahead = undefined;
+  }
+
+  /** Call with the lease in hand. It uses what was loaded ahead, if nothing has been committed since. */
+  load(revision: string | undefined): Promise<Loaded> {
+    if (revision !== this.#ahead?.revision) this.drop();
+    const ahead = this.#ahead;
+    this.#ahead = undefined;
+    return ahead?.loaded.catch(() => this.#load()) ?? this.#load();
+  }
+
+  async #load(signal?: AbortSignal): Promise<Loaded> {
+    const { store, clock } = this.#context;
+    const stored = await store.load();
+    signal?.throwIfAborted();
+    // A restored store keeps away from Mesos until it is told to subscribe.
+    const agents = stored.scheduler?.restore === 'waiting' ? undefined : askForAgentsAhead(this.#context);
+    const loading = Planner.load(stored, this.#context.settings, Math.floor(clock.wallMs()));
+    const planner = await runInTurns(clock, loading, (run) => {
+      signal?.throwIfAborted();
+      return run();
+    });
+    return { planner, agents };
+  }
+}
