@@ -1,4 +1,4 @@
-// A program that times one hot loop alone: `loop.js NAME TASKS MASTER`. It prints its figures as JSON.
+// A program that times one hot loop alone: `loop.js NAME MASTER TASKS UNTIMED_TASKS`. It prints its figures as JSON.
 import type { Figures } from './report/result.js';
 import { acknowledgeInBatches, acknowledgeWithUndici } from './tricks/acks.js';
 import { buildFromTemplates, buildTasks, protobufjsBuilder } from './tricks/building.js';
@@ -18,10 +18,12 @@ const LOOPS = {
 
 export type LoopName = keyof typeof LOOPS;
 
-const [name, count, master = ''] = process.argv.slice(2);
-const tasks = Number(count);
+const [name, master = '', ...counts] = process.argv.slice(2);
+const [tasks = 1, untimedTasks = 0] = counts.map(Number);
+const loop: Loop = LOOPS[name as LoopName];
+if (untimedTasks > 0) await loop(untimedTasks, master);
 const [startMs, cpuBefore] = [performance.now(), process.cpuUsage()];
-const bytes = await LOOPS[name as LoopName](tasks, master);
+const bytes = await loop(tasks, master);
 const { user, system } = process.cpuUsage(cpuBefore);
 const figures: Figures = {
   tasksPerSecond: (tasks * 1000) / (performance.now() - startMs),

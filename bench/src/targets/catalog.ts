@@ -50,11 +50,7 @@ export const TARGETS = {
   },
   tricks: {
     summary: 'the CPU time of the plain libraries against that of the code that goes round them',
-    entrants: [
-      ...[entrants.plainBuilding, entrants.ourBuilding],
-      ...[entrants.plainUpdates, entrants.ourUpdates],
-      ...[entrants.plainAcks, entrants.ourAcks],
-    ],
+    entrants: entrants.tricks,
     judge: (series) =>
       ['Building with protobufjs', 'Reading updates with protobufjs', 'Acknowledging with undici'].map((plain, at) =>
         judgeRatio(`${plain}, CPU a task against ours`, series.slice(2 * at), 'cpuUsPerTask', PAYS),

@@ -19,9 +19,9 @@ import { runStall } from './stall.js';
 import { runTakeover } from './takeover.js';
 import type { Entrant, TargetContext } from './target.js';
 
-const BUILT_TASKS = 500_000;
-const READ_TASKS = 200_000;
-const ACKNOWLEDGED_TASKS = 20_000;
+const BUILT_TASKS = 2_000_000;
+/** Of a trick's tasks, this many more come first and are not timed. */
+const WARM_UP_SHARE = 0.25;
 /** The scheduler holds an offer for 2 s and then refuses it for a minute, so this sees each agent offered again. */
 const PARKED_WINDOW_MS = 65_000;
 
@@ -47,8 +47,12 @@ function named(name: StormName): Entrant {
   return (context) => storming(context, `Storm ${name}`, STORMS[name].plan(sizeOf(context)));
 }
 
-function looping(name: string, loop: LoopName, tasks: number): Entrant {
-  return ({ scaled }) => ({ name, run: (scope) => timeLoop(scope, loop, scaled(tasks)) });
+/** The plain way, and then ours. */
+function trick(name: string, loops: readonly [LoopName, LoopName], tasks: number): Entrant[] {
+  return loops.map((loop, at) => ({ scaled }) => ({
+    name: `${name}, ${at === 0 ? 'plain' : 'ours'}`,
+    run: (scope) => timeLoop(scope, loop, scaled(tasks), scaled(tasks * WARM_UP_SHARE)),
+  }));
 }
 
 export const defaultStorm: Entrant = (context) => ({
@@ -87,12 +91,16 @@ export const goPeer: Entrant = (context) =>
     ? undefined
     : peerContender(goPeerAt(context.goPeerPath), plainStorm(sizeOf(context)), context.patienceMs);
 
-export const ourBuilding = looping('Building', 'building', BUILT_TASKS);
-export const plainBuilding = looping('Building with protobufjs', 'plainBuilding', BUILT_TASKS);
-export const ourUpdates = looping('Reading updates', 'updates', READ_TASKS);
-export const plainUpdates = looping('Reading with protobufjs', 'plainUpdates', READ_TASKS);
-export const ourAcks = looping('Acknowledging', 'acks', ACKNOWLEDGED_TASKS);
-export const plainAcks = looping('Acknowledging with undici', 'plainAcks', ACKNOWLEDGED_TASKS);
+export const tricks = [
+  ...trick('Building', ['plainBuilding', 'building'], 100_000),
+  ...trick('Reading updates', ['plainUpdates', 'updates'], 100_000),
+  ...trick('Acknowledging', ['plainAcks', 'acks'], 12_000),
+];
+
+export const ourBuilding: Entrant = ({ scaled }) => ({
+  name: 'Building',
+  run: (scope) => timeLoop(scope, 'building', scaled(BUILT_TASKS)),
+});
 
 export const goBuilding: Entrant = ({ scaled, goPeerPath }) =>
   goPeerPath === undefined

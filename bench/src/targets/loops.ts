@@ -7,10 +7,11 @@ import { LOOP_PATH } from '../paths.js';
 import type { Figures, Round } from '../report/result.js';
 import { startBareMaster } from '../tricks/bare-master.js';
 
-export async function timeLoop(scope: Scope, name: LoopName, tasks: number): Promise<Round> {
-  const master = await startBareMaster(scope, name === 'updates' || name === 'plainUpdates' ? tasks : 0);
+/** The loop first runs for `untimedTasks`, so that loading and compiling its code are left out. */
+export async function timeLoop(scope: Scope, name: LoopName, tasks: number, untimedTasks = 0): Promise<Round> {
+  const args = [LOOP_PATH, name, await startBareMaster(scope), String(tasks), String(untimedTasks)];
   // As GOMAXPROCS=1 does for Go, this keeps the collector and the compiler on the one thread.
-  const { stdout } = await execa(process.execPath, ['--single-threaded', LOOP_PATH, name, String(tasks), master]);
+  const { stdout } = await execa(process.execPath, ['--single-threaded', ...args]);
   return { figures: JSON.parse(stdout) as Figures, timeline: [], faults: [] };
 }
 

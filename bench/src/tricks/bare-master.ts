@@ -7,8 +7,11 @@ import { blockOfUpdates, FRAMEWORK_ID, TASKS_PER_BLOCK } from './messages.js';
 
 const { Event } = v1.scheduler;
 
-/** A server that checks nothing. It sends a subscriber the updates of `tasks`, and takes every call. Returns its URL. */
-export async function startBareMaster(scope: Scope, tasks: number): Promise<string> {
+/**
+ * A server that checks nothing, and answers each call with a write of its own. A subscriber whose path begins with a
+ * number is sent the updates of that many tasks. Returns the URL.
+ */
+export async function startBareMaster(scope: Scope): Promise<string> {
   const subscribed = { framework_id: { value: FRAMEWORK_ID } };
   const block = Buffer.concat(blockOfUpdates().map(encodeRecord));
   const server = createServer((request, response) => {
@@ -19,6 +22,7 @@ export async function startBareMaster(scope: Scope, tasks: number): Promise<stri
     }
     response.writeHead(200, { 'mesos-stream-id': 'stream' });
     response.write(encodeRecord(Event.encode({ type: Event.Type.SUBSCRIBED, subscribed }).finish()));
+    const tasks = Number(request.url?.split('/')[1]);
     for (let sent = 0; sent < tasks; sent += TASKS_PER_BLOCK) response.write(block);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -6,14 +6,14 @@ import { PROTOBUF_HEADERS, SCHEDULER_PATH, subscribe } from './subscribe.js';
 export function readInBatches(tasks: number, master: string): Promise<void> {
   let finished = 0;
   return new Promise((resolve) => {
-    void subscribe(master, ({ reports }) => {
+    void subscribe(`${master}/${tasks}`, ({ reports }) => {
       for (const { state } of reports) if (state === 'TASK_FINISHED' && ++finished === tasks) resolve();
     });
   });
 }
 
 export async function readWithProtobufjs(tasks: number, master: string): Promise<void> {
-  const { body } = await request(master + SCHEDULER_PATH, { method: 'POST', headers: PROTOBUF_HEADERS });
+  const { body } = await request(`${master}/${tasks}${SCHEDULER_PATH}`, { method: 'POST', headers: PROTOBUF_HEADERS });
   const records = new RecordIoDecoder();
   let finished = 0;
   return new Promise((resolve) => {

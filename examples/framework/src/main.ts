@@ -22,7 +22,10 @@ const reconciler = new Reconciler();
 // The teardown at the end breaks the stream and any call under way, which is no news.
 const warn = (error: Error): void => (isDone() ? undefined : console.error(error.message));
 const send = (call: SchedulerCall): Promise<void> => client.send(call).catch(warn);
-const timer = setInterval(() => reconciler.takeCalls(Date.now()).forEach((call) => void send(call)), 200);
+const timer = setInterval(() => {
+  // In a flood of updates, a task that seems silent most likely has one waiting in the stream.
+  if (acker.backlog === 0) for (const call of reconciler.takeCalls(Date.now())) void send(call);
+}, 200);
 
 async function launchOn(offer: ReceivedOffer): Promise<void> {
   const { id, framework_id, agent_id } = offer.message;

@@ -17,7 +17,7 @@ test('a number map holds what a Map would', () => {
     const [map, plain] = [new NumberMap(), new Map()];
     for (const [key, isRemoval, asked] of changes) {
       if (isRemoval) expect(map.delete(key)).toBe(plain.delete(key));
-      else if (!plain.has(key)) map.set(key, plain.set(key, { key }).get(key));
+      else map.set(key, plain.set(key, { key }).get(key));
       expect(map.get(asked)).toBe(plain.get(asked));
     }
     expect([map.size, [...map.values()].sort(byKey)]).toEqual([plain.size, [...plain.values()].sort(byKey)]);
