@@ -153,7 +153,8 @@ export function decodeLaunch(
   const [job, version, execution, agentId, hostname, launchedAtMs, instances, ports] = JSON.parse(text) as LaunchFields;
   const tasks: TaskRecord[] = [];
   const isListed = Array.isArray(instances);
-  for (let slot = 0; slot < statuses.length; slot++) {
+  const count = Math.min(isListed ? instances.length : instances.count, statuses.length);
+  for (let slot = 0; slot < count; slot++) {
     const status = statuses[slot];
     if (status === undefined) continue;
     tasks.push({

@@ -25,6 +25,7 @@ SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bit
 DECLARE
   item jsonb;
   bounds jsonb;
+  all_bounds bigint[];
   new_status text;
   removed bigint;
   clash bigint;
@@ -59,11 +60,18 @@ BEGIN
   END IF;
 
   IF batch->'changes' <> '[]' THEN
+    all_bounds := ARRAY(SELECT jsonb_path_query(batch, '$.changes[*][2][*]')::bigint);
     -- Split each live row that has tasks on both sides of a bound. Its first piece takes the row's place.
+    -- A range that is exactly one row needs no split. That is quickly found, and true of most tasks that change alone.
+    WITH inexact AS MATERIALIZED (
+      SELECT first, next FROM (
+        SELECT all_bounds[i] AS first, all_bounds[i + 1] AS next FROM generate_series(1, cardinality(all_bounds), 2) i
+      ) ranges WHERE (SELECT run + tasks FROM live WHERE run = first) IS DISTINCT FROM next
+    )
     INSERT INTO live SELECT first, slot + first - run, status, next - first
     FROM (
-      SELECT run, slot, status, tasks, array_agg(DISTINCT bound ORDER BY bound) AS cuts
-      FROM (SELECT jsonb_path_query(batch, '$.changes[*][2][*]')::bigint AS bound) given, LATERAL (
+      SELECT run, slot, status, tasks, array_agg(bound ORDER BY bound) AS cuts
+      FROM (SELECT first AS bound FROM inexact UNION SELECT next FROM inexact) given, LATERAL (
         SELECT * FROM live WHERE run < bound AND run > bound - ${SLOTS_PER_LAUNCH} ORDER BY run DESC LIMIT 1
       ) nearest
       WHERE run + tasks > bound GROUP BY run, slot, status, tasks
