@@ -11,7 +11,7 @@ import { decodeCall } from '../src/wire/decode-call.js';
 import { encodeId } from '../src/wire/encode-id.js';
 import { UpdateEncoder } from '../src/wire/encode-update.js';
 import { isAcknowledge } from '../src/wire/read-acknowledge.js';
-import { spanOf, viewOf } from '../src/wire/spans.js';
+import { copyTo, holdsAt, spanOf, viewOf } from '../src/wire/spans.js';
 import { UpdateIds } from '../src/wire/update-ids.js';
 
 const { Call, Event } = v1.scheduler;
@@ -150,6 +150,21 @@ test('a demand made of shared amounts is the sum of its resources', () => {
       expect(demandOf(list)).toEqual(resourcesProblem(list) ?? Pool.of(list));
     }),
     SEEDED,
+  );
+});
+
+test('spans are compared and copied as their bytes are, also those that spell zeros or NaN', () => {
+  const byte = fc.constantFrom(0, 0, 0, 0x80, 0xff);
+  const fillings = fc.tuple(byte, fc.nat(40)).map(([value, length]) => Buffer.alloc(length, value));
+  fc.assert(
+    fc.property(fc.oneof(fillings, fc.uint8Array()), fc.nat(9), fc.nat(40), byte, (part, at, changedAt, value) => {
+      const whole = Buffer.alloc(50, 1);
+      expect(copyTo(viewOf(whole), at, spanOf(part))).toBe(at + part.length);
+      expect(whole).toEqual(Buffer.concat([Buffer.alloc(at, 1), part, Buffer.alloc(50 - at - part.length, 1)]));
+      whole[changedAt] = value;
+      expect(holdsAt(viewOf(whole), at, spanOf(part))).toBe(whole.subarray(at, at + part.length).equals(part));
+    }),
+    { ...SEEDED, numRuns: 2000 },
   );
 });
 

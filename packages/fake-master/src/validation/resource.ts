@@ -120,7 +120,10 @@ export function volumeProblem(resource: Resource): string | undefined {
 }
 
 export function allocationRoleOf({ allocation_info }: Resource, offeredTo: string): string {
-  return (allocation_info ? sent(allocation_info, 'role') : undefined) ?? offeredTo;
+  if (!allocation_info) return offeredTo;
+  // Only an empty role can be the default, which spares the others the slower question of whether they were sent.
+  const { role } = allocation_info;
+  return (role === '' ? sent(allocation_info, 'role') : role) ?? offeredTo;
 }
 
 /** The rules for all that one task or executor uses. `pool` is the sum of `resources`. */
