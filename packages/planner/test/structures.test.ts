@@ -61,7 +61,7 @@ test('instance ranges hold what a set would', () => {
 });
 
 test('progress read back from its pages tells what a map would', () => {
-  const instances = [0, 1, 2, 1022, 1023, 1024, 5000];
+  const instances = [0, 1, 2, 63, 64, 65, 130, 1022, 1023, 1024, 5000];
   const change = fc.tuple(
     fc.constantFrom(...instances),
     fc.constantFrom('retry', 'retry', 'succeeded', 'failed'),

@@ -30,6 +30,8 @@ export class Cluster {
   readonly agents: ReadonlyMap<string, Agent> = this.#agents;
   readonly #changed = new Set<Agent>();
   readonly #withChangedOffers = new Set<Agent>();
+  readonly #byField = new Map<string, Map<string, Agent[]>>();
+  #byFieldRevision = 0;
   #sortedIds: string[] | undefined;
   #masterRegion: string | undefined;
 
@@ -50,6 +52,23 @@ export class Cluster {
 
   get hasChangedAgents(): boolean {
     return this.#changed.size > 0;
+  }
+
+  /** The agents by their value of a constraint's field. It is made once in a revision, for all jobs that ask. */
+  agentsBy(field: string): ReadonlyMap<string, readonly Agent[]> {
+    if (this.#byFieldRevision !== this.revision) this.#byField.clear();
+    this.#byFieldRevision = this.revision;
+    let byValue = this.#byField.get(field);
+    if (byValue) return byValue;
+    this.#byField.set(field, (byValue = new Map<string, Agent[]>()));
+    for (const agent of this.#agents.values()) {
+      const value = agent.fieldValue(field);
+      if (value === undefined) continue;
+      const alike = byValue.get(value);
+      if (alike) alike.push(agent);
+      else byValue.set(value, [agent]);
+    }
+    return byValue;
   }
 
   addOffer(offer: ReceivedOffer): void {

@@ -2,6 +2,8 @@ import type { Range } from '@paceline/core';
 import type { ProgressRecord } from '../records/stored.js';
 
 const PAGE_SIZE = 1024;
+/** How far beyond the mark that changes a page is written out, since its neighbours tend to follow. */
+const SPARE_MARKS = 64;
 // One character an instance: how many retries it has spent, counted from '0', or how it ended.
 const UNTRIED = '0'.charCodeAt(0);
 const SUCCEEDED = '+'.charCodeAt(0);
@@ -23,7 +25,7 @@ function markIn(marks: string, index: number): number {
 /** The outcomes and spent retries of one execution of a batch job. */
 export class Progress {
   readonly #stored = new Map<number, string>();
-  /** Pages that changed since `takeChanges`, written out in full. */
+  /** Pages that changed since `takeChanges`. Here too the last mark repeats, so a small job does not pay for a whole page. */
   readonly #changed = new Map<number, Buffer>();
 
   constructor(pages: readonly Pick<ProgressRecord, 'page' | 'marks'>[] = []) {
@@ -64,7 +66,7 @@ export class Progress {
   /** Every instance that has not succeeded is untried again. */
   forgetFailures(): void {
     for (const page of new Set([...this.#stored.keys(), ...this.#changed.keys()])) {
-      const bytes = this.#pageToChange(page);
+      const bytes = this.#pageToChange(page, 0);
       bytes.set(bytes.map((mark) => (mark === SUCCEEDED ? mark : UNTRIED)));
     }
   }
@@ -98,23 +100,25 @@ export class Progress {
   #read(instance: number): number {
     const page = Math.floor(instance / PAGE_SIZE);
     const changed = this.#changed.get(page);
-    if (changed) return changed[instance % PAGE_SIZE] as number;
+    if (changed) return changed[Math.min(instance % PAGE_SIZE, changed.length - 1)] as number;
     const marks = this.#stored.get(page);
     return marks === undefined ? UNTRIED : markIn(marks, instance % PAGE_SIZE);
   }
 
   #write(instance: number, mark: number): void {
-    this.#pageToChange(Math.floor(instance / PAGE_SIZE))[instance % PAGE_SIZE] = mark;
+    const index = instance % PAGE_SIZE;
+    this.#pageToChange(Math.floor(instance / PAGE_SIZE), index)[index] = mark;
   }
 
-  #pageToChange(page: number): Buffer {
-    let bytes = this.#changed.get(page);
-    if (!bytes) {
-      const marks = this.#stored.get(page) ?? '0';
-      bytes = Buffer.allocUnsafe(PAGE_SIZE).fill(markIn(marks, PAGE_SIZE));
-      bytes.write(marks, 'latin1');
-      this.#changed.set(page, bytes);
-    }
+  /** The mark at `index` can be changed without changing those after it. */
+  #pageToChange(page: number, index: number): Buffer {
+    const changed = this.#changed.get(page);
+    if (changed && (index < changed.length - 1 || changed.length === PAGE_SIZE)) return changed;
+    const marks = changed?.toString('latin1') ?? this.#stored.get(page) ?? '0';
+    const length = Math.min(PAGE_SIZE, Math.max(marks.length, index) + SPARE_MARKS);
+    const bytes = Buffer.allocUnsafe(length).fill(markIn(marks, PAGE_SIZE));
+    bytes.write(marks, 'latin1');
+    this.#changed.set(page, bytes);
     return bytes;
   }
 }

@@ -2,6 +2,8 @@ import { capacityFor } from '@paceline/core';
 import type { Agent, AgentMode } from '../cluster/agent.js';
 import type { Template } from '../jobs/template.js';
 import type { Task } from '../tasks/task.js';
+import type { ConstraintCounts } from './constraint-counts.js';
+import type { Check } from './constraints.js';
 import { shortOf } from './shortages.js';
 import type { AgentFilter, Obstacle } from './stages.js';
 
@@ -30,21 +32,23 @@ export const isInRegion: AgentFilter = {
   explain: () => ruledOutBy("being outside the master's region, as the job has no @region or @zone constraint"),
 };
 
-function meetsConstraints(which: 'fixed' | 'counting'): AgentFilter {
+function meetsConstraints(checksOf: (constraints: ConstraintCounts) => readonly Check[]): AgentFilter {
   return {
     count({ constraints, without }, agent) {
       let count = Infinity;
-      for (const check of constraints[which])
+      for (const check of checksOf(constraints))
         count = count && Math.min(count, constraints.allowance(check, agent, without));
       return count;
     },
     explain: ({ constraints }, agent) =>
-      ruledOutBy(constraints[which].find((check) => constraints.allowance(check, agent) === 0)?.constraint.text ?? ''),
+      ruledOutBy(
+        checksOf(constraints).find((check) => constraints.allowance(check, agent) === 0)?.constraint.text ?? '',
+      ),
   };
 }
 
-export const meetsFixedConstraints = meetsConstraints('fixed');
-export const meetsCountingConstraints = meetsConstraints('counting');
+export const meetsFixedConstraints = meetsConstraints(({ fixed }) => fixed);
+export const meetsCountingConstraints = meetsConstraints(({ counting }) => counting);
 
 export const isLargeEnough: AgentFilter = {
   count: ({ job, template }, agent) =>

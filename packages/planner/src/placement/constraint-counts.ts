@@ -1,8 +1,21 @@
 import type { Agent } from '../cluster/agent.js';
+import type { Cluster } from '../cluster/cluster.js';
 import type { Version } from '../jobs/version.js';
 import { addCount, changeIn, Counted, PLACED } from '../tasks/counted.js';
 import type { Task } from '../tasks/task.js';
 import { checkFor, EvenCheck, type Check } from './constraints.js';
+
+/** Where a task was counted. It is taken off those same counts, even if its agent's attributes have changed. */
+class CountedPlace {
+  readonly counts: ConstraintCounts;
+  /** For each counting check. Undefined while it is in none of them. */
+  readonly values: readonly (string | undefined)[] | undefined;
+
+  constructor(counts: ConstraintCounts, values?: readonly (string | undefined)[]) {
+    this.counts = counts;
+    this.values = values;
+  }
+}
 
 /** A job's constraints, with the counts of its tasks that they go by. */
 export class ConstraintCounts {
@@ -12,8 +25,7 @@ export class ConstraintCounts {
   readonly #evenChecks: readonly EvenCheck[];
   /** Only for a job that spreads. */
   readonly #tasksByAgent: Map<Agent, number> | undefined;
-  /** So that a task is taken off the counts that it was added to, even if its agent's attributes have changed. */
-  readonly #countedValues = new Map<Task, readonly (string | undefined)[]>();
+  readonly #nowhere: CountedPlace = new CountedPlace(this);
   #clusterRevision = -1;
 
   constructor({ policy }: Version) {
@@ -29,20 +41,23 @@ export class ConstraintCounts {
     return this.#evenChecks.length > 0;
   }
 
-  /** Tells GROUP_BY which values there are. It does nothing unless the revision is new. */
-  learnValues(clusterRevision: number, usableAgents: () => readonly Agent[]): void {
-    if (clusterRevision === this.#clusterRevision) return;
-    this.#clusterRevision = clusterRevision;
-    const usable = usableAgents();
+  /** Tells GROUP_BY which values there are. It does nothing unless the cluster has changed. */
+  learnValues(cluster: Cluster, isUsable: (agent: Agent) => boolean): void {
+    if (cluster.revision === this.#clusterRevision) return;
+    this.#clusterRevision = cluster.revision;
     for (const check of this.#evenChecks) {
-      check.setValues(new Set(usable.flatMap((agent) => agent.fieldValue(check.constraint.field) ?? [])));
+      const values = new Set<string>();
+      for (const [value, agents] of cluster.agentsBy(check.constraint.field)) {
+        if (agents.some(isUsable)) values.add(value);
+      }
+      check.setValues(values);
     }
   }
 
   /** How many more tasks the check admits on the agent, perhaps as if one of the job's tasks had ended. */
   allowance(check: Check, agent: Agent, without?: Task): number {
     const isCounted = without && without.countedAs & check.counts;
-    const freed = isCounted ? this.#countedValues.get(without)?.[this.counting.indexOf(check)] : undefined;
+    const freed = isCounted ? this.#placeOf(without)?.values?.[this.counting.indexOf(check)] : undefined;
     return check.allowance(agent.fieldValue(check.constraint.field), freed);
   }
 
@@ -65,17 +80,22 @@ export class ConstraintCounts {
 
   /** Moves a task from one set of `Counted` flags to another. */
   count(task: Task, countedAs: number, after: number): void {
-    const before = task.countedIn === this ? countedAs : 0;
-    task.countedIn = this;
+    const place = this.#placeOf(task);
+    const before = place ? countedAs : 0;
+    task.countedIn = this.#nowhere;
     if (this.#tasksByAgent) addCount(this.#tasksByAgent, task.agent, changeIn(Counted.staying, before, after));
     if (this.counting.length === 0) return;
-    const values =
-      this.#countedValues.get(task) ?? this.counting.map(({ constraint }) => task.agent.fieldValue(constraint.field));
-    if (after & PLACED) this.#countedValues.set(task, values);
-    else this.#countedValues.delete(task);
-    this.counting.forEach((check, at) => {
+    const values = place?.values ?? this.counting.map(({ constraint }) => task.agent.fieldValue(constraint.field));
+    if (after & PLACED) task.countedIn = new CountedPlace(this, values);
+    for (let at = 0; at < values.length; at++) {
+      const check = this.counting[at] as Check;
+      const value = values[at];
       const change = changeIn(check.counts, before, after);
-      if (values[at] !== undefined && change !== 0) check.count(values[at], change);
-    });
+      if (value !== undefined && change !== 0) check.count(value, change);
+    }
+  }
+
+  #placeOf({ countedIn }: Task): CountedPlace | undefined {
+    return countedIn instanceof CountedPlace && countedIn.counts === this ? countedIn : undefined;
   }
 }

@@ -21,7 +21,9 @@ function matchCheck(constraint: Constraint & { kind: 'match' }): Check {
     counts: 0,
     count: () => undefined,
     allowance(value) {
-      const allowance = remembered.get(value) ?? (constraint.admits(value) ? Infinity : 0);
+      const known = remembered.get(value);
+      if (known !== undefined) return known;
+      const allowance = constraint.admits(value) ? Infinity : 0;
       if (remembered.size < MAX_REMEMBERED_MATCHES) remembered.set(value, allowance);
       return allowance;
     },

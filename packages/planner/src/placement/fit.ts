@@ -30,8 +30,9 @@ export function couldTake(ask: Ask, agent: Agent, around: Surroundings): boolean
 }
 
 export function countFits(group: PendingGroup, offers: AgentOffers, around: Surroundings): number {
-  const count = countThrough(STACK.offerFilters, group, offers, around);
-  return count && Math.min(count, countOnAgent(group, offers.agent, around));
+  // The indexes have compared the sizes already, so it is mostly a constraint that refuses.
+  const count = countOnAgent(group, offers.agent, around);
+  return count && Math.min(count, countThrough(STACK.offerFilters, group, offers, around));
 }
 
 function countOnAgent(ask: Ask, agent: Agent, around: Surroundings): number {
@@ -43,7 +44,7 @@ function countOnAgent(ask: Ask, agent: Agent, around: Surroundings): number {
 /** GROUP_BY spreads over the values of the agents that could host the job. */
 export function learnValues({ job, constraints }: Ask, around: Surroundings): void {
   if (!constraints.dependOnCluster) return;
-  const { agents, revision } = around.cluster;
-  const common = { job, constraints, template: job.target.common };
-  constraints.learnValues(revision, () => [...agents.values()].filter((agent) => couldHost(common, agent, around)));
+  constraints.learnValues(around.cluster, (agent) =>
+    couldHost({ job, constraints, template: job.target.common }, agent, around),
+  );
 }

@@ -4,7 +4,8 @@ import { STACK } from './stack.js';
 import type { Surroundings } from './stages.js';
 
 // The tree finds what is large enough, so work that is small enough is found by its negated sizes.
-const negated = (sizes: readonly number[]): number[] => sizes.map((size) => -size);
+// Subtracting from 0 avoids -0, which is no small integer and would give the tree two kinds of array to walk.
+const negated = (sizes: readonly number[]): number[] => sizes.map((size) => 0 - size);
 
 /** The work that waits for offers, in the stack's order. */
 export class Queue {

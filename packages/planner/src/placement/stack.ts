@@ -11,7 +11,7 @@ import { chooseAgentToEmpty } from './earmark.js';
 import { hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 
-export const byPriority: Order = ({ job }) => -job.policy.priority;
+export const byPriority: Order = ({ job }) => 0 - job.policy.priority;
 /** The job that holds the least goes first, and a rollout gets back the places that it frees. */
 export const byShare: Order = ({ job }, { tasks }) =>
   job.record.rollout?.state === 'rolling' ? -1 : tasks.of(job).shareMilli;
