@@ -17,8 +17,11 @@ export interface NamingOptions {
 export interface BuildBatch extends ReservationOptions {
   readonly frameworkId: string;
   readonly naming: NamingOptions;
-  /** Each spec once. Its template is cached under `hash`, and is made again if that comes with another spec or job. */
-  readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec }[];
+  /**
+   * Each spec once. Its template is cached under `hash`, and is made again if that comes with another spec or job.
+   * A spec may be given as JSON, which is far cheaper to send to a worker, and is parsed only if it is not cached.
+   */
+  readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec | string }[];
   readonly launches: readonly LaunchRequest[];
 }
 

@@ -8,13 +8,13 @@ import { writeTaskShare } from './messages/task-info.js';
 import { PooledOffers } from './offers.js';
 import { SpecCache, type CompiledSpec } from './spec-cache.js';
 import { checkSpareIdBytes, isCount, resolveNaming } from './task-id.js';
-import type { PortSpec, TaskSpec } from './task-spec.js';
+import type { PortSpec } from './task-spec.js';
 import { Writer } from './wire/writer.js';
 
 type Failure = BuiltLaunch['failures'][number];
 
 /** One of the batch's specs, or why none of its tasks can be built. */
-type Plan = { readonly spec: TaskSpec; readonly compiled: CompiledSpec } | TaskBuildError;
+type Plan = CompiledSpec | TaskBuildError;
 
 const USUAL_TASK_BYTES = 900;
 const USUAL_CALL_BYTES = 200;
@@ -27,7 +27,7 @@ export function buildBatch(batch: BuildBatch): BuiltBatch {
   const naming = resolveNaming(batch.naming);
   const plans = batch.specs.map((entry): Plan => {
     try {
-      return { spec: entry.spec, compiled: cache.compile(entry, naming) };
+      return cache.compile(entry, naming);
     } catch (error) {
       return asBuildError(error);
     }
@@ -86,7 +86,7 @@ function buildLaunch(
 /** Returns the task's host ports. If it throws, it has taken nothing. */
 function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGroup, index: number): number[] {
   if (plan instanceof TaskBuildError) throw plan;
-  const { spec, compiled } = plan;
+  const { spec, need, maxIdDigits } = plan;
   const { values } = cache;
   const instance = group.instances[index];
   const run = group.firstRun + index;
@@ -94,16 +94,16 @@ function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGro
     throw invalidTask('The instance and the run', 'must be whole numbers from 0');
   values.instance.setDecimal(instance);
   values.run.setDecimal(run);
-  checkSpareIdBytes(compiled.maxIdDigits - values.instance.end - values.run.end);
+  checkSpareIdBytes(maxIdDigits - values.instance.end - values.run.end);
 
-  offers.scalars.check(compiled.need);
-  const ports = offers.ports.choose(spec.ports ?? NO_PORTS, compiled.need);
+  offers.scalars.check(need);
+  const ports = offers.ports.choose(spec.ports ?? NO_PORTS, need);
   values.setPorts(ports);
   if (spec.launchEnv) values.setAgent(offers);
 
   const taskInfo = out.openLong(TASK_INFOS);
-  cache.describeTask(out, compiled, spec);
-  writeTaskShare(out, offers, compiled.need, ports);
+  cache.describeTask(out, plan);
+  writeTaskShare(out, offers, need, ports);
   out.closeLong(taskInfo);
   return ports;
 }
@@ -115,7 +115,7 @@ function countTasks({ groups }: LaunchRequest): number {
 }
 
 function staticPortsOf(plan: Plan | undefined): readonly number[] {
-  return !plan || plan instanceof TaskBuildError ? [] : plan.compiled.need.staticPorts;
+  return !plan || plan instanceof TaskBuildError ? [] : plan.need.staticPorts;
 }
 
 function failure(task: number, error: unknown): Failure {

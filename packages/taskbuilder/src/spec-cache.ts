@@ -12,6 +12,8 @@ export interface CompiledSpec {
   readonly job: string;
   /** The spec as it was compiled. A caller may reuse a hash, or change a spec in place. */
   readonly json: string;
+  /** Parsed from `json`, so nobody else holds it. */
+  readonly spec: TaskSpec;
   readonly naming: Naming;
   readonly need: Need;
   /** How many digits the instance and the run may have between them. */
@@ -39,28 +41,31 @@ export class SpecCache {
   }
 
   /** Throws if no task of the spec can be built. */
-  compile({ hash, job, spec }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
+  compile({ hash, job, spec: given }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
     const known = this.#specs.get(hash);
     // Once for each spec of a batch, not for each task.
-    const json = JSON.stringify(spec);
+    const json = typeof given === 'string' ? given : JSON.stringify(given);
     if (known?.job === job && known.json === json && sameNaming(known.naming, naming)) return known;
     checkName(job, 'The job name');
-    validateTaskSpec(spec);
+    // JSON would hide some of an object's faults, such as a NaN.
+    if (typeof given !== 'string') validateTaskSpec(given);
+    const spec = JSON.parse(json) as TaskSpec;
+    if (typeof given === 'string') validateTaskSpec(spec);
     const maxIdDigits = checkTaskId(`${job}--`, spec, naming);
-    const compiled = { job, json, naming, need: needOf(spec), maxIdDigits, templates: [] };
-    this.#charge(SPEC_BYTES + json.length);
+    const compiled = { job, json, spec, naming, need: needOf(spec), maxIdDigits, templates: [] };
+    this.#charge(SPEC_BYTES + 2 * json.length);
     this.#specs.set(hash, compiled);
     return compiled;
   }
 
   /** Writes the description of the task that `values` holds. */
-  describeTask(out: Writer, compiled: CompiledSpec, spec: TaskSpec): void {
+  describeTask(out: Writer, compiled: CompiledSpec): void {
     const template = compiled.templates.find(templateFits);
     if (template) out.replay(template);
-    else this.#record(out, compiled, spec);
+    else this.#record(out, compiled);
   }
 
-  #record(out: Writer, { job, naming, templates }: CompiledSpec, spec: TaskSpec): void {
+  #record(out: Writer, { job, spec, naming, templates }: CompiledSpec): void {
     const { values } = this;
     const taskId = [job, '-', values.instance, '-', values.run];
     const template = out.record(() => writeTaskDescription(out, { spec, job, taskId, naming, values }));

@@ -62,6 +62,19 @@ describe('the fast paths equal the plain reference builder', () => {
     fc.assert(property, { seed: SEED, numRuns: 200 });
   });
 
+  it('when the specs are given as JSON', () => {
+    const property = fc.property(scenario, ({ batch }) => {
+      const specs = batch.specs.map((entry) => ({ ...entry, hash: 'json', spec: JSON.stringify(entry.spec) }));
+      expect(decodeBatch(buildBatch({ ...batch, specs }))).toEqual(expectSameAsReference(batch));
+    });
+    fc.assert(property, { seed: SEED, numRuns: 40 });
+    for (const spec of ['{', 'null', '{}']) {
+      const batch = batchOf([offer(PLENTY)], [{ spec: SMALL_TASK, instances: [0] }]);
+      const { launches } = buildBatch({ ...batch, specs: [{ hash: 'json', job: 'web', spec }] });
+      expect(launches[0].failures).toMatchObject([{ code: 'invalid-task' }]);
+    }
+  });
+
   it('when a spec has more shapes than templates are kept', () => {
     const instances = Array.from({ length: 48 }, (_, index) => 10 ** (index % 16));
     expectSameAsReference(batchOf([offer(PLENTY)], [{ spec: SMALL_TASK, instances }]));

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { toMilli } from '@paceline/core';
 import { taskOutlineOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
-import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type Need, type TaskSpec } from '@paceline/taskbuilder';
+import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type BuildBatch, type Need, type TaskSpec } from '@paceline/taskbuilder';
 import type { Usage } from '../cluster/usage.js';
 
 /** Covers the time from a task's launch to the news that it runs, and that which a KILL takes. */
@@ -26,7 +26,7 @@ export class Template {
   readonly #keySuffix: string;
   #hash: string | undefined;
   #key: string | undefined;
-  #spec: TaskSpec | undefined;
+  #request: BuildBatch['specs'][number] | undefined;
   #surge: Template | undefined;
 
   constructor(
@@ -61,10 +61,13 @@ export class Template {
   }
 
   /** For the builder, which notices when a job's common task has changed. */
-  get request(): { hash: string; job: string; spec: TaskSpec } {
-    this.#spec ??= withBackstop(taskSpecOf(this.#job, this.#instance));
+  get request(): BuildBatch['specs'][number] {
     const { name } = this.#job;
-    return { hash: this.#instance === undefined ? name : `${name} ${this.hash}`, job: name, spec: this.#spec };
+    return (this.#request ??= {
+      hash: this.#instance === undefined ? name : `${name} ${this.hash}`,
+      job: name,
+      spec: JSON.stringify(withBackstop(taskSpecOf(this.#job, this.#instance))),
+    });
   }
 
   /** The same task as a template of its own, so that it waits apart from work that may go anywhere. */
