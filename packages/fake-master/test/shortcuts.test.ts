@@ -3,11 +3,12 @@ import { v1 } from '@paceline/mesos/codec';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseTaskId } from '../src/model/instance-book.js';
+import { kindOf, makeKind } from '../src/resources/kind.js';
 import { Pool } from '../src/resources/pool.js';
 import { covers, difference, pairsOf, union } from '../src/resources/ranges.js';
 import { demandOf } from '../src/validation/demand.js';
 import { resourcesProblem } from '../src/validation/resource.js';
-import { decodeCall } from '../src/wire/decode-call.js';
+import { decodeCall, sharedResources } from '../src/wire/decode-call.js';
 import { encodeId } from '../src/wire/encode-id.js';
 import { UpdateEncoder } from '../src/wire/encode-update.js';
 import { isAcknowledge } from '../src/wire/read-acknowledge.js';
@@ -130,8 +131,8 @@ test('a call whose parts are remembered, even a damaged one, is what the generat
   fc.assert(
     fc.property(fc.record({ framework_id: id, type: fc.nat(30), accept }), damages, (call, damage) => {
       const plain = outcome(() => Call.decode(encodeCall(call, damage)));
-      // A part is first seen, then kept, and then found, though the bytes that it came in are gone.
-      for (let round = 0; round < 3; round++) {
+      // A part is seen twice, then kept, and then found, though the bytes that it came in are gone.
+      for (let round = 0; round < 4; round++) {
         const bytes = encodeCall(call, damage);
         expect(outcome(() => decodeCall(bytes))).toEqual(plain);
         bytes.fill(0);
@@ -145,10 +146,33 @@ test('a demand made of shared amounts is the sum of its resources', () => {
   const decoded = fc
     .sample(resources, { seed: 1, numRuns: 20 })
     .map((each) => v1.Resource.decode(v1.Resource.encode(each).finish()));
+  for (const each of decoded.slice(5)) sharedResources.add(each);
   fc.assert(
     fc.property(few(fc.constantFrom(...decoded)), (list) => {
       expect(demandOf(list)).toEqual(resourcesProblem(list) ?? Pool.of(list));
     }),
+    SEEDED,
+  );
+});
+
+test('a kind that was made before is the one that would be made again', () => {
+  const role = fc.constantFrom('*', 'a', 'a/b');
+  const labels = fc.constantFrom(undefined, undefined, { labels: [{ key: 'k' }] });
+  const reservation = some({ type: fc.constantFrom(1, 2), role, principal: fc.constantFrom('', 'p'), labels });
+  const details = {
+    role,
+    reservation,
+    reservations: fc.array(reservation, { maxLength: 2 }),
+    revocable: maybe(fc.constant({})),
+  };
+  fc.assert(
+    fc.property(
+      some({ name: fc.constantFrom('cpus', 'mem'), type: fc.nat(1), ...details }, ['name', 'type']),
+      (given) => {
+        const resource = v1.Resource.decode(v1.Resource.encode(given).finish());
+        expect(kindOf(resource).key).toBe(makeKind(resource).key);
+      },
+    ),
     SEEDED,
   );
 });

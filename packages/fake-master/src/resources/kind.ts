@@ -5,7 +5,7 @@ import { hashOf, spanOf } from '../wire/spans.js';
 export type Reservation = v1.Resource.ReservationInfo.$Properties;
 export const { STATIC, DYNAMIC } = v1.Resource.ReservationInfo.Type;
 const { MOUNT, BLOCK, RAW } = v1.Resource.DiskInfo.Source.Type;
-const MAX_CACHED_KINDS = 1000;
+const MAX_CACHED_KINDS = 200;
 
 /** Everything about a resource but its quantity. Resources are interchangeable when their keys are equal. */
 export interface Kind {
@@ -24,17 +24,31 @@ export interface Kind {
   readonly providerId: string | undefined;
 }
 
-/** Nearly every resource is one of a few plain kinds, which are then made once. */
-const plainKinds = new Map<string, Kind>();
+/** Nearly every resource is one of a few simple kinds, which are then made once. They are listed by name. */
+const simpleKinds = new Map<string, Kind[]>();
+let simpleKindCount = 0;
 
 export function kindOf(resource: Resource): Kind {
-  if (!isPlain(resource)) return makeKind(resource);
-  const cached = plainKinds.get(resource.name);
-  if (cached?.type === resource.type) return cached;
-  if (plainKinds.size >= MAX_CACHED_KINDS) plainKinds.clear();
+  const { name, type, disk, revocable, shared, provider_id } = resource;
+  const reservations = reservationsOf(resource);
+  if ((disk ?? revocable ?? shared ?? provider_id) || reservations.some(({ labels }) => labels))
+    return makeKind(resource);
+  const cached = simpleKinds.get(name)?.find((kind) => kind.type === type && areSame(kind.reservations, reservations));
+  if (cached) return cached;
+  if (simpleKindCount++ % MAX_CACHED_KINDS === 0) simpleKinds.clear();
   const kind = makeKind(resource);
-  plainKinds.set(resource.name, kind);
+  simpleKinds.set(name, [...(simpleKinds.get(name) ?? []), kind]);
   return kind;
+}
+
+function areSame(left: readonly Reservation[], right: readonly Reservation[]): boolean {
+  return (
+    left.length === right.length &&
+    left.every(({ type, role, principal }, index) => {
+      const other = right[index] as Reservation;
+      return type === other.type && role === other.role && principal === other.principal;
+    })
+  );
 }
 
 export function isPlain({ role, reservation, reservations, disk, revocable, shared, provider_id }: Resource): boolean {
@@ -59,7 +73,8 @@ export function reservationKey({ type, role, principal, labels }: Reservation): 
   return JSON.stringify([type, role, principal, pairs]);
 }
 
-function makeKind(resource: Resource): Kind {
+/** The plain way. */
+export function makeKind(resource: Resource): Kind {
   const { name, type } = resource;
   const reservations = reservationsOf(resource);
   const disk = resource.disk ?? undefined;

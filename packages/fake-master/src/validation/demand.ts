@@ -1,5 +1,6 @@
 // What a task asks for. Tasks share their decoded resources, so each of those is checked and measured once.
 import { amountOf, Pool, type Amount } from '../resources/pool.js';
+import { sharedResources } from '../wire/decode-call.js';
 import type { Resource } from '../wire/messages.js';
 import { resourceProblem } from './resource.js';
 
@@ -21,7 +22,8 @@ export function demandOf(resources: readonly Resource[]): Pool | string {
     if (!valid) {
       const problem = resourceProblem(resource);
       if (problem) return problem;
-      validResources.set(resource, (valid = { amount: amountOf(resource), demand: undefined }));
+      valid = { amount: amountOf(resource), demand: undefined };
+      if (sharedResources.has(resource)) validResources.set(resource, valid);
     }
     amounts[count++] = valid.amount;
   }

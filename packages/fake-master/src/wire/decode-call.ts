@@ -2,16 +2,19 @@
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import { byte, fieldByField, fieldOf, generated, remembered, text, type Decoder, type Field } from './decoders.js';
-import type { Call } from './messages.js';
+import type { Call, Resource } from './messages.js';
 
 const { TaskInfo: TASK, CommandInfo: COMMAND, Environment: ENVIRONMENT, Label: LABEL } = tags;
 const { Operation: OPERATION } = tags.Offer;
 const { Call: CALL } = tags.scheduler;
 
+/** The resources that later tasks will be given too. */
+export const sharedResources = new WeakSet<Resource>();
+
 const commonText = remembered(text);
 const frameworkId = remembered(generated(v1.FrameworkID));
 const filters = remembered(generated(v1.Filters));
-const resource = remembered(generated(v1.Resource));
+const resource = remembered(generated(v1.Resource), (kept) => sharedResources.add(kept));
 const executor = remembered(generated(v1.ExecutorInfo));
 const healthCheck = remembered(generated(v1.HealthCheck));
 const check = remembered(generated(v1.CheckInfo));

@@ -1,8 +1,10 @@
 // Parts for decoders that give what the generated ones give, but decode only once what repeats.
-import { hashOf, holdsAt, lengthOf, viewOf, type Span } from './spans.js';
+import { copyTo, hashOf, holdsAt, lengthOf, viewOf, type Span } from './spans.js';
 
 const SLOT_BITS = 12;
 const MAX_REMEMBERED_BYTES = 1024;
+const SIGHTINGS_TO_KEEP = 3;
+const SLAB_BYTES = 4096;
 const DELIMITED = 2;
 const VARINT = 0;
 const ONE_BYTE_TAGS = 0x80;
@@ -46,12 +48,13 @@ interface Known<Value> extends Span {
 }
 
 /** Gives one value for equal bytes, so nobody may change it. It keeps a few thousand short ones. */
-export function remembered<Value>(decode: Decoder<Value>): Decoder<Value> {
+export function remembered<Value>(decode: Decoder<Value>, onKeep?: (value: Value) => void): Decoder<Value> {
   const lastHashes = new Int32Array(2 ** SLOT_BITS);
+  const sightings = new Uint8Array(2 ** SLOT_BITS);
   const known = new Array<Known<Value> | undefined>(2 ** SLOT_BITS).fill(undefined);
   let last: Known<Value> | undefined;
   return (field) => {
-    const { bytes, view, start, end } = field;
+    const { view, start, end } = field;
     if (end - start > MAX_REMEMBERED_BYTES) return decode(field);
     let entry = known[last?.nextSlot ?? 0];
     if (!entry || !isSame(field, entry)) {
@@ -59,19 +62,32 @@ export function remembered<Value>(decode: Decoder<Value>): Decoder<Value> {
       const slot = hash >>> (32 - SLOT_BITS);
       entry = known[slot];
       if (!entry || !isSame(field, entry)) {
-        // What comes only once, such as an instance's number, is not worth a place.
-        const isNew = lastHashes[slot] !== hash;
+        // What seldom comes again, such as an instance's number, is not worth a place.
+        const count = lastHashes[slot] === hash ? (sightings[slot] as number) + 1 : 1;
         lastHashes[slot] = hash;
-        if (isNew) return decode(field);
+        sightings[slot] = count;
+        if (count < SIGHTINGS_TO_KEEP) return decode(field);
         // A value can hold parts of the bytes that it was decoded from, so it gets its own.
-        const copy = fieldOf(Buffer.from(bytes.subarray(start, end)));
-        entry = known[slot] = { view: copy.view, start: 0, end: copy.end, value: decode(copy), nextSlot: 0 };
+        const copy = keep(field);
+        entry = known[slot] = { view: copy.view, start: copy.start, end: copy.end, value: decode(copy), nextSlot: 0 };
+        onKeep?.(entry.value);
       }
       if (last) last.nextSlot = slot;
     }
     last = entry;
     return entry.value;
   };
+}
+
+/** Its `end` is that of the last copy. */
+let slab = fieldOf(Buffer.alloc(0));
+
+/** Copies share memory, since a buffer and a view for each would cost more than decoding does. */
+function keep({ view, start, end }: Field): Field {
+  if (slab.end + end - start > slab.bytes.length) slab = { ...fieldOf(Buffer.alloc(SLAB_BYTES)), end: 0 };
+  const copyStart = slab.end;
+  slab.end = copyTo(slab.view, copyStart, { view, start, end });
+  return { bytes: slab.bytes, view: slab.view, start: copyStart, end: slab.end };
 }
 
 function isSame({ view, start, end }: Field, other: Span): boolean {
