@@ -1,10 +1,12 @@
 // Which user holds the other end of a loopback connection. Linux lists every TCP socket with its owner.
-import { readFile } from 'node:fs/promises';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { isIPv4, type Socket } from 'node:net';
 import { endianness } from 'node:os';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 
 /** The kernel writes a table a page at a time, and can skip a row when other sockets close between two pages. */
 const READINGS = 3;
+const READING_MS_PER_TURN = 5;
 const IPV4_MAPPED_PREFIX = Buffer.from('00000000000000000000ffff', 'hex');
 
 /** One reading of a table serves everyone who asked before it began, so a flood of connections costs few. */
@@ -34,10 +36,34 @@ class SocketTable {
     return (this.#next ??= this.#current.then(() => {
       this.#next = undefined;
       // A kernel without IPv6 has no table for it.
-      const reading = readFile(this.#path).catch(() => Buffer.alloc(0));
+      const reading = readTable(this.#path).catch(() => Buffer.alloc(0));
       this.#current = reading;
       return reading;
     }));
+  }
+}
+
+/**
+ * Each read gives one page, of under thirty sockets. `readFile` would wait a turn of the event loop for each page, and
+ * on a busy scheduler a new connection would then wait for seconds. The table is in memory, so no read waits for a disk.
+ */
+async function readTable(path: string): Promise<Buffer> {
+  const file = openSync(path, 'r');
+  try {
+    const pages: Buffer[] = [];
+    const page = Buffer.allocUnsafe(64 * 1024);
+    // It begins with a pause, so that a flood of connections cannot start many readings in one turn.
+    for (let pauseAtMs = 0; ;) {
+      if (performance.now() >= pauseAtMs) {
+        await nextTurn();
+        pauseAtMs = performance.now() + READING_MS_PER_TURN;
+      }
+      const length = readSync(file, page);
+      if (length === 0) return Buffer.concat(pages);
+      pages.push(Buffer.from(page.subarray(0, length)));
+    }
+  } finally {
+    closeSync(file);
   }
 }
 
