@@ -1,8 +1,8 @@
 // A program that times one hot loop alone: `loop.js NAME MASTER TASKS UNTIMED_TASKS`. It prints its figures as JSON.
 import type { Figures } from './report/result.js';
-import { acknowledgeInBatches, acknowledgeWithUndici } from './tricks/acks.js';
 import { buildFromTemplates, buildTasks, protobufjsBuilder } from './tricks/building.js';
-import { readInBatches, readWithProtobufjs } from './tricks/updates.js';
+import { acceptWithClient, acceptWithUndici, acknowledgeInBatches, acknowledgeWithUndici } from './tricks/calls.js';
+import { readOffers, readUpdates, readWithProtobufjs } from './tricks/events.js';
 
 /** One that builds returns how many bytes it built. */
 type Loop = (tasks: number, master: string) => number | Promise<void>;
@@ -10,8 +10,12 @@ type Loop = (tasks: number, master: string) => number | Promise<void>;
 const LOOPS = {
   building: (tasks) => buildTasks(tasks, buildFromTemplates),
   plainBuilding: (tasks) => buildTasks(tasks, protobufjsBuilder()),
-  updates: readInBatches,
-  plainUpdates: readWithProtobufjs,
+  offers: readOffers,
+  plainOffers: (tasks, master) => readWithProtobufjs('offers', tasks, master),
+  accepts: acceptWithClient,
+  plainAccepts: acceptWithUndici,
+  updates: readUpdates,
+  plainUpdates: (tasks, master) => readWithProtobufjs('updates', tasks, master),
   acks: acknowledgeInBatches,
   plainAcks: acknowledgeWithUndici,
 } as const satisfies Record<string, Loop>;

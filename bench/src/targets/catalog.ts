@@ -52,9 +52,13 @@ export const TARGETS = {
     summary: 'the CPU time of the plain libraries against that of the code that goes round them',
     entrants: entrants.tricks,
     judge: (series) =>
-      ['Building with protobufjs', 'Reading updates with protobufjs', 'Acknowledging with undici'].map((plain, at) =>
-        judgeRatio(`${plain}, CPU a task against ours`, series.slice(2 * at), 'cpuUsPerTask', PAYS),
-      ),
+      [
+        'Building with protobufjs',
+        'Reading offers with protobufjs',
+        'Sending ACCEPTs with undici',
+        'Reading updates with protobufjs',
+        'Acknowledging with undici',
+      ].map((plain, at) => judgeRatio(`${plain}, CPU a task against ours`, series.slice(2 * at), 'cpuUsPerTask', PAYS)),
   },
   latency: {
     summary: 'offer to ACCEPT at half of full load',

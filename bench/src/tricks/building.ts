@@ -3,35 +3,13 @@ import { taskSpecOf, validateJob } from '@paceline/jobspec';
 import { v1 } from '@paceline/mesos/codec';
 import { buildBatch, type LaunchRequest } from '@paceline/taskbuilder';
 import { stormJob, TASKS_PER_AGENT } from '../storms/workload.js';
-import { FIRST_RUN, FRAMEWORK_ID, MASTER_ID } from './messages.js';
+import { FIRST_RUN, FRAMEWORK_ID, offerOf, PORTS, portsFrom } from './messages.js';
 
 const { Call } = v1.scheduler;
 /** As many as the planner gives a worker at once. */
 const TASKS_PER_BATCH = 512;
-const PORTS = [31_000, 32_000] as const;
-
-const allocation_info = { role: '*' };
+const OFFER = v1.Offer.encode(offerOf(1)).finish();
 const visibility = v1.DiscoveryInfo.Visibility.EXTERNAL;
-const scalars = Object.entries({ cpus: TASKS_PER_AGENT, mem: 131_072, disk: 327_680 });
-const portsFrom = (begin: number, end: number): object => ({
-  name: 'ports',
-  type: 'RANGES',
-  ranges: { range: [{ begin, end }] },
-  allocation_info,
-});
-const OFFER = v1.Offer.encode(
-  v1.Offer.fromObject({
-    id: { value: `${MASTER_ID}-O1` },
-    framework_id: { value: FRAMEWORK_ID },
-    agent_id: { value: `${MASTER_ID}-S1` },
-    hostname: 'agent-1',
-    allocation_info,
-    resources: [
-      ...scalars.map(([name, value]) => ({ name, type: 'SCALAR', scalar: { value }, allocation_info })),
-      portsFrom(...PORTS),
-    ],
-  }),
-).finish();
 
 const job = validateJob(stormJob(1));
 const specs = [{ hash: job.name, job: job.name, spec: taskSpecOf(job) }];

@@ -1,8 +1,10 @@
-// The ids and updates that the tricks are timed on. They have the lengths and the fields of those of real Mesos.
+// The ids, offers and updates that the tricks are timed on. They have the lengths and the fields of those of real Mesos.
 import { Random } from '@paceline/fake-master';
 import { v1 } from '@paceline/mesos/codec';
+import { TASKS_PER_AGENT } from '../storms/workload.js';
 
 const { Event } = v1.scheduler;
+const allocation_info = { role: '*' };
 const STATES = [v1.TaskState.TASK_STARTING, v1.TaskState.TASK_RUNNING, v1.TaskState.TASK_FINISHED];
 
 export const MASTER_ID = '3f1c7a52-9d0e-4b8a-8c55-0e6b1d2a9f47';
@@ -11,6 +13,42 @@ export const FRAMEWORK_ID = `${MASTER_ID}-0000`;
 export const FIRST_RUN = 1_800_000_000_000_000;
 /** A loop repeats the updates of this many tasks. */
 export const TASKS_PER_BLOCK = 200;
+
+export const PORTS = [31_000, 32_000] as const;
+/** A loop repeats the offers of this many agents. */
+export const OFFERS_PER_BLOCK = 500;
+
+export function portsFrom(begin: number, end: number): object {
+  return { name: 'ports', type: 'RANGES', ranges: { range: [{ begin, end }] }, allocation_info };
+}
+
+/** The whole of one of the storm's agents. */
+export function offerOf(agent: number, more: object = {}): v1.Offer.$Properties {
+  const scalars = Object.entries({ cpus: TASKS_PER_AGENT, mem: 131_072, disk: 327_680 });
+  return v1.Offer.fromObject({
+    id: { value: `${MASTER_ID}-O${agent}` },
+    framework_id: { value: FRAMEWORK_ID },
+    agent_id: { value: `${MASTER_ID}-S${agent}` },
+    hostname: `agent-${agent}`,
+    allocation_info,
+    resources: [
+      ...scalars.map(([name, value]) => ({ name, type: 'SCALAR', scalar: { value }, allocation_info })),
+      portsFrom(...PORTS),
+    ],
+    ...more,
+  });
+}
+
+/** One encoded Event. */
+export function blockOfOffers(): Uint8Array {
+  const offers = Array.from({ length: OFFERS_PER_BLOCK }, (_, agent) =>
+    offerOf(agent, {
+      url: { scheme: 'http', address: { hostname: `agent-${agent}`, ip: '10.0.0.1', port: 5051 }, path: '/slave(1)' },
+      attributes: [{ name: 'rack', type: 'TEXT', text: { value: `r${agent % 20}` } }],
+    }),
+  );
+  return Event.encode({ type: Event.Type.OFFERS, offers: { offers } }).finish();
+}
 
 /** Each is an encoded Event. */
 export function blockOfUpdates(): Uint8Array[] {
