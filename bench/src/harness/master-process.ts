@@ -20,6 +20,8 @@ const V8_FLAGS = [
   '--v8-pool-size=1',
   // Threads that collect together spin while they wait for each other.
   '--no-parallel-scavenge',
+  // In a run of seconds, compiling large inlined functions costs more than they save.
+  '--max-inlined-bytecode-size-cumulative=100',
   // With a young generation of full size, V8 learns early to put long-lived tasks straight into the old one.
   '--min-semi-space-size=16',
 ];
