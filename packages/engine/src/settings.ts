@@ -11,7 +11,7 @@ export const ENGINE_SETTINGS = {
     lease: {
       kind: duration('200ms', '10m'),
       default: '2500ms',
-      help: 'A standby waits at least this long for a silent leader before it takes over.',
+      help: "A standby waits this long for a silent leader. It takes over sooner if the leader's connection has ended.",
     },
   }),
   ...inGroup('Scheduling', {

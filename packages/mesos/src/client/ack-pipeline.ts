@@ -1,7 +1,9 @@
 import type { Socket } from 'node:net';
 import type { MesosError } from '../errors.js';
 import type { AckRequests } from './ack-requests.js';
+import { processClockMs } from './ack-sender.js';
 import { AnswerReader, type PipelinedAnswer } from './answer-reader.js';
+import { openSocket } from './bare-http.js';
 import { notSubscribed, type StreamContext } from './call-channel.js';
 import { endsSubscription, lateAnswer, malformedAnswer, networkFailure, refusal } from './failures.js';
 import { endAck, type QueuedAck } from './queued-ack.js';
@@ -44,12 +46,12 @@ export class AckPipeline {
     this.#listener = listener;
     const { url, connector, tuning } = context;
     this.#watchdog = new Watchdog(tuning.callTimeoutMs, () => this.#end({ error: lateAnswer(url) }));
-    const { host, protocol, port } = url;
-    connector({ host, hostname: url.hostname.replace(/^\[(.*)\]$/, '$1'), protocol, port }, (error, socket) => {
-      if (error) this.#end({ error: networkFailure(url, error, false) });
-      else if (this.#isOver) socket.destroy();
-      else this.#adopt(socket);
-    });
+    openSocket(
+      connector,
+      url,
+      (socket) => (this.#isOver ? socket.destroy() : this.#adopt(socket)),
+      (error) => this.#end({ error: networkFailure(url, error, false) }),
+    );
   }
 
   get pending(): number {
@@ -86,7 +88,10 @@ export class AckPipeline {
     socket.on('error', (error) => this.#noteClose(error));
     socket.on('close', () => this.#noteClose(undefined));
     socket.on('data', (chunk: Buffer) => this.#read(chunk));
-    socket.write(this.#requests.encode(this.#unanswered));
+    // Connecting takes time. The channel fails the acks that have become late, and sends the others again.
+    const nowMs = processClockMs();
+    if (this.#unanswered.some(({ batch }) => nowMs >= batch.deadlineMs)) this.#end({});
+    else socket.write(this.#requests.encode(this.#unanswered));
   }
 
   #read(chunk: Buffer): void {

@@ -1,6 +1,7 @@
 // There is an ACKNOWLEDGE for every update, so its whole HTTP request is written straight from the update's own bytes.
 import { tags, v1 } from '../wire/messages.js';
 import { copyBytes, IDS_PER_UPDATE, viewOf, type PackedIds } from '../wire/packed-ids.js';
+import { requestStart } from './bare-http.js';
 
 const { Call } = v1.scheduler;
 const { acknowledge: ACKNOWLEDGE, Acknowledge } = tags.scheduler.Call;
@@ -22,8 +23,7 @@ export class AckRequests {
 
   /** `headers` has names and values in turn. */
   constructor(url: URL, headers: readonly string[], frameworkId: string) {
-    const lines = ['host', url.host, ...headers].map((text, at) => (at % 2 === 0 ? `${text}: ` : `${text}\r\n`));
-    this.#httpStart = `POST ${url.pathname} HTTP/1.1\r\n${lines.join('')}`;
+    this.#httpStart = requestStart(url, headers);
     this.#callStart = Call.encode({ framework_id: { value: frameworkId }, type: Call.Type.ACKNOWLEDGE }).finish();
   }
 

@@ -2,6 +2,7 @@ import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Context } from '../records/context.js';
 import type { Instance } from '../tasks/instance.js';
+import type { Task } from '../tasks/task.js';
 import { availableAtMs, sparedUntilMs } from './service.js';
 
 /** Where one service's instances stand in moving to new tasks, for an update or off a draining host. */
@@ -17,6 +18,8 @@ export class ServiceReplacements {
   readonly backingOff = new InstanceSet();
   /** They have a task that has been ready for long enough. */
   readonly available = new InstanceSet();
+  /** They may have a timer. Most have none, and looking one up costs a string. */
+  readonly timed = new InstanceSet();
   /** How far the rollout has come, and when it got there. */
   furthest: { readonly old: number; readonly available: number; readonly atMs: number } | undefined = undefined;
   roomCheckAtMs = 0;
@@ -46,20 +49,32 @@ export class Replacements {
     const { nowMs, timers } = this.#context;
     const sets = this.of(job);
     const isWanted = job.wants(number);
-    const live = instance.tasks.filter((task) => task.fate === 'live');
-    const outdated = live.find((task) => task.isKept && task.isOutdatedIn(job));
+    let liveCount = 0;
+    let outdated: Task | undefined;
+    let hasOld = false;
+    let isAvailable = false;
+    let changesAtMs = Infinity;
+    for (const task of instance.tasks) {
+      if (task.fate !== 'live') continue;
+      liveCount++;
+      if (task.isKept && task.isOutdatedIn(job)) outdated ??= task;
+      hasOld ||= task.isOfOldVersionIn(job);
+      const atMs = isWanted ? availableAtMs(job, task) : Infinity;
+      if (atMs <= nowMs) isAvailable = true;
+      else changesAtMs = Math.min(changesAtMs, atMs);
+    }
     const sparedUntil = outdated ? sparedUntilMs(job, outdated) : Infinity;
+    if (sparedUntil > nowMs) changesAtMs = Math.min(changesAtMs, sparedUntil);
     const isWaiting = !isSurging && outdated !== undefined;
-    const availableTimesMs = isWanted ? live.map((task) => availableAtMs(job, task)) : [];
-    const hasOld = live.some((task) => task.isOfOldVersionIn(job));
     sets.waiting.set(number, isWaiting && nowMs < sparedUntil);
     sets.waitingUnready.set(number, isWaiting && nowMs >= sparedUntil);
-    sets.surging.set(number, isSurging || live.length > 1);
+    sets.surging.set(number, isSurging || liveCount > 1);
     sets.ofOldVersion.set(number, hasOld);
     sets.backingOff.set(number, isWanted && nowMs < notBeforeMs);
-    sets.available.set(number, Math.min(...availableTimesMs) <= nowMs);
+    sets.available.set(number, isAvailable);
 
-    const changesAtMs = Math.min(...[...availableTimesMs, sparedUntil].filter((atMs) => atMs > nowMs));
+    if (changesAtMs === Infinity && !sets.timed.delete(number)) return;
+    if (changesAtMs < Infinity) sets.timed.add(number);
     timers.set({ kind: 'instance', jobId: job.id, instance: number }, changesAtMs);
   }
 }

@@ -62,11 +62,16 @@ export const service: Workload = {
   reconcile(situation) {
     const { job, instance, wantsSurge } = situation;
     const stops = stopsOf(situation);
-    const kept = instance.tasks.filter((task) => task.isKept && !stops.some((one) => one.task === task));
-    const outdated = kept.filter((task) => task.isOutdatedIn(job));
-    const isSurging =
-      outdated.length > 0 && (kept.length > 1 || (!!wantsSurge && job.record.rollout?.state !== 'failed'));
-    const intents: Intent[] = [...stops, ...outdated.map((task) => ({ kind: 'replace', task }) as const)];
+    const intents: Intent[] = stops.slice();
+    let keptCount = 0;
+    // Every update and every instance of a sweep comes here, so it makes no lists on the way.
+    for (const task of instance.tasks) {
+      if (!task.isKept || stops.some((one) => one.task === task)) continue;
+      keptCount++;
+      if (task.isOutdatedIn(job)) intents.push({ kind: 'replace', task });
+    }
+    const hasOutdated = intents.length > stops.length;
+    const isSurging = hasOutdated && (keptCount > 1 || (!!wantsSurge && job.record.rollout?.state !== 'failed'));
     if (isSurging) intents.push({ kind: 'surge' });
     if (needsTask(situation, isSurging ? 2 : 1))
       intents.push({ kind: 'start', template: nextTemplate(situation, isSurging) });
