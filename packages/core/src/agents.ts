@@ -1,10 +1,18 @@
-import { maintenanceWindow, type MaintenanceWindow, type v1 } from '@paceline/mesos/codec';
+import {
+  maintenanceWindow,
+  offerParts,
+  type MaintenanceWindow,
+  type OfferParts,
+  type ReceivedOffer,
+  type v1,
+} from '@paceline/mesos/codec';
 import { attributesOf, equalAttributes, type Attributes } from './attributes.js';
 import {
   capacityFor,
   haveEqualScalars,
   holdingsOf,
   NO_HOLDINGS,
+  reservationsIn,
   reservedRoleOf,
   withReservations,
   type Holdings,
@@ -85,6 +93,8 @@ export class AgentDirectory {
   readonly #options: AgentDirectoryOptions;
   /** As GET_AGENTS last gave them. */
   readonly #listedHoldings = new Map<string, Holdings>();
+  /** The description that an agent was last offered with, unless it has changed since. */
+  readonly #offeredAs = new WeakMap<Agent, OfferParts['agent']>();
 
   constructor(onChange: AgentListener = () => undefined, options: AgentDirectoryOptions = {}) {
     this.#options = options;
@@ -128,31 +138,35 @@ export class AgentDirectory {
   }
 
   /** `offered` is everything that is now held of the offer's agent. */
-  noteOffer(offer: v1.Offer.$Properties, offered: ResourceTotals): void {
-    const id = offer.agent_id.value;
-    const agent = this.#agents.get(id) ?? unseen(id, offer.hostname);
-    const { url } = offer;
+  noteOffer(offer: ReceivedOffer | v1.Offer.$Properties, offered: ResourceTotals): void {
+    const { agent: description, resources } = offerParts(offer);
+    const { agent_id, hostname, url, unavailability } = description;
+    const id = agent_id.value;
+    const agent = this.#agents.get(id) ?? unseen(id, hostname);
     this.#offeredSinceSync.add(id);
-    const resources = offer.resources ?? [];
     const holdings = resources.some(reservedRoleOf)
-      ? withReservations(agent.holdings, holdingsOf(resources, this.#options).byRole)
+      ? withReservations(agent.holdings, reservationsIn(resources, this.#options))
       : agent.holdings;
     const least =
       holdings === agent.holdings ? offered : largerTotals(offered, capacityFor(holdings, this.#options.roles));
-    this.#update(agent, {
-      hostname: offer.hostname,
-      url: url
-        ? urlOf(url.scheme, url.address.hostname || url.address.ip || offer.hostname, url.address.port)
-        : agent.url,
+    const capacity = coversTotals(agent.capacity, least) ? agent.capacity : largerTotals(agent.capacity, least);
+    const ports = withPortsOf(agent.ports, resources);
+    const hasGrown = holdings !== agent.holdings || capacity !== agent.capacity || ports !== agent.ports;
+    // Nearly every offer repeats what the last one said of its agent.
+    if (!hasGrown && this.#offeredAs.get(agent) === description) return;
+    const after = this.#update(agent, {
+      hostname,
+      url: url ? urlOf(url.scheme, url.address.hostname || url.address.ip || hostname, url.address.port) : agent.url,
       ip: url?.address.ip || agent.ip,
       port: url?.address.port ?? agent.port,
-      attributes: attributesOf(offer),
+      attributes: attributesOf(description),
       holdings,
-      capacity: coversTotals(agent.capacity, least) ? agent.capacity : largerTotals(agent.capacity, least),
-      ports: withPortsOf(agent.ports, resources),
+      capacity,
+      ports,
       presence: 'active',
-      maintenance: offer.unavailability ? maintenanceWindow(offer.unavailability) : undefined,
+      maintenance: unavailability ? maintenanceWindow(unavailability) : undefined,
     });
+    this.#offeredAs.set(after, description);
   }
 
   noteMaintenance(agentId: string, maintenance: MaintenanceWindow | undefined): void {
@@ -228,7 +242,8 @@ export class AgentDirectory {
       : listed;
   }
 
-  #update(agent: Agent, changes: Partial<Agent>): void {
+  /** Returns the agent as it is afterwards. */
+  #update(agent: Agent, changes: Partial<Agent>): Agent {
     const before = this.#agents.get(agent.id);
     const after = { ...agent, ...changes };
     if (equalAttributes(after.attributes, agent.attributes)) after.attributes = agent.attributes;
@@ -244,8 +259,9 @@ export class AgentDirectory {
       after.ports === before.ports &&
       after.presence === before.presence &&
       equalWindows(after.maintenance, before.maintenance);
-    if (isSame) return;
+    if (isSame) return before;
     this.#agents.set(agent.id, after);
     this.#onChange(before, after);
+    return after;
   }
 }

@@ -22,13 +22,30 @@ export function reservedRoleOf({ reservations, role }: v1.Resource.$Properties):
 }
 
 export function holdingsOf(resources: readonly v1.Resource.$Properties[], options: ReservationOptions): Holdings {
-  const totalOf = (role: string | undefined): ResourceTotals =>
-    totalResources(
-      resources.filter((resource) => reservedRoleOf(resource) === role),
-      options,
-    );
-  const roles = new Set(resources.flatMap((resource) => reservedRoleOf(resource) ?? []));
-  return { unreserved: totalOf(undefined), byRole: new Map([...roles].map((role) => [role, totalOf(role)])) };
+  return { unreserved: totalReservedFor(undefined, resources, options), byRole: reservationsIn(resources, options) };
+}
+
+export function reservationsIn(
+  resources: readonly v1.Resource.$Properties[],
+  options: ReservationOptions,
+): Holdings['byRole'] {
+  const byRole = new Map<string, ResourceTotals>();
+  for (const resource of resources) {
+    const role = reservedRoleOf(resource);
+    if (role !== undefined && !byRole.has(role)) byRole.set(role, totalReservedFor(role, resources, options));
+  }
+  return byRole;
+}
+
+function totalReservedFor(
+  role: string | undefined,
+  resources: readonly v1.Resource.$Properties[],
+  options: ReservationOptions,
+): ResourceTotals {
+  return totalResources(
+    resources.filter((resource) => reservedRoleOf(resource) === role),
+    options,
+  );
 }
 
 /** What a framework with these roles can be offered: a reservation serves its role and those below it. */

@@ -1,4 +1,4 @@
-import type { ReceivedOffer } from '@paceline/mesos/codec';
+import { offerParts, type ReceivedOffer } from '@paceline/mesos/codec';
 import type { ReservationOptions } from './reservations.js';
 import { addTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
 
@@ -80,13 +80,14 @@ export class OfferPool {
     return this.size > 0 ? this.#expiresAtMs : Infinity;
   }
 
-  add({ message, bytes }: ReceivedOffer, nowMs: number): HeldOffer {
+  add(received: ReceivedOffer, nowMs: number): HeldOffer {
+    const { id, agent, resources } = offerParts(received);
     const offer = {
-      id: message.id.value,
-      agentId: message.agent_id.value,
-      role: message.allocation_info?.role ?? '*',
-      resources: totalResources(message.resources ?? [], this.#reservations),
-      bytes,
+      id,
+      agentId: agent.agent_id.value,
+      role: agent.allocation_info?.role ?? '*',
+      resources: totalResources(resources, this.#reservations),
+      bytes: received.bytes,
       receivedAtMs: nowMs,
     };
     this.#offers.set(offer.id, offer);

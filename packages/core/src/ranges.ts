@@ -3,14 +3,22 @@ export type Range = readonly [begin: number, end: number];
 
 /** Sorts ranges and joins those that touch or overlap. The other functions expect that form. */
 export function mergeRanges(ranges: readonly Range[]): readonly Range[] {
-  if (ranges.length < 2) return ranges;
-  const merged: [number, number][] = [];
-  for (const [begin, end] of ranges.toSorted((a, b) => a[0] - b[0])) {
-    const last = merged.at(-1);
-    if (last && begin <= last[1] + 1) last[1] = Math.max(last[1], end);
-    else merged.push([begin, end]);
+  // Mesos keeps the ranges of one resource in that form, so most lists have it already.
+  if (isMerged(ranges)) return ranges;
+  const merged: Range[] = [];
+  let last: Range | undefined;
+  for (const range of ranges.toSorted((a, b) => a[0] - b[0])) {
+    if (!last || range[0] > last[1] + 1) merged.push((last = range));
+    else if (range[1] > last[1]) merged[merged.length - 1] = last = [last[0], range[1]];
   }
   return merged;
+}
+
+function isMerged(ranges: readonly Range[]): boolean {
+  for (let at = 1; at < ranges.length; at++) {
+    if ((ranges[at] as Range)[0] <= (ranges[at - 1] as Range)[1] + 1) return false;
+  }
+  return true;
 }
 
 export function countInRanges(ranges: readonly Range[]): number {
@@ -38,5 +46,9 @@ export function rangesContain(ranges: readonly Range[], value: number): boolean 
 
 /** Whether the merged ranges `whole` hold every number of `part`. */
 export function coversRanges(whole: readonly Range[], part: readonly Range[]): boolean {
-  return part.every((range) => whole.some((outer) => outer[0] <= range[0] && range[1] <= outer[1]));
+  for (const range of part) {
+    const outer = whole[searchRanges(whole, range[1])];
+    if (!outer || outer[0] > range[0]) return false;
+  }
+  return true;
 }

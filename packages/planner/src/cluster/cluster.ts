@@ -1,5 +1,5 @@
 import { AgentDirectory, OfferPool, totalResources, type Agent as AgentInfo, type HostEvent } from '@paceline/core';
-import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
+import { offerParts, type ReceivedOffer, type v1 } from '@paceline/mesos/codec';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
 import type { Sliced } from '../records/slices.js';
@@ -76,9 +76,9 @@ export class Cluster {
     const { agentId } = this.pool.add(offer, nowMs);
     const wasKnown = this.#agents.has(agentId);
     const available = this.pool.available(agentId);
-    this.directory.noteOffer(offer.message, available);
+    this.directory.noteOffer(offer, available);
     if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
-    if (offer.message.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
+    if (offerParts(offer).agent.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
   }
 
   *syncAgents(answer: v1.master.Response.GetAgents.$Properties, usedByUs: (agent: Agent) => Usage): Sliced {
