@@ -58,7 +58,7 @@ it('keeps the message in a copy of the offer', () => {
 });
 
 it('reads more resources than it remembers', () => {
-  const names = Array.from({ length: 40 }, (_, at) => String(at % 20).repeat(30_000));
+  const names = Array.from({ length: 4000 }, (_, at) => String(at % 3500).padEnd(170, 'x'));
   const received = decodeOffers(names.map((name) => encode({ ...plain, resources: [{ ...cpus, name }] })));
   expect(received.map((one) => offerParts(one).resources[0].name)).toEqual(names);
 });

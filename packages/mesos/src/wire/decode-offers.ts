@@ -6,6 +6,8 @@ const OFFER = tags.Offer;
 /** Enough for the descriptions of some 30,000 agents. */
 const MAX_AGENT_BYTES = 8 * 1024 * 1024;
 const MAX_RESOURCE_BYTES = 512 * 1024;
+/** A longer resource is mostly a list of scattered ports, which seldom repeats and would push out those that do. */
+const LONG_RESOURCE_BYTES = 200;
 
 /** An offer in the parts that bookkeeping needs. Offers that say the same share those objects, so never change one. */
 export interface OfferParts {
@@ -119,7 +121,7 @@ function readParts(offer: Buffer): OfferParts {
   let agentText = '';
   let restStart = 0;
   while (field.next()) {
-    if (field.tag === OFFER.resources) offered.push(resources.of(text.slice(field.start, field.end)));
+    if (field.tag === OFFER.resources) offered.push(resourceAt(field, text));
     else if (field.tag === OFFER.id) id = v1.OfferID.decode(field.contents()).value;
     // Only so that `message` cannot fail later.
     else if (field.tag === OFFER.executor_ids) v1.ExecutorID.decode(field.contents());
@@ -129,6 +131,13 @@ function readParts(offer: Buffer): OfferParts {
   }
   if (id === undefined) throw new RangeError('an offer has no id');
   return { id, agent: agents.of(agentText + text.slice(restStart)), resources: offered };
+}
+
+function resourceAt(field: FieldReader, offerText: string): v1.Resource.$Properties {
+  const { start, end } = field;
+  return end - start > LONG_RESOURCE_BYTES
+    ? v1.Resource.decode(field.contents())
+    : resources.of(offerText.slice(start, end));
 }
 
 /** A resource or attribute of a type that we do not know fails the whole offer, which would then never be answered. */
