@@ -4,8 +4,9 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Offers } from '../cluster/offers.js';
 import type { Controls } from '../controls/controls.js';
 import type { Job } from '../jobs/job.js';
-import { hasNoCpus } from '../placement/offer-index.js';
+import { hasNoCpus, type AgentOffers } from '../placement/offer-index.js';
 import type { Placements } from '../placement/pass.js';
+import type { Placement } from '../placement/placement.js';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
 import { launchedStatus, NO_PORTS, type Task } from '../tasks/task.js';
@@ -14,8 +15,9 @@ import { requestsFor, type Build, type Launch } from './launch.js';
 
 /** A trip to a worker costs the same whatever it carries. Building this many takes only a few milliseconds. */
 const TASKS_PER_BATCH = 2048;
-/** For leftovers without cpus. Others come straight back, since more work may fit them. */
-const REFUSE_LEFTOVERS_SECONDS = 5;
+const REFUSE_NO_CPUS_SECONDS = 5;
+/** Short, since a smaller task may be submitted at any time. */
+const REFUSE_TOO_SMALL_SECONDS = 1;
 /** A launch that has caused no update in this time may have been dropped. */
 const SILENT_LAUNCH_MS = 10_000;
 
@@ -25,6 +27,7 @@ interface Needs {
   readonly cluster: Cluster;
   readonly offers: Offers;
   readonly tasks: TaskTable;
+  readonly placement: Placement;
   /** The task has ended as failed, and is still in its job. */
   onBuildFailure(task: Task): void;
 }
@@ -53,7 +56,7 @@ export class Launches {
     };
     for (const [offers, tasks] of placements) {
       const claim = cluster.pool.claim(offers.agent.info.id, offers.role);
-      const refuseSeconds = hasNoCpus(offers) ? REFUSE_LEFTOVERS_SECONDS : 0;
+      const refuseSeconds = this.#refuseSecondsFor(offers, tasks);
       const id = ++this.#count;
       const launch: Launch = { id, claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
       for (const task of tasks) table.noteLaunch(task, launch.id);
@@ -148,6 +151,17 @@ export class Launches {
       if (launch.phase === 'sent' || launch.phase === 'answered') this.settle(launch.id);
       else this.#callOff(launch, 'The connection to Mesos was lost before its launch');
     }
+  }
+
+  /**
+   * What an ACCEPT leaves comes straight back, unless it is of no use: an offer of it would cost both sides as much as
+   * one that launches tasks. Mesos offers it again, despite the filter, as soon as more comes free on its agent.
+   */
+  #refuseSecondsFor(offers: AgentOffers, tasks: readonly Task[]): number {
+    if (hasNoCpus(offers)) return REFUSE_NO_CPUS_SECONDS;
+    const { need } = required(tasks.at(-1)?.assignment, "a new task's job").template;
+    const isUseless = offers.room.countFits(need) === 0 && this.#needs.placement.isTooSmallForQueue(offers);
+    return isUseless ? REFUSE_TOO_SMALL_SECONDS : 0;
   }
 
   #isStillWanted({ tasks }: Launch): boolean {

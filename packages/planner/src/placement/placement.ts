@@ -97,6 +97,11 @@ export class Placement implements Surroundings {
     return pass.placements;
   }
 
+  /** Whether work still waits, and what is left of these offers is too small for all of it. */
+  isTooSmallForQueue({ sizes }: AgentOffers): boolean {
+    return this.queue.queuedCount > 0 && !this.queue.first(sizes, () => true);
+  }
+
   declineUnusedOffers(): void {
     if (this.#offers.areArriving) return;
     const { pool } = this.cluster;
