@@ -62,7 +62,12 @@ describe('the simulation catches', () => {
     ['a reused task id', forgettingRuns, 'A task id was used twice'],
   ])('%s, within forty seeds', async (_fault, sabotage, breach) => {
     const playSome = async () => {
-      for (let seed = 1; seed <= 40; seed++) await playStory(seed, sabotage);
+      for (let seed = 1; seed <= 40; seed++) {
+        // One fault can break several invariants, and the referee stops at the first.
+        await playStory(seed, sabotage).catch((error) => {
+          if (error.message.includes(breach)) throw error;
+        });
+      }
     };
     await expect(playSome()).rejects.toThrow(breach);
   });
