@@ -25,8 +25,11 @@ const COMMIT_CHARACTERS_PER_MS = 1000;
 const READ_TIMEOUT_MS = 30_000;
 const BEGIN_SNAPSHOT = { sql: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
 
-/** Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. */
-const VACUUM_AFTER_RANGES = 200_000;
+/**
+ * Autovacuum looks once a minute, in which a storm would leave millions of dead rows for the next start to skip. The
+ * text of the commits is a measure of that waste, whether their rows are many or wide.
+ */
+const VACUUM_AFTER_CHARACTERS = 4_000_000;
 
 export class PostgresDatabase implements Database {
   readonly place: string;
@@ -41,7 +44,7 @@ export class PostgresDatabase implements Database {
   #hasTables = false;
   #closed = false;
   #commits = 0;
-  #rangesSinceVacuum = 0;
+  #charactersSinceVacuum = 0;
   #vacuuming = false;
 
   /** Makes no connection yet. */
@@ -81,13 +84,12 @@ export class PostgresDatabase implements Database {
     })) as [[CommitOutcome]];
     if (outcome !== 'done') throw leaseLostError();
 
-    // Each launch adds a live row, and each range of a change may add one by a split.
-    this.#rangesSinceVacuum += batch.changes.reduce((sum, [, , { length }]) => sum + length / 2, batch.launches.length);
-    if (this.#rangesSinceVacuum >= VACUUM_AFTER_RANGES && !this.#vacuuming) void this.#vacuum();
+    this.#charactersSinceVacuum += json.length;
+    if (this.#charactersSinceVacuum >= VACUUM_AFTER_CHARACTERS && !this.#vacuuming) void this.#vacuum();
   }
 
   async #vacuum(): Promise<void> {
-    this.#rangesSinceVacuum = 0;
+    this.#charactersSinceVacuum = 0;
     this.#vacuuming = true;
     // If this fails, autovacuum does the same later.
     await this.#vacuumer
