@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { v1 } from '@paceline/mesos/codec';
+import { v1, type ReceivedOffer } from '@paceline/mesos/codec';
 import { decodeOffers, offerParts } from '../src/wire/decode-offers.js';
 
 const id = (value: string) => ({ value });
@@ -51,10 +51,19 @@ it('shares equal parts, and still gives each offer a message of its own', () => 
   expect(offerParts(second).resources[0].scalar.value).toBe(1);
 });
 
-it('keeps the message in a copy of the offer', () => {
-  const [one] = decodeOffers([encode(plain)]);
-  expect([{ ...one }.message.hostname, structuredClone(one).message.hostname]).toEqual(['h', 'h']);
-  expect(offerParts({ ...one })).toMatchObject({ id: 'o', agent: { hostname: 'h' }, resources: [] });
+const prototypeOf = (one: object) => Object.getPrototypeOf(one) as object;
+
+it.each<[string, (one: ReceivedOffer) => ReceivedOffer]>([
+  ['spreading', (one) => ({ ...one })],
+  ['cloning', (one) => structuredClone(one)],
+  ['JSON', (one) => JSON.parse(JSON.stringify(one))],
+  ['a copy that keeps the class', (one) => Object.assign(Object.create(prototypeOf(one)), one)],
+  ['a copy that keeps getters', (one) => Object.create(prototypeOf(one), Object.getOwnPropertyDescriptors(one))],
+  ['a proxy', (one) => new Proxy(one, {})],
+])('keeps the message and the parts of an offer through %s', (_, copyOf) => {
+  const copy = copyOf(decodeOffers([encode(plain)])[0]);
+  expect(copy.message.hostname).toBe('h');
+  expect(offerParts(copy)).toMatchObject({ id: 'o', agent: { hostname: 'h' }, resources: [] });
 });
 
 it('reads more resources than it remembers', () => {

@@ -58,8 +58,9 @@ class StreamedOffer implements ReceivedOffer {
   /** An own property, so that spreading or cloning an offer keeps it. */
   static readonly #lazyMessage = {
     enumerable: true,
-    get(this: StreamedOffer): v1.Offer.$Properties {
-      return (this.#message ??= v1.Offer.decode(Buffer.from(this.bytes)));
+    get(this: ReceivedOffer): v1.Offer.$Properties {
+      const decode = (): v1.Offer.$Properties => v1.Offer.decode(Buffer.from(this.bytes));
+      return #message in this ? (this.#message ??= decode()) : decode();
     },
   };
 
@@ -76,14 +77,16 @@ class StreamedOffer implements ReceivedOffer {
     Object.defineProperty(this, 'message', StreamedOffer.#lazyMessage);
   }
 
-  static partsOf(offer: StreamedOffer): OfferParts {
-    return offer.#parts;
+  /** A proxy or a deep copy of an offer passes `instanceof`, but has no private fields. */
+  static partsOf(offer: object): OfferParts | undefined {
+    return #parts in offer ? offer.#parts : undefined;
   }
 }
 
 /** For an offer of an `offers` event this costs nothing, whereas reading its `message` decodes it. */
 export function offerParts(offer: ReceivedOffer | v1.Offer.$Properties): OfferParts {
-  if (offer instanceof StreamedOffer) return StreamedOffer.partsOf(offer);
+  const parts = StreamedOffer.partsOf(offer);
+  if (parts) return parts;
   const { id, resources, ...agent } = 'message' in offer ? offer.message : offer;
   return { id: id.value, agent, resources: resources ?? [] };
 }
