@@ -24,6 +24,8 @@ const V8_FLAGS = [
   '--max-inlined-bytecode-size-cumulative=100',
   // With a young generation of full size, V8 learns early to put long-lived tasks straight into the old one.
   '--min-semi-space-size=16',
+  // Collecting the old generation stops the master for up to 100 ms, which would count as the framework's latency.
+  '--initial-old-space-size=1024',
 ];
 
 export async function startMaster(scope: Scope, plan: MasterPlan): Promise<MasterProcess> {

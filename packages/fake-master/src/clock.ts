@@ -26,12 +26,18 @@ export const systemClock: Clock = {
 
 /** The timers that are due in the same millisecond. */
 interface Group {
-  readonly runs: ((() => void) | undefined)[];
+  readonly dueMs: number;
+  readonly timers: Timer[];
   pendingCount: number;
   readonly cancel: Cancel;
 }
 
-const NOTHING_TO_CANCEL: Cancel = () => undefined;
+export interface Timer {
+  /** Nothing once it has fired or was stopped. */
+  group: Group | undefined;
+  readonly run: (owner: never) => void;
+  owner: unknown;
+}
 
 /**
  * A clock whose timers can all be cancelled at once. A timer of infinite length never fires.
@@ -51,19 +57,29 @@ export class Timers implements Clock {
   }
 
   setTimer(delayMs: number, run: () => void): Cancel {
-    if (this.#isClosed || delayMs === Infinity) return NOTHING_TO_CANCEL;
+    const timer = this.start(delayMs, call, run);
+    return () => this.stop(timer);
+  }
+
+  /** Like `setTimer`, but with no closures, which take five times the memory and lengthen every garbage collection. */
+  start<Owner>(delayMs: number, run: (owner: Owner) => void, owner: Owner): Timer | undefined {
+    if (this.#isClosed || delayMs === Infinity) return undefined;
     const nowMs = this.wallMs();
     const dueMs = Math.ceil(nowMs + Math.max(0, delayMs));
     const group = this.#groups.get(dueMs) ?? this.#startGroup(dueMs, dueMs - nowMs);
-    const index = group.runs.push(run) - 1;
+    const timer = { group, run, owner };
+    group.timers.push(timer);
     group.pendingCount++;
-    return () => {
-      if (!group.runs[index]) return;
-      group.runs[index] = undefined;
-      if (--group.pendingCount > 0 || this.#groups.get(dueMs) !== group) return;
-      this.#groups.delete(dueMs);
-      group.cancel();
-    };
+    return timer;
+  }
+
+  stop(timer: Timer | undefined): void {
+    if (!timer?.group) return;
+    const { group } = timer;
+    timer.group = timer.owner = undefined;
+    if (--group.pendingCount > 0 || this.#groups.get(group.dueMs) !== group) return;
+    this.#groups.delete(group.dueMs);
+    group.cancel();
   }
 
   close(): void {
@@ -73,16 +89,21 @@ export class Timers implements Clock {
   }
 
   #startGroup(dueMs: number, delayMs: number): Group {
-    const runs: Group['runs'] = [];
+    const timers: Timer[] = [];
     const cancel = this.#clock.setTimer(delayMs, () => {
       this.#groups.delete(dueMs);
-      runs.forEach((run, index) => {
-        runs[index] = undefined;
-        if (!this.#isClosed) run?.();
-      });
+      for (const timer of timers) {
+        const { group, run, owner } = timer;
+        timer.group = timer.owner = undefined;
+        if (group && !this.#isClosed) run(owner as never);
+      }
     });
-    const group = { runs, pendingCount: 0, cancel };
+    const group = { dueMs, timers, pendingCount: 0, cancel };
     this.#groups.set(dueMs, group);
     return group;
   }
+}
+
+function call(run: () => void): void {
+  run();
 }

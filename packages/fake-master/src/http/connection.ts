@@ -39,6 +39,11 @@ export class Connection {
     socket.on('error', () => undefined);
   }
 
+  /** Whether all that was written has left this process. */
+  get isDrained(): boolean {
+    return this.#outbox.isEmpty && this.#socket.writableLength === 0;
+  }
+
   accepted(): void {
     this.#outbox.add(ACCEPTED_RESPONSE);
   }

@@ -45,12 +45,19 @@ export class EventStream implements EventSink {
     this.#isFlushDue = true;
     setImmediate(() => {
       this.#isFlushDue = false;
-      this.#flush();
+      this.flush();
     });
   }
 
+  flush(): void {
+    this.#endChunk();
+    if (this.#parts.length > 0) this.#connection.write(...this.#parts.splice(0));
+    // Fresh memory costs a page fault for every 4 KiB, so the slab is used again once the kernel has all of it.
+    if (this.#connection.isDrained) this.#sentBytes = this.#usedBytes = 0;
+  }
+
   close(how: 'ended' | 'broken'): void {
-    this.#flush();
+    this.flush();
     if (how === 'broken') {
       this.#connection.destroy();
       return;
@@ -61,8 +68,8 @@ export class EventStream implements EventSink {
 
   #frame(record: Uint8Array): void {
     const neededBytes = MAX_HEADER_BYTES + record.length;
+    if (this.#usedBytes + neededBytes > this.#slab.length) this.flush();
     if (this.#usedBytes + neededBytes > this.#slab.length) {
-      this.#flush();
       this.#slab = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, neededBytes));
       this.#sentBytes = this.#usedBytes = 0;
     }
@@ -79,10 +86,5 @@ export class EventStream implements EventSink {
     const chunk = this.#slab.subarray(this.#sentBytes, this.#usedBytes);
     this.#sentBytes = this.#usedBytes;
     if (chunk.length > 0) this.#parts.push(`${chunk.length.toString(16)}\r\n`, chunk, '\r\n');
-  }
-
-  #flush(): void {
-    this.#endChunk();
-    if (this.#parts.length > 0) this.#connection.write(...this.#parts.splice(0));
   }
 }

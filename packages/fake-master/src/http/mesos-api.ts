@@ -5,7 +5,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import { ACCEPTED, badRequest, type Answer } from '../model/answer.js';
 import type { Cluster } from '../model/cluster.js';
 import { operate, standbyAnswer } from '../model/master-model.js';
-import { handleSchedulerCall, NOT_ACCEPTABLE } from '../model/scheduler-calls.js';
+import { acknowledgeInPlace, handleSchedulerCall, NOT_ACCEPTABLE } from '../model/scheduler-calls.js';
 import type { Credential } from '../options.js';
 import { bufferOf, spanOf, type Span } from '../wire/spans.js';
 import { encodeStrictly, toJson } from '../wire/strict.js';
@@ -52,7 +52,7 @@ export function mesosHandler(master: Master, path: string, head: RequestHead): H
   const refusal = headRefusal(head);
   const isPlain = headers.get('content-type') === PROTOBUF_TYPE && !headers.has('content-encoding');
   const type = answerType(headers.get('accept'));
-  const streamId = headers.get('mesos-stream-id');
+  const caller = { streamId: headers.get('mesos-stream-id'), principal };
 
   return (body, connection) => {
     const codec = isScheduler ? v1.scheduler.Call : v1.master.Call;
@@ -60,9 +60,11 @@ export function mesosHandler(master: Master, path: string, head: RequestHead): H
       standbyAnswer(cluster, index, path) ?? refusal ?? (isPlain ? body : toProtobuf(codec, head, bufferOf(body)));
     if ('status' in call) {
       send(connection, call, head, type);
+    } else if (isScheduler && acknowledgeInPlace(cluster, call, caller)) {
+      connection.accepted();
     } else if (isScheduler) {
       const sink = type && new EventStream(connection, type);
-      const answer = handleSchedulerCall(cluster, call, { streamId, principal, sink });
+      const answer = handleSchedulerCall(cluster, bufferOf(call), { ...caller, sink });
       if (answer === ACCEPTED) connection.accepted();
       else if (!sink?.hasOpened || answer.isLost) send(connection, answer, head, type);
     } else {

@@ -21,6 +21,10 @@ export class Outbox {
     socket.once('close', () => clearTimeout(this.#timer));
   }
 
+  get isEmpty(): boolean {
+    return this.#ready.length + this.#late.length === 0;
+  }
+
   add(part: Part): void {
     const parts = this.#late.length > 0 ? (this.#late.at(-1) as Batch).parts : this.#ready;
     const last = parts.length - 1;

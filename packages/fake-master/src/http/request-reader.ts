@@ -5,6 +5,8 @@ const MAX_HEAD_BYTES = 16 * 1024;
 export const MAX_BODY_BYTES = 256 * 1024 * 1024;
 const HEAD_END = Buffer.from('\r\n\r\n');
 const LINE_END = Buffer.from('\r\n');
+const NO_BYTES = Buffer.alloc(0);
+const NO_VIEW = viewOf(NO_BYTES);
 
 export interface Request {
   readonly head: RequestHead;
@@ -24,8 +26,8 @@ export class BadRequest extends Error {
 export class RequestReader {
   readonly #parser: HeadParser;
   readonly #onContinue: () => void;
-  #buffer: Buffer = Buffer.alloc(0);
-  #view = viewOf(this.#buffer);
+  #buffer: Buffer = NO_BYTES;
+  #view = NO_VIEW;
   #at = 0;
   /** What has arrived since, kept apart until it completes something, so that a large body is copied once. */
   #later: Buffer[] = [];
@@ -61,6 +63,8 @@ export class RequestReader {
     const body = head && (head.bodyBytes === 'chunked' ? this.#readChunks() : this.#take(head.bodyBytes));
     if (!body) return undefined;
     this.#head = undefined;
+    // If an idle connection kept its last bytes, they would grow old, and only a full collection would free them.
+    if (this.#at === this.#buffer.length) this.#startOn(NO_BYTES, NO_VIEW);
     return { head, body };
   }
 
@@ -130,9 +134,9 @@ export class RequestReader {
     this.#later = [];
   }
 
-  #startOn(buffer: Buffer): void {
+  #startOn(buffer: Buffer, view = viewOf(buffer)): void {
     this.#buffer = buffer;
-    this.#view = viewOf(buffer);
+    this.#view = view;
     this.#at = 0;
   }
 }

@@ -21,7 +21,7 @@ export function accept(
   cluster: Cluster,
   framework: Framework,
   call: v1.scheduler.Call.Accept.$Properties,
-  callBytes: Uint8Array,
+  callBytes: Buffer,
 ): void {
   const offerIds = (call.offer_ids ?? []).map(({ value }) => value);
   const operations = call.operations ?? [];
@@ -41,8 +41,7 @@ export function accept(
     cluster.books.acceptance(nowMs - offer.sentMs);
   }
 
-  // A copy, or a long-lived task would keep all that arrived with its call.
-  const keptBytes = Buffer.from(callBytes);
+  const keptBytes = callBytes.toString('latin1');
   operations.forEach((operation, operationIndex) => {
     if (isLaunch(operation)) {
       const isGroup = operation.type === v1.Offer.Operation.Type.LAUNCH_GROUP;

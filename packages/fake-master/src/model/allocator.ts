@@ -154,6 +154,7 @@ function deliver(cluster: Cluster, { framework, load, offers, inverseOffers }: R
   if (offers.length > 0) {
     const messages = offers.map((offer) => offerMessage(cluster, offer));
     cluster.send(framework, { type: EventType.OFFERS, offers: { offers: messages } });
+    framework.stream?.sink.flush?.();
     cluster.clock.setTimer(cluster.timing.offerTimeoutMs, () => {
       for (const offer of offers) if (load.offers.has(offer)) rescind(cluster, offer);
     });

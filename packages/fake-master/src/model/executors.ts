@@ -1,15 +1,17 @@
 // Starts tasks on their agent, under the command executor or one that the framework chose.
 import { constants } from 'node:os';
 import { messageOf } from '@paceline/mesos/errors';
+import type { Timers } from '../clock.js';
 import { Pool } from '../resources/pool.js';
 import type { Exit, Program } from '../tasks/runtime.js';
 import {
-  describeExit,
+  detailsOf,
   KILLED_DURING_LAUNCH,
   launchFailure,
   stateAfter,
   TaskExecutor,
   type Details,
+  type Surroundings,
 } from '../tasks/task-executor.js';
 import { executorFingerprint } from '../validation/task.js';
 import {
@@ -31,7 +33,6 @@ import { report } from './updates.js';
 
 const REGISTRATION_TIMEOUT_MS = 60_000;
 const KILLED: Exit = { signal: 'SIGKILL' };
-const SUCCESS: Details = { message: describeExit({ code: 0 }) };
 const TERMINATED: Details = {
   source: Source.SOURCE_AGENT,
   reason: Reason.REASON_EXECUTOR_TERMINATED,
@@ -92,8 +93,7 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
   } else if (isInstant) {
     report(cluster, task, State.TASK_STARTING);
     report(cluster, task, State.TASK_RUNNING);
-    const state = stateAfter(instantExit);
-    report(cluster, task, state, state === State.TASK_FINISHED ? SUCCESS : { message: describeExit(instantExit) });
+    report(cluster, task, stateAfter(instantExit), detailsOf(instantExit));
   } else {
     execute(cluster, task, info, program);
   }
@@ -109,15 +109,34 @@ function dropForUser(cluster: Cluster, task: Task, user: string): void {
   });
 }
 
+class TaskSurroundings implements Surroundings {
+  readonly runsChecks: boolean;
+  readonly reportsKilling: boolean;
+  readonly #cluster: Cluster;
+  readonly #task: Task;
+
+  constructor(cluster: Cluster, task: Task, program: Program) {
+    this.runsChecks = !task.executor?.info.command || program.executorRunsChecks === true;
+    this.reportsKilling = task.framework.can(Capability.TASK_KILLING_STATE);
+    this.#cluster = cluster;
+    this.#task = task;
+  }
+
+  get clock(): Timers {
+    return this.#cluster.clock;
+  }
+
+  get isSimulated(): boolean {
+    return this.#cluster.runtime.isSimulated;
+  }
+
+  report(state: State, details: Details): void {
+    report(this.#cluster, this.#task, state, details);
+  }
+}
+
 function execute(cluster: Cluster, task: Task, info: TaskInfo, program: Program): void {
-  const around = {
-    clock: cluster.clock,
-    isSimulated: cluster.runtime.isSimulated,
-    runsChecks: !task.executor?.info.command || program.executorRunsChecks === true,
-    reportsKilling: task.framework.can(Capability.TASK_KILLING_STATE),
-    report: (state: State, details?: Details) => report(cluster, task, state, details),
-  };
-  const execution = new TaskExecutor(around, info);
+  const execution = new TaskExecutor(new TaskSurroundings(cluster, task, program), info);
   task.execution = execution;
   execution.begin(info, program);
 }

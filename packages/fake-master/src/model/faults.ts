@@ -1,5 +1,5 @@
 import { FakeMasterError } from '../errors.js';
-import { describeExit, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
+import { detailsOf, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { disconnect as disconnectAgent, partition, replaceAgent, reregister } from './agent-link.js';
@@ -114,7 +114,7 @@ export function faultsOf(cluster: Cluster): Faults {
     endTask({ taskId, exitCode: code = 1 }) {
       const task = findLiveTask(cluster, taskId);
       task.execution?.destroy();
-      report(cluster, task, stateAfter({ code }), { message: describeExit({ code }) });
+      report(cluster, task, stateAfter({ code }), detailsOf({ code }));
     },
     setHealth({ taskId, healthy }) {
       const { execution } = findLiveTask(cluster, taskId);

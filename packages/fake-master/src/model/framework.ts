@@ -12,6 +12,8 @@ export interface EventSink {
   open(streamId: string, disconnect: () => void): void;
   /** One encoded `scheduler.Event`. */
   event(record: Uint8Array): void;
+  /** Called after offers, whose time is running: a sink that gathers events should send them now. */
+  flush?(): void;
   /** `ended` is an orderly end of the body, `broken` a lost connection. */
   close(how: 'ended' | 'broken'): void;
 }

@@ -9,14 +9,14 @@ import type { AgentConfig } from './agent.js';
 import { addAgent } from './agent-link.js';
 import { AgentPlanner, type AgentPlan } from './agent-plan.js';
 import { allocate } from './allocator.js';
-import { badRequest, type Answer } from './answer.js';
+import { ACCEPTED, badRequest, type Answer } from './answer.js';
 import { Cluster, type MasterAddress } from './cluster.js';
 import { faultsOf, type Faults } from './faults.js';
 import type { EventSink } from './framework.js';
 import type { Ledger } from './ledger.js';
 import { handleOperatorCall, type OperatorContext } from './operator.js';
 import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './roster.js';
-import { handleSchedulerCall, UNPARSABLE, type CallContext } from './scheduler-calls.js';
+import { acknowledgeInPlace, handleSchedulerCall, UNPARSABLE, type CallContext } from './scheduler-calls.js';
 
 const AGENT_PORT = 5051;
 const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
@@ -48,6 +48,7 @@ export class MasterModel {
     const copying: EventSink = {
       open: (streamId, disconnect) => sink.open(streamId, disconnect),
       event: (record) => sink.event(Buffer.from(record)),
+      flush: () => sink.flush?.(),
       close: (how) => sink.close(how),
     };
     return this.#schedulerCall(call, { sink: copying });
@@ -87,7 +88,11 @@ export class MasterModel {
   }
 
   #schedulerCall(call: Call | Uint8Array, context: CallContext): Answer {
-    return this.#answer(v1.scheduler.Call, call, (bytes) => handleSchedulerCall(this.#cluster, spanOf(bytes), context));
+    return this.#answer(v1.scheduler.Call, call, (bytes) =>
+      acknowledgeInPlace(this.#cluster, spanOf(bytes), context)
+        ? ACCEPTED
+        : handleSchedulerCall(this.#cluster, bytes, context),
+    );
   }
 
   #answer(codec: Parameters<typeof encodeStrictly>[0], call: object, handle: (bytes: Buffer) => Answer): Answer {

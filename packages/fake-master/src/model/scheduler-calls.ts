@@ -4,7 +4,7 @@ import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
 import { CallType, EventType, payloadNameOf, sent, type Call } from '../wire/messages.js';
 import { isAcknowledge } from '../wire/read-acknowledge.js';
-import { bufferOf, lengthOf, viewOf, type Span } from '../wire/spans.js';
+import { lengthOf, viewOf, type Span } from '../wire/spans.js';
 import { UUID_BYTES } from '../wire/update-ids.js';
 import { accept } from './accept.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
@@ -32,12 +32,7 @@ export interface CallContext {
   readonly sink?: EventSink | undefined;
 }
 
-export function handleSchedulerCall(cluster: Cluster, body: Span, context: CallContext): Answer {
-  if (cluster.callFaults.isIdle && acknowledgeInPlace(cluster, body, context)) return ACCEPTED;
-  return decodeAndRoute(cluster, bufferOf(body), context);
-}
-
-function decodeAndRoute(cluster: Cluster, bytes: Buffer, context: CallContext): Answer {
+export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: CallContext): Answer {
   let call: Call;
   try {
     call = decodeCall(bytes);
@@ -60,8 +55,9 @@ function decodeAndRoute(cluster: Cluster, bytes: Buffer, context: CallContext): 
   return OK;
 }
 
-/** The usual acknowledgement, which passes every check. Anything else is left to the plain way. */
-function acknowledgeInPlace(cluster: Cluster, body: Span, { streamId, principal }: CallContext): boolean {
+/** The usual acknowledgement, which passes every check. False for anything else, which `handleSchedulerCall` takes. */
+export function acknowledgeInPlace(cluster: Cluster, body: Span, { streamId, principal }: CallContext): boolean {
+  if (!cluster.callFaults.isIdle) return false;
   const serial = lengthOf(body) < UUID_BYTES ? -1 : cluster.updateIds.read(body.view, body.end - UUID_BYTES);
   const task = serial < 0 ? undefined : cluster.awaited.find(serial);
   if (!task || streamId === undefined) return false;

@@ -36,7 +36,8 @@ export interface Executor {
 
 /** The operation that launched some tasks. They keep its bytes, which are a tenth of the size of its objects. */
 export interface Origin {
-  readonly callBytes: Uint8Array;
+  /** As Latin-1 text, because every 64 MiB of long-lived buffers make V8 collect its whole heap. */
+  readonly callBytes: string;
   readonly operationIndex: number;
   readonly role: string;
   readonly isGroup: boolean;
@@ -110,7 +111,8 @@ let lastDecoded: { readonly origin: Origin; readonly tasks: readonly TaskInfo[] 
 
 export function decodeInfo({ origin, index }: Task): TaskInfo {
   if (lastDecoded?.origin !== origin) {
-    const operation = v1.scheduler.Call.decode(origin.callBytes).accept?.operations?.[origin.operationIndex];
+    const call = v1.scheduler.Call.decode(Buffer.from(origin.callBytes, 'latin1'));
+    const operation = call.accept?.operations?.[origin.operationIndex];
     lastDecoded = { origin, tasks: tasksOf(operation ?? {}) };
   }
   return lastDecoded.tasks[index] as TaskInfo;

@@ -1,6 +1,6 @@
 // Health checks and general checks, as Mesos' built-in executors run them.
 import { v1 } from '@paceline/mesos/codec';
-import type { Cancel, Clock } from '../clock.js';
+import type { Cancel, Timer, Timers } from '../clock.js';
 import { healthCheckTypeOf } from '../validation/parts.js';
 import { CheckType, HealthCheckType, sent } from '../wire/messages.js';
 import type { Probe, ProbeResult } from './runtime.js';
@@ -9,7 +9,7 @@ const MIN_INTERVAL_MS = 10;
 
 /** The task that is checked. */
 export interface Subject {
-  readonly clock: Clock;
+  readonly clock: Timers;
   readonly isSimulated: boolean;
   probe(probe: Probe, done: (result: ProbeResult) => void): Cancel;
   noteHealth(healthy: boolean, mustKill: boolean): void;
@@ -20,9 +20,11 @@ type Timing = Pick<v1.CheckInfo.$Properties, 'delay_seconds' | 'interval_seconds
 
 /** Probes for as long as `judge` returns true. */
 abstract class Checker<Check extends Timing> {
+  static readonly #onDue = (checker: Checker<Timing>): void => checker.#probe();
   protected readonly subject: Subject;
   protected readonly check: Check;
-  #cancel: Cancel | undefined;
+  #timer: Timer | undefined;
+  #cancelProbe: Cancel | undefined;
 
   constructor(subject: Subject, check: Check) {
     this.subject = subject;
@@ -35,20 +37,22 @@ abstract class Checker<Check extends Timing> {
   }
 
   stop(): void {
-    this.#cancel?.();
+    this.subject.clock.stop(this.#timer);
+    this.#cancelProbe?.();
   }
 
   protected abstract target(): Omit<Probe, 'timeoutMs'>;
   protected abstract judge(result: ProbeResult): boolean;
 
   protected probeAfter(delayMs: number): void {
-    this.#cancel = this.subject.clock.setTimer(delayMs, () => this.#probe());
+    this.#cancelProbe = undefined;
+    this.#timer = this.subject.clock.start(delayMs, Checker.#onDue, this);
   }
 
   #probe(): void {
     const { timeout_seconds, interval_seconds } = this.check;
     const probe = { ...this.target(), timeoutMs: (timeout_seconds ?? 0) * 1000 || Infinity };
-    this.#cancel = this.subject.probe(probe, (result) => {
+    this.#cancelProbe = this.subject.probe(probe, (result) => {
       if (this.judge(result)) this.probeAfter(Math.max(MIN_INTERVAL_MS, (interval_seconds ?? 0) * 1000));
     });
   }

@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from '../clock.js';
+import type { Cancel, Timer, Timers } from '../clock.js';
 import type { CommandInfo, TaskInfo } from '../wire/messages.js';
 import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from './runtime.js';
 
@@ -31,6 +31,8 @@ interface Script {
 }
 
 const NOTHING: Script = { durationMs: 0, exitCode: 0 };
+const AS_SCRIPTED: Behaviour = {};
+const SUCCESS: Exit = { code: 0 };
 const UNIT_MS: Record<string, number> = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** Leaves out how a script handles signals: a trap at its start, or all that is around an inner shell. */
@@ -64,20 +66,20 @@ function parseScript(text: string): Script {
 
 export class SimulatedRuntime implements Runtime {
   readonly isSimulated = true;
-  readonly #clock: Clock;
+  readonly #clock: Timers;
   readonly #behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined;
   readonly #missingUsers: readonly string[];
   readonly #instant: Program;
 
   constructor(
-    clock: Clock,
+    clock: Timers,
     behaviour: ((task: SimulatedTask) => Behaviour | undefined) | undefined,
     missingUsers: readonly string[] = ['no-such-user'],
   ) {
     this.#missingUsers = missingUsers;
     this.#clock = clock;
     this.#behaviour = behaviour;
-    this.#instant = this.#program(NOTHING, {});
+    this.#instant = new SimulatedProgram(clock, NOTHING, AS_SCRIPTED);
   }
 
   hasUser(name: string): boolean {
@@ -92,30 +94,49 @@ export class SimulatedRuntime implements Runtime {
       hostname: agent.hostname,
       info,
     });
-    return script === NOTHING && !behaviour ? this.#instant : this.#program(script, behaviour ?? {});
+    if (script === NOTHING && !behaviour) return this.#instant;
+    return new SimulatedProgram(this.#clock, script, behaviour ?? AS_SCRIPTED);
+  }
+}
+
+class SimulatedProgram implements Program {
+  readonly startDelayMs: number;
+  readonly launchError: string | undefined;
+  readonly executorRunsChecks: boolean | undefined;
+  readonly instantExit: Exit | undefined;
+  readonly #clock: Timers;
+  readonly #behaviour: Behaviour;
+  readonly #durationMs: number;
+  readonly #exit: Exit;
+
+  constructor(clock: Timers, script: Script, behaviour: Behaviour) {
+    const { outcome, durationMs = script.durationMs, startDelayMs = 0 } = behaviour;
+    const code = outcome === undefined ? script.exitCode : Number(outcome !== 'finished');
+    this.#clock = clock;
+    this.#behaviour = behaviour;
+    this.#durationMs = durationMs;
+    this.#exit = code === 0 ? SUCCESS : { code };
+    this.startDelayMs = startDelayMs;
+    this.launchError = outcome === 'launch-failed' ? 'simulated failure' : undefined;
+    this.executorRunsChecks = behaviour.executorRunsChecks;
+    this.instantExit = durationMs <= 0 ? this.#exit : undefined;
   }
 
-  #program(script: Script, behaviour: Behaviour): Program {
-    const { outcome, durationMs = script.durationMs, startDelayMs = 0 } = behaviour;
-    const exit = { code: outcome === undefined ? script.exitCode : Number(outcome !== 'finished') };
-    return {
-      startDelayMs,
-      launchError: outcome === 'launch-failed' ? 'simulated failure' : undefined,
-      executorRunsChecks: behaviour.executorRunsChecks,
-      instantExit: durationMs <= 0 ? exit : undefined,
-      start: (onExit) => new SimulatedProcess(this.#clock, behaviour, durationMs, exit, onExit),
-    };
+  start(onExit: (exit: Exit) => void): Process {
+    return new SimulatedProcess(this.#clock, this.#behaviour, this.#durationMs, this.#exit, onExit);
   }
 }
 
 class SimulatedProcess implements Process {
-  readonly #clock: Clock;
+  static readonly #onDue = (process: SimulatedProcess): void => process.#onExit(process.#exit);
+  readonly #clock: Timers;
   readonly #behaviour: Behaviour;
   readonly #onExit: (exit: Exit) => void;
+  #exit = SUCCESS;
   #exitAtMs = Infinity;
-  #cancelExit: Cancel | undefined;
+  #exitTimer: Timer | undefined;
 
-  constructor(clock: Clock, behaviour: Behaviour, durationMs: number, exit: Exit, onExit: (exit: Exit) => void) {
+  constructor(clock: Timers, behaviour: Behaviour, durationMs: number, exit: Exit, onExit: (exit: Exit) => void) {
     this.#clock = clock;
     this.#behaviour = behaviour;
     this.#onExit = onExit;
@@ -137,7 +158,8 @@ class SimulatedProcess implements Process {
     const atMs = this.#clock.wallMs() + delayMs;
     if (atMs >= this.#exitAtMs) return;
     this.#exitAtMs = atMs;
-    this.#cancelExit?.();
-    this.#cancelExit = this.#clock.setTimer(delayMs, () => this.#onExit(exit));
+    this.#exit = exit;
+    this.#clock.stop(this.#exitTimer);
+    this.#exitTimer = this.#clock.start(delayMs, SimulatedProcess.#onDue, this);
   }
 }

@@ -1,13 +1,14 @@
 // The life of one task under Mesos' command executor.
 import type { v1 } from '@paceline/mesos/codec';
 import { messageOf } from '@paceline/mesos/errors';
-import type { Cancel, Clock } from '../clock.js';
+import type { Cancel, Timers } from '../clock.js';
 import { durationMs, Reason, Source, State, type TaskInfo } from '../wire/messages.js';
 import { checkStatusOf, GeneralChecker, HealthChecker, type Subject } from './checkers.js';
 import type { Exit, Probe, ProbeResult, Process, Program } from './runtime.js';
 
 const DEFAULT_GRACE_MS = 3000;
 const NO_DETAILS: Details = {};
+const SUCCESS: Details = { message: 'Command exited with status 0' };
 const SIGNAL_NAMES: Partial<Record<NodeJS.Signals, string>> = {
   SIGTERM: 'Terminated',
   SIGKILL: 'Killed',
@@ -27,11 +28,11 @@ export interface Details {
 }
 
 export interface Surroundings {
-  readonly clock: Clock;
+  readonly clock: Timers;
   readonly isSimulated: boolean;
   readonly runsChecks: boolean;
   readonly reportsKilling: boolean;
-  report(state: State, details?: Details): void;
+  report(state: State, details: Details): void;
 }
 
 /** The agent's handle on a task that has not ended. */
@@ -52,35 +53,39 @@ export function launchFailure(cause: string): Details {
   return { source: Source.SOURCE_AGENT, reason: Reason.REASON_CONTAINER_LAUNCH_FAILED, message };
 }
 
-export function describeExit(exit: Exit): string {
-  if ('code' in exit) return `Command exited with status ${exit.code}`;
-  return `Command terminated with signal ${SIGNAL_NAMES[exit.signal] ?? exit.signal}`;
+export function detailsOf(exit: Exit): Details {
+  if ('code' in exit) return exit.code === 0 ? SUCCESS : { message: `Command exited with status ${exit.code}` };
+  return { message: `Command terminated with signal ${SIGNAL_NAMES[exit.signal] ?? exit.signal}` };
 }
 
 export function stateAfter(exit: Exit): State {
   return 'code' in exit && exit.code === 0 ? State.TASK_FINISHED : State.TASK_FAILED;
 }
 
+/** There is one for every running task, and the garbage collector copies it twice, so it holds as little as it can. */
 export class TaskExecutor implements Execution, Subject {
-  readonly clock: Clock;
-  readonly isSimulated: boolean;
   readonly #around: Surroundings;
   readonly #ownGraceMs: number;
-  readonly #cancels: Cancel[] = [];
+  #cancels: Cancel[] | undefined;
   #process: Process | undefined;
   #health: HealthChecker | undefined;
   #general: GeneralChecker | undefined;
   #checkStatus: v1.CheckStatusInfo.$Properties | undefined;
   #killedFor: 'request' | 'health' | 'time' | undefined;
-  #sigkillAtMs = Infinity;
-  #killedAtMs = 0;
+  #grace: { readonly fromMs: number; lengthMs: number } | undefined;
   #isOver = false;
 
   constructor(around: Surroundings, info: TaskInfo) {
-    this.clock = around.clock;
-    this.isSimulated = around.isSimulated;
     this.#around = around;
     this.#ownGraceMs = durationMs(info.kill_policy?.grace_period) ?? DEFAULT_GRACE_MS;
+  }
+
+  get clock(): Timers {
+    return this.#around.clock;
+  }
+
+  get isSimulated(): boolean {
+    return this.#around.isSimulated;
   }
 
   begin(info: TaskInfo, program: Program): void {
@@ -123,7 +128,7 @@ export class TaskExecutor implements Execution, Subject {
   #start(info: TaskInfo, program: Program): void {
     try {
       if (program.launchError !== undefined) throw new Error(program.launchError);
-      this.#process = program.start((exit) => this.#onExit(exit));
+      this.#process = program.start(this.#onExit.bind(this));
     } catch (error) {
       this.#end(State.TASK_FAILED, launchFailure(messageOf(error)));
       return;
@@ -143,25 +148,25 @@ export class TaskExecutor implements Execution, Subject {
     const nowMs = this.clock.wallMs();
     if (!this.#killedFor) {
       this.#killedFor = cause;
-      this.#killedAtMs = nowMs;
       this.#stopWatching();
       if (this.#around.reportsKilling && cause !== 'time') this.#report(State.TASK_KILLING, NO_DETAILS);
       this.#process?.signal('SIGTERM');
     }
     // A repeated kill can shorten the grace period, but never extend it.
-    if (this.#killedAtMs + graceMs >= this.#sigkillAtMs) return;
-    this.#sigkillAtMs = this.#killedAtMs + graceMs;
-    this.#after(this.#sigkillAtMs - nowMs, () => this.#process?.signal('SIGKILL'));
+    const grace = (this.#grace ??= { fromMs: nowMs, lengthMs: Infinity });
+    if (graceMs >= grace.lengthMs) return;
+    grace.lengthMs = graceMs;
+    this.#after(grace.fromMs + graceMs - nowMs, () => this.#process?.signal('SIGKILL'));
   }
 
   #onExit(exit: Exit): void {
-    const message = describeExit(exit);
+    const details = detailsOf(exit);
     if (this.#killedFor === 'time') {
-      this.#end(State.TASK_FAILED, { message, reason: Reason.REASON_MAX_COMPLETION_TIME_REACHED });
+      this.#end(State.TASK_FAILED, { ...details, reason: Reason.REASON_MAX_COMPLETION_TIME_REACHED });
     } else if (this.#killedFor) {
-      this.#end(State.TASK_KILLED, { message, healthy: this.#killedFor === 'health' ? false : undefined });
+      this.#end(State.TASK_KILLED, { ...details, healthy: this.#killedFor === 'health' ? false : undefined });
     } else {
-      this.#end(stateAfter(exit), { message });
+      this.#end(stateAfter(exit), details);
     }
   }
 
@@ -177,12 +182,12 @@ export class TaskExecutor implements Execution, Subject {
   }
 
   #after(delayMs: number, run: () => void): void {
-    this.#cancels.push(this.clock.setTimer(delayMs, run));
+    (this.#cancels ??= []).push(this.clock.setTimer(delayMs, run));
   }
 
   #stopWatching(): void {
     this.#health?.stop();
     this.#general?.stop();
-    for (const cancel of this.#cancels.splice(0)) cancel();
+    if (this.#cancels) for (const cancel of this.#cancels.splice(0)) cancel();
   }
 }

@@ -9,7 +9,7 @@ const DELIMITED = 2;
 const VARINT = 0;
 const ONE_BYTE_TAGS = 0x80;
 
-/** The contents of a field. It is valid only during the call that it is passed to. */
+/** The contents of a field. It is valid only during the call that it is passed to, which may move it. */
 export interface Field {
   readonly bytes: Buffer;
   readonly view: DataView;
@@ -107,21 +107,25 @@ export function fieldByField<Message>(codec: Codec<Message>, layout: Layout<NoIn
   const requiredBits = bitsOf(layout.required);
   const singleBits = ~bitsOf(layout.repeated);
   const plainly = generated(codec);
-  return (whole) => {
-    const { bytes, view, start, end } = whole;
+  return (field) => {
+    const { view, start, end } = field;
     const message = new codec();
-    const field = { bytes, view, start, end: start };
     let seenBits = 0;
-    while (field.end < end) {
-      const tag = view.getUint8(field.end);
+    let at = start;
+    while (at < end) {
+      const tag = view.getUint8(at);
       const set = setters[tag];
       const bit = 1 << (tag >> 3);
-      if (!set || seenBits & singleBits & bit || !advance(field, tag, end) || set(message, field) === false) {
-        return plainly(whole);
-      }
+      if (!set || seenBits & singleBits & bit || !moveTo(field, at + 1, tag, end)) break;
+      const next = field.end;
+      if (set(message, field) === false) break;
       seenBits |= bit;
+      at = next;
     }
-    return (seenBits & requiredBits) === requiredBits ? message : plainly(whole);
+    if (at === end && (seenBits & requiredBits) === requiredBits) return message;
+    field.start = start;
+    field.end = end;
+    return plainly(field);
   };
 }
 
@@ -129,10 +133,10 @@ function bitsOf(tags: readonly number[] = []): number {
   return tags.reduce((bits, tag) => bits | (1 << (tag >> 3)), 0);
 }
 
-/** Moves to the field that follows. False unless it is a number of one byte, or has a length of up to four. */
-function advance(field: Field, tag: number, limit: number): boolean {
+/** Moves to the field whose tag ends at `from`. False unless it is a number of one byte, or has a length of up to four. */
+function moveTo(field: Field, from: number, tag: number, limit: number): boolean {
   const { view } = field;
-  let at = field.end + 1;
+  let at = from;
   let length = 1;
   if ((tag & 7) === DELIMITED) {
     length = 0;
