@@ -48,11 +48,11 @@ export class Pipeline {
   }
 
   /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
-  roomForTasks(updatesSeen: number): Allowance {
+  roomForTasks(updatesSeen: number, isAsked: boolean): Allowance {
     const { planner } = this.#term;
     const tasks = this.builds.taskCount + planner.gatheredTasks + this.calls.taskCount;
     const updates = planner.gatheredUpdates + this.#acker.backlog;
-    const room = roomInWindow(tasks + updates + this.#storing, updatesSeen);
+    const room = roomInWindow(tasks + updates + this.#storing, updatesSeen, isAsked);
     this.#isWindowFull = room === NO_ROOM;
     return !this.isDraining && this.committer.failure === undefined && this.builds.hasRoom ? room : NO_ROOM;
   }

@@ -13,6 +13,8 @@ import { notLeader, Unavailable } from './reports.js';
 /** The bound on updates that wait behind a commit. Beyond it the term ends, and agents resend them. */
 const MAX_GATHERED_UPDATES = 2_000_000;
 const DRAIN_MS = 3000;
+/** For this long after a user's request, more are expected. */
+const ASKING_MS = 100;
 
 /** A change failed midway, so memory may hold half a change. It is dropped, and the store is loaded again. */
 export class BrokenChange extends Error {
@@ -37,6 +39,7 @@ export class Term {
   /** The planner's time is the wall clock at the start, moved on by the monotonic one, so it never steps. */
   readonly #epochMs: number;
   #nowMs: number;
+  #askedAtMs = -Infinity;
   #isOver = false;
   #resolveEnded: (cause: Error | undefined) => void = () => undefined;
   #isAwake = false;
@@ -89,7 +92,7 @@ export class Term {
     if (!this.#isRunning || !this.#lease.isValid) throw notLeader();
     const { failure } = this.#pipeline.committer;
     if (failure !== undefined) throw new Unavailable('store-unavailable', `${failure} Nothing was changed.`);
-    this.wake();
+    this.#askedAtMs = this.wake();
     this.#endingOnFault(() => this.planner.settle());
     try {
       return ask(this.planner);
@@ -193,7 +196,8 @@ export class Term {
     if (this.#isRunning && planner.scheduler.restore !== 'waiting') this.#connection.open();
     this.#connection.listTasksIfNeeded();
     this.#connection.cluster.watchWindows();
-    const builds = planner.turn(this.#pipeline.roomForTasks(this.#connection.updatesSeen));
+    const isAsked = this.#nowMs < this.#askedAtMs + ASKING_MS;
+    const builds = planner.turn(this.#pipeline.roomForTasks(this.#connection.updatesSeen, isAsked));
     for (const build of builds) void this.#pipeline.builds.run(build);
     // The turn's share may have run out before the work did.
     if (builds.length > 0) this.wake();

@@ -28,7 +28,15 @@ test.each([
   [100, 12 * 512, { share: 128, limit: 924 }],
   [0, 1e9, { share: 1024, limit: 8192 }],
 ])('with %i under way after %i updates, a turn may place %j', (underWay, updates, allowance) => {
-  expect(roomInWindow(underWay, updates)).toEqual(allowance);
+  expect(roomInWindow(underWay, updates, false)).toEqual(allowance);
+});
+
+test.each([
+  [0, 0, { share: 64, limit: 512 }],
+  [0, 1e9, { share: 256, limit: 2048 }],
+  [1793, 1e9, { share: 0, limit: 0 }],
+])('while users ask, with %i under way after %i updates, a turn may place %j', (underWay, updates, allowance) => {
+  expect(roomInWindow(underWay, updates, true)).toEqual(allowance);
 });
 
 describe('a commit', () => {
