@@ -8,12 +8,18 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 const READINGS = 3;
 const READING_MS_PER_TURN = 5;
 const IPV4_MAPPED_PREFIX = Buffer.from('00000000000000000000ffff', 'hex');
+/** A row's two ends, its user and its inode. */
+const ROW = /: (\w+:\w+ \w+:\w+) (?:\S+ +){4}(\d+) +\S+ +(\d+)/g;
+
+/** User ids, by the two ends of a socket as a row gives them. */
+type Users = ReadonlyMap<string, number>;
 
 /** One reading of a table serves everyone who asked before it began, so a flood of connections costs few. */
 class SocketTable {
   readonly #path: string;
   #current: Promise<unknown> = Promise.resolve();
-  #next: Promise<Buffer> | undefined;
+  #next: Promise<Users> | undefined;
+  #wanted = new Set<string>();
 
   constructor(path: string) {
     this.#path = path;
@@ -21,22 +27,18 @@ class SocketTable {
 
   /** Undefined unless a process holds the socket that goes from `local` to `remote`. */
   async userOf(local: Endpoint, remote: Endpoint): Promise<number | undefined> {
-    const table = await this.#read();
-    const ends = `: ${asListed(local)} ${asListed(remote)} `;
-    for (let at = table.indexOf(ends); at >= 0; at = table.indexOf(ends, at + 1)) {
-      const row = table.toString('latin1', at + ends.length, table.indexOf('\n', at));
-      const [, , , , uid, , inode = '0'] = row.split(/ +/);
-      // A socket that was closed has no inode, and is listed as root's whoever opened it.
-      if (inode !== '0') return Number(uid);
-    }
-    return undefined;
+    const ends = `${asListed(local)} ${asListed(remote)}`;
+    this.#wanted.add(ends);
+    return (await this.#read()).get(ends);
   }
 
-  #read(): Promise<Buffer> {
+  #read(): Promise<Users> {
     return (this.#next ??= this.#current.then(() => {
+      const wanted = this.#wanted;
+      this.#wanted = new Set();
       this.#next = undefined;
       // A kernel without IPv6 has no table for it.
-      const reading = readTable(this.#path).catch(() => Buffer.alloc(0));
+      const reading = findUsers(this.#path, wanted).catch((): Users => new Map());
       this.#current = reading;
       return reading;
     }));
@@ -44,24 +46,29 @@ class SocketTable {
 }
 
 /**
- * Each read gives one page, of under thirty sockets. `readFile` would wait a turn of the event loop for each page, and
+ * Each read gives one page, of under thirty whole rows. `readFile` would wait a turn of the event loop for each page, and
  * on a busy scheduler a new connection would then wait for seconds. The table is in memory, so no read waits for a disk.
+ * The kernel takes milliseconds to walk even an empty one, so the reading ends with the last row that is wanted.
  */
-async function readTable(path: string): Promise<Buffer> {
+async function findUsers(path: string, wanted: ReadonlySet<string>): Promise<Users> {
   const file = openSync(path, 'r');
   try {
-    const pages: Buffer[] = [];
+    const users = new Map<string, number>();
     const page = Buffer.allocUnsafe(64 * 1024);
     // It begins with a pause, so that a flood of connections cannot start many readings in one turn.
-    for (let pauseAtMs = 0; ;) {
+    for (let pauseAtMs = 0; users.size < wanted.size;) {
       if (performance.now() >= pauseAtMs) {
         await nextTurn();
         pauseAtMs = performance.now() + READING_MS_PER_TURN;
       }
       const length = readSync(file, page);
-      if (length === 0) return Buffer.concat(pages);
-      pages.push(Buffer.from(page.subarray(0, length)));
+      if (length === 0) break;
+      for (const [, ends = '', uid, inode] of page.toString('latin1', 0, length).matchAll(ROW)) {
+        // A socket that was closed has no inode, and is listed as root's whoever opened it.
+        if (inode !== '0' && wanted.has(ends)) users.set(ends, Number(uid));
+      }
     }
+    return users;
   } finally {
     closeSync(file);
   }
