@@ -11,9 +11,17 @@ import type { SearchRequest } from './types.js';
 
 const MAX_NAMED_TASKS = 100;
 
-export function resourcesView({ scalarsMilli, revocableCpusMilli, ports }: ResourceTotals): ResourcesView {
+/** Totals never change, and making their views anew would be half the cost of a page of agents. */
+const resourcesViews = new WeakMap<ResourceTotals, ResourcesView>();
+
+export function resourcesView(totals: ResourceTotals): ResourcesView {
+  const known = resourcesViews.get(totals);
+  if (known) return known;
+  const { scalarsMilli, revocableCpusMilli, ports } = totals;
   const scalars = Object.fromEntries([...scalarsMilli].map(([name, milli]) => [name, milli / 1000]));
-  return { scalars, revocableCpus: revocableCpusMilli / 1000, ports };
+  const view = { scalars, revocableCpus: revocableCpusMilli / 1000, ports };
+  resourcesViews.set(totals, view);
+  return view;
 }
 
 export function usageView({ cpusMilli, memMilli, gpusMilli }: Usage): AgentView['used'] {

@@ -3,6 +3,15 @@ import { formatTaskId } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { TaskRecord } from '../records/stored.js';
 
+/** Tasks that are listed together mostly share their times, and writing one costs more than the rest of a view. */
+function repeatingTimeText(): typeof timeText {
+  let last = { ms: NaN, text: '' };
+  return (ms) => (ms === last.ms ? last : (last = { ms, text: timeText(ms) })).text;
+}
+
+const launchedAtText = repeatingTimeText();
+const sinceText = repeatingTimeText();
+
 export function taskView(record: TaskRecord): TaskView {
   const { job, instance, version, execution, agentId, hostname, ports, status } = record;
   const { state, mesosState, health, reason, message, ended } = status;
@@ -23,7 +32,7 @@ export function taskView(record: TaskRecord): TaskView {
     agentId,
     hostname,
     ports,
-    launchedAt: timeText(record.launchedAtMs),
-    since: timeText(status.sinceMs),
+    launchedAt: launchedAtText(record.launchedAtMs),
+    since: sinceText(status.sinceMs),
   };
 }

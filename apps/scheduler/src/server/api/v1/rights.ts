@@ -63,7 +63,13 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
     readInSlices: (ask) => engine.readInSlices((views) => ask(seen(views))),
     peek: () => engine.views && seen(engine.views),
     async listTasks(job, query) {
-      const records = await store.listTasks({ ...query, jobId: await read((views) => views.jobId(job)) });
+      // The store holds only what is durable, so it is read while the job's id waits for its commit.
+      const records = await read((views) => {
+        const listing = store.listTasks({ ...query, jobId: views.jobId(job) });
+        // Nothing awaits it until that commit has landed.
+        listing.catch(() => undefined);
+        return listing;
+      });
       return turns.run(request, () => records.map(taskView));
     },
     readTaskLog: (job, query) => readTaskLog(context, job, query),
