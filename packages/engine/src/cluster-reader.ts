@@ -1,4 +1,4 @@
-import type { v1 } from '@paceline/mesos/codec';
+import type { AgentsAhead } from './agents-ahead.js';
 import { Alarm } from './clock.js';
 import { reportTrouble, type Context, type TermContext } from './context.js';
 import { isRefusal } from './master-errors.js';
@@ -6,8 +6,8 @@ import { runInTurns } from './slices.js';
 
 /** Redirects, quick retries and users who ask at the same time share one reading. */
 const FRESH_MS = 1000;
-/** A list that was asked for before a longer load than this is read again. */
-const AHEAD_FRESH_MS = 5000;
+/** A term that began with an old list reads a new one this soon, which is after its first offers. */
+const OLD_LIST_MS = 2000;
 /** Above this, the list is so long that reading it for a user would hold up scheduling. */
 const MAX_AGENTS_ON_DEMAND = 1000;
 /** No event tells that a window was cancelled once its inverse offer has been accepted. */
@@ -15,20 +15,6 @@ const SCHEDULE_POLL_MS = 5000;
 /** Lets the rest of a burst of inverse offers arrive. */
 const SCHEDULE_DELAY_MS = 200;
 const AGENTS_PER_TURN = 200;
-
-/** A request for the list of agents that left before the term began. */
-export interface AgentsAhead {
-  readonly answer: Promise<v1.master.Response.GetAgents.$Properties>;
-  readonly askedAtMs: number;
-}
-
-/** Lets the master write its list while memory is being rebuilt from the store. */
-export function askForAgentsAhead({ operator, clock }: Context): AgentsAhead {
-  const answer = operator.getAgents();
-  // The term deals with a failure, if it comes to one.
-  answer.catch(() => undefined);
-  return { answer, askedAtMs: clock.monotonicMs() };
-}
 
 /** Reads what the event stream does not tell: the list of agents, and the maintenance schedule. */
 export class ClusterReader {
@@ -57,14 +43,20 @@ export class ClusterReader {
     return (this.#reading ??= this.#readAgents().finally(() => (this.#reading = undefined)));
   }
 
-  async readAgentsIfStale(patienceMs: number): Promise<void> {
+  /** A list that the standby kept is applied while the master answers SUBSCRIBE. Nothing is placed until it has been. */
+  async readAgentsForSubscription(patienceMs: number): Promise<void> {
+    if (this.#usableAhead?.isOld) void this.readAgents();
+    else await this.#readAgentsIfStale(patienceMs);
+  }
+
+  async #readAgentsIfStale(patienceMs: number): Promise<void> {
     if (this.#context.clock.monotonicMs() <= this.#readAtMs + FRESH_MS) return;
     await this.#term.timers.within(patienceMs, this.readAgents());
   }
 
   async readAgentsForUser(): Promise<void> {
     const { planner, mayCall } = this.#term;
-    if (mayCall() && planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND) await this.readAgentsIfStale(FRESH_MS);
+    if (mayCall() && planner.views.overview().agents <= MAX_AGENTS_ON_DEMAND) await this.#readAgentsIfStale(FRESH_MS);
   }
 
   readScheduleSoon(delayMs = SCHEDULE_DELAY_MS): void {
@@ -78,29 +70,31 @@ export class ClusterReader {
 
   /** After a failure the last answer stands, and offers go on teaching the planner about agents. */
   async #readAgents(): Promise<void> {
-    const apply = this.#term.planner.beginAgentSync();
-    const answer = await this.#askForAgents().catch((error: unknown) => {
+    const ahead = this.#usableAhead;
+    this.#ahead = undefined;
+    const isOld = ahead?.isOld ?? false;
+    const apply = this.#term.planner.beginAgentSync(isOld);
+    const answer = await (ahead?.answer ?? this.#context.operator.getAgents()).catch((error: unknown) => {
       this.hasFailed = true;
       // Without a subscription, its own failure says the same.
       if (this.#term.mayCall()) reportTrouble(this.#context, 'agents', error);
     });
     if (!answer) return;
     this.hasFailed = false;
-    this.#readAtMs = this.#context.clock.monotonicMs();
+    if (!isOld) this.#readAtMs = this.#context.clock.monotonicMs();
     await runInTurns(
       this.#context.clock,
       apply(answer),
       (run) => this.#term.guard(run) ?? { done: true, value: undefined },
       AGENTS_PER_TURN,
     );
+    if (isOld) this.#term.timers.after(OLD_LIST_MS, () => void this.readAgents());
     this.readScheduleSoon(0);
   }
 
-  #askForAgents(): AgentsAhead['answer'] {
-    const { operator, clock } = this.#context;
+  get #usableAhead(): AgentsAhead | undefined {
     const ahead = this.#ahead;
-    this.#ahead = undefined;
-    return ahead && clock.monotonicMs() <= ahead.askedAtMs + AHEAD_FRESH_MS ? ahead.answer : operator.getAgents();
+    return ahead && this.#context.clock.monotonicMs() <= ahead.usableUntilMs ? ahead : undefined;
   }
 
   /** If the master refuses the request, the schedule counts as empty. Each agent's next offer then gives its window. */

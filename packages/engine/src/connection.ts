@@ -1,5 +1,6 @@
 import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
-import { ClusterReader, type AgentsAhead } from './cluster-reader.js';
+import type { AgentsAhead } from './agents-ahead.js';
+import { ClusterReader } from './cluster-reader.js';
 import { reportTrouble, type Context, type TermContext } from './context.js';
 import { countEvent, countUpdates } from './counters.js';
 import type { Lease } from './lease.js';
@@ -75,7 +76,7 @@ export class Connection {
   async #prepare(): Promise<void> {
     const { planner, lease } = this.#term;
     if (planner.scheduler.frameworkId === undefined) await this.#checkStoreIsNew();
-    await this.cluster.readAgentsIfStale(FIRST_SYNC_PATIENCE_MS);
+    await this.cluster.readAgentsForSubscription(FIRST_SYNC_PATIENCE_MS);
     if (planner.scheduler.restore) await this.#listTasks();
     await lease.renew();
     if (this.#phase === 'closed' || !lease.isValid) throw new Error('This scheduler no longer leads.');

@@ -1,4 +1,5 @@
 import type { Commands, Sliced, Views } from '@paceline/planner';
+import { StandbyAgents } from './agents-ahead.js';
 import { Timers } from './clock.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
 import { newCounters } from './counters.js';
@@ -19,6 +20,7 @@ const RELEASE_PATIENCE_MS = 2000;
 export class Engine {
   readonly #context: Context;
   readonly #timers: Timers;
+  readonly #agents: StandbyAgents;
   readonly #loader: Loader;
   #term: Term | undefined;
   /** The status between terms. */
@@ -29,7 +31,8 @@ export class Engine {
   constructor(options: EngineOptions) {
     this.#context = { ...options, observer: options.observer ?? {}, counters: newCounters() };
     this.#timers = new Timers(options.clock);
-    this.#loader = new Loader(this.#context);
+    this.#agents = new StandbyAgents(this.#context);
+    this.#loader = new Loader(this.#context, this.#agents);
   }
 
   get status(): EngineStatus {
@@ -121,6 +124,7 @@ export class Engine {
       }
       const { leaderUrl, revision } = answer;
       this.#loader.loadAhead(revision);
+      if (revision === undefined) this.#agents.readIfDue();
       if (leaderUrl !== this.#idle.leaderUrl) observer.onLifecycle?.({ type: 'standby', leaderUrl });
       this.#setIdle('standby', 'Another scheduler leads.', leaderUrl);
       return STANDBY_POLL_MS;
@@ -143,6 +147,7 @@ export class Engine {
     );
     try {
       const { planner, agents } = await this.#loader.load(revision);
+      this.#agents.forget();
       // The settings may have changed since loading began.
       planner.configure(this.#context.settings);
       if (!lease.isValid) throw new StoreError('lease-lost', 'The lease lapsed while the store was loading.');

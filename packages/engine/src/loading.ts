@@ -1,5 +1,5 @@
 import { Planner } from '@paceline/planner';
-import { askForAgentsAhead, type AgentsAhead } from './cluster-reader.js';
+import type { AgentsAhead, StandbyAgents } from './agents-ahead.js';
 import type { Context } from './context.js';
 import { runInTurns } from './slices.js';
 
@@ -12,10 +12,12 @@ export interface Loaded {
 /** Builds a term's memory from the store. It writes nothing, so a standby may do it before it has the lease. */
 export class Loader {
   readonly #context: Context;
+  readonly #agents: StandbyAgents;
   #ahead: { readonly revision: string; readonly loaded: Promise<Loaded>; readonly stop: AbortController } | undefined;
 
-  constructor(context: Context) {
+  constructor(context: Context, agents: StandbyAgents) {
     this.#context = context;
+    this.#agents = agents;
   }
 
   /** Has this revision loaded, and drops any other. */
@@ -46,8 +48,10 @@ export class Loader {
     const { store, clock } = this.#context;
     const stored = await store.load();
     signal?.throwIfAborted();
-    // A restored store keeps away from Mesos until it is told to subscribe.
-    const agents = stored.scheduler?.restore === 'waiting' ? undefined : askForAgentsAhead(this.#context);
+    // A restored store adopts tasks, and must know every agent that they are on.
+    if (stored.scheduler?.restore) this.#agents.forget();
+    // It also keeps away from Mesos until it is told to subscribe.
+    const agents = stored.scheduler?.restore === 'waiting' ? undefined : this.#agents.forTerm();
     const loading = Planner.load(stored, this.#context.settings, Math.floor(clock.wallMs()));
     const planner = await runInTurns(clock, loading, (run) => {
       signal?.throwIfAborted();

@@ -1,7 +1,7 @@
 import { messageOf } from '@paceline/mesos/errors';
 import { Refusal, type Planner } from '@paceline/planner';
+import type { AgentsAhead } from './agents-ahead.js';
 import { Alarm, Timers } from './clock.js';
-import type { AgentsAhead } from './cluster-reader.js';
 import { Connection } from './connection.js';
 import type { Context, TermContext } from './context.js';
 import type { Lease } from './lease.js';

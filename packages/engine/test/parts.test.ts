@@ -2,6 +2,7 @@
 import { MesosError } from '@paceline/mesos';
 import { Planner } from '@paceline/planner';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { StandbyAgents } from '../src/agents-ahead.js';
 import { CallQueue } from '../src/call-queue.js';
 import { Alarm, systemClock, Timers } from '../src/clock.js';
 import { Committer } from '../src/committer.js';
@@ -168,6 +169,23 @@ test.each([
   const term = new Term(context, new Lease(context, Infinity, 0), planner);
   await vi.advanceTimersByTimeAsync(100);
   expect(await term.ended).toMatchObject({ name: 'BrokenChange', message: 'A change failed midway: TypeError: a bug' });
+});
+
+test("a term begins with the standby's list of agents, unless that is older than a leader's could be", async () => {
+  let nowMs = 0;
+  const getAgents = vi.fn(() => Promise.resolve({ readAtMs: nowMs }));
+  const context = { clock: { monotonicMs: () => nowMs }, settings: DEFAULT_ENGINE_SETTINGS, operator: { getAgents } };
+  const agents = new StandbyAgents(contextWith(context));
+  for (nowMs of [0, 59_000, 60_000, 61_000]) {
+    agents.readIfDue();
+    await vi.advanceTimersByTimeAsync(0);
+  }
+  expect(getAgents).toHaveBeenCalledTimes(2);
+  const kept = agents.forTerm();
+  expect([kept.isOld, await kept.answer]).toEqual([true, { readAtMs: 60_000 }]);
+  nowMs = 130_000;
+  const fresh = agents.forTerm();
+  expect([fresh.isOld, await fresh.answer]).toEqual([false, { readAtMs: 130_000 }]);
 });
 
 test.each([

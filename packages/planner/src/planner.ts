@@ -121,11 +121,11 @@ export class Planner {
     this.#owners.controls.save({ isRegistering: true });
   }
 
-  /** Call before sending GET_AGENTS, and what it returns with the answer. */
-  beginAgentSync(): (answer: v1.master.Response.GetAgents.$Properties) => Sliced {
+  /** Call before sending GET_AGENTS, and what it returns with the answer. An old answer is from before the term. */
+  beginAgentSync(isOld = false): (answer: v1.master.Response.GetAgents.$Properties) => Sliced {
     const { cluster, tasks } = this.#owners;
     cluster.directory.beginSync();
-    return (answer) => cluster.syncAgents(answer, (agent) => tasks.on(agent).used);
+    return (answer) => cluster.syncAgents(answer, isOld, (agent) => tasks.on(agent).used);
   }
 
   /** The same, for GET_MAINTENANCE_SCHEDULE. */

@@ -38,6 +38,7 @@ export interface Setting {
   job?: object;
   record?: Partial<JobRecord>;
   agents?: AgentPlan[];
+  loaded?: TaskRecord[];
 }
 
 function listingOf(
@@ -57,7 +58,7 @@ function listingOf(
 }
 
 /** The job `web` is at version 2, and version 1 ran another command. */
-export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: Setting = {}) {
+export function setUp({ job: fields = {}, record = {}, agents: plans = [{}], loaded = [] }: Setting = {}) {
   const specOf = (command: string) =>
     validateJob({ name: 'web', kind: 'service', instances: 4, resources: { cpus: 1, mem: 64 }, command, ...fields });
   const times = { createdAtMs: 0, updatedAtMs: 0 };
@@ -77,7 +78,7 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
           createdAtMs: 0,
         }) as const,
     ),
-    tasks: [],
+    tasks: loaded,
   };
   const runs = new Runs({ lastRun: 0 }, NOW_MS);
   const context = {
@@ -92,7 +93,7 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}] }: S
   const { cluster, jobs, tasks } = owners;
   cluster.setMasterRegion('home');
   runSlices(
-    cluster.syncAgents({ agents: plans.map(listingOf) }, (agent) => tasks.on(agent).used),
+    cluster.syncAgents({ agents: plans.map(listingOf) }, false, (agent) => tasks.on(agent).used),
     Infinity,
   );
   plans.forEach(({ isDraining }, at) => cluster.setHostMode(`host-${at}`, isDraining ? 'draining' : 'up'));

@@ -25,6 +25,10 @@ export class Cluster {
   agentCount = 0;
   gpuAgentCount = 0;
   windowCount = 0;
+  /** The agents were listed before the term, so one that seems gone may in truth have joined since. */
+  isListOld = false;
+  /** Such a list is applied while offers arrive. Placing waits for it, since constraints go by all agents. */
+  isListArriving = false;
   readonly #context: Context;
   readonly #agents = new Map<string, Agent>();
   readonly agents: ReadonlyMap<string, Agent> = this.#agents;
@@ -81,7 +85,12 @@ export class Cluster {
     if (offerParts(offer).agent.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
   }
 
-  *syncAgents(answer: v1.master.Response.GetAgents.$Properties, usedByUs: (agent: Agent) => Usage): Sliced {
+  *syncAgents(
+    answer: v1.master.Response.GetAgents.$Properties,
+    isOld: boolean,
+    usedByUs: (agent: Agent) => Usage,
+  ): Sliced {
+    if (isOld) this.isListOld = this.isListArriving = true;
     for (const listing of answer.agents ?? []) {
       const { agent_info, allocated_resources } = listing;
       this.directory.syncPart([listing]);
@@ -91,6 +100,8 @@ export class Cluster {
       yield;
     }
     this.directory.sync({ recovered_agents: answer.recovered_agents ?? [] });
+    this.isListOld = isOld;
+    this.isListArriving = false;
   }
 
   /** The agent that a task is on, even if the master has not named it. It is kept until `directory.release`. */

@@ -2,6 +2,11 @@ import type { Context } from '../records/context.js';
 import type { HostRecord } from '../records/stored.js';
 import type { Agent } from './agent.js';
 
+function hasAttributes(host: HostRecord, attributes: Agent['info']['attributes']): boolean {
+  for (const [name, text] of attributes) if (host.attributes[name] !== text) return false;
+  return true;
+}
+
 /** The machines that agents run on. A host outlives its agents, and so does its mode. */
 export class Hosts {
   readonly #context: Context;
@@ -38,9 +43,7 @@ export class Hosts {
   /** Stores what the agent tells of its host, if that is news. */
   learnFrom({ info: { id, hostname, port, attributes }, onSameHost }: Agent): void {
     const host = this.#records.get(hostname);
-    const stored = new Map(Object.entries(host?.attributes ?? {}));
-    const hasAttributes = [...attributes].every(([name, text]) => stored.get(name) === text);
-    if (host && hasAttributes && host.agentPorts?.[id] === port) return;
+    if (host && host.agentPorts?.[id] === port && hasAttributes(host, attributes)) return;
     const agentPorts = [...onSameHost].flatMap(({ info }) => {
       const known = info.port ?? host?.agentPorts?.[info.id];
       return known === undefined ? [] : [[info.id, known] as const];
@@ -48,7 +51,7 @@ export class Hosts {
     this.save({
       hostname,
       mode: host?.mode ?? 'up',
-      attributes: Object.fromEntries([...stored, ...attributes]),
+      attributes: Object.fromEntries([...Object.entries(host?.attributes ?? {}), ...attributes]),
       agentPorts: Object.fromEntries(agentPorts),
     });
   }

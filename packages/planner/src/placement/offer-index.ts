@@ -42,10 +42,7 @@ export class OfferIndex {
 
   catchUp(): void {
     for (const agent of this.#cluster.takeAgentsWithChangedOffers()) {
-      for (const offers of this.#byAgent.get(agent) ?? []) {
-        this.#treeOf(offers).delete(offers);
-        this.fresh.delete(offers);
-      }
+      for (const offers of this.#byAgent.get(agent) ?? []) this.drop(offers);
       const held = agent.takesTasks ? this.#cluster.pool.offersOn(agent.info.id) : [];
       const byRole: AgentOffers[] = [];
       for (const { role } of held)
@@ -53,6 +50,12 @@ export class OfferIndex {
       if (byRole.length === 0) this.#byAgent.delete(agent);
       else this.#byAgent.set(agent, byRole);
     }
+  }
+
+  /** For offers that have changed, or are about to be declined. */
+  drop(offers: AgentOffers): void {
+    this.#treeOf(offers).delete(offers);
+    this.fresh.delete(offers);
   }
 
   /** Call after taking from the room. */

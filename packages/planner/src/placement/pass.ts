@@ -146,7 +146,7 @@ export class Pass {
       const instance = required(pending.lowest, 'a pending instance');
       pending.delete(instance);
       const task = new Task(origin, firstRun + made, instance, status, assignment);
-      tasks.add(task, true);
+      tasks.add(task, job.kind === 'batch');
       placed.push(task);
     }
   }

@@ -3,6 +3,7 @@ import type { Agent } from '../cluster/agent.js';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
 import { Counted, PLACED } from '../tasks/counted.js';
 import type { Assignment, Task } from '../tasks/task.js';
@@ -24,7 +25,10 @@ function clip(ranges: readonly Range[], first: number, last: number): Range[] {
 export class PendingWork {
   readonly #context: Context;
   readonly #queue: Queue;
-  readonly #byJob = new WeakMap<Job, JobWork>();
+  readonly #byJob = new Attached<Job, JobWork>((job) => ({
+    groups: new Map(),
+    constraints: new ConstraintCounts(job.target),
+  }));
   #tickets = 0;
 
   constructor(context: Context, queue: Queue) {
@@ -33,16 +37,16 @@ export class PendingWork {
   }
 
   groupsOf(job: Job): PendingGroup[] {
-    return [...this.#of(job).groups.values()];
+    return [...this.#byJob.of(job).groups.values()];
   }
 
   constraintsOf(job: Job): ConstraintCounts {
-    return this.#of(job).constraints;
+    return this.#byJob.of(job).constraints;
   }
 
   /** The group that the instance waits in, if it does. */
   groupOf(job: Job, instance: number): PendingGroup | undefined {
-    const { groups } = this.#of(job);
+    const { groups } = this.#byJob.of(job);
     if (groups.size === 0) return undefined;
     const template = job.target.templateFor(instance);
     const group = groups.get(template.groupKey);
@@ -64,7 +68,7 @@ export class PendingWork {
    * ranges and not of their number. A sweep then takes out those that have a task, and adds the overrides.
    */
   reset(job: Job, first: number, wanted: readonly Range[]): void {
-    const work = this.#of(job);
+    const work = this.#byJob.of(job);
     if (first === 0) work.constraints = new ConstraintCounts(job.target);
     for (const group of work.groups.values())
       group.pending = new InstanceSet(clip(group.pending.toRanges(), 0, first - 1));
@@ -77,12 +81,12 @@ export class PendingWork {
 
   /** Keeps the job from being placed until the next `refresh`. */
   park(job: Job): void {
-    for (const group of this.#of(job).groups.values()) this.#queue.park(group);
+    for (const group of this.#byJob.of(job).groups.values()) this.#queue.park(group);
   }
 
   /** Tells the queue of whatever has changed in the job. */
   enqueue(job: Job): void {
-    const { groups } = this.#of(job);
+    const { groups } = this.#byJob.of(job);
     for (const [key, group] of groups) {
       this.#queue.update(group);
       if (group.pending.size === 0) groups.delete(key);
@@ -90,13 +94,13 @@ export class PendingWork {
   }
 
   refresh(job: Job): void {
-    for (const group of this.#of(job).groups.values()) this.#queue.refresh(group);
+    for (const group of this.#byJob.of(job).groups.values()) this.#queue.refresh(group);
   }
 
   onCounted(task: Task, { job, template }: Assignment, before: number, after: number): void {
     const changed = before ^ after;
     if (changed & PLACED) {
-      const { constraints } = this.#of(job);
+      const { constraints } = this.#byJob.of(job);
       constraints.count(task, before, after);
       if (constraints.counting.length > 0) this.refresh(job);
     }
@@ -108,17 +112,11 @@ export class PendingWork {
   }
 
   isApart(job: Job, agent: Agent): boolean {
-    return this.#of(job).constraints.isApart(agent);
-  }
-
-  #of(job: Job): JobWork {
-    let work = this.#byJob.get(job);
-    if (!work) this.#byJob.set(job, (work = { groups: new Map(), constraints: new ConstraintCounts(job.target) }));
-    return work;
+    return this.#byJob.of(job).constraints.isApart(agent);
   }
 
   #groupFor(job: Job, template: Template): PendingGroup {
-    const { groups, constraints } = this.#of(job);
+    const { groups, constraints } = this.#byJob.of(job);
     const group =
       groups.get(template.groupKey) ??
       new PendingGroup(job, template, constraints, this.#tickets++, this.#context.nowMs);

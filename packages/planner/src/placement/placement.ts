@@ -56,8 +56,13 @@ export class Placement implements Surroundings {
 
   /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
   get extraHoldMs(): number {
-    if (this.#offers.areArriving) return Infinity;
+    if (this.#isNewsArriving) return Infinity;
     return this.#hasUntriedWork ? (BUSY_HOLD_FACTOR - 1) * this.context.settings.offerHoldMs : 0;
+  }
+
+  /** The rest of an allocation, or of the list of agents, may change where a task belongs. */
+  get #isNewsArriving(): boolean {
+    return this.#offers.areArriving || this.cluster.isListArriving;
   }
 
   /** Backpressure has kept waiting work from some of the held offers. */
@@ -78,11 +83,14 @@ export class Placement implements Surroundings {
     const pass = new Pass(this, queue, index, allowance);
     this.#unparkForChangedAgents();
     index.catchUp();
-    if (this.#offers.areArriving) return pass.placements;
+    if (this.#isNewsArriving) return pass.placements;
     for (const offers of index.fresh) {
       if (!pass.fill(offers)) return pass.placements;
       index.fresh.delete(offers);
-      if (hasNoCpus(offers) && !pass.placements.has(offers)) this.#leftovers.push(offers);
+      if (!hasNoCpus(offers) || pass.placements.has(offers)) continue;
+      // A full cluster offers thousands of these at once, and a search would first sort them all.
+      index.drop(offers);
+      this.#leftovers.push(offers);
     }
     let visits = 0;
     for (const group of queue.fresh) {
@@ -103,7 +111,7 @@ export class Placement implements Surroundings {
   }
 
   declineUnusedOffers(): void {
-    if (this.#offers.areArriving) return;
+    if (this.#isNewsArriving) return;
     const { pool } = this.cluster;
     const { nowMs, settings } = this.context;
     const leftovers = this.#leftovers.splice(0).flatMap(({ agent, role }) => pool.expireOn(agent.info.id, role));

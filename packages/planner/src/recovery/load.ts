@@ -93,7 +93,7 @@ function loadTask(needs: Needs, record: TaskRecord, previous: Task | undefined):
   const assignment = assignmentOf(needs, record, previous?.assignment);
   const origin = originOf(record, agent, previous?.origin);
   const task = new Task(origin, record.run, record.instance, record.status, assignment);
-  tasks.add(task);
+  tasks.add(task, task.fate === 'live' && task.isKept);
   tasks.noteStored(task, record.ports);
   pullBackTaskTimes(needs, task);
   if (!assignment) tasks.stop(task, 'surplus');

@@ -1,4 +1,5 @@
 import type { StatusUpdate } from '@paceline/mesos/codec';
+import type { Cluster } from '../cluster/cluster.js';
 import { required } from '../records/assert.js';
 import type { Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
@@ -15,6 +16,7 @@ const MIN_DOUBT_GAP_MS = 5000;
 const MS_PER_DOUBT = 5;
 
 type Needs = Pick<WorkloadNeeds, 'context' | 'controls' | 'tasks'> & {
+  readonly cluster: Cluster;
   readonly doubts: Doubts;
   readonly strays: Strays;
 };
@@ -69,12 +71,13 @@ export class Reconciliation {
    * such tasks now and then, and returns the ends that it can tell by itself.
    */
   reviewDoubts(): StatusUpdate[] {
-    const { context, controls, tasks, doubts } = this.#needs;
+    const { context, controls, cluster, tasks, doubts } = this.#needs;
     const mayBeWrongMaster = doubts.areTooMany(doubts.safeguard.unconfirmed.size);
     const ends: StatusUpdate[] = [];
     for (const task of controls.subscription ? tasks.inDoubt : []) {
       if (task.launchId !== undefined) continue;
-      const isGone = task.agent.isReplaced && !(mayBeWrongMaster && task.status.mesosState === 'TASK_UNKNOWN');
+      const isReplaced = task.agent.isReplaced && !cluster.isListOld;
+      const isGone = isReplaced && !(mayBeWrongMaster && task.status.mesosState === 'TASK_UNKNOWN');
       const message = `Its agent was replaced by a new one on ${task.hostname}`;
       if (isGone) ends.push(updateFromMaster(task, 'TASK_LOST', 'REASON_AGENT_REMOVED', message));
       else tasks.reconciler.ask(task, context.nowMs);

@@ -16,7 +16,8 @@ function phaseOf({ fate, status }: Task): Phase | undefined {
  * A job's instances that have tasks or failures, and their counts.
  *
  * Nearly every batch instance gets one task, which runs and succeeds, and never needs a decision. Such a task stands
- * alone in its instance's place. It gets an `Instance` as soon as anything asks for one, and is then like any other.
+ * alone in its instance's place, and so does a loaded task of either kind while nothing happens to it. It gets an
+ * `Instance` as soon as anything asks for one, and is then like any other.
  */
 export class InstanceTable {
   /** No instance here has a higher number. */
@@ -50,6 +51,18 @@ export class InstanceTable {
 
   *values(): Generator<Instance> {
     for (const slot of this.#slots.values()) yield slot instanceof Task ? this.#unfold(slot) : slot;
+  }
+
+  *tasks(): Generator<Task> {
+    for (const slot of this.#slots.values()) {
+      if (slot instanceof Task) yield slot;
+      else yield* slot.tasks;
+    }
+  }
+
+  aloneAt(number: number): Task | undefined {
+    const slot = this.#slots.get(number);
+    return slot instanceof Task ? slot : undefined;
   }
 
   isAlone(task: Task): boolean {

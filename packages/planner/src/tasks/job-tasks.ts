@@ -47,8 +47,8 @@ export class JobTasks {
     return false;
   }
 
-  *tasks(): Generator<Task> {
-    for (const instance of this.instances.values()) yield* instance.tasks;
+  tasks(): Generator<Task> {
+    return this.instances.tasks();
   }
 
   countTask(task: Task, { template }: Assignment, before: number, after: number): void {

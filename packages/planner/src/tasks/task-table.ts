@@ -5,6 +5,7 @@ import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
 import { required } from '../records/assert.js';
+import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
 import type { StopCause, TaskStatus } from '../records/stored.js';
 import { AgentTasks } from './agent-tasks.js';
@@ -24,8 +25,6 @@ export interface TaskListener {
   isApart(job: Job, agent: Agent): boolean;
 }
 
-const IDLE_AGENT: Readonly<AgentTasks> = new AgentTasks();
-
 /** Every task that has not ended, and the only place where one is changed. Each change marks its instance or job dirty. */
 export class TaskTable {
   liveCount = 0;
@@ -44,10 +43,9 @@ export class TaskTable {
   /** A task is here from the step that stores its launch. */
   readonly stored: Pick<StoredTasks, 'withId' | 'withEncodedId' | 'size' | 'values'> = this.#stored;
   readonly inDoubt: ReadonlySet<Task> = this.#inDoubt;
-  readonly #byJob = new WeakMap<Job, JobTasks>();
-  readonly #byAgent = new WeakMap<Agent, AgentTasks>();
+  readonly #byJob = new Attached((job: Job) => new JobTasks(job));
+  readonly #byAgent = new Attached<Agent, AgentTasks>(() => new AgentTasks());
   readonly #dirty: Instance[] = [];
-  #lastAsked: JobTasks | undefined;
   #round = 0;
 
   constructor(context: Context, cluster: Cluster, jobs: JobTable, listener: () => TaskListener) {
@@ -58,15 +56,11 @@ export class TaskTable {
   }
 
   of(job: Job): JobTasks {
-    // Every update asks several times, and mostly about the same job.
-    if (this.#lastAsked?.job === job) return this.#lastAsked;
-    let tasks = this.#byJob.get(job);
-    if (!tasks) this.#byJob.set(job, (tasks = new JobTasks(job)));
-    return (this.#lastAsked = tasks);
+    return this.#byJob.of(job);
   }
 
   on(agent: Agent): Readonly<AgentTasks> {
-    return this.#byAgent.get(agent) ?? IDLE_AGENT;
+    return this.#byAgent.of(agent);
   }
 
   instanceOf({ assignment, instance }: Task): Instance | undefined {
@@ -101,15 +95,13 @@ export class TaskTable {
     this.#dirty.length = 0;
   }
 
-  /** With `isPlaced`, the task was made just now for an instance that was pending. */
-  add(task: Task, isPlaced = false): void {
+  /** A task may stand alone if it is live and kept, and either needs no decision or is about to be swept. */
+  add(task: Task, mayStandAlone = false): void {
     const { agent, assignment } = task;
-    let onAgent = this.#byAgent.get(agent);
-    if (!onAgent) this.#byAgent.set(agent, (onAgent = new AgentTasks()));
-    if (onAgent.count++ === 0) this.#cluster.retain(task.agentId, task.hostname);
+    if (this.#byAgent.of(agent).count++ === 0) this.#cluster.retain(task.agentId, task.hostname);
     if (task.fate === 'in-doubt') this.#inDoubt.add(task);
     if (assignment) this.#index(task, assignment, 1);
-    if (isPlaced && assignment?.job.kind === 'batch' && this.of(assignment.job).instances.addAlone(task)) {
+    if (mayStandAlone && assignment && this.of(assignment.job).instances.addAlone(task)) {
       this.#recount(task, undefined);
       this.#jobs.markDirty(assignment.job);
       return;
@@ -159,7 +151,7 @@ export class TaskTable {
   setStatus(task: Task, status: TaskStatus, fate: Fate = task.fate): void {
     const job = task.assignment?.job;
     const isOnCourse = !status.stop && (fate === 'live' || status.state === 'succeeded');
-    if (job && isOnCourse && this.of(job).instances.isAlone(task)) {
+    if (job?.kind === 'batch' && isOnCourse && this.of(job).instances.isAlone(task)) {
       const { instances } = this.of(job);
       instances.countAlone(task, -1);
       this.#write(task, status, fate);
@@ -216,7 +208,7 @@ export class TaskTable {
     if (task.isStored && this.#stored.delete(task.run)) this.noteHeard(task);
     if (task.status.stop) this.kills.forget(task.taskId);
     this.reconciler.noteUpdate(task);
-    const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+    const onAgent = this.#byAgent.of(task.agent);
     if (--onAgent.count > 0) return;
     this.#cluster.directory.release(task.agentId);
     if (task.agent.inverseOfferId !== undefined) this.#cluster.markChanged(task.agent);
@@ -228,6 +220,10 @@ export class TaskTable {
     instance.surgingSinceMs = isSurging ? (instance.surgingSinceMs ?? this.#context.nowMs) : undefined;
     for (const task of instance.tasks) this.#recount(task, instance);
     this.of(instance.job).instances.count(instance);
+  }
+
+  recountAlone(task: Task): void {
+    this.#recount(task, undefined);
   }
 
   recountTask(task: Task): void {
@@ -243,8 +239,8 @@ export class TaskTable {
   #recount(task: Task, instance: Instance | undefined): void {
     const isSurging = instance?.isSurging ?? false;
     let flags = flagsOf(task, isSurging);
-    const isCurrent = flags & Counted.current && instance?.job.kind === 'service';
-    if (isCurrent && this.#listener().isApart(instance.job, task.agent)) {
+    const job = task.assignment?.job;
+    if (flags & Counted.current && job?.kind === 'service' && this.#listener().isApart(job, task.agent)) {
       task.isApart = true;
       flags = flagsOf(task, isSurging);
     }
@@ -257,7 +253,7 @@ export class TaskTable {
     task.countedAs = after;
     const liveChange = changeIn(Counted.live, before, after);
     if (liveChange !== 0) {
-      const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+      const onAgent = this.#byAgent.of(task.agent);
       this.liveCount += liveChange;
       onAgent.liveCount += liveChange;
       if (assignment) addUsage(onAgent.used, assignment.template.usage, liveChange);
@@ -270,7 +266,7 @@ export class TaskTable {
 
   #index(task: Task, { job, version, template }: Assignment, change: 1 | -1): void {
     const ofJob = this.of(job);
-    const onAgent = required(this.#byAgent.get(task.agent), "an agent's tasks");
+    const onAgent = this.#byAgent.of(task.agent);
     const action = change > 0 ? 'add' : 'delete';
     addCount(ofJob.countsByVersion, version, change);
     if (task.isOfUnknownVersion) ofJob.ofUnknownVersion[action](task);

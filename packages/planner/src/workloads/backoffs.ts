@@ -1,4 +1,5 @@
 import type { Job } from '../jobs/job.js';
+import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
 import type { BackoffRecord, TaskStatus } from '../records/stored.js';
 
@@ -9,12 +10,10 @@ const UNSTORED_DELAY_MS = 1000;
 
 type Backoff = Omit<BackoffRecord, 'jobId'> & { readonly isStored: boolean };
 
-const NONE: ReadonlyMap<number, Backoff> = new Map();
-
 /** How long each instance that has failed waits before its next task. */
 export class Backoffs {
   readonly #context: Context;
-  readonly #byJob = new WeakMap<Job, Map<number, Backoff>>();
+  readonly #byJob = new Attached<Job, Map<number, Backoff>>(() => new Map());
 
   constructor(context: Context) {
     this.#context = context;
@@ -22,7 +21,7 @@ export class Backoffs {
 
   /** By instance number. */
   of(job: Job): ReadonlyMap<number, Backoff> {
-    return this.#byJob.get(job) ?? NONE;
+    return this.#byJob.of(job);
   }
 
   load(job: Job, record: BackoffRecord): void {
@@ -53,7 +52,7 @@ export class Backoffs {
   forget(job: Job, instance: number): void {
     const { step, timers } = this.#context;
     if (this.of(job).get(instance)?.isStored) step.writes.push({ type: 'remove-backoff', jobId: job.id, instance });
-    this.#byJob.get(job)?.delete(instance);
+    this.#byJob.of(job).delete(instance);
     timers.cancel({ kind: 'back-off', jobId: job.id, instance });
   }
 
@@ -63,7 +62,7 @@ export class Backoffs {
 
   #keep(job: Job, backoff: Backoff): void {
     const { instance, notBeforeMs } = backoff;
-    this.#byJob.set(job, (this.#byJob.get(job) ?? new Map<number, Backoff>()).set(instance, backoff));
+    this.#byJob.of(job).set(instance, backoff);
     this.#context.timers.set({ kind: 'back-off', jobId: job.id, instance }, notBeforeMs);
   }
 }

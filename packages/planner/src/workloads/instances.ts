@@ -1,4 +1,5 @@
 // Carries out what a workload intends for one instance.
+import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
@@ -29,6 +30,22 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
     if (backoff) backoffs.forget(job, number);
   }
   jobs.markDirty(job);
+}
+
+/**
+ * The same for a task that stands alone, if its workload intends nothing for it. It then needs no `Instance`, which
+ * spares a takeover a third of its objects. Otherwise this returns false, and has changed nothing.
+ */
+export function reconcileAlone(needs: WorkloadNeeds, job: Job, task: Task): boolean {
+  const { context, controls, jobs, tasks, placement, replacements } = needs;
+  const instance = { job, number: task.instance, tasks: [task], isSurging: false };
+  const situation = { job, instance, wantsSurge: false, controls, notBeforeMs: 0, nowMs: context.nowMs };
+  if (!job.isOpen(instance.number) || WORKLOADS[job.kind].reconcile(situation).length > 0) return false;
+  tasks.recountAlone(task);
+  placement.work.setPending(job, instance.number, undefined);
+  if (job.kind === 'service') replacements.file(instance, 0);
+  jobs.markDirty(job);
+  return true;
 }
 
 export function reconcileDirty(needs: WorkloadNeeds): void {

@@ -1,5 +1,6 @@
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
+import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
@@ -31,20 +32,18 @@ export class Replacements {
   /** How many more instances may start to move in this turn. */
   budget = 0;
   readonly #context: Context;
-  readonly #byJob = new WeakMap<Job, ServiceReplacements>();
+  readonly #byJob = new Attached<Job, ServiceReplacements>(() => new ServiceReplacements());
 
   constructor(context: Context) {
     this.#context = context;
   }
 
   of(job: Job): ServiceReplacements {
-    let replacements = this.#byJob.get(job);
-    if (!replacements) this.#byJob.set(job, (replacements = new ServiceReplacements()));
-    return replacements;
+    return this.#byJob.of(job);
   }
 
   /** Puts a service's instance in the sets where it now belongs, and sets a timer for when that will change. */
-  file(instance: Instance, notBeforeMs: number): void {
+  file(instance: Pick<Instance, 'job' | 'number' | 'tasks' | 'isSurging'>, notBeforeMs: number): void {
     const { job, number, isSurging } = instance;
     const { nowMs, timers } = this.#context;
     const sets = this.of(job);

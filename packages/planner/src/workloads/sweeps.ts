@@ -1,5 +1,5 @@
 import type { Job } from '../jobs/job.js';
-import { reconcileInstance } from './instances.js';
+import { reconcileAlone, reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** What a number without a task takes of the budget. An instance takes 1. */
@@ -59,6 +59,12 @@ export class Sweeps {
     let number = this.#cursors.get(job) ?? Infinity;
     let left = budget;
     for (; number <= last && left > 0; number++) {
+      const alone = instances.aloneAt(number);
+      if (alone && reconcileAlone(this.#needs, job, alone)) {
+        constraints.count(alone, alone.countedAs, alone.countedAs);
+        left--;
+        continue;
+      }
       const instance = overridden.has(number) ? tasks.ensureInstance(job, number) : instances.get(number);
       left -= instance ? 1 : COST_OF_GAP;
       if (instance) reconcileInstance(this.#needs, instance);
