@@ -14,6 +14,7 @@ export class Loader {
   readonly #context: Context;
   readonly #agents: StandbyAgents;
   #ahead: { readonly revision: string; readonly loaded: Promise<Loaded>; readonly stop: AbortController } | undefined;
+  #isReading = false;
 
   constructor(context: Context, agents: StandbyAgents) {
     this.#context = context;
@@ -24,7 +25,8 @@ export class Loader {
   loadAhead(revision: string | undefined): void {
     if (revision === this.#ahead?.revision) return;
     this.drop();
-    if (revision === undefined) return;
+    // A read cannot be called back, so a leader that still commits would have one more queued at every look.
+    if (revision === undefined || this.#isReading) return;
     const stop = new AbortController();
     this.#ahead = { revision, loaded: this.#load(stop.signal), stop };
     // `load` tries again, and reports the failure if it lasts.
@@ -46,7 +48,8 @@ export class Loader {
 
   async #load(signal?: AbortSignal): Promise<Loaded> {
     const { store, clock } = this.#context;
-    const stored = await store.load();
+    this.#isReading = true;
+    const stored = await store.load().finally(() => (this.#isReading = false));
     signal?.throwIfAborted();
     // A restored store adopts tasks, and must know every agent that they are on.
     if (stored.scheduler?.restore) this.#agents.forget();

@@ -8,6 +8,7 @@ import { Alarm, systemClock, Timers } from '../src/clock.js';
 import { Committer } from '../src/committer.js';
 import { newCounters } from '../src/counters.js';
 import { Lease } from '../src/lease.js';
+import { Loader } from '../src/loading.js';
 import { fatalErrorFor, isRefusal } from '../src/master-errors.js';
 import { StoreError } from '../src/ports.js';
 import { DEFAULT_ENGINE_SETTINGS } from '../src/settings.js';
@@ -186,6 +187,14 @@ test("a term begins with the standby's list of agents, unless that is older than
   nowMs = 130_000;
   const fresh = agents.forTerm();
   expect([fresh.isOld, await fresh.answer]).toEqual([false, { readAtMs: 130_000 }]);
+});
+
+test('a standby reads the store once at a time, however often a silent leader commits', () => {
+  const load = vi.fn(() => new Promise(() => undefined));
+  const context = contextWith({ store: { load } });
+  const loader = new Loader(context, new StandbyAgents(context));
+  for (const revision of ['t 1', 't 2', 't 3']) loader.loadAhead(revision);
+  expect(load).toHaveBeenCalledOnce();
 });
 
 test.each([
