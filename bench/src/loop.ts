@@ -2,7 +2,7 @@
 import type { Figures } from './report/result.js';
 import { buildFromTemplates, buildTasks, protobufjsBuilder } from './tricks/building.js';
 import { acceptWithClient, acceptWithUndici, acknowledgeInBatches, acknowledgeWithUndici } from './tricks/calls.js';
-import { readOffers, readUpdates, readWithProtobufjs } from './tricks/events.js';
+import { readUpdates, readUpdatesWithProtobufjs } from './tricks/events.js';
 
 /** One that builds returns how many bytes it built. */
 type Loop = (tasks: number, master: string) => number | Promise<void>;
@@ -10,12 +10,10 @@ type Loop = (tasks: number, master: string) => number | Promise<void>;
 const LOOPS = {
   building: (tasks) => buildTasks(tasks, buildFromTemplates),
   plainBuilding: (tasks) => buildTasks(tasks, protobufjsBuilder()),
-  offers: readOffers,
-  plainOffers: (tasks, master) => readWithProtobufjs('offers', tasks, master),
   accepts: acceptWithClient,
   plainAccepts: acceptWithUndici,
   updates: readUpdates,
-  plainUpdates: (tasks, master) => readWithProtobufjs('updates', tasks, master),
+  plainUpdates: readUpdatesWithProtobufjs,
   acks: acknowledgeInBatches,
   plainAcks: acknowledgeWithUndici,
 } as const satisfies Record<string, Loop>;

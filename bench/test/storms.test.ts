@@ -174,7 +174,6 @@ describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
     expect(await figuresOf(['tricks', 'example'])).toEqual({
       'Tasks a second of the example framework': figureIn('$'),
       'Building with protobufjs, CPU a task against ours': figureIn('× .* against'),
-      'Reading offers with protobufjs, CPU a task against ours': figureIn('× .* against'),
       'Sending ACCEPTs with undici, CPU a task against ours': figureIn('× .* against'),
       'Reading updates with protobufjs, CPU a task against ours': figureIn('× .* against'),
       'Acknowledging with undici, CPU a task against ours': figureIn('× .* against'),

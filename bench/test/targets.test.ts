@@ -34,8 +34,8 @@ it('sets each ratio the right way up', () => {
   expect(outcomesOf('workers', threaded, inline)).toEqual(['met', 'missed']);
   const rates = [100, 60, 59, 60, 60, 59, 60].map((tasksPerSecond) => ({ tasksPerSecond }));
   expect(outcomesOf('storms', ...rates)).toEqual(['met', 'missed', 'met', 'met', 'missed', 'met']);
-  const costs = [2, 1, 1, 2, 3, 1, 1, 1, 2, 1].map((cpuUsPerTask) => ({ cpuUsPerTask }));
-  expect(outcomesOf('tricks', ...costs)).toEqual(['met', 'missed', 'met', 'missed', 'met']);
+  const costs = [2, 1, 1, 2, 3, 1, 1, 1].map((cpuUsPerTask) => ({ cpuUsPerTask }));
+  expect(outcomesOf('tricks', ...costs)).toEqual(['met', 'missed', 'met', 'missed']);
 });
 
 it('passes with a figure that has no target, and prints it as Markdown', () => {

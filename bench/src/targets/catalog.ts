@@ -54,7 +54,6 @@ export const TARGETS = {
     judge: (series) =>
       [
         'Building with protobufjs',
-        'Reading offers with protobufjs',
         'Sending ACCEPTs with undici',
         'Reading updates with protobufjs',
         'Acknowledging with undici',

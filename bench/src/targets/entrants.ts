@@ -93,7 +93,6 @@ export const goPeer: Entrant = (context) =>
 
 export const tricks = [
   ...trick('Building', ['plainBuilding', 'building'], 100_000),
-  ...trick('Reading offers', ['plainOffers', 'offers'], 1_600_000),
   ...trick('Sending ACCEPTs', ['plainAccepts', 'accepts'], 128_000),
   ...trick('Reading updates', ['plainUpdates', 'updates'], 100_000),
   ...trick('Acknowledging', ['plainAcks', 'acks'], 12_000),

@@ -15,15 +15,13 @@ export const FIRST_RUN = 1_800_000_000_000_000;
 export const TASKS_PER_BLOCK = 200;
 
 export const PORTS = [31_000, 32_000] as const;
-/** A loop repeats the offers of this many agents. */
-export const OFFERS_PER_BLOCK = 500;
 
 export function portsFrom(begin: number, end: number): object {
   return { name: 'ports', type: 'RANGES', ranges: { range: [{ begin, end }] }, allocation_info };
 }
 
 /** The whole of one of the storm's agents. */
-export function offerOf(agent: number, more: object = {}): v1.Offer.$Properties {
+export function offerOf(agent: number): v1.Offer.$Properties {
   const scalars = Object.entries({ cpus: TASKS_PER_AGENT, mem: 131_072, disk: 327_680 });
   return v1.Offer.fromObject({
     id: { value: `${MASTER_ID}-O${agent}` },
@@ -35,19 +33,7 @@ export function offerOf(agent: number, more: object = {}): v1.Offer.$Properties 
       ...scalars.map(([name, value]) => ({ name, type: 'SCALAR', scalar: { value }, allocation_info })),
       portsFrom(...PORTS),
     ],
-    ...more,
   });
-}
-
-/** One encoded Event. */
-export function blockOfOffers(): Uint8Array {
-  const offers = Array.from({ length: OFFERS_PER_BLOCK }, (_, agent) =>
-    offerOf(agent, {
-      url: { scheme: 'http', address: { hostname: `agent-${agent}`, ip: '10.0.0.1', port: 5051 }, path: '/slave(1)' },
-      attributes: [{ name: 'rack', type: 'TEXT', text: { value: `r${agent % 20}` } }],
-    }),
-  );
-  return Event.encode({ type: Event.Type.OFFERS, offers: { offers } }).finish();
 }
 
 /** Each is an encoded Event. */

@@ -1,11 +1,4 @@
-import {
-  maintenanceWindow,
-  offerParts,
-  type MaintenanceWindow,
-  type OfferParts,
-  type ReceivedOffer,
-  type v1,
-} from '@paceline/mesos/codec';
+import { maintenanceWindow, type MaintenanceWindow, type v1 } from '@paceline/mesos/codec';
 import { attributesOf, equalAttributes, type Attributes } from './attributes.js';
 import {
   capacityFor,
@@ -93,8 +86,6 @@ export class AgentDirectory {
   readonly #options: AgentDirectoryOptions;
   /** As GET_AGENTS last gave them. */
   readonly #listedHoldings = new Map<string, Holdings>();
-  /** The description that an agent was last offered with, unless it has changed since. */
-  readonly #offeredAs = new WeakMap<Agent, OfferParts['agent']>();
 
   constructor(onChange: AgentListener = () => undefined, options: AgentDirectoryOptions = {}) {
     this.#options = options;
@@ -138,35 +129,31 @@ export class AgentDirectory {
   }
 
   /** `offered` is everything that is now held of the offer's agent. */
-  noteOffer(offer: ReceivedOffer | v1.Offer.$Properties, offered: ResourceTotals): void {
-    const { agent: description, resources } = offerParts(offer);
-    const { agent_id, hostname, url, unavailability } = description;
-    const id = agent_id.value;
-    const agent = this.#agents.get(id) ?? unseen(id, hostname);
+  noteOffer(offer: v1.Offer.$Properties, offered: ResourceTotals): void {
+    const id = offer.agent_id.value;
+    const agent = this.#agents.get(id) ?? unseen(id, offer.hostname);
+    const { url } = offer;
     this.#offeredSinceSync.add(id);
+    const resources = offer.resources ?? [];
     const holdings = resources.some(reservedRoleOf)
       ? withReservations(agent.holdings, reservationsIn(resources, this.#options))
       : agent.holdings;
     const least =
       holdings === agent.holdings ? offered : largerTotals(offered, capacityFor(holdings, this.#options.roles));
-    const capacity = coversTotals(agent.capacity, least) ? agent.capacity : largerTotals(agent.capacity, least);
-    const ports = withPortsOf(agent.ports, resources);
-    const hasGrown = holdings !== agent.holdings || capacity !== agent.capacity || ports !== agent.ports;
-    // Nearly every offer repeats what the last one said of its agent.
-    if (!hasGrown && this.#offeredAs.get(agent) === description) return;
-    const after = this.#update(agent, {
-      hostname,
-      url: url ? urlOf(url.scheme, url.address.hostname || url.address.ip || hostname, url.address.port) : agent.url,
+    this.#update(agent, {
+      hostname: offer.hostname,
+      url: url
+        ? urlOf(url.scheme, url.address.hostname || url.address.ip || offer.hostname, url.address.port)
+        : agent.url,
       ip: url?.address.ip || agent.ip,
       port: url?.address.port ?? agent.port,
-      attributes: attributesOf(description),
+      attributes: attributesOf(offer),
       holdings,
-      capacity,
-      ports,
+      capacity: coversTotals(agent.capacity, least) ? agent.capacity : largerTotals(agent.capacity, least),
+      ports: withPortsOf(agent.ports, resources),
       presence: 'active',
-      maintenance: unavailability ? maintenanceWindow(unavailability) : undefined,
+      maintenance: offer.unavailability ? maintenanceWindow(offer.unavailability) : undefined,
     });
-    this.#offeredAs.set(after, description);
   }
 
   noteMaintenance(agentId: string, maintenance: MaintenanceWindow | undefined): void {
@@ -242,8 +229,7 @@ export class AgentDirectory {
       : listed;
   }
 
-  /** Returns the agent as it is afterwards. */
-  #update(agent: Agent, changes: Partial<Agent>): Agent {
+  #update(agent: Agent, changes: Partial<Agent>): void {
     const before = this.#agents.get(agent.id);
     const after = { ...agent, ...changes };
     if (equalAttributes(after.attributes, agent.attributes)) after.attributes = agent.attributes;
@@ -259,9 +245,8 @@ export class AgentDirectory {
       after.ports === before.ports &&
       after.presence === before.presence &&
       equalWindows(after.maintenance, before.maintenance);
-    if (isSame) return before;
+    if (isSame) return;
     this.#agents.set(agent.id, after);
     this.#onChange(before, after);
-    return after;
   }
 }

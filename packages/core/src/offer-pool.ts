@@ -1,4 +1,4 @@
-import { offerParts, type ReceivedOffer } from '@paceline/mesos/codec';
+import type { ReceivedOffer } from '@paceline/mesos/codec';
 import type { ReservationOptions } from './reservations.js';
 import { addTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
 
@@ -80,14 +80,13 @@ export class OfferPool {
     return this.size > 0 ? this.#expiresAtMs : Infinity;
   }
 
-  add(received: ReceivedOffer, nowMs: number): HeldOffer {
-    const { id, agent, resources } = offerParts(received);
+  add({ message, bytes }: ReceivedOffer, nowMs: number): HeldOffer {
     const offer = {
-      id,
-      agentId: agent.agent_id.value,
-      role: agent.allocation_info?.role ?? '*',
-      resources: totalResources(resources, this.#reservations),
-      bytes: received.bytes,
+      id: message.id.value,
+      agentId: message.agent_id.value,
+      role: message.allocation_info?.role ?? '*',
+      resources: totalResources(message.resources ?? [], this.#reservations),
+      bytes,
       receivedAtMs: nowMs,
     };
     this.#offers.set(offer.id, offer);

@@ -1,9 +1,8 @@
-import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { AgentDirectory, totalResources } from '@paceline/core';
-import { decodeEvent, v1 } from '@paceline/mesos/codec';
+import { v1 } from '@paceline/mesos/codec';
 import { readRecording } from '@paceline/testkit/recordings';
-import { ports, received, scalar } from './messages.js';
+import { received, scalar } from './messages.js';
 
 const infoOf = (id, cpus) => ({ id: { value: id }, hostname: `host-${id}`, resources: [scalar('cpus', cpus)] });
 
@@ -158,33 +157,4 @@ describe('offers', () => {
     const url = { scheme: 'https', address: { ip: '::1', port: 5052 } };
     expect(directory().offer('S1', 1, { url }).url).toBe('https://[::1]:5052');
   });
-});
-
-it('learns the same from the offers of events as from their messages', () => {
-  const change = fc.record({
-    kind: fc.constantFrom('offer', 'offer', 'offer', 'sync', 'noteGone', 'noteInactive', 'noteMaintenance'),
-    cpus: fc.integer({ min: 1, max: 3 }),
-    lastPort: fc.nat(2),
-    role: fc.constantFrom('*', '*', 'prod'),
-    more: fc.constantFrom(
-      {},
-      {},
-      { unavailability: { start: { nanoseconds: 1e9 } } },
-      { attributes: [{ name: 'rack', type: 'TEXT', text: { value: 'a' } }] },
-    ),
-  });
-  const property = fc.property(fc.array(change, { size: 'medium' }), (changes) => {
-    const [quick, plain] = [new AgentDirectory(), new AgentDirectory()];
-    for (const { kind, cpus, lastPort, role, more } of changes) {
-      if (kind === 'offer') {
-        const { message } = received('O1', 'S1', [scalar('cpus', cpus, { role }), ports(0, lastPort)], more);
-        const event = { type: v1.scheduler.Event.Type.OFFERS, offers: { offers: [message] } };
-        const [offer] = decodeEvent(v1.scheduler.Event.encode(event).finish()).offers;
-        quick.noteOffer(offer, totalResources(message.resources));
-        plain.noteOffer(message, totalResources(message.resources));
-      } else for (const agents of [quick, plain]) agents[kind](kind === 'sync' ? answer({ S1: cpus }) : 'S1');
-      expect(quick.get('S1')).toEqual(plain.get('S1'));
-    }
-  });
-  fc.assert(property, { seed: 1, numRuns: 60 });
 });

@@ -17,4 +17,3 @@ export { v1 } from './wire/messages.js';
 export { countPacked, failingAll, unpackIds, type PackedIds } from './wire/packed-ids.js';
 export { encodeRecord, RecordIoDecoder, RecordIoError, type RecordIoErrorCode } from './wire/recordio.js';
 export { reportOf, UpdateBatch } from './wire/update-batch.js';
-export { offerParts, type OfferParts } from './wire/decode-offers.js';

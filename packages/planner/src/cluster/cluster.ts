@@ -1,5 +1,5 @@
 import { AgentDirectory, OfferPool, totalResources, type Agent as AgentInfo, type HostEvent } from '@paceline/core';
-import { offerParts, type ReceivedOffer, type v1 } from '@paceline/mesos/codec';
+import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
 import type { Sliced } from '../records/slices.js';
@@ -80,9 +80,9 @@ export class Cluster {
     const { agentId } = this.pool.add(offer, nowMs);
     const wasKnown = this.#agents.has(agentId);
     const available = this.pool.available(agentId);
-    this.directory.noteOffer(offer, available);
+    this.directory.noteOffer(offer.message, available);
     if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
-    if (offerParts(offer).agent.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
+    if (offer.message.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
   }
 
   *syncAgents(
