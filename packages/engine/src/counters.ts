@@ -8,7 +8,11 @@ export function newCounters(): Counters {
 }
 
 export function countUpdates({ updates: counts }: Counters, { reports }: UpdateBatch): void {
-  for (const { state = 'unrecognised' } of reports) counts.set(state, (counts.get(state) ?? 0) + 1);
+  for (let start = 0, end = 0; start < reports.length; start = end) {
+    while (reports[end] === reports[start]) end++;
+    const state = reports[start]?.state ?? 'unrecognised';
+    counts.set(state, (counts.get(state) ?? 0) + end - start);
+  }
 }
 
 export function countEvent(counters: Counters, event: SchedulerEvent): void {

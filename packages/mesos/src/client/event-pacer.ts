@@ -34,7 +34,7 @@ export class EventPacer {
     }
     if (this.#updates.add(bytes, start, end)) {
       // Mesos sends each record as an HTTP chunk of its own, so a batch must outlast the chunk.
-      if (this.#updates.length === 1) queueMicrotask(() => this.#deliverUpdates());
+      if (this.#updates.length === 1) queueMicrotask(this.#deliverUpdates);
       return;
     }
     this.#deliverUpdates();
@@ -51,9 +51,9 @@ export class EventPacer {
     this.#deliverUpdates();
   }
 
-  #deliverUpdates(): void {
+  readonly #deliverUpdates = (): void => {
     if (this.#updates.length > 0) this.#onEvent({ type: 'updates', updates: this.#updates.take() });
-  }
+  };
 
   #deliverPart(): void {
     const offers = decodeOffers(this.#undelivered.splice(0, this.#offersPerEvent));

@@ -1,9 +1,9 @@
 import type { Fate } from '@paceline/core';
 import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
-import { fateAfter, nextStatus, withShortMessages } from '../tasks/statuses.js';
+import { withShortMessages } from '../tasks/statuses.js';
 import { spells } from '../tasks/stored-tasks.js';
-import type { Task } from '../tasks/task.js';
+import type { Origin, Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
@@ -15,16 +15,19 @@ export function applyUpdates(owners: Owners, batch: UpdateBatch): number {
   const updates = withShortMessages(batch);
   context.step.addUpdates(updates);
   let fromUnknownAgents = 0;
-  updates.reports.forEach((report, index) => {
+  let checked: Origin | undefined;
+  for (let index = 0; index < updates.length; index++) {
     const task = tasks.stored.withEncodedId(updates.taskIdAt(index));
-    if (task && spells(updates.agentIdAt(index), task.agentId)) {
-      applyReport(owners, task, report);
-      return;
+    // A launch has one agent, so one look at its id serves all the updates of that launch that follow.
+    if (task && (task.origin === checked || spells(updates.agentIdAt(index), task.agentId))) {
+      checked = task.origin;
+      applyReport(owners, task, updates.reports[index] as StatusReport);
+    } else {
+      const update = updates.at(index);
+      if (!cluster.agents.has(update.agentId ?? '')) fromUnknownAgents++;
+      applyUpdate(owners, update);
     }
-    const update = updates.at(index);
-    if (!cluster.agents.has(update.agentId ?? '')) fromUnknownAgents++;
-    applyUpdate(owners, update);
-  });
+  }
   return fromUnknownAgents;
 }
 
@@ -50,12 +53,11 @@ function applyReport(owners: Owners, task: Task, report: StatusReport): void {
   if (task.status.stop) tasks.kills.noteUpdate({ taskId: task.taskId, state }, context.nowMs);
   tasks.noteHeard(task);
   catchUp(owners, task);
-  const fate = fateAfter(report, state);
+  const { fate, status } = tasks.transitions.of(task, report, state, context.nowMs);
   if (reason === 'REASON_AGENT_DRAINING') cluster.directory.noteInactive(task.agentId);
   // "I do not know it" is the one answer that does not show that the ACCEPT landed.
   if (task.launchId !== undefined && (fate === 'live' || reason !== 'REASON_RECONCILIATION'))
     launches.settle(task.launchId);
-  const status = nextStatus(task, report, state, fate, context.nowMs);
   if (status) changeTask(owners, task, status, fate);
 }
 

@@ -21,6 +21,8 @@ function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
 export class StatusWrites {
   #tasks: Task[] = [];
   readonly #latest = new Map<TaskStatus['mesosState'], TaskStatus>();
+  #lastAsked: TaskStatus | undefined;
+  #lastShared: TaskStatus | undefined;
 
   get size(): number {
     return this.#tasks.length;
@@ -28,10 +30,12 @@ export class StatusWrites {
 
   /** Tasks that change alike share one status, which saves memory and lets the store write them together. */
   shared(status: TaskStatus): TaskStatus {
+    if (status === this.#lastAsked) return this.#lastShared ?? status;
     const latest = this.#latest.get(status.mesosState);
-    if (latest && equalStatuses(latest, status)) return latest;
-    this.#latest.set(status.mesosState, status);
-    return status;
+    this.#lastAsked = status;
+    this.#lastShared = latest && equalStatuses(latest, status) ? latest : status;
+    this.#latest.set(status.mesosState, this.#lastShared);
+    return this.#lastShared;
   }
 
   add(task: Task): void {

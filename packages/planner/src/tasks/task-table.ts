@@ -15,6 +15,7 @@ import { JobTasks } from './job-tasks.js';
 import { StoredTasks } from './stored-tasks.js';
 import { StatusWrites } from './status-writes.js';
 import type { Assignment, Task } from './task.js';
+import { Transitions } from './transitions.js';
 
 /** Placement keeps counts of its own, which the very next placement depends on. */
 export interface TaskListener {
@@ -34,6 +35,7 @@ export class TaskTable {
   readonly kills = new KillTracker();
   readonly reconciler = new Reconciler();
   readonly writes = new StatusWrites();
+  readonly transitions = new Transitions();
   readonly #context: Context;
   readonly #cluster: Cluster;
   readonly #jobs: JobTable;
