@@ -11,6 +11,10 @@ import { NO_ROOM, roomInWindow } from './window.js';
 /** The client limits how many are in flight, and has the next ones at hand without waiting for a turn of ours. */
 const MAX_ACKS_WITH_CLIENT = 16_384;
 
+/** With this many tasks and acks unanswered, the master has work for a while, and would only queue what a commit frees. */
+const MASTER_BEHIND = 256;
+const MAX_GATHERING_MS = 40;
+
 /** All that is under way between the planner and the master: builds, a commit, calls and acks. It is the backpressure. */
 export class Pipeline {
   readonly builds: Builds;
@@ -24,6 +28,8 @@ export class Pipeline {
   #isWindowFull = false;
   /** Tasks and updates in the commit that is in flight. */
   #storing = 0;
+  #flushedAtMs = -Infinity;
+  #isGathering = false;
 
   constructor(context: Context, term: TermContext) {
     const { planner, timers, end } = term;
@@ -45,6 +51,23 @@ export class Pipeline {
 
   get isIdle(): boolean {
     return !this.committer.isBusy && this.calls.isIdle && this.builds.taskCount + this.#acker.backlog === 0;
+  }
+
+  /**
+   * Starts a commit, and returns when to be called again at the latest. Most of a commit's cost is the same whatever it
+   * holds, so while the master is behind and no user waits, the step gathers for a little longer.
+   */
+  flush(nowMs: number, isAsked: boolean): number {
+    const dueAtMs = this.#flushedAtMs + MAX_GATHERING_MS;
+    this.#isGathering = this.#isMasterBehind && !isAsked && nowMs < dueAtMs;
+    if (this.#isGathering) return dueAtMs;
+    if (!this.committer.isBusy) this.#flushedAtMs = nowMs;
+    this.committer.flush();
+    return Infinity;
+  }
+
+  get #isMasterBehind(): boolean {
+    return this.calls.taskCount + this.#acker.backlog >= MASTER_BEHIND;
   }
 
   /** Backpressure stops launches only. The stream is always read, or rescinds would be late. */
@@ -92,7 +115,7 @@ export class Pipeline {
         else count(failingAll(acks, refusal));
       },
       onProgress: () => {
-        if (this.#isWindowFull || this.isDraining) wake();
+        if (this.#isWindowFull || this.isDraining || (this.#isGathering && !this.#isMasterBehind)) wake();
       },
     });
   }

@@ -201,8 +201,8 @@ export class Term {
     for (const build of builds) void this.#pipeline.builds.run(build);
     // The turn's share may have run out before the work did.
     if (builds.length > 0) this.wake();
-    if (!this.#connection.isUnconfirmed) this.#pipeline.committer.flush();
+    const flushAtMs = this.#connection.isUnconfirmed ? Infinity : this.#pipeline.flush(this.#nowMs, isAsked);
     if (this.#pipeline.isDraining && this.#pipeline.isIdle) this.end(undefined);
-    this.#alarm.ringWithin(planner.nextDueAtMs - this.#nowMs, this.#nowMs);
+    this.#alarm.ringWithin(Math.min(planner.nextDueAtMs, flushAtMs) - this.#nowMs, this.#nowMs);
   }
 }

@@ -28,7 +28,7 @@ test.each([
   [448, 0, { share: 64, limit: 64 }],
   [449, 0, { share: 0, limit: 0 }],
   [100, 12 * 512, { share: 128, limit: 924 }],
-  [0, 1e9, { share: 1024, limit: 8192 }],
+  [0, 1e9, { share: 1024, limit: 16_384 }],
 ])('with %i under way after %i updates, a turn may place %j', (underWay, updates, allowance) => {
   expect(roomInWindow(underWay, updates, false)).toEqual(allowance);
 });

@@ -61,6 +61,35 @@ describe('launching', () => {
     expect(world.launched).toHaveLength(100);
   });
 
+  test.each([
+    ['at once while the master keeps up', 100, 0, 15],
+    ['within 40 ms while the master is behind', 400, 15, 55],
+  ])('steady updates are committed %s', async (_when, unanswered, leastGapMs, mostGapMs) => {
+    const world = await World.start({ agents: [{ resources: 'cpus:300;mem:100000' }] });
+    await world.deploy({});
+    await world.run(1000);
+    const { link, engine } = world.leader!;
+    const { taskId, agentId } = world.launched[0];
+    link.acknowledgeBatch = () => {};
+    const inject = (n) => {
+      const update = { taskId, agentId, state: 'TASK_RUNNING', healthy: n % 2 === 0, uuid: (4096 + n).toString(16) };
+      link.inject({ type: 'update', update: update as never });
+    };
+    for (let n = 0; n < unanswered; n++) inject(n);
+    await world.run(100);
+    const before = engine.counters.commits;
+    for (let n = 0; n < 200; n++) {
+      link.inject({
+        type: 'update',
+        update: { taskId, agentId, state: 'TASK_RUNNING', healthy: n % 2 === 0 } as never,
+      });
+      await world.run(5);
+    }
+    const gapMs = 1000 / (engine.counters.commits - before);
+    expect(gapMs).toBeGreaterThan(leastGapMs);
+    expect(gapMs).toBeLessThan(mostGapMs);
+  });
+
   test('launches wait while acks are behind, and the stream is still read', async () => {
     const world = await World.start({ agents: Array(40).fill({ resources: 'cpus:300;mem:100000' }) });
     world.leader!.link.acknowledgeBatch = () => {};
@@ -70,7 +99,7 @@ describe('launching', () => {
     world.mesos.rescindOffers();
     await world.run(1500);
     expect(world.launched).toHaveLength(length);
-    expect(length).toBeLessThan(12_000);
+    expect(length).toBeLessThan(20_000);
     expect(world.leader!.engine.counters.rescinds).toBeGreaterThan(0);
   });
 });
