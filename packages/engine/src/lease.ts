@@ -12,6 +12,8 @@ export class Lease {
   readonly #context: Context;
   readonly #leaseMs: number;
   #untilMs: number;
+  #proving: Promise<unknown> = Promise.resolve();
+  #nextProof: Promise<void> | undefined;
 
   /** `askedAtMs` is from before the request, so that we stop before the lease runs out in the store. */
   constructor(context: Context, leaseMs: number, askedAtMs: number) {
@@ -43,6 +45,17 @@ export class Lease {
     }
     // Nobody else has led in between, or the store would have refused.
     this.#untilMs = Math.max(this.#untilMs, askedAtMs + this.#leaseMs);
+  }
+
+  /** A renewal that starts after this call. Those who ask while one is under way share the next. */
+  prove(): Promise<void> {
+    this.#nextProof ??= this.#proving.then(() => {
+      this.#nextProof = undefined;
+      const renewal = this.renew();
+      this.#proving = renewal.catch(() => undefined);
+      return renewal;
+    });
+    return this.#nextProof;
   }
 
   /** Renews until the timers are closed. A renewal that hangs does not delay `onLapse`. */

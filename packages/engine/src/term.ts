@@ -87,31 +87,25 @@ export class Term {
     return this.isSubscribed ? undefined : this.#connection.problem;
   }
 
-  /** Lets a user look at the planner or change it, and answers once what they saw or did is durable. */
+  /** Lets a user look at the planner or change it, and answers once that is durable and we are known to have led. */
   async consult<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
     if (!this.#isRunning || !this.#lease.isValid) throw notLeader();
     const { failure } = this.#pipeline.committer;
     if (failure !== undefined) throw new Unavailable('store-unavailable', `${failure} Nothing was changed.`);
     this.#askedAtMs = this.wake();
     this.#endingOnFault(() => this.planner.settle());
+    const commitBefore = this.lastCommit;
     try {
       return ask(this.planner);
     } finally {
       // A refusal such as 404 also reveals the planner's state, so it too waits until that state is stored.
-      if (!this.#isOver) await this.#pipeline.committer.durable();
+      if (!this.#isOver) await this.#untilFenced(commitBefore);
     }
   }
 
-  /** The same, for a command. It is answered only if we still led after it was made. */
-  async change<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
-    const commitBefore = this.lastCommit;
-    const answer = this.consult((planner) => this.#endingOnFault(() => ask(planner)));
-    await answer.catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
-    });
-    // A command that wrote nothing has passed no fence, and a successor may have changed what it saw.
-    if (this.#lease.isShared && this.lastCommit === commitBefore) await this.#proveLease();
-    return answer;
+  /** The same, for a command. */
+  change<Answer>(ask: (planner: Planner) => Answer): Promise<Answer> {
+    return this.consult((planner) => this.#endingOnFault(() => ask(planner)));
   }
 
   /** Resolves when the commit in flight, if there is one, has been answered. */
@@ -151,9 +145,12 @@ export class Term {
     this.#resolveEnded(cause);
   }
 
-  async #proveLease(): Promise<void> {
+  async #untilFenced(commitBefore: Promise<unknown>): Promise<void> {
+    await this.#pipeline.committer.durable();
+    // A request that led to no commit has passed no fence, and a successor may have changed what it saw.
+    if (!this.#lease.isShared || this.lastCommit !== commitBefore) return;
     try {
-      await this.#lease.renew();
+      await this.#lease.prove();
     } catch (error) {
       if (!this.#lease.isValid) throw notLeader();
       throw new Unavailable('store-unavailable', `${messageOf(error)} Nothing was changed.`);

@@ -125,6 +125,17 @@ export class Referee {
 
   /** Takes what the scheduler says now, and returns the check to make once that is durable. */
   watchClaims(views: Views) {
+    // A deposed leader may see anything, as long as it does not answer.
+    const known = this.breaches.length;
+    const check = this.#checkClaims(views);
+    const breaches = this.breaches.splice(known);
+    return () => {
+      this.breaches.push(...breaches);
+      check();
+    };
+  }
+
+  #checkClaims(views: Views) {
     const jobs = views.jobs({ limit: 100 }).items;
     for (const { name, status } of jobs) if (status === 'stopped') this.#checkNothingRuns(views.jobId(name), 'stopped');
     for (const { hostname } of views.agents({ limit: 100 }).items) {

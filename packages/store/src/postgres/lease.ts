@@ -30,7 +30,7 @@ const LOCK_TERM = `pg_advisory_lock_shared(${SETUP_LOCK}, hashtext(term))`;
 
 const READ_SQL = `
   SELECT format, CASE WHEN expires_at > clock_timestamp() THEN holder END, nullif(url, ''), term, expires_at,
-    (1000 * extract(epoch FROM greatest(expires_at, now()) - now()))::numeric,
+    (1000 * extract(epoch FROM least(greatest(expires_at, now()), now() + interval '1 day') - now()))::numeric,
     (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = ${SETUP_LOCK} AND objid = hashtext(term)::oid)
   FROM paceline.lease`;
 
