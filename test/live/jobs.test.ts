@@ -73,3 +73,10 @@ test("a command check sees the task's variables unless shareEnv is false, and th
   expect(state).toContain('${PASSWORD-unset}');
   expect(state).not.toContain('swordfish');
 });
+
+test.each(['0', '1'])('with %s workers, the master counts every ack of a batch job as valid', async (workers) => {
+  const story = await begin({ args: ['--workers', workers] });
+  await story.run({ name: 'many', kind: 'batch', instances: 24, resources: SMALL, command: 'true' });
+  // An agent sends a task's next update only once the last one has been acknowledged with the right uuid.
+  await eventually(() => story.cluster.acks()).toEqual({ valid: 3 * 24, invalid: 0 });
+});

@@ -45,6 +45,8 @@ export interface Cluster {
   heal(host: Host): void;
   /** The agent and its tasks die, and it starts again without its id. */
   reinstall(host: Host): Promise<void>;
+  /** How the master has counted the acknowledgements since it started. */
+  acks(): Promise<{ valid: number; invalid: number }>;
   /** What the master shows to anyone about frameworks and tasks, as JSON text. */
   publicState(): Promise<string>;
 }

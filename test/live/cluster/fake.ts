@@ -28,6 +28,10 @@ export async function startFakeCluster(options: ClusterOptions): Promise<Cluster
     partition: ({ hostname }) => faults.partitionAgent({ agent: hostname, noticeAfterMs: NOTICE_MS }),
     heal: ({ hostname }) => faults.returnAgent({ agent: hostname }),
     reinstall: async ({ hostname }) => faults.replaceAgent({ agent: hostname }),
+    async acks() {
+      const { acknowledgements, calls } = master.books();
+      return { valid: acknowledgements, invalid: (calls.ACKNOWLEDGE ?? 0) - acknowledgements };
+    },
     publicState: async () => JSON.stringify([await operate(url, 'GET_FRAMEWORKS'), await operate(url, 'GET_TASKS')]),
   };
 }

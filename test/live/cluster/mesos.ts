@@ -2,7 +2,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { until } from '@paceline/test-programs';
 import {
   ALLOCATION_INTERVAL_MS,
@@ -109,6 +109,12 @@ export async function startMesosCluster(bin: string, options: ClusterOptions): P
     });
   }
   await Promise.all(hosts.map(startAgent));
+  const acks = async () => {
+    const metrics = await (await fetch(`${url}/metrics/snapshot`)).json();
+    const countOf = (kind: string) => metrics[`master/${kind}_status_update_acknowledgements`];
+    return { valid: countOf('valid'), invalid: countOf('invalid') };
+  };
+  onTestFinished(async () => expect((await acks()).invalid, 'acks that Mesos found invalid').toBe(0));
   // The last to be added runs first, so the logs are still there.
   onTestFinished(({ task }) => {
     if (task.result?.state !== 'fail') return;
@@ -132,6 +138,7 @@ export async function startMesosCluster(bin: string, options: ClusterOptions): P
       rmSync(folderOf(host), { recursive: true });
       await startAgent(host);
     },
+    acks,
     publicState: async () => (await fetch(`${url}/state`)).text(),
   };
 }
