@@ -29,7 +29,7 @@ export async function startFakeCluster(options: ClusterOptions): Promise<Cluster
     heal: ({ hostname }) => faults.returnAgent({ agent: hostname }),
     reinstall: async ({ hostname }) => faults.replaceAgent({ agent: hostname }),
     async acks() {
-      const { acknowledgements, calls } = master.books();
+      const { acknowledgements, calls } = master.ledger.read();
       return { valid: acknowledgements, invalid: (calls.ACKNOWLEDGE ?? 0) - acknowledgements };
     },
     publicState: async () => JSON.stringify([await operate(url, 'GET_FRAMEWORKS'), await operate(url, 'GET_TASKS')]),
