@@ -37,17 +37,18 @@ export interface Builder {
   build(batch: BuildBatch): Promise<BuiltBatch>;
 }
 
-export type LeaseAnswer = /** Counted from before the request. Infinity where only one process can open the store. */
-(
-  | { readonly leading: true; readonly leaseMs: number }
-  | { readonly leading: false; readonly leaderUrl: string | undefined }
-) & {
-  /**
-   * Names what the store holds: two answers have the same one only if nothing was committed between them. A standby is
-   * given it only while the leader is silent, when it is worth loading the store ahead.
-   */
-  readonly revision?: string | undefined;
-};
+export type LeaseAnswer =
+  /** Counted from before the request. Infinity where only one process can open the store. */
+  (
+    | { readonly leading: true; readonly leaseMs: number }
+    | { readonly leading: false; readonly leaderUrl: string | undefined }
+  ) & {
+    /**
+     * Names what the store holds: two answers have the same one only if nothing was committed between them. A standby is
+     * given it only while the leader is silent, when it is worth loading the store ahead.
+     */
+    readonly revision?: string | undefined;
+  };
 
 export interface Store {
   /** Set while the store cannot vouch for its data, although it may still answer. The scheduler is then not ready. */
