@@ -118,6 +118,14 @@ export function encodeLaunch(first: TaskLaunch, tasks: readonly TaskLaunch[]): s
   return JSON.stringify(fields);
 }
 
+/**
+ * A LIKE pattern, with `!` as its escape, for the encoded launches that have this agent id or hostname. It matches a few
+ * others too: it cannot tell the two fields apart, and SQLite ignores case.
+ */
+export function placePattern(name: string): string {
+  return `%,${JSON.stringify(name).replace(/[!%_]/g, '!$&')},%`;
+}
+
 function countedInstances({ instance: from }: TaskLaunch, tasks: readonly TaskLaunch[]): Counted | undefined {
   const count = tasks.length;
   return count > 1 && tasks.every((task, slot) => task.instance === from + slot) ? { from, count } : undefined;

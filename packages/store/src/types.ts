@@ -25,7 +25,10 @@ export type StoreLocation = (SqliteLocation | PostgresLocation) & {
 };
 
 export interface TaskQuery {
-  readonly jobId: number;
+  /** Without it, the tasks of every job. */
+  readonly jobId?: number | undefined;
+  readonly hostname?: string | undefined;
+  readonly agentId?: string | undefined;
   readonly instance?: number | undefined;
   readonly states?: readonly TaskStatus['state'][] | undefined;
   readonly ended?: boolean | undefined;
@@ -57,7 +60,7 @@ export interface DurableStore extends Store {
   readonly place: string;
   /** The damage that has been found, or that the first checks of `watch` are still under way. */
   readonly problem: string | undefined;
-  /** Live and ended tasks of one job, newest first. Needs no lease. */
+  /** Live and ended tasks, newest first. Needs no lease. */
   listTasks(query: TaskQuery): Promise<TaskRecord[]>;
   /** Removes ended tasks by age and by count, in short fenced commits, and returns how many. */
   pruneHistory(limits: HistoryLimits): Promise<number>;

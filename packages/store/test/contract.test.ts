@@ -192,6 +192,27 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       expect(seen).toEqual(runsFrom(0, 150).reverse());
     });
 
+    it('lists the tasks of exactly one host or agent, across jobs and by pages', async () => {
+      const hostnames = ['node1', 'Node1', 'node10', 'n_de1', 'n%', 'n!', 'a\\"b', 'größe', 'agent-1'];
+      const writes = runsFrom(0, 4 * hostnames.length).map((run, at) =>
+        launches([run], {
+          jobId: 1 + (at % 2),
+          hostname: hostnames[at % hostnames.length],
+          agentId: `agent-${at % 4}`,
+        }),
+      );
+      const store = await lead(await newLocation(), [...writes, statuses(runsFrom(0, 10), succeeded())]);
+      const placesOf = async (query) =>
+        (await store.listTasks({ limit: 100, ...query })).map(({ run }) => run - FIRST_RUN);
+      for (const [at, hostname] of hostnames.entries()) {
+        expect(await placesOf({ hostname }), hostname).toEqual([at + 27, at + 18, at + 9, at]);
+      }
+      expect(await placesOf({ hostname: 'node1', limit: 2, beforeRun: FIRST_RUN + 27 })).toEqual([18, 9]);
+      expect(await placesOf({ hostname: 'node1', ended: false, jobId: 2 })).toEqual([27]);
+      expect(await placesOf({ agentId: 'agent-1', ended: true })).toEqual([9, 5, 1]);
+      expect(await placesOf({ hostname: 'node1', agentId: 'agent-2' })).toEqual([18]);
+    });
+
     it.each([1, 2, 3])(
       'equals the store in memory after random commits, some of them repeated (seed %i)',
       async (seed) => {
@@ -350,7 +371,8 @@ function randomSource(seed) {
       return writes;
     },
     query: () => ({
-      jobId: jobId(),
+      jobId: oneOf(jobId(), undefined),
+      agentId: oneOf(undefined, 'a0', 'a1'),
       instance: oneOf(undefined, below(20)),
       states: oneOf(undefined, undefined, [], ['running'], ['failed', 'launched']),
       ended: oneOf(undefined, true, false),

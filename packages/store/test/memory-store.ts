@@ -46,9 +46,10 @@ export class MemoryStore extends EmptyTables {
     return JSON.parse(JSON.stringify({ ...Object.fromEntries(records), tasks }));
   }
 
-  listTasks({ jobId, instance, states, ended, beforeRun = Infinity, limit }: TaskQuery) {
+  listTasks({ jobId, hostname, agentId, instance, states, ended, beforeRun = Infinity, limit }: TaskQuery) {
     return [...this.tasks.values()]
-      .filter((task) => task.jobId === jobId && task.run < beforeRun)
+      .filter((task) => task.jobId === (jobId ?? task.jobId) && task.run < beforeRun)
+      .filter((task) => task.hostname === (hostname ?? task.hostname) && task.agentId === (agentId ?? task.agentId))
       .filter((task) => instance === undefined || task.instance === instance)
       .filter(({ status }) => (states?.includes(status.state) ?? true) && status.ended === (ended ?? status.ended))
       .sort((a, b) => b.run - a.run)
