@@ -1,0 +1,32 @@
+import { MAX_FILE_BYTES } from './limits.js';
+import { JobSpecError, problemOf, type JobProblem, type Position } from './problems.js';
+import { textOf, type Source } from './text/decode.js';
+import { readYaml } from './text/yaml.js';
+
+type Keys = readonly (string | number)[];
+
+/**
+ * Gives their lines to faults that the caller found in a valid file, such as a name that another file has too. `job` is
+ * an index into what `parseJobs` returned, and `text` continues a sentence that starts with the path.
+ */
+export function locateFaults(
+  source: Source,
+  faults: readonly { readonly job: number; readonly path: readonly (string | number)[]; readonly text: string }[],
+): JobProblem[] {
+  const locators = faults.length === 0 ? [] : locatorsOf(source);
+  return faults.map((fault) => problemOf(fault, locators[fault.job]?.(fault.path)));
+}
+
+/** One for each job. There are none for JSON that is valid, but has too many values for the YAML reader. */
+function locatorsOf(source: Source): ((path: Keys) => Position)[] {
+  try {
+    const documents = readYaml(textOf(source, MAX_FILE_BYTES), { maxBytes: MAX_FILE_BYTES, isText: () => false });
+    return documents.flatMap((document) => {
+      const prefixes = Array.isArray(document.value) ? document.value.map((_job, index) => [index]) : [[]];
+      return prefixes.map((prefix) => (path: Keys) => document.locate([...prefix, ...path]));
+    });
+  } catch (error) {
+    if (error instanceof JobSpecError) return [];
+    throw error;
+  }
+}
