@@ -1,5 +1,7 @@
 // This loads no library, so that the CLI starts quickly and the console stays small.
+export * from './address.js';
 export * from './client.js';
+export * from './instances.js';
 export * from './problems.js';
 export * from './routes/agents.js';
 export * from './routes/fleet.js';
@@ -13,5 +15,6 @@ export type { Route } from './routes/route.js';
 export type * from './shapes/cluster.js';
 export type { Page, ProblemBody } from './shapes/common.js';
 export type * from './shapes/jobs.js';
+export type * from './shapes/reads.js';
 export * from './vocabulary.js';
 export * from './wording.js';

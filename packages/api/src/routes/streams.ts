@@ -12,6 +12,16 @@ export const STREAM_ROUTES = {
     response: ({ endpoints }) => endpoints,
     isStream: true,
   }),
+  listPrometheusTargets: route('GET', '/v1/endpoints/prometheus', 'read', {
+    summary: "Lists the ready addresses as targets for Prometheus' HTTP discovery.",
+    request: ({ z, someNames }) => ({
+      query: z.strictObject({
+        job: someNames.describe('Only these services, with commas between.'),
+        port: someNames.describe('Only the ports with these names, with commas between.'),
+      }),
+    }),
+    response: ({ list, targetGroup }) => list(targetGroup),
+  }),
   followEvents: route('GET', '/v1/events', 'read', {
     summary: 'Streams what happens, as server-sent events.',
     request: ({ z, someOf }) => ({

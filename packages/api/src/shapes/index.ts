@@ -3,4 +3,5 @@ export { z } from 'zod';
 export * from './cluster.js';
 export * from './common.js';
 export * from './jobs.js';
+export * from './reads.js';
 export * from './requests.js';

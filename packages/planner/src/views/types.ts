@@ -13,6 +13,7 @@ import type {
   ServiceEndpoints,
   VersionView,
 } from '@paceline/api';
+import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec } from '@paceline/jobspec';
 import type { Sliced } from '../records/slices.js';
 import type { SubmitOptions } from '../workloads/edits.js';
@@ -27,6 +28,8 @@ export interface Views {
   readonly job: (name: string) => JobView;
   /** The key of the job's tasks in the store. */
   readonly jobId: (name: string) => number;
+  /** In rising order. */
+  readonly instanceNumbers: (name: string) => readonly Range[];
   /** Undefined if that version is not kept. */
   readonly specAt: (name: string, version: number) => JobSpec | undefined;
   /** Newest first. */

@@ -16,6 +16,7 @@ export function viewsOf(owners: Owners): Views {
     jobs: (page) => listJobs(owners, page),
     job: (name) => jobView(owners, jobNamed(owners, name)),
     jobId: (name) => jobNamed(owners, name).id,
+    instanceNumbers: (name) => jobNamed(owners, name).record.instanceNumbers,
     specAt: (name, version) => jobNamed(owners, name).versions.get(version)?.spec,
     versions: (name) => listVersions(jobNamed(owners, name)),
     why: (name) => explain(owners, jobNamed(owners, name)),

@@ -1,5 +1,5 @@
 // All that a handler can reach. It never holds the engine or the store, so it cannot forget to check or to redact.
-import type { Answer, CheckedRequest, ROUTES, RouteName, TaskView } from '@paceline/api';
+import type { Answer, CheckedRequest, InstanceLog, ROUTES, RouteName, TaskView } from '@paceline/api';
 import { redactJob, type JobSpec } from '@paceline/jobspec';
 import { taskView, type Sliced, type Views } from '@paceline/planner';
 import type { TaskQuery } from '@paceline/store';
@@ -8,7 +8,8 @@ import type { ApiContext } from '../context.js';
 import type { Streams } from '../streams/streams.js';
 import type { Caller } from '../tokens.js';
 import type { Turns } from '../turns.js';
-import { readTaskLog, type LogQuery } from './task-log.js';
+import { sendArray } from './pages.js';
+import { readInstanceLog, readTaskLog, type LogQuery } from './task-log.js';
 
 type Engine = ApiContext['engine'];
 
@@ -31,9 +32,12 @@ export interface ReadRights {
   readonly readInSlices: <Result>(ask: (views: Views) => Sliced<Result>) => Promise<Result>;
   /** Does not wait for the store, so what it shows may not be durable yet. Undefined unless this scheduler leads. */
   readonly peek: () => Views | undefined;
-  /** Newest first. */
-  readonly listTasks: (job: string, query: Omit<TaskQuery, 'jobId'>) => Promise<TaskView[]>;
+  /** Newest first. Without a job, those of all jobs. */
+  readonly listTasks: (job: string | undefined, query: Omit<TaskQuery, 'jobId'>) => Promise<TaskView[]>;
   readonly readTaskLog: (job: string, query: LogQuery) => Promise<Answer<'readLog'>>;
+  readonly readInstanceLog: (job: string, instance: number, query: LogQuery) => Promise<InstanceLog>;
+  /** Answers with a JSON array, whose items are made as the caller takes them. */
+  readonly sendArray: (reply: FastifyReply, items: Iterable<unknown>) => Promise<FastifyReply>;
   readonly streams: Pick<Streams, 'readEndpoints' | 'watchEndpoints' | 'followEvents'>;
   readonly metrics: ApiContext['metrics'];
   readonly processStatus: () => Engine['status'] & { masterUrl: string | undefined; tasksLaunched: number };
@@ -65,7 +69,7 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
     async listTasks(job, query) {
       // The store holds only what is durable, so it is read while the job's id waits for its commit.
       const records = await read((views) => {
-        const listing = store.listTasks({ ...query, jobId: views.jobId(job) });
+        const listing = store.listTasks({ ...query, jobId: job === undefined ? undefined : views.jobId(job) });
         // Nothing awaits it until that commit has landed.
         listing.catch(() => undefined);
         return listing;
@@ -73,6 +77,8 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
       return turns.run(request, () => records.map(taskView));
     },
     readTaskLog: (job, query) => readTaskLog(context, job, query),
+    readInstanceLog: (job, instance, query) => readInstanceLog(context, job, instance, query),
+    sendArray: (reply, items) => sendArray(reply, turns, items),
     streams,
     metrics,
     processStatus: () => ({ ...engine.status, masterUrl: masterUrl(), tasksLaunched: engine.counters.tasksLaunched }),
@@ -90,13 +96,14 @@ export function adminRights(context: ApiContext, turns: Turns, request: Pick<Fas
 
 /** It names every view, so that a new one does not compile until somebody has decided what a read token sees of it. */
 function withoutSecrets(views: Views): Views {
-  const { overview, jobs, jobId, why, agents, agent, host, agentUrl, hostnameOf } = views;
+  const { overview, jobs, jobId, instanceNumbers, why, agents, agent, host, agentUrl, hostnameOf } = views;
   const { endpoints, fleet, recovery, diagnostics } = views;
   return {
     ...{
       overview,
       jobs,
       jobId,
+      instanceNumbers,
       why,
       agents,
       agent,

@@ -1,5 +1,5 @@
 // Finds the task that a request for logs means, and reads its file from the agent's sandbox.
-import type { Answer, CheckedRequest } from '@paceline/api';
+import type { Answer, CheckedRequest, InstanceLog } from '@paceline/api';
 import { taskSpecOf } from '@paceline/jobspec';
 import { MesosError, type SandboxFileRequest } from '@paceline/mesos';
 import type { TaskRecord } from '@paceline/planner';
@@ -20,7 +20,27 @@ const REMEDIES = new Map<MesosError['code'], string>([
 ]);
 
 export async function readTaskLog(context: ApiContext, job: string, query: LogQuery): Promise<Answer<'readLog'>> {
-  const task = await findTask(context, job, query);
+  return readFile(context, await findTask(context, job, query), query);
+}
+
+/** What is wrong with this instance alone is a part of the answer, so that it does not hide the others. */
+export async function readInstanceLog(
+  context: ApiContext,
+  job: string,
+  instance: number,
+  query: LogQuery,
+): Promise<InstanceLog> {
+  let task: TaskRecord | undefined;
+  try {
+    task = await findTask(context, job, { ...query, instance });
+    return { instance, ...(await readFile(context, task, query)) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { instance, ended: task?.status.ended, problem: { code: error.code, detail: error.message } };
+  }
+}
+
+async function readFile(context: ApiContext, task: TaskRecord, query: LogQuery): Promise<Answer<'readLog'>> {
   const taskId = formatTaskId(task.job, task.instance, task.run);
   const sandbox = await findSandbox(context, task, taskId);
   const read = (offset: number, length: number): ReturnType<ApiContext['agents']['readSandboxFile']> =>

@@ -1,6 +1,7 @@
 import { EVENT_TYPES, type STREAM_ROUTES } from '@paceline/api';
 import { Readable } from 'node:stream';
 import { JSON_TYPE } from '../pages.js';
+import { prometheusTargets } from '../prometheus-targets.js';
 import type { Handlers } from '../rights.js';
 
 export const streamHandlers: Handlers<typeof STREAM_ROUTES> = {
@@ -10,6 +11,9 @@ export const streamHandlers: Handlers<typeof STREAM_ROUTES> = {
     else reply.type(JSON_TYPE).header('content-length', current.bytes).send(Readable.from(current.parts));
     return reply;
   },
+
+  listPrometheusTargets: async ({ query }, { read, sendArray }, reply) =>
+    sendArray(reply, prometheusTargets(await read((views) => views.endpoints()), query)),
 
   followEvents({ query }, { streams }, reply) {
     streams.followEvents(reply, { types: query.type ?? EVENT_TYPES, job: query.job });
