@@ -5,6 +5,7 @@ export { diffJobs, type JobChange } from './diff.js';
 export { formatJob } from './format.js';
 export type * from './job-spec.js';
 export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES } from './limits.js';
+export { locateFaults } from './locate.js';
 export { overriddenInstances } from './overrides.js';
 export { parseJob, parseJobFile, parseJobFiles, parseJobs } from './parse.js';
 export { policyOf, restartKeyOf, type JobPolicy, type UpdatePolicy } from './policy.js';

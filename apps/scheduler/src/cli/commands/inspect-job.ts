@@ -1,19 +1,12 @@
 // jobs, tasks, history and why.
-import { ago, TASK_STATES, type TaskView } from '@paceline/api';
-import { Option, type Command } from 'commander';
-import { parseCount } from '../../common/flags.js';
+import { ago } from '@paceline/api';
+import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
 import { section, table, withExamples } from '../format.js';
 import { progressText, taskTable } from '../job-text.js';
-
-interface TasksOptions extends ClientOptions, PageOptions {
-  readonly instance?: number;
-  readonly state?: TaskView['state'];
-  readonly live?: boolean;
-  readonly ended?: boolean;
-}
+import { addTasksCommand } from './tasks.js';
 
 const HISTORY_TASKS = 10;
 
@@ -21,12 +14,7 @@ export function addInspectJobCommands(program: Command): void {
   const jobs = clientCommand(program, 'jobs [search]', 'list the jobs, or those with a text in their name');
   withExamples(withPaging(jobs, 1000), 'jobs', 'jobs web --json').action(listJobs);
 
-  const tasks = clientCommand(program, 'tasks <job>', "list a job's tasks, newest first")
-    .option('-i, --instance <number>', 'only those of one instance', parseCount)
-    .addOption(new Option('--state <state>', 'only those in one state').choices(TASK_STATES))
-    .addOption(new Option('--live', 'only those that have not ended').conflicts('ended'))
-    .option('--ended', 'only those that have ended');
-  withExamples(withPaging(tasks, 100), 'tasks web --live', 'tasks web --state failed').action(listTasks);
+  addTasksCommand(program);
 
   const history = clientCommand(program, 'history <job>', "show a job's versions and latest ended tasks");
   withExamples(history, 'history web').action(showHistory);
@@ -56,16 +44,6 @@ async function listJobs(search: string | undefined, options: ClientOptions & Pag
       ['INSTANCES', progressText],
     ]);
   });
-}
-
-async function listTasks(name: string, options: TasksOptions): Promise<void> {
-  const client = connect(options);
-  const { instance, state, live, ended } = options;
-  const filter = { instance, state: state && [state], ended: live ? false : ended };
-  const list = await fetchList(options, (page) => client.call('listTasks', { name, query: { ...filter, ...page } }));
-  show(options, list, () =>
-    list.items.length === 0 ? [`No tasks. "paceline why ${name}" says if the job waits.`] : taskTable(list.items),
-  );
 }
 
 async function showHistory(name: string, options: ClientOptions): Promise<void> {
