@@ -3,7 +3,10 @@ import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import { required } from '../records/assert.js';
 import type { JobRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
+import type { Template } from './template.js';
 import type { Version } from './version.js';
+
+const NO_VERSIONS: readonly Version[] = [];
 
 /** What a user has asked for, and how far a batch job has come. Its tasks are in the task table. */
 export class Job {
@@ -21,7 +24,7 @@ export class Job {
   constructor(record: JobRecord, versions: readonly Version[], progress = new Progress()) {
     this.record = record;
     this.versions = new Map(versions.map((version) => [version.record.version, version]));
-    this.target = required(this.versions.get(record.version), `version ${record.version} of job ${record.name}`);
+    this.target = this.#numbered(record.version);
     this.progress = progress;
     this.kind = this.target.spec.kind;
   }
@@ -51,6 +54,16 @@ export class Job {
     return this.record.finishedAtMs !== undefined;
   }
 
+  /** The earlier versions that some instances may keep, since an update has yet to move them. */
+  get heldBackVersions(): readonly Version[] {
+    return this.record.heldBack?.map(({ version }) => this.#numbered(version)) ?? NO_VERSIONS;
+  }
+
+  /** The version that a task of this template is launched as. */
+  versionOf({ heldBackVersion }: Template): Version {
+    return heldBackVersion === undefined ? this.target : this.#numbered(heldBackVersion);
+  }
+
   /** Whether the number is one of the job's instances and still has work to do. */
   isOpen(instance: number): boolean {
     return rangesContain(this.record.instanceNumbers, instance) && this.progress.outcomeOf(instance) === undefined;
@@ -59,5 +72,9 @@ export class Job {
   /** Whether the instance should have a task. */
   wants(instance: number): boolean {
     return this.record.goal === 'run' && this.isOpen(instance);
+  }
+
+  #numbered(version: number): Version {
+    return required(this.versions.get(version), `version ${version} of job ${this.name}`);
   }
 }

@@ -7,16 +7,26 @@ import type { Usage } from '../cluster/usage.js';
 /** Covers the time from a task's launch to the news that it runs, and that which a KILL takes. */
 const TIME_LIMIT_SLACK_MS = 10_000;
 
+/** What makes pending instances wait apart from others that have the same task. */
+interface Variant {
+  readonly surgesApart?: boolean;
+  readonly heldBackVersion?: number | undefined;
+}
+
 /** What the tasks of some instances look like. */
 export class Template {
   /** The task without its variables and labels, which are costly to merge and matter only to the builder. */
   readonly outline: TaskSpec;
   readonly need: Need;
+  /** Of its own version, which need not be the job's. */
+  readonly role: string | undefined;
   readonly usage: Readonly<Usage>;
   /** The directories of its host that the task may write. */
   readonly writtenPaths: readonly string[];
   /** The task is a surge that must not share a host with what it replaces. */
   readonly surgesApart: boolean;
+  /** The task is of this earlier version, for an instance that an update has yet to move. */
+  readonly heldBackVersion: number | undefined;
   /** Names its pending group, which outlives a change of version. */
   readonly groupKey: string;
   readonly surgeGroupKey: string;
@@ -28,13 +38,14 @@ export class Template {
   #key: string | undefined;
   #request: BuildBatch['specs'][number] | undefined;
   #surge: Template | undefined;
+  #heldBack: Template | undefined;
 
   constructor(
     job: JobSpec,
     instance: number | undefined,
     hashOf: () => string,
     keySuffix: string,
-    surgesApart = false,
+    { surgesApart = false, heldBackVersion }: Variant = {},
   ) {
     this.#job = job;
     this.#instance = instance;
@@ -42,12 +53,15 @@ export class Template {
     this.#hashOf = hashOf;
     this.#keySuffix = keySuffix;
     this.need = needOf(this.outline);
+    this.role = job.role;
     const { cpus = 0, mem = 0, gpus = 0 } = this.outline.resources;
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
     this.writtenPaths = writtenPathsOf(this.outline);
     this.surgesApart = surgesApart;
-    this.surgeGroupKey = `${instance ?? 'common'} surge`;
-    this.groupKey = surgesApart ? this.surgeGroupKey : String(instance ?? 'common');
+    this.heldBackVersion = heldBackVersion;
+    const groupKey = `${instance ?? 'common'}${heldBackVersion === undefined ? '' : ` of ${heldBackVersion}`}`;
+    this.surgeGroupKey = `${groupKey} surge`;
+    this.groupKey = surgesApart ? this.surgeGroupKey : groupKey;
   }
 
   /** Equal for equal tasks. It costs more than placing a small job, and a job that is never changed does not need it. */
@@ -72,7 +86,16 @@ export class Template {
 
   /** The same task as a template of its own, so that it waits apart from work that may go anywhere. */
   asSurge(): Template {
-    return (this.#surge ??= new Template(this.#job, this.#instance, this.#hashOf, this.#keySuffix, true));
+    return (this.#surge ??= this.#with({ surgesApart: true, heldBackVersion: this.heldBackVersion }));
+  }
+
+  /** The same task for instances that are held back at its version, so that they wait apart from the others. */
+  asHeldBack(heldBackVersion: number): Template {
+    return (this.#heldBack ??= this.#with({ heldBackVersion }));
+  }
+
+  #with(variant: Variant): Template {
+    return new Template(this.#job, this.#instance, this.#hashOf, this.#keySuffix, variant);
   }
 }
 

@@ -59,6 +59,10 @@ export class Version {
     return template;
   }
 
+  heldBackTemplateFor(instance: number): Template {
+    return this.templateFor(instance).asHeldBack(this.record.version);
+  }
+
   /** This and `keyFor` cost less than making the instance's template. */
   hashFor(instance: number | undefined): string {
     return (this.#digests ??= taskDigests(this.spec))(instance);

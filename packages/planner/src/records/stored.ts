@@ -39,6 +39,8 @@ export interface JobRecord {
   /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
   readonly instanceNumbers: readonly Range[];
   readonly rollout?: RolloutRecord | undefined;
+  /** While an update is unfinished: the instances that it has yet to move, by the version that they keep. */
+  readonly heldBack?: readonly HeldBack[] | undefined;
   /** Tasks of unknown version are replaced if they were adopted before this version. */
   readonly replacesUnknownBelowVersion?: number | undefined;
   /** No task was ready at this time, so those that were in doubt by then stay in the endpoints. */
@@ -51,6 +53,11 @@ export interface JobRecord {
   readonly updatedAtMs: number;
   /** When every instance of a batch execution had ended. */
   readonly finishedAtMs?: number | undefined;
+}
+
+export interface HeldBack {
+  readonly version: number;
+  readonly instances: readonly Range[];
 }
 
 export interface FailureRecord {

@@ -16,10 +16,12 @@ export const Counted = {
   lostSight: 32,
   /** Present, and on its way out. */
   stopping: 64,
+  /** Of the version that its instance is held back at, and free to stay where it is. It is never `current`. */
+  heldBack: 128,
 } as const;
 
 /** The flags that constraints go by. */
-export const PLACED = Counted.present | Counted.staying | Counted.current;
+export const PLACED = Counted.present | Counted.staying | Counted.current | Counted.heldBack;
 
 export function flagsOf(task: Task, isSurging: boolean): number {
   const { assignment, fate, status } = task;
