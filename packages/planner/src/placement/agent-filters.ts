@@ -27,8 +27,11 @@ export const takesTasks: AgentFilter = {
 };
 
 export const isInRegion: AgentFilter = {
-  count: ({ job }, { isRemote }) =>
-    allOrNone(!isRemote || job.policy.constraints.some(({ field }) => field === '@region' || field === '@zone')),
+  count: ({ job, template }, { isRemote }) =>
+    allOrNone(
+      !isRemote ||
+        job.versionOf(template).policy.constraints.some(({ field }) => field === '@region' || field === '@zone'),
+    ),
   explain: () => ruledOutBy("being outside the master's region, as the job has no @region or @zone constraint"),
 };
 
@@ -51,10 +54,10 @@ export const meetsFixedConstraints = meetsConstraints(({ fixed }) => fixed);
 export const meetsCountingConstraints = meetsConstraints(({ counting }) => counting);
 
 export const isLargeEnough: AgentFilter = {
-  count: ({ job, template }, agent) =>
-    allOrNone(!agent.info.isCapacityKnown || agent.whenEmpty(job.policy.role).countFits(template.need) > 0),
-  explain({ job, template: { need } }, agent) {
-    const shortages = agent.whenEmpty(job.policy.role).shortages(need);
+  count: ({ template }, agent) =>
+    allOrNone(!agent.info.isCapacityKnown || agent.whenEmpty(template.role).countFits(template.need) > 0),
+  explain({ template: { need, role } }, agent) {
+    const shortages = agent.whenEmpty(role).shortages(need);
     const port = shortages.find(({ resource }) => resource.startsWith('port '))?.resource;
     if (port && need.staticPortsMustBeOffered) {
       const lacks = `${port} is not among its port resources, and Docker can map no other`;

@@ -1,5 +1,6 @@
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
+import type { Template } from '../jobs/template.js';
 import type { Version } from '../jobs/version.js';
 import { addCount, changeIn, Counted, PLACED } from '../tasks/counted.js';
 import type { Task } from '../tasks/task.js';
@@ -26,14 +27,27 @@ export class ConstraintCounts {
   /** Only for a job that spreads. */
   readonly #tasksByAgent: Map<Agent, number> | undefined;
   readonly #nowhere: CountedPlace = new CountedPlace(this);
+  /** An instance that is held back at an earlier version is placed by that version's constraints. */
+  readonly #ofHeldBack: ConstraintCounts[];
+  readonly #version: number;
+  /** Only of such a version. A task itself has room only for its place in the counts of the job's own version. */
+  readonly #places: Map<Task, CountedPlace> | undefined;
   #clusterRevision = -1;
 
-  constructor({ policy }: Version) {
-    const checks = policy.constraints.map(checkFor);
+  constructor({ policy, record }: Version, heldBack: readonly Version[] = [], isHeldBack = false) {
+    const checks = policy.constraints.map((constraint) => checkFor(constraint, isHeldBack));
+    this.#ofHeldBack = heldBack.map((version) => new ConstraintCounts(version, [], true));
+    this.#version = record.version;
+    this.#places = isHeldBack ? new Map() : undefined;
     this.fixed = checks.filter((check) => check.counts === 0);
     this.counting = checks.filter((check) => check.counts !== 0);
     this.#evenChecks = checks.filter((check) => check instanceof EvenCheck);
-    this.#tasksByAgent = policy.placement === 'spread' ? new Map() : undefined;
+    this.#tasksByAgent = policy.placement === 'spread' && !isHeldBack ? new Map() : undefined;
+  }
+
+  /** Those that a task of this template is placed by. */
+  of({ heldBackVersion }: Template): ConstraintCounts {
+    return this.#ofHeldBack.find((counts) => counts.#version === heldBackVersion) ?? this;
   }
 
   /** Whether any agent's coming or going changes where tasks may go. */
@@ -82,11 +96,14 @@ export class ConstraintCounts {
   count(task: Task, countedAs: number, after: number): void {
     const place = this.#placeOf(task);
     const before = place ? countedAs : 0;
-    task.countedIn = this.#nowhere;
+    for (const counts of this.#ofHeldBack) counts.count(task, countedAs, after);
+    if (this.#places) this.#places.delete(task);
+    else task.countedIn = this.#nowhere;
     if (this.#tasksByAgent) addCount(this.#tasksByAgent, task.agent, changeIn(Counted.staying, before, after));
     if (this.counting.length === 0) return;
     const values = place?.values ?? this.counting.map(({ constraint }) => task.agent.fieldValue(constraint.field));
-    if (after & PLACED) task.countedIn = new CountedPlace(this, values);
+    if (after & PLACED && this.#places) this.#places.set(task, new CountedPlace(this, values));
+    else if (after & PLACED) task.countedIn = new CountedPlace(this, values);
     for (let at = 0; at < values.length; at++) {
       const check = this.counting[at] as Check;
       const value = values[at];
@@ -95,7 +112,8 @@ export class ConstraintCounts {
     }
   }
 
-  #placeOf({ countedIn }: Task): CountedPlace | undefined {
+  #placeOf(task: Task): CountedPlace | undefined {
+    const countedIn = this.#places ? this.#places.get(task) : task.countedIn;
     return countedIn instanceof CountedPlace && countedIn.counts === this ? countedIn : undefined;
   }
 }

@@ -44,11 +44,11 @@ function limitCheck(constraint: Constraint & { kind: 'limit' }): Check {
 }
 
 /** Counts only current tasks, or a service could never leave the host or rack that it is drained from. */
-function togetherCheck(constraint: Constraint): Check {
+function togetherCheck(constraint: Constraint, isHeldBack: boolean): Check {
   const counts = new Map<string, number>();
   return {
     constraint,
-    counts: Counted.current,
+    counts: isHeldBack ? Counted.heldBack : Counted.current,
     count: (value, change) => addCount(counts, value, change),
     allowance: (value) => (value !== undefined && (counts.size === 0 || counts.has(value)) ? Infinity : 0),
   };
@@ -100,14 +100,14 @@ export class EvenCheck implements Check {
   }
 }
 
-export function checkFor(constraint: Constraint): Check {
+export function checkFor(constraint: Constraint, isHeldBack = false): Check {
   switch (constraint.kind) {
     case 'match':
       return matchCheck(constraint);
     case 'limit':
       return limitCheck(constraint);
     case 'together':
-      return togetherCheck(constraint);
+      return togetherCheck(constraint, isHeldBack);
     case 'even':
       return new EvenCheck(constraint);
   }

@@ -42,9 +42,9 @@ function countOnAgent(ask: Ask, agent: Agent, around: Surroundings): number {
 }
 
 /** GROUP_BY spreads over the values of the agents that could host the job. */
-export function learnValues({ job, constraints }: Ask, around: Surroundings): void {
+export function learnValues({ job, template, constraints }: Ask, around: Surroundings): void {
   if (!constraints.dependOnCluster) return;
   constraints.learnValues(around.cluster, (agent) =>
-    couldHost({ job, constraints, template: job.target.common }, agent, around),
+    couldHost({ job, constraints, template: job.versionOf(template).common }, agent, around),
   );
 }

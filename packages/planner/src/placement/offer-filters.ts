@@ -7,10 +7,10 @@ import type { OfferFilter } from './stages.js';
 const GPU_PATIENCE_MS = 1500;
 
 export const isOfferedToRole: OfferFilter = {
-  count: ({ job }, { role }) => ((job.policy.role ?? role) === role ? Infinity : 0),
-  explain: ({ job }) => ({
+  count: ({ template }, { role }) => ((template.role ?? role) === role ? Infinity : 0),
+  explain: ({ template }) => ({
     obstacle: 'offered only to other roles',
-    lacks: `it has offered nothing to role ${job.policy.role ?? ''}`,
+    lacks: `it has offered nothing to role ${template.role ?? ''}`,
     distance: 2,
   }),
 };

@@ -137,10 +137,11 @@ export class Pass {
 
   #addTasks({ job, template, pending }: PendingGroup, agent: Agent, count: number, placed: Task[]): void {
     const { context, tasks } = this.#around;
-    const { id: jobId, name, version, execution } = job.record;
+    const { id: jobId, name, execution } = job.record;
+    const assignment = { job, version: job.versionOf(template), template };
+    const { version } = assignment.version.record;
     const [hostname, launchedAtMs, firstRun] = [agent.info.hostname, context.nowMs, context.runs.next(count)];
     const origin = { jobId, job: name, version, execution, agent, hostname, launchedAtMs, firstRun };
-    const assignment = { job, version: job.target, template };
     const status = tasks.writes.shared(launchedStatus(launchedAtMs));
     for (let made = 0; made < count; made++) {
       const instance = required(pending.lowest, 'a pending instance');

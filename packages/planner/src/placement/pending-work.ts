@@ -21,6 +21,13 @@ function clip(ranges: readonly Range[], first: number, last: number): Range[] {
   return clipped.filter(([begin, end]) => begin <= end);
 }
 
+function waitingIn(groups: JobWork['groups'], template: Template, instance: number): PendingGroup | undefined {
+  const group = groups.get(template.groupKey);
+  if (group?.pending.has(instance)) return group;
+  const surge = groups.get(template.surgeGroupKey);
+  return surge?.pending.has(instance) ? surge : undefined;
+}
+
 /** Each job's pending instances, and the counts that its constraints go by. */
 export class PendingWork {
   readonly #context: Context;
@@ -48,11 +55,10 @@ export class PendingWork {
   groupOf(job: Job, instance: number): PendingGroup | undefined {
     const { groups } = this.#byJob.of(job);
     if (groups.size === 0) return undefined;
-    const template = job.target.templateFor(instance);
-    const group = groups.get(template.groupKey);
-    if (group?.pending.has(instance)) return group;
-    const surge = groups.get(template.surgeGroupKey);
-    return surge?.pending.has(instance) ? surge : undefined;
+    let group = waitingIn(groups, job.target.templateFor(instance), instance);
+    for (const version of job.heldBackVersions)
+      group ??= waitingIn(groups, version.heldBackTemplateFor(instance), instance);
+    return group;
   }
 
   /** Has the instance wait for a task of this template or, without one, for none. */
@@ -69,7 +75,7 @@ export class PendingWork {
    */
   reset(job: Job, first: number, wanted: readonly Range[]): void {
     const work = this.#byJob.of(job);
-    if (first === 0) work.constraints = new ConstraintCounts(job.target);
+    if (first === 0) work.constraints = new ConstraintCounts(job.target, job.heldBackVersions);
     for (const group of work.groups.values())
       group.pending = new InstanceSet(clip(group.pending.toRanges(), 0, first - 1));
     const added = new InstanceSet(clip(wanted, first, Infinity));
@@ -102,7 +108,7 @@ export class PendingWork {
     if (changed & PLACED) {
       const { constraints } = this.#byJob.of(job);
       constraints.count(task, before, after);
-      if (constraints.counting.length > 0) this.refresh(job);
+      if (constraints.counting.length > 0 || job.record.heldBack) this.refresh(job);
     }
     if (changed & (Counted.live | Counted.present) && template.writtenPaths.length > 0) this.refresh(job);
   }
@@ -116,7 +122,8 @@ export class PendingWork {
   }
 
   #groupFor(job: Job, template: Template): PendingGroup {
-    const { groups, constraints } = this.#byJob.of(job);
+    const { groups } = this.#byJob.of(job);
+    const constraints = this.constraintsOf(job).of(template);
     const group =
       groups.get(template.groupKey) ??
       new PendingGroup(job, template, constraints, this.#tickets++, this.#context.nowMs);
