@@ -50,8 +50,10 @@ function matchingLaunches(query: TaskQuery, before: number, limit: number): Stat
   const live = ended === true ? 'FROM live WHERE 1 = 0' : `${LIVE} ${inStates}`;
   const history = ended === false ? NO_HISTORY : `${HISTORY} ${inStates}`;
   const inPlaces = placesOf(query).map((place) => `AND body LIKE ${param(placePattern(place))} ESCAPE '!'`);
+  // The live tasks are mostly few beside the history, so without a job they are the shortest way to their launches.
+  const ofAllJobs = ended === false ? 'AND first_run IN (SELECT run - slot FROM live)' : '';
   const sql = `${selectPage(live, history)}
-    WHERE first_run < ${param(before)} ${jobId === undefined ? '' : `AND job_id = ${param(jobId)}`}
+    WHERE first_run < ${param(before)} ${jobId === undefined ? ofAllJobs : `AND job_id = ${param(jobId)}`}
       ${inPlaces.join(' ')}
       ${instance === undefined ? '' : `AND ${param(instance)} BETWEEN min_instance AND max_instance`}
       AND coalesce((SELECT 1 ${history} LIMIT 1), (SELECT 1 ${live} LIMIT 1)) = 1
