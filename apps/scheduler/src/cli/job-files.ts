@@ -1,27 +1,51 @@
-import type { JobFile } from '@paceline/jobspec';
+// The one reader of job files, for `run`, `plan` and `validate`.
+import type { JobFile, JobProblem } from '@paceline/jobspec';
 import { messageOf } from '@paceline/mesos/errors';
 import { readBytes } from '@paceline/text/file';
 import { UserError } from '../common/errors.js';
+import { Claims } from './job-claims.js';
+
+export interface CheckedFile {
+  readonly file: string;
+  /** Empty if the file has a fault of its own. */
+  readonly jobs: readonly JobFile[];
+  readonly problems: readonly JobProblem[];
+}
+
+/** Checks every file by each rule that needs no scheduler, whatever is wrong with the others. */
+export async function checkJobFiles(files: readonly string[]): Promise<CheckedFile[]> {
+  const { JobSpecError, locateFaults, parseJobFiles } = await import('@paceline/jobspec');
+  const claims = new Claims();
+  const checked: CheckedFile[] = [];
+  for (const file of files) {
+    try {
+      const bytes = await readInput(file);
+      const jobs = parseJobFiles(bytes);
+      checked.push({ file, jobs, problems: locateFaults(bytes, claims.add(jobs, labelOf(file))) });
+    } catch (error) {
+      const unreadable = { message: `cannot be read: ${messageOf(error)}`, path: '' };
+      checked.push({ file, jobs: [], problems: error instanceof JobSpecError ? problemsIn(error) : [unreadable] });
+    }
+  }
+  return checked;
+}
+
+/** If the error leaves some problems out, its message says so after those that it has. */
+function problemsIn({ problems, message }: Error & Pick<CheckedFile, 'problems'>): readonly JobProblem[] {
+  const rest = message.slice(problems.map((problem) => problem.message).join('\n').length).trim();
+  return rest === '' ? problems : [...problems, { message: rest, path: '' }];
+}
+
+export function problemLines({ file, problems }: CheckedFile): string[] {
+  return problems.map(({ message }) => `${labelOf(file)}: ${message}`);
+}
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
 export async function readJobFiles(files: readonly string[]): Promise<JobFile[]> {
-  const { JobSpecError, parseJobFiles } = await import('@paceline/jobspec');
-  const specs = new Map<string, JobFile>();
-  const problems: string[] = [];
-  for (const file of files) {
-    const label = labelOf(file);
-    try {
-      for (const spec of parseJobFiles(await readInput(file))) {
-        if (specs.has(spec.name)) problems.push(`${label}: an earlier file has a job named ${spec.name} too.`);
-        specs.set(spec.name, spec);
-      }
-    } catch (error) {
-      const lines = error instanceof JobSpecError ? error.message.split('\n') : [`cannot be read: ${messageOf(error)}`];
-      problems.push(...lines.map((line) => `${label}: ${line}`));
-    }
-  }
+  const checked = await checkJobFiles(files);
+  const problems = checked.flatMap(problemLines);
   if (problems.length > 0) throw new UserError(['Nothing was sent.', ...problems].join('\n'));
-  return [...specs.values()];
+  return checked.flatMap(({ jobs }) => jobs);
 }
 
 export function labelOf(file: string): string {

@@ -16,6 +16,7 @@ import { addRecoveryCommands } from './commands/recovery.js';
 import { addRunCommands } from './commands/run.js';
 import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
+import { addValidateCommand } from './commands/validate.js';
 import { addWatchCommands } from './commands/watch.js';
 import { withExamples } from './format.js';
 import { reportFailure } from './report-failure.js';
@@ -33,6 +34,7 @@ export function createProgram(): Command {
 
   program.commandsGroup('Jobs:');
   addRunCommands(program);
+  addValidateCommand(program);
   addStatusCommand(program);
   addInspectJobCommands(program);
   addLogsCommand(program);
