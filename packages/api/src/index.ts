@@ -1,6 +1,7 @@
 // This loads no library, so that the CLI starts quickly and the console stays small.
 export * from './address.js';
 export * from './client.js';
+export * from './events.js';
 export * from './instances.js';
 export * from './problems.js';
 export * from './routes/agents.js';

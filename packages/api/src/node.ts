@@ -4,6 +4,7 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { ApiError, unreachable, type Client, type HttpReply, type HttpRequest, type Transport } from './client.js';
+import { ID_COMMENT } from './events.js';
 import type { Answer, ApiRequest, RouteName } from './routes/index.js';
 
 export interface Connection {
@@ -45,18 +46,30 @@ export function nodeTransport(connection: Connection): Transport<NodeReply> {
   };
 }
 
-/** Opens a stream of server-sent events. It has no proper end, so reading it only ever ends by throwing. */
+/**
+ * Opens a stream of server-sent events. It has no proper end, so reading it only ever ends by throwing. By then, `onId`
+ * has been given the id to resume from.
+ */
 export async function openEvents<Name extends RouteName>(
   client: NodeClient,
   name: Name,
   request: ApiRequest<Name>,
+  onId?: (id: string) => void,
 ): Promise<AsyncIterable<Answer<Name>>> {
-  return eventsIn(await client.open(name, request));
+  return eventsIn(await client.open(name, request), onId);
 }
 
-async function* eventsIn<Data>({ url, message }: NodeReply): AsyncGenerator<Data> {
+async function* eventsIn<Data>({ url, message }: NodeReply, onId?: (id: string) => void): AsyncGenerator<Data> {
   const events: Data[] = [];
-  const parser = createParser({ onEvent: ({ data }) => void events.push(JSON.parse(data) as Data) });
+  const parser = createParser({
+    onEvent({ id, data }) {
+      events.push(JSON.parse(data) as Data);
+      if (id !== undefined) onId?.(id);
+    },
+    onComment(comment) {
+      if (comment.startsWith(ID_COMMENT)) onId?.(comment.slice(ID_COMMENT.length));
+    },
+  });
   try {
     for await (const chunk of message.setEncoding('utf8') as AsyncIterable<string>) {
       parser.feed(chunk);

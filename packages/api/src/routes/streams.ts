@@ -23,14 +23,16 @@ export const STREAM_ROUTES = {
     response: ({ list, targetGroup }) => list(targetGroup),
   }),
   followEvents: route('GET', '/v1/events', 'read', {
-    summary: 'Streams what happens, as server-sent events.',
-    request: ({ z, someOf }) => ({
+    summary: 'Streams what happens, as server-sent events. `since` or `Last-Event-ID` starts in the past.',
+    request: ({ z, someOf, since, resumeHeaders }) => ({
       query: z.strictObject({
         type: someOf(EVENT_TYPES),
         job: z.string().min(1).optional().describe("Only this job's task and job events."),
+        since: since.optional(),
       }),
+      headers: resumeHeaders,
     }),
-    response: ({ event }) => event,
+    response: ({ streamedEvent }) => streamedEvent,
     contentType: 'text/event-stream',
     isStream: true,
   }),

@@ -1,7 +1,9 @@
-// The queries and answers of the routes for tasks, their output and discovery.
+// The queries and answers of the routes for tasks, their output, discovery and events.
 import { z } from 'zod';
+import { A_START, EVENT_ID, startMsOf } from '../events.js';
 import { parseInstanceList, SOME_INSTANCES } from '../instances.js';
 import { MAX_LOG_BYTES, TASK_STATES } from '../vocabulary.js';
+import type { ApiEvent } from './cluster.js';
 import { count, list, named, problem } from './common.js';
 import { logs } from './jobs.js';
 import { flag, integer, newestFirstQuery, someOf } from './requests.js';
@@ -52,3 +54,31 @@ export const targetGroup = named('TargetGroup', {
   labels: z.record(z.string(), z.string()),
 });
 export type TargetGroup = z.infer<typeof targetGroup>;
+
+export const since = z
+  .string()
+  .refine((text) => !Number.isNaN(startMsOf(text, 0)), `Give ${A_START}`)
+  .describe(`First send the kept events from this moment on: ${A_START}.`);
+
+export const resumeHeaders = z.object({
+  'last-event-id': z
+    .string()
+    .refine((text) => text === '' || EVENT_ID.test(text), 'Give the id of an event')
+    .optional()
+    .describe('First send the kept events after this one. It outranks `since`.'),
+});
+
+/** Sent to a reader, whatever its filter, in place of events that it asked for and that are not kept. */
+export interface MissedEvents {
+  type: 'missed';
+  cause: 'leader-changed' | 'buffer-passed';
+  message: string;
+  /** Nothing is missing after this time. */
+  at: string;
+}
+
+/** What the stream of events carries. `at` is when the change was stored. */
+export type StreamedEvent = (ApiEvent & { eventId: string; at: string }) | MissedEvents;
+export const streamedEvent = z
+  .custom<StreamedEvent>()
+  .meta({ type: 'string', description: 'Events, each named for its type.' });

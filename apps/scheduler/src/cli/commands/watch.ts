@@ -1,25 +1,65 @@
 // endpoints and events.
-import { EVENT_TYPES, remarkOn, type ApiEvent, type EndpointsView, type EventType } from '@paceline/api';
+import {
+  A_START,
+  addressOf,
+  EVENT_ID,
+  EVENT_TYPES,
+  remarkOn,
+  startMsOf,
+  type ApiEvent,
+  type EndpointsView,
+  type EventType,
+  type StreamedEvent,
+} from '@paceline/api';
 import { openEvents } from '@paceline/api/node';
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { EXIT, UserError } from '../../common/errors.js';
 import { drained, print, printError, printJson, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { isOutage, OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
 import { amount, pairs, table, withExamples } from '../format.js';
 
-export function addWatchCommands(program: Command): void {
-  const endpoints = clientCommand(program, 'endpoints [job]', "list the services' ready addresses").option(
-    '--watch',
-    'print them again whenever they change',
-  );
-  withExamples(endpoints, 'endpoints', 'endpoints web --watch --json').action(showEndpoints);
+interface EndpointsOptions extends ClientOptions {
+  readonly watch?: boolean;
+  readonly prometheus?: boolean;
+  readonly port?: string;
+}
 
-  const events = clientCommand(program, 'events [job]', 'follow what happens, in the cluster or to one job').option(
-    '--type <types>',
-    `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`,
-    addEventTypes,
+interface EventsOptions extends ClientOptions {
+  readonly type?: EventType[];
+  readonly since?: string;
+  readonly lastEventId?: string;
+}
+
+export function addWatchCommands(program: Command): void {
+  const endpoints = clientCommand(program, 'endpoints [job]', "list the services' ready addresses")
+    .option('--watch', 'print them again whenever they change')
+    .addOption(new Option('--prometheus', 'print them as JSON targets for Prometheus').conflicts('watch'))
+    .option('--port <names>', 'with --prometheus, only the ports with these names, with commas between');
+  withExamples(endpoints, 'endpoints', 'endpoints web --watch --json', 'endpoints --prometheus --port metrics').action(
+    (job: string | undefined, options: EndpointsOptions) =>
+      options.prometheus ? showTargets(job, options) : showEndpoints(job, options),
   );
-  withExamples(events, 'events web', 'events --type job,fleet --json').action(showEvents);
+
+  const events = clientCommand(program, 'events [job]', 'follow what happens, in the cluster or to one job')
+    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, addEventTypes)
+    .option('--since <start>', `start in the past: ${A_START}`, parseStart)
+    .addOption(
+      new Option('--last-event-id <id>', 'start after the event with this eventId, as --json prints it')
+        .argParser(parseEventId)
+        .conflicts('since'),
+    );
+  withExamples(events, 'events web', 'events web --since 10m', 'events --type job,fleet --json').action(showEvents);
+}
+
+function parseStart(text: string): string {
+  if (Number.isNaN(startMsOf(text, 0))) throw new InvalidArgumentError(`Give ${A_START}.`);
+  return text;
+}
+
+function parseEventId(text: string): string {
+  if (!EVENT_ID.test(text)) throw new InvalidArgumentError('Give an eventId that "paceline events --json" printed.');
+  return text;
 }
 
 function addEventTypes(text: string, earlier: readonly string[] = []): string[] {
@@ -28,7 +68,13 @@ function addEventTypes(text: string, earlier: readonly string[] = []): string[] 
   throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ')}.`);
 }
 
-async function showEndpoints(job: string | undefined, options: ClientOptions & { watch?: boolean }): Promise<void> {
+async function showTargets(job: string | undefined, options: EndpointsOptions): Promise<void> {
+  const query = { job: job === undefined ? undefined : [job], port: options.port?.split(',') };
+  printJson(await connect(options).call('listPrometheusTargets', { query }));
+}
+
+async function showEndpoints(job: string | undefined, options: EndpointsOptions): Promise<void> {
+  if (options.port !== undefined) throw new UserError('--port is for --prometheus. Add that flag too.', EXIT.usage);
   const client = connect(options);
   const chosen = ({ services }: EndpointsView): EndpointsView => ({
     services: services.filter((service) => job === undefined || service.job === job),
@@ -60,16 +106,26 @@ function endpointLines({ services }: EndpointsView): string[] {
     ['JOB', ({ job }) => job],
     ['INSTANCE', ({ endpoint }) => endpoint.instance],
     ['PORT', ({ port }) => port.name],
-    ['ADDRESS', ({ endpoint, port }) => `${endpoint.host}:${endpoint.ports[port.name] ?? ''}`],
+    ['ADDRESS', ({ endpoint, port }) => addressOf(endpoint.host, endpoint.ports[port.name] ?? 0)],
     ['SERVICE PORT', ({ port }) => port.servicePort],
   ]);
 }
 
-async function showEvents(job: string | undefined, options: ClientOptions & { type?: EventType[] }): Promise<void> {
+async function showEvents(job: string | undefined, options: EventsOptions): Promise<void> {
   const client = connect(options);
-  for await (const event of follow(() => openEvents(client, 'followEvents', { query: { job, type: options.type } }))) {
+  const query = { job, type: options.type, since: options.since };
+  let { lastEventId } = options;
+  const open = (): Promise<AsyncIterable<StreamedEvent>> =>
+    openEvents(
+      client,
+      'followEvents',
+      { query, headers: { 'last-event-id': lastEventId } },
+      (id) => (lastEventId = id),
+    );
+  for await (const event of follow(open)) {
+    if (event.type === 'missed') printError([event.message]);
     if (options.json) printJson(event, 'one-line');
-    else print([`${new Date().toISOString()}  ${event.type.padEnd(5)}  ${eventText(event)}`]);
+    else if (event.type !== 'missed') print([`${event.at}  ${event.type.padEnd(5)}  ${eventText(event)}`]);
     await drained();
   }
 }
@@ -104,7 +160,7 @@ async function* follow<Data>(open: () => Promise<AsyncIterable<Data>>): AsyncGen
       yield* events;
     } catch (error) {
       if (!isOutage(error)) throw error;
-      printError(['The stream broke. What happens until it is back is not shown.']);
+      printError(['The stream broke. Connecting again.']);
     }
   }
 }

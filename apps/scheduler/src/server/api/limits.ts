@@ -15,4 +15,7 @@ export const LIMITS = {
   streamReaders: 256,
   /** What a reader may leave unread before it is cut off. */
   streamBacklogBytes: 8 * 1024 * 1024,
+  /** What is kept for readers who resume. Each other type has its own share, so that a storm of tasks erases no other. */
+  keptTaskEvents: { count: 100_000, bytes: 16 * 1024 * 1024 },
+  keptOtherEvents: { count: 10_000, bytes: 4 * 1024 * 1024 },
 } as const;

@@ -1,9 +1,15 @@
+import { ID_COMMENT } from '@paceline/api';
 import type { ServerResponse } from 'node:http';
 import { LIMITS } from '../limits.js';
 
 /** JSON holds no line end, so the data is always one line. */
-export function frame(name: string, data: unknown): string {
-  return `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+export function frame(name: string, data: unknown, id?: string): string {
+  return `${id === undefined ? '' : `id: ${id}\n`}event: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+}
+
+/** Moves the point from which a client resumes, and is no event. */
+export function idFrame(id: string): string {
+  return `id: ${id}\n:${ID_COMMENT}${id}\n\n`;
 }
 
 /** As `frame`, for JSON that is encoded already. */
@@ -28,16 +34,33 @@ export class Reader {
     response.flushHeaders();
   }
 
+  get isOpen(): boolean {
+    return !this.#response.destroyed && !this.#response.writableEnded;
+  }
+
   /** Takes bytes, so that many readers' backlogs can share them. */
   send(parts: readonly Uint8Array[]): void {
     const response = this.#response;
-    if (response.destroyed || response.writableEnded) return;
+    if (!this.isOpen) return;
     if (response.writableLength <= LIMITS.streamBacklogBytes) {
       for (const part of parts) response.write(part);
       return;
     }
     response.destroy();
     this.#onCutOff();
+  }
+
+  /** Resolves once the client has taken what it was sent, or has left. */
+  drained(): Promise<void> {
+    const response = this.#response;
+    if (!this.isOpen || !response.writableNeedDrain) return Promise.resolve();
+    return new Promise((resolve) => {
+      const done = (): void => {
+        response.off('drain', done).off('close', done);
+        resolve();
+      };
+      response.on('drain', done).on('close', done);
+    });
   }
 
   onClose(listener: () => void): void {

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.js';
 import { Problem } from '../problems.js';
 import type { EndpointsDocument } from './endpoints-document.js';
 import { EndpointsFeed } from './endpoints-feed.js';
-import { EventFeed, type EventFilter } from './event-feed.js';
+import { EventFeed, type EventRequest, type InTurn } from './event-feed.js';
 import { Reader } from './reader.js';
 
 /** Often enough that proxies keep a quiet stream open. */
@@ -13,14 +13,13 @@ const KEEP_ALIVE = [Buffer.from(':\n\n')];
 
 /** Every open server-sent event stream. */
 export class Streams implements Observer {
-  readonly #engine: Pick<Engine, 'read' | 'views'>;
   readonly #readers = new Set<Reader>();
-  readonly #events = new EventFeed();
+  readonly #events: EventFeed;
   readonly #endpoints: EndpointsFeed;
   #readersCutOff = 0;
 
   constructor(engine: Pick<Engine, 'read' | 'views'>) {
-    this.#engine = engine;
+    this.#events = new EventFeed(engine);
     this.#endpoints = new EndpointsFeed(engine);
   }
 
@@ -32,9 +31,8 @@ export class Streams implements Observer {
     return this.#readersCutOff;
   }
 
-  followEvents(reply: Pick<FastifyReply, 'raw' | 'hijack'>, filter: EventFilter): void {
-    const reader = this.#open(reply);
-    if (reader) this.#events.add(reader, filter);
+  followEvents(reply: Pick<FastifyReply, 'raw' | 'hijack'>, request: EventRequest, inTurn: InTurn): void {
+    this.#events.follow(request, () => this.#open(reply), inTurn);
   }
 
   readEndpoints(): Promise<EndpointsDocument> {
@@ -52,14 +50,15 @@ export class Streams implements Observer {
   }
 
   onCommitted(step: CommittedStep): void {
-    if (this.#readers.size === 0) return;
-    this.#events.publishStep(step, this.#engine.views);
-    if (step.notices.some(({ type }) => type === 'endpoints')) this.#endpoints.refresh();
+    this.#events.publishStep(step);
+    if (this.#readers.size > 0 && step.notices.some(({ type }) => type === 'endpoints')) this.#endpoints.refresh();
   }
 
   onLifecycle(event: Lifecycle): void {
     this.#events.publishLifecycle(event);
-    if (event.type === 'term-ended' || event.type === 'standby') this.endAll();
+    if (event.type !== 'leading' && event.type !== 'term-ended' && event.type !== 'standby') return;
+    this.endAll();
+    this.#events.reset();
   }
 
   /** Undefined when the client has left already, and so will never be heard closing. */

@@ -5,6 +5,7 @@ import { taskView, type Sliced, type Views } from '@paceline/planner';
 import type { TaskQuery } from '@paceline/store';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { ApiContext } from '../context.js';
+import type { EventRequest } from '../streams/event-feed.js';
 import type { Streams } from '../streams/streams.js';
 import type { Caller } from '../tokens.js';
 import type { Turns } from '../turns.js';
@@ -38,7 +39,8 @@ export interface ReadRights {
   readonly readInstanceLog: (job: string, instance: number, query: LogQuery) => Promise<InstanceLog>;
   /** Answers with a JSON array, whose items are made as the caller takes them. */
   readonly sendArray: (reply: FastifyReply, items: Iterable<unknown>) => Promise<FastifyReply>;
-  readonly streams: Pick<Streams, 'readEndpoints' | 'watchEndpoints' | 'followEvents'>;
+  readonly streams: Pick<Streams, 'readEndpoints' | 'watchEndpoints'>;
+  readonly followEvents: (reply: FastifyReply, request: EventRequest) => void;
   readonly metrics: ApiContext['metrics'];
   readonly processStatus: () => Engine['status'] & { masterUrl: string | undefined; tasksLaunched: number };
 }
@@ -80,6 +82,7 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
     readInstanceLog: (job, instance, query) => readInstanceLog(context, job, instance, query),
     sendArray: (reply, items) => sendArray(reply, turns, items),
     streams,
+    followEvents: (reply, asked) => streams.followEvents(reply, asked, (work) => turns.run(request, work)),
     metrics,
     processStatus: () => ({ ...engine.status, masterUrl: masterUrl(), tasksLaunched: engine.counters.tasksLaunched }),
   };

@@ -15,8 +15,8 @@ export const streamHandlers: Handlers<typeof STREAM_ROUTES> = {
   listPrometheusTargets: async ({ query }, { read, sendArray }, reply) =>
     sendArray(reply, prometheusTargets(await read((views) => views.endpoints()), query)),
 
-  followEvents({ query }, { streams }, reply) {
-    streams.followEvents(reply, { types: query.type ?? EVENT_TYPES, job: query.job });
+  followEvents({ query: { type, job, since }, headers }, { followEvents }, reply) {
+    followEvents(reply, { types: type ?? EVENT_TYPES, job, since, lastEventId: headers['last-event-id'] });
     return reply;
   },
 };

@@ -1,0 +1,63 @@
+// Makes events of what the buffer keeps. An event that nobody wants is never built.
+import type { ApiEvent, EventType } from '@paceline/api';
+import { taskEvent } from '@paceline/core';
+import { resourcesView, type Views } from '@paceline/planner';
+import { parseTaskId } from '@paceline/taskbuilder';
+import { timeText } from '@paceline/text';
+import type { Announcement, Entry, EventBuffer } from './event-buffer.js';
+import { frame } from './reader.js';
+
+export interface EventFilter {
+  readonly types: readonly EventType[];
+  /** With a job, events that belong to no job are left out. */
+  readonly job: string | undefined;
+}
+
+/** Gathers the events that pass a filter, for one write. */
+export interface Outbox extends EventFilter {
+  text: string;
+}
+
+/** Adds an entry's events with the numbers `first` to `last` to the outboxes that want them. */
+export function addFrames(
+  outboxes: readonly Outbox[],
+  entry: Entry,
+  { first, last }: Pick<Entry, 'first' | 'last'>,
+  buffer: EventBuffer,
+  views: Views | undefined,
+): void {
+  const takers = outboxes.filter(({ types }) => types.includes(entry.type));
+  if (takers.length === 0) return;
+  const at = timeText(entry.atMs);
+  for (let number = first; number <= last; number++) {
+    const { job, build } = eventIn(entry, number - entry.first, views);
+    let text: string | undefined;
+    for (const outbox of takers) {
+      if (outbox.job !== undefined && outbox.job !== job) continue;
+      const eventId = buffer.idOf(number);
+      outbox.text += text ??= frame(entry.type, Object.assign(build(), { eventId, at }), eventId);
+    }
+  }
+}
+
+/** `build` makes a new object. */
+function eventIn(
+  entry: Entry,
+  index: number,
+  views: Views | undefined,
+): { job: string | undefined; build: () => ApiEvent } {
+  if (entry.type === 'task') {
+    const update = entry.items.at(index);
+    const job = parseTaskId(update.taskId)?.job;
+    const build = (): ApiEvent => {
+      const hostname = update.agentId === undefined ? undefined : views?.hostnameOf(update.agentId);
+      return { type: 'task', job, ...taskEvent(update, hostname, entry.atMs) };
+    };
+    return { job, build };
+  }
+  const item = entry.items[index] as Announcement;
+  return {
+    job: item.type === 'job' ? item.job : undefined,
+    build: () => (item.type === 'host' ? { ...item, available: resourcesView(item.available) } : { ...item }),
+  };
+}
