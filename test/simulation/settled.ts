@@ -21,13 +21,17 @@ export function findUnsettled(world: World) {
   return isCounted ? undefined : `the totals are off: ${JSON.stringify(views.overview())}`;
 }
 
-function problemOf({ kind, status, spec, counts }: JobView, running: ReturnType<World['mesos']['runningTasks']>) {
+function problemOf(
+  { kind, status, spec, counts, startup }: JobView,
+  running: ReturnType<World['mesos']['runningTasks']>,
+) {
   if (status === 'stopped' || status === 'succeeded' || status === 'failed')
     return running.length > 0 && 'has tasks left';
   if (kind === 'batch' || status !== 'running') return `is ${status}`;
   const instances = new Set(running.map(({ instance }) => instance));
   if (running.length !== spec.instances || instances.size !== spec.instances) return `runs ${running.length} tasks`;
   if (counts.ready !== spec.instances) return 'is not ready';
+  if (startup) return 'has not come up';
   if (running.some(({ env }) => env.RELEASE !== spec.env?.RELEASE)) return 'runs an old version';
   return spec.constraints?.some((constraint) => breaks(constraint, running)) && 'breaks a constraint';
 }
@@ -41,5 +45,6 @@ function breaks(
   if (operator === 'UNIQUE') return most > 1;
   if (operator === 'MAX_PER') return most > Number(value);
   if (operator === 'CLUSTER') return most < values.length;
+  if (operator === 'LIKE') return values.some((one) => !String(value).split('|').includes(one!));
   return operator === 'UNLIKE' && values.includes(String(value));
 }

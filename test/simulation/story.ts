@@ -3,6 +3,7 @@ import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { FAULTS, mendEverything } from './faults.js';
+import { checkRollouts } from './rollout-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
@@ -37,6 +38,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     mendEverything(world);
     await settle(world);
     world.referee.checkTimers(world.views);
+    checkRollouts(world);
     await world.run(0);
   } catch (cause) {
     const replay = `SEED=${seed} npm run test:simulation`;

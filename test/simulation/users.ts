@@ -1,4 +1,5 @@
 import type { Commands } from '@paceline/planner';
+import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
 export const GOOD_COMMAND = 'sleep 1000000';
@@ -12,6 +13,7 @@ const CONSTRAINTS = [
   [['rack', 'MAX_PER', 2]],
   [['rack', 'GROUP_BY']],
   [['rack', 'CLUSTER']],
+  [['rack', 'LIKE', 'r1|r2']],
   [['rack', 'UNLIKE', 'r0']],
 ];
 
@@ -26,7 +28,8 @@ function submitService(commands: Commands, world: World) {
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
-    ports: [{ name: port, env: 'PORT', servicePort: 10_000 + SERVICES.indexOf(name) }],
+    ports: [{ name: port, env: 'PORT', servicePort: name === 'cache' ? 'auto' : 10_000 + SERVICES.indexOf(name) }],
+    scaleDown: chance.oneOf(['highest', 'least-ready']),
     constraints: chance.oneOf(CONSTRAINTS),
     update: {
       deadline: '1m',
@@ -40,6 +43,23 @@ function submitService(commands: Commands, world: World) {
     ...(chance.happens(0.5) && { healthCheck: { http: { port, path: '/' }, delay: '1s', interval: '1s' } }),
   });
   return commands.submit(spec, { ...OPERATOR, mustBeNew: chance.happens(0.1) });
+}
+
+function editConstraints(commands: Commands, { chance, views }: World) {
+  const { spec } = views.job(chance.oneOf(SERVICES));
+  return commands.submit(jobWith({ ...spec, constraints: chance.oneOf(CONSTRAINTS) }), OPERATOR);
+}
+
+function scaleService(commands: Commands, world: World) {
+  const [name, count] = [world.chance.oneOf(SERVICES), world.chance.between(1, 2)];
+  return watchScaling(world, name, () => commands.scale(name, count, OPERATOR));
+}
+
+function killTask(commands: Commands, { chance, mesos }: World) {
+  const running = mesos.runningTasks();
+  if (running.length === 0) return;
+  const { job, instance, taskId } = chance.oneOf(running);
+  return commands.kill(job, { ...OPERATOR, ...chance.oneOf([{ instance }, { taskId }]) });
 }
 
 function submitBatch(commands: Commands, world: World) {
@@ -79,11 +99,15 @@ const anyJob = ({ chance }: World) => chance.oneOf(JOB_NAMES);
 export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
   ...Array(5).fill(submitBatch),
+  editConstraints,
+  killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),
+  scaleService,
   stopOrDelete('stop'),
-  (commands, world) => commands.start(anyJob(world), OPERATOR),
+  (commands, world) => commands.start(anyJob(world), { ...OPERATOR, failed: world.chance.happens(0.3) }),
   stopOrDelete('delete'),
   (commands, world) => commands.restart(anyJob(world), OPERATOR),
+  (commands, world) => commands.restart(anyJob(world), { ...OPERATOR, instance: world.chance.between(0, 2) }),
   (commands, world) => commands.rollBack(anyJob(world), undefined, { ...OPERATOR, rerun: anyRerun(world.chance) }),
   (commands, world) => drainByForce(commands, world, `host-${world.chance.between(0, 4)}`),
   (commands, { chance }) => commands.setHostMode(`host-${chance.between(0, 4)}`, chance.oneOf(['draining', 'up'])),

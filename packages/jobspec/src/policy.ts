@@ -22,7 +22,10 @@ export type UpdatePolicy = Declared['update'] & {
   readonly surgesApart: boolean;
   /** With no other host for such a surge, stop the old task first. True unless the job sets `maxUnavailable` to 0. */
   readonly inPlaceWhenApart: boolean;
-  /** With no room for a surge, replace one instance in place. True unless the job sets `maxUnavailable`. */
+  /**
+   * With no room for a surge, replace one instance in place. True unless the job sets `maxUnavailable`, and also if
+   * that is a percentage which comes to 0 in a job with UNIQUE or MAX_PER.
+   */
   readonly inPlaceWhenFull: boolean;
 };
 
@@ -35,10 +38,11 @@ export function policyOf(job: JobSpec): JobPolicy {
   // Only a written `max` cuts `initial` short.
   const cut =
     job.backoff?.max === undefined ? { maxMs: Math.max(initialMs, maxMs) } : { initialMs: Math.min(initialMs, maxMs) };
+  const constraints = declared.constraints.map(compileConstraint);
   return Object.assign(declared, {
-    constraints: declared.constraints.map(compileConstraint),
+    constraints,
     backoff: Object.assign(declared.backoff, cut),
-    update: updatePolicyOf(declared.update, job),
+    update: updatePolicyOf(declared.update, job, constraints),
   });
 }
 
@@ -47,15 +51,21 @@ export function restartKeyOf(job: JobSpec): string {
   return JSON.stringify(resolve(job, POLICY, { job, restartingOnly: true }));
 }
 
-function updatePolicyOf(declared: Declared['update'], { update: written = {}, instances }: JobSpec): UpdatePolicy {
+function updatePolicyOf(
+  declared: Declared['update'],
+  { update: written = {}, instances }: JobSpec,
+  constraints: readonly Constraint[],
+): UpdatePolicy {
   const maxSurge = Math.ceil(shareOf(declared.maxSurge, Math.max(1, instances)));
   const maxUnavailable = Math.floor(shareOf(declared.maxUnavailable, instances));
+  const mayStopOne = shareOf(written.maxUnavailable ?? 1, 1) > 0;
+  const isLimited = constraints.some(({ kind }) => kind === 'limit');
   return Object.assign(declared, {
     maxSurge,
     // A percentage of a small job can come to 0, and an update must be able to move.
     maxUnavailable: maxSurge + maxUnavailable === 0 ? 1 : maxUnavailable,
     surgesApart: written.maxSurge === undefined,
-    inPlaceWhenApart: shareOf(written.maxUnavailable ?? 1, 1) > 0,
-    inPlaceWhenFull: written.maxUnavailable === undefined,
+    inPlaceWhenApart: mayStopOne,
+    inPlaceWhenFull: written.maxUnavailable === undefined || (isLimited && mayStopOne && maxUnavailable === 0),
   });
 }

@@ -54,8 +54,8 @@ it('resolves defaults and durations at any depth, and can leave out what restart
 
 it.each([
   [{ role: 'prod' }, true],
-  [{ constraints: [['rack', 'UNIQUE']] }, true],
-  [{ constraints: [] }, false],
+  [{ constraints: [['rack', 'UNIQUE']] }, false],
+  [{ scaleDown: 'least-ready' }, false],
   [{ priority: 1, instances: 2, description: 'a', killDelay: '1s', update: { maxSurge: 2 } }, false],
 ])('says whether the change %j restarts tasks: %s', (fields, restarts) => {
   expect(restartKeyOf(job(fields)) !== restartKeyOf(job())).toBe(restarts);

@@ -32,6 +32,7 @@ it("gives a bare app Marathon's defaults and variables", () => {
     ports: [{ name: 'default', env: ['PORT', 'PORT0', 'PORT_DEFAULT'] }],
     backoff: { initial: '1s', factor: 1.15, max: '5m' },
     update: { maxSurge: '100%', maxUnavailable: 0 },
+    scaleDown: 'least-ready',
   });
 });
 

@@ -62,7 +62,16 @@ export function setUp({ job: fields = {}, record = {}, agents: plans = [{}], loa
   const specOf = (command: string) =>
     validateJob({ name: 'web', kind: 'service', instances: 4, resources: { cpus: 1, mem: 64 }, command, ...fields });
   const times = { createdAtMs: 0, updatedAtMs: 0 };
-  const base = { id: 1, name: 'web', version: 2, execution: 1, executionFirstRun: 2, requestKeys: [], ...times };
+  const base = {
+    id: 1,
+    name: 'web',
+    version: 2,
+    execution: 1,
+    executionFirstRun: 2,
+    requestKeys: [],
+    results: {},
+    ...times,
+  };
   const stored = {
     ...NO_RECORDS,
     jobs: [{ ...base, goal: 'run', instanceNumbers: [[0, 3]], ...record } satisfies JobRecord],

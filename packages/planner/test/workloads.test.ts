@@ -26,8 +26,11 @@ function intentsIn(kind: 'service' | 'batch', given: Case) {
   const { job, instance } = instanceIn(kind, given);
   const situation = { job, instance, controls: FREE, notBeforeMs: 0, nowMs: NOW_MS, ...given.situation };
   return WORKLOADS[kind].reconcile(situation).map((intent) => {
-    if (intent.kind === 'start') return intent.template.surgesApart ? 'start on another host' : 'start';
-    if (intent.kind === 'surge') return 'surge';
+    if (intent.kind === 'start') {
+      const { surgesApart, heldBackVersion } = intent.template;
+      return `start${heldBackVersion ? ' its own' : ''}${surgesApart ? ' on another host' : ''}`;
+    }
+    if (intent.kind === 'surge' || intent.kind === 'move') return intent.kind;
     return `${intent.kind} ${instance.tasks.indexOf(intent.task)}${intent.kind === 'stop' ? ` ${intent.cause}` : ''}`;
   });
 }
@@ -75,6 +78,7 @@ describe.each(['service', 'batch'] as const)('any workload: %s', (kind) => {
 
 describe('a service', () => {
   const surging = { situation: { wantsSurge: true } };
+  const heldBack: Case = { record: { rollout: ROLLING, heldBack: [{ version: 1, instances: [[0, 3]] }] } };
   const writing = { container: { type: 'mesos', volumes: [{ hostPath: '/srv/db', containerPath: 'db', mode: 'rw' }] } };
 
   test.each<[string, Case, string[]]>([
@@ -89,8 +93,11 @@ describe('a service', () => {
     [
       'does not surge for a failed update',
       { ...surging, record: { rollout: { ...ROLLING, state: 'failed' } }, tasks: [OLD] },
-      ['replace 0'],
+      [],
     ],
+    ['starts its own version while it is held back', heldBack, ['start its own']],
+    ['does so beside a new task that is not available', { ...heldBack, tasks: [STARTING] }, ['surge', 'start its own']],
+    ['moves once that one is', { ...heldBack, tasks: [OLD, {}] }, ['stop 0 replaced', 'move']],
     ['keeps the old task while the new one starts', { tasks: [OLD, STARTING] }, ['replace 0', 'surge']],
     [
       'keeps it until the new one has been ready for long enough',

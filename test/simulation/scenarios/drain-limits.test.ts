@@ -67,17 +67,16 @@ describe('a drain', () => {
   });
 });
 
-test('a drain after a failed update launches no broken task, and goes on after a rollback', async () => {
+test('a drain after a failed update moves a task at its own version', async () => {
   const world = await World.start();
   const update = { autoRollback: false };
   await world.deploy({ instances: 3, update });
   await world.submit({ instances: 3, update, command: 'cannot-start' });
   await world.until(() => world.views.job('web').rollout?.state === 'failed');
   const drained = hosts(world)[0]!;
-  await drain(world, drained);
   const { length } = world.launched;
+  await drain(world, drained);
   await world.run(600_000);
-  expect(world.launched).toHaveLength(length);
-  await world.change((commands) => commands.rollBack('web', undefined, OPERATOR));
-  await world.until(() => !hosts(world).includes(drained));
+  expect(world.launched).toHaveLength(length + 1);
+  expect(hosts(world).filter((host) => host !== drained)).toHaveLength(3);
 });

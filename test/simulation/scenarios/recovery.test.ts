@@ -278,7 +278,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
       },
     }),
   });
-  await world.deploy({ instances: 8000 });
+  await world.deploy({ instances: 8800 });
   world.leader!.clock.die();
   isSlow = true;
   const next = world.startScheduler();
@@ -287,7 +287,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   await world.until(() => next.engine.status.role !== 'loading');
   expect(world.time.nowMs - loadingFromMs).toBeGreaterThan(1000);
   expect(next.engine.status.role).toBe('leader');
-  expect(world.views.job('web').counts.running).toBe(8000);
+  expect(world.views.job('web').counts.running).toBe(8800);
 });
 
 test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {

@@ -51,10 +51,10 @@ test('scaling does not put off the deadline of an update that makes no progress'
 
 test('an update that fails on its way back to the same task as before is rolled back once', async () => {
   const world = await World.start();
-  const broken = { command: 'cannot-start' };
-  await world.submit(release('1', broken));
-  await world.submit(release('2', broken));
-  await world.submit(release('1', broken));
+  const brief = { command: 'sleep 5; exit 1' };
+  await world.deploy(release('1', brief));
+  await world.submit(release('2', brief));
+  await world.submit(release('1', { ...brief, update: { minReady: '1m' } }));
   await world.run(60_000);
-  expect(world.views.job('web')).toMatchObject({ version: 4, status: 'rolling-back' });
+  expect(world.views.job('web')).toMatchObject({ version: 4, rollout: { kind: 'rollback' } });
 });

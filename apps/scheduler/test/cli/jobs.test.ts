@@ -63,6 +63,14 @@ describe('run', () => {
     expect(await scheduler.request('GET', '/v1/jobs/innocent')).toMatchObject({ status: 404 });
   });
 
+  it('exits with 4 when a new service dies before minReady', async () => {
+    const fields = { command: 'sleep 0.2; exit 1', update: { minReady: '30s', maxFailures: 1 } };
+    const { code, stderr } = await cli.run('run', fileWith(service('brief', fields)), '--timeout', '20s');
+    expect(code).toBe(4);
+    expect(stderr).toContain('brief did not come up: 1 new task failed');
+    await cli.ok('delete', 'brief');
+  });
+
   it('exits with 4 when an update is rolled back', async () => {
     const update = { minReady: '30s', maxFailures: 1 };
     await cli.ok('run', fileWith(service('fragile')), '--wait');
@@ -109,6 +117,32 @@ describe('a service', () => {
     expect(await liveTaskIds('pool')).toHaveLength(3);
     await cli.ok('delete', 'pool', '--wait');
     expect(await cli.run('status', 'pool')).toMatchObject({ code: 1, stderr: expect.stringContaining('pool') });
+  });
+});
+
+describe('one instance', () => {
+  it('of a service is restarted or killed, and the service keeps its port', async () => {
+    const ports = [{ name: 'http', servicePort: 'auto' }];
+    await cli.ok('run', fileWith(service('pair', { instances: 2, ports })), '--wait');
+    const [first, second] = await liveTaskIds('pair');
+    await cli.ok('restart', 'pair', '--instance', '1', '--wait');
+    expect(await liveTaskIds('pair')).toEqual([first, expect.not.stringMatching(second)]);
+    await cli.ok('kill', 'pair', '--task', first, '--wait');
+    expect(await liveTaskIds('pair')).toEqual([expect.not.stringMatching(first), expect.any(String)]);
+    expect(await cli.ok('status', 'pair')).toMatch(/Service ports: +http 20000/);
+    expect(await cli.run('kill', 'pair')).toMatchObject({ code: 2 });
+    expect(await scheduler.request('POST', '/v1/jobs/pair/kill')).toMatchObject({ status: 400 });
+  });
+
+  it('of a batch job that has failed runs again alone', async () => {
+    const mark = join(temporaryDir(), 'mark');
+    const command = `[ $PELOTON_INSTANCE_ID = 0 ] || [ -e ${mark} ]`;
+    expect(await cli.run('run', fileWith(batch('partial', command, { instances: 2 })), '-w')).toMatchObject({
+      code: 4,
+    });
+    writeFileSync(mark, '');
+    expect(await cli.ok('start', 'partial', '--failed', '--wait')).toContain('partial succeeded: 2 of 2');
+    expect((await scheduler.get('/v1/jobs/partial/tasks')).items).toHaveLength(3);
   });
 });
 

@@ -57,12 +57,34 @@ export const JOB_ROUTES = {
   }),
   startJob: route('POST', '/v1/jobs/:name/start', 'admin', {
     summary: 'Resumes a stopped job, or runs a finished batch job again.',
-    request: ({ changeHeaders }) => ({ headers: changeHeaders }),
+    request: ({ z, flag, changeHeaders }) => ({
+      query: z.strictObject({ failed: flag.describe("Run only a batch job's failed instances again.") }),
+      headers: changeHeaders,
+    }),
     response: ({ job }) => job,
   }),
   restartJob: route('POST', '/v1/jobs/:name/restart', 'admin', {
-    summary: 'Rolls a service onto fresh tasks, and resumes it if it is stopped.',
-    request: ({ changeHeaders }) => ({ headers: changeHeaders }),
+    summary: 'Rolls a service onto fresh tasks and resumes it, or restarts one instance of any job.',
+    request: ({ z, integer, changeHeaders }) => ({
+      query: z.strictObject({ instance: integer(0).optional().describe('Restart only this instance.') }),
+      headers: changeHeaders,
+    }),
+    response: ({ job }) => job,
+  }),
+  killTask: route('POST', '/v1/jobs/:name/kill', 'admin', {
+    summary: "Kills one task, or one instance's tasks.",
+    request: ({ z, integer, changeHeaders }) => ({
+      query: z
+        .strictObject({
+          instance: integer(0).optional().describe("Kill this instance's tasks."),
+          taskId: z.string().max(256).optional().describe('Kill this very task.'),
+        })
+        .refine(
+          ({ instance, taskId }) => (instance === undefined) !== (taskId === undefined),
+          'Give either instance or taskId',
+        ),
+      headers: changeHeaders,
+    }),
     response: ({ job }) => job,
   }),
   rollBackJob: route('POST', '/v1/jobs/:name/rollback', 'admin', {

@@ -71,9 +71,16 @@ export const job = named('Job', {
       failures: count,
       reason: z.string().optional(),
       startedAt: time,
-      outdated: count.describe('Instances that still have a task of another version.'),
+      outdated: count.describe('Instances that still have another version.'),
     })
     .optional(),
+  startup: z
+    .object({ state: z.enum(['waiting', 'failed']), failures: count, reason: z.string().optional() })
+    .optional()
+    .describe('Present from a request to a service until every instance is available.'),
+  rollbackVersion: count.optional().describe('The version that a rollback without a number returns to.'),
+  servicePorts: z.record(z.string(), count).describe('By the name of the port, with those that were assigned.'),
+  standIns: count.describe('Ready tasks that were scaled away, and serve until the instances that stay are available.'),
   lastFailure: failure.optional().describe('Of this execution.'),
   stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
   sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
@@ -92,6 +99,10 @@ export const version = named('Version', {
   cause: z.enum(['create', 'update', 'scale', 'restart', 'rollback']),
   actor: z.string(),
   createdAt: time,
+  result: z
+    .enum(['available', 'failed'])
+    .optional()
+    .describe("Whether a service was seen available in full with this version's tasks, or failed with them."),
 });
 export type VersionView = z.infer<typeof version>;
 

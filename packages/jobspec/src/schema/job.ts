@@ -57,7 +57,9 @@ export const update = section({
   minReady: shown(duration, 'How long a new task must stay ready before it counts.', { default: '1s' }),
   deadline: shown(positiveDuration, 'The update fails after this long without progress.', { default: '10m' }),
   maxFailures: shown(wholeNumber(1, MAX_INSTANCES), 'The update fails when this many new tasks have.', { default: 3 }),
-  autoRollback: shown(z.boolean(), 'A failed update returns to the last fully rolled-out version.', { default: true }),
+  autoRollback: shown(z.boolean(), 'A failed update returns to the last version that was available in full.', {
+    default: true,
+  }),
 });
 
 const constraints = z.array(constraintSchema).max(MAX_CONSTRAINTS, `must number at most ${MAX_CONSTRAINTS}`);
@@ -73,7 +75,11 @@ export const policyKeys = {
     absent: '`spread`, or `pack` for a batch job',
     restarts: false,
   }),
-  constraints: shown(constraints, 'Rules for which agents the tasks may use.', { default: [], restarts: true }),
+  constraints: shown(
+    constraints,
+    'Rules for which agents the tasks may use. A change moves only the tasks that break it.',
+    { default: [], restarts: false },
+  ),
   retries: shown(wholeNumber(0, MAX_RETRIES), `How often a failed instance runs again, up to ${MAX_RETRIES}.`, {
     default: 0,
     kinds: ['batch'],
@@ -82,6 +88,15 @@ export const policyKeys = {
   }),
   backoff: shown(backoff, 'The wait before a failed instance starts again.', { default: {}, restarts: false }),
   update: shown(update, 'How the job moves to a new version.', { default: {}, kinds: ['service'], restarts: false }),
+  scaleDown: shown(
+    z.enum(['highest', 'least-ready']),
+    'Which instances go first: those with the `highest` numbers, or the `least-ready`.',
+    {
+      default: 'highest',
+      kinds: ['service'],
+      restarts: false,
+    },
+  ),
   replaceUnreachableAfter: shown(durationOrNever, 'How long a task may be unreachable before it is replaced.', {
     // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
     default: ({ kind, retries }: Job) => (kind === 'service' || retries ? '30s' : 'never'),

@@ -45,6 +45,9 @@ const uri = section({
 
 const variables = z.union([variableName, z.array(variableName)], 'must be the name of a variable, or a list of names');
 
+const NEEDS_SERVICE_PORT = 'must be "auto", or a whole number from 1 to 65535';
+const servicePort = z.union([z.int(NEEDS_SERVICE_PORT).min(1).max(65_535), z.literal('auto')], NEEDS_SERVICE_PORT);
+
 export const port = section({
   name: shown(word, 'A name that no other port of the task has.', { required: true }),
   port: shown(portNumber, 'A fixed host port. Tasks with the same one never share an agent.', {
@@ -53,7 +56,9 @@ export const port = section({
   env: shown(variables, 'A variable, or a list of them, that carries the host port.', { as: (env) => [env].flat() }),
   containerPort: shown(portNumber, 'The port inside a `bridge` or `user` network.', { absent: 'the host port' }),
   protocol: shown(z.enum(['tcp', 'udp', 'udp,tcp']), '`tcp`, `udp` or `udp,tcp`.', { absent: '`tcp`' }),
-  servicePort: shown(wholeNumber(1, 65_535), 'Where a load balancer should listen.', { restarts: false }),
+  servicePort: shown(servicePort, 'Where a load balancer should listen, or `auto` for a free port.', {
+    restarts: false,
+  }),
   labels: shown(labels, 'Labels that are published with the port.'),
 });
 

@@ -7,8 +7,10 @@ import { hostView } from '../views/agents.js';
 import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
+import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
-import { restartJob, rollBackJob, scaleJob, setGoal, startJob, submitJob } from './jobs.js';
+import { killTasks, restartInstance } from './instances.js';
+import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
@@ -26,6 +28,7 @@ export function commandsOf(owners: Owners): Commands {
       checkEtag(owners, name, request);
       if (asked[0] !== 'delete') checkNotDeleting(job);
       change(job);
+      ensureStartup(owners, job);
       rememberRequest(owners, job, digest);
       sweeps.advance(job);
       settle(owners);
@@ -53,9 +56,17 @@ export function commandsOf(owners: Owners): Commands {
     scale: (name, count, request) =>
       changeJob(name, request, ['scale', count], (job) => scaleJob(owners, job, count, request.actor)),
     stop: (name, request) => stopJob(name, 'stop', request),
-    start: (name, request) => changeJob(name, request, ['start'], (job) => startJob(owners, job)),
+    start: (name, request) =>
+      request.failed
+        ? changeJob(name, request, ['start', 'failed'], (job) => startFailed(owners, job))
+        : changeJob(name, request, ['start'], (job) => startJob(owners, job)),
     delete: (name, request) => stopJob(name, 'delete', request),
-    restart: (name, request) => changeJob(name, request, ['restart'], (job) => restartJob(owners, job, request.actor)),
+    restart: (name, { instance, ...request }) =>
+      instance === undefined
+        ? changeJob(name, request, ['restart'], (job) => restartJob(owners, job, request.actor))
+        : changeJob(name, request, ['restart', instance], (job) => restartInstance(owners, job, instance)),
+    kill: (name, request) =>
+      changeJob(name, request, ['kill', request.instance, request.taskId], (job) => killTasks(owners, job, request)),
     rollBack: (name, to, request) =>
       changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
         rollBackJob(owners, job, to, request),

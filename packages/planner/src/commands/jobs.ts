@@ -5,15 +5,10 @@ import { Job } from '../jobs/job.js';
 import { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobRecord } from '../records/stored.js';
-import {
-  ambiguousChange,
-  checkSomethingRuns,
-  differsBeyondCount,
-  judgeEdit,
-  type Action,
-  type Rerun,
-} from '../workloads/edits.js';
+import { ambiguousChange, checkSomethingRuns, judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
+import { versionToReturnTo } from '../workloads/results.js';
 import { firstNumbers } from '../workloads/scaling.js';
+import { ensureStartup } from '../workloads/startups.js';
 import { admitFile, checkRole } from '../workloads/submission.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
@@ -33,6 +28,7 @@ export function submitJob(owners: Owners, file: JobFile, request: SubmitRequest)
   const spec = admitFile(owners, file);
   const job = existing ?? createJob(owners, spec, request.actor);
   const action = existing ? updateJob(owners, job, spec, request) : 'create';
+  if (action !== 'none' || request.start) ensureStartup(owners, job);
   rememberRequest(owners, job, digest);
   return { action, job };
 }
@@ -48,12 +44,23 @@ function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
     executionFirstRun: id + 1,
     goal: 'run',
     instanceNumbers: firstNumbers(spec.instances),
+    ...(spec.kind === 'service' && { results: {} }),
     requestKeys: [],
     createdAtMs: nowMs,
     updatedAtMs: nowMs,
   };
+  const assignedPorts = owners.servicePorts.assign(spec);
   const job = new Job(record, [
-    new Version({ jobId: id, version: 1, spec, generation: 0, cause: 'create', actor, createdAtMs: nowMs }),
+    new Version({
+      jobId: id,
+      version: 1,
+      spec,
+      generation: 0,
+      assignedPorts,
+      cause: 'create',
+      actor,
+      createdAtMs: nowMs,
+    }),
   ]);
   owners.jobs.create(job);
   owners.sweeps.rederive(job);
@@ -79,13 +86,24 @@ export function scaleJob(owners: Owners, job: Job, instances: number, actor: str
 export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void {
   if (goal === job.record.goal) return;
   const isStopUnderWay = job.isSweeping && job.record.goal === 'stop';
-  owners.jobs.update(job, isStopUnderWay ? { goal, stopsRunsBelow: owners.context.runs.next() } : { goal });
+  const stop = isStopUnderWay && { stopsRunsBelow: owners.context.runs.next() };
+  owners.jobs.update(job, { goal, ...stop, startup: undefined });
   owners.replacements.of(job).furthest = undefined;
   owners.sweeps.rederive(job);
 }
 
 export function startJob(owners: Owners, job: Job): void {
   if (job.isFinished) rerunJob(owners, job, 'all');
+  setGoal(owners, job, 'run');
+}
+
+export function startFailed(owners: Owners, job: Job): void {
+  if (job.kind !== 'batch') {
+    const cause = `Only a batch job has instances that have failed for good, and ${job.name} is a service.`;
+    throw new Refusal('wrong-kind', `${cause} Restart it, or one of its instances.`);
+  }
+  if (job.outcomes.failed > 0) rerunJob(owners, job, 'unfinished');
+  else if (job.isFinished) return;
   setGoal(owners, job, 'run');
 }
 
@@ -103,7 +121,7 @@ function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
 
 export function restartJob(owners: Owners, job: Job, actor: string): void {
   if (job.kind !== 'service') {
-    const remedy = 'Once it has finished, start it to run it again.';
+    const remedy = 'Name one of its instances or, once it has finished, start it to run it again.';
     throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
   }
   // A version's number is never used twice, so no task can have this generation already.
@@ -112,9 +130,13 @@ export function restartJob(owners: Owners, job: Job, actor: string): void {
 }
 
 export function rollBackJob(owners: Owners, job: Job, version: number | undefined, request: RollBackRequest): void {
-  const earlier = version === undefined ? versionBefore(job) : job.versions.get(version);
+  const earlier = version === undefined ? versionToReturnTo(job) : job.versions.get(version);
   if (!earlier) {
-    const lack = version === undefined ? 'no other version to return to' : `no version ${version}`;
+    const none =
+      job.kind === 'service'
+        ? 'no other version that was seen available in full. Name the one to return to'
+        : 'no other version to return to';
+    const lack = version === undefined ? none : `no version ${version}`;
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }
   checkRole(owners, earlier.policy.role);
@@ -128,11 +150,4 @@ export function rollBackJob(owners: Owners, job: Job, version: number | undefine
   if (!rerun) return;
   rerunJob(owners, job, rerun);
   setGoal(owners, job, 'run');
-}
-
-function versionBefore({ record: { rollout }, versions, spec }: Job): Version | undefined {
-  if (rollout?.kind === 'update' && rollout.state !== 'done') return versions.get(rollout.fromVersion);
-  const failed = rollout?.kind === 'rollback' && rollout.reason ? versions.get(rollout.fromVersion) : undefined;
-  const unwanted = failed ? [spec, failed.spec] : [spec];
-  return [...versions.values()].findLast((version) => unwanted.every((one) => differsBeyondCount(version.spec, one)));
 }

@@ -12,12 +12,13 @@ export interface Commands {
   /** Kills the job's tasks and keeps the job. */
   stop(name: string, request: StopRequest): JobView;
   /** Resumes a stopped job, or starts a new execution of a finished batch job. */
-  start(name: string, request: JobRequest): JobView;
+  start(name: string, request: StartRequest): JobView;
   /** Kills the job's tasks, then forgets it. */
   delete(name: string, request: StopRequest): JobView;
-  /** Rolls a service onto fresh tasks. */
-  restart(name: string, request: JobRequest): JobView;
-  /** Without a version, returns to the last one that differs in more than its instance count. */
+  /** Rolls a service onto fresh tasks, or gives one instance of any job a fresh task. */
+  restart(name: string, request: RestartRequest): JobView;
+  kill(name: string, request: KillRequest): JobView;
+  /** Without a version, returns to the job's `rollbackVersion`. */
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
   setHostMode(hostname: string, mode: HostView['mode'], options?: Force): HostView;
   setLaunchesPaused(paused: boolean): RecoveryView;
@@ -46,6 +47,20 @@ export interface SubmitRequest extends JobRequest, SubmitOptions {
 export interface Force {
   /** Give up the tasks that are out of reach now, instead of waiting for them. */
   readonly force?: boolean | undefined;
+}
+
+export interface StartRequest extends JobRequest {
+  /** Run a batch job's failed instances again, within its execution. */
+  readonly failed?: boolean | undefined;
+}
+
+export interface RestartRequest extends JobRequest {
+  readonly instance?: number | undefined;
+}
+
+/** It names an instance or a task. */
+export interface KillRequest extends RestartRequest {
+  readonly taskId?: string | undefined;
 }
 
 export type StopRequest = JobRequest & Force;

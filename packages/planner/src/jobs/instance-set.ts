@@ -18,6 +18,10 @@ export class InstanceSet {
     return this.#ranges[0]?.[0];
   }
 
+  get highest(): number | undefined {
+    return this.#ranges.at(-1)?.[1];
+  }
+
   /** The lowest from `first` upwards or, if there is none, of all. */
   nextFrom(first: number): number | undefined {
     const range = this.#ranges[searchRanges(this.#ranges, first)];

@@ -67,8 +67,8 @@ export class JobTable {
     this.markDirty(job);
   }
 
-  /** Makes the version the job's target, and forgets old ones that `isInUse` does not need. */
-  addVersion(job: Job, target: Version, changes: Partial<JobRecord>, isInUse: (version: Version) => boolean): void {
+  /** Makes the version the job's target, and forgets old ones that are not needed. */
+  addVersion(job: Job, target: Version, changes: Partial<JobRecord>, isNeeded: (version: Version) => boolean): void {
     const { version } = target.record;
     this.writeVersion(target.record);
     job.versions.set(version, target);
@@ -78,10 +78,13 @@ export class JobTable {
     for (const old of [...job.versions.values()].reverse()) {
       const { cause, version, jobId } = old.record;
       const isRecent = cause === 'scale' ? ++kept.scalings <= KEPT_SCALINGS : ++kept.others <= KEPT_VERSIONS;
-      if (isRecent || isInUse(old) || version === job.record.rollout?.fromVersion) continue;
+      if (isRecent || isNeeded(old)) continue;
       job.versions.delete(version);
       this.#context.step.removals.push({ type: 'remove-version', jobId, version });
     }
+    const results = job.record.results && Object.entries(job.record.results);
+    if (results)
+      this.save(job, { results: Object.fromEntries(results.filter(([key]) => job.versions.has(Number(key)))) });
   }
 
   writeVersion(record: VersionRecord): void {
@@ -104,8 +107,10 @@ export class JobTable {
     this.#withUnwrittenProgress.add(job);
   }
 
-  forgetFailures(job: Job): void {
-    job.progress.forgetFailures();
+  /** Of one instance that has failed, or of all. */
+  forgetFailures(job: Job, instance?: number): void {
+    if (instance === undefined) job.progress.forgetFailures();
+    else job.progress.reopen(instance);
     this.#withUnwrittenProgress.add(job);
   }
 

@@ -1,7 +1,7 @@
 import { rangesContain } from '@paceline/core';
 import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import { required } from '../records/assert.js';
-import type { JobRecord } from '../records/stored.js';
+import type { JobRecord, RolloutRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
 import type { Template } from './template.js';
 import type { Version } from './version.js';
@@ -12,7 +12,7 @@ const NO_VERSIONS: readonly Version[] = [];
 export class Job {
   record: JobRecord;
   readonly versions: Map<number, Version>;
-  /** The version that its instances should run. */
+  /** Its newest version. An instance may still be held back at an earlier one: ask `versionFor`. */
   target: Version;
   progress: Progress;
   /** Of its instances as they are numbered now. */
@@ -54,6 +54,55 @@ export class Job {
     return this.record.finishedAtMs !== undefined;
   }
 
+  /** An update that is rolling, or has failed. */
+  get unfinishedUpdate(): RolloutRecord | undefined {
+    const { rollout } = this.record;
+    return rollout?.kind === 'update' && rollout.state !== 'done' ? rollout : undefined;
+  }
+
+  get isUpdating(): boolean {
+    return this.unfinishedUpdate?.state === 'rolling';
+  }
+
+  /** Whether the instance needs another task than one of this version to be at the target. */
+  isOld(version: number, instance: number): boolean {
+    const { target, record } = this;
+    if (version === record.version) return false;
+    const own = this.versions.get(version);
+    if (own?.keyFor(instance) !== target.keyFor(instance)) return true;
+    if (own.constraintsKey === target.constraintsKey) return false;
+    return !record.misplaced || rangesContain(record.misplaced, instance);
+  }
+
+  /** The instance's own version, which its next task has. Only a rollout changes it. */
+  versionFor(instance: number): Version {
+    const held = this.record.heldBack?.find(
+      ({ version, instances }) => rangesContain(instances, instance) && this.isOld(version, instance),
+    );
+    return held ? this.#numbered(held.version) : this.target;
+  }
+
+  isHeldBack(instance: number): boolean {
+    return this.versionFor(instance) !== this.target && this.wants(instance);
+  }
+
+  /** Whether the rollout leaves the instance at its own version for now. */
+  staysPut(instance: number): boolean {
+    const { rollout, restartsBelowRun } = this.record;
+    return rollout?.state === 'failed' || restartsBelowRun?.[instance] !== undefined;
+  }
+
+  /** Whether the instance is held back only until its turn in the update is over. */
+  isDueToMove(instance: number): boolean {
+    return this.isHeldBack(instance) && !this.staysPut(instance);
+  }
+
+  /** For a task of the instance's own version. */
+  templateFor(instance: number): Template {
+    const own = this.versionFor(instance);
+    return own === this.target ? own.templateFor(instance) : own.heldBackTemplateFor(instance);
+  }
+
   /** The earlier versions that some instances may keep, since an update has yet to move them. */
   get heldBackVersions(): readonly Version[] {
     return this.record.heldBack?.map(({ version }) => this.#numbered(version)) ?? NO_VERSIONS;
@@ -61,7 +110,8 @@ export class Job {
 
   /** The version that a task of this template is launched as. */
   versionOf({ heldBackVersion }: Template): Version {
-    return heldBackVersion === undefined ? this.target : this.#numbered(heldBackVersion);
+    // A pending group that a change has emptied can outlive its version until the sweep ends.
+    return (heldBackVersion !== undefined && this.versions.get(heldBackVersion)) || this.target;
   }
 
   /** Whether the number is one of the job's instances and still has work to do. */

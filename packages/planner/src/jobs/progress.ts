@@ -90,6 +90,11 @@ export class Progress {
     this.#write(instance, outcome === 'succeeded' ? SUCCEEDED : FAILED);
   }
 
+  /** The instance is untried again. */
+  reopen(instance: number): void {
+    this.#write(instance, UNTRIED);
+  }
+
   takeChanges(): Pick<ProgressRecord, 'page' | 'marks'>[] {
     const changes = [...this.#changed].map(([page, bytes]) => ({ page, marks: toMarks(bytes) }));
     for (const { page, marks } of changes) this.#stored.set(page, marks);

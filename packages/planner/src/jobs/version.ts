@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   overriddenInstances,
   policyOf,
@@ -20,17 +21,28 @@ export function portsOf({ ports = [], overrides = {} }: JobSpec): JobPort[] {
   return [...byName.values()];
 }
 
+/** A port whose `servicePort` is a number, if it has one. */
+export type PublishedPort = Omit<JobPort, 'servicePort'> & { readonly servicePort: number | undefined };
+
+function inKeyOrder(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
 /** One version of a job, with what is derived from its spec. */
 export class Version {
   readonly record: VersionRecord;
   readonly policy: JobPolicy;
   readonly overridden: ReadonlySet<number>;
   readonly highestOverridden: number;
-  readonly ports: readonly JobPort[];
+  readonly ports: readonly PublishedPort[];
+  /** It is no part of a task's key, since a task that meets other constraints too can stay. */
+  readonly constraintsKey: string;
   readonly #overrides = new Map<number, Template>();
   /** What else makes a running task outdated. */
   readonly #keySuffix: string;
   #digests: ReturnType<typeof taskDigests> | undefined;
+  #specDigest: string | undefined;
   #common: Template | undefined;
   #redacted: Version | undefined;
 
@@ -39,12 +51,22 @@ export class Version {
     this.policy = policyOf(record.spec);
     this.overridden = new Set(overriddenInstances(record.spec));
     this.highestOverridden = Math.max(-1, ...this.overridden);
-    this.ports = portsOf(record.spec);
+    this.ports = portsOf(record.spec).map(({ servicePort, ...port }) => ({
+      ...port,
+      servicePort:
+        servicePort === 'auto' ? record.assignedPorts?.find(([name]) => name === port.name)?.[1] : servicePort,
+    }));
+    this.constraintsKey = JSON.stringify(record.spec.constraints ?? []);
     this.#keySuffix = ` ${record.generation} ${restartKeyOf(record.spec)}`;
   }
 
   get spec(): JobSpec {
     return this.record.spec;
+  }
+
+  /** Equal for two specs that differ at most in their count. It goes by JSON, as a stored spec has no undefined field. */
+  get specDigest(): string {
+    return (this.#specDigest ??= hash('sha256', JSON.stringify({ ...this.spec, instances: 0 }, inKeyOrder)));
   }
 
   /** Of every instance without an override. */
@@ -86,8 +108,12 @@ export class Version {
     return changed.length + (this.common.hash === other.common.hash ? 0 : count - special.length);
   }
 
-  /** Whether the two give every instance the same task. */
+  /** Whether the two give every instance the same task, under the same constraints. */
   runsLike(other: Version): boolean {
+    return this.constraintsKey === other.constraintsKey && this.hasTasksOf(other);
+  }
+
+  hasTasksOf(other: Version): boolean {
     const differs = (instance: number): boolean => this.hashFor(instance) !== other.hashFor(instance);
     return this.common.key === other.common.key && ![...this.overridden, ...other.overridden].some(differs);
   }

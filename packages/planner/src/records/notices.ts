@@ -5,7 +5,13 @@ export type JobStatus =
   'pending' | 'running' | 'updating' | 'rolling-back' | 'succeeded' | 'failed' | 'stopping' | 'stopped' | 'deleting';
 
 export type WarningCode =
-  'kills-paused' | 'replacements-paused' | 'rollout-failed' | 'fleet-protected' | 'build-failed' | 'store-is-old';
+  | 'kills-paused'
+  | 'replacements-paused'
+  | 'rollout-failed'
+  | 'fleet-protected'
+  | 'build-failed'
+  | 'store-is-old'
+  | 'agent-resting';
 
 /** Something that happened, for listeners and the log. Task updates are reported apart. */
 export type Notice =

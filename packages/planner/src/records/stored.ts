@@ -36,11 +36,19 @@ export interface JobRecord {
   readonly goal: 'run' | 'stop' | 'delete';
   /** It was started again before its stop had reached every task. Those with lower runs are still to be stopped. */
   readonly stopsRunsBelow?: number | undefined;
-  /** The instance numbers in use. They have gaps only after a GROUP_BY service was scaled down. */
+  /** The instance numbers in use. They have gaps only after a service with GROUP_BY or `least-ready` was scaled down. */
   readonly instanceNumbers: readonly Range[];
   readonly rollout?: RolloutRecord | undefined;
   /** While an update is unfinished: the instances that it has yet to move, by the version that they keep. */
   readonly heldBack?: readonly HeldBack[] | undefined;
+  /** The instances whose tasks, if launched under other constraints, break the job's. If it is absent, all do. */
+  readonly misplaced?: readonly Range[] | undefined;
+  /** By instance: its tasks with a lower run are to be replaced, at an operator's request. */
+  readonly restartsBelowRun?: Readonly<Record<number, number>> | undefined;
+  /** It is gone once the service has come up. */
+  readonly startup?: StartupRecord | undefined;
+  /** By version. Only a batch job, and a service that release 0.1.0 stored, has none. */
+  readonly results?: Readonly<Record<number, VersionResult>> | undefined;
   /** Tasks of unknown version are replaced if they were adopted before this version. */
   readonly replacesUnknownBelowVersion?: number | undefined;
   /** No task was ready at this time, so those that were in doubt by then stay in the endpoints. */
@@ -71,7 +79,7 @@ export interface FailureRecord {
 export interface RolloutRecord {
   readonly kind: 'update' | 'rollback';
   readonly state: 'rolling' | 'done' | 'failed';
-  /** The version to return to. */
+  /** The version that the job had before it or, for an update, before any unfinished ones that it took over from. */
   readonly fromVersion: number;
   readonly startedAtMs: number;
   /** How many instances were ready at the start. It is complete only with as many again. */
@@ -81,12 +89,26 @@ export interface RolloutRecord {
   readonly reason?: string | undefined;
 }
 
+/** A service's way to having every instance available, since somebody last asked for that. */
+export interface StartupRecord {
+  readonly state: 'waiting' | 'failed';
+  /** Only the failures of tasks from this run on count. */
+  readonly firstRun: number;
+  readonly failures: number;
+  readonly reason?: string | undefined;
+}
+
+/** Every instance was seen available at the version; or that never happened, and its update or startup failed. */
+export type VersionResult = 'available' | 'failed';
+
 export interface VersionRecord {
   readonly jobId: number;
   readonly version: number;
   readonly spec: JobSpec;
   /** Raised by a restart, which makes tasks of an equal spec outdated. */
   readonly generation: number;
+  /** The numbers of the ports that have `servicePort: auto`. */
+  readonly assignedPorts?: readonly (readonly [name: string, servicePort: number])[] | undefined;
   readonly cause: 'create' | 'update' | 'scale' | 'restart' | 'rollback';
   readonly actor: string;
   readonly createdAtMs: number;
@@ -136,7 +158,15 @@ export interface TaskLaunch {
 }
 
 export type StopCause =
-  'job-stopped' | 'scaled-down' | 'replaced' | 'surplus' | 'fleet-stopped' | 'time-limit' | 'given-up';
+  | 'job-stopped'
+  | 'scaled-down'
+  | 'replaced'
+  | 'surplus'
+  | 'fleet-stopped'
+  | 'time-limit'
+  | 'given-up'
+  | 'killed'
+  | 'restarted';
 
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */
 export interface TaskStatus {

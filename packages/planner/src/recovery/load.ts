@@ -7,8 +7,10 @@ import { required } from '../records/assert.js';
 import type { Sliced } from '../records/slices.js';
 import type { StoredState, TaskRecord } from '../records/stored.js';
 import { originOf, Task, type Assignment } from '../tasks/task.js';
+import { withOldTasks } from '../workloads/held-back.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
+import { presumedResults } from '../workloads/results.js';
 import type { Sweeps } from '../workloads/sweeps.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Doubts } from './doubts.js';
@@ -45,6 +47,7 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     yield;
   }
   for (const job of jobs) {
+    if (job.kind === 'service' && !job.record.results) upgradeService(needs, job);
     // A sweep that stops many tasks goes on in the term, which can store that bit by bit.
     while (job.isSweeping && needs.sweeps.isDue) {
       needs.sweeps.advance(job, SWEEP_STRIDE);
@@ -53,6 +56,13 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     // This records the status, so that loading causes no notice.
     needs.reviewer.takeStatusChange(job);
   }
+}
+
+/** Works out what release 0.1.0 did not store of a service. */
+function upgradeService({ jobs, tasks, sweeps }: Needs, job: Job): void {
+  const heldBack = job.unfinishedUpdate && withOldTasks(tasks.of(job));
+  jobs.save(job, { results: presumedResults(job), heldBack });
+  if (heldBack) sweeps.rederive(job);
 }
 
 function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): Map<number, Row[]> {

@@ -35,7 +35,11 @@ export function flagsOf(task: Task, isSurging: boolean): number {
   if (status.givenUp) return flags;
   flags |= Counted.present;
   if (status.stop) return flags | Counted.stopping;
-  if (!task.isOutdatedIn(assignment.job)) return flags | Counted.staying | Counted.current;
+  const { job } = assignment;
+  if (job.kind === 'batch') return flags | Counted.staying | Counted.current;
+  const isHeldBack = job.isHeldBack(task.instance) && task.isOfOldVersionIn(job) && !task.mustLeave(job);
+  if (isHeldBack) flags |= Counted.heldBack;
+  if (!task.isOutdatedIn(job)) return flags | Counted.staying | (isHeldBack ? 0 : Counted.current);
   return isSurging ? flags : flags | Counted.staying;
 }
 

@@ -155,14 +155,22 @@ export class Task implements TaskLaunch {
   }
 
   /** `job` is its own job, or a draft of it. */
-  isOfOldVersionIn({ target, record, versions }: Job): boolean {
-    if (this.isOfUnknownVersion) return -this.version < (record.replacesUnknownBelowVersion ?? 0);
-    if (this.version === record.version) return false;
-    return versions.get(this.version)?.keyFor(this.instance) !== target.keyFor(this.instance);
+  isOfOldVersionIn(job: Job): boolean {
+    if (this.isOfUnknownVersion) return -this.version < (job.record.replacesUnknownBelowVersion ?? 0);
+    return job.isOld(this.version, this.instance);
   }
 
   /** A service's task that should make way for another. Batch tasks are left to finish. */
   isOutdatedIn(job: Job): boolean {
-    return job.kind === 'service' && (this.agent.isDraining || this.isApart || this.isOfOldVersionIn(job));
+    if (job.kind !== 'service') return false;
+    if (this.mustLeave(job)) return true;
+    const isOld = this.isOfOldVersionIn(job);
+    // Where an instance stays at an earlier version, the task that does not belong is the one that tried the new.
+    return job.staysPut(this.instance) ? !isOld && job.isHeldBack(this.instance) : isOld;
+  }
+
+  /** Whether it should make way whatever its version. */
+  mustLeave({ record }: Job): boolean {
+    return this.agent.isDraining || this.isApart || this.run < (record.restartsBelowRun?.[this.instance] ?? 0);
   }
 }

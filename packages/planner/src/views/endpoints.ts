@@ -1,7 +1,7 @@
 import type { ServiceEndpoints } from '@paceline/api';
-import type { JobPort } from '@paceline/jobspec';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
+import type { PublishedPort } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobRecord } from '../records/stored.js';
 import { Counted } from '../tasks/counted.js';
@@ -75,7 +75,7 @@ function serviceEndpoints(ofJob: JobTasks): ServiceEndpoints {
  * A task is published by the ports of its own version, which are added to `listed` if the job no longer has them.
  * A service port is listed once, so a task that knows it by another name is published under both.
  */
-function endpointOf(job: Job, task: Task, listed: Map<string, JobPort>): ServiceEndpoints['endpoints'][number] {
+function endpointOf(job: Job, task: Task, listed: Map<string, PublishedPort>): ServiceEndpoints['endpoints'][number] {
   const { taskId, instance, hostname, assignment, fate } = task;
   const oldPorts = assignment && task.isOfOldVersionIn(job) ? assignment.version.ports : [];
   const named: [string, number][] = [];
@@ -88,8 +88,7 @@ function endpointOf(job: Job, task: Task, listed: Map<string, JobPort>): Service
     if (!port) continue;
     const heir = [...listed.values()].find(({ servicePort }) => servicePort && servicePort === port.servicePort);
     if (heir) renamed.push([heir.name, hostPort]);
-    const { servicePort, ...withoutServicePort } = port;
-    if (!listed.has(port.name)) listed.set(port.name, heir ? withoutServicePort : port);
+    if (!listed.has(port.name)) listed.set(port.name, heir ? { ...port, servicePort: undefined } : port);
   }
   const ports = Object.fromEntries([...named, ...renamed]);
   return { taskId, instance, host: hostname, ports, ...(fate === 'in-doubt' && { inDoubt: true }) };

@@ -5,6 +5,7 @@ import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
+import { versionToReturnTo } from '../workloads/results.js';
 import { pageOf } from './paging.js';
 import type { SearchRequest } from './types.js';
 
@@ -51,10 +52,18 @@ export function failureView(job: string, { taskId, hostname, reason, message, at
 
 export function jobView(owners: Owners, job: Job): JobView {
   const ofJob = owners.tasks.of(job);
+  const { startup } = job.record;
+  const servicePorts = job.target.ports.flatMap(({ name, servicePort }) =>
+    servicePort ? [[name, servicePort] as const] : [],
+  );
   return {
     ...jobSummary(ofJob),
     spec: job.spec,
     rollout: rolloutView(owners, job),
+    startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
+    rollbackVersion: versionToReturnTo(job)?.record.version,
+    servicePorts: Object.fromEntries(servicePorts),
+    standIns: job.kind === 'service' ? owners.replacements.of(job).standIns.size : 0,
     lastFailure: job.record.lastFailure && failureView(job.name, job.record.lastFailure),
     stoppingTasks: ofJob.stoppingCount,
     sweeping: job.isSweeping,
@@ -77,5 +86,6 @@ export function listVersions(job: Job): VersionView[] {
     cause,
     actor,
     createdAt: timeText(createdAtMs),
+    result: job.record.results?.[version],
   }));
 }

@@ -1,33 +1,38 @@
 // Submits a file to a draft of its job, and counts what the job's workload then intends.
 import type { Plan } from '@paceline/api';
 import { countInRanges } from '@paceline/core';
-import { diffJobs, type JobFile } from '@paceline/jobspec';
+import { diffJobs, type JobFile, type JobSpec } from '@paceline/jobspec';
 import { counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import { Job } from '../jobs/job.js';
 import { Progress } from '../jobs/progress.js';
 import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
+import type { JobRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { judgeEdit, type Edit } from '../workloads/edits.js';
 import { WORKLOADS } from '../workloads/kinds.js';
+import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
+import { availableAtMs } from '../workloads/service.js';
 import { admitFile } from '../workloads/submission.js';
-import { nextVersion, recordUnder } from '../workloads/versions.js';
+import { nextVersion, recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
 import type { PlanOptions } from './types.js';
 
-type Counts = Plan['instances'];
+/** `standIns` is the part of `stop` that must wait for the instances that stay. */
+type Counts = Plan['instances'] & { readonly standIns?: number };
 
 const NOTHING = { start: 0, replace: 0, stop: 0, keep: 0 };
 /** A plan tells what will happen once nothing holds the job back. */
 const UNHINDERED = { controls: { mayKill: true, isFleetStopping: false }, notBeforeMs: 0 };
+const ROLLED_OUT: Partial<JobRecord> = { rollout: undefined, heldBack: undefined, restartsBelowRun: undefined };
 
 export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {}): Sliced<Plan> {
   const { nowMs } = owners.context;
   const spec = admitFile(owners, file);
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.`;
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${portsText(owners, spec)}`;
     const instances = { ...NOTHING, start: spec.instances };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }
@@ -38,21 +43,37 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const { etag, target } = job;
   const ofJob = owners.tasks.of(job);
   const before = seen(target);
-  const after = seen(
-    nextVersion(job, { spec, generation: target.record.generation, cause: 'update', actor: '' }, nowMs),
-  );
-  const edit = judgeEdit(ofJob, before, after, options);
-  const draft = draftOf(ofJob, [...ofJob.countsByVersion.keys()].map(seen), after, edit);
-  const instances =
+  const drafted = (cause: 'update' | 'scale'): Version =>
+    seen(nextVersion(job, { spec, generation: target.record.generation, cause, actor: '' }, nowMs));
+  const edited = drafted('update');
+  const edit = judgeEdit(ofJob, before, edited, options);
+  const after = edit.cause === 'update' ? edited : drafted('scale');
+  const inUse = [...ofJob.countsByVersion.keys(), ...job.heldBackVersions].map(seen);
+  const draft = draftOf(ofJob, inUse, after, edit);
+  if (startsRollout(ofJob, before, after)) {
+    const misplaced = findMisplaced(owners.placement, ofJob, draft, versionsInForce(job));
+    draft.record = { ...draft.record, ...ROLLED_OUT, misplaced };
+  }
+  const counts: Counts =
     edit.action === 'none' ? { ...NOTHING, keep: spec.instances } : yield* count(ofJob, draft, edit, nowMs);
+  const { start, replace, stop, keep } = counts;
   const proviso = isBlind ? ' Environment values were not compared, which needs an admin token.' : '';
   return {
     action: edit.action,
     changes: diffJobs(before.spec, after.spec, { hideSecrets: options.secrets !== 'shown' }),
-    instances,
-    summary: summarise(ofJob, draft, edit, instances) + proviso,
+    instances: { start, replace, stop, keep },
+    summary: summarise(ofJob, draft, edit, counts) + portsText(owners, spec) + proviso,
     etag,
   };
+}
+
+/** Tells of the service ports that the job does not have yet. */
+function portsText({ jobs, servicePorts }: Owners, spec: JobSpec): string {
+  const had = jobs.byName.get(spec.name)?.target.record.assignedPorts ?? [];
+  const added = (servicePorts.assign(spec) ?? []).filter(([, port]) => !had.some(([, old]) => old === port));
+  return added
+    .map(([name, port]) => ` The port ${name} gets the service port ${port}, if that is still free.`)
+    .join('');
 }
 
 function draftOf(ofJob: JobTasks, inUse: readonly Version[], target: Version, { rerun }: Edit): Job {
@@ -72,14 +93,17 @@ function* count({ job, instances }: JobTasks, draft: Job, { rerun }: Edit, nowMs
     intent.kind === 'stop'
       ? intent.cause === 'replaced'
       : intent.kind === 'replace' && intent.task.isOfOldVersionIn(draft);
-  let [replace, stop] = [0, 0];
+  let [replace, stop, readyLeaving, availableStaying] = [0, 0, 0, 0];
   for (const instance of instances.values()) {
     const intents = WORKLOADS[job.kind].reconcile({ ...UNHINDERED, job: draft, instance, nowMs });
     if (rerun === 'all' || !draft.wants(instance.number)) stop += Number(intents.some(({ kind }) => kind === 'stop'));
     else replace += Number(intents.some(isReplacement));
+    if (!draft.wants(instance.number)) readyLeaving += Number(instance.tasks.some(({ isReady }) => isReady));
+    else availableStaying += Number(instance.tasks.some((task) => availableAtMs(job, task) <= nowMs));
     yield;
   }
-  return { start, replace, stop, keep: Math.max(0, total - start - replace) };
+  const standIns = job.kind === 'service' ? Math.min(readyLeaving, total - availableStaying) : 0;
+  return { start, replace, stop, keep: Math.max(0, total - start - replace), standIns };
 }
 
 function summarise(
@@ -96,6 +120,7 @@ function summarise(
   const { maxSurge, maxUnavailable, inPlaceWhenFull, surgesApart } = policy.update;
   const limits =
     kind === 'service' ? `, with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time` : '';
+  const { standIns = 0 } = counts;
   const surges = counts.replace > 0 && kind === 'service' && maxSurge > 0;
   return [
     !cause && 'The spec is unchanged.',
@@ -105,6 +130,8 @@ function summarise(
     surges && inPlaceWhenFull && 'With no room for an extra task, one at a time is replaced in place.',
     counts.start > 0 && `Starts ${counted(counts.start, 'instance')}.`,
     counts.stop > 0 && `Stops ${counted(counts.stop, 'instance')}.`,
+    standIns > 0 &&
+      `${standIns} of them ${standIns === 1 ? 'keeps' : 'keep'} serving until those that stay are available.`,
     counts.replace === 0 && 'Restarts nothing.',
     action === 'run-unfinished' && 'What has succeeded does not run again.',
   ]

@@ -21,6 +21,13 @@ export function countUnplaceable({ placement: { work }, replacements }: Workload
   return parked.reduce((sum, { pending }) => sum + pending.size, 0) - surges.length;
 }
 
+/** The instances at which an update is trying its version. Those that were unavailable before it began do not count. */
+export function countOnTrial(needs: WorkloadNeeds, job: Job): number {
+  const { surging, unavailableBehind } = needs.replacements.of(job);
+  const unavailableAtStart = Math.max(0, job.spec.instances - (job.record.rollout?.baseline ?? 0));
+  return surging.size + Math.max(0, countUnavailable(needs, job) - unavailableBehind.size - unavailableAtStart);
+}
+
 /** The first instance whose extra task has found no place yet. */
 export function firstUnplacedSurge({ placement: { work }, replacements }: WorkloadNeeds, job: Job): number | undefined {
   if (work.groupsOf(job).length === 0) return undefined;

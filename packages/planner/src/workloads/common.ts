@@ -17,6 +17,9 @@ export function reasonToStop({ job, instance, controls }: Situation): StopCause 
   return job.progress.outcomeOf(instance.number) === undefined ? undefined : 'surplus';
 }
 
+/** A lost agent says nothing about the version that a task had. */
+export const isOwnFault = ({ status: { state } }: Task): boolean => state !== 'lost' && state !== 'unreachable';
+
 /** Ready before live before in doubt, and then the oldest. */
 export function byWorth(a: Task, b: Task): number {
   const worth = (task: Task): number => (task.isReady ? 2 : Number(task.fate === 'live'));

@@ -1,5 +1,4 @@
 // What submitting a job file means. It changes nothing, so that `plan` and `run` share it.
-import { isDeepStrictEqual } from 'node:util';
 import type { JobSpec } from '@paceline/jobspec';
 import { counted } from '@paceline/text';
 import type { Job } from '../jobs/job.js';
@@ -27,16 +26,10 @@ export interface Edit {
   readonly rerun: Rerun | undefined;
 }
 
-/** Compared as JSON, since a stored spec has lost its undefined fields. */
-export function differsBeyondCount(a: JobSpec, b: JobSpec): boolean {
-  const plain = (spec: JobSpec): unknown => JSON.parse(JSON.stringify({ ...spec, instances: 0 }));
-  return !isDeepStrictEqual(plain(a), plain(b));
-}
-
 /** `before` and `after` stand for the job's version and the new one, perhaps with their secrets hidden. */
 export function judgeEdit(ofJob: JobTasks, before: Version, after: Version, options: SubmitOptions): Edit {
   const { job, hasUnknownTasksToReplace } = ofJob;
-  const isUpdate = differsBeyondCount(before.spec, after.spec) || hasUnknownTasksToReplace;
+  const isUpdate = before.specDigest !== after.specDigest || hasUnknownTasksToReplace;
   const cause = isUpdate ? 'update' : before.spec.instances === after.spec.instances ? undefined : 'scale';
   const rerun =
     job.kind === 'service' ? undefined : (options.rerun ?? impliedRerun(job, before, after, cause, options));

@@ -2,13 +2,14 @@
 import { required } from '../records/assert.js';
 import type { TaskStatus } from '../records/stored.js';
 import type { Task } from '../tasks/task.js';
+import { isOwnFault } from './common.js';
 import { WORKLOADS } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** Whether the instance is charged for a task that ended, or is given up, in this status. */
 export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus): boolean {
   if (givenUp || reason === 'REASON_AGENT_DRAINING') return false;
-  if (stop) return stop.cause === 'time-limit';
+  if (stop) return stop.cause === 'time-limit' || stop.cause === 'killed';
   return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
 }
 
@@ -18,6 +19,7 @@ export function judgeEnd(
   task: Task,
   isFailure: boolean,
   isForced = false,
+  isAgentsFault = false,
 ): void {
   const instance = tasks.peekAtInstance(task);
   if (!instance) return;
@@ -32,9 +34,18 @@ export function judgeEnd(
   if (verdict === 'noted' || verdict === 'failed') return;
 
   if (verdict === 'spends-retry') jobs.spendRetry(job, number);
-  if (verdict === 'counts-against-rollout') {
+  if (verdict === 'counts-against-rollout' && !isAgentsFault) {
     const rollout = required(job.record.rollout, 'a rollout');
     jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
   }
+  const { startup } = job.record;
+  if (
+    startup?.state === 'waiting' &&
+    !job.isUpdating &&
+    task.run >= startup.firstRun &&
+    isOwnFault(task) &&
+    !isAgentsFault
+  )
+    jobs.save(job, { startup: { ...startup, failures: startup.failures + 1 } });
   backoffs.lengthen(job, number);
 }

@@ -3,6 +3,7 @@ import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
+import { withoutInstance } from './held-back.js';
 import { WORKLOADS } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
@@ -13,19 +14,22 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
   const { nowMs } = context;
   const backoff = backoffs.of(job).get(number);
   const notBeforeMs = backoff?.notBeforeMs ?? 0;
+  const mayStandIn = job.kind === 'service' && !job.isOpen(number) && replacements.of(job).mayStandIn(job, number);
+  const situation = { job, instance, wantsSurge, mayStandIn, controls, notBeforeMs, nowMs };
 
   let template: Template | undefined;
   let isSurging = false;
-  for (const intent of WORKLOADS[job.kind].reconcile({ job, instance, wantsSurge, controls, notBeforeMs, nowMs })) {
+  for (const intent of WORKLOADS[job.kind].reconcile(situation)) {
     if (intent.kind === 'stop') tasks.stop(intent.task, intent.cause, true);
     else if (intent.kind === 'start') template = intent.template;
     else if (intent.kind === 'surge') isSurging = true;
+    else if (intent.kind === 'move') jobs.save(job, { heldBack: withoutInstance(job, number) });
   }
   tasks.noteReconciled(instance, isSurging);
   placement.work.setPending(job, number, template);
   if (job.kind === 'service') replacements.file(instance, notBeforeMs);
 
-  if (instance.tasks.length === 0 && !(backoff && job.wants(number))) {
+  if (instance.tasks.length === 0 && !isSurging && !(backoff && job.wants(number))) {
     tasks.forgetInstance(instance);
     if (backoff) backoffs.forget(job, number);
   }

@@ -3,7 +3,11 @@ import type { JobStatus } from '../records/notices.js';
 import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
 import { advanceReplacements } from './replacing.js';
+import { endRestarts } from './restarts.js';
+import { noteAvailable } from './results.js';
 import { judgeRollout } from './rollouts.js';
+import { releaseStandIns } from './stand-ins.js';
+import { judgeStartup } from './startups.js';
 import type { VersionNeeds } from './versions.js';
 
 interface Announced {
@@ -18,7 +22,7 @@ function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
 
 /** What each kind of job decides as a whole, in order. */
 const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, job: Job) => void)[]>> = {
-  service: [judgeRollout, advanceReplacements],
+  service: [endRestarts, releaseStandIns, noteAvailable, judgeRollout, judgeStartup, advanceReplacements],
   batch: [noteWhetherFinished],
 };
 

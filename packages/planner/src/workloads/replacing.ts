@@ -1,9 +1,16 @@
-// Moves a service's instances to new tasks, for an update or off a draining host, within its limits.
+// Moves a service's instances to new tasks, for an update, a restart or a drain, within its limits.
 import type { Job } from '../jobs/job.js';
+import type { PendingGroup } from '../placement/pending-group.js';
 import { hadRoomAtLastSight } from '../placement/room.js';
-import { required } from '../records/assert.js';
 import type { Instance } from '../tasks/instance.js';
-import { countUnavailable, countUnplaceable, countUnsettled, firstUnplacedSurge } from './availability.js';
+import {
+  countOnTrial,
+  countUnavailable,
+  countUnplaceable,
+  countUnsettled,
+  firstUnplacedSurge,
+} from './availability.js';
+import { withoutInstance } from './held-back.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
@@ -15,59 +22,97 @@ const OFFER_PATIENCE_MS = 60_000;
 const ROOM_CHECK_GAP_MS = 1000;
 
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
-  const { context, controls, jobs, tasks, replacements } = needs;
+  const { controls, tasks, backoffs, replacements } = needs;
   const { record } = job;
-  // Taking a task away is safe only while another can be launched, and a failed update would launch a broken one.
-  const mayLaunch = controls.subscription && record.goal === 'run' && controls.mayLaunch(record);
-  if (!mayLaunch || job.isSweeping || record.rollout?.state === 'failed') return;
+  // Taking a task away is safe only while another can be launched.
+  if (!controls.subscription || record.goal !== 'run' || !controls.mayLaunch(record) || job.isSweeping) return;
 
-  const { waitingUnready, waiting, surging, firstToMove } = replacements.of(job);
+  surgeForRestart(needs, job);
+  const { waitingUnready, waitingDown, waiting, surging, firstToMove } = replacements.of(job);
   const { maxSurge, maxUnavailable } = job.policy.update;
   for (;;) {
-    const number = waitingUnready.lowest ?? waiting.nextFrom(firstToMove);
-    const isServing = waitingUnready.size === 0;
+    // Moving an instance that is down costs nothing now, but a bad version would keep it down, so these take turns too.
+    const mayMoveDown = waitingDown.size > 0 && countOnTrial(needs, job) < maxSurge + maxUnavailable;
+    const unready = waitingUnready.lowest ?? (mayMoveDown ? waitingDown.lowest : undefined);
+    const number = unready ?? waiting.nextFrom(firstToMove);
+    const isServing = unready === undefined;
     // New tasks that are unwell hold an update up, or it would go on to replace every good one.
     const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
     const surges = isServing && surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell);
     if (number === undefined || (isServing && !surges && countUnavailable(needs, job) >= maxUnavailable)) break;
-    if (replacements.budget-- <= 0) {
-      jobs.markDirtyAt(job, context.nowMs);
-      return;
-    }
-    const instance = required(tasks.of(job).instances.get(number), 'an instance');
+    if (!replacements.spend(job)) return;
+    if (waitingDown.has(number)) backoffs.forget(job, number);
+    const instance = tasks.ensureInstance(job, number);
     if (surges) reconcileInstance(needs, instance, true);
     else replaceInPlace(needs, instance);
   }
   makeRoom(needs, job);
 }
 
+/** One restart at a time need not wait for its turn, which an update or a drain that is stuck would never give it. */
+function surgeForRestart(needs: WorkloadNeeds, job: Job): void {
+  const { restartsBelowRun } = job.record;
+  if (!restartsBelowRun || job.policy.update.maxSurge === 0) return;
+  const { waiting, surging } = needs.replacements.of(job);
+  const numbers = Object.keys(restartsBelowRun).map(Number);
+  const next = numbers.some((number) => surging.has(number))
+    ? undefined
+    : numbers.find((number) => waiting.has(number));
+  if (next !== undefined) reconcileInstance(needs, needs.tasks.ensureInstance(job, next), true);
+}
+
 function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
-  for (const task of instance.tasks) if (task.isOutdatedIn(instance.job)) needs.tasks.stop(task, 'replaced');
+  const { job, number } = instance;
+  const moves = job.isDueToMove(number);
+  // A task in doubt that returns after its instance has moved is replaced in its turn, and serves until then.
+  const outdated = instance.tasks.filter((task) => task.isOutdatedIn(job) && (task.fate === 'live' || !moves));
+  for (const task of outdated) needs.tasks.stop(task, 'replaced');
+  if (moves) needs.jobs.save(job, { heldBack: withoutInstance(job, number) });
   reconcileInstance(needs, instance);
+}
+
+/** The instance whose old task may be in the way of a new one, and the group in which that one waits. */
+function findInTheWay(needs: WorkloadNeeds, job: Job): { number: number; group: PendingGroup | undefined } | undefined {
+  const { tasks, placement, replacements } = needs;
+  const { waiting, firstToMove, standIns, ofOldVersion } = replacements.of(job);
+  const number = job.policy.update.maxSurge > 0 ? firstUnplacedSurge(needs, job) : waiting.nextFrom(firstToMove);
+  if (number !== undefined) return { number, group: placement.work.groupOf(job, number) };
+  if (standIns.size === 0 || job.record.rollout?.state !== 'rolling' || tasks.of(job).stoppingCount > 0)
+    return undefined;
+  // A stand-in may hold the only room that there is for the instance that it stands in for.
+  const group = placement.work.groupsOf(job).find(({ pending }) => pending.size > 0);
+  if (group) for (const standIn of standIns) if (ofOldVersion.has(standIn)) return { number: standIn, group };
+  return undefined;
 }
 
 /** Stops one old task first where its replacement has nowhere else to go, provided that this makes room for it. */
 function makeRoom(needs: WorkloadNeeds, job: Job): void {
   const { context, controls, jobs, tasks, placement, backoffs } = needs;
   const sets = needs.replacements.of(job);
-  const { maxSurge, maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = job.policy.update;
-  const number = maxSurge > 0 ? firstUnplacedSurge(needs, job) : sets.waiting.nextFrom(sets.firstToMove);
+  const { maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = job.policy.update;
+  const { number, group } = findInTheWay(needs, job) ?? {};
   const instance = number === undefined ? undefined : tasks.of(job).instances.get(number);
-  const old = instance?.tasks.find((task) => task.isKept);
-  if (!instance || !old) return;
-  const group = placement.work.groupOf(job, instance.number);
-  const mayStopOne = group?.template.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
-  if (countUnavailable(needs, job) - countUnplaceable(needs, job) >= Math.max(maxUnavailable, Number(mayStopOne)))
+  if (!instance) return;
+  const old = instance.tasks.find((task) => task.isKept && task.isOutdatedIn(job));
+  if (!old) {
+    // It has lost the task of its own version, and no agent could take another.
+    if (group?.state === 'parked' && job.isDueToMove(instance.number)) replaceInPlace(needs, instance);
     return;
+  }
+  const mayStopOne = group?.template.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
+  const excused = Math.max(countUnplaceable(needs, job), sets.standIns.size);
+  if (countUnavailable(needs, job) - excused >= Math.max(maxUnavailable, Number(mayStopOne))) return;
 
-  const inPlace = {
-    job,
-    template: job.target.templateFor(instance.number),
-    constraints: placement.work.constraintsOf(job),
-  };
+  const next = job.isOpen(instance.number) ? instance.number : (group?.pending.lowest ?? 0);
+  const template = job.isDueToMove(next) ? job.target.templateFor(next) : job.templateFor(next);
+  const inPlace = { job, template, constraints: placement.work.constraintsOf(job).of(template) };
   const notBeforeMs = backoffs.of(job).get(instance.number)?.notBeforeMs ?? 0;
-  const sinceMs = Math.max(instance.surgingSinceMs ?? 0, notBeforeMs, controls.launchingSinceMs);
-  const state = (group ?? placement.work.groupsOf(job).find(({ template }) => template === inPlace.template))?.state;
+  const sinceMs = Math.max(
+    instance.surgingSinceMs ?? group?.waitingSinceMs ?? 0,
+    notBeforeMs,
+    controls.launchingSinceMs,
+  );
+  const state = (group ?? placement.work.groupsOf(job).find((other) => other.template === template))?.state;
   const isParked = state === 'parked' && old.agent.info.isCapacityKnown;
   const atMs = Math.max(sets.roomCheckAtMs, isParked ? 0 : sinceMs + ROOM_PATIENCE_MS);
   if (context.nowMs >= atMs) {

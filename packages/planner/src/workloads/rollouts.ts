@@ -2,62 +2,51 @@
 import type { Job } from '../jobs/job.js';
 import type { RolloutRecord } from '../records/stored.js';
 import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
-import type { ServiceReplacements } from './replacements.js';
+import { withOldTasks } from './held-back.js';
+import { isAvailableInFull, noteFailed, versionToReturnTo } from './results.js';
+import { beginStartup } from './startups.js';
+import { findFailure } from './update-rules.js';
 import { addVersion, returnTo, type VersionNeeds } from './versions.js';
 
 export function judgeRollout(needs: VersionNeeds, job: Job): void {
-  const { context, controls, jobs } = needs;
-  const { rollout, goal, lastFailure } = job.record;
-  if (rollout?.state !== 'rolling' || goal !== 'run' || job.isSweeping || !controls.subscription) return;
-  const { maxFailures, deadlineMs } = job.policy.update;
+  const { rollout, goal } = job.record;
+  if (!rollout || rollout.state === 'done' || goal !== 'run' || job.isSweeping || !needs.controls.subscription) return;
   if (isComplete(needs, job, rollout)) {
-    jobs.update(job, { rollout: { ...rollout, state: 'done' } });
+    const reason = rollout.state === 'failed' ? undefined : rollout.reason;
+    needs.jobs.update(job, { rollout: { ...rollout, state: 'done', reason }, heldBack: undefined });
+    // The instances that a rollout need not wait for are still to come up.
+    if (rollout.kind === 'update') beginStartup(needs, job);
     return;
   }
   // A rollback has nowhere else to go, so it keeps trying.
-  if (rollout.kind === 'rollback') return;
-  if (rollout.failures >= maxFailures) {
-    const last = lastFailure?.message ?? lastFailure?.reason;
-    failRollout(needs, job, rollout, `${rollout.failures} new tasks failed${last ? `, the last with: ${last}` : ''}`);
-  } else if (controls.mayLaunch(job.record)) {
-    const progressAtMs = noteProgress(needs.replacements.of(job), context.nowMs);
-    const deadlineAtMs = Math.max(progressAtMs, controls.launchingSinceMs) + deadlineMs;
-    if (context.nowMs < deadlineAtMs) jobs.markDirtyAt(job, deadlineAtMs);
-    else failRollout(needs, job, rollout, `it made no progress within its deadline of ${deadlineMs / 1000} s`);
-  }
+  const cause = job.isUpdating ? findFailure(needs, job, rollout.failures) : undefined;
+  if (cause === undefined) return;
+  failUpdate(needs, job, rollout, `The update to version ${job.record.version} failed: ${cause}`);
+  beginStartup(needs, job);
 }
 
-/** Instances that had no room before the rollout do not hold it up. */
-function isComplete(needs: VersionNeeds, job: Job, { kind, baseline }: RolloutRecord): boolean {
-  const { ofOldVersion, available } = needs.replacements.of(job);
+/** Instances that had no room before the rollout do not hold it up. An update that has failed must do better. */
+function isComplete(needs: VersionNeeds, job: Job, { kind, state, baseline }: RolloutRecord): boolean {
+  if (state === 'failed') return isAvailableInFull(needs, job);
+  const { ofOldVersion, available, standIns } = needs.replacements.of(job);
   if (ofOldVersion.size > 0 || countUnsettled(needs, job) > 0) return false;
-  if (available.size >= Math.min(job.spec.instances, Math.max(1, baseline))) return true;
+  if (available.size + standIns.size >= Math.min(job.spec.instances, Math.max(1, baseline))) return true;
   return kind === 'rollback' && countUnavailable(needs, job) <= countUnplaceable(needs, job);
 }
 
-/** Returns when the rollout last came further than before. Scaling up and down again is no progress. */
-function noteProgress(sets: ServiceReplacements, nowMs: number): number {
-  const { ofOldVersion, available, furthest } = sets;
-  if (furthest && ofOldVersion.size >= furthest.old && available.size <= furthest.available) return furthest.atMs;
-  sets.furthest = {
-    old: Math.min(ofOldVersion.size, furthest?.old ?? Infinity),
-    available: Math.max(available.size, furthest?.available ?? 0),
-    atMs: nowMs,
-  };
-  return nowMs;
-}
-
-function failRollout(needs: VersionNeeds, job: Job, rollout: RolloutRecord, cause: string): void {
-  const { context, jobs, sweeps } = needs;
-  const reason = `The update to version ${job.record.version} failed: ${cause}`;
-  const earlier = job.policy.update.autoRollback ? job.versions.get(rollout.fromVersion) : undefined;
-  if (earlier) {
-    context.step.warn('rollout-failed', `${job.name}: ${reason}. Rolling back to version ${rollout.fromVersion}.`);
+function failUpdate(needs: VersionNeeds, job: Job, rollout: RolloutRecord, reason: string): void {
+  const { context, jobs, tasks, sweeps, servicePorts } = needs;
+  noteFailed(needs, job, rollout.fromVersion);
+  const earlier = versionToReturnTo(job);
+  if (earlier && job.policy.update.autoRollback && servicePorts.findClash(earlier.spec) === undefined) {
+    context.step.warn('rollout-failed', `${job.name}: ${reason}. Rolling back to version ${earlier.record.version}.`);
     addVersion(needs, job, returnTo(job, earlier, 'paceline'), reason);
     return;
   }
-  const remedy = `Submit a corrected job, or run \`paceline rollback ${job.name}\`.`;
+  const remedy = earlier
+    ? `Submit a corrected job, or run \`paceline rollback ${job.name}\`.`
+    : 'No earlier version was seen available in full, so submit a corrected job.';
   context.step.warn('rollout-failed', `${job.name}: ${reason}. ${remedy}`);
-  jobs.update(job, { rollout: { ...rollout, state: 'failed', reason } });
-  sweeps.start(job);
+  jobs.update(job, { rollout: { ...rollout, state: 'failed', reason }, heldBack: withOldTasks(tasks.of(job)) });
+  sweeps.rederive(job);
 }

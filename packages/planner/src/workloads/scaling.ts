@@ -1,8 +1,9 @@
 import { countInRanges, mergeRanges, type Range } from '@paceline/core';
-import { InstanceSet } from '../jobs/instance-set.js';
 import type { Version } from '../jobs/version.js';
-import { required } from '../records/assert.js';
+import { addCount } from '../tasks/counted.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
+import type { Task } from '../tasks/task.js';
+import { byWorth } from './common.js';
 
 export function firstNumbers(count: number): readonly Range[] {
   return count === 0 ? [] : [[0, count - 1]];
@@ -15,9 +16,10 @@ export function instanceNumbersFor(ofJob: JobTasks, { spec, policy }: Version): 
   if (change >= 0) return withLowestFree(numbers, change);
   const fields = policy.constraints.flatMap((constraint) => (constraint.kind === 'even' ? [constraint.field] : []));
   const [field] = fields;
-  return spec.kind === 'service' && field !== undefined
-    ? keptEven(ofJob, field, spec.instances)
-    : lowest(numbers, spec.instances);
+  const byReadiness = policy.scaleDown === 'least-ready';
+  if (spec.kind === 'batch' || (field === undefined && !byReadiness)) return lowest(numbers, spec.instances);
+  const kept = inOrderOfKeeping(ofJob, byReadiness, field).slice(0, spec.instances);
+  return mergeRanges(kept.map((number) => [number, number]));
 }
 
 /** The lowest number that only one of the two has. */
@@ -51,24 +53,29 @@ function lowest(numbers: readonly Range[], count: number): readonly Range[] {
   return kept;
 }
 
-/** Keeps the first instance of each value, then the second of each, and so on; those without a task come last. */
-function keptEven({ job, instances }: JobTasks, field: string, count: number): readonly Range[] {
-  const byValue = new Map<string | undefined, number[]>();
+/** The job's instance numbers, with the one to drop first at the end. Those without a task come last. */
+function inOrderOfKeeping({ job, instances }: JobTasks, byReadiness: boolean, field: string | undefined): number[] {
+  const placed: Task[] = [];
   const unplaced: number[] = [];
   for (const [begin, end] of job.record.instanceNumbers) {
     for (let number = begin; number <= end; number++) {
-      const task = instances.get(number)?.tasks.findLast((candidate) => candidate.isKept);
-      const value = task?.agent.fieldValue(field);
-      if (task && !byValue.has(value)) byValue.set(value, []);
-      (task ? byValue.get(value) : unplaced)?.push(number);
+      const kept = instances.get(number)?.tasks.filter(({ isKept }) => isKept) ?? [];
+      const task = byReadiness ? kept.sort(byWorth)[0] : kept.at(-1);
+      if (task) placed.push(task);
+      else unplaced.push(number);
     }
   }
-  const kept: number[] = [];
-  for (let [rank, lists] = [0, [...byValue.values()]]; lists.length > 0; rank++) {
-    for (const list of lists) kept.push(required(list[rank], 'an instance'));
-    if (lists.some(({ length }) => length === rank + 1)) lists = lists.filter(({ length }) => length > rank + 1);
-  }
-  const numbers = new InstanceSet();
-  for (const number of Uint32Array.from(kept.concat(unplaced).slice(0, count)).sort()) numbers.add(number);
-  return numbers.toRanges();
+  if (byReadiness) placed.sort(byWorth);
+  const tiers = byReadiness
+    ? [placed.filter(({ isReady }) => isReady), placed.filter(({ isReady }) => !isReady)]
+    : [placed];
+  const ordered = tiers.flatMap((tasks) => (field === undefined ? tasks : evenly(tasks, field)));
+  return ordered.map(({ instance }) => instance).concat(unplaced);
+}
+
+/** The first task of each value of the field, then the second of each, and so on. */
+function evenly(tasks: readonly Task[], field: string): Task[] {
+  const counts = new Map<string | undefined, number>();
+  const ranked = tasks.map((task) => ({ task, rank: addCount(counts, task.agent.fieldValue(field), 1) }));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ task }) => task);
 }

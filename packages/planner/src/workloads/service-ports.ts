@@ -2,7 +2,19 @@ import type { JobSpec } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
 import { portsOf } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
+import type { VersionRecord } from '../records/stored.js';
 import type { WorkloadNeeds } from './needs.js';
+
+/** Ports are assigned from the top of Marathon's range, since people tend to name those at its bottom. */
+const [LOWEST_ASSIGNED, HIGHEST_ASSIGNED] = [10_000, 20_000];
+
+function servicePortsOf(spec: JobSpec): { named: number[]; autoNames: string[] } {
+  const ports = spec.kind === 'service' ? portsOf(spec) : [];
+  return {
+    named: ports.flatMap(({ servicePort }) => (typeof servicePort === 'number' ? servicePort : [])),
+    autoNames: ports.filter(({ servicePort }) => servicePort === 'auto').map(({ name }) => name),
+  };
+}
 
 /** A service port belongs to one job, since a load balancer can send its traffic to only one. */
 export class ServicePorts {
@@ -25,12 +37,37 @@ export class ServicePorts {
     return new Map(this.#claims().sort(([, a], [, b]) => b.id - a.id));
   }
 
-  /** In words, the first of the spec's service ports that another job holds. */
-  findClash(spec: JobSpec): string | undefined {
-    const wanted = spec.kind === 'service' ? portsOf(spec).flatMap(({ servicePort }) => servicePort ?? []) : [];
-    if (wanted.length === 0) return undefined;
+  /** Numbers for the spec's `servicePort: auto`. A port keeps its number, even under a new name. */
+  assign(spec: JobSpec): VersionRecord['assignedPorts'] {
+    const { named, autoNames } = servicePortsOf(spec);
+    if (autoNames.length === 0) return undefined;
+    const job = this.#needs.jobs.byName.get(spec.name);
     const holders = this.holders();
-    for (const port of wanted) {
+    const taken = new Set(named);
+    const isFree = (port: number): boolean => !taken.has(port) && (holders.get(port) ?? job) === job;
+    const assigned = new Map<string, number>();
+    const give = (name: string | undefined, port: number): void => {
+      if (name === undefined || !autoNames.includes(name) || assigned.has(name) || !isFree(port)) return;
+      assigned.set(name, port);
+      taken.add(port);
+    };
+    const lacking = (): string | undefined => autoNames.find((name) => !assigned.has(name));
+    for (const { record } of [...(job?.versions.values() ?? [])].reverse())
+      for (const [name, port] of record.assignedPorts ?? []) give(name, port);
+    for (const [, port] of job?.target.record.assignedPorts ?? []) give(lacking(), port);
+    for (let port = HIGHEST_ASSIGNED; port >= LOWEST_ASSIGNED && assigned.size < autoNames.length; port--)
+      if (isFree(port)) give(lacking(), port);
+    return [...assigned];
+  }
+
+  /** In words, the first of the spec's service ports that it cannot have. */
+  findClash(spec: JobSpec): string | undefined {
+    const { named, autoNames } = servicePortsOf(spec);
+    if ((this.assign(spec)?.length ?? 0) < autoNames.length)
+      return `Every service port from ${LOWEST_ASSIGNED} to ${HIGHEST_ASSIGNED} is taken. Name a servicePort outside them.`;
+    if (named.length === 0) return undefined;
+    const holders = this.holders();
+    for (const port of named) {
       const holder = holders.get(port)?.name ?? spec.name;
       if (holder === spec.name) continue;
       return `The servicePort ${port} belongs to the job ${holder}. Choose another, or take it from ${holder} first.`;
@@ -50,15 +87,13 @@ export class ServicePorts {
     return services.flatMap((job) => [...this.#portsOf(job)].map((port): [number, Job] => [port, job]));
   }
 
-  /** Those of its version, of older ones that still have tasks, and of the one that a failed update returns to. */
+  /** Those of its version, of older ones that instances still have, and of the one that a failed update returns to. */
   #portsOf(job: Job): Set<number> {
-    const { versions, target } = job;
-    const { rollout } = job.record;
-    const fallback =
-      rollout?.kind === 'update' && rollout.state !== 'done' ? versions.get(rollout.fromVersion) : undefined;
+    const { versions, target, heldBackVersions } = job;
+    const fallback = versions.get(job.unfinishedUpdate?.fromVersion ?? 0);
     const inUse = [...this.#needs.tasks.of(job).countsByVersion.keys()];
-    const older = inUse.filter((version) => version !== target && !version.runsLike(target));
-    const ports = [target, fallback, ...older].flatMap((version) => version?.ports ?? []);
+    const older = inUse.filter((version) => version !== target && !version.hasTasksOf(target));
+    const ports = [target, fallback, ...heldBackVersions, ...older].flatMap((version) => version?.ports ?? []);
     return new Set(ports.flatMap(({ servicePort }) => servicePort ?? []));
   }
 }

@@ -2,7 +2,7 @@
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
 import type { Task } from '../tasks/task.js';
-import { byWorth, needsTask, reasonToStop, stop } from './common.js';
+import { byWorth, isOwnFault, needsTask, reasonToStop, stop } from './common.js';
 import type { Intent, Situation, Stop, Workload } from './workload.js';
 
 /** A task that has been unhealthy for less than this may well recover. */
@@ -23,13 +23,23 @@ export function availableAtMs(job: Job, task: Task): number {
   return task.isOutdatedIn(job) ? 0 : task.status.sinceMs + job.policy.update.minReadyMs;
 }
 
-/** Keeps the best current task and, until that one is available, the best outdated task that serves. */
-function surplusOf({ job, instance: { tasks }, nowMs }: Situation): Stop[] {
+/** The task with which an instance that was scaled away can go on serving. */
+export function standInOf(job: Job, tasks: readonly Task[], nowMs: number): Task | undefined {
+  return tasks.filter((task) => task.isKept && nowMs < sparedUntilMs(job, task)).sort(byWorth)[0];
+}
+
+/**
+ * Keeps the best current task and, until that one is available, the best outdated task that serves. An instance that is
+ * held back keeps that task even if it does not serve yet.
+ */
+function surplusOf({ job, instance: { tasks }, nowMs }: Situation, isHeldBack: boolean): Stop[] {
   const kept = tasks.filter((task) => task.isKept).sort(byWorth);
   const current = kept.find((task) => !task.isOutdatedIn(job));
   const outdated = kept.find((task) => task.isOutdatedIn(job));
   const isOutdatedNeeded =
-    !current || (!!outdated && nowMs < sparedUntilMs(job, outdated) && nowMs < availableAtMs(job, current));
+    !current ||
+    isHeldBack ||
+    (!!outdated && nowMs < sparedUntilMs(job, outdated) && nowMs < availableAtMs(job, current));
   const staying = kept.filter((task) => task === current || (task === outdated && isOutdatedNeeded));
   // Once another task serves, the address of one that was given up must not be published again.
   const givenUp = staying.some((task) => task.isReady)
@@ -43,25 +53,32 @@ function surplusOf({ job, instance: { tasks }, nowMs }: Situation): Stop[] {
   ];
 }
 
-function stopsOf(situation: Situation): Stop[] {
-  const { instance, controls } = situation;
+function stopsOf(situation: Situation, isHeldBack: boolean): Stop[] {
+  const { job, instance, controls, mayStandIn, nowMs } = situation;
   if (!controls.mayKill) return [];
   const reason = reasonToStop(situation);
-  if (reason) return instance.tasks.filter(({ status }) => !status.stop).map((task) => stop(task, reason));
-  return instance.tasks.length > 1 ? surplusOf(situation) : [];
+  if (!reason) return instance.tasks.length > 1 ? surplusOf(situation, isHeldBack) : [];
+  const standsIn = mayStandIn && reason === 'scaled-down' && !controls.isFleetStopping;
+  const spared = standsIn ? standInOf(job, instance.tasks, nowMs) : undefined;
+  return instance.tasks.filter((task) => !task.status.stop && task !== spared).map((task) => stop(task, reason));
 }
 
-function nextTemplate({ job, instance }: Situation, isSurging: boolean): Template {
-  const template = job.target.templateFor(instance.number);
+/** An instance that is held back tries the new version only beside a task of its own version. */
+function nextTemplate({ job, instance: { number, tasks } }: Situation, isSurging: boolean): Template {
+  const triesNew = job.isDueToMove(number) && tasks.some((task) => !task.status.givenUp && task.isOfOldVersionIn(job));
+  const template = triesNew ? job.target.templateFor(number) : job.templateFor(number);
   if (!isSurging || !job.policy.update.surgesApart) return template;
-  const templates = [template, ...instance.tasks.map(({ assignment }) => assignment?.template)];
+  const templates = [template, ...tasks.map(({ assignment }) => assignment?.template)];
   return templates.some((one) => one?.writtenPaths.length) ? template.asSurge() : template;
 }
 
 export const service: Workload = {
   reconcile(situation) {
-    const { job, instance, wantsSurge } = situation;
-    const stops = stopsOf(situation);
+    const { job, instance, wantsSurge = false, nowMs } = situation;
+    const isDue = job.isDueToMove(instance.number);
+    const trial = isDue ? instance.tasks.find((task) => task.isKept && !task.isOutdatedIn(job)) : undefined;
+    const isHeldBack = isDue && !(trial && nowMs >= availableAtMs(job, trial));
+    const stops = stopsOf(situation, isHeldBack);
     const intents: Intent[] = stops.slice();
     let keptCount = 0;
     // Every update and every instance of a sweep comes here, so it makes no lists on the way.
@@ -71,7 +88,8 @@ export const service: Workload = {
       if (task.isOutdatedIn(job)) intents.push({ kind: 'replace', task });
     }
     const hasOutdated = intents.length > stops.length;
-    const isSurging = hasOutdated && (keptCount > 1 || (!!wantsSurge && job.record.rollout?.state !== 'failed'));
+    const isSurging = isHeldBack ? wantsSurge || !!trial : hasOutdated && (keptCount > 1 || wantsSurge);
+    if (isDue && !isHeldBack) intents.push({ kind: 'move' });
     if (isSurging) intents.push({ kind: 'surge' });
     if (needsTask(situation, isSurging ? 2 : 1))
       intents.push({ kind: 'start', template: nextTemplate(situation, isSurging) });
@@ -79,13 +97,11 @@ export const service: Workload = {
   },
 
   onEnd({ job, instance, task, isFailure }) {
-    if (!isFailure || !job.isOpen(instance.number)) return 'nothing';
-    // The instance's next task will be of another version, and owes nothing for this one.
-    if (task.isOfOldVersionIn(job)) return 'noted';
+    if (!isFailure || task.status.stop?.cause === 'killed' || !job.isOpen(instance.number)) return 'nothing';
+    // A next task of another version owes nothing for this one.
+    if (task.isOfOldVersionIn(job)) return job.isHeldBack(instance.number) ? 'backs-off' : 'noted';
     const { rollout } = job.record;
-    // A lost agent says nothing about the new version.
-    const isOwnFault = task.status.state !== 'lost' && task.status.state !== 'unreachable';
     const isNew = rollout?.state === 'rolling' && task.version > rollout.fromVersion;
-    return isNew && isOwnFault ? 'counts-against-rollout' : 'backs-off';
+    return isNew && isOwnFault(task) ? 'counts-against-rollout' : 'backs-off';
   },
 };

@@ -54,7 +54,8 @@ export class Sweeps {
     const { jobs, tasks, placement } = this.#needs;
     const { instances } = tasks.of(job);
     const { overridden, highestOverridden } = job.target;
-    const last = Math.max(instances.highestNumber, highestOverridden);
+    const lastHeldBack = (job.record.heldBack ?? []).map((held) => held.instances.at(-1)?.[1] ?? -1);
+    const last = Math.max(instances.highestNumber, highestOverridden, ...lastHeldBack);
     const constraints = placement.work.constraintsOf(job);
     let number = this.#cursors.get(job) ?? Infinity;
     let left = budget;
@@ -65,7 +66,9 @@ export class Sweeps {
         left--;
         continue;
       }
-      const instance = overridden.has(number) ? tasks.ensureInstance(job, number) : instances.get(number);
+      // These wait in a group of their own, so they are visited even if they have no task.
+      const isSpecial = overridden.has(number) || job.isHeldBack(number);
+      const instance = isSpecial ? tasks.ensureInstance(job, number) : instances.get(number);
       left -= instance ? 1 : COST_OF_GAP;
       if (instance) reconcileInstance(this.#needs, instance);
       for (const task of instance?.tasks ?? []) constraints.count(task, task.countedAs, task.countedAs);

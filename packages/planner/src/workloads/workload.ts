@@ -12,6 +12,8 @@ export interface Situation {
   readonly instance: Pick<Instance, 'number' | 'tasks'>;
   /** The job's limits let the instance have a new task beside an outdated one. */
   readonly wantsSurge?: boolean;
+  /** The instance was scaled away, and too few of those that stay are available to do without it. */
+  readonly mayStandIn?: boolean;
   readonly controls: Pick<Controls, 'mayKill' | 'isFleetStopping'>;
   /** The end of the instance's back-off. */
   readonly notBeforeMs: number;
@@ -31,7 +33,9 @@ export type Intent =
   /** The task should make way for another, as soon as the job's limits allow. */
   | { readonly kind: 'replace'; readonly task: Task }
   /** The instance should have a new task beside its outdated one. */
-  | { readonly kind: 'surge' };
+  | { readonly kind: 'surge' }
+  /** The instance should be held back no longer, since its task of the new version is available. */
+  | { readonly kind: 'move' };
 
 export interface Ending extends Pick<Situation, 'job' | 'instance'> {
   /** It has ended, or has been given up. */

@@ -40,7 +40,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
           <p>Every instance gets a fresh task, within the job's update limits.</p>
         </Action>
       )}
-      {job.version > 1 && <RollBack job={job} />}
+      {job.rollbackVersion !== undefined && <RollBack job={job} />}
       <StartOrStop job={job} />
       {status === 'stopping' && <GiveUp of={name} repeat={(query) => stop(job, query)} />}
       <Action label="Delete" question={`Delete ${name}?`} isDangerous perform={(fields) => remove(forceOf(fields))}>
@@ -65,8 +65,8 @@ export function RollBack({ job, version }: { job: JobView; version?: number }): 
       }
     >
       <p>
-        {version === undefined ? 'The last spec that differs in more than its instance count' : 'That spec'} becomes a
-        new version, and rolls out like any update. The number of instances stays.
+        The spec of version {version ?? job.rollbackVersion} becomes a new version, and rolls out like any update. The
+        number of instances stays, unless it came with an update that has not finished.
       </p>
       {job.kind === 'batch' && (
         <label class="field">

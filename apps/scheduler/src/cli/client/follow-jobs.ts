@@ -12,7 +12,7 @@ const STALL_MS = 5000;
 
 function progressLine(job: JobView): string {
   const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
-  const surplus = job.stoppingTasks - job.counts.stopping;
+  const surplus = job.stoppingTasks - job.counts.stopping + job.standIns;
   return `${job.name} ${job.status}: ${progressText(job)}${outdated}${surplus > 0 ? `, ${surplus} yet to end` : ''}`;
 }
 

@@ -10,14 +10,24 @@ export interface Outcome {
 /** Judges a job against how it was when the request was answered. Undefined means that it is too early to say. */
 export type Judge = (requested: JobView, job: JobView) => Outcome | undefined;
 
-export const untilSettled: Judge = (requested, job) => {
-  const failure = (what: string): Outcome => ({ ok: false, message: `${job.name} ${what}` });
-  if (job.status === 'deleting' || !isSameJob(requested, job)) return failure('was deleted.');
-  if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
-  if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
-  if (job.sweeping) return undefined;
-  return job.kind === 'batch' ? batchOutcome(requested, job) : serviceOutcome(requested, job);
-};
+/** Ends the wait if somebody has stopped, deleted or started the job since, and otherwise asks the judge of its kind. */
+function byKind(judges: Record<JobView['kind'], Judge>): Judge {
+  return (requested, job) => {
+    const failure = (what: string): Outcome => ({ ok: false, message: `${job.name} ${what}` });
+    if (job.status === 'deleting' || !isSameJob(requested, job)) return failure('was deleted.');
+    if (job.status === 'stopped' || job.status === 'stopping') return failure('is stopped.');
+    if (job.execution !== requested.execution) return failure(`was started again, as execution ${job.execution}.`);
+    return job.sweeping ? undefined : judges[job.kind](requested, job);
+  };
+}
+
+export const untilSettled = byKind({ service: serviceOutcome, batch: batchOutcome });
+/** What becomes of an update meanwhile says nothing about one instance's new task. */
+export const untilRestarted = byKind({ service: startupOutcome, batch: batchOutcome });
+export const untilKilled = byKind({
+  service: startupOutcome,
+  batch: (_requested, { stoppingTasks }) => (stoppingTasks > 0 ? undefined : { ok: true, message: 'It has ended.' }),
+});
 
 /** A submission promises its own version, which a task that was adopted since then may not run. */
 export const untilDeployed: Judge = (requested, job) => {
@@ -45,8 +55,8 @@ function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
 }
 
 function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
-  const { name, rollout, counts, instances, version } = job;
-  if (rollout?.state === 'rolling') return undefined;
+  const { name, rollout, startup, version } = job;
+  if (rollout?.state === 'rolling' && startup?.state !== 'failed') return undefined;
   const because = rollout?.reason === undefined ? '.' : `. ${rollout.reason.replace(/\.?$/, '.')}`;
   // An old failure no longer matters once every instance has reached the version.
   if (rollout?.state === 'failed' && (requested.rollout?.state !== 'failed' || rollout.outdated > 0)) {
@@ -55,8 +65,20 @@ function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const isNewRollback = rollout?.kind === 'rollback' && version !== requested.version && !isSameRollout(requested, job);
   if (isNewRollback) return { ok: false, message: `${name} was rolled back${because}` };
   if (taskDefinition(job) !== taskDefinition(requested)) return changedAgain(job);
-  if (counts.ready < instances || job.stoppingTasks > 0) return undefined;
+  return startupOutcome(requested, job);
+}
+
+function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined {
+  const { name, startup, rollout, counts, instances, version } = job;
+  if (startup?.reason !== undefined) {
+    return {
+      ok: false,
+      message: `${name} did not come up: ${startup.reason.replace(/\.?$/, '.')} It is still being tried.`,
+    };
+  }
+  if (startup || counts.ready < instances || job.stoppingTasks > 0) return undefined;
   const ready = `${name} is ready: ${counts.ready} of ${instances} instances`;
+  if (rollout?.outdated) return { ok: true, message: `${ready}, ${rollout.outdated} of them at an earlier version.` };
   if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
   const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
   return { ok: true, message: `${ready}, with ${unknown}.` };

@@ -1,8 +1,9 @@
-// scale, stop, start, restart, rollback and delete.
+// scale, stop, start, restart, kill, rollback and delete.
 import { checkName, MAX_INSTANCES, type JobView } from '@paceline/api';
 import type { NodeClient } from '@paceline/api/node';
 import { counted } from '@paceline/text';
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { EXIT, UserError } from '../../common/errors.js';
 import { parseCount } from '../../common/flags.js';
 import { print, printJson } from '../../common/output.js';
 import { clientCommand } from '../client/connection.js';
@@ -18,7 +19,14 @@ import {
   type ChangeOptions,
   type RerunOptions,
 } from '../client/job-changes.js';
-import { untilDeleted, untilSettled, untilStopped, type Judge } from '../client/outcome.js';
+import {
+  untilDeleted,
+  untilKilled,
+  untilRestarted,
+  untilSettled,
+  untilStopped,
+  type Judge,
+} from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
 import { withExamples } from '../format.js';
 
@@ -30,6 +38,8 @@ interface Change {
 }
 
 type StopOptions = ChangeOptions & { readonly force?: boolean };
+type RestartOptions = ChangeOptions & { readonly instance?: number };
+type KillOptions = RestartOptions & { readonly task?: string };
 
 const SETTLED = 'a service is ready or a batch job has ended';
 const ROLLED_OUT = 'the rollout has ended';
@@ -58,24 +68,69 @@ export function addChangeJobCommands(program: Command): void {
     }),
   );
 
-  const start = add('start', 'resume a stopped job, or run a finished batch job again', SETTLED, 'start web --wait');
-  start.action((name: string, options: ChangeOptions) =>
-    changeJob(name, options, {
-      send: (client, job) => client.call('startJob', job),
-      describe: (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
-    }),
-  );
+  add(
+    'start',
+    'resume a stopped job, or run a finished batch job again',
+    SETTLED,
+    'start web --wait',
+    'start report --failed',
+  )
+    .option('--failed', "run only a batch job's failed instances again")
+    .action((name: string, options: ChangeOptions & { readonly failed?: boolean }) =>
+      changeJob(name, options, {
+        send: (client, job) => client.call('startJob', { ...job, query: { failed: options.failed } }),
+        describe: options.failed
+          ? ({ status }) =>
+              status === 'succeeded'
+                ? `No instance of ${name} has failed.`
+                : `Running the failed instances of ${name} again.`
+          : (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
+      }),
+    );
 
-  const restart = add('restart', 'roll a service onto fresh tasks', ROLLED_OUT, 'restart web --wait');
-  restart.action((name: string, options: ChangeOptions) =>
-    changeJob(name, options, {
-      send: (client, job) => client.call('restartJob', job),
-      describe: (job) => `Restarting ${name}, as version ${job.version}.`,
-    }),
-  );
+  add(
+    'restart',
+    'roll a service onto fresh tasks, or restart one instance',
+    SETTLED,
+    'restart web --wait',
+    'restart web --instance 2',
+  )
+    .option('-i, --instance <number>', 'restart only this instance', parseCount)
+    .action((name: string, { instance, ...options }: RestartOptions) =>
+      changeJob(name, options, {
+        send: (client, job) => client.call('restartJob', { ...job, query: { instance } }),
+        describe: ({ version }) =>
+          instance === undefined
+            ? `Restarting ${name}, as version ${version}.`
+            : `Restarting instance ${instance} of ${name}.`,
+        until: instance === undefined ? untilSettled : untilRestarted,
+      }),
+    );
+
+  add(
+    'kill',
+    "kill one task, or one instance's tasks",
+    'the task has ended, and a service is ready again',
+    'kill web --instance 2',
+  )
+    .addOption(
+      new Option('-i, --instance <number>', "kill this instance's tasks").argParser(parseCount).conflicts('task'),
+    )
+    .option('--task <id>', 'kill the task with this id')
+    .action((name: string, { instance, task: taskId, ...options }: KillOptions) => {
+      const meant = instance === undefined ? taskId : `instance ${instance} of ${name}`;
+      if (meant === undefined) {
+        throw new UserError(`Give --instance or --task. To kill every task, run "paceline stop ${name}".`, EXIT.usage);
+      }
+      return changeJob(name, options, {
+        send: (client, job) => client.call('killTask', { ...job, query: { instance, taskId } }),
+        describe: () => `Killing ${meant}.`,
+        until: untilKilled,
+      });
+    });
 
   withRerun(add('rollback', 'return a job to an earlier spec', ROLLED_OUT, 'rollback web', 'rollback web 3 --wait'))
-    .argument('[version]', 'one that history lists (default: the last with another spec)', parseCount)
+    .argument('[version]', 'one that history lists (default: the one that it names)', parseCount)
     .action((name: string, version: number | undefined, options: ChangeOptions & RerunOptions) =>
       changeJob(name, options, {
         send: (client, job) =>

@@ -48,18 +48,23 @@ async function listJobs(search: string | undefined, options: ClientOptions & Pag
 
 async function showHistory(name: string, options: ClientOptions): Promise<void> {
   const client = connect(options);
-  const [{ items: versions }, { items: tasks }] = await Promise.all([
+  const [{ rollbackVersion }, { items: versions }, { items: tasks }] = await Promise.all([
+    client.call('getJob', { name }),
     client.call('listVersions', { name }),
     client.call('listTasks', { name, query: { ended: true, limit: HISTORY_TASKS } }),
   ]);
-  show(options, { versions, tasks }, () => [
+  show(options, { versions, rollbackVersion, tasks }, () => [
     ...table(versions, [
       ['VERSION', (row) => row.version],
       ['CAUSE', (row) => row.cause],
       ['INSTANCES', (row) => row.spec.instances],
+      ['RESULT', (row) => row.result],
       ['BY', (row) => row.actor],
       ['WHEN', (row) => row.createdAt],
     ]),
+    ...(rollbackVersion === undefined
+      ? []
+      : ['', `"paceline rollback ${name}" returns to version ${rollbackVersion}.`]),
     ...section('Latest ended tasks', tasks.length === 0 ? [] : taskTable(tasks)),
   ]);
 }

@@ -15,19 +15,23 @@ export function addStatusCommand(program: Command): void {
 async function showJob(name: string, options: ClientOptions): Promise<void> {
   const client = connect(options);
   const [job, why] = await Promise.all([client.call('getJob', { name }), client.call('explainJob', { name })]);
-  const { rollout, lastFailure, finishedAt } = job;
+  const { rollout, startup, lastFailure, finishedAt } = job;
+  const servicePorts = Object.entries(job.servicePorts).map(([port, number]) => `${port} ${number}`);
   show(options, { ...job, why }, () => [
     ...fields({
       Name: job.name,
       Kind: job.kind,
       Status: job.status,
       Instances: progressText(job),
+      'Standing in': job.standIns || undefined,
+      'Service ports': servicePorts.join(', ') || undefined,
       Version: job.version,
       Execution: job.kind === 'batch' ? job.execution : undefined,
       Etag: job.etag,
       Updated: ago(job.updatedAt),
       Finished: finishedAt && ago(finishedAt),
       Rollout: rollout && rolloutText(rollout),
+      Startup: startup?.reason && `failed: ${startup.reason}`,
       'Last failure': lastFailure && `${failureText(lastFailure)} (${ago(lastFailure.at)})`,
     }),
     ...section('Why it waits', why.waiting ? why.reasons : []),

@@ -1,4 +1,4 @@
-import { constraintFault, OPERATOR_NAMES, type JobConstraint } from '../../constraints.js';
+import { compileConstraint, constraintFault, OPERATOR_NAMES, type JobConstraint } from '../../constraints.js';
 import type { JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { update } from '../../schema/job.js';
@@ -7,26 +7,30 @@ import { durationMs, formatDuration } from '../../units.js';
 import { seconds } from '../common.js';
 import type { Fields } from '../fields.js';
 
-type Policy = Pick<JobSpec, 'role' | 'constraints' | 'backoff' | 'update' | 'replaceUnreachableAfter'>;
+type Policy = Pick<JobSpec, 'role' | 'constraints' | 'backoff' | 'update' | 'scaleDown' | 'replaceUnreachableAfter'>;
 type Task = Pick<JobSpec, 'instances' | 'container'> & { readonly healthCheck: JobHealthCheck | undefined };
 
 export function convertPolicy(app: Fields, { instances, container, healthCheck }: Task): Policy {
   const writesToHost = container?.volumes?.some(({ mode }) => mode === 'rw') ?? false;
   if (app.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
-    app.note('killSelection', 'left out, as scaling down goes by instance number and not by age');
+    app.note('killSelection', 'left out, as scaling down drops the youngest of the ready instances');
   }
+  const role = convertRole(app);
+  const constraints = app.list('constraints').flatMap((given, index) => convertConstraint(app, given, index));
+  const strategy = app.map('upgradeStrategy');
   return {
-    role: convertRole(app),
-    constraints: unlessEmpty(app.list('constraints').flatMap((given, index) => convertConstraint(app, given, index))),
+    role,
+    constraints: unlessEmpty(constraints),
     backoff: {
       initial: seconds(app.number('backoffSeconds') ?? 1),
       factor: app.number('backoffFactor') ?? 1.15,
       max: seconds(app.number('maxLaunchDelaySeconds') ?? 300),
     },
     update: {
-      ...convertUpgrade(app.map('upgradeStrategy'), instances, writesToHost),
+      ...allowInPlace(convertUpgrade(strategy, instances, writesToHost), constraints, strategy),
       deadline: deadlineFor(healthCheck),
     },
+    scaleDown: 'least-ready',
     replaceUnreachableAfter: convertUnreachable(app),
   };
 }
@@ -85,6 +89,16 @@ function convertUpgrade(strategy: Fields, instances: number, writesToHost: boole
     return maxUnavailable === 0 ? {} : { maxUnavailable };
   }
   return { maxSurge: hasNoRoom ? 1 : maxSurge, maxUnavailable };
+}
+
+/** Marathon does not count old tasks against UNIQUE or MAX_PER. We do, so with no other host one must stop first. */
+function allowInPlace(limits: JobUpdate, constraints: readonly JobConstraint[], strategy: Fields): JobUpdate {
+  const { maxUnavailable, ...others } = limits;
+  if (maxUnavailable !== 0 || !constraints.some((each) => compileConstraint(each).kind === 'limit')) return limits;
+  if (strategy.has('minimumHealthCapacity')) {
+    strategy.note('minimumHealthCapacity', 'if the constraints leave no host for a new task, one old task stops first');
+  }
+  return others;
 }
 
 /** Marathon waits for ever. Ours must at least outlast a start that the health check allows. */

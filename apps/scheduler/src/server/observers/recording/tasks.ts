@@ -37,8 +37,8 @@ function outcomeOf({ state, stop, reached }: TaskStatus): Outcome {
   // The success of a task that a rerun replaced counts for nothing.
   if (state === 'succeeded') return stop?.cause === 'replaced' ? 'killed' : 'finished';
   if (state === 'lost' || state === 'unreachable') return reached === 'master' ? 'dropped' : 'lost';
-  // A kill that nobody asked for, as after a failed health check, is the task's own failure.
-  return stop && stop.cause !== 'time-limit' ? 'killed' : 'failed';
+  // A kill that a replay would not repeat, as after a failed health check or by an operator, is the task's own failure.
+  return stop && stop.cause !== 'time-limit' && stop.cause !== 'killed' ? 'killed' : 'failed';
 }
 
 export class TaskRecorder {

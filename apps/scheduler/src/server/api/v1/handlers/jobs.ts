@@ -30,8 +30,9 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
 
   scaleJob: changingJob((commands, { name, body }, asked) => commands.scale(name, body.instances, asked)),
   stopJob: changingJob((commands, { name, query }, asked) => commands.stop(name, { ...asked, ...query })),
-  startJob: changingJob((commands, { name }, asked) => commands.start(name, asked)),
-  restartJob: changingJob((commands, { name }, asked) => commands.restart(name, asked)),
+  startJob: changingJob((commands, { name, query }, asked) => commands.start(name, { ...asked, ...query })),
+  restartJob: changingJob((commands, { name, query }, asked) => commands.restart(name, { ...asked, ...query })),
+  killTask: changingJob((commands, { name, query }, asked) => commands.kill(name, { ...asked, ...query })),
   rollBackJob: changingJob((commands, { name, body, query }, asked) =>
     commands.rollBack(name, body?.version, { ...asked, ...query }),
   ),

@@ -1,0 +1,50 @@
+// Which instances keep an earlier version while an update is unfinished. Each function returns the record's new list.
+import { mergeRanges, type Range } from '@paceline/core';
+import type { Job } from '../jobs/job.js';
+import { intersectRanges, subtractRanges } from '../jobs/ranges.js';
+import type { HeldBack } from '../records/stored.js';
+import type { JobTasks } from '../tasks/job-tasks.js';
+import type { ServiceReplacements } from './replacements.js';
+
+/** An update begins. An instance that does not serve has nothing to lose, so it moves at once. */
+export function heldBackAtStart({ job, lostSightOf }: JobTasks, sets: ServiceReplacements): HeldBack[] {
+  const inDoubt = [...lostSightOf].map(({ instance }): Range => [instance, instance]);
+  const serving = mergeRanges([...sets.available.toRanges(), ...sets.standIns.toRanges(), ...inDoubt]);
+  const earlier = (job.record.heldBack ?? []).map(({ version, instances }) => ({
+    version,
+    instances: intersectRanges(instances, serving),
+  }));
+  const atTarget = { version: job.record.version, instances: unlisted(earlier, serving) };
+  return [...earlier, atTarget].filter(({ instances }) => instances.length > 0);
+}
+
+/** Adds every instance that still has an old task, at that task's version. It looks at each task. */
+export function withOldTasks(ofJob: JobTasks): HeldBack[] {
+  const { job } = ofJob;
+  const byVersion = new Map(job.record.heldBack?.map(({ version, instances }) => [version, [...instances]]));
+  for (const task of ofJob.tasks()) {
+    const { instance, isKept } = task;
+    if (!isKept || !task.isOfOldVersionIn(job) || job.isHeldBack(instance)) continue;
+    const version = Math.abs(task.version);
+    const instances = byVersion.get(version) ?? [];
+    instances.push([instance, instance]);
+    byVersion.set(version, instances);
+  }
+  return [...byVersion].map(([version, instances]) => ({ version, instances: mergeRanges(instances) }));
+}
+
+/** Instances that are added after an update has failed join those that it did not move. */
+export function withAdded({ record: { heldBack = [] } }: Job, added: readonly Range[]): HeldBack[] {
+  return heldBack.map((held, at) =>
+    at === 0 ? { ...held, instances: mergeRanges([...held.instances, ...unlisted(heldBack, added)]) } : held,
+  );
+}
+
+/** A version stays listed without instances, since the instance may still be in that version's pending group. */
+export function withoutInstance({ record: { heldBack = [] } }: Job, number: number): HeldBack[] {
+  return heldBack.map((held) => ({ ...held, instances: subtractRanges(held.instances, [[number, number]]) }));
+}
+
+function unlisted(heldBack: readonly HeldBack[], numbers: readonly Range[]): readonly Range[] {
+  return heldBack.reduce((left, { instances }) => subtractRanges(left, instances), numbers);
+}

@@ -1,0 +1,103 @@
+// The rules of rollouts and scaling, checked against everything that a story has stored.
+import type { JobRecord, TaskRecord, TaskStatus, VersionRecord, Write } from '@paceline/planner';
+import type { World } from './world/world.js';
+
+const taskOf = ({ spec, generation }: VersionRecord) =>
+  JSON.stringify([spec.command, spec.env, spec.healthCheck, spec.container, spec.ports?.[0]?.name, generation]);
+
+export function checkRollouts(world: World) {
+  const rules = new Rules(world.referee);
+  for (const write of world.store.writes) rules.apply(write);
+}
+
+class Rules {
+  readonly #referee: World['referee'];
+  readonly #jobs = new Map<number, JobRecord>();
+  readonly #versions = new Map<string, VersionRecord>();
+  readonly #tasks = new Map<number, TaskRecord>();
+  /** By job: when its update failed, and the instances that ran another task then. */
+  readonly #failures = new Map<number, { atMs: number; behind: Set<number> }>();
+
+  constructor(referee: World['referee']) {
+    this.#referee = referee;
+  }
+
+  apply(write: Write) {
+    if (write.type === 'version') this.#noteVersion(write.record);
+    if (write.type === 'job') this.#noteJob(write.record);
+    if (write.type === 'statuses') for (const run of write.runs) this.#noteStatus(run, write.status);
+    for (const task of write.type === 'launches' ? write.tasks : []) {
+      const { run, jobId, job, instance, version, launchedAtMs } = task;
+      if (this.#tasks.has(run) || this.#version(jobId, version)?.spec.kind !== 'service') continue;
+      this.#tasks.set(run, { run, jobId, job, instance, version, launchedAtMs, status: {} } as TaskRecord);
+      this.#checkLaunch(this.#tasks.get(run)!);
+    }
+  }
+
+  #version(jobId: number, version: number) {
+    return this.#versions.get(`${jobId}/${version}`);
+  }
+
+  #tasksOf(id: number) {
+    return [...this.#tasks.values()].filter(({ jobId }) => jobId === id);
+  }
+
+  #isReady({ jobId, version, status: { state, health, stop } }: TaskRecord) {
+    return state === 'running' && !stop && (health === 'healthy' || !this.#version(jobId, version)!.spec.healthCheck);
+  }
+
+  /** The story's users name no version, so each rollback must go to a task that has run. */
+  #noteVersion(record: VersionRecord) {
+    const { jobId, version, cause, spec } = record;
+    this.#versions.set(`${jobId}/${version}`, record);
+    if (cause !== 'scale') this.#failures.delete(jobId);
+    if (cause !== 'rollback' || spec.kind !== 'service') return;
+    const hasRun = this.#tasksOf(jobId).some(
+      (task) => task.status.reached === 'running' && taskOf(this.#version(jobId, task.version)!) === taskOf(record),
+    );
+    this.#referee.require(hasRun, `${spec.name} was rolled back, as version ${version}, to a task that never ran`);
+  }
+
+  #noteJob(record: JobRecord) {
+    const { id, version, rollout, updatedAtMs } = record;
+    const wasFailed = this.#jobs.get(id)?.rollout?.state === 'failed';
+    this.#jobs.set(id, record);
+    if (rollout?.state !== 'failed') this.#failures.delete(id);
+    else if (!wasFailed) {
+      const failed = taskOf(this.#version(id, version)!);
+      const behind = this.#tasksOf(id).filter(
+        (task) => this.#isReady(task) && taskOf(this.#version(id, task.version)!) !== failed,
+      );
+      this.#failures.set(id, { atMs: updatedAtMs, behind: new Set(behind.map(({ instance }) => instance)) });
+    }
+  }
+
+  #noteStatus(run: number, status: TaskStatus) {
+    const task = this.#tasks.get(run);
+    if (task) this.#tasks.set(run, { ...task, status });
+  }
+
+  /** An instance that a failed update did not move never gets that update's task. */
+  #checkLaunch({ jobId, job, instance, version, launchedAtMs }: TaskRecord) {
+    const failure = this.#failures.get(jobId);
+    if (!failure?.behind.has(instance) || launchedAtMs <= failure.atMs) return;
+    const failed = this.#version(jobId, this.#jobs.get(jobId)!.version)!;
+    const isOwn = taskOf(this.#version(jobId, version)!) !== taskOf(failed);
+    this.#referee.require(isOwn, `Instance ${instance} of ${job} came back as version ${version}, which had failed`);
+  }
+}
+
+/** Makes a change of count. It must leave as many endpoints as there were, up to the new count. */
+export function watchScaling<Answer>({ views, referee }: World, name: string, scale: () => Answer) {
+  const served = () =>
+    views
+      .endpoints()
+      .find(({ job }) => job === name)
+      ?.endpoints.filter(({ inDoubt }) => !inDoubt);
+  const instancesOf = () => new Set(served()?.map(({ instance }) => instance)).size;
+  const before = instancesOf();
+  const answer = scale();
+  const least = Math.min(before, views.job(name).instances);
+  referee.require(instancesOf() >= least, `Scaling ${name} left ${instancesOf()} instances serving, of ${before}`);
+  return answer;
+}
