@@ -115,7 +115,7 @@ describe('a service', () => {
     await api.submit(service('web', { env: { V: 'one' } }));
     await api.untilJob('web', isAllReady);
     await act('scale', { instances: 2 });
-    await api.untilJob('web', isAllReady);
+    await api.untilJob('web', (job) => !job.startup);
     await act('stop');
     await api.untilJob('web', (job) => job.status === 'stopped');
     await api.submit(service('web', { instances: 2, env: { V: 'two' } }));
