@@ -176,3 +176,29 @@ test.each([
 ])('bad options say what is wrong: %j', (options, fragment) => {
   expect(() => setUp(options)).toThrow(fragment);
 });
+
+test('a rival takes what is left over for a while, and with `freed` also what a task frees', () => {
+  const { join, faults } = setUp();
+  const framework = join();
+  faults.startRival({ holdMs: 2000, takes: 'freed' });
+  const offer = framework.offer();
+  framework.launch(offer, [task(offer, 't', 'sleep 1')], NOW);
+  framework.drain();
+  expect(framework.offers(1900)).toEqual([]);
+  const [leftOver] = framework.offers(200);
+  expect(amounts(leftOver)).not.toContain('cpus:4');
+  expect(framework.offers(800)).toEqual([]);
+  expect(framework.offers(200)).toHaveLength(1);
+});
+
+test("a task's room can return in parts", () => {
+  const { join, faults } = setUp();
+  const framework = join();
+  faults.returnInParts({ gapMs: 3000 });
+  const offer = framework.offer();
+  framework.launch(offer, [task(offer, 't', 'sleep 1')], NOW);
+  framework.drain();
+  framework.offers(500);
+  const names = (ms) => framework.offers(ms).map(({ resources }) => resources.map(({ name }) => name));
+  expect([names(1000), names(3000)]).toEqual([[['cpus']], [['mem']]]);
+});

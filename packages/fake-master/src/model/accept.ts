@@ -13,6 +13,7 @@ import type { Offer } from './offer.js';
 import { addFilter, free, removeOffer, withdraw } from './offers.js';
 import { newTask, type Origin, type Task } from './task.js';
 import { sendMasterUpdate } from './updates.js';
+import { noteRefused } from './withholding.js';
 
 const { OPERATION_FINISHED, OPERATION_ERROR } = v1.OperationState;
 
@@ -51,6 +52,7 @@ export function accept(
     }
   });
   free(cluster, agent, available);
+  noteRefused(cluster, agent, available);
   addFilter(cluster, agent, framework, { role, resources: available }, call.filters);
 }
 

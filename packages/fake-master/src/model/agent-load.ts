@@ -1,3 +1,4 @@
+import type { Pool } from '../resources/pool.js';
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Framework } from './framework.js';
@@ -9,6 +10,8 @@ export class AgentLoad {
   readonly tasks = new Set<Task>();
   executors: Executor[] = [];
   readonly offers = new Set<Offer>();
+  /** What the rival holds, and what has yet to return from tasks that have ended. */
+  readonly withheld = new Set<{ readonly role: string; readonly resources: Pool }>();
   filters: Filter[] = [];
   inverseOffers: InverseOffer[] = [];
   readonly #agent: Agent;
@@ -28,7 +31,7 @@ export class AgentLoad {
       task.isCharged = !isTerminal(task.state);
       if (task.isCharged) free.take(task.resources);
     }
-    for (const { resources } of [...this.executors, ...this.offers]) free.take(resources);
+    for (const { resources } of [...this.executors, ...this.offers, ...this.withheld]) free.take(resources);
     this.#agent.free = free;
   }
 }

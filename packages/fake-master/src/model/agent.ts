@@ -43,6 +43,8 @@ export class Agent {
   isPartitioned = false;
   /** Another agent has taken its address, so it never comes back. */
   isReplaced = false;
+  /** It can launch no container. */
+  isBroken = false;
   cancelTimeout: Cancel | undefined;
   isDeactivated = false;
   drain: Drain | undefined;

@@ -75,6 +75,10 @@ export class Cluster {
   /** Only these can have something new to offer. */
   changedAgents = new Set<Agent>();
   holdsOffers = false;
+  rival:
+    { readonly takes: 'refused' | 'freed'; readonly agent: Agent | undefined; readonly holdMs: number } | undefined;
+  /** How much later than its cpus the rest of a task's room returns. */
+  partGapMs = 0;
   allocation: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   resendSweep: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   duplicates: { remaining: number; readonly probability: number } | undefined;

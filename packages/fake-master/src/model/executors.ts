@@ -76,6 +76,10 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
     dropForUser(cluster, task, user);
     return;
   }
+  if (agent.isBroken) {
+    report(cluster, task, State.TASK_FAILED, launchFailure('the agent is broken'));
+    return;
+  }
   const program = runtime.prepare({
     frameworkId: framework.id,
     executorId: executor?.id ?? task.id,

@@ -40,6 +40,17 @@ export interface Faults {
   returnAgent(fault: { agent: string }): void;
   /** Its tasks die, and an agent with a new id registers on its host and port. An unreachable one stays unreachable. */
   replaceAgent(fault: { agent: string }): void;
+  /** Every launch on the agent fails, until `mendAgent`. Its running tasks go on. */
+  breakAgent(fault: { agent: string }): void;
+  mendAgent(fault: { agent: string }): void;
+  /**
+   * Until `stopRival`, another framework takes the unreserved room that is declined or that an ACCEPT leaves, and uses
+   * it for `holdMs`. With `takes: 'freed'` it also takes what tasks free, before that is offered.
+   */
+  startRival(fault: { holdMs: number; takes?: 'refused' | 'freed'; agent?: string }): void;
+  stopRival(): void;
+  /** A task that ends frees its cpus at once, and the rest of its room after `gapMs`. 0 ends the fault. */
+  returnInParts(fault: { gapMs: number }): void;
   /** Ends a task as if its command had exited, by default with 1. */
   endTask(fault: { taskId: string; exitCode?: number }): void;
   /** Fixes the result of a running task's health check. */
@@ -111,6 +122,21 @@ export function faultsOf(cluster: Cluster): Faults {
       if (agent.isReplaced) throw new FakeMasterError('bad-fault', `The agent '${name}' has been replaced already.`);
       replaceAgent(cluster, agent);
     },
+    breakAgent({ agent }) {
+      findAgent(cluster, agent).isBroken = true;
+    },
+    mendAgent({ agent }) {
+      findAgent(cluster, agent).isBroken = false;
+    },
+    startRival({ holdMs, takes = 'refused', agent }) {
+      cluster.rival = { holdMs, takes, agent: agent === undefined ? undefined : findAgent(cluster, agent) };
+    },
+    stopRival() {
+      cluster.rival = undefined;
+    },
+    returnInParts({ gapMs }) {
+      cluster.partGapMs = gapMs;
+    },
     endTask({ taskId, exitCode: code = 1 }) {
       const task = findLiveTask(cluster, taskId);
       task.execution?.destroy();
@@ -124,7 +150,9 @@ export function faultsOf(cluster: Cluster): Faults {
     clear() {
       cluster.callFaults.clear();
       if (cluster.holdsOffers) releaseOffers();
-      cluster.duplicates = undefined;
+      cluster.duplicates = cluster.rival = undefined;
+      cluster.partGapMs = 0;
+      for (const agent of cluster.agents.values()) agent.isBroken = false;
       for (const { stream } of subscribed(undefined)) if (stream) stream.silentUntilMs = 0;
       for (const agent of [...cluster.agents.values()]) bringBack(agent);
     },

@@ -7,6 +7,7 @@ import { markChanged } from './allocation-timer.js';
 import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
 import type { Filter, InverseOffer, Offer } from './offer.js';
+import { noteRefused } from './withholding.js';
 
 const DEFAULT_REFUSE_SECONDS = 5;
 const MAX_REFUSE_SECONDS = 31_536_000;
@@ -67,6 +68,7 @@ export function decline(cluster: Cluster, framework: Framework, offerIds: readon
     const offer = cluster.offers.get(id);
     if (offer?.framework !== framework) continue;
     withdraw(cluster, offer);
+    noteRefused(cluster, offer.agent, offer.resources);
     addFilter(cluster, offer.agent, framework, offer, filters);
   }
 }

@@ -5,6 +5,7 @@ import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
 import { free } from './offers.js';
 import type { Task, Update } from './task.js';
+import { noteFreed } from './withholding.js';
 
 const NO_DETAILS: Details = {};
 const MAX_RESEND_FACTOR = 60;
@@ -105,8 +106,10 @@ function sweep(cluster: Cluster): void {
 
 /** Gives its resources back to its agent. */
 export function discharge(cluster: Cluster, task: Task): void {
-  if (task.isCharged) free(cluster, task.agent, task.resources);
+  if (!task.isCharged) return;
   task.isCharged = false;
+  free(cluster, task.agent, task.resources);
+  noteFreed(cluster, task.agent, task.resources);
 }
 
 /** An update that the master makes itself: it has no uuid, and is sent at most once. */

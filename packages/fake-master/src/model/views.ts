@@ -74,7 +74,7 @@ function agentView(cluster: Cluster, agent: Agent): v1.master.Response.GetAgents
     registered_time: timeInfo(agent.registeredMs),
     reregistered_time: reregisteredMs === undefined ? undefined : timeInfo(reregisteredMs),
     total_resources: visible(cluster, toResources(agent.total, 'both')),
-    allocated_resources: visible(cluster, byRole([...charged(tasks), ...executors])),
+    allocated_resources: visible(cluster, byRole([...charged(tasks), ...executors, ...cluster.loadOn(agent).withheld])),
     offered_resources: visible(cluster, byRole(offers)),
     capabilities: AGENT_CAPABILITIES,
     deactivated: agent.isDeactivated,
