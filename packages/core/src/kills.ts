@@ -8,8 +8,8 @@ import { fateOf } from './task-state.js';
 export class KillTracker {
   readonly #schedule: RetrySchedule;
   /** Mesos forgets the KILL of a task that it does not hold, so these wait for the task to return. */
-  readonly #parked = new ShardedMap<string, TaskAddress>();
-  readonly #wanted = new ShardedMap<string, TaskAddress>();
+  readonly #parked = new ShardedMap<TaskAddress>();
+  readonly #wanted = new ShardedMap<TaskAddress>();
 
   constructor(options: RetryOptions = {}) {
     this.#schedule = new RetrySchedule(options, DEFAULT_KILLS_PER_SECOND);

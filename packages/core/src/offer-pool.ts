@@ -52,6 +52,7 @@ export class OfferPool {
   readonly #offers = new Map<string, HeldOffer>();
   readonly #heldByAgent = new Map<string, readonly HeldOffer[]>();
   readonly #claimByOfferId = new Map<string, Claim>();
+  readonly #keptByAgent = new Map<string, ReadonlySet<string>>();
   #expiresAtMs = Infinity;
 
   constructor({ holdMs, onHostEvent, reservationLabels }: OfferPoolOptions) {
@@ -108,9 +109,20 @@ export class OfferPool {
     return total;
   }
 
-  /** Sets aside all of an agent's offers of one role: by default, the role of its oldest offer. */
-  claim(agentId: string, role: string | undefined = this.offersOn(agentId)[0]?.role): Claim {
-    const offers = this.offersOn(agentId).filter((offer) => offer.role === role);
+  /** These of the agent's offers do not expire until the next call for that agent, which replaces the list. */
+  keep(agentId: string, offerIds: readonly string[]): void {
+    if (offerIds.length > 0) this.#keptByAgent.set(agentId, new Set(offerIds));
+    else this.#keptByAgent.delete(agentId);
+    for (const offer of this.offersOn(agentId)) if (!this.#isKept(offer)) this.#watchExpiry(offer);
+  }
+
+  /** Sets aside an agent's offers of one role, but for those in `except`. The default is the role of its oldest offer. */
+  claim(
+    agentId: string,
+    role: string | undefined = this.offersOn(agentId)[0]?.role,
+    except?: readonly string[],
+  ): Claim {
+    const offers = this.offersOn(agentId).filter((offer) => offer.role === role && !except?.includes(offer.id));
     if (role === undefined || offers.length === 0) throw new NoOfferError(`No offer is held for agent ${agentId}.`);
     const claim = { agentId, role, offers };
     for (const offer of offers) {
@@ -150,7 +162,7 @@ export class OfferPool {
     if (nowMs < this.#expiresAtMs) return expired;
     this.#expiresAtMs = Infinity;
     for (const offer of this.#offers.values()) {
-      if (this.#claimByOfferId.has(offer.id)) continue;
+      if (this.#claimByOfferId.has(offer.id) || this.#isKept(offer)) continue;
       if (nowMs < offer.receivedAtMs + this.#holdMs) {
         this.#expiresAtMs = offer.receivedAtMs + this.#holdMs;
         break;
@@ -163,7 +175,7 @@ export class OfferPool {
 
   /** Drops an agent's offers of one role before their time, and returns them to be declined. */
   expireOn(agentId: string, role: string): HeldOffer[] {
-    const expired = this.offersOn(agentId).filter((offer) => offer.role === role);
+    const expired = this.offersOn(agentId).filter((offer) => offer.role === role && !this.#isKept(offer));
     for (const offer of expired) this.#drop(offer, 'expiry');
     return expired;
   }
@@ -173,6 +185,11 @@ export class OfferPool {
     this.#offers.clear();
     this.#heldByAgent.clear();
     this.#claimByOfferId.clear();
+    this.#keptByAgent.clear();
+  }
+
+  #isKept({ id, agentId }: HeldOffer): boolean {
+    return this.#keptByAgent.size > 0 && this.#keptByAgent.get(agentId)?.has(id) === true;
   }
 
   #dissolve(claim: Claim): readonly HeldOffer[] {
@@ -184,6 +201,10 @@ export class OfferPool {
 
   #hold(offer: HeldOffer): void {
     this.#heldByAgent.set(offer.agentId, [...this.offersOn(offer.agentId), offer]);
+    this.#watchExpiry(offer);
+  }
+
+  #watchExpiry(offer: HeldOffer): void {
     this.#expiresAtMs = Math.min(this.#expiresAtMs, offer.receivedAtMs + this.#holdMs);
   }
 

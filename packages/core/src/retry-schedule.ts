@@ -24,7 +24,7 @@ export class RetrySchedule {
   readonly #firstRetryMs: number;
   readonly #maxRetryMs: number;
   readonly #pace: Pace;
-  readonly #entries = new ShardedMap<string, Deadline<Entry>>();
+  readonly #entries = new ShardedMap<Deadline<Entry>>();
   readonly #due = new DeadlineQueue<Entry>();
 
   constructor(options: RetryOptions, defaultPerSecond: number) {

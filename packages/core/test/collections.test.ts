@@ -53,7 +53,6 @@ describe('a deadline queue', () => {
 describe('a sharded map', () => {
   it('answers as a map does', () => {
     const key = fc.oneof(
-      fc.nat(9).map((n) => n * 9000),
       fc.nat(9).map((n) => `web-${n * 9000}`),
       fc.string({ maxLength: 1 }),
     );

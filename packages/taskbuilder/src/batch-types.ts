@@ -23,6 +23,16 @@ export interface BuildBatch extends ReservationOptions {
    */
   readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec | string }[];
   readonly launches: readonly LaunchRequest[];
+  /** Never picked as dynamic ports. They must be as `mergeRanges` gives them. */
+  readonly namedPorts?: readonly Range[] | undefined;
+}
+
+/** Has dynamic ports picked in turn, so that none is used again soon. */
+export interface PortRotation {
+  /** They are picked from here upwards, and then from the lowest. */
+  readonly nextPort: number;
+  /** Picked only if no other is free, and then in this order. */
+  readonly recentPorts: readonly number[];
 }
 
 /** One ACCEPT with one LAUNCH. */
@@ -34,6 +44,8 @@ export interface LaunchRequest {
   /** How long the master withholds what the tasks leave unused. */
   readonly refuseSeconds: number;
   readonly groups: readonly TaskGroup[];
+  /** Without it, dynamic ports are the lowest that are free, and reserved ones come first. */
+  readonly rotation?: PortRotation | undefined;
 }
 
 /** Tasks of one spec. The task at index i has the id `<job>-<instances[i]>-<firstRun + i>`. */
@@ -57,6 +69,8 @@ export interface BuiltLaunch {
   readonly end: number;
   /** The host ports of the tasks that were built: task after task, each in the order of its spec. */
   readonly ports: readonly number[];
+  /** With a `rotation`, where the agent's next launch should go on. */
+  readonly nextPort?: number | undefined;
   /** `task` counts through all of the launch's groups. */
   readonly failures: readonly { readonly task: number; readonly code: TaskBuildErrorCode; readonly message: string }[];
 }

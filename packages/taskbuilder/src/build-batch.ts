@@ -1,4 +1,3 @@
-import type { ReservationOptions } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, TaskGroup } from './batch-types.js';
@@ -45,7 +44,7 @@ function buildLaunch(
   frameworkId: Uint8Array,
   plans: readonly Plan[],
   launch: LaunchRequest,
-  reservations: ReservationOptions,
+  batch: BuildBatch,
 ): BuiltLaunch {
   const start = out.length;
   const taskCount = countTasks(launch);
@@ -53,12 +52,13 @@ function buildLaunch(
   const failures: Failure[] = [];
   let offers: PooledOffers;
   try {
-    offers = new PooledOffers(launch.offers, launch.agentPorts, reservations);
+    offers = new PooledOffers(launch.offers, launch.agentPorts, batch);
   } catch (error) {
     for (let task = 0; task < taskCount; task++) failures.push(failure(task, error));
     return { start, end: start, ports, failures };
   }
 
+  offers.ports.setRules(batch.namedPorts, launch.rotation);
   // Otherwise an earlier task could be given, as a dynamic port, the one that a later task must have.
   for (const group of launch.groups) offers.ports.setAside(staticPortsOf(plans[group.spec]));
 
@@ -80,7 +80,7 @@ function buildLaunch(
     }
   });
   if (failures.length === taskCount) out.length = start;
-  return { start, end: out.length, ports, failures };
+  return { start, end: out.length, ports, nextPort: offers.ports.nextPort, failures };
 }
 
 /** Returns the task's host ports. If it throws, it has taken nothing. */

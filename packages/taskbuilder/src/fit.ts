@@ -1,4 +1,4 @@
-import { countInRanges, rangesContain, toMilli, type Range, type ResourceTotals } from '@paceline/core';
+import { countInRanges, rangesContain, searchRanges, toMilli, type Range, type ResourceTotals } from '@paceline/core';
 import { mapsPorts } from './network.js';
 import type { TaskSpec } from './task-spec.js';
 
@@ -33,7 +33,7 @@ export function needOf(spec: TaskSpec): Need {
   };
 }
 
-/** What is known of an agent beyond its offers. Only static ports depend on it. */
+/** What is known of an agent beyond its offers. Only ports depend on it. */
 export interface PortContext {
   /** Every port of the agent, offered or not. */
   readonly agentPorts: readonly Range[];
@@ -41,9 +41,20 @@ export interface PortContext {
   readonly staticPortsInUse: { has(port: number): boolean };
   /** A static port among these counts as on offer, although it is left out of the room's resources. */
   readonly portsSetAside?: readonly Range[];
+  /** They serve only as static ports, as in a batch's `namedPorts`. */
+  readonly namedPorts?: readonly Range[] | undefined;
 }
 
 const NO_CONTEXT: PortContext = { agentPorts: [], staticPortsInUse: new Set() };
+
+function countInBoth(ranges: readonly Range[], others: readonly Range[]): number {
+  let count = 0;
+  for (const [begin, end] of ranges) {
+    for (let at = searchRanges(others, begin), other; (other = others[at]) && other[0] <= end; at++)
+      count += Math.min(end, other[1]) - Math.max(begin, other[0]) + 1;
+  }
+  return count;
+}
 
 /** Counts how many tasks fit some resources, without building any. For what a builder has left, use its `room()`. */
 export class Room {
@@ -60,6 +71,17 @@ export class Room {
     this.#context = context;
     this.#revocableCpusMilli = offered.revocableCpusMilli;
     this.#portCount = countInRanges(offered.ports);
+    if (context.namedPorts?.length) this.#portCount -= countInBoth(offered.ports, context.namedPorts);
+  }
+
+  /** Taking from the copy leaves this room as it is. */
+  copy(): Room {
+    const copy = new Room(this.#offered, this.#context);
+    copy.#scalarsLeftMilli = this.#scalarsLeftMilli && new Map(this.#scalarsLeftMilli);
+    copy.#staticPortsTaken = this.#staticPortsTaken && new Set(this.#staticPortsTaken);
+    copy.#revocableCpusMilli = this.#revocableCpusMilli;
+    copy.#portCount = this.#portCount;
+    return copy;
   }
 
   get revocableCpusMilli(): number {
@@ -121,7 +143,8 @@ export class Room {
 
   #offeredPortsFor(need: Need): number {
     let count = need.dynamicPorts;
-    for (const port of need.staticPorts) if (rangesContain(this.#offered.ports, port)) count++;
+    for (const port of need.staticPorts)
+      if (rangesContain(this.#offered.ports, port) && !rangesContain(this.#context.namedPorts ?? [], port)) count++;
     return count;
   }
 }

@@ -1,4 +1,12 @@
-export type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, NamingOptions, TaskGroup } from './batch-types.js';
+export type {
+  BuildBatch,
+  BuiltBatch,
+  BuiltLaunch,
+  LaunchRequest,
+  NamingOptions,
+  PortRotation,
+  TaskGroup,
+} from './batch-types.js';
 export { buildBatch } from './build-batch.js';
 export { dockerEntrypointOf, dockerUserOf } from './docker-options.js';
 export { TaskBuildError, type TaskBuildErrorCode } from './errors.js';

@@ -1,5 +1,6 @@
 import { mergeRanges, rangesContain, searchRanges, type Range } from '@paceline/core';
 import { tags } from '@paceline/mesos/wire';
+import type { PortRotation } from './batch-types.js';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
 import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
@@ -15,6 +16,8 @@ interface Stock {
 
 /** What is left of the offered ports, by reservation. */
 export class PortPool {
+  /** Set if ports are picked in turn. */
+  nextPort: number | undefined = undefined;
   /** In the order of spending. */
   readonly #stocks: Stock[] = [];
   #agentPorts: readonly Range[];
@@ -22,6 +25,8 @@ export class PortPool {
   readonly #taken: number[] = [];
   /** Static ports that are never picked, with how many times each was set aside. */
   #setAside: Map<number, number> | undefined;
+  #namedPorts: readonly Range[] | undefined;
+  #recentPorts: ReadonlySet<number> | undefined;
 
   constructor(agentPorts: readonly Range[]) {
     this.#agentPorts = agentPorts;
@@ -47,6 +52,12 @@ export class PortPool {
       this.#setAside ??= new Map();
       this.#setAside.set(port, (this.#setAside.get(port) ?? 0) + change);
     }
+  }
+
+  setRules(namedPorts: readonly Range[] | undefined, rotation: PortRotation | undefined): void {
+    this.#namedPorts = namedPorts?.length ? namedPorts : undefined;
+    this.nextPort = rotation?.nextPort;
+    this.#recentPorts = rotation?.recentPorts.length ? new Set(rotation.recentPorts) : undefined;
   }
 
   /** Finds a host port for each spec, or throws, and takes nothing. `given` has the caller's choices by index. */
@@ -96,19 +107,48 @@ export class PortPool {
 
   /** Replaces each 0 with a free port. False if they run out. */
   #pickMissing(ports: number[]): boolean {
-    let missing = ports.indexOf(0);
-    if (missing < 0) return true;
+    for (let missing = ports.indexOf(0); missing >= 0; missing = ports.indexOf(0, missing)) {
+      const port = this.nextPort === undefined ? this.#lowest(ports) : this.#inTurn(this.nextPort, ports);
+      if (port === undefined) return false;
+      ports[missing] = port;
+    }
+    return true;
+  }
+
+  #lowest(picked: readonly number[]): number | undefined {
     for (const { free } of this.#stocks) {
-      for (const range of free) {
-        for (let port = range[0]; port <= range[1]; port++) {
-          if (this.#setAside?.get(port) || ports.includes(port)) continue;
-          ports[missing] = port;
-          missing = ports.indexOf(0, missing);
-          if (missing < 0) return true;
-        }
+      const port = this.#firstIn(free, 0, picked);
+      if (port < Infinity) return port;
+    }
+    return undefined;
+  }
+
+  /** It goes by number across reservations, or a small reservation would be used again and again. */
+  #inTurn(nextPort: number, picked: readonly number[]): number | undefined {
+    let port = Infinity;
+    for (const { free } of this.#stocks) port = Math.min(port, this.#firstIn(free, nextPort, picked));
+    if (port < Infinity) {
+      this.nextPort = port + 1;
+      return port;
+    }
+    if (nextPort > 0) return this.#inTurn(0, picked);
+    return [...(this.#recentPorts ?? [])].find((one) => this.isFree(one, false) && this.#mayPick(one, picked));
+  }
+
+  /** The first from `from` upwards that may be picked and is not recent, or Infinity. */
+  #firstIn(free: readonly Range[], from: number, picked: readonly number[]): number {
+    for (let at = searchRanges(free, from); at < free.length; at++) {
+      const range = free[at] as Range;
+      for (let port = Math.max(range[0], from, 1); port <= range[1]; port++) {
+        if (this.#mayPick(port, picked) && !this.#recentPorts?.has(port)) return port;
       }
     }
-    return false;
+    return Infinity;
+  }
+
+  #mayPick(port: number, picked: readonly number[]): boolean {
+    if (this.#setAside?.get(port) || picked.includes(port)) return false;
+    return !this.#namedPorts || !rangesContain(this.#namedPorts, port);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Decline } from './step.js';
 /** What to look at again. `events/timers.ts` says what each kind does. */
 export type Timer =
   | { readonly kind: 'maintenance-window'; readonly agentId: string }
-  | { readonly kind: 'job' | 'gpu-wait'; readonly jobId: number }
+  | { readonly kind: 'job' | 'gpu-wait' | 'avoidance'; readonly jobId: number }
   | { readonly kind: 'instance' | 'back-off'; readonly jobId: number; readonly instance: number }
   | { readonly kind: 'give-up' | 'time-limit'; readonly taskId: string }
   | { readonly kind: 'decline'; readonly decline: Decline }
@@ -22,7 +22,7 @@ function keyOf(timer: Timer): string {
 /** Equal timers are one timer. */
 export class Timers {
   readonly #queue = new DeadlineQueue<Timer>();
-  readonly #byKey = new ShardedMap<string, Deadline<Timer>>();
+  readonly #byKey = new ShardedMap<Deadline<Timer>>();
 
   get size(): number {
     return this.#queue.size;
