@@ -146,6 +146,32 @@ export const FAULTS: ((world: World) => void)[] = [
     else mesos.reinstall(hostname);
   },
   ({ mesos, chance, time }) => mesos.scheduleMaintenance([chance.oneOf(mesos.hostnames)], time.nowMs + 15_000, 20_000),
+  (world) => {
+    const { mesos, chance } = world;
+    const agent = chance.oneOf(mesos.hostnames);
+    forAWhile(
+      world,
+      () => mesos.behaviourOn.set(agent, { outcome: 'launch-failed' }),
+      () => mesos.behaviourOn.delete(agent),
+    );
+  },
+  (world) => {
+    const { mesos, chance } = world;
+    const rival = { holdMs: chance.oneOf([500, 20_000]), takes: chance.oneOf(['refused', 'freed'] as const) };
+    forAWhile(
+      world,
+      () => mesos.faults.startRival(rival),
+      () => mesos.faults.stopRival(),
+    );
+  },
+  (world) => {
+    const { faults } = world.mesos;
+    forAWhile(
+      world,
+      () => faults.returnInParts({ gapMs: 3000 }),
+      () => faults.returnInParts({ gapMs: 0 }),
+    );
+  },
 ];
 
 /** The passing faults end by themselves. */

@@ -106,9 +106,13 @@ describe("the scheduler's fleet", () => {
     expect((await scheduler.get('/v1/fleet')).status).toBe('STOPPING');
     expect((await scheduler.metrics()).paceline_fleet_handler_failures_total).toBeGreaterThan(0);
     expect(JSON.parse(readFileSync(join(dir, 'status'), 'utf8')).status).toBe('STOP_REQUESTED');
+    const { handlerFailure } = await scheduler.get('/v1/fleet');
+    expect(handlerFailure.message).toMatch(/^The handler ended with exit code \d+\.$/);
+    expect((await scheduler.get('/v1/jobs/web/why')).reasons[0]).toContain(handlerFailure.message);
 
     writeFileSync(join(dir, 'works'), '');
     await untilFleet(scheduler, 'STOPPED');
+    expect(await scheduler.get('/v1/fleet')).not.toHaveProperty('handlerFailure');
     await scheduler.send('PATCH', '/v1/fleet', { status: 'START_REQUESTED' });
     await expect.poll(story).toEqual(['up', 'down', 'stop', 'start', 'up']);
   });

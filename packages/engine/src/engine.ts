@@ -90,6 +90,12 @@ export class Engine {
     await this.#term?.refreshAgents();
   }
 
+  /** Shows in the fleet's view and in `why`, until the fleet's status changes or the term ends. */
+  noteFleetFailure(message: string): void {
+    this.#term?.wake();
+    this.#term?.planner.noteFleetFailure(message);
+  }
+
   /** Answers once the change is durable. */
   async change<Answer>(ask: (commands: Commands) => Answer): Promise<Answer> {
     return this.#leadingTerm().change(({ commands }) => ask(commands));

@@ -121,6 +121,11 @@ export class Planner {
     this.#owners.controls.save({ isRegistering: true });
   }
 
+  /** An attempt to finish the fleet's stop or start has failed. */
+  noteFleetFailure(message: string): void {
+    this.#owners.controls.noteHandlerFailure(message);
+  }
+
   /** Call before sending GET_AGENTS, and what it returns with the answer. An old answer is from before the term. */
   beginAgentSync(isOld = false): (answer: v1.master.Response.GetAgents.$Properties) => Sliced {
     const { cluster, tasks } = this.#owners;
@@ -156,7 +161,7 @@ export class Planner {
     if (builds.length > 0) offers.demand.noteLaunch(nowMs);
     reviewer.reviewDirty();
     placement.declineUnusedOffers();
-    offers.queueDemand(placement.queue.waiting.size > 0);
+    offers.queueDemand(placement.wantsOffers);
     for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });
     if (controls.mayKill)
       for (const message of tasks.kills.takeCalls(nowMs, settings.instancesPerTurn)) step.calls.push({ message });

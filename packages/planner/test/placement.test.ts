@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import * as agentFilters from '../src/placement/agent-filters.js';
-import { chooseAgentToEmpty } from '../src/placement/earmark.js';
+import { Earmark } from '../src/placement/earmark.js';
+import { chooseAgentsToEarmark } from '../src/placement/earmark-choice.js';
 import { learnValues } from '../src/placement/fit.js';
 import * as offerFilters from '../src/placement/offer-filters.js';
 import { PendingGroup } from '../src/placement/pending-group.js';
@@ -11,12 +12,15 @@ type Case = Setting & {
   tasks?: TaskPlan[];
   isSurge?: boolean;
   waitedMs?: number;
-  /** The priority of another job that the first agent is being emptied for. */
+  /** The priority of another job that the first agent is earmarked for, and whether that one backs off. */
   earmarkedAt?: number;
+  isBackingOff?: boolean;
+  /** The job has just failed on the first agent. */
+  avoidance?: { strikes: number; leastBadness: number; mayWaitForRoom?: boolean };
 };
 
 /** Everything is asked about the first agent, which offers all that it has. */
-function ask({ tasks = [], isSurge, waitedMs = 0, earmarkedAt, ...setting }: Case) {
+function ask({ tasks = [], isSurge, waitedMs = 0, earmarkedAt, isBackingOff, avoidance, ...setting }: Case) {
   const { owners, job, agents, addTask } = setUp(setting);
   for (const task of tasks) addTask(task);
   const { placement: around } = owners;
@@ -24,10 +28,14 @@ function ask({ tasks = [], isSurge, waitedMs = 0, earmarkedAt, ...setting }: Cas
   const group = new PendingGroup(job, template, around.work.constraintsOf(job), 7, NOW_MS - waitedMs);
   const agent = agents[0]!;
   learnValues(group, around);
-  if (earmarkedAt !== undefined)
-    around.earmark = { group: ask({ job: { priority: earmarkedAt } }).group, agent, sinceMs: 0 };
+  const earmarks = (earmarkedAt === undefined ? [] : [ask({ job: { priority: earmarkedAt } }).group]).map((other) =>
+    Object.assign(new Earmark('priority', other, agent, 0), { group: isBackingOff ? undefined : other }),
+  );
+  const setback = { atMs: NOW_MS, strikes: avoidance?.strikes, relapses: 0 };
+  group.avoidance = avoidance && { ...avoidance, setbacks: new Map([[agent, setback]]) };
   const room = agent.roomOf(agent.info.capacity);
-  const offers = { agent, role: '*', room, isOnGpuAgent: agent.hasGpus, ticket: 0, sizes: [] };
+  const access = isBackingOff ? 'surplus' : 'earmarked';
+  const offers = { agent, role: '*', room, access, earmarks, isOnGpuAgent: agent.hasGpus, ticket: 0, sizes: [] };
   return { owners, group, agent, agents, offers, around };
 }
 
@@ -101,9 +109,17 @@ const OFFER_FILTERS: Record<Exclude<keyof typeof offerFilters, 'mayUseGpuAgentsA
     ['work with GPUs', { ...MIXED, job: { resources: { cpus: 1, gpus: 1 } } }, Infinity],
     ['a cluster of only GPU agents', { agents: [{ gpus: 1 }] }, Infinity],
   ],
+  avoidsFailures: [
+    ['a job that has not failed', {}, Infinity],
+    ['a better agent with room', { avoidance: { strikes: 1, leastBadness: 0 } }, 'avoided'],
+    ['one that has not offered it', { avoidance: { strikes: 1, leastBadness: 0 }, waitedMs: 3000 }, Infinity],
+    ['no better agent', { avoidance: { strikes: 1, leastBadness: 2, mayWaitForRoom: true } }, Infinity],
+    ['one that will have room', { avoidance: { strikes: 2, leastBadness: 3, mayWaitForRoom: true } }, 'avoided'],
+  ],
   isNotEarmarked: [
     ['no earmark', {}, Infinity],
-    ['an earmark of the same priority', { earmarkedAt: 0 }, 'being emptied for a larger task'],
+    ['an earmark of the same priority', { earmarkedAt: 0 }, 'earmarked for other work'],
+    ['what an instance that backs off can spare', { earmarkedAt: 0, isBackingOff: true }, 7],
     ['work of a higher priority', { earmarkedAt: 0, job: { priority: 1 } }, Infinity],
   ],
   hasRoom: [
@@ -167,12 +183,16 @@ test.each([
 
 test.each<[string, Case, number]>([
   [
-    'the agent with the least batch work',
-    { ...RACKS, job: { kind: 'batch' }, tasks: [{}, { instance: 1 }, { instance: 2, on: 1 }] },
+    'the agent where the smallest share of the tasks must end',
+    {
+      agents: [{ cpus: 1 }, { cpus: 2 }],
+      job: { kind: 'batch' },
+      tasks: [{}, { instance: 1, on: 1 }, { instance: 2, on: 1 }],
+    },
     1,
   ],
   ['none that has only services, which never end', { ...RACKS, tasks: [{}, { instance: 1, on: 1 }] }, -1],
 ])('starving work earmarks %s', (_what, given, at) => {
   const { group, agents, around } = ask(given);
-  expect(chooseAgentToEmpty(group, agents, around)).toBe(agents[at]);
+  expect(chooseAgentsToEarmark(group, agents, around)[0]).toBe(agents[at]);
 });

@@ -126,7 +126,8 @@ test('why tells how many agents failed on what, and the nearest miss', async () 
       expect.stringMatching(
         /^1 instance waits for room. Of 4 agents: 2 too small for the cpus, 1 ruled out by .*rack.*, 1 short of free cpus\.$/,
       ),
-      'The nearest miss is host-3: it has 3 cpus on offer, and a task needs 4.',
+      'The nearest miss is host-3: it has 3 cpus free, and a task needs 4.',
+      'The job that holds the cpus there is other (1 task). Scale a job down, ask for less, or add agents.',
     ],
   });
   expect(world.views.why('other').waiting).toBe(false);

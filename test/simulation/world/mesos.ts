@@ -35,6 +35,8 @@ const BEHAVIOURS: Record<string, Behaviour> = {
 export class Mesos {
   readonly #model: MasterModel;
   readonly #plans = new Map<string, AgentPlan>();
+  /** Overrides what the tasks on some hosts do. */
+  readonly behaviourOn = new Map<string, Behaviour>();
   readonly #started = new Map<string, SimulatedTask>();
 
   constructor(time: Time, seed: number, agents: AgentPlan[], options: ClusterOptions = {}) {
@@ -46,10 +48,16 @@ export class Mesos {
       clock: { wallMs: () => time.nowMs, setTimer: (delayMs, run) => time.after(delayMs, run) },
       behaviour: (task) => {
         this.#started.set(task.taskId, task);
-        return BEHAVIOURS[task.info.command?.value?.split(';').at(-1)?.trim() ?? ''];
+        return (
+          this.behaviourOn.get(task.hostname) ?? BEHAVIOURS[task.info.command?.value?.split(';').at(-1)?.trim() ?? '']
+        );
       },
     });
     for (const plan of agents) this.addAgent(plan);
+  }
+
+  get faults() {
+    return this.#model.faults;
   }
 
   get hostnames() {

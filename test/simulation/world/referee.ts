@@ -1,8 +1,8 @@
 import { policyOf, type JobSpec } from '@paceline/jobspec';
 import { fateOf } from '@paceline/core';
-import type { SchedulerEvent, StatusUpdate } from '@paceline/mesos/codec';
+import { v1, type SchedulerEvent, type StatusUpdate } from '@paceline/mesos/codec';
 import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
 import type { SentCall } from './link.js';
 
 interface Launched {
@@ -35,7 +35,7 @@ const allowsGivingUp = ({ kind, retries, replaceUnreachableAfter: after }: JobSp
 const FIRST_WINDOW = 512;
 const UPDATES_PER_GROWTH = 12;
 /** The scheduler's own, and then those of each job, and of each task. */
-const MOST_TIMERS = { own: 6, job: 2, task: 3 };
+const MOST_TIMERS = { own: 6, job: 3, task: 3 };
 
 /** Watches what passes between scheduler, store and master, and notes each broken invariant. */
 export class Referee {
@@ -245,6 +245,7 @@ export class Referee {
     const ofJob = this.#byJob.get(jobId) ?? [];
     const twin = isService ? undefined : ofJob.find((other) => other.instance === instance && mayRun(other));
     this.require(!twin, `${taskId} was launched while ${twin?.taskId} may still run`);
+    if (specs[0]) this.#checkDynamicPorts(stored, specs[0]);
     const earlier = this.#byInstance.get(instanceKey) ?? [];
     if (isService) this.#checkBackoff(stored, earlier.at(-1), specs[0]!);
     const rivals = earlier.filter((other) => other.hasLanded && !other.isExcused).map((other) => other.taskId);
@@ -266,6 +267,37 @@ export class Referee {
     this.#byJob.set(jobId, ofJob);
     this.#launched.set(taskId, task);
     this.#byInstance.set(instanceKey, [...earlier, task]);
+  }
+
+  /** Goes by what each job named before the task was placed. */
+  #checkDynamicPorts({ run, ports, launchedAtMs }: TaskRecord, spec: JobSpec) {
+    if (ports.length === 0 || spec.overrides) return;
+    const { jobs, versions } = this.#world.store.database;
+    const dynamic = ports.filter((_, at) => !spec.ports?.[at]?.port);
+    for (const { id, name, version } of jobs.values()) {
+      const record = versions.get(`${id}/${version}`);
+      const named = record?.createdAtMs < launchedAtMs ? (record.spec.ports ?? []) : [];
+      const taken = dynamic.find((one) => named.some(({ port, servicePort }) => one === port || one === servicePort));
+      this.require(!taken, `Run ${run} got the port ${taken}, which ${name} names`);
+    }
+  }
+
+  /** Call as the tasks go to a builder, which is in the turn that placed them. */
+  checkPlaced({ launches, specs }: BuildBatch, views: Views) {
+    const { earmarks, restingAgents } = views.overview();
+    if (earmarks + restingAgents === 0) return;
+    const priorityOf = (job: string) => views.job(job).spec.priority ?? 0;
+    for (const { offers, groups } of launches) {
+      const decoded = offers.map((bytes) => v1.Offer.decode(bytes));
+      const { hostname, mode, earmarks } = views.agent(decoded[0].agent_id.value)!;
+      const jobs = groups.map(({ spec }) => specs[spec].job);
+      this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
+      for (const { job, offerIds, backingOff } of earmarks) {
+        if (backingOff || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
+        const intruder = jobs.find((other) => priorityOf(other) < priorityOf(job));
+        this.require(!intruder, `A task of ${intruder} entered the room that ${hostname} keeps for ${job}`);
+      }
+    }
   }
 
   /** An instance waits after a failure, unless its job has been changed since. */

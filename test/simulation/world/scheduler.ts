@@ -1,5 +1,6 @@
 import { DEFAULT_ENGINE_SETTINGS, Engine, type Builder, type EngineOptions, type Lifecycle } from '@paceline/engine';
 import { MesosError } from '@paceline/mesos';
+import type { Views } from '@paceline/planner';
 import { buildBatch } from '@paceline/taskbuilder';
 import { Link } from './link.js';
 import { StoreClient } from './store.js';
@@ -42,7 +43,7 @@ export class Scheduler {
         getMaintenanceSchedule: () => ask(() => world.mesos.getMaintenanceSchedule()),
         getTasks: () => ask(() => world.mesos.getTasks()),
       },
-      builder: builderIn(world, clock),
+      builder: builderIn(world, clock, () => this.engine.views!),
       ownUrl: url,
       settings: { ...DEFAULT_ENGINE_SETTINGS, ...world.settings },
       observer: {
@@ -62,10 +63,11 @@ export class Scheduler {
   }
 }
 
-function builderIn({ workers, chance }, clock: ProcessClock): Builder {
+function builderIn({ workers, chance, referee }, clock: ProcessClock, views: () => Views): Builder {
   return {
     concurrency: 2,
     async build(batch) {
+      referee.checkPlaced(batch, views());
       await clock.sleep(chance.between(...workers.buildMs));
       if (chance.happens(workers.deathRate)) throw new Error('The worker died.');
       return buildBatch(batch);

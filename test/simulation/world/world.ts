@@ -156,6 +156,27 @@ export class World {
     return this.sent('ACCEPT').flatMap(({ launched }) => launched);
   }
 
+  /** The hosts that the job's tasks were sent to, in order. */
+  hostsOf(job: string) {
+    const tasks = [...this.store.database.tasks.values()];
+    return tasks.filter((task) => task.job === job).map(({ hostname }) => hostname);
+  }
+
+  agentOn(hostname: string) {
+    return this.views.agents({ limit: 1000 }).items.find((agent) => agent.hostname === hostname)!;
+  }
+
+  /** Makes a task of the job fail, and returns it. */
+  crashTaskOf(job: string) {
+    const task = this.mesos.runningTasks().findLast((one) => one.job === job)!;
+    this.mesos.faults.endTask({ taskId: task.taskId });
+    return task;
+  }
+
+  whyText(job: string) {
+    return this.views.why(job).reasons.join(' ');
+  }
+
   get warnings() {
     return this.notices.flatMap((notice) => (notice.type === 'warning' ? [notice.code] : []));
   }

@@ -49,11 +49,19 @@ function meterColumn(
   ];
 }
 
-function Mode({ agent: { mode, maintenance } }: { agent: AgentView }): VNode {
+function Mode({ agent: { mode, maintenance, rest, earmarks } }: { agent: AgentView }): VNode {
   return (
     <>
       <Badge state={mode} />
       {maintenance && <div class="faint">Maintenance from {new Date(maintenance.start).toLocaleString()}</div>}
+      {rest && (
+        <div class="faint" title={rest.lastFailure.message}>
+          Until {new Date(rest.until).toLocaleTimeString()}, after failed launches of {rest.jobs.join(', ')}
+        </div>
+      )}
+      {earmarks.length > 0 && (
+        <div class="faint">Keeps room for {[...new Set(earmarks.map(({ job }) => job))].join(', ')}</div>
+      )}
     </>
   );
 }

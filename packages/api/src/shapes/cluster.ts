@@ -19,14 +19,29 @@ export const agent = named('Agent', {
   agentId: z.string(),
   hostname: z.string(),
   mode: z
-    .enum(['up', 'draining', 'maintenance', 'inactive', 'gone'])
-    .describe('`maintenance`: a window is near or open. `inactive`: Mesos makes no offers. `gone`: it left.'),
+    .enum(['up', 'draining', 'maintenance', 'resting', 'inactive', 'gone'])
+    .describe(
+      '`maintenance`: a window is near or open. `resting`: see `rest`. `inactive`: Mesos makes no offers. `gone`: it left.',
+    ),
   attributes: texts,
   capacity: resources,
   available: resources.describe('In the offers that the scheduler holds now.'),
   used: usage.describe("By this scheduler's tasks."),
   tasks: count,
   maintenance: z.object({ start: time, end: time.optional() }).optional(),
+  rest: z
+    .object({ until: time, jobs: list(z.string()), lastFailure: failure })
+    .optional()
+    .describe('It takes no tasks for now, because it failed to launch those of these jobs.'),
+  earmarks: list(
+    z.object({
+      job: z.string(),
+      cause: z.enum(['priority', 'replacement', 'starved']),
+      since: time,
+      backingOff: z.boolean().describe('The instance launches only after its back-off.'),
+      offerIds: list(z.string()).describe('The offers that are kept for it so far.'),
+    }),
+  ).describe('Room that is kept there, each for one waiting instance.'),
 });
 export type AgentView = z.infer<typeof agent>;
 
@@ -66,6 +81,10 @@ export const fleet = named('Fleet', {
   liveTasks: count.describe('Tasks that Mesos still holds. A stop is complete at 0.'),
   unreachableTasks: list(z.object({ taskId: z.string(), hostname: z.string() })).describe('The first hundred.'),
   protectedBy: list(failure),
+  handlerFailure: z
+    .object({ message: z.string(), attempts: count, at: time })
+    .optional()
+    .describe('Why the fleet is still STOPPING or STARTING. The leader keeps trying.'),
 });
 export type FleetView = z.infer<typeof fleet>;
 
@@ -90,6 +109,8 @@ const overview = z.object({
   needsConfirmation: z.boolean().describe('Recovery waits for an operator.'),
   jobs: count,
   agents: count,
+  restingAgents: count,
+  earmarks: count,
   heldOffers: count,
   pendingInstances: count.describe('Instances that want a task now.'),
   liveTasks: count,
@@ -121,4 +142,3 @@ export type ApiEvent =
   | { type: 'subscription'; state: 'subscribed' | 'resubscribed'; frameworkId: string }
   | { type: 'subscription'; state: 'disconnected'; cause: string }
   | { type: 'fleet'; status: FleetView['status'] };
-export const event = z.custom<ApiEvent>().meta({ type: 'string', description: 'Events, each named for its type.' });

@@ -1,9 +1,17 @@
-import { capacityFor, NO_RESOURCES, type Agent as AgentInfo, type ResourceTotals } from '@paceline/core';
+import { capacityFor, NO_RESOURCES, type Agent as AgentInfo, type Range, type ResourceTotals } from '@paceline/core';
+import type { FailedStart } from '@paceline/fleet';
 import { Room } from '@paceline/taskbuilder';
 import type { HostRecord } from '../records/stored.js';
 import type { Usage } from './usage.js';
 
-export type AgentMode = 'up' | 'draining' | 'maintenance' | 'inactive' | 'gone';
+export type AgentMode = 'up' | 'draining' | 'maintenance' | 'resting' | 'inactive' | 'gone';
+
+/** An agent takes no tasks for a while, because it failed to launch those of these jobs. */
+export interface Rest {
+  readonly untilMs: number;
+  readonly jobs: readonly string[];
+  readonly lastFailure: FailedStart;
+}
 
 /** An agent, for as long as Mesos has it or a task refers to it. */
 export class Agent {
@@ -15,6 +23,7 @@ export class Agent {
   onSameHost = new Set<Agent>();
   /** By an operator's request, or for a maintenance window. */
   isDraining: boolean;
+  rest: Rest | undefined = undefined;
   /** It is outside the master's region. */
   isRemote = false;
   /** What was last on offer. It still tells what is free there after the offers are declined. */
@@ -37,7 +46,8 @@ export class Agent {
     const { presence } = this.info;
     if (presence === 'gone') return 'gone';
     if (this.isDraining) return this.host?.mode === 'draining' ? 'draining' : 'maintenance';
-    return presence === 'active' ? 'up' : 'inactive';
+    if (presence !== 'active') return 'inactive';
+    return this.rest ? 'resting' : 'up';
   }
 
   get takesTasks(): boolean {
@@ -68,8 +78,12 @@ export class Agent {
     return room;
   }
 
-  roomOf(resources: ResourceTotals, staticPortsInUse: ReadonlyMap<number, number> = new Map()): Room {
-    return new Room(resources, { agentPorts: this.info.ports, staticPortsInUse });
+  roomOf(
+    resources: ResourceTotals,
+    staticPortsInUse: ReadonlyMap<number, number> = new Map(),
+    namedPorts?: readonly Range[],
+  ): Room {
+    return new Room(resources, { agentPorts: this.info.ports, staticPortsInUse, namedPorts });
   }
 
   /** The value of a constraint's field. */

@@ -119,7 +119,11 @@ export class Cluster {
   setHostMode(hostname: string, mode: HostRecord['mode']): void {
     const host = this.hosts.get(hostname);
     if (host && host.mode !== mode) this.hosts.save({ ...host, mode });
-    for (const agent of this.hosts.agentsOn(hostname)) this.markChanged(agent);
+    for (const agent of this.hosts.agentsOn(hostname)) {
+      // An operator who has mended the host need not wait for its rest to end.
+      if (mode === 'up') agent.rest = undefined;
+      this.markChanged(agent);
+    }
   }
 
   markChanged(agent: Agent): void {

@@ -1,5 +1,4 @@
 import type { ResourceTotals } from '@paceline/core';
-import type { Room } from '@paceline/taskbuilder';
 
 export interface Usage {
   cpusMilli: number;
@@ -23,12 +22,4 @@ export function addUsage(total: Usage, usage: Readonly<Usage>, times: number): v
   total.cpusMilli += usage.cpusMilli * times;
   total.memMilli += usage.memMilli * times;
   total.gpusMilli += usage.gpusMilli * times;
-}
-
-export function holdsUsage(room: Room, { cpusMilli, memMilli, gpusMilli }: Usage): boolean {
-  return (
-    room.scalarMilli('cpus') >= cpusMilli &&
-    room.scalarMilli('mem') >= memMilli &&
-    room.scalarMilli('gpus') >= gpusMilli
-  );
 }

@@ -11,6 +11,13 @@ export interface Subscription {
   readonly taskCount: number;
 }
 
+/** The latest attempt to finish the fleet's transition. It is not stored, since a new leader tries at once. */
+export interface HandlerFailure {
+  readonly message: string;
+  readonly attempts: number;
+  readonly atMs: number;
+}
+
 export function newSchedulerRecord(nowMs: number): SchedulerRecord {
   const fleet = { status: 'RUNNING', lastStatusUpdatedTime: timeText(nowMs) } as const;
   return { lastRun: 0, launchesPaused: false, fleet, protectedBy: [] };
@@ -21,6 +28,7 @@ export class Controls {
   subscription: Subscription | undefined = undefined;
   /** Since when launches have been possible without a break. Patience and deadlines count from here at the earliest. */
   launchingSinceMs = 0;
+  handlerFailure: HandlerFailure | undefined = undefined;
   readonly protection: FailureProtection;
   readonly #context: Context;
   readonly #onChange: (affectsKills: boolean) => void;
@@ -88,8 +96,16 @@ export class Controls {
   setFleetStatus(status: FleetStatus, atMs: number = this.#context.nowMs): void {
     const protectedBy = status === 'PROTECTED' ? this.protection.failures : [];
     this.protection.reset();
+    this.handlerFailure = undefined;
     this.#context.step.notices.push({ type: 'fleet', status });
     this.switch({ fleet: { status, lastStatusUpdatedTime: timeText(atMs) }, protectedBy });
+  }
+
+  noteHandlerFailure(message: string): void {
+    const attempts = (this.handlerFailure?.attempts ?? 0) + 1;
+    const { status } = this.#record.fleet;
+    if (status === 'STOPPING' || status === 'STARTING')
+      this.handlerFailure = { message, attempts, atMs: this.#context.nowMs };
   }
 
   noteFailedStart(failure: FailedStart): void {

@@ -13,7 +13,8 @@ export function startHousekeeping({ context: { timers, nowMs }, reconciliation }
 export function runChecks(owners: Owners): void {
   const { context, controls } = owners;
   owners.launches.verifySilent();
-  owners.placement.reviewEarmark();
+  owners.rests.review();
+  owners.placement.askForReview();
   owners.reconciliation.startIfDue();
   if (!controls.isHeld) forgetFinishedJobs(owners);
   context.timers.set({ kind: 'checks' }, context.nowMs + CHECK_INTERVAL_MS);

@@ -1,11 +1,13 @@
 import { Cluster } from '../cluster/cluster.js';
 import { Maintenance } from '../cluster/maintenance.js';
 import { Offers } from '../cluster/offers.js';
+import { Rests } from '../cluster/rests.js';
 import { Controls } from '../controls/controls.js';
 import { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import { Launches } from '../launches/launches.js';
+import { PortRotations } from '../launches/port-rotations.js';
 import { Placement } from '../placement/placement.js';
 import type { Context } from '../records/context.js';
 import type { StoredState } from '../records/stored.js';
@@ -29,9 +31,11 @@ export class Owners {
   readonly cluster: Cluster;
   readonly offers: Offers;
   readonly maintenance: Maintenance;
+  readonly rests: Rests = new Rests(this);
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly placement: Placement;
+  readonly portRotations: PortRotations;
   readonly launches: Launches = new Launches(this);
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;
@@ -52,6 +56,7 @@ export class Owners {
     this.jobs = new JobTable(context);
     this.tasks = new TaskTable(context, this.cluster, this.jobs, () => this.placement.work);
     this.placement = new Placement(this);
+    this.portRotations = new PortRotations(context, this.tasks, stored.jobs.length > 0);
     this.backoffs = new Backoffs(context);
     this.replacements = new Replacements(context);
     this.doubts = new Doubts(this);
@@ -65,6 +70,7 @@ export class Owners {
 
   onNewVersion(job: Job, before: Version): void {
     if (job.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs) this.doubts.watchAfresh(job);
+    if (job.target.record.cause !== 'scale') this.placement.failures.noteNewVersion(job);
   }
 
   #reviewAllJobs(affectsKills: boolean): void {

@@ -20,6 +20,10 @@ export function fireTimer(owners: Owners, timer: Timer): void {
     case 'gpu-wait':
       if (job) owners.placement.work.refresh(job);
       break;
+    case 'avoidance':
+      if (job) owners.placement.failures.markDirty(job);
+      if (job) owners.placement.work.refresh(job);
+      break;
     case 'instance':
     case 'back-off':
       if (job) tasks.markDirty(tasks.of(job).instances.get(timer.instance));

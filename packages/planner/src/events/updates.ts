@@ -1,6 +1,7 @@
 import type { Fate } from '@paceline/core';
 import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
+import { failedStartOf } from '../tasks/failed-start.js';
 import { withShortMessages } from '../tasks/statuses.js';
 import { spells } from '../tasks/stored-tasks.js';
 import type { Origin, Task } from '../tasks/task.js';
@@ -73,21 +74,24 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
   if (wasInDoubt && fate === 'live') takeBack(owners, task, before.givenUp);
   if (status.reached === 'running' && before.reached !== 'running') {
     controls.protection.recordGoodStart();
+    owners.placement.failures.noteStart(task);
     watchTimeLimit(context, task);
   }
 }
 
 function endTask(owners: Owners, task: Task): void {
-  const { context, controls, tasks } = owners;
+  const { context, controls, tasks, placement } = owners;
   const { status, assignment } = task;
   // While the store is held, a task that is gone has most likely finished since the backup.
   const isCharged = assignment !== undefined && isFailure(status) && !(controls.isHeld && status.state === 'lost');
-  if (isCharged && status.state === 'failed' && status.reached === 'agent') {
-    const { job, agentId, hostname, taskId } = task;
-    const { reason, message } = status;
-    controls.noteFailedStart({ job, agentId, hostname, taskId, reason, message, atMs: context.nowMs });
-  }
-  judgeEnd(owners, task, isCharged);
+  const failedStart = isCharged ? failedStartOf(task, context.nowMs) : undefined;
+  if (failedStart) controls.noteFailedStart(failedStart);
+  // A task that was lost, or that somebody stopped, says nothing of how its job does on that agent.
+  const hasFailedThere = isCharged && status.state !== 'lost' && (!status.stop || status.stop.cause === 'time-limit');
+  const isAgentsFault = hasFailedThere && placement.failures.noteFailure(task, assignment);
+  placement.noteEnd(task);
+  owners.portRotations.noteEnd(task);
+  judgeEnd(owners, task, isCharged, false, isAgentsFault);
   tasks.remove(task);
 }
 

@@ -1,5 +1,6 @@
 import type { Claim, Range } from '@paceline/core';
-import type { BuildBatch, LaunchRequest } from '@paceline/taskbuilder';
+import type { BuildBatch, LaunchRequest, PortRotation } from '@paceline/taskbuilder';
+import type { Agent } from '../cluster/agent.js';
 import type { Template } from '../jobs/template.js';
 import { required } from '../records/assert.js';
 import type { Task } from '../tasks/task.js';
@@ -29,13 +30,17 @@ export interface Build {
 }
 
 /** What the builder needs of these launches, with each template once. */
-export function requestsFor(launches: readonly Launch[]): Pick<BuildBatch, 'specs' | 'launches'> {
+export function requestsFor(
+  launches: readonly Launch[],
+  rotationOn: (agent: Agent) => PortRotation,
+): Pick<BuildBatch, 'specs' | 'launches'> {
   const indexes = new Map<Template, number>();
   const requests = launches.map(({ claim, refuseSeconds, tasks }): LaunchRequest => {
     const groups: { spec: number; instances: number[]; firstRun: number }[] = [];
     let group: (typeof groups)[number] | undefined;
     let groupTemplate: Template | undefined;
     let hasStaticPorts = false;
+    let hasDynamicPorts = false;
     for (const { assignment, instance, run } of tasks) {
       const { template } = required(assignment, "a new task's job");
       if (!group || template !== groupTemplate || group.firstRun + group.instances.length !== run) {
@@ -44,12 +49,15 @@ export function requestsFor(launches: readonly Launch[]): Pick<BuildBatch, 'spec
         groups.push((group = { spec, instances: [], firstRun: run }));
         groupTemplate = template;
         hasStaticPorts ||= template.need.staticPorts.length > 0;
+        hasDynamicPorts ||= template.need.dynamicPorts > 0;
       }
       group.instances.push(instance);
     }
+    const { agent } = required(tasks[0], "a launch's task");
+    const rotation = hasDynamicPorts ? rotationOn(agent) : undefined;
     // Only a static port is looked up in them, and scattered ones cost more to send to a worker than all the rest.
-    const agentPorts = hasStaticPorts ? required(tasks[0], "a launch's task").agent.info.ports : NO_RANGES;
-    return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups };
+    const agentPorts = hasStaticPorts ? agent.info.ports : NO_RANGES;
+    return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups, rotation };
   });
   return { specs: [...indexes.keys()].map(({ request }) => request), launches: requests };
 }

@@ -12,6 +12,7 @@ import type { Context } from '../records/context.js';
 import { launchedStatus, NO_PORTS, type Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import { requestsFor, type Build, type Launch } from './launch.js';
+import type { PortRotations } from './port-rotations.js';
 
 /** A trip to a worker costs the same whatever it carries. Building this many takes only a few milliseconds. */
 const TASKS_PER_BATCH = 2048;
@@ -28,6 +29,7 @@ interface Needs {
   readonly offers: Offers;
   readonly tasks: TaskTable;
   readonly placement: Placement;
+  readonly portRotations: PortRotations;
   /** The task has ended as failed, and is still in its job. */
   onBuildFailure(task: Task): void;
 }
@@ -44,18 +46,20 @@ export class Launches {
   }
 
   start(placements: Placements): Build[] {
-    const { context, controls, cluster, tasks: table } = this.#needs;
+    const { context, controls, cluster, tasks: table, placement, portRotations } = this.#needs;
     const { naming, reservationLabels } = context.settings;
     const builds: Build[] = [];
     let launches: Launch[] = [];
     let taskCount = 0;
     const closeBuild = (): void => {
       const frameworkId = required(controls.record.frameworkId, 'the framework id');
-      builds.push({ batch: { frameworkId, naming, reservationLabels, ...requestsFor(launches) }, taskCount, launches });
+      const requests = requestsFor(launches, (agent) => portRotations.on(agent));
+      const namedPorts = placement.namedPorts.ranges;
+      builds.push({ batch: { frameworkId, naming, reservationLabels, namedPorts, ...requests }, taskCount, launches });
       [launches, taskCount] = [[], 0];
     };
     for (const [offers, tasks] of placements) {
-      const claim = cluster.pool.claim(offers.agent.info.id, offers.role);
+      const claim = cluster.pool.claim(offers.agent.info.id, offers.role, offers.except);
       const refuseSeconds = this.#refuseSecondsFor(offers, tasks);
       const id = ++this.#count;
       const launch: Launch = { id, claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
@@ -85,7 +89,9 @@ export class Launches {
       }
       launch.phase = 'storing';
       this.#storeTasks(launch, built, stored);
-      runs.noteLaunched(required(launch.tasks.at(-1), "a launch's task").run);
+      const last = required(launch.tasks.at(-1), "a launch's task");
+      runs.noteLaunched(last.run);
+      this.#needs.portRotations.noteBuilt(last.agent, built);
       const offeredAtMs = Math.max(...launch.claim.offers.map((offer) => offer.receivedAtMs));
       step.calls.push({
         message: { type: 'encoded', bytes: result.bytes.subarray(built.start, built.end) },
@@ -158,6 +164,7 @@ export class Launches {
    * one that launches tasks. Mesos offers it again, despite the filter, as soon as more comes free on its agent.
    */
   #refuseSecondsFor(offers: AgentOffers, tasks: readonly Task[]): number {
+    if (this.#needs.placement.earmarks.on(offers.agent).length > 0) return 0;
     if (hasNoCpus(offers)) return REFUSE_NO_CPUS_SECONDS;
     const { need } = required(tasks.at(-1)?.assignment, "a new task's job").template;
     const isUseless = offers.room.countFits(need) === 0 && this.#needs.placement.isTooSmallForQueue(offers);

@@ -16,6 +16,7 @@ function ruledOutBy(rule: string): Obstacle {
 const MODE_WORDS: Readonly<Partial<Record<AgentMode, string>>> = {
   draining: 'being drained',
   maintenance: 'due for maintenance',
+  resting: 'resting after failed launches',
 };
 
 export const takesTasks: AgentFilter = {

@@ -23,7 +23,7 @@ export class ConstraintCounts {
   /** Those that go by the agent alone, and those that also go by where the job's tasks are. */
   readonly fixed: readonly Check[];
   readonly counting: readonly Check[];
-  readonly #evenChecks: readonly EvenCheck[];
+  readonly evenChecks: readonly EvenCheck[];
   /** Only for a job that spreads. */
   readonly #tasksByAgent: Map<Agent, number> | undefined;
   readonly #nowhere: CountedPlace = new CountedPlace(this);
@@ -41,7 +41,7 @@ export class ConstraintCounts {
     this.#places = isHeldBack ? new Map() : undefined;
     this.fixed = checks.filter((check) => check.counts === 0);
     this.counting = checks.filter((check) => check.counts !== 0);
-    this.#evenChecks = checks.filter((check) => check instanceof EvenCheck);
+    this.evenChecks = checks.filter((check) => check instanceof EvenCheck);
     this.#tasksByAgent = policy.placement === 'spread' && !isHeldBack ? new Map() : undefined;
   }
 
@@ -52,14 +52,19 @@ export class ConstraintCounts {
 
   /** Whether any agent's coming or going changes where tasks may go. */
   get dependOnCluster(): boolean {
-    return this.#evenChecks.length > 0;
+    return this.evenChecks.length > 0;
+  }
+
+  /** With those of the versions that instances are held back at. */
+  get allEvenChecks(): readonly EvenCheck[] {
+    return [this, ...this.#ofHeldBack].flatMap(({ evenChecks }) => evenChecks);
   }
 
   /** Tells GROUP_BY which values there are. It does nothing unless the cluster has changed. */
   learnValues(cluster: Cluster, isUsable: (agent: Agent) => boolean): void {
     if (cluster.revision === this.#clusterRevision) return;
     this.#clusterRevision = cluster.revision;
-    for (const check of this.#evenChecks) {
+    for (const check of this.evenChecks) {
       const values = new Set<string>();
       for (const [value, agents] of cluster.agentsBy(check.constraint.field)) {
         if (agents.some(isUsable)) values.add(value);

@@ -60,6 +60,10 @@ export class EvenCheck implements Check {
   readonly counts = Counted.staying;
   readonly #counts = new Map<string, number>();
   #values: ReadonlySet<string> = new Set();
+  /** Once the job has waited for long: the values that have had room lately. */
+  #withRoom: { has(value: string): boolean } | undefined;
+  /** The values that hold the others back. They are found with `#fewest`. */
+  #binding: ReadonlySet<string> = this.#values;
   #fewest = 0;
   /** At 0, `#fewest` is counted again. That happens once in a round over all values. */
   #valuesWithFewest = 0;
@@ -68,14 +72,30 @@ export class EvenCheck implements Check {
     this.constraint = constraint;
   }
 
+  get goesByRoom(): boolean {
+    return this.#withRoom !== undefined;
+  }
+
+  /** The constraint's count then keeps a value without room binding. */
+  get isShortOfValuesWithRoom(): boolean {
+    const withRoom = this.#withRoom;
+    return !!withRoom && [...this.#values].filter((value) => withRoom.has(value)).length < this.constraint.minValues;
+  }
+
   setValues(values: ReadonlySet<string>): void {
     this.#values = values;
     this.#valuesWithFewest = 0;
   }
 
+  /** Call again whenever they change. */
+  setValuesWithRoom(values: { has(value: string): boolean } | undefined): void {
+    this.#withRoom = values;
+    this.#valuesWithFewest = 0;
+  }
+
   count(value: string, change: number): void {
     const count = addCount(this.#counts, value, change);
-    if (this.#valuesWithFewest === 0 || !this.#values.has(value)) return;
+    if (this.#valuesWithFewest === 0 || !this.#binding.has(value)) return;
     if (count < this.#fewest) [this.#fewest, this.#valuesWithFewest] = [count, 1];
     else if (count === this.#fewest) this.#valuesWithFewest++;
     else if (count - change === this.#fewest) this.#valuesWithFewest--;
@@ -86,17 +106,30 @@ export class EvenCheck implements Check {
     if (this.#valuesWithFewest === 0) this.#findFewest();
     const countAt = (one: string): number => (this.#counts.get(one) ?? 0) - Number(one === freed);
     const fewest =
-      freed !== undefined && this.#values.has(freed) ? Math.min(this.#fewest, countAt(freed)) : this.#fewest;
+      freed !== undefined && this.#binding.has(freed) ? Math.min(this.#fewest, countAt(freed)) : this.#fewest;
     return countAt(value) <= (this.#values.size < this.constraint.minValues ? 0 : fewest) ? 1 : 0;
   }
 
   #findFewest(): void {
+    this.#binding = this.#findBinding();
     this.#fewest = Infinity;
-    for (const value of this.#values) {
+    for (const value of this.#binding) {
       const count = this.#counts.get(value) ?? 0;
       if (count < this.#fewest) [this.#fewest, this.#valuesWithFewest] = [count, 0];
       if (count === this.#fewest) this.#valuesWithFewest++;
     }
+  }
+
+  /** If too few have room for the constraint's count, those with the most tasks make up the number. */
+  #findBinding(): ReadonlySet<string> {
+    const withRoom = this.#withRoom;
+    if (!withRoom) return this.#values;
+    const values = [...this.#values];
+    const binding = values.filter((value) => withRoom.has(value));
+    const missing = this.constraint.minValues - binding.length;
+    const full = missing > 0 ? values.filter((value) => !withRoom.has(value)) : [];
+    full.sort((a, b) => (this.#counts.get(b) ?? 0) - (this.#counts.get(a) ?? 0));
+    return new Set([...binding, ...full.slice(0, missing)]);
   }
 }
 

@@ -1,29 +1,110 @@
-// Small tasks can take every cpu as it comes free, and so starve a large one. One agent is then left to empty for it.
+// What an earmark is, and who may use the offers that it keeps. `earmarks.ts` makes and ends them.
+import type { Need, Room } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
-import { addUsage, holdsUsage, noUsage } from '../cluster/usage.js';
+import type { Job } from '../jobs/job.js';
+import type { Template } from '../jobs/template.js';
 import type { PendingGroup } from './pending-group.js';
-import type { Surroundings } from './stages.js';
 
-/** Whether the group would fit once the agent's batch tasks have ended. Only those are sure to end. */
-export function couldComeFree({ job, template }: PendingGroup, agent: Agent, { tasks }: Surroundings): boolean {
-  const { liveCount, ofServices } = tasks.on(agent);
-  if (liveCount <= ofServices.size) return false;
-  const needed = noUsage();
-  addUsage(needed, template.usage, 1);
-  for (const { assignment } of ofServices) if (assignment) addUsage(needed, assignment.template.usage, 1);
-  return holdsUsage(agent.whenEmpty(job.policy.role), needed);
+export type EarmarkCause = 'replacement' | 'priority' | 'starved';
+
+/** Room on one agent, in one role, that is kept for one instance. */
+export class Earmark {
+  readonly cause: EarmarkCause;
+  readonly job: Job;
+  readonly agent: Agent;
+  readonly sinceMs: number;
+  /** Set if the room is this instance's own, which the cap does not limit. Otherwise it is for any of the group. */
+  readonly instance: number | undefined;
+  template: Template;
+  /** Undefined while the instance backs off. */
+  group: PendingGroup | undefined = undefined;
+  /** For a job without a role, the one whose offers come nearest. */
+  role: string | undefined = undefined;
+  /** What is kept for the earmarks of its agent and role, and whether that is enough for them all. */
+  offerIds: readonly string[] = [];
+  isCovered = false;
+  /** How many tasks that were launched by `awaitsUpToMs` have yet to end. */
+  awaitedCount = 0;
+  awaitsUpToMs = 0;
+  /** Since when the instance has waited with no task left to wait for. */
+  shortSinceMs: number | undefined = undefined;
+  /** It got its task in this pass. */
+  isServed = false;
+
+  constructor(
+    cause: EarmarkCause,
+    { job, template }: Pick<Earmark, 'job' | 'template'>,
+    agent: Agent,
+    nowMs: number,
+    instance?: number,
+  ) {
+    this.cause = cause;
+    this.job = job;
+    this.template = template;
+    this.agent = agent;
+    this.sinceMs = nowMs;
+    this.instance = instance;
+  }
+
+  get priority(): number {
+    return this.job.policy.priority;
+  }
 }
 
-/** Of the agents that could take the group, the one that has the least to finish. */
-export function chooseAgentToEmpty(
-  group: PendingGroup,
-  agents: readonly Agent[],
-  around: Surroundings,
-): Agent | undefined {
-  const usedMilli = (agent: Agent): number => around.tasks.on(agent).used.cpusMilli;
-  let best: Agent | undefined;
-  for (const agent of agents) {
-    if (couldComeFree(group, agent, around) && (!best || usedMilli(agent) < usedMilli(best))) best = agent;
-  }
-  return best;
+export const NO_EARMARKS: readonly Earmark[] = [];
+
+/** Who gets an agent's room first. Earmarks that tie stay in the order of their making. */
+export function byPrecedence(a: Earmark, b: Earmark): number {
+  return b.priority - a.priority || Number(a.instance === undefined) - Number(b.instance === undefined);
+}
+
+/** Who may use some offers: any work, any work that leaves the earmarks their room, or only the earmarks' own. */
+export type Access = 'open' | 'surplus' | 'earmarked';
+
+export interface EarmarkedRoom {
+  readonly access: Access;
+  /** Those of the agent and role, by precedence. */
+  readonly earmarks: readonly Earmark[];
+  readonly room: Room;
+}
+
+/** Work of a higher priority than an earmark's takes no notice of it. */
+export function countBesideEarmarks(group: PendingGroup, { access, earmarks, room }: EarmarkedRoom): number {
+  if (access === 'open') return Infinity;
+  const isOwn = (earmark: Earmark): boolean => earmark.group === group && !earmark.isServed;
+  const isInTheWay = (earmark: Earmark): boolean =>
+    earmark.group !== group &&
+    earmark.priority >= group.job.policy.priority &&
+    // The next instance of a group that has just been served may be about to get an earmark.
+    (!earmark.isServed || earmark.group?.pending.size !== 0);
+  if (!earmarks.some(isInTheWay)) return Infinity;
+
+  const ownAt = earmarks.findIndex(isOwn);
+  if (ownAt < 0 && access !== 'surplus') return 0;
+  const ahead = (ownAt < 0 ? earmarks : earmarks.slice(0, ownAt)).filter((one) => isInTheWay(one) && !one.isServed);
+  if (ahead.some((earmark) => earmark.group)) return 0;
+  const rest = room.copy();
+  for (const { template } of ahead) rest.take(template.need, 1);
+  const count = Math.max(0, rest.countFits(group.template.need));
+  return ownAt < 0 ? count : Math.min(count, earmarks.filter(isOwn).length);
+}
+
+/** Call when the group gets this many tasks on the earmarks' agent. Returns the instances that go first. */
+export function serveEarmarks(earmarks: readonly Earmark[], group: PendingGroup, count: number): number[] {
+  const served = earmarks.filter((earmark) => earmark.group === group && !earmark.isServed).slice(0, count);
+  for (const earmark of served) earmark.isServed = true;
+  return served.flatMap(({ instance }) => (instance !== undefined && group.pending.has(instance) ? instance : []));
+}
+
+export function needOfAll(earmarks: readonly Earmark[]): Need {
+  const needs = earmarks.map(({ template }) => template.need);
+  const scalars = new Map<string, number>();
+  for (const { name, milli } of needs.flatMap((need) => need.scalarsMilli))
+    scalars.set(name, milli + (scalars.get(name) ?? 0));
+  return {
+    scalarsMilli: [...scalars].map(([name, milli]) => ({ name, milli })),
+    revocableCpusMilli: needs.reduce((sum, need) => sum + need.revocableCpusMilli, 0),
+    dynamicPorts: needs.reduce((sum, need) => sum + need.dynamicPorts, 0),
+    staticPorts: needs.flatMap((need) => need.staticPorts),
+  };
 }

@@ -1,4 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
+import { avoidedUntilMs } from './avoidance.js';
+import { countBesideEarmarks } from './earmark.js';
 import type { PendingGroup } from './pending-group.js';
 import { shortOf } from './shortages.js';
 import type { OfferFilter } from './stages.js';
@@ -30,15 +32,20 @@ export const sparesGpus: OfferFilter = {
   }),
 };
 
-/** Work of a higher priority may still use an earmarked agent. */
+export const avoidsFailures: OfferFilter = {
+  count: (group, { agent }, { context }) => (context.nowMs < avoidedUntilMs(group, agent) ? 0 : Infinity),
+  explain: () => ({
+    obstacle: 'avoided after the job failed there',
+    lacks: 'the job has just failed there, and another agent has room or will have',
+    distance: 1,
+  }),
+};
+
 export const isNotEarmarked: OfferFilter = {
-  count(group, { agent }, { earmark }) {
-    if (earmark?.agent !== agent || earmark.group === group) return Infinity;
-    return group.job.policy.priority > earmark.group.job.policy.priority ? Infinity : 0;
-  },
-  explain: (_group, _offers, { earmark }) => ({
-    obstacle: 'being emptied for a larger task',
-    lacks: `it is being emptied for a task of ${earmark?.group.job.name ?? ''}, which has waited longer`,
+  count: countBesideEarmarks,
+  explain: (group, { earmarks }) => ({
+    obstacle: 'earmarked for other work',
+    lacks: `it is earmarked for ${earmarks.find((earmark) => earmark.group !== group)?.job.name ?? ''}`,
     distance: 1,
   }),
 };

@@ -1,18 +1,44 @@
+import { addTotals, NO_RESOURCES, type HeldOffer, type ResourceTotals } from '@paceline/core';
 import type { Room } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { TaskTable } from '../tasks/task-table.js';
+import { NO_EARMARKS, type Access, type Earmark, type EarmarkedRoom } from './earmark.js';
 import { FitTree } from './fit-tree.js';
+import type { Kept } from './kept-offers.js';
+import type { NamedPorts } from './named-ports.js';
 import { sizesOfRoom } from './pending-group.js';
 
-/** What one agent offers to one role, less what has been reserved of it. */
-export interface AgentOffers {
+/**
+ * What one agent offers to one role, less what has been reserved of it. With earmarks there are two of these: all the
+ * offers, for work that may use the earmarked room, and the others, which are open to any work.
+ */
+export interface AgentOffers extends EarmarkedRoom {
   readonly agent: Agent;
   readonly role: string;
-  readonly room: Room;
+  /** The ids of the earmarked offers that it leaves out. */
+  readonly except: readonly string[] | undefined;
   readonly isOnGpuAgent: boolean;
   readonly ticket: number;
   sizes: readonly number[];
+  /** The other of the two. They share offers, so a pass uses only one. */
+  twin: AgentOffers | undefined;
+  isDropped: boolean;
+}
+
+interface Needs {
+  readonly cluster: Cluster;
+  readonly tasks: TaskTable;
+  readonly namedPorts: NamedPorts;
+  readonly earmarks: { sortOffers(agent: Agent, held: readonly HeldOffer[]): readonly Kept[] };
+}
+
+export function roomOn(
+  agent: Agent,
+  totals: ResourceTotals,
+  { tasks, namedPorts }: Pick<Needs, 'tasks' | 'namedPorts'>,
+): Room {
+  return agent.roomOf(totals, tasks.on(agent).staticPorts, namedPorts.ranges);
 }
 
 /** Hardly any task can do without cpus. Mesos offers such leftovers again, despite any filter, once cpus come free. */
@@ -26,34 +52,44 @@ export class OfferIndex {
   readonly withGpus = new FitTree<AgentOffers>();
   /** Those that have yet to be tried against the work that was already waiting. */
   readonly fresh = new Set<AgentOffers>();
-  readonly #cluster: Cluster;
-  readonly #tasks: TaskTable;
+  readonly #needs: Needs;
   readonly #byAgent = new Map<Agent, readonly AgentOffers[]>();
   #tickets = 0;
 
-  constructor(cluster: Cluster, tasks: TaskTable) {
-    this.#cluster = cluster;
-    this.#tasks = tasks;
+  constructor(needs: Needs) {
+    this.#needs = needs;
   }
 
   get size(): number {
     return this.plain.size + this.withGpus.size;
   }
 
-  catchUp(): void {
-    for (const agent of this.#cluster.takeAgentsWithChangedOffers()) {
+  /** Returns those that it has added. */
+  catchUp(): AgentOffers[] {
+    const { cluster, earmarks } = this.#needs;
+    const added: AgentOffers[] = [];
+    for (const agent of cluster.takeAgentsWithChangedOffers()) {
       for (const offers of this.#byAgent.get(agent) ?? []) this.drop(offers);
-      const held = agent.takesTasks ? this.#cluster.pool.offersOn(agent.info.id) : [];
-      const byRole: AgentOffers[] = [];
-      for (const { role } of held)
-        if (!byRole.some((other) => other.role === role)) byRole.push(this.#add(agent, role));
-      if (byRole.length === 0) this.#byAgent.delete(agent);
-      else this.#byAgent.set(agent, byRole);
+      const held = agent.takesTasks ? cluster.pool.offersOn(agent.info.id) : [];
+      const allKept = earmarks.sortOffers(agent, held);
+      const ofAgent: AgentOffers[] = [];
+      for (const { role } of held) {
+        if (ofAgent.some((other) => other.role === role)) continue;
+        const room = roomOn(agent, cluster.pool.available(agent.info.id, role), this.#needs);
+        const kept = allKept.find((one) => one.role === role);
+        if (kept) ofAgent.push(...this.#addEarmarked(agent, room, held, kept));
+        else ofAgent.push(this.#add(agent, role, room, 'open', NO_EARMARKS, undefined));
+      }
+      if (ofAgent.length === 0) this.#byAgent.delete(agent);
+      else this.#byAgent.set(agent, ofAgent);
+      for (const offers of ofAgent) added.push(offers);
     }
+    return added;
   }
 
   /** For offers that have changed, or are about to be declined. */
   drop(offers: AgentOffers): void {
+    offers.isDropped = true;
     this.#treeOf(offers).delete(offers);
     this.fresh.delete(offers);
   }
@@ -66,12 +102,53 @@ export class OfferIndex {
   }
 
   markAllChanged(): void {
-    for (const agent of this.#byAgent.keys()) this.#cluster.markOffersChanged(agent);
+    for (const agent of this.#byAgent.keys()) this.#needs.cluster.markOffersChanged(agent);
   }
 
-  #add(agent: Agent, role: string): AgentOffers {
-    const room = agent.roomOf(this.#cluster.pool.available(agent.info.id, role), this.#tasks.on(agent).staticPorts);
-    const offers = { agent, role, room, isOnGpuAgent: agent.hasGpus, ticket: this.#tickets++, sizes: [] };
+  #addEarmarked(agent: Agent, room: Room, held: readonly HeldOffer[], kept: Kept): AgentOffers[] {
+    const { tasks, namedPorts } = this.#needs;
+    const { role, access, earmarks, offerIds } = kept;
+    const all = this.#add(agent, role, room, access, earmarks, undefined);
+    const others = held.filter((offer) => offer.role === role && !offerIds.includes(offer.id));
+    if (others.length === 0) return [all];
+    // A fixed port outside the agent's range is in no offer, and must be kept all the same.
+    const portsInUse = new Map(tasks.on(agent).staticPorts);
+    for (const { template } of earmarks) for (const port of template.need.staticPorts) portsInUse.set(port, 1);
+    const totals = others.reduce((sum, { resources }) => addTotals(sum, resources), NO_RESOURCES);
+    const open = this.#add(
+      agent,
+      role,
+      agent.roomOf(totals, portsInUse, namedPorts.ranges),
+      'open',
+      earmarks,
+      offerIds,
+    );
+    [all.twin, open.twin] = [open, all];
+    return [all, open];
+  }
+
+  #add(
+    agent: Agent,
+    role: string,
+    room: Room,
+    access: Access,
+    earmarks: readonly Earmark[],
+    except: AgentOffers['except'],
+  ): AgentOffers {
+    const [isOnGpuAgent, ticket] = [agent.hasGpus, this.#tickets++];
+    const offers = {
+      agent,
+      role,
+      room,
+      access,
+      earmarks,
+      except,
+      isOnGpuAgent,
+      ticket,
+      sizes: [],
+      twin: undefined,
+      isDropped: false,
+    };
     this.resize(offers);
     this.fresh.add(offers);
     return offers;

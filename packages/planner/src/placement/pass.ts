@@ -1,6 +1,6 @@
-import type { Agent } from '../cluster/agent.js';
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
+import { serveEarmarks } from './earmark.js';
 import { isBefore, type FitTree } from './fit-tree.js';
 import { countFits } from './fit.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
@@ -51,7 +51,7 @@ export class Pass {
       else this.#placeInOrder(group, chosen);
       // The groups further ahead did not fit these offers. A task here cannot change that, but one elsewhere can.
       const fromRank = chosen === offers && !isBefore(group.rank, rank) ? rank : undefined;
-      group = this.#firstGroupFor(offers, fromRank);
+      group = offers.isDropped ? undefined : this.#firstGroupFor(offers, fromRank);
     }
     return true;
   }
@@ -86,7 +86,8 @@ export class Pass {
   }
 
   /** True if the job will use all of this agent's room, so comparing agents gains nothing. */
-  #wouldFill({ job, pending, template }: PendingGroup, { room }: AgentOffers): boolean {
+  #wouldFill({ job, pending, template, avoidance }: PendingGroup, { agent, room }: AgentOffers): boolean {
+    if (avoidance?.setbacks.has(agent)) return false;
     const share = job.policy.placement === 'spread' ? pending.size / this.#index.size : pending.size;
     return share >= room.countFits(template.need);
   }
@@ -127,7 +128,8 @@ export class Pass {
     }
     const tasks = this.placements.get(offers) ?? [];
     this.placements.set(offers, tasks);
-    this.#addTasks(group, offers.agent, count, tasks);
+    if (offers.twin) this.#index.drop(offers.twin);
+    this.#addTasks(group, offers, count, tasks);
     this.#tasksLeft -= count;
     group.servedAtMs = this.#queue.servedAtMs = this.#around.context.nowMs;
     offers.room.take(template.need, count);
@@ -135,7 +137,9 @@ export class Pass {
     this.#queue.update(group);
   }
 
-  #addTasks({ job, template, pending }: PendingGroup, agent: Agent, count: number, placed: Task[]): void {
+  #addTasks(group: PendingGroup, { agent, earmarks }: AgentOffers, count: number, placed: Task[]): void {
+    const { job, template, pending } = group;
+    const earmarked = earmarks.length > 0 ? serveEarmarks(earmarks, group, count) : undefined;
     const { context, tasks } = this.#around;
     const { id: jobId, name, execution } = job.record;
     const assignment = { job, version: job.versionOf(template), template };
@@ -144,7 +148,7 @@ export class Pass {
     const origin = { jobId, job: name, version, execution, agent, hostname, launchedAtMs, firstRun };
     const status = tasks.writes.shared(launchedStatus(launchedAtMs));
     for (let made = 0; made < count; made++) {
-      const instance = required(pending.lowest, 'a pending instance');
+      const instance = required(earmarked?.[made] ?? pending.lowest, 'a pending instance');
       pending.delete(instance);
       const task = new Task(origin, firstRun + made, instance, status, assignment);
       tasks.add(task, job.kind === 'batch');

@@ -2,6 +2,7 @@ import type { Need, Room } from '@paceline/taskbuilder';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import type { Avoidance } from './avoidance.js';
 import type { ConstraintCounts } from './constraint-counts.js';
 
 /** Agents and waiting work are indexed by these. Ports and other resources are checked after the index. */
@@ -28,6 +29,10 @@ export class PendingGroup {
   readonly waitingSinceMs: number;
   /** When it last got a task, or began to wait. */
   servedAtMs: number;
+  /** Set while its job has failed somewhere lately. */
+  avoidance: Avoidance | undefined = undefined;
+  /** No agent was worth an earmark, so it looks again only at this time. */
+  looksForEarmarkAtMs = 0;
   /** As last seen by the queue. */
   rank: readonly number[] = [];
   sizes: readonly number[] = [];

@@ -8,6 +8,7 @@ import type { Context } from '../records/context.js';
 import { Counted, PLACED } from '../tasks/counted.js';
 import type { Assignment, Task } from '../tasks/task.js';
 import { ConstraintCounts } from './constraint-counts.js';
+import type { NamedPorts } from './named-ports.js';
 import { PendingGroup } from './pending-group.js';
 import type { Queue } from './queue.js';
 
@@ -32,13 +33,15 @@ function waitingIn(groups: JobWork['groups'], template: Template, instance: numb
 export class PendingWork {
   readonly #context: Context;
   readonly #queue: Queue;
+  readonly #namedPorts: NamedPorts;
   readonly #byJob = new Attached<Job, JobWork>((job) => ({
     groups: new Map(),
     constraints: new ConstraintCounts(job.target),
   }));
   #tickets = 0;
 
-  constructor(context: Context, queue: Queue) {
+  constructor(context: Context, queue: Queue, namedPorts: NamedPorts) {
+    this.#namedPorts = namedPorts;
     this.#context = context;
     this.#queue = queue;
   }
@@ -75,6 +78,7 @@ export class PendingWork {
    */
   reset(job: Job, first: number, wanted: readonly Range[]): void {
     const work = this.#byJob.of(job);
+    this.#namedPorts.noteJob(job);
     if (first === 0) work.constraints = new ConstraintCounts(job.target, job.heldBackVersions);
     for (const group of work.groups.values())
       group.pending = new InstanceSet(clip(group.pending.toRanges(), 0, first - 1));

@@ -1,29 +1,34 @@
+import { parseTaskId } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Offers } from '../cluster/offers.js';
+import type { Rests } from '../cluster/rests.js';
 import type { Controls } from '../controls/controls.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Context } from '../records/context.js';
+import type { Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
-import { couldComeFree } from './earmark.js';
+import { EarmarkGrants } from './earmark-grants.js';
+import { Earmarks } from './earmarks.js';
+import { Failures, LONG_MEMORY_MS } from './failures.js';
 import { couldHost, couldTake } from './fit.js';
+import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
 import { Pass, type Allowance, type Placements } from './pass.js';
 import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
 import { Queue } from './queue.js';
-import { STACK } from './stack.js';
-import type { Earmark, Surroundings } from './stages.js';
+import type { Surroundings } from './stages.js';
+import { ValuesWithRoom } from './values-with-room.js';
 
 /** Looks at agents in one pass: about ten milliseconds. */
 const VISITS_PER_PASS = 100_000;
 const BUSY_HOLD_FACTOR = 5;
-const STARVING_AFTER_MS = 60_000;
-const ANY_SIZE = [Infinity, Infinity, Infinity, Infinity];
 
-interface Needs extends Omit<Surroundings, 'earmark'> {
+interface Needs extends Omit<Surroundings, 'namedPorts'> {
   readonly offers: Offers;
+  readonly rests: Rests;
   readonly jobs: JobTable;
 }
 
@@ -32,26 +37,38 @@ export class Placement implements Surroundings {
   readonly context: Context;
   readonly controls: Controls;
   readonly cluster: Cluster;
+  readonly offers: Offers;
+  readonly rests: Rests;
+  readonly jobs: JobTable;
   readonly tasks: TaskTable;
-  earmark: Earmark | undefined = undefined;
+  readonly namedPorts: NamedPorts;
   readonly queue: Queue = new Queue(this);
   readonly work: PendingWork;
-  readonly index: OfferIndex;
-  readonly #offers: Offers;
-  readonly #jobs: JobTable;
+  readonly index: OfferIndex = new OfferIndex(this);
+  readonly failures: Failures = new Failures(this);
+  readonly earmarks: Earmarks = new Earmarks(this);
+  readonly #grants: EarmarkGrants = new EarmarkGrants(this);
+  readonly #valuesWithRoom: ValuesWithRoom = new ValuesWithRoom(this);
   readonly #changedAgents = new Set<Agent>();
   /** No waiting work could use these, and they are not worth holding. */
   readonly #leftovers: AgentOffers[] = [];
+  #isFirstPass = true;
+  #isReviewDue = false;
 
-  constructor({ context, controls, cluster, tasks, offers, jobs }: Needs) {
+  constructor({ context, controls, cluster, offers, rests, jobs, tasks }: Needs) {
     this.context = context;
     this.controls = controls;
     this.cluster = cluster;
+    this.offers = offers;
+    this.rests = rests;
+    this.jobs = jobs;
     this.tasks = tasks;
-    this.#offers = offers;
-    this.#jobs = jobs;
-    this.work = new PendingWork(context, this.queue);
-    this.index = new OfferIndex(cluster, tasks);
+    this.namedPorts = new NamedPorts(jobs, tasks);
+    this.work = new PendingWork(context, this.queue, this.namedPorts);
+  }
+
+  get wantsOffers(): boolean {
+    return this.queue.waiting.size + this.earmarks.all.size > 0;
   }
 
   /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
@@ -62,7 +79,7 @@ export class Placement implements Surroundings {
 
   /** The rest of an allocation, or of the list of agents, may change where a task belongs. */
   get #isNewsArriving(): boolean {
-    return this.#offers.areArriving || this.cluster.isListArriving;
+    return this.offers.areArriving || this.cluster.isListArriving;
   }
 
   /** Backpressure has kept waiting work from some of the held offers. */
@@ -74,34 +91,29 @@ export class Placement implements Surroundings {
     this.#changedAgents.add(agent);
   }
 
-  /**
-   * Reserves room for tasks. It looks only at what is new: new offers against all waiting work, and new work against
-   * all held offers.
-   */
+  /** Call while the task is still in its job. */
+  noteEnd(task: Task): void {
+    const { assignment, status, instance, agent } = task;
+    this.earmarks.noteEnd(task);
+    if (status.state === 'succeeded') this.failures.noteSuccess(task);
+    if (assignment?.job.kind === 'service' && status.reached === 'running')
+      this.#grants.noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
+  }
+
+  /** Has the next pass look at what only time changes. It waits for that, since the queue is up to date only then. */
+  askForReview(): void {
+    this.#isReviewDue = true;
+  }
+
+  /** Reserves room for tasks, and gathers it for those that find none. */
   place(allowance: Allowance): Placements {
-    const { queue, index } = this;
-    const pass = new Pass(this, queue, index, allowance);
+    const pass = new Pass(this, this.queue, this.index, allowance);
     this.#unparkForChangedAgents();
-    index.catchUp();
+    this.#prepare();
     if (this.#isNewsArriving) return pass.placements;
-    for (const offers of index.fresh) {
-      if (!pass.fill(offers)) return pass.placements;
-      index.fresh.delete(offers);
-      if (!hasNoCpus(offers) || pass.placements.has(offers)) continue;
-      // A full cluster offers thousands of these at once, and a search would first sort them all.
-      index.drop(offers);
-      this.#leftovers.push(offers);
-    }
-    let visits = 0;
-    for (const group of queue.fresh) {
-      if (!pass.serve(group)) break;
-      queue.fresh.delete(group);
-      if (group.state === 'queued') visits += this.#awaitOffers(group);
-      if (visits < VISITS_PER_PASS) continue;
-      // The rest waits for the next turn, so that events and users are served in between.
-      this.context.timers.set({ kind: 'next-turn' }, this.context.nowMs);
-      break;
-    }
+    const hasNewWork = this.#fillNewOffers(pass) && this.#serveNewWork(pass);
+    this.#grants.notePlaced(pass.placements);
+    this.#grants.grant(hasNewWork);
     return pass.placements;
   }
 
@@ -115,30 +127,71 @@ export class Placement implements Surroundings {
     const { pool } = this.cluster;
     const { nowMs, settings } = this.context;
     const leftovers = this.#leftovers.splice(0).flatMap(({ agent, role }) => pool.expireOn(agent.info.id, role));
-    this.#offers.decline(leftovers, settings.offerRefusalMs);
-    this.#offers.decline(pool.expire(nowMs - this.extraHoldMs), this.#hasUntriedWork ? 0 : settings.offerRefusalMs);
+    this.offers.decline(leftovers, settings.offerRefusalMs);
+    this.offers.decline(pool.expire(nowMs - this.extraHoldMs), this.#hasUntriedWork ? 0 : settings.offerRefusalMs);
   }
 
-  /** Ends an earmark that has served or can no longer, and makes one for the first work that is starving. */
-  reviewEarmark(): void {
-    const { earmark, queue, cluster } = this;
-    const { nowMs } = this.context;
-    if (earmark) {
-      const { group, agent, sinceMs } = earmark;
-      if (group.job.isSweeping) return;
-      const isWaiting = group.state === 'queued' && group.servedAtMs < sinceMs;
-      if (isWaiting && couldTake(group, agent, this) && couldComeFree(group, agent, this)) return;
-      group.servedAtMs = nowMs;
-      this.earmark = undefined;
-      cluster.markOffersChanged(agent);
-      this.#offers.revive();
+  #prepare(): void {
+    const { queue, index, failures, earmarks, namedPorts } = this;
+    if (this.#isFirstPass && !this.cluster.isListArriving) this.#recallFailures();
+    if (this.#isReviewDue) for (const part of [failures, this.#valuesWithRoom, this.#grants, namedPorts]) part.review();
+    failures.prepare();
+    this.#grants.keepFreedRoom();
+    earmarks.catchUp();
+    if (this.#isReviewDue) earmarks.review();
+    this.#isReviewDue = false;
+    if (queue.waiting.size > 0 && namedPorts.catchUp()) {
+      index.markAllChanged();
+      this.offers.revive();
     }
-    const group = queue.first(ANY_SIZE, ({ servedAtMs }) => queue.servedAtMs > servedAtMs + STARVING_AFTER_MS);
-    if (!group) return;
-    const takers = [...cluster.agents.values()].filter((one) => couldTake(group, one, this));
-    const agent = STACK.postFilter(group, takers, this);
-    if (agent) this.earmark = { group, agent, sinceMs: nowMs };
-    else group.servedAtMs = nowMs;
+    this.#valuesWithRoom.prepare(index.catchUp());
+  }
+
+  /** Of all that the last leader knew of failures, each job's latest is stored. */
+  #recallFailures(): void {
+    this.#isFirstPass = false;
+    for (const job of this.jobs.byId.values()) {
+      const { lastFailure } = job.record;
+      if (!lastFailure || job.isFinished || this.context.nowMs >= lastFailure.atMs + LONG_MEMORY_MS) continue;
+      const agent = this.cluster.hosts.agentsOn(lastFailure.hostname).find(({ takesTasks }) => takesTasks);
+      const instance = parseTaskId(lastFailure.taskId)?.instance;
+      if (!agent || instance === undefined) continue;
+      this.failures.recall(job, agent, lastFailure.atMs);
+      if (job.kind === 'service')
+        this.#grants.noteFreed({ job, template: job.target.templateFor(instance), instance, agent });
+    }
+  }
+
+  /** Tries new offers against all waiting work. False if the pass ran out first. */
+  #fillNewOffers(pass: Pass): boolean {
+    const { index } = this;
+    for (const offers of index.fresh) {
+      if (!pass.fill(offers)) return false;
+      index.fresh.delete(offers);
+      if (!hasNoCpus(offers) || offers.access !== 'open' || pass.placements.has(offers)) continue;
+      // A full cluster offers thousands of these at once, and a search would first sort them all.
+      index.drop(offers);
+      this.#leftovers.push(offers);
+    }
+    return true;
+  }
+
+  /** Tries new work against all held offers. Returns whether any is left waiting. */
+  #serveNewWork(pass: Pass): boolean {
+    const { context, queue } = this;
+    let visits = 0;
+    for (const group of queue.fresh) {
+      if (!pass.serve(group)) break;
+      queue.fresh.delete(group);
+      if (group.state === 'queued' || group.avoidance) this.#valuesWithRoom.watch(group);
+      if (group.state !== 'queued') continue;
+      visits += this.#awaitOffers(group);
+      if (visits < VISITS_PER_PASS) continue;
+      // The rest waits for the next turn, so that events and users are served in between.
+      context.timers.set({ kind: 'next-turn' }, context.nowMs);
+      break;
+    }
+    return visits > 0;
   }
 
   /** Asks for other offers, or parks the group if no agent could ever do. Returns how many agents it looked at. */
@@ -148,13 +201,13 @@ export class Placement implements Surroundings {
     for (const agent of cluster.agents.values()) {
       visits++;
       if (!couldTake(group, agent, this)) continue;
-      this.#offers.revive();
+      this.offers.revive();
       const gpusAtMs = cluster.gpuAgentCount > 0 ? mayUseGpuAgentsAtMs(group, cluster) : -Infinity;
       if (gpusAtMs > context.nowMs) context.timers.setNoLaterThan({ kind: 'gpu-wait', jobId: group.job.id }, gpusAtMs);
       return visits;
     }
     this.queue.park(group);
-    this.#jobs.markDirty(group.job);
+    this.jobs.markDirty(group.job);
     return visits;
   }
 

@@ -27,6 +27,10 @@ export class Queue {
     return this.#tree.size;
   }
 
+  get last(): PendingGroup | undefined {
+    return this.#tree.find([], () => true, true);
+  }
+
   /** Brings the queue up to date with the group's pending instances, and with what its place depends on. */
   update(group: PendingGroup): void {
     this.pendingInstances += group.pending.size - group.countedPending;
@@ -67,6 +71,11 @@ export class Queue {
     fromRank?: readonly number[],
   ): PendingGroup | undefined {
     return this.#tree.find(negated(sizes), accepts, false, fromRank);
+  }
+
+  /** The first group of any size that is accepted. */
+  find(accepts: (group: PendingGroup) => boolean): PendingGroup | undefined {
+    return this.#tree.find([], accepts);
   }
 
   #rankOf(group: PendingGroup): number[] {

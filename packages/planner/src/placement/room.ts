@@ -3,6 +3,7 @@ import { toMilli } from '@paceline/core';
 import type { Shortage } from '@paceline/taskbuilder';
 import type { Task } from '../tasks/task.js';
 import { couldTake } from './fit.js';
+import { roomOn } from './offer-index.js';
 import type { Ask, Surroundings } from './stages.js';
 
 /** With `without`, whether the task would fit somewhere once that one has ended. */
@@ -10,7 +11,7 @@ export function hadRoomAtLastSight(ask: Ask, around: Surroundings): boolean {
   const { template, without } = ask;
   for (const agent of around.cluster.agents.values()) {
     if (!couldTake(ask, agent, around)) continue;
-    const shortages = agent.roomOf(agent.lastOffered, around.tasks.on(agent).staticPorts).shortages(template.need);
+    const shortages = roomOn(agent, agent.lastOffered, around).shortages(template.need);
     if (shortages.every((shortage) => agent === without?.agent && makesUpFor(without, shortage))) return true;
   }
   return false;

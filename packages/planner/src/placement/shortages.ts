@@ -1,7 +1,7 @@
 import type { Shortage } from '@paceline/taskbuilder';
 import type { Obstacle } from './stages.js';
 
-/** `where` says of the amounts what they are: "on offer", or "in all". */
+/** `where` says of the amounts what they are: "free", "on offer", or "in all". */
 export function shortOf(shortages: readonly Shortage[], prefix: string, where: string, baseDistance: number): Obstacle {
   const lacks = ({ resource, needed, available }: Shortage): string => {
     const unit = resource === 'mem' || resource === 'disk' ? ' MiB of' : '';
@@ -10,6 +10,7 @@ export function shortOf(shortages: readonly Shortage[], prefix: string, where: s
   };
   return {
     obstacle: `${prefix} ${shortages.map(({ resource }) => resource).join(' and ')}`,
+    resources: shortages.map(({ resource }) => resource),
     lacks: shortages.map(lacks).join('; '),
     distance: baseDistance + Math.max(...shortages.map(({ needed, available }) => 1 - available / needed)),
   };

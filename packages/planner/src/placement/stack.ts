@@ -7,8 +7,9 @@ import {
   meetsFixedConstraints,
   takesTasks,
 } from './agent-filters.js';
-import { chooseAgentToEmpty } from './earmark.js';
-import { hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
+import { badness } from './avoidance.js';
+import { chooseAgentsToEarmark } from './earmark-choice.js';
+import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 
 export const byPriority: Order = ({ job }) => 0 - job.policy.priority;
@@ -22,6 +23,9 @@ export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunc
 /** A job that packs counts no tasks here, so it takes the first that fits: the index gives it the fullest agents first. */
 export const fewestOfTheJob: Scorer = ({ constraints }, { agent }) => constraints.tasksOn(agent);
 
+/** It outweighs any count of tasks. */
+export const fewestFailures: Scorer = ({ avoidance }, { agent }) => badness(avoidance?.setbacks.get(agent)) * 1e9;
+
 export const STACK = {
   /** Which work goes first. */
   order: [byPriority, byShare, byAge],
@@ -32,9 +36,9 @@ export const STACK = {
   /** How many more it could take, given where the job's tasks are. */
   neighbourFilters: [keepsDirectoriesApart, meetsCountingConstraints] satisfies AgentFilter[],
   /** How many its offers can take now. */
-  offerFilters: [isOfferedToRole, sparesGpus, isNotEarmarked, hasRoom] satisfies OfferFilter[],
+  offerFilters: [isOfferedToRole, sparesGpus, avoidsFailures, isNotEarmarked, hasRoom] satisfies OfferFilter[],
   /** Which of the agents that pass is best. */
-  scorers: [fewestOfTheJob],
-  /** What is done for work that keeps being overtaken. */
-  postFilter: chooseAgentToEmpty,
+  scorers: [fewestFailures, fewestOfTheJob],
+  /** Where room is gathered for work that has found none. */
+  postFilter: chooseAgentsToEarmark,
 } as const;

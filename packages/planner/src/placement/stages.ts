@@ -5,22 +5,17 @@ import type { Controls } from '../controls/controls.js';
 import type { Context } from '../records/context.js';
 import type { Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
+import type { EarmarkedRoom } from './earmark.js';
+import type { NamedPorts } from './named-ports.js';
 import type { AgentOffers } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
-
-/** An agent that is left to empty for work that smaller tasks keep overtaking. */
-export interface Earmark {
-  readonly group: PendingGroup;
-  readonly agent: Agent;
-  readonly sinceMs: number;
-}
 
 export interface Surroundings {
   readonly context: Context;
   readonly controls: Controls;
   readonly cluster: Cluster;
   readonly tasks: TaskTable;
-  readonly earmark: Earmark | undefined;
+  readonly namedPorts: NamedPorts;
 }
 
 /** A kind of task that wants a place, perhaps as if one of its job's tasks had ended. */
@@ -30,6 +25,8 @@ export type Ask = Pick<PendingGroup, 'job' | 'template' | 'constraints'> & { rea
 export interface Obstacle {
   /** Completes "3 agents are …". */
   readonly obstacle: string;
+  /** Those that are lacking, if that is the obstacle. */
+  readonly resources?: readonly string[];
   /** A clause about one agent. */
   readonly lacks: string;
   /** How far the agent is from fitting. Below 1 when only free resources lack: the largest share that is missing. */
@@ -44,7 +41,7 @@ export interface Filter<Who, Where> {
 }
 
 export type AgentFilter = Filter<Ask, Agent>;
-export type OfferFilter = Filter<PendingGroup, Pick<AgentOffers, 'agent' | 'role' | 'room' | 'isOnGpuAgent'>>;
+export type OfferFilter = Filter<PendingGroup, EarmarkedRoom & Pick<AgentOffers, 'agent' | 'role' | 'isOnGpuAgent'>>;
 
 /** Lower is better. Nothing can beat 0. */
 export type Scorer = (group: PendingGroup, offers: AgentOffers) => number;

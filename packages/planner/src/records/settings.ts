@@ -42,6 +42,18 @@ export const PLANNER_SETTINGS = {
       reloads,
       help: 'Ask Mesos to withhold a declined offer for this long. New work ends the wait.',
     },
+    earmarkTimeout: {
+      kind: duration('1s'),
+      default: '10m',
+      reloads,
+      help: 'Gather room on one agent for a waiting task for at most this long, and then choose afresh.',
+    },
+    earmarkMaxShare: {
+      kind: share,
+      default: '0.1',
+      reloads,
+      help: 'Gather room for waiting tasks on at most this share of the agents, but on at least one.',
+    },
     reconcileInterval: {
       kind: duration('10ms'),
       default: '15m',

@@ -6,6 +6,7 @@ import type { Usage } from '../cluster/usage.js';
 import type { Owners } from '../events/owners.js';
 import { required } from '../records/assert.js';
 import { Refusal } from '../records/refusal.js';
+import { failureView } from './jobs.js';
 import { pageOf } from './paging.js';
 import type { SearchRequest } from './types.js';
 
@@ -28,9 +29,10 @@ export function usageView({ cpusMilli, memMilli, gpusMilli }: Usage): AgentView[
   return { cpus: cpusMilli / 1000, mem: memMilli / 1000, gpus: gpusMilli / 1000 };
 }
 
-export function agentView({ cluster, tasks }: Owners, agent: Agent): AgentView {
+export function agentView({ cluster, tasks, placement }: Owners, agent: Agent): AgentView {
   const { id, hostname, attributes, capacity, maintenance } = agent.info;
   const { used, liveCount } = tasks.on(agent);
+  const { rest } = agent;
   return {
     agentId: id,
     hostname,
@@ -44,6 +46,18 @@ export function agentView({ cluster, tasks }: Owners, agent: Agent): AgentView {
       start: timeText(maintenance.startMs),
       end: maintenance.endMs === undefined ? undefined : timeText(maintenance.endMs),
     },
+    rest: rest && {
+      until: timeText(rest.untilMs),
+      jobs: rest.jobs,
+      lastFailure: failureView(rest.lastFailure.job, rest.lastFailure),
+    },
+    earmarks: placement.earmarks.on(agent).map(({ job, cause, sinceMs, group, offerIds }) => ({
+      job: job.name,
+      cause,
+      since: timeText(sinceMs),
+      backingOff: !group,
+      offerIds,
+    })),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { FleetView, Overview, RecoveryView } from '@paceline/api';
+import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Safeguard } from '../recovery/safeguard.js';
 import type { Instance } from '../tasks/instance.js';
@@ -18,7 +19,7 @@ function sample<Item, Shown>(items: Iterable<Item>, show: (item: Item) => Shown 
   return shown;
 }
 
-export function overview({ controls, cluster, jobs, tasks, placement, doubts, strays }: Owners): Overview {
+export function overview({ controls, cluster, rests, jobs, tasks, placement, doubts, strays }: Owners): Overview {
   const { frameworkId, fleet, launchesPaused } = controls.record;
   return {
     frameworkId,
@@ -27,6 +28,8 @@ export function overview({ controls, cluster, jobs, tasks, placement, doubts, st
     needsConfirmation: controls.isHeld || doubts.safeguard.isPaused || strays.safeguard.isPaused,
     jobs: jobs.byName.size,
     agents: cluster.agentCount,
+    restingAgents: rests.resting.size,
+    earmarks: placement.earmarks.all.size,
     heldOffers: cluster.pool.size,
     pendingInstances: placement.queue.pendingInstances,
     liveTasks: tasks.liveCount,
@@ -47,12 +50,14 @@ export function diagnostics({ context, placement }: Owners): Diagnostics {
 
 export function fleetView({ controls, tasks }: Owners): FleetView {
   const { fleet, protectedBy } = controls.record;
+  const failed = controls.handlerFailure;
   return {
     status: fleet.status,
     lastStatusUpdatedTime: fleet.lastStatusUpdatedTime,
     liveTasks: tasks.liveCount,
     unreachableTasks: sample(tasks.inDoubt, ({ taskId, hostname }) => ({ taskId, hostname })),
     protectedBy: protectedBy.map((failure) => failureView(failure.job, failure)),
+    handlerFailure: failed && { message: failed.message, attempts: failed.attempts, at: timeText(failed.atMs) },
   };
 }
 

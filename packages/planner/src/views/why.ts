@@ -2,12 +2,13 @@ import type { Explanation } from '@paceline/api';
 import { countedDoing, counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
-import { surveyAgents, type Survey } from '../placement/explain.js';
-import type { FailureRecord } from '../records/stored.js';
+import { surveyAgents } from '../placement/explain.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
-import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
 import { countsOf } from './jobs.js';
+import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
+import { rolloutReasons } from './why-rollouts.js';
+import { describeFailure } from './wording.js';
 
 const SWEEPING =
   'The last change is on its way to the instances, and nothing is launched until it has reached them all.';
@@ -33,13 +34,14 @@ export function explain(owners: Owners, job: Job): Explanation {
   const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
   const reasons = [
     ...(halt ? [halt] : []),
-    ...(survey ? placementReasons(survey, unplaced) : []),
+    ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...rolloutReasons(owners, job),
     ...backoffReasons(owners, job),
+    ...earmarkReasons(job, owners.placement),
     ...doubtReasons(owners, job),
     ...executorReasons(owners, job),
   ];
-  const remarks = remarksOn(owners, job);
+  const remarks = [...avoidanceRemarks(job, owners.placement), ...remarksOn(owners, job)];
   if (reasons.length === 0) return { waiting: false, reasons: [progressReason(ofJob), ...remarks], ...NO_SURVEY };
   const { obstacles, nearestMiss } = survey ?? NO_SURVEY;
   return { waiting: true, reasons: [...reasons, ...remarks, ...failureReasons(job)], obstacles, nearestMiss };
@@ -71,38 +73,13 @@ function haltReason({ controls }: Owners, job: Job): string | undefined {
   if (controls.mayLaunch(job.record))
     return controls.subscription ? undefined : 'The scheduler is not subscribed to Mesos.';
   const remedy = controls.isFleetStopping || fleet.status === 'PROTECTED' ? ' `paceline fleet start` starts it.' : '';
-  const failures = protectedBy.slice(-3).map((failure) => ` ${describe(failure)}`);
+  const failures = protectedBy.slice(-3).map((failure) => ` ${describeFailure(failure)}`);
   const cause = failures.length > 0 ? `, because tasks kept failing to start.${failures.join('')}` : '.';
-  return `The fleet is ${fleet.status}${cause}${remedy}`;
-}
-
-function placementReasons({ agents, agentsWithRoom, obstacles, nearestMiss }: Survey, unplaced: number): string[] {
-  const waiting = countedDoing(unplaced, 'instance', 'waits', 'wait');
-  if (agents === 0) return [`${waiting}, and Mesos has shown no agents. Check the agents and the scheduler's roles.`];
-  if (agentsWithRoom > 0) return [`${waiting} for offers; ${counted(agentsWithRoom, 'agent')} had room at last sight.`];
-  const causes = obstacles.map(({ obstacle, agents }) => `${agents.toLocaleString('en-US')} ${obstacle}`).join(', ');
-  return [
-    `${waiting} for room. Of ${counted(agents, 'agent')}: ${causes}.`,
-    ...(nearestMiss ? [`The nearest miss is ${nearestMiss.hostname}: ${nearestMiss.lacks}.`] : []),
-  ];
-}
-
-function rolloutReasons(owners: Owners, job: Job): string[] {
-  const { policy, name, record } = job;
-  const { waiting, surging } = owners.replacements.of(job);
-  if (record.rollout?.state === 'failed') {
-    return [
-      `${record.rollout.reason ?? 'The update failed'}. No task is moved until you submit a corrected job, or run \`paceline rollback ${name}\`.`,
-    ];
-  }
-  const { maxSurge, maxUnavailable, inPlaceWhenFull } = policy.update;
-  if (!inPlaceWhenFull && maxUnavailable === 0 && firstUnplacedSurge(owners, job) !== undefined) {
-    return ['A new task needs room before an old one may stop, as maxUnavailable is 0. Raise it to replace in place.'];
-  }
-  if (waiting.size + surging.size === 0) return [];
-  const left = countedDoing(waiting.size + surging.size, 'instance', 'is', 'are');
-  const limits = `${surging.size} of ${maxSurge} extra, and ${countUnavailable(owners, job)} of ${maxUnavailable} unavailable`;
-  return [`${left} yet to move to new tasks, as those before them become ready: ${limits}.`];
+  const { handlerFailure } = controls;
+  const handler = handlerFailure
+    ? ` Its handler has failed ${counted(handlerFailure.attempts, 'time')}: ${handlerFailure.message} The scheduler's log has its output.`
+    : '';
+  return `The fleet is ${fleet.status}${cause}${handler}${remedy}`;
 }
 
 function backoffReasons({ context: { nowMs }, backoffs }: Owners, job: Job): string[] {
@@ -180,9 +157,5 @@ function remarksOn(owners: Owners, job: Job): string[] {
 }
 
 function failureReasons({ record: { lastFailure } }: Job): string[] {
-  return lastFailure ? [`The last failure: ${describe(lastFailure)}`] : [];
-}
-
-function describe({ taskId, hostname, reason, message }: FailureRecord): string {
-  return `${taskId} on ${hostname}: ${(message ?? reason ?? 'no reason given').replace(/\.$/, '')}.`;
+  return lastFailure ? [`The last failure: ${describeFailure(lastFailure)}`] : [];
 }

@@ -8,7 +8,8 @@ import { clientCommand, connect, type ClientOptions } from '../client/connection
 import { withForce } from '../client/job-changes.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
 import { waitFor, withWait, type WaitOptions } from '../client/wait.js';
-import { amount, pairs, table, withExamples, type Column } from '../format.js';
+import { amount, pairs, section, table, withExamples, type Column } from '../format.js';
+import { failureText } from '../job-text.js';
 
 export function addAgentCommands(program: Command): void {
   const agents = clientCommand(program, 'agents [search]', 'list the agents, or those with a text in their hostname');
@@ -18,7 +19,11 @@ export function addAgentCommands(program: Command): void {
   withWait(withForce(drain), 'its services have moved and its batch tasks have ended');
   withExamples(drain, 'drain node7 --wait', 'drain node7 --force').action(drainHost);
 
-  const undrain = clientCommand(program, 'undrain <host>', 'place tasks on a host again');
+  const undrain = clientCommand(
+    program,
+    'undrain <host>',
+    'place tasks on a host again, after a drain or during a rest',
+  );
   withExamples(undrain, 'undrain node7').action(async (hostname: string, options: ClientOptions) => {
     const host = await connect(options).call('undrainHost', { hostname });
     show(options, host, () => [`${host.hostname} takes tasks again.`]);
@@ -32,9 +37,9 @@ async function listAgents(search: string | undefined, options: ClientOptions & P
     if (list.items.length === 0 && search !== undefined) return [`No host's name has "${search}".`];
     if (list.items.length === 0) return ['No agents. "paceline status" says whether the scheduler is subscribed.'];
     const hasGpus = list.items.some(({ capacity }) => (capacity.scalars.gpus ?? 0) > 0);
-    return table(
-      list.items.toSorted((a, b) => a.hostname.localeCompare(b.hostname, 'en', { numeric: true })),
-      [
+    const agents = list.items.toSorted((a, b) => a.hostname.localeCompare(b.hostname, 'en', { numeric: true }));
+    return [
+      ...table(agents, [
         ['HOST', (agent) => agent.hostname],
         ['MODE', (agent) => agent.mode],
         ['TASKS', (agent) => agent.tasks],
@@ -43,9 +48,22 @@ async function listAgents(search: string | undefined, options: ClientOptions & P
         ...(hasGpus ? [useColumn('GPUS', 'gpus')] : []),
         ['AGENT', (agent) => agent.agentId],
         ['ATTRIBUTES', (agent) => pairs(agent.attributes)],
-      ],
-    );
+      ]),
+      ...section('Resting after failed launches', agents.flatMap(restLines)),
+      ...section('Earmarks', agents.flatMap(earmarkLines)),
+    ];
   });
+}
+
+function restLines({ hostname, rest }: AgentView): string[] {
+  if (!rest) return [];
+  return [
+    `${hostname} until ${rest.until}, having failed ${rest.jobs.join(', ')}. The last: ${failureText(rest.lastFailure)}`,
+  ];
+}
+
+function earmarkLines({ hostname, earmarks }: AgentView): string[] {
+  return earmarks.map(({ job, cause, since }) => `${hostname} keeps room for ${job} (${cause}) since ${since}`);
 }
 
 function useColumn(heading: string, resource: keyof AgentView['used']): Column<AgentView> {

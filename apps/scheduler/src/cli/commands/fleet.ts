@@ -96,15 +96,25 @@ async function move(source: FleetSource, request: FleetRequest, options: WaitOpt
       const message = `The fleet became ${fleet.status}, not ${goal}. See "paceline fleet status".`;
       throw new UserError(message, EXIT.jobFailed);
     }
-    progress.update(fleet.status + (fleet.liveTasks === undefined ? '' : `: ${counted(fleet.liveTasks, 'live task')}`));
+    const tasks = fleet.liveTasks === undefined ? '' : `: ${counted(fleet.liveTasks, 'live task')}`;
+    progress.update(fleet.status + tasks + (fleet.handlerFailure ? `. ${fleet.handlerFailure.message}` : ''));
     return undefined;
   });
 }
 
 function fleetLines(fleet: Fleet): string[] {
-  const { status, unreachableTasks = [], protectedBy = [], queues = {} } = fleet;
+  const { status, unreachableTasks = [], protectedBy = [], queues = {}, handlerFailure } = fleet;
   return [
     ...fields({ Status: status, Since: fleet.lastStatusUpdatedTime, 'Live tasks': fleet.liveTasks }),
+    ...section(
+      'The handler is failing',
+      handlerFailure
+        ? [
+            `Attempt ${handlerFailure.attempts}, at ${handlerFailure.at}: ${handlerFailure.message}`,
+            "The scheduler's log has its output. It runs again after --fleet-loop-time, or at once on SIGHUP.",
+          ]
+        : [],
+    ),
     ...section(
       'Queues',
       Object.entries(queues).map(([name, queue]) => `${name}: ${queue.status}`),

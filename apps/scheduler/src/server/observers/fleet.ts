@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Unavailable, type CommittedStep, type Engine, type Lifecycle, type Observer } from '@paceline/engine';
 import { commandHandler, FleetManager } from '@paceline/fleet';
 import type { FleetEvent, FleetHandler, FleetSettings, FleetStore } from '@paceline/fleet';
+import { messageOf } from '@paceline/mesos/errors';
 import type { Logger } from 'pino';
 import { logFleetEvent } from '../../common/fleet-log.js';
 import type { Settings } from '../settings/table.js';
 import { withoutSecrets } from '../settings/without-secrets.js';
 
-type FleetEngine = Pick<Engine, 'read' | 'change'>;
+type FleetEngine = Pick<Engine, 'read' | 'change' | 'noteFleetFailure'>;
 
 const TASKS_GONE_POLL_MS = 50;
 
@@ -99,6 +100,8 @@ export class Fleet implements Observer {
     // The end of a term, or a failure of the store, has a line of its own.
     if (event.type === 'read-failed' && event.error instanceof Unavailable) return;
     if (event.type === 'handler-failed') this.failedHandlers++;
+    const hasFailed = event.type === 'handler-failed' || event.type === 'round-failed';
+    if (hasFailed && !(event.error instanceof Unavailable)) this.#engine.noteFleetFailure(messageOf(event.error));
     // The engine reports every change of status, whoever made it.
     if (event.type !== 'changed') logFleetEvent(this.#log, event);
   }

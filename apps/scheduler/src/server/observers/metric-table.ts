@@ -54,6 +54,8 @@ export const METRICS: Readonly<Record<string, Metric>> = {
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
   agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
+  resting_agents: ofLeader('Agents that take no tasks for now, after failed launches.', (it) => it.restingAgents),
+  earmarks: ofLeader('Waiting instances for which room is being kept on an agent.', (it) => it.earmarks),
   held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
   live_tasks: ofLeader('Tasks that have not ended.', (it) => it.liveTasks),

@@ -1,0 +1,86 @@
+// Which of an agent's offers its earmarks need. The others are free for any work.
+import { addTotals, NO_RESOURCES, type HeldOffer, type ResourceTotals } from '@paceline/core';
+import type { Need, Room } from '@paceline/taskbuilder';
+import { needOfAll, type Access, type Earmark } from './earmark.js';
+
+/** An offer cannot be split. One with this much to spare is worth more in use than held through a back-off. */
+const SURPLUS_CPUS_MILLI = 1000;
+
+/** What the earmarks of one role keep. */
+export interface Kept {
+  readonly role: string;
+  readonly earmarks: readonly Earmark[];
+  readonly offerIds: readonly string[];
+  readonly access: Access;
+}
+
+type RoomOf = (totals: ResourceTotals) => Room;
+
+/** Takes each offer that brings the need nearer. `missing` sums the shares that are still lacking. */
+function gather(
+  need: Need,
+  offers: readonly HeldOffer[],
+  roomOf: RoomOf,
+): { ids: string[]; room: Room; missing: number } {
+  const missingIn = (totals: ResourceTotals): number =>
+    roomOf(totals)
+      .shortages(need)
+      .reduce((sum, { needed, available }) => sum + 1 - available / needed, 0);
+  const ids: string[] = [];
+  let totals = NO_RESOURCES;
+  let missing = missingIn(totals);
+  for (const { id, resources } of offers) {
+    if (missing === 0) break;
+    const more = addTotals(totals, resources);
+    const stillMissing = missingIn(more);
+    if (stillMissing >= missing) continue;
+    ids.push(id);
+    [totals, missing] = [more, stillMissing];
+  }
+  return { ids, room: roomOf(totals), missing };
+}
+
+/** An ACCEPT can join only offers of one role, so a job that may use any must settle on one. */
+function nearestRole(
+  { agent, template, role }: Earmark,
+  held: readonly HeldOffer[],
+  roomOf: RoomOf,
+): string | undefined {
+  let best: { role: string; missing: number } | undefined;
+  for (const one of new Set(held.map((offer) => offer.role))) {
+    if (agent.info.holdings.byRole.size > 0 && agent.whenEmpty(one).countFits(template.need) === 0) continue;
+    const { missing } = gather(
+      template.need,
+      held.filter((offer) => offer.role === one),
+      roomOf,
+    );
+    if (!best || missing < best.missing || (missing === best.missing && one === role)) best = { role: one, missing };
+  }
+  return best?.role;
+}
+
+/** Also tells each earmark what is kept for it. */
+export function keepOffers(all: readonly Earmark[], held: readonly HeldOffer[], roomOf: RoomOf): Kept[] {
+  for (const earmark of all) {
+    const role = earmark.template.role ?? nearestRole(earmark, held, roomOf);
+    Object.assign(earmark, { role, offerIds: [], isCovered: false });
+  }
+  return [...new Set(all.flatMap(({ role }) => role ?? []))].map((role) => {
+    const earmarks = all.filter((earmark) => earmark.role === role);
+    const need = needOfAll(earmarks);
+    const {
+      ids: offerIds,
+      room,
+      missing,
+    } = gather(
+      need,
+      held.filter((offer) => offer.role === role),
+      roomOf,
+    );
+    for (const earmark of earmarks) Object.assign(earmark, { offerIds, isCovered: missing === 0 });
+    room.take(need, 1);
+    const hasSurplus = missing === 0 && room.scalarMilli('cpus') >= SURPLUS_CPUS_MILLI;
+    const access = hasSurplus && earmarks.every(({ group }) => !group) ? 'surplus' : 'earmarked';
+    return { role, earmarks, offerIds, access };
+  });
+}
