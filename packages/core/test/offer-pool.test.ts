@@ -13,6 +13,17 @@ const idsOf = (offers) => offers.map(({ id }) => id);
 const inRole = (role) => ({ allocation_info: { role } });
 
 describe('held offers', () => {
+  it('that are kept do not expire until they are let go, and a claim can leave them out', () => {
+    const { pool } = poolWithEvents();
+    for (const id of ['O1', 'O2', 'O3']) pool.add(received(id, 'S1', [scalar('cpus', 1)]), 0);
+    pool.keep('S1', ['O1']);
+    expect(idsOf(pool.claim('S1', '*', ['O1', 'O2']).offers)).toEqual(['O3']);
+    expect(idsOf(pool.expire(5000))).toEqual(['O2']);
+    expect([pool.expireOn('S1', '*'), pool.nextDueAtMs]).toEqual([[], Infinity]);
+    pool.keep('S1', []);
+    expect(idsOf(pool.expire(5000))).toEqual(['O1']);
+  });
+
   it('add up for each agent, with revocable cpus apart and other revocable resources unused', () => {
     const { pool } = poolWithEvents();
     const revocable = [scalar('cpus', 4, { revocable: {} }), scalar('mem', 99, { revocable: {} })];

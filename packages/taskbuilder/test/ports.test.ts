@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { needOf, Room } from '@paceline/taskbuilder';
+import { v1 } from '@paceline/mesos/codec';
+import { buildBatch, needOf, Room } from '@paceline/taskbuilder';
 import {
   builderOf,
   buildOne,
@@ -83,6 +84,27 @@ describe('a dynamic port', () => {
     const groups = [HTTP, fixed(31_000)].map((changes) => ({ spec: { ...SMALL_TASK, ...changes }, instances: [0] }));
     expect(launch([offer(PLENTY)], groups, { agentPorts }).ports).toEqual([31_001, 31_000]);
     expect(variablesOf(builderOf(PLENTY, { staticPorts: [31_000] }).add(HTTP)).PORT).toBe('31001');
+  });
+});
+
+describe('ports that are picked in turn', () => {
+  function pick(offered, rotation, namedPorts) {
+    const bytes = v1.Offer.encode(v1.Offer.fromObject(offer([...SCALARS, ...offered]))).finish();
+    const groups = [{ spec: 0, instances: [0, 1, 2], firstRun: 1 }];
+    const specs = [{ hash: 'web', job: 'web', spec: { ...SMALL_TASK, ...HTTP } }];
+    const launches = [{ offers: [bytes], agentPorts, refuseSeconds: 0, groups, rotation }];
+    return buildBatch({ frameworkId: 'F', naming: {}, specs, launches, namedPorts }).launches[0];
+  }
+
+  it('go round, with the recent ones last', () => {
+    const built = pick([ports([[31_000, 31_002]])], { nextPort: 31_002, recentPorts: [31_000] });
+    expect(built).toMatchObject({ ports: [31_002, 31_001, 31_000], nextPort: 31_002 });
+  });
+
+  it('go by number across reservations, and are never named ones', () => {
+    const offered = [ports([[31_000, 31_001]]), ports([[31_005, 31_005]], STATIC)];
+    const built = pick(offered, { nextPort: 0, recentPorts: [31_001] }, [[31_001, 31_001]]);
+    expect(built).toMatchObject({ ports: [31_000, 31_005], failures: [{ task: 2, code: 'not-enough-resources' }] });
   });
 });
 
