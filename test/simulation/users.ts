@@ -45,14 +45,28 @@ function submitService(commands: Commands, world: World) {
   return commands.submit(spec, { ...OPERATOR, mustBeNew: chance.happens(0.1) });
 }
 
-function editConstraints(commands: Commands, { chance, views }: World) {
-  const { spec } = views.job(chance.oneOf(SERVICES));
-  return commands.submit(jobWith({ ...spec, constraints: chance.oneOf(CONSTRAINTS) }), OPERATOR);
+function editConstraints(commands: Commands, world: World) {
+  const { spec } = anyService(world);
+  return commands.submit(jobWith({ ...spec, constraints: world.chance.oneOf(CONSTRAINTS) }), OPERATOR);
 }
 
-function scaleService(commands: Commands, world: World) {
-  const [name, count] = [world.chance.oneOf(SERVICES), world.chance.between(1, 2)];
-  return watchScaling(world, name, () => commands.scale(name, count, OPERATOR));
+/** One that is serving, if there is any. */
+function anyService({ chance, views }: World) {
+  const serving = views.jobs({ limit: 100 }).items.filter(({ kind, counts }) => kind === 'service' && counts.ready > 0);
+  return views.job(chance.oneOf(serving.length > 0 ? serving.map(({ name }) => name) : SERVICES));
+}
+
+function submitBrokenUpdate(commands: Commands, world: World) {
+  const { spec } = anyService(world);
+  const update = { ...spec.update, maxFailures: 1, autoRollback: world.chance.happens(0.3) };
+  return commands.submit(jobWith({ ...spec, command: 'exit 1', update }), OPERATOR);
+}
+
+/** Scales a service to its first instance, just after killing that one's task. */
+function scaleDownToTheSick(commands: Commands, world: World) {
+  const { name } = anyService(world);
+  commands.kill(name, { ...OPERATOR, instance: 0 });
+  return watchScaling(world, name, () => commands.scale(name, 1, OPERATOR));
 }
 
 function killTask(commands: Commands, { chance, mesos }: World) {
@@ -102,7 +116,8 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),
-  scaleService,
+  submitBrokenUpdate,
+  scaleDownToTheSick,
   stopOrDelete('stop'),
   (commands, world) => commands.start(anyJob(world), { ...OPERATOR, failed: world.chance.happens(0.3) }),
   stopOrDelete('delete'),
