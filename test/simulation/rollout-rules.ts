@@ -1,6 +1,9 @@
 // The rules of rollouts and scaling, checked against everything that a story has stored.
 import type { JobRecord, TaskRecord, TaskStatus, VersionRecord, Write } from '@paceline/planner';
+import { parseTaskId } from '@paceline/taskbuilder';
 import type { World } from './world/world.js';
+
+const KILL_DELAY_MS = 2000;
 
 const taskOf = ({ spec, generation }: VersionRecord) =>
   JSON.stringify([spec.command, spec.env, spec.healthCheck, spec.container, spec.ports?.[0]?.name, generation]);
@@ -87,17 +90,21 @@ class Rules {
   }
 }
 
-/** Makes a change of count. It must leave as many endpoints as there were, up to the new count. */
-export function watchScaling<Answer>({ views, referee }: World, name: string, scale: () => Answer) {
-  const served = () =>
-    views
-      .endpoints()
-      .find(({ job }) => job === name)
-      ?.endpoints.filter(({ inDoubt }) => !inDoubt);
-  const instancesOf = () => new Set(served()?.map(({ instance }) => instance)).size;
-  const before = instancesOf();
+/** Makes a change of count, which must leave as many instances serving as there were, up to the new count. */
+export function watchScaling<Answer>({ views, referee, store, time }: World, name: string, scale: () => Answer) {
+  const served = () => views.endpoints().find(({ job }) => job === name)?.endpoints ?? [];
+  const before = served().filter(({ inDoubt }) => !inDoubt);
   const answer = scale();
-  const least = Math.min(before, views.job(name).instances);
-  referee.require(instancesOf() >= least, `Scaling ${name} left ${instancesOf()} instances serving, of ${before}`);
+  const count = (endpoints: typeof before) => new Set(endpoints.map(({ instance }) => instance)).size;
+  const least = Math.min(count(before), views.job(name).instances);
+  const latestKillAtMs = time.nowMs + KILL_DELAY_MS;
+  // An update may stop a task at the same moment, within its own limits. Only the store tells the two apart.
+  time.after(5000, () => {
+    const left = before.filter(({ taskId }) => {
+      const stop = store.database.tasks.get(parseTaskId(taskId)!.run)?.status.stop;
+      return stop?.cause !== 'scaled-down' || stop.killAtMs > latestKillAtMs;
+    });
+    referee.require(count(left) >= least, `Scaling ${name} left ${count(left)} of ${count(before)} instances serving`);
+  });
   return answer;
 }

@@ -107,6 +107,20 @@ describe('an instance keeps its own version', () => {
     expect(releases(world).sort()).toEqual(['1', '1', '1', '2']);
   });
 
+  test('and one without a task that is scaled away does not hold the next update up', async () => {
+    const world = await World.start();
+    const unique = { constraints: [['hostname', 'UNIQUE']] };
+    await world.deploy(release('1', unique));
+    await world.submit(release('2', { ...NEVER_READY, ...STAYS }));
+    await untilFailed(world);
+    const { hostname } = world.mesos.runningTasks().find(({ instance }) => instance === 2)!;
+    world.mesos.replaceAgent(hostname, { resources: 'cpus:0.5;mem:64' });
+    await world.run(10_000);
+    await world.change((commands) => commands.restart('web', { ...OPERATOR, instance: 2 }));
+    await world.deploy(release('3', { instances: 2 }));
+    expect(web(world).rollout).toMatchObject({ kind: 'update', state: 'done' });
+  });
+
   test('but old tasks that keep dying do not hold a sound update up', async () => {
     const world = await World.start();
     await world.deploy(release('1', { command: 'sleep 6; exit 1' }));

@@ -39,13 +39,8 @@ export function judgeEnd(
     jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
   }
   const { startup } = job.record;
-  if (
-    startup?.state === 'waiting' &&
-    !job.isUpdating &&
-    task.run >= startup.firstRun &&
-    isOwnFault(task) &&
-    !isAgentsFault
-  )
+  const isJudged = startup?.state === 'waiting' && !job.isUpdating && task.run >= startup.firstRun;
+  if (isJudged && isOwnFault(task) && !isAgentsFault)
     jobs.save(job, { startup: { ...startup, failures: startup.failures + 1 } });
   backoffs.lengthen(job, number);
 }

@@ -29,7 +29,8 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
   placement.work.setPending(job, number, template);
   if (job.kind === 'service') replacements.file(instance, notBeforeMs);
 
-  if (instance.tasks.length === 0 && !isSurging && !(backoff && job.wants(number))) {
+  // One that is held back is counted even without a task, so the next sweep must find it.
+  if (instance.tasks.length === 0 && !(backoff && job.wants(number)) && !job.isHeldBack(number)) {
     tasks.forgetInstance(instance);
     if (backoff) backoffs.forget(job, number);
   }
