@@ -13,6 +13,14 @@ tests:
       - { series: 'paceline_fleet_status{job="paceline",instance="a",status="RUNNING"}', values: 1x40 }
       - { series: 'paceline_fleet_status{job="paceline",instance="a",status="PROTECTED"}', values: 0x40 }
       - { series: 'paceline_commits_total{job="paceline",instance="a",result="failure"}', values: 0x20 1x20 }
+      - series: 'paceline_job_instances_wanted{job="paceline",paceline_job="web",kind="service"}'
+        values: 3x40
+      - series: 'paceline_job_instances_ready{job="paceline",paceline_job="web",kind="service"}'
+        values: 2x5 3x35
+      - series: 'paceline_job_instances_wanted{job="paceline",paceline_job="report",kind="batch"}'
+        values: 500x40
+      - series: 'paceline_job_instances_ready{job="paceline",paceline_job="report",kind="batch"}'
+        values: 20x40
     promql_expr_test:
       - { expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 25m, exp_samples: [] }
       - { expr: *firing, eval_time: 40m, exp_samples: [] }
@@ -76,3 +84,24 @@ tests:
           - { labels: '{alertname="PacelineFleetProtected"}', value: 1 }
           - { labels: '{alertname="PacelineFleetStuck"}', value: 1 }
           - { labels: '{alertname="PacelineReloadFailed"}', value: 1 }
+
+  - name: a service crashes, and another is down because its fleet is stopped
+    interval: 1m
+    input_series:
+      - series: 'paceline_job_instances_wanted{job="paceline",paceline_job="web",kind="service"}'
+        values: 3x20
+      - series: 'paceline_job_instances_ready{job="paceline",paceline_job="web",kind="service"}'
+        values: 0x20
+      - series: 'paceline_job_condition{job="paceline",paceline_job="web",kind="service",condition="crash-looping"}'
+        values: 1x20
+      - series: 'paceline_job_instances_wanted{job="paceline-lab",paceline_job="web",kind="service"}'
+        values: 3x20
+      - series: 'paceline_job_instances_ready{job="paceline-lab",paceline_job="web",kind="service"}'
+        values: 0x20
+      - { series: 'paceline_fleet_status{job="paceline-lab",status="STOPPED"}', values: 1x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="PacelineServiceBelowCount"}', value: 1 }
+          - { labels: '{alertname="PacelineCrashLoop"}', value: 1 }

@@ -57,6 +57,24 @@ groups:
           summary: The fleet has been {{ $labels.status }} for half an hour.
           remedy: Run "paceline fleet status", and look for the handler's output in the log.
 
+      - alert: PacelineServiceBelowCount
+        expr: >-
+          max by (job, paceline_job) (paceline_job_instances_ready{kind="service"} < paceline_job_instances_wanted)
+          unless on (job) paceline_fleet_status{status=~"STOP.*"} == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.paceline_job }} has only {{ $value }} instances ready, which is fewer than it wants.'
+          remedy: Run "paceline status {{ $labels.paceline_job }}".
+
+      - alert: PacelineCrashLoop
+        expr: max by (job, paceline_job) (paceline_job_condition{condition="crash-looping"})
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The tasks of {{ $labels.paceline_job }} keep failing.
+          remedy: Run "paceline logs {{ $labels.paceline_job }} --previous --stderr".
+
       - alert: PacelineWorkWaiting
         expr: >-
           paceline_pending_instances > 0
@@ -66,7 +84,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Instances wait, and nothing is launched.
-          remedy: Run "paceline why JOB" for a job that "paceline jobs" shows as pending.
+          remedy: Run "paceline why JOB" for a job that "paceline jobs" shows as waiting or degraded.
 
       - alert: PacelineTasksInDoubt
         expr: paceline_tasks_in_doubt > 0.1 * paceline_live_tasks

@@ -1,4 +1,5 @@
 import type { CallFate, SentCall } from './world/link.js';
+import { HANGING } from './world/mesos.js';
 import type { World } from './world/world.js';
 
 function forAWhile({ time, chance }: World, start: () => void, end: () => void) {
@@ -151,7 +152,7 @@ export const FAULTS: ((world: World) => void)[] = [
     const agent = chance.oneOf(mesos.hostnames);
     forAWhile(
       world,
-      () => mesos.behaviourOn.set(agent, { outcome: 'launch-failed' }),
+      () => mesos.behaviourOn.set(agent, chance.oneOf([{ outcome: 'launch-failed' }, HANGING])),
       () => mesos.behaviourOn.delete(agent),
     );
   },

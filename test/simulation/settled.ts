@@ -16,13 +16,17 @@ export function findUnsettled(world: World) {
     );
     if (problem) return `${job.name} ${problem}: ${JSON.stringify([job, views.why(job.name)])}`;
   }
-  const { liveTasks, pendingInstances, used } = views.overview();
+  const { liveTasks, pendingInstances, used, conditions } = views.overview();
+  const miscounted = Object.entries(conditions).find(
+    ([name, count]) => jobs.filter(({ condition }) => condition === name).length !== count,
+  );
+  if (miscounted) return `the count of jobs that are ${miscounted[0]} is off`;
   const isCounted = liveTasks === running.length && used.cpus === running.length && pendingInstances === 0;
   return isCounted ? undefined : `the totals are off: ${JSON.stringify(views.overview())}`;
 }
 
 function problemOf(
-  { kind, status, spec, counts, startup }: JobView,
+  { kind, status, condition, spec, counts, startup }: JobView,
   running: ReturnType<World['mesos']['runningTasks']>,
 ) {
   if (status === 'stopped' || status === 'succeeded' || status === 'failed')
@@ -32,6 +36,7 @@ function problemOf(
   if (running.length !== spec.instances || instances.size !== spec.instances) return `runs ${running.length} tasks`;
   if (counts.ready !== spec.instances) return 'is not ready';
   if (startup) return 'has not come up';
+  if (condition !== 'well' && condition !== 'update-failed') return `is ${condition}`;
   if (running.some(({ env }) => env.RELEASE !== spec.env?.RELEASE)) return 'runs an old version';
   return spec.constraints?.some((constraint) => breaks(constraint, running)) && 'breaks a constraint';
 }

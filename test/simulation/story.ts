@@ -28,7 +28,12 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     ),
     master: { offerTimeoutMs: shape.oneOf([undefined, 5000]) },
     leaseMs: shape.oneOf([Infinity, 3000]),
-    settings: { reconcileIntervalMs: 120_000, maintenanceLeadMs: 10_000, instancesPerTurn: shape.oneOf([2, 20, 2000]) },
+    settings: {
+      reconcileIntervalMs: 120_000,
+      maintenanceLeadMs: 10_000,
+      launchTimeoutMs: 40_000,
+      instancesPerTurn: shape.oneOf([2, 20, 2000]),
+    },
     ...(sabotage && { sabotage }),
   });
   try {

@@ -28,7 +28,7 @@ function submitService(commands: Commands, world: World) {
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
-    ports: [{ name: port, env: 'PORT', servicePort: name === 'cache' ? 'auto' : 10_000 + SERVICES.indexOf(name) }],
+    ports: [{ name: port, env: 'PORT', servicePort: name === 'cache' ? 'auto' : 31_001 + SERVICES.indexOf(name) }],
     scaleDown: chance.oneOf(['highest', 'least-ready']),
     constraints: chance.oneOf(CONSTRAINTS),
     update: {

@@ -21,6 +21,9 @@ const alerts = parse(read('deploy/alerts.yaml')).groups.flatMap(({ rules }) => r
 let exposition;
 beforeAll(async () => {
   const { scheduler } = await startCluster();
+  const backoff = { initial: '1ms' };
+  await scheduler.submit({ name: 'web', command: 'exit 1', resources: { cpus: 1, mem: 32 }, backoff });
+  await scheduler.untilJob('web', ({ condition }) => condition === 'crash-looping');
   exposition = await scheduler.get('/metrics');
 });
 afterAll(stopAll);
@@ -45,7 +48,8 @@ describe('the dashboard and the alerts', () => {
     for (const [, name, matchers = ''] of selectors) {
       expect(exposition).toMatch(new RegExp(`^(# TYPE )?${name}[ {]`, 'm'));
       for (const [, label, values] of matchers.matchAll(/\b(?!job)(\w+)=~?"(.*?)"/g)) {
-        for (const value of values.split('|')) expect(exposition).toContain(`${name}{${label}="${value}"}`);
+        for (const value of values.split('|'))
+          expect(exposition).toMatch(new RegExp(`^${name}\\{(.*,)?${label}="${value}"`, 'm'));
       }
     }
   });

@@ -98,10 +98,11 @@ export function checkName(name: string): string {
   return name;
 }
 
-/** Leaves out what is undefined or empty. */
+/** Leaves out what is undefined or empty, and repeats the key for each item of a list. */
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
+  const pairs = given.flatMap(([key, value]) => [value].flat().map((item): [string, string] => [key, String(item)]));
+  const search = new URLSearchParams(pairs).toString();
   return search === '' ? path : `${path}?${search}`;
 }
 

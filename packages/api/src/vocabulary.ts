@@ -14,6 +14,10 @@ export const TASK_STATES = [
   'unreachable',
 ] as const satisfies TaskState[];
 
+/** The most urgent first. */
+export const JOB_CONDITIONS = ['crash-looping', 'update-failed', 'degraded', 'waiting', 'failed', 'well'] as const;
+export type JobCondition = (typeof JOB_CONDITIONS)[number];
+
 export const EVENT_TYPES = ['task', 'host', 'job', 'subscription', 'fleet'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

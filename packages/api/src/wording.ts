@@ -2,7 +2,8 @@
 import { roughDuration } from '@paceline/jobspec/units';
 import type { FailureView, JobSummary, TaskView } from './shapes/jobs.js';
 
-type Share = readonly [state: Exclude<keyof JobSummary['counts'], 'healthy'> | 'not ready', count: number];
+type ShareName = Exclude<keyof JobSummary['counts'], 'healthy' | 'backingOff'> | 'not ready' | 'backing off';
+type Share = readonly [state: ShareName, count: number];
 
 export function ago(time: string): string {
   return `${roughDuration(Date.now() - Date.parse(time))} ago`;
@@ -14,10 +15,10 @@ export function sharesOf({ kind, counts }: JobSummary): [Share, ...Share[]] {
   return [
     isBatch ? ['succeeded', counts.succeeded] : ['ready', counts.ready],
     isBatch ? ['running', counts.running] : ['not ready', counts.running - counts.ready],
-    ...(['starting', 'pending', 'stopping', 'unreachable', 'failed'] as const).map((state): Share => [
-      state,
-      counts[state],
-    ]),
+    ['starting', counts.starting],
+    ['pending', counts.pending - counts.backingOff],
+    ['backing off', counts.backingOff],
+    ...(['stopping', 'unreachable', 'failed'] as const).map((state): Share => [state, counts[state]]),
   ];
 }
 
@@ -30,6 +31,7 @@ export function remarkOn({
   state,
   message,
   reason,
-}: Partial<Pick<TaskView, 'state' | 'message' | 'reason'>>): string | undefined {
-  return state === 'running' ? undefined : (message ?? reason);
+  stopCause,
+}: Partial<Pick<TaskView, 'state' | 'message' | 'reason' | 'stopCause'>>): string | undefined {
+  return state === 'running' && !stopCause ? undefined : (message ?? reason);
 }

@@ -33,7 +33,7 @@ it('loads no library until the shapes are imported', async () => {
 it('keeps names and queries as text, and refuses a name that would reach another route', () => {
   expect(
     pathOf('listTasks', { name: 'a/b?:c', query: { state: ['failed', 'lost'], after: '1&x', instance: undefined } }),
-  ).toBe('/v1/jobs/a%2Fb%3F%3Ac/tasks?state=failed%2Clost&after=1%26x');
+  ).toBe('/v1/jobs/a%2Fb%3F%3Ac/tasks?state=failed&state=lost&after=1%26x');
   expect(() => pathOf('deleteJob', { name: '..' })).toThrow('is not a name');
 });
 

@@ -22,6 +22,11 @@ export class Reconciler {
     return this.#implicitIsDue ? -Infinity : this.#schedule.nextDueAtMs;
   }
 
+  /** Whether the task has been listed and not yet answered for. */
+  awaits(taskId: string): boolean {
+    return this.#schedule.has(taskId);
+  }
+
   /** Replaces the round under way. */
   startRound(tasks: Iterable<TaskAddress>, nowMs: number): void {
     this.#schedule.clear();

@@ -41,6 +41,10 @@ export class RetrySchedule {
     return this.#entries.size > 0 ? Math.max(this.#due.nextDueAtMs, this.#pace.readyAtMs) : Infinity;
   }
 
+  has(taskId: string): boolean {
+    return this.#entries.get(taskId) !== undefined;
+  }
+
   setRate(perSecond: number): void {
     this.#pace.perSecond = perSecond;
   }

@@ -1,6 +1,6 @@
 // How the engine tells the app what it is doing.
 import type { SchedulerEvent, UpdateBatch } from '@paceline/mesos/codec';
-import type { Notice, Write } from '@paceline/planner';
+import type { Step } from '@paceline/planner';
 import type { Timing } from './metrics.js';
 
 export interface EngineStatus {
@@ -14,11 +14,7 @@ export interface EngineStatus {
 }
 
 /** A step whose writes are durable. */
-export interface CommittedStep {
-  readonly writes: readonly Write[];
-  readonly updates: readonly UpdateBatch[];
-  readonly notices: readonly Notice[];
-}
+export type CommittedStep = Omit<Step, 'calls'>;
 
 export type Lifecycle =
   | { readonly type: 'leading' }

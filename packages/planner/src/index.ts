@@ -9,6 +9,7 @@ export { runSlices, type Sliced } from './records/slices.js';
 export type { Call, Step } from './records/step.js';
 export * from './records/stored.js';
 export { resetFrameworkWrites, setFrameworkIdWrites } from './recovery/repairs.js';
+export { causeInWords, isOverdue } from './tasks/causes.js';
 export { resourcesView } from './views/agents.js';
 export { taskView } from './views/tasks.js';
 export type * from './views/types.js';

@@ -26,8 +26,11 @@ const CAPABILITIES = [
   Capability.REGION_AWARE,
 ].map((type) => ({ type }));
 
+export const HANGING: Behaviour = { startDelayMs: 1e9 };
+
 const BEHAVIOURS: Record<string, Behaviour> = {
   'cannot-start': { outcome: 'launch-failed' },
+  'hangs-at-launch': HANGING,
   'never-healthy': { durationMs: Infinity, healthy: false },
 };
 

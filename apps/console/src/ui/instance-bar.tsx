@@ -13,6 +13,7 @@ const TONES = {
   stopping: 'warn',
   unreachable: 'bad',
   failed: 'bad',
+  'backing off': 'bad',
   pending: 'quiet',
 } satisfies Record<ReturnType<typeof sharesOf>[number][0], Tone>;
 

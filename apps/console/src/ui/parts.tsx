@@ -1,5 +1,5 @@
 // Small pieces that every view uses.
-import { ago } from '@paceline/api';
+import { ago, type JobSummary } from '@paceline/api';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { href } from '../data/route.js';
@@ -10,8 +10,30 @@ export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
   good: ['running', 'succeeded', 'healthy', 'up', 'done', 'subscribed'],
   busy: ['launched', 'starting', 'updating', 'rolling', 'start requested'],
-  warn: ['pending', 'rolling back', 'stopping', 'stop requested', 'killing', 'deleting', 'draining', 'maintenance'],
-  bad: ['failed', 'lost', 'unreachable', 'unhealthy', 'protected', 'gone', 'not subscribed'],
+  warn: [
+    'pending',
+    'rolling back',
+    'stopping',
+    'stop requested',
+    'killing',
+    'deleting',
+    'draining',
+    'maintenance',
+    'resting',
+    'waiting',
+    'degraded',
+  ],
+  bad: [
+    'failed',
+    'lost',
+    'unreachable',
+    'unhealthy',
+    'protected',
+    'gone',
+    'not subscribed',
+    'crash looping',
+    'update failed',
+  ],
 };
 
 /** The state of a job, task, agent or the fleet. */
@@ -19,6 +41,15 @@ export function Badge({ state }: { state: string }): VNode {
   const word = state.toLowerCase().replace(/[-_]/g, ' ');
   const [tone = 'quiet'] = Object.entries(WORDS_BY_TONE).find(([, words]) => words.includes(word)) ?? [];
   return <span class={`badge ${tone}`}>{word}</span>;
+}
+
+/** A job's status, and its condition where that says more. */
+export function JobState({ job: { status, condition } }: { job: JobSummary }): VNode {
+  return (
+    <>
+      <Badge state={status} /> {condition !== 'well' && condition !== status && <Badge state={condition} />}
+    </>
+  );
 }
 
 /** A view's heading. It takes the focus, so that the keyboard and a screen reader start at the new view. */

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { usePages, type Pages } from '../data/pages.js';
 import { href } from '../data/route.js';
 import { InstanceBar } from '../ui/instance-bar.js';
-import { Badge, Heading, Time } from '../ui/parts.js';
+import { Heading, JobState, Time } from '../ui/parts.js';
 import { Search } from '../ui/search.js';
 import { PagedTable } from '../ui/table.js';
 
@@ -34,8 +34,9 @@ export function JobTable({ pages, isFiltered = false }: { pages: Pages<JobSummar
       columns={[
         ['Job', (job) => <a href={href(['jobs', job.name])}>{job.name}</a>, 'prose'],
         ['Kind', (job) => job.kind],
-        ['Status', (job) => <Badge state={job.status} />],
+        ['Status', (job) => <JobState job={job} />],
         ['Instances', (job) => <InstanceBar job={job} />],
+        ['Restarts', (job) => job.restarts, 'number'],
         ['Version', (job) => job.version, 'number'],
         ['Updated', (job) => <Time at={job.updatedAt} />, 'number'],
       ]}

@@ -40,6 +40,6 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
     ['HOST', (task) => task.hostname],
     ['PORTS', (task) => task.ports.join(',')],
     ['SINCE', (task) => ago(task.since)],
-    ['MESSAGE', (task) => task.stopCause ?? remarkOn(task)],
+    ['MESSAGE', remarkOn],
   ]);
 }

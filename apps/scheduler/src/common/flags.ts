@@ -24,3 +24,12 @@ export function parseListen(text: string): { host: string; port: number } {
   }
   return { host: ipv6 ?? host ?? '127.0.0.1', port: Number(port) };
 }
+
+/** Parses a flag that takes some of these choices, with commas between, and may be repeated. */
+export function someOf(choices: readonly string[]): (text: string, earlier?: readonly string[]) => string[] {
+  return (text, earlier = []) => {
+    const given = text.split(',').map((choice) => choice.trim());
+    if (given.every((choice) => choices.includes(choice))) return [...earlier, ...given];
+    throw new InvalidArgumentError(`Choose from ${choices.join(', ')}.`);
+  };
+}

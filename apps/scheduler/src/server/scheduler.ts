@@ -82,7 +82,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   const engineLog = observers.add(new EngineLog(log));
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
-  const metrics = observers.add(new Metrics(store, { engine, streams, fleet, logOutput, reloads }));
+  const metrics = observers.add(new Metrics(store, settings, { engine, streams, fleet, logOutput, reloads }));
   const history = cleanups.add(startPruning(engine, store, settings, log));
   const recording = cleanups.add(observers.add(new Recording(engine, log)));
   await recording.configure(settings);
@@ -105,6 +105,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     engine.configure(engineSettingsOf(next));
     fleet.configure(next);
     history.configure(next);
+    metrics.configure(next);
   });
 
   const api = await buildApi({

@@ -23,7 +23,8 @@ async function startFeed() {
   );
   onTestFinished(() => void server.close().closeAllConnections());
   const url = await listenOnLoopback(server);
-  const commit = (updates, notices = []) => streams.onCommitted({ writes: [], updates, notices });
+  const commit = (updates, notices = []) =>
+    streams.onCommitted({ writes: [], updates, explainedEnds: new Map(), notices });
   return {
     streams,
     commit,

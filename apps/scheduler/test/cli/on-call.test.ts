@@ -11,6 +11,7 @@ import { batch, cliAt, service } from './support.js';
 
 const [ADMIN, READER] = ['a'.repeat(24), 'r'.repeat(24)];
 const AS_READER = { PACELINE_TOKEN: READER };
+const READING = { authorization: `Bearer ${READER}` };
 const isFinished = (job) => job.finishedAt;
 
 let master;
@@ -18,7 +19,8 @@ let scheduler;
 let cli;
 let options;
 beforeAll(async () => {
-  options = { args: ['--tokens-file', fileWith(`ops:admin:${ADMIN}\nrob:read:${READER}\n`)], token: ADMIN };
+  const tokensFile = fileWith(`ops:admin:${ADMIN}\nrob:read:${READER}\n`);
+  options = { args: ['--tokens-file', tokensFile, '--metrics-max-jobs', '1'], token: ADMIN };
   ({ master, scheduler } = await startCluster({ masterArgs: ['--execute'], ...options }));
   cli = cliAt(scheduler.url, AS_READER);
   await scheduler.submit(batch('chat', 'printf "said $PELOTON_INSTANCE_ID\\nsaid no more"', { instances: 18 }));
@@ -116,6 +118,49 @@ describe('logs', () => {
         .map(({ instance }) => `[${instance}] größe`)
         .sort(),
     );
+  });
+});
+
+describe('jobs in trouble', () => {
+  const metricsOf = async (name) => {
+    const response = await fetch(`${scheduler.url}/metrics`, { headers: READING });
+    return (await response.text()).split('\n').filter((line) => line.startsWith(`paceline_${name}`));
+  };
+  beforeAll(async () => {
+    const healthCheck = { command: 'false', delay: '0s', interval: '50ms', gracePeriod: '0s', maxFailures: 1 };
+    const labels = { team: 'a,b', tier: 'front' };
+    const backoff = { initial: '10ms', factor: 20, max: '1h' };
+    await scheduler.submit(service('sick', { instances: 1, healthCheck, backoff, labels }));
+    await scheduler.untilJob('sick', (job) => job.restarts >= 3);
+  });
+
+  it('gives the cause of an end in tasks, status and events', async () => {
+    expect(await cli.ok('tasks', 'sick', '--state', 'failed')).toMatch(/ failed .* It failed its health check/);
+    expect(await cli.ok('status', 'sick')).toMatch(/Condition: +crash-looping\n.*\nRestarts: +\d[^]*its health check/);
+    const { events } = await follow(`${scheduler.url}/v1/events?job=sick&since=1h`, READING);
+    await expect
+      .poll(() => events.find(({ mesosState }) => mesosState === 'TASK_KILLED'))
+      .toMatchObject({ state: 'failed', message: 'It failed its health check' });
+    await expect.poll(() => events.findLast(({ type }) => type === 'job')?.condition).toBe('crash-looping');
+  });
+
+  it('lists jobs by label and by condition', async () => {
+    const names = async (query) => (await scheduler.call('listJobs', { query })).items.map(({ name }) => name);
+    expect(await cli.ok('jobs', '--label', 'team=a,b', '-l', 'tier')).toMatch(/^NAME.*\nsick .* crash-looping .*$/);
+    expect(await names({ label: ['team=a'] })).toEqual([]);
+    expect(await names({ label: ['tier', 'constructor'] })).toEqual([]);
+    expect(await names({ condition: ['crash-looping', 'degraded'] })).toEqual(['sick']);
+    expect(await cli.ok('status')).toMatch(/Jobs: +\d+ \(1 crash-looping\)/);
+  });
+
+  it('reports active jobs to Prometheus, those in trouble first', async () => {
+    expect(await metricsOf('job_condition')).toEqual([
+      'paceline_job_condition{paceline_job="sick",kind="service",condition="crash-looping"} 1',
+    ]);
+    expect(await metricsOf('job_instances_ready')).toEqual([
+      'paceline_job_instances_ready{paceline_job="sick",kind="service"} 0',
+    ]);
+    expect(await metricsOf('jobs_left_out')).not.toEqual(['paceline_jobs_left_out 0']);
   });
 });
 

@@ -31,9 +31,9 @@ test('the manual lists every setting and metric', () => {
   for (const setting of Object.entries(SETTINGS)) {
     (tables[setting[1].group] ??= [['Flag', 'Default', 'Reloads', 'Meaning']]).push(settingRow(setting));
   }
-  const metrics = Object.entries({ ...METRICS, ...TIMINGS }).map(([name, { label, help }]) => [
+  const metrics = Object.entries({ ...METRICS, ...TIMINGS }).map(([name, { labels = [], help }]) => [
     code(name),
-    code(label),
+    labels.map(code).join(', '),
     help,
   ]);
   return expectTables('docs/configuration.md', {

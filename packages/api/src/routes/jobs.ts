@@ -25,8 +25,8 @@ export const JOB_ROUTES = {
     response: ({ plan }) => plan,
   }),
   listJobs: route('GET', '/v1/jobs', 'read', {
-    summary: 'Lists summaries of the jobs, by name. `search` is part of a name.',
-    request: ({ searchQuery }) => ({ query: searchQuery }),
+    summary: 'Lists summaries of the jobs, by name. `search`, `label` and `condition` narrow the list.',
+    request: ({ jobsQuery }) => ({ query: jobsQuery }),
     response: ({ page, jobSummary }) => page(jobSummary),
   }),
   getJob: route('GET', '/v1/jobs/:name', 'read', {

@@ -2,6 +2,7 @@
 import type { TaskEvent } from '@paceline/core';
 import { FLEET_STATUSES } from '@paceline/fleet';
 import { z } from 'zod';
+import { JOB_CONDITIONS, type JobCondition } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
 import { failure, type JobSummary } from './jobs.js';
 
@@ -108,11 +109,13 @@ const overview = z.object({
   launchesPaused: z.boolean(),
   needsConfirmation: z.boolean().describe('Recovery waits for an operator.'),
   jobs: count,
+  conditions: z.record(z.enum(JOB_CONDITIONS), count).describe('How many jobs are in each.'),
   agents: count,
   restingAgents: count,
   earmarks: count,
   heldOffers: count,
-  pendingInstances: count.describe('Instances that want a task now.'),
+  pendingInstances: count.describe('Instances that wait for a task.'),
+  backingOffInstances: count.describe('Those of them that wait after a failure.'),
   liveTasks: count,
   tasksInDoubt: count,
   capacity: usage,
@@ -136,8 +139,8 @@ export type Access = Status['access'];
 
 /** The `data` of a server-sent event, whose name is the `type`. */
 export type ApiEvent =
-  | ({ type: 'task'; job: string | undefined } & TaskEvent)
-  | { type: 'job'; job: string; status: JobSummary['status'] | 'deleted'; version: number }
+  | ({ type: 'task'; job: string | undefined; mesosMessage: string | undefined } & TaskEvent)
+  | { type: 'job'; job: string; status: JobSummary['status'] | 'deleted'; condition: JobCondition; version: number }
   | { type: 'host'; cause: string; agentId: string; hostname: string; available: ResourcesView }
   | { type: 'subscription'; state: 'subscribed' | 'resubscribed'; frameworkId: string }
   | { type: 'subscription'; state: 'disconnected'; cause: string }

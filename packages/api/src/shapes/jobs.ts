@@ -1,7 +1,7 @@
 // What the API says of jobs and their tasks.
 import type { JobChange, JobSpec } from '@paceline/jobspec';
 import { z } from 'zod';
-import { TASK_STATES } from '../vocabulary.js';
+import { JOB_CONDITIONS, TASK_STATES } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
 
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
@@ -36,10 +36,12 @@ export const jobSummary = named('JobSummary', {
     'stopped',
     'deleting',
   ]),
+  condition: z.enum(JOB_CONDITIONS).describe('Whether it needs attention.'),
   instances: count,
   counts: z
     .object({
       pending: count,
+      backingOff: count.describe('The part of `pending` that waits after a failure.'),
       starting: count,
       running: count,
       ready: count.describe('Running, and passing the health check if there is one.'),
@@ -49,7 +51,8 @@ export const jobSummary = named('JobSummary', {
       succeeded: count,
       failed: count,
     })
-    .describe('Of instances. `ready` and `healthy` are parts of `running`; the others add up to `instances`.'),
+    .describe('Of instances. Apart from `backingOff`, `ready` and `healthy`, they add up to `instances`.'),
+  restarts: count.describe('How often an instance was tried again after a failure.'),
   version: count,
   execution: count,
   etag: z.string().describe('It changes with every version, and no earlier job of this name had it.'),
@@ -133,7 +136,11 @@ export const task = named('Task', {
   mesosState: z.string().optional(),
   health: z.enum(['healthy', 'unhealthy', 'unknown']),
   reason: z.string().optional(),
-  message: z.string().optional(),
+  message: z
+    .string()
+    .optional()
+    .describe("Why it is ending, if Paceline knows more than Mesos, or else Mesos' message."),
+  mesosMessage: z.string().optional(),
   stopCause: z.string().optional(),
   ended: z.boolean(),
   agentId: z.string(),

@@ -1,7 +1,9 @@
 // The parts that several requests share.
 import type { JobFile } from '@paceline/jobspec';
 import { z } from 'zod';
-import { MAX_PAGE_ITEMS } from '../vocabulary.js';
+import { JOB_CONDITIONS, MAX_PAGE_ITEMS } from '../vocabulary.js';
+
+const MAX_LABELS_ASKED = 16;
 
 /** A whole number in a query. Digits only: coercion alone would read "" as 0. */
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
@@ -46,6 +48,16 @@ const cursor = z.string().max(1024).describe('The `next` of the page before.');
 const pageQuery = z.strictObject({ limit: integer(1, MAX_PAGE_ITEMS).default(100), after: cursor.optional() });
 
 export const searchQuery = pageQuery.extend({ search: z.string().max(256).optional().describe('Part of a name.') });
+
+export const jobsQuery = searchQuery.extend({
+  label: z
+    .union([z.string(), z.array(z.string())])
+    .transform((given) => [given].flat())
+    .pipe(z.array(z.string().min(1, 'Give KEY or KEY=VALUE')).max(MAX_LABELS_ASKED))
+    .optional()
+    .describe('Only jobs that have the label `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
+  condition: someOf(JOB_CONDITIONS),
+});
 
 /** For a list whose cursor is a falling number. Clients pass the cursor on as the text that they were given. */
 export const newestFirstQuery = pageQuery.extend({

@@ -10,6 +10,7 @@ import {
   duration,
   durationOrNever,
   positiveDuration,
+  positiveDurationOrNever,
   sortedMap,
   text,
   wholeNumber,
@@ -97,6 +98,10 @@ export const policyKeys = {
       restarts: false,
     },
   ),
+  launchTimeout: shown(positiveDurationOrNever, 'How long a task may take to begin running before it is replaced.', {
+    absent: "the scheduler's `--launch-timeout`",
+    restarts: false,
+  }),
   replaceUnreachableAfter: shown(durationOrNever, 'How long a task may be unreachable before it is replaced.', {
     // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
     default: ({ kind, retries }: Job) => (kind === 'service' || retries ? '30s' : 'never'),

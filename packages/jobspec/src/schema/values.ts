@@ -48,13 +48,18 @@ const NEEDS_TIME = 'must be at least 1ms';
 const aboveZero = durationText(({ input }) => (input === 0 ? NEEDS_TIME : NEEDS_UNIT));
 const fromZero = z.union([durationText(NEEDS_UNIT), z.literal(0).transform(() => '0s')], NEEDS_UNIT);
 const orNever = z.union([z.literal('never'), fromZero], `must be "never", or ${A_DURATION}`);
+const msOrInfinity = (value: string): number => (value === 'never' ? Infinity : durationMs(value));
 
 export const duration = timed(fromZero, durationMs);
 export const positiveDuration = timed(
   aboveZero.refine((value) => durationMs(value) > 0, NEEDS_TIME),
   durationMs,
 );
-export const durationOrNever = timed(orNever, (value) => (value === 'never' ? Infinity : durationMs(value)));
+export const durationOrNever = timed(orNever, msOrInfinity);
+export const positiveDurationOrNever = timed(
+  orNever.refine((value) => msOrInfinity(value) > 0, `${NEEDS_TIME}, or "never"`),
+  msOrInfinity,
+);
 /** To the builder, 0 means the default. */
 export const wait = timed(fromZero, (value): WaitMs => durationMs(value) || 'none');
 

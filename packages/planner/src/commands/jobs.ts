@@ -115,7 +115,7 @@ function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
     jobs.forgetFailures(job);
     context.step.notices.push({ type: 'rerun-unfinished', job: job.name });
   }
-  jobs.update(job, { lastFailure: undefined, executionFirstRun: context.runs.next() });
+  jobs.update(job, { lastFailure: undefined, restarts: undefined, executionFirstRun: context.runs.next() });
   owners.sweeps.rederive(job);
 }
 

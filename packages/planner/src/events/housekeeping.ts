@@ -13,6 +13,7 @@ export function startHousekeeping({ context: { timers, nowMs }, reconciliation }
 export function runChecks(owners: Owners): void {
   const { context, controls } = owners;
   owners.launches.verifySilent();
+  owners.launchTimeouts.stopOverdue();
   owners.rests.review();
   owners.placement.askForReview();
   owners.reconciliation.startIfDue();

@@ -20,6 +20,7 @@ import type { Task } from '../tasks/task.js';
 import { Backoffs } from '../workloads/backoffs.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/endings.js';
+import { LaunchTimeouts } from '../workloads/launch-timeouts.js';
 import { Replacements } from '../workloads/replacements.js';
 import { ServicePorts } from '../workloads/service-ports.js';
 import { Sweeps } from '../workloads/sweeps.js';
@@ -39,6 +40,7 @@ export class Owners {
   readonly launches: Launches = new Launches(this);
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;
+  readonly launchTimeouts: LaunchTimeouts = new LaunchTimeouts(this);
   readonly servicePorts: ServicePorts = new ServicePorts(this);
   readonly sweeps: Sweeps = new Sweeps(this);
   readonly reviewer: JobReviewer = new JobReviewer(this);

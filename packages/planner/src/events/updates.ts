@@ -1,12 +1,14 @@
 import type { Fate } from '@paceline/core';
 import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
 import type { TaskStatus } from '../records/stored.js';
+import { causeInWords } from '../tasks/causes.js';
 import { failedStartOf } from '../tasks/failed-start.js';
 import { withShortMessages } from '../tasks/statuses.js';
 import { spells } from '../tasks/stored-tasks.js';
 import type { Origin, Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import { isFailure, judgeEnd } from '../workloads/endings.js';
+import { hasStartedBefore, noteStarted } from '../workloads/started-before.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
 
@@ -63,10 +65,9 @@ function applyReport(owners: Owners, task: Task, report: StatusReport): void {
 }
 
 function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate): void {
-  const { context, controls, tasks, backoffs, doubts } = owners;
+  const { context, controls, tasks, doubts } = owners;
   const before = task.status;
   const wasInDoubt = task.fate === 'in-doubt';
-  if (task.assignment) backoffs.noteRun(task.assignment.job, task.instance, before);
   tasks.setStatus(task, status, fate);
   if (fate === 'ended') endTask(owners, task);
   if (fate === 'in-doubt') doubts.watch(task);
@@ -74,6 +75,7 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
   if (wasInDoubt && fate === 'live') takeBack(owners, task, before.givenUp);
   if (status.reached === 'running' && before.reached !== 'running') {
     controls.protection.recordGoodStart();
+    noteStarted(task);
     owners.placement.failures.noteStart(task);
     watchTimeLimit(context, task);
   }
@@ -85,9 +87,11 @@ function endTask(owners: Owners, task: Task): void {
   // While the store is held, a task that is gone has most likely finished since the backup.
   const isCharged = assignment !== undefined && isFailure(status) && !(controls.isHeld && status.state === 'lost');
   const failedStart = isCharged ? failedStartOf(task, context.nowMs) : undefined;
-  if (failedStart) controls.noteFailedStart(failedStart);
+  // A task that has never started anywhere may simply be wrong, which says nothing of the fleet.
+  if (failedStart && hasStartedBefore(task)) controls.noteFailedStart(failedStart);
+  if (status.state !== 'succeeded' && causeInWords(status)) context.step.explainedEnds.set(task.taskId, status);
   // A task that was lost, or that somebody stopped, says nothing of how its job does on that agent.
-  const hasFailedThere = isCharged && status.state !== 'lost' && (!status.stop || status.stop.cause === 'time-limit');
+  const hasFailedThere = isCharged && status.state !== 'lost' && (!status.stop || status.state === 'failed');
   const isAgentsFault = hasFailedThere && placement.failures.noteFailure(task, assignment);
   placement.noteEnd(task);
   owners.portRotations.noteEnd(task);

@@ -30,6 +30,8 @@ export class Template {
   /** Names its pending group, which outlives a change of version. */
   readonly groupKey: string;
   readonly surgeGroupKey: string;
+  /** A task of it has been seen running in this term. */
+  hasStarted = false;
   readonly #job: JobSpec;
   readonly #instance: number | undefined;
   readonly #hashOf: () => string;

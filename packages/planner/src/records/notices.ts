@@ -1,3 +1,4 @@
+import type { JobCondition } from '@paceline/api';
 import type { ResourceTotals } from '@paceline/core';
 import type { FleetStatus } from '@paceline/fleet';
 
@@ -15,7 +16,13 @@ export type WarningCode =
 
 /** Something that happened, for listeners and the log. Task updates are reported apart. */
 export type Notice =
-  | { readonly type: 'job'; readonly job: string; readonly status: JobStatus | 'deleted'; readonly version: number }
+  | {
+      readonly type: 'job';
+      readonly job: string;
+      readonly status: JobStatus | 'deleted';
+      readonly condition: JobCondition;
+      readonly version: number;
+    }
   | {
       readonly type: 'host';
       readonly cause: 'offer' | 'rescind' | 'launch' | 'expiry' | 'changed' | 'left';

@@ -42,6 +42,12 @@ export const PLANNER_SETTINGS = {
       reloads,
       help: 'Ask Mesos to withhold a declined offer for this long. New work ends the wait.',
     },
+    launchTimeout: {
+      kind: duration('1s'),
+      default: '5m',
+      reloads,
+      help: 'Replace a task that does not run this long after its launch, unless its job has a `launchTimeout`.',
+    },
     earmarkTimeout: {
       kind: duration('1s'),
       default: '10m',

@@ -1,6 +1,6 @@
 import type { SchedulerCall, UpdateBatch } from '@paceline/mesos/codec';
 import type { Notice, WarningCode } from './notices.js';
-import type { Write } from './stored.js';
+import type { TaskStatus, Write } from './stored.js';
 
 export interface Decline {
   readonly offerIds: string[];
@@ -26,6 +26,8 @@ export interface Step {
   readonly calls: readonly Call[];
   /** To be acknowledged and published. */
   readonly updates: readonly UpdateBatch[];
+  /** By task id: the ends among them of which we know more than Mesos says. */
+  readonly explainedEnds: ReadonlyMap<string, TaskStatus>;
   readonly notices: readonly Notice[];
 }
 
@@ -34,6 +36,7 @@ export class PendingStep {
   writes: Write[] = [];
   calls: Call[] = [];
   updates: UpdateBatch[] = [];
+  explainedEnds = new Map<string, TaskStatus>();
   notices: Notice[] = [];
   /** They go last, so that nothing written before them brings the removed rows back. */
   removals: Write[] = [];
@@ -51,10 +54,11 @@ export class PendingStep {
 
   /** The owners hand in `changed` only now, so a record that changed many times is written once. */
   take(changed: readonly Write[], last: readonly Write[]): Step {
-    const { calls, updates, notices } = this;
+    const { calls, updates, explainedEnds, notices } = this;
     const writes = this.writes.concat(changed, this.removals, last);
     [this.writes, this.calls, this.updates, this.notices, this.removals] = [[], [], [], [], []];
+    this.explainedEnds = new Map();
     this.launchedTasks = this.updateCount = 0;
-    return { writes, calls, updates, notices };
+    return { writes, calls, updates, explainedEnds, notices };
   }
 }

@@ -55,6 +55,8 @@ export interface JobRecord {
   readonly keepsAddressesUpToMs?: number | undefined;
   /** Of this execution. */
   readonly lastFailure?: FailureRecord | undefined;
+  /** How often an instance has been tried again after a failure, since the job was made or last run again. */
+  readonly restarts?: number | undefined;
   /** Digests of the latest requests that had an idempotency key, oldest first. */
   readonly requestKeys: readonly string[];
   readonly createdAtMs: number;
@@ -161,9 +163,11 @@ export type StopCause =
   | 'job-stopped'
   | 'scaled-down'
   | 'replaced'
+  | 'drained'
   | 'surplus'
   | 'fleet-stopped'
   | 'time-limit'
+  | 'launch-timeout'
   | 'given-up'
   | 'killed'
   | 'restarted';

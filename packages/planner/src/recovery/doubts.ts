@@ -1,4 +1,5 @@
 import type { Job } from '../jobs/job.js';
+import { isOverdue } from '../tasks/causes.js';
 import { mayStillRun, type Task } from '../tasks/task.js';
 import { catchUp } from '../workloads/instances.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
@@ -9,7 +10,6 @@ import { Safeguard } from './safeguard.js';
 const MIN_DELAY_MS = 1000;
 /** A new subscription first gets this long to hear which tasks came back meanwhile. */
 const RECONCILING_MS = 3000;
-const FORCED_MESSAGE = 'It was out of reach, and an operator gave it up';
 
 function giveUpAtMs({ assignment, status }: Task): number {
   const delayMs = mayStillRun(status) ? assignment?.job.policy.replaceUnreachableAfterMs : 0;
@@ -82,11 +82,12 @@ export class Doubts {
     for (const task of [...tasks.inDoubt].filter((one) => one.assignment && isMeant(one))) {
       catchUp(this.#needs, task);
       const { stop, givenUp } = task.status;
+      const isCharged = !stop || isOverdue(task.status);
       this.forget(task);
       tasks.stop(task, 'given-up');
       if (!givenUp) {
-        tasks.setStatus(task, { ...task.status, message: FORCED_MESSAGE, givenUp: true });
-        judgeEnd(this.#needs, task, !stop || stop.cause === 'time-limit', true);
+        tasks.setStatus(task, { ...task.status, givenUp: true });
+        judgeEnd(this.#needs, task, isCharged, true);
       }
     }
   }

@@ -11,6 +11,7 @@ import { withOldTasks } from '../workloads/held-back.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
 import { presumedResults } from '../workloads/results.js';
+import { noteStarted } from '../workloads/started-before.js';
 import type { Sweeps } from '../workloads/sweeps.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Doubts } from './doubts.js';
@@ -109,6 +110,9 @@ function loadTask(needs: Needs, record: TaskRecord, previous: Task | undefined):
   if (!assignment) tasks.stop(task, 'surplus');
   tasks.scheduleKill(task);
   if (task.fate === 'in-doubt') doubts.watch(task);
-  if (task.status.reached === 'running') watchTimeLimit(context, task);
+  if (task.status.reached === 'running') {
+    noteStarted(task);
+    watchTimeLimit(context, task);
+  }
   return task;
 }

@@ -1,6 +1,7 @@
 // What an update from Mesos means for a task's status.
 import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
 import { UpdateBatch, type MesosTaskState, type StatusReport } from '@paceline/mesos/codec';
+import { hasFailedItsCheck, isOverdue } from './causes.js';
 import type { Task } from './task.js';
 import type { TaskStatus } from '../records/stored.js';
 
@@ -71,13 +72,9 @@ export function nextStatus(
     givenUp: before.givenUp && fate !== 'live',
     ended: fate === 'ended',
   };
-  if (state !== 'killed' || before.stop?.cause !== 'time-limit') return status;
-  return {
-    ...status,
-    state: 'failed',
-    reason: 'REASON_MAX_COMPLETION_TIME_REACHED',
-    message: 'It ran past its time limit',
-  };
+  if (state !== 'killed' || !(isOverdue(status) || hasFailedItsCheck(status))) return status;
+  const reason = status.stop?.cause === 'time-limit' ? 'REASON_MAX_COMPLETION_TIME_REACHED' : status.reason;
+  return { ...status, state: 'failed', reason };
 }
 
 function isRefusedByAgent({ needsAck, reason }: StatusReport): boolean {

@@ -4,10 +4,10 @@ import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
-import type { JobTasks } from '../tasks/job-tasks.js';
+import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
 import { pageOf } from './paging.js';
-import type { SearchRequest } from './types.js';
+import type { JobsRequest } from './types.js';
 
 export function jobNamed({ jobs }: Owners, name: string): Job {
   const job = jobs.byName.get(name);
@@ -15,21 +15,26 @@ export function jobNamed({ jobs }: Owners, name: string): Job {
   return job;
 }
 
-export function countsOf({ counts, job: { outcomes, spec, record } }: JobTasks): InstanceCounts {
+export function countsOf({ tasks, backoffs }: Owners, job: Job): InstanceCounts {
+  const { outcomes, spec, record } = job;
+  const { counts } = tasks.of(job);
   const { starting, running, stopping, unreachable } = counts;
   const accounted = starting + running + stopping + unreachable + outcomes.succeeded + outcomes.failed;
-  return { pending: record.goal === 'run' ? Math.max(0, spec.instances - accounted) : 0, ...counts, ...outcomes };
+  const pending = record.goal === 'run' ? Math.max(0, spec.instances - accounted) : 0;
+  return { pending, backingOff: Math.min(pending, backoffs.countWaiting(job)), ...counts, ...outcomes };
 }
 
-function jobSummary(ofJob: JobTasks): JobSummary {
-  const { record, kind, spec, etag } = ofJob.job;
+function jobSummary(owners: Owners, job: Job): JobSummary {
+  const { record, kind, spec, etag } = job;
   const { name, version, execution, createdAtMs, updatedAtMs, finishedAtMs } = record;
   return {
     name,
     kind,
-    status: ofJob.status,
+    status: owners.tasks.of(job).status,
+    condition: conditionOf(owners, job),
     instances: spec.instances,
-    counts: countsOf(ofJob),
+    counts: countsOf(owners, job),
+    restarts: record.restarts ?? 0,
     version,
     execution,
     etag,
@@ -57,7 +62,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     servicePort ? [[name, servicePort] as const] : [],
   );
   return {
-    ...jobSummary(ofJob),
+    ...jobSummary(owners, job),
     spec: job.spec,
     rollout: rolloutView(owners, job),
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
@@ -72,11 +77,30 @@ export function jobView(owners: Owners, job: Job): JobView {
   };
 }
 
-export function listJobs(owners: Owners, request: SearchRequest): Page<JobSummary> {
+/** `wanted` is a key, perhaps with `=` and a value. A key may itself hold a `=`. */
+function hasLabel({ spec: { labels = {} } }: Job, wanted: string): boolean {
+  return Object.entries(labels).some(([key, value]) => wanted === key || wanted === `${key}=${value}`);
+}
+
+export function listJobs(owners: Owners, request: JobsRequest): Page<JobSummary> {
+  const { label = [], condition } = request;
+  const search = request.search?.toLowerCase() ?? '';
+  const isAskedFor = (name: string): boolean => {
+    const job = jobNamed(owners, name);
+    if (!name.toLowerCase().includes(search) || !label.every((wanted) => hasLabel(job, wanted))) return false;
+    return condition?.includes(conditionOf(owners, job)) ?? true;
+  };
   const all = owners.jobs.sortedNames;
-  const search = request.search?.toLowerCase();
-  const names = search ? all.filter((name) => name.toLowerCase().includes(search)) : all;
-  return pageOf(names, request, (name) => jobSummary(owners.tasks.of(jobNamed(owners, name))));
+  const names = search || label.length > 0 || condition ? all.filter(isAskedFor) : all;
+  return pageOf(names, request, (name) => jobSummary(owners, jobNamed(owners, name)));
+}
+
+export function listActiveJobs(owners: Owners, limit: number): Page<JobSummary> {
+  const ranked = [...owners.jobs.byId.values()]
+    .filter(({ isFinished, record }) => !isFinished && record.goal === 'run')
+    .map((job) => ({ job, rank: 2 * Number(job.kind === 'batch') + Number(conditionOf(owners, job) === 'well') }))
+    .sort((a, b) => a.rank - b.rank);
+  return { items: ranked.slice(0, limit).map(({ job }) => jobSummary(owners, job)), total: ranked.length };
 }
 
 export function listVersions(job: Job): VersionView[] {

@@ -19,7 +19,8 @@ function sample<Item, Shown>(items: Iterable<Item>, show: (item: Item) => Shown 
   return shown;
 }
 
-export function overview({ controls, cluster, rests, jobs, tasks, placement, doubts, strays }: Owners): Overview {
+export function overview(owners: Owners): Overview {
+  const { controls, cluster, rests, jobs, tasks, placement, backoffs, reviewer, doubts, strays } = owners;
   const { frameworkId, fleet, launchesPaused } = controls.record;
   return {
     frameworkId,
@@ -27,11 +28,13 @@ export function overview({ controls, cluster, rests, jobs, tasks, placement, dou
     launchesPaused,
     needsConfirmation: controls.isHeld || doubts.safeguard.isPaused || strays.safeguard.isPaused,
     jobs: jobs.byName.size,
+    conditions: { ...reviewer.conditions },
     agents: cluster.agentCount,
     restingAgents: rests.resting.size,
     earmarks: placement.earmarks.all.size,
     heldOffers: cluster.pool.size,
-    pendingInstances: placement.queue.pendingInstances,
+    pendingInstances: placement.queue.pendingInstances + backoffs.waitingCount,
+    backingOffInstances: backoffs.waitingCount,
     liveTasks: tasks.liveCount,
     tasksInDoubt: doubts.safeguard.size,
     capacity: usageView(cluster.capacity),
@@ -82,7 +85,9 @@ export function recoveryView(owners: Owners): RecoveryView {
   };
 }
 
-function heldChanges({ context: { nowMs }, controls, jobs, tasks }: Owners): RecoveryView['wouldChange'] {
+function heldChanges(owners: Owners): RecoveryView['wouldChange'] {
+  const { controls, jobs, tasks } = owners;
+  const { nowMs } = owners.context;
   const { isFleetStopping } = controls;
   const confirmed = { controls: { mayKill: true, isFleetStopping }, notBeforeMs: 0, nowMs };
   const countKills = (instance: Instance): number => {
@@ -93,7 +98,7 @@ function heldChanges({ context: { nowMs }, controls, jobs, tasks }: Owners): Rec
   };
   return sample(jobs.byName.values(), (job) => {
     const ofJob = tasks.of(job);
-    const { pending, unreachable } = countsOf(ofJob);
+    const { pending, unreachable } = countsOf(owners, job);
     const launch = job.record.goal === 'run' && !isFleetStopping ? pending + unreachable : 0;
     const kill = [...ofJob.instances.values()].reduce((sum, instance) => sum + countKills(instance), 0);
     return launch + kill > 0 ? { job: job.name, launch, kill } : undefined;

@@ -2,6 +2,7 @@ import type { TaskView } from '@paceline/api';
 import { formatTaskId } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { TaskRecord } from '../records/stored.js';
+import { messageOf } from '../tasks/causes.js';
 
 /** Tasks that are listed together mostly share their times, and writing one costs more than the rest of a view. */
 function repeatingTimeText(): typeof timeText {
@@ -14,7 +15,7 @@ const sinceText = repeatingTimeText();
 
 export function taskView(record: TaskRecord): TaskView {
   const { job, instance, version, execution, agentId, hostname, ports, status } = record;
-  const { state, mesosState, health, reason, message, ended } = status;
+  const { state, mesosState, health, reason, ended } = status;
   return {
     taskId: formatTaskId(job, instance, record.run),
     job,
@@ -26,7 +27,8 @@ export function taskView(record: TaskRecord): TaskView {
     // Nobody has checked it since the master lost sight of it.
     health: state === 'lost' || state === 'unreachable' ? 'unknown' : health,
     reason,
-    message,
+    message: messageOf(status),
+    mesosMessage: status.message,
     stopCause: status.stop?.cause,
     ended,
     agentId,

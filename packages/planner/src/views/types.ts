@@ -24,7 +24,9 @@ export interface Views {
   /** Costs the same however large the cluster is. */
   readonly overview: () => Overview;
   /** In order of name. `search` is part of a name. */
-  readonly jobs: (page: SearchRequest) => Page<JobSummary>;
+  readonly jobs: (page: JobsRequest) => Page<JobSummary>;
+  /** Those that are neither stopped nor finished: services before batch jobs, and of each those in trouble first. */
+  readonly activeJobs: (limit: number) => Page<JobSummary>;
   readonly job: (name: string) => JobView;
   /** The key of the job's tasks in the store. */
   readonly jobId: (name: string) => number;
@@ -63,6 +65,12 @@ export interface SearchRequest {
   /** The `next` of the page before. */
   readonly after?: string | undefined;
   readonly search?: string | undefined;
+}
+
+export interface JobsRequest extends SearchRequest {
+  /** Each is `KEY` or `KEY=VALUE`, and a job must have them all. */
+  readonly label?: readonly string[] | undefined;
+  readonly condition?: readonly JobSummary['condition'][] | undefined;
 }
 
 export interface PlanOptions extends SubmitOptions {

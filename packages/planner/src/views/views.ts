@@ -2,7 +2,7 @@
 import type { Owners } from '../events/owners.js';
 import { agentView, hostView, listAgents } from './agents.js';
 import { Endpoints } from './endpoints.js';
-import { jobNamed, jobView, listJobs, listVersions } from './jobs.js';
+import { jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
 import { planFor } from './plan.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import type { Views } from './types.js';
@@ -14,6 +14,7 @@ export function viewsOf(owners: Owners): Views {
   return {
     overview: () => overview(owners),
     jobs: (page) => listJobs(owners, page),
+    activeJobs: (limit) => listActiveJobs(owners, limit),
     job: (name) => jobView(owners, jobNamed(owners, name)),
     jobId: (name) => jobNamed(owners, name).id,
     instanceNumbers: (name) => jobNamed(owners, name).record.instanceNumbers,

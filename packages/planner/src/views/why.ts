@@ -5,6 +5,8 @@ import type { Job } from '../jobs/job.js';
 import { surveyAgents } from '../placement/explain.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
+import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
+import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
 import { countsOf } from './jobs.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { rolloutReasons } from './why-rollouts.js';
@@ -28,7 +30,7 @@ export function explain(owners: Owners, job: Job): Explanation {
   const groups = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
   const [largest] = groups.sort((a, b) => b.pending.size - a.pending.size);
   const { ofOldVersion, surging } = owners.replacements.of(job);
-  const isWaiting = countsOf(ofJob).pending > 0 || ofOldVersion.size + surging.size > 0;
+  const isWaiting = countsOf(owners, job).pending > 0 || ofOldVersion.size + surging.size > 0;
   const halt = isWaiting ? haltReason(owners, job) : undefined;
   const survey = largest && !halt ? surveyAgents(largest, owners.placement) : undefined;
   const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
@@ -37,11 +39,16 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...rolloutReasons(owners, job),
     ...backoffReasons(owners, job),
+    ...loopReasons(owners, job),
     ...earmarkReasons(job, owners.placement),
     ...doubtReasons(owners, job),
     ...executorReasons(owners, job),
   ];
-  const remarks = [...avoidanceRemarks(job, owners.placement), ...remarksOn(owners, job)];
+  const remarks = [
+    ...launchRemarks(owners, job),
+    ...avoidanceRemarks(job, owners.placement),
+    ...remarksOn(owners, job),
+  ];
   if (reasons.length === 0) return { waiting: false, reasons: [progressReason(ofJob), ...remarks], ...NO_SURVEY };
   const { obstacles, nearestMiss } = survey ?? NO_SURVEY;
   return { waiting: true, reasons: [...reasons, ...remarks, ...failureReasons(job)], obstacles, nearestMiss };
@@ -97,6 +104,14 @@ function backoffReasons({ context: { nowMs }, backoffs }: Owners, job: Job): str
   ];
 }
 
+function loopReasons({ backoffs }: Owners, job: Job): string[] {
+  const count = backoffs.countLooping(job);
+  if (count === 0) return [];
+  const cause = `${countedDoing(count, 'instance', 'has', 'have')} failed ${FAILURES_IN_A_LOOP} times in a row or more`;
+  const end = `which counts as a crash loop until a task has run for ${SOUND_AFTER_MS / 1000} s`;
+  return [`${cause}, ${end}. \`paceline logs ${job.name} --previous\` shows what an earlier task wrote.`];
+}
+
 function doubtReasons(owners: Owners, job: Job): string[] {
   const { policy, kind } = job;
   const { counts, stoppingCount } = owners.tasks.of(job);
@@ -146,6 +161,12 @@ function awaitedReasons(owners: Owners, job: Job): string[] {
       ? `If a host is gone for good, \`paceline drain ${first.hostname} --force\` gives its tasks up as failed.`
       : `\`paceline ${goal} ${job.name} --force\` gives them up.`;
   return [`These tasks are out of reach, and may still be running: ${names.join(', ')}.`, remedy];
+}
+
+function launchRemarks({ context, tasks }: Owners, job: Job): string[] {
+  const timeoutMs = launchTimeoutMsOf(job, context);
+  if (tasks.of(job).counts.starting === 0 || timeoutMs === Infinity) return [];
+  return [`A task that does not run within ${timeoutMs / 1000} s is replaced.`];
 }
 
 /** What holds nothing up, but is not as the job's file says. */

@@ -4,6 +4,8 @@ import type { Task } from '../tasks/task.js';
 import { byWorth, needsTask, reasonToStop, stop } from './common.js';
 import type { Intent, Situation, Workload } from './workload.js';
 
+const FREE_HUNG_LAUNCHES = 2;
+
 /** The job was told to run again in another way, so how this task ends counts for nothing. */
 function isSuperseded({ record, versions, target }: Job, task: Task): boolean {
   if (task.execution !== record.execution || task.status.stop?.cause === 'replaced') return true;
@@ -36,13 +38,16 @@ export const batch: Workload = {
     return intents;
   },
 
-  onEnd({ job, instance, task, isFailure, isForced }) {
+  onEnd({ job, instance, task, isFailure, isForced, failuresInARow }) {
     if (isSuperseded(job, task)) return 'nothing';
     if (task.status.state === 'succeeded') return 'succeeded';
     if (!isFailure || !job.isOpen(instance.number)) return 'nothing';
     if (instance.tasks.some((other) => other !== task && other.isKept)) return 'noted';
     // An unreachable task may well be running still, so it is replaced at no cost and a short partition fails nothing.
     if (task.status.state === 'unreachable' && !isForced) return 'backs-off';
+    // A launch that hung has done none of the work. It is charged only once it seems to hang everywhere.
+    const hasHung = task.status.stop?.cause === 'launch-timeout' && task.status.reached !== 'running';
+    if (hasHung && failuresInARow < FREE_HUNG_LAUNCHES) return 'backs-off';
     return job.progress.retriesSpentBy(instance.number) < job.policy.retries ? 'spends-retry' : 'failed';
   },
 };

@@ -1,15 +1,17 @@
 // Carries out what the end of a task means for its instance.
 import { required } from '../records/assert.js';
 import type { TaskStatus } from '../records/stored.js';
+import { isOverdue, messageOf } from '../tasks/causes.js';
 import type { Task } from '../tasks/task.js';
 import { isOwnFault } from './common.js';
 import { WORKLOADS } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** Whether the instance is charged for a task that ended, or is given up, in this status. */
-export function isFailure({ state, stop, givenUp, reached, reason }: TaskStatus): boolean {
+export function isFailure(status: TaskStatus): boolean {
+  const { state, stop, givenUp, reached, reason } = status;
   if (givenUp || reason === 'REASON_AGENT_DRAINING') return false;
-  if (stop) return stop.cause === 'time-limit' || stop.cause === 'killed';
+  if (stop) return isOverdue(status) || stop.cause === 'killed';
   return reached !== 'master' || (state !== 'lost' && state !== 'unreachable');
 }
 
@@ -24,15 +26,17 @@ export function judgeEnd(
   const instance = tasks.peekAtInstance(task);
   if (!instance) return;
   const { job, number } = instance;
-  const verdict = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced });
+  const failuresInARow = isFailure ? (backoffs.of(job).get(number)?.failuresInARow ?? 0) : 0;
+  const verdict = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced, failuresInARow });
   if (verdict === 'succeeded' || verdict === 'failed') jobs.endInstance(job, number, verdict);
   if (verdict === 'nothing' || verdict === 'succeeded') return;
 
   const { taskId, hostname, status } = task;
-  const { reason = status.mesosState, message } = status;
-  jobs.save(job, { lastFailure: { taskId, hostname, reason, message, atMs: context.nowMs } });
+  const { reason = status.mesosState } = status;
+  jobs.save(job, { lastFailure: { taskId, hostname, reason, message: messageOf(status), atMs: context.nowMs } });
   if (verdict === 'noted' || verdict === 'failed') return;
 
+  jobs.save(job, { restarts: (job.record.restarts ?? 0) + 1 });
   if (verdict === 'spends-retry') jobs.spendRetry(job, number);
   if (verdict === 'counts-against-rollout' && !isAgentsFault) {
     const rollout = required(job.record.rollout, 'a rollout');

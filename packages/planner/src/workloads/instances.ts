@@ -12,7 +12,7 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
   const { context, controls, jobs, tasks, placement, backoffs, replacements } = needs;
   const { job, number } = instance;
   const { nowMs } = context;
-  const backoff = backoffs.of(job).get(number);
+  const backoff = backoffs.review(instance);
   const notBeforeMs = backoff?.notBeforeMs ?? 0;
   const mayStandIn = job.kind === 'service' && !job.isOpen(number) && replacements.of(job).mayStandIn(job, number);
   const situation = { job, instance, wantsSurge, mayStandIn, controls, notBeforeMs, nowMs };

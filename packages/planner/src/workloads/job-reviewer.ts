@@ -1,7 +1,10 @@
+import type { JobCondition } from '@paceline/api';
 import type { Job } from '../jobs/job.js';
 import type { JobStatus } from '../records/notices.js';
+import { conditionOf } from './conditions.js';
 import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
+import type { LaunchTimeouts } from './launch-timeouts.js';
 import { advanceReplacements } from './replacing.js';
 import { endRestarts } from './restarts.js';
 import { noteAvailable } from './results.js';
@@ -12,8 +15,11 @@ import type { VersionNeeds } from './versions.js';
 
 interface Announced {
   readonly status: JobStatus;
+  readonly condition: JobCondition;
   readonly version: number;
 }
+
+type Needs = VersionNeeds & { readonly launchTimeouts: LaunchTimeouts };
 
 function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
   const isFinished = job.outcomes.succeeded + job.outcomes.failed >= job.spec.instances;
@@ -28,16 +34,25 @@ const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, jo
 
 /** Decides for jobs as a whole, and announces what has become of them. */
 export class JobReviewer {
-  readonly #needs: VersionNeeds;
+  /** How many jobs were last announced in each. */
+  readonly conditions: Record<JobCondition, number> = {
+    'crash-looping': 0,
+    'update-failed': 0,
+    degraded: 0,
+    waiting: 0,
+    failed: 0,
+    well: 0,
+  };
+  readonly #needs: Needs;
   readonly #announced = new WeakMap<Job, Announced>();
   readonly #announcedEndpoints = new WeakMap<Job, number>();
 
-  constructor(needs: VersionNeeds) {
+  constructor(needs: Needs) {
     this.#needs = needs;
   }
 
   reviewDirty(): void {
-    const { controls, jobs, tasks, placement } = this.#needs;
+    const { controls, jobs, tasks, placement, launchTimeouts } = this.#needs;
     reconcileDirty(this.#needs);
     for (const job of jobs.takeDirty()) {
       if (job.record.goal === 'delete' && tasks.of(job).presentCount === 0 && controls.mayKill && !job.isSweeping) {
@@ -45,6 +60,7 @@ export class JobReviewer {
         continue;
       }
       for (const decide of DECISIONS[job.kind]) decide(this.#needs, job);
+      launchTimeouts.watch(job);
       if (job.kind === 'service') this.#reviewEndpoints(job);
       if (!job.isSweeping) placement.work.enqueue(job);
       const status = this.takeStatusChange(job);
@@ -52,14 +68,16 @@ export class JobReviewer {
     }
   }
 
-  /** Undefined if its status and version are as they were at the last call. */
+  /** Undefined if its status, condition and version are as they were at the last call. */
   takeStatusChange(job: Job): Announced | undefined {
     const { status } = this.#needs.tasks.of(job);
+    const condition = conditionOf(this.#needs, job);
     const { version } = job.record;
     const before = this.#announced.get(job);
-    if (status === before?.status && version === before.version) return undefined;
-    this.#announced.set(job, { status, version });
-    return { status, version };
+    if (status === before?.status && condition === before.condition && version === before.version) return undefined;
+    const after = { status, condition, version };
+    this.#announce(job, after);
+    return after;
   }
 
   /** The job's tasks that were given up stay in the task table, to be killed if they return. */
@@ -72,8 +90,17 @@ export class JobReviewer {
     reconcileDirty(this.#needs);
     placement.work.enqueue(job);
     jobs.remove(job);
-    context.step.notices.push({ type: 'job', job: job.name, status: 'deleted', version: job.record.version });
+    this.#announce(job, undefined);
+    const { version } = job.record;
+    context.step.notices.push({ type: 'job', job: job.name, status: 'deleted', condition: 'well', version });
     if (job.kind === 'service') context.step.notices.push({ type: 'endpoints', job: job.name });
+  }
+
+  #announce(job: Job, after: Announced | undefined): void {
+    const before = this.#announced.get(job);
+    if (before) this.conditions[before.condition]--;
+    if (after) this.conditions[after.condition]++;
+    if (after) this.#announced.set(job, after);
   }
 
   #reviewEndpoints(job: Job): void {

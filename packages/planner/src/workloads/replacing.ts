@@ -13,6 +13,7 @@ import {
 import { withoutInstance } from './held-back.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
+import { causeOfLeaving } from './service.js';
 
 /** A surge that has found no room in this time, with offers revived, is taken to have none. */
 const ROOM_PATIENCE_MS = 5000;
@@ -66,7 +67,7 @@ function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
   const moves = job.isDueToMove(number);
   // A task in doubt that returns after its instance has moved is replaced in its turn, and serves until then.
   const outdated = instance.tasks.filter((task) => task.isOutdatedIn(job) && (task.fate === 'live' || !moves));
-  for (const task of outdated) needs.tasks.stop(task, 'replaced');
+  for (const task of outdated) needs.tasks.stop(task, causeOfLeaving(job, task));
   if (moves) needs.jobs.save(job, { heldBack: withoutInstance(job, number) });
   reconcileInstance(needs, instance);
 }

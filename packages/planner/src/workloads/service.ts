@@ -1,6 +1,7 @@
 // Each instance of a service always has a task, and moves to a new one without a gap where it can.
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import type { StopCause } from '../records/stored.js';
 import type { Task } from '../tasks/task.js';
 import { byWorth, isOwnFault, needsTask, reasonToStop, stop } from './common.js';
 import type { Intent, Situation, Stop, Workload } from './workload.js';
@@ -15,6 +16,12 @@ export function sparedUntilMs({ record: { rollout } }: Job, { isReady, wasReadyA
   return status.state === 'running' && status.health === 'unhealthy' && !isUndone
     ? status.sinceMs + FLAP_MS
     : -Infinity;
+}
+
+/** Why an outdated task is stopped. */
+export function causeOfLeaving(job: Job, task: Task): StopCause {
+  if (task.agent.isDraining || task.isApart) return 'drained';
+  return task.mustLeave(job) ? 'restarted' : 'replaced';
 }
 
 /** From when the task has been ready for long enough to count. */
@@ -48,7 +55,7 @@ function surplusOf({ job, instance: { tasks }, nowMs }: Situation, isHeldBack: b
   return [
     ...kept
       .filter((task) => !staying.includes(task))
-      .map((task) => stop(task, task.isOutdatedIn(job) ? 'replaced' : 'surplus')),
+      .map((task) => stop(task, task.isOutdatedIn(job) ? causeOfLeaving(job, task) : 'surplus')),
     ...givenUp.map((task) => stop(task, 'surplus')),
   ];
 }

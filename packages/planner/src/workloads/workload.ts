@@ -44,6 +44,8 @@ export interface Ending extends Pick<Situation, 'job' | 'instance'> {
   readonly isFailure: boolean;
   /** An operator gave it up. */
   readonly isForced: boolean;
+  /** Of the instance, before this one. */
+  readonly failuresInARow: number;
 }
 
 /** What the end of a task means for its instance. From `noted` on, it is the job's last failure. */

@@ -52,7 +52,7 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
           ['Host', (task) => task.hostname],
           ['Ports', (task) => task.ports.join(', ')],
           ['Since', (task) => <Time at={task.since} />],
-          ['Message', (task) => task.stopCause?.replaceAll('-', ' ') ?? remarkOn(task), 'prose'],
+          ['Message', remarkOn, 'prose'],
           ['Output', (task) => <LogsLink task={task} />, 'buttons'],
         ]}
       />

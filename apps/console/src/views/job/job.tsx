@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href, type Route } from '../../data/route.js';
-import { Badge, Heading, Notice, Tabs } from '../../ui/parts.js';
+import { Heading, JobState, Notice, Tabs } from '../../ui/parts.js';
 import { JobActions } from './actions.js';
 import { History } from './history.js';
 import { Instances } from './instances.js';
@@ -23,7 +23,7 @@ export function Job({ name, tab, query }: JobProps): VNode {
   const shown = Object.keys(TABS).find((segment) => segment === tab) ?? 'instances';
   return (
     <>
-      <Heading title={name} beside={job && <Badge state={job.status} />}>
+      <Heading title={name} beside={job && <JobState job={job} />}>
         {job && <JobActions job={job} />}
       </Heading>
       {isGone && (

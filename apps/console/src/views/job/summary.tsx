@@ -22,6 +22,7 @@ export function Summary({ job }: { job: JobView }): VNode {
             of={{
               Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
               [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
+              Restarts: job.restarts || undefined,
               'Each needs': needsText(job),
               Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
             }}

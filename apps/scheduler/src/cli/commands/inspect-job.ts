@@ -1,19 +1,16 @@
-// jobs, tasks, history and why.
-import { ago } from '@paceline/api';
+// history and why.
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
-import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
 import { section, table, withExamples } from '../format.js';
-import { progressText, taskTable } from '../job-text.js';
+import { taskTable } from '../job-text.js';
+import { addJobsCommand } from './jobs.js';
 import { addTasksCommand } from './tasks.js';
 
 const HISTORY_TASKS = 10;
 
 export function addInspectJobCommands(program: Command): void {
-  const jobs = clientCommand(program, 'jobs [search]', 'list the jobs, or those with a text in their name');
-  withExamples(withPaging(jobs, 1000), 'jobs', 'jobs web --json').action(listJobs);
-
+  addJobsCommand(program);
   addTasksCommand(program);
 
   const history = clientCommand(program, 'history <job>', "show a job's versions and latest ended tasks");
@@ -23,26 +20,6 @@ export function addInspectJobCommands(program: Command): void {
   withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {
     const explanation = await connect(options).call('explainJob', { name });
     show(options, explanation, () => explanation.reasons);
-  });
-}
-
-async function listJobs(search: string | undefined, options: ClientOptions & PageOptions): Promise<void> {
-  const client = connect(options);
-  const list = await fetchList(options, (page) => client.call('listJobs', { query: { search, ...page } }));
-  show(options, list, () => {
-    if (list.items.length === 0) {
-      return [
-        search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`,
-      ];
-    }
-    return table(list.items, [
-      ['NAME', (job) => job.name],
-      ['KIND', (job) => job.kind],
-      ['STATUS', (job) => job.status],
-      ['VERSION', (job) => job.version],
-      ['UPDATED', (job) => ago(job.updatedAt)],
-      ['INSTANCES', progressText],
-    ]);
   });
 }
 

@@ -22,7 +22,9 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Name: job.name,
       Kind: job.kind,
       Status: job.status,
+      Condition: job.condition,
       Instances: progressText(job),
+      Restarts: job.restarts || undefined,
       'Standing in': job.standIns || undefined,
       'Service ports': servicePorts.join(', ') || undefined,
       Version: job.version,
@@ -52,18 +54,25 @@ async function showScheduler(options: ClientOptions): Promise<void> {
   );
 }
 
+/** Such as "13 (5 crash-looping, 1 waiting)". Parts that are 0 are left out. */
+function withParts(whole: string, parts: Readonly<Record<string, number>>): string {
+  const present = Object.entries(parts).flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []));
+  return present.length === 0 ? whole : `${whole} (${present.join(', ')})`;
+}
+
 function clusterFields(status: Status): Record<string, string | number | undefined> {
   const use = (name: keyof Status['used']): string =>
     `${amount(status.used[name])} of ${amount(status.capacity[name])}`;
+  const pending = withParts(`${status.pendingInstances} pending`, { 'backing off': status.backingOffInstances });
   return {
     Master: `${status.masterUrl ?? 'unknown'} (${status.subscribed ? 'subscribed' : 'not subscribed'})`,
     Framework: status.frameworkId,
     Fleet: status.fleet,
     Launches: status.launchesPaused ? 'paused; "paceline resume" lets them go on' : undefined,
     Recovery: status.needsConfirmation ? 'waits for you; see "paceline recovery status"' : undefined,
-    Jobs: status.jobs,
+    Jobs: withParts(String(status.jobs), { ...status.conditions, well: 0 }),
     Agents: status.agents,
-    Tasks: `${status.liveTasks} live, ${status.pendingInstances} pending, ${status.tasksInDoubt} in doubt`,
+    Tasks: `${status.liveTasks} live, ${pending}, ${status.tasksInDoubt} in doubt`,
     CPUs: use('cpus'),
     Memory: `${use('mem')} MiB`,
     GPUs: status.capacity.gpus > 0 ? use('gpus') : undefined,

@@ -14,6 +14,7 @@ import {
 import { openEvents } from '@paceline/api/node';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
+import { someOf } from '../../common/flags.js';
 import { drained, print, printError, printJson, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { isOutage, OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
@@ -42,7 +43,7 @@ export function addWatchCommands(program: Command): void {
   );
 
   const events = clientCommand(program, 'events [job]', 'follow what happens, in the cluster or to one job')
-    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, addEventTypes)
+    .option('--type <types>', `only these kinds, with commas between: ${EVENT_TYPES.join(', ')}`, someOf(EVENT_TYPES))
     .option('--since <start>', `start in the past: ${A_START}`, parseStart)
     .addOption(
       new Option('--last-event-id <id>', 'start after the event with this eventId, as --json prints it')
@@ -60,12 +61,6 @@ function parseStart(text: string): string {
 function parseEventId(text: string): string {
   if (!EVENT_ID.test(text)) throw new InvalidArgumentError('Give an eventId that "paceline events --json" printed.');
   return text;
-}
-
-function addEventTypes(text: string, earlier: readonly string[] = []): string[] {
-  const types = text.split(',').map((type) => type.trim());
-  if (types.every((type) => (EVENT_TYPES as readonly string[]).includes(type))) return [...earlier, ...types];
-  throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ')}.`);
 }
 
 async function showTargets(job: string | undefined, options: EndpointsOptions): Promise<void> {
@@ -139,7 +134,7 @@ function eventText(event: ApiEvent): string {
       return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
     }
     case 'job':
-      return `${event.job} ${event.status}, version ${event.version}`;
+      return `${event.job} ${event.status}, version ${event.version}${event.condition === 'well' ? '' : `: ${event.condition}`}`;
     case 'host': {
       const scalars = Object.entries(event.available.scalars).map(([name, value]) => [name, amount(value)] as const);
       return `${event.hostname} ${event.cause}, on offer: ${pairs(Object.fromEntries(scalars)) || 'nothing'}`;

@@ -62,7 +62,8 @@ export class EngineLog implements Observer {
     for (const notice of notices) {
       if (notice.type === 'fleet') this.#log.info({ status: notice.status }, 'fleet changed');
       else if (notice.type === 'job' && this.#jobs.admits()) {
-        this.#log.info({ job: notice.job, status: notice.status, version: notice.version }, 'job changed');
+        const { job, status, condition, version } = notice;
+        this.#log.info({ job, status, condition, version }, 'job changed');
       } else if (notice.type === 'warning' && this.#warnings.admits()) {
         this.#log.warn({ code: notice.code }, notice.message);
       }

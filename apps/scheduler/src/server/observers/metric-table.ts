@@ -1,4 +1,5 @@
 // Every counter and gauge, by its name after `paceline_`. They are read only when Prometheus asks.
+import type { JobSummary, Page } from '@paceline/api';
 import { COUNTERS, type Engine } from '@paceline/engine';
 import { FLEET_STATUSES } from '@paceline/fleet';
 import type { Overview } from '@paceline/planner';
@@ -15,22 +16,33 @@ export interface MetricSources {
   readonly logOutput: LogOutput;
   readonly reloads: Reloader;
   readonly storeSizeBytes: () => Promise<number | undefined>;
+  /** The same for every metric of a scrape. Undefined unless this scheduler leads. */
+  readonly activeJobs: () => Page<JobSummary> | undefined;
 }
 
-/** A metric with a label has a number for each of its values. Undefined leaves the metric out of this scrape. */
-type Reading = number | boolean | Iterable<readonly [string, number]> | undefined;
+/** A metric with labels has a number for each list of their values. Undefined leaves the metric out of this scrape. */
+type Reading = number | boolean | Iterable<readonly [...labelValues: string[], value: number]> | undefined;
 
 /** It is a counter if its name ends in `_total`, and otherwise a gauge. */
 export interface Metric {
   readonly help: string;
-  readonly label?: string;
+  readonly labels?: readonly string[];
   readonly read: (sources: MetricSources) => Reading | Promise<Reading>;
 }
 
 /** Only the leader has an overview, so a sum over all schedulers is right. */
-function ofLeader(help: string, read: (overview: Overview) => Reading, label?: string): Metric {
+function ofLeader(help: string, read: (overview: Overview) => Reading, ...labels: string[]): Metric {
   const readIfLeading: Metric['read'] = ({ engine }) => engine.views && read(engine.views.overview());
-  return { help: `${help} Only the leader reports it.`, label, read: readIfLeading };
+  return { help: `${help} Only the leader reports it.`, labels, read: readIfLeading };
+}
+
+/** Prometheus keeps the label `job` for its targets. */
+function byJob(help: string, read: (job: JobSummary) => [...string[], number], ...labels: string[]): Metric {
+  return {
+    help,
+    labels: ['paceline_job', 'kind', ...labels],
+    read: ({ activeJobs }) => activeJobs()?.items.map((job) => [job.name, job.kind, ...read(job)] as const),
+  };
 }
 
 function ofEngine(row: (typeof COUNTERS)[keyof typeof COUNTERS]): Metric {
@@ -38,7 +50,7 @@ function ofEngine(row: (typeof COUNTERS)[keyof typeof COUNTERS]): Metric {
   const results = Object.entries(row.results);
   return {
     help: `${row.help} The result is one of: ${Object.keys(row.results).join(', ')}.`,
-    label: 'result',
+    labels: ['result'],
     read: ({ engine }) => results.map(([result, field]) => [result, engine.counters[field]] as const),
   };
 }
@@ -48,16 +60,22 @@ export const METRICS: Readonly<Record<string, Metric>> = {
   leader: { help: '1 on the scheduler that leads.', read: (it) => it.engine.status.role === 'leader' },
   subscribed: { help: '1 while the scheduler is subscribed to Mesos.', read: (it) => it.engine.status.subscribed },
   reload_failed: { help: '1 if the last reload of settings or tokens failed.', read: (it) => it.reloads.hasFailed },
-  build_info: { help: 'Always 1. Its label has the version.', label: 'version', read: () => [[manifest.version, 1]] },
+  build_info: {
+    help: 'Always 1. Its label has the version.',
+    labels: ['version'],
+    read: () => [[manifest.version, 1]],
+  },
   store_size_bytes: { help: 'The size of the store.', read: (it) => it.storeSizeBytes() },
   stream_readers: { help: 'Clients that follow the events or the endpoints.', read: (it) => it.streams.readers },
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
+  jobs_by_condition: ofLeader('Jobs in each condition.', (it) => Object.entries(it.conditions), 'condition'),
   agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
   resting_agents: ofLeader('Agents that take no tasks for now, after failed launches.', (it) => it.restingAgents),
   earmarks: ofLeader('Waiting instances for which room is being kept on an agent.', (it) => it.earmarks),
   held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
+  backing_off_instances: ofLeader('Those of them that wait after a failure.', (it) => it.backingOffInstances),
   live_tasks: ofLeader('Tasks that have not ended.', (it) => it.liveTasks),
   tasks_in_doubt: ofLeader('Tasks that Mesos cannot reach or does not know.', (it) => it.tasksInDoubt),
   resources_capacity: ofLeader('What agents have, with mem in MiB.', (it) => Object.entries(it.capacity), 'resource'),
@@ -70,8 +88,21 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     'status',
   ),
 
+  job_instances_wanted: byJob('Instances that the job should have.', (job) => [job.instances]),
+  job_instances_ready: byJob('Instances that run, and pass their health check.', (job) => [job.counts.ready]),
+  job_instances_pending: byJob('Instances that wait for room, or after a failure.', (job) => [job.counts.pending]),
+  job_restarts_total: byJob('Times that an instance was tried again after a failure.', (job) => [job.restarts]),
+  job_condition: byJob("Always 1. Its label has the job's condition.", (job) => [job.condition, 1], 'condition'),
+  jobs_left_out: {
+    help: 'Active jobs that have no metrics of their own, because of `--metrics-max-jobs`.',
+    read({ activeJobs }) {
+      const jobs = activeJobs();
+      return jobs && (jobs.total ?? 0) - jobs.items.length;
+    },
+  },
+
   ...Object.fromEntries(Object.entries(COUNTERS).map(([name, row]) => [name, ofEngine(row)])),
-  updates_total: { help: 'Status updates from Mesos.', label: 'state', read: (it) => it.engine.counters.updates },
+  updates_total: { help: 'Status updates from Mesos.', labels: ['state'], read: (it) => it.engine.counters.updates },
   stream_readers_cut_off_total: {
     help: 'Clients whose stream was closed because they fell too far behind.',
     read: (it) => it.streams.readersCutOff,

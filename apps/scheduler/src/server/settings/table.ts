@@ -122,6 +122,12 @@ const TABLE = {
       help: 'Log lines of this level and above.',
     },
     logFormat: { kind: choice('json', 'text'), default: 'json', help: 'Write the log in this format.' },
+    metricsMaxJobs: {
+      kind: count(0, 100_000),
+      default: '1000',
+      reloads,
+      help: 'Report metrics by job for at most this many jobs. Services go first.',
+    },
     record: { kind: file, reloads, help: 'Write a trace to this file, which `paceline-bench` can replay.' },
     recordMaxSize: { kind: size, default: '256MiB', reloads, help: 'End the trace before it grows past this size.' },
   }),

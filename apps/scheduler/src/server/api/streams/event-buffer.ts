@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { EVENT_ID, EVENT_TYPES, type ApiEvent, type EventType, type MissedEvents } from '@paceline/api';
 import type { StatusReport, UpdateBatch } from '@paceline/mesos/codec';
-import type { Notice } from '@paceline/planner';
+import type { Notice, Step } from '@paceline/planner';
 import { timeText } from '@paceline/text';
 import { LIMITS } from '../limits.js';
 import { Problem } from '../problems.js';
@@ -11,7 +11,7 @@ export type Announcement = Extract<Notice, { type: EventType }> | Extract<ApiEve
 
 /** Events of one type that happened together. */
 export type Happened =
-  | { readonly type: 'task'; readonly items: UpdateBatch }
+  | { readonly type: 'task'; readonly items: UpdateBatch; readonly explainedEnds: Step['explainedEnds'] }
   | { readonly type: Announcement['type']; readonly items: readonly Announcement[] };
 
 /** Its events have the numbers from `first` to `last`. */
@@ -29,7 +29,7 @@ export interface Start {
 }
 
 /** Estimates of the memory that these hold, apart from their ids, messages and ports. */
-const BYTES = { entry: 768, update: 32, report: 64, announcement: 400, portRange: 72 };
+const BYTES = { entry: 768, update: 32, explainedEnd: 120, report: 64, announcement: 400, portRange: 72 };
 
 /** The entries of one type, oldest first. */
 class Queue {
@@ -137,6 +137,8 @@ function bytesOf(happened: Happened): number {
   }
   const { bytes, reports } = happened.items;
   let total = bytes.length + reports.length * BYTES.update;
+  // The batches of a step share these.
+  total += Math.min(reports.length, happened.explainedEnds.size) * BYTES.explainedEnd;
   // Updates that say the same share one report, and mostly follow one another.
   let counted: StatusReport | undefined;
   for (const report of reports) {

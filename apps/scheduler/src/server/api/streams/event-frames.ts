@@ -1,7 +1,7 @@
 // Makes events of what the buffer keeps. An event that nobody wants is never built.
 import type { ApiEvent, EventType } from '@paceline/api';
 import { taskEvent } from '@paceline/core';
-import { resourcesView, type Views } from '@paceline/planner';
+import { causeInWords, resourcesView, type Views } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { Announcement, Entry, EventBuffer } from './event-buffer.js';
@@ -51,7 +51,16 @@ function eventIn(
     const job = parseTaskId(update.taskId)?.job;
     const build = (): ApiEvent => {
       const hostname = update.agentId === undefined ? undefined : views?.hostnameOf(update.agentId);
-      return { type: 'task', job, ...taskEvent(update, hostname, entry.atMs) };
+      const event = {
+        type: 'task',
+        job,
+        ...taskEvent(update, hostname, entry.atMs),
+        mesosMessage: update.message,
+      } as const;
+      const end = entry.explainedEnds.get(update.taskId);
+      return end && end.mesosState === update.state
+        ? { ...event, state: end.state, message: causeInWords(end) }
+        : event;
     };
     return { job, build };
   }

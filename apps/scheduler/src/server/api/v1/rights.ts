@@ -99,12 +99,13 @@ export function adminRights(context: ApiContext, turns: Turns, request: Pick<Fas
 
 /** It names every view, so that a new one does not compile until somebody has decided what a read token sees of it. */
 function withoutSecrets(views: Views): Views {
-  const { overview, jobs, jobId, instanceNumbers, why, agents, agent, host, agentUrl, hostnameOf } = views;
+  const { overview, jobs, activeJobs, jobId, instanceNumbers, why, agents, agent, host, agentUrl, hostnameOf } = views;
   const { endpoints, fleet, recovery, diagnostics } = views;
   return {
     ...{
       overview,
       jobs,
+      activeJobs,
       jobId,
       instanceNumbers,
       why,

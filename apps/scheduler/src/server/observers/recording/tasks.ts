@@ -1,6 +1,6 @@
 // The hot path of a recording. It touches each task three times, and writes one event for each job in a commit.
 import type { UpdateBatch } from '@paceline/mesos/codec';
-import type { TaskLaunch, TaskStatus } from '@paceline/planner';
+import { isOverdue, type TaskLaunch, type TaskStatus } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { Outcome, TraceEvent } from '@paceline/trace';
 import type { JobRecorder, TracedJob } from './jobs.js';
@@ -33,12 +33,13 @@ export function finderIn(updates: readonly UpdateBatch[]): TaskFinder {
   };
 }
 
-function outcomeOf({ state, stop, reached }: TaskStatus): Outcome {
+function outcomeOf(status: TaskStatus): Outcome {
+  const { state, stop, reached } = status;
   // The success of a task that a rerun replaced counts for nothing.
   if (state === 'succeeded') return stop?.cause === 'replaced' ? 'killed' : 'finished';
   if (state === 'lost' || state === 'unreachable') return reached === 'master' ? 'dropped' : 'lost';
   // A kill that a replay would not repeat, as after a failed health check or by an operator, is the task's own failure.
-  return stop && stop.cause !== 'time-limit' && stop.cause !== 'killed' ? 'killed' : 'failed';
+  return stop && !isOverdue(status) && stop.cause !== 'killed' ? 'killed' : 'failed';
 }
 
 export class TaskRecorder {
