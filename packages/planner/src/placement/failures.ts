@@ -17,8 +17,11 @@ const SHORT_MEMORY_MS = 2 * 60_000;
 export const LONG_MEMORY_MS = 10 * 60_000;
 /** Beyond this many, the jobs that failed first are forgotten early. */
 const MAX_SETBACKS = 100_000;
-/** Of a larger cluster, some other agent is taken to have room. */
+/** If a job may use more agents than this, some other one is taken to have room. */
 const MAX_VISITS = 512;
+/** With more, finding the next that runs out costs more than looking again after a fixed time. */
+const MAX_TIMED_SETBACKS = 64;
+const LOOK_AGAIN_MS = 1000;
 
 class JobFailures {
   readonly setbacks = new Map<Agent, Setback>();
@@ -156,8 +159,9 @@ export class Failures {
     const isLooser =
       before && (after.leastBadness > before.leastBadness || (before.mayWaitForRoom && !after.mayWaitForRoom));
     if (isLooser && group.state === 'queued') queue.refresh(group);
-    let nextAtMs = Infinity;
-    for (const agent of failures.setbacks.keys()) {
+    const hasMany = failures.setbacks.size > MAX_TIMED_SETBACKS;
+    let nextAtMs = hasMany ? context.nowMs + LOOK_AGAIN_MS : Infinity;
+    for (const agent of hasMany ? [] : failures.setbacks.keys()) {
       const atMs = avoidedUntilMs(group, agent);
       if (atMs > context.nowMs) nextAtMs = Math.min(nextAtMs, atMs);
     }
@@ -169,13 +173,16 @@ export class Failures {
     const { job, template } = group;
     const { starting, running } = around.tasks.of(job).counts;
     const seemsSound = starting + running > 0 || hasSucceededSince || unproven.get(template)?.size === 1;
+    const { agents } = around.cluster;
+    const assumed = { setbacks, leastBadness: 0, mayWaitForRoom: seemsSound && setbacks.size < agents.size };
+    if (agents.size > MAX_VISITS && job.policy.constraints.length === 0) return assumed;
     let leastBadness = Infinity;
     let hasOther = false;
     let visits = 0;
-    for (const agent of around.cluster.agents.values()) {
-      if (++visits > MAX_VISITS) [leastBadness, hasOther] = [0, hasOther || setbacks.size < MAX_VISITS];
-      if (visits > MAX_VISITS || (leastBadness === 0 && hasOther)) break;
+    for (const agent of agents.values()) {
+      if (leastBadness === 0 && hasOther) break;
       if (!couldTake(group, agent, around)) continue;
+      if (++visits > MAX_VISITS) return assumed;
       const setback = setbacks.get(agent);
       if (hasRoomByCount(template, agent, around)) leastBadness = Math.min(leastBadness, badness(setback));
       hasOther ||= !setback?.strikes && willHaveRoom(template, agent, around);

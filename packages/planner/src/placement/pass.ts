@@ -87,8 +87,8 @@ export class Pass {
 
   /** True if the job will use all of this agent's room, so comparing agents gains nothing. */
   #wouldFill({ job, pending, template, avoidance }: PendingGroup, { agent, room }: AgentOffers): boolean {
-    if (avoidance?.setbacks.has(agent)) return false;
-    const share = job.policy.placement === 'spread' ? pending.size / this.#index.size : pending.size;
+    const prefersOthers = job.policy.placement === 'spread' || avoidance?.setbacks.has(agent);
+    const share = prefersOthers ? pending.size / this.#index.size : pending.size;
     return share >= room.countFits(template.need);
   }
 
