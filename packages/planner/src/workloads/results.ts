@@ -27,7 +27,7 @@ export function isAvailableInFull(needs: WorkloadNeeds, job: Job): boolean {
 }
 
 export function noteAvailable(needs: WorkloadNeeds, job: Job): void {
-  const { context, controls, jobs, replacements } = needs;
+  const { context, controls, jobs, tasks, replacements } = needs;
   if (job.isSweeping || !controls.subscription) return;
   if (isAvailableInFull(needs, job)) note(needs, job, job.target, 'available');
 
@@ -36,7 +36,13 @@ export function noteAvailable(needs: WorkloadNeeds, job: Job): void {
   const earlier = update && job.versions.get(update.fromVersion);
   if (!earlier || resultOf(job, earlier)) return;
   const { available, ofOldVersion } = replacements.of(job);
-  if (Math.min(update.baseline, available.size, ofOldVersion.size) < Math.max(1, earlier.spec.instances)) return;
+  // The old tasks may be those of an unfinished update that this one took over from.
+  const itsTasks = [...tasks.of(job).countsByVersion].reduce(
+    (sum, [one, count]) => sum + (one.runsLike(earlier) ? count : 0),
+    0,
+  );
+  if (Math.min(update.baseline, available.size, ofOldVersion.size, itsTasks) < Math.max(1, earlier.spec.instances))
+    return;
   const atMs = update.startedAtMs + earlier.policy.update.minReadyMs;
   if (context.nowMs >= atMs) note(needs, job, earlier, 'available');
   else jobs.markDirtyAt(job, atMs);
