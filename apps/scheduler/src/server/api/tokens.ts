@@ -1,6 +1,7 @@
 import type { Access } from '@paceline/api';
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { UserError } from '../../common/errors.js';
+import { parseTokenEntry, tokenLines } from '../../common/token-text.js';
 
 const MIN_TOKEN_LENGTH = 16;
 
@@ -17,12 +18,11 @@ export interface Token extends Caller {
 /** Reads `NAME:ACCESS:TOKEN` entries, parted by line ends or commas. Its errors quote nothing, which may be a secret. */
 export function parseTokens(text: string, source: string): Token[] {
   const tokens: Token[] = [];
-  for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
-    const entries = line.replace(/(^|\s)#.*/, '').split(',');
-    for (const entry of entries.filter((part) => part.trim() !== '')) {
-      const token = parseEntry(entry, `${source}, line ${index + 1}`);
+  for (const line of tokenLines(text, source)) {
+    for (const entry of line.text.split(',').filter((part) => part.trim() !== '')) {
+      const token = parseEntry(entry, line.place);
       if (tokens.some(({ digest }) => digest.equals(token.digest))) {
-        throw new UserError(`${source}, line ${index + 1}: this token is listed twice. Give each caller its own.`);
+        throw new UserError(`${line.place}: this token is listed twice. Give each caller its own.`);
       }
       tokens.push(token);
     }
@@ -32,14 +32,11 @@ export function parseTokens(text: string, source: string): Token[] {
 }
 
 function parseEntry(entry: string, place: string): Token {
-  const [, name, access, secret] = /^([\w.@-]{1,64}) *: *(admin|read) *: *([!-~]+)$/i.exec(entry.trim()) ?? [];
-  if (name === undefined || access === undefined || secret === undefined) {
-    throw new UserError(`${place}: write NAME:admin:TOKEN or NAME:read:TOKEN, in ASCII and without spaces.`);
-  }
+  const { secret, ...caller } = parseTokenEntry(entry, place);
   if (secret.length < MIN_TOKEN_LENGTH) {
     throw new UserError(`${place}: a token needs ${MIN_TOKEN_LENGTH} characters or more. Try: openssl rand -hex 24`);
   }
-  return tokenOf({ name, access: access.toLowerCase() as Access }, secret);
+  return tokenOf(caller, secret);
 }
 
 export function tokenOf(caller: Caller, secret: string): Token {

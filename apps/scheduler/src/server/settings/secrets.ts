@@ -1,20 +1,14 @@
 // Tokens, keys and certificates, from the files and variables that the settings name.
-import { createSecureContext } from 'node:tls';
-import { X509Certificate } from 'node:crypto';
 import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
-import { messageOf } from '@paceline/mesos/errors';
 import { parseTokens, type Token } from '../api/tokens.js';
 import { UserError } from '../../common/errors.js';
 import { readFileOf } from '../../common/read-file.js';
+import { insideQuotes, linesOf } from '../../common/saved-text.js';
+import { readCertificates, readKeyPair, type KeyPair } from './certificates.js';
 import { flagOf, type Settings } from './table.js';
 
 /** Each has settings of the same form, such as `masterCa` and `agentCa`. */
-type Peer = 'master' | 'agent';
-
-interface KeyPair {
-  readonly cert: string;
-  readonly key: string;
-}
+export type Peer = 'master' | 'agent';
 
 export interface ApiSecrets {
   readonly tokens: readonly Token[];
@@ -23,6 +17,11 @@ export interface ApiSecrets {
 
 export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ApiSecrets> {
   const tokens = await loadTokens(settings, env);
+  checkExposure(settings, tokens);
+  return { tokens, tls: await loadKeyPair(settings, 'tls') };
+}
+
+export function checkExposure(settings: Settings, tokens: readonly Token[]): void {
   const { listen, advertiseUrl, allowAnonymous } = settings;
   // An advertised address on another host is a proxy's, and all its callers look like the proxy's user.
   const hosts = [listen.host, ...(advertiseUrl === undefined ? [] : [new URL(advertiseUrl).hostname])];
@@ -33,7 +32,6 @@ export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv)
         'Give tokens with --tokens-file or PACELINE_TOKENS, or accept that with --allow-anonymous.',
     );
   }
-  return { tokens, tls: await loadKeyPair(settings, 'tls') };
 }
 
 export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: NodeJS.ProcessEnv): Promise<Token[]> {
@@ -42,21 +40,14 @@ export async function loadTokens({ tokensFile }: Settings, { PACELINE_TOKENS }: 
   return parseTokens(await readFileOf('--tokens-file', tokensFile), tokensFile);
 }
 
-async function loadKeyPair(settings: Settings, prefix: 'tls' | Peer): Promise<KeyPair | undefined> {
+export async function loadKeyPair(settings: Settings, prefix: 'tls' | Peer): Promise<KeyPair | undefined> {
   const [certName, keyName] = [`${prefix}Cert`, `${prefix}Key`] as const;
   const [certFile, keyFile] = [settings[certName], settings[keyName]];
   const [certFlag, keyFlag] = [flagOf(certName), flagOf(keyName)];
   if (certFile === undefined && keyFile === undefined) return undefined;
   if (certFile === undefined || keyFile === undefined)
     throw new UserError(`TLS needs both ${certFlag} and ${keyFlag}.`);
-  const tls = { cert: await readFileOf(certFlag, certFile), key: await readFileOf(keyFlag, keyFile) };
-  try {
-    // An empty text would count as absent.
-    createSecureContext({ cert: tls.cert || ' ', key: tls.key || ' ' });
-  } catch (error) {
-    throw new UserError(`${certFile} and ${keyFile} must be a PEM certificate and its own key: ${messageOf(error)}`);
-  }
-  return tls;
+  return readKeyPair([certFlag, certFile], [keyFlag, keyFile]);
 }
 
 export async function loadPeerSecrets(
@@ -64,7 +55,8 @@ export async function loadPeerSecrets(
   settings: Settings,
   env: NodeJS.ProcessEnv,
 ): Promise<ConnectionOptions> {
-  const ca = await loadCa(flagOf(`${peer}Ca`), settings[`${peer}Ca`]);
+  const caFile = settings[`${peer}Ca`];
+  const ca = caFile === undefined ? undefined : await readCertificates([flagOf(`${peer}Ca`), caFile]);
   const clientCertificate = await loadKeyPair(settings, peer);
   const secret = await loadSecret(peer, settings, env);
   const agentPrincipal = peer === 'agent' ? settings.agentPrincipal : undefined;
@@ -78,23 +70,34 @@ export async function loadPeerSecrets(
   throw new UserError(`A secret for Mesos ${peer}s needs its owner's name. Give ${flag}.`);
 }
 
+export const secretVariableOf = (peer: Peer): string => `PACELINE_${peer.toUpperCase()}_SECRET`;
+
 async function loadSecret(peer: Peer, settings: Settings, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const [file, variable] = [settings[`${peer}SecretFile`], `PACELINE_${peer.toUpperCase()}_SECRET`];
-  const secret = file === undefined ? env[variable] : (await readFileOf(flagOf(`${peer}SecretFile`), file)).trim();
-  if (!secret && file === undefined) return undefined;
-  if (!secret || /[\r\n]/.test(secret))
-    throw new UserError(`${file ?? variable} must hold the secret alone, on one line.`);
-  return secret;
+  const [file, variable] = [settings[`${peer}SecretFile`], secretVariableOf(peer)];
+  if (file === undefined) {
+    const secret = env[variable] || undefined;
+    if (/[\r\n]/.test(secret ?? '')) throw new UserError(`${variable} must hold the secret alone, on one line.`);
+    return secret;
+  }
+  const lines = linesOf(await readFileOf(flagOf(`${peer}SecretFile`), file), file);
+  const secret = lines.join('\n').trim();
+  if (secret === '' || secret.includes('\n')) {
+    throw new UserError(`${file} must hold the secret alone, on one line, with no comment.`);
+  }
+  if (secret.includes('\ufffd')) throw new UserError(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  const extra = extraIn(secret, (peer === 'agent' ? settings.agentPrincipal : undefined) ?? settings.principal);
+  if (extra === undefined) return secret;
+  throw new UserError(
+    `${file} must hold the secret alone, but seems to have ${extra} too. ` +
+      `If that is part of the secret, give the secret in ${variable}.`,
+  );
 }
 
-/** Node's TLS would pass over a file with no certificate in it, and then trust nobody. */
-async function loadCa(flag: string, file: string | undefined): Promise<string | undefined> {
-  if (file === undefined) return undefined;
-  const pem = await readFileOf(flag, file);
-  try {
-    new X509Certificate(pem);
-  } catch {
-    throw new UserError(`${file}, the file of ${flag}, holds no PEM certificate.`);
-  }
-  return pem;
+/** A secret may hold any character, so none of these can simply be dropped. Mesos would only say that it is wrong. */
+function extraIn(secret: string, principal: string | undefined): string | undefined {
+  if (insideQuotes(secret) !== undefined) return 'quotes';
+  if (/\s#/.test(secret)) return 'a comment';
+  if (/^(export\s+)?PACELINE_\w+\s*=/.test(secret)) return "a variable's name";
+  const isCredential = /^(\S+)\s/.exec(secret)?.[1] === (principal ?? '') || /^\{.*"secret"/.test(secret);
+  return isCredential ? "the principal's name" : undefined;
 }
