@@ -66,6 +66,8 @@ describe('the configuration', () => {
     ['with a BOM and CRLF', `\ufeff${ini(required).replaceAll('\n', '\r\n')}`],
     ['as UTF-16', Buffer.from(`\ufeff${ini(required)}`, 'utf16le')],
     ['with colons and capitals', ini(required).replace(/^(\w+) =/gm, (_all, key) => `${key.toUpperCase()}:`)],
+    ['with comments after values', ini(required).replace(/^(?!\[|update).+/gm, '$&  # 100% checked')],
+    ['with a comment after a semicolon', ini({ ...required, region: 'eu-west-1\t; checked', proxy: '# none' })],
     ['with a Python logging file', ini({ ...required, logging_config: '/absent/logging.conf', proxy: 'NONE' })],
   ])('has its defaults when saved %s', async (_name, content) => {
     expect(await load(content)).toEqual({
@@ -91,6 +93,18 @@ describe('the configuration', () => {
     });
   });
 
+  it('leaves # and ; in a command to the shell', async () => {
+    const keys = { region: 'us-gov-west-1 # ours', first: 'a ; b', update_event_command: '%(first)s %(region)s " #1"' };
+    expect((await load(ini({ ...required, ...keys }))).command).toBe('a ; b us-gov-west-1 " #1"');
+  });
+
+  it.each([
+    ['latin1', 'Line 3 is not UTF-8 text'],
+    ['utf16le', 'may be UTF-16'],
+  ])('names the encoding of a file in %s without a mark', async (encoding, message) => {
+    await expect(load(Buffer.from(ini(required), encoding))).rejects.toThrow(message);
+  });
+
   it('takes a duration in place of a bare number', async () => {
     const config = await load(ini({ ...required, loop_time: '500ms', update_event_timeout_minutes: '1h30m' }));
     expect(config).toMatchObject({ loopTimeMs: 500, commandTimeoutMs: 5_400_000 });
@@ -108,11 +122,18 @@ describe('the configuration', () => {
 
   it.each([
     [{ loop_time: 0 }, 'loop_time is "0". Give seconds above 0'],
-    [{ loop_time: '60 # seconds' }, 'A comment needs a line of its own'],
+    [{ loop_time: '60#seconds' }, 'Line 7: loop_time is "60#seconds". Give seconds'],
+    [{ region: 'eu-west-1// checked' }, 'Line 2: region is'],
+    [{ region: 'eu-west-1a' }, /Line 2: region is "eu-west-1a".*zone's letter/],
+    [{ region: 'EU-WEST-1' }, /Line 2: region .* lower case/],
+    [{ region: 'eu–west–1' }, 'Line 2: region is'],
+    [{ dynamodb_table: 'my table' }, 'Line 4: dynamodb_table is "my table"'],
+    [{ dynamodb_table: 'ab' }, /Line 4: .*3 to 255/],
+    [{ computefleet_status_path: '"/s.json"' }, 'Line 5: computefleet_status_path is in quotes'],
     [{ update_event_timeout_minutes: 99_999 }, 'up to a week'],
     [{ boto3_retry: -1 }, 'boto3_retry is "-1"'],
     [{ log_level: 'loud' }, 'Give one of trace'],
-    [{ proxy: 'socks5://ops:hunter2@squid' }, /conf: proxy must be NONE or a URL such as [^@]*$/],
+    [{ proxy: 'socks5://ops:hunter2@squid' }, /conf: Line 7: proxy must be NONE or a URL such as [^@]*$/],
     [{ computefleet_status_path: '/s.json\n  loop_time = 5' }, 'Remove the indent'],
     [{ padding: 'x'.repeat(2 ** 20) }, 'daemon.conf: it is over the limit of 1 MiB'],
   ])('says what is wrong with bad values (%#)', async (keys, message) => {

@@ -3,8 +3,10 @@ import { durationMs } from '@paceline/jobspec/units';
 import { messageOf } from '@paceline/mesos/errors';
 import { readText } from '@paceline/text/file';
 import type { LevelWithSilent } from 'pino';
-import { FleetConfigError, iniValue, parseIni } from './ini.js';
+import { insideQuotes } from '../common/saved-text.js';
+import { FleetConfigError, iniValue, keyError, parseIni } from './ini.js';
 import type { IniFile } from './ini.js';
+import { REGION, TABLE, type NameRule } from './table-names.js';
 
 const DEFAULT_PATH = '/etc/parallelcluster/clusterstatusmgtd.conf';
 const SECTION = 'clusterstatusmgtd';
@@ -52,7 +54,9 @@ export function configPath(flag: string | undefined): string {
 /** Reads the file and hands it to `interpret`. Any failure names the file. */
 export async function loadConfig<Config>(path: string, interpret: (file: IniFile) => Config): Promise<Config> {
   try {
-    return interpret(parseIni(await readText(path)));
+    // In the command, and in any key that is there for it to refer to, # and ; are the shell's.
+    const takesComment = (key: string): boolean => KNOWN_KEYS.has(key) && key !== 'update_event_command';
+    return interpret(parseIni(await readText(path), takesComment));
   } catch (error) {
     throw new FleetConfigError(`${path}: ${messageOf(error)}`);
   }
@@ -80,10 +84,10 @@ export function daemonConfig(file: IniFile, commandFlag?: string): DaemonConfig 
 export function tableConfig(file: IniFile, flags: { table?: string; region?: string } = {}): TableConfig {
   requireKeys(file, [...(flags.region ? [] : ['region']), ...(flags.table ? [] : ['dynamodb_table'])]);
   const retries = singleLine(file, 'boto3_retry') || String(DEFAULT_RETRIES);
-  if (!/^\+?\d{1,3}$/.test(retries)) throw badValue('boto3_retry', retries, 'a whole number from 0 to 999');
+  if (!/^\+?\d{1,3}$/.test(retries)) throw badValue(file, 'boto3_retry', retries, 'a whole number from 0 to 999');
   return {
-    table: flags.table || singleLine(file, 'dynamodb_table'),
-    region: flags.region || singleLine(file, 'region'),
+    table: flags.table || awsName(file, 'dynamodb_table', TABLE),
+    region: flags.region || awsName(file, 'region', REGION),
     retries: Number(retries),
     proxy: proxyUrl(file),
   };
@@ -104,8 +108,15 @@ function text(file: IniFile, key: string): string {
 function singleLine(file: IniFile, key: string): string {
   const value = text(file, key);
   if (value.includes('\n')) {
-    throw new FleetConfigError(`${key} runs over several lines. Remove the indent from the line after it.`);
+    throw keyError(file, SECTION, key, 'runs over several lines. Remove the indent from the line after it.');
   }
+  if (insideQuotes(value) !== undefined) throw keyError(file, SECTION, key, 'is in quotes. Remove them.');
+  return value;
+}
+
+function awsName(file: IniFile, key: string, { pattern, wanted }: NameRule): string {
+  const value = singleLine(file, key);
+  if (!pattern.test(value)) throw badValue(file, key, value, wanted);
   return value;
 }
 
@@ -115,7 +126,7 @@ function timeMs(file: IniFile, key: string, unit: 'seconds' | 'minutes'): number
   if (value === '') return undefined;
   const ms = durationMs(value.replace(/^\+?([\d.]+)$/, `$1${unit.charAt(0)}`));
   if (ms > 0 && ms <= WEEK_MS) return ms;
-  throw badValue(key, value, `${unit} above 0, or a duration such as 1h30m, up to a week`);
+  throw badValue(file, key, value, `${unit} above 0, or a duration such as 1h30m, up to a week`);
 }
 
 function proxyUrl(file: IniFile): string | undefined {
@@ -124,7 +135,7 @@ function proxyUrl(file: IniFile): string | undefined {
   // boto3 takes HOST:PORT to mean an HTTP proxy.
   const url = value.includes('://') ? value : `http://${value}`;
   if (!/^https?:/i.test(url) || !URL.canParse(url)) {
-    throw new FleetConfigError('proxy must be NONE or a URL such as http://proxy.example.com:3128.');
+    throw keyError(file, SECTION, 'proxy', 'must be NONE or a URL such as http://proxy.example.com:3128.');
   }
   return url;
 }
@@ -132,11 +143,11 @@ function proxyUrl(file: IniFile): string | undefined {
 function logLevel(file: IniFile): LevelWithSilent {
   const name = singleLine(file, 'log_level').toLowerCase() || 'info';
   const level = LOG_LEVELS.find((known) => known === (PYTHON_LOG_LEVELS.get(name) ?? name));
-  if (level === undefined) throw badValue('log_level', name, `one of ${LOG_LEVELS.join(', ')}`);
+  if (level === undefined) throw badValue(file, 'log_level', name, `one of ${LOG_LEVELS.join(', ')}`);
   return level;
 }
 
-function badValue(key: string, value: string, wanted: string): Error {
-  const hint = /[#;]/.test(value) ? ' A comment needs a line of its own.' : '';
-  return new FleetConfigError(`${key} is ${JSON.stringify(value)}. Give ${wanted}.${hint}`);
+function badValue(file: IniFile, key: string, value: string, wanted: string): Error {
+  const hint = /[#;]|\s\/\//.test(value) ? ' Start a comment with a space and #.' : '';
+  return keyError(file, SECTION, key, `is ${JSON.stringify(value)}. Give ${wanted}.${hint}`);
 }

@@ -1,6 +1,8 @@
 // Every run of the program loads this file, so the AWS SDK and the rest are imported on use.
 import { InvalidArgumentError, type Command } from 'commander';
+import { EXIT, UserError } from '../../common/errors.js';
 import type { ClosableFleetStore } from '../../fleet-daemon/daemon.js';
+import { REGION, TABLE, type NameRule } from '../../fleet-daemon/table-names.js';
 
 export function addFleetDaemonCommand(fleet: Command): void {
   fleet
@@ -23,9 +25,15 @@ export async function openFleetTable(options: {
 }): Promise<ClosableFleetStore> {
   const { DynamoFleetStore } = await import('@paceline/fleet/dynamodb');
   const { config, table, region } = options;
+  checkFlag('--table', table, TABLE);
+  checkFlag('--region', region, REGION);
   if (config === undefined && table !== undefined) return new DynamoFleetStore({ table, region });
   const { configPath, loadConfig, tableConfig } = await import('../../fleet-daemon/config.js');
   return new DynamoFleetStore(await loadConfig(configPath(config), (file) => tableConfig(file, options)));
+}
+
+function checkFlag(flag: string, value: string | undefined, { pattern, wanted }: NameRule): void {
+  if (value !== undefined && !pattern.test(value)) throw new UserError(`${flag}: Give ${wanted}.`, EXIT.usage);
 }
 
 async function runDaemon(flags: { config?: string; handler?: string }): Promise<void> {
