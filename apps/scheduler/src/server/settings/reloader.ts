@@ -24,6 +24,11 @@ export class Reloader {
     this.#log = log.child({}, { level: 'info' });
   }
 
+  /** What is in force. */
+  get current(): Configuration {
+    return this.#current;
+  }
+
   onReload(apply: Apply): void {
     this.#appliers.push(apply);
   }

@@ -16,7 +16,7 @@ export interface Source {
   readonly isPublic?: boolean;
 }
 
-const settingField = (name: SettingName): keyof Settings => fieldOf(name, SETTINGS[name]) as keyof Settings;
+export const settingField = (name: SettingName): keyof Settings => fieldOf(name, SETTINGS[name]) as keyof Settings;
 
 export function fromFlags(given: GivenSettings): Source {
   return { given, placeOf: flagOf, exitCode: EXIT.usage, isPublic: true };
