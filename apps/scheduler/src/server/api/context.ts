@@ -11,7 +11,7 @@ import type { Streams } from './streams/streams.js';
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
   readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'place'>;
-  readonly agents: Pick<AgentClient, 'readSandboxFile'>;
+  readonly agents: Omit<AgentClient, 'close'>;
   readonly streams: Streams;
   readonly jobFiles: Pick<JobFileParser, 'parse'>;
   readonly metrics: Registry;
