@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import * as agentFilters from '../src/placement/agent-filters.js';
-import { Earmark } from '../src/placement/earmark.js';
-import { chooseAgentsToEarmark } from '../src/placement/earmark-choice.js';
+import { chooseAgentsToEarmark } from '../src/placement/earmarks/choice.js';
+import { Earmark } from '../src/placement/earmarks/earmark.js';
 import { learnValues } from '../src/placement/fit.js';
 import * as offerFilters from '../src/placement/offer-filters.js';
 import { PendingGroup } from '../src/placement/pending-group.js';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InstanceSet } from '../src/jobs/instance-set.js';
 import { Progress } from '../src/jobs/progress.js';
-import { EvenCheck } from '../src/placement/constraints.js';
+import { EvenCheck } from '../src/placement/constraints/checks.js';
 import { FitTree } from '../src/placement/fit-tree.js';
 
 const SEEDED = { seed: 1, numRuns: 200 };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { firstDifference } from '../src/jobs/ranges.js';
 import { WORKLOADS } from '../src/workloads/kinds.js';
-import { firstDifference } from '../src/workloads/scaling.js';
 import type { Ending, Situation, Verdict } from '../src/workloads/workload.js';
 import { FIRST_RUN, NOW_MS, RUNNING, setUp, UNREACHABLE, type Setting, type TaskPlan } from './fixture.js';
 

@@ -80,3 +80,14 @@ test('a drain after a failed update moves a task at its own version', async () =
   expect(world.launched).toHaveLength(length + 1);
   expect(hosts(world).filter((host) => host !== drained)).toHaveLength(3);
 });
+
+test('an update moves the instances on a draining host first', async () => {
+  const world = await World.start({ agents: 5 });
+  await world.deploy({ instances: 4, ...CHECKED });
+  await world.submit({ instances: 4, ...CHECKED, env: { RELEASE: '2' } });
+  await world.run(1000);
+  const { hostname } = world.mesos.runningTasks().find(({ instance }) => instance === 3)!;
+  await drain(world, hostname);
+  await world.until(() => world.views.job('web').rollout?.state === 'done');
+  expect(world.launched.slice(4, 6).map(({ taskId }) => taskId.slice(0, 5))).toEqual(['web-0', 'web-3']);
+});

@@ -25,6 +25,14 @@ describe('a dynamic port is not used again soon', () => {
     expect(new Set(world.launched.flatMap(({ ports }) => ports)).size).toBe(3);
   });
 
+  test('when a new agent takes the place of its own', async () => {
+    const world = await startWith(31_009);
+    await world.deploy(DYNAMIC);
+    world.mesos.replaceAgent('host-0');
+    await world.deploy({ ...DYNAMIC, name: 'api' });
+    expect(new Set(world.launched.flatMap(({ ports }) => ports)).size).toBe(3);
+  });
+
   test('by batch tasks that follow each other', async () => {
     const world = await startWith(31_004);
     await runOneByOne(world, 7);
@@ -84,6 +92,12 @@ describe('a dynamic port is never one that a job names', () => {
     await world.submit({ ...DYNAMIC, instances: 2 });
     await world.run(10_000);
     expect(portsOf(world, 'web')).toEqual([31_001]);
+  });
+
+  test('or that was assigned to it', async () => {
+    const world = await World.start({ agents: [{ resources: 'cpus:8;mem:4096;ports:[20000-20001]' }] });
+    await world.deploy({ ports: [{ name: 'http', servicePort: 'auto' }] });
+    expect([world.views.job('web').servicePorts, portsOf(world, 'web')]).toEqual([{ http: 20_000 }, [20_001]]);
   });
 
   test('and the job that names it still gets it', async () => {

@@ -3,6 +3,7 @@ import type { Context } from '../records/context.js';
 import type { JobRecord, VersionRecord, Write } from '../records/stored.js';
 import type { Job } from './job.js';
 import { Progress, type Outcome } from './progress.js';
+import { ServicePortIndex } from './service-port-index.js';
 import type { Version } from './version.js';
 
 /** Scaling is counted apart, so that an autoscaler does not push out the versions worth returning to. */
@@ -18,9 +19,11 @@ export class JobTable {
   readonly #unwritten = new Set<Job>();
   readonly #withUnwrittenProgress = new Set<Job>();
   readonly #dirty = new Set<Job>();
+  readonly #servicePorts = new ServicePortIndex();
   #sortedNames: string[] | undefined;
   readonly byName: ReadonlyMap<string, Job> = this.#byName;
   readonly byId: ReadonlyMap<number, Job> = this.#byId;
+  readonly byServicePort: ServicePortIndex['byPort'] = this.#servicePorts.byPort;
   /** Oldest first. */
   readonly finished: ReadonlySet<Job> = this.#finished;
 
@@ -48,6 +51,7 @@ export class JobTable {
   remove(job: Job): void {
     this.#byName.delete(job.name);
     this.#byId.delete(job.id);
+    this.#servicePorts.delete(job);
     this.#finished.delete(job);
     this.#sortedNames = undefined;
     this.#context.step.removals.push({ type: 'remove-job', jobId: job.id });
@@ -71,6 +75,7 @@ export class JobTable {
   addVersion(job: Job, target: Version, changes: Partial<JobRecord>, isNeeded: (version: Version) => boolean): void {
     const { version } = target.record;
     this.writeVersion(target.record);
+    this.#servicePorts.delete(job);
     job.versions.set(version, target);
     job.target = target;
     this.update(job, { ...changes, version });
@@ -82,6 +87,7 @@ export class JobTable {
       job.versions.delete(version);
       this.#context.step.removals.push({ type: 'remove-version', jobId, version });
     }
+    this.#servicePorts.add(job);
     const results = job.record.results && Object.entries(job.record.results);
     if (results)
       this.save(job, { results: Object.fromEntries(results.filter(([key]) => job.versions.has(Number(key)))) });
@@ -163,6 +169,7 @@ export class JobTable {
   #index(job: Job): void {
     this.#byName.set(job.name, job);
     this.#byId.set(job.id, job);
+    this.#servicePorts.add(job);
     this.#sortedNames = undefined;
   }
 }

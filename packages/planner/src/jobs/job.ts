@@ -64,6 +64,11 @@ export class Job {
     return this.unfinishedUpdate?.state === 'rolling';
   }
 
+  get isRollingBack(): boolean {
+    const { rollout } = this.record;
+    return rollout?.kind === 'rollback' && rollout.state === 'rolling';
+  }
+
   /** Whether the instance needs another task than one of this version to be at the target. */
   isOld(version: number, instance: number): boolean {
     const { target, record } = this;

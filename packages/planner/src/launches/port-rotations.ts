@@ -10,6 +10,8 @@ const BRIEF_MS = 10_000;
 /** Longer than a load balancer takes to notice that a task has gone. */
 const RECENT_MS = 5 * 60_000;
 const MAX_RECENT_PORTS = 256;
+/** Beyond this many, the hosts that came first are forgotten once their agents are. */
+const MAX_HOSTS = 20_000;
 const NONE: readonly number[] = [];
 
 interface Rotation {
@@ -24,14 +26,16 @@ interface Rotation {
  */
 export class PortRotations {
   readonly #context: Context;
-  readonly #byAgent: Attached<Agent, Rotation>;
+  readonly #tasks: TaskTable;
+  readonly #hasPast: boolean;
+  readonly #byAgent = new Attached((agent: Agent) => this.#takeOver(agent));
+  /** By host and first port, since an agent that returns with a new id has the addresses of the old one. */
+  readonly #byHost = new Map<string, Rotation>();
 
   constructor(context: Context, tasks: TaskTable, hasPast: boolean) {
     this.#context = context;
-    this.#byAgent = new Attached((agent) => ({
-      nextPort: hasPast ? farFromRecentPorts(agent, tasks, context.nowMs) : 0,
-      freedAtMs: undefined,
-    }));
+    this.#tasks = tasks;
+    this.#hasPast = hasPast;
   }
 
   on(agent: Agent): PortRotation {
@@ -61,6 +65,17 @@ export class PortRotations {
       freedAtMs.set(port, nowMs);
       if (freedAtMs.size > MAX_RECENT_PORTS) freedAtMs.delete(freedAtMs.keys().next().value ?? port);
     }
+  }
+
+  #takeOver(agent: Agent): Rotation {
+    const key = `${agent.info.hostname} ${agent.info.ports[0]?.[0] ?? 0}`;
+    const rotation = this.#byHost.get(key) ?? {
+      nextPort: this.#hasPast ? farFromRecentPorts(agent, this.#tasks, this.#context.nowMs) : 0,
+      freedAtMs: undefined,
+    };
+    this.#byHost.set(key, rotation);
+    if (this.#byHost.size > MAX_HOSTS) this.#byHost.delete(this.#byHost.keys().next().value ?? key);
+    return rotation;
   }
 }
 

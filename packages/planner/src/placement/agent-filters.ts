@@ -2,8 +2,8 @@ import { capacityFor } from '@paceline/core';
 import type { Agent, AgentMode } from '../cluster/agent.js';
 import type { Template } from '../jobs/template.js';
 import type { Task } from '../tasks/task.js';
-import type { ConstraintCounts } from './constraint-counts.js';
-import type { Check } from './constraints.js';
+import type { Check } from './constraints/checks.js';
+import type { ConstraintCounts } from './constraints/counts.js';
 import { shortOf } from './shortages.js';
 import type { AgentFilter, Obstacle } from './stages.js';
 

@@ -2,7 +2,7 @@
 import { NO_RESOURCES } from '@paceline/core';
 import type { Shortage } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
-import { byPrecedence } from './earmark.js';
+import { byPrecedence } from './earmarks/earmark.js';
 import { learnValues } from './fit.js';
 import { COUNTED, freeByCount, hasRoomByCount } from './free-room.js';
 import { hasRoom } from './offer-filters.js';

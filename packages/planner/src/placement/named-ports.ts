@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mergeRanges, type Range } from '@paceline/core';
+import type { Range } from '@paceline/core';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
+import { rangesOf } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
 import { Attached } from '../records/attached.js';
 import type { TaskTable } from '../tasks/task-table.js';
 
-function portsNamedBy({ spec }: Version): number[] {
+function portsNamedBy({ spec, ports: published }: Version): number[] {
   const ports = [spec, ...Object.values(spec.overrides ?? {})].flatMap((task) => task.ports ?? []);
-  return ports
+  return [...ports, ...published]
     .flatMap(({ port, servicePort }) => [port, servicePort])
     .filter((port): port is number => typeof port === 'number' && port > 0);
 }
@@ -49,7 +50,7 @@ export class NamedPorts {
       .flatMap((job) => this.#versionsInUse(job))
       .flatMap((one) => this.#byVersion.of(one));
     const before = this.ranges;
-    this.ranges = mergeRanges(ports.map((port) => [port, port]));
+    this.ranges = rangesOf(ports);
     return !isDeepStrictEqual(before, this.ranges);
   }
 

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { avoidedUntilMs } from './avoidance.js';
-import { countBesideEarmarks } from './earmark.js';
+import { countBesideEarmarks } from './earmarks/earmark.js';
+import { avoidedUntilMs, needsProbe } from './failures/avoidance.js';
 import type { PendingGroup } from './pending-group.js';
 import { shortOf } from './shortages.js';
 import type { OfferFilter } from './stages.js';
@@ -33,7 +33,11 @@ export const sparesGpus: OfferFilter = {
 };
 
 export const avoidsFailures: OfferFilter = {
-  count: (group, { agent }, { context }) => (context.nowMs < avoidedUntilMs(group, agent) ? 0 : Infinity),
+  count(group, { agent }, { context }) {
+    if (!group.avoidance?.setbacks.has(agent)) return Infinity;
+    if (context.nowMs < avoidedUntilMs(group, agent)) return 0;
+    return needsProbe(group, agent) ? 1 : Infinity;
+  },
   explain: () => ({
     obstacle: 'avoided after the job failed there',
     lacks: 'the job has just failed there, and another agent has room or will have',

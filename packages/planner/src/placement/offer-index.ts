@@ -3,9 +3,9 @@ import type { Room } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { TaskTable } from '../tasks/task-table.js';
-import { NO_EARMARKS, type Access, type Earmark, type EarmarkedRoom } from './earmark.js';
+import { NO_EARMARKS, type Access, type Earmark, type EarmarkedRoom } from './earmarks/earmark.js';
+import type { Kept } from './earmarks/kept-offers.js';
 import { FitTree } from './fit-tree.js';
-import type { Kept } from './kept-offers.js';
 import type { NamedPorts } from './named-ports.js';
 import { sizesOfRoom } from './pending-group.js';
 

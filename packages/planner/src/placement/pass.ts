@@ -1,6 +1,7 @@
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
-import { serveEarmarks } from './earmark.js';
+import { serveEarmarks } from './earmarks/earmark.js';
+import { noteProbe } from './failures/avoidance.js';
 import { isBefore, type FitTree } from './fit-tree.js';
 import { countFits } from './fit.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
@@ -132,6 +133,7 @@ export class Pass {
     this.#addTasks(group, offers, count, tasks);
     this.#tasksLeft -= count;
     group.servedAtMs = this.#queue.servedAtMs = this.#around.context.nowMs;
+    noteProbe(group, offers.agent, group.servedAtMs);
     offers.room.take(template.need, count);
     this.#index.resize(offers);
     this.#queue.update(group);

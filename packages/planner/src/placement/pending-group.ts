@@ -2,8 +2,8 @@ import type { Need, Room } from '@paceline/taskbuilder';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
-import type { Avoidance } from './avoidance.js';
-import type { ConstraintCounts } from './constraint-counts.js';
+import type { ConstraintCounts } from './constraints/counts.js';
+import type { Avoidance } from './failures/avoidance.js';
 
 /** Agents and waiting work are indexed by these. Ports and other resources are checked after the index. */
 const INDEXED = ['cpus', 'mem', 'disk', 'gpus'];
@@ -31,6 +31,7 @@ export class PendingGroup {
   servedAtMs: number;
   /** Set while its job has failed somewhere lately. */
   avoidance: Avoidance | undefined = undefined;
+  earmarkCount = 0;
   /** No agent was worth an earmark, so it looks again only at this time. */
   looksForEarmarkAtMs = 0;
   /** As last seen by the queue. */

@@ -2,12 +2,13 @@ import { mergeRanges, type Range } from '@paceline/core';
 import type { Agent } from '../cluster/agent.js';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
+import { intersectRanges, subtractRanges } from '../jobs/ranges.js';
 import type { Template } from '../jobs/template.js';
 import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
 import { Counted, PLACED } from '../tasks/counted.js';
 import type { Assignment, Task } from '../tasks/task.js';
-import { ConstraintCounts } from './constraint-counts.js';
+import { ConstraintCounts } from './constraints/counts.js';
 import type { NamedPorts } from './named-ports.js';
 import { PendingGroup } from './pending-group.js';
 import type { Queue } from './queue.js';
@@ -15,11 +16,6 @@ import type { Queue } from './queue.js';
 interface JobWork {
   readonly groups: Map<string, PendingGroup>;
   constraints: ConstraintCounts;
-}
-
-function clip(ranges: readonly Range[], first: number, last: number): Range[] {
-  const clipped = ranges.map(([begin, end]): Range => [Math.max(begin, first), Math.min(end, last)]);
-  return clipped.filter(([begin, end]) => begin <= end);
 }
 
 function waitingIn(groups: JobWork['groups'], template: Template, instance: number): PendingGroup | undefined {
@@ -80,9 +76,10 @@ export class PendingWork {
     const work = this.#byJob.of(job);
     this.#namedPorts.noteJob(job);
     if (first === 0) work.constraints = new ConstraintCounts(job.target, job.heldBackVersions);
+    const fromFirst: Range[] = [[first, Infinity]];
     for (const group of work.groups.values())
-      group.pending = new InstanceSet(clip(group.pending.toRanges(), 0, first - 1));
-    const added = new InstanceSet(clip(wanted, first, Infinity));
+      group.pending = new InstanceSet(subtractRanges(group.pending.toRanges(), fromFirst));
+    const added = new InstanceSet(intersectRanges(wanted, fromFirst));
     for (const number of job.target.overridden) added.delete(number);
     if (added.size === 0) return;
     const common = this.#groupFor(job, job.target.common);

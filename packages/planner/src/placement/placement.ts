@@ -6,11 +6,12 @@ import type { Rests } from '../cluster/rests.js';
 import type { Controls } from '../controls/controls.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Context } from '../records/context.js';
-import type { Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
-import { EarmarkGrants } from './earmark-grants.js';
-import { Earmarks } from './earmarks.js';
-import { Failures, LONG_MEMORY_MS } from './failures.js';
+import type { Task } from '../tasks/task.js';
+import { ValuesWithRoom } from './constraints/values-with-room.js';
+import { Earmarks } from './earmarks/earmarks.js';
+import { EarmarkGrants } from './earmarks/grants.js';
+import { Failures, LONG_MEMORY_MS } from './failures/failures.js';
 import { couldHost, couldTake } from './fit.js';
 import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
@@ -20,7 +21,6 @@ import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
 import { Queue } from './queue.js';
 import type { Surroundings } from './stages.js';
-import { ValuesWithRoom } from './values-with-room.js';
 
 /** Looks at agents in one pass: about ten milliseconds. */
 const VISITS_PER_PASS = 100_000;

@@ -7,8 +7,8 @@ import {
   meetsFixedConstraints,
   takesTasks,
 } from './agent-filters.js';
-import { badness } from './avoidance.js';
-import { chooseAgentsToEarmark } from './earmark-choice.js';
+import { chooseAgentsToEarmark } from './earmarks/choice.js';
+import { badness } from './failures/avoidance.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 

@@ -25,14 +25,14 @@ export class Endpoints {
       const cause = 'This store is new, and has not subscribed to Mesos yet.';
       throw new Refusal('not-subscribed', `${cause} Try again once it has.`);
     }
-    const holders = servicePorts.mayClash ? servicePorts.holders() : undefined;
     const services = [...jobs.byName.values()].filter(({ kind }) => kind === 'service');
     return services
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((job) => {
         const service = this.#of(job);
-        const isLost = (port: number | undefined): boolean => port !== undefined && (holders?.get(port) ?? job) !== job;
-        if (!holders || !service.ports.some(({ servicePort }) => isLost(servicePort))) return service;
+        const isLost = (port: number | undefined): boolean =>
+          port !== undefined && (servicePorts.holderOf(port) ?? job) !== job;
+        if (!servicePorts.mayClash || !service.ports.some(({ servicePort }) => isLost(servicePort))) return service;
         return {
           ...service,
           ports: service.ports.map((port) => (isLost(port.servicePort) ? { ...port, servicePort: undefined } : port)),

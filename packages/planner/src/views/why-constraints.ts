@@ -2,12 +2,12 @@
 import { counted } from '@paceline/text';
 import type { Agent } from '../cluster/agent.js';
 import { isLargeEnough, meetsFixedConstraints } from '../placement/agent-filters.js';
-import { EvenCheck, type Check } from '../placement/constraints.js';
+import { EvenCheck, type Check } from '../placement/constraints/checks.js';
+import { NO_ROOM_PATIENCE_MS } from '../placement/constraints/values-with-room.js';
 import { couldHost } from '../placement/fit.js';
 import { hasRoomByCount } from '../placement/free-room.js';
 import type { PendingGroup } from '../placement/pending-group.js';
 import type { Surroundings } from '../placement/stages.js';
-import { NO_ROOM_PATIENCE_MS } from '../placement/values-with-room.js';
 import { listed } from './wording.js';
 
 const sorted = (texts: readonly string[]): string[] => [...new Set(texts)].sort();

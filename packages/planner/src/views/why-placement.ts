@@ -2,13 +2,12 @@
 import { counted, countedDoing } from '@paceline/text';
 import type { Agent } from '../cluster/agent.js';
 import type { Job } from '../jobs/job.js';
-import type { EarmarkCause } from '../placement/earmark.js';
+import type { EarmarkCause } from '../placement/earmarks/earmark.js';
 import type { Survey } from '../placement/explain.js';
-import { COUNTED } from '../placement/free-room.js';
 import type { PendingGroup } from '../placement/pending-group.js';
 import type { Placement } from '../placement/placement.js';
-import type { Task } from '../tasks/task.js';
 import { constraintAdvice } from './why-constraints.js';
+import { holderReasons } from './why-holders.js';
 import { describeFailure, listed } from './wording.js';
 
 const MAX_RESTS_TOLD = 3;
@@ -34,45 +33,6 @@ export function placementReasons(group: PendingGroup, survey: Survey, unplaced: 
     ...holderReasons(survey, around),
     ...restReasons(around),
   ];
-}
-
-/** How much of a resource, as a `Shortage` names it, the task holds. */
-function measureOf(resource: string): (task: Task) => number {
-  if (resource === 'ports') return ({ ports }) => ports.length;
-  const port = Number(/^port (\d+)$/.exec(resource)?.[1]);
-  if (port) return ({ ports }) => Number(ports.includes(port));
-  if (resource === 'revocable cpus') return ({ assignment }) => assignment?.template.need.revocableCpusMilli ?? 0;
-  return ({ assignment }) => assignment?.template.need.scalarsMilli.find(({ name }) => name === resource)?.milli ?? 0;
-}
-
-/** Who has the resource that most of the suitable agents lack, with the largest holder first. */
-function holderReasons({ shortOf }: Survey, { tasks }: Placement): string[] {
-  const [scarcest] = [...shortOf].sort(([, a], [, b]) => b.size - a.size);
-  if (!scarcest) return [];
-  const [resource, agents] = scarcest;
-  const measure = measureOf(resource);
-  const holders = new Map<string, { tasks: number; amount: number }>();
-  for (const task of tasks.stored.values()) {
-    const amount = agents.has(task.agent) ? measure(task) : 0;
-    if (amount === 0) continue;
-    const holder = holders.get(task.job) ?? { tasks: 0, amount: 0 };
-    if (holder.tasks++ === 0) holders.set(task.job, holder);
-    holder.amount += amount;
-  }
-  const names = [...holders]
-    .sort(([, a], [, b]) => b.amount - a.amount)
-    .map(([job, holder]) => `${job} (${counted(holder.tasks, 'task')})`);
-  const what = resource.startsWith('port ') ? resource : `the ${resource}`;
-  const key = COUNTED.get(resource);
-  const isShared = key !== undefined && [...agents].some(({ usedByOthers }) => usedByOthers?.[key]);
-  const ours = names.length === 1 ? `The job that holds ${what} there is` : `The jobs that hold ${what} there are`;
-  const sentences = [
-    names.length > 0 && `${ours} ${listed(names)}.`,
-    isShared && `Other frameworks hold ${names.length > 0 ? 'some too' : `${what} there`}.`,
-    resource === 'ports' && 'A port that a job names is never given out as a dynamic one.',
-    `${names.length > 0 ? 'Scale a job down, ask for less,' : 'Ask for less,'} or add agents.`,
-  ];
-  return [sentences.filter(Boolean).join(' ')];
 }
 
 function restReasons({ context, rests }: Placement): string[] {

@@ -38,11 +38,11 @@ export const batch: Workload = {
     return intents;
   },
 
-  onEnd({ job, instance, task, isFailure, isForced, failuresInARow }) {
+  onEnd({ job, instance, task, isFailure, isForced, isAgentsFault, failuresInARow }) {
     if (isSuperseded(job, task)) return 'nothing';
     if (task.status.state === 'succeeded') return 'succeeded';
     if (!isFailure || !job.isOpen(instance.number)) return 'nothing';
-    if (instance.tasks.some((other) => other !== task && other.isKept)) return 'noted';
+    if (isAgentsFault || instance.tasks.some((other) => other !== task && other.isKept)) return 'noted';
     // An unreachable task may well be running still, so it is replaced at no cost and a short partition fails nothing.
     if (task.status.state === 'unreachable' && !isForced) return 'backs-off';
     // A launch that hung has done none of the work. It is charged only once it seems to hang everywhere.

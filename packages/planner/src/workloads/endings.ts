@@ -27,7 +27,15 @@ export function judgeEnd(
   if (!instance) return;
   const { job, number } = instance;
   const failuresInARow = isFailure ? (backoffs.of(job).get(number)?.failuresInARow ?? 0) : 0;
-  const verdict = WORKLOADS[job.kind].onEnd({ job, instance, task, isFailure, isForced, failuresInARow });
+  const verdict = WORKLOADS[job.kind].onEnd({
+    job,
+    instance,
+    task,
+    isFailure,
+    isForced,
+    isAgentsFault,
+    failuresInARow,
+  });
   if (verdict === 'succeeded' || verdict === 'failed') jobs.endInstance(job, number, verdict);
   if (verdict === 'nothing' || verdict === 'succeeded') return;
 
@@ -38,7 +46,7 @@ export function judgeEnd(
 
   jobs.save(job, { restarts: (job.record.restarts ?? 0) + 1 });
   if (verdict === 'spends-retry') jobs.spendRetry(job, number);
-  if (verdict === 'counts-against-rollout' && !isAgentsFault) {
+  if (verdict === 'counts-against-rollout') {
     const rollout = required(job.record.rollout, 'a rollout');
     jobs.update(job, { rollout: { ...rollout, failures: rollout.failures + 1 } });
   }

@@ -1,14 +1,14 @@
 // Which instances keep an earlier version while an update is unfinished. Each function returns the record's new list.
 import { mergeRanges, type Range } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
-import { intersectRanges, subtractRanges } from '../jobs/ranges.js';
+import { intersectRanges, rangesOf, subtractRanges, withoutNumber } from '../jobs/ranges.js';
 import type { HeldBack } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { ServiceReplacements } from './replacements.js';
 
 /** An update begins. An instance that does not serve has nothing to lose, so it moves at once. */
 export function heldBackAtStart({ job, lostSightOf }: JobTasks, sets: ServiceReplacements): HeldBack[] {
-  const inDoubt = [...lostSightOf].map(({ instance }): Range => [instance, instance]);
+  const inDoubt = rangesOf([...lostSightOf].map(({ instance }) => instance));
   const serving = mergeRanges([...sets.available.toRanges(), ...sets.standIns.toRanges(), ...inDoubt]);
   const earlier = (job.record.heldBack ?? []).map(({ version, instances }) => ({
     version,
@@ -42,7 +42,7 @@ export function withAdded({ record: { heldBack = [] } }: Job, added: readonly Ra
 
 /** A version stays listed without instances, since the instance may still be in that version's pending group. */
 export function withoutInstance({ record: { heldBack = [] } }: Job, number: number): HeldBack[] {
-  return heldBack.map((held) => ({ ...held, instances: subtractRanges(held.instances, [[number, number]]) }));
+  return heldBack.map((held) => ({ ...held, instances: withoutNumber(held.instances, number) }));
 }
 
 function unlisted(heldBack: readonly HeldBack[], numbers: readonly Range[]): readonly Range[] {

@@ -1,9 +1,10 @@
 // Which tasks must move when a service's constraints change. It is decided once, when the change is made, and stored.
-import { mergeRanges, type Range } from '@paceline/core';
+import type { Range } from '@paceline/core';
 import type { Constraint } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
+import { rangesOf } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
-import { ConstraintCounts } from '../placement/constraint-counts.js';
+import { ConstraintCounts } from '../placement/constraints/counts.js';
 import { couldHost } from '../placement/fit.js';
 import type { Surroundings } from '../placement/stages.js';
 import { addCount } from '../tasks/counted.js';
@@ -51,7 +52,7 @@ export function findMisplaced(
   }
   const quotas = constraints.flatMap((constraint) => quotaOf(constraint, job, before, around) ?? []);
   const staying = new Set(fitting.filter((task) => takePlace(quotas, task)));
-  return mergeRanges(tasks.filter((task) => !staying.has(task)).map(({ instance }) => [instance, instance]));
+  return rangesOf(tasks.filter((task) => !staying.has(task)).map(({ instance }) => instance));
 }
 
 function admits(constraint: Constraint, { agent }: Task): boolean {

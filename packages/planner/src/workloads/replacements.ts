@@ -15,6 +15,10 @@ export class ServiceReplacements {
   readonly waitingUnready = new InstanceSet();
   /** The same, but they are held back: they served when the update began, and may well serve again. */
   readonly waitingDown = new InstanceSet();
+  /** Those of `waiting` that go first, since their host is draining. */
+  readonly waitingDrained = new InstanceSet();
+  /** They found no room away from their draining host, and take their turn like any other. */
+  readonly gaveWay = new InstanceSet();
   /** They are held back and unavailable, which is not the new version's doing. */
   readonly unavailableBehind = new InstanceSet();
   /** They have, or are about to have, a task too many. */
@@ -35,6 +39,11 @@ export class ServiceReplacements {
   roomCheckAtMs = 0;
   /** Instances move in the order of their numbers, from this one round. */
   firstToMove = 0;
+
+  /** Of those that serve. */
+  get nextToMove(): number | undefined {
+    return this.waitingDrained.lowest ?? this.waiting.nextFrom(this.firstToMove);
+  }
 
   /** Once an instance stands in, only a review of its whole job ends that. */
   mayStandIn({ spec }: Job, number: number): boolean {
@@ -95,7 +104,10 @@ export class Replacements {
     if (sparedUntil > nowMs) changesAtMs = Math.min(changesAtMs, sparedUntil);
     const isWaiting = !isSurging && outdated !== undefined;
     const isDue = job.isDueToMove(number);
+    const isDrained = outdated?.agent.isDraining === true;
     sets.waiting.set(number, isWaiting && nowMs < sparedUntil);
+    if (!isDrained) sets.gaveWay.delete(number);
+    sets.waitingDrained.set(number, isDrained && sets.waiting.has(number) && !sets.gaveWay.has(number));
     sets.waitingUnready.set(number, isWaiting && !isDue && nowMs >= sparedUntil);
     sets.waitingDown.set(number, !isSurging && isDue && nowMs >= sparedUntil);
     sets.unavailableBehind.set(number, !isAvailable && job.isHeldBack(number));

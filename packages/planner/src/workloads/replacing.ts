@@ -1,26 +1,9 @@
 // Moves a service's instances to new tasks, for an update, a restart or a drain, within its limits.
 import type { Job } from '../jobs/job.js';
-import type { PendingGroup } from '../placement/pending-group.js';
-import { hadRoomAtLastSight } from '../placement/room.js';
-import type { Instance } from '../tasks/instance.js';
-import {
-  countOnTrial,
-  countUnavailable,
-  countUnplaceable,
-  countUnsettled,
-  firstUnplacedSurge,
-} from './availability.js';
-import { withoutInstance } from './held-back.js';
+import { countOnTrial, countUnavailable, countUnsettled } from './availability.js';
+import { makeRoom, replaceInPlace } from './in-place.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
-import { causeOfLeaving } from './service.js';
-
-/** A surge that has found no room in this time, with offers revived, is taken to have none. */
-const ROOM_PATIENCE_MS = 5000;
-/** Where an agent had room at last sight, its offer may only be late. */
-const OFFER_PATIENCE_MS = 60_000;
-/** Looking for room visits every agent. */
-const ROOM_CHECK_GAP_MS = 1000;
 
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
   const { controls, tasks, backoffs, replacements } = needs;
@@ -29,13 +12,14 @@ export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
   if (!controls.subscription || record.goal !== 'run' || !controls.mayLaunch(record) || job.isSweeping) return;
 
   surgeForRestart(needs, job);
-  const { waitingUnready, waitingDown, waiting, surging, firstToMove } = replacements.of(job);
+  const sets = replacements.of(job);
+  const { waitingUnready, waitingDown, surging } = sets;
   const { maxSurge, maxUnavailable } = job.policy.update;
   for (;;) {
     // Moving an instance that is down costs nothing now, but a bad version would keep it down, so these take turns too.
     const mayMoveDown = waitingDown.size > 0 && countOnTrial(needs, job) < maxSurge + maxUnavailable;
     const unready = waitingUnready.lowest ?? (mayMoveDown ? waitingDown.lowest : undefined);
-    const number = unready ?? waiting.nextFrom(firstToMove);
+    const number = unready ?? sets.nextToMove;
     const isServing = unready === undefined;
     // New tasks that are unwell hold an update up, or it would go on to replace every good one.
     const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
@@ -60,75 +44,4 @@ function surgeForRestart(needs: WorkloadNeeds, job: Job): void {
     ? undefined
     : numbers.find((number) => waiting.has(number));
   if (next !== undefined) reconcileInstance(needs, needs.tasks.ensureInstance(job, next), true);
-}
-
-function replaceInPlace(needs: WorkloadNeeds, instance: Instance): void {
-  const { job, number } = instance;
-  const moves = job.isDueToMove(number);
-  // A task in doubt that returns after its instance has moved is replaced in its turn, and serves until then.
-  const outdated = instance.tasks.filter((task) => task.isOutdatedIn(job) && (task.fate === 'live' || !moves));
-  for (const task of outdated) needs.tasks.stop(task, causeOfLeaving(job, task));
-  if (moves) needs.jobs.save(job, { heldBack: withoutInstance(job, number) });
-  reconcileInstance(needs, instance);
-}
-
-/** The instance whose old task may be in the way of a new one, and the group in which that one waits. */
-function findInTheWay(needs: WorkloadNeeds, job: Job): { number: number; group: PendingGroup | undefined } | undefined {
-  const { tasks, placement, replacements } = needs;
-  const { waiting, firstToMove, standIns, ofOldVersion } = replacements.of(job);
-  const number = job.policy.update.maxSurge > 0 ? firstUnplacedSurge(needs, job) : waiting.nextFrom(firstToMove);
-  if (number !== undefined) return { number, group: placement.work.groupOf(job, number) };
-  if (standIns.size === 0 || job.record.rollout?.state !== 'rolling' || tasks.of(job).stoppingCount > 0)
-    return undefined;
-  // A stand-in may hold the only room that there is for the instance that it stands in for.
-  const group = placement.work.groupsOf(job).find(({ pending }) => pending.size > 0);
-  if (group) for (const standIn of standIns) if (ofOldVersion.has(standIn)) return { number: standIn, group };
-  return undefined;
-}
-
-/** Stops one old task first where its replacement has nowhere else to go, provided that this makes room for it. */
-function makeRoom(needs: WorkloadNeeds, job: Job): void {
-  const { context, controls, jobs, tasks, placement, backoffs } = needs;
-  const sets = needs.replacements.of(job);
-  const { maxUnavailable, inPlaceWhenFull, inPlaceWhenApart } = job.policy.update;
-  const { number, group } = findInTheWay(needs, job) ?? {};
-  const instance = number === undefined ? undefined : tasks.of(job).instances.get(number);
-  if (!instance) return;
-  const old = instance.tasks.find((task) => task.isKept && task.isOutdatedIn(job));
-  if (!old) {
-    // It has lost the task of its own version, and no agent could take another.
-    if (group?.state === 'parked' && job.isDueToMove(instance.number)) replaceInPlace(needs, instance);
-    return;
-  }
-  const mayStopOne = group?.template.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
-  const excused = Math.max(countUnplaceable(needs, job), sets.standIns.size);
-  if (countUnavailable(needs, job) - excused >= Math.max(maxUnavailable, Number(mayStopOne))) return;
-
-  const next = job.isOpen(instance.number) ? instance.number : (group?.pending.lowest ?? 0);
-  const template = job.isDueToMove(next) ? job.target.templateFor(next) : job.templateFor(next);
-  const inPlace = { job, template, constraints: placement.work.constraintsOf(job).of(template) };
-  const notBeforeMs = backoffs.of(job).get(instance.number)?.notBeforeMs ?? 0;
-  const sinceMs = Math.max(
-    instance.surgingSinceMs ?? group?.waitingSinceMs ?? 0,
-    notBeforeMs,
-    controls.launchingSinceMs,
-  );
-  const state = (group ?? placement.work.groupsOf(job).find((other) => other.template === template))?.state;
-  const isParked = state === 'parked' && old.agent.info.isCapacityKnown;
-  const atMs = Math.max(sets.roomCheckAtMs, isParked ? 0 : sinceMs + ROOM_PATIENCE_MS);
-  if (context.nowMs >= atMs) {
-    sets.roomCheckAtMs = context.nowMs + ROOM_CHECK_GAP_MS;
-    const isOfferLate = context.nowMs < sinceMs + OFFER_PATIENCE_MS && hadRoomAtLastSight(group ?? inPlace, placement);
-    if (!isOfferLate && hadRoomAtLastSight({ ...inPlace, without: old }, placement)) replaceInPlace(needs, instance);
-    else if (!isOfferLate && old.agent.isDraining && job.record.rollout?.state === 'rolling') giveWay(needs, instance);
-  }
-  jobs.markDirtyAt(job, Math.max(atMs, sets.roomCheckAtMs));
-}
-
-/** Goes to the back of the line, so that one instance that cannot move does not hold up the rest. */
-function giveWay(needs: WorkloadNeeds, instance: Instance): void {
-  const sets = needs.replacements.of(instance.job);
-  if (sets.waiting.size === 0) return;
-  sets.firstToMove = instance.number + 1;
-  reconcileInstance(needs, instance, false);
 }

@@ -1,4 +1,5 @@
 import { countInRanges, mergeRanges, type Range } from '@paceline/core';
+import { lowest, rangesOf, subtractRanges } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
 import { addCount } from '../tasks/counted.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
@@ -18,39 +19,12 @@ export function instanceNumbersFor(ofJob: JobTasks, { spec, policy }: Version): 
   const [field] = fields;
   const byReadiness = policy.scaleDown === 'least-ready';
   if (spec.kind === 'batch' || (field === undefined && !byReadiness)) return lowest(numbers, spec.instances);
-  const kept = inOrderOfKeeping(ofJob, byReadiness, field).slice(0, spec.instances);
-  return mergeRanges(kept.map((number) => [number, number]));
-}
-
-/** The lowest number that only one of the two has. */
-export function firstDifference(a: readonly Range[], b: readonly Range[]): number {
-  let at = 0;
-  while (at < a.length && a[at]?.[0] === b[at]?.[0] && a[at]?.[1] === b[at]?.[1]) at++;
-  const [[beginA, endA], [beginB, endB]] = [a[at] ?? [Infinity, 0], b[at] ?? [Infinity, 0]];
-  return beginA === beginB ? Math.min(endA, endB) + 1 : Math.min(beginA, beginB);
+  return rangesOf(inOrderOfKeeping(ofJob, byReadiness, field).slice(0, spec.instances));
 }
 
 function withLowestFree(numbers: readonly Range[], count: number): readonly Range[] {
-  const free: Range[] = [];
-  let next = 0;
-  for (const [begin, end] of numbers) {
-    if (begin > next) free.push([next, begin - 1]);
-    next = end + 1;
-  }
-  free.push([next, Infinity]);
+  const free = subtractRanges([[0, Number.MAX_SAFE_INTEGER]], numbers);
   return mergeRanges([...numbers, ...lowest(free, count)]);
-}
-
-function lowest(numbers: readonly Range[], count: number): readonly Range[] {
-  const kept: Range[] = [];
-  let left = count;
-  for (const [begin, end] of numbers) {
-    if (left === 0) break;
-    const taken = Math.min(left, end - begin + 1);
-    kept.push([begin, begin + taken - 1]);
-    left -= taken;
-  }
-  return kept;
 }
 
 /** The job's instance numbers, with the one to drop first at the end. Those without a task come last. */

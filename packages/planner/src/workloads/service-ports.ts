@@ -28,23 +28,24 @@ export class ServicePorts {
 
   /** Call once the store is loaded. */
   lookForClashes(): void {
-    const ports = this.#claims().map(([port]) => port);
-    this.mayClash = new Set(ports).size < ports.length;
+    this.mayClash = [...this.#needs.jobs.byServicePort].some(
+      ([port, jobs]) => jobs.length > 1 && jobs.filter((job) => this.#holds(job, port)).length > 1,
+    );
   }
 
   /** Where two jobs have one port, the older holds it. */
-  holders(): Map<number, Job> {
-    return new Map(this.#claims().sort(([, a], [, b]) => b.id - a.id));
+  holderOf(port: number): Job | undefined {
+    return this.#needs.jobs.byServicePort.get(port)?.find((job) => this.#holds(job, port));
   }
 
   /** Numbers for the spec's `servicePort: auto`. A port keeps its number, even under a new name. */
   assign(spec: JobSpec): VersionRecord['assignedPorts'] {
     const { named, autoNames } = servicePortsOf(spec);
     if (autoNames.length === 0) return undefined;
-    const job = this.#needs.jobs.byName.get(spec.name);
-    const holders = this.holders();
+    const { byName, byServicePort } = this.#needs.jobs;
+    const job = byName.get(spec.name);
     const taken = new Set(named);
-    const isFree = (port: number): boolean => !taken.has(port) && (holders.get(port) ?? job) === job;
+    const isFree = (port: number): boolean => !taken.has(port) && (this.holderOf(port) ?? job) === job;
     const assigned = new Map<string, number>();
     const give = (name: string | undefined, port: number): void => {
       if (name === undefined || !autoNames.includes(name) || assigned.has(name) || !isFree(port)) return;
@@ -55,8 +56,9 @@ export class ServicePorts {
     for (const { record } of [...(job?.versions.values() ?? [])].reverse())
       for (const [name, port] of record.assignedPorts ?? []) give(name, port);
     for (const [, port] of job?.target.record.assignedPorts ?? []) give(lacking(), port);
+    // A port that another job may return to in a rollback is left to it.
     for (let port = HIGHEST_ASSIGNED; port >= LOWEST_ASSIGNED && assigned.size < autoNames.length; port--)
-      if (isFree(port)) give(lacking(), port);
+      if (!byServicePort.has(port)) give(lacking(), port);
     return [...assigned];
   }
 
@@ -65,10 +67,8 @@ export class ServicePorts {
     const { named, autoNames } = servicePortsOf(spec);
     if ((this.assign(spec)?.length ?? 0) < autoNames.length)
       return `Every service port from ${LOWEST_ASSIGNED} to ${HIGHEST_ASSIGNED} is taken. Name a servicePort outside them.`;
-    if (named.length === 0) return undefined;
-    const holders = this.holders();
     for (const port of named) {
-      const holder = holders.get(port)?.name ?? spec.name;
+      const holder = this.holderOf(port)?.name ?? spec.name;
       if (holder === spec.name) continue;
       return `The servicePort ${port} belongs to the job ${holder}. Choose another, or take it from ${holder} first.`;
     }
@@ -80,20 +80,14 @@ export class ServicePorts {
     if (clash !== undefined) throw new Refusal('service-port-taken', clash);
   }
 
-  #claims(): [port: number, job: Job][] {
-    const services = [...this.#needs.jobs.byId.values()].filter(
-      ({ kind, record }) => kind === 'service' && record.goal !== 'delete',
-    );
-    return services.flatMap((job) => [...this.#portsOf(job)].map((port): [number, Job] => [port, job]));
-  }
-
-  /** Those of its version, of older ones that instances still have, and of the one that a failed update returns to. */
-  #portsOf(job: Job): Set<number> {
+  /** By its version, by older ones that instances still have, or by the one that a failed update returns to. */
+  #holds(job: Job, port: number): boolean {
+    if (job.record.goal === 'delete') return false;
     const { versions, target, heldBackVersions } = job;
     const fallback = versions.get(job.unfinishedUpdate?.fromVersion ?? 0);
     const inUse = [...this.#needs.tasks.of(job).countsByVersion.keys()];
     const older = inUse.filter((version) => version !== target && !version.hasTasksOf(target));
     const ports = [target, fallback, ...heldBackVersions, ...older].flatMap((version) => version?.ports ?? []);
-    return new Set(ports.flatMap(({ servicePort }) => servicePort ?? []));
+    return ports.some(({ servicePort }) => servicePort === port);
   }
 }

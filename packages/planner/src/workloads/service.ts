@@ -10,10 +10,9 @@ import type { Intent, Situation, Stop, Workload } from './workload.js';
 const FLAP_MS = 30_000;
 
 /** Until when an outdated task is worth keeping while its replacement starts. */
-export function sparedUntilMs({ record: { rollout } }: Job, { isReady, wasReadyAtLastSight, status }: Task): number {
+export function sparedUntilMs(job: Job, { isReady, wasReadyAtLastSight, status }: Task): number {
   if (isReady || wasReadyAtLastSight) return Infinity;
-  const isUndone = rollout?.kind === 'rollback' && rollout.state === 'rolling';
-  return status.state === 'running' && status.health === 'unhealthy' && !isUndone
+  return status.state === 'running' && status.health === 'unhealthy' && !job.isRollingBack
     ? status.sinceMs + FLAP_MS
     : -Infinity;
 }
@@ -103,12 +102,12 @@ export const service: Workload = {
     return intents;
   },
 
-  onEnd({ job, instance, task, isFailure }) {
+  onEnd({ job, instance, task, isFailure, isAgentsFault }) {
     if (!isFailure || task.status.stop?.cause === 'killed' || !job.isOpen(instance.number)) return 'nothing';
     // A next task of another version owes nothing for this one.
     if (task.isOfOldVersionIn(job)) return job.isHeldBack(instance.number) ? 'backs-off' : 'noted';
     const { rollout } = job.record;
     const isNew = rollout?.state === 'rolling' && task.version > rollout.fromVersion;
-    return isNew && isOwnFault(task) ? 'counts-against-rollout' : 'backs-off';
+    return isNew && isOwnFault(task) && !isAgentsFault ? 'counts-against-rollout' : 'backs-off';
   },
 };

@@ -33,7 +33,5 @@ export function judgeStartup(needs: WorkloadNeeds, job: Job): void {
 }
 
 function isUp(needs: WorkloadNeeds, job: Job): boolean {
-  const { rollout, restartsBelowRun } = job.record;
-  const isRollingBack = rollout?.kind === 'rollback' && rollout.state === 'rolling';
-  return countUnavailable(needs, job) === 0 && !restartsBelowRun && !isRollingBack;
+  return countUnavailable(needs, job) === 0 && !job.record.restartsBelowRun && !job.isRollingBack;
 }

@@ -1,7 +1,7 @@
 // Moves a job to a new version.
 import { mergeRanges, type Range } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
-import { subtractRanges } from '../jobs/ranges.js';
+import { firstDifference, subtractRanges } from '../jobs/ranges.js';
 import { Version } from '../jobs/version.js';
 import type { JobRecord, RolloutRecord, VersionRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
@@ -10,7 +10,7 @@ import { reconcileDirty } from './instances.js';
 import { findMisplaced, versionsInForce } from './misplaced.js';
 import type { WorkloadNeeds } from './needs.js';
 import { availableVersions, resultOf, versionToReturnTo } from './results.js';
-import { firstDifference, instanceNumbersFor } from './scaling.js';
+import { instanceNumbersFor } from './scaling.js';
 import type { ServicePorts } from './service-ports.js';
 import type { Sweeps } from './sweeps.js';
 

@@ -44,6 +44,8 @@ export interface Ending extends Pick<Situation, 'job' | 'instance'> {
   readonly isFailure: boolean;
   /** An operator gave it up. */
   readonly isForced: boolean;
+  /** The failure is put down to its agent. */
+  readonly isAgentsFault: boolean;
   /** Of the instance, before this one. */
   readonly failuresInARow: number;
 }

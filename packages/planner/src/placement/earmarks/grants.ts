@@ -1,26 +1,28 @@
-import type { Agent } from '../cluster/agent.js';
-import type { Offers } from '../cluster/offers.js';
-import type { JobTable } from '../jobs/job-table.js';
-import type { Job } from '../jobs/job.js';
-import type { Template } from '../jobs/template.js';
-import { barredUntilMs } from './avoidance.js';
+import type { Agent } from '../../cluster/agent.js';
+import type { Offers } from '../../cluster/offers.js';
+import type { JobTable } from '../../jobs/job-table.js';
+import type { Job } from '../../jobs/job.js';
+import type { Template } from '../../jobs/template.js';
+import { barredUntilMs } from '../failures/avoidance.js';
+import { couldTake } from '../fit.js';
+import type { Placements } from '../pass.js';
+import type { PendingGroup } from '../pending-group.js';
+import type { PendingWork } from '../pending-work.js';
+import type { Queue } from '../queue.js';
+import { STACK } from '../stack.js';
+import type { Surroundings } from '../stages.js';
 import { Earmark, type EarmarkCause } from './earmark.js';
 import type { Earmarks } from './earmarks.js';
-import { couldTake } from './fit.js';
-import type { Placements } from './pass.js';
-import type { PendingGroup } from './pending-group.js';
-import type { PendingWork } from './pending-work.js';
-import type { Queue } from './queue.js';
-import { STACK } from './stack.js';
-import type { Surroundings } from './stages.js';
 
 const STARVING_AFTER_MS = 60_000;
 /** A replacement begins to wait at the end of its back-off, or a moment later. */
 const REPLACING_SLACK_MS = 10_000;
-/** Work for which no agent was worth an earmark looks again after this time. */
+/** Work for which no agent was worth an earmark looks again after this time at the earliest. */
 const LOOK_AGAIN_MS = 5000;
 /** Looks at agents in one turn. */
 const MAX_VISITS = 20_000;
+/** The time between two reviews, each of which may make that many. */
+const REVIEW_MS = 2000;
 /** Every pass follows every earmark. Replacements beyond these get theirs within the cap. */
 const MAX_EARMARKS = 4096;
 
@@ -142,7 +144,7 @@ export class EarmarkGrants {
   #grantTo(group: PendingGroup, cause: EarmarkCause, capped: Earmark[]): number {
     const { context, cluster, offers, earmarks } = this.#around;
     const { priority } = group.job.policy;
-    const wantsMore = (): boolean => earmarks.countFor(group) < group.pending.size;
+    const wantsMore = (): boolean => group.earmarkCount < group.pending.size;
     if (!wantsMore() || context.nowMs < group.looksForEarmarkAtMs) return 0;
     for (const agent of this.#agentsFor(group)) {
       const weakest = capped.length === this.#cap ? capped.at(-1) : undefined;
@@ -157,8 +159,15 @@ export class EarmarkGrants {
       earmarks.add(earmark, group);
       offers.revive();
     }
-    if (wantsMore()) group.looksForEarmarkAtMs = context.nowMs + LOOK_AGAIN_MS;
+    if (wantsMore()) group.looksForEarmarkAtMs = context.nowMs + this.#pauseMsFor(group);
     return cluster.agents.size;
+  }
+
+  /** Work that has looked in vain for long must not use up the visits of the work behind it. */
+  #pauseMsFor({ servedAtMs }: PendingGroup): number {
+    const { context, cluster, queue } = this.#around;
+    const roundMs = ((queue.queuedCount * cluster.agents.size) / MAX_VISITS) * REVIEW_MS;
+    return Math.max(LOOK_AGAIN_MS, Math.min(roundMs, context.nowMs - servedAtMs));
   }
 
   /** The best first. An agent where the job's earmark timed out comes last. */
@@ -184,8 +193,7 @@ export class EarmarkGrants {
     const { context, queue, earmarks } = this.#around;
     const { group, cause, agent, job } = earmark;
     earmarks.end(earmark);
-    if (!group || cause !== 'priority' || job.kind !== 'batch' || earmarks.countFor(group) >= group.pending.size)
-      return;
+    if (!group || cause !== 'priority' || job.kind !== 'batch' || group.earmarkCount >= group.pending.size) return;
     if (queue.find(() => true) !== group || job.policy.priority <= this.#lowestPriority()) return;
     if (couldTake(group, agent, this.#around)) earmarks.add(new Earmark(cause, group, agent, context.nowMs), group);
   }

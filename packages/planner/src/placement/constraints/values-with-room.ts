@@ -1,12 +1,13 @@
-import type { Job } from '../jobs/job.js';
-import { keepsFailingOn } from './avoidance.js';
-import { couldHost, countFits } from './fit.js';
-import type { AgentOffers } from './offer-index.js';
-import type { PendingGroup } from './pending-group.js';
-import type { PendingWork } from './pending-work.js';
-import type { Queue } from './queue.js';
-import { STACK } from './stack.js';
-import type { Surroundings } from './stages.js';
+import type { Job } from '../../jobs/job.js';
+import { keepsFailingOn } from '../failures/avoidance.js';
+import { couldHost, countFits } from '../fit.js';
+import type { AgentOffers } from '../offer-index.js';
+import type { PendingGroup } from '../pending-group.js';
+import type { PendingWork } from '../pending-work.js';
+import type { Queue } from '../queue.js';
+import { STACK } from '../stack.js';
+import type { Surroundings } from '../stages.js';
+import type { Check } from './checks.js';
 
 export const NO_ROOM_PATIENCE_MS = 30_000;
 /** What is known outlasts the wait by this long, so that a rollout need not learn it again for each instance. */
@@ -90,6 +91,10 @@ export class ValuesWithRoom {
     const { group } = watch;
     const { constraints, job, template } = group;
     const { agent } = offers;
+    // Thousands of agents may share a few values, and offer at the same moment.
+    const isNoted = ({ constraint: { field } }: Check): boolean =>
+      watch.roomAtMs.get(field)?.get(agent.fieldValue(field) ?? '') === around.context.nowMs;
+    if (constraints.evenChecks.every(isNoted)) return;
     if (offers.room.countFits(template.need) === 0 || !couldHost(group, agent, around)) return;
     if (keepsFailingOn(group, agent) || STACK.offerFilters.some((one) => one.count(group, offers, around) === 0))
       return;

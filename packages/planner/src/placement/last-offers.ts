@@ -1,20 +1,18 @@
-// Guesses at the room on agents from what they last offered. It looks at every agent.
+// Guesses at the room on agents from what they last offered.
 import { toMilli } from '@paceline/core';
 import type { Shortage } from '@paceline/taskbuilder';
+import type { Agent } from '../cluster/agent.js';
 import type { Task } from '../tasks/task.js';
 import { couldTake } from './fit.js';
 import { roomOn } from './offer-index.js';
 import type { Ask, Surroundings } from './stages.js';
 
-/** With `without`, whether the task would fit somewhere once that one has ended. */
-export function hadRoomAtLastSight(ask: Ask, around: Surroundings): boolean {
+/** With `without`, whether the task would fit there once that one has ended. */
+export function hadRoomOn(ask: Ask, agent: Agent, around: Surroundings): boolean {
   const { template, without } = ask;
-  for (const agent of around.cluster.agents.values()) {
-    if (!couldTake(ask, agent, around)) continue;
-    const shortages = roomOn(agent, agent.lastOffered, around).shortages(template.need);
-    if (shortages.every((shortage) => agent === without?.agent && makesUpFor(without, shortage))) return true;
-  }
-  return false;
+  if (!couldTake(ask, agent, around)) return false;
+  const shortages = roomOn(agent, agent.lastOffered, around).shortages(template.need);
+  return shortages.every((shortage) => agent === without?.agent && makesUpFor(without, shortage));
 }
 
 function makesUpFor({ assignment, ports }: Task, { resource, needed, available }: Shortage): boolean {

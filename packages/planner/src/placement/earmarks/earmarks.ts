@@ -1,19 +1,18 @@
 import type { HeldOffer } from '@paceline/core';
-import type { Agent } from '../cluster/agent.js';
-import type { Offers } from '../cluster/offers.js';
-import type { Job } from '../jobs/job.js';
-import { Attached } from '../records/attached.js';
-import { addCount } from '../tasks/counted.js';
-import type { Task } from '../tasks/task.js';
-import { barredUntilMs } from './avoidance.js';
+import type { Agent } from '../../cluster/agent.js';
+import type { Offers } from '../../cluster/offers.js';
+import type { Job } from '../../jobs/job.js';
+import { Attached } from '../../records/attached.js';
+import type { Task } from '../../tasks/task.js';
+import { barredUntilMs } from '../failures/avoidance.js';
+import { couldTake } from '../fit.js';
+import { endingTasksOn, fitsBesideServices } from '../free-room.js';
+import { roomOn } from '../offer-index.js';
+import type { PendingGroup } from '../pending-group.js';
+import type { PendingWork } from '../pending-work.js';
+import type { Surroundings } from '../stages.js';
 import { byPrecedence, NO_EARMARKS, type Earmark } from './earmark.js';
-import { couldTake } from './fit.js';
-import { endingTasksOn, fitsBesideServices } from './free-room.js';
 import { keepOffers, type Kept } from './kept-offers.js';
-import { roomOn } from './offer-index.js';
-import type { PendingGroup } from './pending-group.js';
-import type { PendingWork } from './pending-work.js';
-import type { Surroundings } from './stages.js';
 
 /** Room that has not come this long after its tasks ended has gone to another framework. */
 const SHORT_PATIENCE_MS = 30_000;
@@ -30,12 +29,11 @@ interface Letdown {
   readonly untilMs: number;
 }
 
-/** Every earmark, from its making to its end, and the offers that it keeps. `earmark-grants.ts` says who gets one. */
+/** Every earmark, from its making to its end, and the offers that it keeps. `grants.ts` says who gets one. */
 export class Earmarks {
   readonly #around: Needs;
   readonly #all = new Set<Earmark>();
   readonly #byAgent = new Map<Agent, readonly Earmark[]>();
-  readonly #countsByGroup = new Map<PendingGroup, number>();
   /** The agents of which the pool keeps offers. */
   readonly #keeping = new Set<Agent>();
   readonly #letdowns = new Attached<Job, Map<Agent, Letdown>>(() => new Map());
@@ -51,10 +49,6 @@ export class Earmarks {
 
   on(agent: Agent): readonly Earmark[] {
     return this.#byAgent.get(agent) ?? NO_EARMARKS;
-  }
-
-  countFor(group: PendingGroup): number {
-    return this.#countsByGroup.get(group) ?? 0;
   }
 
   letdownOn(job: Job, agent: Agent): Letdown['how'] | undefined {
@@ -159,7 +153,7 @@ export class Earmarks {
   }
 
   #isGroupWaiting({ group }: Earmark): boolean {
-    return group?.state === 'queued' && this.countFor(group) <= group.pending.size;
+    return group?.state === 'queued' && group.earmarkCount <= group.pending.size;
   }
 
   #follow(earmark: Earmark): void {
@@ -198,8 +192,8 @@ export class Earmarks {
   }
 
   #setGroup(earmark: Earmark, group: PendingGroup | undefined): void {
-    if (earmark.group) addCount(this.#countsByGroup, earmark.group, -1);
-    if (group) addCount(this.#countsByGroup, group, 1);
+    if (earmark.group) earmark.group.earmarkCount--;
+    if (group) group.earmarkCount++;
     earmark.group = group;
     earmark.template = group?.template ?? earmark.template;
   }

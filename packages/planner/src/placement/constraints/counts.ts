@@ -1,10 +1,10 @@
-import type { Agent } from '../cluster/agent.js';
-import type { Cluster } from '../cluster/cluster.js';
-import type { Template } from '../jobs/template.js';
-import type { Version } from '../jobs/version.js';
-import { addCount, changeIn, Counted, PLACED } from '../tasks/counted.js';
-import type { Task } from '../tasks/task.js';
-import { checkFor, EvenCheck, type Check } from './constraints.js';
+import type { Agent } from '../../cluster/agent.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Template } from '../../jobs/template.js';
+import type { Version } from '../../jobs/version.js';
+import { addCount, changeIn, Counted, PLACED } from '../../tasks/counted.js';
+import type { Task } from '../../tasks/task.js';
+import { checkFor, EvenCheck, type Check } from './checks.js';
 
 /** Where a task was counted. It is taken off those same counts, even if its agent's attributes have changed. */
 class CountedPlace {

@@ -1,5 +1,5 @@
 import type { Constraint } from '@paceline/jobspec';
-import { addCount, Counted } from '../tasks/counted.js';
+import { addCount, Counted } from '../../tasks/counted.js';
 
 /** A constraint with whatever it must count. */
 export interface Check {
@@ -118,6 +118,8 @@ export class EvenCheck implements Check {
       if (count < this.#fewest) [this.#fewest, this.#valuesWithFewest] = [count, 0];
       if (count === this.#fewest) this.#valuesWithFewest++;
     }
+    // With no value to count, each agent that is looked at would start another round.
+    this.#valuesWithFewest ||= Infinity;
   }
 
   /** If too few have room for the constraint's count, those with the most tasks make up the number. */

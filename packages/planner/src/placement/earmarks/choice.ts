@@ -1,9 +1,9 @@
 // Which agents are worth an earmark.
-import type { Agent } from '../cluster/agent.js';
-import { isBefore } from './fit-tree.js';
-import { COUNTED, endingTasksOn, fitsBesideServices, freeByCount, willHaveRoom } from './free-room.js';
-import type { PendingGroup } from './pending-group.js';
-import type { Surroundings } from './stages.js';
+import type { Agent } from '../../cluster/agent.js';
+import { isBefore } from '../fit-tree.js';
+import { COUNTED, endingTasksOn, fitsBesideServices, freeByCount, willHaveRoom } from '../free-room.js';
+import type { PendingGroup } from '../pending-group.js';
+import type { Surroundings } from '../stages.js';
 
 /** How long tasks run is not known. If they end at random, the kth of n ends after k / (n + 1) of a task's time. */
 function expectedWait({ template }: PendingGroup, agent: Agent, around: Surroundings): number {

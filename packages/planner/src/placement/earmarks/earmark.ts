@@ -1,9 +1,9 @@
 // What an earmark is, and who may use the offers that it keeps. `earmarks.ts` makes and ends them.
 import type { Need, Room } from '@paceline/taskbuilder';
-import type { Agent } from '../cluster/agent.js';
-import type { Job } from '../jobs/job.js';
-import type { Template } from '../jobs/template.js';
-import type { PendingGroup } from './pending-group.js';
+import type { Agent } from '../../cluster/agent.js';
+import type { Job } from '../../jobs/job.js';
+import type { Template } from '../../jobs/template.js';
+import type { PendingGroup } from '../pending-group.js';
 
 export type EarmarkCause = 'replacement' | 'priority' | 'starved';
 

@@ -1,24 +1,21 @@
-import type { Agent } from '../cluster/agent.js';
-import type { Rests, Suspect } from '../cluster/rests.js';
-import type { Job } from '../jobs/job.js';
-import type { Template } from '../jobs/template.js';
-import { failedStartOf } from '../tasks/failed-start.js';
-import type { Assignment, Task } from '../tasks/task.js';
-import { avoidedUntilMs, badness, STRIKES_TO_BAR, type Avoidance, type Setback } from './avoidance.js';
-import { couldTake } from './fit.js';
-import { hasRoomByCount, willHaveRoom } from './free-room.js';
-import type { PendingGroup } from './pending-group.js';
-import type { PendingWork } from './pending-work.js';
-import type { Queue } from './queue.js';
-import type { Surroundings } from './stages.js';
+import type { Agent } from '../../cluster/agent.js';
+import type { Rests, Suspect } from '../../cluster/rests.js';
+import type { Job } from '../../jobs/job.js';
+import type { Template } from '../../jobs/template.js';
+import { failedStartOf } from '../../tasks/failed-start.js';
+import type { Assignment, Task } from '../../tasks/task.js';
+import type { PendingGroup } from '../pending-group.js';
+import type { PendingWork } from '../pending-work.js';
+import type { Queue } from '../queue.js';
+import type { Surroundings } from '../stages.js';
+import { alternativesFor, hasUntriedRoom } from './alternatives.js';
+import { avoidedUntilMs, STRIKES_TO_BAR, type Avoidance, type Setback } from './avoidance.js';
 
 /** How long after its back-off a single failure counts, and how long an agent that keeps failing the job does. */
 const SHORT_MEMORY_MS = 2 * 60_000;
 export const LONG_MEMORY_MS = 10 * 60_000;
 /** Beyond this many, the jobs that failed first are forgotten early. */
 const MAX_SETBACKS = 100_000;
-/** If a job may use more agents than this, some other one is taken to have room. */
-const MAX_VISITS = 512;
 /** With more, finding the next that runs out costs more than looking again after a fixed time. */
 const MAX_TIMED_SETBACKS = 64;
 const LOOK_AGAIN_MS = 1000;
@@ -30,6 +27,12 @@ class JobFailures {
   /** Failed launches that may be the fault of the task, which has not started anywhere since. */
   readonly unproven = new Map<Template, Map<Agent, Suspect>>();
   hasSucceededSince = false;
+}
+
+/** Whether an update or a startup could still fail by one more of the job's failures. */
+function isCountingFailures({ record: { rollout, startup }, policy, isUpdating }: Job): boolean {
+  const judged = isUpdating ? rollout : startup?.state === 'waiting' ? startup : undefined;
+  return judged !== undefined && judged.failures < policy.update.maxFailures;
 }
 
 interface Needs extends Surroundings {
@@ -53,10 +56,9 @@ export class Failures {
     return [...(this.#byJob.get(job)?.setbacks.keys() ?? [])];
   }
 
-  /** Returns whether the job's rollout should put the failure down to the agent. */
-  noteFailure(task: Task, assignment: Assignment): boolean {
-    const { context, rests } = this.#around;
-    const { job, template } = assignment;
+  /** Returns whether the failure is put down to the agent, so that it costs no retry and fails no update or startup. */
+  noteFailure(task: Task, { job, template }: Assignment): boolean {
+    const { context, rests, work } = this.#around;
     const { agent } = task;
     const failedStart = failedStartOf(task, context.nowMs);
     const setback = this.#setbackOf(job, agent);
@@ -72,11 +74,13 @@ export class Failures {
       failures.unproven.set(template, suspects.set(agent, rests.noteFailedLaunch(agent, failedStart)));
     }
 
-    if (job.record.rollout?.state !== 'rolling') return false;
+    if (job.kind === 'batch') return failedStart !== undefined && task.launchedAtMs === setback.probedAtMs;
+    if (!isCountingFailures(job)) return false;
     if (failedStart && (agent.rest || failures.started.has(template))) return true;
     // It says nothing new of the version, and the next task can try an agent that will.
     const isOnlyHere = failedStart !== undefined && failures.unproven.get(template)?.size === 1;
-    return (isRepeat || isOnlyHere) && this.#hasUntriedRoom(task, assignment, failures);
+    const ask = { job, template, constraints: work.constraintsOf(job).of(template), without: task };
+    return (isRepeat || isOnlyHere) && hasUntriedRoom(ask, failures.setbacks, this.#around);
   }
 
   /** For a failure from before this term. */
@@ -91,7 +95,7 @@ export class Failures {
     if (!failures) return;
     const { job, template } = assignment;
     const setback = failures.setbacks.get(agent);
-    if (setback?.wasLaunch) setback.strikes = setback.relapses = 0;
+    if (setback?.wasLaunch) this.#clear(job, setback);
     failures.started.add(template);
     const suspects = failures.unproven.get(template);
     if (!suspects) return;
@@ -106,14 +110,14 @@ export class Failures {
     if (!failures) return;
     failures.hasSucceededSince = true;
     const setback = failures.setbacks.get(agent);
-    if (setback) setback.strikes = setback.relapses = 0;
+    if (setback) this.#clear(assignment.job, setback);
   }
 
   /** The version starts without strikes, and still prefers the agents where the job has not failed. */
   noteNewVersion(job: Job): void {
     const failures = this.#byJob.get(job);
     failures?.unproven.clear();
-    for (const setback of failures?.setbacks.values() ?? []) setback.strikes = setback.relapses = 0;
+    for (const setback of failures?.setbacks.values() ?? []) this.#clear(job, setback);
     this.markDirty(job);
   }
 
@@ -169,35 +173,18 @@ export class Failures {
   }
 
   #avoidanceOf(group: PendingGroup, { setbacks, unproven, hasSucceededSince }: JobFailures): Avoidance {
-    const around = this.#around;
-    const { job, template } = group;
-    const { starting, running } = around.tasks.of(job).counts;
-    const seemsSound = starting + running > 0 || hasSucceededSince || unproven.get(template)?.size === 1;
-    const { agents } = around.cluster;
-    const assumed = { setbacks, leastBadness: 0, mayWaitForRoom: seemsSound && setbacks.size < agents.size };
-    if (agents.size > MAX_VISITS && job.policy.constraints.length === 0) return assumed;
-    let leastBadness = Infinity;
-    let hasOther = false;
-    let visits = 0;
-    for (const agent of agents.values()) {
-      if (leastBadness === 0 && hasOther) break;
-      if (!couldTake(group, agent, around)) continue;
-      if (++visits > MAX_VISITS) return assumed;
-      const setback = setbacks.get(agent);
-      if (hasRoomByCount(template, agent, around)) leastBadness = Math.min(leastBadness, badness(setback));
-      hasOther ||= !setback?.strikes && willHaveRoom(template, agent, around);
-    }
-    return { setbacks, leastBadness, mayWaitForRoom: seemsSound && hasOther };
+    const { starting, running } = this.#around.tasks.of(group.job).counts;
+    const isWorking = running > 0 || hasSucceededSince;
+    const seemsSound = isWorking || starting > 0 || unproven.get(group.template)?.size === 1;
+    const { leastBadness, hasOther } = alternativesFor(group, setbacks, this.#around);
+    return { setbacks, leastBadness, mayWaitForRoom: seemsSound && hasOther, isWorking };
   }
 
-  #hasUntriedRoom(without: Task, { job, template }: Assignment, { setbacks }: JobFailures): boolean {
-    const around = this.#around;
-    const ask = { job, template, constraints: around.work.constraintsOf(job).of(template), without };
-    for (const agent of around.cluster.agents.values()) {
-      if (setbacks.get(agent)?.strikes) continue;
-      if (hasRoomByCount(template, agent, around) && couldTake(ask, agent, around)) return true;
-    }
-    return false;
+  #clear(job: Job, setback: Setback): void {
+    // The agent's offers were passed over while the probe was out.
+    if (setback.probedAtMs !== undefined) this.#around.work.refresh(job);
+    setback.strikes = setback.relapses = 0;
+    setback.probedAtMs = undefined;
   }
 
   #failuresOf(job: Job): JobFailures {
@@ -212,7 +199,13 @@ export class Failures {
       this.#forget(oldest, failures);
     }
     const { setbacks } = this.#failuresOf(job);
-    const setback = setbacks.get(agent) ?? { atMs: 0, strikes: 0, relapses: 0, wasLaunch: false };
+    const setback = setbacks.get(agent) ?? {
+      atMs: 0,
+      strikes: 0,
+      relapses: 0,
+      wasLaunch: false,
+      probedAtMs: undefined,
+    };
     if (!setbacks.has(agent)) this.#setbackCount++;
     setbacks.set(agent, setback);
     this.#dirty.add(job);
