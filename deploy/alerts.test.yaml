@@ -105,3 +105,15 @@ tests:
         exp_samples:
           - { labels: '{alertname="PacelineServiceBelowCount"}', value: 1 }
           - { labels: '{alertname="PacelineCrashLoop"}', value: 1 }
+
+  - name: a standby has other tokens, while an upgrade passes in time
+    interval: 1m
+    input_series:
+      - { series: 'paceline_schedulers_differing{job="paceline",instance="a",what="tokens"}', values: 1x20 }
+      - { series: 'paceline_schedulers_differing{job="paceline",instance="b",what="tokens"}', values: 1x20 }
+      - { series: 'paceline_schedulers_differing{job="paceline",instance="a",what="version"}', values: 0x10 1x9 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 18m
+        exp_samples:
+          - { labels: '{alertname="PacelineSchedulersDiffer"}', value: 1 }

@@ -101,6 +101,14 @@ groups:
           summary: '{{ $labels.instance }} keeps losing its stream from the master.'
           remedy: The log gives each cause. Check the masters, and any proxy between.
 
+      - alert: PacelineSchedulersDiffer
+        expr: max by (job, what) (paceline_schedulers_differing) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: A standby differs from the leader in its {{ $labels.what }}, so a takeover would bring a change.
+          remedy: Run "paceline schedulers". Give each scheduler the same release and files, and reload or restart it.
+
       - alert: PacelineReloadFailed
         expr: paceline_reload_failed == 1
         for: 5m

@@ -107,8 +107,8 @@ export async function startScheduler(options: SchedulerOptions) {
   const dataDir = store ? undefined : (options.dataDir ?? join(temporaryDir(), 'data'));
   const storeFlags = store ? [] : ['--data-dir', dataDir!];
   const program = startProgram(['serve', '--master', master, '--listen', '127.0.0.1:0', ...storeFlags, ...args], {
-    // A flag may hold no password.
-    env: { PACELINE_STORE: store, ...env },
+    // A flag may hold no password. A leader that is stopped exits at once, unless the test is about its handover.
+    env: { PACELINE_STORE: store, PACELINE_HANDOVER_TIME: '0s', ...env },
   });
 
   /** The log's entries so far: all, or those with one message. */
@@ -153,9 +153,9 @@ export async function startCluster({
   return { master, scheduler: await startScheduler({ master: master.url, ...options }) };
 }
 
-/** The API's client, which here follows no redirect, with ways to ask by method and path for tests of the HTTP itself. */
+/** The API's client, which follows no redirect, with ways to ask by method and path for tests of the HTTP itself. */
 export function apiAt(url: string, token?: string) {
-  const client = new Client(nodeTransport({ url, token, followsRedirects: false }));
+  const client = new Client(nodeTransport({ url, token }));
   /** An object is sent as JSON, and a JSON answer is parsed. */
   async function request(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
     const sent = typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body);

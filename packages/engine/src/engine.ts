@@ -42,7 +42,7 @@ export class Engine {
           role: 'leader',
           leaderUrl: this.#context.ownUrl,
           subscribed: term.isSubscribed,
-          problem: term.problem ?? this.#context.store.problem,
+          problem: this.#isStopping ? 'The scheduler is stopping.' : (term.problem ?? this.#context.store.problem),
         }
       : this.#idle;
   }

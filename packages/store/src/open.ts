@@ -39,6 +39,7 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
   const health = new Health();
   return {
     place: database.place,
+    roster: 'roster' in database ? database.roster : undefined,
     get problem() {
       return health.problem;
     },

@@ -55,7 +55,24 @@ export interface BackupIdentity {
   readonly hasJobs: boolean;
 }
 
+export interface Attendance {
+  /** Whether the caller holds the lease. */
+  readonly leads: boolean;
+  readonly leaderUrl: string | undefined;
+  readonly others: readonly { readonly entry: string; readonly leads: boolean }[];
+}
+
+export interface SharedRoster {
+  /**
+   * Shows `entry` to the other processes, until this one ends or has not checked in for 5 s. Needs no lease. Undefined
+   * until a leader of this release has prepared the store.
+   */
+  checkIn(entry: string): Promise<Attendance | undefined>;
+}
+
 export interface DurableStore extends Store {
+  /** Only a store that several schedulers can share has one. */
+  readonly roster?: SharedRoster | undefined;
   /** For messages: the database's file or server, with no password. */
   readonly place: string;
   /** The damage that has been found, or that the first checks of `watch` are still under way. */

@@ -21,6 +21,8 @@ import { Metrics } from './observers/metrics.js';
 import { Observers } from './observers/observers.js';
 import { Recording } from './observers/recording.js';
 import { onTakeover } from './observers/takeover.js';
+import { Handover } from './peers/handover.js';
+import { Roster } from './peers/roster.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { Reloader } from './settings/reloader.js';
 import { loadApiSecrets, loadPeerSecrets, type ApiSecrets } from './settings/secrets.js';
@@ -32,8 +34,11 @@ export interface Scheduler {
   readonly log: Logger;
   /** Settles once everything is closed. Rejects with what stopped the engine, if that was not `stop`. */
   readonly ended: Promise<void>;
-  /** Finishes the writes and acknowledgements under way and releases the lease. Tasks keep running. */
-  stop(): void;
+  /**
+   * Finishes the writes and acknowledgements under way and releases the lease. Tasks keep running. With `hand-over`, a
+   * leader then redirects to its successor for a while, which a second call cuts short.
+   */
+  stop(how?: 'hand-over'): void;
   reload(): Promise<void>;
 }
 
@@ -79,10 +84,12 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     observer: observers,
   });
   const reloads = new Reloader(invocation, { settings, secrets }, log);
+  const roster = cleanups.add(new Roster({ store, engine, reloads, ownUrl: listener.advertisedUrl }));
+  const handover = new Handover(roster, log);
   const engineLog = observers.add(new EngineLog(log));
   const streams = observers.add(new Streams(engine));
   const fleet = cleanups.add(observers.add(new Fleet(engine, settings, log)));
-  const metrics = observers.add(new Metrics(store, settings, { engine, streams, fleet, logOutput, reloads }));
+  const metrics = observers.add(new Metrics(store, settings, { engine, streams, fleet, roster, logOutput, reloads }));
   const history = cleanups.add(startPruning(engine, store, settings, log));
   const recording = cleanups.add(observers.add(new Recording(engine, log)));
   await recording.configure(settings);
@@ -112,6 +119,8 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     engine,
     store,
     agents: mesos.agents,
+    roster,
+    handover,
     streams,
     jobFiles: cleanups.add(new JobFileParser(onWorkerFailure)),
     metrics: metrics.registry,
@@ -128,8 +137,18 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   return {
     url: listener.url,
     log,
-    ended: engine.run().finally(() => cleanups.run()),
-    stop() {
+    ended: engine
+      .run()
+      .then(() => {
+        streams.endAll();
+        return handover.linger();
+      })
+      .finally(() => cleanups.run()),
+    stop(how) {
+      const leads = ['leader', 'loading'].includes(engine.status.role);
+      if (how === 'hand-over' && leads && store.roster) handover.begin(reloads.current.settings.handoverTimeMs);
+      else handover.end();
+      roster.isStopping = true;
       // A handler gets its signal now, and not after the next leader has started its own.
       void fleet.close();
       engine.stop();

@@ -18,12 +18,14 @@ export async function runUntilSignalled(start: () => Promise<Scheduler>, onHangU
     void starting.then(act, () => undefined);
   };
   const stop = (signal: NodeJS.Signals): void => {
+    // Whoever presses Ctrl-C does not want to wait for a handover.
+    if (isStopping && signal === 'SIGINT') whenStarted((scheduler) => scheduler.stop());
     if (isStopping) return;
     isStopping = true;
     setTimeout(giveUp, STOP_LIMIT_MS).unref();
     whenStarted((scheduler) => {
       scheduler.log.info({ signal }, 'stopping');
-      scheduler.stop();
+      scheduler.stop(signal === 'SIGTERM' ? 'hand-over' : undefined);
     });
   };
   const reload = (): void => {

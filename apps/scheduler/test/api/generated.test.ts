@@ -12,7 +12,13 @@ const code = (text) => `\`${text}\``;
 
 it('writes the OpenAPI document, which refers to just the schemas that it has', async () => {
   const policy = { gate: openGate, hostnames: new Set(['localhost']), requestsPerSecond: 1 };
-  const api = await buildApi({ log: pino(), engine: { status: { role: 'leader' } }, policy: () => policy });
+  const api = await buildApi({
+    log: pino(),
+    engine: { status: { role: 'leader' } },
+    roster: { ownUrl: 'http://localhost', peerUrls: [] },
+    handover: {},
+    policy: () => policy,
+  });
   const { body } = await api.inject('/v1/openapi.json');
   await expectGenerated('schemas/openapi.json', body);
   const referred = Array.from(body.matchAll(/#\/components\/schemas\/(\w+)/g), ([, name]) => name);

@@ -16,6 +16,7 @@ import {
 import type { PostgresLocation } from '../types.js';
 import { COMMIT_SQL, type CommitOutcome } from './functions.js';
 import { beginAndLockLease, Lease, migrate, readLease } from './lease.js';
+import { Roster } from './roster.js';
 import { firstContactError, serverAt, type Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session } from './session.js';
 
@@ -36,6 +37,7 @@ export class PostgresDatabase implements Database {
   /** The server looks after its own files. */
   readonly checks = [];
   readonly lease: Lease;
+  readonly roster: Roster;
   readonly #server: Server;
   readonly #writer: Session;
   readonly #reader: Session;
@@ -52,6 +54,7 @@ export class PostgresDatabase implements Database {
     const server = (this.#server = serverAt(postgresUrl, leaseMs));
     this.place = server.place;
     this.lease = new Lease(server);
+    this.roster = new Roster(server, this.lease.holder);
     this.#writer = new Session(server, { purpose: 'commits', timeoutMs: LONG_TIMEOUT_MS });
     this.#reader = new Session(server, { purpose: 'reads', timeoutMs: READ_TIMEOUT_MS, idleMs: READ_TIMEOUT_MS });
     this.#vacuumer = new Session(server, { purpose: 'vacuum', timeoutMs: LONG_TIMEOUT_MS });
@@ -176,7 +179,8 @@ export class PostgresDatabase implements Database {
 
   close(): Promise<void> {
     this.#closed = true;
-    for (const part of [this.lease, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers]) part.close();
+    for (const part of [this.lease, this.roster, this.#writer, this.#reader, this.#vacuumer, ...this.#transfers])
+      part.close();
     return Promise.resolve();
   }
 }

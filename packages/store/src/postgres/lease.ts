@@ -7,6 +7,7 @@ import { damagedError, leaseLostError, newerFormatError } from '../database.js';
 import { upgradedVersionRows } from '../upgrade.js';
 import { COMMIT_SQL, FUNCTIONS } from './functions.js';
 import { LeaderWatch, type LeaderState, type Sighting } from './leader-watch.js';
+import { ROSTER_SCHEMA } from './roster.js';
 import { LEASE_SCHEMA, MIGRATIONS } from './schema.js';
 import type { Server } from './server.js';
 import { LONG_TIMEOUT_MS, runAll, Session, type Run } from './session.js';
@@ -63,9 +64,9 @@ const END_FROZEN_COMMITS_SQL = `
 
 /** It has a connection of its own, so that a renewal never queues behind a commit. */
 export class Lease {
+  readonly holder = randomUUID();
   readonly #server: Server;
   readonly #session: Session;
-  readonly #holder = randomUUID();
   #term: string | undefined;
   #hadTables = false;
   #holdsLock = false;
@@ -110,7 +111,7 @@ export class Lease {
       await migrate(run, row.format);
       const term = randomUUID();
       await run({ sql: 'SELECT pg_advisory_unlock_all()' });
-      await run({ sql: TAKE_SQL, params: [term, this.#holder, ownUrl, leaseMs] });
+      await run({ sql: TAKE_SQL, params: [term, this.holder, ownUrl, leaseMs] });
       await run({ sql: 'UPDATE last_commit SET number = 0; COMMIT' });
       this.#term = term;
       this.#hadTables = this.#holdsLock = true;
@@ -141,7 +142,7 @@ export class Lease {
 
   /** Only a leader that is `gone`, or none at all, lets us take the lease. */
   #stateOfLeader({ holder, sighting }: LeaseRow): LeaderState {
-    return holder === null || holder === this.#holder || !sighting
+    return holder === null || holder === this.holder || !sighting
       ? 'gone'
       : this.#watch.judge(sighting, performance.now());
   }
@@ -182,7 +183,7 @@ export async function beginAndLockLease(run: Run, server: Server): Promise<Lease
 
 /** Inside the transaction that has locked the lease. */
 export async function migrate(run: Run, from: number): Promise<void> {
-  const steps = [...MIGRATIONS.slice(from), FUNCTIONS, `UPDATE lease SET format = ${MIGRATIONS.length}`];
+  const steps = [...MIGRATIONS.slice(from), FUNCTIONS, ROSTER_SCHEMA, `UPDATE lease SET format = ${MIGRATIONS.length}`];
   await run({ sql: steps.join(';'), timeoutMs: from < MIGRATIONS.length ? LONG_TIMEOUT_MS : undefined });
   if (from === MIGRATIONS.length) return;
   for await (const records of upgradedVersionRows({ read: (statements) => runAll(run, statements) }, from)) {

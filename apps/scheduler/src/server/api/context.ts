@@ -4,6 +4,8 @@ import type { DurableStore } from '@paceline/store';
 import type { NamingOptions } from '@paceline/taskbuilder';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { Handover } from '../peers/handover.js';
+import type { Roster } from '../peers/roster.js';
 import type { DoorPolicy } from './door-policy.js';
 import type { JobFileParser } from './job-file-parser.js';
 import type { Streams } from './streams/streams.js';
@@ -12,6 +14,8 @@ export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
   readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'place'>;
   readonly agents: Omit<AgentClient, 'close'>;
+  readonly roster: Pick<Roster, 'ownUrl' | 'peerUrls' | 'successorUrl' | 'refresh' | 'view'>;
+  readonly handover: Pick<Handover, 'isUnderWay'>;
   readonly streams: Streams;
   readonly jobFiles: Pick<JobFileParser, 'parse'>;
   readonly metrics: Registry;

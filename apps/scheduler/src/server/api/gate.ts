@@ -16,6 +16,10 @@ const GIVE_TOKENS = 'To let others in, start it with --tokens-file.';
 
 export const openGate: Gate = () => ANONYMOUS;
 
+export function isProxied(headers: IncomingMessage['headers']): boolean {
+  return PROXY_HEADERS.some((name) => name in headers);
+}
+
 export function tokenGate(tokens: readonly Token[]): Gate {
   return ({ headers }) =>
     identify(tokens, headers.authorization) ??
@@ -43,7 +47,7 @@ export function localUserGate(): Gate {
 
   return ({ socket, headers }) => {
     // A proxy that runs as root would make an admin of everyone who can reach it.
-    if (PROXY_HEADERS.some((name) => name in headers)) {
+    if (isProxied(headers)) {
       return new Problem('forbidden', `This scheduler cannot tell who calls through a proxy. ${GIVE_TOKENS}`);
     }
     const known = callers.get(socket);

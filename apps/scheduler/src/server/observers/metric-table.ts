@@ -5,6 +5,7 @@ import { FLEET_STATUSES } from '@paceline/fleet';
 import type { Overview } from '@paceline/planner';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Streams } from '../api/streams/streams.js';
+import type { Roster } from '../peers/roster.js';
 import type { Reloader } from '../settings/reloader.js';
 import type { Fleet } from './fleet.js';
 import type { LogOutput } from '../../common/log-output.js';
@@ -13,6 +14,7 @@ export interface MetricSources {
   readonly engine: Engine;
   readonly streams: Streams;
   readonly fleet: Fleet;
+  readonly roster: Roster;
   readonly logOutput: LogOutput;
   readonly reloads: Reloader;
   readonly storeSizeBytes: () => Promise<number | undefined>;
@@ -64,6 +66,21 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     help: 'Always 1. Its label has the version.',
     labels: ['version'],
     read: () => [[manifest.version, 1]],
+  },
+  schedulers: {
+    help: 'Schedulers that use the store, with this one.',
+    read: (it) => it.roster.view().schedulers.length,
+  },
+  schedulers_differing: {
+    help: 'Schedulers whose version, settings or tokens differ from those of the leader.',
+    labels: ['what'],
+    read({ roster }) {
+      const { schedulers } = roster.view();
+      const fields = { version: 'versionAgrees', settings: 'settingsAgree', tokens: 'tokensAgree' } as const;
+      return Object.entries(fields).map(
+        ([what, field]) => [what, schedulers.filter((it) => it[field] === false).length] as const,
+      );
+    },
   },
   store_size_bytes: { help: 'The size of the store.', read: (it) => it.storeSizeBytes() },
   stream_readers: { help: 'Clients that follow the events or the endpoints.', read: (it) => it.streams.readers },

@@ -71,6 +71,12 @@ const TABLE = {
     allowedHost: { kind: hostnames, reloads, help: 'Also answer clients that call the scheduler by these names.' },
     tlsCert: { kind: file, reloads, help: 'Serve HTTPS with this PEM certificate chain.' },
     tlsKey: { kind: file, reloads, help: 'Read the PEM key of `--tls-cert` from this file.' },
+    handoverTime: {
+      kind: duration('0s', '20s'),
+      default: '7s',
+      reloads,
+      help: 'After SIGTERM, a leader that has a standby redirects clients to it for this long, and then exits.',
+    },
     maxRequestsPerSecond: {
       kind: count(1),
       default: '20000',

@@ -6,7 +6,7 @@ import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { ApiContext } from '../context.js';
 import type { DoorPolicy } from '../door-policy.js';
-import { redirectToLeader } from '../leader-routing.js';
+import { sendToLeader } from '../leader-routing.js';
 import { Problem, sendProblem } from '../problems.js';
 import type { Turns } from '../turns.js';
 import { addBodyParsing } from './bodies.js';
@@ -20,8 +20,11 @@ export async function v1Plugin(
   scope.decorate('authenticate', authenticate);
   scope.setErrorHandler((error, request, reply) => {
     const problem = asProblem(error);
-    if (problem?.code === 'not-leader' && redirectToLeader(context.engine, request, reply)) return;
-    sendProblem(reply, problem ?? error, context.log);
+    const refuse = (): void => sendProblem(reply, problem ?? error, context.log);
+    // A change that met the end of the term may have been stored, so only its client can tell whether to repeat it.
+    const { needs, isLocal } = request.routeOptions.config;
+    if (problem?.code === 'not-leader' && needs === 'read' && !isLocal) sendToLeader(context, request, reply, refuse);
+    else refuse();
   });
   scope.setValidatorCompiler(validatorCompiler);
   // Checking each answer would double the cost of a read. The compiler and the tests hold them to their schemas.

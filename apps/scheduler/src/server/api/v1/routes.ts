@@ -18,23 +18,24 @@ import { responsesOf } from './openapi.js';
 import { sendPage } from './pages.js';
 import { adminRights, readRights, type Handlers, type ReadRights } from './rights.js';
 
-const HANDLERS: Handlers<typeof ROUTES> = {
+const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...jobHandlers,
   ...taskHandlers,
   ...agentHandlers,
   ...streamHandlers,
   ...fleetHandlers,
   ...recoveryHandlers,
-  ...schedulerHandlers,
-};
+  ...schedulerHandlers(context),
+});
 
 export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Turns): void {
+  const handlers = handlersOf(context);
   for (const [name, route] of Object.entries(ROUTES) as [RouteName, Route][]) {
     const { method, path, needs, summary, isLocal, isOpenWithoutTokens } = route;
     const { query, ...parts } = route.request?.(shapes) ?? {};
     const parameters = path.match(/(?<=:)\w+/g)?.map((parameter) => [parameter, z.string().min(1)] as const);
     const takesJobFile = 'body' in parts && parts.body === shapes.jobFile;
-    const handle = HANDLERS[name] as (request: object, rights: ReadRights, reply: FastifyReply) => unknown;
+    const handle = handlers[name] as (request: object, rights: ReadRights, reply: FastifyReply) => unknown;
     const rightsOf = needs === 'admin' ? adminRights : readRights;
 
     scope.route({
