@@ -1,6 +1,7 @@
 // The client's transport under Node. It is on node:http, since loading a fuller client would double a command's run
 // time, and `fetch` would take CPU from the programs that the benchmark measures.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { isIP, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { ApiError, unreachable, type Client, type HttpReply, type HttpRequest, type Transport } from './client.js';
@@ -15,8 +16,9 @@ export interface Connection {
   readonly findToken?: (url: URL) => Promise<{ secret: string; family: 4 | 6 } | undefined>;
   /** The PEM certificate of a private authority. */
   readonly ca?: string | undefined;
-  /** By default a standby's redirect is followed to the leader. */
-  readonly followsRedirects?: boolean;
+  readonly followsRedirects?: false;
+  /** How long a host may take to accept the connection. */
+  readonly connectLimitMs?: number;
 }
 
 export interface NodeReply extends HttpReply {
@@ -25,24 +27,16 @@ export interface NodeReply extends HttpReply {
 
 export type NodeClient = Client<NodeReply>;
 
-const MAX_REDIRECTS = 3;
 /** Even a stream with no events sends a comment more often than this. */
 const SILENCE_LIMIT_MS = 60_000;
 
+/** It follows no redirect, since its caller must decide where a token may go. */
 export function nodeTransport(connection: Connection): Transport<NodeReply> {
   const { origin, pathname } = new URL(connection.url);
   return async (request) => {
-    let url = new URL(origin + pathname.replace(/\/+$/, '') + request.path);
-    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const message = await exchange(connection, url, request);
-      const { statusCode: status = 0, headers } = message;
-      if (status !== 307 || headers.location === undefined || connection.followsRedirects === false) {
-        return { url: url.href, status, message, text: () => text(message) };
-      }
-      message.resume();
-      url = leaderUrl(url, headers.location);
-    }
-    throw new ApiError('not-leader', 'The schedulers do not agree on a leader yet. Try again.', true);
+    const url = new URL(origin + pathname.replace(/\/+$/, '') + request.path);
+    const message = await exchange(connection, url, request);
+    return { url: url.href, status: message.statusCode ?? 0, message, text: () => text(message) };
   };
 }
 
@@ -96,6 +90,7 @@ async function exchange(connection: Connection, url: URL, request: HttpRequest):
   return new Promise((resolve, reject) => {
     const outgoing = send(url, options, resolve);
     outgoing.on('timeout', () => outgoing.destroy(new Error(`no answer in ${SILENCE_LIMIT_MS / 1000} s`)));
+    outgoing.on('socket', (socket) => limitConnecting(socket, url, connection));
     outgoing.on('error', (error) => reject(failureOf(url, error)));
     outgoing.end(body);
   });
@@ -108,11 +103,13 @@ function failureOf(url: URL, error: Error): ApiError {
   return new ApiError('untrusted-certificate', `Cannot trust ${url.origin}: ${message.trim()}.`);
 }
 
-function leaderUrl(standby: URL, location: string): URL {
-  const leader = new URL(location, standby);
-  if (leader.protocol === 'https:' || leader.protocol === standby.protocol) return leader;
-  throw new ApiError(
-    'insecure-redirect',
-    `${standby.origin} names ${leader.origin} as the leader, where the request would travel without TLS. Have the leader advertise an https URL.`,
-  );
+/** The time starts once the name is resolved, since a resolver may need seconds to turn to its second server. */
+function limitConnecting(socket: Socket, { hostname }: URL, { connectLimitMs }: Connection): void {
+  if (connectLimitMs === undefined || !socket.connecting) return;
+  const giveUp = (): void => {
+    if (socket.connecting) socket.destroy(new Error(`no connection in ${connectLimitMs / 1000} s`));
+  };
+  const start = (): void => void setTimeout(giveUp, connectLimitMs).unref();
+  if (isIP(hostname.replace(/^\[|\]$/g, '')) === 0) socket.once('lookup', start);
+  else start();
 }

@@ -56,7 +56,7 @@ describe('a client', () => {
   });
 
   it('exits with 3 when nothing answers, and with 1 when something else does', async () => {
-    const silent = cliAt(await serverThat((request) => request.socket.destroy()));
+    const silent = cliAt(await serverThat((request) => request.socket.destroy()), { PACELINE_RETRY_FOR: '0s' });
     expect(await silent.run('stop', 'web')).toMatchObject({ code: 3, stderr: expect.stringContaining('Cannot reach') });
     const other = cliAt(await serverThat((_request, response) => response.end('<html>')));
     expect(await other.run('jobs')).toMatchObject({ code: 1, stderr: expect.stringContaining('a Paceline scheduler') });
@@ -89,7 +89,8 @@ describe('a client', () => {
     const withoutScheme = (url) => url.replace('http://', '');
 
     await cliAt(withoutScheme(await listenOnLoopback(server)), { PACELINE_CA }).ok('status', '--json');
-    const statusAt = (url) => cliAt(url, { PACELINE_TOKEN }).run('status', '--ca', PACELINE_CA);
+    const statusAt = (url) =>
+      cliAt(url, { PACELINE_TOKEN, PACELINE_RETRY_FOR: '0s' }).run('status', '--ca', PACELINE_CA);
     expect((await statusAt(withoutScheme(plain))).code).toBe(3);
     expect(await statusAt(plain)).toMatchObject({ code: 2, stderr: expect.stringContaining('Write https://') });
     expect(plainRequests).toBe(0);

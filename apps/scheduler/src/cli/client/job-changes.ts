@@ -5,7 +5,7 @@ import type { NodeClient } from '@paceline/api/node';
 import type { Rerun } from '@paceline/planner';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { connect, type ClientOptions } from './connection.js';
-import { persist, type WaitOptions } from './wait.js';
+import type { WaitOptions } from './wait.js';
 
 export interface ChangeOptions extends ClientOptions, WaitOptions {
   readonly ifMatch?: string;
@@ -13,8 +13,6 @@ export interface ChangeOptions extends ClientOptions, WaitOptions {
 }
 
 export type ChangeHeaders = ApiRequest<'startJob'>['headers'];
-
-const RESEND_LIMIT_MS = 30_000;
 
 export function withConditions(command: Command): Command {
   return command
@@ -50,11 +48,8 @@ function parseHeader(text: string): string {
   return text;
 }
 
-/** Fails at once where there is no scheduler, which the retries of a change would take long to admit. */
-export async function connectForChanges(options: ClientOptions): Promise<NodeClient> {
-  const client = connect(options);
-  await client.call('getStatus');
-  return client;
+export function connectForChanges(options: ClientOptions): Promise<NodeClient> {
+  return Promise.resolve(connect(options));
 }
 
 export function sendChange<Body>(
@@ -63,5 +58,5 @@ export function sendChange<Body>(
 ): Promise<Body> {
   // A shell drops the quotes that the header needs.
   const etag = ifMatch === undefined || ifMatch === '*' ? ifMatch : `"${ifMatch.replaceAll('"', '')}"`;
-  return persist(() => send({ 'idempotency-key': idempotencyKey, 'if-match': etag }), RESEND_LIMIT_MS);
+  return send({ 'idempotency-key': idempotencyKey, 'if-match': etag });
 }

@@ -89,7 +89,7 @@ function changedAgain({ name, version }: JobView): Outcome {
 }
 
 /** An etag starts with the job's id. */
-function isSameJob(a: JobView, b: JobView): boolean {
+export function isSameJob(a: JobView, b: JobView): boolean {
   return a.etag.split('-')[0] === b.etag.split('-')[0];
 }
 
@@ -97,6 +97,6 @@ function isSameRollout({ rollout: before }: JobView, { rollout: now }: JobView):
   return before?.kind === now?.kind && before?.startedAt === now?.startedAt;
 }
 
-function taskDefinition({ spec }: JobView): string {
+export function taskDefinition({ spec }: JobView): string {
   return JSON.stringify({ ...spec, instances: undefined });
 }

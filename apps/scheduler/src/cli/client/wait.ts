@@ -6,6 +6,7 @@ import { Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { parseDurationMs } from '../../common/flags.js';
 import { printError } from '../../common/output.js';
+import { retryDeadline } from './failover.js';
 
 export interface WaitOptions {
   readonly wait?: boolean;
@@ -35,7 +36,7 @@ export function isOutage(error: unknown): error is ApiError {
   return error instanceof ApiError && error.mayPass;
 }
 
-/** Repeats a request that is safe to repeat while the scheduler is away. */
+/** Repeats a request for longer than the client does by itself, and also while an agent is away. */
 export async function persist<Result>(request: () => Promise<Result>, limitMs: number): Promise<Result> {
   const startedAtMs = performance.now();
   for (let attempt = 0; ; attempt++) {
@@ -87,7 +88,8 @@ export async function waitFor<Result>(
   const leftMs = (): number => deadlineMs - performance.now();
   try {
     for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(pollMs * 1.5, SLOWEST_POLL_MS)) {
-      const result = await persist(() => check(progress), Math.min(OUTAGE_LIMIT_MS, leftMs()));
+      const ask = (): Promise<Result | undefined> => retryDeadline.run(deadlineMs, check, progress);
+      const result = await persist(ask, Math.min(OUTAGE_LIMIT_MS, leftMs()));
       if (result !== undefined) return result;
       if (leftMs() <= 0) {
         throw new UserError(`Gave up waiting for ${what}. The request stays in force.`, EXIT.timedOut);

@@ -146,7 +146,7 @@ function eventText(event: ApiEvent): string {
   }
 }
 
-/** A stream that is opened again after a restart or a change of leader. The first attempt fails at once. */
+/** A stream that is opened again after a restart or a change of leader. The first attempt has only the client's patience. */
 async function* follow<Data>(open: () => Promise<AsyncIterable<Data>>): AsyncGenerator<Data> {
   for (let limitMs = 0; ; limitMs = OUTAGE_LIMIT_MS) {
     const events = await persist(open, limitMs);
