@@ -4,14 +4,30 @@ import { isMap } from './plain-data.js';
 import { JOB } from './schema/job.js';
 import { shapeAt, type Shape } from './schema/shape.js';
 
-/** What JSON's quoting leaves as it is, but a terminal or an editor would act on. */
-const UNSEEN = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff]/g;
+/**
+ * What JSON's quoting leaves as it is, but a terminal or an editor would act on. The dollar of `${{` is among them,
+ * since its escape is plain text both to a reader that fills in variables and to one that does not.
+ */
+const ESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff]|\$(?=\{\{)/g;
 
 /** The job as the text of a file, which parses to the same job. */
 export function formatJob(spec: JobFile, format: 'yaml' | 'json' = 'yaml'): string {
   const job = inDeclaredOrder(spec, JOB);
-  const text = format === 'json' ? `${JSON.stringify(job, undefined, 2)}\n` : asYaml(job);
-  return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return escaped(format === 'json' ? asJson(job) : asYaml(job));
+}
+
+/** Several jobs as one file: YAML documents between `---` lines, or a JSON list. */
+export function formatJobs(specs: readonly JobFile[], format: 'yaml' | 'json' = 'yaml'): string {
+  if (format === 'json') return escaped(asJson(inDeclaredOrder(specs, JOB)));
+  return specs.map((spec) => formatJob(spec)).join('---\n');
+}
+
+function escaped(text: string): string {
+  return text.replace(ESCAPED, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+function asJson(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
 }
 
 function inDeclaredOrder(value: unknown, shape: Shape | undefined): unknown {
@@ -34,7 +50,7 @@ function asYaml(job: unknown): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true });
 }
 
-/** White space at the edge of a block is easily lost. */
+/** White space at the edge of a block is easily lost, and a no-break space outside quotes can be taken for a slip. */
 function needsEscapes(text: string): boolean {
-  return /^\s|[ \t]$|\s\n$/.test(text) || text.search(UNSEEN) >= 0;
+  return /^\s|[ \t]$|\s\n$/.test(text) || text.includes('\u00a0') || text.search(ESCAPED) >= 0;
 }

@@ -1,6 +1,7 @@
 import { MAX_FILE_BYTES } from './limits.js';
 import { JobSpecError, problemOf, type JobProblem, type Position } from './problems.js';
 import { textOf, type Source } from './text/decode.js';
+import type { VariableOptions } from './text/variables.js';
 import { readYaml } from './text/yaml.js';
 
 type Keys = readonly (string | number)[];
@@ -12,15 +13,17 @@ type Keys = readonly (string | number)[];
 export function locateFaults(
   source: Source,
   faults: readonly { readonly job: number; readonly path: readonly (string | number)[]; readonly text: string }[],
+  options: VariableOptions = {},
 ): JobProblem[] {
-  const locators = faults.length === 0 ? [] : locatorsOf(source);
+  const locators = faults.length === 0 ? [] : locatorsOf(source, options);
   return faults.map((fault) => problemOf(fault, locators[fault.job]?.(fault.path)));
 }
 
 /** One for each job. There are none for JSON that is valid, but has too many values for the YAML reader. */
-function locatorsOf(source: Source): ((path: Keys) => Position)[] {
+function locatorsOf(source: Source, { variables }: VariableOptions): ((path: Keys) => Position)[] {
   try {
-    const documents = readYaml(textOf(source, MAX_FILE_BYTES), { maxBytes: MAX_FILE_BYTES, isText: () => false });
+    const maxBytes = MAX_FILE_BYTES;
+    const documents = readYaml(textOf(source, maxBytes), { maxBytes, isText: () => false, variables });
     return documents.flatMap((document) => {
       const prefixes = Array.isArray(document.value) ? document.value.map((_job, index) => [index]) : [[]];
       return prefixes.map((prefix) => (path: Keys) => document.locate([...prefix, ...path]));

@@ -1,12 +1,13 @@
 import { OPERATORS } from './constraints.js';
 import type { JobFile, JobSpec } from './job-spec.js';
 import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
-import { isMap, valueAt, without } from './plain-data.js';
+import { valueAt, without } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
 import { JOB } from './schema/job.js';
 import { shapeAt } from './schema/shape.js';
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
+import { OPENING, UNFILLED, type VariableOptions } from './text/variables.js';
 import { readYaml, type YamlDocument } from './text/yaml.js';
 import { checkJob, fitsSchema, type JobOptions } from './validate.js';
 
@@ -19,39 +20,40 @@ interface ReadJob {
 }
 
 /** Reads a file with one job, in YAML or JSON. Throws a `JobSpecError` with every problem. */
-export function parseJob(source: Source, options: JobOptions = {}): JobSpec {
+export function parseJob(source: Source, options: JobOptions & VariableOptions = {}): JobSpec {
   return readOneJob(source, options).spec;
 }
 
 /** Reads a file with one job or several: YAML documents between `---` lines, or a list. */
-export function parseJobs(source: Source): JobSpec[] {
-  return readJobs(source, MAX_FILE_BYTES, {}).map(({ spec }) => spec);
+export function parseJobs(source: Source, { variables, onVariable }: VariableOptions = {}): JobSpec[] {
+  return readJobs(source, MAX_FILE_BYTES, { variables, onVariable }).map(({ spec }) => spec);
 }
 
 /** As `parseJob`, but `instances` stays absent if the file leaves it out. */
-export function parseJobFile(source: Source, options: JobOptions = {}): JobFile {
+export function parseJobFile(source: Source, options: JobOptions & VariableOptions = {}): JobFile {
   return fileOf(readOneJob(source, options));
 }
 
 /** As `parseJobs`, but `instances` stays absent where the file leaves it out. */
-export function parseJobFiles(source: Source): JobFile[] {
-  return readJobs(source, MAX_FILE_BYTES, {}).map(fileOf);
+export function parseJobFiles(source: Source, { variables, onVariable }: VariableOptions = {}): JobFile[] {
+  return readJobs(source, MAX_FILE_BYTES, { variables, onVariable }).map(fileOf);
 }
 
 function fileOf({ spec, written }: ReadJob): JobFile {
   return valueAt(written, ['instances']) === undefined ? without(spec, ['instances']) : spec;
 }
 
-function readOneJob(source: Source, options: JobOptions): ReadJob {
+function readOneJob(source: Source, options: JobOptions & VariableOptions): ReadJob {
   const [job, ...others] = readJobs(source, MAX_JOB_BYTES, options);
   if (!job || others.length > 0) throw fileError(`The file has ${others.length + 1} jobs. Give one at a time.`);
   return job;
 }
 
-function readJobs(source: Source, maxBytes: number, options: JobOptions): ReadJob[] {
+function readJobs(source: Source, maxBytes: number, options: JobOptions & VariableOptions): ReadJob[] {
   const text = textOf(source, maxBytes);
   const isText = (keys: Path): boolean => shapeAt(JOB, keys)?.isText ?? false;
-  return readValidJson(text, options) ?? checkDocuments(readYaml(text, { maxBytes, isText }), options);
+  const fromJson = options.variables && text.includes(OPENING) ? undefined : readValidJson(text, options);
+  return fromJson ?? checkDocuments(readYaml(text, { ...options, maxBytes, isText }), options);
 }
 
 /** Whatever is not plainly right is left to the YAML reader, which knows lines and spellings. */
@@ -71,8 +73,10 @@ function readValidJson(text: string, options: JobOptions): ReadJob[] | undefined
 }
 
 /** A constraint's value is the one place where the schema takes a number for text, and `1.10` must not become 1.1. */
-function hasNumberAsText({ constraints = [] }: Partial<JobSpec>): boolean {
-  return constraints.some(([, operator, value]) => typeof value === 'number' && OPERATORS[operator].takes !== 'count');
+function hasNumberAsText({ constraints }: { readonly constraints?: JobSpec['constraints'] | null }): boolean {
+  return !!constraints?.some(
+    ([, operator, value]) => typeof value === 'number' && OPERATORS[operator].takes !== 'count',
+  );
 }
 
 function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): ReadJob[] {
@@ -81,7 +85,8 @@ function checkDocuments(documents: readonly YamlDocument[], options: JobOptions)
   for (const document of documents) {
     for (const [prefix, job] of jobsIn(document.value)) {
       if (problems.length > MAX_PROBLEMS) break;
-      const checked = checkJob(withoutEmptyKeys(job), options);
+      if (job === UNFILLED) continue;
+      const checked = checkJob(job, options);
       const isRepeated = !checked.faults && specs.has(checked.spec.name);
       const faults = checked.faults ?? (isRepeated ? [{ path: ['name'], text: 'is that of an earlier job' }] : []);
       for (const fault of faults.slice(0, MAX_PROBLEMS + 1)) {
@@ -97,16 +102,4 @@ function checkDocuments(documents: readonly YamlDocument[], options: JobOptions)
 
 function jobsIn(value: unknown): [prefix: Path, job: unknown][] {
   return Array.isArray(value) ? value.map((job: unknown, index) => [[index], job]) : [[[], value]];
-}
-
-/** `env:` with every line under it commented out is no `env`. A blank `instances:` is a value that went missing. */
-function withoutEmptyKeys(job: unknown): unknown {
-  if (!isMap(job)) return job;
-  const blank = [...JOB.fields.values()].filter(
-    ({ name, shape, required }) => job[name] === null && shape.isHolder && !required,
-  );
-  return without(
-    job,
-    blank.map(({ name }) => name),
-  );
 }

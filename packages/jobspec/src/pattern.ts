@@ -23,7 +23,8 @@ export function patternFault(pattern: string): string | undefined {
     return undefined;
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
-    const cause = error.message.replace('error parsing regexp: ', '').slice(0, 200);
+    // The library ends its message with a piece of the pattern, which may have come from a variable.
+    const cause = error.message.replace('error parsing regexp: ', '').replace(/: .*/s, '');
     return `has a bad pattern (${cause}). Use RE2 syntax, which has no look-around or back-references`;
   }
 }

@@ -5,6 +5,7 @@ import { isMap } from './plain-data.js';
 import { JobSpecError, problemOf, type Fault } from './problems.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
 import { IGNORED_KEY, JOB, jobSchema } from './schema/job.js';
+import { tightened } from './schema/loose.js';
 import { brokenRules } from './schema/rules.js';
 import { container } from './schema/task.js';
 
@@ -30,7 +31,7 @@ export function validateJob(value: unknown, options: JobOptions = {}): JobSpec {
 
 export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   if (!isMap(value)) return { faults: [{ path: [], text: 'must be a map, with keys such as name and command' }] };
-  const job = withoutIgnoredKeys(value, name);
+  const job = tightened(withoutIgnoredKeys(value, name));
   const result = jobSchema.safeParse(job, { error: defaultMessage });
   // Through JSON, so that the spec that is checked equals its stored copy even where the value had undefined fields.
   const json = JSON.stringify(withContainerTypes(result.data ?? {}));
@@ -49,7 +50,7 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
 
 /** Stops at the first fault, where `checkJob` collects them all. */
 export function fitsSchema(value: unknown, { name }: JobOptions): boolean {
-  return isMap(value) && z.validate(jobSchema, withoutIgnoredKeys(value, name));
+  return isMap(value) && z.validate(jobSchema, tightened(withoutIgnoredKeys(value, name)));
 }
 
 function withoutIgnoredKeys(value: Record<string, unknown>, name: string | undefined): Record<string, unknown> {

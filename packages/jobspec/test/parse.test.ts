@@ -114,7 +114,6 @@ healthCheck:
     ['a code fence', `\`\`\`yaml\n${BASE_YAML}\`\`\``, 'line 1, column 1: This is a Markdown code fence'],
     ['a no-break space', BASE_YAML.replace(' ', '\u00a0'), 'no-break space'],
     ['a comment in JSON', `// Ours\n${JSON.stringify(BASE, undefined, 2)}`, 'JSON has no comments'],
-    ['a number in quotes', `${BASE_YAML}instances: '3'`, 'without quotes'],
     ['stray brackets', ']]', 'not valid YAML or JSON'],
     ['an empty file', '# nothing\n', 'has no job'],
     ['plain text', 'hello', 'must be a map'],
@@ -184,10 +183,12 @@ it('takes a name that is known already, and refuses another', () => {
   expect(problemsOf(() => parseJob(BASE_YAML, { name: 'api' }))).toMatchObject([{ line: 1, path: 'name' }]);
 });
 
-it.each(Object.entries(jobJsonSchema().properties))('drops a blank %s only if it is a list or a map', (key, schema) => {
+it.each(Object.entries(jobJsonSchema().properties))('drops a blank %s only if the schema says so', (key, schema) => {
   const source = JSON.stringify({ ...BASE, [key]: null });
-  const holdsMore = [schema, ...(schema.anyOf ?? [])].some(({ type }) => type === 'array' || type === 'object');
-  if (holdsMore && !(key in BASE)) expect(parseJob(source)).toEqual(job());
+  const types = [schema, ...(schema.anyOf ?? [])].flatMap(({ type }) => type);
+  const holdsMore = types.includes('array') || types.includes('object');
+  expect(types.includes('null')).toBe(key === 'description' || (holdsMore && !(key in BASE)));
+  if (types.includes('null')) expect(parseJob(source)).toEqual(job());
   else expect(messagesOf(source)).toContain(`${key} has no value`);
 });
 

@@ -11,7 +11,19 @@ const some = (shape) => fc.record(shape, { requiredKeys: [] });
 const few = (item) => fc.array(item, { maxLength: 2 });
 
 const text = fc.string({
-  unit: pick(...'ab1 \t\n\r:#-?*&!|>\'"%@`,[]{}\\~é\u0085\u2028\ufeff\u001b', '1.10', 'null', '<<', '---', '...', '😀'),
+  unit: pick(
+    ...'ab1 \t\n\r:#-?*&!|>\'"%@`,[]{}\\~é\u0085\u2028\ufeff\u001b',
+    '${{',
+    '${{ A }}',
+    '$',
+    '\u00a0',
+    '1.10',
+    'null',
+    '<<',
+    '---',
+    '...',
+    '😀',
+  ),
   maxLength: 6,
 });
 const duration = pick('0s', '1ms', '1h30m', '3650d', 0);
@@ -86,7 +98,9 @@ function expectRoundTrip(spec: JobSpec) {
   const json = formatJob(spec, 'json');
   // The comment keeps the last from being JSON, so the fast way is compared with the plain one.
   for (const source of [formatJob(spec), json, `# comment\n${json}`]) {
-    expect(JSON.stringify(parseJob(source))).toBe(JSON.stringify(spec));
+    for (const options of [{}, { variables: new Map() }]) {
+      expect(JSON.stringify(parseJob(source, options))).toBe(JSON.stringify(spec));
+    }
   }
 }
 

@@ -4,6 +4,8 @@ import { messageOf } from '@paceline/mesos/errors';
 import { readBytes } from '@paceline/text/file';
 import { UserError } from '../common/errors.js';
 import { Claims } from './job-claims.js';
+import { jobFilesAt } from './job-folders.js';
+import { checkUnused, readVariables, type VariableFlags } from './variables.js';
 
 export interface CheckedFile {
   readonly file: string;
@@ -12,21 +14,33 @@ export interface CheckedFile {
   readonly problems: readonly JobProblem[];
 }
 
+export const JOB_FILES_HELP = 'job files in YAML or JSON, folders of them, or - for standard input';
+
 /** Checks every file by each rule that needs no scheduler, whatever is wrong with the others. */
-export async function checkJobFiles(files: readonly string[]): Promise<CheckedFile[]> {
+export async function checkJobFiles(paths: readonly string[], flags: VariableFlags): Promise<CheckedFile[]> {
   const { JobSpecError, locateFaults, parseJobFiles } = await import('@paceline/jobspec');
+  const given = await readVariables(flags);
+  const used = new Set<string>();
+  const options = { variables: given.values, onVariable: (name: string) => used.add(name) };
   const claims = new Claims();
   const checked: CheckedFile[] = [];
-  for (const file of files) {
-    try {
-      const bytes = await readInput(file);
-      const jobs = parseJobFiles(bytes);
-      checked.push({ file, jobs, problems: locateFaults(bytes, claims.add(jobs, labelOf(file))) });
-    } catch (error) {
-      const unreadable = { message: `cannot be read: ${messageOf(error)}`, path: '' };
-      checked.push({ file, jobs: [], problems: error instanceof JobSpecError ? problemsIn(error) : [unreadable] });
-    }
+
+  const check = async (file: string): Promise<void> => {
+    const bytes = await readInput(file);
+    const jobs = parseJobFiles(bytes, options);
+    checked.push({ file, jobs, problems: locateFaults(bytes, claims.add(jobs, labelOf(file)), options) });
+  };
+  const refuse = (file: string, error: unknown): never[] => {
+    const unreadable = { message: `cannot be read: ${messageOf(error)}`, path: '' };
+    checked.push({ file, jobs: [], problems: error instanceof JobSpecError ? problemsIn(error) : [unreadable] });
+    return [];
+  };
+  for (const path of paths) {
+    const files = await jobFilesAt(path).catch((error: unknown) => refuse(path, error));
+    for (const file of files) await check(file).catch((error: unknown) => refuse(file, error));
   }
+  // A faulty file may use variables that its reader never came to.
+  if (checked.every(({ problems }) => problems.length === 0)) await checkUnused(given, used);
   return checked;
 }
 
@@ -41,8 +55,8 @@ export function problemLines({ file, problems }: CheckedFile): string[] {
 }
 
 /** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
-export async function readJobFiles(files: readonly string[]): Promise<JobFile[]> {
-  const checked = await checkJobFiles(files);
+export async function readJobFiles(paths: readonly string[], flags: VariableFlags): Promise<JobFile[]> {
+  const checked = await checkJobFiles(paths, flags);
   const problems = checked.flatMap(problemLines);
   if (problems.length > 0) throw new UserError(['Nothing was sent.', ...problems].join('\n'));
   return checked.flatMap(({ jobs }) => jobs);

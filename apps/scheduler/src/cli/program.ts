@@ -5,6 +5,7 @@ import { EXIT, EXIT_CODES_HELP } from '../common/errors.js';
 import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
+import { addCompletionCommands } from './commands/completion.js';
 import { addConvertCommand } from './commands/convert.js';
 import { addDevCommand } from './commands/dev.js';
 import { addFakeMasterCommand } from './commands/fake-master.js';
@@ -22,6 +23,12 @@ import { withExamples } from './format.js';
 import { reportFailure } from './report-failure.js';
 
 export function createProgram(): Command {
+  const program = withoutCompletion();
+  addCompletionCommands(program, withoutCompletion);
+  return program;
+}
+
+function withoutCompletion(): Command {
   const program = new Command('paceline')
     .description('A high-throughput scheduler for Apache Mesos.')
     .version(manifest.version)

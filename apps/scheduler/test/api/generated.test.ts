@@ -49,6 +49,8 @@ it('lists the commands', () => {
     const does = command.summary() || command.description();
     return [[code([...name, ...args].join(' ')), `${does[0].toUpperCase()}${does.slice(1)}.`]];
   };
-  const commands = createProgram().commands.flatMap((command) => rowsOf(command));
+  const program = createProgram();
+  const listed = program.createHelp().visibleCommands(program);
+  const commands = program.commands.filter((command) => listed.includes(command)).flatMap((command) => rowsOf(command));
   return expectTables('docs/cli.md', { commands: [['Command', 'Use it to'], ...commands] });
 });

@@ -1,9 +1,11 @@
 // Puts zod's issues into words.
 import type { z } from 'zod';
 import { MAX_PROBLEMS } from '../limits.js';
-import { valueAt } from '../plain-data.js';
+import { isMap, valueAt } from '../plain-data.js';
 import { formatPath, type Fault, type Path } from '../problems.js';
-import { keysAt, likelyKey, nearestWord, sameWord } from './suggest.js';
+import { UNFILLED } from '../text/variables.js';
+import { nearestWord, sameWord } from '../words.js';
+import { keysAt, likelyKey } from './suggest.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -37,6 +39,9 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   const resource = resourceMeantBy(path, job);
   if (resource !== undefined) return [{ path, text: 'is not a known resource', suggestion: resource }];
   const value = valueAt(job, path);
+  if (value === UNFILLED) return [];
+  const habit = habitBehind(path, value);
+  if (habit) return [{ path, ...habit }];
   if (value === undefined) return [{ path, text: `is missing: it ${issue.message}` }];
   if (value === null) return [{ path, text: `has no value: it ${issue.message}` }];
   if (issue.code === 'invalid_union') {
@@ -47,8 +52,26 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   if (issue.code === 'invalid_value' && typeof value === 'string') {
     return [{ path, text: issue.message, suggestion: nearestWord(value, issue.values.map(String)) }];
   }
-  const isQuotedNumber = typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) && issue.message.includes('number');
-  return [{ path, text: isQuotedNumber ? `${issue.message}. Write a number without quotes` : issue.message }];
+  return [{ path, text: issue.message }];
+}
+
+/** Explains a value that would be right in Kubernetes, in a template or in another country. */
+function habitBehind(path: Path, value: unknown): Omit<Fault, 'path'> | undefined {
+  const [parent, name] = path.slice(-2);
+  if (value === null && (parent === 'env' || parent === 'labels') && typeof name === 'string') {
+    return { text: 'has no value: for an empty text, write ""' };
+  }
+  if (parent !== 'resources') return undefined;
+  if ((name === 'requests' || name === 'limits') && isMap(value)) {
+    return { text: 'is a key of Kubernetes: write cpus and mem directly under resources' };
+  }
+  // In `{ cpus: 0,5 }` the comma ends the value, and the 5 becomes a key.
+  if (value === null ? /^\d/.test(String(name)) : typeof value === 'string' && /^\d+,\d/.test(value)) {
+    return { text: 'comes from a number with a comma: write 0.5 for a half, and 1024 with no separator' };
+  }
+  if (name !== 'cpus' || typeof value !== 'string' || !/^\d{1,7}m$/.test(value)) return undefined;
+  const suggestion = String(Number.parseInt(value, 10) / 1000);
+  return { text: 'must be a number of CPUs, and not thousandths as in Kubernetes', suggestion };
 }
 
 /** In `memory: 1Gi` the name is the mistake: the value would be right under `mem`. */

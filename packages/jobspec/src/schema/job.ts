@@ -34,7 +34,7 @@ export const headKeys = {
     },
   ),
   kind: shown(z.enum(JOB_KINDS), 'A `service` is kept running. A `batch` job ends.', { stored: 'service' }),
-  description: shown(text, 'A note for people.'),
+  description: shown(text, 'A note for people.', { blankIsAbsent: true }),
   instances: shown(wholeNumber(0, MAX_INSTANCES), 'How many copies of the task run, from 0 to 1,000,000.', {
     stored: 1,
     absent: 'the current count, or `1` for a new job',
@@ -141,9 +141,3 @@ const overrides = shown(
 
 export const jobSchema: z.ZodType<object> = section({ ...headKeys, ...taskKeys, ...policyKeys, overrides });
 export const JOB = shapeOf(jobSchema);
-
-/** The JSON Schema of a job file, for editors. Rules that span fields are checked only by `validateJob`. */
-export function jobJsonSchema(): Record<string, unknown> {
-  const { $schema, ...schema } = z.toJSONSchema(jobSchema, { io: 'input', target: 'draft-7' });
-  return { $schema, title: 'Paceline job', ...schema, patternProperties: { [IGNORED_KEY.source]: {} } };
-}

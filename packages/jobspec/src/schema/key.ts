@@ -12,6 +12,8 @@ export interface Traits<Given = unknown, Used = unknown> {
   readonly stored?: Given;
   /** The default in words, where it depends on the job or is applied elsewhere, as by Mesos. */
   readonly absent?: string;
+  /** The key with nothing after it counts as absent, as a list or a map always does. */
+  readonly blankIsAbsent?: true;
   /** The kinds of job that may have it, and perhaps why the others may not. */
   readonly kinds?: readonly (typeof JOB_KINDS)[number][];
   readonly whyOnly?: string;

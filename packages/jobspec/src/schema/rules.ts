@@ -8,9 +8,9 @@ import { isMap, only } from '../plain-data.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { shareOf } from '../share.js';
 import { durationMs } from '../units.js';
+import { nearestWord, sameWord, swappedWord } from '../words.js';
 import { JOB, update } from './job.js';
 import type { Shape } from './shape.js';
-import { nearestWord, sameWord, swappedWord } from './suggest.js';
 import { STANDARD_SCALARS } from './task.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
@@ -63,8 +63,9 @@ function checkPorts({ ports = [] }: JobOverride, report: Report): void {
     if (port && isRepeated(`port ${port}`)) {
       report(['ports', index, 'port'], 'is used twice: for both protocols, give one port the protocol "udp,tcp"');
     }
-    const taken = [env].flat().find((variable) => isRepeated(`env ${variable}`));
-    if (taken !== undefined) report(['ports', index, 'env'], `repeats the variable ${quoted(taken)}`);
+    if ([env].flat().some((variable) => isRepeated(`env ${variable}`))) {
+      report(['ports', index, 'env'], 'repeats a variable that a port already sets');
+    }
   });
 }
 

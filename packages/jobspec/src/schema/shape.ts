@@ -20,6 +20,8 @@ export interface Shape {
   readonly isHolder: boolean;
   /** Its only plain values are texts, so a bare `1.10` is meant as one. */
   readonly isText: boolean;
+  readonly takesNumber: boolean;
+  readonly takesBoolean: boolean;
   /** Whether any key inside resolves to another value, or is only for some kinds. A walk skips it otherwise. */
   readonly resolves: boolean;
   readonly hasKinds: boolean;
@@ -58,6 +60,10 @@ export function shapeOf(schema: Schema): Shape {
     isList,
     isHolder: (isList || !!map) && !forms.some((form) => form instanceof z.ZodString),
     isText: items.every((item) => item instanceof z.ZodString || item === map),
+    takesNumber: forms.some((form) => form instanceof z.ZodNumber),
+    takesBoolean: forms.some(
+      (form) => form instanceof z.ZodBoolean || (form instanceof z.ZodLiteral && form.values.has(false)),
+    ),
     resolves: fields.some(changes) || !!others?.resolves,
     hasKinds: fields.some(({ kinds, shape }) => !!kinds || shape.hasKinds) || !!others?.hasKinds,
   };

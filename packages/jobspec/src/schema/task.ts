@@ -106,7 +106,7 @@ export const executor = section({
   dataBase64: secret(z.base64('must be base64'), "The task's data, in base64.", { displaces: ['data'] }),
 });
 
-const checkedPort = z.union([word, wholeNumber(1, 65_535)], 'must be the name of a port, or a number');
+export const checkedPort = z.union([word, wholeNumber(1, 65_535)], 'must be the name of a port, or a number');
 const probedPort = shown(checkedPort, "The name of one of the task's ports, or a number.", { required: true });
 const NEEDS_FAILURES = 'must be a whole number above 0, or "never"';
 const failures = z.union([z.uint32(NEEDS_FAILURES).min(1), z.literal('never')], NEEDS_FAILURES);

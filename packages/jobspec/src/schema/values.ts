@@ -70,7 +70,12 @@ export const amount = z
   .refine((value) => value <= 0 || value >= 0.001, 'must be 0 or at least 0.001');
 
 const NEEDS_SIZE = `must be ${A_SIZE}`;
-export const size = z.union([amount, z.string(NEEDS_SIZE).regex(SIZE).transform(sizeMiB).pipe(amount)], NEEDS_SIZE);
+/** `500m` is 500 MiB, as in Docker. Kubernetes prints 0.1Gi as `107374182400m`, which no one means as MiB. */
+const sizeText = z
+  .string(NEEDS_SIZE)
+  .regex(SIZE)
+  .refine((value) => !/^\d{9,}m$/.test(value), `${NEEDS_SIZE}, and not thousandths of a byte as in Kubernetes`);
+export const size = z.union([amount, sizeText.transform(sizeMiB).pipe(amount)], NEEDS_SIZE);
 
 const NEEDS_SHARE = 'must be a number of instances, or a percentage up to 100%';
 export const countOrShare = z.union([z.int(NEEDS_SHARE).min(0), z.string(NEEDS_SHARE).regex(PERCENTAGE)], NEEDS_SHARE);

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { fileError } from '../problems.js';
+import { fileError, type Position } from '../problems.js';
 
 /** A file's text or bytes. Bytes are UTF-8, or UTF-16 with a byte order mark. */
 export type Source = string | Uint8Array;
@@ -11,7 +11,10 @@ export function textOf(source: Source, maxBytes: number): string {
   const isDamaged = typeof source !== 'string' && text.includes('\uFFFD') && !isUtf8(source);
   const at = text.indexOf(isDamaged ? '\uFFFD' : '\0');
   if (at < 0) return text;
-  const lines = text.slice(0, at).split('\n');
-  const position = { line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
-  throw fileError('The file is not UTF-8 text. Save it as UTF-8.', position);
+  throw fileError('The file is not UTF-8 text. Save it as UTF-8.', positionIn(text, at));
+}
+
+export function positionIn(text: string, offset: number): Position {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  return { line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
 }

@@ -1,6 +1,7 @@
 import type { ErrorCode, YAMLError } from 'yaml';
 import { MAX_PROBLEMS } from '../limits.js';
 import { fileProblem, type JobProblem, type Position } from '../problems.js';
+import { JSON_COMMENT, NO_BREAK_SPACE } from './slips.js';
 
 const QUOTE_IT = 'Put the value in quotes if it is meant as text.';
 const REMEDIES: Partial<Record<ErrorCode, string>> = {
@@ -14,9 +15,9 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
 /** Slips that are hard to see, and that the parser reports as something else, often lines later. */
 const SLIPS = [
   { pattern: /^```/m, sentence: 'This is a Markdown code fence. Remove it.' },
-  { pattern: /(^ *|:)\u00a0/m, sentence: 'This is a no-break space. Type an ordinary one.' },
+  { pattern: /(^ *|:)\u00a0/m, sentence: NO_BREAK_SPACE },
   { only: 'yaml', pattern: /^ *\t/m, sentence: 'This line is indented with a tab. Indent with spaces.' },
-  { only: 'json', pattern: /(?<=^|\s)\/[/*]/, sentence: 'JSON has no comments. Remove this one, or start it with #.' },
+  { only: 'json', pattern: /(?<=^|\s)\/[/*]/, sentence: JSON_COMMENT },
 ];
 
 /** One for each line, as the rest of a line's errors follow from its first. */

@@ -12,10 +12,11 @@ import {
 } from 'yaml';
 import { BYTES_PER_VALUE, MAX_DEPTH } from '../limits.js';
 import { fileError, fileProblem, quoted, type JobProblem, type Position } from '../problems.js';
+import { UNFILLED, type VariableOptions } from './variables.js';
 
 export const TOO_DEEP = `The file is nested more than ${MAX_DEPTH} levels deep.`;
 
-export interface ReadOptions {
+export interface ReadOptions extends VariableOptions {
   /** Bounds the file with its aliases expanded, too. */
   readonly maxBytes: number;
   /** Whether, under these nested keys, a bare `1.10`, `007` or `true` is the text that was written. */
@@ -99,6 +100,7 @@ export class ValueReader {
   #read(given: unknown, keys: readonly string[], depth: number): unknown {
     const node = this.#resolve(given);
     this.#spend(given, isScalar(node) ? spelling(node).length : 0);
+    if (isScalar(node) && node.value === UNFILLED) return UNFILLED;
     if (isScalar(node)) return node.value !== null && this.#isText(keys) ? spelling(node) : node.value;
     if (!isSeq(node) && !isMap(node)) return null;
     if (depth > MAX_DEPTH) this.#fail(given, TOO_DEEP);

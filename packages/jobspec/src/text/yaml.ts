@@ -2,7 +2,9 @@ import { Composer, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, 
 import type { CST, Document, Node, YAMLError } from 'yaml';
 import { BYTES_PER_VALUE, MAX_DEPTH, MAX_PROBLEMS } from '../limits.js';
 import { fileError, JobSpecError, type JobProblem, type Path, type Position } from '../problems.js';
+import { jsonComments, noBreakSpaces } from './slips.js';
 import { syntaxProblems } from './syntax-errors.js';
+import { maskVariables, OPENING, VariableFiller } from './variables.js';
 import { TOO_DEEP, ValueReader, type ReadOptions } from './yaml-values.js';
 
 /** Setting up a document takes about as long as reading this many tokens. */
@@ -23,20 +25,31 @@ export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
     const { line, col } = lines.linePos(offset);
     return { line, column: col };
   };
-  const source = text.replace(/\r\n?/g, '\n');
+  const written = text.replace(/\r\n?/g, '\n');
+  const filler =
+    options.variables && written.includes(OPENING) ? new VariableFiller(written, options, positionAt) : undefined;
+  const source = filler ? maskVariables(written) : written;
+  refuse(jsonComments(source));
   // The library's own check for repeated keys is quadratic.
   const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
   const tokens = boundedTokens(source, lines, options.maxBytes, positionAt);
   const documents = withoutStacks(() => [...composer.compose(tokens, true)]);
   const errors = documents.flatMap(syntaxErrorsOf);
-  if (errors.length > 0) throw new JobSpecError(syntaxProblems(source, errors, positionAt));
+  if (errors.length > 0) refuse(syntaxProblems(source, errors, positionAt));
+  if (source.includes('\u00a0')) refuse(documents.flatMap((document) => noBreakSpaces(source, document, positionAt)));
 
   const reader = new ValueReader(options, positionAt);
-  return documents.flatMap(({ contents }) => {
+  return documents.flatMap((document) => {
+    const { contents } = document;
+    const unfilled = filler?.fill(document) ?? [];
     const { value, problems } = reader.readDocument(contents);
     const locate = (path: Path): Position => positionAt(offsetOf(contents, path, reader));
-    return value === null ? [] : [{ value, problems, locate }];
+    return value === null ? [] : [{ value, problems: [...unfilled, ...problems], locate }];
   });
+}
+
+function refuse(problems: readonly JobProblem[]): void {
+  if (problems.length > 0) throw new JobSpecError(problems);
 }
 
 /** The library makes an Error of each fault, and a file can hold half a million. Their stacks are most of the cost. */

@@ -3,7 +3,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
-import { printError, printJson } from '../../common/output.js';
+import { printError } from '../../common/output.js';
 import { withExamples } from '../format.js';
 import { labelOf, readInput } from '../job-files.js';
 
@@ -28,11 +28,11 @@ export function addConvertCommand(program: Command): void {
 }
 
 async function convert(file: string, options: Options): Promise<void> {
-  const { formatJob } = await import('@paceline/jobspec');
+  const { formatJob, formatJobs } = await import('@paceline/jobspec');
   const conversions = await convertFile(file, options);
   const jobs = conversions.flatMap(({ job }) => job ?? []);
-  if (!options.json) process.stdout.write(jobs.map((job) => formatJob(job)).join('---\n'));
-  else if (jobs.length > 0) printJson(conversions.length === 1 ? jobs[0] : jobs);
+  const format = options.json ? 'json' : 'yaml';
+  if (jobs[0]) process.stdout.write(conversions.length === 1 ? formatJob(jobs[0], format) : formatJobs(jobs, format));
 
   printError(conversions.flatMap((conversion) => findingLines(conversion, options)));
   const refused = conversions.filter(({ job }) => job === undefined);

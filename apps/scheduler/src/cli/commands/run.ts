@@ -19,23 +19,23 @@ import {
 import { untilDeployed } from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
 import { section, withExamples } from '../format.js';
-import { readJobFiles } from '../job-files.js';
-
-const FILES = 'job files in YAML or JSON, or - for standard input';
+import { JOB_FILES_HELP, readJobFiles } from '../job-files.js';
+import { withVariables, type VariableFlags } from '../variables.js';
 
 export function addRunCommands(program: Command): void {
-  const run = clientCommand(program, 'run', 'create, update or start the jobs in files').argument('<file...>', FILES);
+  const run = clientCommand(program, 'run', 'create, update or start the jobs in files');
+  withVariables(run.argument('<file...>', JOB_FILES_HELP));
   withConditions(withWait(withRerun(run), 'each service is ready and each batch job has ended'));
-  withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h').action(runJobs);
+  withExamples(run, 'run web.yaml', 'run report.yaml --wait --timeout 1h', 'run jobs/ --var TAG=1.10').action(runJobs);
 
   const plan = clientCommand(program, 'plan', 'show what run would change, and change nothing')
-    .argument('<file...>', FILES)
+    .argument('<file...>', JOB_FILES_HELP)
     .option('--show-values', 'show the values of variables and other secrets that change');
-  withExamples(withRerun(plan), 'plan web.yaml').action(planJobs);
+  withExamples(withRerun(withVariables(plan)), 'plan web.yaml', 'plan jobs/ --var-file prod.env').action(planJobs);
 }
 
-async function runJobs(files: string[], options: ChangeOptions & RerunOptions): Promise<void> {
-  const specs = await readJobFiles(files);
+async function runJobs(files: string[], options: ChangeOptions & RerunOptions & VariableFlags): Promise<void> {
+  const specs = await readJobFiles(files, options);
   if (specs.length > 1 && options.ifMatch !== undefined) {
     throw new UserError(`--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
   }
@@ -68,9 +68,9 @@ function submittedText({ action, name, instances, version, execution }: Submitte
 
 async function planJobs(
   files: string[],
-  options: ClientOptions & RerunOptions & { readonly showValues?: boolean },
+  options: ClientOptions & RerunOptions & VariableFlags & { readonly showValues?: boolean },
 ): Promise<void> {
-  const specs = await readJobFiles(files);
+  const specs = await readJobFiles(files, options);
   const client = connect(options);
   const query = { start: true, rerun: rerunOf(options), showValues: options.showValues };
   const plans: object[] = [];

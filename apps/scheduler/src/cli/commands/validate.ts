@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import { EXIT } from '../../common/errors.js';
 import { print, printError, printJson } from '../../common/output.js';
 import { withExamples } from '../format.js';
-import { checkJobFiles, labelOf, problemLines, type CheckedFile } from '../job-files.js';
+import { checkJobFiles, JOB_FILES_HELP, labelOf, problemLines, type CheckedFile } from '../job-files.js';
+import { withVariables, type VariableFlags } from '../variables.js';
 
 export function addValidateCommand(program: Command): void {
   const command = program
@@ -13,17 +14,17 @@ export function addValidateCommand(program: Command): void {
       'Check job files as run would, with no scheduler. Every fault is listed with its line, ' +
         'and the exit code is 1 if there is any.',
     )
-    .argument('<file...>', 'job files in YAML or JSON, or - for standard input')
+    .argument('<file...>', JOB_FILES_HELP)
     .option('--json', 'print JSON')
     .action(validate);
-  withExamples(command, 'validate web.yaml', 'validate jobs/*.yaml --json');
+  withExamples(withVariables(command), 'validate web.yaml', 'validate jobs/ --var-file prod.env --json');
 }
 
-async function validate(files: string[], { json }: { readonly json?: boolean }): Promise<void> {
-  const checked = await checkJobFiles(files);
+async function validate(files: string[], options: VariableFlags & { readonly json?: boolean }): Promise<void> {
+  const checked = await checkJobFiles(files, options);
   const faulty = checked.filter((file) => !isValid(file)).length;
   if (faulty > 0) process.exitCode = EXIT.refused;
-  if (json) {
+  if (options.json) {
     const reports = checked.map((file) => ({ ...file, valid: isValid(file), jobs: file.jobs.map(({ name }) => name) }));
     printJson({ valid: faulty === 0, files: reports });
     return;
