@@ -6,6 +6,7 @@ import { addAgentCommands } from './commands/agents.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
 import { addCompletionCommands } from './commands/completion.js';
+import { addContextCommands } from './commands/context.js';
 import { addConvertCommand } from './commands/convert.js';
 import { addDevCommand } from './commands/dev.js';
 import { addFakeMasterCommand } from './commands/fake-master.js';
@@ -15,6 +16,7 @@ import { addInspectJobCommands } from './commands/inspect-job.js';
 import { addLogsCommand } from './commands/logs.js';
 import { addRecoveryCommands } from './commands/recovery.js';
 import { addRunCommands } from './commands/run.js';
+import { addSchedulersCommand } from './commands/schedulers.js';
 import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addValidateCommand } from './commands/validate.js';
@@ -48,6 +50,7 @@ function withoutCompletion(): Command {
   addChangeJobCommands(program);
 
   program.commandsGroup('Cluster:');
+  addSchedulersCommand(program);
   addAgentCommands(program);
   addWatchCommands(program);
   addFleetCommands(program);
@@ -60,6 +63,7 @@ function withoutCompletion(): Command {
   program.commandsGroup('Servers and tools:');
   addServeCommand(program);
   addDevCommand(program);
+  addContextCommands(program);
   addConvertCommand(program);
   addFakeMasterCommand(program);
 

@@ -8,7 +8,6 @@ import { print, printJson } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { followJobs } from '../client/follow-jobs.js';
 import {
-  connectForChanges,
   rerunOf,
   sendChange,
   withConditions,
@@ -39,7 +38,7 @@ async function runJobs(files: string[], options: ChangeOptions & RerunOptions & 
   if (specs.length > 1 && options.ifMatch !== undefined) {
     throw new UserError(`--if-match is for one job, and these are ${specs.length}.`, EXIT.usage);
   }
-  const client = await connectForChanges(options);
+  const client = connect(options);
   const query = { start: true, rerun: rerunOf(options) };
   const submitted: SubmittedJob[] = [];
   for (const spec of specs) {
