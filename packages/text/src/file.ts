@@ -12,10 +12,16 @@ export type FileSource = string | Readable;
 export async function readBytes(source: FileSource, limitMiB = 1): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
-  for await (const chunk of (typeof source === 'string' ? createReadStream(source) : source) as AsyncIterable<Buffer>) {
-    sizeBytes += chunk.length;
-    if (sizeBytes > limitMiB * MIB) throw new Error(`it is over the limit of ${limitMiB} MiB`);
-    chunks.push(chunk);
+  try {
+    for await (const chunk of (typeof source === 'string'
+      ? createReadStream(source)
+      : source) as AsyncIterable<Buffer>) {
+      sizeBytes += chunk.length;
+      if (sizeBytes > limitMiB * MIB) throw new Error(`it is over the limit of ${limitMiB} MiB`);
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    throw (cause as NodeJS.ErrnoException).code === 'EISDIR' ? new Error('it is a folder', { cause }) : cause;
   }
   return Buffer.concat(chunks);
 }

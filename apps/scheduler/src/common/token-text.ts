@@ -67,6 +67,8 @@ function checkedToken(token: string, place: string): string {
 function faultOf(token: string): string | undefined {
   if (token === '') return 'is missing.';
   if (PLACEHOLDER.test(token)) return 'is a placeholder that was not filled in. Write the token itself.';
+  // As after `echo >>` on a file without a last line end.
+  if (/:(admin|read):/i.test(token)) return 'runs into another entry. Give each its own line.';
   if (/\s/.test(token)) return 'has a space in it. Give one token on each line, and start a comment with " #".';
   return /[^!-~]/.test(token) ? 'has a character that is not ASCII. Copy it again from where it was made.' : undefined;
 }
