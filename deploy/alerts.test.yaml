@@ -71,6 +71,28 @@ tests:
           - { labels: '{alertname="PacelineFlapping"}', value: 1 }
           - { labels: '{alertname="PacelineWorkWaiting"}', value: 1 }
 
+  - name: a store that was never backed up, one whose backup is old, and one whose backup is recent
+    interval: 1m
+    input_series:
+      # A test's clock starts at 0.
+      - { series: 'paceline_last_backup_timestamp_seconds{job="paceline-new",instance="a"}', values: 0x1640 }
+      - { series: 'paceline_last_backup_timestamp_seconds{job="paceline-old",instance="b"}', values: 600x1640 }
+      - { series: 'paceline_last_backup_timestamp_seconds{job="paceline",instance="c"}', values: 600x1640 }
+      - { series: 'paceline_last_backup_timestamp_seconds{job="paceline",instance="d"}', values: 600x1440 87000x199 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 25h, exp_samples: [] }
+      - { expr: *firing, eval_time: 27h, exp_samples: [{ labels: '{alertname="PacelineNoRecentBackup"}', value: 2 }] }
+
+  - name: one certificate has 13 days left, and another 15
+    interval: 1m
+    input_series:
+      - { series: 'paceline_certificate_expiry_timestamp_seconds{instance="a",use="api"}', values: 1123200x20 }
+      - { series: 'paceline_certificate_expiry_timestamp_seconds{instance="a",use="master"}', values: 1296000x20 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: [{ labels: '{alertname="PacelineCertificateExpiring"}', value: 1 }]
+
   - name: fleets that do not run, and bad settings
     interval: 1m
     input_series:

@@ -115,4 +115,21 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: '{{ $labels.instance }} refused its new settings, and would not start with them.'
-          remedy: The log has the fault. Correct it and reload again.
+          remedy: Run "paceline serve --check" there, or read the log. Correct the fault and reload again.
+
+      # The time is 0 until the first backup, so this also fires when there has never been one.
+      - alert: PacelineNoRecentBackup
+        expr: time() - max by (job) (paceline_last_backup_timestamp_seconds) > 26 * 3600
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: No whole backup of the store has been saved in the last 26 hours.
+          remedy: Run "paceline backup FILE", and find out why the scheduled backup did not succeed.
+
+      - alert: PacelineCertificateExpiring
+        expr: paceline_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.use }} certificate of {{ $labels.instance }} has under 14 days left, or has expired.
+          remedy: Renew it. Then run "paceline reload" for the api certificate, or restart the scheduler for another.

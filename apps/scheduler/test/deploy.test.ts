@@ -43,7 +43,7 @@ it('ships a unit that never gives up starting', () => {
 describe('the dashboard and the alerts', () => {
   it('ask only for metrics and label values that are exported', () => {
     const queries = [...dashboardQueries, ...alerts.map(({ expr }) => expr)].join('\n');
-    const selectors = [...queries.matchAll(/\b((?:paceline|process|nodejs)_\w+)(?:\{(.*?)\})?/g)];
+    const selectors = [...queries.matchAll(/\b(?!paceline_job\b)((?:paceline|process|nodejs)_\w+)(?:\{(.*?)\})?/g)];
     expect(selectors.length).toBeGreaterThan(30);
     for (const [, name, matchers = ''] of selectors) {
       expect(exposition).toMatch(new RegExp(`^(# TYPE )?${name}[ {]`, 'm'));

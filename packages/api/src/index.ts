@@ -10,6 +10,7 @@ export * from './routes/index.js';
 export * from './routes/jobs.js';
 export * from './routes/recovery.js';
 export * from './routes/scheduler.js';
+export * from './routes/settings.js';
 export * from './routes/streams.js';
 export * from './routes/tasks.js';
 export type { Route } from './routes/route.js';

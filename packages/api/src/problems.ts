@@ -22,6 +22,7 @@ export const PROBLEMS = {
   'too-many-jobs': [409, 'The scheduler has as many jobs as it takes.'],
   'not-restored': [409, 'No restored store is waiting to subscribe.'],
   'not-reconciled': [409, 'Recovery cannot be confirmed until Mesos has answered for the tasks.'],
+  'reload-refused': [409, 'The new settings have a fault, so the old ones stay in force.'],
   'precondition-failed': [412, 'The condition in `If-Match` or `If-None-Match` does not hold.'],
   'too-large': [413, "The body is over the route's limit."],
   'rate-limited': [429, 'Too many requests, job files or backups were sent at once.'],

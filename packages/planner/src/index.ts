@@ -8,7 +8,7 @@ export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settin
 export { runSlices, type Sliced } from './records/slices.js';
 export type { Call, Step } from './records/step.js';
 export * from './records/stored.js';
-export { resetFrameworkWrites, setFrameworkIdWrites } from './recovery/repairs.js';
+export { resetFrameworkWrites, restoreHoldWrites, setFrameworkIdWrites } from './recovery/repairs.js';
 export { causeInWords, isOverdue } from './tasks/causes.js';
 export { resourcesView } from './views/agents.js';
 export { taskView } from './views/tasks.js';

@@ -16,7 +16,11 @@ export interface Kind<Value> {
   readonly isPath?: true;
   /** Such a value is refused as a flag, and withheld from the commands that we start. */
   readonly holdsPassword?: (text: string) => boolean;
+  /** For a kind whose text may hold a secret: what can be printed of it. */
+  readonly redact?: (text: string) => string;
 }
+
+export const HIDDEN = '[hidden]';
 
 const STRING = { type: 'string', minLength: 1 };
 
@@ -29,8 +33,19 @@ export function text(placeholder: string): Kind<string> {
 }
 
 export function path(placeholder: 'file' | 'dir'): Kind<string> {
-  return { ...text(placeholder), isPath: true };
+  return {
+    ...text(placeholder),
+    isPath: true,
+    // The error for a missing file would print the secret.
+    parse: (given) =>
+      /-----BEGIN |:(admin|read):|:\/.*:.*@/i.test(given)
+        ? refuse('Give a path here, and not the secret itself.')
+        : given,
+  };
 }
+
+/** Any word of it may be a secret. */
+export const shellCommand: Kind<string> = { ...text('command'), redact: () => HIDDEN };
 
 export function choice<const Choice extends string>(...choices: Choice[]): Kind<Choice> {
   return {

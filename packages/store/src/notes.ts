@@ -3,7 +3,9 @@ import { select, type Reader } from './database.js';
 import { NO_JOB, type NoteKind, type RecordRow } from './record-rows.js';
 
 interface Notes extends Record<NoteKind, object> {
+  readonly backup: { readonly atMs: number };
   readonly clock: { readonly nowMs: number };
+  readonly hold: { readonly copy: string };
   readonly retirement: { readonly atMs: number; readonly backupFile: string };
 }
 

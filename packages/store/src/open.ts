@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StoreError } from '@paceline/engine';
 import { streamBackup } from './backup.js';
+import { backupTimeOf } from './backup-time.js';
 import { toBatch } from './batch.js';
 import { Health } from './health.js';
 import { HistoryClock } from './history-clock.js';
+import { Hold } from './hold.js';
 import { listTasks } from './list.js';
 import { loadState } from './load.js';
 import { PostgresDatabase } from './postgres/database.js';
@@ -37,6 +39,8 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
   const clock = new HistoryClock();
   const pruner = new Pruner(database, clock);
   const health = new Health();
+  const hold = new Hold(database, location);
+  const backupTime = backupTimeOf(location, database);
   return {
     place: database.place,
     roster: 'roster' in database ? database.roster : undefined,
@@ -46,11 +50,11 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
     async acquireLease(ownUrl) {
       await makeContact();
       const answer = await database.lease.acquire(ownUrl).finally(() => pruner.forgetCount());
-      if (!answer.leading) return answer;
+      if (!answer.leading) return hold.after(answer);
       // It may have been retired while this scheduler stood by.
       await expectInService();
       await clock.resume(database);
-      return answer;
+      return hold.after(answer);
     },
     renewLease: () => database.lease.renew(),
     releaseLease: () => database.lease.release(),
@@ -67,6 +71,8 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
     listTasks: (query) => health.noting(listTasks(database, query)),
     pruneHistory: (limits) => health.noting(pruner.prune(limits)),
     backup: () => streamBackup(database, (error) => health.note(error)),
+    noteBackup: (atMs) => backupTime.write(atMs),
+    lastBackupAtMs: () => backupTime.read(),
     restore: (backup) => restoreBackup(database, backup),
     retire: (backupFile) => retire(database, backupFile),
     watch: (onDamage) => health.watch(database.checks, onDamage),

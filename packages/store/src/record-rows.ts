@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { RECORD_KINDS, type RecordKind, type RecordWrite } from '@paceline/planner';
 
 /** The kinds that are the store's own. */
-export const NOTE_KINDS = ['clock', 'retirement'] as const;
+export const NOTE_KINDS = ['backup', 'clock', 'hold', 'retirement'] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number];
 
 export const NO_JOB = -1;

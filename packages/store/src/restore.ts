@@ -14,12 +14,18 @@ import { upgradeVersion } from './upgrade.js';
 const MAX_LINE_CHARS = 64 * 1024 * 1024;
 const BATCH_CHARS = 1024 * 1024;
 
+export interface BackupHeader {
+  readonly format: number;
+  readonly createdAtMs: number;
+}
+
 type Line =
-  Write | { type: typeof BACKUP_TYPE; format: number } | { type: 'end'; sha256: string; historyDamaged?: true };
+  Write | (BackupHeader & { type: typeof BACKUP_TYPE }) | { type: 'end'; sha256: string; historyDamaged?: true };
+type OnHeader = (header: BackupHeader) => void;
 type Counts = { -readonly [Key in keyof BackupCounts]: BackupCounts[Key] };
 
-export function restoreBackup(database: Database, backup: Readable): Promise<BackupCounts> {
-  return readBackup(backup, (batches) => database.fill(batches));
+export function restoreBackup(database: Database, backup: Readable, onHeader?: OnHeader): Promise<BackupCounts> {
+  return readBackup(backup, (batches) => database.fill(batches), onHeader);
 }
 
 /** Reads a backup to its end, and rejects as a restore of it would. */
@@ -59,11 +65,12 @@ function textOf(backup: Readable): Readable {
 async function readBackup(
   backup: Readable,
   consume: (batches: AsyncIterable<Batch>) => Promise<void>,
+  onHeader?: OnHeader,
 ): Promise<BackupCounts> {
   const text = textOf(backup);
   const counts = { jobs: 0, tasks: 0 };
   try {
-    await consume(batchesOf(text, counts));
+    await consume(batchesOf(text, counts, onHeader));
     return counts;
   } finally {
     text.destroy();
@@ -71,7 +78,7 @@ async function readBackup(
 }
 
 /** Ends without an error only after the trailer has matched, which is what lets the transaction commit. */
-async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGenerator<Batch> {
+async function* batchesOf(text: AsyncIterable<string>, counts: Counts, onHeader?: OnHeader): AsyncGenerator<Batch> {
   const hash = createHash('sha256');
   const repeatedRuns = new RepeatedRuns();
   let writes: Write[] = [];
@@ -86,6 +93,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGen
         if (line.type !== BACKUP_TYPE || !Number.isInteger(line.format)) throw new Error('it has no backup header');
         if (line.format > BACKUP_FORMAT) throw newerFormatError('The backup', line.format, BACKUP_FORMAT);
         format = line.format;
+        onHeader?.({ format, createdAtMs: line.createdAtMs });
         expecting = 'writes';
       } else if (line.type === 'end') {
         if (line.sha256 !== hash.digest('hex')) throw new Error('its checksum does not match');
@@ -113,7 +121,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts): AsyncGen
     throw new StoreError(
       'bad-backup',
       `This is not a whole Paceline backup: ${(cause as Error).message}. ` +
-        'Nothing was restored. Give the file as it was written, still compressed, or use another backup.',
+        'Give the file as it was written, still compressed, or use another backup.',
       { cause },
     );
   }

@@ -22,7 +22,17 @@ export interface PostgresLocation {
 export type StoreLocation = (SqliteLocation | PostgresLocation) & {
   /** Opens a store that has been retired, which is otherwise refused. */
   readonly mayBeRetired?: boolean | undefined;
+  /** Given by a scheduler, whether or not it was started with `--held`. */
+  readonly hold?: HoldRequest | undefined;
 };
+
+export type HoldOutcome = 'held' | 'held-before' | 'in-use';
+
+export interface HoldRequest {
+  /** Mark the store as a restored one before the first term loads it. */
+  readonly isAsked: boolean;
+  readonly onOutcome: (outcome: HoldOutcome) => void;
+}
 
 export interface TaskQuery {
   /** Without it, the tasks of every job. */
@@ -83,6 +93,9 @@ export interface DurableStore extends Store {
   pruneHistory(limits: HistoryLimits): Promise<number>;
   /** A consistent snapshot as gzip JSON Lines, alike for both stores, without damaged history. Needs no lease. */
   backup(): Readable;
+  /** Notes that a whole backup was saved. Needs no lease, and works on a store that was opened `readOnly`. */
+  noteBackup(atMs: number): Promise<void>;
+  lastBackupAtMs(): Promise<number | undefined>;
   /** All or nothing, into an empty store that no scheduler holds. Leaves the scheduler's `restore` at `waiting`. */
   restore(backup: Readable): Promise<BackupCounts>;
   /** Makes the store refuse to be opened or led, naming the backup that takes its place. Needs the lease. */

@@ -23,6 +23,7 @@ import { Recording } from './observers/recording.js';
 import { onTakeover } from './observers/takeover.js';
 import { Handover } from './peers/handover.js';
 import { Roster } from './peers/roster.js';
+import { openControlSocket } from './settings/control-socket.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { Reloader } from './settings/reloader.js';
 import { loadApiSecrets, loadPeerSecrets, type ApiSecrets } from './settings/secrets.js';
@@ -83,7 +84,8 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     settings: engineSettings,
     observer: observers,
   });
-  const reloads = new Reloader(invocation, { settings, secrets }, log);
+  const peers = { master: connection, agent: agentSecrets };
+  const reloads = new Reloader(invocation, { settings, secrets, peers }, log);
   const roster = cleanups.add(new Roster({ store, engine, reloads, ownUrl: listener.advertisedUrl }));
   const handover = new Handover(roster, log);
   const engineLog = observers.add(new EngineLog(log));
@@ -115,6 +117,9 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     metrics.configure(next);
   });
 
+  const reload: Reloader['reloadAndReport'] = () => reloads.reloadAndReport();
+  cleanups.add(await openControlSocket(settings, reload));
+
   const api = await buildApi({
     engine,
     store,
@@ -127,6 +132,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     log,
     naming: engineSettings.naming,
     policy: () => door.policy,
+    reload,
     masterUrl: () => mesos.master.leaderUrl,
   });
   listener.serve((request, response) => api.routing(request, response));

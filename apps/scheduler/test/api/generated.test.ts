@@ -41,13 +41,14 @@ it('lists the routes and the errors', () => {
 it('lists the commands', () => {
   const rowsOf = (command, words = []) => {
     const name = [...words, command.name()];
-    if (command.commands.length > 0) return command.commands.flatMap((inner) => rowsOf(inner, name));
+    const innerRows = command.commands.flatMap((inner) => rowsOf(inner, name));
+    if (innerRows.length > 0 && command.registeredArguments.length === 0) return innerRows;
     const args = command.registeredArguments.map((argument) => {
       const word = argument.name().toUpperCase() + (argument.variadic ? '...' : '');
       return argument.required ? word : `[${word}]`;
     });
     const does = command.summary() || command.description();
-    return [[code([...name, ...args].join(' ')), `${does[0].toUpperCase()}${does.slice(1)}.`]];
+    return [[code([...name, ...args].join(' ')), `${does[0].toUpperCase()}${does.slice(1)}.`], ...innerRows];
   };
   const program = createProgram();
   const listed = program.createHelp().visibleCommands(program);

@@ -5,6 +5,7 @@ import { FLEET_ROUTES } from './fleet.js';
 import { JOB_ROUTES } from './jobs.js';
 import { RECOVERY_ROUTES } from './recovery.js';
 import { PROCESS_ROUTES, SCHEDULER_ROUTES } from './scheduler.js';
+import { SETTINGS_ROUTES } from './settings.js';
 import { STREAM_ROUTES } from './streams.js';
 import { TASK_ROUTES } from './tasks.js';
 
@@ -15,6 +16,7 @@ export const ROUTES = {
   ...STREAM_ROUTES,
   ...FLEET_ROUTES,
   ...RECOVERY_ROUTES,
+  ...SETTINGS_ROUTES,
   ...SCHEDULER_ROUTES,
   ...PROCESS_ROUTES,
 };

@@ -23,8 +23,17 @@ export const RECOVERY_ROUTES = {
   }),
   downloadBackup: route('GET', '/v1/backup', 'admin', {
     summary: "Sends a backup of the store. It holds the jobs' secrets.",
+    request: ({ z, flag }) => ({
+      query: z.strictObject({
+        willConfirm: flag.describe('Do not count it as the last backup until it is confirmed.'),
+      }),
+    }),
     response: ({ z }) => z.string().describe('JSON Lines, compressed with gzip.'),
     contentType: 'application/octet-stream',
     isStream: true,
+  }),
+  confirmBackup: route('POST', '/v1/backup/confirm', 'admin', {
+    summary: 'Notes that a whole backup has just been saved.',
+    response: ({ z, time }) => z.object({ lastBackupAt: time }),
   }),
 };

@@ -1,10 +1,15 @@
-// Changes to the framework id, made while no scheduler runs.
+// Changes to the scheduler's record, made before any term has loaded it.
 import { newSchedulerRecord } from '../controls/controls.js';
-import type { StoredState, Write } from '../records/stored.js';
+import type { SchedulerRecord, StoredState, Write } from '../records/stored.js';
 import { launchedStatus } from '../tasks/task.js';
 
 export function setFrameworkIdWrites({ scheduler }: StoredState, frameworkId: string, nowMs: number): Write[] {
   return [{ type: 'scheduler', record: { ...(scheduler ?? newSchedulerRecord(nowMs)), frameworkId } }];
+}
+
+/** Makes a store that may be out of date wait for an operator, as one does after a restore. */
+export function restoreHoldWrites(scheduler: SchedulerRecord | undefined, nowMs: number): Write[] {
+  return [{ type: 'scheduler', record: { ...(scheduler ?? newSchedulerRecord(nowMs)), restore: 'waiting' } }];
 }
 
 /** Forgets the framework's id, and ends every task that it had. */

@@ -32,6 +32,11 @@ export function serverAt(url: string, leaseMs: number): Server {
   );
 }
 
+/** Throws what opening the store would throw for a malformed URL. It connects to nothing. */
+export function checkPostgresUrl(url: string): void {
+  serverAt(url, 0);
+}
+
 /** A refused login, and a database that does not exist. */
 const WRONG_LOGIN_SQL_STATES = /^(28|3D)/;
 /** The client's own refusals have no common code. */

@@ -8,7 +8,7 @@ const DESCRIPTION = `Run the scheduler and a fake Mesos master, whose three agen
 Logs are text and the state is temporary, unless --log-format or --data-dir says otherwise.`;
 
 function isOffered(name: SettingName): boolean {
-  return SETTINGS[name].group !== 'Reaching Mesos' && name !== 'store' && name !== 'lease';
+  return SETTINGS[name].group !== 'Reaching Mesos' && !['store', 'lease', 'held', 'controlSocket'].includes(name);
 }
 
 export function addDevCommand(program: Command): void {

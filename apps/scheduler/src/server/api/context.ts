@@ -1,3 +1,4 @@
+import type { Answer } from '@paceline/api';
 import type { Engine } from '@paceline/engine';
 import type { AgentClient } from '@paceline/mesos';
 import type { DurableStore } from '@paceline/store';
@@ -12,7 +13,7 @@ import type { Streams } from './streams/streams.js';
 
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
-  readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'place'>;
+  readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'noteBackup' | 'place'>;
   readonly agents: Omit<AgentClient, 'close'>;
   readonly roster: Pick<Roster, 'ownUrl' | 'peerUrls' | 'successorUrl' | 'refresh' | 'view'>;
   readonly handover: Pick<Handover, 'isUnderWay'>;
@@ -20,6 +21,8 @@ export interface ApiContext {
   readonly jobFiles: Pick<JobFileParser, 'parse'>;
   readonly metrics: Registry;
   readonly log: Logger;
+  /** Rejects with the reason if the new settings are refused. */
+  readonly reload: () => Promise<Answer<'reloadSettings'>>;
   readonly naming: NamingOptions;
   /** Asked for each request, since a reload replaces it. It is a promise while a new leader rereads its tokens. */
   readonly policy: () => DoorPolicy | Promise<DoorPolicy>;

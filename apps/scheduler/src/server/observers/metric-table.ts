@@ -6,6 +6,7 @@ import type { Overview } from '@paceline/planner';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Streams } from '../api/streams/streams.js';
 import type { Roster } from '../peers/roster.js';
+import { expiryOf } from '../settings/certificates.js';
 import type { Reloader } from '../settings/reloader.js';
 import type { Fleet } from './fleet.js';
 import type { LogOutput } from '../../common/log-output.js';
@@ -18,6 +19,8 @@ export interface MetricSources {
   readonly logOutput: LogOutput;
   readonly reloads: Reloader;
   readonly storeSizeBytes: () => Promise<number | undefined>;
+  /** Zero if there has been no backup, and undefined if the store has never answered. */
+  readonly lastBackupAtMs: () => Promise<number | undefined>;
   /** The same for every metric of a scrape. Undefined unless this scheduler leads. */
   readonly activeJobs: () => Page<JobSummary> | undefined;
 }
@@ -83,6 +86,24 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     },
   },
   store_size_bytes: { help: 'The size of the store.', read: (it) => it.storeSizeBytes() },
+  last_backup_timestamp_seconds: {
+    help: 'When the last whole backup of the store was saved, or 0 if none has been.',
+    async read({ lastBackupAtMs }) {
+      const atMs = await lastBackupAtMs();
+      return atMs && atMs / 1000;
+    },
+  },
+  certificate_expiry_timestamp_seconds: {
+    help: 'When a certificate in use expires. The use is one of: api, master, agent.',
+    labels: ['use'],
+    read({ reloads: { current, peers } }) {
+      const { master, agent } = peers;
+      const pairs = { api: current.secrets.tls, master: master.clientCertificate, agent: agent.clientCertificate };
+      return Object.entries(pairs).flatMap(([use, pair]) =>
+        pair ? [[use, expiryOf(String(pair.cert)) / 1000] as const] : [],
+      );
+    },
+  },
   stream_readers: { help: 'Clients that follow the events or the endpoints.', read: (it) => it.streams.readers },
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),

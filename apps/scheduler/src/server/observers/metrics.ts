@@ -15,7 +15,11 @@ export class Metrics implements Observer {
   readonly #histograms = new Map<Timing, Histogram>();
   #maxJobs: number;
 
-  constructor(store: DurableStore, settings: Settings, parts: Omit<MetricSources, 'storeSizeBytes' | 'activeJobs'>) {
+  constructor(
+    store: DurableStore,
+    settings: Settings,
+    parts: Omit<MetricSources, 'storeSizeBytes' | 'lastBackupAtMs' | 'activeJobs'>,
+  ) {
     this.#maxJobs = settings.metricsMaxJobs;
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
     // These are gauges with the name of a counter, which promtool refuses.
@@ -27,7 +31,7 @@ export class Metrics implements Observer {
       this.#histograms.set(timing, new Histogram(options));
     }
     const activeJobs = onceInATurn(() => parts.engine.views?.activeJobs(this.#maxJobs));
-    const sources = { ...parts, storeSizeBytes: sizeReaderOf(store), activeJobs };
+    const sources = { ...parts, ...storeReadersOf(store), activeJobs };
     for (const [name, metric] of Object.entries(METRICS)) this.#register(name, metric, sources);
   }
 
@@ -67,12 +71,21 @@ function onceInATurn<Value>(read: () => Value): () => Value {
   };
 }
 
+function storeReadersOf(store: DurableStore): Pick<MetricSources, 'storeSizeBytes' | 'lastBackupAtMs'> {
+  // The last answer stands while the store is silent, or the alert would end just when backups fail.
+  let lastBackupAtMs: number | undefined;
+  const askForBackup = askingPatiently(async () => (lastBackupAtMs = (await store.lastBackupAtMs()) ?? 0));
+  return {
+    storeSizeBytes: askingPatiently(() => store.sizeBytes()),
+    lastBackupAtMs: async () => (await askForBackup()) ?? lastBackupAtMs,
+  };
+}
+
 /** Scrapes share one question to the store until it is answered. */
-function sizeReaderOf(store: DurableStore): MetricSources['storeSizeBytes'] {
+function askingPatiently(ask: () => Promise<number>): () => Promise<number | undefined> {
   let asking: Promise<number | undefined> | undefined;
   return () => {
-    asking ??= store
-      .sizeBytes()
+    asking ??= ask()
       .catch(() => undefined)
       .finally(() => (asking = undefined));
     return Promise.race([asking, sleep(STORE_WAIT_MS, undefined, { ref: false })]);

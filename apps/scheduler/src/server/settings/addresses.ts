@@ -1,5 +1,5 @@
 // The kinds of setting that name a place on the network.
-import { listOf, refuse, text, type Kind } from '@paceline/settings/kinds';
+import { HIDDEN, listOf, refuse, text, type Kind } from '@paceline/settings/kinds';
 import { parseListen } from '../../common/flags.js';
 
 export const address: Kind<{ host: string; port: number }> = {
@@ -12,6 +12,7 @@ export const address: Kind<{ host: string; port: number }> = {
 export const masters: Kind<string> = {
   ...listOf('urls', String),
   parse: String,
+  redact: redactAddress,
   // However the password is spelled. A malformed address counts too, since it shows all the same.
   holdsPassword: (given) => given.includes('@') || hasPasswordParameter(given),
 };
@@ -19,6 +20,7 @@ export const masters: Kind<string> = {
 export const postgresUrl: Kind<string> = {
   ...text('url'),
   holdsPassword: postgresUrlHoldsPassword,
+  redact: (given) => (postgresUrlHoldsPassword(given) ? redactAddress(given) : given),
   parse: (given) => (/^postgres(ql)?:\/\//.test(given) ? given : refuse('Give postgres://USER@HOST:PORT/DATABASE.')),
 };
 
@@ -39,6 +41,17 @@ function postgresUrlHoldsPassword(url: string): boolean {
   // A parameter may have an @ of its own, as `?user=me@example.com` does.
   const withoutParameters = url.replace(/^\w+:\/\//, '').replace(/[?&](user|application_name|host|ssl\w+)=[^&]*/g, '');
   return /^[^:]*:.+@/s.test(withoutParameters.replace(/^([^:]*):@/, '$1@')) || hasPasswordParameter(url);
+}
+
+/** A password may hold any character, so this hides all before the last @, and any parameters that have a password. */
+function redactAddress(address: string): string {
+  const scheme = /^(postgres|postgresql|zk|https?):\/\//i.exec(address)?.[0] ?? '';
+  const rest = address.slice(scheme.length);
+  const hostsAt = rest.lastIndexOf('@') + 1;
+  const hostsEnd = hasPasswordParameter(rest) ? rest.search(/[?#;& ]|^[^?#;& ]*$/) : rest.length;
+  if (hostsEnd <= hostsAt) return scheme + HIDDEN;
+  const [login, parameters] = [hostsAt > 0 ? `${HIDDEN}@` : '', hostsEnd < rest.length ? `?${HIDDEN}` : ''];
+  return scheme + login + rest.slice(hostsAt, hostsEnd) + parameters;
 }
 
 function hasPasswordParameter(address: string): boolean {

@@ -13,9 +13,11 @@ export interface Agreement {
 /** They describe one process or its machine, as every path does too. The store's URL may have a login of its own. */
 const OWN_SETTINGS: readonly SettingName[] = [
   'store',
+  'held',
   'listen',
   'advertiseUrl',
   'allowedHost',
+  'handoverTime',
   'workers',
   'logLevel',
   'logFormat',

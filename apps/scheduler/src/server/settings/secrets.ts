@@ -10,6 +10,8 @@ import { flagOf, type Settings } from './table.js';
 /** Each has settings of the same form, such as `masterCa` and `agentCa`. */
 export type Peer = 'master' | 'agent';
 
+export type PeerSecrets = Readonly<Record<Peer, ConnectionOptions>>;
+
 export interface ApiSecrets {
   readonly tokens: readonly Token[];
   readonly tls: KeyPair | undefined;

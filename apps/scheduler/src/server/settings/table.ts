@@ -4,7 +4,7 @@ import { DEFAULT_HANDLER_TIMEOUT_MS, DEFAULT_LOOP_TIME_MS } from '@paceline/flee
 import { formatDuration } from '@paceline/jobspec/units';
 import { PLANNER_SETTINGS } from '@paceline/planner/settings';
 import { inGroup, type Group, type Setting, type ValuesOf } from '@paceline/settings';
-import { choice, count, duration, path, size, text, toggle } from '@paceline/settings/kinds';
+import { choice, count, duration, path, shellCommand, size, text, toggle } from '@paceline/settings/kinds';
 import { DEFAULT_NAMING } from '@paceline/taskbuilder/defaults';
 import { address, hostnames, masters, origin, postgresUrl } from './addresses.js';
 
@@ -55,6 +55,11 @@ const TABLE = {
   ...inGroup('The store', {
     dataDir: { kind: path('dir'), default: 'paceline-data', help: 'Keep the state in SQLite, in this directory.' },
     store: { kind: postgresUrl, help: 'Keep the state in this PostgreSQL database, which schedulers can share.' },
+    held: {
+      kind: toggle,
+      default: 'false',
+      help: 'Treat the store as a restored one, which waits for `recovery subscribe`. Each copy is held only once.',
+    },
   }),
   ...inGroup('The API', {
     listen: { kind: address, default: '127.0.0.1:8470', help: 'Serve the API here. Beyond loopback, it needs tokens.' },
@@ -77,6 +82,7 @@ const TABLE = {
       reloads,
       help: 'After SIGTERM, a leader that has a standby redirects clients to it for this long, and then exits.',
     },
+    controlSocket: { kind: file, help: 'Let `paceline reload` ask through this Unix socket, without a token.' },
     maxRequestsPerSecond: {
       kind: count(1),
       default: '20000',
@@ -101,7 +107,7 @@ const TABLE = {
     },
   }),
   ...inGroup('The fleet', {
-    fleetHandler: { kind: text('command'), reloads, help: 'Run this after the tasks stop, and before they start.' },
+    fleetHandler: { kind: shellCommand, reloads, help: 'Run this after the tasks stop, and before they start.' },
     fleetHandlerTimeout: {
       kind: duration('10ms'),
       default: formatDuration(DEFAULT_HANDLER_TIMEOUT_MS),

@@ -48,7 +48,8 @@ export interface ReadRights {
 export interface AdminRights extends ReadRights {
   /** Answers once the change is durable. */
   readonly change: Engine['change'];
-  readonly store: Pick<ApiContext['store'], 'backup' | 'place'>;
+  readonly store: Pick<ApiContext['store'], 'backup' | 'noteBackup' | 'place'>;
+  readonly reload: ApiContext['reload'];
 }
 
 /** Whoever calls a route that is open to all. */
@@ -93,7 +94,8 @@ export function adminRights(context: ApiContext, turns: Turns, request: Pick<Fas
   return {
     ...readRights(context, turns, request),
     change: (ask) => engine.change(ask),
-    store: { place: store.place, backup: () => store.backup() },
+    store: { place: store.place, backup: () => store.backup(), noteBackup: (atMs) => store.noteBackup(atMs) },
+    reload: context.reload,
   };
 }
 

@@ -12,6 +12,7 @@ import { fleetHandlers } from './handlers/fleet.js';
 import { jobHandlers } from './handlers/jobs.js';
 import { recoveryHandlers } from './handlers/recovery.js';
 import { schedulerHandlers } from './handlers/scheduler.js';
+import { settingsHandlers } from './handlers/settings.js';
 import { streamHandlers } from './handlers/streams.js';
 import { taskHandlers } from './handlers/tasks.js';
 import { responsesOf } from './openapi.js';
@@ -25,6 +26,7 @@ const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...streamHandlers,
   ...fleetHandlers,
   ...recoveryHandlers,
+  ...settingsHandlers,
   ...schedulerHandlers(context),
 });
 

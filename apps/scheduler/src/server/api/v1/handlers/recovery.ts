@@ -1,7 +1,9 @@
 import { STORE_HEADER, type RECOVERY_ROUTES } from '@paceline/api';
+import { timeText } from '@paceline/text';
 import { finished, Readable } from 'node:stream';
 import { LIMITS } from '../../limits.js';
 import { Problem } from '../../problems.js';
+import { onDelivered } from '../delivery.js';
 import type { Handlers } from '../rights.js';
 
 let backupsUnderWay = 0;
@@ -13,7 +15,7 @@ export const recoveryHandlers: Handlers<typeof RECOVERY_ROUTES> = {
   subscribeRestored: (_request, { change }) => change((commands) => commands.subscribeRestored()),
   confirmRecovery: (_request, { change }) => change((commands) => commands.confirmRecovery()),
 
-  async downloadBackup(_request, { read, store }, reply) {
+  async downloadBackup({ query }, { read, store }, reply) {
     // The backup must hold every change that has been made so far.
     await read(() => undefined);
     if (backupsUnderWay >= LIMITS.backups) {
@@ -23,7 +25,15 @@ export const recoveryHandlers: Handlers<typeof RECOVERY_ROUTES> = {
     const backup = store.backup().once('close', () => backupsUnderWay--);
     // A caller that has left gives its place back at once, even if it never read a byte.
     finished(reply.raw, () => backup.destroy());
+    // Nobody is left to tell of a failure to note it, and the alert then says that a backup is missing.
+    if (!query.willConfirm) onDelivered(reply, () => void store.noteBackup(Date.now()).catch(() => undefined));
     reply.header(STORE_HEADER, encodeURI(store.place));
     return reply.type('application/octet-stream').send(Readable.from(backup));
+  },
+
+  async confirmBackup(_request, { store }) {
+    const atMs = Date.now();
+    await store.noteBackup(atMs);
+    return { lastBackupAt: timeText(atMs) };
   },
 };
