@@ -93,6 +93,25 @@ tests:
         eval_time: 20m
         exp_samples: [{ labels: '{alertname="PacelineCertificateExpiring"}', value: 1 }]
 
+  - name: a drain is past its deadline, one has none, and one has time left
+    interval: 1m
+    input_series:
+      - { series: 'paceline_drain_age_seconds{job="paceline",host="late"}', values: 0+60x70 }
+      - { series: 'paceline_drain_overdue_seconds{job="paceline",host="late"}', values: -600+60x70 }
+      - { series: 'paceline_drain_age_seconds{job="paceline",host="endless"}', values: 0+60x70 }
+      - { series: 'paceline_drain_age_seconds{job="paceline",host="patient"}', values: 0+60x70 }
+      - { series: 'paceline_drain_overdue_seconds{job="paceline",host="patient"}', values: -9000+60x70 }
+    promql_expr_test:
+      - expr: &stuck count by (host) (ALERTS{alertname="PacelineDrainStuck"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{host="late"}', value: 1 }
+      - expr: *stuck
+        eval_time: 65m
+        exp_samples:
+          - { labels: '{host="late"}', value: 1 }
+          - { labels: '{host="endless"}', value: 1 }
+
   - name: fleets that do not run, and bad settings
     interval: 1m
     input_series:

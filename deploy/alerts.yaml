@@ -86,6 +86,17 @@ groups:
           summary: Instances wait, and nothing is launched.
           remedy: Run "paceline why JOB" for a job that "paceline jobs" shows as waiting or degraded.
 
+      - alert: PacelineDrainStuck
+        expr: >-
+          max by (job, host) (
+            paceline_drain_overdue_seconds > 600
+            or (paceline_drain_age_seconds > 3600 unless paceline_drain_overdue_seconds)
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.host }} still has tasks, ten minutes after its deadline or an hour into a drain without one.'
+          remedy: Run "paceline agents {{ $labels.host }}", which names the jobs that hold the drain up.
+
       - alert: PacelineTasksInDoubt
         expr: paceline_tasks_in_doubt > 0.1 * paceline_live_tasks
         for: 10m

@@ -27,12 +27,17 @@ export const eventually = (read: () => unknown) => expect.poll(read, { timeout: 
 
 export const on = ({ hostname }: Host) => ({ constraints: [['hostname', 'IS', hostname]] });
 
-export async function begin({ args = [], ...options }: ClusterOptions & { args?: string[] } = {}) {
+export async function begin({
+  args = [],
+  token,
+  ...options
+}: ClusterOptions & { args?: string[]; token?: string } = {}) {
   const bin = inject('mesosBin');
   const cluster = await (bin === undefined ? startFakeCluster(options) : startMesosCluster(bin, options));
-  const { url, dir, env } = cluster;
+  const { url, dir } = cluster;
+  const env = { ...cluster.env, ...(token && { PACELINE_TOKEN: token }) };
   const journalFile = fileWith('', 'journal', dir);
-  const serve = () => startScheduler({ master: url, dataDir: join(dir, 'data'), args, env });
+  const serve = () => startScheduler({ master: url, dataDir: join(dir, 'data'), args, env: cluster.env, token });
 
   const story = {
     cluster,

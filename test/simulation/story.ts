@@ -2,6 +2,7 @@
 import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
+import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
 import { checkRollouts } from './rollout-rules.js';
 import { findUnsettled } from './settled.js';
@@ -44,6 +45,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     await settle(world);
     world.referee.checkTimers(world.views);
     checkRollouts(world);
+    checkDrains(world);
     await world.run(0);
   } catch (cause) {
     const replay = `SEED=${seed} npm run test:simulation`;
@@ -119,7 +121,7 @@ async function settle(world: World) {
   for (;;) {
     request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
-    const unsettled = findUnsettled(world);
+    const unsettled = findUnsettled(world) ?? findUnendedDrain(world);
     if (!unsettled) return;
     if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
   }
@@ -134,8 +136,8 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
-  for (const { hostname, mode } of views.agents({ limit: 1000 }).items)
-    if (mode === 'draining') commands.setHostMode(hostname, 'up');
+  for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
+    if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostMode(hostname, 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
     const { spec, rollout } = views.job(name);
     if (kind !== 'service' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;

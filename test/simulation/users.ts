@@ -108,6 +108,17 @@ export function drainByForce(commands: Commands, { referee }: World, host: strin
   return commands.setHostMode(host, 'draining', { force: true });
 }
 
+/** The dry run comes first, as it would for a careful operator. */
+function drainWithDeadline(commands: Commands, { chance, views }: World) {
+  const hostnames = [chance.between(0, 4), chance.between(0, 4)].map((number) => `host-${number}`);
+  const terms = {
+    deadlineMs: chance.oneOf([0, 500, 5000, 30_000, Infinity]),
+    reason: chance.oneOf([undefined, 'repair']),
+  };
+  views.planDrain(hostnames, terms);
+  return commands.setHostModes(hostnames, 'draining', terms);
+}
+
 const anyJob = ({ chance }: World) => chance.oneOf(JOB_NAMES);
 
 export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
@@ -126,6 +137,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   (commands, world) => commands.rollBack(anyJob(world), undefined, { ...OPERATOR, rerun: anyRerun(world.chance) }),
   (commands, world) => drainByForce(commands, world, `host-${world.chance.between(0, 4)}`),
   (commands, { chance }) => commands.setHostMode(`host-${chance.between(0, 4)}`, chance.oneOf(['draining', 'up'])),
+  drainWithDeadline,
   (commands, { chance }) => commands.setLaunchesPaused(chance.happens(0.2)),
   (commands) => commands.confirmRecovery(),
   (commands, { chance }) => {

@@ -1,6 +1,7 @@
 // This loads no library, so that the CLI starts quickly and the console stays small.
 export * from './address.js';
 export * from './client.js';
+export * from './drains.js';
 export * from './events.js';
 export * from './instances.js';
 export * from './problems.js';
@@ -14,9 +15,11 @@ export * from './routes/settings.js';
 export * from './routes/streams.js';
 export * from './routes/tasks.js';
 export type { Route } from './routes/route.js';
+export * from './sandbox-paths.js';
 export type * from './shapes/cluster.js';
 export type { Page, ProblemBody } from './shapes/common.js';
 export type * from './shapes/jobs.js';
 export type * from './shapes/reads.js';
+export type * from './shapes/sandboxes.js';
 export * from './vocabulary.js';
 export * from './wording.js';

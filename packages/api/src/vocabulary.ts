@@ -24,6 +24,7 @@ export type EventType = (typeof EVENT_TYPES)[number];
 /** Importing the value would load the job parser. The compiler keeps the two equal. */
 export const MAX_INSTANCES: typeof jobspec.MAX_INSTANCES = 1_000_000;
 export const MAX_PAGE_ITEMS = 10_000;
+export const MAX_USAGE_PER_PAGE = 1000;
 export const MAX_LOG_BYTES = 64 * 1024;
 
 /** The header that names the store that a backup was read from, percent-encoded. */

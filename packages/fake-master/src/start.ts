@@ -9,6 +9,7 @@ import { listen, type Listener } from './http/listener.js';
 import type { Master } from './http/mesos-api.js';
 import { handlerFor } from './http/routes.js';
 import { AgentPlanner, type AgentPlan } from './model/agent-plan.js';
+import type { Agent } from './model/agent.js';
 import { allocate } from './model/allocator.js';
 import { Cluster } from './model/cluster.js';
 import { admitAgent, type AgentSummary } from './model/roster.js';
@@ -54,12 +55,12 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
     const sharedPorts: Promise<number>[] = [];
     const admit = async (plan: AgentPlan): Promise<AgentSummary> => {
       let agentPort = 0;
-      const files = runtime && {
-        sandboxes: runtime.sandboxes,
-        agentId: () => agentIdAt(first.cluster, plan.ip, agentPort),
+      const address = {
+        sandboxes: runtime?.sandboxes,
+        agents: () => agentsAt(first.cluster, runtime && plan.ip, agentPort),
       };
-      const serve = (ip: string): Promise<number> => open(ip, 0, (head) => agentHandler(first, files, head));
-      agentPort = await (files ? serve(plan.ip) : (sharedPorts[plan.namesakes] ??= serve(LOOPBACK)));
+      const serve = (ip: string): Promise<number> => open(ip, 0, (head) => agentHandler(first, address, head));
+      agentPort = await (runtime ? serve(plan.ip) : (sharedPorts[plan.namesakes] ??= serve(LOOPBACK)));
       return admitAgent(first.cluster, { ...plan, port: agentPort });
     };
     for (const plan of plans) await admit(plan);
@@ -91,9 +92,9 @@ function checkOptions({ execute, credentials }: FakeMasterOptions, host: string,
   }
 }
 
-function agentIdAt(cluster: Cluster, ip: string, port: number): string {
+function agentsAt(cluster: Cluster, ip: string | undefined, port: number): Agent[] {
   const agents = [...cluster.agents.values()];
-  return agents.find((agent) => agent.ip === ip && agent.port === port && !agent.isReplaced)?.id ?? '';
+  return agents.filter((agent) => agent.ip === (ip ?? agent.ip) && agent.port === port && !agent.isReplaced);
 }
 
 function advertised(host: string): string {

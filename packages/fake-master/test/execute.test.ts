@@ -38,7 +38,7 @@ test("a task's output can be read in parts after it has ended, and nothing outsi
   expect(await read('stderr')).toBe('t\n');
   expect(await readPart('stdout')).toMatchObject({ size: 70_000, data: { length: 65_536 } });
   expect((await readPart('stdout', 69_990)).data).toHaveLength(10);
-  await expect(read('out')).rejects.toMatchObject({ code: 'not-found' });
+  await expect(read('out')).rejects.toMatchObject({ code: 'outside-sandbox' });
 });
 
 test('without a shell, the arguments are the whole argv', async () => {

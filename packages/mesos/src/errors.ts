@@ -8,6 +8,7 @@ export type MesosErrorCode =
   | 'unauthorized'
   | 'forbidden'
   | 'not-found'
+  | 'outside-sandbox'
   | 'bad-request'
   | 'server-error'
   | 'unavailable'

@@ -1,10 +1,11 @@
 export { AckChannel } from './client/ack-channel.js';
 export type { AckRoute, AcksCallback, AckSender, OpenAckSender } from './client/ack-sender.js';
+export type { ContainerSample, SandboxEntry, SandboxFilePart } from './client/agent-answers.js';
 export {
   AgentClient,
   type AgentClientOptions,
-  type SandboxFilePart,
   type SandboxFileRequest,
+  type SandboxPath,
 } from './client/agent-client.js';
 export type { FrameworkOptions } from './client/framework.js';
 export type { ConnectionOptions } from './client/http.js';

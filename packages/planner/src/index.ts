@@ -1,3 +1,4 @@
+export type { DrainTerms } from './cluster/drains.js';
 export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/types.js';
 export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';

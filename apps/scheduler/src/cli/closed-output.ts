@@ -4,7 +4,7 @@ import { EXIT } from '../common/errors.js';
 import { reportFailure } from './report-failure.js';
 
 /** These change nothing and may never end, so they stop with their reader. Every other command finishes its work. */
-const STREAMING_COMMANDS = new Set(['logs', 'events', 'endpoints']);
+const STREAMING_COMMANDS = new Set(['logs', 'files', 'events', 'endpoints']);
 const READER_LEFT_CODES = new Set(['EPIPE', 'ECONNRESET']);
 
 export function surviveClosedOutput(program: Command): void {

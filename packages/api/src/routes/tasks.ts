@@ -1,4 +1,5 @@
 import { MAX_LOGS_PER_PAGE } from '../instances.js';
+import { MAX_USAGE_PER_PAGE } from '../vocabulary.js';
 import { route } from './route.js';
 
 export const TASK_ROUTES = {
@@ -32,5 +33,31 @@ export const TASK_ROUTES = {
       }),
     }),
     response: ({ page, instanceLog }) => page(instanceLog),
+  }),
+  listUsage: route('GET', '/v1/jobs/:name/usage', 'read', {
+    summary: "Lists the cpus and memory that a job's live tasks use, newest first. It takes a second to measure.",
+    request: ({ newestFirstQuery, integer }) => ({
+      query: newestFirstQuery.extend({
+        limit: integer(1, MAX_USAGE_PER_PAGE).default(100),
+        instance: integer(0).optional(),
+      }),
+    }),
+    response: ({ page, taskUsage }) => page(taskUsage),
+  }),
+  listFiles: route('GET', '/v1/jobs/:name/files', 'read', {
+    summary: "Lists a folder of a task's sandbox, by name. A read token sees only `stdout` and `stderr`.",
+    request: ({ sandboxQuery, searchQuery: { shape } }) => ({
+      query: sandboxQuery.extend({ limit: shape.limit, after: shape.after }),
+    }),
+    response: ({ files }) => files,
+  }),
+  downloadFile: route('GET', '/v1/jobs/:name/files/content', 'read', {
+    summary: "Sends a file of a task's sandbox. A read token gets only `stdout` and `stderr`.",
+    request: ({ sandboxQuery, integer }) => ({
+      query: sandboxQuery.extend({ offset: integer(0).default(0).describe('Leave out this many bytes at the start.') }),
+    }),
+    response: ({ z }) => z.string().describe('The bytes of the file, up to the size that it had at the request.'),
+    contentType: 'application/octet-stream',
+    isStream: true,
   }),
 };

@@ -16,6 +16,17 @@ const resources = z.object({
 export type ResourcesView = z.infer<typeof resources>;
 const pausable = z.object({ count, paused: z.boolean(), sample: list(z.string()).describe('The first hundred ids.') });
 
+const drain = z
+  .object({
+    since: time,
+    deadline: time.optional().describe('When the tasks that are left get stopped.'),
+    reason: z.string().optional(),
+    actor: z.string().optional().describe('Who last asked for it.'),
+  })
+  .optional()
+  .describe("An operator's drain of the host.");
+const maintenance = z.object({ start: time, end: time.optional() }).optional();
+
 export const agent = named('Agent', {
   agentId: z.string(),
   hostname: z.string(),
@@ -29,7 +40,8 @@ export const agent = named('Agent', {
   available: resources.describe('In the offers that the scheduler holds now.'),
   used: usage.describe("By this scheduler's tasks."),
   tasks: count,
-  maintenance: z.object({ start: time, end: time.optional() }).optional(),
+  drain,
+  maintenance,
   rest: z
     .object({ until: time, jobs: list(z.string()), lastFailure: failure })
     .optional()
@@ -46,14 +58,38 @@ export const agent = named('Agent', {
 });
 export type AgentView = z.infer<typeof agent>;
 
+const holdup = named('Holdup', {
+  job: z.string(),
+  cause: z.enum([
+    'out-of-reach',
+    'halted',
+    'nowhere-to-go',
+    'stand-in',
+    'updating',
+    'finishing',
+    'replacing',
+    'moving',
+    'stopping',
+  ]),
+  tasks: count,
+  taskIds: list(z.string()).describe('The first ten.'),
+  detail: z.string().describe('The cause in whole sentences, with any remedy.'),
+});
+export type Holdup = z.infer<typeof holdup>;
+
 export const host = named('Host', {
   hostname: z.string(),
   mode: z.enum(['up', 'draining']),
+  drain,
+  maintenance: maintenance.describe('A window in Mesos that is near or open. It drains the host whatever the mode.'),
   serviceTasks: count.describe('Still there, or out of reach and not given up.'),
   batchTasks: count,
   unreachableTasks: list(z.string()).describe('The first hundred of those that are out of reach.'),
+  holdups: list(holdup).describe('What a drain still waits for, with the most urgent first.'),
 });
 export type HostView = z.infer<typeof host>;
+
+export const hosts = z.object({ hosts: list(host) });
 
 export const endpoints = named('Endpoints', {
   services: list(
@@ -130,6 +166,7 @@ export const status = named('Status', {
   problem: z.string().optional().describe('Why the scheduler is not ready.'),
   leaderUrl: z.string().optional(),
   masterUrl: z.string().optional(),
+  store: z.string().optional().describe("The store's file or server, without a password."),
   version: z.string(),
   access: z.enum(['admin', 'read']).describe("What the caller's token allows."),
   tasksLaunched: count.describe('Since this process started.'),

@@ -5,3 +5,4 @@ export * from './common.js';
 export * from './jobs.js';
 export * from './reads.js';
 export * from './requests.js';
+export * from './sandboxes.js';

@@ -1,6 +1,7 @@
 // The parts that several requests share.
 import type { JobFile } from '@paceline/jobspec';
 import { z } from 'zod';
+import { A_DEADLINE, deadlineMsOf, MAX_REASON_LENGTH } from '../drains.js';
 import { JOB_CONDITIONS, MAX_PAGE_ITEMS } from '../vocabulary.js';
 
 const MAX_LABELS_ASKED = 16;
@@ -43,6 +44,17 @@ export const submitQuery = rerunQuery.extend({ start: flag.describe('If the spec
 export const forceQuery = z.strictObject({
   force: flag.describe('Give up the tasks that are out of reach, instead of waiting for them.'),
 });
+
+export const drainTerms = z.strictObject({
+  deadline: z
+    .string(`Give ${A_DEADLINE}`)
+    .refine((text) => !Number.isNaN(deadlineMsOf(text)), `Give ${A_DEADLINE}`)
+    .optional()
+    .describe(`Stop the tasks that are left after this long: ${A_DEADLINE}. By default an earlier one stays.`),
+  reason: z.string().max(MAX_REASON_LENGTH).optional().describe('By default an earlier one stays.'),
+});
+
+export const hostnames = z.array(z.string().min(1).max(256)).min(1);
 
 const cursor = z.string().max(1024).describe('The `next` of the page before.');
 const pageQuery = z.strictObject({ limit: integer(1, MAX_PAGE_ITEMS).default(100), after: cursor.optional() });

@@ -22,6 +22,7 @@ export type Signaller = (signal: NodeJS.Signals) => void;
 export interface StartOptions extends SpawnOptions {
   /** How long the other processes may outlive the first. Default 0. */
   readonly lingerMs?: number;
+  readonly onStart?: (pid: number) => void;
 }
 
 export class ProcessGroups {
@@ -42,7 +43,7 @@ export class ProcessGroups {
   start(
     file: string,
     args: string[],
-    { lingerMs = 0, ...options }: StartOptions,
+    { lingerMs = 0, onStart, ...options }: StartOptions,
     onExit: (exit: Exit, error?: Error) => void,
   ): Signaller {
     const leader = spawn(file, args, { ...options, detached: true });
@@ -50,6 +51,7 @@ export class ProcessGroups {
     leader.once('error', (error) => onExit({ code: NOT_FOUND }, error));
     if (pid === undefined) return () => undefined;
 
+    onStart?.(pid);
     let tree: ProcessEntry[] = [];
     let lingering: NodeJS.Timeout | undefined;
     const signal: Signaller = (name) => {

@@ -55,7 +55,13 @@ export class RealRuntime implements Runtime {
       ...variablesOf(command),
     };
     const outputs = ['stdout', 'stderr'].map((name) => openSync(join(cwd, name), 'a'));
-    const options: StartOptions = { cwd, env, stdio: ['ignore', ...outputs], lingerMs: EXECUTOR_LINGER_MS };
+    const options: StartOptions = {
+      cwd,
+      env,
+      stdio: ['ignore', ...outputs],
+      lingerMs: EXECUTOR_LINGER_MS,
+      onStart: (pid) => (sandbox.pid = pid),
+    };
     try {
       const signal = this.#run(command ?? {}, options, (exit, error) => {
         if (error) appendFileSync(join(cwd, 'stderr'), `Failed to execute command: ${error.message}\n`);

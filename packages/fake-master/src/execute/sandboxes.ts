@@ -1,14 +1,15 @@
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
-import { open, realpath, rm } from 'node:fs/promises';
+import { realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 
 const MAX_ENDED_SANDBOXES = 1000;
-const MAX_READ_BYTES = 16 * 4096;
 
 export interface Sandbox {
   readonly key: string;
   readonly folder: string;
+  /** Of its first process, once that has started. */
+  pid?: number;
 }
 
 function keyOf(agentId: string, frameworkId: string, executorId: string): string {
@@ -37,26 +38,18 @@ export class Sandboxes {
     rm(oldest.folder, { recursive: true, force: true }).catch(() => undefined);
   }
 
-  /** `path` is `/frameworks/ID/executors/ID/runs/latest/FILE`. Nothing if there is no such file inside the sandbox. */
-  async read(
-    agentId: string,
-    path: string,
-    offset: number,
-    length: number,
-  ): Promise<{ size: number; data: Buffer } | undefined> {
+  latest(agentId: string, frameworkId: string, executorId: string): Sandbox | undefined {
+    return this.#latest.get(keyOf(agentId, frameworkId, executorId));
+  }
+
+  /** The real path of `/frameworks/ID/executors/ID/runs/latest/FILE`, if there is such a file. It throws if that is outside. */
+  async resolve(agentId: string, path: string): Promise<string | undefined> {
     const [, frameworkId = '', executorId = '', name = ''] =
-      /^\/frameworks\/([^/]+)\/executors\/([^/]+)\/runs\/latest\/(.+)$/.exec(path) ?? [];
-    const folder = this.#latest.get(keyOf(agentId, frameworkId, executorId))?.folder;
-    const real = folder && (await realpath(join(folder, name)).catch(() => undefined));
-    if (!real?.startsWith(`${folder}${sep}`)) return undefined;
-    const file = await open(real);
-    try {
-      const { size } = await file.stat();
-      const wanted = Math.max(0, Math.min(length, MAX_READ_BYTES, size - offset));
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(wanted), 0, wanted, offset);
-      return { size, data: buffer.subarray(0, bytesRead) };
-    } finally {
-      await file.close();
-    }
+      /^\/frameworks\/([^/]+)\/executors\/([^/]+)\/runs\/latest(\/.*)?$/s.exec(path) ?? [];
+    const folder = this.latest(agentId, frameworkId, executorId)?.folder;
+    if (folder === undefined) return undefined;
+    const real = await realpath(folder + name).catch(() => undefined);
+    if (real === undefined || `${real}${sep}`.startsWith(`${folder}${sep}`)) return real;
+    throw new Error(`'${folder}${name}' is inaccessible.`);
   }
 }

@@ -1,51 +1,105 @@
-// The part of an agent's API that reads sandboxes. It speaks JSON only.
+// The part of an agent's API that shows sandboxes and containers. It speaks JSON only.
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { messageOf } from '@paceline/mesos/errors';
+import { listFolder, readFilePart } from '../execute/sandbox-files.js';
 import type { Sandboxes } from '../execute/sandboxes.js';
+import type { Agent } from '../model/agent.js';
 import { bufferOf } from '../wire/spans.js';
+import { containersOn } from './agent-containers.js';
 import type { Connection } from './connection.js';
 import { JSON_TYPE } from './media.js';
 import { authenticate, OPERATOR_PATH, unauthorized, type Handler, type Master } from './mesos-api.js';
 import type { RequestHead } from './request-head.js';
 
-export interface AgentFiles {
-  readonly sandboxes: Sandboxes;
-  /** Of the agent that has the address now. */
-  agentId(): string;
+export interface AgentAddress {
+  /** Simulated agents have none. */
+  readonly sandboxes: Sandboxes | undefined;
+  /** Those that have the address now. Only simulated ones share it. */
+  agents(): Agent[];
 }
 
 interface AgentCall {
   readonly type?: unknown;
   readonly read_file?: { readonly path?: unknown; readonly offset?: unknown; readonly length?: unknown };
+  readonly list_files?: { readonly path?: unknown };
 }
 
-/** Simulated agents have no files. */
-export function agentHandler(master: Master, files: AgentFiles | undefined, head: RequestHead): Handler {
+/** Undefined if there is no such file. */
+type Reply = { readonly headers: Record<string, string>; readonly body: Buffer } | undefined;
+
+const DOWNLOAD_PATH = '/files/download';
+/** A download is held in memory. */
+const MAX_DOWNLOAD_BYTES = 1024 * 1024;
+
+export function agentHandler(master: Master, address: AgentAddress, head: RequestHead): Handler {
   if (authenticate(master, head) === false) return unauthorized('readwrite');
   const isCall = head.method === 'POST' && head.path.replace('/slave(1)', '') === OPERATOR_PATH;
+  const isDownload = head.method === 'GET' && head.path === DOWNLOAD_PATH;
   return (body, connection) => {
-    if (!isCall || head.headers.has('origin'))
-      connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH}`);
+    if (address.sandboxes && address.agents().some(({ isPartitioned }) => isPartitioned))
+      connection.hold(() => undefined);
+    else if (!(isCall || isDownload) || head.headers.has('origin'))
+      connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH} and GET ${DOWNLOAD_PATH}`);
+    else if (isDownload) void respond(connection, download(address, new URLSearchParams(head.query).get('path')));
     else if (head.headers.get('content-type') !== JSON_TYPE)
       connection.respondText(415, `Expecting 'Content-Type' of ${JSON_TYPE}`);
-    else void readFile(files, bufferOf(body), connection);
+    else void respond(connection, answerCall(master, address, bufferOf(body)));
   };
 }
 
-async function readFile(files: AgentFiles | undefined, body: Buffer, connection: Connection): Promise<void> {
+async function respond(connection: Connection, replying: Promise<Reply>): Promise<void> {
   connection.hold(() => undefined);
   try {
-    const { type, read_file: { path, offset, length = Infinity } = {} } = JSON.parse(body.toString()) as AgentCall;
-    if (type !== 'READ_FILE') throw new Error('The fake agent implements only READ_FILE');
-    if (typeof path !== 'string' || !(Number(offset) >= 0 && Number(length) >= 0)) {
-      throw new Error("Expecting 'read_file' with a path, and an offset and length that are not negative");
-    }
-    if (!files) throw new Error('Simulated tasks have no output. Start the fake master with --execute');
-    const part = await files.sandboxes.read(files.agentId(), path, Number(offset), Number(length));
-    const answer = part && { type, read_file: { size: part.size, data: part.data.toString('base64') } };
-    if (answer) connection.respond(200, { 'Content-Type': JSON_TYPE }, Buffer.from(JSON.stringify(answer)));
-    else connection.respondText(404, 'No such file');
+    const reply = await replying;
+    if (reply) connection.respond(200, reply.headers, reply.body);
+    else connection.respond(404);
   } catch (error) {
     connection.respondText(400, messageOf(error));
   }
   connection.release();
+}
+
+async function answerCall({ cluster }: Master, address: AgentAddress, body: Buffer): Promise<Reply> {
+  const {
+    type,
+    read_file: { path, offset, length = Infinity } = {},
+    list_files: folder,
+  } = JSON.parse(body.toString()) as AgentCall;
+  const json = (fields: object): Reply => ({
+    headers: { 'Content-Type': JSON_TYPE },
+    body: Buffer.from(JSON.stringify({ type, ...fields })),
+  });
+  if (type === 'GET_CONTAINERS') {
+    const containers = containersOn(cluster, address.agents(), address.sandboxes);
+    return json(containers.length === 0 ? {} : { get_containers: { containers } });
+  }
+  if (type === 'LIST_FILES') {
+    const real = await resolve(address, folder?.path);
+    return real === undefined ? undefined : json({ list_files: await listFolder(real, String(folder?.path)) });
+  }
+  if (type !== 'READ_FILE') throw new Error('The fake agent implements only GET_CONTAINERS, LIST_FILES and READ_FILE');
+  if (!(Number(offset) >= 0 && Number(length) >= 0))
+    throw new Error("Expecting 'read_file' with an offset and length that are not negative");
+  const real = await resolve(address, path);
+  return real === undefined ? undefined : json({ read_file: await readFilePart(real, Number(offset), Number(length)) });
+}
+
+async function download(address: AgentAddress, path: string | null): Promise<Reply> {
+  const real = await resolve(address, path);
+  if (real === undefined) return undefined;
+  if ((await stat(real)).isDirectory()) throw new Error('Cannot download a directory.');
+  const name = basename(real).replace(/\p{Cc}/gu, '?');
+  return {
+    headers: { 'Content-Type': 'application/octet-stream', 'Content-Disposition': `attachment; filename=${name}` },
+    body: await buffer(createReadStream(real, { end: MAX_DOWNLOAD_BYTES - 1 })),
+  };
+}
+
+function resolve(address: AgentAddress, path: unknown): Promise<string | undefined> {
+  if (typeof path !== 'string') throw new Error('Expecting a path');
+  if (!address.sandboxes) throw new Error('Simulated tasks have no output. Start the fake master with --execute');
+  return address.sandboxes.resolve(address.agents()[0]?.id ?? '', path);
 }

@@ -1,16 +1,33 @@
 import type { Agent } from 'undici';
 import { MesosError } from '../errors.js';
 import { isLoopback, parseHttpAddress } from '../locate/address.js';
+import {
+  readContainers,
+  readFilePart,
+  readListing,
+  type ContainerSample,
+  type SandboxEntry,
+  type SandboxFilePart,
+} from './agent-answers.js';
 import { createConnector } from './connector.js';
-import { refusal } from './failures.js';
-import { asksForTls, createAgent, requestHeaders, SILENCES_PER_ANSWER, type ConnectionOptions } from './http.js';
+import { networkFailure, refusal, type Answer } from './failures.js';
+import {
+  asksForTls,
+  createAgent,
+  firstValue,
+  requestHeaders,
+  SILENCES_PER_ANSWER,
+  type ConnectionOptions,
+} from './http.js';
 import { post } from './post.js';
 import { positiveInteger } from './tuning.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const AGENT_PORT = 5051;
 /** An agent sends at most 16 memory pages, which is 1 MiB where a page has 64 KiB, in base64. */
-const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
+const MAX_PART_BYTES = 4 * 1024 * 1024;
+/** Of a list of files or of containers. */
+const MAX_LIST_BYTES = 32 * 1024 * 1024;
 
 /** `credentials` are taken for the master's, so they go to an agent only over TLS or on loopback. */
 export interface AgentClientOptions extends ConnectionOptions {
@@ -24,26 +41,22 @@ export interface AgentClientOptions extends ConnectionOptions {
   readonly timeoutMs?: number | undefined;
 }
 
-export interface SandboxFileRequest {
+export interface SandboxPath {
   /** Such as `http://agent-7:5051`. */
   readonly agentUrl: string;
   readonly frameworkId: string;
   /** The task's id, unless it has a custom executor. */
   readonly executorId: string;
-  /** A path inside the sandbox, such as `stdout`. */
+  /** A path inside the sandbox, such as `stdout`. An empty one is the sandbox itself. */
   readonly file: string;
+}
+
+export interface SandboxFileRequest extends SandboxPath {
   readonly offset: number;
   readonly length: number;
 }
 
-export interface SandboxFilePart {
-  /** Of the whole file. */
-  readonly size: number;
-  /** At most 16 memory pages, whatever was asked for. It may end inside a character. */
-  readonly data: Buffer;
-}
-
-/** Reads tasks' output from their agents. */
+/** Reads tasks' files and their use of resources from their agents. */
 export class AgentClient {
   readonly #agent: Agent;
   readonly #timeoutMs: number;
@@ -60,32 +73,83 @@ export class AgentClient {
     if (![offset, length].every((bytes) => Number.isSafeInteger(bytes) && bytes >= 0)) {
       throw new MesosError('bad-request', 'The offset and the length must be whole numbers of bytes, 0 or more.');
     }
-    const url = this.#endpoint(agentUrl);
-    const isPrivate = url.protocol === 'https:' || isLoopback(url.hostname);
-    const credentials = this.#options.agentCredentials ?? (isPrivate ? this.#options.credentials : undefined);
-    const headers = requestHeaders({ credentials }, 'application/json');
     const call = { type: 'READ_FILE', read_file: { path: sandboxPath(request), offset, length } };
-    const answer = await post(this.#agent, {
-      url,
-      headers,
-      body: Buffer.from(JSON.stringify(call)),
-      deadlineMs: this.#timeoutMs * SILENCES_PER_ANSWER,
-      maxBodyBytes: MAX_ANSWER_BYTES,
-    });
-    if (answer.status === 404) {
-      const message = `The agent at ${url.origin} has no such file. The task may not have started, or its sandbox is gone.`;
-      throw new MesosError('not-found', message);
-    }
-    if (answer.status === 401 && !credentials && this.#options.credentials) {
-      const message = `The agent at ${url.origin} asks for credentials, and the master's are not sent to it without TLS.`;
-      throw new MesosError('unauthorized', message);
-    }
-    if (answer.status !== 200) throw refusal(url, answer);
-    return decodeFilePart(url, answer.body);
+    return this.#call(agentUrl, call, readFilePart, MAX_PART_BYTES);
+  }
+
+  /** Mesos describes a link as what it leads to, and gives an empty list for what is no folder. */
+  async listSandboxFolder(request: SandboxPath): Promise<SandboxEntry[]> {
+    const call = { type: 'LIST_FILES', list_files: { path: sandboxPath(request) } };
+    return this.#call(request.agentUrl, call, readListing, MAX_LIST_BYTES);
+  }
+
+  /** The file's own name, once links are followed. Only a download tells it, so one is begun and broken off. */
+  async resolveSandboxFile(request: SandboxPath): Promise<string> {
+    const url = new URL('../files/download', this.#endpoint(request.agentUrl));
+    const path = `${url.pathname}?path=${encodeURIComponent(sandboxPath(request))}`;
+    const headers = requestHeaders({ credentials: this.#credentialsFor(url) }, 'application/octet-stream');
+    const answer = await this.#agent
+      .request({ origin: url.origin, path, method: 'GET', headers })
+      .catch((error: unknown) => {
+        throw networkFailure(url, error as Error, true);
+      });
+    answer.body.on('error', () => undefined).destroy();
+    const name = /^attachment; filename=(.*)$/.exec(firstValue(answer.headers['content-disposition']) ?? '')?.[1];
+    if (answer.statusCode === 200 && name !== undefined) return name;
+    throw this.#refusal(url, { status: answer.statusCode, location: undefined, body: Buffer.alloc(0) });
+  }
+
+  /** One sample of each executor's container, of all frameworks. `deadlineMs` is for the whole answer. */
+  async sampleContainers(agentUrl: string, deadlineMs?: number): Promise<ContainerSample[]> {
+    return this.#call(agentUrl, { type: 'GET_CONTAINERS' }, readContainers, MAX_LIST_BYTES, deadlineMs);
   }
 
   async close(): Promise<void> {
     await this.#agent.destroy();
+  }
+
+  async #call<Result>(
+    agentUrl: string,
+    call: { readonly type: string },
+    read: (answer: unknown) => Result,
+    maxBodyBytes: number,
+    deadlineMs = this.#timeoutMs * SILENCES_PER_ANSWER,
+  ): Promise<Result> {
+    const url = this.#endpoint(agentUrl);
+    const headers = requestHeaders({ credentials: this.#credentialsFor(url) }, 'application/json');
+    const answer = await post(this.#agent, {
+      url,
+      headers,
+      body: Buffer.from(JSON.stringify(call)),
+      deadlineMs,
+      maxBodyBytes,
+    });
+    if (answer.status !== 200) throw this.#refusal(url, answer);
+    try {
+      return read(JSON.parse(answer.body.toString()));
+    } catch (cause) {
+      const message = `The answer of ${url.origin} is not that of ${call.type}. Check that it is a Mesos agent.`;
+      throw new MesosError('protocol', message, { cause });
+    }
+  }
+
+  #credentialsFor(url: URL): ConnectionOptions['credentials'] {
+    const isPrivate = url.protocol === 'https:' || isLoopback(url.hostname);
+    return this.#options.agentCredentials ?? (isPrivate ? this.#options.credentials : undefined);
+  }
+
+  #refusal(url: URL, answer: Answer): MesosError {
+    if (answer.status === 404) {
+      const message = `The agent at ${url.origin} has no such file. The task may not have started, or its sandbox is gone.`;
+      return new MesosError('not-found', message);
+    }
+    if (answer.status === 400 && answer.body.toString().trimEnd().endsWith("' is inaccessible."))
+      return new MesosError('outside-sandbox', 'A link on that path leads out of the sandbox.');
+    if (answer.status === 401 && !this.#credentialsFor(url) && this.#options.credentials) {
+      const message = `The agent at ${url.origin} asks for credentials, and the master's are not sent to it without TLS.`;
+      return new MesosError('unauthorized', message);
+    }
+    return refusal(url, answer);
   }
 
   #endpoint(agentUrl: string): URL {
@@ -98,22 +162,12 @@ export class AgentClient {
   }
 }
 
-function sandboxPath({ frameworkId, executorId, file }: SandboxFileRequest): string {
-  const parts = ['frameworks', frameworkId, 'executors', executorId, 'runs', 'latest', ...file.split('/')];
-  if (parts.some((part) => /^\.{0,2}$|[/\\\0]/.test(part))) {
+function sandboxPath({ frameworkId, executorId, file }: SandboxPath): string {
+  const names = file === '' ? [] : file.split('/');
+  const parts = ['frameworks', frameworkId, 'executors', executorId, 'runs', 'latest', ...names];
+  // A backslash may be part of a name, but on Windows it separates two.
+  if (parts.some((part) => /^\.?$|(^|\\)\.\.(\\|$)|[/\0]/.test(part))) {
     throw new MesosError('bad-request', 'The path would leave the sandbox. Name a file inside it, such as stdout.');
   }
   return `/${parts.join('/')}`;
-}
-
-function decodeFilePart(url: URL, body: Buffer): SandboxFilePart {
-  try {
-    const { size, data = '' } = (JSON.parse(body.toString()) as { read_file: { size: number | string; data?: string } })
-      .read_file;
-    if (!Number.isSafeInteger(Number(size))) throw new TypeError('The answer has no size.');
-    return { size: Number(size), data: Buffer.from(data, 'base64') };
-  } catch (cause) {
-    const message = `The answer of ${url.origin} is not that of READ_FILE. Check that it is a Mesos agent.`;
-    throw new MesosError('protocol', message, { cause });
-  }
 }

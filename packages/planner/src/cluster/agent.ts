@@ -23,6 +23,10 @@ export class Agent {
   onSameHost = new Set<Agent>();
   /** By an operator's request, or for a maintenance window. */
   isDraining: boolean;
+  /** A maintenance window is near or open. */
+  isInWindow = false;
+  /** When this term first saw it draining. */
+  drainingSinceMs: number | undefined = undefined;
   rest: Rest | undefined = undefined;
   /** It is outside the master's region. */
   isRemote = false;

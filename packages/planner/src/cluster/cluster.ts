@@ -3,7 +3,7 @@ import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
 import type { Sliced } from '../records/slices.js';
-import type { HostRecord } from '../records/stored.js';
+import type { DrainRecord, HostRecord } from '../records/stored.js';
 import { Agent } from './agent.js';
 import { Hosts } from './hosts.js';
 import { addUsage, noUsage, usageOf, usageWithout, type Usage } from './usage.js';
@@ -116,9 +116,9 @@ export class Cluster {
     this.markAllChanged();
   }
 
-  setHostMode(hostname: string, mode: HostRecord['mode']): void {
+  setHostMode(hostname: string, mode: HostRecord['mode'], drain?: DrainRecord): void {
     const host = this.hosts.get(hostname);
-    if (host && host.mode !== mode) this.hosts.save({ ...host, mode });
+    if (host && (host.mode !== mode || drain)) this.hosts.save({ ...host, mode, drain });
     for (const agent of this.hosts.agentsOn(hostname)) {
       // An operator who has mended the host need not wait for its rest to end.
       if (mode === 'up') agent.rest = undefined;

@@ -1,6 +1,7 @@
 import type { Context } from '../records/context.js';
 import type { HostRecord } from '../records/stored.js';
 import type { Agent } from './agent.js';
+import { pulledBack } from './drains.js';
 
 function hasAttributes(host: HostRecord, attributes: Agent['info']['attributes']): boolean {
   for (const [name, text] of attributes) if (host.attributes[name] !== text) return false;
@@ -11,12 +12,21 @@ function hasAttributes(host: HostRecord, attributes: Agent['info']['attributes']
 export class Hosts {
   readonly #context: Context;
   readonly #records: Map<string, HostRecord>;
+  readonly #draining = new Map<string, HostRecord>();
+  /** Those that an operator has drained, by name. */
+  readonly draining: ReadonlyMap<string, HostRecord> = this.#draining;
   readonly #agents = new Map<string, Set<Agent>>();
   readonly #absentSinceMs = new Map<string, number>();
 
   constructor(context: Context, stored: readonly HostRecord[]) {
     this.#context = context;
     this.#records = new Map(stored.map((host) => [host.hostname, host]));
+    for (const host of stored) {
+      if (host.mode !== 'draining') continue;
+      this.#draining.set(host.hostname, host);
+      const drain = host.drain && pulledBack(host.drain, context.nowMs);
+      if (drain !== host.drain) this.save({ ...host, drain });
+    }
   }
 
   get(hostname: string): HostRecord | undefined {
@@ -29,6 +39,8 @@ export class Hosts {
 
   save(record: HostRecord): void {
     this.#records.set(record.hostname, record);
+    if (record.mode === 'draining') this.#draining.set(record.hostname, record);
+    else this.#draining.delete(record.hostname);
     this.#context.step.writes.push({ type: 'host', record });
   }
 
@@ -51,6 +63,7 @@ export class Hosts {
     this.save({
       hostname,
       mode: host?.mode ?? 'up',
+      drain: host?.drain,
       attributes: Object.fromEntries([...Object.entries(host?.attributes ?? {}), ...attributes]),
       agentPorts: Object.fromEntries(agentPorts),
     });

@@ -77,7 +77,9 @@ export class Maintenance {
   /** Returns whether the agent has begun or ceased to drain. */
   updateDraining(agent: Agent): boolean {
     const wasDraining = agent.isDraining;
-    agent.isDraining = this.#watchWindow(agent) || agent.host?.mode === 'draining';
+    agent.isInWindow = this.#watchWindow(agent);
+    agent.isDraining = agent.isInWindow || agent.host?.mode === 'draining';
+    agent.drainingSinceMs = agent.isDraining ? (agent.drainingSinceMs ?? this.#context.nowMs) : undefined;
     return agent.isDraining !== wasDraining;
   }
 

@@ -3,19 +3,20 @@ import { statusAfterRequest } from '@paceline/fleet';
 import type { Owners } from '../events/owners.js';
 import { settle } from '../events/settle.js';
 import type { Job } from '../jobs/job.js';
-import { hostView } from '../views/agents.js';
+import { hostView, hostViews } from '../views/hosts.js';
 import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
+import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
 export function commandsOf(owners: Owners): Commands {
-  const { controls, cluster, sweeps, doubts } = owners;
+  const { controls, sweeps, doubts } = owners;
   const changeJob = (
     name: string,
     request: JobRequest,
@@ -71,11 +72,15 @@ export function commandsOf(owners: Owners): Commands {
       changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
         rollBackJob(owners, job, to, request),
       ),
-    setHostMode(hostname, mode, { force } = {}) {
-      cluster.setHostMode(hostname, mode);
-      if (force && cluster.hosts.get(hostname)) doubts.giveUpByForce(({ agent }) => agent.info.hostname === hostname);
+    setHostMode(hostname, mode, request = {}) {
+      setHostModes(owners, [hostname], mode, request);
       return hostView(owners, hostname);
     },
+    setHostModes(hostnames, mode, request = {}) {
+      setHostModes(owners, hostnames, mode, request);
+      return hostViews(owners, hostnames);
+    },
+
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {
         if (launchesPaused !== controls.record.launchesPaused) controls.switch({ launchesPaused });

@@ -1,5 +1,6 @@
 import type { FleetRequest, FleetStatus } from '@paceline/fleet';
 import type { JobFile } from '@paceline/jobspec';
+import type { DrainTerms } from '../cluster/drains.js';
 import type { FleetView, HostView, JobView, RecoveryView } from '../views/types.js';
 import type { Action, Rerun, SubmitOptions } from '../workloads/edits.js';
 
@@ -20,7 +21,9 @@ export interface Commands {
   kill(name: string, request: KillRequest): JobView;
   /** Without a version, returns to the job's `rollbackVersion`. */
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
-  setHostMode(hostname: string, mode: HostView['mode'], options?: Force): HostView;
+  setHostMode(hostname: string, mode: HostView['mode'], request?: HostRequest): HostView;
+  /** For all of them, or for none if one is unknown. */
+  setHostModes(hostnames: readonly string[], mode: HostView['mode'], request?: HostRequest): HostView[];
   setLaunchesPaused(paused: boolean): RecoveryView;
   /** Lets a restored store subscribe, held. */
   subscribeRestored(): RecoveryView;
@@ -63,5 +66,6 @@ export interface KillRequest extends RestartRequest {
   readonly taskId?: string | undefined;
 }
 
+export type HostRequest = DrainTerms & Force;
 export type StopRequest = JobRequest & Force;
 export type RollBackRequest = JobRequest & Pick<SubmitOptions, 'rerun'>;

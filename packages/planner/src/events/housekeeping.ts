@@ -1,4 +1,5 @@
 // What is looked at on a timer, because no event tells of it.
+import { stopTasksPastDeadline } from '../workloads/drain-deadlines.js';
 import type { Owners } from './owners.js';
 
 const CHECK_INTERVAL_MS = 2000;
@@ -14,6 +15,7 @@ export function runChecks(owners: Owners): void {
   const { context, controls } = owners;
   owners.launches.verifySilent();
   owners.launchTimeouts.stopOverdue();
+  stopTasksPastDeadline(owners);
   owners.rests.review();
   owners.placement.askForReview();
   owners.reconciliation.startIfDue();

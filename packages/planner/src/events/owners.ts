@@ -17,6 +17,7 @@ import { Restore } from '../recovery/restore.js';
 import { Strays } from '../recovery/strays.js';
 import { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
+import { TasksByAgent } from '../tasks/tasks-by-agent.js';
 import { Backoffs } from '../workloads/backoffs.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/endings.js';
@@ -35,6 +36,7 @@ export class Owners {
   readonly rests: Rests = new Rests(this);
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
+  readonly tasksByAgent: TasksByAgent = new TasksByAgent(this);
   readonly placement: Placement;
   readonly portRotations: PortRotations;
   readonly launches: Launches = new Launches(this);

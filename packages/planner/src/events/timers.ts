@@ -1,5 +1,6 @@
 // What each kind of timer does.
 import type { Timer } from '../records/timers.js';
+import { stopTasksPastDeadline } from '../workloads/drain-deadlines.js';
 import { catchUp } from '../workloads/instances.js';
 import { forgetOldThings, runChecks } from './housekeeping.js';
 import type { Owners } from './owners.js';
@@ -46,6 +47,9 @@ export function fireTimer(owners: Owners, timer: Timer): void {
       break;
     case 'doubts':
       for (const update of owners.reconciliation.reviewDoubts()) applyUpdate(owners, update);
+      break;
+    case 'drain-deadline':
+      stopTasksPastDeadline(owners);
       break;
     case 'checks':
       runChecks(owners);

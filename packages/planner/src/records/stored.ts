@@ -138,8 +138,19 @@ export interface HostRecord {
   readonly hostname: string;
   readonly attributes: Readonly<Record<string, string>>;
   readonly mode: 'up' | 'draining';
+  /** Only while it is draining, and not for a drain that release 0.1.0 began. */
+  readonly drain?: DrainRecord | undefined;
   /** By agent id. A new id on the port of an old one has replaced it. */
   readonly agentPorts?: Readonly<Record<string, number>> | undefined;
+}
+
+export interface DrainRecord {
+  readonly sinceMs: number;
+  /** Who last asked for it. */
+  readonly actor?: string | undefined;
+  readonly reason?: string | undefined;
+  /** When the tasks that are left get stopped, and how far ahead that was set. */
+  readonly deadline?: { readonly atMs: number; readonly lengthMs: number } | undefined;
 }
 
 /** What is fixed at a task's launch. Its id is `<job>-<instance>-<run>`. */
@@ -164,6 +175,7 @@ export type StopCause =
   | 'scaled-down'
   | 'replaced'
   | 'drained'
+  | 'drain-deadline'
   | 'surplus'
   | 'fleet-stopped'
   | 'time-limit'

@@ -8,7 +8,7 @@ export type Timer =
   | { readonly kind: 'instance' | 'back-off'; readonly jobId: number; readonly instance: number }
   | { readonly kind: 'give-up' | 'time-limit'; readonly taskId: string }
   | { readonly kind: 'decline'; readonly decline: Decline }
-  | { readonly kind: 'list-tasks' | 'ask-unheard' | 'next-turn' | 'checks' | 'doubts' }
+  | { readonly kind: 'list-tasks' | 'ask-unheard' | 'next-turn' | 'checks' | 'doubts' | 'drain-deadline' }
   | { readonly kind: 'forgetting'; readonly termStartedAtMs: number };
 
 function keyOf(timer: Timer): string {

@@ -6,6 +6,7 @@ const STOP_WORDS: Readonly<Record<StopCause, string>> = {
   'scaled-down': 'Its job was scaled down',
   replaced: 'A change to its job replaced it',
   drained: 'Its host was drained',
+  'drain-deadline': "Its host's drain reached its deadline",
   surplus: 'Its job no longer needed it',
   'fleet-stopped': 'The fleet was stopped',
   'time-limit': 'It ran past its time limit',

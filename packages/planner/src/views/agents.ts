@@ -1,16 +1,14 @@
-import type { AgentView, HostView, Page, ResourcesView } from '@paceline/api';
+import type { AgentView, Page, ResourcesView } from '@paceline/api';
 import type { ResourceTotals } from '@paceline/core';
 import { timeText } from '@paceline/text';
 import type { Agent } from '../cluster/agent.js';
 import type { Usage } from '../cluster/usage.js';
 import type { Owners } from '../events/owners.js';
 import { required } from '../records/assert.js';
-import { Refusal } from '../records/refusal.js';
+import { drainView, maintenanceView } from './hosts.js';
 import { failureView } from './jobs.js';
 import { pageOf } from './paging.js';
 import type { SearchRequest } from './types.js';
-
-const MAX_NAMED_TASKS = 100;
 
 /** Totals never change, and making their views anew would be half the cost of a page of agents. */
 const resourcesViews = new WeakMap<ResourceTotals, ResourcesView>();
@@ -30,7 +28,7 @@ export function usageView({ cpusMilli, memMilli, gpusMilli }: Usage): AgentView[
 }
 
 export function agentView({ cluster, tasks, placement }: Owners, agent: Agent): AgentView {
-  const { id, hostname, attributes, capacity, maintenance } = agent.info;
+  const { id, hostname, attributes, capacity } = agent.info;
   const { used, liveCount } = tasks.on(agent);
   const { rest } = agent;
   return {
@@ -42,10 +40,8 @@ export function agentView({ cluster, tasks, placement }: Owners, agent: Agent): 
     available: resourcesView(cluster.pool.available(id)),
     used: usageView(used),
     tasks: liveCount,
-    maintenance: maintenance && {
-      start: timeText(maintenance.startMs),
-      end: maintenance.endMs === undefined ? undefined : timeText(maintenance.endMs),
-    },
+    drain: drainView(cluster.hosts.get(hostname)?.drain),
+    maintenance: maintenanceView(agent),
     rest: rest && {
       until: timeText(rest.untilMs),
       jobs: rest.jobs,
@@ -67,18 +63,4 @@ export function listAgents(owners: Owners, request: SearchRequest): Page<AgentVi
   const search = request.search?.toLowerCase();
   const ids = search ? all.filter((id) => agentOf(id).info.hostname.toLowerCase().includes(search)) : all;
   return pageOf(ids, request, (id) => agentView(owners, agentOf(id)));
-}
-
-export function hostView({ cluster, tasks, doubts }: Owners, hostname: string): HostView {
-  const host = cluster.hosts.get(hostname);
-  if (!host) throw new Refusal('host-not-found', `No host is named "${hostname}".`);
-  const awaited = doubts.awaited(({ agent }) => agent.info.hostname === hostname);
-  let serviceTasks = 0;
-  let allTasks = awaited.length;
-  for (const agent of cluster.hosts.agentsOn(hostname)) {
-    serviceTasks += [...tasks.on(agent).ofServices].filter((task) => !task.status.givenUp).length;
-    allTasks += tasks.on(agent).liveCount;
-  }
-  const unreachableTasks = awaited.slice(0, MAX_NAMED_TASKS).map(({ taskId }) => taskId);
-  return { hostname, mode: host.mode, serviceTasks, batchTasks: allTasks - serviceTasks, unreachableTasks };
 }

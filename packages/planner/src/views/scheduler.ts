@@ -1,8 +1,10 @@
 import type { FleetView, Overview, RecoveryView } from '@paceline/api';
 import { timeText } from '@paceline/text';
+import { deadlineAtMsOf } from '../cluster/drains.js';
 import type { Owners } from '../events/owners.js';
 import type { Safeguard } from '../recovery/safeguard.js';
 import type { Instance } from '../tasks/instance.js';
+import type { Task } from '../tasks/task.js';
 import { WORKLOADS } from '../workloads/kinds.js';
 import { usageView } from './agents.js';
 import { countsOf, failureView } from './jobs.js';
@@ -94,7 +96,9 @@ function heldChanges(owners: Owners): RecoveryView['wouldChange'] {
     const { job } = instance;
     const intents = WORKLOADS[job.kind].reconcile({ ...confirmed, job, instance });
     const isDoomed = new Set(intents.flatMap((intent) => (intent.kind === 'stop' ? intent.task : [])));
-    return instance.tasks.filter((task) => task.fate === 'live' && (task.status.stop ?? isDoomed.has(task))).length;
+    const isKilled = (task: Task): boolean =>
+      !!task.status.stop || isDoomed.has(task) || deadlineAtMsOf(task.agent.host) <= nowMs;
+    return instance.tasks.filter((task) => task.fate === 'live' && isKilled(task)).length;
   };
   return sample(jobs.byName.values(), (job) => {
     const ofJob = tasks.of(job);

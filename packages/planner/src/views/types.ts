@@ -15,6 +15,7 @@ import type {
 } from '@paceline/api';
 import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec } from '@paceline/jobspec';
+import type { DrainTerms } from '../cluster/drains.js';
 import type { Sliced } from '../records/slices.js';
 import type { SubmitOptions } from '../workloads/edits.js';
 
@@ -43,6 +44,11 @@ export interface Views {
   readonly agents: (page: SearchRequest) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
   readonly host: (hostname: string) => HostView;
+  /** The hosts that an operator has drained or that are due for maintenance, in order of name. */
+  readonly drains: (page: SearchRequest) => Page<HostView>;
+  /** What draining these hosts together would wait for. */
+  readonly planDrain: (hostnames: readonly string[], terms: DrainTerms) => HostView[];
+  readonly unfinishedDrains: () => UnfinishedDrain[];
   /** Where the agent's own API listens. */
   readonly agentUrl: (agentId: string) => string | undefined;
   readonly hostnameOf: (agentId: string) => string | undefined;
@@ -51,6 +57,14 @@ export interface Views {
   readonly fleet: () => FleetView;
   readonly recovery: () => RecoveryView;
   readonly diagnostics: () => Diagnostics;
+}
+
+/** A draining host that still has tasks. */
+export interface UnfinishedDrain {
+  readonly hostname: string;
+  readonly ageMs: number;
+  /** Negative before the deadline, and undefined without one. */
+  readonly overdueMs: number | undefined;
 }
 
 /** What no user sees, and a simulation must. */

@@ -1,7 +1,8 @@
 // What users can look at, bound to one term's owners. No view changes anything that the planner decides by.
 import type { Owners } from '../events/owners.js';
-import { agentView, hostView, listAgents } from './agents.js';
+import { agentView, listAgents } from './agents.js';
 import { Endpoints } from './endpoints.js';
+import { hostView, listDrains, planDrain, unfinishedDrains } from './hosts.js';
 import { jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
 import { planFor } from './plan.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
@@ -28,6 +29,9 @@ export function viewsOf(owners: Owners): Views {
       return agent && agentView(owners, agent);
     },
     host: (hostname) => hostView(owners, hostname),
+    drains: (page) => listDrains(owners, page),
+    planDrain: (hostnames, terms) => planDrain(owners, hostnames, terms),
+    unfinishedDrains: () => unfinishedDrains(owners),
     agentUrl: (agentId) => agents.get(agentId)?.info.url,
     hostnameOf: (agentId) => agents.get(agentId)?.info.hostname,
     endpoints: () => endpoints.list(),

@@ -7,6 +7,7 @@ import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
 import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
+import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { rolloutReasons } from './why-rollouts.js';
@@ -45,6 +46,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...executorReasons(owners, job),
   ];
   const remarks = [
+    ...drainRemarks(owners, job),
     ...launchRemarks(owners, job),
     ...avoidanceRemarks(job, owners.placement),
     ...remarksOn(owners, job),

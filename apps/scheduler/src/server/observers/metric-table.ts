@@ -2,6 +2,7 @@
 import type { JobSummary, Page } from '@paceline/api';
 import { COUNTERS, type Engine } from '@paceline/engine';
 import { FLEET_STATUSES } from '@paceline/fleet';
+import type { UnfinishedDrain } from '@paceline/planner';
 import type { Overview } from '@paceline/planner';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Streams } from '../api/streams/streams.js';
@@ -47,6 +48,18 @@ function byJob(help: string, read: (job: JobSummary) => [...string[], number], .
     help,
     labels: ['paceline_job', 'kind', ...labels],
     read: ({ activeJobs }) => activeJobs()?.items.map((job) => [job.name, job.kind, ...read(job)] as const),
+  };
+}
+
+function byDrain(help: string, readMs: (drain: UnfinishedDrain) => number | undefined): Metric {
+  return {
+    help,
+    labels: ['host'],
+    read: ({ engine }) =>
+      engine.views?.unfinishedDrains().flatMap((drain) => {
+        const ms = readMs(drain);
+        return ms === undefined ? [] : [[drain.hostname, ms / 1000] as const];
+      }),
   };
 }
 
@@ -110,6 +123,15 @@ export const METRICS: Readonly<Record<string, Metric>> = {
   jobs_by_condition: ofLeader('Jobs in each condition.', (it) => Object.entries(it.conditions), 'condition'),
   agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
   resting_agents: ofLeader('Agents that take no tasks for now, after failed launches.', (it) => it.restingAgents),
+  draining_hosts: {
+    help: 'Hosts that are being drained, and still have tasks. Only the leader reports it.',
+    read: ({ engine }) => engine.views?.unfinishedDrains().length,
+  },
+  drain_age_seconds: byDrain('How long each of those hosts has been draining.', (it) => it.ageMs),
+  drain_overdue_seconds: byDrain(
+    "The time since its drain's deadline, if it has one. It is negative before.",
+    (it) => it.overdueMs,
+  ),
   earmarks: ofLeader('Waiting instances for which room is being kept on an agent.', (it) => it.earmarks),
   held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),

@@ -10,7 +10,9 @@ import type { Streams } from '../streams/streams.js';
 import type { Caller } from '../tokens.js';
 import type { Turns } from '../turns.js';
 import { sendArray } from './pages.js';
+import { listFiles, openFile, type FileQuery, type FilesQuery, type OpenFile } from './task-files.js';
 import { readInstanceLog, readTaskLog, type LogQuery } from './task-log.js';
+import { listUsage, type UsageQuery } from './task-usage.js';
 
 type Engine = ApiContext['engine'];
 
@@ -37,6 +39,10 @@ export interface ReadRights {
   readonly listTasks: (job: string | undefined, query: Omit<TaskQuery, 'jobId'>) => Promise<TaskView[]>;
   readonly readTaskLog: (job: string, query: LogQuery) => Promise<Answer<'readLog'>>;
   readonly readInstanceLog: (job: string, instance: number, query: LogQuery) => Promise<InstanceLog>;
+  readonly listUsage: (job: string, query: UsageQuery) => Promise<Answer<'listUsage'>>;
+  /** These two give a read token only `stdout` and `stderr`. */
+  readonly listFiles: (job: string, query: FilesQuery) => Promise<Answer<'listFiles'>>;
+  readonly openFile: (job: string, query: FileQuery) => Promise<OpenFile>;
   /** Answers with a JSON array, whose items are made as the caller takes them. */
   readonly sendArray: (reply: FastifyReply, items: Iterable<unknown>) => Promise<FastifyReply>;
   readonly streams: Pick<Streams, 'readEndpoints' | 'watchEndpoints'>;
@@ -79,8 +85,11 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
       });
       return turns.run(request, () => records.map(taskView));
     },
-    readTaskLog: (job, query) => readTaskLog(context, job, query),
-    readInstanceLog: (job, instance, query) => readInstanceLog(context, job, instance, query),
+    readTaskLog: (job, query) => readTaskLog(context, access, job, query),
+    readInstanceLog: (job, instance, query) => readInstanceLog(context, access, job, instance, query),
+    listUsage: (job, query) => listUsage(context, job, query),
+    listFiles: (job, query) => listFiles(context, access, job, query),
+    openFile: (job, query) => openFile(context, access, job, query),
     sendArray: (reply, items) => sendArray(reply, turns, items),
     streams,
     followEvents: (reply, asked) => streams.followEvents(reply, asked, (work) => turns.run(request, work)),
@@ -102,7 +111,7 @@ export function adminRights(context: ApiContext, turns: Turns, request: Pick<Fas
 /** It names every view, so that a new one does not compile until somebody has decided what a read token sees of it. */
 function withoutSecrets(views: Views): Views {
   const { overview, jobs, activeJobs, jobId, instanceNumbers, why, agents, agent, host, agentUrl, hostnameOf } = views;
-  const { endpoints, fleet, recovery, diagnostics } = views;
+  const { drains, planDrain, unfinishedDrains, endpoints, fleet, recovery, diagnostics } = views;
   return {
     ...{
       overview,
@@ -114,6 +123,9 @@ function withoutSecrets(views: Views): Views {
       agents,
       agent,
       host,
+      drains,
+      planDrain,
+      unfinishedDrains,
       agentUrl,
       hostnameOf,
       endpoints,

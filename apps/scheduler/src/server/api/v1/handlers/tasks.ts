@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { parseInstanceList, type Answer, type CheckedRequest, type TASK_ROUTES } from '@paceline/api';
 import { mergeRanges, type Range } from '@paceline/core';
 import { parseTaskId } from '@paceline/taskbuilder';
@@ -15,6 +16,21 @@ export const taskHandlers: Handlers<typeof TASK_ROUTES> = {
     const found = numbersAfter(chosen, Number(after ?? -1), limit + 1);
     const items = await Promise.all(found.slice(0, limit).map((instance) => readInstanceLog(name, instance, part)));
     return { items, next: found.length > limit ? String(found[limit - 1]) : undefined };
+  },
+
+  listUsage: ({ name, query }, { listUsage }) => listUsage(name, query),
+  listFiles: ({ name, query }, { listFiles }) => listFiles(name, query),
+
+  async downloadFile({ name, query }, { openFile }, reply) {
+    const file = await openFile(name, query);
+    // A task chose the name and the content, so a browser must neither show nor run it.
+    const fileName = encodeURIComponent(file.name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+    return reply
+      .type('application/octet-stream')
+      .header('content-length', file.length)
+      .header('content-disposition', `attachment; filename*=UTF-8''${fileName}`)
+      .header('content-security-policy', "default-src 'none'; sandbox")
+      .send(Readable.from(file.parts, { objectMode: false }));
   },
 };
 
