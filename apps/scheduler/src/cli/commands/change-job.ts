@@ -6,10 +6,9 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { parseCount } from '../../common/flags.js';
 import { print, printJson } from '../../common/output.js';
-import { clientCommand } from '../client/connection.js';
+import { clientCommand, connect } from '../client/connection.js';
 import { followJobs } from '../client/follow-jobs.js';
 import {
-  connectForChanges,
   rerunOf,
   sendChange,
   withConditions,
@@ -157,7 +156,7 @@ function parseInstances(text: string): number {
 
 async function changeJob(name: string, options: ChangeOptions, { send, describe, until }: Change): Promise<void> {
   checkName(name);
-  const client = await connectForChanges(options);
+  const client = connect(options);
   const job = await sendChange(options, (headers) => send(client, { name, headers }));
   if (!options.json) print([describe(job)]);
   const [last] = options.wait ? await followJobs(client, [job], until ?? untilSettled, options) : [job];

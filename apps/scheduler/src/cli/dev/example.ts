@@ -8,7 +8,7 @@ import { parseJob } from '@paceline/jobspec';
 import { print } from '../../common/output.js';
 import { EXAMPLE_JOB_URL, EXAMPLE_SERVICE_URL } from '../../paths.js';
 import { SETTINGS } from '../../server/settings/table.js';
-import { connect } from '../client/connection.js';
+import { connectToOne } from '../client/connection.js';
 import { persist } from '../client/wait.js';
 import { section } from '../format.js';
 import { progressText } from '../job-text.js';
@@ -17,7 +17,7 @@ const POLL_MS = 100;
 const START_LIMIT_MS = 30_000;
 
 export async function runExample(url: string): Promise<void> {
-  const client = connect({ url });
+  const client = connectToOne({ url });
   const spec = parseJob(await readFile(EXAMPLE_JOB_URL));
   const { name } = spec;
   print(['', `Running ${pathFromHere(EXAMPLE_JOB_URL)}...`, '']);
