@@ -60,7 +60,8 @@ export function count(minimum: number, maximum = 1_000_000_000): Kind<number> {
     placeholder: 'count',
     jsonSchema: { type: 'integer', minimum, maximum },
     parse(given) {
-      const fits = /^\d+$/.test(given) && Number(given) >= minimum && Number(given) <= maximum;
+      // Templates write 2.0 for 2. But 2.000 may mean two thousand.
+      const fits = /^\d+(\.0)?$/.test(given) && Number(given) >= minimum && Number(given) <= maximum;
       return fits ? Number(given) : refuse(`Give a whole number from ${minimum} to ${maximum}.`);
     },
   };

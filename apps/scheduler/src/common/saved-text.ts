@@ -1,9 +1,9 @@
 // What editors, shells and web pages do to a small file of plain lines. No message quotes it, since it may be secret.
 import { UserError } from './errors.js';
 
-/** Byte order marks where two files were joined, characters without width, and the end-of-file mark of DOS. */
+/** Byte order marks where two files were joined, what web pages add to copied text, and DOS's end-of-file mark. */
 // eslint-disable-next-line no-control-regex
-const INVISIBLE = /[\ufeff\u200b-\u200f\u2060\u00ad\x1a]/g;
+const INVISIBLE = /[\ufeff\u200b\u200e\u200f\u2060\u00ad\x1a]/g;
 
 /** The lines of a text, whatever ends them, without the characters that nobody sees. */
 export function linesOf(text: string, source: string): string[] {

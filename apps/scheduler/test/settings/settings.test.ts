@@ -37,7 +37,7 @@ describe('settings', () => {
     const settings = await load({
       args: ['--workers', '3'],
       env: { PACELINE_WORKERS: '4', PACELINE_OFFER_HOLD: '5s', PACELINE_LOG_LEVEL: '' },
-      file: 'workers: 5\nofferHold: 6s\nlogLevel: warn',
+      file: 'workers: 5.0\nofferHold: 6s\nlogLevel: warn',
     });
     expect(settings).toMatchObject({ workers: 3, offerHoldMs: 5000, logLevel: 'warn', failoverTimeoutMs: 604_800_000 });
   });
