@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { firstDifference } from '../src/jobs/ranges.js';
+import { firstDifference, rangesOf, withoutNumber } from '../src/jobs/ranges.js';
 import { WORKLOADS } from '../src/workloads/kinds.js';
 import type { Ending, Situation, Verdict } from '../src/workloads/workload.js';
 import { FIRST_RUN, NOW_MS, RUNNING, setUp, UNREACHABLE, type Setting, type TaskPlan } from './fixture.js';
@@ -166,4 +166,10 @@ test.each<[[number, number][], [number, number][], number]>([
   [[[0, 1], [3, 5]], [[0, 1], [4, 5]], 3],
 ])('scaling between %j and %j sweeps from %i', (a, b, first) => {
   expect([firstDifference(a, b), firstDifference(b, a)]).toEqual([first, first]);
+});
+
+test('any number is taken out of ranges, whether or not it is in them', () => {
+  const numbers = [1, 2, 3, 5, 7, 8];
+  for (let number = 0; number <= 9; number++)
+    expect(withoutNumber(rangesOf(numbers), number)).toEqual(rangesOf(numbers.filter((one) => one !== number)));
 });

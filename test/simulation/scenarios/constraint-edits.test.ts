@@ -53,7 +53,7 @@ test.each([
   await world.submit(converted('2'));
   let fewest = Infinity;
   world.watch = () => (fewest = Math.min(fewest, world.views.job('web').counts.ready));
-  await world.run(300_000);
+  await world.until(() => world.views.job('web').rollout?.state === 'done', 300_000);
   expect(world.mesos.runningTasks().map(({ env }) => env.RELEASE)).toEqual(Array(instances).fill('2'));
   expect([fewest, converted('2').scaleDown]).toEqual([instances - 1, 'least-ready']);
 });

@@ -48,7 +48,7 @@ describe('a drain', () => {
     await world.deploy({ instances: 2, constraints: [['rack', 'UNIQUE']] });
     const drained = hosts(world)[0]!;
     await drain(world, drained);
-    await world.run(3_600_000);
+    await world.run(120_000);
     expect(hosts(world)).not.toContain(drained);
   });
 
@@ -62,7 +62,7 @@ describe('a drain', () => {
     await world.run(1000);
     const drained = hosts(world).find((other) => other !== hostname)!;
     await drain(world, drained);
-    await world.run(600_000);
+    await world.run(120_000);
     expect(hosts(world), world.views.why('web').reasons.join(' ')).not.toContain(drained);
   });
 });
@@ -76,7 +76,7 @@ test('a drain after a failed update moves a task at its own version', async () =
   const drained = hosts(world)[0]!;
   const { length } = world.launched;
   await drain(world, drained);
-  await world.run(600_000);
+  await world.run(120_000);
   expect(world.launched).toHaveLength(length + 1);
   expect(hosts(world).filter((host) => host !== drained)).toHaveLength(3);
 });

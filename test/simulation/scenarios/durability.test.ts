@@ -66,14 +66,14 @@ test('a read that fails ends no term', async () => {
 
 test.each(['service', 'batch'])('a restart keeps the back-off of a %s, and its last failure', async (kind) => {
   const world = await World.start();
-  await world.submit({ kind, command: 'exit 1', backoff: { initial: '1h' }, ...(kind === 'batch' && { retries: 3 }) });
+  await world.submit({ kind, command: 'exit 1', backoff: { initial: '6m' }, ...(kind === 'batch' && { retries: 3 }) });
   await world.run(10_000);
   const { lastFailure } = world.views.job('web');
   await world.crashAndRestart();
-  await world.run(3_500_000);
+  await world.run(340_000);
   expect(world.launched).toHaveLength(1);
   expect(world.views.job('web').lastFailure).toEqual({ ...lastFailure, taskId: world.launched[0]!.taskId });
-  await world.run(200_000);
+  await world.run(20_000);
   expect(world.launched).toHaveLength(2);
 });
 

@@ -20,7 +20,7 @@ describe('an update with no room for a surge', () => {
     await world.submit({ name: 'backlog', kind: 'batch', instances: 100, command: 'sleep 7200' });
     await world.run(5000);
     await world.submit(release('2'));
-    await world.run(3_600_000);
+    await world.run(700_000);
     expect({ ready: ready(world), status: world.views.job('web').status }).toEqual({ ready: 6, status: 'running' });
   });
 

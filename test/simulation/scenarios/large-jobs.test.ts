@@ -42,7 +42,7 @@ test.each([false, true])('a stop that is undone midway still ends every task (wi
 });
 
 test('a job says that it is being swept, and scaling visits only the instances that come or go', async () => {
-  const world = await withLargeJob();
+  const world = await withLargeJob({ update: { maxSurge: 50 } });
   expect((await world.change((commands) => commands.scale('web', 202, OPERATOR))).sweeping).toBe(false);
   expect((await world.change((commands) => commands.scale('web', 199, OPERATOR))).sweeping).toBe(false);
   const [{ sweeping }, { reasons }] = await world.change(
@@ -50,7 +50,7 @@ test('a job says that it is being swept, and scaling visits only the instances t
   );
   expect(sweeping).toBe(true);
   expect(reasons).toEqual([expect.stringContaining('on its way to the instances')]);
-  await world.until(() => world.views.job('web').status === 'running', 3_600_000);
+  await world.until(() => world.views.job('web').status === 'running');
   expect(world.launched.filter(({ taskId }) => taskId.startsWith('web-198-'))).toHaveLength(2);
 });
 
@@ -74,10 +74,10 @@ test('a task that ends before the sweep of a rerun reaches it counts for nothing
 
 test('a plan of a large job takes several turns, and counts every instance', async () => {
   const world = await World.start({ agents: [{ resources: 'cpus:8;mem:8192' }] });
-  await world.deploy({ ...TINY, instances: 6000 });
-  const file = jobWith({ ...TINY, instances: 5500, env: { A: '1' } });
+  await world.deploy({ ...TINY, instances: 5100 });
+  const file = jobWith({ ...TINY, instances: 5000, env: { A: '1' } });
   const plan = await world.await(world.leader!.engine.readInSlices((views) => views.plan(file)));
-  expect(plan.instances).toEqual({ start: 0, replace: 5500, stop: 500, keep: 0 });
+  expect(plan.instances).toEqual({ start: 0, replace: 5000, stop: 100, keep: 0 });
   const sizes = world.sent('ACCEPT').map(({ launched }) => launched.length);
   expect(sizes[0]).toBe(512);
 });

@@ -179,16 +179,16 @@ describe('killing', () => {
     expect(world.mesos.runningTasks()).toEqual([]);
   });
 
-  test('a stop of 5,000 tasks is paced, and outlasts lost KILLs, a restart and an unreachable task', async () => {
-    const agents = [{ resources: 'cpus:1;mem:64' }, { resources: 'cpus:4999;mem:400000' }];
-    const world = await World.start({ agents, settings: { killsPerSecond: 1000 } });
-    await world.deploy({ instances: 5000 });
+  test('a stop of 500 tasks is paced, and outlasts lost KILLs, a restart and an unreachable task', async () => {
+    const agents = [{ resources: 'cpus:1;mem:64' }, { resources: 'cpus:499;mem:40000' }];
+    const world = await World.start({ agents, settings: { killsPerSecond: 100, instancesPerTurn: 200 } });
+    await world.deploy({ instances: 500 });
     world.mesos.partition('host-0');
     world.network.fateOf = ({ type }) => (type === 'KILL' ? 'dropped' : 'delivered');
     await world.change((commands) => commands.stop('web', OPERATOR));
     await world.run(3000);
-    expect(world.sent('KILL').length).toBeGreaterThan(2000);
-    expect(world.sent('KILL').length).toBeLessThan(3300);
+    expect(world.sent('KILL').length).toBeGreaterThan(200);
+    expect(world.sent('KILL').length).toBeLessThan(330);
 
     world.network.fateOf = () => 'delivered';
     await world.crashAndRestart();

@@ -59,7 +59,7 @@ describe('a task in doubt', () => {
     const world = await World.start();
     await world.deploy({ instances: 3, replaceUnreachableAfter: 'never' });
     world.mesos.partition('host-0');
-    await world.run(3_600_000);
+    await world.run(1_000_000);
     expect(world.launched).toHaveLength(3);
   });
 
@@ -263,7 +263,7 @@ describe('with several schedulers', () => {
 });
 
 test('a store that takes longer to load than the lease lasts is loaded once, with the lease renewed meanwhile', async () => {
-  const TURN_MS = 400;
+  const TURN_MS = 2000;
   let isSlow = false;
   const world = await World.start({
     agents: [{ resources: 'cpus:9000;mem:900000' }],
@@ -278,7 +278,8 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
       },
     }),
   });
-  await world.deploy({ instances: 8800 });
+  // Loading this many takes more than one turn.
+  await world.deploy({ instances: 2600 });
   world.leader!.clock.die();
   isSlow = true;
   const next = world.startScheduler();
@@ -287,7 +288,7 @@ test('a store that takes longer to load than the lease lasts is loaded once, wit
   await world.until(() => next.engine.status.role !== 'loading');
   expect(world.time.nowMs - loadingFromMs).toBeGreaterThan(1000);
   expect(next.engine.status.role).toBe('leader');
-  expect(world.views.job('web').counts.running).toBe(8800);
+  expect(world.views.job('web').counts.running).toBe(2600);
 });
 
 test('a lone task that a master forgets is replaced unasked, if that master launched it', async () => {

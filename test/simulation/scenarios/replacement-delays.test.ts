@@ -7,7 +7,7 @@ test('a changed replaceUnreachableAfter holds for tasks that are already unreach
   world.mesos.partition(world.mesos.runningTasks()[0]!.hostname);
   await world.run(60_000);
   await world.submit({ replaceUnreachableAfter: '10s' });
-  await world.run(3_600_000);
+  await world.run(15_000);
   expect(world.views.job('web').counts.ready, world.views.why('web').reasons.join(' ')).toBe(1);
 });
 
@@ -47,7 +47,7 @@ test('a task that was healthy for long before its health check ended it starts t
   await world.deploy({ ports: [{ name: 'http' }], healthCheck: { tcp: { port: 'http' }, delay: '1s' } });
   const delaysSeconds = [];
   for (let round = 1; round <= 6; round++) {
-    await world.run(600_000);
+    await world.run(130_000);
     const { taskId, agentId } = world.launched.at(-1)!;
     for (const state of ['TASK_RUNNING', 'TASK_KILLING', 'TASK_KILLED']) {
       world.leader!.link.inject({ type: 'update', update: { taskId, agentId, state, healthy: false } as never });

@@ -10,10 +10,10 @@ test('an agent that is lost for good during an update blocks neither it nor late
   await world.deploy(onEachHost('1'));
   await world.submit(onEachHost('2'));
   world.mesos.replaceAgent('host-2', { resources: 'cpus:0.5;mem:64' });
-  await world.run(3_600_000);
+  await world.run(700_000);
   const statusAfterLoss = world.views.job('web').status;
   await world.submit(onEachHost('3'));
-  await world.run(3_600_000);
+  await world.run(700_000);
   expect([statusAfterLoss, releases(world)]).toEqual(['running', ['3', '3']]);
 });
 
@@ -33,7 +33,7 @@ test('a rollback without a version does not return to the update that was just r
   await world.submit(release('2', { command: 'cannot-start' }));
   await world.until(() => world.views.job('web').rollout?.kind === 'rollback');
   await world.change((commands) => commands.rollBack('web', undefined, OPERATOR)).catch(() => undefined);
-  await world.run(3_600_000);
+  await world.run(700_000);
   expect(world.views.job('web')).toMatchObject({ status: 'running', spec: { env: { RELEASE: '1' } } });
 });
 

@@ -54,8 +54,8 @@ describe('updates', () => {
       world.startScheduler();
       await world.untilSubscribed();
       await world.change((commands) => commands.setLaunchesPaused(false));
-      await world.run(60_000);
-      expect(world.views.job('web').status).toBe('succeeded');
+      await world.until(() => world.views.job('web').status === 'succeeded', 60_000);
+      await world.run(5000);
       expect(world.mesos.startedCount).toBe(1);
     }
   });
