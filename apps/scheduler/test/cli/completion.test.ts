@@ -7,7 +7,8 @@ it('completes commands and flags in a bare bash, and leaves files to it', async 
   const script = `
     paceline() { node "$PACELINE" "$@"; }
     compopt() { options+=" $*"; }
-    source <(paceline completion bash)
+    script=$(paceline completion bash)
+    eval "$script"; eval "$script"
     tab() {
       COMP_WORDS=(paceline "$@") COMP_CWORD=$# options=
       __paceline_complete

@@ -5,8 +5,12 @@ import { withExamples } from '../format.js';
 
 const SHELLS = ['bash', 'zsh', 'fish', 'powershell'];
 
+/** The library's script declares constants, so reading it a second time would print errors. */
+const BEFORE_BASH_SCRIPT = ['if ! declare -F __paceline_complete >/dev/null; then'];
+
 /** The library's script needs one function of the package bash-completion, and does not let bash offer files. */
-const BASH_ADDITIONS = [
+const AFTER_BASH_SCRIPT = [
+  'fi',
   'declare -F _get_comp_words_by_ref >/dev/null || _get_comp_words_by_ref() {',
   '    cword=$COMP_CWORD cur=${COMP_WORDS[cword]} prev=${COMP_WORDS[cword-1]} words=("${COMP_WORDS[@]:0:cword+1}")',
   '}',
@@ -30,8 +34,9 @@ export function addCompletionCommands(program: Command, withoutThem: () => Comma
 
 async function printScript(shell: string): Promise<void> {
   const { script } = await import('@bomb.sh/tab');
+  if (shell === 'bash') print(BEFORE_BASH_SCRIPT);
   script(shell, 'paceline', 'paceline');
-  if (shell === 'bash') print(BASH_ADDITIONS);
+  if (shell === 'bash') print(AFTER_BASH_SCRIPT);
 }
 
 /** The last word is the one that is being typed. */
