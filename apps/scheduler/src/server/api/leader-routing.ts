@@ -16,7 +16,7 @@ const LEADER_POLL_MS = 20;
 export function addLeaderRouting(api: FastifyInstance, context: Context): void {
   const route = (request: FastifyRequest, reply: FastifyReply, done: HookHandlerDoneFunction): void => {
     if (request.routeOptions.config.isLocal) done();
-    else sendToLeader(context, request, reply, done);
+    else redirectOnceKnown(context, request, reply, done);
   };
   api.addHook('onRequest', (request, reply, done) => {
     if (request.caller) nameSchedulers(context, request, reply);
@@ -29,21 +29,26 @@ export function addLeaderRouting(api: FastifyInstance, context: Context): void {
   });
 }
 
-/** Waits if a leader is about to be known. It calls `otherwise` if that is this scheduler, or none. */
-export function sendToLeader(
+/** For a read that found the term at its end. It calls `otherwise` if no other scheduler is known to lead. */
+export function passOn(context: Context, request: FastifyRequest, reply: FastifyReply, otherwise: () => void): void {
+  (context.handover.isUnderWay ? redirectOnceKnown : redirect)(context, request, reply, otherwise);
+}
+
+function redirectOnceKnown(
   context: Context,
   request: FastifyRequest,
   reply: FastifyReply,
   otherwise: () => void,
 ): void {
-  const send = (): void => {
-    const leaderUrl = leaderElsewhere(context);
-    if (leaderUrl === undefined) otherwise();
-    // A request line may hold a whole URL, which must not choose the host.
-    else reply.redirect(leaderUrl + request.url.replace(/^(?!\/)([a-z]+:\/\/)?[^/]*/i, ''), 307);
-  };
-  if (isLeaderExpected(context)) void waitForLeader(context).then(send);
-  else send();
+  if (isLeaderExpected(context)) void waitForLeader(context).then(() => redirect(context, request, reply, otherwise));
+  else redirect(context, request, reply, otherwise);
+}
+
+function redirect(context: Context, request: FastifyRequest, reply: FastifyReply, otherwise: () => void): void {
+  const leaderUrl = leaderElsewhere(context);
+  if (leaderUrl === undefined) otherwise();
+  // A request line may hold a whole URL, which must not choose the host.
+  else reply.redirect(leaderUrl + request.url.replace(/^(?!\/)([a-z]+:\/\/)?[^/]*/i, ''), 307);
 }
 
 /** On the raw response, so that a stream has them too. */

@@ -6,7 +6,7 @@ import type { FastifyError, FastifyInstance, FastifyRequest } from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { ApiContext } from '../context.js';
 import type { DoorPolicy } from '../door-policy.js';
-import { sendToLeader } from '../leader-routing.js';
+import { passOn } from '../leader-routing.js';
 import { Problem, sendProblem } from '../problems.js';
 import type { Turns } from '../turns.js';
 import { addBodyParsing } from './bodies.js';
@@ -23,7 +23,7 @@ export async function v1Plugin(
     const refuse = (): void => sendProblem(reply, problem ?? error, context.log);
     // A change that met the end of the term may have been stored, so only its client can tell whether to repeat it.
     const { needs, isLocal } = request.routeOptions.config;
-    if (problem?.code === 'not-leader' && needs === 'read' && !isLocal) sendToLeader(context, request, reply, refuse);
+    if (problem?.code === 'not-leader' && needs === 'read' && !isLocal) passOn(context, request, reply, refuse);
     else refuse();
   });
   scope.setValidatorCompiler(validatorCompiler);
