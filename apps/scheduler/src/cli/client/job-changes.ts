@@ -1,10 +1,9 @@
 // Sends a change to a job so that it is safe to repeat.
 import { randomUUID } from 'node:crypto';
 import type { ApiRequest } from '@paceline/api';
-import type { NodeClient } from '@paceline/api/node';
 import type { Rerun } from '@paceline/planner';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { connect, type ClientOptions } from './connection.js';
+import type { ClientOptions } from './connection.js';
 import type { WaitOptions } from './wait.js';
 
 export interface ChangeOptions extends ClientOptions, WaitOptions {
@@ -46,10 +45,6 @@ export function withForce(command: Command): Command {
 function parseHeader(text: string): string {
   if (!/^[!-~]{1,128}$/.test(text)) throw new InvalidArgumentError('Give up to 128 ASCII characters, with no spaces.');
   return text;
-}
-
-export function connectForChanges(options: ClientOptions): Promise<NodeClient> {
-  return Promise.resolve(connect(options));
 }
 
 export function sendChange<Body>(

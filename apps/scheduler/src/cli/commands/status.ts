@@ -1,4 +1,4 @@
-import { ago, type Status } from '@paceline/api';
+import { ago, ApiError, type Client, type Status } from '@paceline/api';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
@@ -41,17 +41,31 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
 }
 
 async function showScheduler(options: ClientOptions): Promise<void> {
-  const status = await connect(options).call('getStatus');
+  const client = connect(options);
+  const ofLeader = await client.call('getStatus');
+  const standby = await client.standby();
+  const status = { ...ofLeader, ...(standby && (await standbyFields(standby))) };
   show(options, status, () =>
     fields({
       Version: status.version,
       Role: status.role,
       Leader: status.leaderUrl,
+      Store: status.store,
       Problem: status.problem,
-      // Only the leader knows the rest.
-      ...(status.role === 'leader' ? clusterFields(status) : {}),
+      ...(ofLeader.role === 'leader' ? clusterFields(ofLeader) : {}),
     }),
   );
+}
+
+/** What is true of the scheduler that was asked, in place of the leader's. It may have exited since it redirected. */
+async function standbyFields(standby: Client): Promise<{ role: string; version?: string; store?: string }> {
+  try {
+    const own = (await standby.call('listSchedulers')).schedulers.find(({ isSelf }) => isSelf);
+    if (own) return { role: own.role, version: own.version, store: own.store };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+  }
+  return { role: 'standby' };
 }
 
 /** Such as "13 (5 crash-looping, 1 waiting)". Parts that are 0 are left out. */

@@ -101,7 +101,7 @@ export class SeveralInstances {
 
   /** With --follow, it outlasts a scheduler or an agent that is away, and holds up no other request between attempts. */
   async #ask<Result>(request: () => Promise<Result>): Promise<Result> {
-    // The first request fails at once, as where there is no scheduler.
+    // The first request has only the client's own patience, since there may be no scheduler.
     const limitMs = this.#options.follow && this.#hasAsked ? OUTAGE_LIMIT_MS : 0;
     this.#hasAsked = true;
     for (const startedAtMs = performance.now(); ; await sleep(RETRY_MS)) {
