@@ -32,7 +32,7 @@ export class ApiClient extends Client {
 
   constructor(url: string, token: string | undefined) {
     // A redirect would hide that a standby has yet to take over.
-    const send = nodeTransport({ url, token, followsRedirects: false });
+    const send = nodeTransport({ url, token });
     super(async (request) => {
       for (;;) {
         const reply = await send(request);

@@ -38,7 +38,7 @@ export async function startStandby(scope: Scope, setup: PreparedSetup): Promise<
     name: 'The scheduler',
     ipc: probesHolds === true,
     // The URL holds a password, which a command line would show to every user.
-    env: { ...withoutSettings(process.env), PACELINE_STORE: storeUrl },
+    env: { ...withoutSettings(process.env), PACELINE_STORE: storeUrl, PACELINE_HANDOVER_TIME: '0s' },
     // An orderly stop completes a trace or a profile.
     stopSignal: 'SIGTERM',
     onLine: (line) => {

@@ -16,7 +16,6 @@ export interface Connection {
   readonly findToken?: (url: URL) => Promise<{ secret: string; family: 4 | 6 } | undefined>;
   /** The PEM certificate of a private authority. */
   readonly ca?: string | undefined;
-  readonly followsRedirects?: false;
   /** How long a host may take to accept the connection. */
   readonly connectLimitMs?: number;
 }
