@@ -3,7 +3,8 @@ import type { Access, Answer, CheckedRequest, InstanceLog } from '@paceline/api'
 import type { TaskRecord } from '@paceline/planner';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
-import { askAgent, checkIsOutput, findSandbox, findTask } from './sandboxes.js';
+import { askAgent, checkIsOutput, findSandbox } from './sandboxes.js';
+import { findTask } from './task-choice.js';
 
 export type LogQuery = CheckedRequest<'readLog'>['query'];
 
