@@ -1,70 +1,13 @@
-// The built console in a real Chromium, on a real scheduler.
-import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { chromium, type Browser, type Locator } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { TASK_STATES } from '@paceline/api';
 import { apiAt, startCluster } from '@paceline/test-programs';
-import { stopAll, temporaryDir } from '@paceline/testkit/temporary';
-
-const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
-const skip = !existsSync(executablePath) && process.env.CI !== 'true';
-if (skip)
-  console.warn('Chromium is not installed (apt-get install chromium, or set CHROMIUM), so its tests are skipped.');
-
-const [ADMIN, READER] = ['a'.repeat(24), 'r'.repeat(24)];
-const MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>';
-const SERVICE = { resources: { cpus: 0.01, mem: 8 }, command: 'exec sleep 300', update: { minReady: '0s' } };
+import { ACCESS, MARKUP, READER, SERVICE, shows, skip, useConsole } from './support.js';
 
 describe.skipIf(skip)('the console', () => {
-  let browser: Browser;
+  const cluster = useConsole({ masterArgs: ['--execute'] });
+  const { open } = cluster;
   let scheduler;
-  let access;
-
-  beforeAll(async () => {
-    const tokens = join(temporaryDir(), 'tokens');
-    await writeFile(tokens, `ops:admin:${ADMIN}\ndashboard:read:${READER}\n`);
-    access = { args: ['--tokens-file', tokens], token: ADMIN };
-    ({ scheduler } = await startCluster({ masterArgs: ['--execute'], ...access }));
-    // No name resolves, so neither the page nor the browser itself can reach beyond loopback.
-    browser = await chromium.launch({
-      executablePath,
-      args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-    });
-  });
-  afterAll(async () => {
-    await browser?.close();
-    await stopAll();
-  });
-
-  /** A new tab. The test fails on a script's error, a broken content policy, or a request to anywhere else. */
-  async function open(fragment: string, token = ADMIN, { url } = scheduler) {
-    const page = await browser.newPage();
-    const faults: string[] = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(`${url}/#${fragment}`);
-    await page.getByLabel('API token').fill(token);
-    await page.keyboard.press('Enter');
-
-    const button = (name: string, within: Locator = page.locator('main')) =>
-      within.getByRole('button', { name, exact: true }).first();
-    async function confirm(name: string, within?: Locator) {
-      await button(name, within).click();
-      await button(name, page.getByRole('dialog')).click();
-      await page.getByRole('dialog').waitFor({ state: 'detached' });
-    }
-    const card = (name: string) => page.getByRole('region', { name, exact: true });
-    return { page, button, confirm, card, rows: page.locator('tbody tr') };
-  }
-
-  const shows = (locator: Locator, text: string | RegExp) => expect.poll(() => locator.innerText()).toMatch(text);
+  beforeAll(() => void ({ scheduler } = cluster));
 
   it('follows a job from pending to running, scales it and reads its logs, with markup shown as text', async () => {
     await scheduler.send('POST', '/v1/launches/pause');
@@ -117,7 +60,7 @@ describe.skipIf(skip)('the console', () => {
   });
 
   it('refuses a wrong token, lets a read-only one change nothing, and signs out', async () => {
-    const { page, button } = await open('/', 'w'.repeat(24));
+    const { page, button } = await open('/', { token: 'w'.repeat(24) });
     await shows(page.getByRole('alert'), 'does not know that token');
     await page.getByLabel('API token').fill(READER);
     await page.keyboard.press('Enter');
@@ -209,14 +152,14 @@ describe.skipIf(skip)('the console', () => {
   });
 
   it.each(['at once', 'later'])('gives up unreachable tasks in a stop, a delete and a drain, %s', async (when) => {
-    const { master, scheduler: own } = await startCluster({ agents: 1, ...access });
+    const { master, scheduler: own } = await startCluster({ agents: 1, ...ACCESS });
     const names = ['stopped', 'deleted', 'drained'];
     for (const name of names) await own.submit({ ...SERVICE, name, replaceUnreachableAfter: '1h' });
     for (const name of names) await own.untilJob(name, ({ status }) => status === 'running');
     const [{ hostname }] = (await own.get('/v1/agents')).items;
     await apiAt(master.url).send('POST', '/fake/faults', { type: 'partitionAgent', agent: hostname });
     for (const name of names) await own.untilJob(name, ({ counts }) => counts.unreachable === 1);
-    const { page, button, confirm } = await open('/', ADMIN, own);
+    const { page, button, confirm } = await open('/', { url: own.url });
     await page.getByRole('heading', { name: 'Overview' }).waitFor();
 
     async function force(fragment: string, name: string, isAtOnce = when === 'at once') {

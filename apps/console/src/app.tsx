@@ -3,9 +3,9 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { token } from './data/api.js';
 import { usePoll } from './data/poll.js';
-import { useRoute, type Route } from './data/route.js';
+import { RouteContext, useRoute, type Route } from './data/route.js';
 import { useSamples, type Sample } from './data/samples.js';
-import { AccessContext } from './ui/action.js';
+import { Actions } from './ui/action.js';
 import { Badge, Heading, Notice, Tabs } from './ui/parts.js';
 import { listenForSearchKey } from './ui/search.js';
 import { Agents } from './views/agents.js';
@@ -25,19 +25,21 @@ export function App(): VNode {
 
   if (error?.code === 'unauthorized') return <SignIn />;
   return (
-    <AccessContext.Provider value={status?.access ?? 'read'}>
-      <TopBar section={route.segments[0]} status={status} />
-      <main>
-        {error ? (
-          <Notice tone="bad">
-            {error.message} {status && 'What you see may be out of date.'}
-          </Notice>
-        ) : (
-          status && <Warnings status={status} />
-        )}
-        {status && <View route={route} status={status} samples={samples} />}
-      </main>
-    </AccessContext.Provider>
+    <RouteContext.Provider value={route}>
+      <Actions access={status?.access ?? 'read'}>
+        <TopBar section={route.segments[0]} status={status} />
+        <main>
+          {error ? (
+            <Notice tone="bad">
+              {error.message} {status && 'What you see may be out of date.'}
+            </Notice>
+          ) : (
+            status && <Warnings status={status} />
+          )}
+          {status && <View route={route} status={status} samples={samples} />}
+        </main>
+      </Actions>
+    </RouteContext.Provider>
   );
 }
 
@@ -86,6 +88,6 @@ function Warnings({ status }: { status: Status }): VNode {
 
 /** A reload drops everything that the token was shown. */
 function signOut(): void {
-  token.forget();
+  sessionStorage.clear();
   location.reload();
 }

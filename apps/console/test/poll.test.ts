@@ -5,7 +5,7 @@ vi.mock('../src/data/api.js', () => ({}));
 const { refresh, repeat } = await vi.importActual('../src/data/poll.js');
 
 /** Returns when each step began. */
-function poll(answerMs, restFactor) {
+function poll(answerMs, restFactor, onLate?) {
   vi.useFakeTimers();
   vi.stubGlobal('document', new EventTarget());
   const startsMs = [];
@@ -13,7 +13,7 @@ function poll(answerMs, restFactor) {
     startsMs.push(performance.now());
     return new Promise((resolve) => setTimeout(resolve, answerMs));
   };
-  const stop = repeat(step, restFactor);
+  const stop = repeat(step, restFactor, onLate);
   onTestFinished(() => {
     stop();
     vi.useRealTimers();
@@ -23,19 +23,31 @@ function poll(answerMs, restFactor) {
 }
 
 test.each([
-  [20, 9, 1000],
-  [450, 0, 1000],
-  [450, 9, 5000],
-  [9500, 9, 40_000],
-])('an answer of %i ms with a rest factor of %i is asked for every %i ms', async (answerMs, factor, everyMs) => {
+  [20, 9, [0, 1000, 2000, 3000]],
+  [450, 0, [0, 1000, 2000, 3000]],
+  [450, 9, [0, 1000, 6000, 11_000]],
+  [5500, 9, [0, 6000, 17_000]],
+])('an answer of %i ms with a rest factor of %i is asked for at %j', async (answerMs, factor, expected) => {
   const startsMs = poll(answerMs, factor);
-  await vi.advanceTimersByTimeAsync(2 * everyMs);
-  expect(startsMs).toEqual([0, everyMs, 2 * everyMs]);
+  await vi.advanceTimersByTimeAsync(expected.at(-1));
+  expect(startsMs).toEqual(expected);
 });
 
-test('a refresh does not wait for the rest to end', async () => {
+test('a refresh waits for no rest, and is not lost while an answer is on its way', async () => {
   const startsMs = poll(450, 9);
-  await vi.advanceTimersByTimeAsync(500);
+  await vi.advanceTimersByTimeAsync(1500);
   refresh();
-  expect(startsMs).toEqual([0, 500]);
+  refresh();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(startsMs).toEqual([0, 1000, 1500, 1950]);
+});
+
+test('a rest is not lateness, but a sleep of the machine is, as soon as the page is seen', async () => {
+  const onLate = vi.fn();
+  poll(450, 9, onLate);
+  await vi.advanceTimersByTimeAsync(12_000);
+  expect(onLate).not.toHaveBeenCalled();
+  vi.setSystemTime(Date.now() + 3_600_000);
+  document.dispatchEvent(new Event('visibilitychange'));
+  expect(onLate).toHaveBeenCalledOnce();
 });

@@ -1,6 +1,7 @@
 import type { Answer, ApiRequest, Page, RouteName } from '@paceline/api';
-import { useState } from 'preact/hooks';
-import { usePoll, type Polled } from './poll.js';
+import { useContext } from 'preact/hooks';
+import { COSTLY, usePoll, type Polled } from './poll.js';
+import { decoded, PAGE_KEY, RouteContext, turnPage } from './route.js';
 
 export interface Pages<Item> extends Polled<Page<Item>> {
   /** How many items lie before this page. */
@@ -11,28 +12,25 @@ export interface Pages<Item> extends Polled<Page<Item>> {
 
 type ListName = { [Name in RouteName]: Answer<Name> extends Page<unknown> ? Name : never }[RouteName];
 
-/** A filter can make the server scan a huge list. One tab keeps it at that for about a tenth of the time. */
-const REST_FACTOR = 9;
-
-/** One live page of a list. Only that page is ever fetched or drawn, whatever the list's length. */
+/**
+ * One live page of a list. Only that page is ever fetched or drawn, whatever the list's length. The address holds the
+ * cursors that lead to it. A second list in one view needs a `name`, to keep its cursors apart.
+ */
 export function usePages<Name extends ListName>(
   route: Name,
   request: ApiRequest<Name> & { query?: object },
   limit = 50,
+  name?: string,
 ): Pages<Answer<Name>['items'][number]> {
-  const list = JSON.stringify([route, request]);
-  const [place, setPlace] = useState<{ list: string; cursors: readonly string[] }>({ list, cursors: [] });
-  const cursors = place.list === list ? place.cursors : [];
-  const polled = usePoll(route, { ...request, query: { ...request.query, limit, after: cursors.at(-1) } }, REST_FACTOR);
+  const key = name === undefined ? PAGE_KEY : `${PAGE_KEY}-${name}`;
+  const trail = useContext(RouteContext).query[key]?.split(' ').map(decoded) ?? [];
+  const polled = usePoll(route, { ...request, query: { ...request.query, limit, after: trail.at(-1) } }, COSTLY);
+  const goTo = (to: readonly string[]) => () => turnPage(key, to.map(encodeURIComponent).join(' '));
   const next = polled.data?.next;
   return {
     ...polled,
-    skipped: cursors.length * limit,
-    goBack: cursors.length === 0 ? undefined : () => setPlace({ list, cursors: cursors.slice(0, -1) }),
-    // Until the new page arrives, `next` is still the cursor that led to it.
-    goOn:
-      next === undefined
-        ? undefined
-        : () => setPlace({ list, cursors: next === cursors.at(-1) ? cursors : [...cursors, next] }),
+    skipped: trail.length * limit,
+    goBack: trail.length === 0 ? undefined : goTo(trail.slice(0, -1)),
+    goOn: next === undefined ? undefined : goTo([...trail, next]),
   };
 }

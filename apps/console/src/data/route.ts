@@ -1,5 +1,6 @@
 // Where the user is. It lives in the URL's fragment, so every view can be linked to and reloaded.
 import { withQuery, type Query } from '@paceline/api';
+import { createContext } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
 export interface Route {
@@ -7,14 +8,25 @@ export interface Route {
   readonly query: Readonly<Partial<Record<string, string>>>;
 }
 
+export const RouteContext = createContext<Route>({ segments: [], query: {} });
+
+/** Starts the name of each parameter that holds a list's page. */
+export const PAGE_KEY = 'after';
+
 export function href(segments: readonly string[], query: Query = {}): string {
   return withQuery(`#/${segments.map(encodeURIComponent).join('/')}`, query);
 }
 
-/** Changes the view's filters without adding to the browser's history. */
+/** Changes the view's filters without adding to the browser's history. Its lists return to their first pages. */
 export function setQuery(changes: Query): void {
   const { segments, query } = currentRoute();
-  location.replace(href(segments, { ...query, ...changes }));
+  const filters = Object.entries(query).filter(([key]) => !key.startsWith(PAGE_KEY));
+  location.replace(href(segments, { ...Object.fromEntries(filters), ...changes }));
+}
+
+export function turnPage(key: string, cursors: string): void {
+  const { segments, query } = currentRoute();
+  location.replace(href(segments, { ...query, [key]: cursors }));
 }
 
 export function useRoute(): Route {
@@ -36,7 +48,7 @@ function currentRoute(): Route {
   };
 }
 
-function decoded(segment: string): string {
+export function decoded(segment: string): string {
   try {
     return decodeURIComponent(segment);
   } catch {

@@ -18,8 +18,10 @@ export function Filter({ type, label, placeholder, value = '', onChange }: Filte
   return (
     <input
       ref={field}
-      {...(type === 'number' ? { type, min: 0 } : { type, maxLength: 256 })}
+      {...(type === 'number' ? { type, min: 0 } : { type: 'search', maxLength: 256 })}
       aria-label={label}
+      autocapitalize="none"
+      spellcheck={false}
       placeholder={placeholder}
       onInput={({ currentTarget }) => {
         if (currentTarget.reportValidity()) onChange(currentTarget.value);

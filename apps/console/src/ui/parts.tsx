@@ -3,12 +3,12 @@ import { ago, type JobSummary } from '@paceline/api';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { href } from '../data/route.js';
-import { percent } from './format.js';
+import { percent, words } from './format.js';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
 const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
-  good: ['running', 'succeeded', 'healthy', 'up', 'done', 'subscribed'],
+  good: ['running', 'succeeded', 'healthy', 'up', 'done', 'subscribed', 'leader', 'available', 'drained'],
   busy: ['launched', 'starting', 'updating', 'rolling', 'start requested'],
   warn: [
     'pending',
@@ -22,6 +22,7 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
     'resting',
     'waiting',
     'degraded',
+    'inactive',
   ],
   bad: [
     'failed',
@@ -38,16 +39,17 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
 
 /** The state of a job, task, agent or the fleet. */
 export function Badge({ state }: { state: string }): VNode {
-  const word = state.toLowerCase().replace(/[-_]/g, ' ');
-  const [tone = 'quiet'] = Object.entries(WORDS_BY_TONE).find(([, words]) => words.includes(word)) ?? [];
+  const word = words(state);
+  const [tone = 'quiet'] = Object.entries(WORDS_BY_TONE).find(([, ofTone]) => ofTone.includes(word)) ?? [];
   return <span class={`badge ${tone}`}>{word}</span>;
 }
 
-/** A job's status, and its condition where that says more. */
+/** A job's status, and its condition where that says more. A job in trouble is never green. */
 export function JobState({ job: { status, condition } }: { job: JobSummary }): VNode {
+  if (condition === 'well' || condition === status) return <Badge state={status} />;
   return (
     <>
-      <Badge state={status} /> {condition !== 'well' && condition !== status && <Badge state={condition} />}
+      <span class="badge quiet">{words(status)}</span> <Badge state={condition} />
     </>
   );
 }
@@ -65,7 +67,7 @@ export function Heading(props: { title: string; beside?: ComponentChildren; chil
         {props.title}
       </h1>
       {props.beside}
-      <div class="actions">{props.children}</div>
+      {props.children && <div class="actions">{props.children}</div>}
     </div>
   );
 }
@@ -159,11 +161,17 @@ export function Meter(props: {
   return (
     <div class="meter">
       {format(used)} <span class="faint">{whole}</span>
-      <div class="bar">
-        <span class="busy" style={{ width: `${percent(used, capacity)}%` }} />
-      </div>
+      <div class="bar">{used > 0 && <span class="busy" style={{ width: `${percent(used, capacity)}%` }} />}</div>
     </div>
   );
+}
+
+export function JobLink({ name }: { name: string }): VNode {
+  return <a href={href(['jobs', name])}>{name}</a>;
+}
+
+export function HostLink({ hostname }: { hostname: string }): VNode {
+  return <a href={href(['agents', hostname])}>{hostname}</a>;
 }
 
 export function Time({ at }: { at: string }): VNode {

@@ -27,7 +27,7 @@ export function Search({ label, value }: { label: string; value: string | undefi
 export function listenForSearchKey(): () => void {
   const onKey = (event: KeyboardEvent): void => {
     if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
-    if (event.target instanceof Element && event.target.closest('input, select, dialog')) return;
+    if (event.target instanceof Element && event.target.closest('input, select, textarea, dialog')) return;
     event.preventDefault();
     const field = findField();
     if (field) field.focus();

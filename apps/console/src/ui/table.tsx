@@ -1,68 +1,80 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { Pages } from '../data/pages.js';
 import { number } from './format.js';
-import { Notice } from './parts.js';
+import { NoAnswer } from './loaded.js';
 
-/** A heading, how to fill the column from a row, and the class of its cells. */
+/** A heading, how to fill the column from a row, and the class of its cells. A phone leaves out a `minor` one. */
 export type Column<Row> = readonly [
   heading: string,
   cell: (row: Row) => ComponentChildren,
-  look?: 'number' | 'prose' | 'buttons',
+  look?: 'number' | 'prose' | 'buttons' | 'minor' | 'number minor' | 'prose minor',
 ];
 
-interface PagedTableProps<Row> {
+interface TableProps<Row> {
   readonly label: string;
-  readonly pages: Pages<Row>;
   readonly columns: readonly Column<Row>[];
   readonly keyOf: (row: Row) => string | number;
-  readonly whenEmpty: ComponentChildren;
 }
 
-export function PagedTable<Row>({ label, pages, columns, keyOf, whenEmpty }: PagedTableProps<Row>): VNode {
-  const { data, error } = pages;
-  if (!data) return error ? <Notice tone="bad">{error.message}</Notice> : <p class="panel empty">Loading…</p>;
-  if (data.items.length === 0 && !pages.goBack) return <p class="panel empty">{whenEmpty}</p>;
+/** On a phone each row is a block, headed by its first cell. */
+export function Table<Row>({ label, rows, columns, keyOf }: TableProps<Row> & { rows: readonly Row[] }): VNode {
   return (
-    <div class="panel">
-      <div class="scrolls">
-        <table aria-label={label}>
-          <thead>
-            <tr>
-              {columns.map(([heading, , look]) => (
-                <th key={heading} scope="col" class={look}>
-                  <span class={look === 'buttons' ? 'unseen' : undefined}>{heading}</span>
-                </th>
+    <div class="scrolls">
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {columns.map(([heading, , look]) => (
+              <th key={heading} scope="col" class={look}>
+                <span class={look === 'buttons' ? 'unseen' : undefined}>{heading}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)}>
+              {columns.map(([heading, cell, look]) => (
+                <td key={heading} class={look} data-label={heading}>
+                  {cell(row)}
+                </td>
               ))}
             </tr>
-          </thead>
-          <tbody>
-            {data.items.map((row) => (
-              <tr key={keyOf(row)}>
-                {columns.map(([heading, cell, look]) => (
-                  <td key={heading} class={look}>
-                    {cell(row)}
-                  </td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function PagedTable<Row>(props: TableProps<Row> & { pages: Pages<Row>; whenEmpty: ComponentChildren }): VNode {
+  const { pages, whenEmpty, ...table } = props;
+  const { data, error, isStale } = pages;
+  // The rows of the last question stay, faded, for the moment that the next one takes. Or the table would flicker.
+  const shown = useRef<readonly Row[]>([]);
+  if (data ?? error ?? isStale) shown.current = data?.items ?? [];
+  const rows = shown.current;
+
+  if (rows.length === 0 && !pages.goBack) {
+    return data && !isStale ? <p class="panel empty">{whenEmpty}</p> : <NoAnswer of={pages} />;
+  }
+  return (
+    <div class={isStale ? 'panel stale' : 'panel'}>
+      <div aria-busy={!data && rows.length > 0} inert={!data}>
+        {rows.length > 0 && <Table {...table} rows={rows} />}
       </div>
-      {(pages.goBack ?? pages.goOn) && <Pager label={label} pages={pages} />}
+      {rows.length === 0 && (!data || isStale) && <NoAnswer of={pages} />}
+      {(!data || (pages.goBack ?? pages.goOn)) && <Pager label={table.label} pages={pages} />}
     </div>
   );
 }
 
 function Pager({ label, pages }: { label: string; pages: Pages<unknown> }): VNode {
-  const { data, skipped, goBack, goOn } = pages;
-  const shown = data?.items.length ?? 0;
+  const { goBack, goOn } = pages;
   // Not `disabled`, which would drop the keyboard's focus at the last page.
   return (
     <nav class="pager" aria-label={`Pages of ${label}`}>
-      <span class="faint">
-        {shown === 0 ? 'No more' : `${number(skipped + 1)}–${number(skipped + shown)}`}
-        {shown > 0 && data?.total !== undefined && ` of ${number(data.total)}`}
-      </span>
+      <span class="faint">{rangeText(pages)}</span>
       <button aria-disabled={!goBack} onClick={goBack}>
         Previous
       </button>
@@ -71,4 +83,13 @@ function Pager({ label, pages }: { label: string; pages: Pages<unknown> }): VNod
       </button>
     </nav>
   );
+}
+
+function rangeText({ data, skipped }: Pages<unknown>): string {
+  if (!data) return '';
+  const { items, total } = data;
+  if (items.length === 0) return 'No more';
+  // Items of the earlier pages may have gone since.
+  const last = Math.min(skipped + items.length, total ?? Infinity);
+  return `${number(last - items.length + 1)}–${number(last)}${total === undefined ? '' : ` of ${number(total)}`}`;
 }
