@@ -1,78 +1,47 @@
 import type { JobView } from '@paceline/api';
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
-import { useLog } from '../../data/log.js';
+import { useEffect, useMemo, useReducer } from 'preact/hooks';
+import { repeat } from '../../data/poll.js';
 import { setQuery, type Route } from '../../data/route.js';
-import { Filter } from '../../ui/filter.js';
-import { Notice } from '../../ui/parts.js';
+import { Choice } from '../../ui/choice.js';
+import { Output } from './logs/output.js';
+import { LogReader, type Stream } from './logs/reader.js';
+import { Download } from './sandbox/download.js';
+import { choiceOf, placeOf, type TaskChoice } from './sandbox/task-choice.js';
+import { TaskPicker } from './sandbox/task-picker.js';
 
-// eslint-disable-next-line no-control-regex -- A terminal's colour codes, which would show as noise.
-const COLOUR_CODES = /\u001b\[[\d;]*m/g;
-/** A reader this close to the end is following it. */
-const FOLLOW_MARGIN_PX = 24;
+const STREAMS = { stdout: 'stdout', stderr: 'stderr' };
+/** Under a flood, the page spends at most half of its time on the output. */
+const REST_FACTOR = 1;
 
 export function Logs({ job, query }: { job: JobView; query: Route['query'] }): VNode {
-  const { task: taskId, instance, previous } = query;
   const stream = query.stream === 'stderr' ? 'stderr' : 'stdout';
-  const task = taskId ? { taskId } : { instance: instance ? Number(instance) : undefined };
-  const log = useLog(job.name, { ...task, stream, previous: previous !== undefined });
-  const output = useRef<HTMLPreElement>(null);
-  const isFollowing = useRef(true);
-  useLayoutEffect(() => {
-    if (isFollowing.current) output.current?.scrollTo({ top: output.current.scrollHeight });
-  }, [log.text]);
-
+  const choice = choiceOf(query);
+  const key = JSON.stringify([job.name, choice, stream]);
+  const reader = useReader(key, job.name, choice, stream);
+  const taskId = reader.sections.at(-1)?.taskId;
   return (
     <>
-      <div class="filters">
-        <select
-          aria-label="Stream"
+      <div class="filters sandbox">
+        <Choice
+          label="Stream"
+          of={STREAMS}
           value={stream}
-          onChange={(event) => setQuery({ stream: event.currentTarget.value })}
-        >
-          <option>stdout</option>
-          <option>stderr</option>
-        </select>
-        <Filter
-          type="number"
-          label="Instance"
-          placeholder="Instance"
-          value={instance}
-          onChange={(text) => setQuery({ instance: text, task: undefined })}
+          onChange={(chosen) => setQuery({ stream: chosen, ...placeOf(choice, taskId) })}
         />
-        <label>
-          <input
-            type="checkbox"
-            checked={previous !== undefined}
-            onChange={({ currentTarget: { checked } }) =>
-              // Counted from the task on screen, which need not be the newest any more.
-              setQuery(checked ? { previous: true, task: log.taskId ?? taskId } : { previous: undefined })
-            }
-          />{' '}
-          Previous task
-        </label>
-        {log.taskId !== undefined && (
-          <span class="faint">
-            <code>{log.taskId}</code> {log.ended ? 'has ended.' : 'is being followed.'}
-            {log.isCut && ' Only the end is shown.'}
-          </span>
+        <TaskPicker choice={choice} shownTaskId={taskId} />
+        {taskId !== undefined && (
+          <Download job={job.name} taskId={taskId} path={stream} saveAs={`${taskId}.${stream}.log`} />
         )}
       </div>
-      {log.error && <Notice tone="warn">{log.error.message}</Notice>}
-      {log.taskId !== undefined && (
-        <pre
-          ref={output}
-          class="panel log"
-          role="region"
-          aria-label="Output"
-          tabIndex={0}
-          onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-            isFollowing.current = scrollHeight - scrollTop - clientHeight < FOLLOW_MARGIN_PX;
-          }}
-        >
-          {log.text === '' ? <i>Nothing has been written.</i> : log.text.replace(COLOUR_CODES, '')}
-        </pre>
-      )}
+      <Output key={key} reader={reader} />
     </>
   );
+}
+
+function useReader(key: string, job: string, choice: TaskChoice, stream: Stream): LogReader {
+  const [, noteChange] = useReducer((changes: number, by: number) => changes + by, 0);
+  const reader = useMemo(() => new LogReader(job, choice, stream, () => noteChange(1)), [key]);
+  useEffect(() => repeat((signal) => reader.poll(signal), REST_FACTOR), [reader]);
+  return reader;
 }

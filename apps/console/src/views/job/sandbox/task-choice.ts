@@ -1,0 +1,27 @@
+// Which task's sandbox a view shows. The choice lives in the address.
+import type { Query } from '@paceline/api';
+import type { Route } from '../../../data/route.js';
+
+export interface TaskChoice {
+  readonly instance: number | undefined;
+  readonly taskId: string | undefined;
+  readonly previous: boolean;
+}
+
+export function choiceOf({ task, instance, previous }: Route['query']): TaskChoice {
+  return {
+    instance: instance && !task ? Number(instance) : undefined,
+    taskId: task === '' ? undefined : task,
+    previous: previous !== undefined,
+  };
+}
+
+/** A task's id is `<job>-<instance>-<run>`. */
+export function instanceOf(taskId: string): number {
+  return Number(taskId.split('-').at(-2));
+}
+
+/** What to add to the address so that a view stays with the instance that it shows. */
+export function placeOf(choice: TaskChoice, shownTaskId: string | undefined): Query {
+  return choice.taskId === undefined && shownTaskId !== undefined ? { instance: instanceOf(shownTaskId) } : {};
+}
