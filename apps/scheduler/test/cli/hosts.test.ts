@@ -3,10 +3,19 @@ import { apiAt, startCluster } from '@paceline/test-programs';
 import { stopAll } from '@paceline/testkit/temporary';
 import { batch, cliAt, service } from './support.js';
 
-let master, scheduler, cli;
+let scheduler, cli, silent, elsewhere, measuring;
 beforeAll(async () => {
-  ({ master, scheduler } = await startCluster({ masterArgs: ['--execute'] }));
+  const cluster = await startCluster({ agents: 4, masterArgs: ['--execute'] });
+  ({ scheduler } = cluster);
   cli = cliAt(scheduler.url);
+
+  // The scheduler waits 5 s for an agent that is silent, and the tests before that of top fill the time.
+  const tasks = await started(service('web', { instances: 2, constraints: [['hostname', 'UNIQUE']] }));
+  [silent] = tasks;
+  elsewhere = { constraints: tasks.map(({ hostname }) => ['hostname', 'UNLIKE', hostname]) };
+  const fault = { type: 'partitionAgent', agent: silent.hostname, noticeAfterMs: 600_000 };
+  await apiAt(cluster.master.url).send('POST', '/fake/faults', fault);
+  measuring = Promise.all([cli.start('top', 'web').ended, scheduler.get('/v1/jobs/web/usage?limit=1')]);
 });
 afterAll(stopAll);
 
@@ -17,9 +26,11 @@ async function started(job) {
 }
 
 it('tries a drain, names what holds it up, and ends it at a deadline', async () => {
-  const [{ hostname, taskId }] = await started(batch('report', 'exec sleep 300'));
+  const [{ hostname, taskId }] = await started(batch('report', 'exec sleep 300', elsewhere));
   const all = (await cli.json('agents')).items.map((agent) => agent.hostname);
-  expect(await cli.ok('drain', ...all, '--deadline', '1h', '--dry-run')).toContain(`nowhere to go: ${taskId}.`);
+  expect(await cli.ok('drain', ...all, '--deadline', '1h', '--dry-run')).toMatch(
+    new RegExp(`nowhere to go: .*${taskId}`),
+  );
   expect(await cli.run('drain', hostname, 'misspelt')).toMatchObject({ code: 1 });
   expect(await cli.run('drain', hostname, '--deadline', '60')).toMatchObject({ code: 2 });
   expect((await scheduler.get('/v1/drains')).items).toEqual([]);
@@ -40,7 +51,11 @@ it('tries a drain, names what holds it up, and ends it at a deadline', async () 
 it("pages a folder, reads an earlier task's file, and keeps a file's name harmless", async () => {
   const name = "<b>\u001b\n'.html";
   const [{ taskId }] = await started(
-    service('notes', { env: { NAME: name }, command: 'echo $MESOS_EXECUTOR_ID > "$NAME"; exec sleep 300' }),
+    service('notes', {
+      ...elsewhere,
+      env: { NAME: name },
+      command: 'echo $MESOS_EXECUTOR_ID > "$NAME"; exec sleep 300',
+    }),
   );
   await expect.poll(() => cli.ok('files', 'notes', name).catch(() => '')).toBe(taskId);
   expect(await cli.ok('files', 'notes')).toContain("<b>\\u001b\\n'.html");
@@ -54,6 +69,12 @@ it("pages a folder, reads an earlier task's file, and keeps a file's name harmle
     'content-disposition': "attachment; filename*=UTF-8''%3Cb%3E%1B%0A%27.html",
     'x-content-type-options': 'nosniff',
   });
+  await expect
+    .poll(() => scheduler.logs('audit').at(-1))
+    .toMatchObject({
+      method: 'GET',
+      url: `/v1/jobs/notes/files/content?path=${encodeURIComponent(name).replace("'", '%27')}`,
+    });
 
   await cli.ok('restart', 'notes', '--wait');
   expect(await cli.ok('files', 'notes', name, '--instance', '0', '--previous')).toBe(taskId);
@@ -62,14 +83,8 @@ it("pages a folder, reads an earlier task's file, and keeps a file's name harmle
 });
 
 it('pages top, where an agent that does not answer hides no others', async () => {
-  const [silent] = await started(service('web', { instances: 3, constraints: [['hostname', 'UNIQUE']] }));
-  await apiAt(master.url).send('POST', '/fake/faults', {
-    type: 'partitionAgent',
-    agent: silent.hostname,
-    noticeAfterMs: 600_000,
-  });
-  const [text, page] = await Promise.all([cli.ok('top', 'web'), scheduler.get('/v1/jobs/web/usage?limit=1')]);
-  expect(text.match(/ [\d.]+\/0\.01 +\d+% +[\d.]+\/8 +\d+% /g)).toHaveLength(2);
+  const [{ stdout: text }, page] = await measuring;
+  expect(text.match(/ [\d.]+\/0\.01 +\d+% +[\d.]+\/8 +\d+% /g)).toHaveLength(1);
   expect(text).toMatch(new RegExp(`${silent.taskId} on .* did not answer in time`));
   expect(page).toMatchObject({ items: [{ taskId: silent.taskId, used: {} }], next: silent.taskId.split('-').at(-1) });
 });

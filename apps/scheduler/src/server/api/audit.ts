@@ -1,4 +1,4 @@
-// The record of who changed what, and of who was turned away.
+// The record of who changed what, who fetched what may hold secrets, and who was turned away.
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LogBudget } from '../observers/log-budget.js';
 import type { ApiContext } from './context.js';
@@ -23,13 +23,18 @@ export function addAudit(api: FastifyInstance, { log }: ApiContext): void {
     const isLogged =
       status === 401 || status === 403
         ? (caller ? ofCallers : ofStrangers).admits()
-        : caller && request.routeOptions.config.needs === 'admin' && status !== 307;
+        : status !== 307 && needsRecord(request);
     if (isLogged) {
       const asked = status < 300 ? checkedParts(request) : { url: pathOf(request) };
       audit.info({ actor: caller?.name, address: ip, method, ...asked, status }, 'audit');
     }
     done(null, payload);
   });
+}
+
+/** An admin can fetch any file of a sandbox, where a read token gets only a task's output. */
+function needsRecord({ caller, routeOptions: { config, schema } }: FastifyRequest): boolean {
+  return caller?.access === 'admin' && (config.needs === 'admin' || schema?.operationId === 'downloadFile');
 }
 
 /** Only what the route's schema has checked, since anything else could be a secret. A job file holds some too. */
