@@ -105,7 +105,7 @@ describe.skipIf(isSkipped)('schedulers on PostgreSQL', () => {
     { timeout: 60_000 + TAKEOVERS * 30_000 },
     async (way, { skip }) => {
       if (way !== 'directly' && skipHaproxy) skip();
-      const [master, { store }] = [await startMaster(), await newStore()];
+      const [master, { store }] = [await startMaster({ execute: true }), await newStore()];
       const tls = makeCertificates(RECIPE_NAMES);
       // Behind the proxy, the advertised addresses are of no use to a client.
       const wall = createServer((socket) => socket.destroy());
@@ -136,7 +136,10 @@ describe.skipIf(isSkipped)('schedulers on PostgreSQL', () => {
         return ended.stdout;
       };
       const [web, work] = [service(1), batch(1, { command: 'sleep 0.3' })].map((job) => fileWith(JSON.stringify(job)));
-      await cli('run', web);
+      const ticks = service(1, { name: 'ticks', command: 'for i in $(seq 100000); do echo $i; sleep 0.2; done' });
+      await cli('run', web, fileWith(JSON.stringify(ticks)));
+      const logs = startProgram(['logs', 'ticks', '--follow'], { env });
+      const events = startProgram(['events', 'web', '--type', 'job'], { env });
       let [runs, scales, isOver] = [0, 0, false];
       const loop = async (step) => {
         while (!isOver && failures.length === 0) await step();
@@ -163,6 +166,12 @@ describe.skipIf(isSkipped)('schedulers on PostgreSQL', () => {
         { execution: runs, status: 'succeeded' },
         { version: 1 + scales },
       ]);
+
+      const ticksSoFar = logs.lines.length;
+      await cli('scale', 'web', '1');
+      await events.until(() => events.lines.some((line) => line.includes(`version ${2 + scales}`)));
+      await logs.until(() => logs.lines.length > ticksSoFar);
+      expect(logs.lines).toEqual(logs.lines.map((_line, at) => String(at + 1)));
     },
   );
 });

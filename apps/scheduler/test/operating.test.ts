@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startFakeMaster, startScheduler } from '@paceline/test-programs';
+import { startFakeMaster, startProgram, startScheduler } from '@paceline/test-programs';
 import { usePostgresServer } from '@paceline/testkit/postgres';
 import { RELEASED_BACKUPS } from '@paceline/testkit/release';
 import { fileWith, stopAll, temporaryDir } from '@paceline/testkit/temporary';
@@ -15,13 +15,13 @@ import { service } from './serve-support.js';
 const postgres = usePostgresServer();
 
 describe.skipIf(postgres.isSkipped)('a leader and a standby', () => {
-  let dir, store, leader, standby, config, socket, secret;
+  let dir, master, store, leader, standby, config, socket, secret;
   const lastBackupOn = async (scheduler) => (await scheduler.metrics()).paceline_last_backup_timestamp_seconds;
 
   beforeAll(async () => {
     dir = temporaryDir();
     store = await postgres.server().createDatabase();
-    const { url: master } = await startFakeMaster();
+    ({ url: master } = await startFakeMaster());
     leader = await startScheduler({ master, store, args: ['--held'], waitUntilReady: false });
     [config, socket, secret] = [fileWith(''), join(dir, 'control'), fileWith('one')];
     await leader.until(() => leader.logs('leading')[0]);
@@ -62,18 +62,8 @@ describe.skipIf(postgres.isSkipped)('a leader and a standby', () => {
   });
 
   it("takes neither another scheduler's socket nor a file", async () => {
-    const start = (path) =>
-      runInProcess([
-        'serve',
-        '--master',
-        '127.0.0.1:1',
-        '--listen',
-        '0',
-        '--data-dir',
-        join(dir, 'd'),
-        '--control-socket',
-        path,
-      ]);
+    const serve = ['serve', '--master', master, '--listen', '0', '--data-dir', join(dir, 'd'), '--workers', '0'];
+    const start = (path) => startProgram([...serve, '--control-socket', path]).ended;
     expect((await start(socket)).stderr).toContain('another process listens there');
     expect((await start(config)).stderr).toContain('is not a socket');
     expect([socket, config].map(existsSync)).toEqual([true, true]);

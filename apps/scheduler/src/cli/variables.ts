@@ -1,9 +1,8 @@
 // --var and --var-file. A value may be a secret, so no message repeats one.
-import { messageOf } from '@paceline/mesos/errors';
-import { readBytes } from '@paceline/text/file';
 import type { Command } from 'commander';
 import { EXIT, UserError } from '../common/errors.js';
 import { printError } from '../common/output.js';
+import { readBytesOf } from '../common/read-file.js';
 
 export interface VariableFlags {
   readonly var?: readonly string[];
@@ -40,9 +39,7 @@ export async function readVariables({ var: flags = [], varFile: files = [] }: Va
 
 async function readVariableFile(file: string): Promise<Map<string, string>> {
   const { JobSpecError, parseVariables } = await import('@paceline/jobspec');
-  const bytes = await readBytes(file).catch((error: unknown) => {
-    throw new UserError(`Cannot read ${file}, the file of --var-file: ${messageOf(error)}.`);
-  });
+  const bytes = await readBytesOf('--var-file', file);
   try {
     return parseVariables(bytes);
   } catch (error) {

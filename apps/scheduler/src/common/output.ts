@@ -1,6 +1,7 @@
 // Everything that the clients print passes through here, so that users' text cannot drive a terminal.
 import { once } from 'node:events';
-import { printable } from '@paceline/text/terminal';
+import { StringDecoder } from 'node:string_decoder';
+import { printable, printableLines } from '@paceline/text/terminal';
 
 function joined(lines: readonly string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join('');
@@ -8,6 +9,11 @@ function joined(lines: readonly string[]): string {
 
 export function print(lines: readonly string[]): void {
   process.stdout.write(joined(lines));
+}
+
+/** For a task's bytes. A pipe or a file gets them as they are, and a terminal gets text that cannot drive it. */
+export function printBytes(bytes: Buffer, decoder = new StringDecoder()): void {
+  process.stdout.write(process.stdout.isTTY ? printableLines(decoder.write(bytes)) : bytes);
 }
 
 /** Lets a slow reader of the output hold back a stream, which would otherwise fill memory. */

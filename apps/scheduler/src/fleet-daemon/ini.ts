@@ -89,7 +89,7 @@ export function iniValue(file: IniFile, section: string, key: string): string | 
         );
       }
       if (match === '%%') return '%';
-      if (name === undefined) throw problem(`has a lone %. Write %% for a percent sign.`);
+      if (name === undefined) throw problem('has a lone %. Write %% for a percent sign.');
       const referred = lookUp(name.toLowerCase());
       if (referred === undefined) throw problem(`refers to %(${name})s, which is not set.`);
       references++;

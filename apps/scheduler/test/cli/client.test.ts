@@ -96,12 +96,12 @@ describe('a client', () => {
     expect(plainRequests).toBe(0);
   });
 
-  it('reads a token and an authority that were saved as UTF-16', async () => {
+  it('reads a token and an authority that were saved as UTF-16, with CR line ends', async () => {
     const { ca, cert, key } = makeCertificates();
     const server = createTlsServer({ cert, key }, ({ headers }, response) => response.end(JSON.stringify(headers)));
     onTestFinished(() => void server.close());
     const cli = cliAt((await listenOnLoopback(server)).replace('http', 'https'));
-    const utf16 = (text) => fileWith(Buffer.from(`\ufeff${text}\r\n`, 'utf16le'));
+    const utf16 = (text) => fileWith(Buffer.from(`\ufeff${text}\n`.replaceAll('\n', '\r'), 'utf16le'));
     const answer = await cli.json('status', '--ca', utf16(ca), '--token-file', utf16('open-sesame'));
     expect(answer.authorization).toBe('Bearer open-sesame');
   });

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import { listenOnLoopback } from '@paceline/testkit/network';
 import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { checkRedirect, peersToLearn } from '../../src/cli/client/trust.js';
 import { batch, cliAt, runInProcess } from './support.js';
 
@@ -44,7 +44,9 @@ describe('a command whose leader goes away', () => {
   });
 
   it('leaves a leader that has frozen, and asks the others for that without its token', async () => {
-    const frozen = await schedulerThat(() => undefined);
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const frozen = await schedulerThat(() => void vi.advanceTimersByTime(2000));
     const next = await schedulerThat(() => ({ role: 'leader' }));
 
     await cliAt(`${frozen.url},${next.url}`, { PACELINE_TOKEN: 'secret' }).json('recovery', 'status');
@@ -95,6 +97,21 @@ describe('a command whose leader goes away', () => {
     expect(code).toBe(3);
     expect(stderr).toContain(`--idempotency-key ${leader.requests.at(-1)['idempotency-key']}`);
   });
+
+  it('does not call a change refused when only its repeat was, by a leader with other tokens', async () => {
+    const leader = await schedulerThat((request, response) => {
+      if (request.method === 'GET') return {};
+      if (leader.requests.length === 2) return hangUp(request);
+      response.writeHead(401).end('{"code":"unauthorized"}');
+    });
+
+    const cli = cliAt(leader.url);
+    expect(await cli.run('restart', 'web')).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('may have taken effect'),
+    });
+    expect((await cli.run('restart', 'web')).code).toBe(1);
+  });
 });
 
 it.each([
@@ -138,6 +155,18 @@ describe('contexts', () => {
     });
     expect((await cli('context delete prod')).stdout).toContain('No context is current');
     expect(await cli('jobs --context prod')).toMatchObject({ code: 1, stderr: expect.stringContaining('"prod"') });
+  });
+
+  it('take an address for https under PACELINE_CA, as a command does, and check an authority', async () => {
+    const cli = cliAtHome();
+    await cli('context set prod --url a:1', { PACELINE_CA: fileWith('') });
+    expect((await cli('context list')).stdout).toContain('https://a:1');
+    expect((await cli(`context set prod --ca ${fileWith('secret')}`)).stderr).toContain('holds no PEM certificate');
+  });
+
+  it('choose no store to retire', async () => {
+    const refusal = await cliAtHome()(`backup ${temporaryDir()}/last --retire --context prod`);
+    expect(refusal).toMatchObject({ code: 2, stderr: expect.stringContaining('not --url or --context') });
   });
 
   it('keep each token with its own addresses', async () => {

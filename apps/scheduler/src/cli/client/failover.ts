@@ -34,14 +34,19 @@ const FAULTS_OF_ADDRESS = new Set<ApiError['code']>([
   'unknown-host',
 ]);
 
+/** With these, a scheduler turns a request away unread. So they tell nothing of what became of an earlier attempt. */
+const UNREAD = new Set<ApiError['code']>([...FAULTS_OF_ADDRESS, 'unauthorized', 'forbidden']);
+
 /** Within `run`, no request is tried again after this time of `performance.now()`. */
 export const retryDeadline = new AsyncLocalStorage<number>();
 
-type Attempt<Result> = (client: NodeClient, isRepeat: boolean) => Promise<Result>;
+type Attempt<Result> = (client: NodeClient) => Promise<Result>;
 
 export class FailoverClient extends Client<NodeReply> {
   readonly #schedulers: () => Promise<Schedulers>;
   readonly #patienceMs: number;
+  /** An outage is told once, however many requests meet it. */
+  #hasToldOfOutage = false;
 
   constructor(schedulers: () => Promise<Schedulers>, patienceMs: number) {
     super((request) => this.#persist(({ transport }) => transport(request), request));
@@ -59,8 +64,10 @@ export class FailoverClient extends Client<NodeReply> {
     const repeat = (await prepareRepeat(this, name, request)) ?? send;
     // The other addresses must be known by the time that the answer to a change is lost.
     if (!(await this.#schedulers()).hasAnswered) await this.call('getStatus');
-    return this.#persist((client, isRepeat) => (isRepeat ? repeat : send)(client), request).catch((error: unknown) => {
-      throw error instanceof ApiError && error.mayPass ? withDoubt(error, given) : error;
+    let attempts = 0;
+    return this.#persist((client) => (++attempts > 1 ? repeat : send)(client), request).catch((error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      throw error.mayPass || (attempts > 1 && UNREAD.has(error.code)) ? withDoubt(error, given) : error;
     });
   }
 
@@ -78,7 +85,6 @@ export class FailoverClient extends Client<NodeReply> {
     const schedulers = await this.#schedulers();
     const startedAtMs = performance.now();
     let failedAtMs: number | undefined;
-    let hasSpoken = false;
     // Only once, since two addresses may lead to one scheduler that is merely slow.
     let onSuperseded: (() => void) | undefined = () => (onSuperseded = undefined);
     while (true) {
@@ -86,7 +92,9 @@ export class FailoverClient extends Client<NodeReply> {
       for (const address of schedulers.addresses) {
         const client = new Client((request) => schedulers.send(address, request, onSuperseded));
         try {
-          return await attempt(client, failedAtMs !== undefined);
+          const result = await attempt(client);
+          this.#hasToldOfOutage = false;
+          return result;
         } catch (error) {
           if (!(error instanceof ApiError) || !FAULTS_OF_ADDRESS.has(error.code) || signal?.aborted) throw error;
           failedAtMs ??= performance.now();
@@ -95,9 +103,9 @@ export class FailoverClient extends Client<NodeReply> {
       }
       const [fault, nowMs] = [allOf(faults), performance.now()];
       if (!fault.mayPass || nowMs >= this.#deadlineMs(schedulers, startedAtMs, failedAtMs ?? nowMs)) throw fault;
-      if (!hasSpoken && nowMs - startedAtMs >= QUIET_MS) {
+      if (!this.#hasToldOfOutage && nowMs - startedAtMs >= QUIET_MS) {
         printError([...fault.message.split('\n'), 'Trying again.']);
-        hasSpoken = true;
+        this.#hasToldOfOutage = true;
       }
       await sleep(RETRY_MS);
     }

@@ -28,13 +28,24 @@ export async function targetOf(flags: TargetFlags): Promise<Target> {
   const addresses = parseAddresses(chosen.url ?? String(SETTINGS.listen.default), caFile !== undefined);
   const text = tokenFile === undefined ? chosen.token : await readFileOf('--token-file', tokenFile);
   const token = text === undefined ? undefined : parseClientToken(text, tokenFile ?? 'PACELINE_TOKEN');
-  const ca = caFile === undefined ? undefined : await readFileOf('--ca', caFile);
+  const ca = caFile === undefined ? undefined : await readAuthority(caFile);
   // PACELINE_CA may be set for another scheduler, but a flag or a context says that this one speaks TLS.
   if (token !== undefined && caFile !== undefined && caFile !== variable('PACELINE_CA')) expectTls(addresses);
   return { addresses, isDefault: chosen.url === undefined, token, ca };
 }
 
-export function parseAddresses(list: string, hasAuthority: boolean): Target['addresses'] {
+export async function readAuthority(file: string): Promise<string> {
+  // Imported on use, since it loads TLS.
+  const { readCertificates } = await import('../../server/settings/certificates.js');
+  return readCertificates(['--ca', file]);
+}
+
+/** An address without a scheme is https if there is an authority, even one that only PACELINE_CA names. */
+export function addressesOf({ url, ca }: Pick<Context, 'url' | 'ca'>): Target['addresses'] {
+  return parseAddresses(url, (ca ?? variable('PACELINE_CA')) !== undefined);
+}
+
+function parseAddresses(list: string, hasAuthority: boolean): Target['addresses'] {
   const [first = '', ...others] = list.split(',').filter((part) => part.trim() !== '');
   // Before any part is taken for an address, since a password may hold a comma.
   if (list.includes('@')) throw badAddress();
@@ -100,7 +111,6 @@ async function defaultContext(isAskedFor: boolean, url: string | undefined): Pro
 }
 
 function covers(context: Context, url: string): boolean {
-  const hasAuthority = (context.ca ?? variable('PACELINE_CA')) !== undefined;
-  const own = parseAddresses(context.url, hasAuthority);
-  return parseAddresses(url, hasAuthority).every((address) => own.includes(address));
+  const own = addressesOf(context);
+  return addressesOf({ ...context, url }).every((address) => own.includes(address));
 }

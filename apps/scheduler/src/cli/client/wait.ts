@@ -15,7 +15,8 @@ export interface WaitOptions {
 
 /** How long a command that follows something outlasts a scheduler that is away. */
 export const OUTAGE_LIMIT_MS = 300_000;
-const RETRY_MS = 250;
+const FIRST_RETRY_MS = 250;
+const SLOWEST_RETRY_MS = 1000;
 const FIRST_POLL_MS = 25;
 const SLOWEST_POLL_MS = 500;
 /** A log or a pipe gets fewer lines of progress than a terminal, which overwrites them. */
@@ -37,15 +38,19 @@ export function isOutage(error: unknown): error is ApiError {
 }
 
 /** Repeats a request for longer than the client does by itself, and also while an agent is away. */
-export async function persist<Result>(request: () => Promise<Result>, limitMs: number): Promise<Result> {
+export async function persist<Result>(
+  request: () => Promise<Result>,
+  limitMs: number,
+  tell = (line: string): void => printError([line]),
+): Promise<Result> {
   const startedAtMs = performance.now();
   for (let attempt = 0; ; attempt++) {
     try {
       return await request();
     } catch (error) {
       if (!isOutage(error) || performance.now() - startedAtMs >= limitMs) throw error;
-      if (attempt === 0) printError([`${error.message} Trying again.`]);
-      await sleep(RETRY_MS);
+      if (attempt === 0) tell(`${error.message} Trying again.`);
+      await sleep(Math.min(FIRST_RETRY_MS * 2 ** attempt, SLOWEST_RETRY_MS));
     }
   }
 }

@@ -49,11 +49,11 @@ export function addBackupCommands(program: Command): void {
   withExamples(restore, 'restore monday.jsonl.gz --data-dir restored').action(restoreFrom);
 }
 
-async function backUp(file: string, options: BackupOptions, command: Command): Promise<void> {
+async function backUp(file: string, options: BackupOptions): Promise<void> {
   const { force = false, retire } = options;
-  if (retire && (file === '-' || command.getOptionValueSource('url') === 'cli')) {
+  if (retire && (file === '-' || (options.url ?? options.context) !== undefined)) {
     const rule = '--retire works on the store itself, and needs a file that it can read back.';
-    throw new UserError(`${rule} Name a file, and give --data-dir or --config, not --url.`, EXIT.usage);
+    throw new UserError(`${rule} Name a file, and give --data-dir or --config, not --url or --context.`, EXIT.usage);
   }
   const save = file === '-' ? standardOutput() : backupFileAt(file, force);
   const counts = await (retire

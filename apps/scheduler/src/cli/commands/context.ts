@@ -6,7 +6,7 @@ import { print, printError, show } from '../../common/output.js';
 import { readFileOf } from '../../common/read-file.js';
 import { parseClientToken } from '../../common/token-text.js';
 import { contextNamed, defaultContextName, readContexts, variable, writeContexts } from '../client/contexts.js';
-import { expectTls, parseAddresses, type TargetFlags } from '../client/target.js';
+import { addressesOf, expectTls, readAuthority, type TargetFlags } from '../client/target.js';
 import { table, withExamples } from '../format.js';
 
 export function addContextCommands(program: Command): void {
@@ -48,10 +48,10 @@ async function setContext(name: string, flags: TargetFlags): Promise<void> {
   };
   const [url, tokenFile, ca] = [flags.url ?? before?.url, pathOf('tokenFile'), pathOf('ca')];
   if (url === undefined) throw new UserError(`${name} is a new context, so it needs --url.`, EXIT.usage);
-  const addresses = parseAddresses(url, ca !== undefined);
+  const addresses = addressesOf({ url, ca });
   if (ca !== undefined) expectTls(addresses);
   if (flags.tokenFile) parseClientToken(await readFileOf('--token-file', flags.tokenFile), flags.tokenFile);
-  if (flags.ca) await readFileOf('--ca', flags.ca);
+  if (flags.ca) await readAuthority(flags.ca);
 
   const contexts = [
     ...all.contexts.filter((each) => each !== before),

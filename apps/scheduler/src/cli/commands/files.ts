@@ -4,11 +4,10 @@ import { A_SANDBOX_PATH, sandboxPathOf, type Files } from '@paceline/api';
 import type { NodeClient } from '@paceline/api/node';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
-import { printableLines } from '@paceline/text/terminal';
 import { Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { parseCount } from '../../common/flags.js';
-import { drained, printError, show } from '../../common/output.js';
+import { drained, printBytes, printError, show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
 import { table, withExamples } from '../format.js';
@@ -91,11 +90,10 @@ async function* download(client: NodeClient, name: string, { taskId, path }: Fil
   }
 }
 
-/** A pipe or a file gets the bytes as they are, and a terminal gets text that cannot drive it. */
 async function printFile(parts: AsyncIterable<Buffer>): Promise<void> {
   const decoder = new StringDecoder();
   for await (const part of parts) {
-    process.stdout.write(process.stdout.isTTY ? printableLines(decoder.write(part)) : part);
+    printBytes(part, decoder);
     await drained();
   }
 }

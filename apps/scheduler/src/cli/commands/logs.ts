@@ -1,10 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, parseInstanceList, SOME_INSTANCES } from '@paceline/api';
-import { printableLines } from '@paceline/text/terminal';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseCount } from '../../common/flags.js';
-import { drained, printError, printJson } from '../../common/output.js';
+import { drained, printBytes, printError, printJson } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
 import { withExamples } from '../format.js';
@@ -48,7 +47,6 @@ function addInstances(text: string, earlier: string | undefined): string {
   return earlier === undefined ? text : `${earlier},${text}`;
 }
 
-/** A pipe or a file gets the bytes as they are, and a terminal gets text that cannot drive it. */
 async function printOneTask(name: string, options: LogsOptions): Promise<void> {
   const client = connect(options);
   const { previous, task: taskId, follow, json } = options;
@@ -62,7 +60,7 @@ async function printOneTask(name: string, options: LogsOptions): Promise<void> {
   const decoder = new StringDecoder();
   for await (const { offset, bytes } of parts) {
     if (json) printJson({ taskId: first.taskId, offset, text: decoder.write(bytes) }, 'one-line');
-    else process.stdout.write(process.stdout.isTTY ? printableLines(decoder.write(bytes)) : bytes);
+    else printBytes(bytes, decoder);
     await drained();
   }
 }

@@ -33,12 +33,10 @@ export function addReloadCommand(program: Command): void {
 }
 
 /** A flag outranks a variable. Of two variables the socket's wins, since a unit must reload its own scheduler. */
-function socketOf({ controlSocket }: ReloadOptions, command: Command): string | undefined {
-  const isFlag = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
-  if (!isFlag('url') && !isFlag('context')) return controlSocket;
-  if (isFlag('controlSocket'))
-    throw new UserError('Name the scheduler by its socket or its URL, not both.', EXIT.usage);
-  return undefined;
+function socketOf({ controlSocket, url, context }: ReloadOptions, command: Command): string | undefined {
+  if ((url ?? context) === undefined) return controlSocket;
+  if (command.getOptionValueSource('controlSocket') !== 'cli') return undefined;
+  throw new UserError('Name the scheduler by its socket or its URL, not both.', EXIT.usage);
 }
 
 function reportLines({ changed, tokens, certificate }: Report): string[] {

@@ -30,7 +30,7 @@ export async function startDev(given: GivenSettings, withExample: boolean): Prom
   let isStopping = false;
   const welcome = async (): Promise<void> => {
     if (withExample) await runExample(scheduler.url);
-    if (given.logFormat?.toLowerCase() !== 'json') printNextSteps(scheduler.url);
+    if (given.logFormat?.toLowerCase() !== 'json') await printNextSteps(scheduler.url);
   };
   welcome().catch((error: unknown) => {
     if (!isStopping) scheduler.log.error({ cause: messageOf(error) }, 'the example did not run');

@@ -7,8 +7,8 @@ import type { JobView } from '@paceline/api';
 import { parseJob } from '@paceline/jobspec';
 import { print } from '../../common/output.js';
 import { EXAMPLE_JOB_URL, EXAMPLE_SERVICE_URL } from '../../paths.js';
-import { SETTINGS } from '../../server/settings/table.js';
 import { connectToOne } from '../client/connection.js';
+import { targetOf } from '../client/target.js';
 import { persist } from '../client/wait.js';
 import { section } from '../format.js';
 import { progressText } from '../job-text.js';
@@ -40,9 +40,12 @@ export async function runExample(url: string): Promise<void> {
   print([...section('Its tasks printed', output), '', `${job.name} ${job.status}: ${progressText(job)}.`]);
 }
 
-export function printNextSteps(url: string): void {
+export async function printNextSteps(url: string): Promise<void> {
+  // A context or a variable may lead these commands to a real cluster.
+  const usual = await targetOf({}).catch(() => undefined);
+  const overruled = process.env.PACELINE_CONTEXT ? ['unset PACELINE_CONTEXT'] : [];
   const commands = [
-    ...(url === `http://${String(SETTINGS.listen.default)}` ? [] : [`export PACELINE_URL=${url}`]),
+    ...(usual?.addresses.join() === url ? [] : [...overruled, `export PACELINE_URL=${url}`]),
     `npx paceline run ${pathFromHere(EXAMPLE_SERVICE_URL)} --wait`,
     'npx paceline scale web 5 --wait',
     'npx paceline status web',

@@ -1,5 +1,4 @@
-import { printableLines } from '@paceline/text/terminal';
-import { printJson } from '../../common/output.js';
+import { printBytes, printJson } from '../../common/output.js';
 
 const LINE_END = 0x0a;
 /** A line that has not ended by then is printed in pieces. */
@@ -49,8 +48,6 @@ export class MarkedLines {
     // A copy, which lets go of the rest of the part.
     this.#held = Buffer.from(this.#held.subarray(length));
     this.#offset += length;
-    if (output.length === 0) return;
-    const bytes = Buffer.concat(output);
-    process.stdout.write(process.stdout.isTTY ? printableLines(bytes.toString()) : bytes);
+    if (output.length > 0) printBytes(Buffer.concat(output));
   }
 }

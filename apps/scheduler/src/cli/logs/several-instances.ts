@@ -4,14 +4,13 @@ import { ApiError, MAX_LOGS_PER_PAGE, type Client, type InstanceLog } from '@pac
 import { counted } from '@paceline/text';
 import { EXIT, UserError } from '../../common/errors.js';
 import { drained, printError } from '../../common/output.js';
-import { isOutage, OUTAGE_LIMIT_MS } from '../client/wait.js';
+import { OUTAGE_LIMIT_MS, persist } from '../client/wait.js';
 import { MarkedLines } from './marked-lines.js';
 import { firstPartQuery, FOLLOW_POLL_MS, partsFrom, type LogPart, type ReadOptions } from './parts.js';
 
 type Unreadable = Extract<InstanceLog, { problem: object }>;
 
 const REQUESTS_AT_ONCE = 8;
-const RETRY_MS = 1000;
 
 export class SeveralInstances {
   readonly #client: Client;
@@ -100,18 +99,15 @@ export class SeveralInstances {
   }
 
   /** With --follow, it outlasts a scheduler or an agent that is away, and holds up no other request between attempts. */
-  async #ask<Result>(request: () => Promise<Result>): Promise<Result> {
+  #ask<Result>(request: () => Promise<Result>): Promise<Result> {
     // The first request has only the client's own patience, since there may be no scheduler.
     const limitMs = this.#options.follow && this.#hasAsked ? OUTAGE_LIMIT_MS : 0;
     this.#hasAsked = true;
-    for (const startedAtMs = performance.now(); ; await sleep(RETRY_MS)) {
-      try {
-        return await this.#inTurn(request);
-      } catch (error) {
-        if (!isOutage(error) || performance.now() - startedAtMs >= limitMs) throw error;
-        this.#note(`${error.message} Trying again.`);
-      }
-    }
+    return persist(
+      () => this.#inTurn(request),
+      limitMs,
+      (line) => this.#note(line),
+    );
   }
 
   async #inTurn<Result>(request: () => Promise<Result>): Promise<Result> {

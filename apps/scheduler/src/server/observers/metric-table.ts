@@ -2,8 +2,7 @@
 import type { JobSummary, Page } from '@paceline/api';
 import { COUNTERS, type Engine } from '@paceline/engine';
 import { FLEET_STATUSES } from '@paceline/fleet';
-import type { UnfinishedDrain } from '@paceline/planner';
-import type { Overview } from '@paceline/planner';
+import type { Overview, UnfinishedDrain } from '@paceline/planner';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Streams } from '../api/streams/streams.js';
 import type { Roster } from '../peers/roster.js';

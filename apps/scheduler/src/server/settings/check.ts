@@ -8,7 +8,7 @@ import { checkDates, factsOf, type CertificateFacts } from './certificates.js';
 import { controlSocketPath } from './control-socket.js';
 import { loadSources, type Invocation } from './load.js';
 import { resolveSettings, type Source } from './resolve.js';
-import { checkExposure, loadKeyPair, loadPeerSecrets, loadTokens, secretVariableOf } from './secrets.js';
+import { checkExposure, loadKeyPair, loadPeerSecrets, loadTokens, PEERS, secretVariableOf } from './secrets.js';
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './table.js';
 
 export interface ShownSetting {
@@ -27,8 +27,6 @@ export interface CheckReport {
   /** The variables that give a secret and are no setting. */
   readonly secretVariables: readonly string[];
 }
-
-const PEERS = ['master', 'agent'] as const;
 
 export async function checkConfiguration(invocation: Invocation): Promise<CheckReport> {
   const { env } = invocation;

@@ -7,7 +7,7 @@ import { loadSettings, type Invocation } from './load.js';
 import { checkReload, type Configuration } from './reload-checks.js';
 import { changeSettings } from './resolve.js';
 import { peerChanges, tokenChanges } from './secret-changes.js';
-import { loadApiSecrets, loadPeerSecrets, loadTokens, type ApiSecrets, type PeerSecrets } from './secrets.js';
+import { loadApiSecrets, loadPeerSecrets, loadTokens, PEERS, type ApiSecrets, type PeerSecrets } from './secrets.js';
 import { SETTING_NAMES, type SettingName, type Settings } from './table.js';
 
 type Apply = (settings: Settings, secrets: ApiSecrets) => unknown;
@@ -99,7 +99,7 @@ export class Reloader {
 
   /** A reload does not use these files, so one that cannot be read does not stop it. */
   async #changedPeerFiles(): Promise<SettingName[]> {
-    const changes = (['master', 'agent'] as const).map(async (peer) => {
+    const changes = PEERS.map(async (peer) => {
       const now = await loadPeerSecrets(peer, this.#current.settings, this.#invocation.env).catch(() => undefined);
       return now ? peerChanges(peer, this.peers[peer], now) : [];
     });

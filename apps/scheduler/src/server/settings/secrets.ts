@@ -8,7 +8,8 @@ import { readCertificates, readKeyPair, type KeyPair } from './certificates.js';
 import { flagOf, type Settings } from './table.js';
 
 /** Each has settings of the same form, such as `masterCa` and `agentCa`. */
-export type Peer = 'master' | 'agent';
+export const PEERS = ['master', 'agent'] as const;
+export type Peer = (typeof PEERS)[number];
 
 export type PeerSecrets = Readonly<Record<Peer, ConnectionOptions>>;
 
