@@ -38,6 +38,8 @@ export class ApiError extends Error {
     ProblemCode | 'unreachable' | 'untrusted-certificate' | 'insecure-redirect' | 'bad-answer' | 'bad-name';
   /** The same request may succeed later. */
   readonly mayPass: boolean;
+  /** The faults of a job file, with their lines. The message has them too. */
+  problems: ProblemBody['problems'];
 
   constructor(code: ApiError['code'], message: string, mayPass = false) {
     super(message);
@@ -77,7 +79,8 @@ export class Client<Reply extends HttpReply = HttpReply> {
       method,
       path: pathOf(name, request),
       headers: { ...headers, 'content-type': body === undefined ? undefined : 'application/json' },
-      body: body === undefined ? undefined : JSON.stringify(body),
+      // Text is a job file as somebody wrote it.
+      body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body),
       signal,
     });
     if (reply.status < 300 || statuses?.includes(reply.status)) return reply;
@@ -126,5 +129,7 @@ async function refusal(reply: HttpReply): Promise<ApiError> {
     .catch(() => undefined);
   if (typeof problem?.code !== 'string') return badAnswer(reply, `status ${reply.status}`);
   const lines = [problem.detail ?? problem.code, ...(problem.problems ?? []).map(({ message }) => `  ${message}`)];
-  return new ApiError(problem.code as ProblemCode, lines.join('\n'), PASSING_STATUSES.includes(reply.status));
+  const error = new ApiError(problem.code as ProblemCode, lines.join('\n'), PASSING_STATUSES.includes(reply.status));
+  error.problems = problem.problems;
+  return error;
 }

@@ -18,7 +18,7 @@ export interface ApiContext {
   readonly roster: Pick<Roster, 'ownUrl' | 'peerUrls' | 'successorUrl' | 'refresh' | 'view'>;
   readonly handover: Pick<Handover, 'isUnderWay'>;
   readonly streams: Streams;
-  readonly jobFiles: Pick<JobFileParser, 'parse'>;
+  readonly jobFiles: Pick<JobFileParser, 'parse' | 'format'>;
   readonly metrics: Registry;
   readonly log: Logger;
   /** Rejects with the reason if the new settings are refused. */

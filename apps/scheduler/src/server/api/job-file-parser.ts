@@ -1,6 +1,6 @@
-// Reads job files off the main thread, since a large or contrived one takes seconds.
+// Reads and writes job files off the main thread, since a large or contrived one takes seconds.
 import type { Access } from '@paceline/api';
-import { JobSpecError, type JobFile } from '@paceline/jobspec';
+import { formatJob, JobSpecError, type JobFile } from '@paceline/jobspec';
 import { Piscina } from 'piscina';
 import type { ParseAnswer, ParseRequest } from '../../job-file-worker.js';
 import { JOB_FILE_WORKER_URL } from '../../paths.js';
@@ -25,32 +25,42 @@ export function isQuickToParse(body: Uint8Array): boolean {
 
 /** Admins and readers have a thread and a queue each, so that no number of plans can keep a change waiting. */
 export class JobFileParser {
-  readonly #pools: Record<Access, Piscina<ParseRequest, ParseAnswer>>;
+  readonly #pools: Record<Access, Piscina<unknown, unknown>>;
   readonly #unanswered: Record<Access, number> = { admin: 0, read: 0 };
   #isClosed = false;
 
   constructor(onIdleFailure: (error: unknown) => void) {
     const options = { minThreads: 0, maxThreads: 1, idleTimeout: IDLE_THREAD_MS, recordTiming: false };
-    const newPool = (): Piscina<ParseRequest, ParseAnswer> =>
-      new Piscina<ParseRequest, ParseAnswer>({ filename: JOB_FILE_WORKER_URL.href, ...options });
+    const newPool = (): Piscina<unknown, unknown> =>
+      new Piscina<unknown, unknown>({ filename: JOB_FILE_WORKER_URL.href, ...options });
     this.#pools = { admin: newPool(), read: newPool() };
     for (const pool of Object.values(this.#pools)) pool.on('error', onIdleFailure);
   }
 
   /** Rejects with a `JobSpecError`, or with a `Problem` if too many files wait. */
   async parse(request: ParseRequest, access: Access): Promise<JobFile> {
+    const answer = (await this.#run('default', request, access)) as ParseAnswer;
+    if ('problems' in answer) throw new JobSpecError(answer.problems);
+    return answer.file;
+  }
+
+  /** The job as YAML. */
+  async format(file: JobFile, access: Access): Promise<string> {
+    if (JSON.stringify(file).length <= QUICK_BYTES) return formatJob(file);
+    return (await this.#run('format', file, access)) as string;
+  }
+
+  async #run(name: 'default' | 'format', request: unknown, access: Access): Promise<unknown> {
     this.#expectOpen();
     const limit = LIMITS.waitingJobFiles[access];
     if (this.#unanswered[access] >= limit) {
       throw new Problem('rate-limited', `${limit} job files wait to be read, which is the limit. Send fewer at once.`);
     }
     this.#unanswered[access]++;
-    const answer = await this.#pools[access].run(request).finally(() => {
+    return this.#pools[access].run(request, { name }).finally(() => {
       this.#unanswered[access]--;
       this.#expectOpen();
     });
-    if ('problems' in answer) throw new JobSpecError(answer.problems);
-    return answer.file;
   }
 
   async close(): Promise<void> {

@@ -2,6 +2,7 @@
 // form. The Origin check keeps real forms out.
 import { parseJobFile, type JobFile } from '@paceline/jobspec';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { ParseRequest } from '../../../job-file-worker.js';
 import type { ApiContext } from '../context.js';
 import { isQuickToParse } from '../job-file-parser.js';
 import { Problem } from '../problems.js';
@@ -34,7 +35,7 @@ export function addBodyParsing(scope: FastifyInstance, { jobFiles }: ApiContext)
       done();
       return;
     }
-    jobFiles.parse({ body, name: nameIn(params) }, caller?.access ?? 'read').then((file) => {
+    jobFiles.parse({ body, options: optionsFor(params) }, caller?.access ?? 'read').then((file) => {
       parsedOnThread.set(body, file);
       done();
     }, done);
@@ -43,9 +44,11 @@ export function addBodyParsing(scope: FastifyInstance, { jobFiles }: ApiContext)
 
 /** A job file that is quick to parse is parsed only now, within its request's turn. */
 export function bodyOf({ body, params }: FastifyRequest): unknown {
-  return body instanceof Uint8Array ? (parsedOnThread.get(body) ?? parseJobFile(body, { name: nameIn(params) })) : body;
+  return body instanceof Uint8Array ? (parsedOnThread.get(body) ?? parseJobFile(body, optionsFor(params))) : body;
 }
 
-function nameIn(params: unknown): string {
-  return (params as { name: string }).name;
+/** A file that is sent under no name is only being checked. It is read as the CLI would, so `${{ NAME }}` is a fault. */
+function optionsFor(params: unknown): ParseRequest['options'] {
+  const { name } = params as { name?: string };
+  return name === undefined ? { variables: new Map() } : { name };
 }
