@@ -28,8 +28,8 @@ export function addFilesCommand(program: Command): void {
     'files <job> [path]',
     "list a folder of a task's sandbox, or fetch a file from it",
   )
-    .option('-i, --instance <number>', "the instance to read (default: that of the job's newest task)", parseCount)
-    .option('-p, --previous', "read the task before the instance's latest")
+    .option('-i, --instance <number>', "the instance to read (default: that of the job's newest live task)", parseCount)
+    .option('-p, --previous', "read the task that ran last before the instance's present one")
     .addOption(new Option('--task <id>', 'read this very task').conflicts(['instance', 'previous']))
     .addOption(new Option('-o, --output <file>', 'save the file here, in place of printing it').conflicts('json'));
   const examples = ['files web', 'files web conf/app.ini --instance 2', 'files web core --previous --output web.core'];

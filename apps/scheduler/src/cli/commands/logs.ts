@@ -21,13 +21,13 @@ export function addLogsCommand(program: Command): void {
   const logs = clientCommand(program, 'logs <job>', "print the output of a job's tasks, from their agents' sandboxes")
     .option(
       '-i, --instance <numbers>',
-      "the instance to read, or several, such as 0,2-5 (default: that of the job's newest task)",
+      "the instance to read, or several, such as 0,2-5 (default: that of the job's newest live task)",
       addInstances,
     )
     .addOption(new Option('-a, --all', 'read every instance').conflicts('instance'))
     .option('-f, --follow', 'go on until the tasks end')
     .option('--stderr', 'read stderr in place of stdout')
-    .option('-p, --previous', "read the task before the instance's latest")
+    .option('-p, --previous', "read the task that ran last before the instance's present one")
     .addOption(new Option('--task <id>', 'read this very task').conflicts(['instance', 'all', 'previous']))
     .option('--tail-bytes <count>', 'start this far before the end', parseCount);
   const examples = [

@@ -1,17 +1,11 @@
-// Finds the task that a request means, and its sandbox.
+// Finds a task's sandbox, and asks its agent.
 import type { Access } from '@paceline/api';
 import { taskOutlineOf } from '@paceline/jobspec';
 import { MesosError, type SandboxPath } from '@paceline/mesos';
 import type { TaskRecord, Views } from '@paceline/planner';
-import { executorIdOf, formatTaskId, parseTaskId, type TaskSpec } from '@paceline/taskbuilder';
+import { executorIdOf, formatTaskId, type TaskSpec } from '@paceline/taskbuilder';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
-
-export interface TaskChoice {
-  readonly instance?: number | undefined;
-  readonly taskId?: string | undefined;
-  readonly previous?: boolean | undefined;
-}
 
 export interface Sandbox extends Omit<SandboxPath, 'file'> {
   readonly taskId: string;
@@ -30,35 +24,6 @@ const CODES = new Map<MesosError['code'], Problem['code']>([
   ['not-found', 'log-not-found'],
   ['outside-sandbox', 'forbidden'],
 ]);
-
-export async function findTask({ engine, store }: ApiContext, job: string, query: TaskChoice): Promise<TaskRecord> {
-  const jobId = await engine.read((views) => views.jobId(job));
-  const named = await findNamedTask(store, jobId, job, query);
-  if (!query.previous) return named;
-  const [earlier] = await store.listTasks({ jobId, instance: named.instance, beforeRun: named.run, limit: 1 });
-  if (earlier) return earlier;
-  throw new Problem('task-not-found', `Instance ${named.instance} of ${job} has no earlier task.`);
-}
-
-async function findNamedTask(
-  store: ApiContext['store'],
-  jobId: number,
-  job: string,
-  query: TaskChoice,
-): Promise<TaskRecord> {
-  if (query.taskId !== undefined) {
-    const id = parseTaskId(query.taskId);
-    const [task] =
-      id?.job === job ? await store.listTasks({ jobId, instance: id.instance, beforeRun: id.run + 1, limit: 1 }) : [];
-    if (task && task.run === id?.run) return task;
-    throw new Problem('task-not-found', `${job} has no task ${JSON.stringify(query.taskId)}, or it is too old.`);
-  }
-
-  const [latest] = await store.listTasks({ jobId, instance: query.instance, limit: 1 });
-  if (latest) return latest;
-  const owner = query.instance === undefined ? job : `Instance ${query.instance} of ${job}`;
-  throw new Problem('task-not-found', `${owner} has no task.`);
-}
 
 export function findSandbox(context: ApiContext, task: TaskRecord): Promise<Sandbox> {
   return context.engine.read((views) => {

@@ -4,7 +4,8 @@ import type { SandboxEntry } from '@paceline/mesos';
 import { timeText } from '@paceline/text';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
-import { askAgent, checkIsOutput, findSandbox, findTask, type Sandbox } from './sandboxes.js';
+import { askAgent, checkIsOutput, findSandbox, type Sandbox } from './sandboxes.js';
+import { findTask } from './task-choice.js';
 
 export type FilesQuery = CheckedRequest<'listFiles'>['query'];
 export type FileQuery = CheckedRequest<'downloadFile'>['query'];
