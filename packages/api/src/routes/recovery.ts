@@ -36,4 +36,8 @@ export const RECOVERY_ROUTES = {
     summary: 'Notes that a whole backup has just been saved.',
     response: ({ z, time }) => z.object({ lastBackupAt: time }),
   }),
+  getLastBackup: route('GET', '/v1/backup/last', 'read', {
+    summary: 'Says when the last whole backup was saved.',
+    response: ({ z, time }) => z.object({ lastBackupAt: time.optional().describe('Absent if none is on record.') }),
+  }),
 };

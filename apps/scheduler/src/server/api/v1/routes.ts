@@ -25,7 +25,7 @@ const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...agentHandlers,
   ...streamHandlers,
   ...fleetHandlers,
-  ...recoveryHandlers,
+  ...recoveryHandlers(context),
   ...settingsHandlers,
   ...schedulerHandlers(context),
 });

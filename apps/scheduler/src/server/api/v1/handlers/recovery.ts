@@ -1,6 +1,7 @@
 import { STORE_HEADER, type RECOVERY_ROUTES } from '@paceline/api';
 import { timeText } from '@paceline/text';
 import { finished, Readable } from 'node:stream';
+import type { ApiContext } from '../../context.js';
 import { LIMITS } from '../../limits.js';
 import { Problem } from '../../problems.js';
 import { onDelivered } from '../delivery.js';
@@ -8,7 +9,9 @@ import type { Handlers } from '../rights.js';
 
 let backupsUnderWay = 0;
 
-export const recoveryHandlers: Handlers<typeof RECOVERY_ROUTES> = {
+export const recoveryHandlers = (context: {
+  readonly store: Pick<ApiContext['store'], 'lastBackupAtMs'>;
+}): Handlers<typeof RECOVERY_ROUTES> => ({
   pauseLaunches: (_request, { change }) => change((commands) => commands.setLaunchesPaused(true)),
   resumeLaunches: (_request, { change }) => change((commands) => commands.setLaunchesPaused(false)),
   getRecovery: (_request, { read }) => read((views) => views.recovery()),
@@ -36,4 +39,9 @@ export const recoveryHandlers: Handlers<typeof RECOVERY_ROUTES> = {
     await store.noteBackup(atMs);
     return { lastBackupAt: timeText(atMs) };
   },
-};
+
+  async getLastBackup() {
+    const atMs = await context.store.lastBackupAtMs();
+    return { lastBackupAt: atMs === undefined ? undefined : timeText(atMs) };
+  },
+});
