@@ -42,6 +42,14 @@ export function Logs({ job, query }: { job: JobView; query: Route['query'] }): V
 function useReader(key: string, job: string, choice: TaskChoice, stream: Stream): LogReader {
   const [, noteChange] = useReducer((changes: number, by: number) => changes + by, 0);
   const reader = useMemo(() => new LogReader(job, choice, stream, () => noteChange(1)), [key]);
-  useEffect(() => repeat((signal) => reader.poll(signal), REST_FACTOR), [reader]);
+  useEffect(
+    () =>
+      repeat(
+        (signal) => reader.poll(signal),
+        REST_FACTOR,
+        () => reader.noteLate(),
+      ),
+    [reader],
+  );
   return reader;
 }

@@ -97,6 +97,6 @@ const MAX_CUT_LINE_BYTES = 4096;
 function fromCleanStart(bytes: Uint8Array): Uint8Array {
   const nextLine = bytes.subarray(0, MAX_CUT_LINE_BYTES).indexOf(LINE_FEED) + 1;
   // Only a character's first byte is not of the form 10xxxxxx.
-  const nextCharacter = bytes.findIndex((byte, at) => byte >> 6 !== 0b10 || at === 3);
-  return bytes.subarray(nextLine || Math.max(0, nextCharacter));
+  const nextCharacter = bytes.findIndex((byte) => byte >> 6 !== 0b10);
+  return bytes.subarray(nextLine || (nextCharacter < 0 ? bytes.length : nextCharacter));
 }

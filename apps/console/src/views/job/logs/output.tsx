@@ -1,7 +1,8 @@
 // The panel that holds the output, and says what is missing from it.
 import { counted } from '@paceline/text';
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { href } from '../../../data/route.js';
 import { Notice } from '../../../ui/parts.js';
 import { fileSize } from '../sandbox/file-size.js';
 import { ExcerptLines } from './lines.js';
@@ -16,7 +17,7 @@ export function Output({ reader }: { reader: LogReader }): VNode {
       <div ref={output} class="output" role="region" aria-label="Output" tabIndex={0}>
         {sections.length === 0 && !error && <p class="remark">Loading…</p>}
         {sections.map((section) => (
-          <SectionView key={section.key} section={section} loadEarlier={() => reader.loadEarlier(section)} />
+          <SectionView key={section.key} reader={reader} section={section} />
         ))}
       </div>
       {earlierError && <Notice tone="bad">Earlier output was not loaded. {earlierError.message}</Notice>}
@@ -29,7 +30,7 @@ export function Output({ reader }: { reader: LogReader }): VNode {
   );
 }
 
-function SectionView({ section, loadEarlier }: { section: Section; loadEarlier: () => Promise<void> }): VNode {
+function SectionView({ reader, section }: { reader: LogReader; section: Section }): VNode {
   const { taskId, seam, excerpt, isStale } = section;
   const [isLoading, setLoading] = useState(false);
   function load(button: HTMLElement): void {
@@ -37,11 +38,11 @@ function SectionView({ section, loadEarlier }: { section: Section; loadEarlier: 
     // The button is about to leave the screen, or to go altogether.
     button.closest<HTMLElement>('.output')?.focus({ preventScroll: true });
     setLoading(true);
-    void loadEarlier().then(() => setLoading(false));
+    void reader.loadEarlier(section).then(() => setLoading(false));
   }
   return (
     <>
-      {seam && <p class="remark seam">{seamText(seam, taskId)}</p>}
+      {seam && <p class="remark seam">{seamText(reader, seam, taskId)}</p>}
       {excerpt.start > 0 && (
         <p class="remark">
           {!isStale && (
@@ -57,17 +58,24 @@ function SectionView({ section, loadEarlier }: { section: Section; loadEarlier: 
   );
 }
 
-function seamText(seam: Seam, taskId: string): string {
+function seamText({ job, stream }: LogReader, seam: Seam, taskId: string): ComponentChildren {
   if (seam.cause === 'truncated') return 'The file was truncated, and begins again.';
   const fate = seam.cause === 'ended' ? 'has ended' : 'cannot be read, so the end of its output may be missing';
   const between = seam.tasksBetween > 0 ? `, after ${counted(seam.tasksBetween, 'other task')} not shown here` : '';
-  return `${seam.taskId} ${fate}. It was replaced by ${taskId}${between}.`;
+  return (
+    <>
+      <a href={href(['jobs', job, 'logs'], { task: seam.taskId, stream })}>{seam.taskId}</a> {fate}. It was replaced by{' '}
+      {taskId}
+      {between}.
+    </>
+  );
 }
 
-function progressText({ sections, error, isPaused, hasSkipped, followsInstance }: LogReader): string {
+function progressText({ sections, error, isLate, isPaused, hasSkipped, followsInstance }: LogReader): string {
   const last = sections.at(-1);
   if (!last) return 'No output has been read yet.';
   if (error) return 'What you see may be out of date.';
+  if (isLate) return 'An answer is overdue, so what you see may be out of date.';
   if (isPaused) return 'Paused while you read. Later output is not shown.';
   const ended = followsInstance ? "The task has ended. The instance's next one will follow." : 'The task has ended.';
   const isCut = sections.some(({ excerpt }) => excerpt.start > 0);

@@ -41,24 +41,26 @@ export class LogReader {
   /** The user is at the end. Otherwise nothing is dropped or skipped, so that they keep their place. */
   isFollowing = true;
   hasSkipped = false;
+  /** An answer is overdue. */
+  isLate = false;
   /** How often earlier output has been put in. */
   earlierLoads = 0;
   error: Error | undefined;
   /** The same, for earlier output, so that a poll does not clear it. */
   earlierError: Error | undefined;
+  readonly job: string;
+  readonly stream: Stream;
   readonly followsInstance: boolean;
-  readonly #job: string;
   readonly #choice: TaskChoice;
-  readonly #stream: Stream;
   readonly #onChange: () => void;
   #failures = 0;
   #nextKey = 0;
   #lastTurn = Promise.resolve();
 
   constructor(job: string, choice: TaskChoice, stream: Stream, onChange: () => void) {
-    this.#job = job;
+    this.job = job;
     this.#choice = choice;
-    this.#stream = stream;
+    this.stream = stream;
     this.#onChange = onChange;
     this.followsInstance = choice.taskId === undefined && !choice.previous;
   }
@@ -74,11 +76,17 @@ export class LogReader {
     this.#onChange();
   }
 
+  noteLate(): void {
+    this.isLate = true;
+    this.#onChange();
+  }
+
   poll(signal: AbortSignal): Promise<void> {
     return this.#inTurn('error', async () => {
       try {
         await this.#catchUp(signal);
       } finally {
+        this.isLate = false;
         if (this.isFollowing) this.#dropStart();
       }
     });
@@ -173,7 +181,7 @@ export class LogReader {
     });
     if (!next || next.taskId === taskId) return false;
     const query = { instance, limit: MAX_TASKS_COUNTED };
-    const { items } = await api.call('listTasks', { name: this.#job, query, signal });
+    const { items } = await api.call('listTasks', { name: this.job, query, signal });
     const ids = [...items.map((task) => task.taskId), taskId];
     const tasksBetween = Math.max(0, ids.indexOf(taskId) - ids.indexOf(next.taskId) - 1);
     this.#failures = 0;
@@ -208,7 +216,7 @@ export class LogReader {
     signal,
     ...query
   }: ApiRequest<'readLog'>['query'] & { signal?: AbortSignal }): Promise<Answer<'readLog'> & { bytes: Uint8Array }> {
-    const part = await api.call('readLog', { name: this.#job, query: { ...query, stream: this.#stream }, signal });
+    const part = await api.call('readLog', { name: this.job, query: { ...query, stream: this.stream }, signal });
     return { ...part, bytes: Uint8Array.from(atob(part.data), (character) => character.charCodeAt(0)) };
   }
 }

@@ -1,6 +1,6 @@
 // Saves a file of a sandbox. The page fetches it, since a link could carry the token only in its URL.
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { downloads } from '../../../data/api.js';
 import { fileSize } from './file-size.js';
 
@@ -17,7 +17,6 @@ export function Download({ saveAs, label, ...file }: SandboxFile & { saveAs: str
   const [receivedBytes, setReceivedBytes] = useState<number>();
   const [problem, setProblem] = useState<string>();
   const underWay = useRef<AbortController | undefined>(undefined);
-  useEffect(() => () => underWay.current?.abort(), []);
 
   async function download(): Promise<void> {
     const { signal } = (underWay.current = new AbortController());
