@@ -30,7 +30,8 @@ const [KEPT_WEIGHT, MAX_WEIGHT] = [1_250_000, 3_000_000];
 const SECTION_WEIGHT = 20_000;
 /** A reader at the end who falls further behind than this skips ahead. */
 const MAX_BEHIND_BYTES = 1024 * 1024;
-const PARTS_PER_POLL = 8;
+/** So that drawing what one poll brings does not hold up the page. */
+const WEIGHT_PER_POLL = 500_000;
 const EARLIER_BYTES = 4 * MAX_LOG_BYTES;
 /** After this many failed reads in a row, a task is left for its replacement, if it has one. */
 const MAX_FAILURES = 3;
@@ -148,7 +149,8 @@ export class LogReader {
   }
 
   async #readOn(section: Section, signal: AbortSignal): Promise<void> {
-    for (let parts = 0; parts < PARTS_PER_POLL && !isWhole(section) && !this.isPaused; parts++) {
+    const fullWeight = this.#weight + WEIGHT_PER_POLL;
+    while (this.#weight < fullWeight && !isWhole(section) && !this.isPaused) {
       const part = await this.#read({ taskId: section.taskId, offset: section.excerpt.end, signal });
       const { size, ended, offset, bytes } = part;
       if (size < offset) {
@@ -159,7 +161,7 @@ export class LogReader {
       Object.assign(section, { size, ended });
       if (this.isFollowing && size - offset > MAX_BEHIND_BYTES) return this.#skipToEnd(section, signal);
       section.excerpt.append(bytes);
-      if (section.excerpt.end >= size) return;
+      if (bytes.length === 0 || section.excerpt.end >= size) return;
     }
   }
 
