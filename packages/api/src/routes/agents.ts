@@ -3,8 +3,8 @@ import { route } from './route.js';
 export const AGENT_ROUTES = {
   listAgents: route('GET', '/v1/agents', 'read', {
     summary:
-      'Lists the agents by id, with their capacity, offers, attributes and mode. `search` is part of a hostname.',
-    request: ({ searchQuery }) => ({ query: searchQuery }),
+      'Lists the agents, with their capacity, offers, attributes and mode. `search`, `mode` and `attribute` narrow the list.',
+    request: ({ agentsQuery }) => ({ query: agentsQuery }),
     response: ({ page, agent }) => page(agent),
   }),
   getHost: route('GET', '/v1/hosts/:hostname', 'read', {

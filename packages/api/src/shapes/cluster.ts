@@ -5,6 +5,9 @@ import { z } from 'zod';
 import { JOB_CONDITIONS, type JobCondition } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
 import { failure, type JobSummary } from './jobs.js';
+import { searchQuery, someOf } from './requests.js';
+
+const MAX_ATTRIBUTES_ASKED = 16;
 
 const texts = z.record(z.string(), z.string());
 const usage = z.object({ cpus: z.number(), mem: z.number(), gpus: z.number() });
@@ -31,9 +34,9 @@ export const agent = named('Agent', {
   agentId: z.string(),
   hostname: z.string(),
   mode: z
-    .enum(['up', 'draining', 'maintenance', 'resting', 'inactive', 'gone'])
+    .enum(['up', 'draining', 'maintenance', 'resting', 'inactive', 'gone', 'unknown'])
     .describe(
-      '`maintenance`: a window is near or open. `resting`: see `rest`. `inactive`: Mesos makes no offers. `gone`: it left.',
+      '`maintenance`: a window is near or open. `resting`: see `rest`. `inactive`: Mesos makes no offers. `gone`: it left. `unknown`: Mesos has not been asked yet.',
     ),
   attributes: texts,
   capacity: resources,
@@ -57,6 +60,19 @@ export const agent = named('Agent', {
   ).describe('Room that is kept there, each for one waiting instance.'),
 });
 export type AgentView = z.infer<typeof agent>;
+
+export const agentsQuery = searchQuery.extend({
+  host: z.string().min(1).max(256).optional().describe('Only the agents of the host with this very name.'),
+  mode: someOf(agent.shape.mode.options),
+  attribute: z
+    .union([z.string(), z.array(z.string())])
+    .transform((given) => [given].flat())
+    .pipe(z.array(z.string().min(1, 'Give KEY or KEY=VALUE')).max(MAX_ATTRIBUTES_ASKED))
+    .optional()
+    .describe('Only agents that have the attribute `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
+  order: z.enum(['id', 'hostname']).optional().describe('By default `id`. By `hostname`, node9 comes before node10.'),
+});
+export type AgentsQuery = z.infer<typeof agentsQuery>;
 
 const holdup = named('Holdup', {
   job: z.string(),

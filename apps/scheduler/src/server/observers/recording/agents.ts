@@ -43,7 +43,7 @@ export class AgentRecorder {
   }
 
   #describe({ agentId, mode, hostname, attributes, capacity }: AgentView, ms: number): void {
-    if (mode === 'gone') return;
+    if (mode === 'gone' || mode === 'unknown') return;
     const { scalars, revocableCpus, ports } = capacity;
     const resources = revocableCpus > 0 ? { ...scalars, cpus: (scalars.cpus ?? 0) + revocableCpus } : scalars;
     const fields = { hostname, resources, ports, attributes };
