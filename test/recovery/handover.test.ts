@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { startProgram, until } from '@paceline/test-programs';
 import { makeCertificates } from '@paceline/testkit/certificates';
+import { RECIPE, RECIPE_NAMES, skipHaproxy, startHaproxy } from '@paceline/testkit/haproxy';
 import { listenOnLoopback } from '@paceline/testkit/network';
 import { runSql } from '@paceline/testkit/postgres';
 import { fileWith } from '@paceline/testkit/temporary';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { RECIPE, RECIPE_NAMES, skipHaproxy, startHaproxy } from './haproxy.js';
 import { batch, run, serve, service, sqlite, startMaster, succeed, usePostgres } from './support.js';
 
 /** Planned restarts, and as many SIGKILLs. */

@@ -12,6 +12,8 @@ import type { Caller } from './tokens.js';
 declare module 'fastify' {
   interface FastifyContextConfig extends Partial<Pick<Route, 'needs' | 'isLocal' | 'isOpenWithoutTokens'>> {
     takesJobFile?: boolean;
+    /** Only for a route that tells nothing, and does nothing without a token in its request. */
+    takesAnyOrigin?: boolean;
   }
   interface FastifyInstance {
     /** A plugin's rule of access. It sets the request's caller, if there is one, and answers with any refusal. */
@@ -80,7 +82,8 @@ function checkHost({ headers }: FastifyRequest, { hostnames }: DoorPolicy): Prob
   return new Problem('unknown-host', message);
 }
 
-function checkOrigin({ headers }: FastifyRequest, { ownOrigin }: DoorPolicy): Problem | undefined {
+function checkOrigin({ headers, routeOptions }: FastifyRequest, { ownOrigin }: DoorPolicy): Problem | undefined {
+  if (routeOptions.config.takesAnyOrigin) return undefined;
   const { origin, host = '' } = headers;
   // Browsers send no Origin for an image or a script, but they do say where the page came from.
   const isOurs =

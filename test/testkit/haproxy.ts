@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { listenOnLoopback } from '@paceline/testkit/network';
-import { temporaryDir } from '@paceline/test-programs';
 import { onTestFinished } from 'vitest';
+import { listenOnLoopback } from './network.js';
+import { temporaryDir } from './temporary.js';
 
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
 
