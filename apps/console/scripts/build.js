@@ -4,7 +4,13 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: ['src/index.html', 'src/icon.svg', 'src/console.css', { in: 'src/main.tsx', out: 'console' }],
+  entryPoints: [
+    'src/index.html',
+    'src/icon.svg',
+    'src/console.css',
+    { in: 'src/courier.ts', out: 'courier' },
+    { in: 'src/main.tsx', out: 'console' },
+  ],
   outdir: 'dist',
   loader: { '.html': 'copy', '.svg': 'copy' },
   bundle: true,

@@ -1,24 +1,29 @@
 import type { Status } from '@paceline/api';
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { token } from './data/api.js';
 import { usePoll } from './data/poll.js';
 import { RouteContext, useRoute, type Route } from './data/route.js';
 import { useSamples, type Sample } from './data/samples.js';
 import { Actions } from './ui/action.js';
-import { Badge, Heading, Notice, Tabs } from './ui/parts.js';
+import { NoAnswer } from './ui/loaded.js';
+import { Heading } from './ui/parts.js';
 import { listenForSearchKey } from './ui/search.js';
-import { Agents } from './views/agents.js';
+import { Agents } from './views/agents/agents.js';
+import { Drains } from './views/agents/drains.js';
+import { Host } from './views/agents/host.js';
+import { Banner } from './views/banner.js';
 import { Job } from './views/job/job.js';
 import { Jobs } from './views/jobs.js';
-import { Overview } from './views/overview.js';
+import { Overview } from './views/overview/overview.js';
+import { Recovery } from './views/recovery.js';
+import { Schedulers } from './views/schedulers.js';
 import { SignIn } from './views/sign-in.js';
-
-const SECTIONS = { '': 'Overview', jobs: 'Jobs', agents: 'Agents' };
+import { TopBar, Warnings } from './views/top-bar.js';
 
 export function App(): VNode {
   const route = useRoute();
-  const { data: status, error } = usePoll('getStatus', {});
+  const polled = usePoll('getStatus', {});
+  const { data: status, error, isStale = false } = polled;
   // Gathered here, so that the plots go on while another view is open.
   const samples = useSamples(status);
   useEffect(listenForSearchKey, []);
@@ -27,67 +32,35 @@ export function App(): VNode {
   return (
     <RouteContext.Provider value={route}>
       <Actions access={status?.access ?? 'read'}>
-        <TopBar section={route.segments[0]} status={status} />
-        <main>
-          {error ? (
-            <Notice tone="bad">
-              {error.message} {status && 'What you see may be out of date.'}
-            </Notice>
-          ) : (
-            status && <Warnings status={status} />
-          )}
-          {status && <View route={route} status={status} samples={samples} />}
-        </main>
+        <Banner status={polled} />
+        <div class={isStale ? 'contents stale' : 'contents'}>
+          <TopBar section={route.segments[0]} status={status} />
+          <main>
+            {status ? (
+              <>
+                <Warnings status={status} section={route.segments[0]} />
+                <View route={route} status={status} samples={samples} isStale={isStale} />
+              </>
+            ) : (
+              <NoAnswer of={polled} />
+            )}
+          </main>
+        </div>
       </Actions>
     </RouteContext.Provider>
   );
 }
 
-function View({ route, status, samples }: { route: Route; status: Status; samples: readonly Sample[] }): VNode {
+function View(props: { route: Route; status: Status; samples: readonly Sample[]; isStale: boolean }): VNode {
+  const { route, status, samples, isStale } = props;
   const [section, name, tab] = route.segments;
-  if (section === undefined) return <Overview status={status} samples={samples} />;
-  if (section === 'agents') return <Agents status={status} search={route.query.search} />;
+  if (section === undefined) return <Overview status={status} samples={samples} isStale={isStale} />;
+  if (section === 'agents' && name !== undefined) return <Host key={name} hostname={name} query={route.query} />;
+  if (section === 'agents') return <Agents status={status} query={route.query} />;
+  if (section === 'drains') return <Drains query={route.query} />;
+  if (section === 'recovery') return <Recovery status={status} />;
+  if (section === 'schedulers') return <Schedulers />;
   if (section !== 'jobs') return <Heading title="There is no such page" />;
-  if (name === undefined) return <Jobs search={route.query.search} />;
+  if (name === undefined) return <Jobs status={status} query={route.query} />;
   return <Job key={name} name={name} tab={tab} query={route.query} />;
-}
-
-function TopBar({ section, status }: { section: string | undefined; status: Status | undefined }): VNode {
-  return (
-    <header class="top">
-      <span class="brand">
-        <img src="icon.svg" alt="" width="26" height="26" /> Paceline
-      </span>
-      <Tabs label="Sections" below={[]} of={SECTIONS} shown={section ?? ''} />
-      <div class="actions">
-        {status && (
-          <span class="faint">
-            Fleet <Badge state={status.fleet} />
-          </span>
-        )}
-        {status?.access === 'read' && <Badge state="read only" />}
-        {token.get() !== undefined && <button onClick={signOut}>Sign out</button>}
-      </div>
-    </header>
-  );
-}
-
-function Warnings({ status }: { status: Status }): VNode {
-  return (
-    <>
-      {status.problem !== undefined && <Notice tone="bad">{status.problem}</Notice>}
-      {status.needsConfirmation && (
-        <Notice tone="warn">
-          Recovery waits for an operator. Run <code>paceline recovery status</code> to see what it would do.
-        </Notice>
-      )}
-      {status.launchesPaused && <Notice tone="warn">Launches are paused. Running tasks stay as they are.</Notice>}
-    </>
-  );
-}
-
-/** A reload drops everything that the token was shown. */
-function signOut(): void {
-  sessionStorage.clear();
-  location.reload();
 }

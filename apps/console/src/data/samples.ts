@@ -9,24 +9,31 @@ export const GAP_MS = 5000;
 const MIN_STEP_MS = 500;
 
 export interface Sample {
+  /** By the wall clock, which goes on while a laptop sleeps. */
   readonly atMs: number;
   readonly status: Status;
-  readonly launchesPerSecond: number;
+  /** Undefined if there is no sample just before, from the same scheduler process. */
+  readonly launchesPerSecond: number | undefined;
+}
+
+function rateSince(last: Sample | undefined, status: Status, atMs: number): number | undefined {
+  if (!last || atMs - last.atMs > GAP_MS || last.status.leaderUrl !== status.leaderUrl) return undefined;
+  const launches = status.tasksLaunched - last.status.tasksLaunched;
+  return launches < 0 ? undefined : (launches * 1000) / (atMs - last.atMs);
 }
 
 function withSample(samples: readonly Sample[], status: Status, atMs: number): readonly Sample[] {
-  const last = samples.at(-1);
-  if (last && atMs - last.atMs < MIN_STEP_MS) return samples;
-  // The counter starts again with each scheduler process.
-  const launches = last ? Math.max(0, status.tasksLaunched - last.status.tasksLaunched) : 0;
-  const launchesPerSecond = last ? (launches * 1000) / (atMs - last.atMs) : 0;
-  return [...samples.filter((sample) => atMs - sample.atMs <= WINDOW_MS), { atMs, status, launchesPerSecond }];
+  // The clock may have been set back.
+  const kept = samples.filter((sample) => sample.atMs <= atMs && atMs - sample.atMs <= WINDOW_MS);
+  const last = kept.at(-1);
+  if (last && atMs - last.atMs < MIN_STEP_MS) return kept;
+  return [...kept, { atMs, status, launchesPerSecond: rateSince(last, status, atMs) }];
 }
 
 export function useSamples(status: Status | undefined): readonly Sample[] {
   const [samples, setSamples] = useState<readonly Sample[]>([]);
   useEffect(() => {
-    if (status) setSamples((old) => withSample(old, status, performance.now()));
+    if (status) setSamples((old) => withSample(old, status, Date.now()));
   }, [status]);
   return samples;
 }

@@ -5,12 +5,13 @@ interface FilterProps {
   readonly type: 'search' | 'number';
   readonly label: string;
   readonly placeholder: string;
+  readonly shortcut?: string;
   readonly value: string | undefined;
   readonly onChange: (text: string) => void;
 }
 
 /** A field whose value lives in the URL. That lags behind fast typing, so it is not written back while one types. */
-export function Filter({ type, label, placeholder, value = '', onChange }: FilterProps): VNode {
+export function Filter({ type, label, placeholder, shortcut, value = '', onChange }: FilterProps): VNode {
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     if (field.current && field.current !== document.activeElement) field.current.value = value;
@@ -20,6 +21,7 @@ export function Filter({ type, label, placeholder, value = '', onChange }: Filte
       ref={field}
       {...(type === 'number' ? { type, min: 0 } : { type: 'search', maxLength: 256 })}
       aria-label={label}
+      aria-keyshortcuts={shortcut}
       autocapitalize="none"
       spellcheck={false}
       placeholder={placeholder}

@@ -3,7 +3,7 @@ import { ago, type JobSummary } from '@paceline/api';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { href } from '../data/route.js';
-import { percent, words } from './format.js';
+import { number, percent, words } from './format.js';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
@@ -38,10 +38,10 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
 };
 
 /** The state of a job, task, agent or the fleet. */
-export function Badge({ state }: { state: string }): VNode {
+export function Badge({ state, count }: { state: string; count?: number }): VNode {
   const word = words(state);
   const [tone = 'quiet'] = Object.entries(WORDS_BY_TONE).find(([, ofTone]) => ofTone.includes(word)) ?? [];
-  return <span class={`badge ${tone}`}>{word}</span>;
+  return <span class={`badge ${tone}`}>{count === undefined ? word : `${number(count)} ${word}`}</span>;
 }
 
 /** A job's status, and its condition where that says more. A job in trouble is never green. */
@@ -157,6 +157,13 @@ export function Meter(props: {
   what?: string;
 }): VNode {
   const { used, capacity, format, what } = props;
+  if (used > 0 && capacity === 0) {
+    return (
+      <div class="meter">
+        {format(used)} <span class="faint">of an unknown total</span>
+      </div>
+    );
+  }
   const whole = `of ${format(capacity)}${what === undefined ? '' : ` ${what}`}`;
   return (
     <div class="meter">
@@ -172,6 +179,26 @@ export function JobLink({ name }: { name: string }): VNode {
 
 export function HostLink({ hostname }: { hostname: string }): VNode {
   return <a href={href(['agents', hostname])}>{hostname}</a>;
+}
+
+/** A moment that may lie ahead, in the reader's zone. */
+export function Moment({ at }: { at: string }): VNode {
+  return (
+    <time dateTime={at}>{new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' })}</time>
+  );
+}
+
+/** A titled part of a view that brings its own frame, such as a table. */
+export function Section(props: { title: string; beside?: ComponentChildren; children: ComponentChildren }): VNode {
+  return (
+    <section class="section" aria-label={props.title}>
+      <header>
+        <h2>{props.title}</h2>
+        {props.beside}
+      </header>
+      {props.children}
+    </section>
+  );
 }
 
 export function Time({ at }: { at: string }): VNode {

@@ -5,7 +5,22 @@ import { href, setQuery } from '../data/route.js';
 import { Filter } from './filter.js';
 
 function findField(): HTMLInputElement | null {
-  return document.querySelector('input[type=search]');
+  return document.querySelector('input[aria-keyshortcuts]');
+}
+
+/** A filter by labels or attributes. `name` is its parameter in the address. */
+export function PairsFilter(props: { label: string; name: string; value: string | undefined }): VNode {
+  const { label, name, value } = props;
+  const onChange = (text: string): void => setQuery({ [name]: text });
+  return <Filter type="search" label={label} placeholder={`${label}: key=value`} value={value} onChange={onChange} />;
+}
+
+/** What was typed into such a filter, where a comma comes before each further `key=value`. */
+export function pairsOf(text = ''): string[] {
+  return text
+    .split(/,(?=[^,=]+=|\s*$)/)
+    .map((pair) => pair.trim())
+    .filter(Boolean);
 }
 
 export function Search({ label, value }: { label: string; value: string | undefined }): VNode {
@@ -17,6 +32,7 @@ export function Search({ label, value }: { label: string; value: string | undefi
     <Filter
       type="search"
       label={label}
+      shortcut="/"
       placeholder={`${label} ( / )`}
       value={value}
       onChange={(search) => setQuery({ search })}

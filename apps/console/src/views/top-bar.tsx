@@ -1,0 +1,52 @@
+// What stands above every view.
+import type { Status } from '@paceline/api';
+import type { VNode } from 'preact';
+import { token } from '../data/api.js';
+import { href } from '../data/route.js';
+import { Badge, Notice, Tabs } from '../ui/parts.js';
+
+const SECTIONS = { '': 'Overview', jobs: 'Jobs', agents: 'Agents', recovery: 'Recovery', schedulers: 'Schedulers' };
+const PARENTS = new Map([
+  ['drains', 'agents'],
+  ['submit', 'jobs'],
+]);
+
+export function TopBar({ section = '', status }: { section: string | undefined; status: Status | undefined }): VNode {
+  return (
+    <header class="top">
+      <span class="brand">
+        <img src="icon.svg" alt="" width="26" height="26" /> <span>Paceline</span>
+      </span>
+      <Tabs label="Sections" below={[]} of={SECTIONS} shown={PARENTS.get(section) ?? section} />
+      <div class="actions">
+        {status && (
+          <span class="faint">
+            Fleet <Badge state={status.fleet} />
+          </span>
+        )}
+        {status?.access === 'read' && <Badge state="read only" />}
+        {token.get() !== undefined && <button onClick={signOut}>Sign out</button>}
+      </div>
+    </header>
+  );
+}
+
+export function Warnings({ status, section }: { status: Status; section: string | undefined }): VNode {
+  return (
+    <>
+      {status.problem !== undefined && <Notice tone="bad">{status.problem}</Notice>}
+      {status.needsConfirmation && section !== 'recovery' && (
+        <Notice tone="warn">
+          Recovery waits for an operator. <a href={href(['recovery'])}>See what it would do.</a>
+        </Notice>
+      )}
+      {status.launchesPaused && <Notice tone="warn">Launches are paused. Running tasks stay as they are.</Notice>}
+    </>
+  );
+}
+
+/** A reload drops everything that the token was shown. */
+function signOut(): void {
+  sessionStorage.clear();
+  location.reload();
+}
