@@ -42,6 +42,7 @@ export function parseBackup(bytes: Buffer) {
     jobs: records('job'),
     versions: records('version'),
     progress: records('progress'),
+    failedExecutions: [],
     backoffs: records('backoff'),
     tasks: lines
       .flatMap(({ tasks = [], status }) => tasks.map((task) => ({ ...task, status })))

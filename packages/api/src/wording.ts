@@ -1,6 +1,6 @@
 // What the CLI and the console say alike about the API's answers.
 import { roughDuration } from '@paceline/jobspec/units';
-import type { FailureView, JobSummary, TaskView } from './shapes/jobs.js';
+import type { FailureView, JobSummary, JobView, TaskView } from './shapes/jobs.js';
 
 type ShareName = Exclude<keyof JobSummary['counts'], 'healthy' | 'backingOff'> | 'not ready' | 'backing off';
 type Share = readonly [state: ShareName, count: number];
@@ -34,4 +34,9 @@ export function remarkOn({
   stopCause,
 }: Partial<Pick<TaskView, 'state' | 'message' | 'reason' | 'stopCause'>>): string | undefined {
   return state === 'running' && !stopCause ? undefined : (message ?? reason);
+}
+
+/** A stopped service that was rolled back, or stopped midway, goes on with its rollout only once it is started. */
+export function isRolloutPutOff({ rollout, status }: JobView): boolean {
+  return rollout?.state === 'rolling' && status !== 'updating' && status !== 'rolling-back';
 }

@@ -16,13 +16,16 @@ export const JOB_ROUTES = {
   }),
   planJob: route('POST', '/v1/jobs/:name/plan', 'read', {
     summary: 'Says what submitting the job file would do, and changes nothing.',
-    request: ({ submitQuery, flag, jobFile }) => ({
-      query: submitQuery.extend({
-        showValues: flag.describe('Show secret values in the changes. It needs an admin token.'),
-      }),
+    request: ({ submitQuery, showValues, jobFile }) => ({
+      query: submitQuery.extend({ showValues }),
       body: jobFile,
     }),
     response: ({ plan }) => plan,
+  }),
+  validateJob: route('POST', '/v1/validate', 'read', {
+    summary: 'Checks a file with one job by the rules that need no cluster, and gives the job as JSON.',
+    request: ({ jobFile }) => ({ body: jobFile }),
+    response: ({ validJob }) => validJob,
   }),
   listJobs: route('GET', '/v1/jobs', 'read', {
     summary: 'Lists summaries of the jobs, by name. `search`, `label` and `condition` narrow the list.',
@@ -38,6 +41,24 @@ export const JOB_ROUTES = {
     request: ({ newestFirstQuery }) => ({ query: newestFirstQuery }),
     response: ({ page, version }) => page(version),
   }),
+  diffVersions: route('GET', '/v1/jobs/:name/diff', 'read', {
+    summary: 'Gives the old and new values between two versions.',
+    request: ({ z, integer, showValues }) => ({
+      query: z.strictObject({
+        from: integer(1).optional().describe('By default the version before `to`.'),
+        to: integer(1).optional().describe('By default the newest.'),
+        showValues,
+      }),
+    }),
+    response: ({ versionDiff }) => versionDiff,
+  }),
+  getJobText: route('GET', '/v1/jobs/:name/spec', 'read', {
+    summary: 'Gives a version as the text of a job file. By default it is the newest.',
+    request: ({ z, integer, showValues }) => ({
+      query: z.strictObject({ version: integer(1).optional(), showValues }),
+    }),
+    response: ({ jobText }) => jobText,
+  }),
   explainJob: route('GET', '/v1/jobs/:name/why', 'read', {
     summary: 'Says why a job waits.',
     response: ({ explanation }) => explanation,
@@ -49,6 +70,11 @@ export const JOB_ROUTES = {
       body: z.strictObject({ instances: z.int().min(0).max(MAX_INSTANCES) }),
     }),
     response: ({ job }) => job,
+  }),
+  planScale: route('GET', '/v1/jobs/:name/scale/plan', 'read', {
+    summary: 'Says what scaling would start and stop.',
+    request: ({ z, integer }) => ({ query: z.strictObject({ instances: integer(0, MAX_INSTANCES) }) }),
+    response: ({ plan }) => plan,
   }),
   stopJob: route('POST', '/v1/jobs/:name/stop', 'admin', {
     summary: "Kills a job's tasks and keeps the job.",
@@ -65,11 +91,13 @@ export const JOB_ROUTES = {
   }),
   restartJob: route('POST', '/v1/jobs/:name/restart', 'admin', {
     summary: 'Rolls a service onto fresh tasks and resumes it, or restarts one instance of any job.',
-    request: ({ z, integer, changeHeaders }) => ({
-      query: z.strictObject({ instance: integer(0).optional().describe('Restart only this instance.') }),
-      headers: changeHeaders,
-    }),
+    request: ({ restartQuery, changeHeaders }) => ({ query: restartQuery, headers: changeHeaders }),
     response: ({ job }) => job,
+  }),
+  planRestart: route('GET', '/v1/jobs/:name/restart/plan', 'read', {
+    summary: 'Says what a restart would replace and start.',
+    request: ({ restartQuery }) => ({ query: restartQuery }),
+    response: ({ plan }) => plan,
   }),
   killTask: route('POST', '/v1/jobs/:name/kill', 'admin', {
     summary: "Kills one task, or one instance's tasks.",
@@ -95,6 +123,13 @@ export const JOB_ROUTES = {
       body: z.strictObject({ version: z.int().min(1).optional() }).nullish(),
     }),
     response: ({ job }) => job,
+  }),
+  planRollback: route('GET', '/v1/jobs/:name/rollback/plan', 'read', {
+    summary: 'Says what a rollback would change, replace and start.',
+    request: ({ rerunQuery, integer, showValues }) => ({
+      query: rerunQuery.extend({ version: integer(1).optional(), showValues }),
+    }),
+    response: ({ plan }) => plan,
   }),
   deleteJob: route('DELETE', '/v1/jobs/:name', 'admin', {
     summary: "Kills a job's tasks, and then forgets the job.",

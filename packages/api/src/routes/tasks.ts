@@ -2,6 +2,9 @@ import { MAX_LOGS_PER_PAGE } from '../instances.js';
 import { MAX_USAGE_PER_PAGE } from '../vocabulary.js';
 import { route } from './route.js';
 
+/** Each takes a look into the store. */
+const MAX_FAILURES_PER_PAGE = 1000;
+
 export const TASK_ROUTES = {
   listTasks: route('GET', '/v1/jobs/:name/tasks', 'read', {
     summary: "Lists a job's live and ended tasks, newest first.",
@@ -12,6 +15,17 @@ export const TASK_ROUTES = {
     summary: 'Lists the tasks of all jobs, newest first. `host` or `agentId` keeps those of one machine.',
     request: ({ tasksQuery }) => ({ query: tasksQuery }),
     response: ({ page, task }) => page(task),
+  }),
+  listFailedInstances: route('GET', '/v1/jobs/:name/failures', 'read', {
+    summary: "Lists a batch job's instances that failed for good, by number, and counts them by cause.",
+    request: ({ z, newestFirstQuery, integer }) => ({
+      query: newestFirstQuery.extend({
+        limit: integer(1, MAX_FAILURES_PER_PAGE).default(100),
+        execution: integer(1).optional().describe('By default the present one.'),
+        cause: z.string().max(64).optional().describe('Only those of the cause with this `id`.'),
+      }),
+    }),
+    response: ({ failedInstances }) => failedInstances,
   }),
   readLog: route('GET', '/v1/jobs/:name/logs', 'read', {
     summary: "Gives a part of a task's `stdout` or `stderr`, in base64. By default the task is the job's newest.",

@@ -1,5 +1,5 @@
 // What the API says of jobs and their tasks.
-import type { JobChange, JobSpec } from '@paceline/jobspec';
+import type { JobChange, JobFile, JobSpec } from '@paceline/jobspec';
 import { z } from 'zod';
 import { JOB_CONDITIONS, TASK_STATES } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
@@ -117,9 +117,25 @@ export const explanation = named('Explanation', {
 });
 export type Explanation = z.infer<typeof explanation>;
 
+const changes = list(z.custom<JobChange>().meta({ type: 'object', description: 'A field that differs.' }));
+
+export const versionDiff = named('VersionDiff', { from: count, to: count, changes });
+export type VersionDiff = z.infer<typeof versionDiff>;
+
+export const jobText = named('JobText', {
+  text: z.string().describe('In YAML.'),
+  version: count,
+  etag: z.string().describe("The job's, at the time of reading."),
+});
+export type JobText = z.infer<typeof jobText>;
+
+export const validJob = z
+  .custom<JobFile>()
+  .meta({ type: 'object', description: 'The job, with `instances` only if its file has that key.' });
+
 export const plan = named('Plan', {
   action: z.enum(ACTIONS),
-  changes: list(z.custom<JobChange>().meta({ type: 'object', description: 'A field that differs.' })),
+  changes,
   instances: z.object({ start: count, replace: count, stop: count, keep: count }),
   summary: z.string(),
   etag: z.string().optional().describe('For a conditional submission, if the job exists.'),
@@ -150,6 +166,31 @@ export const task = named('Task', {
   since: time,
 });
 export type TaskView = z.infer<typeof task>;
+
+export const failedInstances = named('FailedInstances', {
+  execution: count,
+  failed: count,
+  executions: list(z.object({ execution: count, instances: count, failed: count })).describe(
+    'The present one, and then the last ten in which some instances failed.',
+  ),
+  causes: list(
+    z.object({
+      id: z.string().describe('Pass it as `cause` to list only its instances.'),
+      cause: z.string().describe('In the words of the latest task that ended so.'),
+      instances: count,
+    }),
+  ).describe('The commonest first.'),
+  items: list(
+    z.object({
+      instance: count,
+      cause: z.string(),
+      task: task.optional().describe('Its last attempt, unless the history has dropped that.'),
+    }),
+  ),
+  total: count,
+  next: z.string().optional(),
+});
+export type FailedInstancesView = z.infer<typeof failedInstances>;
 
 export const logs = named('Logs', {
   taskId: z.string(),

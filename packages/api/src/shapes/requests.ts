@@ -39,7 +39,11 @@ export const rerunQuery = z.strictObject({
     .describe("Run all of a batch job's instances again, or those that have not succeeded."),
 });
 
+export const showValues = flag.describe('Show secret values. It needs an admin token.');
+
 export const submitQuery = rerunQuery.extend({ start: flag.describe('If the spec is unchanged, start the job.') });
+
+export const restartQuery = z.strictObject({ instance: integer(0).optional().describe('Restart only this instance.') });
 
 export const forceQuery = z.strictObject({
   force: flag.describe('Give up the tasks that are out of reach, instead of waiting for them.'),
@@ -81,7 +85,7 @@ export const changeHeaders = z.object({
   'idempotency-key': z.string().min(1).max(256).optional().describe('The same request and key act only once.'),
 });
 
-/** A client gives an object. The server checks only that bytes came, and parses them just before the handler runs. */
-export const jobFile: z.ZodType<JobFile, object> = z
+/** A client gives an object, or the text of a file. The server checks only that bytes came, and parses them just before the handler runs. */
+export const jobFile: z.ZodType<JobFile, object | string> = z
   .custom<JobFile>((body) => body instanceof Uint8Array, 'Send the job as the body, in YAML or JSON')
   .meta({ type: 'object', description: 'A job file, in YAML or JSON. Its name may be left out.' });

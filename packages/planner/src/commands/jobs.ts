@@ -5,11 +5,12 @@ import { Job } from '../jobs/job.js';
 import { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobRecord } from '../records/stored.js';
-import { ambiguousChange, checkSomethingRuns, judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
-import { versionToReturnTo } from '../workloads/results.js';
+import { judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
+import { restartOf } from '../workloads/restarts.js';
+import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
 import { firstNumbers } from '../workloads/scaling.js';
 import { ensureStartup } from '../workloads/startups.js';
-import { admitFile, checkRole } from '../workloads/submission.js';
+import { admitFile } from '../workloads/submission.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { RollBackRequest, SubmitRequest } from './types.js';
@@ -71,6 +72,7 @@ function updateJob(owners: Owners, job: Job, spec: JobSpec, request: SubmitReque
   const change = { spec, generation: job.target.record.generation, actor: request.actor };
   const draft = nextVersion(job, { ...change, cause: 'update' }, owners.context.nowMs);
   const { action, cause, rerun } = judgeEdit(owners.tasks.of(job), job.target, draft, request);
+  if (rerun === 'all') owners.jobs.keepFailures(job);
   if (cause) addVersion(owners, job, { ...change, cause });
   if (rerun) rerunJob(owners, job, rerun);
   if (action !== 'none') setGoal(owners, job, 'run');
@@ -93,7 +95,10 @@ export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void
 }
 
 export function startJob(owners: Owners, job: Job): void {
-  if (job.isFinished) rerunJob(owners, job, 'all');
+  if (job.isFinished) {
+    owners.jobs.keepFailures(job);
+    rerunJob(owners, job, 'all');
+  }
   setGoal(owners, job, 'run');
 }
 
@@ -120,32 +125,14 @@ function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
 }
 
 export function restartJob(owners: Owners, job: Job, actor: string): void {
-  if (job.kind !== 'service') {
-    const remedy = 'Name one of its instances or, once it has finished, start it to run it again.';
-    throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
-  }
-  // A version's number is never used twice, so no task can have this generation already.
-  addVersion(owners, job, { spec: job.spec, generation: job.record.version, cause: 'restart', actor });
+  addVersion(owners, job, restartOf(job, actor));
   setGoal(owners, job, 'run');
 }
 
 export function rollBackJob(owners: Owners, job: Job, version: number | undefined, request: RollBackRequest): void {
-  const earlier = version === undefined ? versionToReturnTo(job) : job.versions.get(version);
-  if (!earlier) {
-    const none =
-      job.kind === 'service'
-        ? 'no other version that was seen available in full. Name the one to return to'
-        : 'no other version to return to';
-    const lack = version === undefined ? none : `no version ${version}`;
-    throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
-  }
-  checkRole(owners, earlier.policy.role);
-  owners.servicePorts.check(earlier.spec);
-  const change = returnTo(job, earlier, request.actor);
-  const draft = nextVersion(job, change, owners.context.nowMs);
-  const rerun = job.kind === 'batch' ? request.rerun : undefined;
-  if (job.kind === 'batch' && !rerun && draft.countChangedTasks(job.target) > 0) throw ambiguousChange(job, draft.spec);
-  if (rerun === 'unfinished') checkSomethingRuns(job, job.target, draft);
+  const change = returnTo(job, admitRollback(owners, job, version), request.actor);
+  const rerun = rerunOfRollback(job, job.target, nextVersion(job, change, owners.context.nowMs), request.rerun);
+  if (rerun === 'all') owners.jobs.keepFailures(job);
   addVersion(owners, job, change);
   if (!rerun) return;
   rerunJob(owners, job, rerun);

@@ -9,6 +9,7 @@ import type { Version } from './version.js';
 /** Scaling is counted apart, so that an autoscaler does not push out the versions worth returning to. */
 const KEPT_VERSIONS = 20;
 const KEPT_SCALINGS = 10;
+const KEPT_FAILED_EXECUTIONS = 10;
 
 /** Every job, and the only place where one is changed. */
 export class JobTable {
@@ -123,6 +124,25 @@ export class JobTable {
   startExecution(job: Job): void {
     job.progress = new Progress();
     this.update(job, { execution: job.record.execution + 1, finishedAtMs: undefined });
+  }
+
+  /** Call before the next execution starts, and before any change of the count that comes with it. */
+  keepFailures(job: Job): void {
+    const {
+      id: jobId,
+      record: { execution },
+      spec: { instances },
+      outcomes: { failed },
+      progress,
+    } = job;
+    if (failed === 0) return;
+    const { step, runs } = this.#context;
+    const record = { jobId, execution, instances, failed, belowRun: runs.next(), pages: progress.pagesWithFailures() };
+    step.writes.push({ type: 'failed-execution', record });
+    const all = [...job.failedExecutions, record];
+    for (const old of all.slice(0, -KEPT_FAILED_EXECUTIONS))
+      step.removals.push({ type: 'remove-failed-execution', jobId, execution: old.execution });
+    job.failedExecutions = all.slice(-KEPT_FAILED_EXECUTIONS);
   }
 
   /** Counts the instances that have ended afresh, and returns the others. */

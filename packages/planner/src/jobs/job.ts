@@ -1,7 +1,7 @@
 import { rangesContain } from '@paceline/core';
 import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import { required } from '../records/assert.js';
-import type { JobRecord, RolloutRecord } from '../records/stored.js';
+import type { FailedExecutionRecord, JobRecord, RolloutRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
 import type { Template } from './template.js';
 import type { Version } from './version.js';
@@ -15,17 +15,25 @@ export class Job {
   /** Its newest version. An instance may still be held back at an earlier one: ask `versionFor`. */
   target: Version;
   progress: Progress;
+  /** Oldest first. */
+  failedExecutions: readonly FailedExecutionRecord[];
   /** Of its instances as they are numbered now. */
   readonly outcomes = { succeeded: 0, failed: 0 };
   readonly kind: JobSpec['kind'];
   /** A change has yet to reach some of its instances. Until it has, none is placed and no rollout is judged. */
   isSweeping = false;
 
-  constructor(record: JobRecord, versions: readonly Version[], progress = new Progress()) {
+  constructor(
+    record: JobRecord,
+    versions: readonly Version[],
+    progress = new Progress(),
+    failedExecutions: readonly FailedExecutionRecord[] = [],
+  ) {
     this.record = record;
     this.versions = new Map(versions.map((version) => [version.record.version, version]));
     this.target = this.#numbered(record.version);
     this.progress = progress;
+    this.failedExecutions = failedExecutions;
     this.kind = this.target.spec.kind;
   }
 

@@ -1,5 +1,6 @@
-import type { Range } from '@paceline/core';
+import { countInRanges, type Range } from '@paceline/core';
 import type { ProgressRecord } from '../records/stored.js';
+import { intersectRanges } from './ranges.js';
 
 const PAGE_SIZE = 1024;
 /** How far beyond the mark that changes a page is written out, since its neighbours tend to follow. */
@@ -10,6 +11,7 @@ const SUCCEEDED = '+'.charCodeAt(0);
 const FAILED = '!'.charCodeAt(0);
 
 export type Outcome = 'succeeded' | 'failed';
+type Page = Pick<ProgressRecord, 'page' | 'marks'>;
 
 /** The last mark repeats to the end of the page, so a page where all went well is one character. */
 function toMarks(page: Buffer): string {
@@ -22,13 +24,23 @@ function markIn(marks: string, index: number): number {
   return marks.charCodeAt(Math.min(index, marks.length - 1));
 }
 
+/** For each of the first `count` instances, 1 if it has failed and otherwise 0. */
+export function failureFlags(pages: readonly Page[], count: number): Uint8Array {
+  const flags = new Uint8Array(count);
+  for (const { page, marks } of pages) {
+    const own = flags.subarray(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
+    for (let index = 0; index < own.length; index++) own[index] = Number(markIn(marks, index) === FAILED);
+  }
+  return flags;
+}
+
 /** The outcomes and spent retries of one execution of a batch job. */
 export class Progress {
   readonly #stored = new Map<number, string>();
   /** Pages that changed since `takeChanges`. Here too the last mark repeats, so a small job does not pay for a whole page. */
   readonly #changed = new Map<number, Buffer>();
 
-  constructor(pages: readonly Pick<ProgressRecord, 'page' | 'marks'>[] = []) {
+  constructor(pages: readonly Page[] = []) {
     for (const { page, marks } of pages) this.#stored.set(page, marks);
   }
 
@@ -56,18 +68,33 @@ export class Progress {
     return { ...counts, open };
   }
 
+  /** How many of these instances have not ended. It costs a fraction of `survey` where outcomes alternate. */
+  countOpen(numbers: readonly Range[]): number {
+    let open = countInRanges(numbers);
+    for (const { page, marks } of this.#pages()) {
+      const first = page * PAGE_SIZE;
+      for (const [begin, end] of intersectRanges([[first, first + PAGE_SIZE - 1]], numbers)) {
+        for (let instance = begin; instance <= end; instance++) if (markIn(marks, instance - first) < UNTRIED) open--;
+      }
+    }
+    return open;
+  }
+
   withoutFailures(): Progress {
-    const changed = [...this.#changed].map(([page, bytes]) => [page, toMarks(bytes)] as const);
-    const copy = new Progress([...this.#stored, ...changed].map(([page, marks]) => ({ page, marks })));
+    const copy = new Progress(this.#pages());
     copy.forgetFailures();
     return copy;
+  }
+
+  pagesWithFailures(): Page[] {
+    return this.#pages().filter(({ marks }) => marks.includes(String.fromCharCode(FAILED)));
   }
 
   /** Every instance that has not succeeded is untried again. */
   forgetFailures(): void {
     for (const page of new Set([...this.#stored.keys(), ...this.#changed.keys()])) {
       const bytes = this.#pageToChange(page, 0);
-      bytes.set(bytes.map((mark) => (mark === SUCCEEDED ? mark : UNTRIED)));
+      for (let index = 0; index < bytes.length; index++) if (bytes[index] !== SUCCEEDED) bytes[index] = UNTRIED;
     }
   }
 
@@ -95,11 +122,16 @@ export class Progress {
     this.#write(instance, UNTRIED);
   }
 
-  takeChanges(): Pick<ProgressRecord, 'page' | 'marks'>[] {
+  takeChanges(): Page[] {
     const changes = [...this.#changed].map(([page, bytes]) => ({ page, marks: toMarks(bytes) }));
     for (const { page, marks } of changes) this.#stored.set(page, marks);
     this.#changed.clear();
     return changes;
+  }
+
+  #pages(): Page[] {
+    const changed = [...this.#changed].map(([page, bytes]) => [page, toMarks(bytes)] as const);
+    return [...new Map([...this.#stored, ...changed])].map(([page, marks]) => ({ page, marks }));
   }
 
   #read(instance: number): number {

@@ -126,6 +126,19 @@ export interface ProgressRecord {
   readonly marks: string;
 }
 
+/** An earlier execution of a batch job in which some instances failed for good. */
+export interface FailedExecutionRecord {
+  readonly jobId: number;
+  readonly execution: number;
+  /** How many instances the job had at its end, and how many of them had failed. */
+  readonly instances: number;
+  readonly failed: number;
+  /** Its tasks have lower runs. */
+  readonly belowRun: number;
+  /** Those pages of its progress that have a failure. */
+  readonly pages: readonly Pick<ProgressRecord, 'page' | 'marks'>[];
+}
+
 /** How long an instance that has failed waits before its next task. */
 export interface BackoffRecord {
   readonly jobId: number;
@@ -217,6 +230,11 @@ export const RECORD_KINDS = {
   job: kindOf<JobRecord>()({ loadedAs: 'jobs', key: ['id'], diesWithJob: true }),
   version: kindOf<VersionRecord>()({ loadedAs: 'versions', key: ['jobId', 'version'], diesWithJob: true }),
   progress: kindOf<ProgressRecord>()({ loadedAs: 'progress', key: ['jobId', 'page'], diesWithJob: true }),
+  'failed-execution': kindOf<FailedExecutionRecord>()({
+    loadedAs: 'failedExecutions',
+    key: ['jobId', 'execution'],
+    diesWithJob: true,
+  }),
   backoff: kindOf<BackoffRecord>()({ loadedAs: 'backoffs', key: ['jobId', 'instance'], diesWithJob: true }),
 };
 

@@ -167,7 +167,7 @@ function describe(owners: Owners, { host, name, job, cause, tasks, obstacles = '
   }
 }
 
-function haltCause({ controls }: Owners): string {
+export function haltCause({ controls }: Owners): string {
   const { launchesPaused, fleet } = controls.record;
   if (controls.isHeld) return 'nothing is launched or killed until `paceline recovery confirm`';
   if (!controls.subscription) return 'the scheduler is not subscribed to Mesos';

@@ -1,13 +1,24 @@
-import type { FailureView, InstanceCounts, JobSummary, JobView, Page, RolloutView, VersionView } from '@paceline/api';
+import type {
+  FailureView,
+  InstanceCounts,
+  JobSummary,
+  JobView,
+  Page,
+  RolloutView,
+  VersionDiff,
+  VersionView,
+} from '@paceline/api';
 import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
+import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
 import { pageOf } from './paging.js';
-import type { JobsRequest } from './types.js';
+import { changesBetween, seenWith } from './secrets.js';
+import type { DiffRequest, JobsRequest } from './types.js';
 
 export function jobNamed({ jobs }: Owners, name: string): Job {
   const job = jobs.byName.get(name);
@@ -112,4 +123,17 @@ export function listVersions(job: Job): VersionView[] {
     createdAt: timeText(createdAtMs),
     result: job.record.results?.[version],
   }));
+}
+
+function versionNumbered({ name, versions }: Job, number: number): Version {
+  const version = versions.get(number);
+  if (!version) throw new Refusal('version-not-found', `Job ${name} has no version ${number}, or it is too old.`);
+  return version;
+}
+
+export function diffVersions(job: Job, request: DiffRequest): VersionDiff {
+  const { secrets, to = job.record.version } = request;
+  const from = request.from ?? [...job.versions.keys()].findLast((version) => version < to) ?? to;
+  const seen = (number: number): Version => seenWith(secrets, versionNumbered(job, number));
+  return { from, to, changes: changesBetween(seen(from), seen(to), secrets) };
 }

@@ -2,6 +2,7 @@
 import type {
   AgentView,
   Explanation,
+  FailedInstancesView,
   FleetView,
   HostView,
   JobSummary,
@@ -11,13 +12,14 @@ import type {
   Plan,
   RecoveryView,
   ServiceEndpoints,
+  VersionDiff,
   VersionView,
 } from '@paceline/api';
 import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { Sliced } from '../records/slices.js';
-import type { SubmitOptions } from '../workloads/edits.js';
+import type { Rerun, SubmitOptions } from '../workloads/edits.js';
 
 export type { AgentView, FleetView, HostView, InstanceCounts, JobView, Overview, RecoveryView } from '@paceline/api';
 
@@ -37,9 +39,14 @@ export interface Views {
   readonly specAt: (name: string, version: number) => JobSpec | undefined;
   /** Newest first. */
   readonly versions: (name: string) => VersionView[];
+  readonly diff: (name: string, request: DiffRequest) => VersionDiff;
+  /** By default those of the present execution. */
+  readonly failedInstances: (name: string, execution?: number) => FailedInstances;
   readonly why: (name: string) => Explanation;
   /** What `submit` would do. */
   readonly plan: (file: JobFile, options?: PlanOptions) => Sliced<Plan>;
+  /** What `scale`, `restart` or `rollBack` would do. */
+  readonly planChange: (name: string, request: JobChangeRequest, secrets?: Secrets) => Sliced<Plan>;
   /** In order of agent id. `search` is part of a hostname. */
   readonly agents: (page: SearchRequest) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
@@ -87,7 +94,33 @@ export interface JobsRequest extends SearchRequest {
   readonly condition?: readonly JobSummary['condition'][] | undefined;
 }
 
+/** By default they are compared, and `hidden` in the changes. With `ignored`, a change in one counts as none. */
+export type Secrets = 'shown' | 'hidden' | 'ignored' | undefined;
+
 export interface PlanOptions extends SubmitOptions {
-  /** By default they are compared, and `hidden` in the changes. With `ignored`, a change in one counts as none. */
-  readonly secrets?: 'shown' | 'hidden' | 'ignored' | undefined;
+  readonly secrets?: Secrets;
+}
+
+export type JobChangeRequest =
+  | { readonly type: 'scale'; readonly instances: number }
+  | { readonly type: 'restart'; readonly instance?: number | undefined }
+  | { readonly type: 'rollback'; readonly version?: number | undefined; readonly rerun?: Rerun | undefined };
+
+export interface DiffRequest {
+  /** By default the kept version before `to`. */
+  readonly from?: number | undefined;
+  /** By default the newest. */
+  readonly to?: number | undefined;
+  readonly secrets?: Secrets;
+}
+
+/** Of one execution. */
+export interface FailedInstances extends Pick<FailedInstancesView, 'execution' | 'failed' | 'executions'> {
+  readonly jobId: number;
+  /** The execution's tasks have lower runs. The present one has no such bound. */
+  readonly belowRun: number | undefined;
+  /** While this stays the same, instances only join the failed ones. */
+  readonly revision: string;
+  /** For each instance, 1 if it had failed when this view was made, and otherwise 0. */
+  readonly flags: () => Uint8Array;
 }

@@ -2,9 +2,10 @@
 import type { Owners } from '../events/owners.js';
 import { agentView, listAgents } from './agents.js';
 import { Endpoints } from './endpoints.js';
+import { failedInstances } from './failed-instances.js';
 import { hostView, listDrains, planDrain, unfinishedDrains } from './hosts.js';
-import { jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
-import { planFor } from './plan.js';
+import { diffVersions, jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
+import { planChange, planFor } from './plan.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import type { Views } from './types.js';
 import { explain } from './why.js';
@@ -21,8 +22,13 @@ export function viewsOf(owners: Owners): Views {
     instanceNumbers: (name) => jobNamed(owners, name).record.instanceNumbers,
     specAt: (name, version) => jobNamed(owners, name).versions.get(version)?.spec,
     versions: (name) => listVersions(jobNamed(owners, name)),
+    diff: (name, request) => diffVersions(jobNamed(owners, name), request),
+    failedInstances: (name, execution) => failedInstances(jobNamed(owners, name), execution),
     why: (name) => explain(owners, jobNamed(owners, name)),
     plan: (file, options) => planFor(owners, file, options),
+    *planChange(name, request, secrets) {
+      return yield* planChange(owners, jobNamed(owners, name), request, secrets);
+    },
     agents: (page) => listAgents(owners, page),
     agent(agentId) {
       const agent = agents.get(agentId);

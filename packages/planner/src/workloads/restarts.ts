@@ -1,8 +1,35 @@
-// An operator's restart of one instance of a service. Its tasks count as outdated until none of them is kept.
+// An operator's restart of a service, or of one instance.
+import { rangesContain } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
+import { Refusal } from '../records/refusal.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
+import type { NewVersion } from './versions.js';
 
+/** The version that gives every instance of a service a fresh task. */
+export function restartOf(job: Job, actor: string): NewVersion {
+  if (job.kind !== 'service') {
+    const remedy = 'Name one of its instances or, once it has finished, start it to run it again.';
+    throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
+  }
+  // A version's number is never used twice, so no task can have this generation already.
+  return { spec: job.spec, generation: job.record.version, cause: 'restart', actor };
+}
+
+export function checkInstance({ name, record }: Job, number: number): void {
+  if (rangesContain(record.instanceNumbers, number)) return;
+  throw new Refusal('instance-not-found', `Job ${name} has no instance ${number}.`);
+}
+
+export function checkRestartable(job: Job, number: number): void {
+  checkInstance(job, number);
+  if (job.record.goal !== 'run') throw new Refusal('not-restartable', `Job ${job.name} is stopped. Start it instead.`);
+  if (job.progress.outcomeOf(number) !== 'succeeded') return;
+  const remedy = 'It runs again only when the whole job does.';
+  throw new Refusal('not-restartable', `Instance ${number} of ${job.name} has succeeded. ${remedy}`);
+}
+
+/** For one instance of a service. Its tasks count as outdated until none of them is kept. */
 export function beginRestart(needs: WorkloadNeeds, job: Job, number: number): void {
   const { context, jobs, tasks } = needs;
   jobs.save(job, { restartsBelowRun: { ...job.record.restartsBelowRun, [number]: context.runs.next() } });

@@ -4,21 +4,25 @@ import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { section, table, withExamples } from '../format.js';
 import { taskTable } from '../job-text.js';
+import { addFailuresCommand } from './failures.js';
 import { addFilesCommand } from './files.js';
 import { addJobsCommand } from './jobs.js';
 import { addTasksCommand } from './tasks.js';
 import { addTopCommand } from './top.js';
+import { addVersionCommands } from './versions.js';
 
 const HISTORY_TASKS = 10;
 
 export function addInspectJobCommands(program: Command): void {
   addJobsCommand(program);
   addTasksCommand(program);
+  addFailuresCommand(program);
   addTopCommand(program);
   addFilesCommand(program);
 
   const history = clientCommand(program, 'history <job>', "show a job's versions and latest ended tasks");
   withExamples(history, 'history web').action(showHistory);
+  addVersionCommands(program);
 
   const why = clientCommand(program, 'why <job>', 'say why a job waits');
   withExamples(why, 'why web').action(async (name: string, options: ClientOptions) => {

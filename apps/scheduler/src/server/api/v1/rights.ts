@@ -9,6 +9,7 @@ import type { EventRequest } from '../streams/event-feed.js';
 import type { Streams } from '../streams/streams.js';
 import type { Caller } from '../tokens.js';
 import type { Turns } from '../turns.js';
+import { listFailedInstances, type FailuresQuery } from './failed-instances.js';
 import { sendArray } from './pages.js';
 import { listFiles, openFile, type FileQuery, type FilesQuery, type OpenFile } from './task-files.js';
 import { readInstanceLog, readTaskLog, type LogQuery } from './task-log.js';
@@ -37,6 +38,9 @@ export interface ReadRights {
   readonly peek: () => Views | undefined;
   /** Newest first. Without a job, those of all jobs. */
   readonly listTasks: (job: string | undefined, query: Omit<TaskQuery, 'jobId'>) => Promise<TaskView[]>;
+  readonly listFailedInstances: (job: string, query: FailuresQuery) => Promise<Answer<'listFailedInstances'>>;
+  /** The spec as YAML. A large one is written on another thread. */
+  readonly formatJob: (spec: JobSpec) => Promise<string>;
   readonly readTaskLog: (job: string, query: LogQuery) => Promise<Answer<'readLog'>>;
   readonly readInstanceLog: (job: string, instance: number, query: LogQuery) => Promise<InstanceLog>;
   readonly listUsage: (job: string, query: UsageQuery) => Promise<Answer<'listUsage'>>;
@@ -85,6 +89,8 @@ export function readRights(context: ApiContext, turns: Turns, request: Pick<Fast
       });
       return turns.run(request, () => records.map(taskView));
     },
+    listFailedInstances: (job, query) => listFailedInstances(context, job, query),
+    formatJob: (spec) => context.jobFiles.format(spec, access),
     readTaskLog: (job, query) => readTaskLog(context, access, job, query),
     readInstanceLog: (job, instance, query) => readInstanceLog(context, access, job, instance, query),
     listUsage: (job, query) => listUsage(context, job, query),
@@ -139,7 +145,10 @@ function withoutSecrets(views: Views): Views {
       const spec = views.specAt(name, version);
       return spec && redactJob(spec);
     },
+    failedInstances: views.failedInstances,
+    diff: (name, request) => views.diff(name, { ...request, secrets: 'ignored' }),
     plan: (file, options) => views.plan(file, { ...options, secrets: 'ignored' }),
+    planChange: (name, request) => views.planChange(name, request, 'ignored'),
   };
 }
 

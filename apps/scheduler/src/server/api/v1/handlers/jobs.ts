@@ -1,6 +1,8 @@
 import type { CheckedRequest, JOB_ROUTES, JobView } from '@paceline/api';
-import type { Commands, JobRequest } from '@paceline/planner';
+import { redactJob } from '@paceline/jobspec';
+import type { Commands, JobRequest, Secrets } from '@paceline/planner';
 import type { FastifyReply } from 'fastify';
+import { Problem } from '../../problems.js';
 import type { AdminRights, Handlers } from '../rights.js';
 
 type Change = Pick<CheckedRequest<'startJob'>, 'headers'>;
@@ -13,7 +15,15 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
   },
 
   planJob: ({ body, query: { showValues, ...options } }, { readInSlices }) =>
-    readInSlices((views) => views.plan(body, { ...options, secrets: showValues ? 'shown' : 'hidden' })),
+    readInSlices((views) => views.plan(body, { ...options, secrets: secretsFor(showValues) })),
+  planScale: ({ name, query }, { readInSlices }) =>
+    readInSlices((views) => views.planChange(name, { type: 'scale', ...query })),
+  planRestart: ({ name, query }, { readInSlices }) =>
+    readInSlices((views) => views.planChange(name, { type: 'restart', ...query })),
+  planRollback: ({ name, query: { showValues, ...asked } }, { readInSlices }) =>
+    readInSlices((views) => views.planChange(name, { type: 'rollback', ...asked }, secretsFor(showValues))),
+
+  validateJob: ({ body }) => body,
 
   listJobs: ({ query }, { read }) => read((views) => views.jobs(query)),
 
@@ -24,6 +34,19 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
     const older = all.filter(({ version }) => version < Number(after ?? Infinity));
     const items = older.slice(0, limit);
     return { items, total: all.length, next: older.length > limit ? String(items.at(-1)?.version) : undefined };
+  },
+
+  diffVersions: ({ name, query: { showValues, ...asked } }, { read }) =>
+    read((views) => views.diff(name, { ...asked, secrets: secretsFor(showValues) })),
+
+  async getJobText({ name, query }, { read, formatJob }) {
+    const { spec, version, etag } = await read((views) => {
+      const job = views.job(name);
+      const { version = job.version } = query;
+      return { spec: views.specAt(name, version), version, etag: job.etag };
+    });
+    if (!spec) throw new Problem('version-not-found', `Job ${name} has no version ${version}, or it is too old.`);
+    return { text: await formatJob(query.showValues ? spec : redactJob(spec)), version, etag };
   },
 
   explainJob: ({ name }, { readWithFreshAgents }) => readWithFreshAgents((views) => views.why(name)),
@@ -45,6 +68,10 @@ function changingJob<Request extends Change>(
 ) {
   return async (request: Request, { caller, change }: AdminRights, reply: FastifyReply): Promise<JobView> =>
     withEtag(reply, await change((commands) => act(commands, request, conditionsOf(request.headers, caller.name))));
+}
+
+function secretsFor(showValues: boolean | undefined): Secrets {
+  return showValues ? 'shown' : 'hidden';
 }
 
 function conditionsOf(headers: Change['headers'], actor: string): JobRequest {

@@ -7,6 +7,7 @@ import type { Handlers, ReadRights } from '../rights.js';
 export const taskHandlers: Handlers<typeof TASK_ROUTES> = {
   listTasks: ({ name, query }, rights) => pageOfTasks(name, query, rights),
   listAllTasks: ({ query }, rights) => pageOfTasks(undefined, query, rights),
+  listFailedInstances: ({ name, query }, { listFailedInstances }) => listFailedInstances(name, query),
 
   readLog: ({ name, query }, { readTaskLog }) => readTaskLog(name, query),
 

@@ -1,0 +1,37 @@
+// What a rollback means. It changes nothing, so that the command and its plan share it.
+import type { Job } from '../jobs/job.js';
+import type { Version } from '../jobs/version.js';
+import { Refusal } from '../records/refusal.js';
+import { ambiguousChange, checkSomethingRuns, type Rerun } from './edits.js';
+import { versionToReturnTo } from './results.js';
+import { checkRole } from './submission.js';
+import type { VersionNeeds } from './versions.js';
+
+/** The version with this number, or without one the job's own choice, if the job can have its spec again. */
+export function admitRollback(needs: VersionNeeds, job: Job, version: number | undefined): Version {
+  const earlier = version === undefined ? versionToReturnTo(job) : job.versions.get(version);
+  if (!earlier) {
+    const none =
+      job.kind === 'service'
+        ? 'no other version that was seen available in full. Name the one to return to'
+        : 'no other version to return to';
+    const lack = version === undefined ? none : `no version ${version}`;
+    throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
+  }
+  checkRole(needs, earlier.policy.role);
+  needs.servicePorts.check(earlier.spec);
+  return earlier;
+}
+
+/** `before` and `after` stand for the job's version and the new one, perhaps with their secrets hidden. */
+export function rerunOfRollback(
+  job: Job,
+  before: Version,
+  after: Version,
+  asked: Rerun | undefined,
+): Rerun | undefined {
+  if (job.kind !== 'batch') return undefined;
+  if (!asked && after.countChangedTasks(before) > 0) throw ambiguousChange(job, after.spec);
+  if (asked === 'unfinished') checkSomethingRuns(job, before, after);
+  return asked;
+}
