@@ -60,6 +60,8 @@ it('has a JSON Schema that admits the same, and variables', () => {
 it.each([
   ['resources: { cpus: 250m }', 'as in Kubernetes. Did you mean "0.25"?'],
   ['resources: { mem: 107374182400m }', 'not thousandths of a byte'],
+  ['resources: { mem: 536870912 }', 'not bytes as in Kubernetes. Did you mean "512MiB"?'],
+  ['resources: { disk: "1000000000" }', 'Did you mean "954MiB"?'],
   ['resources: { requests: { cpu: 1 } }', 'directly under resources'],
   ['resources: { cpus: 0,5 }', 'a number with a comma'],
   ['resources: { mem: "1,024" }', 'a number with a comma'],

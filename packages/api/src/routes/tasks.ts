@@ -28,10 +28,10 @@ export const TASK_ROUTES = {
     response: ({ failedInstances }) => failedInstances,
   }),
   readLog: route('GET', '/v1/jobs/:name/logs', 'read', {
-    summary: "Gives a part of a task's `stdout` or `stderr`, in base64. By default the task is the job's newest.",
+    summary: "Gives a part of a task's `stdout` or `stderr`, in base64. By default, of the job's newest live task.",
     request: ({ z, integer, logPartQuery }) => ({
       query: logPartQuery.extend({
-        instance: integer(0).optional().describe("Read this instance's newest task."),
+        instance: integer(0).optional().describe("Read this instance's live task, or else the one that ended last."),
         taskId: z.string().max(256).optional().describe('Read this very task.'),
       }),
     }),

@@ -19,7 +19,7 @@ export const tasksQuery = newestFirstQuery.extend({
 });
 
 export const logPartQuery = z.strictObject({
-  previous: flag.describe("Read the task before the instance's newest."),
+  previous: flag.describe('Read the task that its instance ran last before that one.'),
   stream: z.enum(['stdout', 'stderr']).default('stdout'),
   offset: integer(Number.MIN_SAFE_INTEGER).default(0).describe('Below 0, it counts from the end.'),
   length: integer(0, MAX_LOG_BYTES).default(MAX_LOG_BYTES),

@@ -12,9 +12,9 @@ export const sandboxQuery = z.strictObject({
     .refine((text) => sandboxPathOf(text) !== undefined, `Give ${A_SANDBOX_PATH}`)
     .default('')
     .describe('Inside the sandbox, such as `out/report.csv`.'),
-  instance: integer(0).optional().describe("Read this instance's newest task."),
+  instance: integer(0).optional().describe("Read this instance's live task, or else the one that ended last."),
   taskId: z.string().max(256).optional().describe('Read this very task.'),
-  previous: flag.describe("Read the task before the instance's newest."),
+  previous: flag.describe('Read the task that its instance ran last before that one.'),
 });
 
 const type = z.enum(['file', 'folder', 'other']);

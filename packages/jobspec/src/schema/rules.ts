@@ -22,6 +22,9 @@ interface Rule<Fields, Key = keyof Fields> {
   readonly check: (fields: Fields, report: Report, own: JobOverride) => void;
 }
 
+/** No agent has this many MiB, while Kubernetes' smallest usual sizes have this many bytes. */
+const LEAST_TAKEN_FOR_BYTES = { mem: 2 ** 25, disk: 2 ** 29 };
+
 /** One letter away from cpus and gpus lie real names, such as tpus. */
 function standardScalarLike(name: string): string | undefined {
   return sameWord(name, STANDARD_SCALARS) ?? swappedWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
@@ -40,6 +43,12 @@ function checkResources({ resources = {}, revocable }: JobOverride, report: Repo
     if (meant !== undefined && !names.includes(meant)) report(['resources', name], 'is not a known resource', meant);
     else if (name === 'ports') report(['resources', name], 'is not a scalar: list ports at the top level of the job');
     else if (name === '') report(['resources', name], 'needs a name');
+  }
+  for (const [name, least] of Object.entries(LEAST_TAKEN_FOR_BYTES)) {
+    const sizeMiB = own.resources?.[name] ?? 0;
+    if (sizeMiB < least) continue;
+    const text = 'is more than any agent has: a bare number is MiB, and not bytes as in Kubernetes';
+    report(['resources', name], text, `${Math.ceil(sizeMiB / 2 ** 20)}MiB`);
   }
   if (resources.cpus === 0) report(['resources', 'cpus'], 'must be at least 0.001');
   else if (!Object.values(resources).some(Boolean))
