@@ -1,10 +1,14 @@
 import { remarkOn, TASK_STATES, type ApiRequest, type JobView, type TaskView } from '@paceline/api';
 import type { VNode } from 'preact';
+import { api } from '../../data/api.js';
 import { usePages } from '../../data/pages.js';
 import { href, setQuery, type Route } from '../../data/route.js';
+import { Action } from '../../ui/action.js';
+import { Choice } from '../../ui/choice.js';
 import { Filter } from '../../ui/filter.js';
-import { Badge, Time } from '../../ui/parts.js';
+import { Badge, HostLink, Time } from '../../ui/parts.js';
 import { PagedTable } from '../../ui/table.js';
+import { Restart } from './actions.js';
 
 const SELECTIONS = new Map<string, ApiRequest<'listTasks'>['query']>([
   ['all', {}],
@@ -12,66 +16,112 @@ const SELECTIONS = new Map<string, ApiRequest<'listTasks'>['query']>([
   ['ended', { ended: true }],
   ...TASK_STATES.map((state) => [state, { state: Array.of(state) }] as const),
 ]);
+const CHOICES = Object.fromEntries(Array.from(SELECTIONS.keys(), (name) => [name, `Show ${name} tasks`]));
 
 export function Instances({ job, query }: { job: JobView; query: Route['query'] }): VNode {
-  const { instance, show = job.kind === 'service' ? 'live' : 'all' } = query;
-  const filter = { instance: instance ? Number(instance) : undefined, ...SELECTIONS.get(show) };
-  const pages = usePages('listTasks', { name: job.name, query: filter });
+  const { show = job.kind === 'service' ? 'live' : 'all' } = query;
+  const instance = query.instance ? Number(query.instance) : undefined;
+  const pages = usePages('listTasks', { name: job.name, query: { instance, ...SELECTIONS.get(show) } });
+  const isRunning = !['stopping', 'stopped', 'deleting', 'succeeded'].includes(job.status);
+  const isOnlyLive = ({ taskId, instance: own, ended }: TaskView): boolean =>
+    !ended && !pages.data?.items.some((other) => other.instance === own && !other.ended && other.taskId !== taskId);
   return (
     <>
       <div class="filters">
-        <select
-          aria-label="Tasks to show"
-          value={show}
-          onChange={(event) => setQuery({ show: event.currentTarget.value })}
-        >
-          {Array.from(SELECTIONS.keys(), (name) => (
-            <option key={name} value={name}>
-              Show {name} tasks
-            </option>
-          ))}
-        </select>
+        <Choice label="Tasks to show" of={CHOICES} value={show} onChange={(chosen) => setQuery({ show: chosen })} />
         <Filter
           type="number"
           label="Instance"
           placeholder="Any instance"
-          value={instance}
+          value={query.instance}
           onChange={(text) => setQuery({ instance: text })}
         />
+        {/* An instance that waits after a failure has no live task, and so no row with this button. */}
+        {isRunning && instance !== undefined && pages.data?.items.every(({ ended }) => ended) && (
+          <Restart job={job} instance={instance} />
+        )}
         <span class="faint">Newest first. A pending instance has no task yet.</span>
       </div>
       <PagedTable
         label="Tasks"
         pages={pages}
         keyOf={(task) => task.taskId}
-        whenEmpty="No such tasks."
+        whenEmpty={show === 'live' ? <NoLiveTask job={job} instance={instance} /> : 'No such tasks.'}
         columns={[
-          ['Instance', (task) => <b title={task.taskId}>{task.instance}</b>],
-          ['State', (task) => <State task={task} />],
+          ['Instance', (task) => <Instance task={task} />],
           ['Version', (task) => task.version || 'unknown'],
-          ['Host', (task) => task.hostname],
-          ['Ports', (task) => task.ports.join(', ')],
+          ['Host', (task) => <HostLink hostname={task.hostname} />],
+          ['Ports', (task) => task.ports.join(', '), 'minor'],
           ['Since', (task) => <Time at={task.since} />],
-          ['Message', remarkOn, 'prose'],
-          ['Output', (task) => <LogsLink task={task} />, 'buttons'],
+          ['Cause', (task) => remarkOn(task) && <div class="remark">{remarkOn(task)}</div>, 'prose'],
+          [
+            'Actions',
+            (task) => (
+              <div class="row-actions">
+                <LogsLink task={task} follows={isOnlyLive(task)} />
+                {isRunning && !task.ended && task.stopCause === undefined && (
+                  <>
+                    <Restart job={job} instance={task.instance} />
+                    <Kill job={job} task={task} />
+                  </>
+                )}
+              </div>
+            ),
+            'buttons',
+          ],
         ]}
       />
     </>
   );
 }
 
-function State({ task: { state, health, ended } }: { task: TaskView }): VNode {
+function NoLiveTask({ job, instance }: { job: JobView; instance: number | undefined }): VNode {
   return (
     <>
+      No task is live. <a href={href(['jobs', job.name], { show: 'ended', instance })}>See those that have ended.</a>
+    </>
+  );
+}
+
+function Instance({ task: { taskId, instance, state, health, ended } }: { task: TaskView }): VNode {
+  return (
+    <>
+      <b class="instance" title={taskId}>
+        {instance}
+      </b>{' '}
       <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
     </>
   );
 }
 
-function LogsLink({ task: { job, taskId, instance } }: { task: TaskView }): VNode {
+/** Without `follows`, the log stays with this task when its instance gets another. */
+function LogsLink({ task: { job, taskId, instance }, follows }: { task: TaskView; follows: boolean }): VNode {
   return (
-    <a href={href(['jobs', job, 'logs'], { task: taskId, instance })} aria-label={`Logs of instance ${instance}`}>
+    <a
+      href={href(['jobs', job, 'logs'], follows ? { instance } : { task: taskId })}
+      aria-label={`Logs of instance ${instance}`}
+    >
       Logs
     </a>
+  );
+}
+
+function Kill({ job: { name, kind }, task: { taskId, instance, hostname } }: { job: JobView; task: TaskView }): VNode {
+  return (
+    <Action
+      label="Kill"
+      name={`Kill the task of instance ${instance}`}
+      question={`Kill the task of instance ${instance}?`}
+      isDangerous
+      // The id names this very task, so no change of the job can make the request mean another.
+      perform={(_fields, key) => api.call('killTask', { name, query: { taskId }, headers: { 'idempotency-key': key } })}
+    >
+      <p>
+        <code>{taskId}</code> on {hostname} is stopped.{' '}
+        {kind === 'service'
+          ? 'Unlike a restart, this does not wait for a new task to be ready first.'
+          : 'That counts as a failure, so the instance spends a retry, or fails for good if it has none left.'}
+      </p>
+    </Action>
   );
 }

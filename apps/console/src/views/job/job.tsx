@@ -1,14 +1,37 @@
+import type { JobView } from '@paceline/api';
 import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href, type Route } from '../../data/route.js';
-import { Heading, JobState, Notice, Tabs } from '../../ui/parts.js';
+import { NoAnswer } from '../../ui/loaded.js';
+import { Heading, JobState, Tabs } from '../../ui/parts.js';
+import { EditJob } from '../editor/edit.js';
 import { JobActions } from './actions.js';
+import { Failures } from './failures.js';
 import { History } from './history.js';
 import { Instances } from './instances.js';
 import { Logs } from './logs.js';
+import { Files } from './sandbox/files.js';
+import { Usage } from './sandbox/usage.js';
+import { Spec } from './spec.js';
 import { Summary } from './summary.js';
 
-const TABS = { instances: 'Instances', logs: 'Logs', history: 'History', spec: 'Spec' };
+interface Tab {
+  readonly title: string;
+  readonly View: (props: { job: JobView; query: Route['query'] }) => VNode;
+  readonly hasSummary?: boolean;
+  readonly onlyFor?: JobView['kind'];
+}
+
+const INSTANCES: Tab = { title: 'Instances', View: Instances, hasSummary: true };
+const TABS: Readonly<Record<string, Tab>> = {
+  instances: INSTANCES,
+  failures: { title: 'Failures', View: Failures, onlyFor: 'batch' },
+  logs: { title: 'Logs', View: Logs },
+  usage: { title: 'Usage', View: Usage },
+  files: { title: 'Files', View: Files },
+  history: { title: 'History', View: History },
+  spec: { title: 'Spec', View: Spec },
+};
 
 interface JobProps {
   readonly name: string;
@@ -17,31 +40,35 @@ interface JobProps {
 }
 
 export function Job({ name, tab, query }: JobProps): VNode {
-  const { data, error } = usePoll('getJob', { name });
-  const isGone = error?.code === 'job-not-found';
-  const job = isGone ? undefined : data;
-  const shown = Object.keys(TABS).find((segment) => segment === tab) ?? 'instances';
+  const polled = usePoll('getJob', { name });
+  const { data: job, error, isStale } = polled;
+  if (tab === 'edit') return <EditJob name={name} polled={polled} />;
   return (
-    <>
+    <div class={isStale ? 'contents stale' : 'contents'}>
       <Heading title={name} beside={job && <JobState job={job} />}>
         {job && <JobActions job={job} />}
       </Heading>
-      {isGone && (
+      {job && <Parts job={job} tab={tab} query={query} />}
+      {error?.code === 'job-not-found' ? (
         <p class="panel empty">
           There is no job of this name. <a href={href(['jobs'])}>See the jobs.</a>
         </p>
+      ) : (
+        !job && <NoAnswer of={polled} />
       )}
-      {error && !isGone && !job && <Notice tone="bad">{error.message}</Notice>}
-      {job && (
-        <>
-          <Summary job={job} />
-          <Tabs label="Parts of the job" below={['jobs', name]} of={TABS} shown={shown} />
-          {shown === 'instances' && <Instances job={job} query={query} />}
-          {shown === 'logs' && <Logs job={job} query={query} />}
-          {shown === 'history' && <History job={job} />}
-          {shown === 'spec' && <pre class="panel">{JSON.stringify(job.spec, undefined, 2)}</pre>}
-        </>
-      )}
+    </div>
+  );
+}
+
+function Parts({ job, tab, query }: Omit<JobProps, 'name'> & { job: JobView }): VNode {
+  const tabs = Object.entries(TABS).filter(([, { onlyFor = job.kind }]) => onlyFor === job.kind);
+  const [shown, { View, hasSummary }] = tabs.find(([segment]) => segment === tab) ?? ['instances', INSTANCES];
+  const titles = Object.fromEntries(tabs.map(([segment, { title }]) => [segment, title]));
+  return (
+    <>
+      <Tabs label="Parts of the job" below={['jobs', job.name]} of={titles} shown={shown} />
+      {hasSummary && <Summary job={job} />}
+      <View job={job} query={query} />
     </>
   );
 }

@@ -1,38 +1,65 @@
-// What stands above a job's tabs: its counts, its rollout, why it waits and what failed last.
-import { causeOf, type FailureView, type JobView, type RolloutView } from '@paceline/api';
-import { counted } from '@paceline/text';
+// How a job is doing: its counts, its rollout, why it waits and what failed last.
+import { causeOf, isRolloutPutOff, type FailureView, type JobView, type RolloutView } from '@paceline/api';
+import { counted, countedDoing } from '@paceline/text';
 import type { VNode } from 'preact';
-import { usePoll } from '../../data/poll.js';
+import { COSTLY, usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
 import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
-import { Badge, Card, Chips, Facts, Lines, Meter, Notice, Time } from '../../ui/parts.js';
+import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, Time } from '../../ui/parts.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
-  const { data: why } = usePoll('explainJob', { name: job.name });
-  const { labels = {} } = job.spec;
+  const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
+  const { rollout, startup, standIns, counts } = job;
   return (
     <>
       <div class="cards">
         <Card title="Instances">
           <InstanceBar job={job} hasLegend />
+          {standIns > 0 && (
+            <p class="faint">
+              {countedDoing(standIns, 'stand-in', 'was scaled away, and serves', 'were scaled away, and serve')} until
+              the instances that stay are available.
+            </p>
+          )}
         </Card>
-        <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
-          <Facts
-            of={{
-              Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
-              [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
-              Restarts: job.restarts || undefined,
-              'Each needs': needsText(job),
-              Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
-            }}
-          />
-        </Card>
-        {job.rollout && <Rollout job={job} rollout={job.rollout} />}
+        <About job={job} />
+        {rollout && !isRolloutPutOff(job) && <Rollout job={job} rollout={rollout} />}
       </div>
+      {startup?.state === 'failed' && (
+        <Notice tone="bad">
+          <b>The startup failed</b>: {startup.reason}
+        </Notice>
+      )}
+      {counts.failed > 0 && (
+        <Notice tone="bad">
+          {countedDoing(counts.failed, 'instance', 'has', 'have')} failed for good.{' '}
+          <a href={href(['jobs', job.name, 'failures'])}>See which, and why.</a>
+        </Notice>
+      )}
       {why?.waiting && <Lines title="Why it waits" of={why.reasons} />}
       {job.lastFailure && <LastFailure failure={job.lastFailure} />}
     </>
+  );
+}
+
+function About({ job }: { job: JobView }): VNode {
+  const { labels = {}, description } = job.spec;
+  const ports = Object.entries(job.servicePorts).map(([name, port]) => [name, String(port)] as const);
+  return (
+    <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
+      {description && <p class="remark">{description}</p>}
+      <Facts
+        of={{
+          Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
+          [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
+          Restarts: job.restarts > 0 ? number(job.restarts) : undefined,
+          'Each needs': needsText(job),
+          'Service ports': ports.length > 0 ? <Chips of={Object.fromEntries(ports)} /> : undefined,
+          Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
+        }}
+      />
+    </Card>
   );
 }
 
@@ -67,7 +94,7 @@ function LastFailure({ failure }: { failure: FailureView }): VNode {
   const { job, taskId, hostname, at } = failure;
   return (
     <Notice tone="warn">
-      <b>Last failure</b>, <Time at={at} /> on {hostname}: {causeOf(failure)}
+      <b>Last failure</b>, <Time at={at} /> on <HostLink hostname={hostname} />: {causeOf(failure)}
       {' · '}
       <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
     </Notice>

@@ -1,11 +1,11 @@
 // scale, stop, start, restart, kill, rollback and delete.
-import { checkName, MAX_INSTANCES, type JobView } from '@paceline/api';
+import { checkName, MAX_INSTANCES, type JobView, type Plan } from '@paceline/api';
 import type { NodeClient } from '@paceline/api/node';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { parseCount } from '../../common/flags.js';
-import { print, printJson } from '../../common/output.js';
+import { print, printJson, show } from '../../common/output.js';
 import { clientCommand, connect } from '../client/connection.js';
 import { followJobs } from '../client/follow-jobs.js';
 import {
@@ -28,12 +28,15 @@ import {
 } from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
 import { withExamples } from '../format.js';
+import { planLines } from '../plan-text.js';
 
 interface Change {
   readonly send: (client: NodeClient, job: { name: string; headers: ChangeHeaders }) => Promise<JobView>;
   readonly describe: (job: JobView) => string;
   /** What `--wait` waits for, if not that the job has settled. */
   readonly until?: Judge;
+  /** For a command that has `--dry-run`. */
+  readonly plan?: (client: NodeClient) => Promise<Plan>;
 }
 
 type StopOptions = ChangeOptions & { readonly force?: boolean };
@@ -43,6 +46,10 @@ type KillOptions = RestartOptions & { readonly task?: string };
 const SETTLED = 'a service is ready or a batch job has ended';
 const ROLLED_OUT = 'the rollout has ended';
 
+function dryRun(): Option {
+  return new Option('--dry-run', 'say what would start and stop, and change nothing').conflicts(['wait', 'timeout']);
+}
+
 export function addChangeJobCommands(program: Command): void {
   const add = (name: string, description: string, until: string, ...examples: string[]): Command => {
     const command = clientCommand(program, name, description).argument('<job>', "the job's name");
@@ -51,9 +58,11 @@ export function addChangeJobCommands(program: Command): void {
 
   add('scale', 'change the number of instances, restarting none', SETTLED, 'scale web 5 --wait')
     .argument('<instances>', 'the new number', parseInstances)
+    .addOption(dryRun())
     .action((name: string, instances: number, options: ChangeOptions) =>
       changeJob(name, options, {
         send: (client, job) => client.call('scaleJob', { ...job, body: { instances } }),
+        plan: (client) => client.call('planScale', { name, query: { instances } }),
         describe: (job) => `Scaled ${name} to ${counted(job.instances, 'instance')}.`,
       }),
     );
@@ -95,9 +104,11 @@ export function addChangeJobCommands(program: Command): void {
     'restart web --instance 2',
   )
     .option('-i, --instance <number>', 'restart only this instance', parseCount)
+    .addOption(dryRun())
     .action((name: string, { instance, ...options }: RestartOptions) =>
       changeJob(name, options, {
         send: (client, job) => client.call('restartJob', { ...job, query: { instance } }),
+        plan: (client) => client.call('planRestart', { name, query: { instance } }),
         describe: ({ version }) =>
           instance === undefined
             ? `Restarting ${name}, as version ${version}.`
@@ -130,11 +141,13 @@ export function addChangeJobCommands(program: Command): void {
 
   withRerun(add('rollback', 'return a job to an earlier spec', ROLLED_OUT, 'rollback web', 'rollback web 3 --wait'))
     .argument('[version]', 'one that history lists (default: the one that it names)', parseCount)
+    .addOption(dryRun())
     .action((name: string, version: number | undefined, options: ChangeOptions & RerunOptions) =>
       changeJob(name, options, {
         send: (client, job) =>
           client.call('rollBackJob', { ...job, body: { version }, query: { rerun: rerunOf(options) } }),
-        describe: (job) => `Rolling ${name} back, as version ${job.version}.`,
+        plan: (client) => client.call('planRollback', { name, query: { version, rerun: rerunOf(options) } }),
+        describe: rolledBackText,
       }),
     );
 
@@ -148,15 +161,30 @@ export function addChangeJobCommands(program: Command): void {
   );
 }
 
+function rolledBackText({ name, version, status, finishedAt }: JobView): string {
+  if (finishedAt === undefined && status !== 'stopped' && status !== 'stopping')
+    return `Rolling ${name} back, as version ${version}.`;
+  return `Rolled ${name} back, as version ${version}. Nothing runs until "paceline start ${name}".`;
+}
+
 function parseInstances(text: string): number {
   const instances = parseCount(text);
   if (instances > MAX_INSTANCES) throw new InvalidArgumentError(`A job has at most ${MAX_INSTANCES} instances.`);
   return instances;
 }
 
-async function changeJob(name: string, options: ChangeOptions, { send, describe, until }: Change): Promise<void> {
+async function changeJob(
+  name: string,
+  options: ChangeOptions & { readonly dryRun?: boolean },
+  { send, plan, describe, until }: Change,
+): Promise<void> {
   checkName(name);
   const client = connect(options);
+  if (plan && options.dryRun) {
+    const planned = await plan(client);
+    show(options, planned, () => planLines(name, planned));
+    return;
+  }
   const job = await sendChange(options, (headers) => send(client, { name, headers }));
   if (!options.json) print([describe(job)]);
   const [last] = options.wait ? await followJobs(client, [job], until ?? untilSettled, options) : [job];

@@ -1,6 +1,5 @@
 // run and plan.
-import type { Plan, SubmittedJob } from '@paceline/api';
-import type { JobFile } from '@paceline/jobspec';
+import type { SubmittedJob } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
@@ -17,8 +16,9 @@ import {
 } from '../client/job-changes.js';
 import { untilDeployed } from '../client/outcome.js';
 import { withWait } from '../client/wait.js';
-import { section, withExamples } from '../format.js';
+import { withExamples } from '../format.js';
 import { JOB_FILES_HELP, readJobFiles } from '../job-files.js';
+import { planLines } from '../plan-text.js';
 import { withVariables, type VariableFlags } from '../variables.js';
 
 export function addRunCommands(program: Command): void {
@@ -75,27 +75,10 @@ async function planJobs(
   const plans: object[] = [];
   for (const spec of specs) {
     const plan = await client.call('planJob', { name: spec.name, query, body: spec });
-    if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec, plan)]);
+    if (!options.json) print([...(plans.length > 0 ? [''] : []), ...planLines(spec.name, plan)]);
     plans.push({ name: spec.name, ...plan });
   }
   if (options.json) printOneOrAll(plans);
-}
-
-function planLines({ name }: JobFile, { summary, changes, instances, etag }: Plan): string[] {
-  const moves = Object.entries(instances).flatMap(([verb, count]) => (count > 0 ? [`${verb} ${count}`] : []));
-  return [
-    `${name}: ${summary}`,
-    ...section('Changes', changes.map(changeText)),
-    ...(moves.length > 0 ? ['', `Instances: ${moves.join(', ')}`] : []),
-    ...(etag !== undefined && changes.length > 0 ? [`To apply exactly this, run it with --if-match ${etag}`] : []),
-  ];
-}
-
-function changeText({ path, before, after }: Plan['changes'][number]): string {
-  if (before === undefined) return `+ ${path}: ${JSON.stringify(after)}`;
-  if (after === undefined) return `- ${path}: ${JSON.stringify(before)}`;
-  if (JSON.stringify(before) === JSON.stringify(after)) return `~ ${path}: a hidden value changes`;
-  return `~ ${path}: ${JSON.stringify(before)} -> ${JSON.stringify(after)}`;
 }
 
 function printOneOrAll(answers: readonly object[]): void {

@@ -1,4 +1,4 @@
-import { ago, ApiError, type Client, type Status } from '@paceline/api';
+import { ago, ApiError, isRolloutPutOff, type Client, type Status } from '@paceline/api';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
@@ -32,7 +32,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Etag: job.etag,
       Updated: ago(job.updatedAt),
       Finished: finishedAt && ago(finishedAt),
-      Rollout: rollout && rolloutText(rollout),
+      Rollout: rollout && !isRolloutPutOff(job) ? rolloutText(rollout) : undefined,
       Startup: startup?.reason && `failed: ${startup.reason}`,
       'Last failure': lastFailure && `${failureText(lastFailure)} (${ago(lastFailure.at)})`,
     }),
