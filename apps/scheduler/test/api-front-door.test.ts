@@ -49,7 +49,7 @@ describe('tokens', () => {
     const guarded = operations.filter(([method, path]) => method !== 'GET' || path === '/v1/backup');
     const open = [];
     for (const [method, path] of guarded) if ((await reader.request(method, path)).status !== 403) open.push(path);
-    expect(open).toEqual(['/v1/jobs/vault/plan', '/v1/drains/plan']);
+    expect(open).toEqual(['/v1/jobs/vault/plan', '/v1/validate', '/v1/drains/plan']);
   });
 
   it('gives the handler of a read route nothing that changes or copies the store, even for an admin', () => {

@@ -82,3 +82,38 @@ it('stop, drain and delete wait for a task that is out of reach, and name it, un
   expect(await cli.ok('delete', 'single', '--force', '--wait')).toContain('single is deleted.');
   expect(await cli.ok('drain', hostname, '--force', '--wait')).toContain('is drained');
 });
+
+it('diff hides values unless asked, and spec prints a file that changes nothing', async () => {
+  // Large enough to be written on the other thread.
+  const env = { SCRIPT: 'a\n\tb\n', TEXT: '$${{ X }}', LONG: 'x'.repeat(10_000) };
+  for (const KEY of ['old-secret', 'new-secret'])
+    await cli.ok('run', fileWith(service('kept', { env: { ...env, KEY } })));
+  expect(await cli.ok('diff', 'kept')).toContain('version 1 and version 2:\n  ~ env.KEY: a hidden value changes');
+  expect(await cli.ok('diff', 'kept', '2', '1', '--show-values')).toContain('"new-secret" -> "old-secret"');
+  expect(await cli.ok('plan', fileWith(await cli.ok('spec', 'kept')))).toContain('The spec is unchanged.');
+  expect(await cli.run('spec', 'kept', '9')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no version 9'),
+  });
+});
+
+it('--dry-run says what a scale, a restart and a rollback would do, and changes nothing', async () => {
+  for (const instances of [1, 2]) await cli.ok('run', fileWith(service('dry', { instances })), '--wait');
+  expect(await cli.ok('scale', 'dry', '5', '--dry-run')).toContain('Starts 3 instances.');
+  expect(await cli.ok('restart', 'dry', '--dry-run')).toContain('Replaces 2 instances');
+  expect(await cli.ok('rollback', 'dry', '1', '--dry-run')).toContain('Returns to version 1. Restarts nothing.');
+  expect(await cli.json('status', 'dry')).toMatchObject({ version: 2 });
+});
+
+it('failures lists each instance that failed for good once', async () => {
+  const overrides = { '1-2': { command: 'exit 3' } };
+  await cli.run(
+    'run',
+    fileWith(batch('mixed', 'true', { instances: 4, retries: 1, backoff: { initial: '0s' }, overrides })),
+    '--wait',
+  );
+  expect(await cli.ok('failures', 'mixed')).toMatch(/^2 instances of mixed failed for good[^]*2 instances: .*status 3/);
+  expect(await cli.json('failures', 'mixed', '--limit', '1', '--after', '1')).toMatchObject({
+    items: [{ instance: 2 }],
+  });
+});

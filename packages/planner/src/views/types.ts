@@ -1,5 +1,6 @@
 // What the planner tells its users. The shapes are the API's, and each is a snapshot that survives JSON.
 import type {
+  AgentsQuery,
   AgentView,
   Explanation,
   FailedInstancesView,
@@ -47,8 +48,8 @@ export interface Views {
   readonly plan: (file: JobFile, options?: PlanOptions) => Sliced<Plan>;
   /** What `scale`, `restart` or `rollBack` would do. */
   readonly planChange: (name: string, request: JobChangeRequest, secrets?: Secrets) => Sliced<Plan>;
-  /** In order of agent id. `search` is part of a hostname. */
-  readonly agents: (page: SearchRequest) => Page<AgentView>;
+  /** `search` is part of a hostname. */
+  readonly agents: (page: AgentsQuery) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
   readonly host: (hostname: string) => HostView;
   /** The hosts that an operator has drained or that are due for maintenance, in order of name. */
