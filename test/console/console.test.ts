@@ -137,6 +137,18 @@ describe.skipIf(skip)('the page of a job', () => {
     expect(await card('Rollout').count()).toBe(0);
   });
 
+  it('tells of a stand-in, before a scale and after it', async () => {
+    const overrides = { 0: { resources: { cpus: 999 } } };
+    await scheduler.submit({ ...SERVICE, name: 'shrinking', instances: 2, overrides });
+    await scheduler.untilJob('shrinking', ({ counts }) => counts.ready === 1);
+    const { button, card, dialog } = await open('/jobs/shrinking');
+    await button('Scale').click();
+    await dialog.getByLabel('Instances').fill('1');
+    await shows(dialog, '1 of them keeps serving');
+    await button('Scale', dialog).click();
+    await shows(card('Instances'), '1 stand-in was scaled away');
+  });
+
   it('tells of a startup that failed', async () => {
     const failing = { command: 'exit 1', update: { maxFailures: 3 }, backoff: { initial: '10ms', factor: 10 } };
     await scheduler.submit({ ...SERVICE, name: 'doomed', ...failing });

@@ -8,6 +8,7 @@ import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
 import { judgeEdit } from '../workloads/edits.js';
 import { checkRestartable, restartOf } from '../workloads/restarts.js';
+import { resultOf } from '../workloads/results.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
 import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
@@ -63,7 +64,8 @@ function* planRollback(
   const rollsOut = job.record.goal === 'run' && startsRollout(owners.tasks.of(job), before, after);
   const action = rerun === 'all' ? 'run-again' : rerun ? 'run-unfinished' : rollsOut ? 'roll-out' : 'update';
   const plan = yield* tryOnDraft(owners, job, { action, cause: 'rollback', rerun, after, resumes: !!rerun, secrets });
-  return { ...plan, summary: `Returns to version ${earlier.record.version}. ${plan.summary}${provisoFor(secrets)}` };
+  const target = `version ${earlier.record.version}${resultOf(job, earlier) === 'failed' ? ', which failed' : ''}`;
+  return { ...plan, summary: `Returns to ${target}. ${plan.summary}${provisoFor(secrets)}` };
 }
 
 function planInstanceRestart(owners: Owners, job: Job, number: number): Plan {

@@ -27,7 +27,7 @@ export function Failures({ job, query }: { job: JobView; query: Route['query'] }
         keyOf={(item) => item.instance}
         whenEmpty={`No instance has failed for good${query.cause ? ' of this cause' : ''} in execution ${execution}.`}
         columns={[
-          ['Instance', ({ instance }) => <b>{instance}</b>],
+          ['Instance', ({ instance }) => <b class="instance">{instance}</b>],
           ['Cause', ({ task, cause }) => <div class="remark">{task?.message ?? cause}</div>, 'prose'],
           ['Host', ({ task }) => task && <HostLink hostname={task.hostname} />],
           ['Failed', ({ task }) => task && <Time at={task.since} />],

@@ -21,7 +21,7 @@ export async function previewOf(planning: Promise<Plan>, etag: string | undefine
       return <Notice tone="warn">The job has changed since this was opened. Cancel, and look again.</Notice>;
     return (
       <>
-        <p class="plan">{plan.summary}</p>
+        <p>{plan.summary}</p>
         {plan.changes.length > 0 && <Changes of={plan.changes} />}
       </>
     );

@@ -4,7 +4,7 @@ import type { FailedInstancesView } from '@paceline/api';
 import { causeInWords, type FailedInstances, type TaskRecord } from '@paceline/planner';
 import type { ApiContext } from '../context.js';
 
-export type Cause = FailedInstancesView['causes'][number];
+type Cause = FailedInstancesView['causes'][number];
 
 export interface Survey {
   readonly causes: readonly Cause[];
@@ -35,7 +35,8 @@ export async function surveyFailures(store: ApiContext['store'], failures: Faile
   function causeOf(text: string, hostname: string): Cause {
     const pattern = text.replaceAll(hostname, '0').replace(PARTICULAR, '#');
     const known = byPattern.get(pattern);
-    if (known ?? byPattern.size === MAX_CAUSES) return known ?? others;
+    if (known) return known;
+    if (byPattern.size === MAX_CAUSES) return others;
     const cause = { id: hash('sha256', pattern).slice(0, 12), cause: text, instances: 0 };
     byPattern.set(pattern, cause);
     causes.push(cause);
