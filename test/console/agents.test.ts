@@ -7,7 +7,11 @@ import { ACCESS, ADMIN, MARKUP, PHONE, SERVICE, shows, skip, useConsole } from '
 const on = (number) => ({ constraints: [['hostname', 'LIKE', `agent-${number}\\..*`]] });
 
 describe.skipIf(skip)('the console', () => {
-  const cluster = useConsole({ agents: 60, masterArgs: ['--attributes', 'rack:r1'] });
+  const cluster = useConsole({
+    agents: 60,
+    masterArgs: ['--attributes', 'rack:r1'],
+    args: ['--protect-after-failures', '3'],
+  });
   const { open, fault } = cluster;
   let scheduler;
   const run = async (job) => {
@@ -37,7 +41,7 @@ describe.skipIf(skip)('the console', () => {
     await page.getByRole('link', { name: 'agent-2.localhost' }).click();
     await shows(card('Tasks'), /pinned[^]*running/);
     await button('Drain').click();
-    await shows(card('What would happen'), /1 batch task[^]*pinned, 1 task/);
+    await shows(card('What would happen'), /1 batch task[^]*pinned: 1 task/);
     await dialog.getByLabel('Deadline').fill('soon');
     await shows(dialog, 'The deadline must be');
     await dialog.getByLabel('Deadline').fill('1h');
@@ -74,6 +78,18 @@ describe.skipIf(skip)('the console', () => {
     await confirm('Undrain');
     await card('Drain').waitFor({ state: 'detached' });
     await scheduler.send('DELETE', '/v1/jobs/cut-off?force');
+  });
+
+  it('says why the fleet has halted itself, and what to do', async () => {
+    const numbers = [5, 6, 7];
+    await Promise.all(numbers.map((number) => run({ name: `hit-${number}`, ...on(number) })));
+    for (const number of numbers) await fault({ type: 'breakAgent', agent: `agent-${number}.localhost` });
+    for (const number of numbers) await scheduler.send('POST', `/v1/jobs/hit-${number}/kill?instance=0`);
+    const { main, card, confirm } = await open('/');
+    await shows(main, /The fleet is protected[^]*press Start fleet[^]*hit-5 on agent-5\.localhost/);
+    for (const number of numbers) await scheduler.send('DELETE', `/v1/jobs/hit-${number}`);
+    await confirm('Start fleet');
+    await shows(card('Fleet'), 'running');
   });
 
   it('claims nothing of Mesos for a restored store, and leads through subscribing and confirming', async () => {

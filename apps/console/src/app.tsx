@@ -33,7 +33,7 @@ export function App(): VNode {
     <RouteContext.Provider value={route}>
       <Actions access={status?.access ?? 'read'}>
         <Banner status={polled} />
-        <div class={isStale ? 'contents stale' : 'contents'}>
+        <div class={isStale || status?.subscribed === false ? 'contents stale' : 'contents'}>
           <TopBar section={route.segments[0]} status={status} />
           <main>
             {status ? (

@@ -18,7 +18,7 @@ export const JOB_COLUMNS: readonly Column<JobSummary>[] = [
   ['Kind', (job) => job.kind, 'minor'],
   ['Status', (job) => <JobState job={job} />],
   ['Instances', (job) => <InstanceBar job={job} />],
-  ['Restarts', (job) => number(job.restarts), 'number'],
+  ['Restarts', (job) => number(job.restarts), 'number minor'],
   ['Version', (job) => job.version, 'number minor'],
   ['Updated', (job) => <Time at={job.updatedAt} />, 'number minor'],
 ];

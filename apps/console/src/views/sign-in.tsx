@@ -19,14 +19,15 @@ export function SignIn(): VNode {
       return;
     }
     token.set(secret);
-    try {
-      await api.call('getStatus');
-      refresh();
-    } catch (error) {
-      const { code, message } = error as ApiError;
-      if (code === 'unauthorized') token.forget();
-      setProblem(code === 'unauthorized' ? REFUSED : message);
-    }
+    const error = await api.call('getStatus').then(
+      () => undefined,
+      (failure: unknown) => failure as ApiError,
+    );
+    // The page itself deals with any other failure, such as that this is a standby.
+    if (error?.code === 'unauthorized') {
+      token.forget();
+      setProblem(REFUSED);
+    } else refresh();
   }
 
   return (

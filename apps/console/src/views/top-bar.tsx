@@ -34,7 +34,12 @@ export function TopBar({ section = '', status }: { section: string | undefined; 
 export function Warnings({ status, section }: { status: Status; section: string | undefined }): VNode {
   return (
     <>
-      {status.problem !== undefined && <Notice tone="bad">{status.problem}</Notice>}
+      {status.problem !== undefined && (
+        <Notice tone="bad">
+          {status.problem.split('`').map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}
+          {!status.subscribed && ' Until it hears from Mesos, this page shows only what the scheduler last knew.'}
+        </Notice>
+      )}
       {status.needsConfirmation && section !== 'recovery' && (
         <Notice tone="warn">
           Recovery waits for an operator. <a href={href(['recovery'])}>See what it would do.</a>

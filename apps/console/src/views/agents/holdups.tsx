@@ -25,9 +25,9 @@ export function Holdups({ of: { holdups }, limit }: { of: HostView; limit?: numb
   const shown = holdups.slice(0, limit);
   return (
     <ul class="notes lines">
-      {shown.map(({ job, cause, tasks, detail }) => (
+      {shown.map(({ job, cause, detail }) => (
         <li key={`${job} ${cause}`}>
-          <JobLink name={job} />, {counted(tasks, 'task')}: {detail}
+          <JobLink name={job} />: {detail}
         </li>
       ))}
       {holdups.length > shown.length && <li class="faint">And {holdups.length - shown.length} more.</li>}

@@ -22,7 +22,7 @@ const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
 export const AGENT_COLUMNS: readonly Column<AgentView>[] = [
   ['Host', (agent) => <HostLink hostname={agent.hostname} />],
   ['Mode', (agent) => <Mode agent={agent} />, 'prose'],
-  ['Tasks', (agent) => number(agent.tasks), 'number'],
+  ['Tasks', ({ mode, tasks }) => (mode === 'gone' ? 'unknown' : number(tasks)), 'number'],
 ];
 
 export function Mode({ agent, isFull = false }: { agent: AgentView; isFull?: boolean }): VNode {
@@ -56,9 +56,9 @@ export function Mode({ agent, isFull = false }: { agent: AgentView; isFull?: boo
   );
 }
 
-/** Undefined for a resource that the agent neither has nor uses. */
-export function usageOf({ used, capacity }: AgentView, resource: keyof AgentView['used']): VNode | undefined {
+/** Undefined for a resource that the agent neither has nor uses, and for an agent that is gone. */
+export function usageOf({ mode, used, capacity }: AgentView, resource: keyof AgentView['used']): VNode | undefined {
   const whole = capacity.scalars[resource] ?? 0;
-  if (whole + used[resource] === 0) return undefined;
+  if (mode === 'gone' || whole + used[resource] === 0) return undefined;
   return <Meter used={used[resource]} capacity={whole} format={resource === 'mem' ? memory : number} />;
 }
