@@ -46,10 +46,13 @@ export async function moveTo(origin: string): Promise<boolean> {
 
 function deliver(delivery: Delivery): Promise<boolean> {
   return new Promise((resolve) => {
-    if (!courier) resolve(false);
-    courier?.addEventListener('message', ({ data }: MessageEvent<boolean>) => resolve(data), { once: true });
-    courier?.addEventListener('error', () => resolve(false), { once: true });
-    courier?.postMessage(delivery);
+    if (!courier) {
+      resolve(false);
+      return;
+    }
+    courier.onmessage = ({ data }: MessageEvent<boolean>) => resolve(data);
+    courier.onerror = () => resolve(false);
+    courier.postMessage(delivery);
   });
 }
 
