@@ -12,6 +12,8 @@ test('a batch job remembers which instances failed in its last ten executions', 
     await world.run(5000);
     await world.change((commands) => commands.start('web', OPERATOR));
   }
+  await world.crashAndRestart();
+  await world.run(5000);
   const kept = world.views.failedInstances('web').executions.map(({ execution }) => execution);
   expect(kept).toEqual([12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2]);
   expect(failedIn(world, 2)).toEqual([1, 3]);

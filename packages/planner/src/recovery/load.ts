@@ -79,11 +79,12 @@ function byJobId<Row extends { readonly jobId: number }>(rows: readonly Row[]): 
 function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   const versions = byJobId(stored.versions);
   const pages = byJobId(stored.progress);
+  const failedExecutions = byJobId(stored.failedExecutions);
   const jobs: Job[] = [];
   for (const record of stored.jobs) {
     const own = versions.get(record.id)?.map((version) => new Version(pulledBackVersion(needs, version))) ?? [];
     const progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
-    jobs.push(new Job(record, own, progress));
+    jobs.push(new Job(record, own, progress, failedExecutions.get(record.id)));
     yield;
   }
   return jobs;
