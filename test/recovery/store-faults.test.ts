@@ -117,6 +117,8 @@ describe.skipIf(postgres.isSkipped)('PostgreSQL', () => {
     const [master, store] = [await startMaster({ agents: 100 }), await postgres.newStore()];
     const scheduler = await serve(master, store, LONG_LEASE);
     await run(master, scheduler, service(50_000));
+    // That the service has come up is stored a moment after its last task is ready.
+    await scheduler.untilJob('web', ({ startup }) => !startup);
     const before = await scheduler.metrics();
     const growthOf = async (name) => (await scheduler.metrics())[name] - before[name];
 

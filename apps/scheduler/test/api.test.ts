@@ -241,8 +241,15 @@ describe('the cluster', () => {
     await check('submitJob', { name: 'shape', body });
     await api.untilJob('shape', isAllReady);
     const [{ hostname }] = (await api.call('listAgents')).items;
+    await check('submitJob', { name: 'shape', body: { ...body, description: 'The second version.' } });
+    await check('submitJob', { name: 'shape-batch', body: { ...body, name: 'shape-batch', kind: 'batch' } });
+    const special = {
+      planScale: { query: { instances: 3 } },
+      planRollback: { query: { version: 1 } },
+      listFailedInstances: { name: 'shape-batch' },
+    };
     for (const [route, { method, contentType }] of Object.entries(ROUTES)) {
-      if (method === 'GET' && !contentType) await check(route, { name: 'shape', hostname });
+      if (method === 'GET' && !contentType) await check(route, { name: 'shape', hostname, ...special[route] });
     }
     await check('planJob', { name: 'shape', body: { ...body, instances: 2 } });
     await check('restartJob', { name: 'shape' });

@@ -224,7 +224,11 @@ describe('the command, as a process', () => {
       external: Object.keys(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).dependencies),
     });
     const [, main] = Object.entries(metafile.outputs).find(([path]) => path.endsWith('main.mjs'));
-    startUpImports = main.imports.filter(({ kind }) => kind === 'import-statement').map(({ path }) => path);
+    const librariesOf = ({ imports }) =>
+      imports
+        .filter(({ kind }) => kind === 'import-statement')
+        .flatMap(({ path, external }) => (external ? path : librariesOf(metafile.outputs[path])));
+    startUpImports = librariesOf(main);
   });
 
   function start({ logs }, flags, env = {}) {

@@ -42,7 +42,10 @@ function inPostgres(url: string, reader: Reader): BackupTime {
   };
 }
 
-/** Only the process that has locked a data directory may write to its database. */
+/**
+ * Only the process that has locked a data directory may write to its database. The file is replaced by a plain rename,
+ * since root may take the backup and must not follow a link that the directory's owner has put there.
+ */
 function inFile(file: string): BackupTime {
   return {
     async read() {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { OPERATOR, World } from '../world/world.js';
+import { World } from '../world/world.js';
 
 const SMALL = Array.from({ length: 3 }, () => ({ resources: 'cpus:2;mem:4096' }));
 const BATCH = { name: 'report', kind: 'batch', instances: 12, retries: 3, command: 'sleep 5' };

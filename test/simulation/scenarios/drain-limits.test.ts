@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { OPERATOR, World } from '../world/world.js';
+import { World } from '../world/world.js';
 
 const CHECKED = { ports: [{ name: 'http' }], healthCheck: { tcp: { port: 'http' }, delay: '10s' } };
 const drain = (world: World, hostname: string) =>

@@ -171,6 +171,7 @@ describe('agents', () => {
       agentPorts: expect.any(Object),
       hostname: 'host-0',
       mode: 'draining',
+      drain: { sinceMs: expect.any(Number) },
       attributes: { rack: 'b', disk: 'ssd' },
     });
     expect(world.store.writes.filter(({ type }) => type === 'host')).toHaveLength(3);

@@ -1,6 +1,6 @@
 // The file that gives a name to each cluster's addresses, token file and authority.
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { messageOf } from '@paceline/mesos/errors';
@@ -36,11 +36,11 @@ export async function readContexts(): Promise<Contexts> {
 /** Other commands see the old file or the new one, and never a part. */
 export async function writeContexts(contexts: Contexts): Promise<void> {
   const file = contextsFile();
-  const draft = `${file}.${process.pid}`;
+  // Imported on use, since every command reads the contexts and few write them.
+  const { default: writeFileAtomic } = await import('write-file-atomic');
   try {
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(draft, `${JSON.stringify(contexts, undefined, 2)}\n`, { mode: 0o600 });
-    await rename(draft, file);
+    await writeFileAtomic(file, `${JSON.stringify(contexts, undefined, 2)}\n`, { mode: 0o600 });
   } catch (error) {
     throw new UserError(`Cannot write ${file}: ${messageOf(error)}. Check HOME.`);
   }

@@ -200,7 +200,10 @@ export class LogReader {
   #dropStart(): void {
     for (let [first] = this.sections; first && this.#weight > KEPT_WEIGHT; [first] = this.sections) {
       const excess = this.#weight - KEPT_WEIGHT;
-      if (this.sections.length === 1 || first.excerpt.weight > excess) return first.excerpt.dropStart(excess);
+      if (this.sections.length === 1 || first.excerpt.weight > excess) {
+        first.excerpt.dropStart(excess);
+        return;
+      }
       this.sections.shift();
     }
   }
@@ -209,7 +212,10 @@ export class LogReader {
   #dropEnd(kept: Section): void {
     for (let last = this.sections.at(-1); last && this.#weight > MAX_WEIGHT; last = this.sections.at(-1)) {
       const excess = this.#weight - MAX_WEIGHT;
-      if (last === kept || last.excerpt.weight > excess) return last.excerpt.dropEnd(excess);
+      if (last === kept || last.excerpt.weight > excess) {
+        last.excerpt.dropEnd(excess);
+        return;
+      }
       this.sections.pop();
     }
   }
