@@ -82,6 +82,19 @@ describe.skipIf(skip || skipPostgres)('through a takeover, the console', () => {
     await expectLiveAt(tab, standby.url, '/agents');
   });
 
+  it('leaves a leader that is frozen', async () => {
+    const start = await schedulersOf(ACCESS);
+    const leader = await start();
+    await leader.untilReady();
+    const standby = await start();
+    const tab = await open('/schedulers', { url: leader.url, peers: [standby.url] });
+    await shows(tab.main, standby.url);
+    await until(() => tab.page.workers().length > 0);
+    leader.signal('SIGSTOP');
+    await expectLiveAt(tab, standby.url, '/schedulers');
+    await leader.stop('SIGKILL');
+  });
+
   it.skipIf(skipHaproxy)('stays with HAProxy', async () => {
     const [master, store] = await Promise.all([startFakeMaster(), postgres.server().createDatabase()]);
     const tls = makeCertificates(RECIPE_NAMES);

@@ -72,9 +72,24 @@ export function Heading(props: { title: string; beside?: ComponentChildren; chil
   );
 }
 
-export function Card(props: { title: string; beside?: ComponentChildren; children: ComponentChildren }): VNode {
+interface TitledProps {
+  readonly title: string;
+  readonly beside?: ComponentChildren;
+  readonly children: ComponentChildren;
+}
+
+export function Card(props: TitledProps): VNode {
+  return <Titled {...props} look="card" />;
+}
+
+/** A titled part of a view that brings its own frame, such as a table. */
+export function Section(props: TitledProps): VNode {
+  return <Titled {...props} look="section" />;
+}
+
+function Titled(props: TitledProps & { look: string }): VNode {
   return (
-    <section class="card" aria-label={props.title}>
+    <section class={props.look} aria-label={props.title}>
       <header>
         <h2>{props.title}</h2>
         {props.beside}
@@ -185,19 +200,6 @@ export function HostLink({ hostname }: { hostname: string }): VNode {
 export function Moment({ at }: { at: string }): VNode {
   return (
     <time dateTime={at}>{new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' })}</time>
-  );
-}
-
-/** A titled part of a view that brings its own frame, such as a table. */
-export function Section(props: { title: string; beside?: ComponentChildren; children: ComponentChildren }): VNode {
-  return (
-    <section class="section" aria-label={props.title}>
-      <header>
-        <h2>{props.title}</h2>
-        {props.beside}
-      </header>
-      {props.children}
-    </section>
   );
 }
 
