@@ -34,7 +34,7 @@ const STATES = {
 test.each<[keyof typeof STATES, JobChangeRequest, string]>([
   ['a service', { type: 'scale', instances: 5 }, 'Starts 2 instances.'],
   ['a service', { type: 'scale', instances: 1 }, 'Stops 2 instances.'],
-  ['a service', { type: 'restart' }, 'Replaces 3 instances'],
+  ['a service', { type: 'restart' }, 'Replaces 3 instances, with at most 1 extra and 0 unavailable at a time.'],
   ['a service', { type: 'restart', instance: 1 }, 'Replaces the task of instance 1'],
   ['a service', { type: 'rollback' }, 'Returns to version 1. Replaces 3 instances'],
   ['a stopped service', { type: 'scale', instances: 5 }, 'stays stopped'],

@@ -5,6 +5,7 @@ import type { Agent } from '../cluster/agent.js';
 import type { Usage } from '../cluster/usage.js';
 import type { Owners } from '../events/owners.js';
 import { required } from '../records/assert.js';
+import { hasEntry } from './filters.js';
 import { drainView, maintenanceView } from './hosts.js';
 import { failureView } from './jobs.js';
 import { pageOf } from './paging.js';
@@ -77,8 +78,6 @@ export function listAgents(owners: Owners, request: AgentsQuery): Page<AgentView
 
 function isAskedFor(owners: Owners, agent: Agent, { search = '', host, mode, attribute = [] }: AgentsQuery): boolean {
   const { hostname, attributes } = agent.info;
-  const hasAttribute = (wanted: string): boolean =>
-    [...attributes].some(([key, value]) => wanted === key || wanted === `${key}=${value}`);
   // The host of an agent that is gone can be drained too.
   const isInMode = (wanted: AgentView['mode']): boolean =>
     wanted === modeOf(owners, agent) || (wanted === 'draining' && agent.host?.mode === 'draining');
@@ -86,7 +85,7 @@ function isAskedFor(owners: Owners, agent: Agent, { search = '', host, mode, att
     (mode?.some(isInMode) ?? true) &&
     (host === undefined || host === hostname) &&
     hostname.toLowerCase().includes(search.toLowerCase()) &&
-    attribute.every(hasAttribute)
+    attribute.every((wanted) => hasEntry(attributes, wanted))
   );
 }
 

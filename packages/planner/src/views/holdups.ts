@@ -174,9 +174,13 @@ export function haltCause({ controls }: Owners): string {
   return launchesPaused ? 'launches are paused until `paceline resume`' : `the fleet is ${fleet.status}`;
 }
 
+export function limitsText({ kind, policy: { update } }: Job): string {
+  if (kind !== 'service') return '';
+  return `, with at most ${update.maxSurge} extra and ${update.maxUnavailable} unavailable at a time`;
+}
+
 function limitsOf(owners: Owners, job: Job): string {
-  const { maxSurge, maxUnavailable } = job.policy.update;
   const unavailable = countUnavailable(owners, job);
   const now = unavailable > 0 ? `. The job has ${counted(unavailable, 'unavailable instance')} now` : '';
-  return `, with at most ${maxSurge} extra and ${maxUnavailable} unavailable at a time${now}`;
+  return limitsText(job) + now;
 }

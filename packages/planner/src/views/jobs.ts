@@ -16,6 +16,7 @@ import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
+import { hasEntry } from './filters.js';
 import { pageOf } from './paging.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { DiffRequest, JobsRequest } from './types.js';
@@ -88,17 +89,13 @@ export function jobView(owners: Owners, job: Job): JobView {
   };
 }
 
-/** `wanted` is a key, perhaps with `=` and a value. A key may itself hold a `=`. */
-function hasLabel({ spec: { labels = {} } }: Job, wanted: string): boolean {
-  return Object.entries(labels).some(([key, value]) => wanted === key || wanted === `${key}=${value}`);
-}
-
 export function listJobs(owners: Owners, request: JobsRequest): Page<JobSummary> {
   const { label = [], condition } = request;
   const search = request.search?.toLowerCase() ?? '';
   const isAskedFor = (name: string): boolean => {
     const job = jobNamed(owners, name);
-    if (!name.toLowerCase().includes(search) || !label.every((wanted) => hasLabel(job, wanted))) return false;
+    const hasLabel = (wanted: string): boolean => hasEntry(Object.entries(job.spec.labels ?? {}), wanted);
+    if (!name.toLowerCase().includes(search) || !label.every(hasLabel)) return false;
     return condition?.includes(conditionOf(owners, job)) ?? true;
   };
   const all = owners.jobs.sortedNames;

@@ -6,7 +6,7 @@ import type { Job } from '../jobs/job.js';
 import type { JobRecord, VersionRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Action, Rerun } from '../workloads/edits.js';
-import { haltCause } from './holdups.js';
+import { haltCause, limitsText } from './holdups.js';
 
 export interface Verdict {
   readonly action: Action;
@@ -70,9 +70,4 @@ export function instanceRestartText(job: Job, number: number, hasTask: boolean):
 /** For a plan that launches something. It starts with a space, unless it is empty. */
 export function haltText(owners: Owners, record: JobRecord): string {
   return owners.controls.mayLaunch(record) ? '' : ` New tasks wait, because ${haltCause(owners)}.`;
-}
-
-function limitsText({ kind, policy: { update } }: Job): string {
-  if (kind !== 'service') return '';
-  return `, with at most ${update.maxSurge} extra and ${update.maxUnavailable} unavailable at a time`;
 }
