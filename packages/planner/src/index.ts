@@ -4,6 +4,7 @@ export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';
 export { Planner } from './planner.js';
 export type { JobStatus, Notice } from './records/notices.js';
+export type * from './records/pools.js';
 export { Refusal } from './records/refusal.js';
 export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
 export { runSlices, type Sliced } from './records/slices.js';

@@ -4,6 +4,7 @@ import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
 import { kindOf } from './kinds.js';
+import type { PoolRecord } from './pools.js';
 
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
@@ -227,6 +228,7 @@ export interface TaskRecord extends TaskLaunch {
 export const RECORD_KINDS = {
   scheduler: kindOf<SchedulerRecord>()({ loadedAs: 'scheduler', key: [], diesWithJob: false }),
   host: kindOf<HostRecord>()({ loadedAs: 'hosts', key: ['hostname'], diesWithJob: false }),
+  pool: kindOf<PoolRecord>()({ loadedAs: 'pools', key: ['name'], diesWithJob: false }),
   job: kindOf<JobRecord>()({ loadedAs: 'jobs', key: ['id'], diesWithJob: true }),
   version: kindOf<VersionRecord>()({ loadedAs: 'versions', key: ['jobId', 'version'], diesWithJob: true }),
   progress: kindOf<ProgressRecord>()({ loadedAs: 'progress', key: ['jobId', 'page'], diesWithJob: true }),
