@@ -39,6 +39,7 @@ export function parseBackup(bytes: Buffer) {
     format,
     scheduler: records('scheduler')[0],
     hosts: records('host'),
+    pools: records('pool'),
     jobs: records('job'),
     versions: records('version'),
     progress: records('progress'),

@@ -1,6 +1,6 @@
 // Reads every task for a backup. Damage costs only the ended tasks that it touches.
 import type { TaskRecord } from '@paceline/planner';
-import { damagedError, DamageError, select, type Reader } from './database.js';
+import { damagedError, select, unlessDamaged, type OnDamage, type Reader } from './database.js';
 import { HISTORY, LIVE, NO_HISTORY, selectPage, taskDecoder, type PageRow } from './launch-rows.js';
 
 interface Page {
@@ -8,8 +8,6 @@ interface Page {
   /** Undefined when there was none left. */
   readonly lastLaunch: number | undefined;
 }
-
-export type OnDamage = (error: DamageError) => void;
 
 const PAGE_LAUNCHES = 100;
 
@@ -71,15 +69,5 @@ function decode(rows: readonly PageRow[]): TaskRecord[] {
     return rows.flatMap(taskDecoder());
   } catch {
     throw damagedError('The store', "a task's record cannot be read");
-  }
-}
-
-async function unlessDamaged<Result>(work: Promise<Result>, onDamage?: OnDamage): Promise<Result | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (!(error instanceof DamageError)) throw error;
-    onDamage?.(error);
-    return undefined;
   }
 }

@@ -5,9 +5,10 @@ import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { StoreError } from '@paceline/engine';
 import type { TaskLaunch, TaskRecord, TaskStatus } from '@paceline/planner';
-import { allTasks, type OnDamage } from './all-tasks.js';
-import { expectKnownKind, STALL_MS, type Database, type Snapshot } from './database.js';
+import { allTasks } from './all-tasks.js';
+import { expectKnownKind, STALL_MS, type Database, type OnDamage, type Snapshot } from './database.js';
 import { IS_NO_NOTE, recordPages } from './load.js';
+import { allEntries } from './read-log.js';
 
 export const BACKUP_TYPE = 'paceline-backup';
 /** Backups and both stores share their format numbers. */
@@ -50,6 +51,9 @@ async function* contents(place: string, snapshot: Snapshot, onLoss: OnDamage): A
     yield rows.map(([, kind, , body]) => `{"type":"${kind}","record":${body}}\n`).join('');
   }
   for await (const tasks of allTasks(snapshot, onLoss)) yield launchLines(tasks);
+  for await (const entries of allEntries(snapshot, onLoss)) {
+    yield entries.map((entry) => line({ type: 'log', entry })).join('');
+  }
 }
 
 function launchLines(tasks: readonly TaskRecord[]): string {

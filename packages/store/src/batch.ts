@@ -1,6 +1,7 @@
 // Turns a commit's writes into rows, with ranges of runs in place of tasks, so that little crosses to the
 // SQLite thread or the PostgreSQL server and each statement there handles many tasks.
 import type { RecordWrite, TaskLaunch, TaskStatus, Write } from '@paceline/planner';
+import { toLogRow, type LogRow } from './log-rows.js';
 import { toRecordRows, type RecordRow } from './record-rows.js';
 import { encodeLaunch, encodeStatus, launchedAlike, SLOTS_PER_LAUNCH } from './task-text.js';
 
@@ -32,20 +33,24 @@ export interface Batch {
   readonly changes: ChangeRow[];
   readonly removedJobs: number[];
   readonly pruned: HistoryKey[];
+  readonly entries: LogRow[];
+  /** By id. */
+  readonly prunedEntries: number[];
 }
 
 export function emptyBatch(): Batch {
-  return { records: [], launches: [], changes: [], removedJobs: [], pruned: [] };
+  return { records: [], launches: [], changes: [], removedJobs: [], pruned: [], entries: [], prunedEntries: [] };
 }
 
-/** History is stamped with `endedAtMs`, or else with the time in each status. */
-export function toBatch(writes: readonly Write[], endedAtMs?: number): Batch {
+/** History and the log are stamped with `stampMs`, or else with the time in each status and entry. */
+export function toBatch(writes: readonly Write[], stampMs?: number): Batch {
   const batch = emptyBatch();
   const records: RecordWrite[] = [];
   for (const write of writes) {
-    if (write.type === 'launches') addLaunches(batch, write, endedAtMs);
-    else if (write.type === 'statuses') addChange(batch, write.runs, write.status, endedAtMs);
+    if (write.type === 'launches') addLaunches(batch, write, stampMs);
+    else if (write.type === 'statuses') addChange(batch, write.runs, write.status, stampMs);
     else if (write.type === 'remove-job') batch.removedJobs.push(write.jobId);
+    else if (write.type === 'log') batch.entries.push(toLogRow(write.entry, stampMs));
     else records.push(write);
   }
   return { ...batch, records: toRecordRows(records) };

@@ -1,9 +1,11 @@
-// What differs between SQLite and PostgreSQL. Both hold the same four tables, so reads are written once.
+// What differs between SQLite and PostgreSQL. Both hold the same tables, so reads are written once.
 //
 //   records   the planner's records of every kind, and the store's own notes, as JSON
 //   launches  what is fixed about up to 50 tasks with consecutive runs that were launched alike; never updated
 //   live      one row for consecutive tasks of a launch that share a status; the only rows that a change touches
 //   history   one row for the tasks of a launch that ended alike; never updated
+//   log       audit and preemption entries, as JSON; no term loads them
+//   log_tags  the index of the log: a row for each entry in each list that shows it
 //
 // A task's `slot` is its place in its launch. A launch starts with one row in `live`, which is split where a change
 // covers only a part of it. So a storm costs a few rows an offer, tasks that change one by one cost a row each, and a
@@ -41,6 +43,8 @@ export interface Database extends Reader {
   readonly lease: { acquire: Store['acquireLease']; renew: Store['renewLease']; release: Store['releaseLease'] };
   /** Comes first, and refuses a file or a server that cannot hold the store. */
   prepare(): Promise<void>;
+  /** Zero for a store without tables. */
+  format(): Promise<number>;
   /** Fenced, atomic and durable. Calls apply in the order in which they were made. */
   write(batch: Batch): Promise<void>;
   snapshot(): Promise<Snapshot>;
@@ -64,6 +68,18 @@ export async function select<Row extends unknown[]>(reader: Reader, statement: S
 export class DamageError extends StoreError {
   constructor(message: string, options?: ErrorOptions) {
     super('bad-store', message, options);
+  }
+}
+
+export type OnDamage = (error: DamageError) => void;
+
+export async function unlessDamaged<Result>(work: Promise<Result>, onDamage?: OnDamage): Promise<Result | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof DamageError)) throw error;
+    onDamage?.(error);
+    return undefined;
   }
 }
 

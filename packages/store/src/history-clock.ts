@@ -1,4 +1,4 @@
-// History ages by the store's own clock, which runs while a scheduler leads and is carried on by the next leader.
+// History and the log age by the store's own clock, which runs while a scheduler leads and is carried on by the next.
 // The wall clock will not do: it can step, and between two leaders a step looks the same as time that has passed.
 import type { Batch } from './batch.js';
 import type { Reader } from './database.js';
@@ -29,7 +29,7 @@ export class HistoryClock {
     return atMs < START_MS ? -Infinity : atMs + 1;
   }
 
-  /** Adds the clock's time to the batch, so that the next leader's clock starts no earlier than any stored end. */
+  /** Adds the clock's time to the batch, so that the next leader's clock starts no earlier than any stored stamp. */
   saveWith(batch: Batch): Batch {
     batch.records.push(noteRow('clock', { nowMs: this.nowMs() }));
     return batch;

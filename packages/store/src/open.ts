@@ -10,6 +10,7 @@ import { listTasks } from './list.js';
 import { loadState } from './load.js';
 import { PostgresDatabase } from './postgres/database.js';
 import { Pruner } from './prune.js';
+import { listLog } from './read-log.js';
 import { restoreBackup } from './restore.js';
 import { refuseIfRetired, retire } from './retirement.js';
 import { SqliteDatabase } from './sqlite/database.js';
@@ -62,14 +63,16 @@ export async function openStore(location: StoreLocation): Promise<DurableStore> 
     async commit(writes) {
       try {
         const batch = toBatch(writes, clock.nowMs());
-        const addsHistory = batch.changes.some(([, endedAtMs]) => endedAtMs !== null);
-        await database.write(addsHistory ? clock.saveWith(batch) : batch);
+        const usesClock = batch.entries.length > 0 || batch.changes.some(([, endedAtMs]) => endedAtMs !== null);
+        await database.write(usesClock ? clock.saveWith(batch) : batch);
       } finally {
         pruner.noteCommit(writes);
       }
     },
     listTasks: (query) => health.noting(listTasks(database, query)),
     pruneHistory: (limits) => health.noting(pruner.prune(limits)),
+    listLog: (query) => health.noting(listLog(database, query)),
+    pruneLog: (limits) => health.noting(pruner.pruneLog(limits)),
     backup: () => streamBackup(database, (error) => health.note(error)),
     noteBackup: (atMs) => backupTime.write(atMs),
     lastBackupAtMs: () => backupTime.read(),

@@ -2,7 +2,8 @@ import type { Write } from '@paceline/planner';
 import { emptyBatch } from './batch.js';
 import { select, type Database } from './database.js';
 import type { HistoryClock } from './history-clock.js';
-import type { HistoryLimits } from './types.js';
+import { FIRST_FORMAT_WITH_LOG } from './log-rows.js';
+import type { HistoryLimits, LogLimits } from './types.js';
 
 type HistoryRow = [endedAtMs: number, launch: number, slots: number, jobId: number, tasks: number];
 
@@ -10,6 +11,8 @@ type HistoryRow = [endedAtMs: number, launch: number, slots: number, jobId: numb
 const KEPT_PER_JOB = 100;
 /** Rows in one commit: a few milliseconds of work. */
 const SLICE_ROWS = 500;
+/** An entry has about ten rows. */
+const SLICE_ENTRIES = 100;
 /** Pruning by count goes this far below the limit, so that a full history is not counted again at each call. */
 const HEADROOM = 0.02;
 
@@ -42,18 +45,40 @@ export class Pruner {
     this.#endedByCommits += ended;
   }
 
-  /** Calls take turns, since two at once would both subtract the same rows. */
   prune(limits: HistoryLimits): Promise<number> {
-    const removed = this.#previous.then(() => this.#prune(limits));
+    return this.#inTurn('history', () => this.#prune(limits));
+  }
+
+  async pruneLog(limits: LogLimits): Promise<number> {
+    if ((await this.#database.format()) < FIRST_FORMAT_WITH_LOG) return 0;
+    return this.#inTurn('log', () => this.#pruneLog(limits));
+  }
+
+  /** Calls take turns, since two at once would both count the same rows. */
+  #inTurn(table: 'history' | 'log', prune: () => Promise<number>): Promise<number> {
+    const removed = this.#previous.then(async () => {
+      if ((await select(this.#database, { sql: `SELECT 1 FROM ${table} LIMIT 1` })).length === 0) return 0;
+      // Commits save the clock only when they stamp something. Save it here too, or a takeover would forget idle time.
+      await this.#database.write(this.#clock.saveWith(emptyBatch()));
+      return prune();
+    });
     this.#previous = removed.catch(() => undefined);
     return removed;
   }
 
   async #prune({ maxAgeMs, maxTasks }: HistoryLimits): Promise<number> {
-    if ((await select(this.#database, { sql: 'SELECT 1 FROM history LIMIT 1' })).length === 0) return 0;
-    // Commits save the history clock only when a task ends. Save it here too, or a takeover would forget idle time.
-    await this.#database.write(this.#clock.saveWith(emptyBatch()));
     return (await this.#sweep(this.#clock.cutoffMs(maxAgeMs), () => 'remove')) + (await this.#pruneByCount(maxTasks));
+  }
+
+  async #pruneLog({ maxAgeMs }: LogLimits): Promise<number> {
+    const sql = `SELECT id FROM log WHERE stored_at_ms < $1 ORDER BY stored_at_ms LIMIT ${SLICE_ENTRIES}`;
+    const params = [asInteger(this.#clock.cutoffMs(maxAgeMs))];
+    for (let removed = 0; ;) {
+      const prunedEntries = (await select<[id: number]>(this.#database, { sql, params })).flat();
+      if (prunedEntries.length === 0) return removed;
+      await this.#database.write({ ...emptyBatch(), prunedEntries });
+      removed += prunedEntries.length;
+    }
   }
 
   async #pruneByCount(maxTasks: number): Promise<number> {
@@ -86,7 +111,7 @@ export class Pruner {
     const sql = `SELECT ended_at_ms, launch, slots, job_id, tasks FROM history
                  WHERE (ended_at_ms, launch, slots) > ($1, $2, $3) AND ended_at_ms < $4
                  ORDER BY ended_at_ms, launch, slots LIMIT ${SLICE_ROWS}`;
-    const before = Math.max(Number.MIN_SAFE_INTEGER, Math.min(Math.ceil(endedBeforeMs), Number.MAX_SAFE_INTEGER));
+    const before = asInteger(endedBeforeMs);
     let after = [Number.MIN_SAFE_INTEGER, 0, 0];
     let removed = 0;
     for (let more = true; more;) {
@@ -108,4 +133,9 @@ export class Pruner {
     }
     return removed;
   }
+}
+
+/** A database compares its integers with neither a fraction nor an infinity. */
+function asInteger(atMs: number): number {
+  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Math.ceil(atMs), Number.MAX_SAFE_INTEGER));
 }

@@ -102,7 +102,7 @@ async function* batchesOf(text: AsyncIterable<string>, counts: Counts, onHeader?
         continue;
       } else {
         if ('record' in line) expectKnownKind('The backup', line.type);
-        else if (line.type !== 'launches') throw new Error('a line has an unknown type');
+        else if (line.type !== 'launches' && line.type !== 'log') throw new Error('a line has an unknown type');
         if (line.type === 'job') counts.jobs++;
         if (line.type === 'launches') counts.tasks += line.tasks.length;
         writes.push(...(line.type === 'launches' ? repeatedRuns.take(line) : [asRestored(line, format)]));

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Store } from '@paceline/engine';
-import type { TaskRecord, TaskStatus } from '@paceline/planner';
+import type { LogEntry, TaskRecord, TaskStatus } from '@paceline/planner';
 
 export interface SqliteLocation {
   readonly dataDir: string;
@@ -46,16 +46,35 @@ export interface TaskQuery {
   readonly limit: number;
 }
 
-export interface HistoryLimits {
+export type EntryOf<Kind extends LogEntry['kind']> = Extract<LogEntry, { kind: Kind }>;
+
+export interface LogQuery<Kind extends LogEntry['kind'] = LogEntry['kind']> {
+  readonly kind: Kind;
+  /** By name. A preemption is listed for the job that asked for it, and for the job of each victim. */
+  readonly job?: string | undefined;
+  /** A preemption has none. */
+  readonly actor?: string | undefined;
+  /** Entries that concern this pool, or one below it. */
+  readonly pool?: string | undefined;
+  /** The reader's rights: only these pools and those below them count. An empty list shows nothing. */
+  readonly within?: readonly string[] | undefined;
+  readonly beforeId?: number | undefined;
+  readonly limit: number;
+}
+
+export interface LogLimits {
   /** Counts the time in which a scheduler has led, whatever the wall clock did. */
   readonly maxAgeMs: number;
+}
+
+export interface HistoryLimits extends LogLimits {
   readonly maxTasks: number;
 }
 
 export interface BackupCounts {
   readonly jobs: number;
   readonly tasks: number;
-  /** Some ended tasks could not be read from the store, and are not in the backup. */
+  /** Some ended tasks or entries of the log could not be read from the store, and are not in the backup. */
   readonly historyDamaged?: true;
 }
 
@@ -91,6 +110,10 @@ export interface DurableStore extends Store {
   listTasks(query: TaskQuery): Promise<TaskRecord[]>;
   /** Removes ended tasks by age and by count, in short fenced commits, and returns how many. */
   pruneHistory(limits: HistoryLimits): Promise<number>;
+  /** The entries of one kind that pass every filter, newest first. Needs no lease. */
+  listLog<Kind extends LogEntry['kind']>(query: LogQuery<Kind>): Promise<EntryOf<Kind>[]>;
+  /** Removes entries of every kind by age, in short fenced commits, and returns how many. */
+  pruneLog(limits: LogLimits): Promise<number>;
   /** A consistent snapshot as gzip JSON Lines, alike for both stores, without damaged history. Needs no lease. */
   backup(): Readable;
   /** Notes that a whole backup was saved. Needs no lease, and works on a store that was opened `readOnly`. */

@@ -1,5 +1,5 @@
 import { Random } from '@paceline/fake-master';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { MemoryStore } from './memory-store.js';
 import {
   EMPTY,
@@ -18,7 +18,7 @@ import {
   task,
   version,
 } from './records.js';
-import { contentsOf, lead, open, usePostgres, useSqlite } from './stores.js';
+import { contentsOf, holdTime, lead, open, usePostgres, useSqlite } from './stores.js';
 
 const LEASE_LOST = { code: 'lease-lost' };
 const runsOf = (tasks) => tasks.map(({ run }) => run);
@@ -239,14 +239,6 @@ for (const { name, isSkipped, newLocation } of [useSqlite(), usePostgres()]) {
       const DAY_MS = 86_400_000;
       const YEAR_MS = 365 * DAY_MS;
       const twoWeeks = { maxAgeMs: 14 * DAY_MS, maxTasks: 1000 };
-
-      /** Returns a function that lets time pass. */
-      function holdTime() {
-        let nowMs = 0;
-        const clock = vi.spyOn(performance, 'now').mockImplementation(() => nowMs);
-        onTestFinished(() => clock.mockRestore());
-        return (ms) => (nowMs += ms);
-      }
 
       it('removes by age, and leaves live tasks of any age', async () => {
         const pass = holdTime();

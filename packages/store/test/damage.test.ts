@@ -18,7 +18,7 @@ import { runSql } from '@paceline/testkit/postgres';
 import { zeroPage } from '@paceline/testkit/sqlite-damage';
 import { temporaryDir } from '@paceline/testkit/temporary';
 import { SqliteDatabase } from '../src/sqlite/database.js';
-import { job, launches, RUNNING, runsFrom, SAMPLE, succeeded } from './records.js';
+import { audit, job, launches, RUNNING, runsFrom, SAMPLE, succeeded } from './records.js';
 import { lead, open, usePostgres, useSqlite } from './stores.js';
 
 const [sqlite, postgres] = [useSqlite(), usePostgres()];
@@ -137,6 +137,16 @@ describe('a SQLite file', () => {
     const lostTasks = await lossInBackupOf(await open({ ...location, readOnly: true }));
     // Reading the launch on either side of the page may look into it.
     expect([lostRows, lostRows + 1, lostRows + 2]).toContain(lostTasks);
+  });
+
+  it('with a page of the log zeroed, is backed up but for that page', async () => {
+    const location = await closedStore([...LONG, ...Array.from({ length: 2500 }, (_, offset) => audit(offset))]);
+    const { lostRows } = zeroPage(fileOf(location), 'log', 0.5);
+    const target = await open(await sqlite.newLocation());
+    const counts = await target.restore((await open({ ...location, readOnly: true })).backup());
+    expect(counts).toEqual({ jobs: 2, tasks: 2210, historyDamaged: true });
+    const lostEntries = 2500 - (await target.listLog({ kind: 'audit', limit: 2500 })).length;
+    expect([lostRows, lostRows + 1, lostRows + 2]).toContain(lostEntries);
   });
 
   it.each(['history', 'history_by_age', 'launches_by_job'])('is found to have a page of %s zeroed', async (table) => {

@@ -15,8 +15,8 @@ const keysOf = (fields) =>
   fields.reduce((keys, field) => keys.flatMap((key) => [2, 10].map((value) => ({ ...key, [field]: value }))), [{}]);
 
 it('gives each kind a name and a field of its own', () => {
-  const types = [...Object.keys(RECORD_KINDS), ...NOTE_KINDS, 'launches', 'statuses', BACKUP_TYPE, 'end'];
-  const fields = [...KINDS.map(([, { loadedAs }]) => loadedAs), 'tasks'];
+  const types = [...Object.keys(RECORD_KINDS), ...NOTE_KINDS, 'launches', 'statuses', 'log', BACKUP_TYPE, 'end'];
+  const fields = [...KINDS.map(([, { loadedAs }]) => loadedAs), 'tasks', 'log'];
   for (const names of [types, fields]) expect([...new Set(names)]).toEqual(names);
 });
 

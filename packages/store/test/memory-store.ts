@@ -1,7 +1,14 @@
 // The store's contract, written the plain way: one map entry for each record and task, and writes applied in order.
 // The real stores are compared with it, so it shares nothing with them but the planner's table of kinds.
-import { RECORD_KINDS, type StoredState, type TaskLaunch, type TaskStatus, type Write } from '@paceline/planner';
-import type { TaskQuery } from '../src/types.js';
+import {
+  RECORD_KINDS,
+  type LogEntry,
+  type StoredState,
+  type TaskLaunch,
+  type TaskStatus,
+  type Write,
+} from '@paceline/planner';
+import type { LogQuery, TaskQuery } from '../src/types.js';
 
 type Key = string | number;
 type Fields = Record<string, Key>;
@@ -21,6 +28,8 @@ const EmptyTables = function (this: Record<string, unknown>) {
 
 /** Its fields are those of `StoredState`, with a map for each list: `hosts.get('a')`, `versions.get('7/1')`. */
 export class MemoryStore extends EmptyTables {
+  log = new Map<number, LogEntry>();
+
   copy() {
     return Object.assign(new MemoryStore(), structuredClone({ ...this }));
   }
@@ -33,6 +42,7 @@ export class MemoryStore extends EmptyTables {
     if (write.type === 'launches') for (const task of write.tasks) this.#launch(task, write.status);
     else if (write.type === 'statuses') for (const run of write.runs) this.#setStatus(run, write.status);
     else if (write.type === 'remove-job') this.#removeJob(write.jobId);
+    else if (write.type === 'log') this.log.set(write.entry.id, write.entry);
     else if ('record' in write) this.#setRecord(write.type, write.record, write.record);
     else this.#setRecord(write.type.slice('remove-'.length), write, undefined);
   }
@@ -53,6 +63,21 @@ export class MemoryStore extends EmptyTables {
       .filter((task) => instance === undefined || task.instance === instance)
       .filter(({ status }) => (states?.includes(status.state) ?? true) && status.ended === (ended ?? status.ended))
       .sort((a, b) => b.run - a.run)
+      .slice(0, limit);
+  }
+
+  listLog({ kind, job, actor, pool, within, beforeId = Infinity, limit }: LogQuery) {
+    const isIn = (name: string, top: string) => `${name}.`.startsWith(`${top}.`);
+    const isAskedFor = (name: string) => isIn(name, pool ?? name) && (within ?? [name]).some((top) => isIn(name, top));
+    const partiesOf = (entry: LogEntry) => (entry.kind === 'audit' ? [entry] : [entry, ...entry.victims]);
+    const poolsOf = (entry: LogEntry) =>
+      partiesOf(entry).flatMap((party) => ('pools' in party ? party.pools : party.pool));
+    return [...this.log.values()]
+      .filter((entry) => entry.kind === kind && entry.id < beforeId)
+      .filter((entry) => job === undefined || partiesOf(entry).some((party) => party.job === job))
+      .filter((entry) => actor === undefined || (entry.kind === 'audit' && entry.actor === actor))
+      .filter((entry) => (pool ?? within) === undefined || poolsOf(entry).some(isAskedFor))
+      .sort((a, b) => b.id - a.id)
       .slice(0, limit);
   }
 

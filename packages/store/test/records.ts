@@ -101,6 +101,40 @@ export const host = (hostname, mode = 'up') => ({
   record: { hostname, attributes: { rack: 'r1' }, mode },
 });
 
+export const audit = (offset, changes = {}) => ({
+  type: 'log',
+  entry: {
+    kind: 'audit',
+    id: FIRST_RUN + offset,
+    atMs: 1000,
+    actor: 'ci',
+    address: '127.0.0.1',
+    action: 'scale',
+    object: 'job web',
+    version: 2,
+    job: 'web',
+    pools: ['eng.web'],
+    ...changes,
+  },
+});
+
+export const preemption = (offset, changes = {}) => ({
+  type: 'log',
+  entry: {
+    kind: 'preemption',
+    id: FIRST_RUN + offset,
+    atMs: 1000,
+    job: 'web',
+    instance: 3,
+    pool: 'eng.web',
+    agentId: 'agent-1',
+    hostname: 'host-1',
+    reason: 'reclaim',
+    victims: [{ taskId: 'etl-0-7', job: 'etl', pool: 'data' }],
+    ...changes,
+  },
+});
+
 /** Some of everything: two jobs, with 120 tasks that run and 80 that have ended. */
 export const SAMPLE = [
   scheduler(),

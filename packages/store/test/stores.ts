@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Sqlite from 'better-sqlite3';
 import { buildSync } from 'esbuild';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, onTestFinished, vi } from 'vitest';
 import { runSql, usePostgresServer } from '@paceline/testkit/postgres';
 import { temporaryDir } from '@paceline/testkit/temporary';
 import { openStore } from '../src/index.js';
@@ -68,6 +68,14 @@ export async function runIn({ postgresUrl, dataDir }, sql) {
 export async function contentsOf(store) {
   const lists = await Promise.all([1, 2, 3].map((jobId) => store.listTasks({ jobId, limit: 100_000 })));
   return { ...(await store.load()), lists };
+}
+
+/** Returns a function that lets time pass. */
+export function holdTime() {
+  let nowMs = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => nowMs);
+  onTestFinished(() => clock.mockRestore());
+  return (ms) => (nowMs += ms);
 }
 
 export const failureOf = (promise) =>

@@ -8,7 +8,7 @@ import { describe, expect, it } from 'vitest';
 import { runSql } from '@paceline/testkit/postgres';
 import { parseBackup, RELEASED_BACKUPS, releasedDatabase, releasedDataDir } from '@paceline/testkit/release';
 import { encodeLaunch, encodeStatus } from '../src/task-text.js';
-import { FIRST_RUN, launches, RUNNING, runsFrom, statuses, succeeded, task } from './records.js';
+import { audit, FIRST_RUN, launches, RUNNING, runsFrom, statuses, succeeded, task } from './records.js';
 import { lead, open, runIn, usePostgres, useSqlite } from './stores.js';
 
 const [sqlite, postgres] = [useSqlite(), usePostgres()];
@@ -43,6 +43,16 @@ for (const [{ name, isSkipped, newLocation }, releasedLocation] of [
       await store.commit([{ type: 'version', record: literal }]);
       await store.acquireLease('http://leader');
       expect((await store.load()).versions[0]).toEqual(literal);
+    });
+
+    it('has an empty log, which takes entries once somebody leads', async () => {
+      const store = await open(await releasedLocation());
+      const query = { kind: 'audit', pool: 'eng', limit: 10 };
+      expect([await store.listLog(query), await store.pruneLog({ maxAgeMs: 0 })]).toEqual([[], 0]);
+      await store.acquireLease('http://leader');
+      await store.commit([audit(1)]);
+      expect(await store.listLog(query)).toEqual([audit(1).entry]);
+      expect(store.problem).toBeUndefined();
     });
 
     it('finds each record under the key that the release gave it', async () => {

@@ -4,7 +4,10 @@ import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
 import { kindOf } from './kinds.js';
+import type { LogEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
+
+export type * from './log.js';
 
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
@@ -224,7 +227,7 @@ export interface TaskRecord extends TaskLaunch {
   readonly status: TaskStatus;
 }
 
-/** Everything that is stored, other than tasks. The name and the key of a kind that was released never change. */
+/** Everything that is stored, other than tasks and the log. The name and the key of a kind that was released never change. */
 export const RECORD_KINDS = {
   scheduler: kindOf<SchedulerRecord>()({ loadedAs: 'scheduler', key: [], diesWithJob: false }),
   host: kindOf<HostRecord>()({ loadedAs: 'hosts', key: ['hostname'], diesWithJob: false }),
@@ -264,6 +267,8 @@ export type Write =
       readonly adopted?: true;
     }
   | { readonly type: 'statuses'; readonly runs: readonly number[]; readonly status: TaskStatus }
+  /** Adds an entry to the log, or puts it in the place of the one with its id. */
+  | { readonly type: 'log'; readonly entry: LogEntry }
   /** With its ended tasks and each record that dies with it. Other tasks stay, to be killed if they return. */
   | { readonly type: 'remove-job'; readonly jobId: number };
 

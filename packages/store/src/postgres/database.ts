@@ -74,6 +74,10 @@ export class PostgresDatabase implements Database {
     });
   }
 
+  format(): Promise<number> {
+    return this.#reader.use(async (run) => (await readLease(run, this.#server)).format);
+  }
+
   async write(batch: Batch): Promise<void> {
     const { leaseMs } = this.#server;
     const json = JSON.stringify(batch);

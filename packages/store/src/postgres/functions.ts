@@ -12,6 +12,10 @@ const IN_BOUNDS = `ctid = ANY (ARRAY(
   ) hit
 ))`;
 
+/** Removes the entry `entry_id` from the lists that it was stored for. */
+const REMOVE_TAGS = `DELETE FROM log_tags WHERE id = entry_id
+  AND tag = ANY (ARRAY(SELECT json_array_elements_text(tags::json) FROM log WHERE id = entry_id))`;
+
 /** A takeover looks for this very text, in the connections of earlier releases too. */
 export const COMMIT_SQL = 'SELECT commit_batch($1, $2, $3, $4)';
 
@@ -29,6 +33,7 @@ DECLARE
   new_status text;
   removed bigint;
   clash bigint;
+  entry_id bigint;
 BEGIN
   FOR item IN SELECT jsonb_array_elements(batch->'records') LOOP
     IF item->>3 IS NULL THEN
@@ -102,6 +107,22 @@ BEGIN
   FOR item IN SELECT jsonb_array_elements(batch->'pruned') LOOP
     DELETE FROM history WHERE launch = (item->0)::bigint AND slots = (item->1)::bigint;
     DELETE FROM launches WHERE first_run = (item->0)::bigint AND ${UNUSED};
+  END LOOP;
+
+  IF batch->'entries' = '[]' AND batch->'prunedEntries' = '[]' THEN RETURN; END IF;
+
+  FOR item IN SELECT jsonb_array_elements(batch->'entries') LOOP
+    entry_id := (item->0)::bigint;
+    -- An entry that is written again keeps its age.
+    ${REMOVE_TAGS};
+    INSERT INTO log VALUES (entry_id, (item->1)::bigint, item->>2, item->>3)
+    ON CONFLICT (id) DO UPDATE SET tags = excluded.tags, body = excluded.body;
+    INSERT INTO log_tags SELECT json_array_elements_text((item->>2)::json), entry_id;
+  END LOOP;
+
+  FOR entry_id IN SELECT jsonb_array_elements(batch->'prunedEntries')::bigint LOOP
+    ${REMOVE_TAGS};
+    DELETE FROM log WHERE id = entry_id;
   END LOOP;
 END $$;
 

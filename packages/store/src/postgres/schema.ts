@@ -71,5 +71,19 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A table that is published cannot be updated without an identity, and this one alone has no primary key.
   ALTER TABLE last_commit REPLICA IDENTITY FULL;
+
+  CREATE TABLE log (
+    id bigint PRIMARY KEY,
+    stored_at_ms bigint NOT NULL,
+    tags text NOT NULL,
+    body text NOT NULL
+  );
+  CREATE INDEX log_by_age ON log (stored_at_ms);
+
+  CREATE TABLE log_tags (
+    tag text COLLATE "C" NOT NULL,
+    id bigint NOT NULL,
+    PRIMARY KEY (tag, id)
+  );
   `,
 ];

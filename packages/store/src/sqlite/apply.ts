@@ -2,6 +2,7 @@ import Sqlite from 'better-sqlite3';
 import type { Batch } from '../batch.js';
 import { CLASH_TEXT } from '../task-text.js';
 import { prepareLive } from './live.js';
+import { prepareLog } from './log.js';
 
 const UNUSED = `NOT EXISTS (SELECT 1 FROM live WHERE run BETWEEN first_run AND last_run)
                 AND NOT EXISTS (SELECT 1 FROM history WHERE launch = first_run)`;
@@ -25,6 +26,7 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
     .pluck();
   const addLaunch = db.prepare('INSERT OR FAIL INTO launches VALUES (?, ?, ?, ?, ?, ?)');
   const live = prepareLive(db);
+  const log = prepareLog(db);
   const removeJob = [
     'DELETE FROM records WHERE job_id = ?',
     'DELETE FROM history WHERE launch IN (SELECT first_run FROM launches WHERE job_id = ?)',
@@ -63,5 +65,7 @@ export function prepareApply(db: Sqlite.Database): (batch: Batch) => void {
       removeHistory.run(launch, slots);
       removeLaunch.run(launch);
     }
+    for (const row of batch.entries) log.put(row);
+    for (const id of batch.prunedEntries) log.remove(id);
   };
 }

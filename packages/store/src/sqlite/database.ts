@@ -72,6 +72,10 @@ export class SqliteDatabase implements Database {
     markUsed(this.#dataDir);
   }
 
+  format(): Promise<number> {
+    return this.#readFormat(this.#reader);
+  }
+
   async #readFormat(thread: Thread): Promise<number> {
     const format = await thread.call('format');
     if (format === undefined) {

@@ -44,5 +44,19 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A row stands for this many consecutive tasks, and its run and slot are those of the first.
   ALTER TABLE live ADD COLUMN tasks INTEGER NOT NULL DEFAULT 1;
+
+  CREATE TABLE log (
+    id INTEGER PRIMARY KEY,
+    stored_at_ms INTEGER NOT NULL,
+    tags TEXT NOT NULL,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX log_by_age ON log (stored_at_ms);
+
+  CREATE TABLE log_tags (
+    tag TEXT NOT NULL,
+    id INTEGER NOT NULL,
+    PRIMARY KEY (tag, id)
+  ) STRICT, WITHOUT ROWID;
   `,
 ];
