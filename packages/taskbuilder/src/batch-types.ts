@@ -1,6 +1,6 @@
 import type { Range, ReservationOptions } from '@paceline/core';
 import type { TaskBuildErrorCode } from './errors.js';
-import type { TaskSpec } from './task-spec.js';
+import type { SecretValues, TaskSpec } from './task-spec.js';
 
 export interface NamingOptions {
   /** Starts the names of the labels and variables that identify a task. The default is `peloton`. */
@@ -21,7 +21,13 @@ export interface BuildBatch extends ReservationOptions {
    * Each spec once. Its template is cached under `hash`, and is made again if that comes with another spec or job.
    * A spec may be given as JSON, which is far cheaper to send to a worker, and is parsed only if it is not cached.
    */
-  readonly specs: readonly { readonly hash: string; readonly job: string; readonly spec: TaskSpec | string }[];
+  readonly specs: readonly {
+    readonly hash: string;
+    readonly job: string;
+    readonly spec: TaskSpec | string;
+    /** Each batch brings them anew, since they are never cached. */
+    readonly secretValues?: SecretValues | undefined;
+  }[];
   readonly launches: readonly LaunchRequest[];
   /** Never picked as dynamic ports. They must be as `mergeRanges` gives them. */
   readonly namedPorts?: readonly Range[] | undefined;

@@ -8,6 +8,7 @@ export type {
   TaskGroup,
 } from './batch-types.js';
 export { buildBatch } from './build-batch.js';
+export { MAX_SECRET_BYTES } from './defaults.js';
 export { dockerEntrypointOf, dockerUserOf } from './docker-options.js';
 export { TaskBuildError, type TaskBuildErrorCode } from './errors.js';
 export { needOf, Room, type Need, type PortContext, type Shortage } from './fit.js';
@@ -18,3 +19,4 @@ export type { AcceptOptions, BuildOptions, BuiltTask, OfferInput, TaskBuilderOpt
 export { executorIdOf, formatTaskId, parseTaskId, type TaskIdParts } from './task-id.js';
 export type * from './task-spec.js';
 export { validateTaskSpec } from './validate.js';
+export { validateSecretValues } from './validate-secrets.js';

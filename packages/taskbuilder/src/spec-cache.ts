@@ -1,10 +1,12 @@
 import type { BuildBatch } from './batch-types.js';
+import { checkName } from './checks.js';
 import { needOf, type Need } from './fit.js';
 import { writeTaskDescription } from './messages/task-info.js';
 import { checkTaskId, type Naming } from './task-id.js';
-import type { TaskSpec } from './task-spec.js';
+import type { SecretValues, TaskSpec } from './task-spec.js';
 import { TaskValues } from './task-values.js';
-import { checkName, validateTaskSpec } from './validate.js';
+import { validateTaskSpec } from './validate.js';
+import { isNamed, validateSecretValues } from './validate-secrets.js';
 import { templateFits, type Template, type Writer } from './wire/writer.js';
 
 /** What all tasks of a valid spec share. */
@@ -20,6 +22,8 @@ export interface CompiledSpec {
   readonly maxIdDigits: number;
   /** The newest is first. There are several because instances, ports and hostnames differ in length. */
   readonly templates: Template[];
+  /** Only a batch's own copy has them, and never the cache's. */
+  readonly secretValues: SecretValues | undefined;
 }
 
 const MAX_TEMPLATES_PER_SPEC = 12;
@@ -41,7 +45,16 @@ export class SpecCache {
   }
 
   /** Throws if no task of the spec can be built. */
-  compile({ hash, job, spec: given }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
+  compile(entry: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
+    const compiled = this.#compile(entry, naming);
+    if (!compiled.spec.secrets?.some(isNamed)) return compiled;
+    const { secretValues } = entry;
+    validateSecretValues(compiled.spec, secretValues);
+    // These templates hold the values, so they end with the batch.
+    return { ...compiled, templates: [], secretValues };
+  }
+
+  #compile({ hash, job, spec: given }: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
     const known = this.#specs.get(hash);
     // Once for each spec of a batch, not for each task.
     const json = typeof given === 'string' ? given : JSON.stringify(given);
@@ -52,7 +65,16 @@ export class SpecCache {
     const spec = JSON.parse(json) as TaskSpec;
     if (typeof given === 'string') validateTaskSpec(spec);
     const maxIdDigits = checkTaskId(`${job}--`, spec, naming);
-    const compiled = { job, json, spec, naming, need: needOf(spec), maxIdDigits, templates: [] };
+    const compiled = {
+      job,
+      json,
+      spec,
+      naming,
+      need: needOf(spec),
+      maxIdDigits,
+      templates: [],
+      secretValues: undefined,
+    };
     this.#charge(SPEC_BYTES + 2 * json.length);
     this.#specs.set(hash, compiled);
     return compiled;
@@ -65,12 +87,12 @@ export class SpecCache {
     else this.#record(out, compiled);
   }
 
-  #record(out: Writer, { job, spec, naming, templates }: CompiledSpec): void {
+  #record(out: Writer, { job, spec, naming, templates, secretValues }: CompiledSpec): void {
     const { values } = this;
     const taskId = [job, '-', values.instance, '-', values.run];
-    const template = out.record(() => writeTaskDescription(out, { spec, job, taskId, naming, values }));
+    const template = out.record(() => writeTaskDescription(out, { spec, job, taskId, naming, values, secretValues }));
     if (templates.unshift(template) > MAX_TEMPLATES_PER_SPEC) templates.pop();
-    this.#charge(template.bytes.length + template.holes.length * HOLE_BYTES);
+    if (!secretValues) this.#charge(template.bytes.length + template.holes.length * HOLE_BYTES);
   }
 
   #charge(bytes: number): void {

@@ -2,15 +2,17 @@ import { mergeRanges, type Range, type ReservationOptions, type ResourceTotals }
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { NamingOptions } from './batch-types.js';
+import { checkName } from './checks.js';
 import { invalidTask, TaskBuildError } from './errors.js';
 import { needOf, Room, type PortContext } from './fit.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
 import { PooledOffers } from './offers.js';
 import { checkTaskId, isCount, parseTaskId, resolveNaming, type Naming } from './task-id.js';
-import type { TaskSpec } from './task-spec.js';
+import type { SecretValues, TaskSpec } from './task-spec.js';
 import { TaskValues } from './task-values.js';
-import { checkName, isPort, validateTaskSpec } from './validate.js';
+import { isPort, validateTaskSpec } from './validate.js';
+import { validateSecretValues } from './validate-secrets.js';
 import { Writer } from './wire/writer.js';
 
 /** An offer from an `offers` event, an Offer message, or an encoded one. */
@@ -33,6 +35,8 @@ export interface BuildOptions {
   readonly instance?: number;
   /** Host ports for dynamic ports, by name. The builder picks the rest. */
   readonly ports?: Readonly<Record<string, number>>;
+  /** Needed if the spec has secrets with a `name`. */
+  readonly secretValues?: SecretValues | undefined;
 }
 
 export interface BuiltTask {
@@ -83,6 +87,8 @@ export class TaskBuilder {
     const { taskId, job, instance } = identify(options);
     checkTaskId(taskId, spec, this.#naming);
     if (this.#tasks.has(taskId)) throw invalidTask(`The task id ${taskId}`, 'is already used in this launch');
+    const { secretValues } = options;
+    validateSecretValues(spec, secretValues);
     const given = givenPorts(spec, options.ports ?? {});
 
     const need = needOf(spec);
@@ -94,7 +100,7 @@ export class TaskBuilder {
     values.setPorts(ports);
 
     const out = new Writer(USUAL_BYTES);
-    writeTaskDescription(out, { spec, job, taskId: [taskId], naming: this.#naming, values });
+    writeTaskDescription(out, { spec, job, taskId: [taskId], naming: this.#naming, values, secretValues });
     writeTaskShare(out, this.#offers, need, ports);
     const taskInfo = v1.TaskInfo.decode(out.finish());
     this.#tasks.set(taskId, taskInfo);

@@ -14,6 +14,8 @@ export interface TaskSpec {
   readonly env?: Readonly<Record<string, string>>;
   /** Variables whose values are known only at launch. */
   readonly launchEnv?: Readonly<Record<string, LaunchValue>>;
+  /** They hold no value, so a spec stays the same when a secret changes. */
+  readonly secrets?: readonly SecretSpec[];
   readonly labels?: Readonly<Record<string, string>>;
   readonly ports?: readonly PortSpec[];
   readonly container?: ContainerSpec;
@@ -29,6 +31,34 @@ export type WaitMs = number | 'none';
 
 /** `ports` is every host port, joined by commas. */
 export type LaunchValue = 'hostname' | 'agentId' | 'taskId' | 'instance' | 'ports';
+
+export type SecretSpec = NamedSecret | ReferencedSecret;
+
+/** Its value is in the `secretValues` of each build. The task must have no custom executor. */
+export interface NamedSecret {
+  readonly name: string;
+  /** The variable that gets the value. */
+  readonly env: string;
+  readonly file?: undefined;
+}
+
+/** A secret that the agent's resolver looks up. The Docker containerizer resolves none. */
+export interface SecretReference {
+  readonly reference: string;
+  /** Picks one entry of a secret that has several. */
+  readonly key?: string;
+}
+
+/** It needs `env`, `file` or both. */
+export interface ReferencedSecret extends SecretReference {
+  readonly name?: undefined;
+  readonly env?: string;
+  /** A read-only file in the container. A relative path is in the sandbox. */
+  readonly file?: string;
+}
+
+/** By the names in a spec's `secrets`. Any others are ignored. */
+export type SecretValues = Readonly<Record<string, string>>;
 
 export interface UriSpec {
   readonly uri: string;
@@ -58,6 +88,8 @@ export interface ContainerSpec {
   readonly network?: 'host' | 'bridge' | 'none' | 'user';
   readonly networkName?: string;
   readonly forcePull?: boolean;
+  /** Not for Docker: a Docker config file, in JSON, with the credentials for the image's registry. */
+  readonly pullConfig?: SecretReference;
   readonly privileged?: boolean;
   readonly volumes?: readonly {
     readonly containerPath: string;

@@ -1,7 +1,7 @@
 import { FieldReader, tags } from '@paceline/mesos/wire';
 import type { PooledOffers } from './offers.js';
 import type { Naming } from './task-id.js';
-import type { TaskSpec } from './task-spec.js';
+import type { SecretValues, TaskSpec } from './task-spec.js';
 import { Blank } from './wire/blank.js';
 import type { Text } from './wire/writer.js';
 
@@ -47,4 +47,5 @@ export interface TaskSource {
   readonly taskId: Extract<Text, readonly unknown[]>;
   readonly naming: Naming;
   readonly values: TaskValues;
+  readonly secretValues: SecretValues | undefined;
 }

@@ -1,6 +1,8 @@
 import { toMilli } from '@paceline/core';
+import { checkEach, checkName, checkNumber, checkObject, checkOneOf, checkText, checkTextMap } from './checks.js';
 import { invalidTask } from './errors.js';
 import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec, WaitMs } from './task-spec.js';
+import { checkPullConfig, checkSecrets } from './validate-secrets.js';
 
 const MAX_PORT = 65_535;
 const MAX_PORTS_PER_TASK = 1024;
@@ -22,6 +24,7 @@ export function validateTaskSpec(spec: TaskSpec): void {
   if (spec.ports) checkPorts(spec.ports);
   if (spec.container) checkContainer(spec.container);
   if (spec.executor) checkExecutor(spec.executor);
+  if (spec.secrets) checkSecrets(spec);
   if (spec.healthCheck) checkHealthCheck(spec.healthCheck, spec.ports ?? []);
   checkWait(spec.killGracePeriodMs, 'killGracePeriodMs');
   checkNumber(spec.timeLimitMs ?? 0, 'timeLimitMs', MAX_DURATION_MS);
@@ -89,6 +92,7 @@ function checkContainer(container: ContainerSpec): void {
     if (container.useImageUser) throw invalidTask('container.useImageUser', 'works only with Docker');
     if (container.parameters?.length) throw invalidTask('container.parameters', 'work only with Docker');
   }
+  if (container.pullConfig) checkPullConfig(container.pullConfig, container);
   checkEach(container.volumes, 'container.volumes', (volume, place) => {
     checkObject(volume, place);
     checkName(volume.containerPath, `${place}.containerPath`);
@@ -133,46 +137,6 @@ export function isPort(value: number): boolean {
   return Number.isInteger(value) && value > 0 && value <= MAX_PORT;
 }
 
-export function checkName(value: unknown, place: string): void {
-  if (typeof value !== 'string' || value === '') throw invalidTask(place, 'must be given, as text that is not empty');
-}
-
-function checkText(value: unknown, place: string): void {
-  if (typeof value !== 'string') throw invalidTask(place, 'must be text');
-}
-
-function checkObject(value: unknown, place: string): void {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw invalidTask(place, 'must be given, as an object');
-  }
-}
-
-function checkEach<Item>(
-  list: readonly Item[] | undefined,
-  place: string,
-  checkItem: (item: Item, place: string, index: number) => void,
-): void {
-  if (!list) return;
-  if (!Array.isArray(list)) throw invalidTask(place, 'must be a list');
-  list.forEach((item: Item, index) => checkItem(item, `${place}[${index}]`, index));
-}
-
-function checkTextMap(map: Readonly<Record<string, string>> | undefined, place: string): void {
-  if (!map) return;
-  checkObject(map, place);
-  for (const key of Object.keys(map)) checkText(map[key], `${place}.${key}`);
-}
-
-function checkOneOf(value: string, place: string, allowed: readonly string[]): void {
-  if (!allowed.includes(value)) throw invalidTask(place, `must be ${allowed.map((text) => `"${text}"`).join(' or ')}`);
-}
-
 function checkWait(wait: WaitMs | undefined, place: string): void {
   if (wait !== 'none') checkNumber(wait ?? 0, place, MAX_DURATION_MS);
-}
-
-function checkNumber(value: number, place: string, max: number, whole = false): void {
-  if (!(whole ? Number.isInteger(value) : Number.isFinite(value)) || value < 0 || value > max) {
-    throw invalidTask(place, `must be a ${whole ? 'whole number' : 'number'} from 0 to ${max}`);
-  }
 }

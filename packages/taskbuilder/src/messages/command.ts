@@ -3,6 +3,7 @@ import { dockerEntrypointOf } from '../docker-options.js';
 import type { LaunchValue } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Draft, Text } from '../wire/writer.js';
+import { secretVariablesOf, type Variable } from './secrets.js';
 import { shellTextOf } from './shell.js';
 
 export function commandOf(task: TaskSource): Draft<v1.CommandInfo.$Properties> {
@@ -29,11 +30,11 @@ export function commandOf(task: TaskSource): Draft<v1.CommandInfo.$Properties> {
 }
 
 /** Of two variables with one name Mesos keeps the last, so a job's own cannot hide the identity or a port. */
-export function variablesOf(task: TaskSource): { name: string; value: Text }[] {
+export function variablesOf(task: TaskSource): Variable[] {
   const { spec, job, naming, values } = task;
   // A shell cannot read a variable with a dot or a hyphen in its name.
   const prefix = naming.labelPrefix.toUpperCase().replace(/\W/g, '_');
-  const variables: { name: string; value: Text }[] = [];
+  const variables = secretVariablesOf(task);
   for (const [name, value] of Object.entries(spec.env ?? {})) variables.push({ name, value });
   for (const [name, value] of Object.entries(spec.launchEnv ?? {})) {
     variables.push({ name, value: launchText(value, task) });

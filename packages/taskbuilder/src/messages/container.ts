@@ -5,6 +5,7 @@ import type { ContainerSpec, PortSpec } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Blank } from '../wire/blank.js';
 import type { Draft } from '../wire/writer.js';
+import { referenceOf, secretVolumesOf } from './secrets.js';
 
 type ContainerInfo = Draft<v1.ContainerInfo.$Properties>;
 
@@ -14,12 +15,14 @@ const DEFAULT_MESOS_BRIDGE = 'mesos-bridge';
 
 export function containerOf(task: TaskSource): ContainerInfo | undefined {
   const { container } = task.spec;
-  if (!container) return undefined;
-  const volumes = container.volumes?.map(({ containerPath, hostPath, mode }) => ({
+  const files = secretVolumesOf(task.spec);
+  if (!container) return files.length > 0 ? { type: v1.ContainerInfo.Type.MESOS, volumes: files } : undefined;
+  const mounts = (container.volumes ?? []).map(({ containerPath, hostPath, mode }) => ({
     container_path: containerPath,
     host_path: hostPath,
     mode: mode === 'ro' ? v1.Volume.Mode.RO : v1.Volume.Mode.RW,
   }));
+  const volumes = [...mounts, ...files];
   return { volumes, ...(container.type === 'docker' ? dockerOf(container, task) : mesosOf(container, task)) };
 }
 
@@ -52,11 +55,12 @@ function dockerOf(container: ContainerSpec, task: TaskSource): ContainerInfo {
 }
 
 function mesosOf(container: ContainerSpec, task: TaskSource): ContainerInfo {
-  const { image, forcePull, networkName } = container;
+  const { image, forcePull, pullConfig, networkName } = container;
   const cached = forcePull ? false : undefined;
+  const config = pullConfig && referenceOf(pullConfig);
   return {
     type: v1.ContainerInfo.Type.MESOS,
-    mesos: image ? { image: { type: v1.Image.Type.DOCKER, docker: { name: image }, cached } } : undefined,
+    mesos: image ? { image: { type: v1.Image.Type.DOCKER, docker: { name: image, config }, cached } } : undefined,
     network_infos: mapsPorts(container)
       ? [{ name: networkName || DEFAULT_MESOS_BRIDGE, port_mappings: portMappingsOf(task) }]
       : undefined,
