@@ -1,5 +1,6 @@
 import type { Clock } from './clock.js';
 import type { TaskStateName } from './model/ledger.js';
+import type { KnownSecrets } from './tasks/secrets.js';
 import type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 
 export interface AgentSpec {
@@ -47,6 +48,8 @@ export interface ClusterOptions extends AgentSpec {
   readonly hiddenRoles?: readonly string[] | undefined;
   /** Users that simulated agents lack, so that they drop their tasks. Default `['no-such-user']`. */
   readonly missingUsers?: readonly string[] | undefined;
+  /** What the agents' secret resolver finds for each reference. Without it every reference fails, as in Mesos. */
+  readonly secrets?: KnownSecrets | undefined;
   /** Decides ids, uuids and which calls are hit by chance. */
   readonly seed?: number | undefined;
   /** Overrides what a simulated task's command would do. */

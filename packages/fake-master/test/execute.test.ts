@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Framework, task } from '@paceline/mesos-kit/framework';
 import { isAlive } from '@paceline/testkit/processes';
 import { startFakeMaster } from '../src/index.js';
-import { AWARE, brief } from './harness.js';
+import { AWARE, brief, secretFileAt } from './harness.js';
 
 const WAIT_MS = 30_000;
 const QUICKLY = { delay_seconds: 0, interval_seconds: 0.05, grace_period_seconds: 0 };
@@ -53,6 +53,11 @@ test.each([
   ['a missing program', { command: { shell: false, value: '/no/such/program' } }, 'FAILED'],
   ['an image', { container: { type: 'DOCKER', docker: { image: 'busybox' } } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
   ['a user that the machine lacks', { command: { value: 'true', user: 'nobody-here' } }, 'DROPPED EXECUTOR_TERMINATED'],
+  [
+    'a secret file outside the sandbox',
+    { container: secretFileAt('../key', { value: { data: '' } }) },
+    'FAILED CONTAINER_LAUNCH_FAILED',
+  ],
   ['a NUL in the command', { command: { value: 'a\0b' } }, 'FAILED CONTAINER_LAUNCH_FAILED'],
   [
     'an executor that exits',
@@ -166,4 +171,21 @@ test('what a task leaves in the background ends with it', async () => {
 
 test('commands are not run for a whole network', async () => {
   await expect(startFakeMaster({ execute: true, host: '0.0.0.0' })).rejects.toMatchObject({ code: 'bad-option' });
+});
+
+test('a task gets its secrets as variables and files, and its checks inherit them unless they have their own', async () => {
+  const reference = { type: 'REFERENCE', reference: { name: 'db' } };
+  const variables = [{ name: 'TOKEN', type: 'SECRET', secret: reference }];
+  const check = { value: 'test -z "$TOKEN"', environment: { variables } };
+  const fields = {
+    command: { value: 'echo $TOKEN $(cat certs/key); sleep 60', environment: { variables } },
+    container: secretFileAt('certs/key', reference),
+    health_check: { type: 'COMMAND', command: { value: 'test "$TOKEN" = sesame' }, ...QUICKLY },
+    check: { type: 'COMMAND', command: { command: check }, delay_seconds: 0 },
+  };
+  const { follow, read } = await run(undefined, fields, { secrets: { db: 'sesame' } });
+  // Whichever of the two reports second repeats the other's result.
+  const statuses = await follow(({ healthy, check_status }) => healthy && check_status.command.exit_code === 0);
+  expect(statuses.at(-1)).toMatchObject({ healthy: true, check_status: { command: { exit_code: 0 } } });
+  await expect.poll(() => read('stdout')).toBe('sesame sesame\n');
 });

@@ -107,3 +107,8 @@ export function amounts({ resources }) {
     return `${name}${owner === '*' ? '' : `(${owner})`}${revocable ? '~' : ''}:${value}`;
   });
 }
+
+export const secretFileAt = (container_path, secret) => ({
+  type: 'MESOS',
+  volumes: [{ container_path, mode: 'RO', source: { type: 'SECRET', secret } }],
+});

@@ -202,3 +202,19 @@ test("a task's room can return in parts", () => {
   const names = (ms) => framework.offers(ms).map(({ resources }) => resources.map(({ name }) => name));
   expect([names(1000), names(3000)]).toEqual([[['cpus']], [['mem']]]);
 });
+
+test('tasks that are killed together can end at different times, and a rival can take the room of one', () => {
+  const { join, faults, clock } = setUp({ behaviour: ({ taskId }) => ({ stopDelayMs: taskId === 'a' ? 500 : 2000 }) });
+  const framework = join();
+  const offer = framework.offer();
+  const resources = [scalar('cpus', 2), scalar('mem', 512)];
+  framework.launch(offer, [task(offer, 'a', 'sleep 60', { resources }), task(offer, 'b', 'sleep 60', { resources })]);
+  for (const value of ['a', 'b']) framework.call('KILL', { task_id: { value } });
+  framework.drain();
+  expect(framework.offers(450)).toEqual([]);
+  expect(framework.offers(150).flatMap(amounts)).toContain('cpus:2');
+  faults.startRival({ holdMs: 60_000, takes: 'freed' });
+  clock.advance(2000);
+  expect(framework.story()).toEqual(['KILLED', 'KILLED']);
+  expect(framework.offers()).toEqual([]);
+});

@@ -1,9 +1,11 @@
 // Runs tasks as processes of this machine, as the user who started the master, with no isolation.
 import type { SpawnOptions } from 'node:child_process';
-import { appendFileSync, closeSync, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { v1 } from '@paceline/mesos/codec';
 import { systemClock, type Cancel } from '../clock.js';
 import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from '../tasks/runtime.js';
+import { isSecret } from '../tasks/secrets.js';
 import { sent, type CommandInfo } from '../wire/messages.js';
 import { probeHttp, probeTcp } from './network-probes.js';
 import { ProcessGroups, type Signaller, type StartOptions } from './process-groups.js';
@@ -39,9 +41,13 @@ export class RealRuntime implements Runtime {
     await this.#groups.close();
   }
 
-  #start({ agent, frameworkId, executorId, command }: Launch, onExit: (exit: Exit) => void): Process {
+  #start({ agent, frameworkId, executorId, command, secrets }: Launch, onExit: (exit: Exit) => void): Process {
     const sandbox = this.sandboxes.create(agent.id, frameworkId, executorId);
     const cwd = sandbox.folder;
+    for (const [path, bytes] of secrets.files) {
+      mkdirSync(dirname(join(cwd, path)), { recursive: true });
+      writeFileSync(join(cwd, path), bytes, { mode: 0o400 });
+    }
     const env = {
       PATH: process.env.PATH,
       HOME: cwd,
@@ -52,7 +58,8 @@ export class RealRuntime implements Runtime {
       MESOS_FRAMEWORK_ID: frameworkId,
       MESOS_EXECUTOR_ID: executorId,
       MESOS_SLAVE_ID: agent.id,
-      ...variablesOf(command),
+      ...Object.fromEntries(secrets.variables),
+      ...valuesOf(command?.environment?.variables?.filter((variable) => !isSecret(variable))),
     };
     const outputs = ['stdout', 'stderr'].map((name) => openSync(join(cwd, name), 'a'));
     const options: StartOptions = {
@@ -103,7 +110,9 @@ export class RealRuntime implements Runtime {
   async #attempt({ command, http, tcp }: Probe, around: SpawnOptions, stop: AbortSignal): Promise<ProbeResult> {
     if (http) return probeHttp(http, stop);
     if (tcp) return probeTcp(tcp.port, stop);
-    const options: SpawnOptions = { ...around, env: { ...around.env, ...variablesOf(command) }, stdio: 'ignore' };
+    // Nothing resolves a check's own secrets, so a SECRET variable blanks the one that it would inherit.
+    const env = { ...around.env, ...valuesOf(command?.environment?.variables) };
+    const options: SpawnOptions = { ...around, env, stdio: 'ignore' };
     const exit = await new Promise<Exit>((resolve) => {
       const signal = this.#run(command ?? {}, options, resolve);
       stop.addEventListener('abort', () => signal('SIGKILL'));
@@ -112,18 +121,17 @@ export class RealRuntime implements Runtime {
   }
 }
 
-function variablesOf(command: CommandInfo | null | undefined): Record<string, string> {
-  const entries = (command?.environment?.variables ?? []).map(({ name, value, secret }): [string, string] => [
-    name,
-    secret ? Buffer.from(secret.value?.data ?? []).toString() : (value ?? ''),
-  ]);
-  return Object.fromEntries(entries);
+function valuesOf(variables: v1.Environment.Variable.$Properties[] | null | undefined): Record<string, string> {
+  return Object.fromEntries((variables ?? []).map(({ name, value }) => [name, value ?? '']));
 }
 
 /** A command that was written for an image, or needs fetched files, would do something else here. */
-function launchProblem({ info, command }: Launch): string | undefined {
+function launchProblem({ info, command, secrets }: Launch): string | undefined {
   const container = info.container ?? info.executor?.container;
   if (container?.docker ?? container?.mesos?.image) return 'the fake master does not run container images';
   if (command?.uris?.length) return 'the fake master does not fetch URIs';
+  if ([...secrets.files.keys()].some((path) => isAbsolute(path) || path.split('/').includes('..'))) {
+    return 'the fake master puts secret files only in the sandbox';
+  }
   return command && sent(command, 'value') !== undefined ? undefined : 'the command has no value';
 }

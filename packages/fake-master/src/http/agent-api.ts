@@ -1,4 +1,4 @@
-// The part of an agent's API that shows sandboxes and containers. It speaks JSON only.
+// The part of an agent's API that shows its state, sandboxes and containers. It speaks JSON only.
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -7,11 +7,12 @@ import { messageOf } from '@paceline/mesos/errors';
 import { listFolder, readFilePart } from '../execute/sandbox-files.js';
 import type { Sandboxes } from '../execute/sandboxes.js';
 import type { Agent } from '../model/agent.js';
+import { agentState } from '../model/state.js';
 import { bufferOf } from '../wire/spans.js';
 import { containersOn } from './agent-containers.js';
 import type { Connection } from './connection.js';
 import { JSON_TYPE } from './media.js';
-import { authenticate, OPERATOR_PATH, unauthorized, type Handler, type Master } from './mesos-api.js';
+import { authenticate, OPERATOR_PATH, STATE_PATH, unauthorized, type Handler, type Master } from './mesos-api.js';
 import type { RequestHead } from './request-head.js';
 
 export interface AgentAddress {
@@ -36,13 +37,20 @@ const MAX_DOWNLOAD_BYTES = 1024 * 1024;
 
 export function agentHandler(master: Master, address: AgentAddress, head: RequestHead): Handler {
   if (authenticate(master, head) === false) return unauthorized('readwrite');
-  const isCall = head.method === 'POST' && head.path.replace('/slave(1)', '') === OPERATOR_PATH;
+  const path = head.path.replace('/slave(1)', '');
+  const isCall = head.method === 'POST' && path === OPERATOR_PATH;
+  const isState = head.method === 'GET' && path === STATE_PATH;
   const isDownload = head.method === 'GET' && head.path === DOWNLOAD_PATH;
   return (body, connection) => {
     if (address.sandboxes && address.agents().some(({ isPartitioned }) => isPartitioned))
       connection.hold(() => undefined);
-    else if (!(isCall || isDownload) || head.headers.has('origin'))
-      connection.respondText(404, `The fake agent serves POST ${OPERATOR_PATH} and GET ${DOWNLOAD_PATH}`);
+    else if (!(isCall || isState || isDownload) || head.headers.has('origin'))
+      connection.respondText(
+        404,
+        `The fake agent serves POST ${OPERATOR_PATH}, GET ${STATE_PATH} and GET ${DOWNLOAD_PATH}`,
+      );
+    else if (isState)
+      void respond(connection, Promise.resolve(jsonReply(agentState(master.cluster, address.agents()))));
     else if (isDownload) void respond(connection, download(address, new URLSearchParams(head.query).get('path')));
     else if (head.headers.get('content-type') !== JSON_TYPE)
       connection.respondText(415, `Expecting 'Content-Type' of ${JSON_TYPE}`);
@@ -62,16 +70,17 @@ async function respond(connection: Connection, replying: Promise<Reply>): Promis
   connection.release();
 }
 
+function jsonReply(answer: object): Reply {
+  return { headers: { 'Content-Type': JSON_TYPE }, body: Buffer.from(JSON.stringify(answer)) };
+}
+
 async function answerCall({ cluster }: Master, address: AgentAddress, body: Buffer): Promise<Reply> {
   const {
     type,
     read_file: { path, offset, length = Infinity } = {},
     list_files: folder,
   } = JSON.parse(body.toString()) as AgentCall;
-  const json = (fields: object): Reply => ({
-    headers: { 'Content-Type': JSON_TYPE },
-    body: Buffer.from(JSON.stringify({ type, ...fields })),
-  });
+  const json = (fields: object): Reply => jsonReply({ type, ...fields });
   if (type === 'GET_CONTAINERS') {
     const containers = containersOn(cluster, address.agents(), address.sandboxes);
     return json(containers.length === 0 ? {} : { get_containers: { containers } });

@@ -6,6 +6,7 @@ import { ACCEPTED, badRequest, type Answer } from '../model/answer.js';
 import type { Cluster } from '../model/cluster.js';
 import { operate, standbyAnswer } from '../model/master-model.js';
 import { acknowledgeInPlace, handleSchedulerCall, NOT_ACCEPTABLE } from '../model/scheduler-calls.js';
+import { masterState } from '../model/state.js';
 import type { Credential } from '../options.js';
 import { bufferOf, spanOf, type Span } from '../wire/spans.js';
 import { encodeStrictly, toJson } from '../wire/strict.js';
@@ -17,6 +18,7 @@ import { MAX_BODY_BYTES } from './request-reader.js';
 
 export const SCHEDULER_PATH = '/api/v1/scheduler';
 export const OPERATOR_PATH = '/api/v1';
+export const STATE_PATH = '/state';
 const MIN_GZIP_BYTES = 1024;
 
 export type Handler = (body: Span, connection: Connection) => void;
@@ -73,6 +75,16 @@ export function mesosHandler(master: Master, path: string, head: RequestHead): H
         : NOT_ACCEPTABLE;
       send(connection, answer, head, type);
     }
+  };
+}
+
+export function stateHandler(master: Master, head: RequestHead): Handler {
+  const { cluster, index } = master;
+  if (authenticate(master, head) === false) return unauthorized('readonly');
+  return (_body, connection) => {
+    const elsewhere = standbyAnswer(cluster, index, STATE_PATH);
+    if (elsewhere) send(connection, elsewhere, head, undefined);
+    else connection.respond(200, { 'Content-Type': JSON_TYPE }, Buffer.from(JSON.stringify(masterState(cluster))));
   };
 }
 

@@ -10,6 +10,8 @@ import {
   mesosHandler,
   OPERATOR_PATH,
   SCHEDULER_PATH,
+  STATE_PATH,
+  stateHandler,
   unauthorized,
   type Handler,
   type Master,
@@ -39,10 +41,11 @@ export function handlerFor(master: Master, controls: Controls, head: RequestHead
   if (head.headers.has('origin')) return answering(403, 'The fake master does not answer web pages');
   const path = head.path.replace(/^\/master(?=\/)/, '');
   if (path === SCHEDULER_PATH || path === OPERATOR_PATH) return mesosHandler(master, path, head);
+  if (path === STATE_PATH && head.method === 'GET') return stateHandler(master, head);
   if (path === '/health') return answering(200, '');
   const control = CONTROLS[`${head.method} ${path}`];
   if (!control) {
-    const known = [`POST ${SCHEDULER_PATH}`, `POST ${OPERATOR_PATH}`, ...Object.keys(CONTROLS)];
+    const known = [`POST ${SCHEDULER_PATH}`, `POST ${OPERATOR_PATH}`, `GET ${STATE_PATH}`, ...Object.keys(CONTROLS)];
     return answering(404, `The fake master serves ${known.join(', ')}`);
   }
   if (authenticate(master, head) === false) return unauthorized('readwrite');

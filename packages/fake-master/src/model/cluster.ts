@@ -5,6 +5,7 @@ import { FakeMasterError } from '../errors.js';
 import type { ClusterOptions } from '../options.js';
 import { Random } from '../random.js';
 import type { Runtime } from '../tasks/runtime.js';
+import type { KnownSecrets } from '../tasks/secrets.js';
 import { SimulatedRuntime } from '../tasks/simulated.js';
 import { UpdateEncoder } from '../wire/encode-update.js';
 import type { Event } from '../wire/messages.js';
@@ -40,6 +41,7 @@ export class Cluster {
   readonly region: string | undefined;
   readonly quotaLimits: readonly QuotaLimit[];
   readonly hiddenRoles: ReadonlySet<string>;
+  readonly secrets: KnownSecrets | undefined;
   readonly runtime: Runtime;
   readonly updateIds: UpdateIds;
   readonly updateEncoder: UpdateEncoder;
@@ -95,6 +97,7 @@ export class Cluster {
     this.region = options.masterRegion;
     this.quotaLimits = parseQuotaLimits(options.quotaLimits ?? {});
     this.hiddenRoles = new Set(options.hiddenRoles);
+    this.secrets = options.secrets;
     this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour, options.missingUsers);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());

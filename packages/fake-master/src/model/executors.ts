@@ -4,6 +4,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import type { Timers } from '../clock.js';
 import { Pool } from '../resources/pool.js';
 import type { Exit, Program } from '../tasks/runtime.js';
+import { resolveSecrets } from '../tasks/secrets.js';
 import {
   detailsOf,
   KILLED_DURING_LAUNCH,
@@ -80,12 +81,18 @@ export function startTask(cluster: Cluster, task: Task, info: TaskInfo): void {
     report(cluster, task, State.TASK_FAILED, launchFailure('the agent is broken'));
     return;
   }
+  const secrets = resolveSecrets(info, command, cluster.secrets);
+  if (typeof secrets === 'string') {
+    report(cluster, task, State.TASK_FAILED, launchFailure(secrets));
+    return;
+  }
   const program = runtime.prepare({
     frameworkId: framework.id,
     executorId: executor?.id ?? task.id,
     agent,
     info,
     command,
+    secrets,
   });
   const { instantExit } = program;
   const isInstant = instantExit && program.startDelayMs === 0 && program.launchError === undefined;

@@ -2,7 +2,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { toResources } from '../resources/format.js';
 import { Pool } from '../resources/pool.js';
-import { int64, MESOS_VERSION, timeInfo, type Resource, type TaskStatus } from '../wire/messages.js';
+import { int64, MESOS_VERSION, sent, timeInfo, type Resource, type TaskStatus } from '../wire/messages.js';
 import { faultDomain, type Agent } from './agent.js';
 import { offerMessage } from './allocator.js';
 import type { Cluster, MasterAddress } from './cluster.js';
@@ -96,8 +96,9 @@ export function agentsView(cluster: Cluster): v1.master.Response.GetAgents.$Prop
   };
 }
 
-function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
-  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } = decodeInfo(task);
+export function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
+  const info = decodeInfo(task);
+  const { name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits } = info;
   const { forwarded } = task;
   const statuses: TaskStatus[] = [];
   for (let update = forwarded; update; update = update.previous)
@@ -106,6 +107,7 @@ function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
     ...{ name, task_id, agent_id, labels, discovery, container, health_check, kill_policy, limits, statuses },
     framework_id: { value: task.framework.id },
     executor_id: task.executor && { value: task.executor.id },
+    user: sent(info.command ?? info.executor?.command ?? {}, 'user'),
     state: task.knownState,
     resources: toResources(task.resources, 'both', task.origin.role),
     status_update_state: forwarded?.state,
@@ -113,7 +115,7 @@ function taskView(cluster: Cluster, task: Task): v1.Task.$Properties {
   };
 }
 
-function knownFrameworks(cluster: Cluster): Framework[] {
+export function knownFrameworks(cluster: Cluster): Framework[] {
   return [...cluster.frameworks.values()].filter(({ standing }) => standing !== 'forgotten');
 }
 

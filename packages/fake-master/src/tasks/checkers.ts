@@ -59,9 +59,10 @@ abstract class Checker<Check extends Timing> {
 }
 
 export class HealthChecker extends Checker<v1.HealthCheck.$Properties> {
+  /** What it last reported. */
+  isHealthy: boolean | undefined;
   #graceEndsMs = this.subject.clock.wallMs() + (this.check.grace_period_seconds ?? 0) * 1000;
   #failures = 0;
-  #isHealthy = false;
   #forced: boolean | undefined;
 
   /** From now on every probe has this result. */
@@ -84,15 +85,15 @@ export class HealthChecker extends Checker<v1.HealthCheck.$Properties> {
   #pass(): boolean {
     this.#graceEndsMs = -Infinity;
     this.#failures = 0;
-    if (!this.#isHealthy) this.subject.noteHealth(true, false);
-    this.#isHealthy = true;
+    if (!this.isHealthy) this.subject.noteHealth(true, false);
+    this.isHealthy = true;
     return !this.subject.isSimulated;
   }
 
   #fail(): boolean {
     if (this.subject.clock.wallMs() < this.#graceEndsMs) return true;
     const mustKill = ++this.#failures >= (this.check.consecutive_failures ?? 0);
-    this.#isHealthy = false;
+    this.isHealthy = false;
     this.subject.noteHealth(false, mustKill);
     return !mustKill;
   }

@@ -2,6 +2,7 @@
 import type { v1 } from '@paceline/mesos/codec';
 import type { Cancel } from '../clock.js';
 import type { CommandInfo, TaskInfo } from '../wire/messages.js';
+import type { TaskSecrets } from './secrets.js';
 
 export type Exit = { readonly code: number } | { readonly signal: NodeJS.Signals };
 
@@ -12,6 +13,7 @@ export interface Launch {
   readonly info: TaskInfo;
   /** The task's, or its custom executor's. */
   readonly command: CommandInfo | undefined;
+  readonly secrets: TaskSecrets;
 }
 
 export interface Probe {

@@ -1,6 +1,7 @@
 import type { Cancel, Timer, Timers } from '../clock.js';
 import type { CommandInfo, TaskInfo } from '../wire/messages.js';
 import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from './runtime.js';
+import type { TaskSecrets } from './secrets.js';
 
 export interface SimulatedTask {
   readonly taskId: string;
@@ -8,6 +9,7 @@ export interface SimulatedTask {
   readonly hostname: string;
   /** Tasks share the parts that are equal, so do not change it. */
   readonly info: TaskInfo;
+  readonly secrets: TaskSecrets;
 }
 
 export interface Behaviour {
@@ -86,13 +88,14 @@ export class SimulatedRuntime implements Runtime {
     return !this.#missingUsers.includes(name);
   }
 
-  prepare({ agent, info, command }: Launch): Program {
+  prepare({ agent, info, command, secrets }: Launch): Program {
     const script = readScript(command);
     const behaviour = this.#behaviour?.({
       taskId: info.task_id.value,
       agentId: agent.id,
       hostname: agent.hostname,
       info,
+      secrets,
     });
     if (script === NOTHING && !behaviour) return this.#instant;
     return new SimulatedProgram(this.#clock, script, behaviour ?? AS_SCRIPTED);

@@ -122,7 +122,8 @@ export class TaskExecutor implements Execution, Subject {
 
   noteCheck(status: v1.CheckStatusInfo.$Properties): void {
     this.#checkStatus = status;
-    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED });
+    const healthy = this.#health?.isHealthy;
+    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED, healthy });
   }
 
   #start(info: TaskInfo, program: Program): void {

@@ -23,16 +23,40 @@ function variableProblem(variable: v1.Environment.Variable.$Properties): string 
   }
   if (!secret) return "of type 'SECRET' must have a secret set";
   if (hasValue) return "of type 'SECRET' must not have a value set";
+  const invalid = within('specifies an invalid secret', secretProblem(secret));
+  if (invalid) return invalid;
   const hasNul = secret.value?.data.includes(0);
   return hasNul ? 'specifies a secret containing null bytes, which is not allowed in the environment' : undefined;
+}
+
+export function secretProblem({ type, reference, value }: v1.Secret.$Properties): string | undefined {
+  if (type === v1.Secret.Type.REFERENCE) {
+    if (!reference) return "Secret of type REFERENCE must have the 'reference' field set";
+    return value ? `Secret '${reference.name}' of type REFERENCE must not have the 'value' field set` : undefined;
+  }
+  if (type !== v1.Secret.Type.VALUE) return undefined;
+  if (!value) return "Secret of type VALUE must have the 'value' field set";
+  return reference ? "Secret of type VALUE must not have the 'reference' field set" : undefined;
+}
+
+function volumeProblem(volume: v1.Volume.$Properties): string | undefined {
+  const { image, source } = volume;
+  const origins = [sent(volume, 'host_path') !== undefined, image, source].filter(Boolean);
+  if (origins.length !== 1) return "Only one of them should be set: 'host_path', 'image' and 'source'";
+  if (!source) return undefined;
+  if (!source.type) return "'source.type' is unknown";
+  // A CSI volume's field is not among the messages in use.
+  if (source.type === v1.Volume.Source.Type.CSI_VOLUME) return undefined;
+  const type = v1.Volume.Source.Type[source.type];
+  const field = type.toLowerCase() as keyof typeof source;
+  return source[field] ? undefined : `'source.${field}' is not set for ${type} volume`;
 }
 
 export function containerProblem(container: v1.ContainerInfo.$Properties | null | undefined): string | undefined {
   if (!container) return undefined;
   for (const volume of container.volumes ?? []) {
-    const origins = [sent(volume, 'host_path') !== undefined, volume.image, volume.source].filter(Boolean);
-    if (origins.length !== 1)
-      return "Invalid volume: Only one of them should be set: 'host_path', 'image' and 'source'";
+    const problem = within('Invalid volume', volumeProblem(volume));
+    if (problem) return problem;
   }
   if (container.type !== v1.ContainerInfo.Type.DOCKER) return undefined;
   if (!container.docker) return "DockerInfo 'docker' is not set for DOCKER typed ContainerInfo";

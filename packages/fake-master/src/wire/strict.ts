@@ -10,6 +10,7 @@ interface Codec<Message> {
   toObject(message: never, options?: object): object;
 }
 
+const JSON_FORM = { longs: Number, enums: String, bytes: String };
 const VALUE_WRITERS = ['int32', 'uint32', 'int64', 'uint64', 'double', 'bool', 'string', 'bytes'] as const;
 
 /** The generated encoders write a missing required number as 0. With this writer they throw. */
@@ -36,6 +37,10 @@ export function encodeStrictly(codec: Codec<unknown>, object: object): Uint8Arra
 }
 
 export function toJson(codec: Codec<unknown>, bytes: Uint8Array): Buffer {
-  const object = codec.toObject(codec.decode(bytes) as never, { longs: Number, enums: String, bytes: String });
-  return Buffer.from(JSON.stringify(object));
+  return Buffer.from(JSON.stringify(codec.toObject(codec.decode(bytes) as never, JSON_FORM)));
+}
+
+/** A message's fields in their JSON form. */
+export function asJson(codec: Codec<unknown>, message: object): Record<string, unknown> {
+  return { ...codec.toObject(codec.fromObject(message) as never, JSON_FORM) };
 }
