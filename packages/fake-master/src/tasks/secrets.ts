@@ -8,7 +8,7 @@ export type KnownSecrets = Readonly<Record<string, string | Readonly<Record<stri
 
 /** A task's secrets, as its processes see them. */
 export interface TaskSecrets {
-  /** Its SECRET variables. On Docker they are empty. A plain variable of the same name wins over one. */
+  /** Its SECRET variables. On Docker they are empty. Elsewhere a plain variable of the same name wins over one. */
   readonly variables: ReadonlyMap<string, string>;
   /** By their path in the container. On Docker there are none. */
   readonly files: ReadonlyMap<string, Buffer>;
