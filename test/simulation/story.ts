@@ -137,7 +137,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   commands.confirmRecovery();
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
-    if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostMode(hostname, 'up');
+    if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
     const { spec, rollout } = views.job(name);
     if (kind !== 'service' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;

@@ -105,7 +105,7 @@ function stopOrDelete(verb: 'stop' | 'delete') {
 
 export function drainByForce(commands: Commands, { referee }: World, host: string) {
   referee.noteForce(({ hostname }) => hostname === host);
-  return commands.setHostMode(host, 'draining', { force: true });
+  return commands.setHostModes([host], 'draining', { force: true });
 }
 
 /** The dry run comes first, as it would for a careful operator. */
@@ -136,7 +136,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   (commands, world) => commands.restart(anyJob(world), { ...OPERATOR, instance: world.chance.between(0, 2) }),
   (commands, world) => commands.rollBack(anyJob(world), undefined, { ...OPERATOR, rerun: anyRerun(world.chance) }),
   (commands, world) => drainByForce(commands, world, `host-${world.chance.between(0, 4)}`),
-  (commands, { chance }) => commands.setHostMode(`host-${chance.between(0, 4)}`, chance.oneOf(['draining', 'up'])),
+  (commands, { chance }) => commands.setHostModes([`host-${chance.between(0, 4)}`], chance.oneOf(['draining', 'up'])),
   drainWithDeadline,
   (commands, { chance }) => commands.setLaunchesPaused(chance.happens(0.2)),
   (commands) => commands.confirmRecovery(),

@@ -9,4 +9,7 @@ export function countedDoing(count: number, noun: string, one: string, many: str
   return `${counted(count, noun)} ${count === 1 ? one : many}`;
 }
 
+/** The text with one full stop at its end, whether or not it had one. */
+export const asSentence = (text: string): string => text.replace(/\.?$/, '.');
+
 export const timeText = (ms: number): string => new Date(ms).toISOString();

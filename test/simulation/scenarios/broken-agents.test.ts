@@ -134,7 +134,7 @@ describe('an agent that fails the launches of several jobs', () => {
   test('ends its rest when it is undrained', async () => {
     const world = await startResting();
     expect(restingHosts(world)).toEqual(['host-0']);
-    await world.change((commands) => commands.setHostMode('host-0', 'up'));
+    await world.change((commands) => commands.setHostModes(['host-0'], 'up'));
     await world.run(100);
     expect(restingHosts(world)).toEqual([]);
   });

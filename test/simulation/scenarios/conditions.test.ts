@@ -21,7 +21,7 @@ describe('the cause of an end', () => {
   });
 
   test.each<[string, (commands: Commands, hostname: string) => unknown]>([
-    ['Its host was drained', (commands, hostname) => commands.setHostMode(hostname, 'draining')],
+    ['Its host was drained', (commands, hostname) => commands.setHostModes([hostname], 'draining')],
     ['Its job was stopped', (commands) => commands.stop('web', OPERATOR)],
     ['Its job was scaled down', (commands) => commands.scale('web', 0, OPERATOR)],
     ['A change to its job replaced it', (commands) => commands.restart('web', OPERATOR)],

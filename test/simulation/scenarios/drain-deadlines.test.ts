@@ -67,7 +67,7 @@ describe("a drain's deadline", () => {
     expect((await drain(world))[0].drain).toEqual(first);
     expect((await drain(world, { deadlineMs: Infinity }))[0].drain).toEqual({ ...first, deadline: undefined });
     await drain(world, { deadlineMs: MINUTE });
-    await world.change((commands) => commands.setHostMode('host-0', 'up'));
+    await world.change((commands) => commands.setHostModes(['host-0'], 'up'));
     expect((await drain(world))[0].drain).toMatchObject({ deadline: undefined, reason: undefined });
     await world.run(2 * MINUTE);
     expect(world.sent('KILL')).toEqual([]);

@@ -3,7 +3,7 @@ import { World } from '../world/world.js';
 
 const CHECKED = { ports: [{ name: 'http' }], healthCheck: { tcp: { port: 'http' }, delay: '10s' } };
 const drain = (world: World, hostname: string) =>
-  world.change((commands) => commands.setHostMode(hostname, 'draining'));
+  world.change((commands) => commands.setHostModes([hostname], 'draining'));
 const hosts = (world: World) => world.mesos.runningTasks().map(({ hostname }) => hostname);
 
 describe('a drain', () => {
@@ -27,7 +27,7 @@ describe('a drain', () => {
     await drain(world, drained);
     await world.run(20_000);
     expect(new Set(hosts(world)).size).toBe(2);
-    await world.change((commands) => commands.setHostMode(drained, 'up'));
+    await world.change((commands) => commands.setHostModes([drained], 'up'));
     await world.run(120_000);
     expect(hosts(world)).toEqual(Array(4).fill(hosts(world)[0]));
   });

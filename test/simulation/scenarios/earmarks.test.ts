@@ -153,7 +153,7 @@ describe('an earmark ends', () => {
     ['its instance launches elsewhere', ({ mesos }) => mesos.addAgent({})],
     ['its job is stopped', (world) => world.change((commands) => commands.stop('web', OPERATOR))],
     ['its job is scaled down', (world) => world.change((commands) => commands.scale('web', 0, OPERATOR))],
-    ['its agent drains', (world) => world.change((commands) => commands.setHostMode('host-0', 'draining'))],
+    ['its agent drains', (world) => world.change((commands) => commands.setHostModes(['host-0'], 'draining'))],
     ['its agent leaves', ({ mesos }) => mesos.markGone('host-0')],
   ])('when %s', async (_when, change) => {
     const world = await busyWorld();

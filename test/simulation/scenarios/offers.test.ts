@@ -161,7 +161,7 @@ describe('agents', () => {
 
   test("attributes are merged into the host's record, which keeps its mode, and cost no write when unchanged", async () => {
     const world = await World.start({ agents: [{ attributes: 'rack:a;disk:ssd' }] });
-    await world.change((commands) => commands.setHostMode('host-0', 'draining'));
+    await world.change((commands) => commands.setHostModes(['host-0'], 'draining'));
     world.mesos.replaceAgent('host-0', { attributes: 'rack:b' });
     await world.submit({});
     await world.run(200_000);

@@ -92,7 +92,7 @@ describe('with a task that is never replaced', () => {
 
   test('a drain counts and names it, until it is forced', async () => {
     const { world, hostname, taskId } = await cutOff(NEVER);
-    const drained = await world.change((commands) => commands.setHostMode(hostname, 'draining'));
+    const [drained] = await world.change((commands) => commands.setHostModes([hostname], 'draining'));
     expect(drained).toMatchObject({ serviceTasks: 1, batchTasks: 0, unreachableTasks: [taskId] });
     const forced = await world.change((commands) => drainByForce(commands, world, hostname));
     expect(forced).toMatchObject({ serviceTasks: 0, batchTasks: 0, unreachableTasks: [] });

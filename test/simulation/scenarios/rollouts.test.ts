@@ -173,7 +173,7 @@ describe('draining', () => {
     await world.submit({ name: 'report', kind: 'batch', instances: 3, placement: 'spread', command: 'sleep 100' });
     await world.run(1000);
     const extremes = watchExtremes(world);
-    expect(await world.change((commands) => commands.setHostMode('host-0', 'draining'))).toMatchObject({
+    expect(await world.change((commands) => commands.setHostModes(['host-0'], 'draining')[0])).toMatchObject({
       serviceTasks: 2,
       batchTasks: 1,
     });
@@ -184,14 +184,14 @@ describe('draining', () => {
     await world.submit({ name: 'pinned', constraints: [['hostname', 'IS', 'host-0']] });
     await world.run(100_000);
     expect(onFirstHost(world)).toEqual([]);
-    await world.change((commands) => commands.setHostMode('host-0', 'up'));
+    await world.change((commands) => commands.setHostModes(['host-0'], 'up'));
     await world.until(() => onFirstHost(world).length === 1, 2000);
   });
 
   test('keeps a service where it is while there is no room elsewhere', async () => {
     const world = await World.start({ agents: 1 });
     await world.deploy(release('1'));
-    await world.change((commands) => commands.setHostMode('host-0', 'draining'));
+    await world.change((commands) => commands.setHostModes(['host-0'], 'draining'));
     await world.run(600_000);
     expect(world.sent('KILL')).toEqual([]);
     expect(world.views.why('web').reasons[0]).toContain('1 being drained');

@@ -20,7 +20,7 @@ test('an agent that is lost for good during an update blocks neither it nor late
 test('an instance that cannot leave a draining host does not keep the others from updating', async () => {
   const world = await World.start();
   await world.deploy(onEachHost('1'));
-  await world.change((commands) => commands.setHostMode('host-0', 'draining'));
+  await world.change((commands) => commands.setHostModes(['host-0'], 'draining'));
   await world.run(10_000);
   await world.submit(onEachHost('2'));
   await world.run(300_000);

@@ -5,9 +5,7 @@ import { z } from 'zod';
 import { JOB_CONDITIONS, type JobCondition } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
 import { failure, type JobSummary } from './jobs.js';
-import { searchQuery, someOf } from './requests.js';
-
-const MAX_ATTRIBUTES_ASKED = 16;
+import { searchQuery, someEntries, someOf } from './requests.js';
 
 const texts = z.record(z.string(), z.string());
 const usage = z.object({ cpus: z.number(), mem: z.number(), gpus: z.number() });
@@ -64,12 +62,9 @@ export type AgentView = z.infer<typeof agent>;
 export const agentsQuery = searchQuery.extend({
   host: z.string().min(1).max(256).optional().describe('Only the agents of the host with this very name.'),
   mode: someOf(agent.shape.mode.options),
-  attribute: z
-    .union([z.string(), z.array(z.string())])
-    .transform((given) => [given].flat())
-    .pipe(z.array(z.string().min(1, 'Give KEY or KEY=VALUE')).max(MAX_ATTRIBUTES_ASKED))
-    .optional()
-    .describe('Only agents that have the attribute `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
+  attribute: someEntries.describe(
+    'Only agents that have the attribute `KEY`, or `KEY=VALUE`. Repeat it to ask for several.',
+  ),
   order: z.enum(['id', 'hostname']).optional().describe('By default `id`. By `hostname`, node9 comes before node10.'),
 });
 export type AgentsQuery = z.infer<typeof agentsQuery>;

@@ -6,7 +6,7 @@ import { MAX_LOG_BYTES, TASK_STATES } from '../vocabulary.js';
 import type { ApiEvent } from './cluster.js';
 import { count, list, named, problem } from './common.js';
 import { logs } from './jobs.js';
-import { flag, integer, newestFirstQuery, someOf } from './requests.js';
+import { commaList, flag, integer, newestFirstQuery, someOf } from './requests.js';
 
 const name = z.string().min(1).max(256);
 
@@ -42,12 +42,7 @@ export const instanceLog = z
   .meta({ id: 'InstanceLog' });
 export type InstanceLog = z.infer<typeof instanceLog>;
 
-/** As `someOf`, for any names. */
-export const someNames = z
-  .union([z.string(), z.array(z.string())])
-  .transform((given) => [given].flat().flatMap((part) => part.split(',')))
-  .pipe(z.array(name))
-  .optional();
+export const someNames = commaList(name).optional();
 
 export const targetGroup = named('TargetGroup', {
   targets: list(z.string()),

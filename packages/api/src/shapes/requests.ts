@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { A_DEADLINE, deadlineMsOf, MAX_REASON_LENGTH } from '../drains.js';
 import { JOB_CONDITIONS, MAX_PAGE_ITEMS } from '../vocabulary.js';
 
-const MAX_LABELS_ASKED = 16;
+const MAX_ENTRIES_ASKED = 16;
 
 /** A whole number in a query. Digits only: coercion alone would read "" as 0. */
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
@@ -22,15 +22,24 @@ export const flag = z
   )
   .optional();
 
+/** A parameter of a query that may be given several times. */
+const repeated = z.union([z.string(), z.array(z.string())]).transform((given) => [given].flat());
+
 /** A list in a query, given once with commas between, or several times. */
+export function commaList<Item extends string>(item: z.ZodType<Item, string>): z.ZodType<Item[]> {
+  return repeated.transform((parts) => parts.flatMap((part) => part.split(','))).pipe(z.array(item));
+}
+
 export function someOf<const Choice extends string>(choices: readonly Choice[]): z.ZodOptional<z.ZodType<Choice[]>> {
-  return z
-    .union([z.string(), z.array(z.string())])
-    .transform((given) => [given].flat().flatMap((part) => part.split(',')))
-    .pipe(z.array(z.enum(choices)))
+  return commaList(z.enum(choices))
     .describe(`Some of ${choices.join(', ')}, with commas between.`)
     .optional();
 }
+
+/** Labels or attributes to ask for. A value may hold a comma, so each is a parameter of its own. */
+export const someEntries = repeated
+  .pipe(z.array(z.string().min(1, 'Give KEY or KEY=VALUE')).max(MAX_ENTRIES_ASKED))
+  .optional();
 
 export const rerunQuery = z.strictObject({
   rerun: z
@@ -66,12 +75,7 @@ const pageQuery = z.strictObject({ limit: integer(1, MAX_PAGE_ITEMS).default(100
 export const searchQuery = pageQuery.extend({ search: z.string().max(256).optional().describe('Part of a name.') });
 
 export const jobsQuery = searchQuery.extend({
-  label: z
-    .union([z.string(), z.array(z.string())])
-    .transform((given) => [given].flat())
-    .pipe(z.array(z.string().min(1, 'Give KEY or KEY=VALUE')).max(MAX_LABELS_ASKED))
-    .optional()
-    .describe('Only jobs that have the label `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
+  label: someEntries.describe('Only jobs that have the label `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
   condition: someOf(JOB_CONDITIONS),
 });
 

@@ -3,7 +3,7 @@ import { statusAfterRequest } from '@paceline/fleet';
 import type { Owners } from '../events/owners.js';
 import { settle } from '../events/settle.js';
 import type { Job } from '../jobs/job.js';
-import { hostView, hostViews } from '../views/hosts.js';
+import { hostViews } from '../views/hosts.js';
 import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
@@ -72,10 +72,6 @@ export function commandsOf(owners: Owners): Commands {
       changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
         rollBackJob(owners, job, to, request),
       ),
-    setHostMode(hostname, mode, request = {}) {
-      setHostModes(owners, [hostname], mode, request);
-      return hostView(owners, hostname);
-    },
     setHostModes(hostnames, mode, request = {}) {
       setHostModes(owners, hostnames, mode, request);
       return hostViews(owners, hostnames);

@@ -10,7 +10,7 @@ import { restartOf } from '../workloads/restarts.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
 import { firstNumbers } from '../workloads/scaling.js';
 import { ensureStartup } from '../workloads/startups.js';
-import { admitFile } from '../workloads/submission.js';
+import { admitFile, checkHasOutcomes } from '../workloads/submission.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { RollBackRequest, SubmitRequest } from './types.js';
@@ -103,10 +103,7 @@ export function startJob(owners: Owners, job: Job): void {
 }
 
 export function startFailed(owners: Owners, job: Job): void {
-  if (job.kind !== 'batch') {
-    const cause = `Only a batch job has instances that have failed for good, and ${job.name} is a service.`;
-    throw new Refusal('wrong-kind', `${cause} Restart it, or one of its instances.`);
-  }
+  checkHasOutcomes(job);
   if (job.outcomes.failed > 0) rerunJob(owners, job, 'unfinished');
   else if (job.isFinished) return;
   setGoal(owners, job, 'run');

@@ -21,7 +21,6 @@ export interface Commands {
   kill(name: string, request: KillRequest): JobView;
   /** Without a version, returns to the job's `rollbackVersion`. */
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
-  setHostMode(hostname: string, mode: HostView['mode'], request?: HostRequest): HostView;
   /** For all of them, or for none if one is unknown. */
   setHostModes(hostnames: readonly string[], mode: HostView['mode'], request?: HostRequest): HostView[];
   setLaunchesPaused(paused: boolean): RecoveryView;

@@ -2,15 +2,12 @@
 import type { Job } from '../jobs/job.js';
 import { failureFlags } from '../jobs/progress.js';
 import { Refusal } from '../records/refusal.js';
+import { checkHasOutcomes } from '../workloads/submission.js';
 import type { FailedInstances } from './types.js';
 
 export function failedInstances(job: Job, execution = job.record.execution): FailedInstances {
   const { name, record, failedExecutions } = job;
-  if (job.kind !== 'batch')
-    throw new Refusal(
-      'wrong-kind',
-      `Only a batch job has instances that have failed for good, and ${name} is a service.`,
-    );
+  checkHasOutcomes(job);
   const present = {
     execution: record.execution,
     instances: job.spec.instances,

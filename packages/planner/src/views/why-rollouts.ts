@@ -1,5 +1,5 @@
 // Why a service's instances have yet to reach their version, their number or their place.
-import { counted, countedDoing } from '@paceline/text';
+import { asSentence, counted, countedDoing } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
@@ -8,8 +8,6 @@ import { versionToReturnTo } from '../workloads/results.js';
 export function rolloutReasons(owners: Owners, job: Job): string[] {
   return [...failureReasons(owners, job), ...movingReasons(owners, job), ...standInReasons(owners, job)];
 }
-
-const asSentence = (text: string): string => text.replace(/\.?$/, '.');
 
 function failureReasons({ replacements }: Owners, job: Job): string[] {
   const { rollout, startup } = job.record;

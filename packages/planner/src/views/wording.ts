@@ -1,3 +1,4 @@
+import { asSentence } from '@paceline/text';
 import type { FailureRecord } from '../records/stored.js';
 
 const MAX_LISTED = 8;
@@ -10,5 +11,5 @@ export function listed(items: readonly string[]): string {
 }
 
 export function describeFailure({ taskId, hostname, reason, message }: FailureRecord): string {
-  return `${taskId} on ${hostname}: ${(message ?? reason ?? 'no reason given').replace(/\.$/, '')}.`;
+  return `${taskId} on ${hostname}: ${asSentence(message ?? reason ?? 'no reason given')}`;
 }

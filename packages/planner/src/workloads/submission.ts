@@ -29,6 +29,12 @@ export function checkNotDeleting(job: Job): void {
   throw new Refusal('job-deleting', `Job ${job.name} is being deleted. Wait until its tasks have ended.`);
 }
 
+export function checkHasOutcomes({ kind, name }: Job): void {
+  if (kind === 'batch') return;
+  const cause = `Only a batch job has instances that have failed for good, and ${name} is a service.`;
+  throw new Refusal('wrong-kind', `${cause} To give it new tasks, restart it or one of its instances.`);
+}
+
 export function checkRole({ context }: WorkloadNeeds, role: string | undefined): void {
   const { roles } = context.settings;
   if (role === undefined || roles.includes(role)) return;

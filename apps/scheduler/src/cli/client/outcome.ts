@@ -1,6 +1,6 @@
 // What `--wait` waits for.
 import type { JobView } from '@paceline/api';
-import { counted } from '@paceline/text';
+import { asSentence, counted } from '@paceline/text';
 
 export interface Outcome {
   readonly ok: boolean;
@@ -57,7 +57,7 @@ function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
 function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, rollout, startup, version } = job;
   if (rollout?.state === 'rolling' && startup?.state !== 'failed') return undefined;
-  const because = rollout?.reason === undefined ? '.' : `. ${rollout.reason.replace(/\.?$/, '.')}`;
+  const because = rollout?.reason === undefined ? '.' : `. ${asSentence(rollout.reason)}`;
   // An old failure no longer matters once every instance has reached the version.
   if (rollout?.state === 'failed' && (requested.rollout?.state !== 'failed' || rollout.outdated > 0)) {
     return { ok: false, message: `The ${rollout.kind} of ${name} failed${because}` };
@@ -73,7 +73,7 @@ function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined 
   if (startup?.reason !== undefined) {
     return {
       ok: false,
-      message: `${name} did not come up: ${startup.reason.replace(/\.?$/, '.')} It is still being tried.`,
+      message: `${name} did not come up: ${asSentence(startup.reason)} It is still being tried.`,
     };
   }
   if (startup || counts.ready < instances || job.stoppingTasks > 0) return undefined;
