@@ -114,6 +114,7 @@ const plannerFolders = [
   'records',
   'controls',
   'cluster',
+  'pools',
   'jobs',
   'tasks',
   'placement',

@@ -54,11 +54,21 @@ function forgettingBackoffs(options: EngineOptions) {
   return options;
 }
 
+function forgettingLimits(options: EngineOptions) {
+  const load = options.store.load.bind(options.store);
+  options.store.load = async () => {
+    const stored = await load();
+    return { ...stored, pools: stored.pools.map(({ name }) => ({ name })) };
+  };
+  return options;
+}
+
 describe('the simulation catches', () => {
   test.each([
     ['an ack before the store', answeringEarly('statuses'), 'was acknowledged before it was stored'],
     ['an ACCEPT before the store', answeringEarly('launches'), 'left before its launch was stored'],
     ['a back-off that a restart forgets', forgettingBackoffs, 'was launched in its back-off'],
+    ['a limit that a restart forgets', forgettingLimits, 'A launch passed the limit'],
     ['a reused task id', forgettingRuns, 'A task id was used twice'],
   ])('%s, within forty seeds', async (_fault, sabotage, breach) => {
     const playSome = async () => {

@@ -4,6 +4,7 @@ import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
+import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
 import { checkRollouts } from './rollout-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
@@ -40,6 +41,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
   try {
     keepSchedulersRunning(world);
     await world.untilSubscribed();
+    if (shape.happens(0.6)) await world.change((commands) => setFirstPools(commands, world));
     await rage(world, shape.oneOf([0.1, 0.4, 0.7]));
     mendEverything(world);
     await settle(world);
@@ -121,7 +123,7 @@ async function settle(world: World) {
   for (;;) {
     request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
-    const unsettled = findUnsettled(world) ?? findUnendedDrain(world);
+    const unsettled = findUnsettled(world) ?? findUnendedDrain(world) ?? findMiscountedPool(world);
     if (!unsettled) return;
     if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
   }
@@ -135,6 +137,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
     drainByForce(commands, world, hostname);
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
+  raiseTightLimits(commands, world);
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');

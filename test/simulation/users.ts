@@ -1,4 +1,5 @@
 import type { Commands } from '@paceline/planner';
+import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
@@ -25,6 +26,7 @@ function submitService(commands: Commands, world: World) {
   const port = chance.oneOf(['http', 'http', 'web']);
   const spec = jobWith({
     name,
+    ...anyPoolKey(world),
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
@@ -85,12 +87,14 @@ function submitBatch(commands: Commands, world: World) {
     command: chance.oneOf(['true', 'sleep 1', 'sleep 5', 'exit 1']),
     retries: chance.between(0, 2),
     priority: chance.between(0, 1),
+    ...anyPoolKey(world),
     ...(chance.happens(0.3) && { timeLimit: '7d' }),
     ...(isLarge(world) && chance.happens(0.3) && { instances: 600, placement: chance.oneOf(['pack', 'spread']) }),
     // More than one ACCEPT may hold fit one agent.
     ...(chance.happens(0.01) && { instances: 700, command: 'true', resources: { cpus: 0.001, mem: 1 } }),
   });
-  return commands.submit(spec, { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) });
+  const capped = chance.happens(0.3) && { maxRunning: Math.ceil(spec.instances / chance.between(2, 6)) };
+  return commands.submit({ ...spec, ...capped }, { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) });
 }
 
 const anyRerun = (chance: World['chance']) => chance.oneOf([undefined, 'all', 'unfinished'] as const);
@@ -124,6 +128,7 @@ const anyJob = ({ chance }: World) => chance.oneOf(JOB_NAMES);
 export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
   ...Array(5).fill(submitBatch),
+  ...POOL_ACTIONS,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

@@ -1,10 +1,11 @@
 import { Random } from '@paceline/fake-master';
+import type { PoolSpec } from '@paceline/jobspec';
 import type { JobFile } from '../harness/api-client.js';
 import type { AgentPlan } from '../harness/master-protocol.js';
 import { loadApi } from './api-load.js';
 import { failMasterOver } from './master-failover.js';
 import type { Storm, StormSize } from './storm.js';
-import { LATE_HEALTH_CHECK, plainAgents, PLAIN_AGENT, splitEvenly, stormJob } from './workload.js';
+import { LATE_HEALTH_CHECK, plainAgents, PLAIN_AGENT, splitEvenly, stormJob, TASKS_PER_AGENT } from './workload.js';
 
 interface NamedStorm {
   readonly summary: string;
@@ -13,6 +14,8 @@ interface NamedStorm {
 
 const RACKS = 20;
 const ZONES = 3;
+const TEAMS = 20;
+const POOLS_PER_TEAM = 9;
 const RESCINDED_SHARE = 0.2;
 /** Long enough for the cluster to be full of running tasks when the master fails. */
 const FAILOVER_TASK_MS = 3000;
@@ -25,6 +28,7 @@ export const DEFAULT_SIZE = { tasks: 200_000, agents: 2000, seed: 1 } as const s
 export const STORMS = {
   'huge-job': { summary: 'one batch job', plan: plainStorm },
   'small-jobs': { summary: 'jobs of 40 tasks, in different shapes', plan: smallJobs },
+  pools: { summary: 'jobs of 40 tasks in 200 pools, with shares, reservations and limits', plan: pooled },
   rescinds: {
     summary: 'a fifth of all offers are rescinded',
     plan: (size) => withCluster(plainStorm(size), { rescindedShare: RESCINDED_SHARE }),
@@ -55,17 +59,45 @@ function withCluster(storm: Storm, changes: Partial<Storm['cluster']>): Storm {
   return { ...storm, cluster: { ...storm.cluster, ...changes } };
 }
 
-function splitIntoJobs(tasks: number, jobs: number, vary: () => Partial<JobFile>): JobFile[] {
-  return splitEvenly(tasks, jobs).map((instances, index) => stormJob(instances, { name: `job${index}`, ...vary() }));
+function splitIntoJobs(tasks: number, jobs: number, vary: (index: number) => Partial<JobFile>): JobFile[] {
+  return splitEvenly(tasks, jobs).map((instances, index) =>
+    stormJob(instances, { name: `job${index}`, ...vary(index) }),
+  );
+}
+
+function smallJobCount({ jobs, tasks }: StormSize): number {
+  return jobs ?? Math.min(MAX_JOBS, Math.ceil(tasks / 40));
 }
 
 function smallJobs(size: StormSize): Storm {
   const random = new Random(size.seed);
-  const jobs = splitIntoJobs(size.tasks, size.jobs ?? Math.min(MAX_JOBS, Math.ceil(size.tasks / 40)), () => ({
+  const jobs = splitIntoJobs(size.tasks, smallJobCount(size), () => ({
     resources: { cpus: random.oneOf([0.5, 1, 1, 2]), mem: 64 * random.between(1, 32), disk: 64 },
     env: { INPUT: `part-${random.between(0, 999_999)}` },
   }));
   return { ...plainStorm(size), jobs };
+}
+
+/** Each team may use a tenth of the cluster, and every other one has a reservation that its first pool shares in. */
+function pooled(size: StormSize): Storm {
+  const random = new Random(size.seed);
+  const cpusOf = (part: number): Record<string, number> => ({ cpus: Math.ceil(size.agents * TASKS_PER_AGENT * part) });
+  const pools = Array.from({ length: TEAMS }, (_, team): PoolSpec[] => {
+    const reserves = team % 2 === 0;
+    const name = `team${team}`;
+    const children = Array.from({ length: POOLS_PER_TEAM }, (_, at) => ({
+      name: `${name}.pool${at}`,
+      share: random.between(1, 4),
+      ...(reserves && at === 0 && { reservation: cpusOf(0.005) }),
+    }));
+    const own = { name, share: random.between(1, 4), limit: cpusOf(0.1) };
+    return [{ ...own, ...(reserves && { reservation: cpusOf(0.01) }) }, ...children];
+  });
+  const leaves = pools.flatMap(([, ...children]) => children);
+  const jobs = splitIntoJobs(size.tasks, smallJobCount(size), (index) => ({
+    pool: leaves[index % leaves.length]?.name,
+  }));
+  return { ...plainStorm(size), pools: pools.flat(), jobs };
 }
 
 function failover(size: StormSize): Storm {

@@ -14,6 +14,7 @@ export async function runStorm(scope: Scope, storm: Storm, { setup, patienceMs }
   const meter = new Meter(child.pid);
   const postgresMeter = prepared.postgresPid === undefined ? undefined : new Meter(prepared.postgresPid);
   const submittedMs = performance.now();
+  if (storm.pools) await api.call('setPools', { body: storm.pools });
   await api.submitAll(storm.jobs);
   const submitSeconds = storm.jobs.length > 1 ? (performance.now() - submittedMs) / 1000 : undefined;
 

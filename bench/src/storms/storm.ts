@@ -1,3 +1,4 @@
+import type { PoolSpec } from '@paceline/jobspec';
 import type { ApiClient, JobFile } from '../harness/api-client.js';
 import type { MasterProcess } from '../harness/master-process.js';
 import type { MasterPlan } from '../harness/master-protocol.js';
@@ -25,6 +26,8 @@ export interface Storm {
   readonly tasks: number;
   readonly cluster: MasterPlan;
   readonly jobs: readonly JobFile[];
+  /** They are created before the jobs. */
+  readonly pools?: readonly PoolSpec[];
   readonly serveArgs?: readonly string[];
   /** Runs beside the storm, ends once `watch.isOver`, and adds its figures to the round's. */
   readonly alongside?: (context: StormContext) => Promise<Figures>;

@@ -31,12 +31,19 @@ export const TARGETS = {
     ],
   },
   storms: {
-    summary: "the rate of every other storm, against the default one's",
+    summary: "the rate of the other storms, against the default one's",
     entrants: [entrants.defaultStorm, ...Object.values(entrants.otherStorms)],
     judge: ([base, ...others]) =>
       Object.keys(entrants.otherStorms).map((name, at) =>
         judgeRatio(`Rate of ${name} against the default storm`, [others[at], base], 'tasksPerSecond', atLeast(0.6)),
       ),
+  },
+  pools: {
+    summary: "the rate of 5,000 jobs in 200 pools, against the default storm's",
+    entrants: [entrants.defaultStorm, entrants.pools],
+    judge: ([base, pools]) => [
+      judgeRatio('Rate with 200 pools against the default storm', [pools, base], 'tasksPerSecond', atLeast(0.7)),
+    ],
   },
   example: {
     summary: 'the rate of examples/framework, which has no target',

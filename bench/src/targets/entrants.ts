@@ -74,7 +74,9 @@ export const manyJobs = withSize('Jobs of 40 tasks', { jobs: 5000 });
 export const onPostgres: Entrant = (context) =>
   findPostgres() === undefined ? undefined : withSetup('On PostgreSQL', { store: 'postgres' })(context);
 
-export const otherStorms: Readonly<Record<Exclude<StormName, 'huge-job'>, Entrant>> = {
+export const pools = named('pools');
+
+export const otherStorms: Readonly<Record<Exclude<StormName, 'huge-job' | 'pools'>, Entrant>> = {
   'small-jobs': named('small-jobs'),
   rescinds: named('rescinds'),
   fragmented: named('fragmented'),

@@ -2,6 +2,8 @@
 export const PROBLEMS = {
   'bad-request': [400, 'The path, the query, a header or the body is not what the route takes.'],
   'invalid-job': [400, 'The job file has faults, which `problems` lists.'],
+  'invalid-pool': [400, 'The pool file has faults, or its reservations do not add up. `problems` lists them.'],
+  'unknown-pool': [400, "The job's pool is missing or has children, or a pool's parent is missing."],
   'unknown-role': [400, 'The job names a role that the scheduler does not have.'],
   unauthorized: [401, 'The token is missing or wrong.'],
   forbidden: [403, 'The caller may not do this.'],
@@ -15,8 +17,13 @@ export const PROBLEMS = {
   'task-not-found': [404, 'The job has no such task, or the task is too old.'],
   'log-not-found': [404, "The task's agent does not have the file."],
   'host-not-found': [404, 'No host has this name.'],
+  'pool-not-found': [404, 'No pool has this name.'],
   'ambiguous-change': [409, 'An edit of a batch job must say, with `?rerun`, which instances run again.'],
   'service-port-taken': [409, 'Another job has the `servicePort`, or none is left for `auto`.'],
+  'pool-in-use': [
+    409,
+    'The pool has jobs or children, so it cannot be deleted, or has jobs and so cannot get children.',
+  ],
   'job-deleting': [409, 'The job is being deleted.'],
   'wrong-kind': [409, 'The change does not suit this kind of job.'],
   'not-restartable': [409, 'The instance has succeeded, or its job is stopped.'],

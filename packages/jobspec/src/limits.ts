@@ -9,6 +9,7 @@ export const BYTES_PER_VALUE = 16;
 export const MAX_PROBLEMS = 100;
 
 export const MAX_NAME_LENGTH = 128;
+export const MAX_PRIORITY = 1_000_000;
 export const MAX_RETRIES = 50;
 export const MAX_PORTS = 256;
 export const MAX_SCALARS = 64;
@@ -18,3 +19,6 @@ export const MAX_PATTERN_SIZE = 4096;
 export const MAX_OVERRIDDEN_INSTANCES = 10_000;
 /** Of the tasks of all overridden instances as JSON, since the scheduler holds each whole. */
 export const MAX_OVERRIDDEN_BYTES = 64 * 1024 * 1024;
+
+export const MAX_POOL_FILE_BYTES = 1024 * 1024;
+export const MAX_POOL_DEPTH = 8;

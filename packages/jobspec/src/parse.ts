@@ -1,6 +1,7 @@
 import { OPERATORS } from './constraints.js';
 import type { JobFile, JobSpec } from './job-spec.js';
 import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
+import { itemsIn } from './parts.js';
 import { valueAt, without } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
 import { JOB } from './schema/job.js';
@@ -83,7 +84,7 @@ function checkDocuments(documents: readonly YamlDocument[], options: JobOptions)
   const specs = new Map<string, ReadJob>();
   const problems: JobProblem[] = documents.flatMap((document) => document.problems);
   for (const document of documents) {
-    for (const [prefix, job] of jobsIn(document.value)) {
+    for (const [prefix, job] of itemsIn(document.value)) {
       if (problems.length > MAX_PROBLEMS) break;
       if (job === UNFILLED) continue;
       const checked = checkJob(job, options);
@@ -98,8 +99,4 @@ function checkDocuments(documents: readonly YamlDocument[], options: JobOptions)
   if (problems.length > 0) throw new JobSpecError(problems);
   if (specs.size === 0) throw fileError('The file has no job. A job needs a name, resources and a command.');
   return [...specs.values()];
-}
-
-function jobsIn(value: unknown): [prefix: Path, job: unknown][] {
-  return Array.isArray(value) ? value.map((job: unknown, index) => [[index], job]) : [[[], value]];
 }

@@ -57,13 +57,14 @@ export function formatPath(path: Path): string {
   return parts.join('').replace(/^\./, '');
 }
 
-export function problemOf({ path, text, suggestion }: Fault, position?: Position): JobProblem {
+export function problemOf({ path, text, suggestion }: Fault, position?: Position, whole = 'job'): JobProblem {
   const shownPath = formatPath(path);
   const hint = suggestion === undefined ? '' : ` Did you mean "${suggestion}"?`;
-  const problem = fileProblem(`${shownPath || 'The job'} ${text}.${hint}`, position);
+  const problem = fileProblem(`${shownPath || `The ${whole}`} ${text}.${hint}`, position);
   return { ...problem, path: shownPath, ...(suggestion !== undefined && { suggestion }) };
 }
 
+/** The sentence, after its place if that is known. */
 export function fileProblem(sentence: string, position?: Position): JobProblem {
   const place = position ? `line ${position.line}, column ${position.column}: ` : '';
   return { message: place + sentence, path: '', ...position };

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { JobSpec } from './job-spec.js';
 import { MAX_JOB_BYTES } from './limits.js';
+import { withoutIgnoredKeys } from './parts.js';
 import { isMap } from './plain-data.js';
 import { JobSpecError, problemOf, type Fault } from './problems.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
-import { IGNORED_KEY, JOB, jobSchema } from './schema/job.js';
+import { JOB, jobSchema } from './schema/job.js';
 import { tightened } from './schema/loose.js';
 import { brokenRules } from './schema/rules.js';
 import { container } from './schema/task.js';
@@ -22,6 +23,8 @@ const FOREIGN_KEYS = {
   Peloton: ['defaultconfig', 'defaultspec', 'defaultConfig', 'defaultSpec'],
 };
 
+const POOL_KEYS = ['reservation', 'limit', 'share'];
+
 /** Checks a value that has the shape of a job file. Throws a `JobSpecError` with every problem. */
 export function validateJob(value: unknown, options: JobOptions = {}): JobSpec {
   const checked = checkJob(value, options);
@@ -31,12 +34,12 @@ export function validateJob(value: unknown, options: JobOptions = {}): JobSpec {
 
 export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   if (!isMap(value)) return { faults: [{ path: [], text: 'must be a map, with keys such as name and command' }] };
-  const job = tightened(withoutIgnoredKeys(value, name));
+  const job = tightened(withoutIgnoredKeys(value, name), JOB);
   const result = jobSchema.safeParse(job, { error: defaultMessage });
   // Through JSON, so that the spec that is checked equals its stored copy even where the value had undefined fields.
   const json = JSON.stringify(withContainerTypes(result.data ?? {}));
   const spec = JSON.parse(json) as JobSpec;
-  const faults = result.success ? brokenRules(spec) : explain(job, faultsOf(result.error.issues, job));
+  const faults = result.success ? brokenRules(spec) : explain(job, faultsOf(result.error.issues, job, JOB));
   if (name !== undefined && job.name !== name) {
     faults.push({ path: ['name'], text: `must be ${JSON.stringify(name)}, the name that it was sent under` });
   }
@@ -50,12 +53,7 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
 
 /** Stops at the first fault, where `checkJob` collects them all. */
 export function fitsSchema(value: unknown, { name }: JobOptions): boolean {
-  return isMap(value) && z.validate(jobSchema, tightened(withoutIgnoredKeys(value, name)));
-}
-
-function withoutIgnoredKeys(value: Record<string, unknown>, name: string | undefined): Record<string, unknown> {
-  const kept = Object.entries(value).filter(([key]) => !IGNORED_KEY.test(key));
-  return { ...Object.fromEntries(kept), name: value.name === undefined ? name : value.name };
+  return isMap(value) && z.validate(jobSchema, tightened(withoutIgnoredKeys(value, name), JOB));
 }
 
 /** Gives each override's container its `type`: that of the container that it merges with, or else the default. */
@@ -74,6 +72,8 @@ function withContainerTypes(job: Partial<JobSpec>): Partial<JobSpec> {
 function explain(job: Record<string, unknown>, faults: readonly Fault[]): Fault[] {
   const foreign = foreignScheduler(job);
   if (foreign) return [{ path: [], text: `is in ${foreign}'s format: "paceline convert" turns it into a job file` }];
+  if (!('resources' in job) && POOL_KEYS.some((key) => key in job))
+    return [{ path: [], text: 'is a pool: "paceline pool set" applies it' }];
   const unread = new Set(faults.flatMap(({ path, suggestion }) => [path[0], suggestion?.split('.')[0]]));
   const readable = [...JOB.fields.values()].flatMap(({ name, schema, required, stored }) => {
     const field = (required ? schema : schema.optional()).safeParse(job[name]);

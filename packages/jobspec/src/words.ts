@@ -19,6 +19,11 @@ const SYNONYMS = new Map(
     update: ['upgradestrategy', 'strategy'],
     maxFailures: ['maxconsecutivefailures', 'consecutivefailures'],
     retries: ['maxretries', 'retry'],
+    maxRunning: ['parallelism', 'concurrency', 'maximumrunninginstances'],
+    pool: ['respool', 'resourcepool', 'queue'],
+    limit: ['quota', 'max'],
+    reservation: ['guarantee', 'reserved', 'min'],
+    share: ['weight'],
     timeLimit: ['timeout', 'maxrunningtime'],
   }).flatMap(([ours, theirs]) => theirs.map((word) => [word, ours] as const)),
 );
@@ -31,6 +36,7 @@ export function sameWord(word: string, known: readonly string[]): string | undef
   return known.find((each) => plain(each) === given) ?? known.find((each) => each === SYNONYMS.get(given));
 }
 
+/** The known word that was most likely meant, if any is near enough. */
 export function nearestWord(word: string, known: readonly string[]): string | undefined {
   const given = plain(word);
   const within = (edits: number): string | undefined =>

@@ -3,6 +3,7 @@ export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/type
 export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';
 export { Planner } from './planner.js';
+export { PoolsRefusal, type PoolFault } from './pools/checks.js';
 export type { JobStatus, Notice } from './records/notices.js';
 export type * from './records/pools.js';
 export { Refusal } from './records/refusal.js';

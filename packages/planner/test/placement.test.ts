@@ -31,6 +31,7 @@ function ask({ tasks = [], isSurge, waitedMs = 0, earmarkedAt, isBackingOff, avo
   const earmarks = (earmarkedAt === undefined ? [] : [ask({ job: { priority: earmarkedAt } }).group]).map((other) =>
     Object.assign(new Earmark('priority', other, agent, 0), { group: isBackingOff ? undefined : other }),
   );
+  for (const earmark of earmarks) earmark.job.pool = job.pool;
   const setback = { atMs: NOW_MS, strikes: avoidance?.strikes, relapses: 0 };
   group.avoidance = avoidance && { ...avoidance, setbacks: new Map([[agent, setback]]) };
   const room = agent.roomOf(agent.info.capacity);

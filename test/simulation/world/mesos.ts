@@ -24,6 +24,7 @@ const CAPABILITIES = [
   Capability.TASK_KILLING_STATE,
   Capability.GPU_RESOURCES,
   Capability.REGION_AWARE,
+  Capability.REVOCABLE_RESOURCES,
 ].map((type) => ({ type }));
 
 export const HANGING: Behaviour = { startDelayMs: 1e9 };

@@ -3,6 +3,7 @@ import { fateOf } from '@paceline/core';
 import { v1, type SchedulerEvent, type StatusUpdate } from '@paceline/mesos/codec';
 import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
+import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
 
 interface Launched {
@@ -76,6 +77,18 @@ export class Referee {
       const isRetry = before?.job === job && before.instance === instance && before.launchedAtMs === launchedAtMs;
       this.require(!before || isRetry, `A task id was used twice: ${job}-${instance}-${run}`);
     }
+  }
+
+  /** Call before a commit is applied, and what it returns after. */
+  watchLimits(writes: readonly Write[]) {
+    const { database } = this.#world.store;
+    // A commit that is repeated has been judged.
+    const isNew = writes.some((write) => write.type === 'launches' && !database.tasks.has(write.tasks[0].run));
+    const isJudged = isNew && isJudgedByLimits(writes, database);
+    return () => {
+      const passed = isJudged && findPassedLimit(writes, database);
+      this.require(!passed, `A launch passed ${passed}`);
+    };
   }
 
   /** An operator asks to give up those of these tasks that are out of reach. */
@@ -294,7 +307,8 @@ export class Referee {
       this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
       for (const { job, offerIds, backingOff } of earmarks) {
         if (backingOff || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
-        const intruder = jobs.find((other) => priorityOf(other) < priorityOf(job));
+        const rivals = jobs.filter((other) => views.job(other).pool === views.job(job).pool);
+        const intruder = rivals.find((other) => priorityOf(other) < priorityOf(job));
         this.require(!intruder, `A task of ${intruder} entered the room that ${hostname} keeps for ${job}`);
       }
     }

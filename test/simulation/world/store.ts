@@ -95,11 +95,13 @@ export class StoreClient implements Store {
     return this.#request(this.#server.commitMs, () => {
       const lease = this.#ownLease();
       lease.missedSinceMs &&= this.#world.time.nowMs;
+      const checkLimits = this.#world.referee.watchLimits(writes);
       for (const write of writes) {
         this.#world.referee.checkWrite(write);
         this.#server.database.apply(write);
         this.#server.writes.push(write);
       }
+      checkLimits();
       if (this.#world.chance.happens(this.#server.lostAnswerRate))
         throw new StoreError('unavailable', 'No answer came.');
     });

@@ -50,7 +50,13 @@ function problemsIn({ problems, message }: Error & Pick<CheckedFile, 'problems'>
   return rest === '' ? problems : [...problems, { message: rest, path: '' }];
 }
 
-export function problemLines({ file, problems }: CheckedFile): string[] {
+export function problemLines({
+  file,
+  problems,
+}: {
+  file: string;
+  problems: readonly Pick<JobProblem, 'message'>[];
+}): string[] {
   return problems.map(({ message }) => `${labelOf(file)}: ${message}`);
 }
 

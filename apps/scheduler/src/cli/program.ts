@@ -14,6 +14,7 @@ import { addFleetCommands } from './commands/fleet.js';
 import { addFrameworkCommands } from './commands/framework.js';
 import { addInspectJobCommands } from './commands/inspect-job.js';
 import { addLogsCommand } from './commands/logs.js';
+import { addPoolCommands } from './commands/pools.js';
 import { addRecoveryCommands } from './commands/recovery.js';
 import { addRunCommands } from './commands/run.js';
 import { addSchedulersCommand } from './commands/schedulers.js';
@@ -52,6 +53,7 @@ function withoutCompletion(): Command {
   program.commandsGroup('Cluster:');
   addSchedulersCommand(program);
   addAgentCommands(program);
+  addPoolCommands(program);
   addWatchCommands(program);
   addFleetCommands(program);
 

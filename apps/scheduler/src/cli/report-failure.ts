@@ -11,6 +11,8 @@ const HINTS: Partial<Record<ApiError['code'], string>> = {
   unauthorized: 'Set PACELINE_TOKEN, or name a file that holds the token with --token-file.',
   'job-not-found': '"paceline jobs" lists the jobs.',
   'host-not-found': '"paceline agents" lists the hosts.',
+  'pool-not-found': '"paceline pools" lists the pools.',
+  'unknown-pool': '"paceline pools" lists the pools, and "paceline pool set FILE" creates them.',
   'version-not-found': '"paceline history JOB" lists the versions.',
   'task-not-found': '"paceline tasks JOB" lists the tasks, and "paceline why JOB" says if the job waits.',
   'ambiguous-change': 'The flags for that are --rerun-all and --rerun-unfinished.',

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { AGENT_ROUTES } from './agents.js';
 import { FLEET_ROUTES } from './fleet.js';
 import { JOB_ROUTES } from './jobs.js';
+import { POOL_ROUTES } from './pools.js';
 import { RECOVERY_ROUTES } from './recovery.js';
 import { PROCESS_ROUTES, SCHEDULER_ROUTES } from './scheduler.js';
 import { SETTINGS_ROUTES } from './settings.js';
@@ -12,6 +13,7 @@ import { TASK_ROUTES } from './tasks.js';
 export const ROUTES = {
   ...JOB_ROUTES,
   ...TASK_ROUTES,
+  ...POOL_ROUTES,
   ...AGENT_ROUTES,
   ...STREAM_ROUTES,
   ...FLEET_ROUTES,

@@ -28,7 +28,7 @@ export const JOB_ROUTES = {
     response: ({ validJob }) => validJob,
   }),
   listJobs: route('GET', '/v1/jobs', 'read', {
-    summary: 'Lists summaries of the jobs, by name. `search`, `label` and `condition` narrow the list.',
+    summary: 'Lists summaries of the jobs, by name. `search`, `label`, `condition` and `pool` narrow the list.',
     request: ({ jobsQuery }) => ({ query: jobsQuery }),
     response: ({ page, jobSummary }) => page(jobSummary),
   }),

@@ -39,6 +39,6 @@ export const problem = named('Problem', {
     }),
   )
     .optional()
-    .describe('The faults in a job file.'),
+    .describe('The faults in a job file or a pool file.'),
 });
 export type ProblemBody = z.infer<typeof problem>;

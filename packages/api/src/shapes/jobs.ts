@@ -25,6 +25,7 @@ export type FailureView = z.infer<typeof failure>;
 export const jobSummary = named('JobSummary', {
   name: z.string(),
   kind: z.enum(['service', 'batch']),
+  pool: z.string(),
   status: z.enum([
     'pending',
     'running',

@@ -77,6 +77,7 @@ export const searchQuery = pageQuery.extend({ search: z.string().max(256).option
 export const jobsQuery = searchQuery.extend({
   label: someEntries.describe('Only jobs that have the label `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
   condition: someOf(JOB_CONDITIONS),
+  pool: z.string().min(1).max(256).optional().describe('Only jobs in this pool, or in one below it.'),
 });
 
 /** For a list whose cursor is a falling number. Clients pass the cursor on as the text that they were given. */

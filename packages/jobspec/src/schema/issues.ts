@@ -5,6 +5,7 @@ import { isMap, valueAt } from '../plain-data.js';
 import { formatPath, type Fault, type Path } from '../problems.js';
 import { UNFILLED } from '../text/variables.js';
 import { nearestWord, sameWord } from '../words.js';
+import type { Shape } from './shape.js';
 import { keysAt, likelyKey } from './suggest.js';
 
 type Issue = z.core.$ZodIssue;
@@ -17,6 +18,8 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   record: 'a map of keys and values',
 };
 
+const HOLDERS_OF_AMOUNTS: readonly unknown[] = ['resources', 'reservation', 'limit'];
+
 /** For fields that have no message of their own. */
 export function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type') return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
@@ -25,20 +28,21 @@ export function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
   return choices.length > 2 ? `must be one of ${choices.join(', ')}` : `must be ${choices.join(' or ')}`;
 }
 
-export function faultsOf(issues: readonly Issue[], job: unknown): Fault[] {
-  const faults = issues.slice(0, MAX_PROBLEMS + 1).flatMap((issue) => describe(issue, issue.path, job));
+/** `root` is the shape of a job, or of a pool. */
+export function faultsOf(issues: readonly Issue[], written: unknown, root: Shape): Fault[] {
+  const faults = issues.slice(0, MAX_PROBLEMS + 1).flatMap((issue) => describe(issue, issue.path, written, root));
   // A misspelt key is one mistake, though it also leaves the right key missing.
   const meant = new Set(faults.map(({ path, suggestion }) => formatPath([...path.slice(0, -1), suggestion ?? ''])));
-  return faults.filter(({ path }) => valueAt(job, path) !== undefined || !meant.has(formatPath(path)));
+  return faults.filter(({ path }) => valueAt(written, path) !== undefined || !meant.has(formatPath(path)));
 }
 
-function describe(issue: Issue, path: Path, job: unknown): Fault[] {
+function describe(issue: Issue, path: Path, written: unknown, root: Shape): Fault[] {
   if (issue.code === 'unrecognized_keys')
-    return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => unknownKey(path, key));
+    return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => unknownKey(root, path, key));
   if (issue.code === 'invalid_key') return [{ path, text: issue.issues[0]?.message ?? issue.message }];
-  const resource = resourceMeantBy(path, job);
+  const resource = resourceMeantBy(path, written, root);
   if (resource !== undefined) return [{ path, text: 'is not a known resource', suggestion: resource }];
-  const value = valueAt(job, path);
+  const value = valueAt(written, path);
   if (value === UNFILLED) return [];
   const habit = habitBehind(path, value);
   if (habit) return [{ path, ...habit }];
@@ -47,7 +51,9 @@ function describe(issue: Issue, path: Path, job: unknown): Fault[] {
   if (issue.code === 'invalid_union') {
     const meant = issue.errors.find((branch) => !branch.some(isOtherKindOfValue));
     if (meant)
-      return meant.slice(0, MAX_PROBLEMS + 1).flatMap((inner) => describe(inner, [...path, ...inner.path], job));
+      return meant
+        .slice(0, MAX_PROBLEMS + 1)
+        .flatMap((inner) => describe(inner, [...path, ...inner.path], written, root));
   }
   if (issue.code === 'invalid_value' && typeof value === 'string') {
     return [{ path, text: issue.message, suggestion: nearestWord(value, issue.values.map(String)) }];
@@ -61,8 +67,8 @@ function habitBehind(path: Path, value: unknown): Omit<Fault, 'path'> | undefine
   if (value === null && (parent === 'env' || parent === 'labels') && typeof name === 'string') {
     return { text: 'has no value: for an empty text, write ""' };
   }
-  if (parent !== 'resources') return undefined;
-  if ((name === 'requests' || name === 'limits') && isMap(value)) {
+  if (!HOLDERS_OF_AMOUNTS.includes(parent)) return undefined;
+  if (parent === 'resources' && (name === 'requests' || name === 'limits') && isMap(value)) {
     return { text: 'is a key of Kubernetes: write cpus and mem directly under resources' };
   }
   // In `{ cpus: 0,5 }` the comma ends the value, and the 5 becomes a key.
@@ -75,23 +81,24 @@ function habitBehind(path: Path, value: unknown): Omit<Fault, 'path'> | undefine
 }
 
 /** In `memory: 1Gi` the name is the mistake: the value would be right under `mem`. */
-function resourceMeantBy(path: Path, job: unknown): string | undefined {
+function resourceMeantBy(path: Path, written: unknown, root: Shape): string | undefined {
   const [parent, name] = path.slice(-2);
-  const meant = parent === 'resources' && typeof name === 'string' ? sameWord(name, keysAt([parent])) : undefined;
-  return meant !== undefined && valueAt(job, [...path.slice(0, -1), meant]) === undefined ? meant : undefined;
+  const isAmount = HOLDERS_OF_AMOUNTS.includes(parent) && typeof name === 'string';
+  const meant = isAmount ? sameWord(name, keysAt(root, [String(parent)])) : undefined;
+  return meant !== undefined && valueAt(written, [...path.slice(0, -1), meant]) === undefined ? meant : undefined;
 }
 
 function isOtherKindOfValue({ code, path }: Issue): boolean {
   return path.length === 0 && (code === 'invalid_type' || code === 'invalid_value' || code === 'invalid_union');
 }
 
-function unknownKey(parent: Path, key: string): Fault {
+function unknownKey(root: Shape, parent: Path, key: string): Fault {
   const path = [...parent, key];
   if (/^\/[/*]/.test(key)) return { path, text: 'starts with a comment that is not YAML: comments start with #' };
-  const known = keysAt(parent);
-  const atTop = parent.length > 0 && !sameWord(key, known) && keysAt([]).includes(key);
+  const known = keysAt(root, parent);
+  const atTop = parent.length > 0 && !sameWord(key, known) && keysAt(root, []).includes(key);
   if (atTop) return { path, text: 'is not a known key here: it belongs at the top level of the job' };
-  const suggestion = likelyKey(parent, key);
+  const suggestion = likelyKey(root, parent, key);
   if (suggestion !== undefined) return { path, text: 'is not a known key', suggestion };
   return { path, text: `is not a known key. The keys here are ${known.join(', ')}` };
 }

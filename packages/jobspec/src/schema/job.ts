@@ -1,8 +1,9 @@
 // The keys of a job as a whole. Those in `policyKeys` resolve to its `JobPolicy`.
 import { z } from 'zod';
 import { constraintSchema } from '../constraints.js';
-import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_RETRIES } from '../limits.js';
+import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_PRIORITY, MAX_RETRIES } from '../limits.js';
 import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
+import { DEFAULT_POOL, poolName } from './pool.js';
 import { shapeOf } from './shape.js';
 import { container, healthCheck, httpProbe, NEEDS_PROBE, taskKeys } from './task.js';
 import {
@@ -16,9 +17,6 @@ import {
   wholeNumber,
   word,
 } from './values.js';
-
-/** Keys that a file may have at its top and that mean nothing: an editor's schema, and homes for YAML anchors. */
-export const IGNORED_KEY = /^(\$schema$|x-)/;
 
 const name = z
   .string()
@@ -66,10 +64,18 @@ export const update = section({
 const constraints = z.array(constraintSchema).max(MAX_CONSTRAINTS, `must number at most ${MAX_CONSTRAINTS}`);
 
 export const policyKeys = {
-  priority: shown(wholeNumber(-1_000_000, 1_000_000), 'Jobs with a higher priority are placed first.', {
-    default: 0,
+  pool: shown(poolName, 'The [pool](teams.md#pools) that the job lives in. Moving it restarts nothing.', {
+    default: DEFAULT_POOL,
     restarts: false,
   }),
+  priority: shown(
+    wholeNumber(-MAX_PRIORITY, MAX_PRIORITY),
+    'Of the jobs of one pool, those with a higher priority are placed first.',
+    {
+      default: 0,
+      restarts: false,
+    },
+  ),
   role: shown(word, "Use only offers to this one of the scheduler's roles.", { absent: 'any', restarts: true }),
   placement: shown(z.enum(['pack', 'spread']), '`spread` prefers emptier agents, and `pack` prefers fuller ones.', {
     default: ({ kind }: Job) => (kind === 'service' ? 'spread' : 'pack'),
@@ -87,6 +93,16 @@ export const policyKeys = {
     whyOnly: 'a service is always restarted',
     restarts: false,
   }),
+  maxRunning: shown(
+    wholeNumber(1, MAX_INSTANCES),
+    'How many of its tasks may exist at a time. Lowering it kills none.',
+    {
+      absent: 'no limit',
+      kinds: ['batch'],
+      whyOnly: 'a service runs all its instances',
+      restarts: false,
+    },
+  ),
   backoff: shown(backoff, 'The wait before a failed instance starts again.', { default: {}, restarts: false }),
   update: shown(update, 'How the job moves to a new version.', { default: {}, kinds: ['service'], restarts: false }),
   scaleDown: shown(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { IGNORED_KEY, JOB, jobSchema } from './job.js';
+import { IGNORED_KEY } from '../parts.js';
+import { JOB, jobSchema } from './job.js';
 import { BOOLEAN, mayBeBlank, NUMBER } from './loose.js';
 import type { Shape } from './shape.js';
 

@@ -1,6 +1,5 @@
 // What templates write: numbers and booleans in quotes, and keys with nothing after them.
 import { isMap, valueAt, type PlainMap } from '../plain-data.js';
-import { JOB } from './job.js';
 import type { Field, Shape } from './shape.js';
 import { checkedPort } from './task.js';
 
@@ -16,11 +15,11 @@ export function mayBeBlank({ shape, required, blankIsAbsent }: Field, isInOverri
   return !isInOverride && !required && (shape.isHolder || !!blankIsAbsent);
 }
 
-/** The job as it would be written by hand, so that both spellings have the same spec. */
-export function tightened(job: PlainMap): PlainMap {
+/** The job or pool as it would be written by hand, so that both spellings have the same spec. */
+export function tightened(written: PlainMap, root: Shape): PlainMap {
   let portNames: Set<unknown> | undefined;
   const namesPort = (value: unknown): boolean =>
-    typeof value === 'string' && NUMBER.test(value) && (portNames ??= portNamesOf(job)).has(value);
+    typeof value === 'string' && NUMBER.test(value) && (portNames ??= portNamesOf(written)).has(value);
 
   function tighten(value: unknown, shape: Shape, isInOverride: boolean): unknown {
     if (typeof value === 'string') return unquoted(value, shape);
@@ -41,7 +40,7 @@ export function tightened(job: PlainMap): PlainMap {
     return Object.fromEntries(entries);
   }
 
-  return tightenMap(job, JOB, false);
+  return tightenMap(written, root, false);
 }
 
 function unquoted(text: string, { takesNumber, takesBoolean }: Shape): unknown {

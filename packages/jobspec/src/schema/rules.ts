@@ -8,10 +8,10 @@ import { isMap, only } from '../plain-data.js';
 import { quoted, type Fault, type Path } from '../problems.js';
 import { shareOf } from '../share.js';
 import { durationMs } from '../units.js';
-import { nearestWord, sameWord, swappedWord } from '../words.js';
+import { nearestWord } from '../words.js';
 import { JOB, update } from './job.js';
+import { misnamedScalars } from './scalar-names.js';
 import type { Shape } from './shape.js';
-import { STANDARD_SCALARS } from './task.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
@@ -25,25 +25,14 @@ interface Rule<Fields, Key = keyof Fields> {
 /** No agent has this many MiB, while Kubernetes' smallest usual sizes have this many bytes. */
 const LEAST_TAKEN_FOR_BYTES = { mem: 2 ** 25, disk: 2 ** 29 };
 
-/** One letter away from cpus and gpus lie real names, such as tpus. */
-function standardScalarLike(name: string): string | undefined {
-  return sameWord(name, STANDARD_SCALARS) ?? swappedWord(name, STANDARD_SCALARS) ?? nearestWord(name, ['mem', 'disk']);
-}
-
 function checkResources({ resources = {}, revocable }: JobOverride, report: Report, own: JobOverride): void {
   const names = Object.keys(resources);
   if (names.length > MAX_SCALARS) {
     report(['resources'], `must number at most ${MAX_SCALARS}`);
     return;
   }
-  for (const name of Object.keys(own.resources ?? {})) {
-    if (STANDARD_SCALARS.includes(name)) continue;
-    // Any name is a valid scalar, so a misspelt one would wait for ever for an agent that has it.
-    const meant = standardScalarLike(name);
-    if (meant !== undefined && !names.includes(meant)) report(['resources', name], 'is not a known resource', meant);
-    else if (name === 'ports') report(['resources', name], 'is not a scalar: list ports at the top level of the job');
-    else if (name === '') report(['resources', name], 'needs a name');
-  }
+  const misnamed = misnamedScalars(Object.keys(own.resources ?? {}), names, 'list ports at the top level of the job');
+  for (const { path, text, suggestion } of misnamed) report(['resources', ...path], text, suggestion);
   for (const [name, least] of Object.entries(LEAST_TAKEN_FOR_BYTES)) {
     const sizeMiB = own.resources?.[name] ?? 0;
     if (sizeMiB < least) continue;

@@ -6,7 +6,7 @@ import type { Sliced } from '../records/slices.js';
 import type { DrainRecord, HostRecord } from '../records/stored.js';
 import { Agent } from './agent.js';
 import { Hosts } from './hosts.js';
-import { addUsage, noUsage, usageOf, usageWithout, type Usage } from './usage.js';
+import { usageOf, usageWithout, type Usage } from './usage.js';
 
 /** An agent's first offer tells its address, and that must not make all parked work look at it again. */
 function differOnlyInAddress(a: AgentInfo, b: AgentInfo): boolean {
@@ -20,8 +20,8 @@ export class Cluster {
   readonly pool: OfferPool;
   /** Raised whenever the set of agents that could take a task may have changed. */
   revision = 0;
-  /** These four leave out agents that are gone. */
-  readonly capacity: Usage = noUsage();
+  /** These four leave out agents that are gone. A resource that no agent has is not in the first. */
+  readonly capacityMilli = new Map<string, number>();
   agentCount = 0;
   gpuAgentCount = 0;
   windowCount = 0;
@@ -48,6 +48,10 @@ export class Cluster {
       roles,
     });
     this.pool = new OfferPool({ holdMs, reservationLabels, onHostEvent: (event) => this.#noteOffers(event) });
+  }
+
+  get capacity(): Usage {
+    return usageOf({ scalarsMilli: this.capacityMilli });
   }
 
   get sortedAgentIds(): readonly string[] {
@@ -187,10 +191,13 @@ export class Cluster {
   }
 
   #count({ capacity, maintenance }: AgentInfo, change: number): void {
-    const usage = usageOf(capacity);
-    addUsage(this.capacity, usage, change);
+    for (const [name, milli] of capacity.scalarsMilli) {
+      const totalMilli = (this.capacityMilli.get(name) ?? 0) + milli * change;
+      if (totalMilli > 0) this.capacityMilli.set(name, totalMilli);
+      else this.capacityMilli.delete(name);
+    }
     this.agentCount += change;
-    if (usage.gpusMilli > 0) this.gpuAgentCount += change;
+    if (usageOf(capacity).gpusMilli > 0) this.gpuAgentCount += change;
     if (maintenance) this.windowCount += change;
   }
 }

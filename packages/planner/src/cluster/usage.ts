@@ -8,7 +8,7 @@ export interface Usage {
 
 export const noUsage = (): Usage => ({ cpusMilli: 0, memMilli: 0, gpusMilli: 0 });
 
-export function usageOf({ scalarsMilli }: ResourceTotals): Usage {
+export function usageOf({ scalarsMilli }: Pick<ResourceTotals, 'scalarsMilli'>): Usage {
   const milli = (name: string): number => scalarsMilli.get(name) ?? 0;
   return { cpusMilli: milli('cpus'), memMilli: milli('mem'), gpusMilli: milli('gpus') };
 }

@@ -12,6 +12,7 @@ import { checkNotDeleting } from '../workloads/submission.js';
 import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
+import { deletePool, setPools } from './pools.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
@@ -76,6 +77,8 @@ export function commandsOf(owners: Owners): Commands {
       setHostModes(owners, hostnames, mode, request);
       return hostViews(owners, hostnames);
     },
+    setPools: (specs) => setPools(owners, specs),
+    deletePool: (name) => deletePool(owners, name),
 
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {

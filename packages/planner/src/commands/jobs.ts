@@ -51,18 +51,17 @@ function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
     updatedAtMs: nowMs,
   };
   const assignedPorts = owners.servicePorts.assign(spec);
-  const job = new Job(record, [
-    new Version({
-      jobId: id,
-      version: 1,
-      spec,
-      generation: 0,
-      assignedPorts,
-      cause: 'create',
-      actor,
-      createdAtMs: nowMs,
-    }),
-  ]);
+  const version = new Version({
+    jobId: id,
+    version: 1,
+    spec,
+    generation: 0,
+    assignedPorts,
+    cause: 'create',
+    actor,
+    createdAtMs: nowMs,
+  });
+  const job = new Job(record, [version], owners.pools);
   owners.jobs.create(job);
   owners.sweeps.rederive(job);
   return job;

@@ -1,5 +1,6 @@
+import type { PoolView, SetPool } from '@paceline/api';
 import type { FleetRequest, FleetStatus } from '@paceline/fleet';
-import type { JobFile } from '@paceline/jobspec';
+import type { JobFile, PoolSpec } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { FleetView, HostView, JobView, RecoveryView } from '../views/types.js';
 import type { Action, Rerun, SubmitOptions } from '../workloads/edits.js';
@@ -23,6 +24,9 @@ export interface Commands {
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
   /** For all of them, or for none if one is unknown. */
   setHostModes(hostnames: readonly string[], mode: HostView['mode'], request?: HostRequest): HostView[];
+  /** Creates or replaces all of them, or none. The refusal is a `PoolsRefusal`. */
+  setPools(specs: readonly PoolSpec[]): SetPool[];
+  deletePool(name: string): PoolView;
   setLaunchesPaused(paused: boolean): RecoveryView;
   /** Lets a restored store subscribe, held. */
   subscribeRestored(): RecoveryView;

@@ -9,6 +9,7 @@ import type { Version } from '../jobs/version.js';
 import { Launches } from '../launches/launches.js';
 import { PortRotations } from '../launches/port-rotations.js';
 import { Placement } from '../placement/placement.js';
+import { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { StoredState } from '../records/stored.js';
 import { Doubts } from '../recovery/doubts.js';
@@ -34,6 +35,7 @@ export class Owners {
   readonly offers: Offers;
   readonly maintenance: Maintenance;
   readonly rests: Rests = new Rests(this);
+  readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly tasksByAgent: TasksByAgent = new TasksByAgent(this);
@@ -57,8 +59,9 @@ export class Owners {
     this.cluster = new Cluster(context, stored.hosts);
     this.offers = new Offers(this);
     this.maintenance = new Maintenance(context, this.cluster);
-    this.jobs = new JobTable(context);
-    this.tasks = new TaskTable(context, this.cluster, this.jobs, () => this.placement.work);
+    this.pools = new PoolTree(context, stored.pools);
+    this.jobs = new JobTable(context, this.pools);
+    this.tasks = new TaskTable(context, this.cluster, this.pools, this.jobs, () => this.placement.work);
     this.placement = new Placement(this);
     this.portRotations = new PortRotations(context, this.tasks, stored.jobs.length > 0);
     this.backoffs = new Backoffs(context);

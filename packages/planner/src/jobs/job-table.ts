@@ -1,4 +1,5 @@
 import { rangesContain } from '@paceline/core';
+import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { JobRecord, VersionRecord, Write } from '../records/stored.js';
 import type { Job } from './job.js';
@@ -14,6 +15,7 @@ const KEPT_FAILED_EXECUTIONS = 10;
 /** Every job, and the only place where one is changed. */
 export class JobTable {
   readonly #context: Context;
+  readonly #pools: PoolTree;
   readonly #byName = new Map<string, Job>();
   readonly #byId = new Map<number, Job>();
   readonly #finished = new Set<Job>();
@@ -28,8 +30,9 @@ export class JobTable {
   /** Oldest first. */
   readonly finished: ReadonlySet<Job> = this.#finished;
 
-  constructor(context: Context) {
+  constructor(context: Context, pools: PoolTree) {
     this.#context = context;
+    this.#pools = pools;
   }
 
   get sortedNames(): readonly string[] {
@@ -79,6 +82,7 @@ export class JobTable {
     this.#servicePorts.delete(job);
     job.versions.set(version, target);
     job.target = target;
+    job.pool = this.#pools.named(target.policy.pool);
     this.update(job, { ...changes, version });
     const kept = { scalings: 0, others: 0 };
     for (const old of [...job.versions.values()].reverse()) {

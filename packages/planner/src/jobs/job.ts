@@ -1,5 +1,7 @@
 import { rangesContain } from '@paceline/core';
 import type { JobPolicy, JobSpec } from '@paceline/jobspec';
+import type { PoolTree } from '../pools/pool-tree.js';
+import type { Pool } from '../pools/pool.js';
 import { required } from '../records/assert.js';
 import type { FailedExecutionRecord, JobRecord, RolloutRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
@@ -14,6 +16,8 @@ export class Job {
   readonly versions: Map<number, Version>;
   /** Its newest version. An instance may still be held back at an earlier one: ask `versionFor`. */
   target: Version;
+  /** That of its newest version, for the tasks of every version. */
+  pool: Pool;
   progress: Progress;
   /** Oldest first. */
   failedExecutions: readonly FailedExecutionRecord[];
@@ -26,12 +30,14 @@ export class Job {
   constructor(
     record: JobRecord,
     versions: readonly Version[],
+    pools: PoolTree,
     progress = new Progress(),
     failedExecutions: readonly FailedExecutionRecord[] = [],
   ) {
     this.record = record;
     this.versions = new Map(versions.map((version) => [version.record.version, version]));
     this.target = this.#numbered(record.version);
+    this.pool = pools.named(this.policy.pool);
     this.progress = progress;
     this.failedExecutions = failedExecutions;
     this.kind = this.target.spec.kind;

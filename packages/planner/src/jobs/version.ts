@@ -108,6 +108,13 @@ export class Version {
     return changed.length + (this.common.hash === other.common.hash ? 0 : count - special.length);
   }
 
+  /** Whether it differs from the other in its pool alone, or also in its count. */
+  onlyMoves(other: Version): boolean {
+    if (this.spec.pool === other.spec.pool) return false;
+    const unmoved = new Version({ ...this.record, spec: { ...this.spec, pool: other.spec.pool } });
+    return unmoved.specDigest === other.specDigest;
+  }
+
   /** Whether the two give every instance the same task, under the same constraints. */
   runsLike(other: Version): boolean {
     return this.constraintsKey === other.constraintsKey && this.hasTasksOf(other);

@@ -3,13 +3,13 @@ import type { BuiltBatch, BuiltLaunch } from '@paceline/taskbuilder';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Offers } from '../cluster/offers.js';
 import type { Controls } from '../controls/controls.js';
-import type { Job } from '../jobs/job.js';
+import { isBeyondCaps } from '../placement/caps.js';
 import { hasNoCpus, type AgentOffers } from '../placement/offer-index.js';
 import type { Placements } from '../placement/pass.js';
 import type { Placement } from '../placement/placement.js';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
-import { launchedStatus, NO_PORTS, type Task } from '../tasks/task.js';
+import { launchedStatus, NO_PORTS, type Assignment, type Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import { requestsFor, type Build, type Launch } from './launch.js';
 import type { PortRotations } from './port-rotations.js';
@@ -172,14 +172,15 @@ export class Launches {
   }
 
   #isStillWanted({ tasks }: Launch): boolean {
-    let admitted: Job | undefined;
+    let admitted: Assignment | undefined;
     for (const { assignment, status, instance, run } of tasks) {
       if (!assignment || status.stop) return false;
       const { job } = assignment;
       // A sweep that will stop the task may not have reached it yet.
       if (job.isSweeping && (!job.wants(instance) || run < job.record.executionFirstRun)) return false;
-      if (job !== admitted && !this.#needs.controls.mayLaunch(job.record)) return false;
-      admitted = job;
+      if (assignment === admitted) continue;
+      if (!this.#needs.controls.mayLaunch(job.record) || isBeyondCaps(assignment, this.#needs)) return false;
+      admitted = assignment;
     }
     return true;
   }

@@ -2,7 +2,7 @@
 import { NO_RESOURCES } from '@paceline/core';
 import type { Shortage } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
-import { byPrecedence } from './earmarks/earmark.js';
+import { inPrecedence } from './earmarks/earmark.js';
 import { learnValues } from './fit.js';
 import { COUNTED, freeByCount, hasRoomByCount } from './free-room.js';
 import { hasRoom } from './offer-filters.js';
@@ -79,7 +79,7 @@ function obstacleInOffers(group: PendingGroup, agent: Agent, around: Placement):
   const role = (held.find((offer) => offer.role === template.role) ?? held[0])?.role ?? template.role ?? '';
   const free = held.length > 0 ? cluster.pool.available(agent.info.id, template.role) : agent.lastOffered;
   const room = roomOn(agent, free, around);
-  const earmarks = around.earmarks.on(agent).toSorted(byPrecedence);
+  const earmarks = inPrecedence(around.earmarks.on(agent));
   const offers = { agent, role, room, isOnGpuAgent: agent.hasGpus, earmarks, access: 'earmarked' } as const;
   const other = firstObstacle(
     STACK.offerFilters.filter((filter) => filter !== hasRoom),

@@ -98,6 +98,19 @@ export class FitTree<Item extends object> {
     return this.#sorted.size + this.#unsorted.size;
   }
 
+  /** The largest of each size, unless it is empty. The array is the tree's own, and changes with it. */
+  get largest(): readonly number[] | undefined {
+    if (this.#unsorted.size > 0) this.#sortIn();
+    return this.#root?.largest;
+  }
+
+  /** In order of rank. */
+  items(): Item[] {
+    const items: Item[] = [];
+    this.find([], (item) => items.push(item) === 0);
+    return items;
+  }
+
   /** Adds the item or moves it. Ranks compare element by element, and no two may be equal. */
   set(item: Item, rank: readonly number[], sizes: readonly number[]): void {
     this.#takeOut(item);

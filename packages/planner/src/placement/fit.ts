@@ -2,6 +2,7 @@
 import type { Agent } from '../cluster/agent.js';
 import type { AgentOffers } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
+import type { Demand } from './pools/headroom.js';
 import { STACK } from './stack.js';
 import type { Ask, Filter, Surroundings } from './stages.js';
 
@@ -29,10 +30,22 @@ export function couldTake(ask: Ask, agent: Agent, around: Surroundings): boolean
   return countOnAgent(ask, agent, around) > 0;
 }
 
+export function countWithinCaps(demand: Demand, around: Surroundings): number {
+  let count = Infinity;
+  for (const cap of STACK.caps) count = Math.min(count, cap.count(demand, around));
+  return count;
+}
+
+/** How many of the group's pending instances may have a task now. */
+export function countAdmitted(group: PendingGroup, around: Surroundings): number {
+  return Math.min(group.pending.size, countWithinCaps(group, around));
+}
+
 export function countFits(group: PendingGroup, offers: AgentOffers, around: Surroundings): number {
   // The indexes have compared the sizes already, so it is mostly a constraint that refuses.
-  const count = countOnAgent(group, offers.agent, around);
-  return count && Math.min(count, countThrough(STACK.offerFilters, group, offers, around));
+  let count = countOnAgent(group, offers.agent, around);
+  count &&= Math.min(count, countThrough(STACK.offerFilters, group, offers, around));
+  return count && Math.min(count, countWithinCaps(group, around));
 }
 
 function countOnAgent(ask: Ask, agent: Agent, around: Surroundings): number {

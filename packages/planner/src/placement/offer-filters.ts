@@ -46,7 +46,7 @@ export const avoidsFailures: OfferFilter = {
 };
 
 export const isNotEarmarked: OfferFilter = {
-  count: countBesideEarmarks,
+  count: (group, offers, { precedence }) => countBesideEarmarks(group, offers, precedence),
   explain: (group, { earmarks }) => ({
     obstacle: 'earmarked for other work',
     lacks: `it is earmarked for ${earmarks.find((earmark) => earmark.group !== group)?.job.name ?? ''}`,

@@ -64,6 +64,10 @@ export class OfferIndex {
     return this.plain.size + this.withGpus.size;
   }
 
+  *all(): Generator<AgentOffers> {
+    for (const ofAgent of this.#byAgent.values()) for (const offers of ofAgent) if (!offers.isDropped) yield offers;
+  }
+
   /** Returns those that it has added. */
   catchUp(): AgentOffers[] {
     const { cluster, earmarks } = this.#needs;

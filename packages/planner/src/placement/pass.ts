@@ -1,9 +1,10 @@
+import { fractionOf } from '../pools/standing.js';
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
 import { serveEarmarks } from './earmarks/earmark.js';
 import { noteProbe } from './failures/avoidance.js';
 import { isBefore, type FitTree } from './fit-tree.js';
-import { countFits } from './fit.js';
+import { countAdmitted, countFits } from './fit.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
 import type { Queue } from './queue.js';
@@ -14,6 +15,8 @@ import type { Surroundings } from './stages.js';
 const MAX_CANDIDATES = 32;
 /** While jobs compete, one placement takes at most this part of the cluster. */
 const PLACEMENTS_PER_CLUSTER = 1000;
+/** And at most this part of a limit. */
+const PLACEMENTS_PER_LIMIT = 100;
 
 /** The tasks that room was reserved for, in the order of their runs. */
 export type Placements = Map<AgentOffers, Task[]>;
@@ -43,6 +46,7 @@ export class Pass {
 
   /** Places work until none fits the offers. False if the pass ran out first. */
   fill(offers: AgentOffers): boolean {
+    const hasOnePool = this.#queue.leaves.size === 1;
     let group = this.#firstGroupFor(offers);
     while (group) {
       if (this.#tasksLeft <= 0) return false;
@@ -51,7 +55,7 @@ export class Pass {
       if (chosen === offers) this.#reserve(group, offers);
       else this.#placeInOrder(group, chosen);
       // The groups further ahead did not fit these offers. A task here cannot change that, but one elsewhere can.
-      const fromRank = chosen === offers && !isBefore(group.rank, rank) ? rank : undefined;
+      const fromRank = hasOnePool && chosen === offers && !isBefore(group.rank, rank) ? rank : undefined;
       group = offers.isDropped ? undefined : this.#firstGroupFor(offers, fromRank);
     }
     return true;
@@ -59,7 +63,7 @@ export class Pass {
 
   /** Places the group's instances until they fit nowhere. False if the pass ran out first. */
   serve(group: PendingGroup): boolean {
-    while (group.state === 'queued') {
+    while (group.state === 'queued' && countAdmitted(group, this.#around) > 0) {
       const offers = this.#choose(group, undefined);
       if (!offers) break;
       if (this.#tasksLeft <= 0) return false;
@@ -87,9 +91,11 @@ export class Pass {
   }
 
   /** True if the job will use all of this agent's room, so comparing agents gains nothing. */
-  #wouldFill({ job, pending, template, avoidance }: PendingGroup, { agent, room }: AgentOffers): boolean {
+  #wouldFill(group: PendingGroup, { agent, room }: AgentOffers): boolean {
+    const { job, template, avoidance } = group;
+    const admitted = countAdmitted(group, this.#around);
     const prefersOthers = job.policy.placement === 'spread' || avoidance?.setbacks.has(agent);
-    const share = prefersOthers ? pending.size / this.#index.size : pending.size;
+    const share = prefersOthers ? admitted / this.#index.size : admitted;
     return share >= room.countFits(template.need);
   }
 
@@ -111,11 +117,25 @@ export class Pass {
   }
 
   /** How many of the group's tasks one placement may take before spreading, or another job, gets a say. */
-  #fairCount({ job, pending, template }: PendingGroup): number {
-    const spread = job.policy.placement === 'spread' ? pending.size / this.#index.size : Infinity;
-    const clusterTasks = this.#around.cluster.capacity.cpusMilli / Math.max(1, template.usage.cpusMilli);
-    const shared = this.#queue.queuedCount > 1 ? clusterTasks / PLACEMENTS_PER_CLUSTER : Infinity;
+  #fairCount(group: PendingGroup): number {
+    const isSpread = group.job.policy.placement === 'spread';
+    const spread = isSpread ? countAdmitted(group, this.#around) / this.#index.size : Infinity;
+    const shared = this.#queue.queuedCount > 1 ? this.#sliceFor(group) : Infinity;
     return Math.max(1, Math.floor(Math.min(spread, shared)));
+  }
+
+  /** A small part of what the group competes for. Jobs are compared by their cpus, and pools by every resource. */
+  #sliceFor({ job, template: { need, usage } }: PendingGroup): number {
+    const { capacityMilli } = this.#around.cluster;
+    let tasks = (capacityMilli.get('cpus') ?? 0) / Math.max(1, usage.cpusMilli) / PLACEMENTS_PER_CLUSTER;
+    if (this.#queue.leaves.size > 1)
+      tasks = Math.min(tasks, 1 / fractionOf(need, PLACEMENTS_PER_CLUSTER, capacityMilli));
+    for (const pool of job.pool.lineage)
+      tasks = Math.min(
+        tasks,
+        pool.countWithinOwnLimit(need, ({ limitMilli }) => limitMilli / PLACEMENTS_PER_LIMIT),
+      );
+    return tasks;
   }
 
   #reserve(group: PendingGroup, offers: AgentOffers): void {
@@ -133,6 +153,7 @@ export class Pass {
     this.#addTasks(group, offers, count, tasks);
     this.#tasksLeft -= count;
     group.servedAtMs = this.#queue.servedAtMs = this.#around.context.nowMs;
+    this.#around.precedence.noteServed(group);
     noteProbe(group, offers.agent, group.servedAtMs);
     offers.room.take(template.need, count);
     this.#index.resize(offers);

@@ -2,11 +2,12 @@ import type { Need, Room } from '@paceline/taskbuilder';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import type { Pool } from '../pools/pool.js';
 import type { ConstraintCounts } from './constraints/counts.js';
 import type { Avoidance } from './failures/avoidance.js';
 
 /** Agents and waiting work are indexed by these. Ports and other resources are checked after the index. */
-const INDEXED = ['cpus', 'mem', 'disk', 'gpus'];
+export const INDEXED = ['cpus', 'mem', 'disk', 'gpus'];
 
 export function sizesOfRoom(room: Room): number[] {
   return INDEXED.map((name) => room.scalarMilli(name));
@@ -34,7 +35,10 @@ export class PendingGroup {
   earmarkCount = 0;
   /** No agent was worth an earmark, so it looks again only at this time. */
   looksForEarmarkAtMs = 0;
+  /** The same, for headroom under a limit. */
+  looksForHeadroomAtMs = 0;
   /** As last seen by the queue. */
+  queuedIn: Pool | undefined = undefined;
   rank: readonly number[] = [];
   sizes: readonly number[] = [];
   countedPending = 0;

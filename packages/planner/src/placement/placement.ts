@@ -5,20 +5,24 @@ import type { Offers } from '../cluster/offers.js';
 import type { Rests } from '../cluster/rests.js';
 import type { Controls } from '../controls/controls.js';
 import type { JobTable } from '../jobs/job-table.js';
+import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { ValuesWithRoom } from './constraints/values-with-room.js';
 import { Earmarks } from './earmarks/earmarks.js';
-import { EarmarkGrants } from './earmarks/grants.js';
+import { EarmarkGrants, type FreedRoom } from './earmarks/grants.js';
 import { Failures, LONG_MEMORY_MS } from './failures/failures.js';
-import { couldHost, couldTake } from './fit.js';
+import { couldHost, couldTake, countAdmitted } from './fit.js';
 import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
 import { Pass, type Allowance, type Placements } from './pass.js';
 import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
+import { HeadroomGrants } from './pools/headroom-grants.js';
+import { Headroom } from './pools/headroom.js';
+import { Precedence } from './pools/precedence.js';
 import { Queue } from './queue.js';
 import type { Surroundings } from './stages.js';
 
@@ -26,7 +30,7 @@ import type { Surroundings } from './stages.js';
 const VISITS_PER_PASS = 100_000;
 const BUSY_HOLD_FACTOR = 5;
 
-interface Needs extends Omit<Surroundings, 'namedPorts'> {
+interface Needs extends Omit<Surroundings, 'namedPorts' | 'precedence' | 'headroom'> {
   readonly offers: Offers;
   readonly rests: Rests;
   readonly jobs: JobTable;
@@ -39,15 +43,19 @@ export class Placement implements Surroundings {
   readonly cluster: Cluster;
   readonly offers: Offers;
   readonly rests: Rests;
+  readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly namedPorts: NamedPorts;
+  readonly precedence: Precedence = new Precedence(this);
+  readonly headroom: Headroom = new Headroom(this);
   readonly queue: Queue = new Queue(this);
   readonly work: PendingWork;
   readonly index: OfferIndex = new OfferIndex(this);
   readonly failures: Failures = new Failures(this);
   readonly earmarks: Earmarks = new Earmarks(this);
-  readonly #grants: EarmarkGrants = new EarmarkGrants(this);
+  readonly grants: EarmarkGrants = new EarmarkGrants(this);
+  readonly #headroomGrants: HeadroomGrants = new HeadroomGrants(this);
   readonly #valuesWithRoom: ValuesWithRoom = new ValuesWithRoom(this);
   readonly #changedAgents = new Set<Agent>();
   /** No waiting work could use these, and they are not worth holding. */
@@ -55,12 +63,13 @@ export class Placement implements Surroundings {
   #isFirstPass = true;
   #isReviewDue = false;
 
-  constructor({ context, controls, cluster, offers, rests, jobs, tasks }: Needs) {
+  constructor({ context, controls, cluster, offers, rests, pools, jobs, tasks }: Needs) {
     this.context = context;
     this.controls = controls;
     this.cluster = cluster;
     this.offers = offers;
     this.rests = rests;
+    this.pools = pools;
     this.jobs = jobs;
     this.tasks = tasks;
     this.namedPorts = new NamedPorts(jobs, tasks);
@@ -68,7 +77,7 @@ export class Placement implements Surroundings {
   }
 
   get wantsOffers(): boolean {
-    return this.queue.waiting.size + this.earmarks.all.size > 0;
+    return this.earmarks.all.size > 0 || this.queue.wantsOffers;
   }
 
   /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
@@ -84,7 +93,8 @@ export class Placement implements Surroundings {
 
   /** Backpressure has kept waiting work from some of the held offers. */
   get #hasUntriedWork(): boolean {
-    return this.queue.queuedCount > 0 && this.index.fresh.size + this.queue.fresh.size > 0;
+    const { queue, index } = this;
+    return queue.queuedCount > 0 && (index.fresh.size + queue.fresh.size > 0 || queue.byPool.hasWokenWork);
   }
 
   noteChangedAgent(agent: Agent): void {
@@ -97,7 +107,7 @@ export class Placement implements Surroundings {
     this.earmarks.noteEnd(task);
     if (status.state === 'succeeded') this.failures.noteSuccess(task);
     if (assignment?.job.kind === 'service' && status.reached === 'running')
-      this.#grants.noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
+      this.#noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
   }
 
   /** Has the next pass look at what only time changes. It waits for that, since the queue is up to date only then. */
@@ -109,17 +119,20 @@ export class Placement implements Surroundings {
   place(allowance: Allowance): Placements {
     const pass = new Pass(this, this.queue, this.index, allowance);
     this.#unparkForChangedAgents();
+    const isReview = this.#isReviewDue;
     this.#prepare();
     if (this.#isNewsArriving) return pass.placements;
-    const hasNewWork = this.#fillNewOffers(pass) && this.#serveNewWork(pass);
-    this.#grants.notePlaced(pass.placements);
-    this.#grants.grant(hasNewWork);
+    const hasTriedOffers = this.#fillNewOffers(pass) && this.#fillForWokenWork(pass);
+    const hasNewWork = hasTriedOffers && this.#serveNewWork(pass);
+    if (isReview) this.#reviewPools(hasTriedOffers);
+    this.grants.notePlaced(pass.placements);
+    this.grants.grant(hasNewWork);
     return pass.placements;
   }
 
   /** Whether work still waits, and what is left of these offers is too small for all of it. */
   isTooSmallForQueue({ sizes }: AgentOffers): boolean {
-    return this.queue.queuedCount > 0 && !this.queue.first(sizes, () => true);
+    return this.queue.byPool.hasAdmittedWork && !this.queue.first(sizes, () => true);
   }
 
   declineUnusedOffers(): void {
@@ -134,17 +147,31 @@ export class Placement implements Surroundings {
   #prepare(): void {
     const { queue, index, failures, earmarks, namedPorts } = this;
     if (this.#isFirstPass && !this.cluster.isListArriving) this.#recallFailures();
-    if (this.#isReviewDue) for (const part of [failures, this.#valuesWithRoom, this.#grants, namedPorts]) part.review();
+    if (this.#isReviewDue) for (const part of [failures, this.#valuesWithRoom, this.grants, namedPorts]) part.review();
     failures.prepare();
-    this.#grants.keepFreedRoom();
+    this.grants.keepFreedRoom();
     earmarks.catchUp();
     if (this.#isReviewDue) earmarks.review();
     this.#isReviewDue = false;
+    this.#headroomGrants.keep();
+    queue.byPool.wake();
     if (queue.waiting.size > 0 && namedPorts.catchUp()) {
       index.markAllChanged();
       this.offers.revive();
     }
     this.#valuesWithRoom.prepare(index.catchUp());
+  }
+
+  #noteFreed(freed: FreedRoom): void {
+    this.grants.noteFreed(freed);
+    this.#headroomGrants.noteFreed(freed);
+  }
+
+  /** While offers wait their turn, it is not room that any pool lacks. */
+  #reviewPools(hasTriedOffers: boolean): void {
+    const leaves = hasTriedOffers ? [...this.queue.leaves] : [];
+    this.precedence.review(leaves.flatMap(({ groups }) => groups.find([], () => true) ?? []));
+    this.#headroomGrants.review();
   }
 
   /** Of all that the last leader knew of failures, each job's latest is stored. */
@@ -157,8 +184,7 @@ export class Placement implements Surroundings {
       const instance = parseTaskId(lastFailure.taskId)?.instance;
       if (!agent || instance === undefined) continue;
       this.failures.recall(job, agent, lastFailure.atMs);
-      if (job.kind === 'service')
-        this.#grants.noteFreed({ job, template: job.target.templateFor(instance), instance, agent });
+      if (job.kind === 'service') this.#noteFreed({ job, template: job.target.templateFor(instance), instance, agent });
     }
   }
 
@@ -173,6 +199,18 @@ export class Placement implements Surroundings {
       index.drop(offers);
       this.#leftovers.push(offers);
     }
+    return true;
+  }
+
+  /** Tries the held offers again for work that a limit had stopped, and asks for others. False if the pass ran out first. */
+  #fillForWokenWork(pass: Pass): boolean {
+    const { byPool } = this.queue;
+    for (const offers of this.index.all()) {
+      if (!byPool.hasWokenWork) break;
+      if (!pass.fill(offers)) return false;
+    }
+    if (byPool.hasWokenWork) this.offers.revive();
+    byPool.noteWokenTried();
     return true;
   }
 
@@ -201,7 +239,7 @@ export class Placement implements Surroundings {
     for (const agent of cluster.agents.values()) {
       visits++;
       if (!couldTake(group, agent, this)) continue;
-      this.offers.revive();
+      if (countAdmitted(group, this) > 0) this.offers.revive();
       const gpusAtMs = cluster.gpuAgentCount > 0 ? mayUseGpuAgentsAtMs(group, cluster) : -Infinity;
       if (gpusAtMs > context.nowMs) context.timers.setNoLaterThan({ kind: 'gpu-wait', jobId: group.job.id }, gpusAtMs);
       return visits;

@@ -1,13 +1,10 @@
-import { FitTree } from './fit-tree.js';
 import { sizesOfNeed, type PendingGroup } from './pending-group.js';
+import type { Accepts } from './pools/pool-queue.js';
+import { PoolQueues } from './pools/pool-queues.js';
 import { STACK } from './stack.js';
 import type { Surroundings } from './stages.js';
 
-// The tree finds what is large enough, so work that is small enough is found by its negated sizes.
-// Subtracting from 0 avoids -0, which is no small integer and would give the tree two kinds of array to walk.
-const negated = (sizes: readonly number[]): number[] => sizes.map((size) => 0 - size);
-
-/** The work that waits for offers, in the stack's order. */
+/** The work that waits for offers, in the order of its pools and then in the stack's. */
 export class Queue {
   /** Queued or parked. */
   readonly waiting = new Set<PendingGroup>();
@@ -16,19 +13,27 @@ export class Queue {
   pendingInstances = 0;
   /** When any group last got a task. */
   servedAtMs = 0;
+  /** The queued groups. */
+  readonly byPool: PoolQueues;
   readonly #around: Surroundings;
-  readonly #tree = new FitTree<PendingGroup>();
 
   constructor(around: Surroundings) {
     this.#around = around;
+    this.byPool = new PoolQueues(around);
   }
 
   get queuedCount(): number {
-    return this.#tree.size;
+    return this.byPool.size;
   }
 
-  get last(): PendingGroup | undefined {
-    return this.#tree.find([], () => true, true);
+  /** The pools that have queued work. */
+  get leaves(): PoolQueues['leaves'] {
+    return this.byPool.leaves;
+  }
+
+  /** Work at a limit does not. Parked work does, since an offer may be the first news of an agent that suits it. */
+  get wantsOffers(): boolean {
+    return this.waiting.size > this.queuedCount || this.byPool.hasAdmittedWork;
   }
 
   /** Brings the queue up to date with the group's pending instances, and with what its place depends on. */
@@ -61,21 +66,12 @@ export class Queue {
   park(group: PendingGroup): void {
     if (group.state === 'idle') return;
     group.state = 'parked';
-    this.#tree.delete(group);
+    this.byPool.delete(group);
   }
 
   /** The first group, from that rank on, that needs no more than these sizes and is accepted. */
-  first(
-    sizes: readonly number[],
-    accepts: (group: PendingGroup) => boolean,
-    fromRank?: readonly number[],
-  ): PendingGroup | undefined {
-    return this.#tree.find(negated(sizes), accepts, false, fromRank);
-  }
-
-  /** The first group of any size that is accepted. */
-  find(accepts: (group: PendingGroup) => boolean): PendingGroup | undefined {
-    return this.#tree.find([], accepts);
+  first(sizes: readonly number[], accepts: Accepts, fromRank?: readonly number[]): PendingGroup | undefined {
+    return this.byPool.first(sizes, accepts, fromRank);
   }
 
   #rankOf(group: PendingGroup): number[] {
@@ -84,7 +80,7 @@ export class Queue {
 
   #insert(group: PendingGroup, rank: readonly number[]): void {
     group.rank = rank;
-    this.#tree.set(group, rank, negated(group.sizes));
+    this.byPool.set(group);
   }
 
   #leave(group: PendingGroup): void {
@@ -92,6 +88,6 @@ export class Queue {
     group.state = 'idle';
     this.waiting.delete(group);
     this.fresh.delete(group);
-    this.#tree.delete(group);
+    this.byPool.delete(group);
   }
 }

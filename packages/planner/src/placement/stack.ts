@@ -7,6 +7,7 @@ import {
   meetsFixedConstraints,
   takesTasks,
 } from './agent-filters.js';
+import { withinMaxRunning, withinPoolLimits } from './caps.js';
 import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
@@ -19,6 +20,8 @@ export const byShare: Order = ({ job }, { tasks }) =>
 export const byAge: Order = ({ ticket }) => ticket;
 
 export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunch(job.record);
+/** Each end of a task has its job reviewed, so a job at its `maxRunning` can wait outside the queue. */
+export const isBelowMaxRunning: Admission = (group, around) => withinMaxRunning.count(group, around) > 0;
 
 /** A job that packs counts no tasks here, so it takes the first that fits: the index gives it the fullest agents first. */
 export const fewestOfTheJob: Scorer = ({ constraints }, { agent }) => constraints.tasksOn(agent);
@@ -27,10 +30,12 @@ export const fewestOfTheJob: Scorer = ({ constraints }, { agent }) => constraint
 export const fewestFailures: Scorer = ({ avoidance }, { agent }) => badness(avoidance?.setbacks.get(agent)) * 1e9;
 
 export const STACK = {
-  /** Which work goes first. */
+  /** Which work of one pool goes first. `pools/` has the order among pools. */
   order: [byPriority, byShare, byAge],
   /** Whether it may be placed at all. */
-  admit: [mayLaunch],
+  admit: [mayLaunch, isBelowMaxRunning],
+  /** How many more tasks its job may have, on any agent. */
+  caps: [withinMaxRunning, withinPoolLimits],
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */
   agentFilters: [takesTasks, isInRegion, meetsFixedConstraints, isLargeEnough] satisfies AgentFilter[],
   /** How many more it could take, given where the job's tasks are. */

@@ -2,6 +2,8 @@
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Controls } from '../controls/controls.js';
+import type { PoolTree } from '../pools/pool-tree.js';
+import type { Pool } from '../pools/pool.js';
 import type { Context } from '../records/context.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
@@ -9,13 +11,18 @@ import type { EarmarkedRoom } from './earmarks/earmark.js';
 import type { NamedPorts } from './named-ports.js';
 import type { AgentOffers } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
+import type { Demand, Headroom } from './pools/headroom.js';
+import type { Precedence } from './pools/precedence.js';
 
 export interface Surroundings {
   readonly context: Context;
   readonly controls: Controls;
   readonly cluster: Cluster;
+  readonly pools: PoolTree;
   readonly tasks: TaskTable;
   readonly namedPorts: NamedPorts;
+  readonly precedence: Precedence;
+  readonly headroom: Headroom;
 }
 
 /** A kind of task that wants a place, perhaps as if one of its job's tasks had ended. */
@@ -42,6 +49,22 @@ export interface Filter<Who, Where> {
 
 export type AgentFilter = Filter<Ask, Agent>;
 export type OfferFilter = Filter<PendingGroup, EarmarkedRoom & Pick<AgentOffers, 'agent' | 'role' | 'isOnGpuAgent'>>;
+
+/** Why a cap admits no task. */
+export interface CapReason {
+  /** Completes "3 instances wait, because …". */
+  readonly cause: string;
+  readonly remedy: string;
+  /** Set if it helps to know which jobs use this. */
+  readonly usedUp?: { readonly pool: Pool; readonly resource: string };
+}
+
+/** How many more such tasks the job may have, on all agents together. */
+export interface Cap {
+  count(demand: Demand, around: Surroundings): number;
+  /** Asked only when the count is 0. */
+  explain(demand: Demand, around: Surroundings): CapReason;
+}
 
 /** Lower is better. Nothing can beat 0. */
 export type Scorer = (group: PendingGroup, offers: AgentOffers) => number;

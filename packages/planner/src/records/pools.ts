@@ -1,4 +1,4 @@
-/** A share of the cluster, which jobs live in. */
-export interface PoolRecord {
-  readonly name: string;
-}
+import type { PoolSpec } from '@paceline/jobspec';
+
+/** A pool is stored as its file gave it. `default` exists without a record, until somebody changes it. */
+export type PoolRecord = PoolSpec;

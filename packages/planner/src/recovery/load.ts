@@ -84,7 +84,7 @@ function* readJobs(needs: Needs, stored: StoredState): Sliced<Job[]> {
   for (const record of stored.jobs) {
     const own = versions.get(record.id)?.map((version) => new Version(pulledBackVersion(needs, version))) ?? [];
     const progress = new Progress(pages.get(record.id)?.filter(({ execution }) => execution === record.execution));
-    jobs.push(new Job(record, own, progress, failedExecutions.get(record.id)));
+    jobs.push(new Job(record, own, needs.pools, progress, failedExecutions.get(record.id)));
     yield;
   }
   return jobs;

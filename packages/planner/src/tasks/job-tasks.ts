@@ -1,7 +1,10 @@
 import type { Job } from '../jobs/job.js';
+import type { Template } from '../jobs/template.js';
 import type { Version } from '../jobs/version.js';
+import type { PoolTree } from '../pools/pool-tree.js';
+import { milliIn, type Pool } from '../pools/pool.js';
 import type { JobStatus } from '../records/notices.js';
-import { changeIn, Counted } from './counted.js';
+import { addCount, changeIn, Counted } from './counted.js';
 import { InstanceTable } from './instance-table.js';
 import type { Assignment, Task } from './task.js';
 
@@ -11,6 +14,8 @@ export class JobTasks {
   readonly instances: InstanceTable;
   /** Tasks that Mesos holds, and those in doubt that have not been given up. */
   presentCount = 0;
+  /** The same tasks, which are those that its pool is charged for. */
+  readonly presentByTemplate = new Map<Template, number>();
   stoppingCount = 0;
   /** What its live tasks hold, in thousandths of a cpu. */
   shareMilli = 0;
@@ -20,9 +25,13 @@ export class JobTasks {
   readonly ofUnknownVersion = new Set<Task>();
   /** Raised whenever a task joins or leaves the endpoints. */
   endpointsRevision = 0;
+  readonly #pools: PoolTree;
+  #chargedPool: Pool;
 
-  constructor(job: Job) {
+  constructor(job: Job, pools: PoolTree) {
     this.job = job;
+    this.#pools = pools;
+    this.#chargedPool = job.pool;
     this.instances = new InstanceTable(job);
   }
 
@@ -51,13 +60,36 @@ export class JobTasks {
     return this.instances.tasks();
   }
 
+  usedMilliOf(resource: string): number {
+    let milli = 0;
+    for (const [{ need }, tasks] of this.presentByTemplate) milli += tasks * milliIn(need, resource);
+    return milli;
+  }
+
+  /** Call when the job has a new version, which may have moved it. */
+  followPool(): void {
+    if (this.#chargedPool === this.job.pool) return;
+    for (const [template, tasks] of this.presentByTemplate) this.#charge(template, -tasks);
+    this.#chargedPool = this.job.pool;
+    for (const [template, tasks] of this.presentByTemplate) this.#charge(template, tasks);
+  }
+
   countTask(task: Task, { template }: Assignment, before: number, after: number): void {
     const changed = before ^ after;
     this.shareMilli += changeIn(Counted.live, before, after) * Math.max(1, template.usage.cpusMilli);
-    this.presentCount += changeIn(Counted.present, before, after);
+    if (changed & Counted.present) {
+      const change = changeIn(Counted.present, before, after);
+      this.presentCount += change;
+      addCount(this.presentByTemplate, template, change);
+      this.#charge(template, change);
+    }
     this.stoppingCount += changeIn(Counted.stopping, before, after);
     if (changed & (Counted.serving | Counted.lostSight)) this.endpointsRevision++;
     if (after & Counted.lostSight) this.lostSightOf.add(task);
     else if (before & Counted.lostSight) this.lostSightOf.delete(task);
+  }
+
+  #charge({ need }: Template, tasks: number): void {
+    this.#pools.charge(this.#chargedPool, need, tasks, this.job.kind === 'service');
   }
 }

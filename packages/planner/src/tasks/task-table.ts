@@ -4,6 +4,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
+import type { PoolTree } from '../pools/pool-tree.js';
 import { required } from '../records/assert.js';
 import { Attached } from '../records/attached.js';
 import type { Context } from '../records/context.js';
@@ -45,16 +46,17 @@ export class TaskTable {
   /** A task is here from the step that stores its launch. */
   readonly stored: Pick<StoredTasks, 'withId' | 'withEncodedId' | 'size' | 'values'> = this.#stored;
   readonly inDoubt: ReadonlySet<Task> = this.#inDoubt;
-  readonly #byJob = new Attached((job: Job) => new JobTasks(job));
+  readonly #byJob: Attached<Job, JobTasks>;
   readonly #byAgent = new Attached<Agent, AgentTasks>(() => new AgentTasks());
   readonly #dirty: Instance[] = [];
   #round = 0;
 
-  constructor(context: Context, cluster: Cluster, jobs: JobTable, listener: () => TaskListener) {
+  constructor(context: Context, cluster: Cluster, pools: PoolTree, jobs: JobTable, listener: () => TaskListener) {
     this.#context = context;
     this.#cluster = cluster;
     this.#jobs = jobs;
     this.#listener = listener;
+    this.#byJob = new Attached((job) => new JobTasks(job, pools));
   }
 
   of(job: Job): JobTasks {

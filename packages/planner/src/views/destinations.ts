@@ -7,6 +7,7 @@ import type { Agent } from '../cluster/agent.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
+import { withinPoolLimits } from '../placement/caps.js';
 import { checkFor, EvenCheck, type Check } from '../placement/constraints/checks.js';
 import { couldHost } from '../placement/fit.js';
 import { COUNTED, freeByCount } from '../placement/free-room.js';
@@ -72,11 +73,15 @@ class Draft {
   move(task: Task, ask: Ask): string | undefined {
     const { job, template } = ask;
     const { maxUnavailable, inPlaceWhenFull } = job.policy.update;
+    const mayStopFirst = maxUnavailable > 0 || inPlaceWhenFull;
+    const demand = mayStopFirst ? { ...ask, without: task } : ask;
+    if (job.kind === 'service' && withinPoolLimits.count(demand, this.#around) === 0)
+      return `No new task may start, because ${withinPoolLimits.explain(demand, this.#around).cause}.`;
     const checks = this.#checksOf(ask);
     const countedAt = ({ constraint: { kind, field } }: Check): string | undefined =>
       kind === 'limit' && field !== 'hostname' ? task.agent.fieldValue(field) : undefined;
     // A task that may stop first leaves its place under a limit to its successor.
-    const freed = checks.map((check) => (maxUnavailable > 0 || inPlaceWhenFull ? countedAt(check) : undefined));
+    const freed = checks.map((check) => (mayStopFirst ? countedAt(check) : undefined));
     const search = JSON.stringify([job.id, template.groupKey, freed]);
     if (this.#failed.has(search)) return this.#failed.get(search);
 

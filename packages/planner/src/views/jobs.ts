@@ -12,6 +12,7 @@ import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
+import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import { conditionOf } from '../workloads/conditions.js';
@@ -42,6 +43,7 @@ function jobSummary(owners: Owners, job: Job): JobSummary {
   return {
     name,
     kind,
+    pool: job.pool.name,
     status: owners.tasks.of(job).status,
     condition: conditionOf(owners, job),
     instances: spec.instances,
@@ -92,14 +94,18 @@ export function jobView(owners: Owners, job: Job): JobView {
 export function listJobs(owners: Owners, request: JobsRequest): Page<JobSummary> {
   const { label = [], condition } = request;
   const search = request.search?.toLowerCase() ?? '';
+  const pool = owners.pools.byName.get(request.pool ?? '');
+  if (request.pool !== undefined && !pool)
+    throw new Refusal('unknown-pool', noSuchPoolText(owners.pools, request.pool));
   const isAskedFor = (name: string): boolean => {
     const job = jobNamed(owners, name);
     const hasLabel = (wanted: string): boolean => hasEntry(Object.entries(job.spec.labels ?? {}), wanted);
     if (!name.toLowerCase().includes(search) || !label.every(hasLabel)) return false;
+    if (pool && !job.pool.isWithin(pool)) return false;
     return condition?.includes(conditionOf(owners, job)) ?? true;
   };
   const all = owners.jobs.sortedNames;
-  const names = search || label.length > 0 || condition ? all.filter(isAskedFor) : all;
+  const names = search || label.length > 0 || condition || pool ? all.filter(isAskedFor) : all;
   return pageOf(names, request, (name) => jobSummary(owners, jobNamed(owners, name)));
 }
 

@@ -12,6 +12,7 @@ import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
 import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
+import { poolsText } from './plan-pools.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { Secrets } from './types.js';
@@ -45,7 +46,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const { etag } = job;
   const ofJob = owners.tasks.of(job);
   const before = seenWith(secrets, job.target);
-  const draft = draftOf(ofJob, proposal);
+  const draft = draftOf(owners, ofJob, proposal);
   const rollsOut = startsRollout(ofJob, before, after);
   if (rollsOut) {
     const misplaced = findMisplaced(owners.placement, ofJob, draft, versionsInForce(job));
@@ -58,22 +59,26 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const { start, replace, stop, keep } = counts;
   const rollout = rollsOut ? (proposal.cause === 'rollback' ? ROLLING_BACK : undefined) : job.record.rollout;
   const halt = start + replace > 0 ? haltText(owners, { ...job.record, rollout }) : '';
+  const open = draft.record.goal === 'run' ? draft.progress.countOpen(draft.record.instanceNumbers) : 0;
+  const surges = replace > 0 && job.kind === 'service' && draft.policy.update.maxSurge > 0;
+  const ofPools = action === 'none' ? '' : poolsText(owners, job, after.spec, { open, surges });
   return {
     action,
     changes: changesBetween(before, after, secrets),
     instances: { start, replace, stop, keep },
-    summary: summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) + halt,
+    summary:
+      summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) + ofPools + halt,
     etag,
   };
 }
 
-function draftOf(ofJob: JobTasks, { after, rerun, resumes, secrets }: Proposal): Job {
+function draftOf({ pools }: Owners, ofJob: JobTasks, { after, rerun, resumes, secrets }: Proposal): Job {
   const { record, progress, heldBackVersions } = ofJob.job;
   const inUse = [...ofJob.countsByVersion.keys(), ...heldBackVersions].map((version) => seenWith(secrets, version));
   const again = rerun && { execution: record.execution + Number(rerun === 'all'), executionFirstRun: Infinity };
   const remaining = rerun === 'all' ? new Progress() : rerun ? progress.withoutFailures() : progress;
   const goal = resumes ? 'run' : record.goal;
-  return new Job({ ...record, ...recordUnder(ofJob, after), ...again, goal }, [...inUse, after], remaining);
+  return new Job({ ...record, ...recordUnder(ofJob, after), ...again, goal }, [...inUse, after], pools, remaining);
 }
 
 function* count({ job, instances }: JobTasks, draft: Job, { cause, rerun }: Proposal, nowMs: number): Sliced<Counts> {

@@ -13,6 +13,7 @@ import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
 import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
+import { poolsText } from './plan-pools.js';
 import { haltText, instanceRestartText } from './plan-wording.js';
 import { seenWith } from './secrets.js';
 import type { JobChangeRequest, PlanOptions, Secrets } from './types.js';
@@ -21,7 +22,8 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const spec = admitFile(owners, file);
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${portsText(owners, spec)}`;
+    const ofPools = poolsText(owners, undefined, spec, { open: spec.instances });
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${portsText(owners, spec)}`;
     const instances = { ...NOTHING, start: spec.instances };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }

@@ -11,6 +11,7 @@ import type {
   Overview,
   Page,
   Plan,
+  PoolView,
   RecoveryView,
   ServiceEndpoints,
   VersionDiff,
@@ -48,6 +49,9 @@ export interface Views {
   readonly plan: (file: JobFile, options?: PlanOptions) => Sliced<Plan>;
   /** What `scale`, `restart` or `rollBack` would do. */
   readonly planChange: (name: string, request: JobChangeRequest, secrets?: Secrets) => Sliced<Plan>;
+  /** In order of name, so a pool comes before its children. `search` is part of a name. */
+  readonly pools: (page: SearchRequest) => Page<PoolView>;
+  readonly pool: (name: string) => PoolView;
   /** `search` is part of a hostname. */
   readonly agents: (page: AgentsQuery) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
@@ -93,6 +97,8 @@ export interface JobsRequest extends SearchRequest {
   /** Each is `KEY` or `KEY=VALUE`, and a job must have them all. */
   readonly label?: readonly string[] | undefined;
   readonly condition?: readonly JobSummary['condition'][] | undefined;
+  /** Only the jobs in this pool, or below it. */
+  readonly pool?: string | undefined;
 }
 
 /** By default they are compared, and `hidden` in the changes. With `ignored`, a change in one counts as none. */

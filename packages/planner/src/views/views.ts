@@ -6,6 +6,7 @@ import { failedInstances } from './failed-instances.js';
 import { hostView, listDrains, planDrain, unfinishedDrains } from './hosts.js';
 import { diffVersions, jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
 import { planChange, planFor } from './plan.js';
+import { listPools, poolNamed, poolViewer } from './pools.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import type { Views } from './types.js';
 import { explain } from './why.js';
@@ -29,6 +30,8 @@ export function viewsOf(owners: Owners): Views {
     *planChange(name, request, secrets) {
       return yield* planChange(owners, jobNamed(owners, name), request, secrets);
     },
+    pools: (page) => listPools(owners, page),
+    pool: (name) => poolViewer(owners)(poolNamed(owners, name)),
     agents: (page) => listAgents(owners, page),
     agent(agentId) {
       const agent = agents.get(agentId);

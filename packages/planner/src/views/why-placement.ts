@@ -8,6 +8,7 @@ import type { PendingGroup } from '../placement/pending-group.js';
 import type { Placement } from '../placement/placement.js';
 import { constraintAdvice } from './why-constraints.js';
 import { holderReasons } from './why-holders.js';
+import { standingReasons } from './why-pools.js';
 import { describeFailure, listed } from './wording.js';
 
 const MAX_RESTS_TOLD = 3;
@@ -15,6 +16,7 @@ const MAX_RESTS_TOLD = 3;
 const EARMARK_CAUSES: Readonly<Record<EarmarkCause, string>> = {
   priority: 'it outranks other work',
   replacement: 'it replaces a task that has ended',
+  share: 'its pool has less than is due to it',
   starved: 'smaller tasks kept overtaking it',
 };
 
@@ -31,6 +33,7 @@ export function placementReasons(group: PendingGroup, survey: Survey, unplaced: 
     ...(nearestMiss ? [`The nearest miss is ${nearestMiss.hostname}: ${nearestMiss.lacks}.`] : []),
     ...constraintAdvice(group, around),
     ...holderReasons(survey, around),
+    ...(group.state === 'queued' ? standingReasons(group, around) : []),
     ...restReasons(around),
   ];
 }

@@ -3,6 +3,8 @@ import { countedDoing, counted } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { surveyAgents } from '../placement/explain.js';
+import { countWithinCaps } from '../placement/fit.js';
+import type { PendingGroup } from '../placement/pending-group.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
@@ -10,6 +12,7 @@ import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
+import { capReasons } from './why-pools.js';
 import { rolloutReasons } from './why-rollouts.js';
 import { describeFailure } from './wording.js';
 
@@ -28,15 +31,19 @@ export function explain(owners: Owners, job: Job): Explanation {
   }
   if (job.isSweeping) return { waiting: true, reasons: [SWEEPING], ...NO_SURVEY };
 
-  const groups = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
-  const [largest] = groups.sort((a, b) => b.pending.size - a.pending.size);
+  const all = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
+  all.sort((a, b) => b.pending.size - a.pending.size);
+  const isCapped = (group: PendingGroup): boolean => countWithinCaps(group, owners.placement) === 0;
+  // Parked work would wait even if its cap were raised.
+  const groups = all.filter((group) => group.state === 'parked' || !isCapped(group));
+  const [largest] = groups;
   const { ofOldVersion, surging } = owners.replacements.of(job);
   const isWaiting = countsOf(owners, job).pending > 0 || ofOldVersion.size + surging.size > 0;
   const halt = isWaiting ? haltReason(owners, job) : undefined;
   const survey = largest && !halt ? surveyAgents(largest, owners.placement) : undefined;
   const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
   const reasons = [
-    ...(halt ? [halt] : []),
+    ...(halt ? [halt] : capReasons(all.filter(isCapped), owners.placement)),
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...rolloutReasons(owners, job),
     ...backoffReasons(owners, job),

@@ -1,7 +1,10 @@
 // Stops an old task before its replacement starts: where the job's limits allow it, or where there is no other room.
+import type { Agent } from '../cluster/agent.js';
 import type { Job } from '../jobs/job.js';
 import { mayAvoidInPlace } from '../placement/failures/alternatives.js';
 import { needsProbe } from '../placement/failures/avoidance.js';
+import { countWithinCaps, couldTake } from '../placement/fit.js';
+import { hasRoomByCount } from '../placement/free-room.js';
 import { hadRoomOn } from '../placement/last-offers.js';
 import type { PendingGroup } from '../placement/pending-group.js';
 import type { Ask } from '../placement/stages.js';
@@ -82,11 +85,17 @@ export function makeRoom(needs: WorkloadNeeds, job: Job): void {
   jobs.markDirtyAt(job, Math.max(atMs, sets.roomCheckAtMs));
 }
 
-/** Room where the group's launches fail does not count. */
+/** Room where the group's launches fail does not count, and neither does room that a limit forbids. */
 function hadRoomAnywhere({ placement }: WorkloadNeeds, ask: Ask, group: PendingGroup | undefined): boolean {
+  if (countWithinCaps(ask, placement) === 0) return false;
   const avoiding = mayAvoidInPlace(ask.job) ? group : undefined;
+  // Work at a limit asks for no offers, so the last ones may be old.
+  const goesByCount = group !== undefined && countWithinCaps(group, placement) === 0;
+  const hadRoom = (agent: Agent): boolean =>
+    hadRoomOn(ask, agent, placement) ||
+    (goesByCount && couldTake(ask, agent, placement) && hasRoomByCount(ask.template, agent, placement));
   for (const agent of placement.cluster.agents.values())
-    if (hadRoomOn(ask, agent, placement) && !(avoiding && needsProbe(avoiding, agent))) return true;
+    if (hadRoom(agent) && !(avoiding && needsProbe(avoiding, agent))) return true;
   return false;
 }
 

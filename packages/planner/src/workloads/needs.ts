@@ -1,6 +1,7 @@
 import type { Controls } from '../controls/controls.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Placement } from '../placement/placement.js';
+import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Backoffs } from './backoffs.js';
@@ -10,6 +11,7 @@ import type { Replacements } from './replacements.js';
 export interface WorkloadNeeds {
   readonly context: Context;
   readonly controls: Controls;
+  readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly placement: Placement;

@@ -4,7 +4,7 @@ import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import { ambiguousChange, checkSomethingRuns, type Rerun } from './edits.js';
 import { versionToReturnTo } from './results.js';
-import { checkRole } from './submission.js';
+import { checkRole, findUnfitPool } from './submission.js';
 import type { VersionNeeds } from './versions.js';
 
 /** The version with this number, or without one the job's own choice, if the job can have its spec again. */
@@ -19,6 +19,11 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }
   checkRole(needs, earlier.policy.role);
+  const unfit = findUnfitPool(needs, earlier.policy.pool);
+  if (unfit) {
+    const cause = `Version ${earlier.record.version} of ${job.name} was in a pool that it cannot return to. ${unfit.cause}`;
+    throw new Refusal('unknown-pool', `${cause} Submit that version's file with "pool: ${job.pool.name}" instead.`);
+  }
   needs.servicePorts.check(earlier.spec);
   return earlier;
 }

@@ -5,6 +5,7 @@ import { countUnavailable, countUnplaceable, countUnsettled } from './availabili
 import { withOldTasks } from './held-back.js';
 import { isAvailableInFull, noteFailed, versionToReturnTo } from './results.js';
 import { beginStartup } from './startups.js';
+import { findUnfitPool } from './submission.js';
 import { findFailure } from './update-rules.js';
 import { addVersion, returnTo, type VersionNeeds } from './versions.js';
 
@@ -40,7 +41,10 @@ function failUpdate(needs: VersionNeeds, job: Job, rollout: RolloutRecord, reaso
   const earlier = versionToReturnTo(job);
   if (earlier && job.policy.update.autoRollback && servicePorts.findClash(earlier.spec) === undefined) {
     context.step.warn('rollout-failed', `${job.name}: ${reason}. Rolling back to version ${earlier.record.version}.`);
-    addVersion(needs, job, returnTo(job, earlier, 'paceline'), reason);
+    const change = returnTo(job, earlier, 'paceline');
+    // Nobody is there to choose another pool, and a service that works matters more than where it is counted.
+    const spec = findUnfitPool(needs, earlier.policy.pool) ? { ...change.spec, pool: job.pool.name } : change.spec;
+    addVersion(needs, job, { ...change, spec }, reason);
     return;
   }
   const remedy = earlier

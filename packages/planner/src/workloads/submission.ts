@@ -1,6 +1,7 @@
 // Whether a job file may be submitted at all.
 import { policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
+import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
 import type { WorkloadNeeds } from './needs.js';
 import type { ServicePorts } from './service-ports.js';
@@ -11,7 +12,10 @@ const MAX_JOBS = 100_000;
 export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: ServicePorts }, file: JobFile): JobSpec {
   const job = needs.jobs.byName.get(file.name);
   const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? 1 };
-  checkRole(needs, policyOf(spec).role);
+  const { role, pool } = policyOf(spec);
+  checkRole(needs, role);
+  const unfit = findUnfitPool(needs, pool);
+  if (unfit) throw new Refusal('unknown-pool', `${unfit.cause} ${unfit.remedy}`);
   if (job) checkNotDeleting(job);
   if (job && spec.kind !== job.kind) {
     const remedy = 'Delete it first, or choose another name.';
@@ -27,6 +31,16 @@ export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: Servic
 export function checkNotDeleting(job: Job): void {
   if (job.record.goal !== 'delete') return;
   throw new Refusal('job-deleting', `Job ${job.name} is being deleted. Wait until its tasks have ended.`);
+}
+
+/** In words, why no job can live in the pool. */
+export function findUnfitPool({ pools }: WorkloadNeeds, name: string): { cause: string; remedy: string } | undefined {
+  let leaf = pools.byName.get(name);
+  if (!leaf) return { cause: noSuchPoolText(pools, name), remedy: 'Create the pool first, or name another.' };
+  if (leaf.children.size === 0) return undefined;
+  for (let [child] = leaf.children; child; [child] = child.children) leaf = child;
+  const cause = `The pool ${name} has children, and jobs live only in pools without any.`;
+  return { cause, remedy: `Name a pool below it, such as ${leaf.name}.` };
 }
 
 export function checkHasOutcomes({ kind, name }: Job): void {

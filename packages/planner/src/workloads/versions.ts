@@ -47,8 +47,9 @@ function hasNewTasks({ hasUnknownTasksToReplace }: JobTasks, before: Version, af
 export function startsRollout(ofJob: JobTasks, before: Version, after: Version): boolean {
   const { kind, record } = ofJob.job;
   const { cause } = after.record;
-  // A rollout that failed is tried again when its limits change, though its tasks do not.
-  const isRetry = record.rollout?.state === 'failed' && cause !== 'scale';
+  // A rollout that failed is tried again when its limits change, though its tasks do not. A move is no such change.
+  const isRetry =
+    record.rollout?.state === 'failed' && cause !== 'scale' && !(cause === 'update' && after.onlyMoves(before));
   // A rollback ends the update under way, even if both run the same task.
   const isUndo = record.rollout?.state === 'rolling' && cause === 'rollback';
   return kind === 'service' && (isRetry || isUndo || hasNewTasks(ofJob, before, after));
@@ -76,6 +77,7 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
     version.record.version === job.record.rollout?.fromVersion ||
     [...toReturnTo, ...job.heldBackVersions].includes(version);
   jobs.addVersion(job, target, changes, isNeeded);
+  ofJob.followPool();
   if (rollsOut) jobs.save(job, { misplaced: findMisplaced(placement, ofJob, job, inForce) });
   replacements.of(job).forgetScaledAway(job);
   needs.onNewVersion(job, before);

@@ -16,6 +16,7 @@ const MEANINGS: Partial<Record<AgentView['mode'], string>> = {
 const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
   priority: 'which has a higher priority',
   replacement: 'which is replacing a task',
+  share: 'whose pool has less than is due to it',
   starved: 'which has waited long',
 };
 

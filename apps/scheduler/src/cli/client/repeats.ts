@@ -1,4 +1,4 @@
-// A change whose answer was lost is sent again. Most routes then answer as they would have, and these two do not.
+// A change whose answer was lost is sent again. Most routes then answer as they would have, and these do not.
 import { ApiError, type ApiRequest, type Client, type JobView, type RouteName, type SubmittedJob } from '@paceline/api';
 import { isSameJob, taskDefinition } from './outcome.js';
 
@@ -9,6 +9,7 @@ export type Repeat = (client: Client) => Promise<unknown>;
 export async function prepareRepeat(client: Client, route: RouteName, request: object): Promise<Repeat | undefined> {
   if (route === 'deleteJob') return repeatOfDelete(client, request as ApiRequest<typeof route>);
   if (route === 'submitJob') return repeatOfSubmit(client, request as ApiRequest<typeof route>);
+  if (route === 'deletePool') return repeatOfDeletePool(client, request as ApiRequest<typeof route>);
   return undefined;
 }
 
@@ -20,6 +21,11 @@ async function repeatOfDelete(first: Client, request: ApiRequest<'deleteJob'>): 
     const answer = now && isSameJob(before, now) ? await unlessGone(client.call('deleteJob', request)) : undefined;
     return answer ?? { ...before, status: 'deleting' };
   };
+}
+
+async function repeatOfDeletePool(first: Client, request: ApiRequest<'deletePool'>): Promise<Repeat> {
+  const before = await first.call('getPool', request);
+  return async (client) => (await unlessGone(client.call('deletePool', request))) ?? before;
 }
 
 /** The answer to a repeat says that it changed nothing, and not what the first attempt did. */
@@ -44,9 +50,10 @@ function actionBetween(
   return before.status === 'stopped' || before.status === 'stopping' ? 'resume' : 'none';
 }
 
-function unlessGone(answer: Promise<JobView>): Promise<JobView | undefined> {
+function unlessGone<View>(answer: Promise<View>): Promise<View | undefined> {
   return answer.catch((error: unknown) => {
-    if (error instanceof ApiError && error.code === 'job-not-found') return undefined;
+    if (error instanceof ApiError && (error.code === 'job-not-found' || error.code === 'pool-not-found'))
+      return undefined;
     throw error;
   });
 }

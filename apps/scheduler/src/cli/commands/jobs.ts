@@ -1,26 +1,34 @@
-import { ago, JOB_CONDITIONS, type JobCondition } from '@paceline/api';
+import { ago, JOB_CONDITIONS, type JobCondition, type JobSummary } from '@paceline/api';
 import { InvalidArgumentError, type Command } from 'commander';
 import { someOf } from '../../common/flags.js';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { fetchList, withPaging, type PageOptions } from '../client/paging.js';
-import { table, withExamples } from '../format.js';
+import { table, withExamples, type Column } from '../format.js';
 import { progressText } from '../job-text.js';
 
 interface JobsOptions extends ClientOptions, PageOptions {
   readonly label?: string[];
   readonly condition?: JobCondition[];
+  readonly pool?: string;
 }
 
 export function addJobsCommand(program: Command): void {
   const jobs = clientCommand(program, 'jobs [search]', 'list the jobs, or those with a text in their name')
     .option('-l, --label <key[=value]>', 'only those with this label; repeat it to ask for several', addLabel)
+    .option('--pool <name>', 'only those in this pool, or in one below it', parsePool)
     .option(
       '--condition <list>',
       `only these, with commas between: ${JOB_CONDITIONS.join(', ')}`,
       someOf(JOB_CONDITIONS),
     );
-  const examples = ['jobs', 'jobs web --json', 'jobs --label team=search', 'jobs --condition crash-looping,degraded'];
+  const examples = [
+    'jobs',
+    'jobs web --json',
+    'jobs --pool eng',
+    'jobs --label team=search',
+    'jobs --condition crash-looping,degraded',
+  ];
   withExamples(withPaging(jobs, 1000), ...examples).action(listJobs);
 }
 
@@ -30,16 +38,24 @@ function addLabel(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
 }
 
+function parsePool(text: string): string {
+  if (text === '') throw new InvalidArgumentError("Give a pool's name.");
+  return text;
+}
+
 async function listJobs(search: string | undefined, options: JobsOptions): Promise<void> {
   const client = connect(options);
-  const { label, condition } = options;
-  const filter = { search, label, condition };
+  const { label, condition, pool } = options;
+  const filter = { search, label, condition, pool };
   const list = await fetchList(options, (page) => client.call('listJobs', { query: { ...filter, ...page } }));
   show(options, list, () => {
     if (list.items.length === 0) return [textWithoutJobs(search, options)];
+    const hasPools = list.items.some((job) => job.pool !== 'default');
+    const poolColumn: Column<JobSummary> = ['POOL', (job) => job.pool];
     return table(list.items, [
       ['NAME', (job) => job.name],
       ['KIND', (job) => job.kind],
+      ...(hasPools ? [poolColumn] : []),
       ['STATUS', (job) => job.status],
       ['CONDITION', (job) => job.condition],
       ['RESTARTS', (job) => job.restarts],
@@ -50,7 +66,7 @@ async function listJobs(search: string | undefined, options: JobsOptions): Promi
   });
 }
 
-function textWithoutJobs(search: string | undefined, { label, condition }: JobsOptions): string {
-  if (label ?? condition) return 'No job matches.';
+function textWithoutJobs(search: string | undefined, { label, condition, pool }: JobsOptions): string {
+  if (label ?? condition ?? pool) return 'No job matches.';
   return search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`;
 }

@@ -21,6 +21,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
     ...fields({
       Name: job.name,
       Kind: job.kind,
+      Pool: job.pool,
       Status: job.status,
       Condition: job.condition,
       Instances: progressText(job),

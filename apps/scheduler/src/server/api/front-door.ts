@@ -11,7 +11,7 @@ import type { Caller } from './tokens.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig extends Partial<Pick<Route, 'needs' | 'isLocal' | 'isOpenWithoutTokens'>> {
-    takesJobFile?: boolean;
+    takesFileOf?: 'job' | 'pools' | undefined;
     /** Only for a route that tells nothing, and does nothing without a token in its request. */
     takesAnyOrigin?: boolean;
   }

@@ -2,9 +2,10 @@
 import type { Access } from '@paceline/api';
 import { formatJob, JobSpecError, type JobFile } from '@paceline/jobspec';
 import { Piscina } from 'piscina';
-import type { ParseAnswer, ParseRequest } from '../../job-file-worker.js';
+import type { ParseAnswer } from '../../job-file-worker.js';
 import { JOB_FILE_WORKER_URL } from '../../paths.js';
 import { LIMITS } from './limits.js';
+import type { ParsedFile, ParseRequest } from './parse-file.js';
 import { Problem } from './problems.js';
 
 const QUICK_BYTES = 8 * 1024;
@@ -38,7 +39,7 @@ export class JobFileParser {
   }
 
   /** Rejects with a `JobSpecError`, or with a `Problem` if too many files wait. */
-  async parse(request: ParseRequest, access: Access): Promise<JobFile> {
+  async parse(request: ParseRequest, access: Access): Promise<ParsedFile> {
     const answer = (await this.#run('default', request, access)) as ParseAnswer;
     if ('problems' in answer) throw new JobSpecError(answer.problems);
     return answer.file;

@@ -1,6 +1,6 @@
 /** The server's fixed limits. The rate limit is a setting, and the limits of a request belong to its schema. */
 export const LIMITS = {
-  /** Of any body but a job file. */
+  /** Of any body but a job file or a pool file. */
   bodyBytes: 16 * 1024,
   connections: 10_000,
   /** For a whole request to arrive. */

@@ -1,5 +1,5 @@
 // Every counter and gauge, by its name after `paceline_`. They are read only when Prometheus asks.
-import type { JobSummary, Page } from '@paceline/api';
+import type { JobSummary, Page, PoolView } from '@paceline/api';
 import { COUNTERS, type Engine } from '@paceline/engine';
 import { FLEET_STATUSES } from '@paceline/fleet';
 import type { Overview, UnfinishedDrain } from '@paceline/planner';
@@ -23,6 +23,7 @@ export interface MetricSources {
   readonly lastBackupAtMs: () => Promise<number | undefined>;
   /** The same for every metric of a scrape. Undefined unless this scheduler leads. */
   readonly activeJobs: () => Page<JobSummary> | undefined;
+  readonly pools: () => readonly PoolView[] | undefined;
 }
 
 /** A metric with labels has a number for each list of their values. Undefined leaves the metric out of this scrape. */
@@ -47,6 +48,16 @@ function byJob(help: string, read: (job: JobSummary) => [...string[], number], .
     help,
     labels: ['paceline_job', 'kind', ...labels],
     read: ({ activeJobs }) => activeJobs()?.items.map((job) => [job.name, job.kind, ...read(job)] as const),
+  };
+}
+
+/** A pool's figures include those of the pools below it, so only a sum over the leaves is right. */
+function byPool(help: string, read: (pool: PoolView) => [...string[], number][], ...labels: string[]): Metric {
+  return {
+    help,
+    labels: ['pool', 'leaf', ...labels],
+    read: ({ pools }) =>
+      pools()?.flatMap((pool) => read(pool).map((row) => [pool.name, String(pool.children === 0), ...row] as const)),
   };
 }
 
@@ -146,6 +157,23 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     (it) => FLEET_STATUSES.map((status) => [status, Number(status === it.fleet)]),
     'status',
   ),
+
+  pool_resources_used: byPool(
+    "What the pool's tasks use, with mem and disk in MiB.",
+    (it) => Object.entries(it.used),
+    'resource',
+  ),
+  pool_resources_reserved: byPool("The pool's reservation.", (it) => Object.entries(it.reservation), 'resource'),
+  pool_resources_limit: byPool("The pool's own limit.", (it) => Object.entries(it.limit), 'resource'),
+  pool_share: byPool("The pool's weight among its siblings.", (it) => [[it.share]]),
+  pool_dominant_ratio: byPool("The largest part that the pool uses of any of the cluster's resources.", (it) => [
+    [it.dominantFraction],
+  ]),
+  pool_tasks: byPool('Tasks that have not ended, and were not given up.', (it) => [[it.tasks]]),
+  pool_instances_pending: byPool('Instances that wait for a task.', (it) => [[it.pendingInstances]]),
+  pool_instances_limited: byPool("Instances whose next task waits for a pool's limit.", (it) => [
+    [it.limitedInstances],
+  ]),
 
   job_instances_wanted: byJob('Instances that the job should have.', (job) => [job.instances]),
   job_instances_ready: byJob('Instances that run, and pass their health check.', (job) => [job.counts.ready]),

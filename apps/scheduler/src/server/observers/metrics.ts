@@ -18,7 +18,7 @@ export class Metrics implements Observer {
   constructor(
     store: DurableStore,
     settings: Settings,
-    parts: Omit<MetricSources, 'storeSizeBytes' | 'lastBackupAtMs' | 'activeJobs'>,
+    parts: Omit<MetricSources, 'storeSizeBytes' | 'lastBackupAtMs' | 'activeJobs' | 'pools'>,
   ) {
     this.#maxJobs = settings.metricsMaxJobs;
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
@@ -31,7 +31,8 @@ export class Metrics implements Observer {
       this.#histograms.set(timing, new Histogram(options));
     }
     const activeJobs = onceInATurn(() => parts.engine.views?.activeJobs(this.#maxJobs));
-    const sources = { ...parts, ...storeReadersOf(store), activeJobs };
+    const pools = onceInATurn(() => parts.engine.views?.pools({ limit: Infinity }).items);
+    const sources = { ...parts, ...storeReadersOf(store), activeJobs, pools };
     for (const [name, metric] of Object.entries(METRICS)) this.#register(name, metric, sources);
   }
 

@@ -65,7 +65,7 @@ export class ValuesWithRoom {
   }
 
   review(): void {
-    const { context, controls, work } = this.#around;
+    const { context, controls, queue, work } = this.#around;
     const { nowMs } = context;
     for (const [job, watch] of this.#watches) {
       if (isHeldUp(watch.group)) watch.waitedAtMs = nowMs;
@@ -75,7 +75,8 @@ export class ValuesWithRoom {
         for (const check of work.constraintsOf(job).allEvenChecks) check.setValuesWithRoom(undefined);
         continue;
       }
-      // No offers come while nothing waits or may launch, so that time tells nothing.
+      // No offers come while nothing waits or may launch, or all work is at a limit, so that time tells nothing.
+      if (!queue.wantsOffers) watch.sinceMs = nowMs;
       if (nowMs < Math.max(watch.sinceMs, controls.launchingSinceMs) + NO_ROOM_PATIENCE_MS) continue;
       let hasChanged = !watch.isOverdue;
       watch.isOverdue = true;
@@ -99,7 +100,7 @@ export class ValuesWithRoom {
     if (keepsFailingOn(group, agent) || STACK.offerFilters.some((one) => one.count(group, offers, around) === 0))
       return;
     const first = around.queue.first(offers.sizes, (other) => countFits(other, offers, around) > 0);
-    if (first && first.job.policy.priority > job.policy.priority) return;
+    if (first && around.precedence.outranks(first, group)) return;
     for (const check of constraints.evenChecks) {
       const { field } = check.constraint;
       const value = agent.fieldValue(field);

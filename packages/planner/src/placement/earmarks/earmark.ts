@@ -4,8 +4,9 @@ import type { Agent } from '../../cluster/agent.js';
 import type { Job } from '../../jobs/job.js';
 import type { Template } from '../../jobs/template.js';
 import type { PendingGroup } from '../pending-group.js';
+import type { Precedence } from '../pools/precedence.js';
 
-export type EarmarkCause = 'replacement' | 'priority' | 'starved';
+export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved';
 
 /** Room on one agent, in one role, that is kept for one instance. */
 export class Earmark {
@@ -53,9 +54,18 @@ export class Earmark {
 
 export const NO_EARMARKS: readonly Earmark[] = [];
 
-/** Who gets an agent's room first. Earmarks that tie stay in the order of their making. */
-export function byPrecedence(a: Earmark, b: Earmark): number {
-  return b.priority - a.priority || Number(a.instance === undefined) - Number(b.instance === undefined);
+/**
+ * One agent's earmarks, with the first to get its room first. Priority counts only within a pool, so the pools take
+ * turns, and one that wants more than its own room back comes last. Earmarks that tie stay in the order of their making.
+ */
+export function inPrecedence(earmarks: readonly Earmark[]): Earmark[] {
+  const wantsMore = ({ instance }: Earmark): boolean => instance === undefined;
+  const last = earmarks.find(wantsMore)?.job.pool;
+  const pools = [...new Set(earmarks.map(({ job }) => job.pool))];
+  const turnOf = ({ job }: Earmark): number => (job.pool === last ? pools.length : pools.indexOf(job.pool));
+  return earmarks.toSorted(
+    (a, b) => turnOf(a) - turnOf(b) || b.priority - a.priority || Number(wantsMore(a)) - Number(wantsMore(b)),
+  );
 }
 
 /** Who may use some offers: any work, any work that leaves the earmarks their room, or only the earmarks' own. */
@@ -68,13 +78,17 @@ export interface EarmarkedRoom {
   readonly room: Room;
 }
 
-/** Work of a higher priority than an earmark's takes no notice of it. */
-export function countBesideEarmarks(group: PendingGroup, { access, earmarks, room }: EarmarkedRoom): number {
+/** Work that outranks an earmark takes no notice of it. */
+export function countBesideEarmarks(
+  group: PendingGroup,
+  { access, earmarks, room }: EarmarkedRoom,
+  precedence: Precedence,
+): number {
   if (access === 'open') return Infinity;
   const isOwn = (earmark: Earmark): boolean => earmark.group === group && !earmark.isServed;
   const isInTheWay = (earmark: Earmark): boolean =>
     earmark.group !== group &&
-    earmark.priority >= group.job.policy.priority &&
+    !precedence.outranks(group, earmark) &&
     // The next instance of a group that has just been served may be about to get an earmark.
     (!earmark.isServed || earmark.group?.pending.size !== 0);
   if (!earmarks.some(isInTheWay)) return Infinity;

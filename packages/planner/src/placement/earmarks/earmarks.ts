@@ -5,13 +5,13 @@ import type { Job } from '../../jobs/job.js';
 import { Attached } from '../../records/attached.js';
 import type { Task } from '../../tasks/task.js';
 import { barredUntilMs } from '../failures/avoidance.js';
-import { couldTake } from '../fit.js';
+import { couldTake, countAdmitted } from '../fit.js';
 import { endingTasksOn, fitsBesideServices } from '../free-room.js';
 import { roomOn } from '../offer-index.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { PendingWork } from '../pending-work.js';
 import type { Surroundings } from '../stages.js';
-import { byPrecedence, NO_EARMARKS, type Earmark } from './earmark.js';
+import { inPrecedence, NO_EARMARKS, type Earmark } from './earmark.js';
 import { keepOffers, type Kept } from './kept-offers.js';
 
 /** Room that has not come this long after its tasks ended has gone to another framework. */
@@ -106,7 +106,7 @@ export class Earmarks {
   /** The offer index calls this whenever the agent's offers or earmarks have changed. */
   sortOffers(agent: Agent, held: readonly HeldOffer[]): readonly Kept[] {
     if (this.#all.size + this.#keeping.size === 0) return NOTHING_KEPT;
-    const earmarks = this.on(agent).toSorted(byPrecedence);
+    const earmarks = inPrecedence(this.on(agent));
     const kept = keepOffers(earmarks, held, (totals) => roomOn(agent, totals, this.#around));
     this.#keep(
       agent,
@@ -132,6 +132,7 @@ export class Earmarks {
     const { controls, tasks, work } = this.#around;
     if (!job.wants(instance) || !controls.mayLaunch(job.record)) return false;
     if (!job.isSweeping && work.groupOf(job, instance)?.state === 'parked') return false;
+    if (job.pool.isLimited && job.pool.stoppedAt(job.templateFor(instance).need)) return false;
     return (
       tasks
         .of(job)
@@ -153,7 +154,7 @@ export class Earmarks {
   }
 
   #isGroupWaiting({ group }: Earmark): boolean {
-    return group?.state === 'queued' && group.earmarkCount <= group.pending.size;
+    return group?.state === 'queued' && group.earmarkCount <= countAdmitted(group, this.#around);
   }
 
   #follow(earmark: Earmark): void {

@@ -3,8 +3,9 @@ import type { Offers } from '../../cluster/offers.js';
 import type { JobTable } from '../../jobs/job-table.js';
 import type { Job } from '../../jobs/job.js';
 import type { Template } from '../../jobs/template.js';
+import type { Pool } from '../../pools/pool.js';
 import { barredUntilMs } from '../failures/avoidance.js';
-import { couldTake } from '../fit.js';
+import { couldTake, countAdmitted } from '../fit.js';
 import type { Placements } from '../pass.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { PendingWork } from '../pending-work.js';
@@ -46,8 +47,8 @@ export interface FreedRoom {
 export class EarmarkGrants {
   readonly #around: Needs;
   readonly #freed: FreedRoom[] = [];
-  /** Of the batch jobs that have tasks. It is looked up once between two reviews. */
-  #lowestRunning: number | undefined;
+  /** The lowest priority of each pool's batch jobs that have tasks. It is looked up once between two reviews. */
+  #lowestRunning: Map<Pool, number> | undefined;
   #isReviewDue = false;
 
   constructor(around: Needs) {
@@ -94,24 +95,39 @@ export class EarmarkGrants {
 
   /** Goes through the queue in its order. `hasNewWork` says that some has just found no room. */
   grant(hasNewWork: boolean): void {
-    const { queue, earmarks } = this.#around;
+    const { queue, earmarks, precedence } = this.#around;
     const isReview = this.#isReviewDue;
     this.#isReviewDue = false;
-    if (!(earmarks.takeHasEnded() || hasNewWork || isReview) || queue.queuedCount === 0) return;
-    const lowest = this.#lowestPriority();
+    // Among several pools, one that has ended is given out again at a review, or those with priorities would get them all.
+    const hasEnded = earmarks.takeHasEnded() && queue.leaves.size === 1;
+    if (!(hasEnded || hasNewWork || isReview) || queue.queuedCount === 0) return;
     const capped = [...earmarks.all].filter(({ instance }) => instance === undefined);
     // The last is the first to give way.
     capped.sort((a, b) => b.priority - a.priority);
     for (const earmark of capped.splice(this.#cap)) earmarks.end(earmark);
     let visits = 0;
-    queue.find((group) => {
-      const { priority } = group.job.policy;
-      if (!isReview && priority <= lowest) return true;
-      if (capped.length === this.#cap && priority <= (capped.at(-1)?.priority ?? Infinity)) return true;
-      const cause = this.#causeFor(group, lowest);
-      if (cause) visits += this.#grantTo(group, cause, capped);
-      return visits >= MAX_VISITS;
-    });
+    for (const { pool, groups } of queue.byPool.openLeaves()) {
+      const lowest = this.#lowestPriorityIn(pool);
+      groups.find([], (group) => {
+        if (!isReview && group.job.policy.priority <= lowest) return true;
+        if (capped.length === this.#cap && !capped.findLast((one) => precedence.outranks(group, one))) return true;
+        const cause = this.causeFor(group, lowest);
+        if (cause) visits += this.#grantTo(group, cause, capped);
+        return visits >= MAX_VISITS;
+      });
+      if (visits >= MAX_VISITS) return;
+    }
+  }
+
+  /** Why the group deserves to have room gathered for it, if it does. */
+  causeFor(group: PendingGroup, lowest = this.#lowestPriorityIn(group.job.pool)): EarmarkCause | undefined {
+    const { job, servedAtMs, waitingSinceMs } = group;
+    if (job.policy.priority > lowest) return 'priority';
+    const failedAtMs = job.kind === 'service' ? job.record.lastFailure?.atMs : undefined;
+    if (waitingSinceMs <= (failedAtMs ?? -Infinity) + job.policy.backoff.maxMs + REPLACING_SLACK_MS)
+      return 'replacement';
+    if (this.#around.precedence.isBehind(group)) return 'share';
+    return this.#around.queue.servedAtMs > servedAtMs + STARVING_AFTER_MS ? 'starved' : undefined;
   }
 
   get #cap(): number {
@@ -119,37 +135,39 @@ export class EarmarkGrants {
     return Math.max(1, Math.floor(context.settings.earmarkMaxShare * cluster.agentCount));
   }
 
-  #causeFor({ job, servedAtMs, waitingSinceMs }: PendingGroup, lowest: number): EarmarkCause | undefined {
-    if (job.policy.priority > lowest) return 'priority';
-    const failedAtMs = job.kind === 'service' ? job.record.lastFailure?.atMs : undefined;
-    if (waitingSinceMs <= (failedAtMs ?? -Infinity) + job.policy.backoff.maxMs + REPLACING_SLACK_MS)
-      return 'replacement';
-    return this.#around.queue.servedAtMs > servedAtMs + STARVING_AFTER_MS ? 'starved' : undefined;
-  }
-
-  /** Of the work that competes for room: that which waits, and batch jobs that run. */
-  #lowestPriority(): number {
+  /** Of the pool's work that competes for room: that which waits, and batch jobs that run. */
+  #lowestPriorityIn(pool: Pool): number {
     const { jobs, tasks, queue } = this.#around;
-    if (this.#lowestRunning === undefined) {
-      this.#lowestRunning = Infinity;
+    if (!this.#lowestRunning) {
+      const lowest = (this.#lowestRunning = new Map<Pool, number>());
       for (const job of jobs.byId.values()) {
-        if (job.kind !== 'batch' || job.isFinished || job.policy.priority >= this.#lowestRunning) continue;
-        if (tasks.of(job).presentCount > 0) this.#lowestRunning = job.policy.priority;
+        const { priority } = job.policy;
+        if (job.kind !== 'batch' || job.isFinished || priority >= (lowest.get(job.pool) ?? Infinity)) continue;
+        if (tasks.of(job).presentCount > 0) lowest.set(job.pool, priority);
       }
     }
-    return Math.min(this.#lowestRunning, queue.last?.job.policy.priority ?? Infinity);
+    const last = queue.byPool.of(pool).groups.find([], () => true, true);
+    return Math.min(this.#lowestRunning.get(pool) ?? Infinity, last?.job.policy.priority ?? Infinity);
+  }
+
+  #wantsMore(group: PendingGroup, cause: EarmarkCause): boolean {
+    const { earmarkCount } = group;
+    if (earmarkCount >= countAdmitted(group, this.#around)) return false;
+    return cause !== 'share' || this.#around.precedence.isBehind(group, earmarkCount + 1);
   }
 
   /** Keeps `capped` in its order, and returns how many agents it looked at. */
   #grantTo(group: PendingGroup, cause: EarmarkCause, capped: Earmark[]): number {
-    const { context, cluster, offers, earmarks } = this.#around;
+    const { context, cluster, offers, earmarks, precedence } = this.#around;
     const { priority } = group.job.policy;
-    const wantsMore = (): boolean => group.earmarkCount < group.pending.size;
+    const wantsMore = (): boolean => this.#wantsMore(group, cause);
+    const isOutranked = (earmark: Earmark): boolean => precedence.outranks(group, earmark);
     if (!wantsMore() || context.nowMs < group.looksForEarmarkAtMs) return 0;
     for (const agent of this.#agentsFor(group)) {
-      const weakest = capped.length === this.#cap ? capped.at(-1) : undefined;
+      const isFull = capped.length === this.#cap;
+      const weakest = isFull ? capped.findLast(isOutranked) : undefined;
       const displaced = earmarks.on(agent).find(({ instance }) => instance === undefined) ?? weakest;
-      if (!wantsMore() || (displaced && displaced.priority >= priority)) return cluster.agents.size;
+      if (!wantsMore() || (displaced ? !isOutranked(displaced) : isFull)) return cluster.agents.size;
       if (displaced) {
         capped.splice(capped.indexOf(displaced), 1);
         earmarks.end(displaced);
@@ -173,10 +191,10 @@ export class EarmarkGrants {
   /** The best first. An agent where the job's earmark timed out comes last. */
   #agentsFor(group: PendingGroup): Agent[] {
     const around = this.#around;
-    const { context, cluster, tasks, earmarks } = around;
+    const { context, cluster, tasks, earmarks, precedence } = around;
     const { job } = group;
     const isTaken = (agent: Agent): boolean =>
-      earmarks.on(agent).some((other) => other.instance === undefined && other.priority >= job.policy.priority);
+      earmarks.on(agent).some((other) => other.instance === undefined && !precedence.outranks(group, other));
     const isOpen = (agent: Agent): boolean =>
       tasks.on(agent).liveCount > 0 &&
       !isTaken(agent) &&
@@ -188,13 +206,13 @@ export class EarmarkGrants {
     return agents.sort((a, b) => hasTimedOut(a) - hasTimedOut(b));
   }
 
-  /** A large batch job at the head of the queue keeps the agent for its next instance, which spares a search. */
+  /** A large batch job at the head of the queue, or in a pool that is behind, keeps the agent for its next instance, which spares a search. */
   #handOn(earmark: Earmark): void {
     const { context, queue, earmarks } = this.#around;
     const { group, cause, agent, job } = earmark;
     earmarks.end(earmark);
-    if (!group || cause !== 'priority' || job.kind !== 'batch' || group.earmarkCount >= group.pending.size) return;
-    if (queue.find(() => true) !== group || job.policy.priority <= this.#lowestPriority()) return;
+    if (!group || job.kind !== 'batch' || cause === 'starved' || !this.#wantsMore(group, cause)) return;
+    if (this.causeFor(group) !== cause || (cause === 'priority' && queue.first([], () => true) !== group)) return;
     if (couldTake(group, agent, this.#around)) earmarks.add(new Earmark(cause, group, agent, context.nowMs), group);
   }
 }

@@ -19,7 +19,7 @@ export async function v1Plugin(
 ): Promise<void> {
   scope.decorate('authenticate', authenticate);
   scope.setErrorHandler((error, request, reply) => {
-    const problem = asProblem(error);
+    const problem = asProblem(error, request);
     const refuse = (): void => sendProblem(reply, problem ?? error, context.log);
     // A change that met the end of the term may have been stored, so only its client can tell whether to repeat it.
     const { needs, isLocal } = request.routeOptions.config;
@@ -44,11 +44,12 @@ async function authenticate(request: FastifyRequest, { gate, hasTokens }: DoorPo
   return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);
 }
 
-function asProblem(error: unknown): Problem | undefined {
+function asProblem(error: unknown, { routeOptions }: FastifyRequest): Problem | undefined {
   if (error instanceof Problem) return error;
   if (error instanceof Refusal || error instanceof Unavailable) return new Problem(error.code, error.message);
   if (error instanceof JobSpecError) {
-    return new Problem('invalid-job', 'The job is not valid, so nothing was changed.', error.problems);
+    const what = routeOptions.config.takesFileOf === 'pools' ? 'pool' : 'job';
+    return new Problem(`invalid-${what}`, `The ${what} is not valid, so nothing was changed.`, error.problems);
   }
   if (error instanceof StoreError) return new Problem('store-unavailable', error.message);
   const { validation, validationContext = 'request' } = error as Partial<FastifyError>;

@@ -117,7 +117,7 @@ export function adminRights(context: ApiContext, turns: Turns, request: Pick<Fas
 /** It names every view, so that a new one does not compile until somebody has decided what a read token sees of it. */
 function withoutSecrets(views: Views): Views {
   const { overview, jobs, activeJobs, jobId, instanceNumbers, why, agents, agent, host, agentUrl, hostnameOf } = views;
-  const { drains, planDrain, unfinishedDrains, endpoints, fleet, recovery, diagnostics } = views;
+  const { drains, planDrain, unfinishedDrains, endpoints, fleet, recovery, diagnostics, pools, pool } = views;
   return {
     ...{
       overview,
@@ -138,6 +138,8 @@ function withoutSecrets(views: Views): Views {
       fleet,
       recovery,
       diagnostics,
+      pools,
+      pool,
     },
     job: (name) => withRedactedSpec(views.job(name)),
     versions: (name) => views.versions(name).map(withRedactedSpec),

@@ -1,7 +1,7 @@
 // Joins each row of the table to its handler.
 import { ROUTES, type Page, type Route, type RouteName } from '@paceline/api';
 import * as shapes from '@paceline/api/shapes';
-import { MAX_JOB_BYTES } from '@paceline/jobspec';
+import { MAX_JOB_BYTES, MAX_POOL_FILE_BYTES } from '@paceline/jobspec';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { ApiContext } from '../context.js';
@@ -10,6 +10,7 @@ import { bodyOf } from './bodies.js';
 import { agentHandlers } from './handlers/agents.js';
 import { fleetHandlers } from './handlers/fleet.js';
 import { jobHandlers } from './handlers/jobs.js';
+import { poolHandlers } from './handlers/pools.js';
 import { recoveryHandlers } from './handlers/recovery.js';
 import { schedulerHandlers } from './handlers/scheduler.js';
 import { settingsHandlers } from './handlers/settings.js';
@@ -19,9 +20,16 @@ import { responsesOf } from './openapi.js';
 import { sendPage } from './pages.js';
 import { adminRights, readRights, type Handlers, type ReadRights } from './rights.js';
 
+/** The bodies that stay bytes until a parser that knows their lines reads them. */
+const FILES = [
+  { shape: shapes.jobFile, of: 'job', bodyLimit: MAX_JOB_BYTES },
+  { shape: shapes.poolFile, of: 'pools', bodyLimit: MAX_POOL_FILE_BYTES },
+] as const;
+
 const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...jobHandlers,
   ...taskHandlers,
+  ...poolHandlers,
   ...agentHandlers,
   ...streamHandlers,
   ...fleetHandlers,
@@ -36,7 +44,7 @@ export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Tu
     const { method, path, needs, summary, isLocal, isOpenWithoutTokens } = route;
     const { query, ...parts } = route.request?.(shapes) ?? {};
     const parameters = path.match(/(?<=:)\w+/g)?.map((parameter) => [parameter, z.string().min(1)] as const);
-    const takesJobFile = 'body' in parts && parts.body === shapes.jobFile;
+    const file = FILES.find(({ shape }) => 'body' in parts && parts.body === shape);
     const handle = handlers[name] as (request: object, rights: ReadRights, reply: FastifyReply) => unknown;
     const rightsOf = needs === 'admin' ? adminRights : readRights;
 
@@ -44,15 +52,15 @@ export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Tu
       method,
       url: path,
       exposeHeadRoute: !route.isStream,
-      config: { needs, isLocal, isOpenWithoutTokens, takesJobFile },
-      ...(takesJobFile && { bodyLimit: MAX_JOB_BYTES }),
+      config: { needs, isLocal, isOpenWithoutTokens, takesFileOf: file?.of },
+      ...(file && { bodyLimit: file.bodyLimit }),
       schema: {
         operationId: name,
         summary,
         ...parts,
         ...(query && { querystring: query }),
         ...(parameters && { params: z.object(Object.fromEntries(parameters)) }),
-        ...(takesJobFile && { consumes: ['application/json', 'application/yaml'] }),
+        ...(file && { consumes: ['application/json', 'application/yaml'] }),
         ...(needs === 'probe' && { security: [] }),
         response: responsesOf(route),
       },
