@@ -1,9 +1,9 @@
 // Reads a file of pools. What depends on a scheduler's other pools is checked there.
 import { MAX_POOL_FILE_BYTES, MAX_PROBLEMS, MAX_SCALARS } from './limits.js';
 import { itemsIn, withoutIgnoredKeys } from './parts.js';
-import { isMap } from './plain-data.js';
+import { isMap, type PlainMap } from './plain-data.js';
 import type { PoolSpec } from './pool-spec.js';
-import { fileError, JobSpecError, problemOf, type Fault, type Path, type Position } from './problems.js';
+import { fileError, formatPath, JobSpecError, problemOf, type Fault, type Path, type Position } from './problems.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
 import { tightened } from './schema/loose.js';
 import { POOL, poolSchema } from './schema/pool.js';
@@ -64,17 +64,21 @@ function checkPool(value: unknown, name: string | undefined): { spec?: PoolSpec;
   if (Array.isArray(value.pools)) return refusal('must not be under a key "pools": make the list the whole file');
   const pool = tightened(withoutIgnoredKeys(value, name), POOL);
   const result = poolSchema.safeParse(pool, { error: defaultMessage });
-  if (!result.success) return { faults: faultsOf(result.error.issues, pool, POOL) };
+  if (!result.success) {
+    const faults = faultsOf(result.error.issues, pool, POOL);
+    const told = new Set(faults.map(({ path }) => formatPath(path)));
+    return { faults: [...faults, ...misnamedResources(pool).filter(({ path }) => !told.has(formatPath(path)))] };
+  }
   const spec = JSON.parse(JSON.stringify(result.data)) as PoolSpec;
-  const faults = brokenRules(spec);
+  const faults = [...misnamedResources(pool), ...reservationsAboveLimit(spec)];
   if (name !== undefined && spec.name !== name)
     faults.push({ path: ['name'], text: `must be ${JSON.stringify(name)}, the name that it was sent under` });
   return { spec, faults };
 }
 
-function brokenRules({ reservation = {}, limit = {} }: PoolSpec): Fault[] {
-  const faults = Object.entries({ reservation, limit }).flatMap(([key, amounts]): Fault[] => {
-    const names = Object.keys(amounts);
+function misnamedResources(pool: PlainMap): Fault[] {
+  return ['reservation', 'limit'].flatMap((key): Fault[] => {
+    const names = isMap(pool[key]) ? Object.keys(pool[key]) : [];
     if (names.length > MAX_SCALARS) return [{ path: [key], text: `must name at most ${MAX_SCALARS} resources` }];
     const misplaced = names.filter((name) => POOL.fields.has(name));
     return [
@@ -85,12 +89,14 @@ function brokenRules({ reservation = {}, limit = {} }: PoolSpec): Fault[] {
       ...misnamedScalars(names, names, 'a pool counts no ports'),
     ].map((fault) => ({ ...fault, path: [key, ...fault.path] }));
   });
-  for (const [resource, most] of Object.entries(limit)) {
-    if (!Object.hasOwn(reservation, resource) || (reservation[resource] ?? 0) <= most) continue;
-    faults.push({
+}
+
+function reservationsAboveLimit({ reservation = {}, limit = {} }: PoolSpec): Fault[] {
+  const reserved = new Map(Object.entries(reservation));
+  return Object.entries(limit)
+    .filter(([resource, most]) => (reserved.get(resource) ?? 0) > most)
+    .map(([resource, most]) => ({
       path: ['reservation', resource],
       text: `is above the limit of ${most}: lower it, or raise the limit`,
-    });
-  }
-  return faults;
+    }));
 }

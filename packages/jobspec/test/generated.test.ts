@@ -5,6 +5,7 @@ import { OPERATORS } from '../src/constraints.js';
 import { jobJsonSchema } from '../src/index.js';
 import { JOB, policyKeys } from '../src/schema/job.js';
 import { defaultOf } from '../src/schema/key.js';
+import { POOL } from '../src/schema/pool.js';
 import type { Field } from '../src/schema/shape.js';
 import { TASK } from '../src/schema/task.js';
 
@@ -39,6 +40,11 @@ const tableOf = (fields: Iterable<Field>) => [
 ];
 
 it('has a current JSON Schema', () => expectGenerated('schemas/job.schema.json', JSON.stringify(jobJsonSchema())));
+
+it('lists every key of a pool in the manual', () => {
+  const rows = [...POOL.fields.values()].map((field) => rowsOf(field)[0]);
+  return expectTables('docs/teams.md', { pool: [['Key', 'Default', 'Meaning'], ...rows] });
+});
 
 it('lists every key and every operator in the manual', () =>
   expectTables(PAGE, {

@@ -4,6 +4,7 @@ export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';
 export { Planner } from './planner.js';
 export { PoolsRefusal, type PoolFault } from './pools/checks.js';
+export type * from './records/log.js';
 export type { JobStatus, Notice } from './records/notices.js';
 export type * from './records/pools.js';
 export { Refusal } from './records/refusal.js';

@@ -47,7 +47,7 @@ export function poolDetails(pool: PoolView): string[] {
     return spec[key] === undefined ? `${text} (${pool.parent === undefined ? 'by default' : 'inherited'})` : text;
   };
   const borrowed = (resource: string): string | undefined => {
-    const beyond = (used[resource] ?? 0) - (reservation[resource] ?? 0);
+    const beyond = (used[resource] ?? 0) - (reservation[resource] ?? Infinity);
     return beyond > 0 ? amount(beyond) : undefined;
   };
   return [

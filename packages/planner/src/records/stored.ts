@@ -7,8 +7,6 @@ import { kindOf } from './kinds.js';
 import type { LogEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
 
-export type * from './log.js';
-
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
   readonly frameworkId?: string | undefined;

@@ -15,37 +15,38 @@ export interface Outlook {
   readonly surges?: boolean;
 }
 
-/** Each sentence starts with a space. It goes by the job's common task, and by what the other jobs use now. */
+/** What the pool's limit leaves to the job, given what the other jobs use now. */
+type LeftMilliOf = (pool: Pool, account: Account) => number;
+
+/** Each sentence starts with a space. */
 export function poolsText(owners: Owners, job: Job | undefined, spec: JobSpec, { open, surges }: Outlook): string {
   const { pool: name, maxRunning = Infinity } = policyOf(spec);
   const pool = owners.pools.named(name);
-  const ownMilliOf = (resource: string): number => (job ? owners.tasks.of(job).usedMilliOf(resource) : 0);
-  const leftByOthers = (limited: Pool) => (account: Account) =>
-    headroomMilliOf(account) + (job?.pool.isWithin(limited) ? ownMilliOf(account.resource) : 0);
-  const sentences: string[] = [];
-  if (job && job.pool !== pool) sentences.push(`Moves the job from the pool ${job.pool.name} to ${pool.name}.`);
-  if (maxRunning < open) sentences.push(`At most ${counted(maxRunning, 'task')} of it may exist at a time.`);
+  const ownMilliOf = ({ resource }: Account): number => (job ? owners.tasks.of(job).usedMilliOf(resource) : 0);
+  const leftMilliOf: LeftMilliOf = (limited, account) =>
+    headroomMilliOf(account) + (job?.pool.isWithin(limited) ? ownMilliOf(account) : 0);
+  const entered = pool.lineage.filter((one) => job && !job.pool.isWithin(one));
+  const [passed] = entered.flatMap(({ name, limits }) =>
+    limits
+      .filter((account) => ownMilliOf(account) > Math.max(0, headroomMilliOf(account)))
+      .map(({ limitMilli, resource }) => `${name} past its limit of ${amountText(limitMilli, resource)}`),
+  );
+  const sentences = [
+    job && job.pool !== pool && `Moves the job from the pool ${job.pool.name} to ${name}.`,
+    maxRunning < open && `At most ${counted(maxRunning, 'task')} of it may exist at a time.`,
+    passed === undefined
+      ? roomText(pool, spec, { open: Math.min(open, maxRunning), surges }, leftMilliOf)
+      : `Its tasks take ${passed}. None is killed, but new ones wait.`,
+  ];
+  return sentences.map((sentence) => (sentence ? ` ${sentence}` : '')).join('');
+}
 
-  for (const limited of pool.lineage) {
-    const passed = limited.limits.find((one) => ownMilliOf(one.resource) > Math.max(0, leftByOthers(limited)(one)));
-    if (!passed || job?.pool.isWithin(limited)) continue;
-    const limit = amountText(passed.limitMilli, passed.resource);
-    sentences.push(`Its tasks take ${limited.name} past its limit of ${limit}. None is killed, but new ones wait.`);
-    return sentences.map((sentence) => ` ${sentence}`).join('');
-  }
-
+/** It goes by the job's common task. */
+function roomText(pool: Pool, spec: JobSpec, { open, surges }: Outlook, leftMilliOf: LeftMilliOf): string | undefined {
   const need = needOf(taskOutlineOf(spec));
-  const wanted = Math.min(open, maxRunning);
-  const [tightest] = pool.lineage
-    .map((limited) => ({ limited, fits: limited.countWithinOwnLimit(need, leftByOthers(limited)) }))
-    .sort((a, b) => Number(a.fits > b.fits) - Number(a.fits < b.fits));
-  if (tightest && tightest.fits < wanted + Number(surges === true)) {
-    const { limited, fits } = tightest;
-    const room =
-      fits < wanted ? `room for ${grouped(fits)} of ${counted(wanted, 'task')}` : 'no room for an extra task';
-    sentences.push(
-      `The limit of ${poolText(limited, pool)} leaves ${room}${fits < wanted ? ', so the rest wait' : ''}.`,
-    );
-  }
-  return sentences.map((sentence) => ` ${sentence}`).join('');
+  const counts = pool.lineage.map((one) => one.countWithinOwnLimit(need, (account) => leftMilliOf(one, account)));
+  const fits = Math.min(...counts);
+  const limit = `The limit of ${poolText(pool.lineage[counts.indexOf(fits)] ?? pool, pool)}`;
+  if (fits < open) return `${limit} leaves room for ${grouped(fits)} of ${counted(open, 'task')}, so the rest wait.`;
+  return surges && fits === open ? `${limit} leaves no room for an extra task.` : undefined;
 }

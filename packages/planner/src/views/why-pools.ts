@@ -6,7 +6,14 @@ import type { Placement } from '../placement/placement.js';
 import { contenderOf } from '../placement/pools/precedence.js';
 import { STACK } from '../placement/stack.js';
 import { milliIn, type Pool } from '../pools/pool.js';
-import { branchOf, dominantFractionOf, goesBefore, standingOf, type CapacityMilli } from '../pools/standing.js';
+import {
+  branchOf,
+  dominantFractionOf,
+  goesBefore,
+  standingOf,
+  type CapacityMilli,
+  type Contender,
+} from '../pools/standing.js';
 import { amountText, numberText, poolText } from '../pools/wording.js';
 import { listed } from './wording.js';
 
@@ -52,8 +59,10 @@ function queueReasons(group: PendingGroup, { queue, cluster: { capacityMilli }, 
   const [first] = ahead;
   const [theirs, ours] = first ? [branchOf(first.pool, own.pool), branchOf(own.pool, first.pool)] : [];
   if (!theirs || !ours) return [];
-  const cause = standingOf({ ...first, pool: theirs }, capacityMilli).isUnderReservation
-    ? `${theirs.name} is ${standingOf({ ...own, pool: ours }, capacityMilli).isUnderReservation ? `further under its reservation than ${ours.name}` : 'under its reservation'}`
+  const isUnder = (contender: Contender): boolean => standingOf(contender, capacityMilli).isUnderReservation;
+  const further = isUnder({ ...own, pool: ours }) ? `further under its reservation than ${ours.name}` : undefined;
+  const cause = isUnder({ ...first, pool: theirs })
+    ? `${theirs.name} is ${further ?? 'under its reservation'}`
     : `${shareText(theirs, capacityMilli)}, and ${shareText(ours, capacityMilli)}`;
   return [`Room that comes free goes first to ${namesOf(ahead.map(({ pool }) => pool))}: ${cause}.`];
 }

@@ -124,7 +124,7 @@ function announce(source: string): void {
 function warnOfDamage({ historyDamaged }: BackupCounts): void {
   if (!historyDamaged) return;
   printError([
-    "warning: The store's history was damaged, so the backup lacks some ended tasks. It has every job and live task.",
+    "warning: The store's history was damaged, so the backup lacks some ended tasks or audit and preemption records. It has every job and live task.",
   ]);
 }
 

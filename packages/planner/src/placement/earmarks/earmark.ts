@@ -58,7 +58,8 @@ export const NO_EARMARKS: readonly Earmark[] = [];
  * One agent's earmarks, with the first to get its room first. Priority counts only within a pool, so the pools take
  * turns, and one that wants more than its own room back comes last. Earmarks that tie stay in the order of their making.
  */
-export function inPrecedence(earmarks: readonly Earmark[]): Earmark[] {
+export function inPrecedence(earmarks: readonly Earmark[]): readonly Earmark[] {
+  if (earmarks.length < 2) return earmarks;
   const wantsMore = ({ instance }: Earmark): boolean => instance === undefined;
   const last = earmarks.find(wantsMore)?.job.pool;
   const pools = [...new Set(earmarks.map(({ job }) => job.pool))];
