@@ -94,7 +94,7 @@ describe('with a task that is never replaced', () => {
     const { world, hostname, taskId } = await cutOff(NEVER);
     const [drained] = await world.change((commands) => commands.setHostModes([hostname], 'draining'));
     expect(drained).toMatchObject({ serviceTasks: 1, batchTasks: 0, unreachableTasks: [taskId] });
-    const forced = await world.change((commands) => drainByForce(commands, world, hostname));
+    const [forced] = await world.change((commands) => drainByForce(commands, world, hostname));
     expect(forced).toMatchObject({ serviceTasks: 0, batchTasks: 0, unreachableTasks: [] });
     await world.until(() => world.views.job('web').counts.ready === 1);
   });

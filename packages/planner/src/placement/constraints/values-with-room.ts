@@ -76,7 +76,7 @@ export class ValuesWithRoom {
         continue;
       }
       // No offers come while nothing waits or may launch, or all work is at a limit, so that time tells nothing.
-      if (!queue.wantsOffers) watch.sinceMs = nowMs;
+      if (queue.queuedCount > 0 && !queue.wantsOffers) watch.sinceMs = nowMs;
       if (nowMs < Math.max(watch.sinceMs, controls.launchingSinceMs) + NO_ROOM_PATIENCE_MS) continue;
       let hasChanged = !watch.isOverdue;
       watch.isOverdue = true;
