@@ -12,6 +12,8 @@ type Declared = Resolved<typeof policyKeys>;
 export interface JobPolicy extends Omit<Declared, 'constraints'> {
   readonly constraints: readonly Constraint[];
   readonly update: UpdatePolicy;
+  /** Its `maxUnavailable` is in instances. A percentage is rounded down. */
+  readonly disruption: Declared['disruption'] & { readonly maxUnavailable: number };
 }
 
 export type UpdatePolicy = Declared['update'] & {
@@ -43,6 +45,9 @@ export function policyOf(job: JobSpec): JobPolicy {
     constraints,
     backoff: Object.assign(declared.backoff, cut),
     update: updatePolicyOf(declared.update, job, constraints),
+    disruption: Object.assign(declared.disruption, {
+      maxUnavailable: Math.floor(shareOf(declared.disruption.maxUnavailable, job.instances)),
+    }),
   });
 }
 

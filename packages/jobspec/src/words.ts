@@ -20,6 +20,8 @@ const SYNONYMS = new Map(
     maxFailures: ['maxconsecutivefailures', 'consecutivefailures'],
     retries: ['maxretries', 'retry'],
     maxRunning: ['parallelism', 'concurrency', 'maximumrunninginstances'],
+    preemptible: ['preemptable', 'evictable', 'interruptible', 'spot'],
+    disruption: ['disruptionbudget', 'pdb'],
     pool: ['respool', 'resourcepool', 'queue'],
     limit: ['quota', 'max'],
     reservation: ['guarantee', 'reserved', 'min'],

@@ -40,7 +40,10 @@ export const headKeys = {
 };
 
 /** What a default can depend on. */
-type Job = Written<typeof headKeys & typeof taskKeys> & { readonly retries?: number };
+type Job = Written<typeof headKeys & typeof taskKeys> & {
+  readonly retries?: number;
+  readonly replaceUnreachableAfter?: string;
+};
 
 const backoff = section({
   initial: shown(duration, 'The wait after the first failure.', { default: '1s' }),
@@ -61,6 +64,14 @@ export const update = section({
   }),
 });
 
+const disruption = section({
+  maxUnavailable: shown(countOrShare, 'Nothing is preempted that would leave more instances down, for any cause.', {
+    default: ({ kind }: Job) => (kind === 'service' ? 1 : '100%'),
+    absent: '`1`, or no limit for a batch job',
+  }),
+  minRuntime: shown(duration, 'How long a task runs before it may be preempted.', { default: '0s' }),
+});
+
 const constraints = z.array(constraintSchema).max(MAX_CONSTRAINTS, `must number at most ${MAX_CONSTRAINTS}`);
 
 export const policyKeys = {
@@ -76,6 +87,14 @@ export const policyKeys = {
       restarts: false,
     },
   ),
+  preemptible: shown(z.boolean(), 'Whether its tasks may be [preempted](preemption.md) to make room for other work.', {
+    // A victim runs again, so by default only work that has been said to be safe to repeat is one.
+    default: ({ kind, retries, replaceUnreachableAfter }: Job) =>
+      kind === 'batch' && !!retries && replaceUnreachableAfter !== 'never',
+    absent: '`true` for a batch job with `retries` and without `replaceUnreachableAfter: never`, else `false`',
+    restarts: false,
+  }),
+  disruption: shown(disruption, 'What preemption may do to the job.', { default: {}, restarts: false }),
   role: shown(word, "Use only offers to this one of the scheduler's roles.", { absent: 'any', restarts: true }),
   placement: shown(z.enum(['pack', 'spread']), '`spread` prefers emptier agents, and `pack` prefers fuller ones.', {
     default: ({ kind }: Job) => (kind === 'service' ? 'spread' : 'pack'),

@@ -1,7 +1,7 @@
 // The settings that the planner reads. Every run of `paceline` loads this file, so it imports only what is light.
 import { DEFAULT_KILLS_PER_SECOND } from '@paceline/core/defaults';
 import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
-import { count, duration, labels, roles, share } from '@paceline/settings/kinds';
+import { choice, count, duration, labels, roles, share } from '@paceline/settings/kinds';
 import type { NamingOptions } from '@paceline/taskbuilder';
 
 const reloads = true;
@@ -95,6 +95,26 @@ export const PLANNER_SETTINGS = {
       default: '0.4',
       reloads,
       help: 'Make replacements wait for `recovery confirm` only if more than this share of all tasks is in doubt.',
+    },
+  }),
+  ...inGroup('Preemption', {
+    preemption: {
+      kind: choice('off', 'priority', 'reclaim', 'all'),
+      default: 'off',
+      reloads,
+      help: 'Kill preemptible tasks for work of a higher `priority` in their pool, to `reclaim` a reservation, or for `all` of these.',
+    },
+    preemptAfter: {
+      kind: duration('0'),
+      default: '30s',
+      reloads,
+      help: 'Let work preempt once it has found no room for this long.',
+    },
+    preemptionsPerMinute: {
+      kind: count(1),
+      default: '600',
+      reloads,
+      help: 'Preempt at most this many tasks in any minute.',
     },
   }),
   ...inGroup('The fleet', {

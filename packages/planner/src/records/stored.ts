@@ -197,6 +197,7 @@ export type StopCause =
   | 'launch-timeout'
   | 'given-up'
   | 'killed'
+  | 'preempted'
   | 'restarted';
 
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */

@@ -13,6 +13,7 @@ const STOP_WORDS: Readonly<Record<StopCause, string>> = {
   'launch-timeout': 'It did not start within its launch timeout',
   'given-up': 'It was out of reach, and an operator gave it up',
   killed: 'An operator killed it',
+  preempted: 'It was preempted to make room for other work',
   restarted: 'An operator restarted its instance',
 };
 
