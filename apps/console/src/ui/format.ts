@@ -29,6 +29,10 @@ export function memory(mebibytes: number): string {
   return mebibytes < 1024 ** 2 ? `${CUT.format(mebibytes / 1024)} GiB` : `${CUT.format(mebibytes / 1024 ** 2)} TiB`;
 }
 
+export function amountOf(resource: string, amount: number): string {
+  return resource === 'mem' || resource === 'disk' ? memory(amount) : number(amount);
+}
+
 /** A state or a condition as words, such as "crash looping". */
 export function words(state: string): string {
   return state.toLowerCase().replace(/[-_]/g, ' ');

@@ -192,6 +192,10 @@ export function JobLink({ name }: { name: string }): VNode {
   return <a href={href(['jobs', name])}>{name}</a>;
 }
 
+export function PoolLink({ name }: { name: string }): VNode {
+  return <a href={href(['pools', name])}>{name}</a>;
+}
+
 export function HostLink({ hostname }: { hostname: string }): VNode {
   return <a href={href(['agents', hostname])}>{hostname}</a>;
 }

@@ -5,7 +5,14 @@ import { token } from '../data/api.js';
 import { href } from '../data/route.js';
 import { Badge, Notice, Tabs } from '../ui/parts.js';
 
-const SECTIONS = { '': 'Overview', jobs: 'Jobs', agents: 'Agents', recovery: 'Recovery', schedulers: 'Schedulers' };
+const SECTIONS = {
+  '': 'Overview',
+  jobs: 'Jobs',
+  pools: 'Pools',
+  agents: 'Agents',
+  recovery: 'Recovery',
+  schedulers: 'Schedulers',
+};
 const PARENTS = new Map([
   ['drains', 'agents'],
   ['submit', 'jobs'],

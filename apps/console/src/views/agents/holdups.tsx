@@ -1,22 +1,18 @@
 // What a drain still waits for.
-import type { HostView } from '@paceline/api';
+import { isDrained, type HostView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
 import { Badge, JobLink } from '../../ui/parts.js';
 
-export function isEmpty({ serviceTasks, batchTasks }: HostView): boolean {
-  return serviceTasks + batchTasks === 0;
-}
-
 export function leftText(host: HostView): string {
-  if (isEmpty(host)) return 'No task is there.';
+  if (isDrained(host)) return 'No task is there.';
   return `It has ${counted(host.serviceTasks, 'service task')} and ${counted(host.batchTasks, 'batch task')}.`;
 }
 
 export function DrainState({ host }: { host: HostView }): VNode {
   return (
     <>
-      {host.maintenance && <Badge state="maintenance" />} <Badge state={isEmpty(host) ? 'drained' : 'draining'} />
+      {host.maintenance && <Badge state="maintenance" />} <Badge state={isDrained(host) ? 'drained' : 'draining'} />
     </>
   );
 }

@@ -6,7 +6,7 @@ import { COSTLY, usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
 import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
-import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, Time } from '../../ui/parts.js';
+import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
@@ -51,6 +51,7 @@ function About({ job }: { job: JobView }): VNode {
       {description && <p class="remark">{description}</p>}
       <Facts
         of={{
+          Pool: <PoolLink name={job.pool} />,
           Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
           [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
           Restarts: job.restarts > 0 ? number(job.restarts) : undefined,
