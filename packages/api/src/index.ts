@@ -4,6 +4,7 @@ export * from './client.js';
 export * from './drains.js';
 export * from './events.js';
 export * from './instances.js';
+export * from './pool-wording.js';
 export * from './problems.js';
 export * from './routes/agents.js';
 export * from './routes/fleet.js';

@@ -1,5 +1,6 @@
 // What the CLI and the console say alike about the API's answers.
 import { roughDuration } from '@paceline/jobspec/units';
+import type { HostView } from './shapes/cluster.js';
 import type { FailureView, JobSummary, JobView, TaskView } from './shapes/jobs.js';
 
 type ShareName = Exclude<keyof JobSummary['counts'], 'healthy' | 'backingOff'> | 'not ready' | 'backing off';
@@ -39,4 +40,8 @@ export function remarkOn({
 /** A stopped service that was rolled back, or stopped midway, goes on with its rollout only once it is started. */
 export function isRolloutPutOff({ rollout, status }: JobView): boolean {
   return rollout?.state === 'rolling' && status !== 'updating' && status !== 'rolling-back';
+}
+
+export function isDrained({ serviceTasks, batchTasks }: HostView): boolean {
+  return serviceTasks + batchTasks === 0;
 }

@@ -1,5 +1,13 @@
 // Pools in words, and as a tree with bars.
-import type { PoolView } from '@paceline/api';
+import {
+  borrowedBy,
+  chartedResources,
+  depthOf,
+  inTreeOrder,
+  pendingText,
+  teamBoundsOf,
+  type PoolView,
+} from '@paceline/api';
 import { amount, fields, pairs, section, table, type Column } from './format.js';
 
 const BAR_WIDTH = 10;
@@ -15,22 +23,14 @@ function bar({ used, ceiling }: PoolView, resource: string): string | undefined 
 
 const withUnit = (resource: string): string => (resource === 'mem' || resource === 'disk' ? ' (MiB)' : '');
 
-function pendingText({ pendingInstances, limitedInstances }: PoolView): string {
-  return `${pendingInstances}${limitedInstances > 0 ? ` (${limitedInstances} at a limit)` : ''}`;
-}
-
-/** Each pool follows its parent, and is indented under it. Bars are for cpus, mem, gpus and whatever has a limit. */
+/** Each pool is indented under its parent. */
 export function poolTree(pools: readonly PoolView[]): string[] {
-  // A space comes before every character of a name, and a dot does not.
-  const keyOf = ({ name }: PoolView): string => name.replaceAll('.', ' ');
-  const inOrder = pools.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-  const bounded = pools.flatMap(({ limit, used }) => [...Object.keys(limit), ...(used.gpus ? ['gpus'] : [])]);
-  const bars = [...new Set(['cpus', 'mem', ...bounded.sort()])].map((resource): Column<PoolView> => [
+  const bars = chartedResources(pools).map((resource): Column<PoolView> => [
     resource.toUpperCase() + withUnit(resource),
     (pool) => bar(pool, resource),
   ]);
-  return table(inOrder, [
-    ['POOL', ({ name }) => '  '.repeat(name.split('.').length - 1) + name],
+  return table(inTreeOrder(pools), [
+    ['POOL', (pool) => '  '.repeat(depthOf(pool)) + pool.name],
     ['SHARE', ({ share }) => share],
     ...bars,
     ['JOBS', ({ jobs }) => jobs],
@@ -41,14 +41,10 @@ export function poolTree(pools: readonly PoolView[]): string[] {
 }
 
 export function poolDetails(pool: PoolView): string[] {
-  const { spec, effective, reservation, limit, used } = pool;
-  const right = (key: keyof typeof effective): string => {
-    const text = [effective[key]].flat().join(', ') || 'none';
-    return spec[key] === undefined ? `${text} (${pool.parent === undefined ? 'by default' : 'inherited'})` : text;
-  };
+  const { spec, reservation, limit, used } = pool;
   const borrowed = (resource: string): string | undefined => {
-    const beyond = (used[resource] ?? 0) - (reservation[resource] ?? Infinity);
-    return beyond > 0 ? amount(beyond) : undefined;
+    const beyond = borrowedBy(pool, resource);
+    return beyond === undefined ? undefined : amount(beyond);
   };
   return [
     ...fields({
@@ -59,10 +55,7 @@ export function poolDetails(pool: PoolView): string[] {
       Jobs: pool.jobs,
       Tasks: pool.tasks,
       Pending: pendingText(pool),
-      Users: right('users'),
-      Roles: right('roles'),
-      'Max priority': right('maxPriority'),
-      'Host access': right('hostAccess'),
+      ...teamBoundsOf(pool),
     }),
     ...section(
       'Resources',

@@ -1,5 +1,5 @@
 // drain and undrain.
-import { A_DEADLINE, deadlineMsOf, MAX_REASON_LENGTH, type HostView } from '@paceline/api';
+import { A_DEADLINE, deadlineMsOf, isDrained, MAX_REASON_LENGTH, type HostView } from '@paceline/api';
 import type { NodeClient } from '@paceline/api/node';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, Option, type Command } from 'commander';
@@ -139,10 +139,6 @@ function newsOf({ hostname, holdups }: HostView): { key: string; line: string }[
       key: `${job} ${cause} ${hostname}`,
       line: `${job} on ${hostname}: ${detail}`,
     }));
-}
-
-function isDrained({ serviceTasks, batchTasks }: HostView): boolean {
-  return serviceTasks + batchTasks === 0;
 }
 
 export function drainLines(host: HostView): string[] {
