@@ -4,6 +4,7 @@ import {
   dockerUserOf,
   type ContainerSpec,
   type HealthCheckSpec,
+  type SecretSpec,
 } from '@paceline/taskbuilder';
 import { z } from 'zod';
 import { MAX_PORTS } from '../limits.js';
@@ -11,6 +12,7 @@ import { sortedByKey, unlessEmpty } from '../plain-data.js';
 import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
 import { formatDuration } from '../units.js';
 import { secret, section, shown, type Resolved } from './key.js';
+import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
 import { amount, labels, looseText, portNumber, positiveDuration, size } from './values.js';
 import { sortedMap, text, variableName, wait, wholeNumber, word } from './values.js';
@@ -87,6 +89,7 @@ export const container = section({
   }),
   networkName: shown(word, 'The `user` network to join. With `mesos`, it can also name the bridge.'),
   forcePull: shown(z.boolean(), 'Pull the image for each task.', { absent: '`false`' }),
+  pullConfig: shown(pullConfig, "The login for the image's registry, never a stored secret. Not for Docker."),
   privileged: shown(z.boolean(), 'Run a privileged container. Only for Docker.', { absent: '`false`' }),
   volumes: shown(z.array(volume), 'Paths of the agent that are mounted in the container.'),
   parameters: shown(z.array(parameter), 'Options for `docker run`. Only for Docker.'),
@@ -172,6 +175,10 @@ export const taskKeys = {
     'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, or `ports` (all, with commas).',
     { as: (env) => unlessEmpty(env) },
   ),
+  secrets: shown(z.array(taskSecret), 'Secrets for the task. Each has a `name` or a `reference`.', {
+    // The rules leave only the forms that the builder knows.
+    as: (all) => unlessEmpty(all) as readonly SecretSpec[] | undefined,
+  }),
   labels: shown(labels, 'Labels for each task, which the endpoints list too.', { as: (all) => unlessEmpty(all) }),
   ports: shown(z.array(port).max(MAX_PORTS, `must number at most ${MAX_PORTS}`), 'The host ports of each task.', {
     as: (ports) => unlessEmpty(ports),
