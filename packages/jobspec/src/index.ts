@@ -15,6 +15,7 @@ export { fileProblem, JobSpecError, type JobProblem, type Position } from './pro
 export { redactJob } from './redact.js';
 export { jobJsonSchema } from './schema/json-schema.js';
 export { DEFAULT_POOL } from './schema/pool.js';
+export { A_SECRET_NAME, isSecretName } from './schema/secrets.js';
 export { taskDigests } from './task-digest.js';
 export { taskOutlineOf, taskSpecOf } from './task-spec.js';
 export type { Source } from './text/decode.js';

@@ -7,3 +7,4 @@ export * from './pools.js';
 export * from './reads.js';
 export * from './requests.js';
 export * from './sandboxes.js';
+export * from './secrets.js';

@@ -11,6 +11,7 @@ import { durationMs } from '../units.js';
 import { nearestWord } from '../words.js';
 import { JOB, update } from './job.js';
 import { misnamedScalars } from './scalar-names.js';
+import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
 import type { Shape } from './shape.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
@@ -235,6 +236,9 @@ const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['env', 'launchEnv', 'ports'], check: checkVariables },
   { reads: ['container'], check: checkContainer },
   { reads: ['container'], check: checkVolumes },
+  { reads: ['container'], check: checkPullConfig },
+  { reads: ['secrets', 'container', 'executor'], check: checkSecrets },
+  { reads: ['secrets', 'env', 'launchEnv', 'ports'], check: checkSecretVariables },
   { reads: ['uris'], check: checkUris },
   { reads: ['executor'], check: checkExecutor },
   { reads: ['healthCheck', 'ports'], check: checkHealthCheck },
@@ -268,7 +272,10 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
     if (faults.length > MAX_PROBLEMS) break;
     for (const { reads, check } of rules) {
       if (!reads.some((field) => touches(override, field))) continue;
-      const base = check === checkVariables ? rivalsOf(override, job, portVariables) : only(job, reads);
+      const base =
+        check === checkVariables || check === checkSecretVariables
+          ? rivalsOf(override, job, portVariables)
+          : only(job, reads);
       check(mergeFields(base, only(override, [...reads, 'replace'])), reportUnder('overrides', key), override);
     }
   }
@@ -277,11 +284,16 @@ export function brokenRules(job: Partial<JobSpec>, unread: ReadonlySet<unknown> 
 
 /** What the job has of the variables that an override sets. Its others, which can be thousands, clash with none. */
 function rivalsOf(override: JobOverride, job: JobOverride, portVariables: ReadonlySet<string>): JobOverride {
-  const names = [...Object.keys({ ...override.env, ...override.launchEnv }), ...variablesOf(override.ports)];
+  const names = [
+    ...Object.keys({ ...override.env, ...override.launchEnv }),
+    ...variablesOf(override.ports),
+    ...(override.secrets ?? job.secrets ?? []).flatMap(({ env }) => env ?? []),
+  ];
   return {
     env: only(job.env ?? {}, names) as JobOverride['env'],
     launchEnv: only(job.launchEnv ?? {}, names) as JobOverride['launchEnv'],
     ports: names.some((name) => portVariables.has(name)) ? job.ports : [],
+    secrets: job.secrets,
   };
 }
 
