@@ -6,7 +6,7 @@ import type { Settings } from './settings/table.js';
 
 const INTERVAL_MS = 10_000;
 
-/** Removes old ended tasks from the store: every few seconds, and after a reload. */
+/** Removes old ended tasks, audit records and preemptions from the store: every few seconds, and after a reload. */
 export function startPruning(
   engine: Engine,
   store: DurableStore,
@@ -21,6 +21,8 @@ export function startPruning(
     try {
       const tasks = await store.pruneHistory({ maxAgeMs, maxTasks });
       if (tasks > 0) log.info({ tasks }, 'history pruned');
+      const entries = await store.pruneLog({ maxAgeMs: settings.auditMaxAgeMs });
+      if (entries > 0) log.info({ entries }, 'audit trail pruned');
     } catch (error) {
       log.warn({ cause: messageOf(error) }, 'history was not pruned; trying again later');
     } finally {

@@ -6,21 +6,31 @@ interface Entry {
   readonly atMs: number;
 }
 
-/** A change that somebody asked for. It holds no job file and no secret. */
-export interface AuditEntry extends Entry {
-  readonly kind: 'audit';
+/** Who asks for a change. */
+export interface Author {
   readonly actor: string;
   /** Where the request came from. */
   readonly address: string;
+}
+
+/** What a request did to one object. It holds no job file and no secret. */
+export interface Change {
+  /** The kind of object and what was done to it, such as `job.scale`. */
   readonly action: string;
   /** What was changed, such as a job, a pool or a host. */
   readonly object: string;
   /** The object's version after the change, if it has versions. */
   readonly version?: number | undefined;
+  /** A few words for people. */
+  readonly detail?: string | undefined;
   /** The name of the job that it concerns, if there is one. */
   readonly job?: string | undefined;
   /** Moving a job concerns two pools, and a change to the whole cluster concerns none. */
   readonly pools: readonly string[];
+}
+
+export interface AuditEntry extends Entry, Author, Change {
+  readonly kind: 'audit';
 }
 
 export type PreemptionOutcome = 'placed' | 'placed-elsewhere' | 'withdrawn' | 'lost';

@@ -1,0 +1,41 @@
+import type { LOG_ROUTES, Page } from '@paceline/api';
+import type { LogEntry } from '@paceline/planner';
+import type { EntryOf, LogQuery } from '@paceline/store';
+import { timeText } from '@paceline/text';
+import type { ApiContext } from '../../context.js';
+import { Problem } from '../../problems.js';
+import type { Handlers, ReadRights } from '../rights.js';
+
+interface Context {
+  readonly store: Pick<ApiContext['store'], 'listLog'>;
+}
+
+type Shown<Entry> = Omit<Entry, 'kind' | 'atMs'> & { readonly at: string };
+
+export const logHandlers = (context: Context): Handlers<typeof LOG_ROUTES> => ({
+  listAudit({ query }, rights) {
+    const { name, access } = rights.caller;
+    if (access === 'read')
+      throw new Problem('forbidden', `The token of ${name} is read-only. This needs an admin's or a team's token.`);
+    return pageOf(context, rights, { ...query, kind: 'audit' });
+  },
+  listPreemptions: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'preemption' }),
+});
+
+async function pageOf<Kind extends LogEntry['kind']>(
+  { store }: Context,
+  { read }: ReadRights,
+  { limit, after, ...filter }: LogQuery<Kind> & { readonly after?: string | undefined },
+): Promise<Page<Shown<EntryOf<Kind>>>> {
+  // The page must hold every change that has been made so far.
+  await read(() => undefined);
+  const beforeId = after === undefined ? undefined : Number(after);
+  // One more than the page, to learn whether another follows.
+  const entries = await store.listLog({ ...filter, beforeId, limit: limit + 1 });
+  const items = entries.slice(0, limit).map(shown);
+  return { items, next: entries.length > limit ? String(entries[limit - 1]?.id) : undefined };
+}
+
+function shown<Entry extends LogEntry>({ kind: _kind, atMs, ...rest }: Entry): Shown<Entry> {
+  return { at: timeText(atMs), ...rest };
+}
