@@ -1,4 +1,4 @@
-import type { Commands, Sliced, Views } from '@paceline/planner';
+import type { Author, Commands, Sliced, Views } from '@paceline/planner';
 import { StandbyAgents } from './agents-ahead.js';
 import { Timers } from './clock.js';
 import { reportTrouble, type Context, type EngineOptions } from './context.js';
@@ -96,9 +96,9 @@ export class Engine {
     this.#term?.planner.noteFleetFailure(message);
   }
 
-  /** Answers once the change is durable. */
-  async change<Answer>(ask: (commands: Commands) => Answer): Promise<Answer> {
-    return this.#leadingTerm().change(({ commands }) => ask(commands));
+  /** Answers once the change is durable, together with its audit record in the author's name. */
+  async change<Answer>(ask: (commands: Commands) => Answer, author?: Author): Promise<Answer> {
+    return this.#leadingTerm().change(({ commandsFor }) => ask(commandsFor(author)));
   }
 
   #leadingTerm(): Term {

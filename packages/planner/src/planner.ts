@@ -10,6 +10,7 @@ import { applyUpdate, applyUpdates } from './events/updates.js';
 import type { Build } from './launches/launch.js';
 import type { Allowance } from './placement/pass.js';
 import type { Context } from './records/context.js';
+import type { Author } from './records/log.js';
 import { Runs } from './records/runs.js';
 import type { PlannerSettings } from './records/settings.js';
 import type { Sliced } from './records/slices.js';
@@ -26,7 +27,7 @@ type OwnContext = { -readonly [Key in keyof Context]: Context[Key] };
 /** Decides everything for one term of leadership. It reads no clock and does no I/O: events go in, steps come out. */
 export class Planner {
   readonly views: Views;
-  readonly commands: Commands;
+  readonly commandsFor: (author: Author | undefined) => Commands;
   readonly #context: OwnContext;
   readonly #owners: Owners;
 
@@ -42,7 +43,7 @@ export class Planner {
     this.#context = context;
     this.#owners = owners;
     this.views = viewsOf(owners);
-    this.commands = commandsOf(owners);
+    this.commandsFor = commandsOf(owners);
     this.configure(context.settings);
     owners.servicePorts.lookForClashes();
     startHousekeeping(owners);

@@ -3,6 +3,7 @@ import { Command, CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { EXIT, EXIT_CODES_HELP } from '../common/errors.js';
 import { addAgentCommands } from './commands/agents.js';
+import { addAuditCommands } from './commands/audit.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChangeJobCommands } from './commands/change-job.js';
 import { addCompletionCommands } from './commands/completion.js';
@@ -54,6 +55,7 @@ function withoutCompletion(): Command {
   addSchedulersCommand(program);
   addAgentCommands(program);
   addPoolCommands(program);
+  addAuditCommands(program);
   addWatchCommands(program);
   addFleetCommands(program);
 

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { AGENT_ROUTES } from './agents.js';
 import { FLEET_ROUTES } from './fleet.js';
 import { JOB_ROUTES } from './jobs.js';
+import { LOG_ROUTES } from './log.js';
 import { POOL_ROUTES } from './pools.js';
 import { RECOVERY_ROUTES } from './recovery.js';
 import { PROCESS_ROUTES, SCHEDULER_ROUTES } from './scheduler.js';
@@ -14,6 +15,7 @@ export const ROUTES = {
   ...JOB_ROUTES,
   ...TASK_ROUTES,
   ...POOL_ROUTES,
+  ...LOG_ROUTES,
   ...AGENT_ROUTES,
   ...STREAM_ROUTES,
   ...FLEET_ROUTES,

@@ -3,6 +3,7 @@ export { z } from 'zod';
 export * from './cluster.js';
 export * from './common.js';
 export * from './jobs.js';
+export * from './log.js';
 export * from './pools.js';
 export * from './reads.js';
 export * from './requests.js';

@@ -3,12 +3,16 @@ import { statusAfterRequest } from '@paceline/fleet';
 import type { Owners } from '../events/owners.js';
 import { settle } from '../events/settle.js';
 import type { Job } from '../jobs/job.js';
+import type { Author } from '../records/log.js';
 import { hostViews } from '../views/hosts.js';
 import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
+import { CLUSTER_RECORDERS } from './audit/cluster.js';
+import { JOB_RECORDERS } from './audit/jobs.js';
+import { recorded, type Recorders } from './audit/trail.js';
 import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
@@ -16,7 +20,15 @@ import { deletePool, setPools } from './pools.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
-export function commandsOf(owners: Owners): Commands {
+const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS };
+
+/** Without an author, the scheduler itself acts, and nothing is recorded. */
+export function commandsOf(owners: Owners): (author: Author | undefined) => Commands {
+  const commands = unrecordedCommandsOf(owners);
+  return (author) => (author ? recorded(owners, commands, RECORDERS, author) : commands);
+}
+
+function unrecordedCommandsOf(owners: Owners): Commands {
   const { controls, sweeps, doubts } = owners;
   const changeJob = (
     name: string,

@@ -3,6 +3,7 @@ import { parseTaskId } from '@paceline/taskbuilder';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
+import type { Task } from '../tasks/task.js';
 import { beginRestart, checkInstance, checkRestartable } from '../workloads/restarts.js';
 import { beginStartup } from '../workloads/startups.js';
 import type { KillRequest } from './types.js';
@@ -28,15 +29,20 @@ export function restartInstance(owners: Owners, job: Job, number: number): void 
 }
 
 /** A service's instance gets a new task at once. For a batch job's, the kill is a failure like any other. */
-export function killTasks(owners: Owners, job: Job, { instance, taskId }: KillRequest): void {
-  const number = instance ?? parseTaskId(taskId ?? '')?.instance ?? -1;
-  const all = owners.tasks.of(job).instances.get(number)?.tasks ?? [];
-  const meant = taskId === undefined ? all : all.filter((task) => task.taskId === taskId);
+export function killTasks(owners: Owners, job: Job, request: KillRequest): void {
+  const meant = tasksMeant(owners, job, request);
   if (meant.length === 0) {
+    const { instance: number = -1, taskId } = request;
     if (taskId === undefined) checkInstance(job, number);
     const what = taskId === undefined ? `for instance ${number}` : `with the id "${taskId}"`;
     throw new Refusal('task-not-found', `Job ${job.name} has no live task ${what}.`);
   }
   for (const task of meant) owners.tasks.stop(task, 'killed');
   beginStartup(owners, job);
+}
+
+export function tasksMeant({ tasks }: Owners, job: Job, { instance, taskId }: KillRequest): readonly Task[] {
+  const number = instance ?? parseTaskId(taskId ?? '')?.instance ?? -1;
+  const all = tasks.of(job).instances.get(number)?.tasks ?? [];
+  return taskId === undefined ? all : all.filter((task) => task.taskId === taskId);
 }

@@ -13,7 +13,7 @@ import type { Streams } from './streams/streams.js';
 
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
-  readonly store: Pick<DurableStore, 'listTasks' | 'backup' | 'noteBackup' | 'lastBackupAtMs' | 'place'>;
+  readonly store: Pick<DurableStore, 'listTasks' | 'listLog' | 'backup' | 'noteBackup' | 'lastBackupAtMs' | 'place'>;
   readonly agents: Omit<AgentClient, 'close'>;
   readonly roster: Pick<Roster, 'ownUrl' | 'peerUrls' | 'successorUrl' | 'refresh' | 'view'>;
   readonly handover: Pick<Handover, 'isUnderWay'>;

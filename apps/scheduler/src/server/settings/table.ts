@@ -94,6 +94,12 @@ const TABLE = {
   ...ENGINE_SETTINGS,
   ...inGroup('History', {
     historyMaxTasks: { kind: count(0), default: '1000000', reloads, help: 'Keep at most this many ended tasks.' },
+    auditMaxAge: {
+      kind: duration('0', '5200w'),
+      default: '90d',
+      reloads,
+      help: 'Keep the audit trail and the list of preemptions for this long.',
+    },
   }),
   ...inGroup('Scheduling', {
     ackConcurrency: {
