@@ -1,30 +1,30 @@
-import type { JobSpec } from '../job-spec.js';
 import { MAX_FILE_BYTES } from '../limits.js';
+import { checkPool } from '../parse-pools.js';
 import { isMap } from '../plain-data.js';
-import { fileError, formatPath, JobSpecError } from '../problems.js';
+import { fileError, JobSpecError } from '../problems.js';
 import { textOf, type Source } from '../text/decode.js';
 import { readPlainJson } from '../text/json.js';
 import { readYaml } from '../text/yaml.js';
 import { checkJob } from '../validate.js';
 import type { Draft } from './common.js';
-import { plainKey, type Finding } from './fields.js';
+import { concludeJobs, concludePools, type Conversion, type ConvertOptions, type PoolConversion } from './conclude.js';
+import { plainKey } from './fields.js';
 import { convertMarathon } from './marathon/groups.js';
-import { convertPeloton } from './peloton/job.js';
+import { convertPeloton, type PoolFinder } from './peloton/job.js';
+import { PoolTree } from './peloton/pool-tree.js';
+import { convertResourcePools, type PoolDraft } from './peloton/pool.js';
 
-export interface ConvertOptions {
-  /** Drop unsupported features, instead of refusing the app that has them. They stay among the findings. */
-  readonly lossy?: boolean;
-  /** Give every job 0 instances, so that submitting it starts nothing. */
-  readonly zeroInstances?: boolean;
+export interface Conversions {
+  readonly pools: readonly PoolConversion[];
+  readonly jobs: readonly Conversion[];
+  /** The files that could not be read at all, by their names. */
+  readonly errors: ReadonlyMap<string, JobSpecError>;
 }
 
-/** What became of one Marathon app or Peloton job. */
-export interface Conversion {
-  /** Its id or name in the file. */
-  readonly source: string;
-  /** Undefined when it is refused. */
-  readonly job: JobSpec | undefined;
-  readonly findings: readonly Finding[];
+/** A job can name a pool of another file, so it is converted once all files are read. */
+interface Contents {
+  readonly pools?: readonly PoolDraft[];
+  readonly jobs?: (findPool: PoolFinder) => Draft[];
 }
 
 const TEXT_KEYS = new Set([
@@ -35,21 +35,33 @@ const PELOTON_KEYS = 'defaultconfig defaultspec instanceconfig instancespec inst
   ' ',
 );
 const MARATHON_KEYS = 'id app apps groups pods cmd'.split(' ');
+const NOTHING_TO_CONVERT = 'The file has no app or job to convert.';
 
 /** Converts each app or job of a Marathon or Peloton file. Throws a `JobSpecError` if the file is neither. */
 export function convertJobs(source: Source, options: ConvertOptions = {}): Conversion[] {
-  const drafts = readValues(textOf(source, MAX_FILE_BYTES)).flatMap(draftsOf);
-  if (drafts.length === 0) throw fileError('The file has no app or job to convert.');
-  const byName = new Map<string | undefined, Draft[]>();
-  for (const draft of drafts) {
-    const namesakes = byName.get(draft.job?.name) ?? [];
-    byName.set(draft.job?.name, namesakes);
-    namesakes.push(draft);
-  }
-  return drafts.map((draft) => {
-    const rival = byName.get(draft.job?.name)?.find((other) => other !== draft);
-    return conclude(draft, rival, options);
+  const { jobs, errors } = convertFiles(new Map([['', source]]), options);
+  if (jobs.length === 0) throw errors.get('') ?? fileError(NOTHING_TO_CONVERT);
+  return [...jobs];
+}
+
+/** Converts the apps, jobs and resource pools of several files, given by their names, as one whole. */
+export function convertFiles(files: ReadonlyMap<string, Source>, options: ConvertOptions = {}): Conversions {
+  const errors = new Map<string, JobSpecError>();
+  const contents = [...files].flatMap(([name, source]) => {
+    try {
+      const found = readValues(textOf(source, MAX_FILE_BYTES)).flatMap(contentsOf);
+      if (found.length === 0) throw fileError(NOTHING_TO_CONVERT);
+      return found;
+    } catch (error) {
+      if (!(error instanceof JobSpecError)) throw error;
+      errors.set(name, error);
+      return [];
+    }
   });
+  const tree = new PoolTree(contents.flatMap(({ pools = [] }) => pools));
+  const pool = options.pool && tree.nameOf(options.pool);
+  const drafts = contents.flatMap(({ jobs }) => jobs?.((config) => tree.poolOf(config, pool)) ?? []);
+  return { pools: concludePools(tree, options), jobs: concludeJobs(drafts, { ...options, pool }), errors };
 }
 
 function readValues(text: string): unknown[] {
@@ -68,35 +80,18 @@ function hasNumberAsText(value: unknown, isText: boolean): boolean {
   return Object.entries(value).some(([key, item]) => hasNumberAsText(item, isText || TEXT_KEYS.has(key)));
 }
 
-function draftsOf(value: unknown): Draft[] {
+function contentsOf(value: unknown): Contents[] {
   const keys = isMap(value) ? Object.keys(value).map(plainKey) : [];
   const hasAny = (wanted: readonly string[]): boolean => wanted.some((key) => keys.includes(key));
-  if (hasAny(PELOTON_KEYS) && !hasAny(['apiversion'])) return [convertPeloton(value)];
-  if (hasAny(MARATHON_KEYS)) return convertMarathon(value);
+  const pools = convertResourcePools(value);
+  if (pools) return pools.length > 0 ? [{ pools }] : [];
+  if (hasAny(PELOTON_KEYS) && !hasAny(['apiversion']))
+    return [{ jobs: (findPool) => [convertPeloton(value, findPool)] }];
+  if (hasAny(MARATHON_KEYS)) return convertMarathon(value).map((draft) => ({ jobs: () => [draft] }));
   if (!checkJob(value).faults) throw fileError('This is a Paceline job already, and needs no converting.');
+  if (hasAny(['limit', 'reservation', 'share']) && checkPool(value, undefined).faults.length === 0)
+    throw fileError('This is a Paceline pool already, and needs no converting.');
   throw fileError(
-    'This is neither Marathon\'s format, which has "id" or "apps", nor Peloton\'s, which has "defaultconfig" or "defaultspec".',
+    'This is neither Marathon\'s format, which has "id" or "apps", nor Peloton\'s, which has "defaultconfig", "defaultspec" or a list of "resources".',
   );
-}
-
-function conclude(
-  { source, job, findings: found }: Draft,
-  rival: Draft | undefined,
-  options: ConvertOptions,
-): Conversion {
-  const findings = [...found];
-  const checked = job?.name ? checkJob(options.zeroInstances ? { ...job, instances: 0 } : job) : undefined;
-  if (job?.name && rival) {
-    const message = `name: it becomes "${job.name}", and so does ${rival.source}. Rename one of them.`;
-    findings.push({ kind: 'invalid', path: 'name', message });
-  }
-  // What is wrong in the source would only be said again in other words.
-  if (!found.some(({ kind }) => kind === 'invalid')) {
-    for (const fault of checked?.faults ?? []) {
-      const path = formatPath(fault.path);
-      findings.push({ kind: 'invalid', path, message: `${path || 'The job'}, once converted, ${fault.text}.` });
-    }
-  }
-  const isRefused = findings.some(({ kind }) => kind === 'invalid' || (kind === 'unsupported' && !options.lossy));
-  return { source, job: isRefused || checked?.faults ? undefined : checked?.spec, findings };
 }

@@ -1,68 +1,124 @@
-import type { Conversion, ConvertOptions, Finding } from '@paceline/jobspec';
+import type { Conversions, ConvertOptions, Finding } from '@paceline/jobspec';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { printError } from '../../common/output.js';
 import { withExamples } from '../format.js';
 import { labelOf, readInput } from '../job-files.js';
+import { jobFilesAt } from '../job-folders.js';
 
 interface Options extends ConvertOptions {
   readonly json?: boolean;
+  readonly only?: 'jobs' | 'pools';
+}
+
+/** What became of a job or a pool. */
+interface Outcome {
+  readonly source: string;
+  /** Undefined when it is refused. */
+  readonly name: string | undefined;
+  readonly findings: readonly Finding[];
 }
 
 export function addConvertCommand(program: Command): void {
   const command = program
     .command('convert')
-    .summary('turn a Marathon or Peloton file into job files')
+    .summary('turn Marathon or Peloton files into job files and pool files')
     .description(
-      'Print the apps of a Marathon file, or a Peloton job, as Paceline jobs. What differs is listed on stderr. ' +
+      "Print Marathon's apps and Peloton's jobs as Paceline jobs, or Peloton's resource pools as a pool file. " +
+        'What differs is listed on stderr. ' +
         'An app with an unsupported feature is refused, the others are still printed, and the exit code is 1.',
     )
-    .argument('<file>', 'an app, a list, a group, a saved /v2/apps answer or a Peloton job; - for standard input')
+    .argument('<files...>', 'files of apps, groups, jobs or resource pools, folders of them, or - for standard input')
     .option('--lossy', 'drop unsupported features and list them, instead of refusing the app')
     .option('--zero-instances', 'give every job 0 instances, to scale it up later')
-    .option('--json', 'print JSON: a job, or a list if the file has several')
+    .option('--pool <name>', 'put every job into this pool, such as eng.ml or /eng/ml')
+    .addOption(new Option('--only <kind>', 'what to print if the files have both').choices(['jobs', 'pools']))
+    .option('--json', 'print JSON: a job, or a list if there are several jobs, or any pools')
     .action(convert);
-  withExamples(command, 'convert app.json > web.yaml', 'convert apps.json --lossy --zero-instances > jobs.yaml');
+  withExamples(
+    command,
+    'convert app.json > web.yaml',
+    'convert apps.json --lossy --zero-instances > jobs.yaml',
+    'convert peloton/ --only pools > pools.yaml',
+  );
 }
 
-async function convert(file: string, options: Options): Promise<void> {
-  const { formatJob, formatJobs } = await import('@paceline/jobspec');
-  const conversions = await convertFile(file, options);
-  const jobs = conversions.flatMap(({ job }) => job ?? []);
-  const format = options.json ? 'json' : 'yaml';
-  if (jobs[0]) process.stdout.write(conversions.length === 1 ? formatJob(jobs[0], format) : formatJobs(jobs, format));
+async function convert(paths: string[], options: Options): Promise<void> {
+  const { convertFiles } = await import('@paceline/jobspec');
+  const conversions = convertFiles(await readFiles(paths), options);
+  const { jobs, pools, errors } = conversions;
+  const kind = options.only ?? (jobs.length === 0 ? 'pools' : 'jobs');
+  const outcomes: Outcome[] =
+    kind === 'jobs'
+      ? jobs.map(({ job, ...rest }) => ({ ...rest, name: job?.name }))
+      : pools.map(({ pool, ...rest }) => ({ ...rest, name: pool?.name }));
+  const faults = [...errors].flatMap(([label, { message }]) => message.split('\n').map((line) => `${label}: ${line}`));
+  if (outcomes.length === 0) throw new UserError(faults.join('\n') || `The files have no ${kind}. Leave --only out.`);
 
-  printError(conversions.flatMap((conversion) => findingLines(conversion, options)));
-  const refused = conversions.filter(({ job }) => job === undefined);
-  if (refused.length === 0) return;
-  const canBeDropped = refused.some(({ findings }) => findings.every(({ kind }) => kind !== 'invalid'));
-  const remedy = canBeDropped ? ' Add --lossy to drop what is unsupported.' : '';
-  printError([`error: ${refused.length} of ${counted(conversions.length, 'job')} could not be converted.${remedy}`]);
-  process.exitCode = EXIT.refused;
-}
+  const refused = outcomes.filter(({ name }) => name === undefined);
+  const isAnyConverted = refused.length < outcomes.length;
+  if (isAnyConverted) process.stdout.write(await fileText(conversions, kind, options.json ? 'json' : 'yaml'));
+  printError(outcomes.flatMap((outcome) => findingLines(outcome, options)));
+  if (isAnyConverted) printError(nextSteps(conversions, kind, paths, options));
 
-async function convertFile(file: string, options: Options): Promise<Conversion[]> {
-  const { convertJobs, JobSpecError } = await import('@paceline/jobspec');
-  const label = labelOf(file);
-  const bytes = await readInput(file).catch((error: unknown) => {
-    throw new UserError(`${label} cannot be read: ${messageOf(error)}`);
-  });
-  try {
-    return convertJobs(bytes, options);
-  } catch (error) {
-    if (!(error instanceof JobSpecError)) throw error;
-    const lines = error.message.split('\n').map((line) => `${label}: ${line}`);
-    throw new UserError(lines.join('\n'));
+  if (refused.length > 0) {
+    const canBeDropped = refused.some(({ findings }) => findings.every((finding) => finding.kind !== 'invalid'));
+    const remedy = canBeDropped ? ' Add --lossy to drop what is unsupported.' : '';
+    const all = counted(outcomes.length, kind === 'jobs' ? 'job' : 'pool');
+    faults.push(`${refused.length} of ${all} could not be converted.${remedy}`);
   }
+  printError(faults.map((fault) => `error: ${fault}`));
+  if (faults.length > 0) process.exitCode = EXIT.refused;
 }
 
-function findingLines({ source, job, findings }: Conversion, { lossy }: Options): string[] {
-  // Notes on a job that is not printed would only hide why.
-  const shown = job ? findings : findings.filter(({ kind }) => kind !== 'note');
+async function readFiles(paths: readonly string[]): Promise<Map<string, Buffer>> {
+  const unreadable = (path: string) => (error: unknown) => {
+    throw new UserError(`${labelOf(path)} cannot be read: ${messageOf(error)}`);
+  };
+  const files = new Map<string, Buffer>();
+  for (const path of new Set(paths)) {
+    for (const file of await jobFilesAt(path).catch(unreadable(path)))
+      files.set(labelOf(file), await readInput(file).catch(unreadable(file)));
+  }
+  return files;
+}
+
+async function fileText({ jobs, pools }: Conversions, kind: Options['only'], format: 'yaml' | 'json'): Promise<string> {
+  const { formatJob, formatJobs, formatPools } = await import('@paceline/jobspec');
+  const [poolSpecs, jobSpecs] = [pools.flatMap(({ pool }) => pool ?? []), jobs.flatMap(({ job }) => job ?? [])];
+  if (kind === 'pools') return formatPools(poolSpecs, format);
+  return jobs.length === 1 && jobSpecs[0] ? formatJob(jobSpecs[0], format) : formatJobs(jobSpecs, format);
+}
+
+function findingLines({ source, name, findings }: Outcome, { lossy }: Options): string[] {
+  // Notes on what is not printed would only hide why.
+  const shown = name ? findings : findings.filter(({ kind }) => kind !== 'note');
   if (shown.length === 0) return [];
-  const word = ({ kind }: Finding): string => (kind === 'unsupported' && lossy && job ? 'dropped' : kind);
-  const heading = job ? `${source} is converted to ${job.name}:` : `${source} is refused:`;
+  const word = ({ kind }: Finding): string => (kind === 'unsupported' && lossy && name ? 'dropped' : kind);
+  const heading = name ? `${source} is converted to ${name}:` : `${source} is refused:`;
   return [heading, ...shown.map((finding) => `  ${word(finding)}: ${finding.message}`)];
+}
+
+/** A job is refused until its pool exists, and one output cannot hold both. */
+function nextSteps({ jobs, pools }: Conversions, kind: Options['only'], paths: string[], options: Options): string[] {
+  const again = ['paceline convert', ...paths.map(shellWord), ...(options.lossy ? ['--lossy'] : [])].join(' ');
+  if (kind === 'pools') {
+    const first = 'Next, give this output to "paceline pool set".';
+    return jobs.length > 0 ? [`${first} Then convert the jobs:`, `  ${again} --only jobs`] : [first];
+  }
+  if (pools.length > 0 && options.only === undefined) {
+    return [
+      `This output has only the jobs. Before you give it to "paceline run", create the ${counted(pools.length, 'pool')}:`,
+      `  ${again} --only pools | paceline pool set -`,
+    ];
+  }
+  const needed = new Set(jobs.flatMap(({ job }) => job?.pool ?? []).filter((pool) => pool !== 'default'));
+  if (needed.size === 0 || pools.length > 0) return [];
+  return [`Before you run the jobs, create their pools with "paceline pool set": ${[...needed].join(', ')}.`];
+}
+
+function shellWord(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

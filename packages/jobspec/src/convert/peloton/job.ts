@@ -6,17 +6,18 @@ import { jobNameOf, seconds, type Draft } from '../common.js';
 import { Fields } from '../fields.js';
 import { convertConstraint } from './constraints.js';
 import { layOut } from './layout.js';
+import { convertPreemptible, convertSla } from './sla.js';
 import { convertLabels, convertTask, type JobContext } from './task.js';
 
-const NO_POOLS = 'there are no resource pools: jobs share the cluster by priority';
+export type PoolFinder = (config: Fields) => string | undefined;
 
-export function convertPeloton(value: unknown): Draft {
+export function convertPeloton(value: unknown, findPool: PoolFinder): Draft {
   const root = new Fields(value);
   const config = unwrap(root);
   const source = config.text('name');
   const name = jobNameOf(source ?? '');
   if (name === '') config.invalid('name', 'must be given, with ASCII letters or digits in it');
-  const job = convertJob(config, name);
+  const job = { pool: findPool(config), ...convertJob(config, name) };
   return { source: source ?? 'a job without a name', job, findings: root.finish() };
 }
 
@@ -34,7 +35,6 @@ function convertJob(config: Fields, name: string): JobSpec {
   const type = config.choice('type', { BATCH: 0, SERVICE: 1, DAEMON: 2 }) ?? (isPod ? 'SERVICE' : 'BATCH');
   if (type === 'DAEMON') config.unsupported('type', 'daemon jobs are not supported. Use a service, unique by hostname');
   config.skip('changeLog', 'revision');
-  config.leaveOut('respoolId', NO_POOLS);
   const kind = type === 'BATCH' ? 'batch' : 'service';
   const instances = config.number('instanceCount') ?? 0;
   if (instances === 0) config.note('instanceCount', 'is 0 or missing, so nothing runs until the job is scaled');
@@ -49,19 +49,23 @@ function convertJob(config: Fields, name: string): JobSpec {
   };
   const task = convertTask(defaults, defaults, context);
   const perInstance = config.map(isPod ? 'instanceSpec' : 'instanceConfig');
+  const byInstance = convertInstances(perInstance, defaults, context);
+  const ownTasks = byInstance.size > 0 ? perInstance.keys.map((key) => perInstance.map(key)) : [];
   const placement = config.choice('placementStrategy', { PACK_HOST: 1, SPREAD_JOB: 2 });
+  const retries = convertRetries(defaults.map('restartPolicy'), kind);
   const maxRunningSeconds = sla.number('maxRunningTime');
   return {
     name,
     kind,
     description: config.text('description'),
     instances,
-    ...layOut(task, convertInstances(perInstance, defaults, context), instances, perInstance),
+    ...layOut(task, byInstance, instances, perInstance),
     timeLimit: maxRunningSeconds ? seconds(maxRunningSeconds) : undefined,
     placement: placement && (placement === 'PACK_HOST' ? 'pack' : 'spread'),
     constraints: unlessEmpty(convertConstraint(defaults.map('constraint'), task.labels ?? {})),
-    retries: convertRetries(defaults.map('restartPolicy'), kind),
-    ...convertSla(sla, kind, instances),
+    retries,
+    preemptible: convertPreemptible(sla, defaults, ownTasks, { kind, instances, retries }),
+    ...convertSla(sla, { kind, instances }),
   };
 }
 
@@ -108,18 +112,4 @@ function convertRetries(policy: Fields, kind: JobSpec['kind']): number | undefin
   if (kind === 'service') policy.leaveOut('maxFailures', 'a service is always restarted');
   else if (retries > MAX_RETRIES) policy.unsupported('maxFailures', `an instance has at most ${MAX_RETRIES} retries`);
   return kind === 'batch' && retries > 0 ? Math.min(retries, MAX_RETRIES) : undefined;
-}
-
-function convertSla(sla: Fields, kind: JobSpec['kind'], instances: number): Pick<JobSpec, 'priority' | 'update'> {
-  sla.leaveOut('preemptible', 'no job is preempted');
-  for (const key of ['minimumInstanceCount', 'minimumInstancePercent']) sla.leaveOut(key, 'Peloton does not read it');
-  if ((sla.number('minimumRunningInstances') ?? 0) > 1) {
-    sla.unsupported('minimumRunningInstances', 'gang scheduling is not supported');
-  }
-  if ((sla.number('maximumRunningInstances') || Infinity) < instances) {
-    sla.unsupported('maximumRunningInstances', 'a job cannot limit how many of its instances run at once');
-  }
-  if (kind === 'batch') sla.leaveOut('maximumUnavailableInstances', 'it applies only to services');
-  const maxUnavailable = kind === 'service' && sla.number('maximumUnavailableInstances');
-  return { priority: sla.number('priority') || undefined, update: maxUnavailable ? { maxUnavailable } : undefined };
 }

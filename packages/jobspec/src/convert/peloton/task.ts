@@ -25,7 +25,6 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Par
   own.skip('name', 'podName');
   own.refuse('controller', "a controller task is not supported: a job's result is that of all its instances");
   own.refuse('volume', 'persistent volumes are not supported');
-  own.leaveOut('preemptionPolicy', 'no job is preempted');
   const isRevocable = own.flag('revocable');
   const killGraceSeconds = own.number('killGracePeriodSeconds') || defaults.number('killGracePeriodSeconds');
   const task = job.isPod ? convertPod(holder, job) : convertTaskConfig(holder, job);
