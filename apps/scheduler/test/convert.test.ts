@@ -1,5 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseJobs } from '@paceline/jobspec';
+import { parseJobs, parsePools } from '@paceline/jobspec';
 import { expect, it } from 'vitest';
 import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
 import { runInProcess } from './cli/support.js';
@@ -39,4 +40,20 @@ it('names the file that is broken or missing', async () => {
   });
   const missing = await runInProcess(['convert', join(temporaryDir(), 'none.json')]);
   expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('none.json cannot be read') });
+});
+
+it("prints a folder's jobs or its pools, and says what to do next", async () => {
+  const folder = temporaryDir();
+  const defaultConfig = { resource: { cpuLimit: 1, memLimitMb: 64 }, command: { value: './work' } };
+  writeFileSync(join(folder, 'job.json'), JSON.stringify({ name: 'report', instanceCount: 1, defaultConfig }));
+  writeFileSync(join(folder, 'pool.yaml'), 'name: ml\nresources: [{ kind: cpu, limit: 4 }]');
+
+  const jobs = await runInProcess(['convert', folder]);
+  expect(parseJobs(jobs.stdout)).toMatchObject([{ name: 'report', pool: 'ml' }]);
+  expect(jobs).toMatchObject({ code: 0, stderr: expect.stringContaining('--only pools | paceline pool set -') });
+  for (const args of [[folder, '--only', 'pools'], [join(folder, 'pool.yaml')]]) {
+    const { stdout, stderr } = await runInProcess(['convert', ...args]);
+    expect(parsePools(stdout)).toMatchObject([{ spec: { name: 'ml', limit: { cpus: 4 } } }]);
+    expect(stderr).toContain('give this output to "paceline pool set"');
+  }
 });

@@ -1,6 +1,7 @@
 import { Document, isScalar, visit } from 'yaml';
 import type { JobFile } from './job-spec.js';
 import { isMap } from './plain-data.js';
+import type { PoolSpec } from './pool-spec.js';
 import { JOB } from './schema/job.js';
 import { shapeAt, type Shape } from './schema/shape.js';
 
@@ -20,6 +21,11 @@ export function formatJob(spec: JobFile, format: 'yaml' | 'json' = 'yaml'): stri
 export function formatJobs(specs: readonly JobFile[], format: 'yaml' | 'json' = 'yaml'): string {
   if (format === 'json') return escaped(asJson(inDeclaredOrder(specs, JOB)));
   return specs.map((spec) => formatJob(spec)).join('---\n');
+}
+
+/** Pools as one file, in the same forms as several jobs. */
+export function formatPools(specs: readonly PoolSpec[], format: 'yaml' | 'json' = 'yaml'): string {
+  return escaped(format === 'json' ? asJson(specs) : specs.map(asYaml).join('---\n'));
 }
 
 function escaped(text: string): string {

@@ -1,8 +1,9 @@
 export type { Constraint, ConstraintOperator, JobConstraint } from './constraints.js';
-export { convertJobs, type Conversion, type ConvertOptions } from './convert/convert.js';
+export type { Conversion, ConvertOptions, PoolConversion } from './convert/conclude.js';
+export { convertFiles, convertJobs, type Conversions } from './convert/convert.js';
 export type { Finding } from './convert/fields.js';
 export { diffJobs, type JobChange } from './diff.js';
-export { formatJob, formatJobs } from './format.js';
+export { formatJob, formatJobs, formatPools } from './format.js';
 export type * from './job-spec.js';
 export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES, MAX_POOL_FILE_BYTES } from './limits.js';
 export { locateFaults } from './locate.js';

@@ -57,7 +57,7 @@ export function parsePools(source: Source, { name }: PoolOptions = {}): PlacedPo
   return [...pools.values()];
 }
 
-function checkPool(value: unknown, name: string | undefined): { spec?: PoolSpec; faults: Fault[] } {
+export function checkPool(value: unknown, name: string | undefined): { spec?: PoolSpec; faults: Fault[] } {
   const refusal = (text: string): { faults: Fault[] } => ({ faults: [{ path: [], text }] });
   if (!isMap(value)) return refusal('must be a map, with keys such as name and limit');
   if ('command' in value || 'container' in value) return refusal('is a job: "paceline run" submits it');

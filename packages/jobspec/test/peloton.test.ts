@@ -52,6 +52,7 @@ defaultconfig:
     priority: 5,
     placement: 'pack',
     update: { maxUnavailable: 2 },
+    disruption: { maxUnavailable: 2 },
   };
   expect(convertJobs(yaml)).toEqual([{ source: 'Nightly report', job: expected, findings: [] }]);
   expect(converted({ jobInfo: { id: { value: 'x' }, config: json, runtime: { state: 3 } } })).toEqual(expected);
@@ -192,7 +193,7 @@ it.each([
 it.each([
   ['type', config({}, { type: 2 })],
   ['sla.minimumRunningInstances', config({}, { sla: { minimumRunningInstances: 2 } })],
-  ['sla.maximumRunningInstances', config({}, { sla: { maximumRunningInstances: 2 } })],
+  ['sla.maximumRunningInstances', config({}, { type: 1, sla: { maximumRunningInstances: 2 } })],
   ['defaultConfig.volume', config({ volume: { sizeMB: 1 } })],
   ['defaultConfig.constraint.labelConstraint', config({ constraint: rule(1, 2, 0) })],
   ['defaultConfig.healthCheck.type', config({ healthCheck: { type: 3 } })],
@@ -209,9 +210,9 @@ it.each([
 it('notes what it leaves out', () => {
   const value = config(
     { resource: { cpuLimit: 1, memLimitMb: 64, fdLimit: 10 } },
-    { respoolID: { value: 'p' }, sla: { preemptible: true } },
+    { respoolID: { value: '0b0e1580-0000-4000-8000-000000000001' } },
   );
-  expect(pathsOf(value, 'note')).toEqual(['respoolID', 'defaultConfig.resource.fdLimit', 'sla.preemptible']);
+  expect(pathsOf(value, 'note')).toEqual(['respoolID', 'defaultConfig.resource.fdLimit']);
 });
 
 it("lets a port's variable win over the task's own, in just the instances that have the port", () => {
@@ -228,4 +229,34 @@ it('never passes the name that a program runs under as an argument', () => {
   expect(convertOne(source).job).toBeUndefined();
   expect(pathsOf(source, 'unsupported')).toEqual(['defaultConfig.command.arguments']);
   expect(converted(source, { lossy: true }).command).toEqual(['/usr/bin/python3', 'app.py']);
+});
+
+it("keeps a batch job's limits on running and unavailable instances", () => {
+  const sla = { maximumRunningInstances: 2, maximumUnavailableInstances: 1 };
+  expect(converted(config({}, { sla }))).toMatchObject({ maxRunning: 2, disruption: { maxUnavailable: 1 } });
+});
+
+const PREEMPTIBLE = { sla: { preemptible: true } };
+
+it.each([
+  ['says nothing', config(), undefined, []],
+  ['is preemptible', config({}, PREEMPTIBLE), true, []],
+  ['only has retries', config({ restartPolicy: { maxFailures: 3 } }), false, []],
+  ['has preemptible tasks', config({ preemptionPolicy: { type: 'TYPE_PREEMPTIBLE' } }), true, []],
+  ['has tasks that opt out', config({ preemptionPolicy: { type: 'TYPE_NON_PREEMPTIBLE' } }, PREEMPTIBLE), false, []],
+  [
+    'has one instance that opts out',
+    config({}, { ...PREEMPTIBLE, instanceConfig: { 0: { preemptionPolicy: { type: 2 } } } }),
+    false,
+    ['sla.preemptible'],
+  ],
+  [
+    'must not run again once preempted',
+    config({ preemptionPolicy: { killOnPreempt: true } }, PREEMPTIBLE),
+    false,
+    ['defaultConfig.preemptionPolicy.killOnPreempt'],
+  ],
+])('keeps the preemptibility of a job that %s', (_, value, preemptible, notes) => {
+  expect(converted(value).preemptible).toBe(preemptible);
+  expect(pathsOf(value, 'note')).toEqual(notes);
 });
