@@ -1,6 +1,6 @@
 // Where the log keeps an entry. Each list that shows the entry has a tag, which leads to the ids of that list in order.
 // So a page costs the same however long the log is, and however few of its entries the reader may see.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { LogEntry } from '@paceline/planner';
 
 /** `tags` is a JSON list, by which the entry's rows in `log_tags` are found again. */
@@ -28,7 +28,7 @@ export function toLogRow(entry: LogEntry, storedAtMs = entry.atMs): LogRow {
 /** Names a list. It is a hash, since a name may be too long for an index, or hold what a database refuses. */
 export function tagOf(kind: LogEntry['kind'], pool: string | undefined, { job, actor }: Subject): string {
   const list = JSON.stringify([kind, pool, job, actor]);
-  return createHash('sha256').update(list).digest('base64url').slice(0, TAG_CHARACTERS);
+  return hash('sha256', list, 'base64url').slice(0, TAG_CHARACTERS);
 }
 
 /** `eng.ml` gives `eng` and `eng.ml`. */

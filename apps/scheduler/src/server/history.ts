@@ -17,16 +17,17 @@ export function startPruning(
   async function prune(): Promise<void> {
     if (isPruning || engine.status.role !== 'leader') return;
     isPruning = true;
-    const { historyMaxAgeMs: maxAgeMs, historyMaxTasks: maxTasks } = settings;
+    const { historyMaxAgeMs: maxAgeMs, historyMaxTasks: maxTasks, auditMaxAgeMs } = settings;
+    await report('history', 'tasks', store.pruneHistory({ maxAgeMs, maxTasks }));
+    await report('audit trail', 'records', store.pruneLog({ maxAgeMs: auditMaxAgeMs }));
+    isPruning = false;
+  }
+  async function report(what: string, unit: string, pruning: Promise<number>): Promise<void> {
     try {
-      const tasks = await store.pruneHistory({ maxAgeMs, maxTasks });
-      if (tasks > 0) log.info({ tasks }, 'history pruned');
-      const entries = await store.pruneLog({ maxAgeMs: settings.auditMaxAgeMs });
-      if (entries > 0) log.info({ entries }, 'audit trail pruned');
+      const count = await pruning;
+      if (count > 0) log.info({ [unit]: count }, `${what} pruned`);
     } catch (error) {
-      log.warn({ cause: messageOf(error) }, 'history was not pruned; trying again later');
-    } finally {
-      isPruning = false;
+      log.warn({ cause: messageOf(error) }, `${what} was not pruned; trying again later`);
     }
   }
   const timer = setInterval(() => void prune(), INTERVAL_MS);
