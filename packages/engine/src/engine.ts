@@ -15,6 +15,8 @@ import { BrokenChange, Term } from './term.js';
 const STANDBY_POLL_MS = 50;
 const STORE_RETRY_MS = 1000;
 const RELEASE_PATIENCE_MS = 2000;
+/** The author of a change that no caller has asked for. */
+const ITSELF: Author = { actor: 'scheduler', address: 'local' };
 
 /** Competes for the lease, and runs one term of leadership after another. */
 export class Engine {
@@ -97,7 +99,7 @@ export class Engine {
   }
 
   /** Answers once the change is durable, together with its audit record in the author's name. */
-  async change<Answer>(ask: (commands: Commands) => Answer, author?: Author): Promise<Answer> {
+  async change<Answer>(ask: (commands: Commands) => Answer, author: Author = ITSELF): Promise<Answer> {
     return this.#leadingTerm().change(({ commandsFor }) => ask(commandsFor(author)));
   }
 

@@ -1,4 +1,5 @@
 export type { DrainTerms } from './cluster/drains.js';
+export { recordedRepair } from './commands/audit/repairs.js';
 export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/types.js';
 export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';

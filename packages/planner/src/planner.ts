@@ -27,7 +27,7 @@ type OwnContext = { -readonly [Key in keyof Context]: Context[Key] };
 /** Decides everything for one term of leadership. It reads no clock and does no I/O: events go in, steps come out. */
 export class Planner {
   readonly views: Views;
-  readonly commandsFor: (author: Author | undefined) => Commands;
+  readonly commandsFor: (author: Author) => Commands;
   readonly #context: OwnContext;
   readonly #owners: Owners;
 

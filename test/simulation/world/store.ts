@@ -1,6 +1,7 @@
 import { StoreError, type Store } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { MemoryStore } from '@paceline/store/testing';
+import { findAuditBreach } from './audit.js';
 import type { ProcessClock } from './time.js';
 
 /** How long a holder without a session keeps its lease, if it does nothing. */
@@ -96,6 +97,8 @@ export class StoreClient implements Store {
       const lease = this.#ownLease();
       lease.missedSinceMs &&= this.#world.time.nowMs;
       const checkLimits = this.#world.referee.watchLimits(writes);
+      const auditBreach = findAuditBreach(writes, this.#server.database);
+      this.#world.referee.require(!auditBreach, auditBreach);
       for (const write of writes) {
         this.#world.referee.checkWrite(write);
         this.#server.database.apply(write);

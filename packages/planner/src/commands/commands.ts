@@ -22,10 +22,9 @@ import type { Commands, JobRequest, StopRequest } from './types.js';
 
 const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS };
 
-/** Without an author, the scheduler itself acts, and nothing is recorded. */
-export function commandsOf(owners: Owners): (author: Author | undefined) => Commands {
+export function commandsOf(owners: Owners): (author: Author) => Commands {
   const commands = unrecordedCommandsOf(owners);
-  return (author) => (author ? recorded(owners, commands, RECORDERS, author) : commands);
+  return (author) => recorded(owners, commands, RECORDERS, author);
 }
 
 function unrecordedCommandsOf(owners: Owners): Commands {

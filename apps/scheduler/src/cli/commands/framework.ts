@@ -3,6 +3,7 @@ import type { StoredState, Write } from '@paceline/planner';
 import { counted } from '@paceline/text';
 import { InvalidArgumentError, type Command } from 'commander';
 import { UserError } from '../../common/errors.js';
+import { localUserName } from '../../common/local-user.js';
 import { show } from '../../common/output.js';
 import { fields, withExamples } from '../format.js';
 import { withLease, withStore, withStoreFlags, type StoreAccess, type StoreFlags } from '../store/store-flags.js';
@@ -75,7 +76,9 @@ function change(flags: StoreFlags, access: StoreAccess, decide: (state: StoredSt
   return withStore(flags, access, (store) =>
     withLease(store, async () => {
       const state = await store.load();
-      await store.commit(decide(state));
+      const { recordedRepair } = await import('@paceline/planner');
+      const author = { actor: localUserName(), address: 'local' };
+      await store.commit(recordedRepair(state, decide(state), author, Date.now()));
       return state;
     }),
   );
