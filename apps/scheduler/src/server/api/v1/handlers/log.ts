@@ -24,14 +24,15 @@ export const logHandlers = (context: Context): Handlers<typeof LOG_ROUTES> => ({
 
 async function pageOf<Kind extends LogEntry['kind']>(
   { store }: Context,
-  { read }: ReadRights,
+  { read, caller }: ReadRights,
   { limit, after, ...filter }: LogQuery<Kind> & { readonly after?: string | undefined },
 ): Promise<Page<Shown<EntryOf<Kind>>>> {
   // The page must hold every change that has been made so far.
   await read(() => undefined);
   const beforeId = after === undefined ? undefined : Number(after);
+  const { pools: within }: { name: string; pools?: readonly string[] | undefined } = caller;
   // One more than the page, to learn whether another follows.
-  const entries = await store.listLog({ ...filter, beforeId, limit: limit + 1 });
+  const entries = await store.listLog({ ...filter, within, beforeId, limit: limit + 1 });
   const items = entries.slice(0, limit).map(shown);
   return { items, next: entries.length > limit ? String(entries[limit - 1]?.id) : undefined };
 }
