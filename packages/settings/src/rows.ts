@@ -3,7 +3,15 @@ import type { Kind } from './kinds.js';
 
 /** The headings of `--help` and of the manual. */
 export type Group =
-  'Reaching Mesos' | 'The framework' | 'The store' | 'The API' | 'History' | 'Scheduling' | 'The fleet' | 'Output';
+  | 'Reaching Mesos'
+  | 'The framework'
+  | 'The store'
+  | 'The API'
+  | 'History'
+  | 'Scheduling'
+  | 'Preemption'
+  | 'The fleet'
+  | 'Output';
 
 export interface Setting {
   readonly kind: Kind<unknown>;
