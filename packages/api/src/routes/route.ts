@@ -4,11 +4,14 @@ import type * as shapes from '../shapes/index.js';
 /** A row is handed zod and the shared schemas instead of importing them, so that only the server loads them. */
 type FromShapes<Result> = (given: typeof shapes) => Result;
 
-interface Head<Path = string, Needs = 'read' | 'admin' | 'probe'> {
+interface Head<Path = string, Needs = 'read' | 'team' | 'admin' | 'probe'> {
   readonly method: 'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE';
   /** Each `:parameter` becomes a field of the request. */
   readonly path: Path;
-  /** Only the handler of an `admin` route can change anything. A `probe` skips every check. */
+  /**
+   * A `team` route takes an admin, or a team within its pools. Only its handler and that of an `admin` route can change
+   * anything. A `probe` skips every check.
+   */
   readonly needs: Needs;
 }
 

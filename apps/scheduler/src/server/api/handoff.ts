@@ -26,7 +26,7 @@ export function addHandoff(scope: FastifyInstance): void {
     const caller = parcel && (await holderOf(parcel.token, request));
     if (parcel && caller && waiting.size < MAX_WAITING) {
       const { ticket, token, stored } = parcel;
-      // A reader must not be able to plant a draft for an admin to submit.
+      // A reader or a team must not be able to plant a draft for an admin to submit.
       waiting.set(ticket, { token, stored: caller.access === 'admin' ? stored : {} });
       setTimeout(() => waiting.delete(ticket), TICKET_LIFE_MS).unref();
     }

@@ -1,13 +1,15 @@
 import type { Access } from '@paceline/api';
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { UserError } from '../../common/errors.js';
-import { parseTokenEntry, tokenLines } from '../../common/token-text.js';
+import { ENTRY_FORMS, parseTokenEntry, tokenLines } from '../../common/token-text.js';
 
 const MIN_TOKEN_LENGTH = 16;
 
 export interface Caller {
   readonly name: string;
   readonly access: Access;
+  /** Only a team has them. Each covers the pools below it. */
+  readonly pools?: readonly string[] | undefined;
 }
 
 export interface Token extends Caller {
@@ -19,6 +21,8 @@ export interface Token extends Caller {
 export function parseTokens(text: string, source: string): Token[] {
   const tokens: Token[] = [];
   for (const line of tokenLines(text, source)) {
+    if (/:\s*team\s*=[^:]*,[^:]*:[^:,]*(,|$)/i.test(line.text))
+      throw new UserError(`${line.place}: put + between a team's pools, since a comma starts another entry.`);
     for (const entry of line.text.split(',').filter((part) => part.trim() !== '')) {
       const token = parseEntry(entry, line.place);
       if (tokens.some(({ digest }) => digest.equals(token.digest))) {
@@ -27,7 +31,7 @@ export function parseTokens(text: string, source: string): Token[] {
       tokens.push(token);
     }
   }
-  if (tokens.length === 0) throw new UserError(`${source} holds no token. Write NAME:admin:TOKEN or NAME:read:TOKEN.`);
+  if (tokens.length === 0) throw new UserError(`${source} holds no token. Write ${ENTRY_FORMS}.`);
   return tokens;
 }
 
@@ -37,6 +41,11 @@ function parseEntry(entry: string, place: string): Token {
     throw new UserError(`${place}: a token needs ${MIN_TOKEN_LENGTH} characters or more. Try: openssl rand -hex 24`);
   }
   return tokenOf(caller, secret);
+}
+
+/** As the second part of the caller's entry. */
+export function accessText({ access, pools }: Caller): string {
+  return pools ? `${access}=${pools.join('+')}` : access;
 }
 
 export function tokenOf(caller: Caller, secret: string): Token {

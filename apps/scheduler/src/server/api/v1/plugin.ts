@@ -23,7 +23,8 @@ export async function v1Plugin(
     const refuse = (): void => sendProblem(reply, problem ?? error, context.log);
     // A change that met the end of the term may have been stored, so only its client can tell whether to repeat it.
     const { needs, isLocal } = request.routeOptions.config;
-    if (problem?.code === 'not-leader' && needs === 'read' && !isLocal) passOn(context, request, reply, refuse);
+    const isRead = needs === 'read' || (needs === 'team' && request.method === 'GET');
+    if (problem?.code === 'not-leader' && isRead && !isLocal) passOn(context, request, reply, refuse);
     else refuse();
   });
   scope.setValidatorCompiler(validatorCompiler);
@@ -40,8 +41,10 @@ async function authenticate(request: FastifyRequest, { gate, hasTokens }: DoorPo
   const caller = await gate(request.raw);
   if (caller instanceof Problem) return caller;
   request.caller = caller;
-  if (needs === 'read' || caller.access === 'admin') return undefined;
-  return new Problem('forbidden', `The token of ${caller.name} is read-only. This needs an admin token.`);
+  if (needs === 'read' || caller.access === 'admin' || caller.access === needs) return undefined;
+  const kind = caller.access === 'team' ? "a team's" : 'read-only';
+  const needed = needs === 'team' ? "an admin token, or a team's" : 'an admin token';
+  return new Problem('forbidden', `The token of ${caller.name} is ${kind}. This needs ${needed}.`);
 }
 
 function asProblem(error: unknown, { routeOptions }: FastifyRequest): Problem | undefined {

@@ -18,13 +18,15 @@ import { streamHandlers } from './handlers/streams.js';
 import { taskHandlers } from './handlers/tasks.js';
 import { responsesOf } from './openapi.js';
 import { sendPage } from './pages.js';
-import { adminRights, readRights, type Handlers, type ReadRights } from './rights.js';
+import { adminRights, readRights, teamRights, type Handlers, type ReadRights } from './rights.js';
 
 /** The bodies that stay bytes until a parser that knows their lines reads them. */
 const FILES = [
   { shape: shapes.jobFile, of: 'job', bodyLimit: MAX_JOB_BYTES },
   { shape: shapes.poolFile, of: 'pools', bodyLimit: MAX_POOL_FILE_BYTES },
 ] as const;
+
+const RIGHTS = { probe: readRights, read: readRights, team: teamRights, admin: adminRights };
 
 const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...jobHandlers,
@@ -46,7 +48,7 @@ export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Tu
     const parameters = path.match(/(?<=:)\w+/g)?.map((parameter) => [parameter, z.string().min(1)] as const);
     const file = FILES.find(({ shape }) => 'body' in parts && parts.body === shape);
     const handle = handlers[name] as (request: object, rights: ReadRights, reply: FastifyReply) => unknown;
-    const rightsOf = needs === 'admin' ? adminRights : readRights;
+    const rightsOf = RIGHTS[needs];
 
     scope.route({
       method,

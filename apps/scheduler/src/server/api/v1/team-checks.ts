@@ -1,0 +1,104 @@
+// Whether a team may make a change to a job. A command and its plan ask the same questions.
+import { policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
+import type { Views } from '@paceline/planner';
+import type { Caller } from '../tokens.js';
+import { faultsOf, listText, rolesToChooseFrom, type TaskDefaults } from './pool-bounds.js';
+import { checkPool, forbidden } from './scope.js';
+
+const MAX_FAULTS_TOLD = 10;
+
+/** Its answers hold for the present turn only. A job or pool that does not exist passes, and the planner refuses it. */
+export class TeamChecks {
+  readonly #caller: Caller;
+  readonly #views: Views;
+  readonly #defaults: TaskDefaults;
+
+  constructor(caller: Caller, views: Views, defaults: TaskDefaults) {
+    this.#caller = caller;
+    this.#views = views;
+    this.#defaults = defaults;
+  }
+
+  checkOwn(name: string, remedy?: string): void {
+    const pool = this.#views.poolOfJob(name);
+    if (pool !== undefined) checkPool(this.#caller, pool, `Job ${name}`, remedy);
+  }
+
+  /** Returns the file to submit, which has a `role` if it may not go without one. */
+  admitFile(given: JobFile): JobFile {
+    const { name, instances = 0 } = given;
+    this.checkOwn(name, 'If this is another job, choose another name.');
+    const { pool, role, update } = policyOf({ instances, ...given });
+    checkPool(this.#caller, pool, `The file of ${name}`, 'Set "pool" to one of those.');
+    const chosen = role === undefined ? this.#rolesToChooseFrom(pool)?.[0] : undefined;
+    const file = chosen === undefined ? given : { ...given, role: chosen };
+    this.#checkNewSpec(file, `The file of ${name}`);
+
+    const reach = this.#views.reachOf(name);
+    if (!reach) return file;
+    if (instances > reach.spec.instances) this.#checkEarlier(reach.earlier);
+    if (reach.fallback && update.autoRollback) {
+      const subject = `The version that ${name} returns to if this update fails`;
+      const remedy = 'Wait until the job is available in full, or set update.autoRollback to false.';
+      checkPool(this.#caller, poolOf(reach.fallback), subject, remedy);
+    }
+    return file;
+  }
+
+  /** For a change that launches tasks of the specs that the job has, which an admin may have given it. */
+  checkLaunch(name: string): void {
+    this.checkOwn(name);
+    const reach = this.#views.reachOf(name);
+    if (!reach) return;
+    this.#checkBounds(reach.spec, `Job ${name}`);
+    this.#checkEarlier(reach.earlier);
+  }
+
+  checkScale(name: string, instances: number): void {
+    if (instances > (this.#views.reachOf(name)?.spec.instances ?? 0)) this.checkLaunch(name);
+    else this.checkOwn(name);
+  }
+
+  checkRollback(name: string, asked: number | undefined): void {
+    this.checkOwn(name);
+    const version = asked ?? this.#views.job(name).rollbackVersion;
+    const spec = version === undefined ? undefined : this.#views.specAt(name, version);
+    if (version === undefined || !spec) return;
+    const subject = `Version ${version} of ${name}`;
+    checkPool(this.#caller, poolOf(spec), subject);
+    this.#checkNewSpec(spec, subject);
+  }
+
+  #checkEarlier(specs: readonly JobSpec[]): void {
+    for (const spec of specs) {
+      const subject = `A version of ${spec.name} that its unfinished update still relies on`;
+      checkPool(this.#caller, poolOf(spec), subject, 'Finish the update first.');
+      this.#checkBounds(spec, subject);
+    }
+  }
+
+  #checkNewSpec(file: JobFile, subject: string): void {
+    const roles = file.role === undefined ? this.#rolesToChooseFrom(poolOf(file)) : undefined;
+    const fault = roles && `role is left out, which means any of the scheduler's, and ${listText('roles', roles)}`;
+    this.#checkBounds(file, subject, fault ? [fault] : []);
+  }
+
+  #checkBounds(file: JobFile, subject: string, known: readonly string[] = []): void {
+    const pool = poolOf(file);
+    const rights = this.#views.rightsOfPool(pool);
+    const faults = rights ? [...known, ...faultsOf(file, rights, this.#defaults)] : [];
+    if (faults.length === 0) return;
+    const told = [...faults.slice(0, MAX_FAULTS_TOLD), ...(faults.length > MAX_FAULTS_TOLD ? ['There are more.'] : [])];
+    const remedy = `Change the job, or ask an admin. \`paceline pools ${pool}\` shows what the pool allows.`;
+    throw forbidden(`${subject} goes beyond what the pool ${pool} allows a team: ${told.join(' ')} ${remedy}`);
+  }
+
+  #rolesToChooseFrom(pool: string): string[] | undefined {
+    const rights = this.#views.rightsOfPool(pool);
+    return rights && rolesToChooseFrom(rights, this.#defaults);
+  }
+}
+
+function poolOf(file: JobFile): string {
+  return policyOf({ instances: 1, ...file }).pool;
+}
