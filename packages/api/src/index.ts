@@ -28,5 +28,6 @@ export type * from './shapes/pools.js';
 export type * from './shapes/reads.js';
 export type * from './shapes/sandboxes.js';
 export type * from './shapes/secrets.js';
+export * from './teams.js';
 export * from './vocabulary.js';
 export * from './wording.js';

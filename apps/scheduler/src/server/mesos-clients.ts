@@ -38,7 +38,7 @@ export function createMesosClients(
 ): MesosClients {
   const framework = {
     name: settings.frameworkName,
-    user: settings.user ?? ownUser(),
+    user: taskUserOf(settings),
     roles: settings.roles,
     principal: settings.principal,
     failoverTimeoutSeconds: settings.failoverTimeoutMs / 1000,
@@ -63,9 +63,10 @@ export function createMesosClients(
   return { ...clients, close: () => Promise.all(Object.values(clients).map((client) => client.close())) };
 }
 
-function ownUser(): string {
+/** Who runs the tasks that name no user. */
+export function taskUserOf({ user }: Settings): string {
   try {
-    return userInfo().username;
+    return user ?? userInfo().username;
   } catch {
     throw new UserError('The user of this process has no name. Say with --user who tasks should run as.');
   }

@@ -13,7 +13,7 @@ import { Cleanups } from './cleanups.js';
 import { Door } from './door.js';
 import { startPruning } from './history.js';
 import { Listener } from './listener.js';
-import { createMesosClients, locatorOf } from './mesos-clients.js';
+import { createMesosClients, locatorOf, taskUserOf } from './mesos-clients.js';
 import { EngineLog } from './observers/engine-log.js';
 import { Fleet } from './observers/fleet.js';
 import { createLogger } from './observers/logger.js';
@@ -131,6 +131,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     metrics: metrics.registry,
     log,
     naming: engineSettings.naming,
+    taskDefaults: { user: taskUserOf(settings), roles: settings.roles },
     policy: () => door.policy,
     reload,
     masterUrl: () => mesos.master.leaderUrl,

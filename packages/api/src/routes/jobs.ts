@@ -2,7 +2,7 @@ import { MAX_INSTANCES } from '../vocabulary.js';
 import { route } from './route.js';
 
 export const JOB_ROUTES = {
-  submitJob: route('PUT', '/v1/jobs/:name', 'admin', {
+  submitJob: route('PUT', '/v1/jobs/:name', 'team', {
     summary: 'Creates a job (201) or updates it (200), from a job file in YAML or JSON.',
     request: ({ z, submitQuery, changeHeaders, jobFile }) => ({
       query: submitQuery,
@@ -63,7 +63,7 @@ export const JOB_ROUTES = {
     summary: 'Says why a job waits.',
     response: ({ explanation }) => explanation,
   }),
-  scaleJob: route('POST', '/v1/jobs/:name/scale', 'admin', {
+  scaleJob: route('POST', '/v1/jobs/:name/scale', 'team', {
     summary: 'Sets the number of instances. The body is like `{ "instances": 5 }`.',
     request: ({ z, changeHeaders }) => ({
       headers: changeHeaders,
@@ -76,12 +76,12 @@ export const JOB_ROUTES = {
     request: ({ z, integer }) => ({ query: z.strictObject({ instances: integer(0, MAX_INSTANCES) }) }),
     response: ({ plan }) => plan,
   }),
-  stopJob: route('POST', '/v1/jobs/:name/stop', 'admin', {
+  stopJob: route('POST', '/v1/jobs/:name/stop', 'team', {
     summary: "Kills a job's tasks and keeps the job.",
     request: ({ forceQuery, changeHeaders }) => ({ query: forceQuery, headers: changeHeaders }),
     response: ({ job }) => job,
   }),
-  startJob: route('POST', '/v1/jobs/:name/start', 'admin', {
+  startJob: route('POST', '/v1/jobs/:name/start', 'team', {
     summary: 'Resumes a stopped job, or runs a finished batch job again.',
     request: ({ z, flag, changeHeaders }) => ({
       query: z.strictObject({ failed: flag.describe("Run only a batch job's failed instances again.") }),
@@ -89,7 +89,7 @@ export const JOB_ROUTES = {
     }),
     response: ({ job }) => job,
   }),
-  restartJob: route('POST', '/v1/jobs/:name/restart', 'admin', {
+  restartJob: route('POST', '/v1/jobs/:name/restart', 'team', {
     summary: 'Rolls a service onto fresh tasks and resumes it, or restarts one instance of any job.',
     request: ({ restartQuery, changeHeaders }) => ({ query: restartQuery, headers: changeHeaders }),
     response: ({ job }) => job,
@@ -99,7 +99,7 @@ export const JOB_ROUTES = {
     request: ({ restartQuery }) => ({ query: restartQuery }),
     response: ({ plan }) => plan,
   }),
-  killTask: route('POST', '/v1/jobs/:name/kill', 'admin', {
+  killTask: route('POST', '/v1/jobs/:name/kill', 'team', {
     summary: "Kills one task, or one instance's tasks.",
     request: ({ z, integer, changeHeaders }) => ({
       query: z
@@ -115,7 +115,7 @@ export const JOB_ROUTES = {
     }),
     response: ({ job }) => job,
   }),
-  rollBackJob: route('POST', '/v1/jobs/:name/rollback', 'admin', {
+  rollBackJob: route('POST', '/v1/jobs/:name/rollback', 'team', {
     summary: 'Returns a job to an earlier version. The body is like `{ "version": 3 }`, and may be left out.',
     request: ({ z, rerunQuery, changeHeaders }) => ({
       query: rerunQuery,
@@ -131,7 +131,7 @@ export const JOB_ROUTES = {
     }),
     response: ({ plan }) => plan,
   }),
-  deleteJob: route('DELETE', '/v1/jobs/:name', 'admin', {
+  deleteJob: route('DELETE', '/v1/jobs/:name', 'team', {
     summary: "Kills a job's tasks, and then forgets the job.",
     request: ({ forceQuery, changeHeaders }) => ({ query: forceQuery, headers: changeHeaders }),
     response: ({ job }) => job,

@@ -179,7 +179,8 @@ export const status = named('Status', {
   masterUrl: z.string().optional(),
   store: z.string().optional().describe("The store's file or server, without a password."),
   version: z.string(),
-  access: z.enum(['admin', 'read']).describe("What the caller's token allows."),
+  access: z.enum(['admin', 'team', 'read']).describe("What the caller's token allows."),
+  pools: list(z.string()).optional().describe("The pools of a team's token. Each covers those below it."),
   tasksLaunched: count.describe('Since this process started.'),
 });
 export type Status = z.infer<typeof status>;

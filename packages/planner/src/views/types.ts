@@ -18,10 +18,11 @@ import type {
   VersionView,
 } from '@paceline/api';
 import type { Range } from '@paceline/core';
-import type { JobFile, JobSpec } from '@paceline/jobspec';
+import type { JobFile, JobSpec, PoolRights } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { Sliced } from '../records/slices.js';
 import type { Rerun, SubmitOptions } from '../workloads/edits.js';
+import type { JobReach } from './job-reach.js';
 
 export type { AgentView, FleetView, HostView, InstanceCounts, JobView, Overview, RecoveryView } from '@paceline/api';
 
@@ -35,6 +36,10 @@ export interface Views {
   readonly job: (name: string) => JobView;
   /** The key of the job's tasks in the store. */
   readonly jobId: (name: string) => number;
+  /** These three are cheap, and are undefined if nothing has that name. */
+  readonly poolOfJob: (name: string) => string | undefined;
+  readonly reachOf: (name: string) => JobReach | undefined;
+  readonly rightsOfPool: (name: string) => PoolRights | undefined;
   /** In rising order. */
   readonly instanceNumbers: (name: string) => readonly Range[];
   /** Undefined if that version is not kept. */

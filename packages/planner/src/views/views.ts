@@ -4,6 +4,7 @@ import { agentView, listAgents } from './agents.js';
 import { Endpoints } from './endpoints.js';
 import { failedInstances } from './failed-instances.js';
 import { hostView, listDrains, planDrain, unfinishedDrains } from './hosts.js';
+import { reachOf } from './job-reach.js';
 import { diffVersions, jobNamed, jobView, listActiveJobs, listJobs, listVersions } from './jobs.js';
 import { planChange, planFor } from './plan.js';
 import { listPools, poolNamed, poolViewer } from './pools.js';
@@ -20,6 +21,12 @@ export function viewsOf(owners: Owners): Views {
     activeJobs: (limit) => listActiveJobs(owners, limit),
     job: (name) => jobView(owners, jobNamed(owners, name)),
     jobId: (name) => jobNamed(owners, name).id,
+    poolOfJob: (name) => owners.jobs.byName.get(name)?.pool.name,
+    reachOf(name) {
+      const job = owners.jobs.byName.get(name);
+      return job && reachOf(job);
+    },
+    rightsOfPool: (name) => owners.pools.byName.get(name)?.policy,
     instanceNumbers: (name) => jobNamed(owners, name).record.instanceNumbers,
     specAt: (name, version) => jobNamed(owners, name).versions.get(version)?.spec,
     versions: (name) => listVersions(jobNamed(owners, name)),

@@ -59,7 +59,7 @@ export class FailoverClient extends Client<NodeReply> {
   override async call(name: RouteName, given = {}): Promise<unknown> {
     const request = given as ApiRequest<RouteName>;
     const send = (client: Client): Promise<unknown> => client.call(name, request);
-    if (ROUTES[name].needs !== 'admin' || ROUTES[name].method === 'GET') return this.#persist(send, request);
+    if (ROUTES[name].needs === 'read' || ROUTES[name].method === 'GET') return this.#persist(send, request);
 
     const repeat = (await prepareRepeat(this, name, request)) ?? send;
     // The other addresses must be known by the time that the answer to a change is lost.

@@ -10,6 +10,7 @@ import type { Roster } from '../peers/roster.js';
 import type { DoorPolicy } from './door-policy.js';
 import type { JobFileParser } from './job-file-parser.js';
 import type { Streams } from './streams/streams.js';
+import type { TaskDefaults } from './v1/pool-bounds.js';
 
 export interface ApiContext {
   readonly engine: Pick<Engine, 'status' | 'counters' | 'views' | 'read' | 'readInSlices' | 'change' | 'refreshAgents'>;
@@ -24,6 +25,7 @@ export interface ApiContext {
   /** Rejects with the reason if the new settings are refused. */
   readonly reload: () => Promise<Answer<'reloadSettings'>>;
   readonly naming: NamingOptions;
+  readonly taskDefaults: TaskDefaults;
   /** Asked for each request, since a reload replaces it. It is a promise while a new leader rereads its tokens. */
   readonly policy: () => DoorPolicy | Promise<DoorPolicy>;
   readonly masterUrl: () => string | undefined;

@@ -24,17 +24,17 @@ export function isQuickToParse(body: Uint8Array): boolean {
   }
 }
 
-/** Admins and readers have a thread and a queue each, so that no number of plans can keep a change waiting. */
+/** Admins, teams and readers have a thread and a queue each, so that no number of plans keeps an admin waiting. */
 export class JobFileParser {
   readonly #pools: Record<Access, Piscina<unknown, unknown>>;
-  readonly #unanswered: Record<Access, number> = { admin: 0, read: 0 };
+  readonly #unanswered: Record<Access, number> = { admin: 0, team: 0, read: 0 };
   #isClosed = false;
 
   constructor(onIdleFailure: (error: unknown) => void) {
     const options = { minThreads: 0, maxThreads: 1, idleTimeout: IDLE_THREAD_MS, recordTiming: false };
     const newPool = (): Piscina<unknown, unknown> =>
       new Piscina<unknown, unknown>({ filename: JOB_FILE_WORKER_URL.href, ...options });
-    this.#pools = { admin: newPool(), read: newPool() };
+    this.#pools = { admin: newPool(), team: newPool(), read: newPool() };
     for (const pool of Object.values(this.#pools)) pool.on('error', onIdleFailure);
   }
 

@@ -8,7 +8,7 @@ export const LIMITS = {
   /** Of one caller, that have arrived and wait for the main thread. */
   waitingRequests: 10_000,
   /** That wait for a thread to read them or are being read, from all the callers with this access. */
-  waitingJobFiles: { admin: 256, read: 16 },
+  waitingJobFiles: { admin: 256, team: 256, read: 16 },
   /** Under way at once. Each holds a snapshot of the store, and a thread or a connection. */
   backups: 4,
   /** Of events and endpoints together. */

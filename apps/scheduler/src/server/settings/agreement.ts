@@ -1,5 +1,6 @@
 // What must be the same on every scheduler of a store, so that a takeover changes nothing.
 import { createHash } from 'node:crypto';
+import { accessText } from '../api/tokens.js';
 import type { Configuration } from './reload-checks.js';
 import { settingField } from './resolve.js';
 import { SETTING_NAMES, SETTINGS, type SettingName } from './table.js';
@@ -29,7 +30,7 @@ const SHARED_SETTINGS = SETTING_NAMES.filter((name) => !SETTINGS[name].kind.isPa
 export function agreementOf({ settings, secrets }: Pick<Configuration, 'settings' | 'secrets'>): Agreement {
   const valueOf = (name: SettingName): unknown =>
     name === 'master' ? mastersIn(settings.master ?? '') : settings[settingField(name)];
-  const tokens = secrets.tokens.map(({ name, access, digest }) => `${name}:${access}:${digest.toString('hex')}`);
+  const tokens = secrets.tokens.map((token) => `${token.name}:${accessText(token)}:${token.digest.toString('hex')}`);
   return {
     settings: Object.fromEntries(SHARED_SETTINGS.map((name) => [name, digestOf(valueOf(name))])),
     tokens: digestOf(tokens.sort()),

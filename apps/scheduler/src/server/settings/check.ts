@@ -4,6 +4,7 @@ import { messageOf } from '@paceline/mesos/errors';
 import { checkPostgresUrl } from '@paceline/store';
 import { UserError } from '../../common/errors.js';
 import { locatorOf } from '../mesos-clients.js';
+import { accessText } from '../api/tokens.js';
 import { checkDates, factsOf, type CertificateFacts } from './certificates.js';
 import { controlSocketPath } from './control-socket.js';
 import { loadSources, type Invocation } from './load.js';
@@ -66,7 +67,7 @@ export async function checkConfiguration(invocation: Invocation): Promise<CheckR
     ok: problems.size === 0,
     problems: [...problems],
     settings: Object.fromEntries(SETTING_NAMES.map((name) => [name, shown(name, settings, sources)])),
-    tokens: (tokens ?? []).map(({ name, access }) => ({ name, access })),
+    tokens: (tokens ?? []).map((token) => ({ name: token.name, access: accessText(token) })),
     certificates,
     secretVariables: ['PACELINE_TOKENS', ...secretVariables].filter((variable) => env[variable]),
   };

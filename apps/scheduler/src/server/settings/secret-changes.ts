@@ -1,7 +1,7 @@
 // What a reload finds changed inside the files that the settings name. It tells names and dates, and no secret.
 import { isDeepStrictEqual } from 'node:util';
 import type { ConnectionOptions } from '@paceline/mesos';
-import type { Token } from '../api/tokens.js';
+import { accessText, type Token } from '../api/tokens.js';
 import type { Peer } from './secrets.js';
 import type { SettingName } from './table.js';
 
@@ -15,7 +15,7 @@ export function tokenChanges(before: readonly Token[], after: readonly Token[]):
   const missingFrom = (others: readonly Token[], tokens: readonly Token[]): string[] =>
     tokens
       .filter((token) => !others.some((other) => isDeepStrictEqual(token, other)))
-      .map(({ name, access }) => `${name}:${access}`);
+      .map((token) => `${token.name}:${accessText(token)}`);
   const [added, removed] = [missingFrom(before, after), missingFrom(after, before)];
   return added.length + removed.length > 0 ? { added, removed } : undefined;
 }

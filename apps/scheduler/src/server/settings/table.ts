@@ -70,7 +70,7 @@ const TABLE = {
     tokensFile: {
       kind: file,
       reloads,
-      help: 'Accept these tokens, each a line `NAME:admin:TOKEN` or `NAME:read:TOKEN`.',
+      help: 'Accept these tokens, each a line `NAME:admin:TOKEN`, `NAME:read:TOKEN` or `NAME:team=POOL+POOL:TOKEN`.',
     },
     allowAnonymous: { kind: toggle, default: 'false', reloads, help: 'Without tokens, make every caller an admin.' },
     allowedHost: { kind: hostnames, reloads, help: 'Also answer clients that call the scheduler by these names.' },

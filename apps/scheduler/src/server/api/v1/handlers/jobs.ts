@@ -3,7 +3,7 @@ import { redactJob } from '@paceline/jobspec';
 import type { Commands, JobRequest, Secrets } from '@paceline/planner';
 import type { FastifyReply } from 'fastify';
 import { Problem } from '../../problems.js';
-import type { AdminRights, Handlers } from '../rights.js';
+import type { Handlers, TeamRights } from '../rights.js';
 
 type Change = Pick<CheckedRequest<'startJob'>, 'headers'>;
 
@@ -23,7 +23,7 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
   planRollback: ({ name, query: { showValues, ...asked } }, { readInSlices }) =>
     readInSlices((views) => views.planChange(name, { type: 'rollback', ...asked }, secretsFor(showValues))),
 
-  validateJob: ({ body }) => body,
+  validateJob: ({ body }, { admitFile }) => admitFile(body),
 
   listJobs: ({ query }, { read }) => read((views) => views.jobs(query)),
 
@@ -66,7 +66,7 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
 function changingJob<Request extends Change>(
   act: (commands: Commands, request: Request, asked: JobRequest) => JobView,
 ) {
-  return async (request: Request, { caller, change }: AdminRights, reply: FastifyReply): Promise<JobView> =>
+  return async (request: Request, { caller, change }: TeamRights, reply: FastifyReply): Promise<JobView> =>
     withEtag(reply, await change((commands) => act(commands, request, conditionsOf(request.headers, caller.name))));
 }
 

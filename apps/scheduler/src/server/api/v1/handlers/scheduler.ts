@@ -15,7 +15,14 @@ export const schedulerHandlers = (
     // Not `read`, which waits for the store: this is where an operator learns that the store is down.
     const [overview, status] = [peek()?.overview(), processStatus()];
     if (!overview) throw new Problem('not-leader', status.problem ?? 'No scheduler leads yet. Try again.');
-    return { ...overview, ...status, store: context.store.place, version: manifest.version, access: caller.access };
+    return {
+      ...overview,
+      ...status,
+      store: context.store.place,
+      version: manifest.version,
+      access: caller.access,
+      pools: caller.pools,
+    };
   },
 
   async listSchedulers() {
