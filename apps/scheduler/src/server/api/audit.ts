@@ -32,9 +32,11 @@ export function addAudit(api: FastifyInstance, { log }: ApiContext): void {
   });
 }
 
-/** An admin can fetch any file of a sandbox, where a read token gets only a task's output. */
-function needsRecord({ caller, routeOptions: { config, schema } }: FastifyRequest): boolean {
-  return caller?.access === 'admin' && (config.needs === 'admin' || schema?.operationId === 'downloadFile');
+/** An admin or a team can fetch any file of a sandbox, where a read token gets only a task's output. */
+function needsRecord({ caller, method, routeOptions: { config, schema } }: FastifyRequest): boolean {
+  if (!caller || caller.access === 'read') return false;
+  const isChange = config.needs === 'team' && method !== 'GET' && method !== 'HEAD';
+  return isChange || config.needs === 'admin' || schema?.operationId === 'downloadFile';
 }
 
 /** Only what the route's schema has checked, since anything else could be a secret. A job file holds some too. */

@@ -3,7 +3,6 @@ import type { LogEntry } from '@paceline/planner';
 import type { EntryOf, LogQuery } from '@paceline/store';
 import { timeText } from '@paceline/text';
 import type { ApiContext } from '../../context.js';
-import { Problem } from '../../problems.js';
 import type { Handlers, ReadRights } from '../rights.js';
 
 interface Context {
@@ -13,12 +12,7 @@ interface Context {
 type Shown<Entry> = Omit<Entry, 'kind' | 'atMs'> & { readonly at: string };
 
 export const logHandlers = (context: Context): Handlers<typeof LOG_ROUTES> => ({
-  listAudit({ query }, rights) {
-    const { name, access } = rights.caller;
-    if (access === 'read')
-      throw new Problem('forbidden', `The token of ${name} is read-only. This needs an admin's or a team's token.`);
-    return pageOf(context, rights, { ...query, kind: 'audit' });
-  },
+  listAudit: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'audit' }),
   listPreemptions: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'preemption' }),
 });
 
@@ -30,9 +24,8 @@ async function pageOf<Kind extends LogEntry['kind']>(
   // The page must hold every change that has been made so far.
   await read(() => undefined);
   const beforeId = after === undefined ? undefined : Number(after);
-  const { pools: within }: { name: string; pools?: readonly string[] | undefined } = caller;
   // One more than the page, to learn whether another follows.
-  const entries = await store.listLog({ ...filter, within, beforeId, limit: limit + 1 });
+  const entries = await store.listLog({ ...filter, within: caller.pools, beforeId, limit: limit + 1 });
   const items = entries.slice(0, limit).map(shown);
   return { items, next: entries.length > limit ? String(entries[limit - 1]?.id) : undefined };
 }
