@@ -51,8 +51,8 @@ export interface Faults {
   stopRival(): void;
   /** A task that ends frees its cpus at once, and the rest of its room after `gapMs`. 0 ends the fault. */
   returnInParts(fault: { gapMs: number }): void;
-  /** Ends a task as if its command had exited, by default with 1. */
-  endTask(fault: { taskId: string; exitCode?: number }): void;
+  /** Ends a task as if its command had exited, by default with 1. `message` replaces that of its update. */
+  endTask(fault: { taskId: string; exitCode?: number; message?: string }): void;
   /** Fixes the result of a running task's health check. */
   setHealth(fault: { taskId: string; healthy: boolean }): void;
   /** Ends every lasting fault, and returns every agent. */
@@ -137,10 +137,10 @@ export function faultsOf(cluster: Cluster): Faults {
     returnInParts({ gapMs }) {
       cluster.partGapMs = gapMs;
     },
-    endTask({ taskId, exitCode: code = 1 }) {
+    endTask({ taskId, exitCode: code = 1, message }) {
       const task = findLiveTask(cluster, taskId);
       task.execution?.destroy();
-      report(cluster, task, stateAfter({ code }), detailsOf({ code }));
+      report(cluster, task, stateAfter({ code }), { ...detailsOf({ code }), ...(message && { message }) });
     },
     setHealth({ taskId, healthy }) {
       const { execution } = findLiveTask(cluster, taskId);
