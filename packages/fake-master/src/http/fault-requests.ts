@@ -47,7 +47,7 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   startRival: { required: { holdMs: duration }, optional: { takes: oneOf('refused', 'freed'), agent: text } },
   stopRival: {},
   returnInParts: { required: { gapMs: duration } },
-  endTask: { required: { taskId: text }, optional: { exitCode: count } },
+  endTask: { required: { taskId: text }, optional: { exitCode: count, message: text } },
   setHealth: { required: { taskId: text, healthy: oneOf(true, false) } },
   clear: {},
   addAgent: {
