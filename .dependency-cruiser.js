@@ -117,6 +117,7 @@ const plannerFolders = [
   'pools',
   'jobs',
   'tasks',
+  'secrets',
   'placement',
   'launches',
   'workloads',

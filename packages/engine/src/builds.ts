@@ -1,6 +1,7 @@
 import type { Build } from '@paceline/planner';
 import type { BuiltBatch } from '@paceline/taskbuilder';
 import { reportTrouble, type Context, type TermContext } from './context.js';
+import { withSecretValues } from './secrets/in-clear.js';
 
 const FIRST_PAUSE_MS = 10;
 const MAX_PAUSE_MS = 2000;
@@ -24,13 +25,13 @@ export class Builds {
   }
 
   async run(build: Build): Promise<void> {
-    const { builder, clock, observer } = this.#context;
+    const { builder, clock, observer, settings } = this.#context;
     const startedAtMs = clock.monotonicMs();
     this.#batchCount++;
     this.taskCount += build.taskCount;
     let result: BuiltBatch | undefined;
     try {
-      result = await builder.build(build.batch);
+      result = await builder.build(withSecretValues(build, settings.keyring));
       this.#pauseMs = FIRST_PAUSE_MS;
     } catch (error) {
       this.#pauseAfter(error);

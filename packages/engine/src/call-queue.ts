@@ -1,6 +1,8 @@
+import { messageOf } from '@paceline/mesos/errors';
 import type { Call } from '@paceline/planner';
 import { reportTrouble, type Context, type TermContext } from './context.js';
 import { countCall } from './counters.js';
+import { scrub } from './secrets/in-clear.js';
 
 /** Calls wait here and not in the client, so that a rescind can still stop an ACCEPT. */
 const MAX_IN_FLIGHT = 64;
@@ -75,10 +77,16 @@ export class CallQueue {
       () => this.#noteAnswer(call, true),
       (error: unknown) => {
         // One line is enough for a whole queue that fails.
-        if (!this.#hasReportedFailure && this.#term.mayCall()) reportTrouble(this.#context, 'call', error);
+        if (!this.#hasReportedFailure && this.#term.mayCall()) this.#report(error);
         this.#noteAnswer(call, false);
       },
     );
+  }
+
+  /** The master may quote the call that it refuses. */
+  #report(error: unknown): void {
+    const secrets = this.#term.planner.exposure.ofAnyTask();
+    reportTrouble(this.#context, 'call', scrub(messageOf(error), secrets, this.#context.settings.keyring));
   }
 
   #noteAnswer(call: Call, wasAnswered: boolean): void {

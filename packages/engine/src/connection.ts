@@ -7,6 +7,7 @@ import type { Lease } from './lease.js';
 import { fatalErrorFor, isEviction } from './master-errors.js';
 import { findNamesake } from './namesakes.js';
 import type { Pipeline } from './pipeline.js';
+import { scrubUpdates } from './secrets/in-clear.js';
 
 /** A master that is slow to list its agents must not hold up the subscription. */
 const FIRST_SYNC_PATIENCE_MS = 5000;
@@ -124,8 +125,9 @@ export class Connection {
     else if (event.type === 'inverse-offers' || event.type === 'rescind-inverse-offer') this.cluster.readScheduleSoon();
   }
 
-  #handleUpdates(updates: UpdateBatch): void {
-    const { observer, counters, clock } = this.#context;
+  #handleUpdates(received: UpdateBatch): void {
+    const { observer, counters, clock, settings } = this.#context;
+    const updates = scrubUpdates(received, this.#term.planner.exposure, settings.keyring);
     observer.onUpdates?.(updates);
     countUpdates(counters, updates);
     this.updatesSeen += updates.length;

@@ -4,4 +4,5 @@ export { Engine } from './engine.js';
 export * from './metrics.js';
 export * from './ports.js';
 export * from './reports.js';
+export { Keyring, type SecretKey } from './secrets/keyring.js';
 export { DEFAULT_ENGINE_SETTINGS, type EngineSettings } from './settings.js';

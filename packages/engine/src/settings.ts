@@ -2,6 +2,7 @@
 import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from '@paceline/planner/settings';
 import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
 import { duration, text } from '@paceline/settings/kinds';
+import { Keyring } from './secrets/keyring.js';
 
 export const ENGINE_SETTINGS = {
   ...inGroup('The framework', {
@@ -24,6 +25,10 @@ export const ENGINE_SETTINGS = {
   }),
 };
 
-export type EngineSettings = PlannerSettings & ValuesOf<typeof ENGINE_SETTINGS>;
+export type EngineSettings = PlannerSettings & ValuesOf<typeof ENGINE_SETTINGS> & { readonly keyring: Keyring };
 
-export const DEFAULT_ENGINE_SETTINGS: EngineSettings = { ...DEFAULT_PLANNER_SETTINGS, ...defaultsOf(ENGINE_SETTINGS) };
+export const DEFAULT_ENGINE_SETTINGS: EngineSettings = {
+  ...DEFAULT_PLANNER_SETTINGS,
+  ...defaultsOf(ENGINE_SETTINGS),
+  keyring: new Keyring(),
+};

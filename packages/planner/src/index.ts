@@ -1,5 +1,6 @@
 export type { DrainTerms } from './cluster/drains.js';
 export { recordedRepair } from './commands/audit/repairs.js';
+export type { NewSecret, Resealer } from './commands/secrets.js';
 export type { Commands, JobRequest, Rerun, SubmitRequest } from './commands/types.js';
 export type { Build } from './launches/launch.js';
 export type { Allowance } from './placement/pass.js';
@@ -9,6 +10,7 @@ export type * from './records/log.js';
 export type { JobStatus, Notice } from './records/notices.js';
 export type * from './records/pools.js';
 export { Refusal } from './records/refusal.js';
+export type * from './records/secrets.js';
 export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
 export { runSlices, type Sliced } from './records/slices.js';
 export type { Call, Step } from './records/step.js';

@@ -18,6 +18,7 @@ import { PendingStep, type Call, type Step } from './records/step.js';
 import type { SchedulerRecord, StoredState } from './records/stored.js';
 import { Timers } from './records/timers.js';
 import { load } from './recovery/load.js';
+import { Exposure } from './secrets/exposure.js';
 import type { Views } from './views/types.js';
 import { viewsOf } from './views/views.js';
 import { reconcileDirty } from './workloads/instances.js';
@@ -27,6 +28,7 @@ type OwnContext = { -readonly [Key in keyof Context]: Context[Key] };
 /** Decides everything for one term of leadership. It reads no clock and does no I/O: events go in, steps come out. */
 export class Planner {
   readonly views: Views;
+  readonly exposure: Exposure;
   readonly commandsFor: (author: Author) => Commands;
   readonly #context: OwnContext;
   readonly #owners: Owners;
@@ -43,6 +45,7 @@ export class Planner {
     this.#context = context;
     this.#owners = owners;
     this.views = viewsOf(owners);
+    this.exposure = new Exposure(owners);
     this.commandsFor = commandsOf(owners);
     this.configure(context.settings);
     owners.servicePorts.lookForClashes();
@@ -95,13 +98,14 @@ export class Planner {
 
   configure(settings: PlannerSettings): void {
     const { controls, cluster, tasks, doubts, strays } = this.#owners;
-    const { roles, naming, reservationLabels, maintenanceLeadMs } = this.#context.settings;
+    const { roles, naming, reservationLabels, maintenanceLeadMs, keyring } = this.#context.settings;
     this.#context.settings = { ...settings, roles, naming, reservationLabels };
     cluster.pool.holdMs = settings.offerHoldMs;
     tasks.kills.setRate(settings.killsPerSecond);
     doubts.safeguard.pace.perSecond = strays.safeguard.pace.perSecond = settings.recoveriesPerSecond;
     controls.protection.threshold = settings.protectAfterFailures;
     if (maintenanceLeadMs !== settings.maintenanceLeadMs) cluster.markAllChanged();
+    if (keyring !== settings.keyring) this.#owners.secrets.reviewJobs();
   }
 
   handle(event: SchedulerEvent): void {

@@ -80,7 +80,14 @@ export class Mesos {
       const variables = this.#started.get(taskId)?.info.command?.environment?.variables ?? [];
       const env = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
       const rack = /rack:(\w+)/.exec(this.#plans.get(hostname)?.attributes ?? '')?.[1];
-      return { ...parseTaskId(taskId)!, taskId, hostname, rack, env };
+      return {
+        ...parseTaskId(taskId)!,
+        taskId,
+        hostname,
+        rack,
+        env,
+        secrets: Object.fromEntries(this.#started.get(taskId)?.secrets.variables ?? []),
+      };
     });
   }
 

@@ -19,6 +19,7 @@ import { addPoolCommands } from './commands/pools.js';
 import { addRecoveryCommands } from './commands/recovery.js';
 import { addRunCommands } from './commands/run.js';
 import { addSchedulersCommand } from './commands/schedulers.js';
+import { addSecretCommands } from './commands/secrets.js';
 import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addValidateCommand } from './commands/validate.js';
@@ -55,6 +56,7 @@ function withoutCompletion(): Command {
   addSchedulersCommand(program);
   addAgentCommands(program);
   addPoolCommands(program);
+  addSecretCommands(program);
   addAuditCommands(program);
   addWatchCommands(program);
   addFleetCommands(program);

@@ -13,6 +13,7 @@ const HINTS: Partial<Record<ApiError['code'], string>> = {
   'host-not-found': '"paceline agents" lists the hosts.',
   'pool-not-found': '"paceline pools" lists the pools.',
   'unknown-pool': '"paceline pools" lists the pools, and "paceline pool set FILE" creates them.',
+  'secret-not-found': '"paceline secrets" lists the secrets, and --pool names the pool.',
   'version-not-found': '"paceline history JOB" lists the versions.',
   'task-not-found': '"paceline tasks JOB" lists the tasks, and "paceline why JOB" says if the job waits.',
   'ambiguous-change': 'The flags for that are --rerun-all and --rerun-unfinished.',

@@ -73,7 +73,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   ]);
 
   const observers = new Observers();
-  const engineSettings = engineSettingsOf(settings);
+  const engineSettings = engineSettingsOf(settings, secrets);
   const engine = new Engine({
     clock: systemClock,
     store,
@@ -111,7 +111,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   reloads.onReload((next, nextSecrets) => {
     listener.configure(nextSecrets);
     log.level = next.logLevel;
-    engine.configure(engineSettingsOf(next));
+    engine.configure(engineSettingsOf(next, nextSecrets));
     fleet.configure(next);
     history.configure(next);
     metrics.configure(next);
@@ -133,6 +133,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     naming: engineSettings.naming,
     taskDefaults: { user: taskUserOf(settings), roles: settings.roles },
     policy: () => door.policy,
+    keyring: () => reloads.current.secrets.keyring,
     reload,
     masterUrl: () => mesos.master.leaderUrl,
   });
@@ -164,12 +165,13 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
   };
 }
 
-function engineSettingsOf(settings: Settings): EngineSettings {
+function engineSettingsOf(settings: Settings, { keyring }: ApiSecrets): EngineSettings {
   // Mesos keeps a framework's first user for good, so a later one can only be named in each task.
   const { labelPrefix, executorIdPrefix, executorName, user: defaultUser } = settings;
   return {
     ...DEFAULT_ENGINE_SETTINGS,
     ...settings,
+    keyring,
     naming: { labelPrefix, executorIdPrefix, executorName, defaultUser },
   };
 }

@@ -7,6 +7,7 @@ import { LOG_ROUTES } from './log.js';
 import { POOL_ROUTES } from './pools.js';
 import { RECOVERY_ROUTES } from './recovery.js';
 import { PROCESS_ROUTES, SCHEDULER_ROUTES } from './scheduler.js';
+import { SECRET_ROUTES } from './secrets.js';
 import { SETTINGS_ROUTES } from './settings.js';
 import { STREAM_ROUTES } from './streams.js';
 import { TASK_ROUTES } from './tasks.js';
@@ -15,6 +16,7 @@ export const ROUTES = {
   ...JOB_ROUTES,
   ...TASK_ROUTES,
   ...POOL_ROUTES,
+  ...SECRET_ROUTES,
   ...LOG_ROUTES,
   ...AGENT_ROUTES,
   ...STREAM_ROUTES,

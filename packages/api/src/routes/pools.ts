@@ -22,7 +22,7 @@ export const POOL_ROUTES = {
     statuses: [200, 201],
   }),
   deletePool: route('DELETE', '/v1/pools/:name', 'admin', {
-    summary: 'Deletes a pool that has no jobs and no children.',
+    summary: 'Deletes a pool that has no jobs, secrets or children.',
     response: ({ pool }) => pool,
   }),
 };

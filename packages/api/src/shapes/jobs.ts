@@ -89,6 +89,7 @@ export const job = named('Job', {
   stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
   sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
   taskVersion: count.describe('The version that last changed what a task runs.'),
+  tasksWithOlderSecrets: count.describe('Launched before one of their secrets got its value. A restart replaces them.'),
   tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),
 });
 export type JobView = z.infer<typeof job>;

@@ -12,15 +12,17 @@ import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
 import { CLUSTER_RECORDERS } from './audit/cluster.js';
 import { JOB_RECORDERS } from './audit/jobs.js';
+import { SECRET_RECORDERS } from './audit/secrets.js';
 import { recorded, type Recorders } from './audit/trail.js';
 import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
 import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
 import { deletePool, setPools } from './pools.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
+import { secretCommands } from './secrets.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
-const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS };
+const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS, ...SECRET_RECORDERS };
 
 export function commandsOf(owners: Owners): (author: Author) => Commands {
   const commands = unrecordedCommandsOf(owners);
@@ -91,6 +93,7 @@ function unrecordedCommandsOf(owners: Owners): Commands {
     setPools: (specs) => setPools(owners, specs),
     deletePool: (name) => deletePool(owners, name),
 
+    ...secretCommands(owners),
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {
         if (launchesPaused !== controls.record.launchesPaused) controls.switch({ launchesPaused });

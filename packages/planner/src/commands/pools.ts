@@ -39,14 +39,28 @@ export function deletePool(owners: Owners, name: string): PoolView {
 }
 
 /** Names what lives in a pool. A finished or stopped job does too, since it can be started again. */
-function contentsDescriber({ jobs }: Owners): (pool: Pool) => string | undefined {
-  const namesByPool = new Map<Pool, string[]>();
-  for (const { pool, name } of jobs.byName.values()) {
+function contentsDescriber({ jobs, secrets }: Owners): (pool: Pool) => string | undefined {
+  const describers = [
+    describerOf(
+      'job',
+      [...jobs.byName.values()].map(({ pool, name }) => ({ pool: pool.name, name })),
+    ),
+    describerOf(
+      'secret',
+      secrets.existing.map(({ record }) => record),
+    ),
+  ];
+  return (pool) => describers.flatMap((describe) => describe(pool) ?? []).join(' and ') || undefined;
+}
+
+function describerOf(noun: string, all: readonly { pool: string; name: string }[]): (pool: Pool) => string | undefined {
+  const namesByPool = new Map<string, string[]>();
+  for (const { pool, name } of all) {
     const names = namesByPool.get(pool) ?? [];
     if (names.push(name) === 1) namesByPool.set(pool, names);
   }
   return (pool) => {
-    const names = namesByPool.get(pool);
-    return names && `${counted(names.length, 'job')} (${listed(names)})`;
+    const names = namesByPool.get(pool.name);
+    return names && `${counted(names.length, noun)} (${listed(names)})`;
   };
 }

@@ -4,11 +4,12 @@ import type { JobFile, PoolSpec } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { FleetView, HostView, JobView, RecoveryView } from '../views/types.js';
 import type { Action, Rerun, SubmitOptions } from '../workloads/edits.js';
+import type { SecretCommands } from './secrets.js';
 
 export type { Rerun };
 
 /** What users can ask for. A command that throws a `Refusal` has changed nothing. */
-export interface Commands {
+export interface Commands extends SecretCommands {
   submit(file: JobFile, request: SubmitRequest): { readonly action: Action; readonly job: JobView };
   scale(name: string, instances: number, request: JobRequest): JobView;
   /** Kills the job's tasks and keeps the job. */

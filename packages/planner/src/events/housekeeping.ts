@@ -28,6 +28,7 @@ export function forgetOldThings(owners: Owners, termStartedAtMs: number): void {
   if (controls.subscription && !controls.isHeld) {
     forgetLongLostTasks(owners, termStartedAtMs);
     cluster.hosts.forgetAbsent();
+    owners.secrets.forgetRetired();
   }
   context.timers.set({ kind: 'forgetting', termStartedAtMs }, context.nowMs + FORGETTING_INTERVAL_MS);
 }

@@ -3,6 +3,8 @@ import type { BuildBatch, LaunchRequest, PortRotation } from '@paceline/taskbuil
 import type { Agent } from '../cluster/agent.js';
 import type { Template } from '../jobs/template.js';
 import { required } from '../records/assert.js';
+import type { SealedSecret } from '../records/secrets.js';
+import type { SecretTable } from '../secrets/secret-table.js';
 import type { Task } from '../tasks/task.js';
 
 const NO_RANGES: readonly Range[] = [];
@@ -25,6 +27,8 @@ export interface Launch {
 /** Work for a builder. Hand its result, or its failure, back to the planner. */
 export interface Build {
   readonly batch: BuildBatch;
+  /** By the index of a spec in the batch: what to open, and give it as its values. */
+  readonly secretsBySpec: ReadonlyMap<number, readonly SealedSecret[]>;
   readonly taskCount: number;
   readonly launches: readonly Launch[];
 }
@@ -33,7 +37,9 @@ export interface Build {
 export function requestsFor(
   launches: readonly Launch[],
   rotationOn: (agent: Agent) => PortRotation,
-): Pick<BuildBatch, 'specs' | 'launches'> {
+  secrets: SecretTable,
+): Pick<BuildBatch, 'specs' | 'launches'> & Pick<Build, 'secretsBySpec'> {
+  const secretsBySpec = new Map<number, SealedSecret[]>();
   const indexes = new Map<Template, number>();
   const requests = launches.map(({ claim, refuseSeconds, tasks }): LaunchRequest => {
     const groups: { spec: number; instances: number[]; firstRun: number }[] = [];
@@ -42,10 +48,11 @@ export function requestsFor(
     let hasStaticPorts = false;
     let hasDynamicPorts = false;
     for (const { assignment, instance, run } of tasks) {
-      const { template } = required(assignment, "a new task's job");
+      const { template, version } = required(assignment, "a new task's job");
       if (!group || template !== groupTemplate || group.firstRun + group.instances.length !== run) {
         const spec = indexes.get(template) ?? indexes.size;
         indexes.set(template, spec);
+        if (template.outline.secrets) secretsBySpec.set(spec, secrets.valuesFor(version, template));
         groups.push((group = { spec, instances: [], firstRun: run }));
         groupTemplate = template;
         hasStaticPorts ||= template.need.staticPorts.length > 0;
@@ -59,5 +66,5 @@ export function requestsFor(
     const agentPorts = hasStaticPorts ? agent.info.ports : NO_RANGES;
     return { offers: claim.offers.map(({ bytes }) => bytes), agentPorts, refuseSeconds, groups, rotation };
   });
-  return { specs: [...indexes.keys()].map(({ request }) => request), launches: requests };
+  return { specs: [...indexes.keys()].map(({ request }) => request), launches: requests, secretsBySpec };
 }

@@ -9,6 +9,7 @@ import type { Placements } from '../placement/pass.js';
 import type { Placement } from '../placement/placement.js';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
+import type { SecretTable } from '../secrets/secret-table.js';
 import { launchedStatus, NO_PORTS, type Assignment, type Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import { requestsFor, type Build, type Launch } from './launch.js';
@@ -28,6 +29,7 @@ interface Needs {
   readonly cluster: Cluster;
   readonly offers: Offers;
   readonly tasks: TaskTable;
+  readonly secrets: SecretTable;
   readonly placement: Placement;
   readonly portRotations: PortRotations;
   /** The task has ended as failed, and is still in its job. */
@@ -46,16 +48,21 @@ export class Launches {
   }
 
   start(placements: Placements): Build[] {
-    const { context, controls, cluster, tasks: table, placement, portRotations } = this.#needs;
+    const { context, controls, cluster, tasks: table, placement, portRotations, secrets } = this.#needs;
     const { naming, reservationLabels } = context.settings;
     const builds: Build[] = [];
     let launches: Launch[] = [];
     let taskCount = 0;
     const closeBuild = (): void => {
       const frameworkId = required(controls.record.frameworkId, 'the framework id');
-      const requests = requestsFor(launches, (agent) => portRotations.on(agent));
+      const { secretsBySpec, ...requests } = requestsFor(launches, (agent) => portRotations.on(agent), secrets);
       const namedPorts = placement.namedPorts.ranges;
-      builds.push({ batch: { frameworkId, naming, reservationLabels, namedPorts, ...requests }, taskCount, launches });
+      builds.push({
+        batch: { frameworkId, naming, reservationLabels, namedPorts, ...requests },
+        secretsBySpec,
+        taskCount,
+        launches,
+      });
       [launches, taskCount] = [[], 0];
     };
     for (const [offers, tasks] of placements) {

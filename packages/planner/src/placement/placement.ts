@@ -7,6 +7,7 @@ import type { Controls } from '../controls/controls.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
+import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { ValuesWithRoom } from './constraints/values-with-room.js';
@@ -46,6 +47,7 @@ export class Placement implements Surroundings {
   readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
+  readonly secrets: SecretTable;
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence = new Precedence(this);
   readonly headroom: Headroom = new Headroom(this);
@@ -63,7 +65,7 @@ export class Placement implements Surroundings {
   #isFirstPass = true;
   #isReviewDue = false;
 
-  constructor({ context, controls, cluster, offers, rests, pools, jobs, tasks }: Needs) {
+  constructor({ context, controls, cluster, offers, rests, pools, jobs, tasks, secrets }: Needs) {
     this.context = context;
     this.controls = controls;
     this.cluster = cluster;
@@ -72,6 +74,7 @@ export class Placement implements Surroundings {
     this.pools = pools;
     this.jobs = jobs;
     this.tasks = tasks;
+    this.secrets = secrets;
     this.namedPorts = new NamedPorts(jobs, tasks);
     this.work = new PendingWork(context, this.queue, this.namedPorts);
   }

@@ -10,6 +10,7 @@ import {
 import { withinMaxRunning, withinPoolLimits } from './caps.js';
 import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
+import { withReadableSecrets } from './needed-secrets.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 
@@ -20,6 +21,7 @@ export const byShare: Order = ({ job }, { tasks }) =>
 export const byAge: Order = ({ ticket }) => ticket;
 
 export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunch(job.record);
+export const hasItsSecrets: Admission = (group, around) => withReadableSecrets.count(group, around) > 0;
 /** Each end of a task has its job reviewed, so a job at its `maxRunning` can wait outside the queue. */
 export const isBelowMaxRunning: Admission = (group, around) => withinMaxRunning.count(group, around) > 0;
 
@@ -33,9 +35,9 @@ export const STACK = {
   /** Which work of one pool goes first. `pools/` has the order among pools. */
   order: [byPriority, byShare, byAge],
   /** Whether it may be placed at all. */
-  admit: [mayLaunch, isBelowMaxRunning],
+  admit: [mayLaunch, hasItsSecrets, isBelowMaxRunning],
   /** How many more tasks its job may have, on any agent. */
-  caps: [withinMaxRunning, withinPoolLimits],
+  caps: [withReadableSecrets, withinMaxRunning, withinPoolLimits],
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */
   agentFilters: [takesTasks, isInRegion, meetsFixedConstraints, isLargeEnough] satisfies AgentFilter[],
   /** How many more it could take, given where the job's tasks are. */

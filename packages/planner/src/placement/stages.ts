@@ -5,6 +5,7 @@ import type { Controls } from '../controls/controls.js';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Pool } from '../pools/pool.js';
 import type { Context } from '../records/context.js';
+import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import type { EarmarkedRoom } from './earmarks/earmark.js';
@@ -20,6 +21,7 @@ export interface Surroundings {
   readonly cluster: Cluster;
   readonly pools: PoolTree;
   readonly tasks: TaskTable;
+  readonly secrets: SecretTable;
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence;
   readonly headroom: Headroom;

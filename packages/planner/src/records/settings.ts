@@ -3,6 +3,7 @@ import { DEFAULT_KILLS_PER_SECOND } from '@paceline/core/defaults';
 import { defaultsOf, inGroup, type ValuesOf } from '@paceline/settings';
 import { choice, count, duration, labels, roles, share } from '@paceline/settings/kinds';
 import type { NamingOptions } from '@paceline/taskbuilder';
+import type { SecretKeys } from './secrets.js';
 
 const reloads = true;
 
@@ -130,6 +131,7 @@ export const PLANNER_SETTINGS = {
 export interface PlannerSettings extends ValuesOf<typeof PLANNER_SETTINGS> {
   /** It goes to the task builder unread. */
   readonly naming: NamingOptions;
+  readonly keyring: SecretKeys;
   /** How many instances one turn may sweep, and again how many it may start to replace. Only tests change it. */
   readonly instancesPerTurn: number;
 }
@@ -137,5 +139,6 @@ export interface PlannerSettings extends ValuesOf<typeof PLANNER_SETTINGS> {
 export const DEFAULT_PLANNER_SETTINGS: PlannerSettings = {
   ...defaultsOf(PLANNER_SETTINGS),
   naming: {},
+  keyring: { ids: [], opens: () => false },
   instancesPerTurn: 2000,
 };

@@ -6,6 +6,7 @@ import type { MesosTaskState } from '@paceline/mesos/codec';
 import { kindOf } from './kinds.js';
 import type { LogEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
+import type { SecretRecord } from './secrets.js';
 
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
@@ -231,6 +232,7 @@ export const RECORD_KINDS = {
   scheduler: kindOf<SchedulerRecord>()({ loadedAs: 'scheduler', key: [], diesWithJob: false }),
   host: kindOf<HostRecord>()({ loadedAs: 'hosts', key: ['hostname'], diesWithJob: false }),
   pool: kindOf<PoolRecord>()({ loadedAs: 'pools', key: ['name'], diesWithJob: false }),
+  secret: kindOf<SecretRecord>()({ loadedAs: 'secrets', key: ['pool', 'name'], diesWithJob: false }),
   job: kindOf<JobRecord>()({ loadedAs: 'jobs', key: ['id'], diesWithJob: true }),
   version: kindOf<VersionRecord>()({ loadedAs: 'versions', key: ['jobId', 'version'], diesWithJob: true }),
   progress: kindOf<ProgressRecord>()({ loadedAs: 'progress', key: ['jobId', 'page'], diesWithJob: true }),

@@ -87,6 +87,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     stoppingTasks: ofJob.stoppingCount,
     sweeping: job.isSweeping,
     taskVersion: job.record.taskVersion ?? 1,
+    tasksWithOlderSecrets: owners.secrets.countTasksWithOlder(job),
     tasksOfUnknownVersion: [...ofJob.ofUnknownVersion].filter((task) => task.isKept).length,
   };
 }

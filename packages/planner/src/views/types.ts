@@ -12,6 +12,7 @@ import type {
   Page,
   Plan,
   PoolView,
+  SecretView,
   RecoveryView,
   ServiceEndpoints,
   VersionDiff,
@@ -57,6 +58,8 @@ export interface Views {
   /** In order of name, so a pool comes before its children. `search` is part of a name. */
   readonly pools: (page: SearchRequest) => Page<PoolView>;
   readonly pool: (name: string) => PoolView;
+  /** In order of pool and name. No view has a secret's value. */
+  readonly secrets: (page: SecretsRequest) => Page<SecretView>;
   /** `search` is part of a hostname. */
   readonly agents: (page: AgentsQuery) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
@@ -96,6 +99,13 @@ export interface SearchRequest {
   /** The `next` of the page before. */
   readonly after?: string | undefined;
   readonly search?: string | undefined;
+}
+
+export interface SecretsRequest extends SearchRequest {
+  /** Only the secrets of this pool, or below it. */
+  readonly pool?: string | undefined;
+  /** The same, for any of a team's pools. */
+  readonly within?: readonly string[] | undefined;
 }
 
 export interface JobsRequest extends SearchRequest {

@@ -9,6 +9,7 @@ import { diffVersions, jobNamed, jobView, listActiveJobs, listJobs, listVersions
 import { planChange, planFor } from './plan.js';
 import { listPools, poolNamed, poolViewer } from './pools.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
+import { listSecrets } from './secret-list.js';
 import type { Views } from './types.js';
 import { explain } from './why.js';
 
@@ -39,6 +40,7 @@ export function viewsOf(owners: Owners): Views {
     },
     pools: (page) => listPools(owners, page),
     pool: (name) => poolViewer(owners)(poolNamed(owners, name)),
+    secrets: (page) => listSecrets(owners, page),
     agents: (page) => listAgents(owners, page),
     agent(agentId) {
       const agent = agents.get(agentId);

@@ -3,6 +3,7 @@ import type { JobTable } from '../jobs/job-table.js';
 import type { Placement } from '../placement/placement.js';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
+import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Backoffs } from './backoffs.js';
 import type { Replacements } from './replacements.js';
@@ -14,6 +15,7 @@ export interface WorkloadNeeds {
   readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
+  readonly secrets: SecretTable;
   readonly placement: Placement;
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;

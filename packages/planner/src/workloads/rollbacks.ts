@@ -4,6 +4,7 @@ import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import { ambiguousChange, checkSomethingRuns, type Rerun } from './edits.js';
 import { versionToReturnTo } from './results.js';
+import { checkSecrets } from './secret-uses.js';
 import { checkRole, findUnfitPool } from './submission.js';
 import type { VersionNeeds } from './versions.js';
 
@@ -24,6 +25,7 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
     const cause = `Version ${earlier.record.version} of ${job.name} was in a pool that it cannot return to. ${unfit.cause}`;
     throw new Refusal('unknown-pool', `${cause} Submit that version's file with "pool: ${job.pool.name}" instead.`);
   }
+  checkSecrets(needs, earlier.spec, `Version ${earlier.record.version} of ${job.name}`);
   needs.servicePorts.check(earlier.spec);
   return earlier;
 }

@@ -4,6 +4,7 @@ import type { RolloutRecord } from '../records/stored.js';
 import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
 import { withOldTasks } from './held-back.js';
 import { isAvailableInFull, noteFailed, versionToReturnTo } from './results.js';
+import { findSecretsRefusal } from './secret-uses.js';
 import { beginStartup } from './startups.js';
 import { findUnfitPool } from './submission.js';
 import { findFailure } from './update-rules.js';
@@ -39,7 +40,8 @@ function failUpdate(needs: VersionNeeds, job: Job, rollout: RolloutRecord, reaso
   const { context, jobs, tasks, sweeps, servicePorts } = needs;
   noteFailed(needs, job, rollout.fromVersion);
   const earlier = versionToReturnTo(job);
-  if (earlier && job.policy.update.autoRollback && servicePorts.findClash(earlier.spec) === undefined) {
+  const refusal = earlier && findSecretsRefusal(needs, earlier.spec, `Version ${earlier.record.version}`);
+  if (earlier && !refusal && job.policy.update.autoRollback && servicePorts.findClash(earlier.spec) === undefined) {
     context.step.warn('rollout-failed', `${job.name}: ${reason}. Rolling back to version ${earlier.record.version}.`);
     const change = returnTo(job, earlier, 'paceline');
     // Nobody is there to choose another pool, and a service that works matters more than where it is counted.
@@ -50,7 +52,7 @@ function failUpdate(needs: VersionNeeds, job: Job, rollout: RolloutRecord, reaso
   const remedy = earlier
     ? `Submit a corrected job, or run \`paceline rollback ${job.name}\`.`
     : 'No earlier version was seen available in full, so submit a corrected job.';
-  context.step.warn('rollout-failed', `${job.name}: ${reason}. ${remedy}`);
+  context.step.warn('rollout-failed', `${job.name}: ${reason}. ${refusal ? `${refusal.message} ` : ''}${remedy}`);
   jobs.update(job, { rollout: { ...rollout, state: 'failed', reason }, heldBack: withOldTasks(tasks.of(job)) });
   sweeps.rederive(job);
 }

@@ -4,6 +4,7 @@ import type { Job } from '../jobs/job.js';
 import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
 import type { WorkloadNeeds } from './needs.js';
+import { checkSecrets } from './secret-uses.js';
 import type { ServicePorts } from './service-ports.js';
 
 const MAX_JOBS = 100_000;
@@ -24,6 +25,7 @@ export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: Servic
   if (!job && needs.jobs.byName.size >= MAX_JOBS) {
     throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
   }
+  checkSecrets(needs, spec, `Job ${spec.name}`);
   needs.servicePorts.check(spec);
   return spec;
 }

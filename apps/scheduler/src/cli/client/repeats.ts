@@ -10,6 +10,7 @@ export async function prepareRepeat(client: Client, route: RouteName, request: o
   if (route === 'deleteJob') return repeatOfDelete(client, request as ApiRequest<typeof route>);
   if (route === 'submitJob') return repeatOfSubmit(client, request as ApiRequest<typeof route>);
   if (route === 'deletePool') return repeatOfDeletePool(client, request as ApiRequest<typeof route>);
+  if (route === 'deleteSecret') return repeatOfDeleteSecret(client, request as ApiRequest<typeof route>);
   return undefined;
 }
 
@@ -26,6 +27,13 @@ async function repeatOfDelete(first: Client, request: ApiRequest<'deleteJob'>): 
 async function repeatOfDeletePool(first: Client, request: ApiRequest<'deletePool'>): Promise<Repeat> {
   const before = await first.call('getPool', request);
   return async (client) => (await unlessGone(client.call('deletePool', request))) ?? before;
+}
+
+async function repeatOfDeleteSecret(first: Client, request: ApiRequest<'deleteSecret'>): Promise<Repeat | undefined> {
+  const { pool, name } = request;
+  const { items } = await first.call('listSecrets', { query: { pool, search: name, limit: 1000 } });
+  const before = items.find((secret) => secret.pool === pool && secret.name === name);
+  return before && (async (client) => (await unlessGone(client.call('deleteSecret', request))) ?? before);
 }
 
 /** The answer to a repeat says that it changed nothing, and not what the first attempt did. */
@@ -52,7 +60,7 @@ function actionBetween(
 
 function unlessGone<View>(answer: Promise<View>): Promise<View | undefined> {
   return answer.catch((error: unknown) => {
-    if (error instanceof ApiError && (error.code === 'job-not-found' || error.code === 'pool-not-found'))
+    if (error instanceof ApiError && ['job-not-found', 'pool-not-found', 'secret-not-found'].includes(error.code))
       return undefined;
     throw error;
   });

@@ -23,7 +23,7 @@ export function addPoolCommands(program: Command): void {
   clientCommand(pool, 'set', 'create or replace all the pools in a file, or none of them')
     .argument('<file>', 'one pool or several in YAML or JSON, or - for standard input')
     .action(setPools);
-  clientCommand(pool, 'delete <name>', 'delete a pool that has no jobs and no children').action(deletePool);
+  clientCommand(pool, 'delete <name>', 'delete a pool that has no jobs, secrets or children').action(deletePool);
 }
 
 async function showPools(name: string | undefined, options: ClientOptions): Promise<void> {

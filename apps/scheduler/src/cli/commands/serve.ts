@@ -48,7 +48,7 @@ async function checkOnly(flags: ServeFlags, json: boolean): Promise<void> {
   if (!report.ok) throw new UserError(report.problems.join('\n'));
 }
 
-function reportLines({ settings, tokens, certificates, secretVariables }: CheckReport): string[] {
+function reportLines({ settings, tokens, certificates, secretKeyIds, secretVariables }: CheckReport): string[] {
   return [
     // The value goes last, since it may be long.
     ...table(Object.entries(settings), [
@@ -57,6 +57,7 @@ function reportLines({ settings, tokens, certificates, secretVariables }: CheckR
       ['VALUE', ([, { value }]) => value ?? undefined],
     ]),
     ...section('Secrets from variables', secretVariables),
+    ...section('Keys for secrets, of which the first seals', secretKeyIds),
     ...section(
       'Tokens',
       tokens.map(({ name, access }) => `${name}:${access}`),

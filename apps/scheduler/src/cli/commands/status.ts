@@ -1,4 +1,5 @@
-import { ago, ApiError, isRolloutPutOff, type Client, type Status } from '@paceline/api';
+import { ago, ApiError, isRolloutPutOff, type Client, type JobView, type Status } from '@paceline/api';
+import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
@@ -29,6 +30,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       'Standing in': job.standIns || undefined,
       'Service ports': servicePorts.join(', ') || undefined,
       Version: job.version,
+      Secrets: olderSecretsText(job),
       Execution: job.kind === 'batch' ? job.execution : undefined,
       Etag: job.etag,
       Updated: ago(job.updatedAt),
@@ -39,6 +41,11 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
     }),
     ...section('Why it waits', why.waiting ? why.reasons : []),
   ]);
+}
+
+function olderSecretsText({ name, kind, tasksWithOlderSecrets: count }: JobView): string | undefined {
+  const remedy = kind === 'service' ? `; "paceline restart ${name}" gives the latest` : '';
+  return count === 0 ? undefined : `${counted(count, 'task')} with an older value${remedy}`;
 }
 
 async function showScheduler(options: ClientOptions): Promise<void> {

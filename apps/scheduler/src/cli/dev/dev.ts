@@ -7,6 +7,7 @@ import { Cleanups } from '../../server/cleanups.js';
 import { startScheduler, type Scheduler } from '../../server/scheduler.js';
 import type { GivenSettings } from '../../server/settings/table.js';
 import { printNextSteps, runExample } from './example.js';
+import { devSecretKeysFile } from './secret-keys.js';
 
 /** They differ, so that constraints have something to work on. */
 const AGENTS = ['a', 'a', 'b'].map((rack) => ({ attributes: `rack:${rack}` }));
@@ -19,10 +20,11 @@ export async function startDev(given: GivenSettings, withExample: boolean): Prom
     const credentials = [{ principal, secret }];
     const master = cleanups.add(await startFakeMaster({ agents: AGENTS, execute: true, credentials }));
     const dataDir = given.dataDir ? await reuseDataDir(given.dataDir) : temporaryDataDir();
+    const secretKeysFile = given.secretKeysFile ?? devSecretKeysFile(dataDir);
     // Any other variable may be meant for a real cluster, whose store this must never touch.
     const env = { PACELINE_LISTEN: process.env.PACELINE_LISTEN, PACELINE_MASTER_SECRET: secret };
     return startScheduler(
-      { flags: { logFormat: 'text', ...given, dataDir, master: master.url, principal }, env },
+      { flags: { logFormat: 'text', ...given, dataDir, secretKeysFile, master: master.url, principal }, env },
       'dev',
     );
   });

@@ -1,5 +1,5 @@
 import type { Answer } from '@paceline/api';
-import type { Engine } from '@paceline/engine';
+import type { Engine, Keyring } from '@paceline/engine';
 import type { AgentClient } from '@paceline/mesos';
 import type { DurableStore } from '@paceline/store';
 import type { NamingOptions } from '@paceline/taskbuilder';
@@ -28,5 +28,6 @@ export interface ApiContext {
   readonly taskDefaults: TaskDefaults;
   /** Asked for each request, since a reload replaces it. It is a promise while a new leader rereads its tokens. */
   readonly policy: () => DoorPolicy | Promise<DoorPolicy>;
+  readonly keyring: () => Keyring;
   readonly masterUrl: () => string | undefined;
 }

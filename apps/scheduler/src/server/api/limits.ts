@@ -2,6 +2,8 @@
 export const LIMITS = {
   /** Of any body but a job file or a pool file. */
   bodyBytes: 16 * 1024,
+  /** JSON may spend six bytes on each of a secret's 32 KiB. */
+  secretBodyBytes: 200 * 1024,
   connections: 10_000,
   /** For a whole request to arrive. */
   requestMs: 30_000,

@@ -158,6 +158,12 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     'status',
   ),
 
+  secrets: {
+    help: "Stored secrets, by their key and whether the leader's keys open them. Only the leader reports it.",
+    labels: ['key', 'readable'],
+    read: ({ engine }) =>
+      engine.views?.secrets({ limit: Infinity }).items.map((it) => [it.keyId, String(it.readable), 1] as const),
+  },
   pool_resources_used: byPool(
     "What the pool's tasks use, with mem and disk in MiB.",
     (it) => Object.entries(it.used),

@@ -32,7 +32,10 @@ export function agreementOf({ settings, secrets }: Pick<Configuration, 'settings
     name === 'master' ? mastersIn(settings.master ?? '') : settings[settingField(name)];
   const tokens = secrets.tokens.map((token) => `${token.name}:${accessText(token)}:${token.digest.toString('hex')}`);
   return {
-    settings: Object.fromEntries(SHARED_SETTINGS.map((name) => [name, digestOf(valueOf(name))])),
+    settings: {
+      ...Object.fromEntries(SHARED_SETTINGS.map((name) => [name, digestOf(valueOf(name))])),
+      secretKeysFile: secrets.keyring.digest(),
+    },
     tokens: digestOf(tokens.sort()),
   };
 }

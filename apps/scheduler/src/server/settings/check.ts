@@ -9,6 +9,7 @@ import { checkDates, factsOf, type CertificateFacts } from './certificates.js';
 import { controlSocketPath } from './control-socket.js';
 import { loadSources, type Invocation } from './load.js';
 import { resolveSettings, type Source } from './resolve.js';
+import { loadKeyring, SECRET_KEYS_VARIABLE } from './secret-keys.js';
 import { checkExposure, loadKeyPair, loadPeerSecrets, loadTokens, PEERS, secretVariableOf } from './secrets.js';
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './table.js';
 
@@ -25,6 +26,8 @@ export interface CheckReport {
   readonly settings: Readonly<Record<string, ShownSetting>>;
   readonly tokens: readonly { readonly name: string; readonly access: string }[];
   readonly certificates: readonly (CertificateFacts & { readonly setting: SettingName })[];
+  /** The first seals. */
+  readonly secretKeyIds: readonly string[];
   /** The variables that give a secret and are no setting. */
   readonly secretVariables: readonly string[];
 }
@@ -45,13 +48,22 @@ export async function checkConfiguration(invocation: Invocation): Promise<CheckR
   const sources = await attempt(() => loadSources(invocation));
   const settings = sources && (await attempt(() => resolveSettings(sources)));
   if (!sources || !settings) {
-    return { ok: false, problems: [...problems], settings: {}, tokens: [], certificates: [], secretVariables: [] };
+    return {
+      ok: false,
+      problems: [...problems],
+      settings: {},
+      tokens: [],
+      certificates: [],
+      secretKeyIds: [],
+      secretVariables: [],
+    };
   }
   await attempt(() => locatorOf(settings).close());
   await attempt(() => checkStore(settings));
   await attempt(() => controlSocketPath(settings));
   const tokens = await attempt(() => loadTokens(settings, env));
   if (tokens) await attempt(() => checkExposure(settings, tokens));
+  const keyring = await attempt(() => loadKeyring(settings, env));
   for (const peer of PEERS) await attempt(() => loadPeerSecrets(peer, settings, env));
   const certificates: CheckReport['certificates'][number][] = [];
   for (const prefix of ['tls', ...PEERS] as const) {
@@ -69,7 +81,8 @@ export async function checkConfiguration(invocation: Invocation): Promise<CheckR
     settings: Object.fromEntries(SETTING_NAMES.map((name) => [name, shown(name, settings, sources)])),
     tokens: (tokens ?? []).map((token) => ({ name: token.name, access: accessText(token) })),
     certificates,
-    secretVariables: ['PACELINE_TOKENS', ...secretVariables].filter((variable) => env[variable]),
+    secretKeyIds: keyring?.ids ?? [],
+    secretVariables: ['PACELINE_TOKENS', SECRET_KEYS_VARIABLE, ...secretVariables].filter((variable) => env[variable]),
   };
 }
 

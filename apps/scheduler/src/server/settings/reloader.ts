@@ -91,6 +91,7 @@ export class Reloader {
       tokens && 'tokensFile',
       certificate && 'tlsCert',
       hasNewKey && 'tlsKey',
+      secrets.keyring.digest() !== before.secrets.keyring.digest() && 'secretKeysFile',
     ]);
     if (needRestart.length > 0) this.#log.warn({ settings: needRestart }, 'these changes need a restart');
     this.#log.info({ changed, tokens, certificate }, 'reloaded');

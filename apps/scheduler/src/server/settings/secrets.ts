@@ -1,10 +1,12 @@
 // Tokens, keys and certificates, from the files and variables that the settings name.
+import type { Keyring } from '@paceline/engine';
 import { isLoopback, type ConnectionOptions } from '@paceline/mesos';
 import { parseTokens, type Token } from '../api/tokens.js';
 import { UserError } from '../../common/errors.js';
 import { readFileOf } from '../../common/read-file.js';
 import { insideQuotes, linesOf } from '../../common/saved-text.js';
 import { readCertificates, readKeyPair, type KeyPair } from './certificates.js';
+import { loadKeyring } from './secret-keys.js';
 import { flagOf, type Settings } from './table.js';
 
 /** Each has settings of the same form, such as `masterCa` and `agentCa`. */
@@ -16,12 +18,13 @@ export type PeerSecrets = Readonly<Record<Peer, ConnectionOptions>>;
 export interface ApiSecrets {
   readonly tokens: readonly Token[];
   readonly tls: KeyPair | undefined;
+  readonly keyring: Keyring;
 }
 
 export async function loadApiSecrets(settings: Settings, env: NodeJS.ProcessEnv): Promise<ApiSecrets> {
   const tokens = await loadTokens(settings, env);
   checkExposure(settings, tokens);
-  return { tokens, tls: await loadKeyPair(settings, 'tls') };
+  return { tokens, tls: await loadKeyPair(settings, 'tls'), keyring: await loadKeyring(settings, env) };
 }
 
 export function checkExposure(settings: Settings, tokens: readonly Token[]): void {

@@ -55,6 +55,11 @@ const TABLE = {
   ...inGroup('The store', {
     dataDir: { kind: path('dir'), default: 'paceline-data', help: 'Keep the state in SQLite, in this directory.' },
     store: { kind: postgresUrl, help: 'Keep the state in this PostgreSQL database, which schedulers can share.' },
+    secretKeysFile: {
+      kind: file,
+      reloads,
+      help: 'Seal secrets with the first of these keys, each a line `ID:HEX`, or set `PACELINE_SECRET_KEYS`.',
+    },
     held: {
       kind: toggle,
       default: 'false',

@@ -1,5 +1,6 @@
 // A body is a file or JSON, as its route says. Its content type is ignored, since `curl -d` calls everything a
 // form. The Origin check keeps real forms out.
+import { isUtf8 } from 'node:buffer';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { ApiContext } from '../context.js';
 import { isQuickToParse } from '../job-file-parser.js';
@@ -21,6 +22,7 @@ export function addBodyParsing(scope: FastifyInstance, { jobFiles }: ApiContext)
     // A file stays as bytes, since its parser knows its encodings and its lines.
     if (request.routeOptions.config.takesFileOf) done(null, bytes);
     else if (bytes.length === 0) done(null, undefined);
+    else if (!isUtf8(bytes)) done(new Problem('bad-request', 'The body is not UTF-8. Send a JSON object.'));
     else {
       void parseJson(request, bytes.toString(), (error, body) => {
         done(error && new Problem('bad-request', 'The body is not valid JSON. Send a JSON object.'), body);

@@ -5,6 +5,7 @@ import { MAX_JOB_BYTES, MAX_POOL_FILE_BYTES } from '@paceline/jobspec';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { ApiContext } from '../context.js';
+import { LIMITS } from '../limits.js';
 import type { Turns } from '../turns.js';
 import { bodyOf } from './bodies.js';
 import { agentHandlers } from './handlers/agents.js';
@@ -13,6 +14,7 @@ import { jobHandlers } from './handlers/jobs.js';
 import { poolHandlers } from './handlers/pools.js';
 import { recoveryHandlers } from './handlers/recovery.js';
 import { schedulerHandlers } from './handlers/scheduler.js';
+import { secretHandlers } from './handlers/secrets.js';
 import { settingsHandlers } from './handlers/settings.js';
 import { streamHandlers } from './handlers/streams.js';
 import { taskHandlers } from './handlers/tasks.js';
@@ -32,6 +34,7 @@ const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...jobHandlers,
   ...taskHandlers,
   ...poolHandlers,
+  ...secretHandlers(context),
   ...agentHandlers,
   ...streamHandlers,
   ...fleetHandlers,
@@ -56,6 +59,7 @@ export function addRoutes(scope: FastifyInstance, context: ApiContext, turns: Tu
       exposeHeadRoute: !route.isStream,
       config: { needs, isLocal, isOpenWithoutTokens, takesFileOf: file?.of },
       ...(file && { bodyLimit: file.bodyLimit }),
+      ...(name === 'setSecret' && { bodyLimit: LIMITS.secretBodyBytes }),
       schema: {
         operationId: name,
         summary,

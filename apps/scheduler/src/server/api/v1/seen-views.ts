@@ -29,6 +29,7 @@ function ofTeam(caller: Caller, whole: Views, defaults: TaskDefaults): Views {
 
   return {
     ...redacted,
+    secrets: (page) => whole.secrets({ ...page, within: caller.pools ?? [] }),
     job: (name) => viewsOf(name).job(name),
     versions: (name) => viewsOf(name).versions(name),
     specAt: (name, version) => viewsOf(name).specAt(name, version),
@@ -84,6 +85,7 @@ function withoutSecrets(views: Views): Views {
       return spec && redactJob(spec);
     },
     failedInstances: views.failedInstances,
+    secrets: views.secrets,
     poolOfJob: views.poolOfJob,
     rightsOfPool: views.rightsOfPool,
     // It holds whole specs, and serves only the checks of a team's changes.

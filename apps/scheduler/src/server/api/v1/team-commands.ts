@@ -1,7 +1,7 @@
 // The commands as a team has them. Each is checked in the turn of its change, before its conditions and idempotency key.
 import type { Commands } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
-import { forbidden } from './scope.js';
+import { checkPool, forbidden } from './scope.js';
 import type { TeamChecks } from './team-checks.js';
 
 /** It names every command, so that a new one does not compile until somebody has decided what a team may do with it. */
@@ -39,6 +39,15 @@ export function teamCommands(commands: Commands, caller: Caller, checks: TeamChe
       checks.checkOwn(name);
       return commands.delete(name, request);
     },
+    setSecret(secret, request) {
+      checkPool(caller, secret.pool, 'The secret');
+      return commands.setSecret(secret, request);
+    },
+    deleteSecret(secret) {
+      checkPool(caller, secret.pool, 'The secret');
+      return commands.deleteSecret(secret);
+    },
+    rekeySecrets: adminOnly,
     setHostModes: adminOnly,
     setPools: adminOnly,
     deletePool: adminOnly,
