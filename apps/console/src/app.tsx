@@ -7,10 +7,12 @@ import { useSamples, type Sample } from './data/samples.js';
 import { Actions } from './ui/action.js';
 import { NoAnswer } from './ui/loaded.js';
 import { Heading } from './ui/parts.js';
+import { rightsOf } from './ui/rights.js';
 import { listenForSearchKey } from './ui/search.js';
 import { Agents } from './views/agents/agents.js';
 import { Drains } from './views/agents/drains.js';
 import { Host } from './views/agents/host.js';
+import { Audit } from './views/audit.js';
 import { Banner } from './views/banner.js';
 import { SubmitJob } from './views/editor/submit.js';
 import { Job } from './views/job/job.js';
@@ -18,6 +20,7 @@ import { Jobs } from './views/jobs.js';
 import { Overview } from './views/overview/overview.js';
 import { Pool } from './views/pools/pool.js';
 import { Pools } from './views/pools/pools.js';
+import { Preemptions } from './views/preemptions.js';
 import { Recovery } from './views/recovery.js';
 import { Schedulers } from './views/schedulers.js';
 import { SignIn } from './views/sign-in.js';
@@ -34,7 +37,7 @@ export function App(): VNode {
   if (error?.code === 'unauthorized') return <SignIn />;
   return (
     <RouteContext.Provider value={route}>
-      <Actions access={status?.access ?? 'read'}>
+      <Actions rights={rightsOf(status ?? { access: 'read' })}>
         <Banner status={polled} />
         <div class={isStale || status?.subscribed === false ? 'contents stale' : 'contents'}>
           <TopBar section={route.segments[0]} status={status} />
@@ -61,6 +64,8 @@ function View(props: { route: Route; status: Status; samples: readonly Sample[];
   if (section === 'agents' && name !== undefined) return <Host key={name} hostname={name} query={route.query} />;
   if (section === 'agents') return <Agents status={status} query={route.query} />;
   if (section === 'pools') return name === undefined ? <Pools query={route.query} /> : <Pool key={name} name={name} />;
+  if (section === 'preemptions') return <Preemptions query={route.query} />;
+  if (section === 'audit') return <Audit query={route.query} />;
   if (section === 'drains') return <Drains query={route.query} />;
   if (section === 'recovery') return <Recovery status={status} />;
   if (section === 'submit') return <SubmitJob />;

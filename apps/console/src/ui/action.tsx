@@ -1,21 +1,30 @@
 // A button that changes something, after asking.
-import type { Access } from '@paceline/api';
 import { createContext, type ComponentChildren, type VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { Confirmation, type Question } from './confirmation.js';
+import { RightsContext, useRights, type Rights } from './rights.js';
 
-export const AccessContext = createContext<Access>('read');
-const AskContext = createContext<((question: Question) => void) | undefined>(undefined);
+interface Asked {
+  readonly question: Question;
+  /** Those of the place where the button is. */
+  readonly rights: Rights;
+}
+
+const AskContext = createContext<((asked: Asked) => void) | undefined>(undefined);
 
 /** Holds the open dialog, which must outlive its button: a row can leave its list while the user reads or waits. */
-export function Actions({ access, children }: { access: Access; children: ComponentChildren }): VNode {
+export function Actions({ rights, children }: { rights: Rights; children: ComponentChildren }): VNode {
   // As it was when the user asked: what is confirmed must not change while they read it.
-  const [asked, setAsked] = useState<Question>();
+  const [asked, setAsked] = useState<Asked>();
   return (
-    <AccessContext.Provider value={access}>
+    <RightsContext.Provider value={rights}>
       <AskContext.Provider value={setAsked}>{children}</AskContext.Provider>
-      {asked && <Confirmation {...asked} onClose={() => setAsked(undefined)} />}
-    </AccessContext.Provider>
+      {asked && (
+        <RightsContext.Provider value={asked.rights}>
+          <Confirmation {...asked.question} onClose={() => setAsked(undefined)} />
+        </RightsContext.Provider>
+      )}
+    </RightsContext.Provider>
   );
 }
 
@@ -27,9 +36,12 @@ interface ActionProps extends Question {
   readonly obstacle?: string | undefined;
 }
 
-export function Action({ name, isPrimary, obstacle, ...question }: ActionProps): VNode {
+export function Action({ name, isPrimary, obstacle, ...question }: ActionProps): VNode | null {
   const ask = useContext(AskContext);
-  const refusal = useContext(AccessContext) === 'admin' ? obstacle : 'This needs an admin token';
+  const rights = useRights();
+  const refusal = rights.refusal ?? obstacle;
+  // A team would find most of the cluster's buttons dead, so it is shown only those that it may press.
+  if (rights.access === 'team' && rights.refusal !== undefined) return null;
   return (
     <button
       type="button"
@@ -38,7 +50,7 @@ export function Action({ name, isPrimary, obstacle, ...question }: ActionProps):
       title={refusal}
       aria-label={name}
       aria-haspopup="dialog"
-      onClick={() => ask?.(question)}
+      onClick={() => ask?.({ question, rights })}
     >
       {question.label}
     </button>

@@ -7,6 +7,7 @@ import { Choice } from '../ui/choice.js';
 import { number, words } from '../ui/format.js';
 import { InstanceBar } from '../ui/instance-bar.js';
 import { Heading, JobLink, JobState, PoolLink, Time } from '../ui/parts.js';
+import { useRights } from '../ui/rights.js';
 import { PairsFilter, pairsOf, Search } from '../ui/search.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { PoolFilter } from './pools/pool-filter.js';
@@ -41,7 +42,7 @@ export function Jobs({ status, query }: { status: Status; query: Route['query'] 
   return (
     <>
       <Heading title="Jobs" beside={<span class="faint">{counted(status.jobs, 'job')}</span>}>
-        {status.access === 'admin' && (
+        {status.access !== 'read' && (
           <a class="button primary" href={href(['submit'])}>
             Submit job
           </a>
@@ -65,11 +66,14 @@ export function JobTable({
   pages: Pages<JobSummary>;
   whenFiltered: string | undefined;
 }): VNode {
-  const hint = (
-    <>
-      No jobs yet. <a href={href(['submit'])}>Submit one here</a>, or with <code>paceline run FILE</code>.
-    </>
-  );
+  const hint =
+    useRights().access === 'read' ? (
+      'No jobs yet.'
+    ) : (
+      <>
+        No jobs yet. <a href={href(['submit'])}>Submit one here</a>, or with <code>paceline run FILE</code>.
+      </>
+    );
   return (
     <PagedTable
       label="Jobs"

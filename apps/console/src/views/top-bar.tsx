@@ -10,6 +10,8 @@ const SECTIONS = {
   jobs: 'Jobs',
   pools: 'Pools',
   agents: 'Agents',
+  preemptions: 'Preemptions',
+  audit: 'Audit',
   recovery: 'Recovery',
   schedulers: 'Schedulers',
 };
@@ -19,12 +21,14 @@ const PARENTS = new Map([
 ]);
 
 export function TopBar({ section = '', status }: { section: string | undefined; status: Status | undefined }): VNode {
+  const mayAudit = status !== undefined && status.access !== 'read';
+  const sections = Object.entries(SECTIONS).filter(([name]) => name !== 'audit' || mayAudit);
   return (
     <header class="top">
       <span class="brand">
         <img src="icon.svg" alt="" width="26" height="26" /> <span>Paceline</span>
       </span>
-      <Tabs label="Sections" below={[]} of={SECTIONS} shown={PARENTS.get(section) ?? section} />
+      <Tabs label="Sections" below={[]} of={Object.fromEntries(sections)} shown={PARENTS.get(section) ?? section} />
       <div class="actions">
         {status && (
           <span class="faint">
@@ -32,6 +36,11 @@ export function TopBar({ section = '', status }: { section: string | undefined; 
           </span>
         )}
         {status?.access === 'read' && <Badge state="read only" />}
+        {status?.pools && (
+          <span class="badge quiet team" title={`This token changes the jobs in ${status.pools.join(', ')}`}>
+            team {status.pools.join(', ')}
+          </span>
+        )}
         {token.get() !== undefined && <button onClick={signOut}>Sign out</button>}
       </div>
     </header>

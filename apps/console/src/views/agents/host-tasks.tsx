@@ -1,8 +1,9 @@
 import { remarkOn, type AgentView, type TaskView } from '@paceline/api';
 import type { VNode } from 'preact';
 import { usePages } from '../../data/pages.js';
-import { href, setQuery, type Route } from '../../data/route.js';
+import { setQuery, type Route } from '../../data/route.js';
 import { Choice } from '../../ui/choice.js';
+import { LogsLink } from '../../ui/logs-link.js';
 import { Badge, JobLink, Section, Time } from '../../ui/parts.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 
@@ -15,7 +16,13 @@ const COLUMNS: readonly Column<TaskView>[] = [
   ['Ports', (task) => task.ports.join(', '), 'minor'],
   ['Since', (task) => <Time at={task.since} />],
   ['Message', remarkOn, 'prose'],
-  ['Output', (task) => <LogsLink task={task} />, 'buttons'],
+  [
+    'Output',
+    ({ job, taskId, instance }) => (
+      <LogsLink job={job} query={{ task: taskId, instance }} label={`Logs of ${job} ${instance}`} />
+    ),
+    'buttons',
+  ],
 ];
 
 export function HostTasks(props: { hostname: string; agents: readonly AgentView[]; query: Route['query'] }): VNode {
@@ -55,13 +62,5 @@ function State({ task: { state, health, ended } }: { task: TaskView }): VNode {
     <>
       <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
     </>
-  );
-}
-
-function LogsLink({ task: { job, taskId, instance } }: { task: TaskView }): VNode {
-  return (
-    <a href={href(['jobs', job, 'logs'], { task: taskId, instance })} aria-label={`Logs of ${job} ${instance}`}>
-      Logs
-    </a>
   );
 }

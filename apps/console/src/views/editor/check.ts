@@ -28,9 +28,11 @@ export async function check(text: string, original: Original | undefined, signal
     const problems = [...(await nameProblems(file.name, text, original, signal)), ...hiddenProblems(text, original)];
     return problems.length > 0 ? { problems } : { file, problems };
   } catch (error) {
-    if (!(error instanceof ApiError) || !error.problems) throw error;
+    if (!(error instanceof ApiError)) throw error;
+    if (!error.problems && error.code !== 'forbidden') throw error;
+    const { problems = [{ message: error.message }] } = error;
     return {
-      problems: error.problems.map((one) => ({ ...one, message: one.message.replace(CLI_REMEDY, OWN_REMEDY) })),
+      problems: problems.map((one) => ({ ...one, message: one.message.replace(CLI_REMEDY, OWN_REMEDY) })),
     };
   }
 }

@@ -8,9 +8,10 @@ import { useOnce } from '../../data/once.js';
 import type { Polled } from '../../data/poll.js';
 import { NoAnswer } from '../../ui/loaded.js';
 import { Card, Heading, Notice } from '../../ui/parts.js';
+import { InPool, useRights } from '../../ui/rights.js';
 import { Difference } from '../job/difference.js';
 import { useDraft } from './draft.js';
-import { Editor, ForAdmins } from './editor.js';
+import { Editor, IfAllowed } from './editor.js';
 
 interface Draft {
   readonly text: string;
@@ -27,10 +28,15 @@ const countIn = ({ text }: JobText): number => Number(COUNT_LINE.exec(text)?.[1]
 const withoutCount = ({ text }: JobText): string => text.replace(COUNT_LINE, '');
 
 export function EditJob({ name, polled }: { name: string; polled: Polled<JobView> }): VNode {
+  const { pools } = useRights();
+  if (pools && !polled.data && !polled.error) return <NoAnswer of={polled} />;
+  // A team's draft outlives its job, and would create the job again.
   return (
-    <ForAdmins title={`Edit ${name}`}>
-      <Edit name={name} polled={polled} />
-    </ForAdmins>
+    <InPool pool={polled.data?.pool ?? pools?.[0]}>
+      <IfAllowed title={`Edit ${name}`}>
+        <Edit name={name} polled={polled} />
+      </IfAllowed>
+    </InPool>
   );
 }
 

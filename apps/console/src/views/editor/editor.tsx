@@ -1,10 +1,10 @@
 // The page on which a job is written, whether it is new or not.
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext } from 'preact/hooks';
 import { useOnce } from '../../data/once.js';
 import { href } from '../../data/route.js';
-import { AccessContext, Action } from '../../ui/action.js';
+import { Action } from '../../ui/action.js';
 import { Heading, Notice } from '../../ui/parts.js';
+import { useRights } from '../../ui/rights.js';
 import { check, type JobFile, type Original } from './check.js';
 import { Review } from './review.js';
 import { TextField } from './text-field.js';
@@ -65,12 +65,13 @@ export function Editor(props: EditorProps): VNode {
   );
 }
 
-export function ForAdmins({ title, children }: { title: string; children: ComponentChildren }): VNode {
-  if (useContext(AccessContext) === 'admin') return <>{children}</>;
+export function IfAllowed({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  const { refusal } = useRights();
+  if (refusal === undefined) return <>{children}</>;
   return (
     <>
       <Heading title={title} />
-      <p class="panel empty">This needs an admin token.</p>
+      <p class="panel empty">{refusal}.</p>
     </>
   );
 }

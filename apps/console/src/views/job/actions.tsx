@@ -2,17 +2,17 @@
 import { MAX_INSTANCES, type JobView } from '@paceline/api';
 import { counted } from '@paceline/text';
 import type { VNode } from 'preact';
-import { useContext } from 'preact/hooks';
 import { api } from '../../data/api.js';
 import { href } from '../../data/route.js';
-import { AccessContext, Action } from '../../ui/action.js';
+import { Action } from '../../ui/action.js';
 import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
+import { useRights } from '../../ui/rights.js';
 import { SecretsSwitch } from './changes.js';
 import { asSeen, previewOf, RerunField, rerunOf } from './plans.js';
 
 export function JobActions({ job }: { job: JobView }): VNode {
   const { name, etag, status } = job;
-  const isAdmin = useContext(AccessContext) === 'admin';
+  const mayEdit = useRights().refusal === undefined;
   // Giving up the same tasks twice changes nothing, so it needs no key.
   const unchanged = { name, headers: { 'if-match': `"${etag}"` } };
   if (status === 'deleting')
@@ -23,7 +23,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
       {job.kind === 'service' && <Restart job={job} />}
       {job.counts.failed > 0 && <RerunFailed job={job} />}
       {job.rollbackVersion !== undefined && <RollBack job={job} version={job.rollbackVersion} />}
-      {isAdmin && (
+      {mayEdit && (
         <a class="button" href={href(['jobs', name, 'edit'])}>
           Edit
         </a>

@@ -1,9 +1,8 @@
 // The old and new values of two specs, and the switch that shows the secret ones.
 import type { Plan } from '@paceline/api';
 import type { VNode } from 'preact';
-import { useContext } from 'preact/hooks';
-import { AccessContext } from '../../ui/action.js';
 import { number } from '../../ui/format.js';
+import { useRights } from '../../ui/rights.js';
 import { Table } from '../../ui/table.js';
 
 type Change = Plan['changes'][number];
@@ -50,9 +49,9 @@ function textOf(value: unknown): string {
   return typeof value === 'string' && value !== '' && value === value.trim() ? value : JSON.stringify(value);
 }
 
-/** In a dialog, its field is `showValues`. A read token gets no secrets, and so no switch. */
+/** In a dialog, its field is `showValues`. A token that gets no secrets gets no switch. */
 export function SecretsSwitch({ onChange }: { onChange?: (isOn: boolean) => void }): VNode | null {
-  if (useContext(AccessContext) !== 'admin') return null;
+  if (useRights().refusal !== undefined) return null;
   return (
     <label>
       <input name="showValues" type="checkbox" onChange={({ currentTarget }) => onChange?.(currentTarget.checked)} />{' '}

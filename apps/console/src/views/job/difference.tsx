@@ -1,10 +1,10 @@
 import type { JobView } from '@paceline/api';
 import type { VNode } from 'preact';
-import { useContext, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { api } from '../../data/api.js';
 import { useOnce } from '../../data/once.js';
-import { AccessContext } from '../../ui/action.js';
 import { Loaded } from '../../ui/loaded.js';
+import { useRights } from '../../ui/rights.js';
 import { Changes, SecretsSwitch } from './changes.js';
 
 /** The old and new values between two versions. */
@@ -14,14 +14,14 @@ export function Difference({ job, from, to }: { job: JobView; from: number; to: 
   const diff = useOnce(JSON.stringify([job.createdAt, query]), (signal) =>
     api.call('diffVersions', { name: job.name, query, signal }),
   );
-  const isAdmin = useContext(AccessContext) === 'admin';
+  const { refusal } = useRights();
   return (
     <>
       <Loaded of={diff}>
         {({ changes }) => (changes.length > 0 ? <Changes of={changes} /> : <p>No value differs.</p>)}
       </Loaded>
       <SecretsSwitch onChange={setShowValues} />
-      {!isAdmin && <p class="faint">Secret values were not compared, which needs an admin token.</p>}
+      {refusal !== undefined && <p class="faint">Secret values were not compared. {refusal}.</p>}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { useRef } from 'preact/hooks';
 import { usePages } from '../../data/pages.js';
 import { href, type Route } from '../../data/route.js';
 import { number } from '../../ui/format.js';
+import { LogsLink } from '../../ui/logs-link.js';
 import { Card, HostLink, Time } from '../../ui/parts.js';
 import { PagedTable } from '../../ui/table.js';
 import { Restart } from './actions.js';
@@ -99,12 +100,11 @@ function ItemActions({
   return (
     <div class="row-actions">
       {task && (
-        <a
-          href={href(['jobs', job.name, 'logs'], { task: task.taskId, stream: 'stderr' })}
-          aria-label={`Logs of instance ${instance}`}
-        >
-          Logs
-        </a>
+        <LogsLink
+          job={job.name}
+          query={{ task: task.taskId, stream: 'stderr' }}
+          label={`Logs of instance ${instance}`}
+        />
       )}
       {mayRestart && <Restart job={job} instance={instance} />}
     </div>

@@ -6,6 +6,7 @@ import { href, setQuery, type Route } from '../../data/route.js';
 import { Action } from '../../ui/action.js';
 import { Choice } from '../../ui/choice.js';
 import { Filter } from '../../ui/filter.js';
+import { LogsLink } from '../../ui/logs-link.js';
 import { Badge, HostLink, Time } from '../../ui/parts.js';
 import { PagedTable } from '../../ui/table.js';
 import { Restart } from './actions.js';
@@ -58,7 +59,7 @@ export function Instances({ job, query }: { job: JobView; query: Route['query'] 
             'Actions',
             (task) => (
               <div class="row-actions">
-                <LogsLink task={task} follows={isOnlyLive(task)} />
+                <TaskLogs task={task} follows={isOnlyLive(task)} />
                 {isRunning && !task.ended && task.stopCause === undefined && (
                   <>
                     <Restart job={job} instance={task.instance} />
@@ -95,14 +96,9 @@ function Instance({ task: { taskId, instance, state, health, ended } }: { task: 
 }
 
 /** Without `follows`, the log stays with this task when its instance gets another. */
-function LogsLink({ task: { job, taskId, instance }, follows }: { task: TaskView; follows: boolean }): VNode {
+function TaskLogs({ task: { job, taskId, instance }, follows }: { task: TaskView; follows: boolean }): VNode {
   return (
-    <a
-      href={href(['jobs', job, 'logs'], follows ? { instance } : { task: taskId })}
-      aria-label={`Logs of instance ${instance}`}
-    >
-      Logs
-    </a>
+    <LogsLink job={job} query={follows ? { instance } : { task: taskId }} label={`Logs of instance ${instance}`} />
   );
 }
 

@@ -3,8 +3,11 @@ import type { VNode } from 'preact';
 import { usePoll } from '../../data/poll.js';
 import { href, type Route } from '../../data/route.js';
 import { NoAnswer } from '../../ui/loaded.js';
-import { Heading, JobState, Tabs } from '../../ui/parts.js';
+import { Heading, JobState, Notice, PoolLink, Tabs } from '../../ui/parts.js';
+import { InPool, useRights, type Rights } from '../../ui/rights.js';
+import { JobAudit } from '../audit.js';
 import { EditJob } from '../editor/edit.js';
+import { JobPreemptions } from '../preemptions.js';
 import { JobActions } from './actions.js';
 import { Failures } from './failures.js';
 import { History } from './history.js';
@@ -19,18 +22,22 @@ interface Tab {
   readonly title: string;
   readonly View: (props: { job: JobView; query: Route['query'] }) => VNode;
   readonly hasSummary?: boolean;
-  readonly onlyFor?: JobView['kind'];
+  readonly isShown?: (job: JobView, rights: Rights) => boolean;
 }
+
+const mayReadLogs: Tab['isShown'] = (_job, rights) => rights.mayReadLogs;
 
 const INSTANCES: Tab = { title: 'Instances', View: Instances, hasSummary: true };
 const TABS: Readonly<Record<string, Tab>> = {
   instances: INSTANCES,
-  failures: { title: 'Failures', View: Failures, onlyFor: 'batch' },
-  logs: { title: 'Logs', View: Logs },
+  failures: { title: 'Failures', View: Failures, isShown: ({ kind }) => kind === 'batch' },
+  logs: { title: 'Logs', View: Logs, isShown: mayReadLogs },
   usage: { title: 'Usage', View: Usage },
-  files: { title: 'Files', View: Files },
+  files: { title: 'Files', View: Files, isShown: mayReadLogs },
   history: { title: 'History', View: History },
   spec: { title: 'Spec', View: Spec },
+  preemptions: { title: 'Preemptions', View: JobPreemptions },
+  audit: { title: 'Audit', View: JobAudit, isShown: (_job, { refusal }) => refusal === undefined },
 };
 
 interface JobProps {
@@ -45,10 +52,12 @@ export function Job({ name, tab, query }: JobProps): VNode {
   if (tab === 'edit') return <EditJob name={name} polled={polled} />;
   return (
     <div class={isStale ? 'contents stale' : 'contents'}>
-      <Heading title={name} beside={job && <JobState job={job} />}>
-        {job && <JobActions job={job} />}
-      </Heading>
-      {job && <Parts job={job} tab={tab} query={query} />}
+      <InPool pool={job?.pool}>
+        <Heading title={name} beside={job && <JobState job={job} />}>
+          {job && <JobActions job={job} />}
+        </Heading>
+        {job && <Parts job={job} tab={tab} query={query} />}
+      </InPool>
       {error?.code === 'job-not-found' ? (
         <p class="panel empty">
           There is no job of this name. <a href={href(['jobs'])}>See the jobs.</a>
@@ -61,11 +70,17 @@ export function Job({ name, tab, query }: JobProps): VNode {
 }
 
 function Parts({ job, tab, query }: Omit<JobProps, 'name'> & { job: JobView }): VNode {
-  const tabs = Object.entries(TABS).filter(([, { onlyFor = job.kind }]) => onlyFor === job.kind);
+  const rights = useRights();
+  const tabs = Object.entries(TABS).filter(([, { isShown }]) => isShown?.(job, rights) ?? true);
   const [shown, { View, hasSummary }] = tabs.find(([segment]) => segment === tab) ?? ['instances', INSTANCES];
   const titles = Object.fromEntries(tabs.map(([segment, { title }]) => [segment, title]));
   return (
     <>
+      {!rights.mayReadLogs && (
+        <Notice tone="quiet">
+          Your token is not for the pool <PoolLink name={job.pool} />, so it cannot change this job or read its logs.
+        </Notice>
+      )}
       <Tabs label="Parts of the job" below={['jobs', job.name]} of={titles} shown={shown} />
       {hasSummary && <Summary job={job} />}
       <View job={job} query={query} />

@@ -7,6 +7,7 @@ import { href } from '../../data/route.js';
 import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
+import { useRights } from '../../ui/rights.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
@@ -93,11 +94,16 @@ function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNod
 
 function LastFailure({ failure }: { failure: FailureView }): VNode {
   const { job, taskId, hostname, at } = failure;
+  const { mayReadLogs } = useRights();
   return (
     <Notice tone="warn">
       <b>Last failure</b>, <Time at={at} /> on <HostLink hostname={hostname} />: {causeOf(failure)}
-      {' · '}
-      <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
+      {mayReadLogs && (
+        <>
+          {' · '}
+          <a href={href(['jobs', job, 'logs'], { task: taskId, stream: 'stderr' })}>Read its stderr</a>
+        </>
+      )}
     </Notice>
   );
 }

@@ -103,18 +103,20 @@ function findingLines({ source, name, findings }: Outcome, { lossy }: Options): 
 
 /** A job is refused until its pool exists, and one output cannot hold both. */
 function nextSteps({ jobs, pools }: Conversions, kind: Options['only'], paths: string[], options: Options): string[] {
-  const again = ['paceline convert', ...paths.map(shellWord), ...(options.lossy ? ['--lossy'] : [])].join(' ');
+  const { lossy, zeroInstances, pool } = options;
+  const flags = [lossy && '--lossy', zeroInstances && '--zero-instances', pool && `--pool ${shellWord(pool)}`];
+  const again = ['paceline convert', ...paths.map(shellWord), ...flags.filter(Boolean)].join(' ');
   if (kind === 'pools') {
     const first = 'Next, give this output to "paceline pool set".';
     return jobs.length > 0 ? [`${first} Then convert the jobs:`, `  ${again} --only jobs`] : [first];
   }
   if (pools.length > 0 && options.only === undefined) {
     return [
-      `This output has only the jobs. Before you give it to "paceline run", create the ${counted(pools.length, 'pool')}:`,
+      'This output has only the jobs. Before you give it to "paceline run", create the pools:',
       `  ${again} --only pools | paceline pool set -`,
     ];
   }
-  const needed = new Set(jobs.flatMap(({ job }) => job?.pool ?? []).filter((pool) => pool !== 'default'));
+  const needed = new Set(jobs.flatMap(({ job }) => job?.pool ?? []).filter((name) => name !== 'default'));
   if (needed.size === 0 || pools.length > 0) return [];
   return [`Before you run the jobs, create their pools with "paceline pool set": ${[...needed].join(', ')}.`];
 }
