@@ -23,6 +23,7 @@ import { Pools } from './views/pools/pools.js';
 import { Preemptions } from './views/preemptions.js';
 import { Recovery } from './views/recovery.js';
 import { Schedulers } from './views/schedulers.js';
+import { Secrets } from './views/secrets.js';
 import { SignIn } from './views/sign-in.js';
 import { TopBar, Warnings } from './views/top-bar.js';
 
@@ -64,6 +65,7 @@ function View(props: { route: Route; status: Status; samples: readonly Sample[];
   if (section === 'agents' && name !== undefined) return <Host key={name} hostname={name} query={route.query} />;
   if (section === 'agents') return <Agents status={status} query={route.query} />;
   if (section === 'pools') return name === undefined ? <Pools query={route.query} /> : <Pool key={name} name={name} />;
+  if (section === 'secrets') return <Secrets query={route.query} />;
   if (section === 'preemptions') return <Preemptions query={route.query} />;
   if (section === 'audit') return <Audit query={route.query} />;
   if (section === 'drains') return <Drains query={route.query} />;

@@ -18,9 +18,7 @@ export function PairsFilter(props: { label: string; name: string; value: string 
 /** A filter by a whole name. `name` is its parameter in the address. */
 export function NameFilter({ label, name, value }: { label: string; name: string; value: string | undefined }): VNode {
   const onChange = (text: string): void => setQuery({ [name]: text.trim() });
-  return (
-    <Filter type="search" label={label} placeholder={`${label}: the whole name`} value={value} onChange={onChange} />
-  );
+  return <Filter type="search" label={label} placeholder={`${label} name`} value={value} onChange={onChange} />;
 }
 
 /** What was typed into such a filter, where a comma comes before each further `key=value`. */

@@ -10,6 +10,7 @@ const SECTIONS = {
   jobs: 'Jobs',
   pools: 'Pools',
   agents: 'Agents',
+  secrets: 'Secrets',
   preemptions: 'Preemptions',
   audit: 'Audit',
   recovery: 'Recovery',

@@ -11,7 +11,7 @@ import { useRights } from '../../ui/rights.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
-  const { rollout, startup, standIns, counts } = job;
+  const { rollout, startup, standIns, counts, tasksWithOlderSecrets } = job;
   return (
     <>
       <div class="cards">
@@ -38,6 +38,12 @@ export function Summary({ job }: { job: JobView }): VNode {
           <a href={href(['jobs', job.name, 'failures'])}>See which, and why.</a>
         </Notice>
       )}
+      {tasksWithOlderSecrets > 0 && (
+        <Notice tone="warn">
+          {countedDoing(tasksWithOlderSecrets, 'task', 'has', 'have')} an older value of a secret. A restart brings the
+          latest.
+        </Notice>
+      )}
       {why?.waiting && <Lines title="Why it waits" of={why.reasons} />}
       {job.lastFailure && <LastFailure failure={job.lastFailure} />}
     </>
@@ -45,7 +51,8 @@ export function Summary({ job }: { job: JobView }): VNode {
 }
 
 function About({ job }: { job: JobView }): VNode {
-  const { labels = {}, description } = job.spec;
+  const { labels = {}, description, secrets = [] } = job.spec;
+  const stored = secrets.flatMap(({ name }) => name ?? []);
   const ports = Object.entries(job.servicePorts).map(([name, port]) => [name, String(port)] as const);
   return (
     <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
@@ -58,6 +65,8 @@ function About({ job }: { job: JobView }): VNode {
           Restarts: job.restarts > 0 ? number(job.restarts) : undefined,
           'Each needs': needsText(job),
           'Service ports': ports.length > 0 ? <Chips of={Object.fromEntries(ports)} /> : undefined,
+          Secrets:
+            stored.length > 0 ? <a href={href(['secrets'], { pool: job.pool })}>{stored.join(', ')}</a> : undefined,
           Labels: Object.keys(labels).length > 0 ? <Chips of={labels} /> : undefined,
         }}
       />

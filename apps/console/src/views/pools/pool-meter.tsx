@@ -43,7 +43,7 @@ export function MeterLegend(): VNode {
     <ul class="legend">
       <li class="busy">in use</li>
       <li class="warn">borrowed beyond the reservation</li>
-      <li class="mark">reservation</li>
+      <li class="reserved">reservation</li>
     </ul>
   );
 }
