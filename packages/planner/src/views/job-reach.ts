@@ -5,6 +5,7 @@ import { availableVersions, versionToReturnTo } from '../workloads/results.js';
 
 export interface JobReach {
   readonly spec: JobSpec;
+  readonly isStopped: boolean;
   /** The earlier specs that an unfinished update keeps running, or may return to by itself. */
   readonly earlier: readonly JobSpec[];
   /** What the job would return to if its next update failed. */
@@ -15,5 +16,5 @@ export function reachOf(job: Job): JobReach {
   const fallback = job.unfinishedUpdate ? versionToReturnTo(job) : availableVersions(job).at(-1);
   const returning = fallback && job.unfinishedUpdate && job.policy.update.autoRollback ? [fallback] : [];
   const earlier = [...new Set([...job.heldBackVersions, ...returning])].map(({ spec }) => spec);
-  return { spec: job.spec, earlier, fallback: fallback?.spec };
+  return { spec: job.spec, isStopped: job.record.goal !== 'run', earlier, fallback: fallback?.spec };
 }

@@ -1,7 +1,7 @@
 // The three ways to tell who is calling: by token, by the user who owns the connection, or not at all.
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import { userInfo } from 'node:os';
+import { localUserName } from '../../common/local-user.js';
 import { peerUserId } from './peer-user.js';
 import { Problem } from './problems.js';
 import { identify, tokenOf, type Caller, type Token } from './tokens.js';
@@ -68,10 +68,5 @@ export function localUserGate(): Gate {
 }
 
 function owner(): Caller {
-  try {
-    return { name: userInfo().username, access: 'admin' };
-  } catch {
-    // A container may run under an id that has no name.
-    return { name: 'owner', access: 'admin' };
-  }
+  return { name: localUserName(), access: 'admin' };
 }

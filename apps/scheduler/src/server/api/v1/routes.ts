@@ -11,6 +11,7 @@ import { bodyOf } from './bodies.js';
 import { agentHandlers } from './handlers/agents.js';
 import { fleetHandlers } from './handlers/fleet.js';
 import { jobHandlers } from './handlers/jobs.js';
+import { logHandlers } from './handlers/log.js';
 import { poolHandlers } from './handlers/pools.js';
 import { recoveryHandlers } from './handlers/recovery.js';
 import { schedulerHandlers } from './handlers/scheduler.js';
@@ -39,6 +40,7 @@ const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...streamHandlers,
   ...fleetHandlers,
   ...recoveryHandlers(context),
+  ...logHandlers(context),
   ...settingsHandlers,
   ...schedulerHandlers(context),
 });

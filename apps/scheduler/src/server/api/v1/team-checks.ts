@@ -6,6 +6,8 @@ import { faultsOf, listText, rolesToChooseFrom, type TaskDefaults } from './pool
 import { checkPool, forbidden } from './scope.js';
 
 const MAX_FAULTS_TOLD = 10;
+const ASK_ADMIN = 'Let the update finish first, or ask an admin to make this change.';
+const CHANGE_JOB = 'Change the job, or ask an admin to change the pool.';
 
 /** Its answers hold for the present turn only. A job or pool that does not exist passes, and the planner refuses it. */
 export class TeamChecks {
@@ -36,11 +38,14 @@ export class TeamChecks {
 
     const reach = this.#views.reachOf(name);
     if (!reach) return file;
-    if (instances > reach.spec.instances) this.#checkEarlier(reach.earlier);
-    if (reach.fallback && update.autoRollback) {
+    const { spec, isStopped, earlier, fallback } = reach;
+    if (isStopped || instances > spec.instances) this.#checkEarlier(earlier);
+    if (fallback && update.autoRollback) {
       const subject = `The version that ${name} returns to if this update fails`;
-      const remedy = 'Wait until the job is available in full, or set update.autoRollback to false.';
-      checkPool(this.#caller, poolOf(reach.fallback), subject, remedy);
+      const remedy = 'Set update.autoRollback to false for this update.';
+      checkPool(this.#caller, poolOf(fallback), subject, remedy);
+      // An update that is meant to fail would otherwise start that version, or add to its instances.
+      if (isStopped || spec.instances > fallback.instances) this.#checkBounds(fallback, subject, [], remedy);
     }
     return file;
   }
@@ -72,8 +77,8 @@ export class TeamChecks {
   #checkEarlier(specs: readonly JobSpec[]): void {
     for (const spec of specs) {
       const subject = `A version of ${spec.name} that its unfinished update still relies on`;
-      checkPool(this.#caller, poolOf(spec), subject, 'Finish the update first.');
-      this.#checkBounds(spec, subject);
+      checkPool(this.#caller, poolOf(spec), subject, ASK_ADMIN);
+      this.#checkBounds(spec, subject, [], ASK_ADMIN);
     }
   }
 
@@ -83,13 +88,12 @@ export class TeamChecks {
     this.#checkBounds(file, subject, fault ? [fault] : []);
   }
 
-  #checkBounds(file: JobFile, subject: string, known: readonly string[] = []): void {
+  #checkBounds(file: JobFile, subject: string, known: readonly string[] = [], remedy = CHANGE_JOB): void {
     const pool = poolOf(file);
     const rights = this.#views.rightsOfPool(pool);
     const faults = rights ? [...known, ...faultsOf(file, rights, this.#defaults)] : [];
     if (faults.length === 0) return;
     const told = [...faults.slice(0, MAX_FAULTS_TOLD), ...(faults.length > MAX_FAULTS_TOLD ? ['There are more.'] : [])];
-    const remedy = `Change the job, or ask an admin. \`paceline pools ${pool}\` shows what the pool allows.`;
     throw forbidden(`${subject} goes beyond what the pool ${pool} allows a team: ${told.join(' ')} ${remedy}`);
   }
 
