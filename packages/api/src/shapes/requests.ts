@@ -48,7 +48,7 @@ export const rerunQuery = z.strictObject({
     .describe("Run all of a batch job's instances again, or those that have not succeeded."),
 });
 
-export const showValues = flag.describe('Show secret values. It needs an admin token.');
+export const showValues = flag.describe("Show secret values. It needs an admin token, or that of the job's team.");
 
 export const submitQuery = rerunQuery.extend({ start: flag.describe('If the spec is unchanged, start the job.') });
 

@@ -1,8 +1,8 @@
 // Which addresses may get the token, of those that a scheduler names and the user did not.
 import { ApiError } from '@paceline/api';
 
-/** A URL writes each address in one form. */
-function isLoopback({ hostname }: URL): boolean {
+/** Wider than loopback, since `0.0.0.0`, `[::]` and names under `localhost` lead here too. A URL writes each in one form. */
+function isThisMachine({ hostname }: URL): boolean {
   return /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f..:\w+\])$/.test(hostname);
 }
 
@@ -11,7 +11,7 @@ function dangerOf(from: URL, to: URL): string | undefined {
   if (to.protocol !== 'https:' && to.protocol !== from.protocol) {
     return 'where the request would travel without TLS. Have the leader advertise an https URL';
   }
-  if (isLoopback(to) && !isLoopback(from)) {
+  if (isThisMachine(to) && !isThisMachine(from)) {
     return "which from here is this machine, and not the leader's. Give the leader an --advertise-url";
   }
   return undefined;
@@ -32,6 +32,6 @@ export function peersToLearn(address: string, advertised: string, peers: readonl
     const to = URL.parse(peer);
     if (!to || dangerOf(from, to) !== undefined) return [];
     // A token that has stayed on this machine, or inside a tunnel, does not start to cross the network in the clear.
-    return to.protocol === 'http:' && isLoopback(from) && !isLoopback(to) ? [] : to.origin;
+    return to.protocol === 'http:' && isThisMachine(from) && !isThisMachine(to) ? [] : to.origin;
   });
 }

@@ -1,16 +1,13 @@
-import type { LOG_ROUTES, PROCESS_ROUTES, SCHEDULER_ROUTES } from '@paceline/api';
+import type { PROCESS_ROUTES, SCHEDULER_ROUTES } from '@paceline/api';
 import manifest from '../../../../../package.json' with { type: 'json' };
 import type { ApiContext } from '../../context.js';
 import { Problem } from '../../problems.js';
 import type { Handlers } from '../rights.js';
-import { logHandlers } from './log.js';
 
 /** These speak of the process, and every caller may see all of that. */
 export const schedulerHandlers = (
-  context: Pick<ApiContext, 'roster'> & { readonly store: Pick<ApiContext['store'], 'place' | 'listLog'> },
-): Handlers<typeof SCHEDULER_ROUTES & typeof PROCESS_ROUTES & typeof LOG_ROUTES> => ({
-  ...logHandlers(context),
-
+  context: Pick<ApiContext, 'roster'> & { readonly store: Pick<ApiContext['store'], 'place'> },
+): Handlers<typeof SCHEDULER_ROUTES & typeof PROCESS_ROUTES> => ({
   getStatus(_request, { peek, processStatus, caller }) {
     // Not `read`, which waits for the store: this is where an operator learns that the store is down.
     const [overview, status] = [peek()?.overview(), processStatus()];
