@@ -145,6 +145,7 @@ describe('keys', () => {
     const { world, set, useKeys, values } = await start(keyringOf('k1'));
     await set('swordfish');
     useKeys(keyringOf('k2'));
+    expect(world.plan(jobWith(USES)).summary).toContain('keys do not open db');
     await world.submit({ instances: 2, overrides: { 1: USES } });
     await world.run(30_000);
     expect(values()).toEqual([undefined]);
