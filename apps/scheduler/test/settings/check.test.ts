@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { Keyring } from '@paceline/engine';
 import { makeCertificates } from '@paceline/testkit/certificates';
 import { fileWith, temporaryDir } from '@paceline/testkit/temporary';
 import { agreementOf } from '../../src/server/settings/agreement.js';
@@ -75,7 +76,7 @@ it('answers in JSON when the file itself is bad', async () => {
 
 it('lets schedulers differ only in what describes one process', async () => {
   const of = async (flags) =>
-    agreementOf({ settings: await loadSettings({ flags, env: {} }), secrets: { tokens: [] } });
+    agreementOf({ settings: await loadSettings({ flags, env: {} }), secrets: { tokens: [], keyring: new Keyring() } });
   const first = await of({ master: 'a:1,b:1', offerHold: '60s' });
   expect(await of({ master: 'b:1,a:1', offerHold: '1m', listen: '9', tokensFile: 'x', held: 'true' })).toEqual(first);
   expect((await of({ master: 'a:1,b:1' })).settings.offerHold).not.toBe(first.settings.offerHold);

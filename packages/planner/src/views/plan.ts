@@ -14,6 +14,7 @@ import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
 import { poolsText } from './plan-pools.js';
+import { secretsText } from './plan-secrets.js';
 import { haltText, instanceRestartText } from './plan-wording.js';
 import { seenWith } from './secrets.js';
 import type { JobChangeRequest, PlanOptions, Secrets } from './types.js';
@@ -23,7 +24,7 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
     const ofPools = poolsText(owners, undefined, spec, { open: spec.instances });
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${portsText(owners, spec)}`;
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${portsText(owners, spec)}${secretsText(owners, spec)}`;
     const instances = { ...NOTHING, start: spec.instances };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }
@@ -34,7 +35,7 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const edit = judgeEdit(owners.tasks.of(job), seenWith(secrets, job.target), edited, options);
   const after = edit.cause === 'update' ? edited : drafted(owners, job, { ...change, cause: 'scale' }, secrets);
   const plan = yield* tryOnDraft(owners, job, { ...edit, after, resumes: edit.action !== 'none', secrets });
-  return { ...plan, summary: plan.summary + portsText(owners, spec) + provisoFor(secrets) };
+  return { ...plan, summary: plan.summary + portsText(owners, spec) + secretsText(owners, spec) + provisoFor(secrets) };
 }
 
 export function* planChange(owners: Owners, job: Job, request: JobChangeRequest, secrets?: Secrets): Sliced<Plan> {
