@@ -27,7 +27,7 @@ test('a task gets its stored secret, and the master does not publish it', async 
 
   const state = await (await fetch(`${cluster.url}/state`)).text();
   expect(state).toContain('test -s');
-  const published = state + JSON.stringify(await operate('GET_STATE'));
+  const published = state + JSON.stringify(await operate('GET_TASKS'));
   const inBase64 = ['', ' ', '  '].map((shift) => btoa(shift + marker).slice(4, -4));
   expect([marker, ...inBase64].filter((form) => published.includes(form))).toEqual([]);
 });
