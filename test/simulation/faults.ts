@@ -158,7 +158,7 @@ export const FAULTS: ((world: World) => void)[] = [
   },
   (world) => {
     const { mesos, chance } = world;
-    const rival = { holdMs: chance.oneOf([500, 20_000]), takes: chance.oneOf(['refused', 'freed'] as const) };
+    const rival = { holdMs: chance.oneOf([500, 20_000, 40_000]), takes: chance.oneOf(['refused', 'freed'] as const) };
     forAWhile(
       world,
       () => mesos.faults.startRival(rival),

@@ -5,6 +5,7 @@ import { Refusal, type Commands } from '@paceline/planner';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
 import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
+import { checkPreemptions, deleteFillers, PREEMPTION_ACTIONS, submitFiller, submitSpare } from './preemption-story.js';
 import { checkRollouts } from './rollout-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
@@ -13,12 +14,15 @@ import { OPERATOR, World, type WorldOptions } from './world/world.js';
 const TURNS = 40;
 /** Such seeds take the paths of a large cluster, and cost ten times as much. */
 const LARGE_EVERY = 50;
+/** Such seeds have preemption, on a cluster that is full. */
+const PREEMPTING_EVERY = 3;
 const SETTLE_MS = 30 * 60_000;
 /** Longer than the hold time and the longest outage of the store together. */
 const MAX_OFFER_AGE_MS = 60_000;
 
 export async function playStory(seed: number, sabotage?: WorldOptions['sabotage']) {
   const shape = new Random(-seed);
+  const preempts = seed % PREEMPTING_EVERY === 0 && seed % LARGE_EVERY !== 0;
   const world = new World({
     seed,
     agents: Array.from(
@@ -35,6 +39,11 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
       maintenanceLeadMs: 10_000,
       launchTimeoutMs: 40_000,
       instancesPerTurn: shape.oneOf([2, 20, 2000]),
+      ...(preempts && {
+        preemption: shape.oneOf(['all', 'all', 'priority', 'reclaim'] as const),
+        preemptAfterMs: shape.oneOf([0, 3000]),
+        preemptionsPerMinute: shape.oneOf([5, 600, 600]),
+      }),
     },
     ...(sabotage && { sabotage }),
   });
@@ -42,12 +51,17 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     keepSchedulersRunning(world);
     await world.untilSubscribed();
     if (shape.happens(0.6)) await world.change((commands) => setFirstPools(commands, world));
-    await rage(world, shape.oneOf([0.1, 0.4, 0.7]));
+    for (const submit of preempts ? [submitSpare, submitFiller] : [])
+      request(world, (commands) => submit(commands, world));
+    const faultTimesMs = await rage(world, shape.oneOf(preempts ? [0, 0.1, 0.4, 0.7] : [0.1, 0.4, 0.7]));
     mendEverything(world);
+    // Long enough for a preemption whose room does not come to be found out.
+    if (preempts) await world.run(40_000);
     await settle(world);
     world.referee.checkTimers(world.views);
     checkRollouts(world);
     checkDrains(world);
+    checkPreemptions(world, faultTimesMs);
     await world.run(0);
   } catch (cause) {
     const replay = `SEED=${seed} npm run test:simulation`;
@@ -68,15 +82,21 @@ function keepSchedulersRunning(world: World) {
   world.time.after(500, () => keepSchedulersRunning(world));
 }
 
+/** Returns when its faults struck. */
 async function rage(world: World, faultShare: number) {
   const { chance } = world;
+  const faultTimesMs: number[] = [];
   for (let turn = 0; turn < TURNS; turn++) {
-    request(world, (commands) => chance.oneOf(USER_ACTIONS)(commands, world));
+    const actions = world.settings.preemption && chance.happens(0.25) ? PREEMPTION_ACTIONS : USER_ACTIONS;
+    request(world, (commands) => chance.oneOf(actions)(commands, world));
     // These reads come while the request's commit is still to be made.
     for (const name of JOB_NAMES) readJob(world, name);
     // Most faults strike while the request's work is under way.
     await world.run(chance.oneOf([0, 5, 20, 100, 300]));
-    if (chance.happens(faultShare)) chance.oneOf(FAULTS)(world);
+    if (chance.happens(faultShare)) {
+      faultTimesMs.push(world.time.nowMs);
+      chance.oneOf(FAULTS)(world);
+    }
     await world.run(chance.oneOf([10, 200, 1000, 3000, 10_000]));
     world.leader?.engine
       .read((views) => world.referee.watchClaims(views))
@@ -85,6 +105,7 @@ async function rage(world: World, faultShare: number) {
         (error) => world.referee.require(error instanceof Unavailable, error.stack),
       );
   }
+  return faultTimesMs;
 }
 
 /** Does not wait for the answer, which a crash may keep from ever coming. */
@@ -138,6 +159,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   raiseTightLimits(commands, world);
+  deleteFillers(commands, world);
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');

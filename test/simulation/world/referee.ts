@@ -5,6 +5,7 @@ import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
 import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
+import { watchVictims } from './preemption-rules.js';
 
 interface Launched {
   readonly taskId: string;
@@ -85,7 +86,10 @@ export class Referee {
     // A commit that is repeated has been judged.
     const isNew = writes.some((write) => write.type === 'launches' && !database.tasks.has(write.tasks[0].run));
     const isJudged = isNew && isJudgedByLimits(writes, database);
+    const findBrokenRule = watchVictims(writes, database, this.#world.settings.preemptionsPerMinute ?? 600);
     return () => {
+      const broken = findBrokenRule();
+      if (broken) this.breaches.push(broken);
       const passed = isJudged && findPassedLimit(writes, database);
       this.require(!passed, `A launch passed ${passed}`);
     };
@@ -305,10 +309,18 @@ export class Referee {
       const { hostname, mode, earmarks } = views.agent(decoded[0].agent_id.value)!;
       const jobs = groups.map(({ spec }) => specs[spec].job);
       this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
-      for (const { job, offerIds, backingOff } of earmarks) {
+      const agentId = decoded[0].agent_id.value;
+      const stored = [...this.#world.store.database.preemptions.values()];
+      const preemptors = stored.flatMap(({ entry }) => (entry.agentId === agentId ? entry.job : []));
+      for (const { job, cause, offerIds, backingOff } of earmarks) {
         if (backingOff || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
+        const taker =
+          cause === 'preemption' && preemptors.includes(job) && jobs.find((other) => !preemptors.includes(other));
+        this.require(!taker, `A task of ${taker} entered the room that ${job} has preempted on ${hostname}`);
+        // Work that preempts goes before every other earmark.
+        if (cause === 'preemption') continue;
         const rivals = jobs.filter((other) => views.job(other).pool === views.job(job).pool);
-        const intruder = rivals.find((other) => priorityOf(other) < priorityOf(job));
+        const intruder = rivals.find((other) => priorityOf(other) < priorityOf(job) && !preemptors.includes(other));
         this.require(!intruder, `A task of ${intruder} entered the room that ${hostname} keeps for ${job}`);
       }
     }

@@ -6,7 +6,7 @@ import type { Template } from '../../jobs/template.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { Precedence } from '../pools/precedence.js';
 
-export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved';
+export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved' | 'preemption';
 
 /** Room on one agent, in one role, that is kept for one instance. */
 export class Earmark {
@@ -21,6 +21,10 @@ export class Earmark {
   group: PendingGroup | undefined = undefined;
   /** For a job without a role, the one whose offers come nearest. */
   role: string | undefined = undefined;
+  /** The role that a preemption has made room in, if the agent has reservations. */
+  fixedRole: string | undefined = undefined;
+  /** Tasks were preempted for it, so no other work may take its room. */
+  isSealed = false;
   /** What is kept for the earmarks of its agent and role, and whether that is enough for them all. */
   offerIds: readonly string[] = [];
   isCovered = false;
@@ -50,13 +54,19 @@ export class Earmark {
   get priority(): number {
     return this.job.policy.priority;
   }
+
+  /** It is made and ended in `preemption/`, and may have yet to get victims. */
+  get isOfPreemption(): boolean {
+    return this.cause === 'preemption';
+  }
 }
 
 export const NO_EARMARKS: readonly Earmark[] = [];
 
 /**
- * One agent's earmarks, with the first to get its room first. Priority counts only within a pool, so the pools take
- * turns, and one that wants more than its own room back comes last. Earmarks that tie stay in the order of their making.
+ * One agent's earmarks, with the first to get its room first. Those that are sealed come before all others.
+ * Priority counts only within a pool, so the pools take turns, and one that wants more than its own room back comes
+ * last. Earmarks that tie stay in the order of their making.
  */
 export function inPrecedence(earmarks: readonly Earmark[]): readonly Earmark[] {
   if (earmarks.length < 2) return earmarks;
@@ -64,13 +74,15 @@ export function inPrecedence(earmarks: readonly Earmark[]): readonly Earmark[] {
   const last = earmarks.find(wantsMore)?.job.pool;
   const pools = [...new Set(earmarks.map(({ job }) => job.pool))];
   const turnOf = ({ job }: Earmark): number => (job.pool === last ? pools.length : pools.indexOf(job.pool));
-  return earmarks.toSorted(
-    (a, b) => turnOf(a) - turnOf(b) || b.priority - a.priority || Number(wantsMore(a)) - Number(wantsMore(b)),
-  );
+  const sealed = earmarks.filter(({ isSealed }) => isSealed);
+  const others = earmarks
+    .filter(({ isSealed }) => !isSealed)
+    .sort((a, b) => turnOf(a) - turnOf(b) || b.priority - a.priority || Number(wantsMore(a)) - Number(wantsMore(b)));
+  return [...sealed, ...others];
 }
 
-/** Who may use some offers: any work, any work that leaves the earmarks their room, or only the earmarks' own. */
-export type Access = 'open' | 'surplus' | 'earmarked';
+/** Who may use some offers: any work, any work that leaves the earmarks their room, only the earmarks' own, or none. */
+export type Access = 'open' | 'surplus' | 'earmarked' | 'closed';
 
 export interface EarmarkedRoom {
   readonly access: Access;
@@ -86,6 +98,7 @@ export function countBesideEarmarks(
   precedence: Precedence,
 ): number {
   if (access === 'open') return Infinity;
+  if (access === 'closed') return 0;
   const isOwn = (earmark: Earmark): boolean => earmark.group === group && !earmark.isServed;
   const isInTheWay = (earmark: Earmark): boolean =>
     earmark.group !== group &&
@@ -109,6 +122,12 @@ export function serveEarmarks(earmarks: readonly Earmark[], group: PendingGroup,
   const served = earmarks.filter((earmark) => earmark.group === group && !earmark.isServed).slice(0, count);
   for (const earmark of served) earmark.isServed = true;
   return served.flatMap(({ instance }) => (instance !== undefined && group.pending.has(instance) ? instance : []));
+}
+
+/** The instance to place where no earmark names one. Those that have preempted keep to their own room if they can. */
+export function nextInstanceOf({ pending, preempting }: PendingGroup): number | undefined {
+  if (preempting.size > 0) for (const instance of pending) if (!preempting.has(instance)) return instance;
+  return pending.lowest;
 }
 
 export function needOfAll(earmarks: readonly Earmark[]): Need {

@@ -15,7 +15,7 @@ import { inPrecedence, NO_EARMARKS, type Earmark } from './earmark.js';
 import { keepOffers, type Kept } from './kept-offers.js';
 
 /** Room that has not come this long after its tasks ended has gone to another framework. */
-const SHORT_PATIENCE_MS = 30_000;
+export const SHORT_PATIENCE_MS = 30_000;
 const NOTHING_KEPT: readonly Kept[] = [];
 
 interface Needs extends Surroundings {
@@ -119,7 +119,9 @@ export class Earmarks {
   catchUp(): void {
     for (const earmark of this.#all) {
       const { job, agent, instance } = earmark;
-      if (!agent.takesTasks || job.record.goal !== 'run') this.end(earmark);
+      if (earmark.isOfPreemption) {
+        if (!job.isSweeping) this.#follow(earmark);
+      } else if (!agent.takesTasks || job.record.goal !== 'run') this.end(earmark);
       else if (job.isSweeping) continue;
       else if (instance === undefined ? this.#isGroupWaiting(earmark) : this.isInstanceWaiting(job, instance))
         this.#follow(earmark);
@@ -146,11 +148,26 @@ export class Earmarks {
     const { nowMs, settings } = this.#around.context;
     for (const earmark of this.#all) {
       const { group, agent, job } = earmark;
-      if (nowMs >= earmark.sinceMs + settings.earmarkTimeoutMs) this.#giveUp(earmark, 'timed-out');
+      if (earmark.isOfPreemption) continue;
+      if (nowMs >= earmark.sinceMs + settings.earmarkTimeoutMs) this.giveUp(earmark, 'timed-out');
       else if (!group || job.isSweeping) continue;
       else if (!this.#couldServe(group, agent)) this.end(earmark);
-      else if (this.#hasStayedShort(earmark)) this.#giveUp(earmark, 'short');
+      else if (this.#hasStayedShort(earmark)) this.giveUp(earmark, 'short');
     }
+  }
+
+  /** Ends it, and has its job avoid the agent. */
+  giveUp(earmark: Earmark, how: Letdown['how']): void {
+    const { context, cluster, offers } = this.#around;
+    const { job, agent, role } = earmark;
+    const letdowns = this.#letdowns.of(job);
+    for (const [other, { untilMs }] of letdowns) if (untilMs <= context.nowMs) letdowns.delete(other);
+    letdowns.set(agent, { how, untilMs: context.nowMs + context.settings.earmarkTimeoutMs });
+    this.end(earmark);
+    if (how === 'short' || role === undefined) return;
+    // Other frameworks get a chance at them, even if the same agent is chosen again.
+    this.#keep(agent, []);
+    offers.decline(cluster.pool.expireOn(agent.info.id, role), 0);
   }
 
   #isGroupWaiting({ group }: Earmark): boolean {
@@ -179,20 +196,12 @@ export class Earmarks {
     return context.nowMs >= Math.max(earmark.shortSinceMs ?? Infinity, controls.launchingSinceMs) + SHORT_PATIENCE_MS;
   }
 
-  #giveUp(earmark: Earmark, how: Letdown['how']): void {
-    const { context, cluster, offers } = this.#around;
-    const { job, agent, role } = earmark;
-    const letdowns = this.#letdowns.of(job);
-    for (const [other, { untilMs }] of letdowns) if (untilMs <= context.nowMs) letdowns.delete(other);
-    letdowns.set(agent, { how, untilMs: context.nowMs + context.settings.earmarkTimeoutMs });
-    this.end(earmark);
-    if (how === 'short' || role === undefined) return;
-    // Other frameworks get a chance at them, even if the same agent is chosen again.
-    this.#keep(agent, []);
-    offers.decline(cluster.pool.expireOn(agent.info.id, role), 0);
-  }
-
   #setGroup(earmark: Earmark, group: PendingGroup | undefined): void {
+    const instance = earmark.isOfPreemption ? earmark.instance : undefined;
+    if (instance !== undefined) {
+      earmark.group?.preempting.delete(instance);
+      group?.preempting.add(instance);
+    }
     if (earmark.group) earmark.group.earmarkCount--;
     if (group) group.earmarkCount++;
     earmark.group = group;

@@ -87,7 +87,7 @@ export class EarmarkGrants {
       for (const earmark of there) {
         if (earmark.isServed) this.#handOn(earmark);
         // Some of its room went to other tasks, so it waits for those too.
-        else if (access !== 'open') earmarks.awaitTasks(earmark);
+        else if (access !== 'open' && !earmark.isOfPreemption) earmarks.awaitTasks(earmark);
       }
     }
     if (placements.size > 0) earmarks.catchUp();

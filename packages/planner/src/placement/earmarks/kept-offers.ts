@@ -62,10 +62,10 @@ function nearestRole(
 /** Also tells each earmark what is kept for it. */
 export function keepOffers(all: readonly Earmark[], held: readonly HeldOffer[], roomOf: RoomOf): Kept[] {
   for (const earmark of all) {
-    const role = earmark.template.role ?? nearestRole(earmark, held, roomOf);
+    const role = earmark.template.role ?? earmark.fixedRole ?? nearestRole(earmark, held, roomOf);
     Object.assign(earmark, { role, offerIds: [], isCovered: false });
   }
-  return [...new Set(all.flatMap(({ role }) => role ?? []))].map((role) => {
+  const kept = [...new Set(all.flatMap(({ role }) => role ?? []))].map((role): Kept => {
     const earmarks = all.filter((earmark) => earmark.role === role);
     const need = needOfAll(earmarks);
     const {
@@ -83,4 +83,13 @@ export function keepOffers(all: readonly Earmark[], held: readonly HeldOffer[], 
     const access = hasSurplus && earmarks.every(({ group }) => !group) ? 'surplus' : 'earmarked';
     return { role, earmarks, offerIds, access };
   });
+  const short = all.filter(({ isSealed, isCovered }) => isSealed && !isCovered);
+  if (short.length === 0) return kept;
+  // Mesos may offer the victims' room to another role. Such offers are left to expire, so that it comes round.
+  const isOfOtherRole = ({ role }: { role: string }): boolean => short.every((earmark) => earmark.role !== role);
+  const closed = [...new Set(held.filter(isOfOtherRole).map(({ role }) => role))].map((role): Kept => {
+    const offerIds = held.filter((offer) => offer.role === role).map(({ id }) => id);
+    return { role, earmarks: short, offerIds, access: 'closed' };
+  });
+  return [...kept.filter((one) => !isOfOtherRole(one)), ...closed];
 }

@@ -1,0 +1,181 @@
+import { capacityFor } from '@paceline/core';
+import type { Agent } from '../../cluster/agent.js';
+import type { Job } from '../../jobs/job.js';
+import type { Template } from '../../jobs/template.js';
+import { milliIn, type Pool } from '../../pools/pool.js';
+import { required } from '../../records/assert.js';
+import type { Task } from '../../tasks/task.js';
+import { isBefore } from '../fit-tree.js';
+import { COUNTED, freeByCount } from '../free-room.js';
+import type { Ask, Surroundings } from '../stages.js';
+import { borrowedMilli, hasGrounds, poolsApartFrom, REASONS, reclaimableResources, type Reason } from './grounds.js';
+import type { Ledger } from './ledger.js';
+import { measuresOf, type Measure } from './measures.js';
+import { chooseVictims, type Budget, type Choice, type Kind } from './victim-choice.js';
+import { disruptionBudgetOf, isLeaving, mayBeVictim, type VictimNeeds } from './victims.js';
+
+/** An agent with the tasks that were found on it. Some may have ended since. */
+export interface Site {
+  readonly agent: Agent;
+  readonly tasks: readonly Task[];
+}
+
+/** How a task can get room on an agent. */
+export interface Way extends Choice<Task> {
+  readonly site: Site;
+  readonly role: string;
+  /** Undefined if it takes no victim. */
+  readonly reason: Reason | undefined;
+  /** How many such tasks get room by it. */
+  readonly count: number;
+}
+
+/** The free room that a way may count on: that in held offers, or all that should be free. Only the first is proof. */
+export type Basis = 'offered' | 'expected';
+
+/** One thing that the task needs, of its agent or under a limit. */
+interface Want {
+  readonly resource: string | undefined;
+  readonly needed: number;
+  readonly free: number;
+  readonly gainOf: (task: Task) => number;
+}
+
+const NO_VICTIMS: Choice<Task> = { victims: [], rank: [-Infinity, 0, 0, 0] };
+
+/** Works out whom one kind of task would have to preempt on an agent. It changes nothing. */
+export class Appraisal {
+  readonly #ask: Ask;
+  readonly #ledger: Ledger;
+  readonly #around: Surroundings;
+  readonly #needs: VictimNeeds;
+  readonly #measures: readonly Measure[];
+
+  constructor(ask: Ask, ledger: Ledger, around: Surroundings, needs: VictimNeeds) {
+    this.#ask = ask;
+    this.#ledger = ledger;
+    this.#around = around;
+    this.#needs = needs;
+    this.#measures = measuresOf(ask.template.need, around);
+  }
+
+  bestWay(site: Site, basis: Basis, maxVictims: number): Way | undefined {
+    const { roles, preemption } = this.#around.context.settings;
+    const own = this.#ask.template.role;
+    let best: Way | undefined;
+    for (const role of own === undefined ? roles : [own]) {
+      const wants = [...this.#wantsOfAgent(site, role, basis), ...this.#wantsUnderLimits()];
+      const count = Math.min(...wants.map(({ free, needed }) => Math.floor(free / needed)));
+      if (count > 0) return { ...NO_VICTIMS, site, role, reason: undefined, count };
+      const lacks = wants.filter(({ free, needed }) => free < needed);
+      const lacking = lacks.map(({ free, needed }) => needed - free);
+      for (const reason of REASONS[preemption]) {
+        const choice = chooseVictims(this.#kindsOn(site, reason, lacks, { left: maxVictims }), lacking);
+        if (choice && (!best || isBefore(choice.rank, best.rank))) best = { ...choice, site, role, reason, count: 1 };
+      }
+    }
+    return best;
+  }
+
+  #wantsOfAgent({ agent, tasks }: Site, role: string, basis: Basis): Want[] {
+    const { context, cluster } = this.#around;
+    const { template } = this.#ask;
+    const { capacity, holdings } = agent.info;
+    const ofRole = holdings.byRole.size > 0 ? capacityFor(holdings, [role]) : capacity;
+    const held = cluster.pool.available(agent.info.id, role);
+    const isVictim = (task: Task): boolean => task.status.stop?.cause === 'preempted' || this.#ledger.chosen.has(task);
+    const live = tasks.filter(({ fate }) => fate === 'live');
+    const leaving = live.filter((task) => isVictim(task) || (basis === 'expected' && isLeaving(task, context.nowMs)));
+    const counted = freeByCount({ role }, agent, this.#around);
+    return this.#measures.map((measure) => {
+      const whole = measure.inTotals(ofRole, agent);
+      // A task that may be in another role may hold what is reserved for that role, which would go back to it.
+      const isShared = whole >= measure.inTotals(capacity, agent);
+      const gainOf = (task: Task): number =>
+        isShared || task.assignment?.template.role === role ? measure.inTask(task) : 0;
+      const sumOf = (some: readonly Task[]): number => some.reduce((sum, task) => sum + gainOf(task), 0);
+      const key = COUNTED.get(measure.resource ?? '');
+      const freeNow =
+        basis === 'offered'
+          ? measure.inTotals(held, agent)
+          : Math.max(
+              key ? counted[key] : whole - sumOf(live),
+              measure.inTotals(held, agent),
+              measure.inTotals(agent.lastOffered, agent),
+            );
+      const promised = this.#ledger
+        .promisedOn(agent)
+        .reduce((sum, other) => sum + other.count * measure.inNeed(other.template.need), 0);
+      const free = freeNow + sumOf(leaving) - promised;
+      return { resource: measure.resource, needed: measure.inNeed(template.need), free, gainOf };
+    });
+  }
+
+  #wantsUnderLimits(): Want[] {
+    const { job, template } = this.#ask;
+    return job.pool.lineage
+      .flatMap((pool) =>
+        pool.limits.map(({ resource, limitMilli }) => ({
+          resource,
+          needed: milliIn(template.need, resource),
+          free: limitMilli - this.#ledger.comingMilli(pool, resource),
+          gainOf: ({ assignment }: Task) =>
+            assignment?.job.pool.isWithin(pool) ? milliIn(assignment.template.need, resource) : 0,
+        })),
+      )
+      .filter(({ needed }) => needed > 0);
+  }
+
+  #kindsOn({ tasks }: Site, reason: Reason, lacks: readonly Want[], inAll: Budget): Kind<Task>[] {
+    const { nowMs } = this.#around.context;
+    const ledger = this.#ledger;
+    const byJob = new Map<Job, Task[]>();
+    for (const task of tasks) {
+      if (!mayBeVictim(task, nowMs) || ledger.chosen.has(task)) continue;
+      const { job } = required(task.assignment, "a victim's job");
+      if (!byJob.get(job)?.push(task)) byJob.set(job, [task]);
+    }
+    const ofPools = new Map<string, Budget>();
+    return [...byJob].flatMap(([job, candidates]) => {
+      if (!hasGrounds(reason, this.#ask, job, ledger)) return [];
+      const ofJob = { left: disruptionBudgetOf(job, this.#needs) - ledger.countChosenOf(job) };
+      const kinds = new Map<string, Kind<Task>>();
+      for (const task of candidates.sort((a, b) => b.run - a.run)) {
+        const { template } = required(task.assignment, "a victim's job");
+        const gains = lacks.map(({ gainOf }) => gainOf(task));
+        const key = `${task.version} ${template.groupKey} ${gains.join()}`;
+        if (kinds.get(key)?.tasks.push(task)) continue;
+        const lent = reason === 'reclaim' ? this.#costsToLender(job.pool, template, lacks, ofPools) : [];
+        kinds.set(key, {
+          priority: job.policy.priority,
+          gains,
+          costs: [[inAll, 1], [ofJob, 1], ...lent],
+          tasks: [task],
+        });
+      }
+      return [...kinds.values()];
+    });
+  }
+
+  /** A lender stays at its reservation in what is lacking. If none of that is reclaimed, it does so in what is. */
+  #costsToLender(
+    lender: Pool,
+    { need }: Template,
+    lacks: readonly Want[],
+    budgets: Map<string, Budget>,
+  ): Kind<Task>['costs'] {
+    const reclaimed = reclaimableResources(this.#ask, lender, this.#ledger);
+    const lacking = lacks.flatMap(({ resource }) => resource ?? []);
+    const guarded = new Set(lacking.some((one) => reclaimed.includes(one)) ? lacking : [...lacking, ...reclaimed]);
+    return poolsApartFrom(lender, this.#ask.job.pool).flatMap((pool) =>
+      [...guarded]
+        .filter((resource) => milliIn(need, resource) > 0)
+        .map((resource) => {
+          const key = `${pool.name} ${resource}`;
+          const budget = budgets.get(key) ?? { left: borrowedMilli(pool, resource, this.#ledger) };
+          budgets.set(key, budget);
+          return [budget, milliIn(need, resource)] as const;
+        }),
+    );
+  }
+}
