@@ -156,6 +156,10 @@ describe.concurrent('paceline-bench target', SEVERAL_PROCESSES, () => {
     });
   });
 
+  it('times the event loop while victims are chosen', async () => {
+    expect(await figuresOf(['preemption'], '0.0005')).toEqual({ 'Choosing victims, longest hold': figureIn('ms$') });
+  });
+
   it('times the event loop during each operation on a large service', async () => {
     const figures = await figuresOf(['stall'], '0.0002');
     expect(Object.keys(figures)).toEqual(OPERATION_NAMES.map((name) => `${OPERATION_LABELS[name]}, longest hold`));

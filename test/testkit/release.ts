@@ -44,6 +44,7 @@ export function parseBackup(bytes: Buffer) {
     versions: records('version'),
     progress: records('progress'),
     failedExecutions: [],
+    preemptions: [],
     backoffs: records('backoff'),
     tasks: lines
       .flatMap(({ tasks = [], status }) => tasks.map((task) => ({ ...task, status })))

@@ -130,6 +130,11 @@ export const TARGETS = {
       judgeMedian('Slowest start of a job that fits', series, 'startMs', atMost(1000)),
     ],
   },
+  preemption: {
+    summary: 'how long choosing victims among 100,000 running tasks holds the event loop',
+    entrants: [entrants.preempting],
+    judge: ([series]) => [judgeMedian('Choosing victims, longest hold', series, 'victimSearchMs', under(100))],
+  },
   stall: {
     summary: 'how long a change to a service of 1,000,000 running tasks holds the event loop',
     entrants: [entrants.stall],

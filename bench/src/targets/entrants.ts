@@ -14,6 +14,7 @@ import type { Storm, StormSize } from '../storms/storm.js';
 import { runAtRate } from './half-load.js';
 import { timeGoBuilding, timeLoop } from './loops.js';
 import { runParked } from './parked.js';
+import { runPreempting } from './preempting.js';
 import { runSoak } from './soak.js';
 import { runStall } from './stall.js';
 import { runTakeover } from './takeover.js';
@@ -140,6 +141,11 @@ export const stall: Entrant = (context) => {
     maxRounds: 1,
     run: (scope) => runStall(scope, tasks, context),
   };
+};
+
+export const preempting: Entrant = (context) => {
+  const tasks = context.scaled(100_000);
+  return { name: `Preempting among ${counted(tasks, 'task')}`, run: (scope) => runPreempting(scope, tasks, context) };
 };
 
 export const NEED_GO: ReadonlySet<Entrant> = new Set([goPeer, goBuilding]);

@@ -157,7 +157,16 @@ test.each([
   const fail = () => {
     throw new TypeError('a bug');
   };
-  const stored = { jobs: [], versions: [], progress: [], failedExecutions: [], backoffs: [], hosts: [], tasks: [] };
+  const stored = {
+    jobs: [],
+    versions: [],
+    progress: [],
+    failedExecutions: [],
+    backoffs: [],
+    preemptions: [],
+    hosts: [],
+    tasks: [],
+  };
   const planner = await runInTurns(systemClock, Planner.load(stored, DEFAULT_ENGINE_SETTINGS, Date.now()));
   planner[begin] = () => (begin === 'beginAgentSync' ? () => ({ next: fail }) : fail);
   const context = contextWith({

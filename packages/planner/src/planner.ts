@@ -162,9 +162,11 @@ export class Planner {
     sweeps.advance();
     settle(this.#owners);
     if (!controls.subscription) return [];
+    this.#owners.preemptions.catchUp();
     const builds = launches.start(placement.place(allowance));
     if (builds.length > 0) offers.demand.noteLaunch(nowMs);
     reviewer.reviewDirty();
+    this.#owners.preemptors.advance();
     placement.declineUnusedOffers();
     offers.queueDemand(placement.wantsOffers);
     for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });

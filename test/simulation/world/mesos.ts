@@ -31,6 +31,7 @@ export const HANGING: Behaviour = { startDelayMs: 1e9 };
 
 const BEHAVIOURS: Record<string, Behaviour> = {
   'cannot-start': { outcome: 'launch-failed' },
+  'slow-to-stop': { durationMs: Infinity, stopDelayMs: 2000 },
   'hangs-at-launch': HANGING,
   'never-healthy': { durationMs: Infinity, healthy: false },
 };

@@ -18,6 +18,7 @@ export function runChecks(owners: Owners): void {
   stopTasksPastDeadline(owners);
   owners.rests.review();
   owners.placement.askForReview();
+  owners.preemptors.askForReview();
   owners.reconciliation.startIfDue();
   if (!controls.isHeld) forgetFinishedJobs(owners);
   context.timers.set({ kind: 'checks' }, context.nowMs + CHECK_INTERVAL_MS);

@@ -9,6 +9,8 @@ import type { Version } from '../jobs/version.js';
 import { Launches } from '../launches/launches.js';
 import { PortRotations } from '../launches/port-rotations.js';
 import { Placement } from '../placement/placement.js';
+import { Preemptions } from '../placement/preemption/preemptions.js';
+import { Preemptors } from '../placement/preemption/preemptors.js';
 import { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { StoredState } from '../records/stored.js';
@@ -46,6 +48,8 @@ export class Owners {
   readonly launches: Launches = new Launches(this);
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;
+  readonly preemptions: Preemptions;
+  readonly preemptors: Preemptors = new Preemptors(this);
   readonly launchTimeouts: LaunchTimeouts = new LaunchTimeouts(this);
   readonly servicePorts: ServicePorts = new ServicePorts(this);
   readonly sweeps: Sweeps = new Sweeps(this);
@@ -69,6 +73,7 @@ export class Owners {
     this.portRotations = new PortRotations(context, this.tasks, stored.jobs.length > 0);
     this.backoffs = new Backoffs(context);
     this.replacements = new Replacements(context);
+    this.preemptions = new Preemptions(this, stored.preemptions, context.nowMs);
     this.doubts = new Doubts(this);
     this.strays = new Strays(this);
     this.restore = new Restore(this);

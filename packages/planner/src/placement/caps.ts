@@ -48,6 +48,19 @@ export const withinPoolLimits: Cap = {
   },
 };
 
+export const withinBorrowing: Cap = {
+  count: (demand, { borrowing }) => borrowing.countFor(demand),
+  explain(demand, { borrowing }) {
+    const { scalarsMilli } = demand.template.need;
+    const name = scalarsMilli.find((one) => borrowing.leftMilli(demand, one.name) < one.milli)?.name ?? 'cpus';
+    const left = amountText(borrowing.leftMilli(demand, name), name);
+    return {
+      cause: `the job is not preemptible, so it may not borrow what another pool has reserved, which leaves it ${left}`,
+      remedy: `Set preemptible: true, raise the reservation of the pool ${demand.job.pool.name}, or add agents.`,
+    };
+  },
+};
+
 /** For tasks that are counted already. A limit can fall, or a job can move, between placing them and their ACCEPT. */
 export function isBeyondCaps({ job, template }: Assignment, { tasks }: Pick<Surroundings, 'tasks'>): boolean {
   if (tasks.of(job).presentCount > (job.policy.maxRunning ?? Infinity)) return true;

@@ -15,7 +15,7 @@ export const COUNTED: ReadonlyMap<string, keyof Usage> = new Map([
 ]);
 
 /** What other frameworks use is as old as the last list of agents. */
-export function freeByCount({ role }: Template, agent: Agent, { tasks }: Around): Usage {
+export function freeByCount({ role }: Pick<Template, 'role'>, agent: Agent, { tasks }: Around): Usage {
   const whole = agent.whenEmpty(role);
   const free = noUsage();
   for (const [name, key] of COUNTED) free[key] = whole.scalarMilli(name);

@@ -1,7 +1,7 @@
 import { fractionOf } from '../pools/standing.js';
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
-import { serveEarmarks } from './earmarks/earmark.js';
+import { nextInstanceOf, serveEarmarks } from './earmarks/earmark.js';
 import { noteProbe } from './failures/avoidance.js';
 import { isBefore, type FitTree } from './fit-tree.js';
 import { countAdmitted, countFits } from './fit.js';
@@ -171,7 +171,7 @@ export class Pass {
     const origin = { jobId, job: name, version, execution, agent, hostname, launchedAtMs, firstRun };
     const status = tasks.writes.shared(launchedStatus(launchedAtMs));
     for (let made = 0; made < count; made++) {
-      const instance = required(earmarked?.[made] ?? pending.lowest, 'a pending instance');
+      const instance = required(earmarked?.[made] ?? nextInstanceOf(group), 'a pending instance');
       pending.delete(instance);
       const task = new Task(origin, firstRun + made, instance, status, assignment);
       tasks.add(task, job.kind === 'batch');

@@ -33,6 +33,8 @@ export class PendingGroup {
   /** Set while its job has failed somewhere lately. */
   avoidance: Avoidance | undefined = undefined;
   earmarkCount = 0;
+  /** The instances for which a preemption keeps room. */
+  readonly preempting = new InstanceSet();
   /** No agent was worth an earmark, so it looks again only at this time. */
   looksForEarmarkAtMs = 0;
   /** The same, for headroom under a limit. */

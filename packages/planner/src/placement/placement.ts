@@ -21,6 +21,7 @@ import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
 import { Pass, type Allowance, type Placements } from './pass.js';
 import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
+import { Borrowing } from './pools/borrowing.js';
 import { HeadroomGrants } from './pools/headroom-grants.js';
 import { Headroom } from './pools/headroom.js';
 import { Precedence } from './pools/precedence.js';
@@ -31,7 +32,7 @@ import type { Surroundings } from './stages.js';
 const VISITS_PER_PASS = 100_000;
 const BUSY_HOLD_FACTOR = 5;
 
-interface Needs extends Omit<Surroundings, 'namedPorts' | 'precedence' | 'headroom'> {
+interface Needs extends Omit<Surroundings, 'namedPorts' | 'precedence' | 'headroom' | 'borrowing'> {
   readonly offers: Offers;
   readonly rests: Rests;
   readonly jobs: JobTable;
@@ -51,6 +52,7 @@ export class Placement implements Surroundings {
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence = new Precedence(this);
   readonly headroom: Headroom = new Headroom(this);
+  readonly borrowing: Borrowing = new Borrowing(this);
   readonly queue: Queue = new Queue(this);
   readonly work: PendingWork;
   readonly index: OfferIndex = new OfferIndex(this);
@@ -62,6 +64,8 @@ export class Placement implements Surroundings {
   readonly #changedAgents = new Set<Agent>();
   /** No waiting work could use these, and they are not worth holding. */
   readonly #leftovers: AgentOffers[] = [];
+  /** The work that could borrow no more at the last review. */
+  #unableToBorrow: PendingGroup[] = [];
   #isFirstPass = true;
   #isReviewDue = false;
 
@@ -109,7 +113,7 @@ export class Placement implements Surroundings {
     const { assignment, status, instance, agent } = task;
     this.earmarks.noteEnd(task);
     if (status.state === 'succeeded') this.failures.noteSuccess(task);
-    if (assignment?.job.kind === 'service' && status.reached === 'running')
+    if (assignment?.job.kind === 'service' && status.reached === 'running' && status.stop?.cause !== 'preempted')
       this.#noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
   }
 
@@ -155,6 +159,7 @@ export class Placement implements Surroundings {
     this.grants.keepFreedRoom();
     earmarks.catchUp();
     if (this.#isReviewDue) earmarks.review();
+    if (this.#isReviewDue) this.#reviewBorrowing();
     this.#isReviewDue = false;
     this.#headroomGrants.keep();
     queue.byPool.wake();
@@ -163,6 +168,13 @@ export class Placement implements Surroundings {
       this.offers.revive();
     }
     this.#valuesWithRoom.prepare(index.catchUp());
+  }
+
+  /** No event tells that work may borrow again. */
+  #reviewBorrowing(): void {
+    const isUnable = (group: PendingGroup): boolean => this.borrowing.countFor(group) === 0;
+    for (const group of this.#unableToBorrow) if (!isUnable(group)) this.queue.refresh(group);
+    this.#unableToBorrow = this.borrowing.isRestricted ? [...this.queue.waiting].filter(isUnable) : [];
   }
 
   #noteFreed(freed: FreedRoom): void {

@@ -7,7 +7,7 @@ import {
   meetsFixedConstraints,
   takesTasks,
 } from './agent-filters.js';
-import { withinMaxRunning, withinPoolLimits } from './caps.js';
+import { withinBorrowing, withinMaxRunning, withinPoolLimits } from './caps.js';
 import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
 import { withReadableSecrets } from './needed-secrets.js';
@@ -37,7 +37,7 @@ export const STACK = {
   /** Whether it may be placed at all. */
   admit: [mayLaunch, hasItsSecrets, isBelowMaxRunning],
   /** How many more tasks its job may have, on any agent. */
-  caps: [withReadableSecrets, withinMaxRunning, withinPoolLimits],
+  caps: [withReadableSecrets, withinMaxRunning, withinPoolLimits, withinBorrowing],
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */
   agentFilters: [takesTasks, isInRegion, meetsFixedConstraints, isLargeEnough] satisfies AgentFilter[],
   /** How many more it could take, given where the job's tasks are. */

@@ -12,6 +12,7 @@ import type { EarmarkedRoom } from './earmarks/earmark.js';
 import type { NamedPorts } from './named-ports.js';
 import type { AgentOffers } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
+import type { Borrowing } from './pools/borrowing.js';
 import type { Demand, Headroom } from './pools/headroom.js';
 import type { Precedence } from './pools/precedence.js';
 
@@ -25,6 +26,7 @@ export interface Surroundings {
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence;
   readonly headroom: Headroom;
+  readonly borrowing: Borrowing;
 }
 
 /** A kind of task that wants a place, perhaps as if one of its job's tasks had ended. */

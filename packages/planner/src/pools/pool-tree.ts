@@ -7,6 +7,8 @@ import { Pool } from './pool.js';
 
 /** Every pool and what its tasks use, and the only place where either is changed. */
 export class PoolTree {
+  /** It changes with any reservation, and with what tasks that are not preemptible use. */
+  firmRevision = 0;
   readonly #context: Context;
   readonly #byName = new Map<string, Pool>();
   readonly #changed = new Set<Pool>();
@@ -32,13 +34,15 @@ export class PoolTree {
   }
 
   remove(pool: Pool): void {
+    this.firmRevision++;
     this.#byName.delete(pool.name);
     pool.parent?.children.delete(pool);
     this.#context.step.writes.push({ type: 'remove-pool', name: pool.name });
   }
 
   /** Adds this many such tasks to what the pool and those above it use. Below 0, it takes them off. */
-  charge(leaf: Pool, need: Need, tasks: number, isService: boolean): void {
+  charge(leaf: Pool, need: Need, tasks: number, isService: boolean, isFirm: boolean): void {
+    if (isFirm) this.firmRevision++;
     for (const pool of leaf.lineage) {
       pool.taskCount += tasks;
       if (!isService) pool.batchTaskCount += tasks;
@@ -46,6 +50,7 @@ export class PoolTree {
         const account = pool.accountOf(name);
         account.usedMilli += milli * tasks;
         if (isService) account.usedByServicesMilli += milli * tasks;
+        if (isFirm) account.usedFirmlyMilli += milli * tasks;
       }
       if (tasks < 0 && pool.limits.length > 0) this.#loosened.add(pool);
     }
@@ -68,6 +73,7 @@ export class PoolTree {
   }
 
   #put(spec: PoolSpec): Pool {
+    this.firmRevision++;
     const known = this.#byName.get(spec.name);
     if (known) {
       known.configure(spec);

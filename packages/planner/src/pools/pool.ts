@@ -8,6 +8,8 @@ export interface Account {
   usedMilli: number;
   /** The part of that which will not come free by itself. */
   usedByServicesMilli: number;
+  /** The part of it that is not preemptible. */
+  usedFirmlyMilli: number;
   reservedMilli: number;
   limitMilli: number;
 }
@@ -85,7 +87,14 @@ export class Pool {
   accountOf(resource: string): Account {
     let account = this.accounts.get(resource);
     if (!account) {
-      account = { resource, usedMilli: 0, usedByServicesMilli: 0, reservedMilli: 0, limitMilli: Infinity };
+      account = {
+        resource,
+        usedMilli: 0,
+        usedByServicesMilli: 0,
+        usedFirmlyMilli: 0,
+        reservedMilli: 0,
+        limitMilli: Infinity,
+      };
       this.accounts.set(resource, account);
     }
     return account;

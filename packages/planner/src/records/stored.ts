@@ -4,7 +4,7 @@ import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
 import { kindOf } from './kinds.js';
-import type { LogEntry } from './log.js';
+import type { LogEntry, PreemptionEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
 import type { SecretRecord } from './secrets.js';
 
@@ -23,6 +23,8 @@ export interface SchedulerRecord {
   readonly fleet: FleetRecord;
   /** The failed starts that made the fleet PROTECTED. */
   readonly protectedBy: readonly FailedStart[];
+  /** How many tasks were preempted in each second of the minute before the last preemption. */
+  readonly recentVictims?: readonly { readonly atMs: number; readonly count: number }[] | undefined;
 }
 
 export interface JobRecord {
@@ -58,6 +60,12 @@ export interface JobRecord {
   readonly keepsAddressesUpToMs?: number | undefined;
   /** Of this execution. */
   readonly lastFailure?: FailureRecord | undefined;
+  /** Its task that was last preempted. */
+  readonly lastPreempted?: { readonly taskId: string; readonly forJob: string; readonly atMs: number } | undefined;
+  /** A service's instances that were preempted, and have had no task since. */
+  readonly displaced?: readonly number[] | undefined;
+  /** When it last preempted for room that never came to it. */
+  readonly lostPreemptionAtMs?: number | undefined;
   /** How often an instance has been tried again after a failure, since the job was made or last run again. */
   readonly restarts?: number | undefined;
   /** Digests of the latest requests that had an idempotency key, oldest first. */
@@ -148,6 +156,17 @@ export interface BackoffRecord {
   readonly instance: number;
   readonly failuresInARow: number;
   readonly notBeforeMs: number;
+}
+
+/** The earmark of a preemption that has no outcome yet. */
+export interface PreemptionRecord {
+  /** That of its entry. */
+  readonly id: number;
+  readonly jobId: number;
+  /** The role that the room was made in, if the agent has reservations. */
+  readonly role?: string | undefined;
+  /** The log is never loaded, and the entry must be written again with its outcome. */
+  readonly entry: PreemptionEntry;
 }
 
 export interface HostRecord {
@@ -242,6 +261,7 @@ export const RECORD_KINDS = {
     diesWithJob: true,
   }),
   backoff: kindOf<BackoffRecord>()({ loadedAs: 'backoffs', key: ['jobId', 'instance'], diesWithJob: true }),
+  preemption: kindOf<PreemptionRecord>()({ loadedAs: 'preemptions', key: ['id'], diesWithJob: false }),
 };
 
 type Kinds = typeof RECORD_KINDS;

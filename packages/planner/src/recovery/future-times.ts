@@ -26,7 +26,15 @@ export function pullBackTaskTimes({ context: { nowMs }, tasks }: WorkloadNeeds, 
 export function pullBackJobTimes({ context: { nowMs }, jobs }: WorkloadNeeds, job: Job): void {
   const rollout = noLaterThan(nowMs, job.record.rollout, 'startedAtMs');
   const lastFailure = noLaterThan(nowMs, job.record.lastFailure, 'atMs');
-  const record = noLaterThan(nowMs, job.record, 'createdAtMs', 'updatedAtMs', 'finishedAtMs', 'keepsAddressesUpToMs');
+  const record = noLaterThan(
+    nowMs,
+    job.record,
+    'createdAtMs',
+    'updatedAtMs',
+    'finishedAtMs',
+    'keepsAddressesUpToMs',
+    'lostPreemptionAtMs',
+  );
   if (record === job.record && rollout === record.rollout && lastFailure === record.lastFailure) return;
   jobs.save(job, { ...record, rollout, lastFailure });
 }

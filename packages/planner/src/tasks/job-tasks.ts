@@ -27,11 +27,13 @@ export class JobTasks {
   endpointsRevision = 0;
   readonly #pools: PoolTree;
   #chargedPool: Pool;
+  #isChargedAsFirm: boolean;
 
   constructor(job: Job, pools: PoolTree) {
     this.job = job;
     this.#pools = pools;
     this.#chargedPool = job.pool;
+    this.#isChargedAsFirm = !job.policy.preemptible;
     this.instances = new InstanceTable(job);
   }
 
@@ -66,11 +68,13 @@ export class JobTasks {
     return milli;
   }
 
-  /** Call when the job has a new version, which may have moved it. */
+  /** Call when the job has a new version, which may have moved it or changed whether it is preemptible. */
   followPool(): void {
-    if (this.#chargedPool === this.job.pool) return;
+    const isFirm = !this.job.policy.preemptible;
+    if (this.#chargedPool === this.job.pool && this.#isChargedAsFirm === isFirm) return;
     for (const [template, tasks] of this.presentByTemplate) this.#charge(template, -tasks);
     this.#chargedPool = this.job.pool;
+    this.#isChargedAsFirm = isFirm;
     for (const [template, tasks] of this.presentByTemplate) this.#charge(template, tasks);
   }
 
@@ -90,6 +94,6 @@ export class JobTasks {
   }
 
   #charge({ need }: Template, tasks: number): void {
-    this.#pools.charge(this.#chargedPool, need, tasks, this.job.kind === 'service');
+    this.#pools.charge(this.#chargedPool, need, tasks, this.job.kind === 'service', this.#isChargedAsFirm);
   }
 }

@@ -13,6 +13,7 @@ import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
 import { poolsText } from './plan-pools.js';
+import { preemptionText } from './plan-preemption.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { Secrets } from './types.js';
@@ -62,12 +63,23 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const open = draft.record.goal === 'run' ? draft.progress.countOpen(draft.record.instanceNumbers) : 0;
   const surges = replace > 0 && job.kind === 'service' && draft.policy.update.maxSurge > 0;
   const ofPools = action === 'none' ? '' : poolsText(owners, job, after.spec, { open, surges });
+  // Instances that wait already may preempt by the new version's priority and pool.
+  const waiting = owners.placement.work
+    .groupsOf(job)
+    .reduce((sum, group) => sum + group.pending.size - group.preempting.size, 0);
+  const victims =
+    action === 'none'
+      ? ''
+      : yield* preemptionText(owners, draft, Math.min(open - ofJob.presentCount, start + waiting), job);
   return {
     action,
     changes: changesBetween(before, after, secrets),
     instances: { start, replace, stop, keep },
     summary:
-      summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) + ofPools + halt,
+      summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) +
+      ofPools +
+      victims +
+      halt,
     etag,
   };
 }

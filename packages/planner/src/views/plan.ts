@@ -14,6 +14,7 @@ import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
 import { poolsText } from './plan-pools.js';
+import { draftOfNew, preemptionText } from './plan-preemption.js';
 import { secretsText } from './plan-secrets.js';
 import { haltText, instanceRestartText } from './plan-wording.js';
 import { seenWith } from './secrets.js';
@@ -24,7 +25,8 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
     const ofPools = poolsText(owners, undefined, spec, { open: spec.instances });
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${portsText(owners, spec)}${secretsText(owners, spec)}`;
+    const victims = yield* preemptionText(owners, draftOfNew(owners, spec), spec.instances);
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
     const instances = { ...NOTHING, start: spec.instances };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }

@@ -21,6 +21,7 @@ import type {
 import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec, PoolRights } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
+import type { PreemptionCounts } from '../placement/preemption/preemptions.js';
 import type { Sliced } from '../records/slices.js';
 import type { Rerun, SubmitOptions } from '../workloads/edits.js';
 import type { JobReach } from './job-reach.js';
@@ -74,6 +75,7 @@ export interface Views {
   readonly hostnameOf: (agentId: string) => string | undefined;
   /** A service that has not changed since the last call gives the same object. */
   readonly endpoints: () => ServiceEndpoints[];
+  readonly preemptionCounts: () => PreemptionCounts;
   readonly fleet: () => FleetView;
   readonly recovery: () => RecoveryView;
   readonly diagnostics: () => Diagnostics;

@@ -15,6 +15,7 @@ const MAX_RESTS_TOLD = 3;
 
 const EARMARK_CAUSES: Readonly<Record<EarmarkCause, string>> = {
   priority: 'it outranks other work',
+  preemption: 'it may preempt other work',
   replacement: 'it replaces a task that has ended',
   share: 'its pool has less than is due to it',
   starved: 'smaller tasks kept overtaking it',
@@ -49,7 +50,7 @@ function restReasons({ context, rests }: Placement): string[] {
 }
 
 export function earmarkReasons(job: Job, { earmarks }: Placement): string[] {
-  const own = [...earmarks.all].filter((earmark) => earmark.job === job);
+  const own = [...earmarks.all].filter((earmark) => earmark.job === job && !earmark.isSealed);
   const where = (some: typeof own): string => hostnamesOf(some.map(({ agent }) => agent));
   const gathering = own.filter(({ group }) => group);
   const backingOff = own.filter(({ group }) => !group);

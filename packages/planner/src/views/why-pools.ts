@@ -72,7 +72,7 @@ function shareText(pool: Pool, capacity: CapacityMilli): string {
   return `${pool.name} uses ${percent}% of the cluster with a share of ${pool.share}`;
 }
 
-function reservationReasons({ job, template: { need } }: PendingGroup, { pools }: Placement): string[] {
+function reservationReasons({ job, template: { need } }: PendingGroup, { pools, borrowing }: Placement): string[] {
   const pool = job.pool.lineage.find((one) => one.reservesFor(need));
   const accounts = pool?.reservations.toSorted((a, b) => b.usedMilli / b.reservedMilli - a.usedMilli / a.reservedMilli);
   const account = accounts?.find((one) => one.usedMilli >= one.reservedMilli || milliIn(need, one.resource) > 0);
@@ -89,7 +89,7 @@ function reservationReasons({ job, template: { need } }: PendingGroup, { pools }
   });
   const lent =
     borrowers.length > 0
-      ? ` What it left idle was lent to ${namesOf(borrowers)}, and comes back only as their tasks end.`
+      ? ` What it left idle was lent to ${namesOf(borrowers)}, and comes back ${borrowing.isRestricted ? 'as their tasks end or are preempted' : 'only as their tasks end'}.`
       : '';
   return [`${reserved}, of which it uses ${numberText(usedMilli)}, so it goes before pools that borrow.${lent}`];
 }

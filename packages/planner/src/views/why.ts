@@ -13,6 +13,7 @@ import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { capReasons } from './why-pools.js';
+import { preemptionReasons, victimRemarks } from './why-preemption.js';
 import { rolloutReasons } from './why-rollouts.js';
 import { describeFailure } from './wording.js';
 
@@ -49,6 +50,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...backoffReasons(owners, job),
     ...loopReasons(owners, job),
     ...earmarkReasons(job, owners.placement),
+    ...preemptionReasons(owners, job, all[0]),
     ...doubtReasons(owners, job),
     ...executorReasons(owners, job),
   ];
@@ -56,6 +58,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...drainRemarks(owners, job),
     ...launchRemarks(owners, job),
     ...avoidanceRemarks(job, owners.placement),
+    ...victimRemarks(owners, job, isWaiting),
     ...remarksOn(owners, job),
   ];
   if (reasons.length === 0) return { waiting: false, reasons: [progressReason(ofJob), ...remarks], ...NO_SURVEY };

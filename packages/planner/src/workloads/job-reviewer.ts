@@ -2,6 +2,7 @@ import type { JobCondition } from '@paceline/api';
 import type { Job } from '../jobs/job.js';
 import type { JobStatus } from '../records/notices.js';
 import { conditionOf } from './conditions.js';
+import { forgetPlacedAgain } from './displaced.js';
 import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
 import type { LaunchTimeouts } from './launch-timeouts.js';
@@ -28,7 +29,15 @@ function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
 
 /** What each kind of job decides as a whole, in order. */
 const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, job: Job) => void)[]>> = {
-  service: [endRestarts, releaseStandIns, noteAvailable, judgeRollout, judgeStartup, advanceReplacements],
+  service: [
+    forgetPlacedAgain,
+    endRestarts,
+    releaseStandIns,
+    noteAvailable,
+    judgeRollout,
+    judgeStartup,
+    advanceReplacements,
+  ],
   batch: [noteWhetherFinished],
 };
 

@@ -13,6 +13,11 @@ export function findFailure(needs: WorkloadNeeds, job: Job, failures: number): s
     return `${counted(failures, 'new task')} failed${last ? `, the last with: ${last}` : ''}`;
   }
   if (!controls.mayLaunch(job.record)) return undefined;
+  if (job.record.displaced) {
+    // The deadline starts afresh once its preempted instances have tasks again.
+    needs.replacements.of(job).furthest = undefined;
+    return undefined;
+  }
   const progressAtMs = noteProgress(needs.replacements.of(job), context.nowMs);
   const deadlineAtMs = Math.max(progressAtMs, controls.launchingSinceMs) + deadlineMs;
   if (context.nowMs >= deadlineAtMs) return `it made no progress within its deadline of ${deadlineMs / 1000} s`;

@@ -13,7 +13,7 @@ const MEANINGS: Partial<Record<AgentView['mode'], string>> = {
   unknown: 'The scheduler has not heard from Mesos yet.',
 };
 
-const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'] | 'preemption', string> = {
+const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
   preemption: 'which is preempting other work',
   priority: 'which has a higher priority',
   replacement: 'which is replacing a task',

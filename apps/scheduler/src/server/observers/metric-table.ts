@@ -143,6 +143,20 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     (it) => it.overdueMs,
   ),
   earmarks: ofLeader('Waiting instances for which room is being kept on an agent.', (it) => it.earmarks),
+  preemptions_under_way: {
+    help: 'Preemptions that have no outcome yet. Only the leader reports it.',
+    read: ({ engine }) => engine.views?.preemptionCounts().underWay,
+  },
+  preemptions_total: {
+    help: 'Preemptions that have ended in this term of leadership.',
+    labels: ['outcome'],
+    read: ({ engine }) => engine.views && Object.entries(engine.views.preemptionCounts().outcomes),
+  },
+  preempted_tasks_total: {
+    help: 'Tasks that were preempted in this term of leadership.',
+    labels: ['reason'],
+    read: ({ engine }) => engine.views && Object.entries(engine.views.preemptionCounts().victims),
+  },
   held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
   backing_off_instances: ofLeader('Those of them that wait after a failure.', (it) => it.backingOffInstances),

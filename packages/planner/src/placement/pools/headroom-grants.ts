@@ -53,6 +53,7 @@ export class HeadroomGrants {
     for (const [pool, { group }] of this.#chosen)
       if (!group.job.isSweeping && (group.state !== 'queued' || !grants.causeFor(group))) this.#chosen.delete(pool);
     headroom.keepFor([
+      ...[...earmarks.all].filter(({ job, isOfPreemption }) => isOfPreemption && job.pool.isLimited),
       ...this.#freed.values(),
       ...[...earmarks.all].filter(({ job, instance }) => instance === undefined && job.pool.isLimited),
       ...[...this.#chosen.values()].map(({ group }) => group).filter(({ earmarkCount }) => earmarkCount === 0),

@@ -19,6 +19,8 @@ export interface Work {
 export interface Holder extends Work {
   /** Set if what is kept was this instance's own. No other pool may take that. */
   readonly instance?: number | undefined;
+  /** Tasks were preempted for it, so no other work may take it. */
+  readonly isSealed?: boolean;
 }
 
 interface Needs {
@@ -42,6 +44,7 @@ export class Precedence {
   }
 
   isWellAheadOf(work: Work, holder: Holder): boolean {
+    if (holder.isSealed) return false;
     if (work.job.pool === holder.job.pool) return work.job.policy.priority > holder.job.policy.priority;
     const { capacityMilli } = this.#needs.cluster;
     return holder.instance === undefined && goesBefore(contenderOf(work, 1), contenderOf(holder), capacityMilli);

@@ -85,6 +85,7 @@ function withoutSecrets(views: Views): Views {
       return spec && redactJob(spec);
     },
     failedInstances: views.failedInstances,
+    preemptionCounts: views.preemptionCounts,
     secrets: views.secrets,
     poolOfJob: views.poolOfJob,
     rightsOfPool: views.rightsOfPool,
