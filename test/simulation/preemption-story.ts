@@ -60,6 +60,16 @@ export const PREEMPTION_ACTIONS = [
   (_commands: Commands, world: World) => NAMES.map((name) => world.views.why(name)),
 ];
 
+/** On a cluster that stays full, an earmark rightly keeps its offers for minutes. */
+export function excuseEarmarkedOffers({ leader, time }: World) {
+  const views = leader?.engine.views;
+  if (!leader || !views?.overview().earmarks) return;
+  const { heldOffers } = leader.link;
+  for (const { earmarks } of views.agents({ limit: 100 }).items)
+    for (const id of earmarks.flatMap(({ offerIds }) => offerIds))
+      if (heldOffers.has(id)) heldOffers.set(id, time.nowMs);
+}
+
 /** The other jobs must then get all their tasks. */
 export function deleteFillers(commands: Commands, { views }: World) {
   for (const { name, status } of views.jobs({ limit: 100 }).items)

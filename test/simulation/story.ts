@@ -5,8 +5,16 @@ import { Refusal, type Commands } from '@paceline/planner';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
 import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
-import { checkPreemptions, deleteFillers, PREEMPTION_ACTIONS, submitFiller, submitSpare } from './preemption-story.js';
+import {
+  checkPreemptions,
+  deleteFillers,
+  excuseEarmarkedOffers,
+  PREEMPTION_ACTIONS,
+  submitFiller,
+  submitSpare,
+} from './preemption-story.js';
 import { checkRollouts } from './rollout-rules.js';
+import { checkSecrets, KEYRINGS } from './secret-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
@@ -38,6 +46,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
       reconcileIntervalMs: 120_000,
       maintenanceLeadMs: 10_000,
       launchTimeoutMs: 40_000,
+      keyring: KEYRINGS[0]!,
       instancesPerTurn: shape.oneOf([2, 20, 2000]),
       ...(preempts && {
         preemption: shape.oneOf(['all', 'all', 'priority', 'reclaim'] as const),
@@ -61,6 +70,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     world.referee.checkTimers(world.views);
     checkRollouts(world);
     checkDrains(world);
+    checkSecrets(world);
     checkPreemptions(world, faultTimesMs);
     await world.run(0);
   } catch (cause) {
@@ -77,7 +87,8 @@ function keepSchedulersRunning(world: World) {
   for (const { exit } of world.schedulers)
     world.referee.require(!(exit instanceof Error), `A scheduler failed: ${(exit as Error)?.stack}`);
   if (alive.length < wanted) world.startScheduler();
-  const oldest = world.leader?.link.heldOffers.values().next().value ?? Infinity;
+  if (world.settings.preemption) excuseEarmarkedOffers(world);
+  const oldest = Math.min(...(world.leader?.link.heldOffers.values() ?? []));
   world.referee.require(world.time.nowMs - oldest < MAX_OFFER_AGE_MS, 'An offer was never answered');
   world.time.after(500, () => keepSchedulersRunning(world));
 }

@@ -1,5 +1,6 @@
 import type { Commands } from '@paceline/planner';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
+import { SECRET_ACTIONS } from './secret-rules.js';
 import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
@@ -129,6 +130,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
   ...Array(5).fill(submitBatch),
   ...POOL_ACTIONS,
+  ...SECRET_ACTIONS,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

@@ -303,22 +303,22 @@ export class Referee {
   checkPlaced({ launches, specs }: BuildBatch, views: Views) {
     const { earmarks, restingAgents } = views.overview();
     if (earmarks + restingAgents === 0) return;
+    const { preemptions } = views.diagnostics();
     const priorityOf = (job: string) => views.job(job).spec.priority ?? 0;
     for (const { offers, groups } of launches) {
       const decoded = offers.map((bytes) => v1.Offer.decode(bytes));
       const { hostname, mode, earmarks } = views.agent(decoded[0].agent_id.value)!;
       const jobs = groups.map(({ spec }) => specs[spec].job);
       this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
-      const agentId = decoded[0].agent_id.value;
-      const stored = [...this.#world.store.database.preemptions.values()];
-      const preemptors = stored.flatMap(({ entry }) => (entry.agentId === agentId ? entry.job : []));
-      for (const { job, cause, offerIds, backingOff } of earmarks) {
+      const here = preemptions.filter(({ agentId }) => agentId === decoded[0].agent_id.value);
+      const preemptors = here.map(({ job }) => job);
+      const taker = jobs.find((job) => !preemptors.includes(job));
+      for (const { job, offerIds } of taker ? here : []) {
+        const isEntered = decoded.some(({ id }) => offerIds.includes(id.value));
+        this.require(!isEntered, `A task of ${taker} entered the room that ${job} has preempted on ${hostname}`);
+      }
+      for (const { job, offerIds, backingOff } of earmarks) {
         if (backingOff || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
-        const taker =
-          cause === 'preemption' && preemptors.includes(job) && jobs.find((other) => !preemptors.includes(other));
-        this.require(!taker, `A task of ${taker} entered the room that ${job} has preempted on ${hostname}`);
-        // Work that preempts goes before every other earmark.
-        if (cause === 'preemption') continue;
         const rivals = jobs.filter((other) => views.job(other).pool === views.job(job).pool);
         const intruder = rivals.find((other) => priorityOf(other) < priorityOf(job) && !preemptors.includes(other));
         this.require(!intruder, `A task of ${intruder} entered the room that ${hostname} keeps for ${job}`);

@@ -83,9 +83,10 @@ export class Appraisal {
     const { capacity, holdings } = agent.info;
     const ofRole = holdings.byRole.size > 0 ? capacityFor(holdings, [role]) : capacity;
     const held = cluster.pool.available(agent.info.id, role);
-    const isVictim = (task: Task): boolean => task.status.stop?.cause === 'preempted' || this.#ledger.chosen.has(task);
     const live = tasks.filter(({ fate }) => fate === 'live');
-    const leaving = live.filter((task) => isVictim(task) || (basis === 'expected' && isLeaving(task, context.nowMs)));
+    const isCountedOn = (task: Task): boolean =>
+      isLeaving(task, context.nowMs) && (basis === 'expected' || task.status.stop?.cause === 'preempted');
+    const leaving = live.filter((task) => this.#ledger.chosen.has(task) || isCountedOn(task));
     const counted = freeByCount({ role }, agent, this.#around);
     return this.#measures.map((measure) => {
       const whole = measure.inTotals(ofRole, agent);
@@ -103,10 +104,12 @@ export class Appraisal {
               measure.inTotals(held, agent),
               measure.inTotals(agent.lastOffered, agent),
             );
-      const promised = this.#ledger
-        .promisedOn(agent)
-        .reduce((sum, other) => sum + other.count * measure.inNeed(other.template.need), 0);
-      const free = freeNow + sumOf(leaving) - promised;
+      const promised = (onVictims: boolean): number =>
+        this.#ledger
+          .promisedOn(agent)
+          .filter(({ countsOnVictims }) => countsOnVictims === onVictims)
+          .reduce((sum, other) => sum + other.count * measure.inNeed(other.template.need), 0);
+      const free = Math.max(0, freeNow - promised(false)) + sumOf(leaving) - promised(true);
       return { resource: measure.resource, needed: measure.inNeed(template.need), free, gainOf };
     });
   }

@@ -9,6 +9,8 @@ type Sums = Map<Pool, Map<string, number>>;
 /** Room on an agent that is kept for this many tasks. */
 export interface Promised extends Work {
   readonly count: number;
+  /** Otherwise it has a claim only on what is free already. */
+  readonly countsOnVictims: boolean;
 }
 
 function add(sums: Sums, { job, template }: Work, count: number): void {
@@ -31,8 +33,8 @@ export class Ledger {
   readonly #promisedFirmly: Sums = new Map();
   readonly #leaving: Sums = new Map();
 
-  promise(agent: Agent, { job, template }: Work, count: number): void {
-    this.#promisedByAgent.set(agent, [...this.promisedOn(agent), { job, template, count }]);
+  promise(agent: Agent, { job, template }: Work, count: number, countsOnVictims: boolean): void {
+    this.#promisedByAgent.set(agent, [...this.promisedOn(agent), { job, template, count, countsOnVictims }]);
     add(this.#promised, { job, template }, count);
     if (!job.policy.preemptible) add(this.#promisedFirmly, { job, template }, count);
   }

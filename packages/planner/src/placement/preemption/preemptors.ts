@@ -13,10 +13,10 @@ import { findSites } from './sites.js';
 import { countVictimsLeft } from './victim-rate.js';
 import { hasPreemptibleTasks, isLeaving } from './victims.js';
 
-/** About ten milliseconds. */
-const SLICES_PER_TURN = 500;
+/** A few milliseconds. */
+const SLICES_PER_TURN = 100;
 /** Looks at tasks in one group's decisions, which cannot be spread over turns. */
-const MAX_VISITS = 10_000;
+const MAX_VISITS = 3000;
 /** Each look at an agent counts as at least this many. */
 const VISITS_PER_SITE = 50;
 /** Work that found no victims looks again after a millisecond for each so many tasks, times the groups that wait. */

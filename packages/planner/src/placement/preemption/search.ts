@@ -33,7 +33,7 @@ export function ledgerFor(ask: Ask, needs: SearchNeeds, isLeftOut?: (earmark: Ea
     // The work's own earmark for a replacement is for the very instances that look for room.
     const isInTheWay =
       instance !== undefined && (isOfPreemption || group !== ask) && !precedence.outranks(ask, earmark);
-    if (isInTheWay && !isLeftOut?.(earmark)) ledger.promise(agent, earmark, 1);
+    if (isInTheWay && !isLeftOut?.(earmark)) ledger.promise(agent, earmark, 1, isOfPreemption);
   }
   for (const victim of needs.preemptions.liveVictims()) ledger.noteLeaving(victim);
   return ledger;
@@ -78,7 +78,7 @@ export class Search {
 
   /** Call when the way will be used for this many tasks. */
   take({ site, victims }: Way, count: number): void {
-    this.ledger.promise(site.agent, this.#ask, count);
+    this.ledger.promise(site.agent, this.#ask, count, true);
     for (const victim of victims) this.ledger.choose(victim);
   }
 
@@ -95,7 +95,7 @@ export class Search {
     if (this.#goesOneToAnAgent && this.ledger.promisedOn(agent).some((other) => other.job === job)) return false;
     // Room that gathers for higher priority is not for this work, and its victims need not die for that work.
     const isAhead = (other: Earmark): boolean =>
-      other.instance === undefined && other.job.pool === job.pool && other.priority > job.policy.priority;
+      !other.isSealed && !!other.group && other.job.pool === job.pool && other.priority > job.policy.priority;
     return !placement.earmarks.on(agent).some(isAhead);
   }
 }

@@ -39,7 +39,9 @@ export function disruptionBudgetOf(job: Job, needs: VictimNeeds): number {
 }
 
 /** Whether its room is about to come free without a further victim. */
-export function isLeaving({ fate, status: { stop } }: Task, nowMs: number): boolean {
+export function isLeaving({ fate, status: { stop }, assignment }: Task, nowMs: number): boolean {
   if (fate !== 'live' || !stop) return false;
-  return stop.cause === 'preempted' || nowMs < stop.killAtMs + LEAVING_PATIENCE_MS;
+  // A victim's room is spoken for, so its whole grace period is waited out.
+  const graceMs = stop.cause === 'preempted' ? assignment?.template.outline.killGracePeriodMs : undefined;
+  return nowMs < stop.killAtMs + (typeof graceMs === 'number' ? graceMs : 0) + LEAVING_PATIENCE_MS;
 }
