@@ -44,13 +44,18 @@ export function overview(owners: Owners): Overview {
   };
 }
 
-export function diagnostics({ context, placement }: Owners): Diagnostics {
+export function diagnostics({ context, placement, preemptions }: Owners): Diagnostics {
   const groups = [...placement.queue.waiting].filter(({ job }) => !job.isSweeping);
   const waits = groups.map(({ job, template, pending, waitingSinceMs }): [string, number] => [
     [job.id, template.groupKey, pending.lowest].join('/'),
     waitingSinceMs,
   ]);
-  return { timers: context.timers.size, waitingSinceMs: Object.fromEntries(waits) };
+  const underWay = [...preemptions.all].map(({ record: { entry }, earmark }) => ({
+    job: entry.job,
+    agentId: entry.agentId,
+    offerIds: earmark?.offerIds ?? [],
+  }));
+  return { timers: context.timers.size, preemptions: underWay, waitingSinceMs: Object.fromEntries(waits) };
 }
 
 export function fleetView({ controls, tasks }: Owners): FleetView {

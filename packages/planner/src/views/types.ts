@@ -92,6 +92,12 @@ export interface UnfinishedDrain {
 /** What no user sees, and a simulation must. */
 export interface Diagnostics {
   readonly timers: number;
+  /** Those that have no outcome yet, with the offers that are kept for them. */
+  readonly preemptions: readonly {
+    readonly job: string;
+    readonly agentId: string;
+    readonly offerIds: readonly string[];
+  }[];
   /** Of each pending group, by its job, its key and its first instance. */
   readonly waitingSinceMs: Readonly<Record<string, number>>;
 }
