@@ -1,5 +1,5 @@
 // What users see of stored secrets, which is never a value.
-import { isInPools, type Page, type SecretView } from '@paceline/api';
+import type { Page, SecretView } from '@paceline/api';
 import { timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import { noSuchPoolText } from '../pools/checks.js';
@@ -34,8 +34,9 @@ export function listSecrets(owners: Owners, request: SecretsRequest): Page<Secre
   const { pool, within, search = '' } = request;
   if (pool !== undefined && !pools.byName.has(pool)) throw new Refusal('unknown-pool', noSuchPoolText(pools, pool));
   const isAskedFor = ({ record }: Secret): boolean => {
+    const lineage = pools.byName.get(record.pool)?.lineage ?? [];
     const isWithin = [pool === undefined ? undefined : [pool], within].every(
-      (some) => !some || isInPools(record.pool, some),
+      (some) => !some || lineage.some(({ name }) => some.includes(name)),
     );
     return isWithin && record.name.toLowerCase().includes(search.toLowerCase());
   };
