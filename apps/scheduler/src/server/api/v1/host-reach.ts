@@ -1,5 +1,6 @@
 // The ways in which a task can reach beyond its sandbox, into its agent.
 import { posix } from 'node:path';
+import type { JobOverride } from '@paceline/jobspec';
 import type { TaskSpec } from '@paceline/taskbuilder';
 
 type Container = NonNullable<TaskSpec['container']>;
@@ -9,10 +10,29 @@ type Uri = NonNullable<TaskSpec['uris']>[number];
 const REMOTE_URI = /^(https?|ftps?|s?hftp|(s?web)?hdfs|s3[an]?|gs|oss|wasbs?|abfss?):\/\//i;
 /** The names that Mesos' fetcher unpacks. */
 const ARCHIVE = /\.(tar|tgz|tbz2|txz|zip|gz|bz2|xz)$/i;
+/** They choose the code that an executor loads or starts. */
+const EXECUTOR_VARIABLE = /^((LD|MESOS|LIBPROCESS)_.*|PATH|GCONV_PATH|BASH_ENV|DOCKER_(HOST|CONFIG))$/s;
 
-/** Each is a clause that starts with its key. */
-export function hostReachOf({ container, uris = [], secrets = [] }: TaskSpec): string[] {
+/** Each is a clause that starts with its key. `ofVariables` has those of the variables that an outline leaves out. */
+export function hostReachOf(task: TaskSpec, ofVariables: readonly string[]): string[] {
+  const { container, executor, uris = [], secrets = [], ports = [] } = task;
+  // Mesos gives a task's variables to its own executor too. For a task with an image, that runs on the agent as root.
+  const ofExecutor =
+    container?.image === undefined || executor
+      ? []
+      : [
+          ...ofVariables,
+          ...ofNames(
+            'secrets',
+            secrets.flatMap(({ env }) => env ?? []),
+          ),
+          ...ofNames(
+            'ports',
+            ports.flatMap(({ env }) => env ?? []),
+          ),
+        ];
   return [
+    ...ofExecutor,
     ...(container ? ofContainer(container, uris.some(isUnpacked)) : []),
     ...uris.flatMap(({ uri, outputFile }, at) => [
       !REMOTE_URI.test(uri) && `uris[${at}] is not an address on the network, so it may be a file of the agent`,
@@ -20,6 +40,18 @@ export function hostReachOf({ container, uris = [], secrets = [] }: TaskSpec): s
     ]),
     ...secrets.map((secret, at) => 'reference' in secret && `secrets[${at}].reference reads the agent's secrets`),
   ].filter((clause) => clause !== false);
+}
+
+/** For a job or an override as it is written, so that a large `env` is searched once and not for each override. */
+export function reachOfVariables({ env, launchEnv }: JobOverride): string[] {
+  return [...ofNames('env', Object.keys(env ?? {})), ...ofNames('launchEnv', Object.keys(launchEnv ?? {}))];
+}
+
+function ofNames(key: string, names: readonly string[]): string[] {
+  const name = names.find((one) => EXECUTOR_VARIABLE.test(one));
+  return name === undefined
+    ? []
+    : [`${key} sets ${name} for Mesos' executor too (the image or the command can set it instead)`];
 }
 
 function ofContainer(container: Container, unpacksArchive: boolean): (string | false)[] {
@@ -39,6 +71,9 @@ function ofContainer(container: Container, unpacksArchive: boolean): (string | f
           posix.normalize(`${hostPath}/`) !== './' &&
           `container.volumes[${at}].hostPath could be a link that an archive in uris puts there`,
       climbsOut(containerPath) && `container.volumes[${at}].containerPath climbs out of the sandbox`,
+      image === undefined &&
+        posix.isAbsolute(containerPath) &&
+        `container.volumes[${at}].containerPath is a path of the agent, since the task has no image`,
     ]),
   ];
 }

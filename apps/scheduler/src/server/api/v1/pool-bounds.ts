@@ -1,7 +1,7 @@
 // Where a job goes beyond what its pool allows a team.
 import { policyOf, taskOutlineOf, type JobFile, type PoolRights } from '@paceline/jobspec';
 import { dockerUserOf, type TaskSpec } from '@paceline/taskbuilder';
-import { hostReachOf } from './host-reach.js';
+import { hostReachOf, reachOfVariables } from './host-reach.js';
 
 /** What a job gets from the scheduler if it leaves `user` or `role` out. */
 export interface TaskDefaults {
@@ -23,8 +23,10 @@ export function faultsOf(file: JobFile, rights: PoolRights, defaults: TaskDefaul
 
   // What an override only inherits is told once.
   const told = new Set<string>();
-  for (const [place, task] of tasksOf(file)) {
-    const reach = rights.hostAccess ? [] : hostReachOf(task).map((what) => `${what}, which needs hostAccess.`);
+  for (const { place, task, ofVariables } of tasksOf(file)) {
+    const reach = rights.hostAccess
+      ? []
+      : hostReachOf(task, ofVariables).map((what) => `${what}, which needs hostAccess.`);
     for (const fault of [...userFaultsOf(task, rights, defaults), ...reach]) {
       if (!told.has(fault)) faults.push(place + fault);
       told.add(fault);
@@ -50,11 +52,14 @@ function allowsRole({ roles }: PoolRights, role: string): boolean {
 }
 
 /** Every task that the job can launch at any count, each with the start of its keys' paths. */
-function* tasksOf(file: JobFile): Generator<[place: string, task: TaskSpec]> {
+function* tasksOf(file: JobFile): Generator<{ place: string; task: TaskSpec; ofVariables: readonly string[] }> {
   const spec = { instances: 1, ...file };
-  yield ['', taskOutlineOf(spec)];
-  for (const [instances, override] of Object.entries(file.overrides ?? {}))
-    yield [`overrides.${instances}.`, taskOutlineOf({ ...spec, overrides: { 0: override } }, 0)];
+  const inherited = reachOfVariables(file);
+  yield { place: '', task: taskOutlineOf(spec), ofVariables: inherited };
+  for (const [instances, override] of Object.entries(file.overrides ?? {})) {
+    const task = taskOutlineOf({ ...spec, overrides: { 0: override } }, 0);
+    yield { place: `overrides.${instances}.`, task, ofVariables: [...inherited, ...reachOfVariables(override)] };
+  }
 }
 
 /** Mesos fetches and runs as one user, and a Docker container can have another. */
