@@ -67,6 +67,11 @@ test('running a finished batch job again is a change, though its version stays',
     await world.until(() => world.views.job('web').status === 'failed');
     expect(await recordedBy(world, (commands) => commands.start('web', { ...OPERATOR, failed }))).toEqual([record]);
   }
+  await world.until(() => world.views.job('web').status === 'failed');
+  const same = jobWith({ kind: 'batch', command: 'exit 1', retries: 0 });
+  expect(await recordedBy(world, (commands) => commands.submit(same, { ...OPERATOR, start: true }))).toEqual([
+    'job.start web 1',
+  ]);
 });
 
 test('a move is recorded for both pools, and a refused one for neither', async () => {

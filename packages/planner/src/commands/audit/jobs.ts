@@ -12,11 +12,14 @@ type JobCommand = 'submit' | 'scale' | 'stop' | 'start' | 'delete' | 'restart' |
 
 export const JOB_RECORDERS: Recorders<JobCommand> = {
   submit(owners, { name }) {
-    const poolBefore = owners.jobs.byName.get(name)?.pool.name;
+    const before = owners.jobs.byName.get(name);
+    const [poolBefore, versionBefore] = [before?.pool.name, before?.record.version];
     return ({ action }) => {
       const job = owners.jobs.byName.get(name);
       if (!job || action === 'none') return [];
-      return [changeOf(job, poolBefore, action === 'create' ? 'job.create' : 'job.update')];
+      // An unchanged file can start a job that is stopped or finished.
+      const ofExisting = job.record.version === versionBefore ? 'job.start' : 'job.update';
+      return [changeOf(job, poolBefore, before ? ofExisting : 'job.create')];
     };
   },
   scale(owners, name, instances, request) {
