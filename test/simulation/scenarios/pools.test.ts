@@ -201,6 +201,25 @@ describe('a limit', () => {
     expect([running(world, 'web'), world.hostsOf('greedy')]).toEqual([3, []]);
   });
 
+  test.each([{}, { maxSurge: 0, maxUnavailable: 1 }])(
+    'lets a service that it keeps below its count update, one task at a time, with %j',
+    async (update) => {
+      const world = await worldWith([{ name: 'a', limit: { cpus: 3 } }]);
+      const service = { pool: 'a', instances: 5, update };
+      await world.submit(service);
+      await untilRunning(world, 'web', 3);
+      await world.run(30_000);
+      await submitBatch(world, 'greedy', { pool: 'a' });
+      await world.submit({ ...service, env: { RELEASE: '2' } });
+      await world.until(() => {
+        expect(running(world, 'web')).toBeGreaterThanOrEqual(2);
+        return world.views.job('web').rollout?.state === 'done';
+      }, 120_000);
+      expect(world.views.job('web')).toMatchObject({ version: 2, counts: { running: 3 }, rollout: { outdated: 0 } });
+      expect(world.sent('KILL')).toHaveLength(3);
+    },
+  );
+
   test('counts a surge, and holds up an update and a drain that may not stop a task first', async () => {
     const world = await worldWith([{ name: 'a', limit: { cpus: 3 } }]);
     const service = { pool: 'a', instances: 2, update: { maxUnavailable: 0 } };
@@ -418,17 +437,38 @@ describe('moving a job', () => {
     expect(world.views.jobs({ limit: 10, pool: 'b' }).items).toMatchObject([{ name: 'web', pool: 'b' }]);
   });
 
-  test('neither tries a failed update again nor runs a finished job again', async () => {
+  test.each([{ pool: 'a' }, { preemptible: true }, { disruption: { minRuntime: '1m' } }])(
+    'or changing only %j tries no failed update again',
+    async (change) => {
+      const world = await worldWith([{ name: 'a' }]);
+      await world.deploy({ instances: 2 });
+      const broken = { instances: 2, command: 'exit 1', update: { maxFailures: 1, autoRollback: false } };
+      await world.submit(broken);
+      await world.until(() => world.views.job('web').rollout?.state === 'failed');
+      expect(await world.submit({ ...broken, ...change })).toMatchObject({ job: { rollout: { state: 'failed' } } });
+    },
+  );
+
+  test.each([{}, { start: true }])('or changing how it shares runs no finished job again, with %j', async (request) => {
     const world = await worldWith([{ name: 'a' }]);
-    await submitBatch(world, 'done', { instances: 1, command: 'true' });
-    await world.deploy({ instances: 2 });
-    const broken = { instances: 2, command: 'exit 1', update: { maxFailures: 1, autoRollback: false } };
-    await world.submit(broken);
-    await world.until(() => world.views.job('web').rollout?.state === 'failed');
-    expect(await world.submit({ ...broken, pool: 'a' })).toMatchObject({ job: { rollout: { state: 'failed' } } });
-    expect(await submitBatch(world, 'done', { instances: 1, command: 'true', pool: 'a' })).toMatchObject({
-      action: 'update',
-      job: { status: 'succeeded', pool: 'a' },
+    const job = { instances: 1, command: 'true' };
+    await submitBatch(world, 'done', job);
+    await world.until(() => world.views.job('done').status === 'succeeded');
+    for (const change of [
+      { pool: 'a' },
+      { preemptible: false },
+      { disruption: { minRuntime: '1m' } },
+      { maxRunning: 1 },
+    ]) {
+      expect(await submitBatch(world, 'done', Object.assign(job, change), request)).toMatchObject({
+        action: 'update',
+        job: { status: 'succeeded', execution: 1, spec: change },
+      });
+    }
+    await expect(
+      submitBatch(world, 'done', { ...job, pool: 'default', instances: 2 }, { start: true }),
+    ).rejects.toMatchObject({
+      code: 'ambiguous-change',
     });
   });
 

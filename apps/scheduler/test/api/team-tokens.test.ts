@@ -120,6 +120,11 @@ describe('what a pool allows', () => {
     [{ container: { type: 'mesos', volumes: [{ hostPath: 'C:\\x', containerPath: '/x' }] } }, 'hostPath'],
     [{ container: { type: 'mesos', volumes: [{ hostPath: 'a', containerPath: '../../x' }] } }, 'containerPath'],
     [{ ...mount('data'), uris: ['https://example.com/app.tgz'] }, 'could be a link'],
+    [{ container: { type: 'mesos', volumes: [{ hostPath: 'etc', containerPath: '/etc' }] } }, 'has no image'],
+    [{ ...docker(), env: { LD_PRELOAD: 'a.so' } }, 'env sets LD_PRELOAD'],
+    [{ container: { type: 'mesos', image: 'a' }, launchEnv: { PATH: 'instance' } }, 'launchEnv sets PATH'],
+    [{ ...docker(), secrets: [{ name: 'a', env: 'LD_AUDIT' }] }, 'secrets sets LD_AUDIT'],
+    [{ ...docker(), ports: [{ name: 'a', env: 'MESOS_DOCKER' }] }, 'ports sets MESOS_DOCKER'],
     [docker({ privileged: true }), 'privileged'],
     [docker({ parameters: [{ key: 'pid', value: 'host' }] }), 'parameters'],
     [docker({ image: '--privileged' }), 'container.image'],
@@ -142,6 +147,7 @@ describe('what a pool allows', () => {
   it.each([
     [{ user: 'root' }, 'user is "root", and the pool\'s users are app, nobody'],
     [{ overrides: { 3: { user: 'root' } } }, 'overrides.3.user is "root"'],
+    [{ env: { PATH: '.' }, overrides: { 1: docker() } }, 'overrides.1.env sets PATH'],
     [{ pool: 'eng.strict' }, 'user is left out, which means "nobody"'],
     [{ pool: 'eng.strict', user: 'app', overrides: { 0: { replace: ['user'] } } }, 'overrides.0.user is left out'],
     [{ pool: 'eng.locked', user: 'app' }, 'the pool lists no users'],
@@ -161,6 +167,8 @@ describe('what a pool allows', () => {
   it.each([
     { priority: 5, role: 'ml', user: 'app' },
     mount('a/../data'),
+    { env: { PATH: '/bin', LD_LIBRARY_PATH: 'lib' } },
+    { ...docker(), env: { CLASSPATH: 'a', DOCKER_TAG: 'b' } },
     docker({ privileged: false, parameters: [] }),
     { uris: ['https://example.com/a.tgz', 'hdfs://nn/a', 's3a://bucket/a'] },
     { pool: 'eng.root', container: { image: 'alpine' } },
@@ -204,6 +212,40 @@ describe('what a pool allows', () => {
     expect(await refusalOf(put(eng, job('halted')))).toContain('Set update.autoRollback to false');
     expect((await put(eng, job('halted', { update: { autoRollback: false } }))).status).toBe(200);
   });
+});
+
+describe('a request that a team repeats under its key', () => {
+  const key = { 'idempotency-key': 'build-9' };
+
+  it("succeeds again, though the next rollback would be to an admin's version", async () => {
+    const update = { minReady: '0s' };
+    await eng.submit(job('undone', { instances: 1, update }));
+    await untilAvailable('undone');
+    await admin.submit(job('undone', { user: 'root', instances: 1, update }));
+    await untilAvailable('undone');
+    const rollBack = (api, headers = {}) => api.request('POST', '/v1/jobs/undone/rollback', undefined, headers);
+    expect(await rollBack(eng, key)).toMatchObject({ status: 200, body: { version: 3 } });
+    await untilAvailable('undone');
+    await refusalOf(rollBack(eng));
+    expect(await rollBack(eng, key)).toMatchObject({ status: 200, body: { version: 3 } });
+    await admin.submit(job('undone', { pool: 'sales' }));
+    await refusalOf(rollBack(eng, key));
+  });
+
+  it('succeeds again, though the pool has become stricter', async () => {
+    const file = job('retried', { pool: 'eng.brief', priority: 5 });
+    await admin.send('PUT', '/v1/pools/eng.brief', {});
+    await put(eng, file, key);
+    await admin.send('PUT', '/v1/pools/eng.brief', { maxPriority: 0 });
+    expect(await put(eng, file, key)).toMatchObject({ status: 200, body: { action: 'none' } });
+    await refusalOf(put(eng, file));
+  });
+});
+
+it("tells a team how to name its secret's pool, and an admin that users take no wildcard", async () => {
+  expect(await refusalOf(eng.request('PUT', '/v1/secrets/default/db', { value: 'a' }))).toContain('--pool');
+  const { body } = await admin.request('PUT', '/v1/pools/open', { users: ['*'] });
+  expect(body.problems).toMatchObject([{ path: 'users[0]', message: expect.stringContaining('no wildcard') }]);
 });
 
 it("takes a team's new pools at a reload", async () => {

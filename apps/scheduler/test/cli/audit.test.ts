@@ -103,19 +103,39 @@ describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
     expect([status, body.code]).toEqual([403, 'forbidden']);
   });
 
-  it('lists preemptions by either party, and shows a team those that touch its pools', async () => {
+  it('lists preemptions by either party, or by pool, to any token', async () => {
     const askers = async (name: string, ...args: string[]) =>
       (await as(name).json('preemptions', ...args)).items.map(({ job }) => job);
     expect(await askers('rob')).toEqual(['report', 'train']);
     expect(await askers('ann', 'leads')).toEqual(['report']);
-    expect(await askers('eve')).toEqual(['train']);
-    expect(await askers('sam')).toEqual(['report']);
+    expect(await askers('eve')).toEqual(['report', 'train']);
+    expect(await askers('eve', '--pool', 'sales')).toEqual(['report']);
     const text = await as('ann').ok('preemptions');
     expect(text).toMatch(/report +0 +default .* reclaim +waiting +low-0-1\n.* train .* placed/);
     expect(text).not.toContain('\u001b');
   });
 
-  it('keeps each change with its record when the scheduler is killed amid changes', async () => {
+  if (kind === 'PostgreSQL')
+    it("holds a team to its pools through a standby's redirect", async () => {
+      const args = ['--tokens-file', fileWith(TOKENS.join(''))];
+      const standby = await startScheduler({
+        master: master.url,
+        ...place,
+        args,
+        token: tokenOf('sam'),
+        waitUntilReady: false,
+      });
+      await standby.until(async () => (await standby.request('GET', '/v1/jobs')).status === 307);
+      const through = (name: string) => cliAt(standby.url, { PACELINE_TOKEN: tokenOf(name) });
+      await through('sam').ok('scale', 'shop', '0');
+      expect((await through('eve').run('scale', 'shop', '2')).stderr).toContain('Job shop is in the pool sales');
+      expect(inWords(await through('sam').json('audit', 'shop'))).toEqual([
+        'sam job.scale shop',
+        'ann job.create shop',
+      ]);
+    });
+
+  it('keeps each change with its record through a kill amid changes and a backup, and prunes by age', async () => {
     const submissions = Array.from({ length: 100 }, (_, n) => scheduler.submit(service(`n${n}`, { instances: 0 })));
     const outcomes = Promise.allSettled(submissions);
     await submissions[10];
@@ -126,11 +146,7 @@ describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
     const records = (await as('ann').json('audit', '--pool', 'default', '--limit', '0')).items.map(({ job }) => job);
     expect(records).toContain('n10');
     expect([...records, 'shop'].sort()).toEqual(jobs.sort());
-  });
 
-  it('carries the trail through a backup, records a repair, and prunes by age', async () => {
-    // The last test's scheduler ended with it.
-    await start();
     const trail = await as('ann').json('audit', '--limit', '0');
     const [file, dataDir] = [join(temporaryDir(), 'backup.jsonl.gz'), join(temporaryDir(), 'data')];
     await as('ann').ok('backup', file);

@@ -9,8 +9,12 @@ export function hasPool({ access, pools = [] }: Caller, pool: string): boolean {
 }
 
 /** `subject` starts the sentence that says what lies outside the caller's pools. */
-export function checkPool(caller: Caller, pool: string, subject = 'This', remedy = ASK_OWNER): void {
+export function checkPool(caller: Caller, pool: string, subject: string, remedy = ASK_OWNER): void {
   if (!hasPool(caller, pool)) throw forbidden(`${outsideText(caller, pool, subject)} ${remedy}`);
+}
+
+export function checkSecretPool(caller: Caller, pool: string): void {
+  checkPool(caller, pool, 'The secret', 'Name one of those as its pool. On the command line, --pool does that.');
 }
 
 const ASK_OWNER = 'Use a token for that pool, or ask an admin.';

@@ -26,33 +26,41 @@ export class TeamChecks {
     if (pool !== undefined) checkPool(this.#caller, pool, `Job ${name}`, remedy);
   }
 
-  /** Returns the file to submit, which has a `role` if it may not go without one. */
+  /** Both steps of a submission's check. */
   admitFile(given: JobFile): JobFile {
-    const { name, instances = 0 } = given;
-    this.checkOwn(name, 'If this is another job, choose another name.');
-    const { pool, role, update } = policyOf({ instances, ...given });
-    checkPool(this.#caller, pool, `The file of ${name}`, 'Set "pool" to one of those.');
-    const chosen = role === undefined ? this.#rolesToChooseFrom(pool)?.[0] : undefined;
-    const file = chosen === undefined ? given : { ...given, role: chosen };
-    this.#checkNewSpec(file, `The file of ${name}`);
+    const file = this.ownFile(given);
+    this.checkFile(file);
+    return file;
+  }
 
+  /** Refuses another team's job or pool. Returns the file to submit, which has a `role` if it may not go without one. */
+  ownFile(given: JobFile): JobFile {
+    const pool = poolOf(given);
+    this.checkOwn(given.name, 'If this is another job, choose another name.');
+    checkPool(this.#caller, pool, `The file of ${given.name}`, 'Set "pool" to one of those.');
+    const role = given.role === undefined ? this.#rolesToChooseFrom(pool)?.[0] : undefined;
+    return role === undefined ? given : { ...given, role };
+  }
+
+  /** This and the checks below are for a job that is known to be the team's own. */
+  checkFile(file: JobFile): void {
+    const { name, instances = 0 } = file;
+    this.#checkNewSpec(file, `The file of ${name}`);
     const reach = this.#views.reachOf(name);
-    if (!reach) return file;
+    if (!reach) return;
     const { spec, isStopped, earlier, fallback } = reach;
     if (isStopped || instances > spec.instances) this.#checkEarlier(earlier);
-    if (fallback && update.autoRollback) {
+    if (fallback && policyOf({ instances, ...file }).update.autoRollback) {
       const subject = `The version that ${name} returns to if this update fails`;
       const remedy = 'Set update.autoRollback to false for this update.';
       checkPool(this.#caller, poolOf(fallback), subject, remedy);
       // An update that is meant to fail would otherwise start that version, or add to its instances.
       if (isStopped || spec.instances > fallback.instances) this.#checkBounds(fallback, subject, [], remedy);
     }
-    return file;
   }
 
   /** For a change that launches tasks of the specs that the job has, which an admin may have given it. */
   checkLaunch(name: string): void {
-    this.checkOwn(name);
     const reach = this.#views.reachOf(name);
     if (!reach) return;
     this.#checkBounds(reach.spec, `Job ${name}`);
@@ -61,11 +69,9 @@ export class TeamChecks {
 
   checkScale(name: string, instances: number): void {
     if (instances > (this.#views.reachOf(name)?.spec.instances ?? 0)) this.checkLaunch(name);
-    else this.checkOwn(name);
   }
 
   checkRollback(name: string, asked: number | undefined): void {
-    this.checkOwn(name);
     const version = asked ?? this.#views.job(name).rollbackVersion;
     const spec = version === undefined ? undefined : this.#views.specAt(name, version);
     if (version === undefined || !spec) return;

@@ -1,7 +1,7 @@
-// The commands as a team has them. Each is checked in the turn of its change, before its conditions and idempotency key.
+// The commands as a team has them. Each is checked in the turn of its change.
 import type { Commands } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
-import { checkPool, forbidden } from './scope.js';
+import { checkSecretPool, forbidden } from './scope.js';
 import type { TeamChecks } from './team-checks.js';
 
 /** It names every command, so that a new one does not compile until somebody has decided what a team may do with it. */
@@ -9,42 +9,41 @@ export function teamCommands(commands: Commands, caller: Caller, checks: TeamChe
   const adminOnly = (): never => {
     throw forbidden(`The token of ${caller.name} is a team's. This needs an admin token.`);
   };
+  /** Even a repeat must be of the team's own job, since its answer shows the job. */
+  const own = <Request>(name: string, request: Request, checkAllowed?: () => void): Request => {
+    checks.checkOwn(name);
+    return { ...request, checkAllowed };
+  };
+  const launching = <Request>(name: string, request: Request): Request =>
+    own(name, request, () => checks.checkLaunch(name));
   return {
-    submit: (file, request) => commands.submit(checks.admitFile(file), request),
-    scale(name, instances, request) {
-      checks.checkScale(name, instances);
-      return commands.scale(name, instances, request);
+    submit(given, request) {
+      const file = checks.ownFile(given);
+      return commands.submit(file, { ...request, checkAllowed: () => checks.checkFile(file) });
     },
-    start(name, request) {
-      checks.checkLaunch(name);
-      return commands.start(name, request);
-    },
-    restart(name, request) {
-      checks.checkLaunch(name);
-      return commands.restart(name, request);
-    },
-    rollBack(name, version, request) {
-      checks.checkRollback(name, version);
-      return commands.rollBack(name, version, request);
-    },
-    stop(name, request) {
-      checks.checkOwn(name);
-      return commands.stop(name, request);
-    },
-    kill(name, request) {
-      checks.checkOwn(name);
-      return commands.kill(name, request);
-    },
-    delete(name, request) {
-      checks.checkOwn(name);
-      return commands.delete(name, request);
-    },
+    scale: (name, instances, request) =>
+      commands.scale(
+        name,
+        instances,
+        own(name, request, () => checks.checkScale(name, instances)),
+      ),
+    rollBack: (name, version, request) =>
+      commands.rollBack(
+        name,
+        version,
+        own(name, request, () => checks.checkRollback(name, version)),
+      ),
+    start: (name, request) => commands.start(name, launching(name, request)),
+    restart: (name, request) => commands.restart(name, launching(name, request)),
+    stop: (name, request) => commands.stop(name, own(name, request)),
+    kill: (name, request) => commands.kill(name, own(name, request)),
+    delete: (name, request) => commands.delete(name, own(name, request)),
     setSecret(secret, request) {
-      checkPool(caller, secret.pool, 'The secret');
+      checkSecretPool(caller, secret.pool);
       return commands.setSecret(secret, request);
     },
     deleteSecret(secret) {
-      checkPool(caller, secret.pool, 'The secret');
+      checkSecretPool(caller, secret.pool);
       return commands.deleteSecret(secret);
     },
     rekeySecrets: adminOnly,

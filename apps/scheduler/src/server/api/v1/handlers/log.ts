@@ -12,20 +12,20 @@ interface Context {
 type Shown<Entry> = Omit<Entry, 'kind' | 'atMs'> & { readonly at: string };
 
 export const logHandlers = (context: Context): Handlers<typeof LOG_ROUTES> => ({
-  listAudit: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'audit' }),
+  listAudit: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'audit', within: rights.caller.pools }),
   listPreemptions: ({ query }, rights) => pageOf(context, rights, { ...query, kind: 'preemption' }),
 });
 
 async function pageOf<Kind extends LogEntry['kind']>(
   { store }: Context,
-  { read, caller }: ReadRights,
+  { read }: ReadRights,
   { limit, after, ...filter }: LogQuery<Kind> & { readonly after?: string | undefined },
 ): Promise<Page<Shown<EntryOf<Kind>>>> {
   // The page must hold every change that has been made so far.
   await read(() => undefined);
   const beforeId = after === undefined ? undefined : Number(after);
   // One more than the page, to learn whether another follows.
-  const entries = await store.listLog({ ...filter, within: caller.pools, beforeId, limit: limit + 1 });
+  const entries = await store.listLog({ ...filter, beforeId, limit: limit + 1 });
   const items = entries.slice(0, limit).map(shown);
   return { items, next: entries.length > limit ? String(entries[limit - 1]?.id) : undefined };
 }

@@ -6,14 +6,14 @@ import { MAX_SECRET_BYTES } from '@paceline/taskbuilder';
 import type { ApiContext } from '../../context.js';
 import { Problem } from '../../problems.js';
 import type { Handlers } from '../rights.js';
-import { checkPool } from '../scope.js';
+import { checkSecretPool } from '../scope.js';
 
 export const secretHandlers = (context: Pick<ApiContext, 'keyring'>): Handlers<typeof SECRET_ROUTES> => ({
   listSecrets: ({ query }, { read }) => read((views) => views.secrets(query)),
 
   async setSecret({ pool, name, body }, { change, caller }, reply) {
     // Before the other faults, which would send a team to mend a request that it may not make.
-    checkPool(caller, pool, 'The secret');
+    checkSecretPool(caller, pool);
     if (!isSecretName(name)) throw new Problem('bad-request', `A secret's name is ${A_SECRET_NAME}.`);
     const value = body.reveal();
     const bytes = checkedSize(value);
