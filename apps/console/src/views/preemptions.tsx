@@ -5,7 +5,6 @@ import type { VNode } from 'preact';
 import { usePages } from '../data/pages.js';
 import type { Route } from '../data/route.js';
 import { Badge, Heading, HostLink, JobLink, PoolLink, Time } from '../ui/parts.js';
-import { useRights } from '../ui/rights.js';
 import { NameFilter } from '../ui/search.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { PoolFilter } from './pools/pool-filter.js';
@@ -27,12 +26,11 @@ const COLUMNS: readonly Column<PreemptionView>[] = [
 ];
 
 export function Preemptions({ query: { job, pool } }: { query: Route['query'] }): VNode {
-  const { access } = useRights();
   return (
     <>
-      <Heading title="Preemptions" beside={access === 'team' && <span class="faint">Of your pools</span>} />
+      <Heading title="Preemptions" />
       <div class="filters">
-        <PoolFilter value={pool} isOwnOnly />
+        <PoolFilter value={pool} />
         <NameFilter label="Job" name="job" value={job} />
       </div>
       <List job={job} pool={pool} />

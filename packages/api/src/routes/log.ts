@@ -7,7 +7,7 @@ export const LOG_ROUTES = {
     response: ({ page, auditRecord }) => page(auditRecord),
   }),
   listPreemptions: route('GET', '/v1/preemptions', 'read', {
-    summary: 'Lists the preemptions, newest first, with their victims. A team gets those that touch its pools.',
+    summary: 'Lists the preemptions, newest first, with their victims.',
     request: ({ preemptionsQuery }) => ({ query: preemptionsQuery }),
     response: ({ page, preemption }) => page(preemption),
   }),

@@ -25,9 +25,11 @@ const resources: z.ZodType<Record<string, number>> = section(
 
 const share = z.number('must be a number from 0.001 to 1000000, such as 3 for three times the share of 1');
 
+const userName = word.refine((name) => !name.includes('*'), 'must be the name of one user: "*" is no wildcard');
+
 /** What a pool takes from the nearest pool above it that has the key. */
 export const inheritedKeys = {
-  users: shown(z.array(word), "The users that a team's tasks may run as.", {
+  users: shown(z.array(userName), "The users that a team's tasks may run as.", {
     default: [],
     absent: 'inherited, or none',
   }),

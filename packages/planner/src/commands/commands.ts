@@ -40,6 +40,7 @@ function unrecordedCommandsOf(owners: Owners): Commands {
     const job = jobNamed(owners, name);
     const digest = digestOf(request, asked);
     if (!isRepeat(job, digest)) {
+      request.checkAllowed?.();
       checkEtag(owners, name, request);
       if (asked[0] !== 'delete') checkNotDeleting(job);
       change(job);

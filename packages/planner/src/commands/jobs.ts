@@ -22,6 +22,7 @@ export function submitJob(owners: Owners, file: JobFile, request: SubmitRequest)
   const asked = ['submit', { name, kind, description, instances, ...rest }, request.start === true];
   const digest = digestOf(request, request.rerun ? [...asked, request.rerun] : asked);
   if (existing && isRepeat(existing, digest)) return { action: 'none', job: existing };
+  request.checkAllowed?.();
   checkEtag(owners, name, request);
   if (existing && request.mustBeNew) {
     throw new Refusal('precondition-failed', `Job ${name} already exists. Update it, or choose another name.`);

@@ -44,6 +44,8 @@ export interface JobRequest {
   readonly ifMatch?: string | undefined;
   /** A request that the job has seen lately with this key changes nothing. */
   readonly idempotencyKey?: string | undefined;
+  /** Throws a `Refusal` if the caller may not make the change. A repeat changes nothing, so it is not checked. */
+  readonly checkAllowed?: (() => void) | undefined;
 }
 
 export interface SubmitRequest extends JobRequest, SubmitOptions {

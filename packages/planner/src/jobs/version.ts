@@ -24,6 +24,9 @@ export function portsOf({ ports = [], overrides = {} }: JobSpec): JobPort[] {
 /** A port whose `servicePort` is a number, if it has one. */
 export type PublishedPort = Omit<JobPort, 'servicePort'> & { readonly servicePort: number | undefined };
 
+/** How a job shares the cluster with others. Changing these runs nothing again. */
+const SHARING_KEYS = ['pool', 'preemptible', 'disruption', 'maxRunning'] as const;
+
 function inKeyOrder(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
@@ -108,11 +111,11 @@ export class Version {
     return changed.length + (this.common.hash === other.common.hash ? 0 : count - special.length);
   }
 
-  /** Whether it differs from the other in its pool alone, or also in its count. */
-  onlyMoves(other: Version): boolean {
-    if (this.spec.pool === other.spec.pool) return false;
-    const unmoved = new Version({ ...this.record, spec: { ...this.spec, pool: other.spec.pool } });
-    return unmoved.specDigest === other.specDigest;
+  /** Whether it differs from the other in how it shares the cluster, and otherwise at most in its count. */
+  onlyChangesSharing(other: Version): boolean {
+    if (this.specDigest === other.specDigest) return false;
+    const sharing = Object.fromEntries(SHARING_KEYS.map((key) => [key, other.spec[key]]));
+    return new Version({ ...this.record, spec: { ...this.spec, ...sharing } }).specDigest === other.specDigest;
   }
 
   /** Whether the two give every instance the same task, under the same constraints. */

@@ -21,6 +21,17 @@ export function countUnplaceable({ placement: { work }, replacements }: Workload
   return parked.reduce((sum, { pending }) => sum + pending.size, 0) - surges.length;
 }
 
+/**
+ * Instances that a pool's limit keeps without a task, during a rollout. It is at most those that lacked one at its
+ * start, or a rollout whose headroom went to other work would stop one old task after another.
+ */
+export function countBeyondLimit({ tasks, placement }: WorkloadNeeds, job: Job): number {
+  const { spec, record, target, pool } = job;
+  if (record.rollout?.state !== 'rolling' || !pool.isLimited) return 0;
+  const admitted = tasks.of(job).presentCount + placement.headroom.countFor({ job, template: target.common });
+  return Math.max(0, spec.instances - Math.max(admitted, record.rollout.baseline));
+}
+
 /** The instances at which an update is trying its version. Those that were unavailable before it began do not count. */
 export function countOnTrial(needs: WorkloadNeeds, job: Job): number {
   const { surging, unavailableBehind } = needs.replacements.of(job);

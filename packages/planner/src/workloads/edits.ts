@@ -52,7 +52,9 @@ function impliedRerun(
     if (cause === 'update' && after.countChangedTasks(before) > 0) throw ambiguousChange(job, after.spec);
     return undefined;
   }
-  if (!start && (cause !== 'update' || after.onlyMoves(before))) return undefined;
+  if (!start && cause !== 'update') return undefined;
+  const keepsCount = before.spec.instances === after.spec.instances;
+  if ((!start || keepsCount) && after.onlyChangesSharing(before)) return undefined;
   // One without instances has not run: it has been waiting for this.
   if (!cause || before.spec.instances === 0) return 'all';
   const inBoth = Math.min(before.spec.instances, after.spec.instances || Infinity);

@@ -9,7 +9,7 @@ import { hadRoomOn } from '../placement/last-offers.js';
 import type { PendingGroup } from '../placement/pending-group.js';
 import type { Ask } from '../placement/stages.js';
 import type { Instance } from '../tasks/instance.js';
-import { countUnavailable, countUnplaceable, firstUnplacedSurge } from './availability.js';
+import { countBeyondLimit, countUnavailable, countUnplaceable, firstUnplacedSurge } from './availability.js';
 import { withoutInstance } from './held-back.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
@@ -61,7 +61,7 @@ export function makeRoom(needs: WorkloadNeeds, job: Job): void {
     return;
   }
   const mayStopOne = group?.template.surgesApart ? inPlaceWhenApart : inPlaceWhenFull;
-  const excused = Math.max(countUnplaceable(needs, job), sets.standIns.size);
+  const excused = Math.max(countUnplaceable(needs, job), countBeyondLimit(needs, job), sets.standIns.size);
   if (countUnavailable(needs, job) - excused >= Math.max(maxUnavailable, Number(mayStopOne))) return;
 
   const next = job.isOpen(instance.number) ? instance.number : (group?.pending.lowest ?? 0);

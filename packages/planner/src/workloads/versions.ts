@@ -47,9 +47,11 @@ function hasNewTasks({ hasUnknownTasksToReplace }: JobTasks, before: Version, af
 export function startsRollout(ofJob: JobTasks, before: Version, after: Version): boolean {
   const { kind, record } = ofJob.job;
   const { cause } = after.record;
-  // A rollout that failed is tried again when its limits change, though its tasks do not. A move is no such change.
+  // A rollout that failed is tried again when its limits change, though its tasks do not. Its pool is no such limit.
   const isRetry =
-    record.rollout?.state === 'failed' && cause !== 'scale' && !(cause === 'update' && after.onlyMoves(before));
+    record.rollout?.state === 'failed' &&
+    cause !== 'scale' &&
+    !(cause === 'update' && after.onlyChangesSharing(before));
   // A rollback ends the update under way, even if both run the same task.
   const isUndo = record.rollout?.state === 'rolling' && cause === 'rollback';
   return kind === 'service' && (isRetry || isUndo || hasNewTasks(ofJob, before, after));
