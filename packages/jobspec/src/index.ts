@@ -14,6 +14,7 @@ export { policyOf, restartKeyOf, type JobPolicy, type UpdatePolicy } from './pol
 export { parentNameOf, poolPolicyOf, type PoolPolicy, type PoolRights, type PoolSpec } from './pool-spec.js';
 export { fileProblem, JobSpecError, type JobProblem, type Position } from './problems.js';
 export { redactJob } from './redact.js';
+export { dependenciesOf, type Dependency } from './schema/after.js';
 export { jobJsonSchema } from './schema/json-schema.js';
 export { DEFAULT_POOL } from './schema/pool.js';
 export { A_SECRET_NAME, isSecretName } from './schema/secrets.js';

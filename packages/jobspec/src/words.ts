@@ -18,6 +18,7 @@ const SYNONYMS = new Map(
     healthCheck: ['health', 'livenessprobe'],
     update: ['upgradestrategy', 'strategy'],
     maxFailures: ['maxconsecutivefailures', 'consecutivefailures'],
+    after: ['dependson', 'dependencies', 'depends', 'parents', 'needs', 'requires'],
     retries: ['maxretries', 'retry'],
     maxRunning: ['parallelism', 'concurrency', 'maximumrunninginstances'],
     preemptible: ['preemptable', 'evictable', 'interruptible', 'spot'],

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { constraintSchema } from '../constraints.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_PRIORITY, MAX_RETRIES } from '../limits.js';
+import { after } from './after.js';
 import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
 import { DEFAULT_POOL, poolName } from './pool.js';
 import { shapeOf } from './shape.js';
@@ -10,6 +11,7 @@ import {
   countOrShare,
   duration,
   durationOrNever,
+  jobName,
   positiveDuration,
   positiveDurationOrNever,
   sortedMap,
@@ -18,14 +20,9 @@ import {
   word,
 } from './values.js';
 
-const name = z
-  .string()
-  .max(MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters`)
-  .regex(/^[A-Za-z0-9][\w.-]*$/, 'must be ASCII letters, digits, ".", "_" and "-", and start with a letter or digit');
-
 export const headKeys = {
   name: shown(
-    name,
+    jobName,
     `Up to ${MAX_NAME_LENGTH} ASCII letters, digits, \`.\`, \`_\` and \`-\`. The first is a letter or digit.`,
     {
       required: true,
@@ -106,6 +103,7 @@ export const policyKeys = {
     'Rules for which agents the tasks may use. A change moves only the tasks that break it.',
     { default: [], restarts: false },
   ),
+  after,
   retries: shown(wholeNumber(0, MAX_RETRIES), `How often a failed instance runs again, up to ${MAX_RETRIES}.`, {
     default: 0,
     kinds: ['batch'],

@@ -9,6 +9,7 @@ import { quoted, type Fault, type Path } from '../problems.js';
 import { shareOf } from '../share.js';
 import { durationMs } from '../units.js';
 import { nearestWord } from '../words.js';
+import { checkAfter } from './after.js';
 import { JOB, update } from './job.js';
 import { misnamedScalars } from './scalar-names.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
@@ -247,6 +248,7 @@ const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
 const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   ...TASK_RULES,
   { reads: ['kind'], check: checkKind },
+  { reads: ['after'], check: checkAfter },
   { reads: ['update'], check: checkUpdate },
   { reads: ['overrides'], check: checkOverriddenInstances },
 ];

@@ -1,6 +1,7 @@
 // The kinds of value that fields share. A message here continues a sentence that starts with the field's path.
 import type { WaitMs } from '@paceline/taskbuilder';
 import { z } from 'zod';
+import { MAX_NAME_LENGTH } from '../limits.js';
 import { sortedByKey } from '../plain-data.js';
 import { PERCENTAGE } from '../share.js';
 import { A_DURATION, A_SIZE, DURATION, durationMs, SIZE, sizeMiB } from '../units.js';
@@ -15,6 +16,11 @@ export const text = z.string().refine((value) => !value.includes('\0'), 'must no
 export const word = text.min(1, 'must not be empty');
 export const looseText = text.meta(LOOSE_TEXT);
 export const variableName = word.regex(/^[^=]*$/, 'is not a valid name for a variable: it holds "="');
+
+export const jobName = z
+  .string()
+  .max(MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters`)
+  .regex(/^[A-Za-z0-9][\w.-]*$/, 'must be ASCII letters, digits, ".", "_" and "-", and start with a letter or digit');
 
 export function wholeNumber(min: number, max: number): z.ZodInt {
   return z.int(`must be a whole number from ${min} to ${max}`).min(min).max(max);

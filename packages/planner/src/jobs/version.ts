@@ -25,7 +25,7 @@ export function portsOf({ ports = [], overrides = {} }: JobSpec): JobPort[] {
 export type PublishedPort = Omit<JobPort, 'servicePort'> & { readonly servicePort: number | undefined };
 
 /** How a job shares the cluster with others. Changing these runs nothing again. */
-const SHARING_KEYS = ['pool', 'preemptible', 'disruption', 'maxRunning'] as const;
+const SHARING_KEYS = ['pool', 'preemptible', 'disruption', 'maxRunning', 'after'] as const;
 
 function inKeyOrder(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
