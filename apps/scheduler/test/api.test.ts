@@ -247,6 +247,7 @@ describe('the cluster', () => {
       planScale: { query: { instances: 3 } },
       planRollback: { query: { version: 1 } },
       listFailedInstances: { name: 'shape-batch' },
+      getPool: { name: 'default' },
     };
     for (const [route, { method, contentType }] of Object.entries(ROUTES)) {
       if (method === 'GET' && !contentType) await check(route, { name: 'shape', hostname, ...special[route] });

@@ -1,6 +1,6 @@
 // The engine's parts, one at a time. The simulation tests them together.
 import { MesosError } from '@paceline/mesos';
-import { Planner } from '@paceline/planner';
+import { Planner, RECORD_KINDS } from '@paceline/planner';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { StandbyAgents } from '../src/agents-ahead.js';
 import { CallQueue } from '../src/call-queue.js';
@@ -110,8 +110,9 @@ describe('the call queue', () => {
         sent.push(type),
         type === given.failing ? Promise.reject(new Error('Reset.')) : Promise.resolve()
       );
-      const queue = new CallQueue(contextWith({ master: { send } }), {
+      const queue = new CallQueue(contextWith({ master: { send }, settings: DEFAULT_ENGINE_SETTINGS }), {
         planner: {
+          exposure: { ofAnyTask: () => [] },
           admitCall: ({ message }) => message.type !== given.refused,
           endCall: ({ message }, wasAnswered) => ends.push(`${message.type} ${wasAnswered}`),
         },
@@ -157,16 +158,8 @@ test.each([
   const fail = () => {
     throw new TypeError('a bug');
   };
-  const stored = {
-    jobs: [],
-    versions: [],
-    progress: [],
-    failedExecutions: [],
-    backoffs: [],
-    preemptions: [],
-    hosts: [],
-    tasks: [],
-  };
+  const lists = Object.values(RECORD_KINDS).filter(({ key }) => key.length > 0);
+  const stored = { ...Object.fromEntries(lists.map(({ loadedAs }) => [loadedAs, []])), tasks: [] };
   const planner = await runInTurns(systemClock, Planner.load(stored, DEFAULT_ENGINE_SETTINGS, Date.now()));
   planner[begin] = () => (begin === 'beginAgentSync' ? () => ({ next: fail }) : fail);
   const context = contextWith({
