@@ -1,6 +1,6 @@
 import { Document, isScalar, visit } from 'yaml';
 import type { JobFile } from './job-spec.js';
-import { isMap } from './plain-data.js';
+import { isMap, without } from './plain-data.js';
 import type { PoolSpec } from './pool-spec.js';
 import { JOB } from './schema/job.js';
 import { shapeAt, type Shape } from './schema/shape.js';
@@ -11,15 +11,20 @@ import { shapeAt, type Shape } from './schema/shape.js';
  */
 const ESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff]|\$(?=\{\{)/g;
 
+/** The job as it can be submitted. A daemon's file has no count. */
+export function asFile(spec: JobFile): JobFile {
+  return spec.kind === 'daemon' ? without(spec, ['instances']) : spec;
+}
+
 /** The job as the text of a file, which parses to the same job. */
 export function formatJob(spec: JobFile, format: 'yaml' | 'json' = 'yaml'): string {
-  const job = inDeclaredOrder(spec, JOB);
+  const job = inDeclaredOrder(asFile(spec), JOB);
   return escaped(format === 'json' ? asJson(job) : asYaml(job));
 }
 
 /** Several jobs as one file: YAML documents between `---` lines, or a JSON list. */
 export function formatJobs(specs: readonly JobFile[], format: 'yaml' | 'json' = 'yaml'): string {
-  if (format === 'json') return escaped(asJson(inDeclaredOrder(specs, JOB)));
+  if (format === 'json') return escaped(asJson(inDeclaredOrder(specs.map(asFile), JOB)));
   return specs.map((spec) => formatJob(spec)).join('---\n');
 }
 

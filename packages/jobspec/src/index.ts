@@ -3,7 +3,7 @@ export type { Conversion, ConvertOptions, PoolConversion } from './convert/concl
 export { convertFiles, convertJobs, type Conversions } from './convert/convert.js';
 export type { Finding } from './convert/fields.js';
 export { diffJobs, type JobChange } from './diff.js';
-export { formatJob, formatJobs, formatPools } from './format.js';
+export { asFile, formatJob, formatJobs, formatPools } from './format.js';
 export type * from './job-spec.js';
 export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES, MAX_POOL_FILE_BYTES } from './limits.js';
 export { locateFaults } from './locate.js';

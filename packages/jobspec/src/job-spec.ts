@@ -3,7 +3,7 @@ import type { headKeys, policyKeys, update } from './schema/job.js';
 import type { ValueOf, Written } from './schema/key.js';
 import type { executor, healthCheck, port, taskKeys } from './schema/task.js';
 
-/** A job as its file gives it, checked. It is plain JSON, with sizes in MiB and maps sorted by key. */
+/** A job as its file gives it, checked. It is plain JSON, with sizes in MiB and maps sorted by key. A daemon's count is 0. */
 export interface JobSpec extends Written<typeof headKeys>, TaskFields, Written<typeof policyKeys> {
   /** By instance numbers, such as `0` or `2-5,9`. */
   readonly overrides?: Readonly<Record<string, JobOverride>>;

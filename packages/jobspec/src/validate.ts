@@ -4,6 +4,7 @@ import { MAX_JOB_BYTES } from './limits.js';
 import { withoutIgnoredKeys } from './parts.js';
 import { isMap } from './plain-data.js';
 import { JobSpecError, problemOf, type Fault } from './problems.js';
+import { countFaults } from './schema/daemon-rules.js';
 import { defaultMessage, faultsOf } from './schema/issues.js';
 import { JOB, jobSchema } from './schema/job.js';
 import { tightened } from './schema/loose.js';
@@ -37,9 +38,13 @@ export function checkJob(value: unknown, { name }: JobOptions = {}): Checked {
   const job = tightened(withoutIgnoredKeys(value, name), JOB);
   const result = jobSchema.safeParse(job, { error: defaultMessage });
   // Through JSON, so that the spec that is checked equals its stored copy even where the value had undefined fields.
-  const json = JSON.stringify(withContainerTypes(result.data ?? {}));
+  const json = JSON.stringify({
+    ...withContainerTypes(result.data ?? {}),
+    ...(job.kind === 'daemon' && { instances: 0 }),
+  });
   const spec = JSON.parse(json) as JobSpec;
   const faults = result.success ? brokenRules(spec) : explain(job, faultsOf(result.error.issues, job, JOB));
+  faults.push(...countFaults(job));
   if (name !== undefined && job.name !== name) {
     faults.push({ path: ['name'], text: `must be ${JSON.stringify(name)}, the name that it was sent under` });
   }

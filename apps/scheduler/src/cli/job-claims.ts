@@ -37,7 +37,7 @@ export class Claims {
 
 /** Those that a scheduler publishes: of a service's ports, and of its overrides' ports that have further names. */
 function* servicePortsOf({ kind, ports, overrides = {} }: JobFile): Generator<[port: number, path: Path]> {
-  if (kind !== 'service') return;
+  if (kind === 'batch') return;
   const lists = [
     { at: [], ports },
     ...Object.entries(overrides).map(([key, override]) => ({ at: ['overrides', key], ports: override.ports })),

@@ -24,7 +24,7 @@ export type FailureView = z.infer<typeof failure>;
 
 export const jobSummary = named('JobSummary', {
   name: z.string(),
-  kind: z.enum(['service', 'batch']),
+  kind: z.enum(['service', 'batch', 'daemon']),
   pool: z.string(),
   status: z.enum([
     'pending',

@@ -28,12 +28,20 @@ export const headKeys = {
       required: true,
     },
   ),
-  kind: shown(z.enum(JOB_KINDS), 'A `service` is kept running. A `batch` job ends.', { stored: 'service' }),
+  kind: shown(
+    z.enum(JOB_KINDS),
+    'A `service` is kept running. A `batch` job ends. A [`daemon`](daemons.md) is a service with one task on each agent.',
+    { stored: 'service' },
+  ),
   description: shown(text, 'A note for people.', { blankIsAbsent: true }),
-  instances: shown(wholeNumber(0, MAX_INSTANCES), 'How many copies of the task run, from 0 to 1,000,000.', {
-    stored: 1,
-    absent: 'the current count, or `1` for a new job',
-  }),
+  instances: shown(
+    wholeNumber(0, MAX_INSTANCES),
+    'How many copies of the task run, from 0 to 1,000,000. A daemon cannot have it.',
+    {
+      stored: 1,
+      absent: 'the current count, or `1` for a new job',
+    },
+  ),
 };
 
 /** What a default can depend on. */
@@ -51,8 +59,14 @@ const backoff = section({
 });
 
 export const update = section({
-  maxSurge: shown(countOrShare, 'How many extra tasks may run at a time.', { default: 1 }),
-  maxUnavailable: shown(countOrShare, 'How many instances may be unavailable, for any cause.', { default: 0 }),
+  maxSurge: shown(countOrShare, 'How many extra tasks may run at a time.', {
+    default: ({ kind }: Job) => (kind === 'daemon' ? 0 : 1),
+    absent: '`1`, or `0` for a daemon',
+  }),
+  maxUnavailable: shown(countOrShare, 'How many instances may be unavailable, for any cause.', {
+    default: ({ kind }: Job) => (kind === 'daemon' ? 1 : 0),
+    absent: '`0`, or `1` for a daemon',
+  }),
   minReady: shown(duration, 'How long a new task must stay ready before it counts.', { default: '1s' }),
   deadline: shown(positiveDuration, 'The update fails after this long without progress.', { default: '10m' }),
   maxFailures: shown(wholeNumber(1, MAX_INSTANCES), 'The update fails when this many new tasks have.', { default: 3 }),
@@ -63,7 +77,7 @@ export const update = section({
 
 const disruption = section({
   maxUnavailable: shown(countOrShare, 'Nothing is preempted that would leave more instances down, for any cause.', {
-    default: ({ kind }: Job) => (kind === 'service' ? 1 : '100%'),
+    default: ({ kind }: Job) => (kind === 'batch' ? '100%' : 1),
     absent: '`1`, or no limit for a batch job',
   }),
   minRuntime: shown(duration, 'How long a task runs before it may be preempted.', { default: '0s' }),
@@ -89,12 +103,14 @@ export const policyKeys = {
     default: ({ kind, retries, replaceUnreachableAfter }: Job) =>
       kind === 'batch' && !!retries && replaceUnreachableAfter !== 'never',
     absent: '`true` for a batch job with `retries` and without `replaceUnreachableAfter: never`, else `false`',
+    kinds: ['service', 'batch'],
+    whyOnly: "a daemon's task has no other agent to go to",
     restarts: false,
   }),
   disruption: shown(disruption, 'What preemption may do to the job.', { default: {}, restarts: false }),
   role: shown(word, "Use only offers to this one of the scheduler's roles.", { absent: 'any', restarts: true }),
   placement: shown(z.enum(['pack', 'spread']), '`spread` prefers emptier agents, and `pack` prefers fuller ones.', {
-    default: ({ kind }: Job) => (kind === 'service' ? 'spread' : 'pack'),
+    default: ({ kind }: Job) => (kind === 'batch' ? 'pack' : 'spread'),
     absent: '`spread`, or `pack` for a batch job',
     restarts: false,
   }),
@@ -121,7 +137,11 @@ export const policyKeys = {
     },
   ),
   backoff: shown(backoff, 'The wait before a failed instance starts again.', { default: {}, restarts: false }),
-  update: shown(update, 'How the job moves to a new version.', { default: {}, kinds: ['service'], restarts: false }),
+  update: shown(update, 'How the job moves to a new version.', {
+    default: {},
+    kinds: ['service', 'daemon'],
+    restarts: false,
+  }),
   scaleDown: shown(
     z.enum(['highest', 'least-ready']),
     'Which instances go first: those with the `highest` numbers, or the `least-ready`.',
@@ -139,12 +159,14 @@ export const policyKeys = {
     // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
     default: ({ kind, retries }: Job) => (kind === 'service' || retries ? '30s' : 'never'),
     absent: '`30s`, or `never` for a batch job without retries',
+    kinds: ['service', 'batch'],
+    whyOnly: "a daemon's task has no other agent to go to",
     restarts: false,
   }),
   killDelay: shown(duration, 'How long a task is out of the endpoints before it is killed.', {
-    default: ({ kind, ports }: Job) => (kind === 'service' && ports?.length ? '2s' : '0s'),
+    default: ({ kind, ports }: Job) => (kind !== 'batch' && ports?.length ? '2s' : '0s'),
     absent: '`2s`, or `0s` without ports',
-    kinds: ['service'],
+    kinds: ['service', 'daemon'],
     restarts: false,
   }),
 } satisfies Record<string, { restarts: boolean }>;
@@ -170,6 +192,7 @@ const instanceList = z
 const overrides = shown(
   sortedMap(instanceList, override),
   'Task keys that differ for instances such as `0` or `2-5,9`.',
+  { kinds: ['service', 'batch'], whyOnly: "a daemon's instances come and go with the agents" },
 );
 
 export const jobSchema: z.ZodType<object> = section({ ...headKeys, ...taskKeys, ...policyKeys, overrides });

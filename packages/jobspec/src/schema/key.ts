@@ -1,7 +1,7 @@
 // How a key of a job file is declared, and the types that follow from declarations.
 import { z } from 'zod';
 
-export const JOB_KINDS = ['service', 'batch'] as const;
+export const JOB_KINDS = ['service', 'batch', 'daemon'] as const;
 
 /** What a declaration can say besides the key's schema and meaning. */
 export interface Traits<Given = unknown, Used = unknown> {

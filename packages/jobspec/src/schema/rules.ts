@@ -10,6 +10,7 @@ import { shareOf } from '../share.js';
 import { durationMs } from '../units.js';
 import { nearestWord } from '../words.js';
 import { checkAfter } from './after.js';
+import { checkDaemon } from './daemon-rules.js';
 import { JOB, update } from './job.js';
 import { misnamedScalars } from './scalar-names.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
@@ -250,6 +251,7 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['kind'], check: checkKind },
   { reads: ['after'], check: checkAfter },
   { reads: ['update'], check: checkUpdate },
+  { reads: ['kind'], check: checkDaemon },
   { reads: ['overrides'], check: checkOverriddenInstances },
 ];
 

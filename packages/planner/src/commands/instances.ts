@@ -14,7 +14,7 @@ export function restartInstance(owners: Owners, job: Job, number: number): void 
   backoffs.forget(job, number);
   // Only the time of the job's last update moves, as with any other change that ends a back-off.
   jobs.update(job, {});
-  if (job.kind === 'service') {
+  if (job.isService) {
     beginRestart(owners, job, number);
     beginStartup(owners, job);
   } else if (job.progress.outcomeOf(number) === 'failed') {

@@ -46,7 +46,7 @@ function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
     executionFirstRun: id + 1,
     goal: 'run',
     instanceNumbers: firstNumbers(spec.instances),
-    ...(spec.kind === 'service' && { results: {} }),
+    ...(spec.kind !== 'batch' && { results: {} }),
     requestKeys: [],
     createdAtMs: nowMs,
     updatedAtMs: nowMs,

@@ -19,7 +19,7 @@ function beginSubscription(owners: Owners, frameworkId: string, region: string |
   offers.demand.subscribed(context.nowMs);
   owners.reconciliation.start();
   // Rollouts and drains stand still without a subscription.
-  for (const job of jobs.byName.values()) if (job.kind === 'service') jobs.markDirty(job);
+  for (const job of jobs.byName.values()) if (job.isService) jobs.markDirty(job);
 }
 
 export function endSubscription({ controls, launches, offers, placement, maintenance }: Owners): void {

@@ -24,6 +24,8 @@ export class Job {
   /** Of its instances as they are numbered now. */
   readonly outcomes = { succeeded: 0, failed: 0 };
   readonly kind: JobSpec['kind'];
+  /** Its tasks are kept running, have endpoints and are rolled out. A daemon is a service too. */
+  readonly isService: boolean;
   /** A change has yet to reach some of its instances. Until it has, none is placed and no rollout is judged. */
   isSweeping = false;
 
@@ -41,6 +43,7 @@ export class Job {
     this.progress = progress;
     this.failedExecutions = failedExecutions;
     this.kind = this.target.spec.kind;
+    this.isService = this.kind !== 'batch';
   }
 
   get id(): number {

@@ -1,7 +1,7 @@
 import type { Job } from './job.js';
 
 function servicePortsOf({ kind, versions }: Job): Set<number> {
-  const ports = kind === 'service' ? [...versions.values()].flatMap((version) => version.ports) : [];
+  const ports = kind !== 'batch' ? [...versions.values()].flatMap((version) => version.ports) : [];
   return new Set(ports.flatMap(({ servicePort }) => servicePort ?? []));
 }
 

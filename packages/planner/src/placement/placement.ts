@@ -113,7 +113,7 @@ export class Placement implements Surroundings {
     const { assignment, status, instance, agent } = task;
     this.earmarks.noteEnd(task);
     if (status.state === 'succeeded') this.failures.noteSuccess(task);
-    if (assignment?.job.kind === 'service' && status.reached === 'running' && status.stop?.cause !== 'preempted')
+    if (assignment?.job.isService && status.reached === 'running' && status.stop?.cause !== 'preempted')
       this.#noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
   }
 
@@ -199,7 +199,7 @@ export class Placement implements Surroundings {
       const instance = parseTaskId(lastFailure.taskId)?.instance;
       if (!agent || instance === undefined) continue;
       this.failures.recall(job, agent, lastFailure.atMs);
-      if (job.kind === 'service') this.#noteFreed({ job, template: job.target.templateFor(instance), instance, agent });
+      if (job.isService) this.#noteFreed({ job, template: job.target.templateFor(instance), instance, agent });
     }
   }
 

@@ -48,7 +48,7 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     yield;
   }
   for (const job of jobs) {
-    if (job.kind === 'service' && !job.record.results) upgradeService(needs, job);
+    if (job.isService && !job.record.results) upgradeService(needs, job);
     // A sweep that stops many tasks goes on in the term, which can store that bit by bit.
     while (job.isSweeping && needs.sweeps.isDue) {
       needs.sweeps.advance(job, SWEEP_STRIDE);

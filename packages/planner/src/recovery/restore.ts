@@ -118,7 +118,7 @@ export class Restore {
     const launch = {
       ...id,
       jobId: job.id,
-      version: job.kind === 'service' ? -job.record.version : job.record.version,
+      version: job.isService ? -job.record.version : job.record.version,
       execution: job.record.execution,
       agentId,
       hostname: agent.info.hostname,

@@ -28,7 +28,7 @@ export function flagsOf(task: Task, isSurging: boolean): number {
   if (fate === 'ended') return 0;
   let flags = fate === 'live' ? Counted.live : 0;
   if (!assignment) return flags;
-  if (assignment.job.kind === 'service') {
+  if (assignment.job.isService) {
     if (task.isReady) flags |= Counted.serving;
     else if (task.wasReadyAtLastSight) flags |= Counted.lostSight;
   }

@@ -94,6 +94,6 @@ export class JobTasks {
   }
 
   #charge({ need }: Template, tasks: number): void {
-    this.#pools.charge(this.#chargedPool, need, tasks, this.job.kind === 'service', this.#isChargedAsFirm);
+    this.#pools.charge(this.#chargedPool, need, tasks, this.job.isService, this.#isChargedAsFirm);
   }
 }

@@ -244,7 +244,7 @@ export class TaskTable {
     const isSurging = instance?.isSurging ?? false;
     let flags = flagsOf(task, isSurging);
     const job = task.assignment?.job;
-    if (flags & Counted.current && job?.kind === 'service' && this.#listener().isApart(job, task.agent)) {
+    if (flags & Counted.current && job?.isService && this.#listener().isApart(job, task.agent)) {
       task.isApart = true;
       flags = flagsOf(task, isSurging);
     }
@@ -274,7 +274,7 @@ export class TaskTable {
     const action = change > 0 ? 'add' : 'delete';
     addCount(ofJob.countsByVersion, version, change);
     if (task.isOfUnknownVersion) ofJob.ofUnknownVersion[action](task);
-    if (job.kind === 'service') onAgent.ofServices[action](task);
+    if (job.isService) onAgent.ofServices[action](task);
     for (const port of template.need.staticPorts) addCount(onAgent.staticPorts, port, change);
   }
 }

@@ -162,7 +162,7 @@ export class Task implements TaskLaunch {
 
   /** A service's task that should make way for another. Batch tasks are left to finish. */
   isOutdatedIn(job: Job): boolean {
-    if (job.kind !== 'service') return false;
+    if (!job.isService) return false;
     if (this.mustLeave(job)) return true;
     const isOld = this.isOfOldVersionIn(job);
     // Where an instance stays at an earlier version, the task that does not belong is the one that tried the new.

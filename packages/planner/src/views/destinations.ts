@@ -75,7 +75,7 @@ class Draft {
     const { maxUnavailable, inPlaceWhenFull } = job.policy.update;
     const mayStopFirst = maxUnavailable > 0 || inPlaceWhenFull;
     const demand = mayStopFirst ? { ...ask, without: task } : ask;
-    if (job.kind === 'service' && withinPoolLimits.count(demand, this.#around) === 0)
+    if (job.isService && withinPoolLimits.count(demand, this.#around) === 0)
       return `No new task may start, because ${withinPoolLimits.explain(demand, this.#around).cause}.`;
     const checks = this.#checksOf(ask);
     const countedAt = ({ constraint: { kind, field } }: Check): string | undefined =>
@@ -90,7 +90,7 @@ class Draft {
       const agent = this.#others[this.#cursor] as Agent;
       const obstacle = this.#obstacleOn(agent, ask, checks, freed);
       if (obstacle === undefined) {
-        if (job.kind === 'service') this.#take(agent, template);
+        if (job.isService) this.#take(agent, template);
         for (const check of checks) {
           count(check, agent.fieldValue(check.constraint.field), 1);
           count(check, countedAt(check), -1);

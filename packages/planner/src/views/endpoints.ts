@@ -25,7 +25,7 @@ export class Endpoints {
       const cause = 'This store is new, and has not subscribed to Mesos yet.';
       throw new Refusal('not-subscribed', `${cause} Try again once it has.`);
     }
-    const services = [...jobs.byName.values()].filter(({ kind }) => kind === 'service');
+    const services = [...jobs.byName.values()].filter(({ kind }) => kind !== 'batch');
     return services
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((job) => {

@@ -96,7 +96,7 @@ function findGroups(owners: Owners, hosts: readonly HostRecord[]): Group[] {
     const job = task.assignment?.job;
     if (!job || !task.isKept || task.fate !== 'live' || !job.wants(task.instance)) return [];
     const deadlineAtMs = deadlineAtMsOf(asked.get(task.agent) ?? task.agent.host);
-    const moves = job.kind === 'service' ? !isReplaced(task) : deadlineAtMs < Infinity;
+    const moves = job.isService ? !isReplaced(task) : deadlineAtMs < Infinity;
     return moves && deadlineAtMs > context.nowMs ? { task, job } : [];
   });
   const stranded = findStranded(movers, leaving, placement);
@@ -135,7 +135,7 @@ function describe(owners: Owners, { host, name, job, cause, tasks, obstacles = '
   const doing = (one: string, many: string): string => countedDoing(tasks.length, 'task', one, many);
   const atDeadline = (sentence: string): string => (host.drain?.deadline ? ` ${sentence}` : '');
   const stopsAnyway = atDeadline('What is left at the deadline is stopped all the same.');
-  const limits = job?.kind === 'service' ? limitsOf(owners, job) : '';
+  const limits = job?.isService ? limitsOf(owners, job) : '';
   switch (cause) {
     case 'out-of-reach': {
       const remedy = `If the host is gone for good, \`paceline drain ${host.hostname} --force\` ends the wait.`;
@@ -175,7 +175,7 @@ export function haltCause({ controls }: Owners): string {
 }
 
 export function limitsText({ kind, policy: { update } }: Job): string {
-  if (kind !== 'service') return '';
+  if (kind === 'batch') return '';
   return `, with at most ${update.maxSurge} extra and ${update.maxUnavailable} unavailable at a time`;
 }
 

@@ -82,7 +82,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
     rollbackVersion: versionToReturnTo(job)?.record.version,
     servicePorts: Object.fromEntries(servicePorts),
-    standIns: job.kind === 'service' ? owners.replacements.of(job).standIns.size : 0,
+    standIns: job.isService ? owners.replacements.of(job).standIns.size : 0,
     lastFailure: job.record.lastFailure && failureView(job.name, job.record.lastFailure),
     stoppingTasks: ofJob.stoppingCount,
     sweeping: job.isSweeping,

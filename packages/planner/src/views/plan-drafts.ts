@@ -61,7 +61,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const rollout = rollsOut ? (proposal.cause === 'rollback' ? ROLLING_BACK : undefined) : job.record.rollout;
   const halt = start + replace > 0 ? haltText(owners, { ...job.record, rollout }) : '';
   const open = draft.record.goal === 'run' ? draft.progress.countOpen(draft.record.instanceNumbers) : 0;
-  const surges = replace > 0 && job.kind === 'service' && draft.policy.update.maxSurge > 0;
+  const surges = replace > 0 && job.isService && draft.policy.update.maxSurge > 0;
   const ofPools = action === 'none' ? '' : poolsText(owners, job, after.spec, { open, surges });
   // Instances that wait already may preempt by the new version's priority and pool.
   const waiting = owners.placement.work
@@ -122,7 +122,7 @@ function* count({ job, instances }: JobTasks, draft: Job, { cause, rerun }: Prop
     }
     if (instance !== undefined || number % GAPS_PER_SLICE === 0) yield;
   }
-  const standIns = job.kind === 'service' ? Math.min(readyLeaving, total - availableStaying) : 0;
+  const standIns = job.isService ? Math.min(readyLeaving, total - availableStaying) : 0;
   const taskless = total - start - keptStaying;
   return { start, replace, stop, keep: Math.max(0, total - start - replace), standIns, taskless };
 }

@@ -35,7 +35,7 @@ export function summarise(ofJob: JobTasks, draft: Job, { action, cause }: Verdic
     return 'The job has finished, and nothing runs again.';
   const { maxSurge, inPlaceWhenFull, surgesApart } = policy.update;
   const { standIns = 0, taskless = 0 } = counts;
-  const surges = counts.replace > 0 && kind === 'service' && maxSurge > 0;
+  const surges = counts.replace > 0 && kind !== 'batch' && maxSurge > 0;
   const dropped = ofJob.job.spec.instances - spec.instances - counts.stop;
   return [
     !cause && 'The spec is unchanged.',
@@ -62,7 +62,7 @@ export function instanceRestartText(job: Job, number: number, hasTask: boolean):
   if (job.progress.outcomeOf(number) === 'failed') return `Runs instance ${number} again, with all its retries.`;
   if (!hasTask)
     return `Instance ${number} has no task to replace. It starts as soon as there is room, with no back-off.`;
-  return job.kind === 'service'
+  return job.isService
     ? `Replaces the task of instance ${number}${limitsText(job)}.`
     : `Kills the task of instance ${number}, and runs it again without spending a retry.`;
 }

@@ -78,7 +78,7 @@ function planInstanceRestart(owners: Owners, job: Job, number: number): Plan {
   const tasks = owners.tasks.of(job).instances.get(number)?.tasks ?? [];
   const replace = Number(tasks.some(({ isKept }) => isKept));
   return {
-    action: job.kind === 'service' ? 'roll-out' : 'run-unfinished',
+    action: job.isService ? 'roll-out' : 'run-unfinished',
     changes: [],
     instances: { start: 1 - replace, replace, stop: 0, keep: job.spec.instances - 1 },
     summary: instanceRestartText(job, number, replace > 0) + haltText(owners, job.record),

@@ -138,13 +138,13 @@ function doubtReasons(owners: Owners, job: Job): string[] {
   }
   if (owners.doubts.safeguard.isPaused)
     return [`${unreachable}. So many tasks are that replacing waits for \`paceline recovery confirm\`.`];
-  const proviso = kind === 'service' ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
+  const proviso = kind !== 'batch' ? '' : ' Any that Mesos calls lost, not unreachable, needs a retry for that.';
   return [`${unreachable}, and will be replaced after ${delayMs / 1000} s at most.${proviso}`];
 }
 
 function executorReasons({ context: { nowMs }, tasks }: Owners, job: Job): string[] {
   const ofJob = tasks.of(job);
-  if (job.kind !== 'service' || ofJob.counts.running === ofJob.counts.ready) return [];
+  if (!job.isService || ofJob.counts.running === ofJob.counts.ready) return [];
   if (!job.spec.executor && !Object.values(job.spec.overrides ?? {}).some(({ executor }) => executor)) return [];
   const isSilent = ({ assignment, status }: Task): boolean => {
     const { executor, healthCheck } = assignment?.template.outline ?? {};

@@ -9,7 +9,7 @@ export function conditionOf(needs: WorkloadNeeds, job: Job): JobCondition {
   if (goal !== 'run') return 'well';
   if (rollout?.state === 'failed') return 'update-failed';
   if (needs.backoffs.countLooping(job) > 0) return 'crash-looping';
-  return job.kind === 'service' ? ofService(needs, job) : ofBatch(needs, job);
+  return job.isService ? ofService(needs, job) : ofBatch(needs, job);
 }
 
 function ofService({ tasks, backoffs }: WorkloadNeeds, job: Job): JobCondition {

@@ -28,7 +28,7 @@ export function stopTasksPastDeadline(needs: Needs): void {
     tasks.stop(task, 'drain-deadline');
     // A rollout or a startup gets its whole time again to make up for the loss.
     const job = task.assignment?.job;
-    if (job?.kind === 'service') replacements.of(job).furthest = undefined;
+    if (job?.isService) replacements.of(job).furthest = undefined;
   }
   timers.set({ kind: 'drain-deadline' }, left.length > settings.instancesPerTurn ? nowMs + 1 : nextAtMs);
 }

@@ -31,12 +31,11 @@ export function judgeEdit(ofJob: JobTasks, before: Version, after: Version, opti
   const { job, hasUnknownTasksToReplace } = ofJob;
   const isUpdate = before.specDigest !== after.specDigest || hasUnknownTasksToReplace;
   const cause = isUpdate ? 'update' : before.spec.instances === after.spec.instances ? undefined : 'scale';
-  const rerun =
-    job.kind === 'service' ? undefined : (options.rerun ?? impliedRerun(job, before, after, cause, options));
+  const rerun = job.isService ? undefined : (options.rerun ?? impliedRerun(job, before, after, cause, options));
   if (rerun === 'unfinished') checkSomethingRuns(job, before, after);
   if (rerun) return { action: rerun === 'all' ? 'run-again' : 'run-unfinished', cause, rerun };
   if (!cause) return { action: options.start && job.record.goal !== 'run' ? 'resume' : 'none', cause, rerun };
-  const rollsOut = job.kind === 'service' && (hasUnknownTasksToReplace || !after.runsLike(before));
+  const rollsOut = job.isService && (hasUnknownTasksToReplace || !after.runsLike(before));
   return { action: rollsOut ? 'roll-out' : cause, cause, rerun };
 }
 

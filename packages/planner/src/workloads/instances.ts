@@ -14,7 +14,7 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
   const { nowMs } = context;
   const backoff = backoffs.review(instance);
   const notBeforeMs = backoff?.notBeforeMs ?? 0;
-  const mayStandIn = job.kind === 'service' && !job.isOpen(number) && replacements.of(job).mayStandIn(job, number);
+  const mayStandIn = job.isService && !job.isOpen(number) && replacements.of(job).mayStandIn(job, number);
   const situation = { job, instance, wantsSurge, mayStandIn, controls, notBeforeMs, nowMs };
 
   let template: Template | undefined;
@@ -27,7 +27,7 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
   }
   tasks.noteReconciled(instance, isSurging);
   placement.work.setPending(job, number, template);
-  if (job.kind === 'service') replacements.file(instance, notBeforeMs);
+  if (job.isService) replacements.file(instance, notBeforeMs);
 
   // One that is held back is counted even without a task, so the next sweep must find it.
   if (instance.tasks.length === 0 && !(backoff && job.wants(number)) && !job.isHeldBack(number)) {
@@ -48,7 +48,7 @@ export function reconcileAlone(needs: WorkloadNeeds, job: Job, task: Task): bool
   if (!job.isOpen(instance.number) || WORKLOADS[job.kind].reconcile(situation).length > 0) return false;
   tasks.recountAlone(task);
   placement.work.setPending(job, instance.number, undefined);
-  if (job.kind === 'service') replacements.file(instance, 0);
+  if (job.isService) replacements.file(instance, 0);
   jobs.markDirty(job);
   return true;
 }

@@ -38,6 +38,7 @@ const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, jo
     judgeStartup,
     advanceReplacements,
   ],
+  daemon: [endRestarts, noteAvailable, judgeRollout, judgeStartup, advanceReplacements],
   batch: [noteWhetherFinished],
 };
 
@@ -70,7 +71,7 @@ export class JobReviewer {
       }
       for (const decide of DECISIONS[job.kind]) decide(this.#needs, job);
       launchTimeouts.watch(job);
-      if (job.kind === 'service') this.#reviewEndpoints(job);
+      if (job.isService) this.#reviewEndpoints(job);
       if (!job.isSweeping) placement.work.enqueue(job);
       const status = this.takeStatusChange(job);
       if (status) this.#needs.context.step.notices.push({ type: 'job', job: job.name, ...status });
@@ -102,7 +103,7 @@ export class JobReviewer {
     this.#announce(job, undefined);
     const { version } = job.record;
     context.step.notices.push({ type: 'job', job: job.name, status: 'deleted', condition: 'well', version });
-    if (job.kind === 'service') context.step.notices.push({ type: 'endpoints', job: job.name });
+    if (job.isService) context.step.notices.push({ type: 'endpoints', job: job.name });
   }
 
   #announce(job: Job, after: Announced | undefined): void {

@@ -3,4 +3,4 @@ import { batch } from './batch.js';
 import { service } from './service.js';
 import type { Workload } from './workload.js';
 
-export const WORKLOADS: Readonly<Record<Job['kind'], Workload>> = { service, batch };
+export const WORKLOADS: Readonly<Record<Job['kind'], Workload>> = { service, batch, daemon: service };

@@ -41,7 +41,7 @@ export class LaunchTimeouts {
 
   #mayBeLaunching(job: Job): boolean {
     const { tasks, replacements } = this.#needs;
-    return tasks.of(job).counts.starting > 0 || (job.kind === 'service' && replacements.of(job).surging.size > 0);
+    return tasks.of(job).counts.starting > 0 || (job.isService && replacements.of(job).surging.size > 0);
   }
 
   /** Returns what is left of the budget. */

@@ -8,7 +8,7 @@ import type { NewVersion } from './versions.js';
 
 /** The version that gives every instance of a service a fresh task. */
 export function restartOf(job: Job, actor: string): NewVersion {
-  if (job.kind !== 'service') {
+  if (!job.isService) {
     const remedy = 'Name one of its instances or, once it has finished, start it to run it again.';
     throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
   }

@@ -12,10 +12,9 @@ import type { VersionNeeds } from './versions.js';
 export function admitRollback(needs: VersionNeeds, job: Job, version: number | undefined): Version {
   const earlier = version === undefined ? versionToReturnTo(job) : job.versions.get(version);
   if (!earlier) {
-    const none =
-      job.kind === 'service'
-        ? 'no other version that was seen available in full. Name the one to return to'
-        : 'no other version to return to';
+    const none = job.isService
+      ? 'no other version that was seen available in full. Name the one to return to'
+      : 'no other version to return to';
     const lack = version === undefined ? none : `no version ${version}`;
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }

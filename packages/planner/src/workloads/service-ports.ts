@@ -9,7 +9,7 @@ import type { WorkloadNeeds } from './needs.js';
 const [LOWEST_ASSIGNED, HIGHEST_ASSIGNED] = [10_000, 20_000];
 
 function servicePortsOf(spec: JobSpec): { named: number[]; autoNames: string[] } {
-  const ports = spec.kind === 'service' ? portsOf(spec) : [];
+  const ports = spec.kind !== 'batch' ? portsOf(spec) : [];
   return {
     named: ports.flatMap(({ servicePort }) => (typeof servicePort === 'number' ? servicePort : [])),
     autoNames: ports.filter(({ servicePort }) => servicePort === 'auto').map(({ name }) => name),

@@ -11,7 +11,7 @@ export function ensureStartup(needs: WorkloadNeeds, job: Job): void {
 }
 
 export function beginStartup({ context, jobs, replacements }: WorkloadNeeds, job: Job): void {
-  if (job.kind !== 'service' || job.record.goal !== 'run') return;
+  if (!job.isService || job.record.goal !== 'run') return;
   if (!job.isUpdating) replacements.of(job).furthest = undefined;
   jobs.save(job, { startup: { state: 'waiting', firstRun: context.runs.next(), failures: 0 } });
 }

@@ -12,7 +12,7 @@ const MAX_JOBS = 100_000;
 /** Returns the file as a spec. One without `instances` keeps the job's count. */
 export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: ServicePorts }, file: JobFile): JobSpec {
   const job = needs.jobs.byName.get(file.name);
-  const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? 1 };
+  const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? (file.kind === 'daemon' ? 0 : 1) };
   const { role, pool } = policyOf(spec);
   checkRole(needs, role);
   const unfit = findUnfitPool(needs, pool);

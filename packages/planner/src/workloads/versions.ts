@@ -54,7 +54,7 @@ export function startsRollout(ofJob: JobTasks, before: Version, after: Version):
     !(cause === 'update' && after.onlyChangesSharing(before));
   // A rollback ends the update under way, even if both run the same task.
   const isUndo = record.rollout?.state === 'rolling' && cause === 'rollback';
-  return kind === 'service' && (isRetry || isUndo || hasNewTasks(ofJob, before, after));
+  return kind !== 'batch' && (isRetry || isUndo || hasNewTasks(ofJob, before, after));
 }
 
 /** Makes a new version the job's target, and starts a rollout if a service's tasks must change. */

@@ -20,7 +20,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
   return (
     <>
       <Scale job={job} />
-      {job.kind === 'service' && <Restart job={job} />}
+      {job.kind !== 'batch' && <Restart job={job} />}
       {job.counts.failed > 0 && <RerunFailed job={job} />}
       {job.rollbackVersion !== undefined && <RollBack job={job} version={job.rollbackVersion} />}
       {mayEdit && (

@@ -20,7 +20,7 @@ const SELECTIONS = new Map<string, ApiRequest<'listTasks'>['query']>([
 const CHOICES = Object.fromEntries(Array.from(SELECTIONS.keys(), (name) => [name, `Show ${name} tasks`]));
 
 export function Instances({ job, query }: { job: JobView; query: Route['query'] }): VNode {
-  const { show = job.kind === 'service' ? 'live' : 'all' } = query;
+  const { show = job.kind !== 'batch' ? 'live' : 'all' } = query;
   const instance = query.instance ? Number(query.instance) : undefined;
   const pages = usePages('listTasks', { name: job.name, query: { instance, ...SELECTIONS.get(show) } });
   const isRunning = !['stopping', 'stopped', 'deleting', 'succeeded'].includes(job.status);
@@ -114,7 +114,7 @@ function Kill({ job: { name, kind }, task: { taskId, instance, hostname } }: { j
     >
       <p>
         <code>{taskId}</code> on {hostname} is stopped.{' '}
-        {kind === 'service'
+        {kind !== 'batch'
           ? 'Unlike a restart, this does not wait for a new task to be ready first.'
           : 'That counts as a failure, so the instance spends a retry, or fails for good if it has none left.'}
       </p>

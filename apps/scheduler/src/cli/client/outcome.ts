@@ -21,11 +21,12 @@ function byKind(judges: Record<JobView['kind'], Judge>): Judge {
   };
 }
 
-export const untilSettled = byKind({ service: serviceOutcome, batch: batchOutcome });
+export const untilSettled = byKind({ service: serviceOutcome, daemon: serviceOutcome, batch: batchOutcome });
 /** What becomes of an update meanwhile says nothing about one instance's new task. */
-export const untilRestarted = byKind({ service: startupOutcome, batch: batchOutcome });
+export const untilRestarted = byKind({ service: startupOutcome, daemon: startupOutcome, batch: batchOutcome });
 export const untilKilled = byKind({
   service: startupOutcome,
+  daemon: startupOutcome,
   batch: (_requested, { stoppingTasks }) => (stoppingTasks > 0 ? undefined : { ok: true, message: 'It has ended.' }),
 });
 

@@ -53,7 +53,7 @@ function actionBetween(
   if (!before || !isSameJob(before, job)) return 'create';
   if (job.execution !== before.execution) return 'run-again';
   if (job.kind === 'batch' && query?.rerun === 'unfinished') return 'run-unfinished';
-  if (job.kind === 'service' && job.taskVersion !== before.taskVersion) return 'roll-out';
+  if (job.kind !== 'batch' && job.taskVersion !== before.taskVersion) return 'roll-out';
   if (job.version !== before.version) return taskDefinition(job) === taskDefinition(before) ? 'scale' : 'update';
   return before.status === 'stopped' || before.status === 'stopping' ? 'resume' : 'none';
 }

@@ -44,7 +44,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
 }
 
 function olderSecretsText({ name, kind, tasksWithOlderSecrets: count }: JobView): string | undefined {
-  const remedy = kind === 'service' ? `; "paceline restart ${name}" gives the latest` : '';
+  const remedy = kind !== 'batch' ? `; "paceline restart ${name}" gives the latest` : '';
   return count === 0 ? undefined : `${counted(count, 'task')} with an older value${remedy}`;
 }
 

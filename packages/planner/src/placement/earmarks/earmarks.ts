@@ -98,7 +98,7 @@ export class Earmarks {
 
   noteEnd(task: Task): void {
     if (this.#all.size === 0) return;
-    const wasAwaited = task.assignment?.job.kind !== 'service' || task.status.stop !== undefined;
+    const wasAwaited = !task.assignment?.job.isService || task.status.stop !== undefined;
     for (const earmark of this.on(task.agent))
       if (wasAwaited && task.launchedAtMs <= earmark.awaitsUpToMs) earmark.awaitedCount--;
   }

@@ -123,7 +123,7 @@ export class EarmarkGrants {
   causeFor(group: PendingGroup, lowest = this.#lowestPriorityIn(group.job.pool)): EarmarkCause | undefined {
     const { job, servedAtMs, waitingSinceMs } = group;
     if (job.policy.priority > lowest) return 'priority';
-    const failedAtMs = job.kind === 'service' ? job.record.lastFailure?.atMs : undefined;
+    const failedAtMs = job.isService ? job.record.lastFailure?.atMs : undefined;
     if (waitingSinceMs <= (failedAtMs ?? -Infinity) + job.policy.backoff.maxMs + REPLACING_SLACK_MS)
       return 'replacement';
     if (this.#around.precedence.isBehind(group)) return 'share';

@@ -55,7 +55,7 @@ export function hasUntriedRoom(
 /** The failed launches may yet be the new version's fault, so a service's only task makes way only for a rollback. */
 export function mayAvoidInPlace({ kind, spec, policy: { update }, isRollingBack }: Job): boolean {
   const mayStopOne = update.inPlaceWhenFull || update.maxUnavailable > 0;
-  return kind === 'service' && mayStopOne && (spec.instances > 1 || isRollingBack);
+  return kind !== 'batch' && mayStopOne && (spec.instances > 1 || isRollingBack);
 }
 
 /** Whether the instance's new task, whose launches fail elsewhere, could take the place of its outdated one. */
