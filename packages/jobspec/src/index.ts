@@ -4,6 +4,7 @@ export { convertFiles, convertJobs, type Conversions } from './convert/convert.j
 export type { Finding } from './convert/fields.js';
 export { diffJobs, type JobChange } from './diff.js';
 export { asFile, formatJob, formatJobs, formatPools } from './format.js';
+export { checkGangSize, gangVariablesOf } from './gang.js';
 export type * from './job-spec.js';
 export { MAX_FILE_BYTES, MAX_INSTANCES, MAX_JOB_BYTES, MAX_POOL_FILE_BYTES } from './limits.js';
 export { locateFaults } from './locate.js';
@@ -15,6 +16,7 @@ export { parentNameOf, poolPolicyOf, type PoolPolicy, type PoolRights, type Pool
 export { fileProblem, JobSpecError, type JobProblem, type Position } from './problems.js';
 export { redactJob } from './redact.js';
 export { dependenciesOf, type Dependency } from './schema/after.js';
+export { MAX_GANG_SIZE, peerPortOf, type GangValue } from './schema/gang.js';
 export { jobJsonSchema } from './schema/json-schema.js';
 export { DEFAULT_POOL } from './schema/pool.js';
 export { A_SECRET_NAME, isSecretName } from './schema/secrets.js';

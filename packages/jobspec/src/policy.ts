@@ -1,6 +1,7 @@
 import { compileConstraint, type Constraint } from './constraints.js';
 import type { JobSpec } from './job-spec.js';
 import { resolve } from './resolve.js';
+import { DEFAULT_START_TIMEOUT_MS } from './schema/gang.js';
 import { policyKeys } from './schema/job.js';
 import { section, type Resolved } from './schema/key.js';
 import { shapeOf } from './schema/shape.js';
@@ -12,6 +13,7 @@ type Declared = Resolved<typeof policyKeys>;
 export interface JobPolicy extends Omit<Declared, 'constraints'> {
   readonly constraints: readonly Constraint[];
   readonly update: UpdatePolicy;
+  readonly gang: { readonly startTimeoutMs: number } | undefined;
   /** Its `maxUnavailable` is in instances. A percentage is rounded down. */
   readonly disruption: Declared['disruption'] & { readonly maxUnavailable: number };
 }
@@ -43,6 +45,7 @@ export function policyOf(job: JobSpec): JobPolicy {
   const constraints = declared.constraints.map(compileConstraint);
   return Object.assign(declared, {
     constraints,
+    gang: declared.gang && { startTimeoutMs: declared.gang.startTimeoutMs ?? DEFAULT_START_TIMEOUT_MS },
     backoff: Object.assign(declared.backoff, cut),
     update: updatePolicyOf(declared.update, job, constraints),
     disruption: Object.assign(declared.disruption, {

@@ -55,8 +55,11 @@ function describe(issue: Issue, path: Path, written: unknown, root: Shape): Faul
         .slice(0, MAX_PROBLEMS + 1)
         .flatMap((inner) => describe(inner, [...path, ...inner.path], written, root));
   }
-  if (issue.code === 'invalid_value' && typeof value === 'string') {
-    return [{ path, text: issue.message, suggestion: nearestWord(value, issue.values.map(String)) }];
+  const choices = [issue, ...(issue.code === 'invalid_union' ? issue.errors.flat() : [])].flatMap((one) =>
+    one.code === 'invalid_value' ? one.values.map(String) : [],
+  );
+  if (choices.length > 0 && typeof value === 'string') {
+    return [{ path, text: issue.message, suggestion: nearestWord(value, choices) }];
   }
   return [{ path, text: issue.message }];
 }
@@ -88,7 +91,9 @@ function resourceMeantBy(path: Path, written: unknown, root: Shape): string | un
   return meant !== undefined && valueAt(written, [...path.slice(0, -1), meant]) === undefined ? meant : undefined;
 }
 
-function isOtherKindOfValue({ code, path }: Issue): boolean {
+function isOtherKindOfValue(issue: Issue): boolean {
+  const { code, path } = issue;
+  if (code === 'invalid_format' && issue.format === 'template_literal') return true;
   return path.length === 0 && (code === 'invalid_type' || code === 'invalid_value' || code === 'invalid_union');
 }
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { constraintSchema } from '../constraints.js';
 import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_PRIORITY, MAX_RETRIES } from '../limits.js';
 import { after } from './after.js';
+import { gang } from './gang.js';
 import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
 import { DEFAULT_POOL, poolName } from './pool.js';
 import { shapeOf } from './shape.js';
@@ -47,6 +48,7 @@ export const headKeys = {
 /** What a default can depend on. */
 type Job = Written<typeof headKeys & typeof taskKeys> & {
   readonly retries?: number;
+  readonly gang?: boolean | object;
   readonly replaceUnreachableAfter?: string;
 };
 
@@ -77,8 +79,8 @@ export const update = section({
 
 const disruption = section({
   maxUnavailable: shown(countOrShare, 'Nothing is preempted that would leave more instances down, for any cause.', {
-    default: ({ kind }: Job) => (kind === 'batch' ? '100%' : 1),
-    absent: '`1`, or no limit for a batch job',
+    default: ({ kind, gang }: Job) => (kind === 'batch' || gang ? '100%' : 1),
+    absent: '`1`, or no limit for a batch job or a gang',
   }),
   minRuntime: shown(duration, 'How long a task runs before it may be preempted.', { default: '0s' }),
 });
@@ -120,6 +122,7 @@ export const policyKeys = {
     { default: [], restarts: false },
   ),
   after,
+  gang,
   retries: shown(wholeNumber(0, MAX_RETRIES), `How often a failed instance runs again, up to ${MAX_RETRIES}.`, {
     default: 0,
     kinds: ['batch'],

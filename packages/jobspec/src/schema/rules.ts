@@ -1,5 +1,6 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
 import { mapsPorts, type UriSpec } from '@paceline/taskbuilder';
+import { checkGangSize, checkGangUpdate, checkGangValues } from '../gang.js';
 import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
 import { mergeFields, touches } from '../merge.js';
@@ -252,6 +253,9 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['after'], check: checkAfter },
   { reads: ['update'], check: checkUpdate },
   { reads: ['kind'], check: checkDaemon },
+  { reads: ['gang', 'instances', 'maxRunning'], check: checkGangSize },
+  { reads: ['gang', 'instances', 'update'], check: checkGangUpdate },
+  { reads: ['gang', 'launchEnv', 'ports', 'overrides'], check: checkGangValues },
   { reads: ['overrides'], check: checkOverriddenInstances },
 ];
 

@@ -11,6 +11,7 @@ import { MAX_PORTS } from '../limits.js';
 import { sortedByKey, unlessEmpty } from '../plain-data.js';
 import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
 import { formatDuration } from '../units.js';
+import { GANG_VALUES, peersAtPort, withoutGangValues } from './gang.js';
 import { secret, section, shown, type Resolved } from './key.js';
 import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
@@ -142,7 +143,11 @@ function healthCheckOf({ http, tcp, command = '', ...rest }: Resolved<typeof hea
   return tcp ? { type: 'tcp', ...tcp, ...rest } : { type: 'command', command, ...rest };
 }
 
-const launchValue = z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports']);
+const namedValue = z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports', ...GANG_VALUES]);
+const launchValue = z.union(
+  [namedValue, peersAtPort],
+  `must be one of ${[...namedValue.options, 'peers:PORT'].map((value) => `"${value}"`).join(', ')}`,
+);
 
 export const taskKeys = {
   resources: shown(resources, 'What each task needs. It can also name any other scalar that agents offer.', {
@@ -172,8 +177,8 @@ export const taskKeys = {
   env: secret(sortedMap(variableName, looseText), 'Environment variables.', { as: (env) => unlessEmpty(env) }),
   launchEnv: shown(
     sortedMap(variableName, launchValue),
-    'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, or `ports` (all, with commas).',
-    { as: (env) => unlessEmpty(env) },
+    'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, or `ports` (all, with commas). A [gang](gangs.md#what-members-are-told) also has `gangSize`, `gangAttempt`, `peers` and `peers:PORT`.',
+    { as: (env) => withoutGangValues(env) },
   ),
   secrets: shown(z.array(taskSecret), 'Secrets for the task. Each has a `name` or a `reference`.', {
     // The rules leave only the forms that the builder knows.
