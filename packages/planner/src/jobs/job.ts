@@ -1,10 +1,11 @@
-import { rangesContain } from '@paceline/core';
+import { countInRanges, rangesContain } from '@paceline/core';
 import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Pool } from '../pools/pool.js';
 import { required } from '../records/assert.js';
 import type { FailedExecutionRecord, JobRecord, RolloutRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
+import { Roster } from './roster.js';
 import type { Template } from './template.js';
 import type { Version } from './version.js';
 
@@ -26,6 +27,8 @@ export class Job {
   readonly kind: JobSpec['kind'];
   /** Its tasks are kept running, have endpoints and are rolled out. A daemon is a service too. */
   readonly isService: boolean;
+  /** Only a daemon has one. Each of its instances runs on its own agent, and nowhere else. */
+  readonly roster: Roster | undefined;
   /** A change has yet to reach some of its instances. Until it has, none is placed and no rollout is judged. */
   isSweeping = false;
 
@@ -44,6 +47,7 @@ export class Job {
     this.failedExecutions = failedExecutions;
     this.kind = this.target.spec.kind;
     this.isService = this.kind !== 'batch';
+    this.roster = this.kind === 'daemon' ? new Roster() : undefined;
   }
 
   get id(): number {
@@ -56,6 +60,11 @@ export class Job {
 
   get spec(): JobSpec {
     return this.target.spec;
+  }
+
+  /** How many instances it has. A daemon's spec does not tell, since they come and go with the agents. */
+  get instanceCount(): number {
+    return this.roster ? countInRanges(this.record.instanceNumbers) : this.spec.instances;
   }
 
   get policy(): JobPolicy {

@@ -3,6 +3,7 @@ import type { Health, Range, TaskState } from '@paceline/core';
 import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
+import type { AgentInstanceRecord } from './daemons.js';
 import { kindOf } from './kinds.js';
 import type { LogEntry, PreemptionEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
@@ -64,6 +65,8 @@ export interface JobRecord {
   readonly lastPreempted?: { readonly taskId: string; readonly forJob: string; readonly atMs: number } | undefined;
   /** A service's instances that were preempted, and have had no task since. */
   readonly displaced?: readonly number[] | undefined;
+  /** A daemon's instances whose task was stopped to make way for this version, and that have had none since. */
+  readonly vacated?: HeldBack | undefined;
   /** When it last preempted for room that never came to it. */
   readonly lostPreemptionAtMs?: number | undefined;
   /** How often an instance has been tried again after a failure, since the job was made or last run again. */
@@ -258,6 +261,11 @@ export const RECORD_KINDS = {
   'failed-execution': kindOf<FailedExecutionRecord>()({
     loadedAs: 'failedExecutions',
     key: ['jobId', 'execution'],
+    diesWithJob: true,
+  }),
+  'agent-instance': kindOf<AgentInstanceRecord>()({
+    loadedAs: 'agentInstances',
+    key: ['jobId', 'instance'],
     diesWithJob: true,
   }),
   backoff: kindOf<BackoffRecord>()({ loadedAs: 'backoffs', key: ['jobId', 'instance'], diesWithJob: true }),
