@@ -6,12 +6,11 @@ import {
   holdingsOf,
   NO_HOLDINGS,
   reservationsIn,
-  reservedRoleOf,
   withReservations,
   type Holdings,
 } from './holdings.js';
 import { coversRanges, type Range } from './ranges.js';
-import type { ReservationOptions } from './reservations.js';
+import { reservedRoleOf, type ReservationOptions } from './reservations.js';
 import { coversTotals, largerTotals, NO_RESOURCES, withPortsOf, type ResourceTotals } from './resources.js';
 
 export interface Agent {

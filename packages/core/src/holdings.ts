@@ -1,5 +1,5 @@
 import type { v1 } from '@paceline/mesos/codec';
-import type { ReservationOptions } from './reservations.js';
+import { reservedRoleOf, type ReservationOptions } from './reservations.js';
 import {
   addTotals,
   coversTotals,
@@ -16,10 +16,6 @@ export interface Holdings {
 }
 
 export const NO_HOLDINGS: Holdings = { unreserved: NO_RESOURCES, byRole: new Map() };
-
-export function reservedRoleOf({ reservations, role }: v1.Resource.$Properties): string | undefined {
-  return reservations?.at(-1)?.role ?? (role && role !== '*' ? role : undefined);
-}
 
 export function holdingsOf(resources: readonly v1.Resource.$Properties[], options: ReservationOptions): Holdings {
   return { unreserved: totalReservedFor(undefined, resources, options), byRole: reservationsIn(resources, options) };

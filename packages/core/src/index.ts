@@ -15,8 +15,8 @@ export {
 export { Pace } from './pace.js';
 export { countInRanges, mergeRanges, rangesContain, searchRanges, type Range } from './ranges.js';
 export { Reconciler } from './reconciler.js';
-export type { ReservationOptions } from './reservations.js';
-export { addTotals, isUsableResource, NO_RESOURCES, rangesOf, toMilli, totalResources } from './resources.js';
+export { RESOURCE_PARTS, type ReservationOptions, type ResourcePart } from './reservations.js';
+export { addTotals, isUsableResource, NO_RESOURCES, partOf, rangesOf, toMilli, totalResources } from './resources.js';
 export type { ResourceTotals } from './resources.js';
 export type { RetryOptions } from './retry-schedule.js';
 export { ShardedMap } from './sharded-map.js';

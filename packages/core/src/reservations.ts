@@ -8,6 +8,15 @@ export interface ReservationOptions {
   readonly reservationLabels?: readonly string[] | undefined;
 }
 
+/** One of the two parts of any resources: those that are reserved for some role, and the rest. */
+export type ResourcePart = 'reserved' | 'unreserved';
+
+export const RESOURCE_PARTS: readonly ResourcePart[] = ['reserved', 'unreserved'];
+
+export function reservedRoleOf({ reservations, role }: v1.Resource.$Properties): string | undefined {
+  return reservations?.at(-1)?.role ?? (role && role !== '*' ? role : undefined);
+}
+
 /** Of a refined reservation, the narrowest level that has labels says whose it is. */
 export function isReservedForOthers(resource: v1.Resource.$Properties, options?: ReservationOptions): boolean {
   const labels = (resource.reservations?.findLast(hasLabels) ?? resource.reservation)?.labels?.labels;

@@ -1,6 +1,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { BuildBatch, BuiltBatch, BuiltLaunch, LaunchRequest, TaskGroup } from './batch-types.js';
+import { takeEarlyShares, type Share } from './early-shares.js';
 import { invalidTask, TaskBuildError } from './errors.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskShare } from './messages/task-info.js';
@@ -61,16 +62,18 @@ function buildLaunch(
   offers.ports.setRules(batch.namedPorts, launch.rotation);
   // Otherwise an earlier task could be given, as a dynamic port, the one that a later task must have.
   for (const group of launch.groups) offers.ports.setAside(staticPortsOf(plans[group.spec]));
+  const earlyShares = takeEarlyShares(offers, plans, launch.groups);
 
   out.uint32(tags.scheduler.Call.framework_id).bytes(frameworkId);
   writeAccept(out, offers, launch.refuseSeconds, () => {
     let task = 0;
     for (const group of launch.groups) {
       const plan = plans[group.spec] ?? invalidTask(`Spec ${group.spec}`, 'is not in the batch');
+      const shares = earlyShares?.get(group);
       for (let index = 0; index < group.instances.length; index++, task++) {
         const taskStart = out.length;
         try {
-          for (const port of buildTask(out, offers, plan, group, index)) ports.push(port);
+          for (const port of buildTask(out, offers, plan, group, index, shares?.[index])) ports.push(port);
         } catch (error) {
           out.length = taskStart;
           failures.push(failure(task, error));
@@ -84,7 +87,14 @@ function buildLaunch(
 }
 
 /** Returns the task's host ports. If it throws, it has taken nothing. */
-function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGroup, index: number): number[] {
+function buildTask(
+  out: Writer,
+  offers: PooledOffers,
+  plan: Plan,
+  group: TaskGroup,
+  index: number,
+  share: Share | undefined,
+): number[] {
   if (plan instanceof TaskBuildError) throw plan;
   const { spec, need, maxIdDigits } = plan;
   const { values } = cache;
@@ -96,14 +106,15 @@ function buildTask(out: Writer, offers: PooledOffers, plan: Plan, group: TaskGro
   values.run.setDecimal(run);
   checkSpareIdBytes(maxIdDigits - values.instance.end - values.run.end);
 
-  offers.scalars.check(need);
-  const ports = offers.ports.choose(spec.ports ?? NO_PORTS, need);
+  if (!share) offers.scalars.check(need);
+  const ports = share?.ports ?? offers.ports.choose(spec.ports ?? NO_PORTS, need);
   values.setPorts(ports);
   if (spec.launchEnv) values.setAgent(offers);
 
   const taskInfo = out.openLong(TASK_INFOS);
   cache.describeTask(out, plan);
-  writeTaskShare(out, offers, need, ports);
+  if (share) out.raw(share.bytes);
+  else writeTaskShare(out, offers, need, ports);
   out.closeLong(taskInfo);
   return ports;
 }

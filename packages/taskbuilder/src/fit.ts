@@ -1,4 +1,15 @@
-import { countInRanges, rangesContain, searchRanges, toMilli, type Range, type ResourceTotals } from '@paceline/core';
+import {
+  countInRanges,
+  mergeRanges,
+  partOf,
+  rangesContain,
+  RESOURCE_PARTS,
+  searchRanges,
+  toMilli,
+  type Range,
+  type ResourcePart,
+  type ResourceTotals,
+} from '@paceline/core';
 import { mapsPorts } from './network.js';
 import type { TaskSpec } from './task-spec.js';
 
@@ -10,6 +21,8 @@ export interface Need {
   readonly staticPorts: readonly number[];
   /** Mesos lets Docker map only ports that are among the task's resources, so none can be passed through. */
   readonly staticPortsMustBeOffered?: boolean;
+  /** Set if all of it must come from this part of the resources. */
+  readonly part?: ResourcePart | undefined;
 }
 
 /** `resource` is a scalar's name, `revocable cpus`, `ports`, or `port N` for a static one. In whole units. */
@@ -17,6 +30,8 @@ export interface Shortage {
   readonly resource: string;
   readonly needed: number;
   readonly available: number;
+  /** Set if the amounts are those of the part that the task keeps to. */
+  readonly part?: ResourcePart;
 }
 
 export function needOf(spec: TaskSpec): Need {
@@ -30,6 +45,7 @@ export function needOf(spec: TaskSpec): Need {
     dynamicPorts: ports.length - staticPorts.length,
     staticPorts,
     staticPortsMustBeOffered: (spec.container?.type === 'docker' && mapsPorts(spec.container)) || undefined,
+    part: spec.reservations,
   };
 }
 
@@ -39,8 +55,6 @@ export interface PortContext {
   readonly agentPorts: readonly Range[];
   /** Static ports that the framework's tasks already use there. */
   readonly staticPortsInUse: { has(port: number): boolean };
-  /** A static port among these counts as on offer, although it is left out of the room's resources. */
-  readonly portsSetAside?: readonly Range[];
   /** They serve only as static ports, as in a batch's `namedPorts`. */
   readonly namedPorts?: readonly Range[] | undefined;
 }
@@ -56,7 +70,12 @@ function countInBoth(ranges: readonly Range[], others: readonly Range[]): number
   return count;
 }
 
-/** Counts how many tasks fit some resources, without building any. For what a builder has left, use its `room()`. */
+/**
+ * Counts how many tasks fit some resources, without building any. For what a builder has left, use its `room()`.
+ *
+ * A task that keeps to a part is taken from that part and from the whole. Any other is taken from the whole alone,
+ * since a launch gives it what the first kind leave.
+ */
 export class Room {
   readonly #offered: ResourceTotals;
   readonly #context: PortContext;
@@ -65,6 +84,8 @@ export class Room {
   #staticPortsTaken: Set<number> | undefined;
   #revocableCpusMilli: number;
   #portCount: number;
+  /** Each is created when a task that keeps to it first asks. */
+  #parts: Map<ResourcePart, Room> | undefined;
 
   constructor(offered: ResourceTotals, context: PortContext = NO_CONTEXT) {
     this.#offered = offered;
@@ -81,6 +102,7 @@ export class Room {
     copy.#staticPortsTaken = this.#staticPortsTaken && new Set(this.#staticPortsTaken);
     copy.#revocableCpusMilli = this.#revocableCpusMilli;
     copy.#portCount = this.#portCount;
+    copy.#parts = this.#parts && new Map([...this.#parts].map(([part, room]) => [part, room.copy()]));
     return copy;
   }
 
@@ -88,11 +110,54 @@ export class Room {
     return this.#revocableCpusMilli;
   }
 
-  scalarMilli(name: string): number {
-    return (this.#scalarsLeftMilli ?? this.#offered.scalarsMilli).get(name) ?? 0;
+  scalarMilli(name: string, part?: ResourcePart): number {
+    const milli = (this.#scalarsLeftMilli ?? this.#offered.scalarsMilli).get(name) ?? 0;
+    return part ? Math.min(milli, this.#roomOf(part).scalarMilli(name)) : milli;
   }
 
   countFits(need: Need): number {
+    const count = this.#countFits(need);
+    return need.part && count > 0 ? Math.min(count, this.#roomOf(need.part).#countFits(need)) : count;
+  }
+
+  /** `count` must not exceed what `countFits` gave. */
+  take(need: Need, count: number): void {
+    if (count === 0) return;
+    this.#take(need, count);
+    if (need.part) this.#roomOf(need.part).#take(need, count);
+    else if (this.#offered.parts && need.staticPorts.length > 0) {
+      // A static port is in one part, whichever the task would have liked.
+      const ports = { scalarsMilli: [], revocableCpusMilli: 0, dynamicPorts: 0, staticPorts: need.staticPorts };
+      for (const part of RESOURCE_PARTS) this.#roomOf(part).#take(ports, count);
+    }
+  }
+
+  /** Why one more task does not fit; empty when it does. */
+  shortages(need: Need): Shortage[] {
+    const inAll = this.#shortages(need);
+    const { part } = need;
+    if (!part) return inAll;
+    const inPart = this.#roomOf(part)
+      .#shortages(need)
+      .filter(
+        (one) => !inAll.some(({ resource, available }) => resource === one.resource && available <= one.available),
+      );
+    const others = inAll.filter(({ resource }) => !inPart.some((one) => one.resource === resource));
+    return [...inPart.map((shortage) => ({ ...shortage, part })), ...others];
+  }
+
+  #roomOf(part: ResourcePart): Room {
+    let room = this.#parts?.get(part);
+    if (room) return room;
+    // A static port in the other part is the agent's, so it must not pass through.
+    const { ports } = partOf(this.#offered, part === 'reserved' ? 'unreserved' : 'reserved');
+    const agentPorts = mergeRanges(this.#context.agentPorts.concat(ports));
+    room = new Room(partOf(this.#offered, part), { ...this.#context, agentPorts });
+    (this.#parts ??= new Map()).set(part, room);
+    return room;
+  }
+
+  #countFits(need: Need): number {
     let count = Infinity;
     for (const { name, milli } of need.scalarsMilli) count = Math.min(count, this.scalarMilli(name) / milli);
     if (need.revocableCpusMilli > 0) count = Math.min(count, this.#revocableCpusMilli / need.revocableCpusMilli);
@@ -102,9 +167,7 @@ export class Room {
     return Math.floor(count);
   }
 
-  /** `count` must not exceed what `countFits` gave. */
-  take(need: Need, count: number): void {
-    if (count === 0) return;
+  #take(need: Need, count: number): void {
     const left = (this.#scalarsLeftMilli ??= new Map(this.#offered.scalarsMilli));
     for (const { name, milli } of need.scalarsMilli) left.set(name, this.scalarMilli(name) - milli * count);
     this.#revocableCpusMilli -= need.revocableCpusMilli * count;
@@ -112,8 +175,7 @@ export class Room {
     for (const port of need.staticPorts) (this.#staticPortsTaken ??= new Set()).add(port);
   }
 
-  /** Why one more task does not fit; empty when it does. */
-  shortages(need: Need): Shortage[] {
+  #shortages(need: Need): Shortage[] {
     return [
       ...need.scalarsMilli.map(({ name, milli }) => ({
         resource: name,
@@ -137,7 +199,7 @@ export class Room {
   #isFree(staticPort: number, need: Need): boolean {
     if (this.#staticPortsTaken?.has(staticPort)) return false;
     if (rangesContain(this.#offered.ports, staticPort)) return true;
-    if (need.staticPortsMustBeOffered && !rangesContain(this.#context.portsSetAside ?? [], staticPort)) return false;
+    if (need.staticPortsMustBeOffered) return false;
     return !rangesContain(this.#context.agentPorts, staticPort) && !this.#context.staticPortsInUse.has(staticPort);
   }
 

@@ -1,4 +1,11 @@
-import { isUsableResource, toMilli, type Range, type ReservationOptions } from '@paceline/core';
+import {
+  isUsableResource,
+  toMilli,
+  type Range,
+  type ReservationOptions,
+  type ResourcePart,
+  type ResourceTotals,
+} from '@paceline/core';
 import { FieldReader, tags, type Span } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import { PortPool } from './port-pool.js';
@@ -33,6 +40,17 @@ export class PooledOffers {
     } catch (error) {
       throw new TaskBuildError('invalid-offers', `The offers cannot be used: ${(error as Error).message}.`);
     }
+  }
+
+  /** What no task has taken yet. */
+  totals(): ResourceTotals {
+    const left = (part?: ResourcePart): ResourceTotals => ({
+      ...this.scalars.totals(part),
+      ports: this.ports.totals(part),
+    });
+    const reserved = left('reserved');
+    const hasReserved = reserved.scalarsMilli.size + reserved.revocableCpusMilli + reserved.ports.length > 0;
+    return hasReserved ? { ...left(), parts: { reserved, unreserved: left('unreserved') } } : left();
   }
 
   #addOffer(offer: Reader): void {

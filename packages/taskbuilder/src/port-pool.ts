@@ -1,9 +1,9 @@
-import { mergeRanges, rangesContain, searchRanges, type Range } from '@paceline/core';
+import { mergeRanges, rangesContain, searchRanges, type Range, type ResourcePart } from '@paceline/core';
 import { tags } from '@paceline/mesos/wire';
 import type { PortRotation } from './batch-types.js';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
-import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
+import { isInPart, sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
 import type { PortSpec } from './task-spec.js';
 import type { Writer } from './wire/writer.js';
 
@@ -67,12 +67,12 @@ export class PortPool {
       const staticPort = (specs[index] as PortSpec).port;
       const port = staticPort || given?.[index] || 0;
       const mayPassThrough = port === staticPort && !need.staticPortsMustBeOffered;
-      if (port !== 0 && (ports.includes(port) || !this.isFree(port, mayPassThrough))) {
+      if (port !== 0 && (ports.includes(port) || !this.isFree(port, mayPassThrough, need.part))) {
         throw new TaskBuildError('port-not-offered', `Port ${port} is not in the offers, or is already taken.`);
       }
       ports.push(port);
     }
-    if (!this.#pickMissing(ports)) {
+    if (!this.#pickMissing(ports, this.#stocksIn(need.part))) {
       throw new TaskBuildError('not-enough-resources', 'The offers have too few ports left for the task.');
     }
     return ports;
@@ -88,35 +88,41 @@ export class PortPool {
     }
   }
 
-  totals(): readonly Range[] {
-    return mergeRanges(this.#stocks.flatMap(({ free }) => free));
+  totals(part?: ResourcePart): readonly Range[] {
+    return mergeRanges(this.#stocksIn(part).flatMap(({ free }) => free));
   }
 
-  /** What is left for dynamic ports. */
-  pickable(): readonly Range[] {
-    const ranges = [...this.totals()];
-    for (const [port, times] of this.#setAside ?? []) if (times > 0) removePort(ranges, port);
-    return ranges;
+  /** The ports that are set aside, and so serve only as static ones. */
+  unpickable(): readonly Range[] {
+    return mergeRanges(
+      [...(this.#setAside ?? [])].flatMap(([port, times]): Range[] => (times > 0 ? [[port, port]] : [])),
+    );
   }
 
-  isFree(port: number, mayPassThrough: boolean): boolean {
-    if (this.#stocks.some(({ free }) => rangesContain(free, port))) return true;
+  isFree(port: number, mayPassThrough: boolean, part?: ResourcePart): boolean {
+    const stock = this.#stocks.find(({ free }) => rangesContain(free, port));
+    if (stock) return isInPart(stock.kind, part);
     // Mesos does not allocate ports outside the agent's range, so a static one there needs no offer.
     return mayPassThrough && !rangesContain(this.#agentPorts, port) && !this.#taken.includes(port);
   }
 
+  #stocksIn(part: ResourcePart | undefined): readonly Stock[] {
+    return part ? this.#stocks.filter(({ kind }) => isInPart(kind, part)) : this.#stocks;
+  }
+
   /** Replaces each 0 with a free port. False if they run out. */
-  #pickMissing(ports: number[]): boolean {
+  #pickMissing(ports: number[], stocks: readonly Stock[]): boolean {
     for (let missing = ports.indexOf(0); missing >= 0; missing = ports.indexOf(0, missing)) {
-      const port = this.nextPort === undefined ? this.#lowest(ports) : this.#inTurn(this.nextPort, ports);
+      const port =
+        this.nextPort === undefined ? this.#lowest(ports, stocks) : this.#inTurn(this.nextPort, ports, stocks);
       if (port === undefined) return false;
       ports[missing] = port;
     }
     return true;
   }
 
-  #lowest(picked: readonly number[]): number | undefined {
-    for (const { free } of this.#stocks) {
+  #lowest(picked: readonly number[], stocks: readonly Stock[]): number | undefined {
+    for (const { free } of stocks) {
       const port = this.#firstIn(free, 0, picked);
       if (port < Infinity) return port;
     }
@@ -124,15 +130,16 @@ export class PortPool {
   }
 
   /** It goes by number across reservations, or a small reservation would be used again and again. */
-  #inTurn(nextPort: number, picked: readonly number[]): number | undefined {
+  #inTurn(nextPort: number, picked: readonly number[], stocks: readonly Stock[]): number | undefined {
     let port = Infinity;
-    for (const { free } of this.#stocks) port = Math.min(port, this.#firstIn(free, nextPort, picked));
+    for (const { free } of stocks) port = Math.min(port, this.#firstIn(free, nextPort, picked));
     if (port < Infinity) {
       this.nextPort = port + 1;
       return port;
     }
-    if (nextPort > 0) return this.#inTurn(0, picked);
-    return [...(this.#recentPorts ?? [])].find((one) => this.isFree(one, false) && this.#mayPick(one, picked));
+    if (nextPort > 0) return this.#inTurn(0, picked, stocks);
+    const isFree = (one: number): boolean => stocks.some(({ free }) => rangesContain(free, one));
+    return [...(this.#recentPorts ?? [])].find((one) => isFree(one) && this.#mayPick(one, picked));
   }
 
   /** The first from `from` upwards that may be picked and is not recent, or Infinity. */

@@ -1,4 +1,4 @@
-import { isUsableResource } from '@paceline/core';
+import { isUsableResource, type ResourcePart } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import type { Span } from '@paceline/mesos/wire';
 
@@ -34,6 +34,11 @@ export function kindOf(before: Span, after: Span): ResourceKind {
 
 export function sameKind(a: ResourceKind, b: ResourceKind): boolean {
   return a === b || (a.name === b.name && a.bytes.equals(b.bytes));
+}
+
+/** Without a part, every kind is. */
+export function isInPart(kind: ResourceKind, part: ResourcePart | undefined): boolean {
+  return part === undefined || kind.reservationDepth > 0 === (part === 'reserved');
 }
 
 /** Of two kinds of one name, whether `a` is spent first: the most narrowly reserved is, whatever the offers' order. */

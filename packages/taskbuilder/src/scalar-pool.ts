@@ -1,8 +1,8 @@
-import type { ResourceTotals } from '@paceline/core';
+import type { ResourcePart, ResourceTotals } from '@paceline/core';
 import { tags } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
-import { sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
+import { isInPart, sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
 import type { Writer } from './wire/writer.js';
 
 const { Resource, TaskInfo, Value } = tags;
@@ -32,42 +32,46 @@ export class ScalarPool {
 
   /** Throws unless the need can be met. */
   check(need: Need): void {
-    if (need.revocableCpusMilli > 0) this.#check('cpus', true, need.revocableCpusMilli);
-    for (const { name, milli } of need.scalarsMilli) this.#check(name, false, milli);
+    if (need.revocableCpusMilli > 0) this.#check('cpus', true, need.part, need.revocableCpusMilli);
+    for (const { name, milli } of need.scalarsMilli) this.#check(name, false, need.part, milli);
   }
 
   /** Takes a need that passed `check`, and writes it as a task's resources. */
   take(need: Need, out: Writer): void {
-    if (need.revocableCpusMilli > 0) this.#take('cpus', true, need.revocableCpusMilli, out);
-    for (const { name, milli } of need.scalarsMilli) this.#take(name, false, milli, out);
+    if (need.revocableCpusMilli > 0) this.#take('cpus', true, need.part, need.revocableCpusMilli, out);
+    for (const { name, milli } of need.scalarsMilli) this.#take(name, false, need.part, milli, out);
   }
 
-  totals(): Omit<ResourceTotals, 'ports'> {
-    const names = this.#stocks.filter(({ kind }) => !kind.revocable).map(({ kind }) => kind.name);
+  totals(part?: ResourcePart): Omit<ResourceTotals, 'ports'> {
+    const names = this.#stocks
+      .filter(({ kind }) => !kind.revocable && isInPart(kind, part))
+      .map(({ kind }) => kind.name);
     return {
-      scalarsMilli: new Map(names.map((name) => [name, this.#leftMilli(name, false)])),
-      revocableCpusMilli: this.#leftMilli('cpus', true),
+      scalarsMilli: new Map(names.map((name) => [name, this.#leftMilli(name, false, part)])),
+      revocableCpusMilli: this.#leftMilli('cpus', true, part),
     };
   }
 
-  #leftMilli(name: string, revocable: boolean): number {
+  #leftMilli(name: string, revocable: boolean, part: ResourcePart | undefined): number {
     let left = 0;
-    for (const { kind, milli } of this.#stocks) if (kind.name === name && kind.revocable === revocable) left += milli;
+    for (const { kind, milli } of this.#stocks)
+      if (kind.name === name && kind.revocable === revocable && isInPart(kind, part)) left += milli;
     return left;
   }
 
-  #check(name: string, revocable: boolean, milli: number): void {
-    const left = this.#leftMilli(name, revocable);
+  #check(name: string, revocable: boolean, part: ResourcePart | undefined, milli: number): void {
+    const left = this.#leftMilli(name, revocable, part);
     if (left >= milli) return;
     throw new TaskBuildError(
       revocable ? 'not-enough-revocable-resources' : 'not-enough-resources',
-      `The task needs ${milli / 1000} ${revocable ? 'revocable ' : ''}${name}, and the offers have ${left / 1000} left.`,
+      `The task needs ${milli / 1000} ${part ? `${part} ` : ''}${revocable ? 'revocable ' : ''}${name}, and the offers have ${left / 1000} left.`,
     );
   }
 
-  #take(name: string, revocable: boolean, milli: number, out: Writer): void {
+  #take(name: string, revocable: boolean, part: ResourcePart | undefined, milli: number, out: Writer): void {
     for (const stock of this.#stocks) {
       if (stock.kind.name !== name || stock.kind.revocable !== revocable || stock.milli === 0) continue;
+      if (!isInPart(stock.kind, part)) continue;
       const share = Math.min(milli, stock.milli);
       stock.milli -= share;
       const resource = out.open(TaskInfo.resources);

@@ -69,16 +69,15 @@ export class TaskBuilder {
 
   /** What is left of the offers. */
   get remaining(): ResourceTotals {
-    return { ...this.#offers.scalars.totals(), ports: this.#offers.ports.totals() };
+    return this.#offers.totals();
   }
 
   /** Counts how many further tasks fit now. `staticPortsInUse` are those of the framework's other tasks on the agent. */
   room(staticPortsInUse?: PortContext['staticPortsInUse']): Room {
-    const { scalars, ports } = this.#offers;
+    const { ports } = this.#offers;
     // The pool knows the agent's range and the ports that were passed through, so it judges each static port.
     const has = (port: number): boolean => !ports.isFree(port, true) || (staticPortsInUse?.has(port) ?? false);
-    const context = { agentPorts: [], staticPortsInUse: { has }, portsSetAside: ports.totals() };
-    return new Room({ ...scalars.totals(), ports: ports.pickable() }, context);
+    return new Room(this.remaining, { agentPorts: [], staticPortsInUse: { has }, namedPorts: ports.unpickable() });
   }
 
   /** Adds a task to the launch. If it throws, it has taken nothing. */

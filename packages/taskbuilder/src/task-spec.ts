@@ -4,6 +4,8 @@ export interface TaskSpec {
   readonly resources: Readonly<Record<string, number>>;
   /** Take `cpus` from the revocable pool. */
   readonly revocable?: boolean;
+  /** Take only `reserved` or only `unreserved` resources, ports included. By default a task takes both. */
+  readonly reservations?: 'reserved' | 'unreserved';
   /** A string runs in a shell. A list is argv, starting with the program. Neither uses an image's entry point. */
   readonly command?: string | readonly string[];
   /** Arguments for the image's own entry point, when there is no command. */

@@ -1,4 +1,4 @@
-import { toMilli } from '@paceline/core';
+import { RESOURCE_PARTS, toMilli } from '@paceline/core';
 import { checkEach, checkName, checkNumber, checkObject, checkOneOf, checkText, checkTextMap } from './checks.js';
 import { invalidTask } from './errors.js';
 import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec, WaitMs } from './task-spec.js';
@@ -16,6 +16,7 @@ const BASE64 = /^[\w+/-]*={0,2}$/;
 export function validateTaskSpec(spec: TaskSpec): void {
   checkObject(spec, 'The task spec');
   checkResources(spec.resources);
+  checkOneOf(spec.reservations ?? 'reserved', 'reservations', RESOURCE_PARTS);
   checkCommand(spec);
   checkTextMap(spec.env, 'env');
   checkTextMap(spec.labels, 'labels');

@@ -1,0 +1,14 @@
+// The referee's rule for `reservations`. It reads the resources that the ACCEPT really holds.
+import { taskOutlineOf } from '@paceline/jobspec';
+import type { v1 } from '@paceline/mesos/codec';
+import type { TaskRecord } from '@paceline/planner';
+import type { MemoryStore } from '@paceline/store/testing';
+
+/** Returns the name of a resource that the task took from the part that it may not use. */
+export function findForbiddenResource(info: v1.TaskInfo.$Properties, task: TaskRecord, { versions }: MemoryStore) {
+  const spec = versions.get(`${task.jobId}/${Math.abs(task.version)}`)?.spec;
+  const part = spec && taskOutlineOf(spec, task.instance).reservations;
+  return (
+    part && info.resources?.find(({ reservations }) => Boolean(reservations?.length) !== (part === 'reserved'))?.name
+  );
+}
