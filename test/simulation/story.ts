@@ -13,6 +13,7 @@ import {
   submitFiller,
   submitSpare,
 } from './preemption-story.js';
+import { HALF_RESERVED, RESERVED_ROLE, RESERVING_EVERY } from './reservation-story.js';
 import { checkRollouts } from './rollout-rules.js';
 import { checkSecrets, KEYRINGS } from './secret-rules.js';
 import { findUnsettled } from './settled.js';
@@ -31,12 +32,13 @@ const MAX_OFFER_AGE_MS = 60_000;
 export async function playStory(seed: number, sabotage?: WorldOptions['sabotage']) {
   const shape = new Random(-seed);
   const preempts = seed % PREEMPTING_EVERY === 0 && seed % LARGE_EVERY !== 0;
+  const reserves = seed % RESERVING_EVERY === 0;
   const world = new World({
     seed,
     agents: Array.from(
       { length: seed % LARGE_EVERY === 0 ? shape.between(200, 300) : shape.between(5, 7) },
       (_, at) => ({
-        resources: 'cpus:16;mem:8192;ports:[31000-31049]',
+        resources: reserves ? HALF_RESERVED : 'cpus:16;mem:8192;ports:[31000-31049]',
         attributes: `rack:r${at % 3}`,
       }),
     ),
@@ -48,6 +50,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
       launchTimeoutMs: 40_000,
       keyring: KEYRINGS[0]!,
       instancesPerTurn: shape.oneOf([2, 20, 2000]),
+      ...(reserves && { roles: [RESERVED_ROLE] }),
       ...(preempts && {
         preemption: shape.oneOf(['all', 'all', 'priority', 'reclaim'] as const),
         preemptAfterMs: shape.oneOf([0, 3000]),

@@ -1,5 +1,6 @@
 import type { Commands } from '@paceline/planner';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
+import { anyReservationsKey } from './reservation-story.js';
 import { SECRET_ACTIONS } from './secret-rules.js';
 import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
@@ -28,6 +29,7 @@ function submitService(commands: Commands, world: World) {
   const spec = jobWith({
     name,
     ...anyPoolKey(world),
+    ...anyReservationsKey(world),
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
@@ -88,6 +90,7 @@ function submitBatch(commands: Commands, world: World) {
     command: chance.oneOf(['true', 'sleep 1', 'sleep 5', 'exit 1']),
     retries: chance.between(0, 2),
     priority: chance.between(0, 1),
+    ...anyReservationsKey(world),
     ...anyPoolKey(world),
     ...(chance.happens(0.3) && { timeLimit: '7d' }),
     ...(isLarge(world) && chance.happens(0.3) && { instances: 600, placement: chance.oneOf(['pack', 'spread']) }),

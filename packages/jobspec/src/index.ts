@@ -29,3 +29,4 @@ export type { Duration } from './units.js';
 export { upgradeSpec } from './upgrade.js';
 export { validateJob, type JobOptions } from './validate.js';
 export { nearestWord } from './words.js';
+export { needsReservation } from './reserved.js';

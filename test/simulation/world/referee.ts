@@ -6,6 +6,7 @@ import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
 import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
 import { watchVictims } from './preemption-rules.js';
+import { findForbiddenResource } from './reservations.js';
 
 interface Launched {
   readonly taskId: string;
@@ -246,12 +247,14 @@ export class Referee {
     return this.#world.store.database.tasks.get(parseTaskId(taskId)?.run ?? -1);
   }
 
-  #checkLaunch({ taskId, agentId, ports }: SentCall['launched'][number]) {
+  #checkLaunch({ taskId, agentId, ports, info }: SentCall['launched'][number]) {
     const stored = this.#storedTask(taskId);
     this.require(!this.#launched.has(taskId), `A task id was used twice: ${taskId}`);
     const isDurable = stored?.agentId === agentId && String(stored.ports) === String(ports);
     this.require(isDurable, `The ACCEPT of ${taskId} left before its launch was stored`);
     if (!stored) return;
+    const forbidden = findForbiddenResource(info, stored, this.#world.store.database);
+    this.require(!forbidden, `${taskId} took ${forbidden} against its reservations key`);
     const instanceKey = instanceKeyOf(stored);
     const { jobId, instance } = stored;
     const { jobs, versions } = this.#world.store.database;

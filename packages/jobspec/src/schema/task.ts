@@ -158,6 +158,11 @@ export const taskKeys = {
     absent: '`false`',
     as: (is) => is || undefined,
   }),
+  reservations: shown(
+    z.enum(['any', 'reserved', 'unreserved']),
+    'Take only `reserved` or only `unreserved` [resources](#reserved-resources), or `any`.',
+    { absent: '`any`', as: (part) => (part === 'any' ? undefined : part) },
+  ),
   command: shown(
     z.union([word, z.array(looseText).min(1, 'must not be empty')], 'must be text for a shell, or a list of words'),
     "Text runs in a shell. A list is the program and its arguments. Both replace an image's entry point.",

@@ -1,4 +1,5 @@
 // What an agent has free, or will have, by counting what runs there. Unlike its offers, that is known at any moment.
+import type { Need } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
 import type { Template } from '../jobs/template.js';
@@ -15,12 +16,24 @@ export const COUNTED: ReadonlyMap<string, keyof Usage> = new Map([
 ]);
 
 /** What other frameworks use is as old as the last list of agents. */
-export function freeByCount({ role }: Pick<Template, 'role'>, agent: Agent, { tasks }: Around): Usage {
+export function freeByCount(
+  { role, need }: Pick<Template, 'role'> & { readonly need?: Need },
+  agent: Agent,
+  { tasks }: Around,
+): Usage {
   const whole = agent.whenEmpty(role);
   const free = noUsage();
   for (const [name, key] of COUNTED) free[key] = whole.scalarMilli(name);
   addUsage(free, tasks.on(agent).used, -1);
   if (agent.usedByOthers) addUsage(free, agent.usedByOthers, -1);
+  if (!need?.part) return free;
+  const { used, usedInParts } = tasks.on(agent);
+  for (const [name, key] of COUNTED) {
+    const unreserved = usedInParts?.unreserved[key] ?? 0;
+    // A task that may use both parts takes the reserved one first.
+    const taken = need.part === 'reserved' ? used[key] - unreserved : unreserved;
+    free[key] = Math.min(free[key], whole.scalarMilli(name, need.part) - taken);
+  }
   return free;
 }
 

@@ -261,6 +261,10 @@ export class TaskTable {
       this.liveCount += liveChange;
       onAgent.liveCount += liveChange;
       if (assignment) addUsage(onAgent.used, assignment.template.usage, liveChange);
+      if (assignment?.template.need.part) {
+        onAgent.usedInParts ??= { reserved: noUsage(), unreserved: noUsage() };
+        addUsage(onAgent.usedInParts[assignment.template.need.part], assignment.template.usage, liveChange);
+      }
       if (assignment) addUsage(this.used, assignment.template.usage, liveChange);
     }
     if (!assignment) return;

@@ -1,5 +1,5 @@
 // Whether a job file may be submitted at all.
-import { policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
+import { needsReservation, policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
 import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
@@ -15,6 +15,7 @@ export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: Servic
   const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? (file.kind === 'daemon' ? 0 : 1) };
   const { role, pool } = policyOf(spec);
   checkRole(needs, role);
+  if (needsReservation(spec)) checkHasReservations(needs, role);
   const unfit = findUnfitPool(needs, pool);
   if (unfit) throw new Refusal('unknown-pool', `${unfit.cause} ${unfit.remedy}`);
   if (job) checkNotDeleting(job);
@@ -56,4 +57,11 @@ export function checkRole({ context }: WorkloadNeeds, role: string | undefined):
   if (role === undefined || roles.includes(role)) return;
   const remedy = `Use one of its roles (${roles.join(', ')}), or start it with --role ${role}.`;
   throw new Refusal('unknown-role', `The scheduler gets no offers for the role "${role}". ${remedy}`);
+}
+
+function checkHasReservations({ context }: WorkloadNeeds, role: string | undefined): void {
+  if ((role === undefined ? context.settings.roles : [role]).some((one) => one !== '*')) return;
+  const cause = 'The job has "reservations: reserved", but its only role is "*", for which nothing can be reserved.';
+  const remedy = 'Give the scheduler the role of the reservation with --role, and name it in the job\'s "role".';
+  throw new Refusal('unknown-role', `${cause} ${remedy}`);
 }

@@ -1,4 +1,5 @@
 // What an earmark is, and who may use the offers that it keeps. `earmarks.ts` makes and ends them.
+import { RESOURCE_PARTS } from '@paceline/core';
 import type { Need, Room } from '@paceline/taskbuilder';
 import type { Agent } from '../../cluster/agent.js';
 import type { Job } from '../../jobs/job.js';
@@ -130,8 +131,17 @@ export function nextInstanceOf({ pending, preempting }: PendingGroup): number | 
   return pending.lowest;
 }
 
-export function needOfAll(earmarks: readonly Earmark[]): Need {
+/** What the earmarks need in all, and then what they need of each part that some of them keep to. */
+export function needsOfAll(earmarks: readonly Earmark[]): [inAll: Need, ...inParts: Need[]] {
   const needs = earmarks.map(({ template }) => template.need);
+  const inParts = RESOURCE_PARTS.flatMap((part) => {
+    const own = needs.filter((need) => need.part === part);
+    return own.length > 0 ? { ...sumOf(own), part } : [];
+  });
+  return [sumOf(needs), ...inParts];
+}
+
+function sumOf(needs: readonly Need[]): Need {
   const scalars = new Map<string, number>();
   for (const { name, milli } of needs.flatMap((need) => need.scalarsMilli))
     scalars.set(name, milli + (scalars.get(name) ?? 0));

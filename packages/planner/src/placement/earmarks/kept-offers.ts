@@ -1,7 +1,7 @@
 // Which of an agent's offers its earmarks need. The others are free for any work.
 import { addTotals, NO_RESOURCES, type HeldOffer, type ResourceTotals } from '@paceline/core';
 import type { Need, Room } from '@paceline/taskbuilder';
-import { needOfAll, type Access, type Earmark } from './earmark.js';
+import { needsOfAll, type Access, type Earmark } from './earmark.js';
 
 /** An offer cannot be split. One with this much to spare is worth more in use than held through a back-off. */
 const SURPLUS_CPUS_MILLI = 1000;
@@ -16,15 +16,15 @@ export interface Kept {
 
 type RoomOf = (totals: ResourceTotals) => Room;
 
-/** Takes each offer that brings the need nearer. `missing` sums the shares that are still lacking. */
+/** Takes each offer that brings the needs nearer. `missing` sums the shares that are still lacking. */
 function gather(
-  need: Need,
+  needs: readonly Need[],
   offers: readonly HeldOffer[],
   roomOf: RoomOf,
 ): { ids: string[]; room: Room; missing: number } {
   const missingIn = (totals: ResourceTotals): number =>
-    roomOf(totals)
-      .shortages(need)
+    needs
+      .flatMap((need) => roomOf(totals).shortages(need))
       .reduce((sum, { needed, available }) => sum + 1 - available / needed, 0);
   const ids: string[] = [];
   let totals = NO_RESOURCES;
@@ -50,7 +50,7 @@ function nearestRole(
   for (const one of new Set(held.map((offer) => offer.role))) {
     if (agent.info.holdings.byRole.size > 0 && agent.whenEmpty(one).countFits(template.need) === 0) continue;
     const { missing } = gather(
-      template.need,
+      [template.need],
       held.filter((offer) => offer.role === one),
       roomOf,
     );
@@ -67,18 +67,18 @@ export function keepOffers(all: readonly Earmark[], held: readonly HeldOffer[], 
   }
   const kept = [...new Set(all.flatMap(({ role }) => role ?? []))].map((role): Kept => {
     const earmarks = all.filter((earmark) => earmark.role === role);
-    const need = needOfAll(earmarks);
+    const needs = needsOfAll(earmarks);
     const {
       ids: offerIds,
       room,
       missing,
     } = gather(
-      need,
+      needs,
       held.filter((offer) => offer.role === role),
       roomOf,
     );
     for (const earmark of earmarks) Object.assign(earmark, { offerIds, isCovered: missing === 0 });
-    room.take(need, 1);
+    room.take(needs[0], 1);
     const hasSurplus = missing === 0 && room.scalarMilli('cpus') >= SURPLUS_CPUS_MILLI;
     const access = hasSurplus && earmarks.every(({ group }) => !group) ? 'surplus' : 'earmarked';
     return { role, earmarks, offerIds, access };

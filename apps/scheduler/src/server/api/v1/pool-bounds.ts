@@ -1,5 +1,5 @@
 // Where a job goes beyond what its pool allows a team.
-import { policyOf, taskOutlineOf, type JobFile, type PoolRights } from '@paceline/jobspec';
+import { needsReservation, policyOf, taskOutlineOf, type JobFile, type PoolRights } from '@paceline/jobspec';
 import { dockerUserOf, type TaskSpec } from '@paceline/taskbuilder';
 import { hostReachOf, reachOfVariables } from './host-reach.js';
 
@@ -36,9 +36,11 @@ export function faultsOf(file: JobFile, rights: PoolRights, defaults: TaskDefaul
 }
 
 /** A job without a `role` takes the offers of all the scheduler's roles. If it may not, these are the ones it may name. */
-export function rolesToChooseFrom(rights: PoolRights, { roles }: TaskDefaults): string[] | undefined {
+export function rolesToChooseFrom(file: JobFile, rights: PoolRights, defaults: TaskDefaults): string[] | undefined {
+  const isReserved = needsReservation(file);
+  const roles = defaults.roles.filter((role) => !isReserved || role !== OPEN_ROLE);
   const allowed = roles.filter((role) => allowsRole(rights, role));
-  return roles.length === 1 || allowed.length === roles.length ? undefined : allowed;
+  return (roles.length === 1 && !isReserved) || allowed.length === roles.length ? undefined : allowed;
 }
 
 export function listText(key: 'users' | 'roles', listed: readonly string[]): string {

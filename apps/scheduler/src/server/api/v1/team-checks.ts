@@ -38,7 +38,7 @@ export class TeamChecks {
     const pool = poolOf(given);
     this.checkOwn(given.name, 'If this is another job, choose another name.');
     checkPool(this.#caller, pool, `The file of ${given.name}`, 'Set "pool" to one of those.');
-    const role = given.role === undefined ? this.#rolesToChooseFrom(pool)?.[0] : undefined;
+    const role = given.role === undefined ? this.#rolesToChooseFrom(given)?.[0] : undefined;
     return role === undefined ? given : { ...given, role };
   }
 
@@ -89,7 +89,7 @@ export class TeamChecks {
   }
 
   #checkNewSpec(file: JobFile, subject: string): void {
-    const roles = file.role === undefined ? this.#rolesToChooseFrom(poolOf(file)) : undefined;
+    const roles = file.role === undefined ? this.#rolesToChooseFrom(file) : undefined;
     const fault = roles && `role is left out, which means any of the scheduler's, and ${listText('roles', roles)}`;
     this.#checkBounds(file, subject, fault ? [fault] : []);
   }
@@ -103,9 +103,9 @@ export class TeamChecks {
     throw forbidden(`${subject} goes beyond what the pool ${pool} allows a team: ${told.join(' ')} ${remedy}`);
   }
 
-  #rolesToChooseFrom(pool: string): string[] | undefined {
-    const rights = this.#views.rightsOfPool(pool);
-    return rights && rolesToChooseFrom(rights, this.#defaults);
+  #rolesToChooseFrom(file: JobFile): string[] | undefined {
+    const rights = this.#views.rightsOfPool(poolOf(file));
+    return rights && rolesToChooseFrom(file, rights, this.#defaults);
   }
 }
 
