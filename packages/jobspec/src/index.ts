@@ -17,8 +17,11 @@ export { fileProblem, JobSpecError, type JobProblem, type Position } from './pro
 export { redactJob } from './redact.js';
 export { dependenciesOf, type Dependency } from './schema/after.js';
 export { MAX_GANG_SIZE, peerPortOf, type GangValue } from './schema/gang.js';
+export { calendarOf, type Calendar } from './schedule/calendar.js';
+export { zonedTimeText } from './schedule/zone.js';
 export { jobJsonSchema } from './schema/json-schema.js';
 export { DEFAULT_POOL } from './schema/pool.js';
+export type { SchedulePolicy } from './schema/schedule.js';
 export { A_SECRET_NAME, isSecretName } from './schema/secrets.js';
 export { taskDigests } from './task-digest.js';
 export { taskOutlineOf, taskSpecOf } from './task-spec.js';

@@ -6,6 +6,7 @@ import { after } from './after.js';
 import { gang } from './gang.js';
 import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
 import { DEFAULT_POOL, poolName } from './pool.js';
+import { schedule } from './schedule.js';
 import { shapeOf } from './shape.js';
 import { container, healthCheck, httpProbe, NEEDS_PROBE, taskKeys } from './task.js';
 import {
@@ -139,6 +140,11 @@ export const policyKeys = {
       restarts: false,
     },
   ),
+  schedule: shown(schedule, 'Makes the job a template, of which each [firing](schedules.md) creates a batch job.', {
+    kinds: ['batch'],
+    whyOnly: 'a service runs all the time',
+    restarts: false,
+  }),
   backoff: shown(backoff, 'The wait before a failed instance starts again.', { default: {}, restarts: false }),
   update: shown(update, 'How the job moves to a new version.', {
     default: {},

@@ -14,6 +14,7 @@ import { checkAfter } from './after.js';
 import { checkDaemon } from './daemon-rules.js';
 import { JOB, update } from './job.js';
 import { misnamedScalars } from './scalar-names.js';
+import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
 import type { Shape } from './shape.js';
 
@@ -252,6 +253,7 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['kind'], check: checkKind },
   { reads: ['after'], check: checkAfter },
   { reads: ['update'], check: checkUpdate },
+  { reads: ['schedule'], check: checkSchedule },
   { reads: ['kind'], check: checkDaemon },
   { reads: ['gang', 'instances', 'maxRunning'], check: checkGangSize },
   { reads: ['gang', 'instances', 'update'], check: checkGangUpdate },

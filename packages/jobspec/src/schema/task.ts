@@ -143,7 +143,7 @@ function healthCheckOf({ http, tcp, command = '', ...rest }: Resolved<typeof hea
   return tcp ? { type: 'tcp', ...tcp, ...rest } : { type: 'command', command, ...rest };
 }
 
-const namedValue = z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports', ...GANG_VALUES]);
+const namedValue = z.enum(['hostname', 'agentId', 'taskId', 'instance', 'ports', 'scheduledTime', ...GANG_VALUES]);
 const launchValue = z.union(
   [namedValue, peersAtPort],
   `must be one of ${[...namedValue.options, 'peers:PORT'].map((value) => `"${value}"`).join(', ')}`,
@@ -182,7 +182,7 @@ export const taskKeys = {
   env: secret(sortedMap(variableName, looseText), 'Environment variables.', { as: (env) => unlessEmpty(env) }),
   launchEnv: shown(
     sortedMap(variableName, launchValue),
-    'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, or `ports` (all, with commas). A [gang](gangs.md#what-members-are-told) also has `gangSize`, `gangAttempt`, `peers` and `peers:PORT`.',
+    'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, `ports` (all, with commas), or [`scheduledTime`](schedules.md#children). A [gang](gangs.md#what-members-are-told) also has `gangSize`, `gangAttempt`, `peers` and `peers:PORT`.',
     { as: (env) => withoutGangValues(env) },
   ),
   secrets: shown(z.array(taskSecret), 'Secrets for the task. Each has a `name` or a `reference`.', {
