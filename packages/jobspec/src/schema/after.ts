@@ -5,6 +5,7 @@ import { section, shown, type ValueOf } from './key.js';
 import { jobName } from './values.js';
 
 const MAX_PARENTS = 32;
+const NAMES_AT_EACH_END = 25;
 const CONDITIONS = ['success', 'end'] as const;
 
 /** One job that another waits for. */
@@ -45,4 +46,10 @@ export function checkAfter(job: { readonly after?: After }, report: (path: Path,
   dependenciesOf(job.after).forEach(({ job: name }, index) => {
     if (seen.size === seen.add(name).size) report(['after', index], `names ${quoted(name)} a second time: keep one`);
   });
+}
+
+/** A cycle's names, from a job through each parent and back to it, with the middle of a very long one left out. */
+export function cycleText(names: readonly string[]): string {
+  const hidden = names.length - 2 * NAMES_AT_EACH_END;
+  return (hidden > 1 ? names.toSpliced(NAMES_AT_EACH_END, hidden, `(${hidden} more)`) : names).join(' -> ');
 }
