@@ -22,6 +22,7 @@ export type { Route } from './routes/route.js';
 export * from './sandbox-paths.js';
 export type * from './shapes/cluster.js';
 export type { Page, ProblemBody } from './shapes/common.js';
+export type * from './shapes/dependencies.js';
 export type * from './shapes/jobs.js';
 export type * from './shapes/log.js';
 export type * from './shapes/pools.js';

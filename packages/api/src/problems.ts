@@ -6,6 +6,7 @@ export const PROBLEMS = {
   'unknown-pool': [400, "The job's pool is missing or has children, or a pool's parent is missing."],
   'unknown-secret': [400, 'The job names a secret that its pool does not have.'],
   'secrets-too-large': [400, "One task's secrets would come to more than 32 KiB."],
+  'dependency-cycle': [400, 'The job would wait for itself, through the jobs that the message names.'],
   'unknown-role': [400, 'The job names a role that the scheduler does not have.'],
   unauthorized: [401, 'The token is missing or wrong.'],
   forbidden: [403, 'The caller may not do this.'],

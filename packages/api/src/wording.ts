@@ -37,8 +37,9 @@ export function remarkOn({
   return state === 'running' && !stopCause ? undefined : (message ?? reason);
 }
 
-/** A stopped service that was rolled back, or stopped midway, goes on with its rollout only once it is started. */
-export function isRolloutPutOff({ rollout, status }: JobView): boolean {
+/** A rollout goes on only once its service is no longer stopped, and no longer waits for its parents. */
+export function isRolloutPutOff({ rollout, status, awaiting }: JobView): boolean {
+  if (awaiting) return true;
   return rollout?.state === 'rolling' && status !== 'updating' && status !== 'rolling-back';
 }
 

@@ -15,7 +15,7 @@ export { policyOf, restartKeyOf, type JobPolicy, type UpdatePolicy } from './pol
 export { parentNameOf, poolPolicyOf, type PoolPolicy, type PoolRights, type PoolSpec } from './pool-spec.js';
 export { fileProblem, JobSpecError, type JobProblem, type Position } from './problems.js';
 export { redactJob } from './redact.js';
-export { dependenciesOf, type Dependency } from './schema/after.js';
+export { cycleText, dependenciesOf, type Dependency } from './schema/after.js';
 export { MAX_GANG_SIZE, peerPortOf, type GangValue } from './schema/gang.js';
 export { calendarOf, type Calendar } from './schedule/calendar.js';
 export { zonedTimeText } from './schedule/zone.js';

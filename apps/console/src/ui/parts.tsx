@@ -8,7 +8,19 @@ import { number, percent, words } from './format.js';
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
 const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
-  good: ['running', 'succeeded', 'healthy', 'up', 'done', 'subscribed', 'leader', 'available', 'drained', 'placed'],
+  good: [
+    'met',
+    'running',
+    'succeeded',
+    'healthy',
+    'up',
+    'done',
+    'subscribed',
+    'leader',
+    'available',
+    'drained',
+    'placed',
+  ],
   busy: ['launched', 'starting', 'updating', 'rolling', 'start requested'],
   warn: [
     'pending',

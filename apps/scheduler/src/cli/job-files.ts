@@ -5,6 +5,7 @@ import { readBytes } from '@paceline/text/file';
 import { UserError } from '../common/errors.js';
 import { Claims } from './job-claims.js';
 import { jobFilesAt } from './job-folders.js';
+import { orderJobs } from './job-order.js';
 import { checkUnused, readVariables, type VariableFlags } from './variables.js';
 
 export interface CheckedFile {
@@ -18,16 +19,18 @@ export const JOB_FILES_HELP = 'job files in YAML or JSON, folders of them, or - 
 
 /** Checks every file by each rule that needs no scheduler, whatever is wrong with the others. */
 export async function checkJobFiles(paths: readonly string[], flags: VariableFlags): Promise<CheckedFile[]> {
-  const { JobSpecError, locateFaults, parseJobFiles } = await import('@paceline/jobspec');
+  const { cycleText, JobSpecError, locateFaults, parseJobFiles } = await import('@paceline/jobspec');
   const given = await readVariables(flags);
   const used = new Set<string>();
   const options = { variables: given.values, onVariable: (name: string) => used.add(name) };
   const claims = new Claims();
   const checked: CheckedFile[] = [];
+  const sources = new Map<string, Buffer>();
 
   const check = async (file: string): Promise<void> => {
     const bytes = await readInput(file);
     const jobs = parseJobFiles(bytes, options);
+    if (jobs.some(({ after }) => after)) sources.set(file, bytes);
     checked.push({ file, jobs, problems: locateFaults(bytes, claims.add(jobs, labelOf(file)), options) });
   };
   const refuse = (file: string, error: unknown): never[] => {
@@ -39,6 +42,14 @@ export async function checkJobFiles(paths: readonly string[], flags: VariableFla
     const files = await jobFilesAt(path).catch((error: unknown) => refuse(path, error));
     for (const file of files) await check(file).catch((error: unknown) => refuse(file, error));
   }
+  const { cycles } = await orderJobs(checked.flatMap(({ jobs }) => jobs));
+  checked.forEach(({ file, jobs, problems }, at) => {
+    const faults = jobs.flatMap((spec, job) => {
+      const cycle = cycles.get(spec);
+      return cycle ? { job, path: ['after'], text: `makes the job wait for itself: ${cycleText(cycle)}` } : [];
+    });
+    checked[at] = { file, jobs, problems: [...problems, ...locateFaults(sources.get(file) ?? '', faults, options)] };
+  });
   // A faulty file may use variables that its reader never came to.
   if (checked.every(({ problems }) => problems.length === 0)) await checkUnused(given, used);
   return checked;
@@ -60,12 +71,12 @@ export function problemLines({
   return problems.map(({ message }) => `${labelOf(file)}: ${message}`);
 }
 
-/** Every job of every file. A fault in any of them is reported with all the others, before anything is sent. */
+/** Every job of every file, parents first. A fault in any is reported with all the others, before anything is sent. */
 export async function readJobFiles(paths: readonly string[], flags: VariableFlags): Promise<JobFile[]> {
   const checked = await checkJobFiles(paths, flags);
   const problems = checked.flatMap(problemLines);
   if (problems.length > 0) throw new UserError(['Nothing was sent.', ...problems].join('\n'));
-  return checked.flatMap(({ jobs }) => jobs);
+  return (await orderJobs(checked.flatMap(({ jobs }) => jobs))).ordered;
 }
 
 export function labelOf(file: string): string {

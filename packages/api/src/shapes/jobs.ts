@@ -3,6 +3,7 @@ import type { JobChange, JobFile, JobSpec } from '@paceline/jobspec';
 import { z } from 'zod';
 import { JOB_CONDITIONS, TASK_STATES } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
+import { awaiting } from './dependencies.js';
 
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
 
@@ -82,6 +83,7 @@ export const job = named('Job', {
     .object({ state: z.enum(['waiting', 'failed']), failures: count, reason: z.string().optional() })
     .optional()
     .describe('Present from a request to a service until every instance is available.'),
+  awaiting: awaiting.optional().describe('Present while it waits for the jobs in `after`.'),
   rollbackVersion: count.optional().describe('The version that a rollback without a number returns to.'),
   servicePorts: z.record(z.string(), count).describe('By the name of the port, with those that were assigned.'),
   standIns: count.describe('Ready tasks that were scaled away, and serve until the instances that stay are available.'),

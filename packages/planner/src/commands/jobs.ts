@@ -5,6 +5,7 @@ import { Job } from '../jobs/job.js';
 import { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobRecord } from '../records/stored.js';
+import { awaitStart } from '../workloads/dependencies/holds.js';
 import { judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
 import { restartOf } from '../workloads/restarts.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
@@ -64,6 +65,7 @@ function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
   });
   const job = new Job(record, [version], owners.pools);
   owners.jobs.create(job);
+  awaitStart(owners, job);
   owners.sweeps.rederive(job);
   return job;
 }
@@ -112,8 +114,10 @@ export function startFailed(owners: Owners, job: Job): void {
 function rerunJob(owners: Owners, job: Job, rerun: Rerun): void {
   const { context, jobs, backoffs } = owners;
   backoffs.forgetAll(job);
-  if (rerun === 'all') jobs.startExecution(job);
-  else {
+  if (rerun === 'all') {
+    jobs.startExecution(job);
+    awaitStart(owners, job);
+  } else {
     jobs.forgetFailures(job);
     context.step.notices.push({ type: 'rerun-unfinished', job: job.name });
   }

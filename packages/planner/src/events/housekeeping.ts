@@ -35,12 +35,13 @@ export function forgetOldThings(owners: Owners, termStartedAtMs: number): void {
 }
 
 /** Age removes no job: a monthly one must still be there to be started, with its idempotency keys. */
-function forgetFinishedJobs({ context, jobs, tasks, reviewer }: Owners): void {
+function forgetFinishedJobs({ context, jobs, tasks, dependencies, reviewer }: Owners): void {
   const limit = context.settings.historyMaxJobs;
   if (jobs.finished.size <= limit) return;
   // One without instances has not run: it waits to be scaled up.
   const finished = [...jobs.finished].filter(
-    (job) => job.spec.instances > 0 && !job.isSweeping && tasks.of(job).presentCount === 0,
+    (job) =>
+      job.spec.instances > 0 && !job.isSweeping && tasks.of(job).presentCount === 0 && !dependencies.isAwaited(job),
   );
   for (const job of finished.slice(0, Math.max(0, finished.length - limit))) reviewer.remove(job);
 }

@@ -119,8 +119,8 @@ export class Job {
 
   /** Whether the rollout leaves the instance at its own version for now. */
   staysPut(instance: number): boolean {
-    const { rollout, restartsBelowRun } = this.record;
-    return rollout?.state === 'failed' || restartsBelowRun?.[instance] !== undefined;
+    const { rollout, awaiting, restartsBelowRun } = this.record;
+    return rollout?.state === 'failed' || awaiting?.what === 'update' || restartsBelowRun?.[instance] !== undefined;
   }
 
   /** Whether the instance is held back only until its turn in the update is over. */

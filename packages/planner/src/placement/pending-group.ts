@@ -27,7 +27,7 @@ export class PendingGroup {
   state: 'idle' | 'queued' | 'parked' = 'idle';
   /** Breaks ties in the queue: first come, first served. */
   readonly ticket: number;
-  readonly waitingSinceMs: number;
+  waitingSinceMs: number;
   /** When it last got a task, or began to wait. */
   servedAtMs: number;
   /** Set while its job has failed somewhere lately. */

@@ -91,6 +91,12 @@ export class PendingWork {
     for (const group of this.#byJob.of(job).groups.values()) this.#queue.park(group);
   }
 
+  /** The groups that were kept out of the queue have waited for room only from this moment. */
+  restartWaits(job: Job): void {
+    for (const group of this.#byJob.of(job).groups.values())
+      if (group.state === 'idle') group.waitingSinceMs = group.servedAtMs = this.#context.nowMs;
+  }
+
   /** Tells the queue of whatever has changed in the job. */
   enqueue(job: Job): void {
     const { groups } = this.#byJob.of(job);

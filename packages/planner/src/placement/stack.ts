@@ -12,6 +12,7 @@ import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
 import { withReadableSecrets } from './needed-secrets.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
+import { isReleased } from './release.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 
 export const byPriority: Order = ({ job }) => 0 - job.policy.priority;
@@ -35,7 +36,7 @@ export const STACK = {
   /** Which work of one pool goes first. `pools/` has the order among pools. */
   order: [byPriority, byShare, byAge],
   /** Whether it may be placed at all. */
-  admit: [mayLaunch, hasItsSecrets, isBelowMaxRunning],
+  admit: [mayLaunch, isReleased, hasItsSecrets, isBelowMaxRunning],
   /** How many more tasks its job may have, on any agent. */
   caps: [withReadableSecrets, withinMaxRunning, withinPoolLimits, withinBorrowing],
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */

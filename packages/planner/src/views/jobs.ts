@@ -17,6 +17,7 @@ import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
+import { awaitingView } from './dependencies.js';
 import { hasEntry } from './filters.js';
 import { pageOf } from './paging.js';
 import { changesBetween, seenWith } from './secrets.js';
@@ -80,6 +81,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     spec: job.spec,
     rollout: rolloutView(owners, job),
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
+    awaiting: awaitingView(owners, job),
     rollbackVersion: versionToReturnTo(job)?.record.version,
     servicePorts: Object.fromEntries(servicePorts),
     standIns: job.isService ? owners.replacements.of(job).standIns.size : 0,

@@ -12,6 +12,7 @@ import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
 import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
+import { awaitingTextOfChange } from './dependencies.js';
 import { poolsText } from './plan-pools.js';
 import { preemptionText } from './plan-preemption.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
@@ -77,6 +78,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
     instances: { start, replace, stop, keep },
     summary:
       summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) +
+      (draft.record.goal === 'run' ? awaitingTextOfChange(owners, job, proposal, rollsOut) : '') +
       ofPools +
       victims +
       halt,

@@ -12,6 +12,7 @@ import { resultOf } from '../workloads/results.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
 import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
+import { awaitingTextOfNew } from './dependencies.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
 import { poolsText } from './plan-pools.js';
 import { draftOfNew, preemptionText } from './plan-preemption.js';
@@ -26,7 +27,7 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   if (!job) {
     const ofPools = poolsText(owners, undefined, spec, { open: spec.instances });
     const victims = yield* preemptionText(owners, draftOfNew(owners, spec), spec.instances);
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
+    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
     const instances = { ...NOTHING, start: spec.instances };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }

@@ -53,6 +53,7 @@ export function viewsOf(owners: Owners): Views {
     agentUrl: (agentId) => agents.get(agentId)?.info.url,
     hostnameOf: (agentId) => agents.get(agentId)?.info.hostname,
     endpoints: () => endpoints.list(),
+    dependencyCounts: () => owners.dependencies.counts,
     preemptionCounts: () => owners.preemptions.counts,
     fleet: () => fleetView(owners),
     recovery: () => recoveryView(owners),

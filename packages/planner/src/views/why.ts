@@ -5,10 +5,12 @@ import type { Job } from '../jobs/job.js';
 import { surveyAgents } from '../placement/explain.js';
 import { countWithinCaps } from '../placement/fit.js';
 import type { PendingGroup } from '../placement/pending-group.js';
+import { isReleased } from '../placement/release.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
 import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
+import { dependencyReasons } from './dependencies.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
@@ -32,7 +34,7 @@ export function explain(owners: Owners, job: Job): Explanation {
   }
   if (job.isSweeping) return { waiting: true, reasons: [SWEEPING], ...NO_SURVEY };
 
-  const all = owners.placement.work.groupsOf(job).filter(({ pending }) => pending.size > 0);
+  const all = owners.placement.work.groupsOf(job).filter((group) => group.pending.size > 0 && isReleased(group));
   all.sort((a, b) => b.pending.size - a.pending.size);
   const isCapped = (group: PendingGroup): boolean => countWithinCaps(group, owners.placement) === 0;
   // Parked work would wait even if its cap were raised.
@@ -44,6 +46,7 @@ export function explain(owners: Owners, job: Job): Explanation {
   const survey = largest && !halt ? surveyAgents(largest, owners.placement) : undefined;
   const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
   const reasons = [
+    ...dependencyReasons(owners, job),
     ...(halt ? [halt] : capReasons(all.filter(isCapped), owners.placement)),
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...rolloutReasons(owners, job),

@@ -70,6 +70,7 @@ export class JobReviewer {
         continue;
       }
       for (const decide of DECISIONS[job.kind]) decide(this.#needs, job);
+      this.#needs.dependencies.review(job);
       launchTimeouts.watch(job);
       if (job.isService) this.#reviewEndpoints(job);
       if (!job.isSweeping) placement.work.enqueue(job);
@@ -100,6 +101,7 @@ export class JobReviewer {
     reconcileDirty(this.#needs);
     placement.work.enqueue(job);
     jobs.remove(job);
+    this.#needs.dependencies.noteRemoved(job);
     this.#announce(job, undefined);
     const { version } = job.record;
     context.step.notices.push({ type: 'job', job: job.name, status: 'deleted', condition: 'well', version });

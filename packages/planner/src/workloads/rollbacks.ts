@@ -25,6 +25,7 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
     throw new Refusal('unknown-pool', `${cause} Submit that version's file with "pool: ${job.pool.name}" instead.`);
   }
   checkSecrets(needs, earlier.spec, `Version ${earlier.record.version} of ${job.name}`);
+  needs.dependencies.checkNoCycle(earlier.spec, `Version ${earlier.record.version} of ${job.name}`);
   needs.servicePorts.check(earlier.spec);
   return earlier;
 }

@@ -13,6 +13,7 @@ import { addVersion, returnTo, type VersionNeeds } from './versions.js';
 export function judgeRollout(needs: VersionNeeds, job: Job): void {
   const { rollout, goal } = job.record;
   if (!rollout || rollout.state === 'done' || goal !== 'run' || job.isSweeping || !needs.controls.subscription) return;
+  if (job.record.awaiting) return;
   if (isComplete(needs, job, rollout)) {
     const reason = rollout.state === 'failed' ? undefined : rollout.reason;
     needs.jobs.update(job, { rollout: { ...rollout, state: 'done', reason }, heldBack: undefined });
@@ -46,7 +47,9 @@ function failUpdate(needs: VersionNeeds, job: Job, rollout: RolloutRecord, reaso
     const change = returnTo(job, earlier, 'paceline');
     // Nobody is there to choose another pool, and a service that works matters more than where it is counted.
     const spec = findUnfitPool(needs, earlier.policy.pool) ? { ...change.spec, pool: job.pool.name } : change.spec;
-    addVersion(needs, job, { ...change, spec }, reason);
+    // For the same reason it keeps its present parents, if those of the earlier version would close a cycle.
+    const parents = needs.dependencies.graph.findCycle(spec) && { after: job.policy.after };
+    addVersion(needs, job, { ...change, spec: { ...spec, ...parents } }, reason);
     return;
   }
   const remedy = earlier

@@ -3,6 +3,7 @@ import { needsReservation, policyOf, type JobFile, type JobSpec } from '@pacelin
 import type { Job } from '../jobs/job.js';
 import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
+import type { Dependencies } from './dependencies/dependencies.js';
 import type { WorkloadNeeds } from './needs.js';
 import { checkSecrets } from './secret-uses.js';
 import type { ServicePorts } from './service-ports.js';
@@ -10,7 +11,10 @@ import type { ServicePorts } from './service-ports.js';
 const MAX_JOBS = 100_000;
 
 /** Returns the file as a spec. One without `instances` keeps the job's count. */
-export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: ServicePorts }, file: JobFile): JobSpec {
+export function admitFile(
+  needs: WorkloadNeeds & { readonly servicePorts: ServicePorts; readonly dependencies: Dependencies },
+  file: JobFile,
+): JobSpec {
   const job = needs.jobs.byName.get(file.name);
   const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? (file.kind === 'daemon' ? 0 : 1) };
   const { role, pool } = policyOf(spec);
@@ -27,6 +31,7 @@ export function admitFile(needs: WorkloadNeeds & { readonly servicePorts: Servic
     throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
   }
   checkSecrets(needs, spec, `Job ${spec.name}`);
+  needs.dependencies.checkNoCycle(spec, `Job ${spec.name}`);
   needs.servicePorts.check(spec);
   return spec;
 }

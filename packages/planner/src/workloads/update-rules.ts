@@ -12,7 +12,7 @@ export function findFailure(needs: WorkloadNeeds, job: Job, failures: number): s
     const last = job.record.lastFailure?.message ?? job.record.lastFailure?.reason;
     return `${counted(failures, 'new task')} failed${last ? `, the last with: ${last}` : ''}`;
   }
-  if (!controls.mayLaunch(job.record)) return undefined;
+  if (!controls.mayLaunch(job.record) || job.record.awaiting) return undefined;
   if (job.record.displaced) {
     // The deadline starts afresh once its preempted instances have tasks again.
     needs.replacements.of(job).furthest = undefined;

@@ -5,6 +5,8 @@ import { firstDifference, subtractRanges } from '../jobs/ranges.js';
 import { Version } from '../jobs/version.js';
 import type { JobRecord, RolloutRecord, VersionRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
+import type { Dependencies } from './dependencies/dependencies.js';
+import { holdUnder } from './dependencies/holds.js';
 import { heldBackAtStart, withAdded } from './held-back.js';
 import { reconcileDirty } from './instances.js';
 import { findMisplaced, versionsInForce } from './misplaced.js';
@@ -17,6 +19,7 @@ import type { Sweeps } from './sweeps.js';
 export interface VersionNeeds extends WorkloadNeeds {
   readonly sweeps: Sweeps;
   readonly servicePorts: ServicePorts;
+  readonly dependencies: Dependencies;
   onNewVersion(job: Job, before: Version): void;
 }
 
@@ -71,6 +74,7 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
   const changes = {
     ...under,
     ...(rollsOut ? beginRollout(needs, job, change, reason) : carryOver(job, target, under.instanceNumbers)),
+    ...holdUnder(needs, job, target, rollsOut),
     taskVersion: target.countChangedTasks(before) > 0 ? target.record.version : old.taskVersion,
   };
   const toReturnTo = [versionToReturnTo(job), availableVersions(job).at(-1)];
@@ -116,10 +120,10 @@ function beginRollout(needs: VersionNeeds, job: Job, { cause }: NewVersion, reas
 
 /** For a version that runs like the one before it. */
 function carryOver(job: Job, target: Version, numbers: readonly Range[]): Partial<JobRecord> {
-  const { results, rollout, misplaced, instanceNumbers } = job.record;
+  const { results, rollout, awaiting, misplaced, instanceNumbers } = job.record;
   const result = resultOf(job, job.target);
   const changes = result ? { results: { ...results, [target.record.version]: result } } : {};
-  if (rollout?.state !== 'failed') return changes;
+  if (rollout?.state !== 'failed' && awaiting?.what !== 'update') return changes;
   const added = subtractRanges(numbers, instanceNumbers);
   return { ...changes, heldBack: withAdded(job, added), misplaced: misplaced && mergeRanges([...misplaced, ...added]) };
 }

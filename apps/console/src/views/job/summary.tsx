@@ -8,6 +8,7 @@ import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
 import { useRights } from '../../ui/rights.js';
+import { Parents } from './parents.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
@@ -25,6 +26,7 @@ export function Summary({ job }: { job: JobView }): VNode {
           )}
         </Card>
         <About job={job} />
+        {job.awaiting && <Parents awaiting={job.awaiting} />}
         {rollout && !isRolloutPutOff(job) && <Rollout job={job} rollout={rollout} />}
       </div>
       {startup?.state === 'failed' && (

@@ -2,6 +2,7 @@
 import { ApiError, type Client, type JobView } from '@paceline/api';
 import { EXIT, UserError } from '../../common/errors.js';
 import { print } from '../../common/output.js';
+import { awaitedText } from '../awaiting-text.js';
 import { failureText, progressText } from '../job-text.js';
 import type { ChangeOptions } from './job-changes.js';
 import { untilDeleted, type Judge, type Outcome } from './outcome.js';
@@ -11,6 +12,8 @@ import { Progress, waitFor } from './wait.js';
 const STALL_MS = 5000;
 
 function progressLine(job: JobView): string {
+  const awaited = awaitedText(job);
+  if (awaited !== undefined) return `${job.name} waits for ${awaited}`;
   const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
   const surplus = job.stoppingTasks - job.counts.stopping + job.standIns;
   return `${job.name} ${job.status}: ${progressText(job)}${outdated}${surplus > 0 ? `, ${surplus} yet to end` : ''}`;
@@ -75,7 +78,7 @@ export async function followJobs(
       progress.clear();
       if (each.outcome.ok && !options.json) print([each.outcome.message]);
       if (each.outcome.ok) continue;
-      progress.note(`${each.outcome.message} See "paceline history ${each.job.name}".`);
+      progress.note(`${each.outcome.message} See "${each.outcome.see ?? `paceline history ${each.job.name}`}".`);
       process.exitCode = EXIT.jobFailed;
     }
     if (open().length === 0) return true;

@@ -1,10 +1,13 @@
 // What `--wait` waits for.
 import type { JobView } from '@paceline/api';
 import { asSentence, counted } from '@paceline/text';
+import { blockedText } from '../awaiting-text.js';
 
 export interface Outcome {
   readonly ok: boolean;
   readonly message: string;
+  /** The command that tells more of a failure, if that is not `history`. */
+  readonly see?: string;
 }
 
 /** Judges a job against how it was when the request was answered. Undefined means that it is too early to say. */
@@ -51,12 +54,14 @@ export const untilDeleted: Judge = (requested, job) =>
 function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, status, counts, instances } = job;
   if (job.taskVersion !== requested.taskVersion) return changedAgain(job);
+  if (job.awaiting) return blockedOutcome(job);
   if ((status !== 'succeeded' && status !== 'failed') || job.stoppingTasks > 0) return undefined;
   return { ok: status === 'succeeded', message: `${name} ${status}: ${counts[status]} of ${instances} instances.` };
 }
 
 function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, rollout, startup, version } = job;
+  if (job.awaiting) return blockedOutcome(job);
   if (rollout?.state === 'rolling' && startup?.state !== 'failed') return undefined;
   const because = rollout?.reason === undefined ? '.' : `. ${asSentence(rollout.reason)}`;
   // An old failure no longer matters once every instance has reached the version.
@@ -71,6 +76,7 @@ function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
 
 function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined {
   const { name, startup, rollout, counts, instances, version } = job;
+  if (job.awaiting?.what === 'start') return blockedOutcome(job);
   if (startup?.reason !== undefined) {
     return {
       ok: false,
@@ -83,6 +89,11 @@ function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined 
   if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
   const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
   return { ok: true, message: `${ready}, with ${unknown}.` };
+}
+
+function blockedOutcome(job: JobView): Outcome | undefined {
+  const message = blockedText(job);
+  return message === undefined ? undefined : { ok: false, message, see: `paceline why ${job.name}` };
 }
 
 function changedAgain({ name, version }: JobView): Outcome {

@@ -2,6 +2,7 @@ import { ago, ApiError, isRolloutPutOff, type Client, type JobView, type Status 
 import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
+import { awaitedText } from '../awaiting-text.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { amount, fields, section, withExamples } from '../format.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
@@ -25,6 +26,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Pool: job.pool,
       Status: job.status,
       Condition: job.condition,
+      'Waits for': awaitedText(job),
       Instances: progressText(job),
       Restarts: job.restarts || undefined,
       'Standing in': job.standIns || undefined,

@@ -131,6 +131,14 @@ export const METRICS: Readonly<Record<string, Metric>> = {
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
   jobs_by_condition: ofLeader('Jobs in each condition.', (it) => Object.entries(it.conditions), 'condition'),
+  jobs_awaiting_parents: {
+    help: 'Jobs whose start or update waits for the jobs in `after`. Only the leader reports it.',
+    read: ({ engine }) => engine.views?.dependencyCounts().awaiting,
+  },
+  jobs_blocked_by_parents: {
+    help: 'Those of them that wait, however far up, for a job that has failed, is stopped or was deleted.',
+    read: ({ engine }) => engine.views?.dependencyCounts().blocked,
+  },
   agents: ofLeader('Agents that the scheduler knows.', (it) => it.agents),
   resting_agents: ofLeader('Agents that take no tasks for now, after failed launches.', (it) => it.restingAgents),
   draining_hosts: {

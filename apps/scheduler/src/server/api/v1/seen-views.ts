@@ -85,6 +85,7 @@ function withoutSecrets(views: Views): Views {
       return spec && redactJob(spec);
     },
     failedInstances: views.failedInstances,
+    dependencyCounts: views.dependencyCounts,
     preemptionCounts: views.preemptionCounts,
     secrets: views.secrets,
     poolOfJob: views.poolOfJob,
