@@ -1,11 +1,10 @@
 // The `schedule` of a batch job.
 import { z } from 'zod';
-import type { JobSpec } from '../job-spec.js';
 import type { Path } from '../problems.js';
 import { findPatternFault } from '../schedule/pattern.js';
 import { isTimeZone } from '../schedule/zone.js';
 import { durationMs } from '../units.js';
-import { section, shown, type Resolved } from './key.js';
+import { section, shown, type Resolved, type ValueOf } from './key.js';
 import { positiveDuration, wholeNumber } from './values.js';
 
 /** It leaves room for what a child adds to the name. */
@@ -61,10 +60,11 @@ export const schedule = section({
   keep: shown(wholeNumber(0, 1000), 'How many finished children stay, up to 1000.', { default: 20 }),
 });
 
+type Schedule = ValueOf<typeof schedule>;
 export type SchedulePolicy = Resolved<typeof schedule.keys>;
 
 export function checkSchedule(
-  { name = '', schedule }: Partial<JobSpec>,
+  { name = '', schedule }: { readonly name?: string; readonly schedule?: Schedule },
   report: (path: Path, text: string) => void,
 ): void {
   if (!schedule) return;
@@ -81,4 +81,12 @@ export function checkSchedule(
       `must be at most ${MAX_NAME_LENGTH} characters in a job with a schedule, since each child adds to it`,
     );
   }
+}
+
+/** That time is the same for all of a job's tasks, so the builder gets it as a plain variable. */
+export function withoutScheduledTime<Value extends string>(
+  launchEnv: Readonly<Record<string, Value | 'scheduledTime'>>,
+): Record<string, Value> {
+  const others = Object.entries(launchEnv).filter((entry): entry is [string, Value] => entry[1] !== 'scheduledTime');
+  return Object.fromEntries(others);
 }
