@@ -13,6 +13,7 @@ import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
 import { formatDuration } from '../units.js';
 import { GANG_VALUES, peersAtPort, withoutGangValues } from './gang.js';
 import { secret, section, shown, type Resolved } from './key.js';
+import { withoutScheduledTime } from './schedule.js';
 import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
 import { amount, labels, looseText, portNumber, positiveDuration, size } from './values.js';
@@ -183,7 +184,7 @@ export const taskKeys = {
   launchEnv: shown(
     sortedMap(variableName, launchValue),
     'Variables that are set at launch. Each is `hostname`, `agentId`, `taskId`, `instance`, `ports` (all, with commas), or [`scheduledTime`](schedules.md#children). A [gang](gangs.md#what-members-are-told) also has `gangSize`, `gangAttempt`, `peers` and `peers:PORT`.',
-    { as: (env) => withoutGangValues(env) },
+    { as: (env) => withoutGangValues(withoutScheduledTime(env)) },
   ),
   secrets: shown(z.array(taskSecret), 'Secrets for the task. Each has a `name` or a `reference`.', {
     // The rules leave only the forms that the builder knows.
