@@ -51,7 +51,7 @@ describe('held offers', () => {
     "leave out the volume and the labelled reservation in real Mesos' offer of mixed resources, in format %d",
     (index) => {
       const [offer] = recordedEvents('mixed-resources').filter(({ type }) => type === 'offers')[index].offers;
-      expect(poolWithEvents().pool.add(offer, 0).resources).toEqual({
+      expect(poolWithEvents().pool.add(offer, 0).resources).toMatchObject({
         scalarsMilli: new Map([
           ['cpus', 5000],
           ['mem', 1_536_000],

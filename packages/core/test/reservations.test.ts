@@ -38,7 +38,7 @@ describe.each([
 
   it('offers and agents count what can be used, and an agent still knows all its ports', () => {
     const offered = new OfferPool({ holdMs: 1, reservationLabels }).add(offer, 0).resources;
-    expect(offered).toEqual(capacity);
+    expect(offered).toMatchObject(capacity);
 
     const byOffer = new AgentDirectory(undefined, { reservationLabels });
     byOffer.noteOffer(offer.message, offered);

@@ -76,7 +76,7 @@ describe('shapes of file', () => {
     expect(
       namesIn({ apps: [{ ...APP, tty: true }, { id: 'b', cmd: 'x' }, null], pods: [{ id: 'p', containers: [{}] }] }),
     ).toEqual([undefined, 'b', undefined, undefined]);
-    expect(pathsOf({ id: '/g', dependencies: ['/h'], apps: [APP] }, 'unsupported')).toEqual(['group.dependencies']);
+    expect(pathsOf({ id: '/g', owner: 'me', apps: [APP] }, 'unsupported')).toEqual(['group.owner']);
   });
 
   it('refuses both apps whose names collide, even when lossy', () => {
@@ -241,7 +241,7 @@ it.each([
 });
 
 it.each([
-  ['env.KEY', { env: { KEY: { secret: 's' } } }],
+  ['env.KEY', { env: { KEY: { secret: 's' } }, secrets: { s: { source: 'db' } }, ...docker() }],
   ['readinessChecks', { readinessChecks: [{ path: '/' }] }],
   ['healthChecks[1]', { healthChecks: [{}, { protocol: 'TCP' }] }],
   ['container.volumes[0].persistent', docker({}, { volumes: [{ containerPath: 'd', persistent: { size: 1 } }] })],
@@ -251,7 +251,7 @@ it.each([
     { ...docker({}, { portMappings: [{ containerPort: 80 }] }), networks: [{ name: 'a' }] },
   ],
   ['networks[1]', { networks: [{ name: 'a' }, { name: 'b' }] }],
-  ['acceptedResourceRoles', { acceptedResourceRoles: ['slave_public'] }],
+  ['acceptedResourceRoles', { role: 'dev', acceptedResourceRoles: ['slave_public'] }],
   ['constraints[0]', { constraints: [['hostname', 'LIKE', '(?!gpu).*']] }],
   ['container.docker.imagePolicy', docker({ imagePolicy: 'always' })],
 ])('refuses %s by name, and drops it when lossy', (path, fields) => {

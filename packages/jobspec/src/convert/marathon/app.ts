@@ -8,8 +8,9 @@ import { convertEnvironment, type Identity } from './environment.js';
 import { convertHealthChecks } from './health.js';
 import { convertPolicy } from './policy.js';
 import { convertPorts } from './ports.js';
-
-export const NO_START_ORDER = 'jobs have no start order. Submit them one by one with "run --wait"';
+import { convertRoles } from './roles.js';
+import { checkCalledNames, checkRoutingLabels } from './routing.js';
+import { convertSecrets } from './secrets.js';
 
 /** A saved answer tells what runs, too. */
 const STATUS_KEYS = [
@@ -18,10 +19,8 @@ const STATUS_KEYS = [
 ];
 
 const UNSUPPORTED = {
-  dependencies: NO_START_ORDER,
   readinessChecks: 'readiness checks are not supported. An update waits for the health check alone',
   check: 'checks other than the health check are not supported',
-  secrets: 'secrets are not supported',
   residency: 'resident tasks are not supported',
   resourceLimits: 'limits above the requested resources are not supported',
   executorResources: 'an executor cannot have resources of its own',
@@ -31,12 +30,12 @@ const UNSUPPORTED = {
 
 const ARCHIVE = /^[^?#]*\.(tar|tar\.bz2|tar\.xz|gz|tgz|tbz2|txz|zip)($|[?#])/;
 
-export function convertApp(app: Fields, identity: Identity): JobSpec {
+export function convertApp(app: Fields, identity: Identity, isDcos: boolean): JobSpec {
   app.skip(...STATUS_KEYS);
   for (const [key, reason] of Object.entries(UNSUPPORTED)) app.refuse(key, reason);
   const resources = convertResources(app);
   const labels = app.textMap('labels');
-  const container = convertContainer(app);
+  const { container, secrets } = convertSecrets(app, convertContainer(app));
   const { env, launchEnv, ports } = convertEnvironment(app, {
     ...identity,
     resources,
@@ -50,16 +49,20 @@ export function convertApp(app: Fields, identity: Identity): JobSpec {
   const instances = app.number('instances') ?? 1;
   const killGraceSeconds = app.number('taskKillGracePeriodSeconds');
   const user = app.text('user');
+  checkRoutingLabels(app);
+  checkCalledNames(app);
   return {
     name: identity.name,
     kind: 'service',
     instances,
     resources,
+    ...convertRoles(app, isDcos),
     ...program,
     user,
     uris: unlessEmpty(convertFetch(app)),
     env,
     launchEnv: unlessEmpty(launchEnv),
+    secrets,
     labels: unlessEmpty(labels),
     ports: unlessEmpty([...new Set(ports)]),
     container: keepImageUser(container, user, app),
@@ -101,10 +104,16 @@ function convertFetch(app: Fields): (string | UriSpec)[] {
     executable: artifact.flag('executable') || undefined,
     extract: artifact.flag('extract'),
     cache: artifact.flag('cache') || undefined,
-    outputFile: artifact.text('destPath') ?? artifact.text('outputFile'),
+    outputFile: outputFileOf(artifact),
   }));
   // A saved answer lists each address in both spellings.
   const known = new Set(fetched.map(({ uri }) => uri));
   const older = app.texts('uris').filter((uri) => !known.has(uri));
   return [...fetched, ...older.map((uri) => ({ uri, extract: ARCHIVE.test(uri) }))];
+}
+
+function outputFileOf(artifact: Fields): string | undefined {
+  const [destPath, older] = [artifact.text('destPath'), artifact.text('outputFile')];
+  if (destPath && older && destPath !== older) artifact.unsupported('outputFile', 'it differs from destPath. Keep one');
+  return destPath ?? older;
 }

@@ -17,7 +17,6 @@ const MODES = new Map<string, Network['network']>([
 const VOLUME_KINDS = {
   persistent: 'persistent volumes are not supported',
   external: 'external volumes are not supported',
-  secret: 'secrets are not supported',
 };
 
 export function convertContainer(app: Fields): ContainerSpec | undefined {
@@ -31,7 +30,7 @@ export function convertContainer(app: Fields): ContainerSpec | undefined {
   if (type === 'DOCKER' && image === undefined) docker.invalid('image', 'is missing: a Docker container needs one');
   container.refuse('appc', 'appc images are not supported');
   container.refuse('linuxInfo', 'seccomp and IPC settings are not supported');
-  for (const key of ['credential', 'pullConfig']) docker.refuse(key, 'registry credentials must be set on the agents');
+  docker.refuse('credential', 'registry credentials must be set on the agents');
   docker.leaveOut('requirePorts', 'Marathon does not read it there');
   if (type === 'MESOS') {
     for (const key of ['privileged', 'parameters']) docker.leaveOut(key, 'the Mesos containerizer does not use it');
@@ -85,5 +84,5 @@ function convertVolume(volume: Fields): NonNullable<ContainerSpec['volumes']> {
   const mode = volume.choice('mode', { RW: 1, RO: 2 }) === 'RO' ? 'ro' : 'rw';
   const special = Object.entries(VOLUME_KINDS).filter(([key]) => volume.raw(key) !== undefined);
   for (const [key, reason] of special) volume.unsupported(key, reason);
-  return special.length > 0 ? [] : [{ containerPath, hostPath, mode }];
+  return special.length > 0 || volume.has('secret') ? [] : [{ containerPath, hostPath, mode }];
 }

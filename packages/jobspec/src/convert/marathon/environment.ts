@@ -1,7 +1,7 @@
 // The variables that Marathon gives a task. An app's own variable wins over each of them.
 import type { ContainerSpec, LaunchValue } from '@paceline/taskbuilder';
 import type { JobPort } from '../../job-spec.js';
-import { isMap, unlessEmpty } from '../../plain-data.js';
+import { isMap, unlessEmpty, without } from '../../plain-data.js';
 import type { Fields } from '../fields.js';
 import type { DeclaredPort } from './ports.js';
 
@@ -31,26 +31,22 @@ const MAX_LABEL_LENGTH = 512;
 const NO_VERSION = '1970-01-01T00:00:00.000Z';
 
 export function convertEnvironment(app: Fields, described: Described): Environment {
-  const own = ownVariables(app.map('env'));
+  const env = app.map('env');
+  const taken = new Set(env.keys);
+  const secret = env.keys.filter((name) => isMap(env.raw(name)));
+  const own = Object.fromEntries(
+    env.keys.flatMap((name) => (secret.includes(name) ? [] : [[name, env.text(name) ?? '']])),
+  );
   const launch: [string, LaunchValue][] = [
     ['HOST', 'hostname'],
     ['MESOS_TASK_ID', 'taskId'],
   ];
   if (described.ports.length > 0) launch.push(['PORTS', 'ports']);
   return {
-    env: { ...appVariables(app, described), ...labelVariables(described.labels), ...own },
-    launchEnv: Object.fromEntries(launch.filter(([name]) => !Object.hasOwn(own, name))),
-    ports: joinProtocols(withVariables(described.ports, new Set(Object.keys(own)))),
+    env: { ...without({ ...appVariables(app, described), ...labelVariables(described.labels) }, secret), ...own },
+    launchEnv: Object.fromEntries(launch.filter(([name]) => !taken.has(name))),
+    ports: joinProtocols(withVariables(described.ports, taken)),
   };
-}
-
-function ownVariables(env: Fields): Record<string, string> {
-  const entries = env.keys.flatMap((name): [string, string][] => {
-    if (!isMap(env.raw(name))) return [[name, env.text(name) ?? '']];
-    env.unsupported(name, 'secrets are not supported');
-    return [];
-  });
-  return Object.fromEntries(entries);
 }
 
 function appVariables(app: Fields, { id, enforceRole, resources, container }: Described): Record<string, string> {

@@ -1,52 +1,77 @@
 // Finds the apps in whatever Marathon takes or answers with: an app, `{ app }`, `{ apps }` or a tree of groups.
 import { posix } from 'node:path';
-import { isMap } from '../../plain-data.js';
+import { isMap, unlessEmpty } from '../../plain-data.js';
 import { jobNameOf, type Draft } from '../common.js';
 import { Fields, type Finding } from '../fields.js';
-import { convertApp, NO_START_ORDER } from './app.js';
+import { convertApp } from './app.js';
+import { convertDependencies, dependenciesOf, indexApps, type AppsById, type Dependency } from './dependencies.js';
+import { showsDcos } from './roles.js';
 
-interface Parent {
+interface Group {
   readonly id: string;
   readonly enforceRole: boolean;
+  /** Its own, and those of the groups around it. */
+  readonly dependencies: readonly Dependency[];
   /** What is wrong with a group holds for every app in it. */
   readonly findings: readonly Finding[];
 }
 
-const ROOT: Parent = { id: '/', enforceRole: false, findings: [] };
+/** An app that has been found. Without `value`, it stands for a group that is too broken to have any. */
+export interface MarathonApp {
+  readonly id: string;
+  readonly group: Group;
+  readonly value?: unknown;
+}
+
+const ROOT: Group = { id: '/', enforceRole: false, dependencies: [], findings: [] };
 
 export function convertMarathon(value: unknown): Draft[] {
+  const apps = findMarathonApps(value);
+  return apps.map(marathonConverter(apps));
+}
+
+export function findMarathonApps(value: unknown): MarathonApp[] {
   const fields = new Fields(value);
-  if (fields.has('app')) return [convertMember(fields.raw('app'), ROOT)];
-  return ['apps', 'groups', 'pods'].some((key) => fields.has(key))
-    ? convertGroup(value, ROOT)
-    : [convertMember(value, ROOT)];
+  if (fields.has('app')) return [memberOf(fields.raw('app'), ROOT)];
+  return ['apps', 'groups', 'pods'].some((key) => fields.has(key)) ? appsOfGroup(value, ROOT) : [memberOf(value, ROOT)];
 }
 
-function convertGroup(value: unknown, parent: Parent): Draft[] {
-  const group = new Fields(value, ['group']);
-  const id = posix.resolve(parent.id, group.text('id') ?? '');
-  const enforceRole = group.flag('enforceRole') ?? parent.enforceRole;
-  const [members, groups] = [[...group.list('apps'), ...group.list('pods')], group.list('groups')];
-  group.refuse('dependencies', NO_START_ORDER);
-  group.skip('version');
-  const inner = { id, enforceRole, findings: [...parent.findings, ...group.finish()].slice(0, 20) };
-  if (members.length + groups.length === 0 && inner.findings.some(({ kind }) => kind === 'invalid')) {
-    return [{ source: id, findings: inner.findings }];
-  }
-  return [...members.map((app) => convertMember(app, inner)), ...groups.flatMap((each) => convertGroup(each, inner))];
+/** An app can depend on a group, and takes its cluster's defaults, so each is converted in the light of `all`. */
+export function marathonConverter(all: readonly MarathonApp[]): (app: MarathonApp) => Draft {
+  const apps = indexApps(all.map(({ id }) => id));
+  const isDcos = all.some(({ value }) => showsDcos(new Fields(value)));
+  return (app) => convertMember(app, apps, isDcos);
 }
 
-function convertMember(value: unknown, parent: Parent): Draft {
-  const app = new Fields(value ?? 'nothing');
-  const givenId = app.text('id');
-  const id = posix.resolve(parent.id, givenId ?? '');
-  const source = givenId === undefined ? `an app in ${parent.id}` : id;
+function appsOfGroup(value: unknown, parent: Group): MarathonApp[] {
+  const fields = new Fields(value, ['group']);
+  const id = posix.resolve(parent.id, fields.text('id') ?? '');
+  const enforceRole = fields.flag('enforceRole') ?? parent.enforceRole;
+  const [members, groups] = [[...fields.list('apps'), ...fields.list('pods')], fields.list('groups')];
+  const dependencies = [...parent.dependencies, ...dependenciesOf(fields, id)];
+  fields.skip('version');
+  const group = { id, enforceRole, dependencies, findings: [...parent.findings, ...fields.finish()].slice(0, 20) };
+  if (members.length + groups.length === 0 && group.findings.some(({ kind }) => kind === 'invalid'))
+    return [{ id, group }];
+  return [...members.map((app) => memberOf(app, group)), ...groups.flatMap((each) => appsOfGroup(each, group))];
+}
+
+function memberOf(value: unknown, group: Group): MarathonApp {
+  return { id: posix.resolve(group.id, new Fields(value).text('id') ?? ''), group, value: value ?? 'nothing' };
+}
+
+function convertMember({ id, group, value }: MarathonApp, apps: AppsById, isDcos: boolean): Draft {
+  if (value === undefined) return { source: id, findings: group.findings };
+  const app = new Fields(value);
+  const hasId = app.text('id') !== undefined;
+  const source = hasId ? id : `an app in ${group.id}`;
   if (app.has('containers')) {
     const message = 'containers: this is a pod, and pods are not supported. Give each container a job of its own.';
     return { source, findings: [{ kind: 'invalid', path: 'containers', message }] };
   }
-  const name = givenId === undefined ? '' : jobNameOf(id);
+  const name = hasId ? jobNameOf(id) : '';
   if (name === '' && isMap(value)) app.invalid('id', 'must be given, with ASCII letters or digits in it');
-  const job = convertApp(app, { id, name, enforceRole: parent.enforceRole });
-  return { source, job, findings: [...parent.findings, ...app.finish()] };
+  const job = convertApp(app, { id, name, enforceRole: group.enforceRole }, isDcos);
+  const after = convertDependencies(app, id, [...group.dependencies, ...dependenciesOf(app, id)], apps);
+  return { source, job: { ...job, after: unlessEmpty(after) }, findings: [...group.findings, ...app.finish()] };
 }

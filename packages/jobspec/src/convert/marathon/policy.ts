@@ -7,7 +7,7 @@ import { durationMs, formatDuration } from '../../units.js';
 import { seconds } from '../common.js';
 import type { Fields } from '../fields.js';
 
-type Policy = Pick<JobSpec, 'role' | 'constraints' | 'backoff' | 'update' | 'scaleDown' | 'replaceUnreachableAfter'>;
+type Policy = Pick<JobSpec, 'constraints' | 'backoff' | 'update' | 'scaleDown' | 'replaceUnreachableAfter'>;
 type Task = Pick<JobSpec, 'instances' | 'container'> & { readonly healthCheck: JobHealthCheck | undefined };
 
 export function convertPolicy(app: Fields, { instances, container, healthCheck }: Task): Policy {
@@ -15,11 +15,9 @@ export function convertPolicy(app: Fields, { instances, container, healthCheck }
   if (app.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
     app.note('killSelection', 'left out, as scaling down drops the youngest of the ready instances');
   }
-  const role = convertRole(app);
   const constraints = app.list('constraints').flatMap((given, index) => convertConstraint(app, given, index));
   const strategy = app.map('upgradeStrategy');
   return {
-    role,
     constraints: unlessEmpty(constraints),
     backoff: {
       initial: seconds(app.number('backoffSeconds') ?? 1),
@@ -33,21 +31,6 @@ export function convertPolicy(app: Fields, { instances, container, healthCheck }
     scaleDown: 'least-ready',
     replaceUnreachableAfter: convertUnreachable(app),
   };
-}
-
-function convertRole(app: Fields): string | undefined {
-  const accepted = app.texts('acceptedResourceRoles');
-  const reserved = accepted.filter((each) => each !== '*');
-  const role = app.text('role') ?? (reserved.length === 1 ? reserved[0] : undefined);
-  if (reserved.length > 0 && !accepted.includes('*')) {
-    const reason = 'a job cannot be kept off unreserved resources. Constrain it by an attribute of those agents';
-    app.unsupported('acceptedResourceRoles', reason);
-  } else if (accepted.length > 0 && reserved.length === 0) {
-    app.note('acceptedResourceRoles', "left out, as a job also uses what is reserved for the scheduler's roles");
-  }
-  if (role === undefined || role === '*') return undefined;
-  app.note(app.has('role') ? 'role' : 'acceptedResourceRoles', `the scheduler must run with --role ${role}`);
-  return role;
 }
 
 function convertConstraint(app: Fields, given: unknown, index: number): JobConstraint[] {
