@@ -2,6 +2,7 @@
 import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
+import { dropHopelessParents } from './dependency-story.js';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
 import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
@@ -174,6 +175,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   commands.confirmRecovery();
   raiseTightLimits(commands, world);
   deleteFillers(commands, world);
+  dropHopelessParents(commands, world);
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');

@@ -1,4 +1,5 @@
 import type { Commands } from '@paceline/planner';
+import { anyAfterKey } from './dependency-story.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { anyReservationsKey } from './reservation-story.js';
 import { SECRET_ACTIONS } from './secret-rules.js';
@@ -30,6 +31,7 @@ function submitService(commands: Commands, world: World) {
     name,
     ...anyPoolKey(world),
     ...anyReservationsKey(world),
+    ...anyAfterKey(world, JOB_NAMES),
     instances: chance.between(0, 4),
     command: chance.oneOf([GOOD_COMMAND, GOOD_COMMAND, GOOD_COMMAND, 'exit 1']),
     env: { RELEASE: String(chance.between(1, 3)) },
@@ -92,6 +94,7 @@ function submitBatch(commands: Commands, world: World) {
     priority: chance.between(0, 1),
     ...anyReservationsKey(world),
     ...anyPoolKey(world),
+    ...anyAfterKey(world, JOB_NAMES),
     ...(chance.happens(0.3) && { timeLimit: '7d' }),
     ...(isLarge(world) && chance.happens(0.3) && { instances: 600, placement: chance.oneOf(['pack', 'spread']) }),
     // More than one ACCEPT may hold fit one agent.

@@ -3,6 +3,7 @@ import { fateOf } from '@paceline/core';
 import { v1, type SchedulerEvent, type StatusUpdate } from '@paceline/mesos/codec';
 import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
+import { watchReleases } from './dependency-rules.js';
 import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
 import { watchVictims } from './preemption-rules.js';
@@ -88,8 +89,9 @@ export class Referee {
     const isNew = writes.some((write) => write.type === 'launches' && !database.tasks.has(write.tasks[0].run));
     const isJudged = isNew && isJudgedByLimits(writes, database);
     const findBrokenRule = watchVictims(writes, database, this.#world.settings.preemptionsPerMinute ?? 600);
+    const findEarlyStart = watchReleases(writes, database);
     return () => {
-      const broken = findBrokenRule();
+      const broken = findBrokenRule() || findEarlyStart();
       if (broken) this.breaches.push(broken);
       const passed = isJudged && findPassedLimit(writes, database);
       this.require(!passed, `A launch passed ${passed}`);
