@@ -4,7 +4,7 @@ import { quoted, type Path } from '../problems.js';
 import { section, shown, type ValueOf } from './key.js';
 import { jobName } from './values.js';
 
-const MAX_PARENTS = 32;
+export const MAX_PARENTS = 32;
 const NAMES_AT_EACH_END = 25;
 const CONDITIONS = ['success', 'end'] as const;
 
