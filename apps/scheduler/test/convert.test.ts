@@ -57,3 +57,10 @@ it("prints a folder's jobs or its pools, and says what to do next", async () => 
     expect(stderr).toContain('give this output to "paceline pool set"');
   }
 });
+
+it('prints a note once, with the jobs that have it', async () => {
+  const apps = ['a', 'b', 'c'].map((id) => ({ id, cmd: './serve', cpus: 0, mem: id === 'c' ? 64 : 0 }));
+  expect((await convert(apps, '--from', 'marathon')).stderr).toMatch(
+    /^For all 3 converted jobs:\n {2}note: cpus: .*\nFor 2 converted jobs \(\/a, \/b\):\n {2}note: mem: .*\n$/,
+  );
+});

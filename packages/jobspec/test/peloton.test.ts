@@ -191,7 +191,6 @@ it.each([
 });
 
 it.each([
-  ['type', config({}, { type: 2 })],
   ['sla.minimumRunningInstances', config({}, { sla: { minimumRunningInstances: 2 } })],
   ['sla.maximumRunningInstances', config({}, { type: 1, sla: { maximumRunningInstances: 2 } })],
   ['defaultConfig.volume', config({ volume: { sizeMB: 1 } })],

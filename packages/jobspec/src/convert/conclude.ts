@@ -1,15 +1,20 @@
 // Checks what the converters made, and decides what is refused.
+import { asFile } from '../format.js';
 import type { JobSpec } from '../job-spec.js';
 import { checkPool } from '../parse-pools.js';
 import { withoutUndefined } from '../plain-data.js';
 import { parentNameOf, type PoolSpec } from '../pool-spec.js';
 import { formatPath, type Fault } from '../problems.js';
+import { dependenciesOf } from '../schema/after.js';
 import { checkJob } from '../validate.js';
 import type { Draft } from './common.js';
 import type { Finding } from './fields.js';
+import type { SourceFormat } from './formats.js';
 import type { PoolTree } from './peloton/pool-tree.js';
 
 export interface ConvertOptions {
+  /** The scheduler that the files are from. Without it, each job's format is detected. */
+  readonly from?: SourceFormat;
   /** Drop unsupported features, instead of refusing the app that has them. They stay among the findings. */
   readonly lossy?: boolean;
   /** Give every job 0 instances, so that submitting it starts nothing. */
@@ -18,7 +23,7 @@ export interface ConvertOptions {
   readonly pool?: string;
 }
 
-/** What became of one Marathon app or Peloton job. */
+/** What became of one app or job. */
 export interface Conversion {
   /** Its id or name in the file. */
   readonly source: string;
@@ -43,15 +48,36 @@ interface Candidate<Spec> {
   readonly checked: { readonly spec?: Spec; readonly faults?: readonly Fault[] } | undefined;
 }
 
+const DAEMON_STARTS: Finding = {
+  kind: 'invalid',
+  path: 'kind',
+  message: 'It is a daemon, which has no count and starts when it is submitted. Convert it without --zero-instances.',
+};
+
 export function concludeJobs(drafts: readonly Draft[], { lossy, zeroInstances, pool }: ConvertOptions): Conversion[] {
   const chosen = withoutUndefined({ pool, instances: zeroInstances ? 0 : undefined });
   const candidates = drafts.map(({ source, job, findings }) => ({
     source,
     name: job?.name,
-    findings,
-    checked: job?.name ? checkJob({ ...job, ...chosen }) : undefined,
+    findings: zeroInstances && job?.kind === 'daemon' ? [...findings, DAEMON_STARTS] : findings,
+    checked: job?.name ? checkJob(asFile({ ...job, ...chosen })) : undefined,
   }));
-  return conclude(candidates, 'The job', lossy).map(({ spec, ...rest }) => ({ ...rest, job: spec }));
+  const concluded = conclude(candidates, 'The job', lossy);
+  const names = new Set(concluded.map(({ spec }) => spec?.name));
+  return concluded.map(({ source, spec, findings }) => ({
+    source,
+    job: spec,
+    findings: [...findings, ...missingParents(spec, names)],
+  }));
+}
+
+function missingParents(spec: JobSpec | undefined, names: ReadonlySet<string | undefined>): Finding[] {
+  return dependenciesOf(spec?.after)
+    .filter(({ job }) => !names.has(job))
+    .map(({ job }) => {
+      const message = `after: ${job} is not among the converted jobs, and is awaited until it exists.`;
+      return { kind: 'note', path: 'after', message };
+    });
 }
 
 export function concludePools({ names }: PoolTree, { lossy }: ConvertOptions): PoolConversion[] {

@@ -24,8 +24,8 @@ const FLAGS = new Map([
   ...['false', 'no', 'off'].map((word) => [word, false] as const),
 ]);
 
-/** Peloton's files spell one key as `instancecount`, `instanceCount` or `instance_count`. */
-export const plainKey = (key: string): string => key.toLowerCase().replaceAll('_', '');
+/** Peloton's files spell one key as `instancecount`, `instanceCount` or `instance_count`, and Cook's have `max-retries`. */
+export const plainKey = (key: string): string => key.toLowerCase().replace(/[_-]/g, '');
 
 function isBlank(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.values(value).every(isBlank) : !value;

@@ -1,9 +1,10 @@
-import type { Conversions, ConvertOptions, Finding } from '@paceline/jobspec';
+import type { Conversions, ConvertOptions, SourceFormat } from '@paceline/jobspec';
 import { messageOf } from '@paceline/mesos/errors';
 import { counted } from '@paceline/text';
 import { Option, type Command } from 'commander';
 import { EXIT, UserError } from '../../common/errors.js';
 import { printError } from '../../common/output.js';
+import { findingLines, type Outcome } from '../convert-findings.js';
 import { withExamples } from '../format.js';
 import { labelOf, readInput } from '../job-files.js';
 import { jobFilesAt } from '../job-folders.js';
@@ -13,24 +14,22 @@ interface Options extends ConvertOptions {
   readonly only?: 'jobs' | 'pools';
 }
 
-/** What became of a job or a pool. */
-interface Outcome {
-  readonly source: string;
-  /** Undefined when it is refused. */
-  readonly name: string | undefined;
-  readonly findings: readonly Finding[];
-}
+const FORMATS: readonly SourceFormat[] = ['marathon', 'peloton', 'chronos', 'metronome', 'cook', 'aurora'];
 
 export function addConvertCommand(program: Command): void {
   const command = program
     .command('convert')
-    .summary('turn Marathon or Peloton files into job files and pool files')
+    .summary("turn another scheduler's files into job files and pool files")
     .description(
-      "Print Marathon's apps and Peloton's jobs as Paceline jobs, or Peloton's resource pools as a pool file. " +
+      'Print the apps and jobs of Marathon, Peloton, Chronos, Metronome, Cook or Aurora as Paceline jobs, ' +
+        "or Peloton's resource pools as a pool file. " +
         'What differs is listed on stderr. ' +
         'An app with an unsupported feature is refused, the others are still printed, and the exit code is 1.',
     )
     .argument('<files...>', 'files of apps, groups, jobs or resource pools, folders of them, or - for standard input')
+    .addOption(
+      new Option('--from <format>', 'the scheduler that the files are from, instead of detecting it').choices(FORMATS),
+    )
     .option('--lossy', 'drop unsupported features and list them, instead of refusing the app')
     .option('--zero-instances', 'give every job 0 instances, to scale it up later')
     .option('--pool <name>', 'put every job into this pool, such as eng.ml or /eng/ml')
@@ -41,12 +40,13 @@ export function addConvertCommand(program: Command): void {
     command,
     'convert app.json > web.yaml',
     'convert apps.json --lossy --zero-instances > jobs.yaml',
+    'convert --from chronos jobs.json > nightly.yaml',
     'convert peloton/ --only pools > pools.yaml',
   );
 }
 
 async function convert(paths: string[], options: Options): Promise<void> {
-  const { convertFiles } = await import('@paceline/jobspec');
+  const { convertFiles, MAX_JOBS_FILE_BYTES } = await import('@paceline/jobspec');
   const conversions = convertFiles(await readFiles(paths), options);
   const { jobs, pools, errors } = conversions;
   const kind = options.only ?? (jobs.length === 0 ? 'pools' : 'jobs');
@@ -59,8 +59,13 @@ async function convert(paths: string[], options: Options): Promise<void> {
 
   const refused = outcomes.filter(({ name }) => name === undefined);
   const isAnyConverted = refused.length < outcomes.length;
-  if (isAnyConverted) process.stdout.write(await fileText(conversions, kind, options.json ? 'json' : 'yaml'));
-  printError(outcomes.flatMap((outcome) => findingLines(outcome, options)));
+  const text = isAnyConverted ? await fileText(conversions, kind, options.json ? 'json' : 'yaml') : '';
+  if (Buffer.byteLength(text) > MAX_JOBS_FILE_BYTES) {
+    const limit = `${MAX_JOBS_FILE_BYTES / 2 ** 20} MiB`;
+    throw new UserError(`The jobs come to more than the ${limit} that "paceline run" takes. Convert fewer at a time.`);
+  }
+  process.stdout.write(text);
+  printError(findingLines(outcomes, kind === 'jobs' ? 'job' : 'pool', options.lossy ?? false));
   if (isAnyConverted) printError(nextSteps(conversions, kind, paths, options));
 
   if (refused.length > 0) {
@@ -92,19 +97,15 @@ async function fileText({ jobs, pools }: Conversions, kind: Options['only'], for
   return jobs.length === 1 && jobSpecs[0] ? formatJob(jobSpecs[0], format) : formatJobs(jobSpecs, format);
 }
 
-function findingLines({ source, name, findings }: Outcome, { lossy }: Options): string[] {
-  // Notes on what is not printed would only hide why.
-  const shown = name ? findings : findings.filter(({ kind }) => kind !== 'note');
-  if (shown.length === 0) return [];
-  const word = ({ kind }: Finding): string => (kind === 'unsupported' && lossy && name ? 'dropped' : kind);
-  const heading = name ? `${source} is converted to ${name}:` : `${source} is refused:`;
-  return [heading, ...shown.map((finding) => `  ${word(finding)}: ${finding.message}`)];
-}
-
 /** A job is refused until its pool exists, and one output cannot hold both. */
 function nextSteps({ jobs, pools }: Conversions, kind: Options['only'], paths: string[], options: Options): string[] {
-  const { lossy, zeroInstances, pool } = options;
-  const flags = [lossy && '--lossy', zeroInstances && '--zero-instances', pool && `--pool ${shellWord(pool)}`];
+  const { from, lossy, zeroInstances, pool } = options;
+  const flags = [
+    from && `--from ${from}`,
+    lossy && '--lossy',
+    zeroInstances && '--zero-instances',
+    pool && `--pool ${shellWord(pool)}`,
+  ];
   const again = ['paceline convert', ...paths.map(shellWord), ...flags.filter(Boolean)].join(' ');
   if (kind === 'pools') {
     const first = 'Next, give this output to "paceline pool set".';

@@ -33,8 +33,14 @@ export function convertEntrypoint(main: Fields, mesos: Fields, container: Contai
   };
 }
 
-function commandLine(info: Fields, isShell: boolean, container: ContainerSpec | undefined): Command {
-  const [value, words] = [info.text('value'), info.texts('arguments')];
+/** `key` is the field that becomes the `value` of Mesos' CommandInfo. */
+export function commandLine(
+  info: Fields,
+  isShell: boolean,
+  container: ContainerSpec | undefined,
+  key = 'value',
+): Command {
+  const [value, words] = [info.text(key), info.texts('arguments')];
   if (value === undefined) return { args: unlessEmpty(words) };
   if (isShell) {
     info.leaveOut('arguments', 'Mesos ignores them with a shell');

@@ -5,11 +5,14 @@ import { unlessEmpty } from '../../plain-data.js';
 import { jobNameOf, seconds, type Draft } from '../common.js';
 import { Fields } from '../fields.js';
 import { convertConstraint } from './constraints.js';
+import { asDaemon } from './daemon.js';
 import { layOut } from './layout.js';
 import { convertPreemptible, convertSla } from './sla.js';
 import { convertLabels, convertTask, type JobContext } from './task.js';
 
 export type PoolFinder = (config: Fields) => string | undefined;
+
+const KINDS = { BATCH: 'batch', SERVICE: 'service', DAEMON: 'daemon' } as const;
 
 export function convertPeloton(value: unknown, findPool: PoolFinder): Draft {
   const root = new Fields(value);
@@ -17,7 +20,8 @@ export function convertPeloton(value: unknown, findPool: PoolFinder): Draft {
   const source = config.text('name');
   const name = jobNameOf(source ?? '');
   if (name === '') config.invalid('name', 'must be given, with ASCII letters or digits in it');
-  const job = { pool: findPool(config), ...convertJob(config, name) };
+  const converted = { pool: findPool(config), ...convertJob(config, name) };
+  const job = converted.kind === 'daemon' ? asDaemon(converted, config) : converted;
   return { source: source ?? 'a job without a name', job, findings: root.finish() };
 }
 
@@ -33,17 +37,17 @@ function unwrap(fields: Fields): Fields {
 function convertJob(config: Fields, name: string): JobSpec {
   const isPod = config.has('defaultSpec') || config.has('instanceSpec');
   const type = config.choice('type', { BATCH: 0, SERVICE: 1, DAEMON: 2 }) ?? (isPod ? 'SERVICE' : 'BATCH');
-  if (type === 'DAEMON') config.unsupported('type', 'daemon jobs are not supported. Use a service, unique by hostname');
   config.skip('changeLog', 'revision');
-  const kind = type === 'BATCH' ? 'batch' : 'service';
+  const kind = KINDS[type];
   const instances = config.number('instanceCount') ?? 0;
-  if (instances === 0) config.note('instanceCount', 'is 0 or missing, so nothing runs until the job is scaled');
+  if (instances === 0 && kind !== 'daemon')
+    config.note('instanceCount', 'is 0 or missing, so nothing runs until the job is scaled');
 
   const sla = config.map('sla');
   const defaults = config.map(isPod ? 'defaultSpec' : 'defaultConfig');
   const context = {
     isPod,
-    isService: kind === 'service',
+    isService: kind !== 'batch',
     labels: jobLabels(config),
     revocable: revocableBy(config, defaults, isPod),
   };
@@ -109,7 +113,7 @@ function convertInstances(configs: Fields, defaults: Fields, context: JobContext
 
 function convertRetries(policy: Fields, kind: JobSpec['kind']): number | undefined {
   const retries = policy.number('maxFailures') ?? 0;
-  if (kind === 'service') policy.leaveOut('maxFailures', 'a service is always restarted');
+  if (kind !== 'batch') policy.leaveOut('maxFailures', 'a service is always restarted');
   else if (retries > MAX_RETRIES) policy.unsupported('maxFailures', `an instance has at most ${MAX_RETRIES} retries`);
   return kind === 'batch' && retries > 0 ? Math.min(retries, MAX_RETRIES) : undefined;
 }
