@@ -1,8 +1,8 @@
-import { MAX_FILE_BYTES } from './limits.js';
+import { MAX_FILE_BYTES, MAX_JOBS_FILE_BYTES } from './limits.js';
 import { JobSpecError, problemOf, type JobProblem, type Position } from './problems.js';
 import { textOf, type Source } from './text/decode.js';
+import { readLongYaml } from './text/long-yaml.js';
 import type { VariableOptions } from './text/variables.js';
-import { readYaml } from './text/yaml.js';
 
 type Keys = readonly (string | number)[];
 
@@ -22,8 +22,8 @@ export function locateFaults(
 /** One for each job. There are none for JSON that is valid, but has too many values for the YAML reader. */
 function locatorsOf(source: Source, { variables }: VariableOptions): ((path: Keys) => Position)[] {
   try {
-    const maxBytes = MAX_FILE_BYTES;
-    const documents = readYaml(textOf(source, maxBytes), { maxBytes, isText: () => false, variables });
+    const options = { maxBytes: MAX_FILE_BYTES, isText: () => false, variables };
+    const documents = [...readLongYaml(textOf(source, MAX_JOBS_FILE_BYTES), options)];
     return documents.flatMap((document) => {
       const prefixes = Array.isArray(document.value) ? document.value.map((_job, index) => [index]) : [[]];
       return prefixes.map((prefix) => (path: Keys) => document.locate([...prefix, ...path]));

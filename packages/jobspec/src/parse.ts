@@ -1,6 +1,6 @@
 import { OPERATORS } from './constraints.js';
 import type { JobFile, JobSpec } from './job-spec.js';
-import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_PROBLEMS } from './limits.js';
+import { MAX_FILE_BYTES, MAX_JOB_BYTES, MAX_JOBS_FILE_BYTES, MAX_PROBLEMS } from './limits.js';
 import { itemsIn } from './parts.js';
 import { valueAt, without } from './plain-data.js';
 import { fileError, JobSpecError, problemOf, type JobProblem, type Path } from './problems.js';
@@ -8,8 +8,9 @@ import { JOB } from './schema/job.js';
 import { shapeAt } from './schema/shape.js';
 import { textOf, type Source } from './text/decode.js';
 import { readPlainJson } from './text/json.js';
+import { readLongYaml } from './text/long-yaml.js';
 import { OPENING, UNFILLED, type VariableOptions } from './text/variables.js';
-import { readYaml, type YamlDocument } from './text/yaml.js';
+import type { YamlDocument } from './text/yaml.js';
 import { checkJob, fitsSchema, type JobOptions } from './validate.js';
 
 /** Above this, collecting every fault of a job can take seconds, so a second pass that stops at the first pays off. */
@@ -27,7 +28,7 @@ export function parseJob(source: Source, options: JobOptions & VariableOptions =
 
 /** Reads a file with one job or several: YAML documents between `---` lines, or a list. */
 export function parseJobs(source: Source, { variables, onVariable }: VariableOptions = {}): JobSpec[] {
-  return readJobs(source, MAX_FILE_BYTES, { variables, onVariable }).map(({ spec }) => spec);
+  return readJobs(source, MAX_JOBS_FILE_BYTES, { variables, onVariable }).map(({ spec }) => spec);
 }
 
 /** As `parseJob`, but `instances` stays absent if the file leaves it out. */
@@ -37,7 +38,7 @@ export function parseJobFile(source: Source, options: JobOptions & VariableOptio
 
 /** As `parseJobs`, but `instances` stays absent where the file leaves it out. */
 export function parseJobFiles(source: Source, { variables, onVariable }: VariableOptions = {}): JobFile[] {
-  return readJobs(source, MAX_FILE_BYTES, { variables, onVariable }).map(fileOf);
+  return readJobs(source, MAX_JOBS_FILE_BYTES, { variables, onVariable }).map(fileOf);
 }
 
 function fileOf({ spec, written }: ReadJob): JobFile {
@@ -54,7 +55,8 @@ function readJobs(source: Source, maxBytes: number, options: JobOptions & Variab
   const text = textOf(source, maxBytes);
   const isText = (keys: Path): boolean => shapeAt(JOB, keys)?.isText ?? false;
   const fromJson = options.variables && text.includes(OPENING) ? undefined : readValidJson(text, options);
-  return fromJson ?? checkDocuments(readYaml(text, { ...options, maxBytes, isText }), options);
+  const yamlOptions = { ...options, maxBytes: Math.min(maxBytes, MAX_FILE_BYTES), isText };
+  return fromJson ?? checkDocuments(readLongYaml(text, yamlOptions), options);
 }
 
 /** Whatever is not plainly right is left to the YAML reader, which knows lines and spellings. */
@@ -80,10 +82,12 @@ function hasNumberAsText({ constraints }: { readonly constraints?: JobSpec['cons
   );
 }
 
-function checkDocuments(documents: readonly YamlDocument[], options: JobOptions): ReadJob[] {
+function checkDocuments(documents: Iterable<YamlDocument>, options: JobOptions): ReadJob[] {
   const specs = new Map<string, ReadJob>();
-  const problems: JobProblem[] = documents.flatMap((document) => document.problems);
+  const problems: JobProblem[] = [];
   for (const document of documents) {
+    problems.push(...document.problems.slice(0, MAX_PROBLEMS + 1));
+    if (problems.length > MAX_PROBLEMS) break;
     for (const [prefix, job] of itemsIn(document.value)) {
       if (problems.length > MAX_PROBLEMS) break;
       if (job === UNFILLED) continue;

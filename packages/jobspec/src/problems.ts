@@ -31,11 +31,24 @@ export class JobSpecError extends Error {
   readonly problems: readonly JobProblem[];
 
   constructor(problems: readonly JobProblem[]) {
-    const kept = problems.toSorted(byPosition).slice(0, MAX_PROBLEMS);
+    const kept = problems.toSorted(byPosition).slice(0, MAX_PROBLEMS).map(keyListsOnce());
     const more = problems.length > kept.length ? ['There are more problems after these.'] : [];
     super([...kept.map(({ message }) => message), ...more].join('\n'));
     this.problems = kept;
   }
+}
+
+/** Starts the last sentence of a problem with an unknown key. */
+export const KEY_LIST = 'The keys here are ';
+
+/** For `map`. It takes the list of known keys off each problem, if an earlier one had the same list. */
+export function keyListsOnce(): (problem: JobProblem) => JobProblem {
+  const said = new Set<string>();
+  return (problem) => {
+    const at = problem.message.lastIndexOf(`. ${KEY_LIST}`);
+    if (at < 0 || said.size < said.add(problem.message.slice(at)).size) return problem;
+    return { ...problem, message: problem.message.slice(0, at + 1) };
+  };
 }
 
 function byPosition(a: JobProblem, b: JobProblem): number {

@@ -20,6 +20,10 @@ export type Checked = { readonly spec: JobSpec; readonly faults?: never } | { re
 
 /** Keys that only another scheduler's file has at its top. */
 const FOREIGN_KEYS = {
+  Metronome: ['run'],
+  Aurora: ['task', 'taskConfig'],
+  Cook: ['uuid', 'max_retries'],
+  Chronos: ['epsilon', 'parents', 'runAsUser', 'scheduleTimeZone', 'environmentVariables'],
   Marathon: ['apps', 'app', 'groups', 'portDefinitions', 'upgradeStrategy', 'backoffSeconds'],
   Peloton: ['defaultconfig', 'defaultspec', 'defaultConfig', 'defaultSpec'],
 };
@@ -90,6 +94,8 @@ function explain(job: Record<string, unknown>, faults: readonly Fault[]): Fault[
 
 function foreignScheduler(job: Record<string, unknown>): string | undefined {
   if ('resources' in job) return undefined;
-  if ('id' in job && job.name === undefined) return 'Marathon';
+  if ('id' in job && job.name === undefined && !('run' in job)) return 'Marathon';
+  if (typeof job.schedule === 'string' && /^R\d*\//.test(job.schedule)) return 'Chronos';
+  if (Array.isArray(job.jobs) && isMap(job.jobs[0])) return foreignScheduler(job.jobs[0]);
   return Object.entries(FOREIGN_KEYS).find(([, keys]) => keys.some((key) => key in job))?.[0];
 }

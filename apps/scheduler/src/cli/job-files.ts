@@ -19,7 +19,8 @@ export const JOB_FILES_HELP = 'job files in YAML or JSON, folders of them, or - 
 
 /** Checks every file by each rule that needs no scheduler, whatever is wrong with the others. */
 export async function checkJobFiles(paths: readonly string[], flags: VariableFlags): Promise<CheckedFile[]> {
-  const { cycleText, JobSpecError, locateFaults, parseJobFiles } = await import('@paceline/jobspec');
+  const { cycleText, JobSpecError, keyListsOnce, locateFaults, MAX_JOBS_FILE_BYTES, parseJobFiles } =
+    await import('@paceline/jobspec');
   const given = await readVariables(flags);
   const used = new Set<string>();
   const options = { variables: given.values, onVariable: (name: string) => used.add(name) };
@@ -28,7 +29,7 @@ export async function checkJobFiles(paths: readonly string[], flags: VariableFla
   const sources = new Map<string, Buffer>();
 
   const check = async (file: string): Promise<void> => {
-    const bytes = await readInput(file);
+    const bytes = await readInput(file, MAX_JOBS_FILE_BYTES);
     const jobs = parseJobFiles(bytes, options);
     if (jobs.some(({ after }) => after)) sources.set(file, bytes);
     checked.push({ file, jobs, problems: locateFaults(bytes, claims.add(jobs, labelOf(file)), options) });
@@ -52,7 +53,8 @@ export async function checkJobFiles(paths: readonly string[], flags: VariableFla
   });
   // A faulty file may use variables that its reader never came to.
   if (checked.every(({ problems }) => problems.length === 0)) await checkUnused(given, used);
-  return checked;
+  const shorten = keyListsOnce();
+  return checked.map((each) => ({ ...each, problems: each.problems.map(shorten) }));
 }
 
 /** If the error leaves some problems out, its message says so after those that it has. */
@@ -84,7 +86,7 @@ export function labelOf(file: string): string {
 }
 
 /** A file of jobs, or standard input for `-`. */
-export async function readInput(file: string): Promise<Buffer> {
+export async function readInput(file: string, maxBytes?: number): Promise<Buffer> {
   const { MAX_FILE_BYTES } = await import('@paceline/jobspec');
-  return readBytes(file === '-' ? process.stdin : file, MAX_FILE_BYTES / 2 ** 20);
+  return readBytes(file === '-' ? process.stdin : file, (maxBytes ?? MAX_FILE_BYTES) / 2 ** 20);
 }

@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import { MAX_PROBLEMS } from '../limits.js';
 import { isMap, valueAt } from '../plain-data.js';
-import { formatPath, type Fault, type Path } from '../problems.js';
+import { formatPath, KEY_LIST, type Fault, type Path } from '../problems.js';
 import { UNFILLED } from '../text/variables.js';
 import { nearestWord, sameWord } from '../words.js';
 import type { Shape } from './shape.js';
@@ -105,5 +105,5 @@ function unknownKey(root: Shape, parent: Path, key: string): Fault {
   if (atTop) return { path, text: 'is not a known key here: it belongs at the top level of the job' };
   const suggestion = likelyKey(root, parent, key);
   if (suggestion !== undefined) return { path, text: 'is not a known key', suggestion };
-  return { path, text: `is not a known key. The keys here are ${known.join(', ')}` };
+  return { path, text: `is not a known key. ${KEY_LIST}${known.join(', ')}` };
 }

@@ -19,11 +19,11 @@ export interface YamlDocument {
 }
 
 /** Every document of the text that is not empty. */
-export function readYaml(text: string, options: ReadOptions): YamlDocument[] {
+export function readYaml(text: string, options: ReadOptions, firstLine = 1): YamlDocument[] {
   const lines = new LineCounter();
   const positionAt = (offset: number): Position => {
     const { line, col } = lines.linePos(offset);
-    return { line, column: col };
+    return { line: firstLine - 1 + line, column: col };
   };
   const written = text.replace(/\r\n?/g, '\n');
   const filler =
