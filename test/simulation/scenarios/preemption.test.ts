@@ -296,6 +296,22 @@ describe('the room of a preemption', () => {
     expect([victims(world).length, outcomes(world), world.hostsOf('low').length]).toEqual([3, ['placed'], 4]);
   });
 
+  test('is kept past earmarkTimeout for a victim that may take longer to end', async () => {
+    const world = await start({ earmarkTimeoutMs: 60_000 });
+    await run(world, {
+      kind: 'service',
+      retries: undefined,
+      preemptible: true,
+      instances: 1,
+      killDelay: '3m',
+      ...cpus(8),
+    });
+    await world.submit(URGENT);
+    await untilRunning(world, 'web', 1, 240_000);
+    await world.run(100);
+    expect(outcomes(world)).toEqual(['placed']);
+  });
+
   test('is still kept when the first launch into it is called off', async () => {
     const world = await preemptingWorld();
     world.workers.deathRate = 1;

@@ -14,6 +14,7 @@ import type { Placement } from '../placement.js';
 import type { Way } from './appraisal.js';
 import type { Reason } from './grounds.js';
 import { noteVictims } from './victim-rate.js';
+import { isLeaving } from './victims.js';
 
 interface Needs {
   readonly jobs: JobTable;
@@ -32,6 +33,8 @@ export interface Preemption {
   task: Task | undefined;
   /** Since when the instance has waited with no victim left to wait for. */
   shortSinceMs: number | undefined;
+  /** When one of its victims was last seen within its `killDelay` and grace period. */
+  awaitedAtMs: number;
 }
 
 /** Of this term. */
@@ -125,7 +128,15 @@ export class Preemptions {
   }
 
   #add(record: PreemptionRecord, sinceMs: number, template: Template | undefined): Preemption {
-    const preemption = { record, sinceMs, template, earmark: undefined, task: undefined, shortSinceMs: undefined };
+    const preemption = {
+      record,
+      sinceMs,
+      template,
+      earmark: undefined,
+      task: undefined,
+      shortSinceMs: undefined,
+      awaitedAtMs: -Infinity,
+    };
     this.#all.add(preemption);
     return preemption;
   }
@@ -137,7 +148,7 @@ export class Preemptions {
     placement.tasks.stop(victim, 'preempted');
     const lastPreempted = { taskId: victim.taskId, forJob: preemptor.name, atMs: placement.context.nowMs };
     jobs.save(job, { lastPreempted });
-    if (job.kind === 'service') jobs.save(job, { displaced: [...(job.record.displaced ?? []), victim.instance] });
+    if (job.isService) jobs.save(job, { displaced: [...(job.record.displaced ?? []), victim.instance] });
     return job;
   }
 
@@ -190,7 +201,14 @@ export class Preemptions {
     if (earmark?.group && earmark.agent.takesTasks && !couldTake(earmark.group, earmark.agent, placement))
       return 'withdrawn';
     const shortAtMs = Math.max(shortSinceMs ?? Infinity, controls.launchingSinceMs) + SHORT_PATIENCE_MS;
-    if (context.nowMs < Math.min(shortAtMs, sinceMs + context.settings.earmarkTimeoutMs)) return undefined;
+    // The victims would die in vain if the room were given up while they still have time to end.
+    if (this.liveVictims([preemption]).some((victim) => isLeaving(victim, context.nowMs)))
+      preemption.awaitedAtMs = context.nowMs;
+    const timeoutAtMs = Math.max(
+      sinceMs + context.settings.earmarkTimeoutMs,
+      preemption.awaitedAtMs + SHORT_PATIENCE_MS,
+    );
+    if (context.nowMs < Math.min(shortAtMs, timeoutAtMs)) return undefined;
     const hasOtherCause = !mayLaunch || (earmark && (earmark.isCovered || earmark.template !== template));
     return hasOtherCause ? 'withdrawn' : 'lost';
   }

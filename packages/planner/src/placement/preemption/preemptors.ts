@@ -158,6 +158,9 @@ export class Preemptors {
     const { nowMs } = this.#needs.context;
     const isWithheld = (from: Agent | Job): boolean => nowMs < (this.#withheldUntilMs.get(from) ?? 0);
     if (nowMs < avoidedUntilMs(group, site.agent)) return undefined;
+    const own = group.job.roster?.numberOn(site.agent.info.id);
+    if (group.job.roster && (own === undefined || !group.pending.has(own) || group.preempting.has(own)))
+      return undefined;
     const way = search.wayOn(site, isWithheld(site.agent) ? 'offered' : 'expected');
     // The REVIVE that brought nothing from one agent would have brought this room, if Mesos meant to offer it.
     return way && !way.reason && isWithheld(group.job) ? search.wayOn(site, 'offered') : way;
@@ -183,7 +186,8 @@ export class Preemptors {
     };
     for (const way of bestFirst(ranked, wayOn)) {
       if (wanted <= 0 || (way && unproved && costsMore(way, unproved))) break;
-      const instance = way && instances.next().value;
+      // A daemon's instance belongs to one agent.
+      const instance = way && (group.job.roster?.numberOn(way.site.agent.info.id) ?? instances.next().value);
       if (way && instance !== undefined) {
         const proof = way.reason && search.wayOn(way.site, 'offered');
         const isProved = proof?.reason && !costsMore(proof, way);

@@ -84,8 +84,8 @@ export class Search {
 
   /** Where a task goes then depends on where the job's others do, which a promise of room does not show. */
   get #goesOneToAnAgent(): boolean {
-    const { constraints, template } = this.#ask;
-    return constraints.counting.length > 0 || template.surgesApart;
+    const { job, constraints, template } = this.#ask;
+    return constraints.counting.length > 0 || template.surgesApart || job.roster !== undefined;
   }
 
   #isOpen({ agent }: Site): boolean {
