@@ -23,6 +23,7 @@ const tabsOf = (page: Page, name: string) => page.getByRole('navigation', { name
 describe.skipIf(skip)('the console of a shared cluster', () => {
   const cluster = useConsole({
     agents: 1,
+    args: ['--preemption', 'priority', '--preempt-after', '1s'],
     env: {
       PACELINE_TOKENS: `${ACCESS.env.PACELINE_TOKENS},shop:team=eng:${TEAM}`,
       PACELINE_SECRET_KEYS: `one:${'0f'.repeat(32)}`,
@@ -140,5 +141,19 @@ describe.skipIf(skip)('the console of a shared cluster', () => {
       await shows(main, text);
       expect(await phoneFaults(), fragment).toEqual([]);
     }
+  });
+
+  it('shows who preempted whom, in the list and on the page of the victim', async () => {
+    const { capacity } = await scheduler.call('getStatus');
+    const large = { ...SERVICE, resources: { cpus: Math.ceil(capacity.cpus * 0.6), mem: 8 } };
+    await scheduler.submit({ ...large, name: 'filler', preemptible: true });
+    await scheduler.untilJob('filler', ({ counts }) => counts.running === 1);
+    await scheduler.submit({ ...large, name: 'urgent', priority: 9 });
+
+    const { main, go, phoneFaults } = await open('/preemptions', PHONE);
+    await shows(main, /urgent[^]*higher priority[^]*1 task of filler[^]*placed/);
+    expect(await phoneFaults()).toEqual([]);
+    await go('/jobs/filler/preemptions');
+    await shows(main, /Spec[^]*urgent/);
   });
 });

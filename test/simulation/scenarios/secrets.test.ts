@@ -82,6 +82,25 @@ describe('naming secrets', () => {
     expect(older()).toBe(0);
   });
 
+  test("a failed update after a move launches nothing with the old pool's secret", async () => {
+    const { world, set, addPools, values } = await start();
+    await addPools('eng');
+    await set('of default');
+    await set('of eng', 'db', 'eng');
+    // An instance that is not yet available is held back only when the update fails.
+    const fields = { ...USES, instances: 2, update: { minReady: '5m', maxFailures: 1, autoRollback: false } };
+    await world.submit(fields);
+    await world.until(() => world.views.job('web').counts.ready === 2);
+    await world.submit({ ...fields, pool: 'eng' });
+    await world.submit({ ...fields, pool: 'eng', command: 'exit 1' });
+    await world.until(() => world.views.job('web').rollout?.state === 'failed');
+    await world.run(5000);
+    expect(values()).toEqual(['of default', 'of default']);
+    world.crashTaskOf('web');
+    await world.run(60_000);
+    expect(values()).toEqual(['of default', 'of eng']);
+  });
+
   test('a pool with secrets can neither go nor get children', async () => {
     const { world, set, remove, addPools } = await start();
     await addPools('eng');

@@ -1,7 +1,16 @@
 // The referee's rule for limits. It counts from the store alone, so it holds whichever leader made a launch.
-import { policyOf, taskOutlineOf } from '@paceline/jobspec';
+import { policyOf, taskOutlineOf, type JobSpec } from '@paceline/jobspec';
 import type { Write } from '@paceline/planner';
 import type { MemoryStore } from '@paceline/store/testing';
+
+const commonOutlines = new WeakMap<JobSpec, ReturnType<typeof taskOutlineOf>>();
+
+/** Every launch looks at every task, and an outline is dear to work out. */
+function outlineOf(spec: JobSpec, instance: number) {
+  if (spec.overrides) return taskOutlineOf(spec, instance);
+  if (!commonOutlines.has(spec)) commonOutlines.set(spec, taskOutlineOf(spec, instance));
+  return commonOutlines.get(spec)!;
+}
 
 /** Call before the commit is applied. A change later in the same step may rightly leave a pool past its limit. */
 export function isJudgedByLimits(writes: readonly Write[], { tasks }: MemoryStore) {
@@ -23,7 +32,7 @@ export function findPassedLimit(writes: readonly Write[], { tasks, jobs, version
   const present = [...tasks.values()]
     .filter(({ status, jobId }) => !status.ended && !status.givenUp && jobs.has(jobId))
     .map(({ run, jobId, version, instance }) => {
-      const { resources, revocable } = taskOutlineOf(specOf(jobId, Math.abs(version))!, instance);
+      const { resources, revocable } = outlineOf(specOf(jobId, Math.abs(version))!, instance);
       const pool = specOf(jobId)!.pool ?? 'default';
       return { jobId, pool, isNew: launched.has(run), resources: { ...resources, ...(revocable && { cpus: 0 }) } };
     });
