@@ -126,6 +126,17 @@ tests:
           - { labels: '{alertname="PacelineFleetStuck"}', value: 1 }
           - { labels: '{alertname="PacelineReloadFailed"}', value: 1 }
 
+  - name: the leader lacks one key of the secrets
+    interval: 1m
+    input_series:
+      - { series: 'paceline_secrets{job="paceline",key="k1",readable="false"}', values: 2x10 }
+      - { series: 'paceline_secrets{job="paceline",key="k2",readable="true"}', values: 5x10 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - { labels: '{alertname="PacelineSecretsUnreadable"}', value: 1 }
+
   - name: a service crashes, and another is down because its fleet is stopped
     interval: 1m
     input_series:

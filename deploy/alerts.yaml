@@ -128,6 +128,14 @@ groups:
           summary: '{{ $labels.instance }} refused its new settings, and would not start with them.'
           remedy: Run "paceline serve --check" there, or read the log. Correct the fault and reload again.
 
+      - alert: PacelineSecretsUnreadable
+        expr: paceline_secrets{readable="false"} > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The leader cannot open the secrets that were sealed with the key {{ $labels.key }}, so their launches wait.
+          remedy: Run "paceline secrets" to see which. Add the key to secretKeysFile and reload, or set each secret again.
+
       # The time is 0 until the first backup, so this also fires when there has never been one.
       - alert: PacelineNoRecentBackup
         expr: time() - max by (job) (paceline_last_backup_timestamp_seconds) > 26 * 3600
