@@ -122,6 +122,8 @@ export class JobRecorder {
 
   #add(facts: JobFacts, spec: JobSpec, { succeeded, failed }: Ended, live: number, ms: number): void {
     this.noteRemoved(facts.id, ms);
+    // A template runs nothing. Its children are jobs of their own.
+    if (spec.schedule) return;
     const job = new TracedJob(this.#nextJob++, facts, spec, { succeeded, failed }, live);
     this.#byId.set(facts.id, job);
     this.#byName.set(facts.name, job);
