@@ -1,6 +1,6 @@
 // Holds the files for operators to what the program really does.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
@@ -20,7 +20,12 @@ const alerts = parse(read('deploy/alerts.yaml')).groups.flatMap(({ rules }) => r
 
 let exposition;
 beforeAll(async () => {
-  const { scheduler } = await startCluster();
+  const keysOf = (id: string) => `${id}:${'0123456789abcdef'.repeat(4)}`;
+  const keysFile = fileWith(keysOf('lost'));
+  const { scheduler } = await startCluster({ args: ['--secret-keys-file', keysFile] });
+  await scheduler.send('PUT', '/v1/secrets/default/db', { value: 'swordfish' });
+  writeFileSync(keysFile, keysOf('other'));
+  await scheduler.call('reloadSettings');
   const backoff = { initial: '1ms' };
   await scheduler.submit({ name: 'web', command: 'exit 1', resources: { cpus: 1, mem: 32 }, backoff });
   await scheduler.untilJob('web', ({ condition }) => condition === 'crash-looping');

@@ -105,6 +105,15 @@ it("answers the other routes as it does a read token, without another team's sec
   await Promise.all(checks);
 });
 
+it("suggests the name of a secret in a team's own plans only", async () => {
+  const planWithTypo = (name: string) =>
+    team.request('POST', `/v1/jobs/${name}/plan`, jobOf(name, { secrets: [{ name: `${name}x`, env: 'DB' }] }));
+  expect(JSON.stringify((await planWithTypo('ours')).body)).toContain('Did you mean');
+  const { status, body } = await planWithTypo('theirs');
+  expect(status).toBe(403);
+  expect(JSON.stringify(body)).not.toContain('Did you mean');
+});
+
 it("lists only the records of a team's pools", async () => {
   for (const operation of withScope('filtered')) {
     const { status, body } = await call(operation, 'theirs');

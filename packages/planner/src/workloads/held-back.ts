@@ -4,6 +4,7 @@ import type { Job } from '../jobs/job.js';
 import { intersectRanges, rangesOf, subtractRanges, withoutNumber } from '../jobs/ranges.js';
 import type { HeldBack } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
+import type { Task } from '../tasks/task.js';
 import type { ServiceReplacements } from './replacements.js';
 
 /** An update begins. An instance that does not serve has nothing to lose, so it moves at once. */
@@ -18,6 +19,19 @@ export function heldBackAtStart({ job, lostSightOf }: JobTasks, sets: ServiceRep
   return [...earlier, atTarget].filter(({ instances }) => instances.length > 0);
 }
 
+/** A move restarts no task, so one from before it is kept at the version that gives it the new pool's secrets. */
+function versionToKeep(job: Job, { version, instance }: Task): number {
+  const own = job.versions.get(version);
+  if (!own || own.policy.pool === job.pool.name) return Math.abs(version);
+  const moved = [...job.versions.values()].findLast(
+    (other) =>
+      other.policy.pool === job.pool.name &&
+      other.keyFor(instance) === own.keyFor(instance) &&
+      job.isOld(other.record.version, instance),
+  );
+  return (moved ?? own).record.version;
+}
+
 /** Adds every instance that still has an old task, at that task's version. It looks at each task. */
 export function withOldTasks(ofJob: JobTasks): HeldBack[] {
   const { job } = ofJob;
@@ -25,7 +39,7 @@ export function withOldTasks(ofJob: JobTasks): HeldBack[] {
   for (const task of ofJob.tasks()) {
     const { instance, isKept } = task;
     if (!isKept || !task.isOfOldVersionIn(job) || job.isHeldBack(instance)) continue;
-    const version = Math.abs(task.version);
+    const version = versionToKeep(job, task);
     const instances = byVersion.get(version) ?? [];
     instances.push([instance, instance]);
     byVersion.set(version, instances);

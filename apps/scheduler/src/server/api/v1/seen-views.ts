@@ -1,10 +1,10 @@
 // The views as each kind of caller sees them.
 import type { Plan } from '@paceline/api';
 import { redactJob, type JobSpec } from '@paceline/jobspec';
-import type { Sliced, Views } from '@paceline/planner';
+import { Refusal, type Sliced, type Views } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
 import type { TaskDefaults } from './pool-bounds.js';
-import { hasPool, outsideText } from './scope.js';
+import { forbidden, hasPool, outsideText } from './scope.js';
 import { TeamChecks } from './team-checks.js';
 
 export function viewsSeenBy(caller: Caller, views: Views, defaults: TaskDefaults): Views {
@@ -22,9 +22,14 @@ function ofTeam(caller: Caller, whole: Views, defaults: TaskDefaults): Views {
   };
   const viewsOf = (name: string): Views => (foreignPoolOf(name) === undefined ? whole : redacted);
   function* withWarning(name: string, pool: string, planning: Sliced<Plan>): Sliced<Plan> {
-    const plan = yield* planning;
     const warning = `${outsideText(caller, pool, `Job ${name}`)} So it may not make this change.`;
-    return { ...plan, summary: `${plan.summary} ${warning}` };
+    try {
+      const plan = yield* planning;
+      return { ...plan, summary: `${plan.summary} ${warning}` };
+    } catch (error) {
+      // That refusal suggests the name of one of the pool's secrets, which a team may not list.
+      throw error instanceof Refusal && error.code === 'unknown-secret' ? forbidden(warning) : error;
+    }
   }
 
   return {
