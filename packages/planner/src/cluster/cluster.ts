@@ -29,6 +29,8 @@ export class Cluster {
   isListOld = false;
   /** Such a list is applied while offers arrive. Placing waits for it, since constraints go by all agents. */
   isListArriving = false;
+  /** False for as long as the master refuses to list its agents. */
+  hasBeenListed = false;
   readonly #context: Context;
   readonly #agents = new Map<string, Agent>();
   readonly agents: ReadonlyMap<string, Agent> = this.#agents;
@@ -105,6 +107,7 @@ export class Cluster {
     }
     this.directory.sync({ recovered_agents: answer.recovered_agents ?? [] });
     this.isListOld = isOld;
+    this.hasBeenListed = true;
     this.isListArriving = false;
   }
 

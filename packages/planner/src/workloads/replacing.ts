@@ -5,11 +5,15 @@ import { makeRoom, replaceInPlace } from './in-place.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
 
+/** Taking a task away is safe only while another can be launched. */
+export function mayReplace({ controls }: WorkloadNeeds, { record, isSweeping }: Job): boolean {
+  return !!controls.subscription && record.goal === 'run' && controls.mayLaunch(record) && !isSweeping;
+}
+
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
-  const { controls, tasks, backoffs, replacements } = needs;
+  const { tasks, backoffs, replacements } = needs;
   const { record } = job;
-  // Taking a task away is safe only while another can be launched.
-  if (!controls.subscription || record.goal !== 'run' || !controls.mayLaunch(record) || job.isSweeping) return;
+  if (!mayReplace(needs, job)) return;
 
   surgeForRestart(needs, job);
   const sets = replacements.of(job);

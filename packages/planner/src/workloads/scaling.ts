@@ -1,6 +1,8 @@
 import { countInRanges, mergeRanges, type Range } from '@paceline/core';
+import type { Job } from '../jobs/job.js';
 import { lowest, rangesOf, subtractRanges } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
+import { Refusal } from '../records/refusal.js';
 import { addCount } from '../tasks/counted.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
@@ -10,9 +12,19 @@ export function firstNumbers(count: number): readonly Range[] {
   return count === 0 ? [] : [[0, count - 1]];
 }
 
+export function checkScalable({ name, roster }: Job): void {
+  if (!roster) return;
+  const remedy = 'Change its constraints to choose the agents, or stop it.';
+  throw new Refusal(
+    'wrong-kind',
+    `Job ${name} is a daemon, which has one task on each agent and cannot be scaled. ${remedy}`,
+  );
+}
+
 /** The instance numbers that the job has under a new version. No instance that stays is renumbered. */
 export function instanceNumbersFor(ofJob: JobTasks, { spec, policy }: Version): readonly Range[] {
   const numbers = ofJob.job.record.instanceNumbers;
+  if (ofJob.job.roster) return numbers;
   const change = spec.instances - countInRanges(numbers);
   if (change >= 0) return withLowestFree(numbers, change);
   const fields = policy.constraints.flatMap((constraint) => (constraint.kind === 'even' ? [constraint.field] : []));

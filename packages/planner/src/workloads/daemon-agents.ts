@@ -1,0 +1,43 @@
+// Which agents a daemon has an instance on. It changes nothing, so `plan` goes by it too.
+import type { Agent } from '../cluster/agent.js';
+import type { Job } from '../jobs/job.js';
+import { isInRegion, meetsFixedConstraints } from '../placement/agent-filters.js';
+import type { Ask } from '../placement/stages.js';
+import type { Task } from '../tasks/task.js';
+import type { WorkloadNeeds } from './needs.js';
+
+/** Whether its constraints and its role allow the agent. One that is merely too small is allowed, and has no room. */
+function isAllowedOn({ placement }: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
+  if ([isInRegion, meetsFixedConstraints].some((filter) => filter.count(ask, agent, placement) === 0)) return false;
+  const { isCapacityKnown, holdings } = agent.info;
+  if (!isCapacityKnown) return true;
+  const { need, role } = ask.template;
+  const isOthers = (name: string): boolean =>
+    agent.whenEmpty(role).scalarMilli(name, need.part) === 0 &&
+    (need.part === 'reserved' || [...holdings.byRole.values()].some(({ scalarsMilli }) => scalarsMilli.get(name)));
+  return !need.scalarsMilli.some(({ name }) => isOthers(name));
+}
+
+/** Those that have not been given up. */
+export function tasksOfDaemonOn({ tasks }: WorkloadNeeds, job: Job, agent: Agent | undefined): Task[] {
+  return agent
+    ? [...tasks.on(agent).ofServices].filter(({ jobId, status }) => jobId === job.id && !status.givenUp)
+    : [];
+}
+
+/** Other work may need the daemons, as for its logs, for as long as it runs. */
+function hasOnlyDaemons({ tasks }: WorkloadNeeds, agent: Agent): boolean {
+  const { liveCount, ofServices } = tasks.on(agent);
+  return (
+    [...ofServices].filter(({ fate, assignment }) => fate === 'live' && assignment?.job.roster).length === liveCount
+  );
+}
+
+/** `ask` is for the daemon's newest version. */
+export function needsInstanceOn(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
+  const own = tasksOfDaemonOn(needs, ask.job, agent);
+  // An agent that the master does not list may well run its task still.
+  if (agent.mode !== 'gone' && !isAllowedOn(needs, ask, agent)) return false;
+  if (agent.isDraining) return own.some(({ isKept }) => isKept) && !hasOnlyDaemons(needs, agent);
+  return own.length > 0 || agent.info.presence === 'active';
+}
