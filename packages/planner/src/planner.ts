@@ -168,7 +168,7 @@ export class Planner {
     reviewer.reviewDirty();
     this.#owners.preemptors.advance();
     placement.declineUnusedOffers();
-    offers.queueDemand(placement.wantsOffers);
+    offers.queueDemand(placement.wantsOffers || this.#owners.daemons.wantOffers);
     for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });
     if (controls.mayKill)
       for (const message of tasks.kills.takeCalls(nowMs, settings.instancesPerTurn)) step.calls.push({ message });

@@ -1,6 +1,6 @@
 import type { EngineOptions, EngineSettings } from '@paceline/engine';
 import { Random, type ClusterOptions } from '@paceline/fake-master';
-import { validateJob } from '@paceline/jobspec';
+import { asFile, validateJob } from '@paceline/jobspec';
 import { runSlices, type Commands, type Notice, type SubmitRequest, type Views } from '@paceline/planner';
 import type { Network, SentCall } from './link.js';
 import { Mesos, type AgentPlan } from './mesos.js';
@@ -183,12 +183,14 @@ export class World {
 }
 
 export function jobWith(fields: object) {
-  return validateJob({
-    name: 'web',
-    kind: 'service',
-    instances: 1,
-    resources: { cpus: 1, mem: 64 },
-    command: 'sleep 1000000',
-    ...fields,
-  });
+  return validateJob(
+    asFile({
+      name: 'web',
+      kind: 'service',
+      instances: 1,
+      resources: { cpus: 1, mem: 64 },
+      command: 'sleep 1000000',
+      ...fields,
+    }),
+  );
 }

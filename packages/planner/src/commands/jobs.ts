@@ -9,7 +9,7 @@ import { awaitStart } from '../workloads/dependencies/holds.js';
 import { judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
 import { restartOf } from '../workloads/restarts.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
-import { firstNumbers } from '../workloads/scaling.js';
+import { checkScalable, firstNumbers } from '../workloads/scaling.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { admitFile, checkHasOutcomes } from '../workloads/submission.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
@@ -82,6 +82,7 @@ function updateJob(owners: Owners, job: Job, spec: JobSpec, request: SubmitReque
 }
 
 export function scaleJob(owners: Owners, job: Job, instances: number, actor: string): void {
+  checkScalable(job);
   if (instances === job.spec.instances) return;
   const { generation } = job.target.record;
   addVersion(owners, job, { spec: { ...job.spec, instances }, generation, cause: 'scale', actor });

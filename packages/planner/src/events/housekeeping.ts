@@ -17,6 +17,7 @@ export function runChecks(owners: Owners): void {
   owners.launchTimeouts.stopOverdue();
   stopTasksPastDeadline(owners);
   owners.rests.review();
+  owners.daemons.check();
   owners.placement.askForReview();
   owners.preemptors.askForReview();
   owners.reconciliation.startIfDue();
@@ -50,7 +51,8 @@ function forgetFinishedJobs({ context, jobs, tasks, dependencies, reviewer }: Ow
 function forgetLongLostTasks({ context, tasks, doubts }: Owners, termStartedAtMs: number): void {
   for (const task of tasks.inDoubt) {
     const { assignment, status } = task;
-    if (assignment && !status.givenUp) continue;
+    // A daemon's task is never given up for another, so only this ends the wait for an agent that never returns.
+    if (assignment && !status.givenUp && !assignment.job.roster) continue;
     if (context.nowMs < Math.max(status.sinceMs, termStartedAtMs) + context.settings.historyMaxAgeMs) continue;
     doubts.forget(task);
     tasks.setStatus(task, { ...status, ended: true }, 'ended');

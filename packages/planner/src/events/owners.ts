@@ -23,6 +23,7 @@ import { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { TasksByAgent } from '../tasks/tasks-by-agent.js';
 import { Backoffs } from '../workloads/backoffs.js';
+import { Daemons } from '../workloads/daemons.js';
 import { Dependencies } from '../workloads/dependencies/dependencies.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/endings.js';
@@ -55,6 +56,7 @@ export class Owners {
   readonly servicePorts: ServicePorts = new ServicePorts(this);
   readonly sweeps: Sweeps = new Sweeps(this);
   readonly dependencies: Dependencies = new Dependencies(this);
+  readonly daemons: Daemons = new Daemons(this);
   readonly reviewer: JobReviewer = new JobReviewer(this);
   readonly doubts: Doubts;
   readonly strays: Strays;

@@ -1,6 +1,7 @@
 import { rangesContain } from '@paceline/core';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
+import type { AgentInstanceRecord } from '../records/daemons.js';
 import type { JobRecord, VersionRecord, Write } from '../records/stored.js';
 import type { Job } from './job.js';
 import { Progress, type Outcome } from './progress.js';
@@ -100,6 +101,17 @@ export class JobTable {
 
   writeVersion(record: VersionRecord): void {
     this.#context.step.writes.push({ type: 'version', record });
+  }
+
+  /** Makes one of a daemon's instance numbers an agent's. */
+  giveNumber({ roster }: Job, record: AgentInstanceRecord): void {
+    roster?.set(record);
+    this.#context.step.writes.push({ type: 'agent-instance', record });
+  }
+
+  freeNumber({ id: jobId, roster }: Job, instance: number): void {
+    roster?.delete(instance);
+    this.#context.step.writes.push({ type: 'remove-agent-instance', jobId, instance });
   }
 
   /** A success is final. It also overrides a failure, when a task that was given up returns finished. */

@@ -7,6 +7,7 @@ import { learnValues } from './fit.js';
 import { COUNTED, freeByCount, hasRoomByCount } from './free-room.js';
 import { hasRoom } from './offer-filters.js';
 import { roomOn } from './offer-index.js';
+import { isMeantFor } from './own-agents.js';
 import type { PendingGroup } from './pending-group.js';
 import type { Placement } from './placement.js';
 import { shortOf } from './shortages.js';
@@ -40,7 +41,7 @@ export function surveyAgents(group: PendingGroup, around: Placement): Survey {
   let nearest: (Obstacle & { agent: Agent }) | undefined;
   let agentsWithRoom = 0;
   for (const agent of around.cluster.agents.values()) {
-    if (agent.mode === 'gone') continue;
+    if (agent.mode === 'gone' || !isMeantFor(group, agent)) continue;
     const ofAgent = firstObstacle([...STACK.agentFilters, ...STACK.neighbourFilters], group, agent, around);
     const found = ofAgent ?? obstacleInOffers(group, agent, around);
     if (!found) agentsWithRoom++;
@@ -50,7 +51,7 @@ export function surveyAgents(group: PendingGroup, around: Placement): Survey {
       short.set(resource, (short.get(resource) ?? new Set<Agent>()).add(agent));
   }
   return {
-    agents: around.cluster.agentCount,
+    agents: group.job.roster ? group.pending.size : around.cluster.agentCount,
     agentsWithRoom,
     obstacles: [...counts].map(([obstacle, agents]) => ({ obstacle, agents })).sort((a, b) => b.agents - a.agents),
     nearestMiss: nearest && {

@@ -17,8 +17,8 @@ export const isOfferedToRole: OfferFilter = {
   }),
 };
 
-export function mayUseGpuAgentsAtMs({ template, waitingSinceMs }: PendingGroup, cluster: Cluster): number {
-  const hasChoice = template.usage.gpusMilli === 0 && cluster.gpuAgentCount < cluster.agentCount;
+export function mayUseGpuAgentsAtMs({ job, template, waitingSinceMs }: PendingGroup, cluster: Cluster): number {
+  const hasChoice = !job.roster && template.usage.gpusMilli === 0 && cluster.gpuAgentCount < cluster.agentCount;
   return hasChoice ? waitingSinceMs + GPU_PATIENCE_MS : -Infinity;
 }
 

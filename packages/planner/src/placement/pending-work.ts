@@ -65,7 +65,11 @@ export class PendingWork {
     const group = this.groupOf(job, instance);
     if (group?.template.groupKey === template?.groupKey) return;
     group?.pending.delete(instance);
-    if (template) this.#groupFor(job, template).pending.add(instance);
+    if (!template) return;
+    const next = this.#groupFor(job, template);
+    next.pending.add(instance);
+    // The group's other instances were tried on other agents, which says nothing of this one.
+    if (job.roster) this.#queue.refresh(next);
   }
 
   /**
@@ -121,7 +125,7 @@ export class PendingWork {
   }
 
   onUnassigned({ job, template }: Assignment): void {
-    if (template.writtenPaths.length > 0) this.refresh(job);
+    if (template.writtenPaths.length > 0 || job.roster) this.refresh(job);
   }
 
   isApart(job: Job, agent: Agent): boolean {

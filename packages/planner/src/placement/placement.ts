@@ -18,6 +18,7 @@ import { couldHost, couldTake, countAdmitted } from './fit.js';
 import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
+import { isMeantFor } from './own-agents.js';
 import { Pass, type Allowance, type Placements } from './pass.js';
 import type { PendingGroup } from './pending-group.js';
 import { PendingWork } from './pending-work.js';
@@ -234,7 +235,7 @@ export class Placement implements Surroundings {
     const { context, queue } = this;
     let visits = 0;
     for (const group of queue.fresh) {
-      if (!pass.serve(group)) break;
+      if (!(group.job.roster ? this.#serveDaemon(pass, group) : pass.serve(group))) break;
       queue.fresh.delete(group);
       if (group.state === 'queued' || group.avoidance) this.#valuesWithRoom.watch(group);
       if (group.state !== 'queued') continue;
@@ -245,6 +246,12 @@ export class Placement implements Surroundings {
       break;
     }
     return visits > 0;
+  }
+
+  /** A search for the best agent would pass over all the others again for each instance. */
+  #serveDaemon(pass: Pass, group: PendingGroup): boolean {
+    for (const offers of this.index.all()) if (isMeantFor(group, offers.agent) && !pass.fill(offers)) return false;
+    return true;
   }
 
   /** Asks for other offers, or parks the group if no agent could ever do. Returns how many agents it looked at. */

@@ -15,6 +15,8 @@ export class Queue {
   servedAtMs = 0;
   /** The queued groups. */
   readonly byPool: PoolQueues;
+  /** Those of them that are daemons', by age. */
+  readonly ofDaemons = new Set<PendingGroup>();
   readonly #around: Surroundings;
 
   constructor(around: Surroundings) {
@@ -67,10 +69,16 @@ export class Queue {
     if (group.state === 'idle') return;
     group.state = 'parked';
     this.byPool.delete(group);
+    this.ofDaemons.delete(group);
   }
 
   /** The first group, from that rank on, that needs no more than these sizes and is accepted. */
   first(sizes: readonly number[], accepts: Accepts, fromRank?: readonly number[]): PendingGroup | undefined {
+    // Other work can go elsewhere, so on an agent's offers daemons come before every pool.
+    if (this.ofDaemons.size > 0 && sizes.length > 0) {
+      for (const group of this.ofDaemons)
+        if (group.sizes.every((size, at) => size <= (sizes[at] ?? 0)) && accepts(group)) return group;
+    }
     return this.byPool.first(sizes, accepts, fromRank);
   }
 
@@ -81,6 +89,7 @@ export class Queue {
   #insert(group: PendingGroup, rank: readonly number[]): void {
     group.rank = rank;
     this.byPool.set(group);
+    if (group.job.roster) this.ofDaemons.add(group);
   }
 
   #leave(group: PendingGroup): void {
@@ -88,6 +97,7 @@ export class Queue {
     group.state = 'idle';
     this.waiting.delete(group);
     this.fresh.delete(group);
+    this.ofDaemons.delete(group);
     this.byPool.delete(group);
   }
 }

@@ -12,6 +12,7 @@ import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
 import { withReadableSecrets } from './needed-secrets.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
+import { keepsOneToAnAgent } from './own-agents.js';
 import { isReleased } from './release.js';
 import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stages.js';
 
@@ -42,7 +43,7 @@ export const STACK = {
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */
   agentFilters: [takesTasks, isInRegion, meetsFixedConstraints, isLargeEnough] satisfies AgentFilter[],
   /** How many more it could take, given where the job's tasks are. */
-  neighbourFilters: [keepsDirectoriesApart, meetsCountingConstraints] satisfies AgentFilter[],
+  neighbourFilters: [keepsOneToAnAgent, keepsDirectoriesApart, meetsCountingConstraints] satisfies AgentFilter[],
   /** How many its offers can take now. */
   offerFilters: [isOfferedToRole, sparesGpus, avoidsFailures, isNotEarmarked, hasRoom] satisfies OfferFilter[],
   /** Which of the agents that pass is best. */

@@ -30,7 +30,10 @@ export interface Surroundings {
 }
 
 /** A kind of task that wants a place, perhaps as if one of its job's tasks had ended. */
-export type Ask = Pick<PendingGroup, 'job' | 'template' | 'constraints'> & { readonly without?: Task };
+export type Ask = Pick<PendingGroup, 'job' | 'template' | 'constraints'> & {
+  readonly without?: Task;
+  readonly pending?: PendingGroup['pending'];
+};
 
 /** Why a filter admits no task. */
 export interface Obstacle {

@@ -30,6 +30,10 @@ const SWEEP_STRIDE = 64;
 export function* load(needs: Needs, stored: StoredState): Sliced {
   const jobs = yield* readJobs(needs, stored);
   needs.jobs.load(jobs);
+  for (const record of stored.agentInstances) {
+    needs.jobs.byId.get(record.jobId)?.roster?.set(record);
+    yield;
+  }
   pullBackFleetTime(needs);
   for (const job of jobs) {
     pullBackJobTimes(needs, job);
@@ -52,7 +56,7 @@ export function* load(needs: Needs, stored: StoredState): Sliced {
     // A sweep that stops many tasks goes on in the term, which can store that bit by bit.
     while (job.isSweeping && needs.sweeps.isDue) {
       needs.sweeps.advance(job, SWEEP_STRIDE);
-      for (let left = Math.min(SWEEP_STRIDE, job.spec.instances); left >= 0; left--) yield;
+      for (let left = Math.min(SWEEP_STRIDE, job.instanceCount); left >= 0; left--) yield;
     }
     // This records the status, so that loading causes no notice.
     needs.reviewer.takeStatusChange(job);

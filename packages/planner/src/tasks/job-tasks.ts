@@ -42,13 +42,13 @@ export class JobTasks {
   }
 
   get status(): JobStatus {
-    const { record, outcomes, spec } = this.job;
+    const { record, outcomes } = this.job;
     if (record.goal === 'delete') return 'deleting';
     if (record.finishedAtMs !== undefined) return outcomes.failed > 0 ? 'failed' : 'succeeded';
     if (record.goal === 'stop') return this.presentCount > 0 ? 'stopping' : 'stopped';
     if (record.awaiting?.what === 'start') return 'pending';
     if (record.rollout?.state === 'rolling') return record.rollout.kind === 'update' ? 'updating' : 'rolling-back';
-    return this.counts.running + outcomes.succeeded + outcomes.failed > 0 || spec.instances === 0
+    return this.counts.running + outcomes.succeeded + outcomes.failed > 0 || this.job.instanceCount === 0
       ? 'running'
       : 'pending';
   }

@@ -170,7 +170,10 @@ export class Task implements TaskLaunch {
   }
 
   /** Whether it should make way whatever its version. */
-  mustLeave({ record }: Job): boolean {
-    return this.agent.isDraining || this.isApart || this.run < (record.restartsBelowRun?.[this.instance] ?? 0);
+  mustLeave({ record, roster }: Job): boolean {
+    // A daemon's task has nowhere to move to. A drain takes its instance away instead.
+    return (
+      (this.agent.isDraining && !roster) || this.isApart || this.run < (record.restartsBelowRun?.[this.instance] ?? 0)
+    );
   }
 }

@@ -7,7 +7,7 @@ import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import type { HostRecord } from '../records/stored.js';
 import type { Task } from '../tasks/task.js';
-import { countUnavailable } from '../workloads/availability.js';
+import { countUnavailable, maxUnavailableOf } from '../workloads/availability.js';
 import { findStranded, type Mover } from './destinations.js';
 import { listed } from './wording.js';
 
@@ -38,6 +38,7 @@ const RANKS: Readonly<Record<Cause, number>> = {
   replacing: 6,
   moving: 7,
   stopping: 8,
+  daemon: 9,
 };
 
 /** By hostname. A host may be a draft. Its tasks compete for room with those of every host that is draining already. */
@@ -94,7 +95,7 @@ function findGroups(owners: Owners, hosts: readonly HostRecord[]): Group[] {
 
   const movers = left.flatMap((task): Mover | [] => {
     const job = task.assignment?.job;
-    if (!job || !task.isKept || task.fate !== 'live' || !job.wants(task.instance)) return [];
+    if (!job || job.roster || !task.isKept || task.fate !== 'live' || !job.wants(task.instance)) return [];
     const deadlineAtMs = deadlineAtMsOf(asked.get(task.agent) ?? task.agent.host);
     const moves = job.isService ? !isReplaced(task) : deadlineAtMs < Infinity;
     return moves && deadlineAtMs > context.nowMs ? { task, job } : [];
@@ -121,6 +122,7 @@ function causeOf(owners: Owners, task: Task, host: HostRecord, isReplaced: (task
   const { context, controls, replacements } = owners;
   const job = task.assignment?.job;
   if (task.fate !== 'live') return 'out-of-reach';
+  if (job?.roster && task.isKept && job.record.goal === 'run') return 'daemon';
   const isDoomed = !job || !task.isKept || job.record.goal !== 'run' || deadlineAtMsOf(host) <= context.nowMs;
   if (isDoomed) return controls.mayKill && controls.subscription ? 'stopping' : 'halted';
   if (job.kind === 'batch') return 'finishing';
@@ -162,6 +164,8 @@ function describe(owners: Owners, { host, name, job, cause, tasks, obstacles = '
     }
     case 'moving':
       return `${doing('moves in its', 'move in their')} turn${limits}.${stopsAnyway}`;
+    case 'daemon':
+      return `${doing('belongs to a daemon, and stops', 'belong to a daemon, and stop')} once the other tasks have left.`;
     case 'stopping':
       return `${doing('is', 'are')} being stopped.`;
   }
@@ -174,7 +178,12 @@ export function haltCause({ controls }: Owners): string {
   return launchesPaused ? 'launches are paused until `paceline resume`' : `the fleet is ${fleet.status}`;
 }
 
-export function limitsText({ kind, policy: { update } }: Job): string {
+export function limitsText(job: Job): string {
+  const {
+    kind,
+    policy: { update },
+  } = job;
+  if (job.roster) return `, ${maxUnavailableOf(job)} at a time, with each old task stopped first`;
   if (kind === 'batch') return '';
   return `, with at most ${update.maxSurge} extra and ${update.maxUnavailable} unavailable at a time`;
 }

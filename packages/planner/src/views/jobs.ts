@@ -30,16 +30,16 @@ export function jobNamed({ jobs }: Owners, name: string): Job {
 }
 
 export function countsOf({ tasks, backoffs }: Owners, job: Job): InstanceCounts {
-  const { outcomes, spec, record } = job;
+  const { outcomes, record } = job;
   const { counts } = tasks.of(job);
   const { starting, running, stopping, unreachable } = counts;
   const accounted = starting + running + stopping + unreachable + outcomes.succeeded + outcomes.failed;
-  const pending = record.goal === 'run' ? Math.max(0, spec.instances - accounted) : 0;
+  const pending = record.goal === 'run' ? Math.max(0, job.instanceCount - accounted) : 0;
   return { pending, backingOff: Math.min(pending, backoffs.countWaiting(job)), ...counts, ...outcomes };
 }
 
 function jobSummary(owners: Owners, job: Job): JobSummary {
-  const { record, kind, spec, etag } = job;
+  const { record, kind, etag } = job;
   const { name, version, execution, createdAtMs, updatedAtMs, finishedAtMs } = record;
   return {
     name,
@@ -47,7 +47,7 @@ function jobSummary(owners: Owners, job: Job): JobSummary {
     pool: job.pool.name,
     status: owners.tasks.of(job).status,
     condition: conditionOf(owners, job),
-    instances: spec.instances,
+    instances: job.instanceCount,
     counts: countsOf(owners, job),
     restarts: record.restarts ?? 0,
     version,

@@ -3,6 +3,7 @@ import type { Plan } from '@paceline/api';
 import type { Owners } from '../events/owners.js';
 import { Job } from '../jobs/job.js';
 import { Progress } from '../jobs/progress.js';
+import { intersectRanges } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
 import type { JobRecord } from '../records/stored.js';
@@ -12,6 +13,7 @@ import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
 import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
+import { draftInstances } from './daemons.js';
 import { awaitingTextOfChange } from './dependencies.js';
 import { poolsText } from './plan-pools.js';
 import { preemptionText } from './plan-preemption.js';
@@ -48,7 +50,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const { etag } = job;
   const ofJob = owners.tasks.of(job);
   const before = seenWith(secrets, job.target);
-  const draft = draftOf(owners, ofJob, proposal);
+  const draft = draftInstances(owners, draftOf(owners, ofJob, proposal), job);
   const rollsOut = startsRollout(ofJob, before, after);
   if (rollsOut) {
     const misplaced = findMisplaced(owners.placement, ofJob, draft, versionsInForce(job));
@@ -56,7 +58,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   }
   const counts: Counts =
     action === 'none' || draft.record.goal !== 'run'
-      ? { ...NOTHING, keep: after.spec.instances }
+      ? { ...NOTHING, keep: draft.instanceCount }
       : yield* count(ofJob, draft, proposal, owners.context.nowMs);
   const { start, replace, stop, keep } = counts;
   const rollout = rollsOut ? (proposal.cause === 'rollback' ? ROLLING_BACK : undefined) : job.record.rollout;
@@ -96,9 +98,9 @@ function draftOf({ pools }: Owners, ofJob: JobTasks, { after, rerun, resumes, se
 }
 
 function* count({ job, instances }: JobTasks, draft: Job, { cause, rerun }: Proposal, nowMs: number): Sliced<Counts> {
-  const total = draft.spec.instances;
+  const total = draft.instanceCount;
   // Instances without a task are only numbers, so those that start are counted by their ranges.
-  const inBoth = (total < job.spec.instances ? draft : job).record.instanceNumbers;
+  const inBoth = intersectRanges(draft.record.instanceNumbers, job.record.instanceNumbers);
   const wereOpen = job.record.goal === 'run' && rerun !== 'all' ? job.progress.countOpen(inBoth) : 0;
   const start = draft.progress.countOpen(draft.record.instanceNumbers) - wereOpen;
   const isReplacement = (intent: Intent): boolean =>
@@ -124,7 +126,7 @@ function* count({ job, instances }: JobTasks, draft: Job, { cause, rerun }: Prop
     }
     if (instance !== undefined || number % GAPS_PER_SLICE === 0) yield;
   }
-  const standIns = job.isService ? Math.min(readyLeaving, total - availableStaying) : 0;
+  const standIns = job.kind === 'service' ? Math.min(readyLeaving, total - availableStaying) : 0;
   const taskless = total - start - keptStaying;
   return { start, replace, stop, keep: Math.max(0, total - start - replace), standIns, taskless };
 }

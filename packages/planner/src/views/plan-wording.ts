@@ -23,7 +23,7 @@ export type Counts = Plan['instances'] & {
 };
 
 export function summarise(ofJob: JobTasks, draft: Job, { action, cause }: Verdict, counts: Counts): string {
-  const { kind, record, policy, target, spec } = draft;
+  const { kind, record, policy, target, instanceCount } = draft;
   if (action === 'none') return 'The spec is unchanged.';
   if (record.goal !== 'run')
     return 'The job stays stopped, so nothing starts or stops. The change applies once it is started.';
@@ -36,7 +36,7 @@ export function summarise(ofJob: JobTasks, draft: Job, { action, cause }: Verdic
   const { maxSurge, inPlaceWhenFull, surgesApart } = policy.update;
   const { standIns = 0, taskless = 0 } = counts;
   const surges = counts.replace > 0 && kind !== 'batch' && maxSurge > 0;
-  const dropped = ofJob.job.spec.instances - spec.instances - counts.stop;
+  const dropped = ofJob.job.instanceCount - instanceCount - counts.stop;
   return [
     !cause && 'The spec is unchanged.',
     ofJob.hasUnknownTasksToReplace && 'Some tasks were adopted after a restore, and their version is unknown.',
@@ -51,7 +51,7 @@ export function summarise(ofJob: JobTasks, draft: Job, { action, cause }: Verdic
       `${standIns} of them ${standIns === 1 ? 'keeps' : 'keep'} serving until those that stay are available.`,
     dropped > 0 && `Drops ${counted(dropped, 'instance')} with no task to stop.`,
     counts.replace + taskless === 0 && cause !== 'restart' && 'Restarts nothing.',
-    cause === 'restart' && spec.instances === 0 && 'It has no instance to restart.',
+    cause === 'restart' && instanceCount === 0 && 'It has no instance to restart.',
     action === 'run-unfinished' && 'What has succeeded does not run again.',
   ]
     .filter(Boolean)

@@ -10,8 +10,10 @@ import { judgeEdit } from '../workloads/edits.js';
 import { checkRestartable, restartOf } from '../workloads/restarts.js';
 import { resultOf } from '../workloads/results.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
+import { checkScalable } from '../workloads/scaling.js';
 import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
+import { agentsText, draftInstances } from './daemons.js';
 import { awaitingTextOfNew } from './dependencies.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
 import { poolsText } from './plan-pools.js';
@@ -25,10 +27,12 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const spec = admitFile(owners, file);
   const job = owners.jobs.byName.get(file.name);
   if (!job) {
-    const ofPools = poolsText(owners, undefined, spec, { open: spec.instances });
-    const victims = yield* preemptionText(owners, draftOfNew(owners, spec), spec.instances);
-    const summary = `Creates it, with ${counted(spec.instances, 'instance')}.${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
-    const instances = { ...NOTHING, start: spec.instances };
+    const draft = draftInstances(owners, draftOfNew(owners, spec));
+    const count = draft.instanceCount;
+    const ofPools = poolsText(owners, undefined, spec, { open: count });
+    const victims = yield* preemptionText(owners, draft, count);
+    const summary = `Creates it, with ${counted(count, 'instance')}.${agentsText(owners, draft)}${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
+    const instances = { ...NOTHING, start: count };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }
 
@@ -51,6 +55,7 @@ export function* planChange(owners: Owners, job: Job, request: JobChangeRequest,
 }
 
 function planScale(owners: Owners, job: Job, instances: number, secrets: Secrets): Sliced<Plan> {
+  checkScalable(job);
   const { generation } = job.target.record;
   const change = { spec: { ...job.spec, instances }, generation, cause: 'scale', actor: '' } as const;
   const action = instances === job.spec.instances ? 'none' : 'scale';
@@ -81,7 +86,7 @@ function planInstanceRestart(owners: Owners, job: Job, number: number): Plan {
   return {
     action: job.isService ? 'roll-out' : 'run-unfinished',
     changes: [],
-    instances: { start: 1 - replace, replace, stop: 0, keep: job.spec.instances - 1 },
+    instances: { start: 1 - replace, replace, stop: 0, keep: job.instanceCount - 1 },
     summary: instanceRestartText(job, number, replace > 0) + haltText(owners, job.record),
     etag: job.etag,
   };

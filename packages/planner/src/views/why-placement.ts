@@ -14,6 +14,7 @@ import { describeFailure, listed } from './wording.js';
 const MAX_RESTS_TOLD = 3;
 
 const EARMARK_CAUSES: Readonly<Record<EarmarkCause, string>> = {
+  daemon: "a daemon's task can go nowhere else",
   priority: 'it outranks other work',
   preemption: 'it may preempt other work',
   replacement: 'it replaces a task that has ended',

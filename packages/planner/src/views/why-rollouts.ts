@@ -2,7 +2,7 @@
 import { asSentence, counted, countedDoing } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
-import { countUnavailable, firstUnplacedSurge } from '../workloads/availability.js';
+import { countUnavailable, firstUnplacedSurge, maxUnavailableOf } from '../workloads/availability.js';
 import { versionToReturnTo } from '../workloads/results.js';
 
 export function rolloutReasons(owners: Owners, job: Job): string[] {
@@ -35,7 +35,8 @@ function movingReasons(owners: Owners, job: Job): string[] {
   const count = waiting.size + waitingDown.size + surging.size;
   if (count === 0) return [];
   const left = countedDoing(count, 'instance', 'is', 'are');
-  const limits = `${surging.size} of ${maxSurge} extra, and ${countUnavailable(owners, job)} of ${maxUnavailable} unavailable`;
+  const extra = job.roster ? '' : `${surging.size} of ${maxSurge} extra, and `;
+  const limits = `${extra}${countUnavailable(owners, job)} of ${maxUnavailableOf(job)} unavailable`;
   return [`${left} yet to move to new tasks, as those before them become ready: ${limits}.`];
 }
 

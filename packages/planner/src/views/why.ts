@@ -10,6 +10,7 @@ import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
 import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
+import { daemonReasons } from './daemons.js';
 import { dependencyReasons } from './dependencies.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
@@ -49,6 +50,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...dependencyReasons(owners, job),
     ...(halt ? [halt] : capReasons(all.filter(isCapped), owners.placement)),
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
+    ...daemonReasons(owners, job),
     ...rolloutReasons(owners, job),
     ...backoffReasons(owners, job),
     ...loopReasons(owners, job),
@@ -132,6 +134,8 @@ function doubtReasons(owners: Owners, job: Job): string[] {
   const { counts, stoppingCount } = owners.tasks.of(job);
   if (counts.unreachable === 0) return stoppingCount > 0 ? awaitedReasons(owners, job) : [];
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
+  if (job.roster)
+    return [`${unreachable}, and a daemon's task is never replaced elsewhere.`, ...awaitedReasons(owners, job)];
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) {
     const rule = job.spec.replaceUnreachableAfter

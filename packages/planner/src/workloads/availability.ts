@@ -1,9 +1,21 @@
 // The counts that a service's update limits go by.
+import { policyOf } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
 import type { WorkloadNeeds } from './needs.js';
 
-export function countUnavailable({ replacements }: WorkloadNeeds, job: Job): number {
-  return job.spec.instances - replacements.of(job).available.size;
+/** Once a daemon is available anywhere, it waits for no agent that is full or out of reach. */
+export function countUnavailable({ tasks, replacements }: WorkloadNeeds, job: Job): number {
+  const { available, roomless } = replacements.of(job);
+  const excused = job.roster && available.size > 0 ? roomless.size + tasks.of(job).counts.unreachable : 0;
+  return Math.max(0, job.instanceCount - available.size - excused);
+}
+
+/** A daemon's percentage is of the instances that it has now. */
+export function maxUnavailableOf(job: Job): number {
+  const { roster, spec, policy } = job;
+  const isShare = roster && typeof spec.update?.maxUnavailable === 'string';
+  return (isShare ? policyOf({ ...spec, constraints: [], instances: job.instanceCount }) : policy).update
+    .maxUnavailable;
 }
 
 /** Instances whose task is on its way up or down, unhealthy, or backing off. */
@@ -35,7 +47,7 @@ export function countBeyondLimit({ tasks, placement }: WorkloadNeeds, job: Job):
 /** The instances at which an update is trying its version. Those that were unavailable before it began do not count. */
 export function countOnTrial(needs: WorkloadNeeds, job: Job): number {
   const { surging, unavailableBehind } = needs.replacements.of(job);
-  const unavailableAtStart = Math.max(0, job.spec.instances - (job.record.rollout?.baseline ?? 0));
+  const unavailableAtStart = Math.max(0, job.instanceCount - (job.record.rollout?.baseline ?? 0));
   return surging.size + Math.max(0, countUnavailable(needs, job) - unavailableBehind.size - unavailableAtStart);
 }
 

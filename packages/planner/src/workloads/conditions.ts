@@ -17,7 +17,7 @@ function ofService({ tasks, backoffs }: WorkloadNeeds, job: Job): JobCondition {
   const { rollout } = job.record;
   // The scheduler's own rollback is told until somebody changes the job.
   const wasUndone = rollout?.reason !== undefined && job.target.record.cause === 'rollback';
-  if (ready >= job.spec.instances) return wasUndone ? 'update-failed' : 'well';
+  if (ready >= job.instanceCount) return wasUndone ? 'update-failed' : 'well';
   return running + unreachable + backoffs.of(job).size === 0 ? 'waiting' : 'degraded';
 }
 

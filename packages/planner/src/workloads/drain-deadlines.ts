@@ -2,6 +2,7 @@
 import type { Agent } from '../cluster/agent.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { deadlineAtMsOf } from '../cluster/drains.js';
+import type { Task } from '../tasks/task.js';
 import type { TasksByAgent } from '../tasks/tasks-by-agent.js';
 import { catchUp } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
@@ -22,7 +23,9 @@ export function stopTasksPastDeadline(needs: Needs): void {
 
   // Without a subscription, a stop would take a task out of the endpoints and could neither kill nor replace it.
   const mayStop = controls.mayKill && controls.subscription !== undefined;
-  const left = mayStop ? tasksByAgent.on(overdue).filter(({ status }) => !status.stop) : [];
+  // Daemons stop by themselves, once the other tasks have ended.
+  const isDue = ({ status, assignment }: Task): boolean => !status.stop && !assignment?.job.roster;
+  const left = mayStop ? tasksByAgent.on(overdue).filter(isDue) : [];
   for (const task of left.slice(0, settings.instancesPerTurn)) {
     catchUp(needs, task);
     tasks.stop(task, 'drain-deadline');

@@ -2,6 +2,8 @@ import type { JobCondition } from '@paceline/api';
 import type { Job } from '../jobs/job.js';
 import type { JobStatus } from '../records/notices.js';
 import { conditionOf } from './conditions.js';
+import { advanceDaemon, forgetRefilled } from './daemon-replacing.js';
+import type { Daemons } from './daemons.js';
 import { forgetPlacedAgain } from './displaced.js';
 import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
@@ -20,7 +22,7 @@ interface Announced {
   readonly version: number;
 }
 
-type Needs = VersionNeeds & { readonly launchTimeouts: LaunchTimeouts };
+type Needs = VersionNeeds & { readonly launchTimeouts: LaunchTimeouts; readonly daemons: Daemons };
 
 function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
   const isFinished = job.outcomes.succeeded + job.outcomes.failed >= job.spec.instances;
@@ -28,7 +30,7 @@ function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
 }
 
 /** What each kind of job decides as a whole, in order. */
-const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, job: Job) => void)[]>> = {
+const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: Needs, job: Job) => void)[]>> = {
   service: [
     forgetPlacedAgain,
     endRestarts,
@@ -38,7 +40,15 @@ const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: VersionNeeds, jo
     judgeStartup,
     advanceReplacements,
   ],
-  daemon: [endRestarts, noteAvailable, judgeRollout, judgeStartup, advanceReplacements],
+  daemon: [
+    ({ daemons }, job) => daemons.follow(job),
+    forgetRefilled,
+    endRestarts,
+    noteAvailable,
+    judgeRollout,
+    judgeStartup,
+    advanceDaemon,
+  ],
   batch: [noteWhetherFinished],
 };
 

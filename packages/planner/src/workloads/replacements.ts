@@ -32,6 +32,10 @@ export class ServiceReplacements {
   readonly standIns = new InstanceSet();
   /** The same, but the task is out of reach or has just turned unhealthy. */
   readonly ailingStandIns = new InstanceSet();
+  /** A daemon's instances that have no task, and no room for one on their agent. */
+  readonly roomless = new InstanceSet();
+  /** A daemon's instances that were taken out of `waiting`, since their next task could not start on their agent. */
+  readonly cramped = new InstanceSet();
   /** They may have a timer. Most have none, and looking one up costs a string. */
   readonly timed = new InstanceSet();
   /** How far the rollout or the startup has come, and when it got there. */
@@ -117,6 +121,8 @@ export class Replacements {
     sets.ofOldVersion.set(number, hasOld);
     sets.backingOff.set(number, isWanted && nowMs < notBeforeMs);
     sets.available.set(number, isAvailable);
+    sets.cramped.delete(number);
+    if (!isWanted || instance.tasks.some(({ status }) => !status.givenUp)) sets.roomless.delete(number);
 
     if (changesAtMs === Infinity && !sets.timed.delete(number)) return;
     if (changesAtMs < Infinity) sets.timed.add(number);

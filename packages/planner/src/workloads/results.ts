@@ -22,8 +22,10 @@ export function noteFailed(needs: WorkloadNeeds, job: Job, afterVersion: number)
 }
 
 export function isAvailableInFull(needs: WorkloadNeeds, job: Job): boolean {
-  const hasOthers = needs.replacements.of(job).ofOldVersion.size + needs.tasks.of(job).ofUnknownVersion.size > 0;
-  return job.spec.instances > 0 && !hasOthers && countUnavailable(needs, job) === 0;
+  const { ofOldVersion, cramped, available } = needs.replacements.of(job);
+  const excused = available.size > cramped.size ? cramped.size : 0;
+  const hasOthers = ofOldVersion.size > excused || needs.tasks.of(job).ofUnknownVersion.size > 0;
+  return job.instanceCount > 0 && !hasOthers && countUnavailable(needs, job) === 0;
 }
 
 export function noteAvailable(needs: WorkloadNeeds, job: Job): void {

@@ -31,9 +31,10 @@ export function judgeRollout(needs: VersionNeeds, job: Job): void {
 /** Instances that had no room before the rollout do not hold it up. An update that has failed must do better. */
 function isComplete(needs: VersionNeeds, job: Job, { kind, state, baseline }: RolloutRecord): boolean {
   if (state === 'failed') return isAvailableInFull(needs, job);
+  if (job.roster && isAvailableInFull(needs, job)) return true;
   const { ofOldVersion, available, standIns } = needs.replacements.of(job);
   if (ofOldVersion.size > 0 || countUnsettled(needs, job) > 0) return false;
-  if (available.size + standIns.size >= Math.min(job.spec.instances, Math.max(1, baseline))) return true;
+  if (available.size + standIns.size >= Math.min(job.instanceCount, Math.max(1, baseline))) return true;
   return kind === 'rollback' && countUnavailable(needs, job) <= countUnplaceable(needs, job);
 }
 

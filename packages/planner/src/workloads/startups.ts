@@ -33,5 +33,7 @@ export function judgeStartup(needs: WorkloadNeeds, job: Job): void {
 }
 
 function isUp(needs: WorkloadNeeds, job: Job): boolean {
+  // A daemon has no instances until the agents are known.
+  if (job.roster && needs.placement.cluster.agentCount === 0) return false;
   return countUnavailable(needs, job) === 0 && !job.record.restartsBelowRun && !job.isRollingBack;
 }

@@ -19,6 +19,7 @@ const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
   replacement: 'which is replacing a task',
   share: 'whose pool has less than is due to it',
   starved: 'which has waited long',
+  daemon: 'which is a daemon',
 };
 
 export const AGENT_COLUMNS: readonly Column<AgentView>[] = [

@@ -9,7 +9,7 @@ import { Editor, IfAllowed } from './editor.js';
 
 const TITLE = 'Submit a job';
 const EXAMPLE = `name: my-service
-kind: service # or batch, for work that ends
+kind: service # or batch, for work that ends, or daemon, for one task on each agent
 instances: 1
 resources:
   cpus: 0.1

@@ -19,7 +19,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
     return <GiveUp of={name} repeat={(query) => api.call('deleteJob', { ...unchanged, query })} />;
   return (
     <>
-      <Scale job={job} />
+      {job.kind !== 'daemon' && <Scale job={job} />}
       {job.kind !== 'batch' && <Restart job={job} />}
       {job.counts.failed > 0 && <RerunFailed job={job} />}
       {job.rollbackVersion !== undefined && <RollBack job={job} version={job.rollbackVersion} />}

@@ -57,7 +57,7 @@ function About({ job }: { job: JobView }): VNode {
   const stored = secrets.flatMap(({ name }) => name ?? []);
   const ports = Object.entries(job.servicePorts).map(([name, port]) => [name, String(port)] as const);
   return (
-    <Card title={job.kind === 'batch' ? 'Batch job' : 'Service'}>
+    <Card title={{ batch: 'Batch job', service: 'Service', daemon: 'Daemon' }[job.kind]}>
       {description && <p class="remark">{description}</p>}
       <Facts
         of={{

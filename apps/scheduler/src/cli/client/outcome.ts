@@ -83,8 +83,12 @@ function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined 
       message: `${name} did not come up: ${asSentence(startup.reason)} It is still being tried.`,
     };
   }
-  if (startup || counts.ready < instances || job.stoppingTasks > 0) return undefined;
+  // A daemon is up without the agents that are full or out of reach.
+  const excused = job.kind === 'daemon' ? counts.pending - counts.backingOff + counts.unreachable : 0;
+  if (startup || counts.ready + excused < instances || job.stoppingTasks > 0) return undefined;
   const ready = `${name} is ready: ${counts.ready} of ${instances} instances`;
+  if (job.kind === 'daemon' && counts.ready < Math.max(1, instances))
+    return { ok: true, message: `${ready}. "paceline why ${name}" tells what keeps it off the other agents.` };
   if (rollout?.outdated) return { ok: true, message: `${ready}, ${rollout.outdated} of them at an earlier version.` };
   if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
   const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;

@@ -42,7 +42,7 @@ async function showHistory(name: string, options: ClientOptions): Promise<void> 
     ...table(versions, [
       ['VERSION', (row) => row.version],
       ['CAUSE', (row) => row.cause],
-      ['INSTANCES', (row) => row.spec.instances],
+      ['INSTANCES', ({ spec }) => (spec.kind === 'daemon' ? 'one on each agent' : spec.instances)],
       ['RESULT', (row) => row.result],
       ['BY', (row) => row.actor],
       ['WHEN', (row) => row.createdAt],

@@ -14,6 +14,7 @@ import { STACK } from '../stack.js';
 import type { Surroundings } from '../stages.js';
 import { Earmark, type EarmarkCause } from './earmark.js';
 import type { Earmarks } from './earmarks.js';
+import { earmarkFullAgents } from './for-daemons.js';
 
 const STARVING_AFTER_MS = 60_000;
 /** A replacement begins to wait at the end of its back-off, or a moment later. */
@@ -101,6 +102,8 @@ export class EarmarkGrants {
     // Among several pools, one that has ended is given out again at a review, or those with priorities would get them all.
     const hasEnded = earmarks.takeHasEnded() && queue.leaves.size === 1;
     if (!(hasEnded || hasNewWork || isReview) || queue.queuedCount === 0) return;
+    if (hasNewWork || isReview)
+      for (const group of queue.ofDaemons) earmarkFullAgents(group, MAX_EARMARKS, this.#around);
     const capped = [...earmarks.all].filter(({ instance }) => instance === undefined);
     // The last is the first to give way.
     capped.sort((a, b) => b.priority - a.priority);
@@ -122,6 +125,7 @@ export class EarmarkGrants {
   /** Why the group deserves to have room gathered for it, if it does. */
   causeFor(group: PendingGroup, lowest = this.#lowestPriorityIn(group.job.pool)): EarmarkCause | undefined {
     const { job, servedAtMs, waitingSinceMs } = group;
+    if (job.roster) return undefined;
     if (job.policy.priority > lowest) return 'priority';
     const failedAtMs = job.isService ? job.record.lastFailure?.atMs : undefined;
     if (waitingSinceMs <= (failedAtMs ?? -Infinity) + job.policy.backoff.maxMs + REPLACING_SLACK_MS)

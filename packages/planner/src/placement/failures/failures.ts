@@ -53,6 +53,7 @@ export class Failures {
   }
 
   avoidedBy(job: Job): Agent[] {
+    if (job.roster) return [];
     return [...(this.#byJob.get(job)?.setbacks.keys() ?? [])];
   }
 
@@ -77,6 +78,7 @@ export class Failures {
     if (job.kind === 'batch') return failedStart !== undefined && task.launchedAtMs === setback.probedAtMs;
     if (!isCountingFailures(job)) return false;
     if (failedStart && (agent.rest || failures.started.has(template))) return true;
+    if (job.roster) return false;
     // It says nothing new of the version, and the next task can try an agent that will.
     const isOnlyHere = failedStart !== undefined && failures.unproven.get(template)?.size === 1;
     const ask = { job, template, constraints: work.constraintsOf(job).of(template), without: task };
@@ -157,6 +159,8 @@ export class Failures {
   }
 
   #advise(group: PendingGroup, failures: JobFailures): void {
+    // A daemon's instance has no other agent to prefer.
+    if (group.job.roster) return;
     const { context, queue } = this.#around;
     const before = group.avoidance;
     const after = (group.avoidance = this.#avoidanceOf(group, failures));
