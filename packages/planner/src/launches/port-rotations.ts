@@ -58,7 +58,7 @@ export class PortRotations {
   /** The port of a task that ran for long may be next in turn when it comes free. */
   noteEnd(task: Task): void {
     const { nowMs } = this.#context;
-    if (task.assignment?.job.kind !== 'service' && nowMs < task.launchedAtMs + BRIEF_MS) return;
+    if (!task.assignment?.job.isService && nowMs < task.launchedAtMs + BRIEF_MS) return;
     for (const port of task.ports) {
       const freedAtMs = (this.#byAgent.of(task.agent).freedAtMs ??= new Map<number, number>());
       freedAtMs.delete(port);

@@ -85,6 +85,8 @@ export class Pass {
 
   /** The best offers for the group. With `known` ones that fit, the search is kept short. */
   #choose(group: PendingGroup, known: AgentOffers | undefined): AgentOffers | undefined {
+    // A daemon wants every agent, so there is nothing to compare.
+    if (known && group.job.roster) return known;
     const { plain, withGpus } = this.#index;
     if (known && !known.isOnGpuAgent) return this.#wouldFill(group, known) ? known : this.#bestIn(plain, group, true);
     return this.#bestIn(plain, group, false) ?? this.#bestIn(withGpus, group, known !== undefined);
@@ -171,7 +173,10 @@ export class Pass {
     const origin = { jobId, job: name, version, execution, agent, hostname, launchedAtMs, firstRun };
     const status = tasks.writes.shared(launchedStatus(launchedAtMs));
     for (let made = 0; made < count; made++) {
-      const instance = required(earmarked?.[made] ?? nextInstanceOf(group), 'a pending instance');
+      const instance = required(
+        job.roster?.numberOn(agent.info.id) ?? earmarked?.[made] ?? nextInstanceOf(group),
+        'a pending instance',
+      );
       pending.delete(instance);
       const task = new Task(origin, firstRun + made, instance, status, assignment);
       tasks.add(task, job.kind === 'batch');

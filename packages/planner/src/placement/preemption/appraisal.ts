@@ -1,4 +1,4 @@
-import { capacityFor } from '@paceline/core';
+import { partOf } from '@paceline/core';
 import type { Agent } from '../../cluster/agent.js';
 import type { Job } from '../../jobs/job.js';
 import type { Template } from '../../jobs/template.js';
@@ -8,6 +8,7 @@ import type { Task } from '../../tasks/task.js';
 import { isBefore } from '../fit-tree.js';
 import { COUNTED, freeByCount } from '../free-room.js';
 import type { Ask, Surroundings } from '../stages.js';
+import { compete, gainsOf, usableOf } from './gains.js';
 import { borrowedMilli, hasGrounds, poolsApartFrom, REASONS, reclaimableResources, type Reason } from './grounds.js';
 import type { Ledger } from './ledger.js';
 import { measuresOf, type Measure } from './measures.js';
@@ -80,20 +81,17 @@ export class Appraisal {
   #wantsOfAgent({ agent, tasks }: Site, role: string, basis: Basis): Want[] {
     const { context, cluster } = this.#around;
     const { template } = this.#ask;
-    const { capacity, holdings } = agent.info;
-    const ofRole = holdings.byRole.size > 0 ? capacityFor(holdings, [role]) : capacity;
-    const held = cluster.pool.available(agent.info.id, role);
+    const { need } = template;
+    const usable = usableOf(agent, role, need);
+    const held = partOf(cluster.pool.available(agent.info.id, role), need.part);
     const live = tasks.filter(({ fate }) => fate === 'live');
     const isCountedOn = (task: Task): boolean =>
       isLeaving(task, context.nowMs) && (basis === 'expected' || task.status.stop?.cause === 'preempted');
     const leaving = live.filter((task) => this.#ledger.chosen.has(task) || isCountedOn(task));
-    const counted = freeByCount({ role }, agent, this.#around);
+    const counted = freeByCount({ role, need }, agent, this.#around);
     return this.#measures.map((measure) => {
-      const whole = measure.inTotals(ofRole, agent);
-      // A task that may be in another role may hold what is reserved for that role, which would go back to it.
-      const isShared = whole >= measure.inTotals(capacity, agent);
-      const gainOf = (task: Task): number =>
-        isShared || task.assignment?.template.role === role ? measure.inTask(task) : 0;
+      const whole = measure.inTotals(usable, agent);
+      const gainOf = gainsOf(measure, agent, role, need);
       const sumOf = (some: readonly Task[]): number => some.reduce((sum, task) => sum + gainOf(task), 0);
       const key = COUNTED.get(measure.resource ?? '');
       const freeNow =
@@ -102,12 +100,12 @@ export class Appraisal {
           : Math.max(
               key ? counted[key] : whole - sumOf(live),
               measure.inTotals(held, agent),
-              measure.inTotals(agent.lastOffered, agent),
+              measure.inTotals(partOf(agent.lastOffered, need.part), agent),
             );
       const promised = (onVictims: boolean): number =>
         this.#ledger
           .promisedOn(agent)
-          .filter(({ countsOnVictims }) => countsOnVictims === onVictims)
+          .filter((other) => other.countsOnVictims === onVictims && compete(need, other.template.need))
           .reduce((sum, other) => sum + other.count * measure.inNeed(other.template.need), 0);
       const free = Math.max(0, freeNow - promised(false)) + sumOf(leaving) - promised(true);
       return { resource: measure.resource, needed: measure.inNeed(template.need), free, gainOf };

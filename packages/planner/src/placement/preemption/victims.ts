@@ -28,7 +28,7 @@ export function mayBeVictim({ assignment, status, isKept, instance }: Task, nowM
 /** Instances that should be up and are not, for any cause. */
 export function countDown(job: Job, { tasks, replacements }: VictimNeeds): number {
   const { spec, outcomes, policy } = job;
-  if (job.kind === 'service') return spec.instances - replacements.of(job).available.size;
+  if (job.isService) return job.instanceCount - replacements.of(job).available.size;
   const wanted = Math.min(spec.instances - outcomes.succeeded - outcomes.failed, policy.maxRunning ?? Infinity);
   return Math.max(0, wanted - tasks.of(job).counts.running);
 }
