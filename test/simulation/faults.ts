@@ -1,3 +1,4 @@
+import { skewClock } from './schedule-story.js';
 import type { CallFate, SentCall } from './world/link.js';
 import { HANGING } from './world/mesos.js';
 import type { World } from './world/world.js';
@@ -60,6 +61,8 @@ export const FAULTS: ((world: World) => void)[] = [
   crash,
   ({ leader }) => leader?.engine.stop(),
   freeze,
+  skewClock,
+  skewClock,
   vanish,
   endSession,
   endSession,

@@ -16,6 +16,7 @@ import {
 } from './preemption-story.js';
 import { HALF_RESERVED, RESERVED_ROLE, RESERVING_EVERY } from './reservation-story.js';
 import { checkRollouts } from './rollout-rules.js';
+import { stopTemplates } from './schedule-story.js';
 import { checkSecrets, KEYRINGS } from './secret-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
@@ -176,6 +177,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   raiseTightLimits(commands, world);
   deleteFillers(commands, world);
   dropHopelessParents(commands, world);
+  stopTemplates(commands, world);
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');

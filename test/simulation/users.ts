@@ -2,6 +2,7 @@ import type { Commands } from '@paceline/planner';
 import { anyAfterKey } from './dependency-story.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { anyReservationsKey } from './reservation-story.js';
+import { SCHEDULE_ACTIONS } from './schedule-story.js';
 import { SECRET_ACTIONS } from './secret-rules.js';
 import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
@@ -137,6 +138,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(5).fill(submitBatch),
   ...POOL_ACTIONS,
   ...SECRET_ACTIONS,
+  ...SCHEDULE_ACTIONS,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

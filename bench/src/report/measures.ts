@@ -56,6 +56,8 @@ export const MEASURES = {
   frozenTakeoverSeconds: { label: 'Freeze to next launch', unit: 's', better: 'lower' },
   reconcileSeconds: { label: 'Failure to all reconciled', unit: 's', better: 'lower' },
   idleCpuPercent: { label: 'CPU while nothing fits', unit: '% of a core', better: 'lower' },
+  firingMs: { label: 'Due to the last child stored', unit: 'ms', better: 'lower' },
+  restingCpuPercent: { label: 'CPU between firings', unit: '% of a core', better: 'lower' },
   victimSearchMs: { label: 'Choosing victims, longest hold', unit: 'ms', better: 'lower' },
   victimSearchCpuMs: { label: 'The same by CPU time', unit: 'ms' },
   startMs: { label: 'Submission to launch', unit: 'ms', better: 'lower' },

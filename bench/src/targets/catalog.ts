@@ -130,6 +130,14 @@ export const TARGETS = {
       judgeMedian('Slowest start of a job that fits', series, 'startMs', atMost(1000)),
     ],
   },
+  schedules: {
+    summary: '10,000 schedules that are due in the same minute',
+    entrants: [entrants.schedules],
+    judge: ([series]) => [
+      judgeMedian('Until every schedule has fired', series, 'firingMs', atMost(5000)),
+      judgeMedian('CPU between firings', series, 'restingCpuPercent', under(1)),
+    ],
+  },
   preemption: {
     summary: 'how long choosing victims among 100,000 running tasks holds the event loop',
     entrants: [entrants.preempting],

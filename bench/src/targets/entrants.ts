@@ -15,6 +15,7 @@ import { runAtRate } from './half-load.js';
 import { timeGoBuilding, timeLoop } from './loops.js';
 import { runParked } from './parked.js';
 import { runPreempting } from './preempting.js';
+import { runSchedules } from './schedules.js';
 import { runSoak } from './soak.js';
 import { runStall } from './stall.js';
 import { runTakeover } from './takeover.js';
@@ -132,6 +133,11 @@ export const takeover: Entrant = (context) => {
 export const parked: Entrant = (context) => {
   const size = { jobs: context.scaled(5000), agents: context.scaled(2000), windowMs: context.scaled(PARKED_WINDOW_MS) };
   return { name: counted(size.jobs, 'parked job'), maxRounds: 1, run: (scope) => runParked(scope, size, context) };
+};
+
+export const schedules: Entrant = (context) => {
+  const count = context.scaled(10_000);
+  return { name: counted(count, 'schedule'), maxRounds: 1, run: (scope) => runSchedules(scope, count, context) };
 };
 
 export const stall: Entrant = (context) => {

@@ -34,6 +34,8 @@ export const PROBLEMS = {
   'job-deleting': [409, 'The job is being deleted.'],
   'wrong-kind': [409, 'The change does not suit this kind of job.'],
   'not-restartable': [409, 'The instance has succeeded, or its job is stopped.'],
+  'not-triggerable': [409, 'The schedule is suspended or held, or its `overlap` allows no further child.'],
+  'name-reserved': [409, 'The name is kept for the children of a job with a schedule.'],
   'too-many-jobs': [409, 'The scheduler has as many jobs as it takes.'],
   'not-restored': [409, 'No restored store is waiting to subscribe.'],
   'not-reconciled': [409, 'Recovery cannot be confirmed until Mesos has answered for the tasks.'],

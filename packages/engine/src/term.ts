@@ -178,7 +178,7 @@ export class Term {
 
   #readClock(): void {
     this.#nowMs = Math.floor(this.#epochMs + this.#clock.monotonicMs());
-    this.planner.setTime(this.#nowMs);
+    this.planner.setTime(this.#nowMs, this.#clock.wallMs());
   }
 
   #turn(): void {

@@ -10,6 +10,7 @@ export type * from './records/log.js';
 export type { JobStatus, Notice } from './records/notices.js';
 export type * from './records/pools.js';
 export { Refusal } from './records/refusal.js';
+export type * from './records/schedules.js';
 export type * from './records/secrets.js';
 export { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from './records/settings.js';
 export { runSlices, type Sliced } from './records/slices.js';

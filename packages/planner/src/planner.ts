@@ -84,7 +84,7 @@ export class Planner {
   /** When `turn` must next be called though nothing happens. */
   get nextDueAtMs(): number {
     const { controls, cluster, offers, tasks, placement, sweeps, doubts, strays } = this.#owners;
-    if (cluster.hasChangedAgents || sweeps.isDue) return -Infinity;
+    if (cluster.hasChangedAgents || sweeps.isDue || this.#owners.schedules.isDue) return -Infinity;
     const atMs = Math.min(this.#context.timers.nextDueAtMs, doubts.safeguard.nextDueAtMs, strays.safeguard.nextDueAtMs);
     if (!controls.subscription) return atMs;
     const killAtMs = controls.mayKill ? tasks.kills.nextDueAtMs : Infinity;
@@ -92,8 +92,10 @@ export class Planner {
     return Math.min(atMs, killAtMs, expiryAtMs, offers.demand.nextDueAtMs, tasks.reconciler.nextDueAtMs);
   }
 
-  setTime(nowMs: number): void {
+  /** The first time never jumps. The second is the wall clock's, which can. */
+  setTime(nowMs: number, wallMs = nowMs): void {
     this.#context.nowMs = nowMs;
+    this.#owners.schedules.noteWallTime(wallMs);
   }
 
   configure(settings: PlannerSettings): void {
@@ -159,6 +161,7 @@ export class Planner {
     const { controls, offers, tasks, placement, launches, replacements, sweeps, reviewer } = this.#owners;
     const { step, nowMs, settings } = this.#context;
     replacements.budget = settings.instancesPerTurn;
+    this.#owners.schedules.advance();
     sweeps.advance();
     settle(this.#owners);
     if (!controls.subscription) return [];

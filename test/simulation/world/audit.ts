@@ -14,10 +14,11 @@ export function findAuditBreach(writes: readonly Write[], { jobs, versions, log 
   for (const { type, record } of writes) {
     if (type === 'pool' && !records.some(({ object }) => object === record.name))
       return `The pool ${record.name} was changed without a record`;
-    const isAskedFor = type === 'version' && record.actor === 'operator';
+    const isAskedFor = type === 'version' && record.actor === 'operator' && !record.scheduledAtMs;
     if (isAskedFor && !versions.has(`${record.jobId}/${record.version}`) && !has(record.spec.name, record.version))
       return `Version ${record.version} of ${record.spec.name} was stored without a record`;
-    const goalBefore = type === 'job' ? jobs.get(record.id)?.goal : undefined;
+    // A schedule stops and deletes its children by itself.
+    const goalBefore = type === 'job' && !record.parent ? jobs.get(record.id)?.goal : undefined;
     if (goalBefore && goalBefore !== jobOf(record.id).goal && !records.some(({ job }) => job === record.name))
       return `The goal of ${record.name} was changed without a record`;
   }

@@ -2,6 +2,7 @@ import { StoreError, type Store } from '@paceline/engine';
 import type { Write } from '@paceline/planner';
 import { MemoryStore } from '@paceline/store/testing';
 import { findAuditBreach } from './audit.js';
+import { watchFirings } from './firing-rules.js';
 import type { ProcessClock } from './time.js';
 
 /** How long a holder without a session keeps its lease, if it does nothing. */
@@ -24,6 +25,7 @@ export class StoreServer {
   commitMs: [least: number, most: number] = [1, 8];
   /** Everything that has landed, in order. */
   readonly writes: Write[] = [];
+  readonly findFiringBreach = watchFirings();
   readonly leaseMs: number;
   holder: Holder | undefined;
 
@@ -99,6 +101,8 @@ export class StoreClient implements Store {
       const checkLimits = this.#world.referee.watchLimits(writes);
       const auditBreach = findAuditBreach(writes, this.#server.database);
       this.#world.referee.require(!auditBreach, auditBreach);
+      const firingBreach = this.#server.findFiringBreach(writes);
+      this.#world.referee.require(!firingBreach, firingBreach);
       for (const write of writes) {
         this.#world.referee.checkWrite(write);
         this.#server.database.apply(write);

@@ -1,4 +1,4 @@
-import { sharesOf, type JobSummary } from '@paceline/api';
+import { firingTimeText, sharesOf, type JobSummary } from '@paceline/api';
 import type { VNode } from 'preact';
 import { number, percent } from './format.js';
 import type { Tone } from './parts.js';
@@ -19,6 +19,10 @@ const TONES = {
 
 /** A job's instances by state. It is drawn from counts, so a million cost no more than one. */
 export function InstanceBar({ job, hasLegend = false }: { job: JobSummary; hasLegend?: boolean }): VNode {
+  if (job.status === 'scheduled')
+    return (
+      <span class="faint">{job.nextFiringAt ? `next ${firingTimeText(job.nextFiringAt)}` : 'no time is due'}</span>
+    );
   const shares = sharesOf(job);
   const [[goal, reached]] = shares;
   const present = Object.entries(TONES).flatMap(([name, tone]) =>

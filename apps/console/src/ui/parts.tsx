@@ -9,6 +9,7 @@ export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
 const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
   good: [
+    'scheduled',
     'met',
     'running',
     'succeeded',

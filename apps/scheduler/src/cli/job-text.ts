@@ -2,6 +2,7 @@
 import {
   ago,
   causeOf,
+  firingTimeText,
   remarkOn,
   sharesOf,
   type FailureView,
@@ -14,6 +15,8 @@ import { table } from './format.js';
 
 /** Such as "2/3 ready, 1 pending". */
 export function progressText(job: JobSummary): string {
+  if (job.status === 'scheduled')
+    return `${job.instances} in each child${job.nextFiringAt ? `, next ${firingTimeText(job.nextFiringAt)}` : ''}`;
   const [[goal, reached], ...others] = sharesOf(job);
   const present = others.flatMap(([state, count]) => (count > 0 ? [`${count} ${state}`] : []));
   return [`${reached}/${job.instances} ${goal}`, ...present].join(', ');

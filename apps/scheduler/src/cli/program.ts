@@ -22,6 +22,7 @@ import { addSchedulersCommand } from './commands/schedulers.js';
 import { addSecretCommands } from './commands/secrets.js';
 import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
+import { addTriggerCommand } from './commands/trigger.js';
 import { addValidateCommand } from './commands/validate.js';
 import { addWatchCommands } from './commands/watch.js';
 import { withExamples } from './format.js';
@@ -51,6 +52,7 @@ function withoutCompletion(): Command {
   addInspectJobCommands(program);
   addLogsCommand(program);
   addChangeJobCommands(program);
+  addTriggerCommand(program);
 
   program.commandsGroup('Cluster:');
   addSchedulersCommand(program);

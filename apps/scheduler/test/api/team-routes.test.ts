@@ -20,7 +20,7 @@ const SCOPES = new Map([
   ...all('open', 'getHost listDrains planDrain listEndpoints listPrometheusTargets followEvents getFleet getRecovery'),
   ...all('open', 'getLastBackup getStatus listSchedulers getOpenApi checkHealth checkReadiness getMetrics'),
   ...all('open', 'listPreemptions'),
-  ...all('own', 'submitJob validateJob scaleJob stopJob startJob restartJob killTask rollBackJob deleteJob'),
+  ...all('own', 'submitJob validateJob scaleJob stopJob startJob triggerJob restartJob killTask rollBackJob deleteJob'),
   ...all('own', 'readLog listLogs listFiles downloadFile setSecret deleteSecret'),
   ...all('filtered', 'listAudit listSecrets'),
   ...all('admin', 'setPools setPool deletePool drainHost undrainHost drainHosts undrainHosts requestFleet'),

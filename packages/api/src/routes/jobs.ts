@@ -28,7 +28,8 @@ export const JOB_ROUTES = {
     response: ({ validJob }) => validJob,
   }),
   listJobs: route('GET', '/v1/jobs', 'read', {
-    summary: 'Lists summaries of the jobs, by name. `search`, `label`, `condition` and `pool` narrow the list.',
+    summary:
+      'Lists summaries of the jobs, by name. `search`, `label`, `condition`, `pool` and `parent` narrow the list.',
     request: ({ jobsQuery }) => ({ query: jobsQuery }),
     response: ({ page, jobSummary }) => page(jobSummary),
   }),
@@ -88,6 +89,11 @@ export const JOB_ROUTES = {
       headers: changeHeaders,
     }),
     response: ({ job }) => job,
+  }),
+  triggerJob: route('POST', '/v1/jobs/:name/trigger', 'team', {
+    summary: 'Fires a job that has a schedule now, and names the child.',
+    request: ({ changeHeaders }) => ({ headers: changeHeaders }),
+    response: ({ triggered }) => triggered,
   }),
   restartJob: route('POST', '/v1/jobs/:name/restart', 'team', {
     summary: 'Rolls a service onto fresh tasks and resumes it, or restarts one instance of any job.',

@@ -8,4 +8,5 @@ export * from './pools.js';
 export * from './reads.js';
 export * from './requests.js';
 export * from './sandboxes.js';
+export * from './schedules.js';
 export * from './secrets.js';

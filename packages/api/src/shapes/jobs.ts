@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { JOB_CONDITIONS, TASK_STATES } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
 import { awaiting } from './dependencies.js';
+import { schedule } from './schedules.js';
 
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
 
@@ -27,7 +28,10 @@ export const jobSummary = named('JobSummary', {
   name: z.string(),
   kind: z.enum(['service', 'batch', 'daemon']),
   pool: z.string(),
+  parent: z.string().optional().describe('The template whose firing created it.'),
+  nextFiringAt: time.optional().describe('Of a template, with the offset of its zone.'),
   status: z.enum([
+    'scheduled',
     'pending',
     'running',
     'updating',
@@ -68,6 +72,7 @@ export type InstanceCounts = JobSummary['counts'];
 export const job = named('Job', {
   ...jobSummary.shape,
   spec,
+  schedule: schedule.optional(),
   rollout: z
     .object({
       kind: z.enum(['update', 'rollback']),

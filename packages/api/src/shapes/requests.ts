@@ -77,6 +77,7 @@ export const searchQuery = pageQuery.extend({ search: z.string().max(256).option
 export const jobsQuery = searchQuery.extend({
   label: someEntries.describe('Only jobs that have the label `KEY`, or `KEY=VALUE`. Repeat it to ask for several.'),
   condition: someOf(JOB_CONDITIONS),
+  parent: z.string().min(1).max(256).optional().describe('Only the children of this template.'),
   pool: z.string().min(1).max(256).optional().describe('Only jobs in this pool, or in one below it.'),
 });
 

@@ -8,6 +8,7 @@ import { hostViews } from '../views/hosts.js';
 import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
+import { setGoal } from '../workloads/lifecycle.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
 import { CLUSTER_RECORDERS } from './audit/cluster.js';
@@ -16,10 +17,11 @@ import { SECRET_RECORDERS } from './audit/secrets.js';
 import { recorded, type Recorders } from './audit/trail.js';
 import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
-import { restartJob, rollBackJob, scaleJob, setGoal, startFailed, startJob, submitJob } from './jobs.js';
+import { restartJob, rollBackJob, scaleJob, startFailed, startJob, submitJob } from './jobs.js';
 import { deletePool, setPools } from './pools.js';
 import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import { secretCommands } from './secrets.js';
+import { triggerJob } from './trigger.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
 
 const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS, ...SECRET_RECORDERS };
@@ -54,7 +56,8 @@ function unrecordedCommandsOf(owners: Owners): Commands {
   const stopJob = (name: string, goal: 'stop' | 'delete', request: StopRequest): JobView =>
     changeJob(name, request, request.force ? [goal, 'force'] : [goal], (job) => {
       setGoal(owners, job, goal);
-      if (request.force) doubts.giveUpByForce(({ jobId }) => jobId === job.id);
+      const ids = new Set([job, ...(goal === 'delete' ? owners.jobs.childrenOf(job) : [])].map(({ id }) => id));
+      if (request.force) doubts.giveUpByForce(({ jobId }) => ids.has(jobId));
     });
   const changeRecovery = (change: () => void): RecoveryView => {
     change();
@@ -87,6 +90,12 @@ function unrecordedCommandsOf(owners: Owners): Commands {
       changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
         rollBackJob(owners, job, to, request),
       ),
+    trigger(name, request) {
+      const triggered = triggerJob(owners, jobNamed(owners, name), request);
+      sweeps.advance();
+      settle(owners);
+      return triggered;
+    },
     setHostModes(hostnames, mode, request = {}) {
       setHostModes(owners, hostnames, mode, request);
       return hostViews(owners, hostnames);

@@ -1,15 +1,14 @@
 // What users can do to a job.
 import type { JobFile, JobSpec } from '@paceline/jobspec';
 import type { Owners } from '../events/owners.js';
-import { Job } from '../jobs/job.js';
-import { Version } from '../jobs/version.js';
+import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
-import type { JobRecord } from '../records/stored.js';
 import { awaitStart } from '../workloads/dependencies/holds.js';
 import { judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
+import { createJob, setGoal } from '../workloads/lifecycle.js';
 import { restartOf } from '../workloads/restarts.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
-import { checkScalable, firstNumbers } from '../workloads/scaling.js';
+import { checkScalable } from '../workloads/scaling.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { admitFile, checkHasOutcomes } from '../workloads/submission.js';
 import { addVersion, nextVersion, returnTo } from '../workloads/versions.js';
@@ -36,40 +35,6 @@ export function submitJob(owners: Owners, file: JobFile, request: SubmitRequest)
   return { action, job };
 }
 
-function createJob(owners: Owners, spec: JobSpec, actor: string): Job {
-  const { runs, nowMs } = owners.context;
-  const id = runs.next();
-  const record: JobRecord = {
-    id,
-    name: spec.name,
-    version: 1,
-    execution: 1,
-    executionFirstRun: id + 1,
-    goal: 'run',
-    instanceNumbers: firstNumbers(spec.instances),
-    ...(spec.kind !== 'batch' && { results: {} }),
-    requestKeys: [],
-    createdAtMs: nowMs,
-    updatedAtMs: nowMs,
-  };
-  const assignedPorts = owners.servicePorts.assign(spec);
-  const version = new Version({
-    jobId: id,
-    version: 1,
-    spec,
-    generation: 0,
-    assignedPorts,
-    cause: 'create',
-    actor,
-    createdAtMs: nowMs,
-  });
-  const job = new Job(record, [version], owners.pools);
-  owners.jobs.create(job);
-  awaitStart(owners, job);
-  owners.sweeps.rederive(job);
-  return job;
-}
-
 function updateJob(owners: Owners, job: Job, spec: JobSpec, request: SubmitRequest): Action {
   const change = { spec, generation: job.target.record.generation, actor: request.actor };
   const draft = nextVersion(job, { ...change, cause: 'update' }, owners.context.nowMs);
@@ -86,15 +51,6 @@ export function scaleJob(owners: Owners, job: Job, instances: number, actor: str
   if (instances === job.spec.instances) return;
   const { generation } = job.target.record;
   addVersion(owners, job, { spec: { ...job.spec, instances }, generation, cause: 'scale', actor });
-}
-
-export function setGoal(owners: Owners, job: Job, goal: JobRecord['goal']): void {
-  if (goal === job.record.goal) return;
-  const isStopUnderWay = job.isSweeping && job.record.goal === 'stop';
-  const stop = isStopUnderWay && { stopsRunsBelow: owners.context.runs.next() };
-  owners.jobs.update(job, { goal, ...stop, startup: undefined });
-  owners.replacements.of(job).furthest = undefined;
-  owners.sweeps.rederive(job);
 }
 
 export function startJob(owners: Owners, job: Job): void {

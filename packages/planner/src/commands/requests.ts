@@ -5,7 +5,7 @@ import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobRequest } from './types.js';
 
-const KEPT_REQUEST_KEYS = 32;
+export const KEPT_REQUEST_KEYS = 32;
 
 /** It covers what is asked, since a script may give one key, such as its build's id, to a stop and a start. */
 export function digestOf({ idempotencyKey }: JobRequest, asked: readonly unknown[]): string | undefined {

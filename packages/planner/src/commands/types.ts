@@ -1,4 +1,4 @@
-import type { PoolView, SetPool } from '@paceline/api';
+import type { PoolView, SetPool, Triggered } from '@paceline/api';
 import type { FleetRequest, FleetStatus } from '@paceline/fleet';
 import type { JobFile, PoolSpec } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
@@ -23,6 +23,8 @@ export interface Commands extends SecretCommands {
   kill(name: string, request: KillRequest): JobView;
   /** Without a version, returns to the job's `rollbackVersion`. */
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
+  /** Fires a template now, as far as its `overlap` allows. */
+  trigger(name: string, request: JobRequest): Triggered;
   /** For all of them, or for none if one is unknown. */
   setHostModes(hostnames: readonly string[], mode: HostView['mode'], request?: HostRequest): HostView[];
   /** Creates or replaces all of them, or none. The refusal is a `PoolsRefusal`. */

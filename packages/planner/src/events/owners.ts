@@ -29,6 +29,7 @@ import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/endings.js';
 import { LaunchTimeouts } from '../workloads/launch-timeouts.js';
 import { Replacements } from '../workloads/replacements.js';
+import { Schedules } from '../workloads/schedules/schedules.js';
 import { ServicePorts } from '../workloads/service-ports.js';
 import { Sweeps } from '../workloads/sweeps.js';
 
@@ -57,6 +58,7 @@ export class Owners {
   readonly sweeps: Sweeps = new Sweeps(this);
   readonly dependencies: Dependencies = new Dependencies(this);
   readonly daemons: Daemons = new Daemons(this);
+  readonly schedules: Schedules;
   readonly reviewer: JobReviewer = new JobReviewer(this);
   readonly doubts: Doubts;
   readonly strays: Strays;
@@ -78,6 +80,7 @@ export class Owners {
     this.backoffs = new Backoffs(context);
     this.replacements = new Replacements(context);
     this.preemptions = new Preemptions(this, stored.preemptions, context.nowMs);
+    this.schedules = new Schedules(this, context.nowMs);
     this.doubts = new Doubts(this);
     this.strays = new Strays(this);
     this.restore = new Restore(this);
@@ -88,6 +91,7 @@ export class Owners {
   }
 
   onNewVersion(job: Job, before: Version): void {
+    this.schedules.noteNewVersion(job, before);
     if (job.policy.replaceUnreachableAfterMs !== before.policy.replaceUnreachableAfterMs) this.doubts.watchAfresh(job);
     if (job.target.record.cause !== 'scale') this.placement.failures.noteNewVersion(job);
   }

@@ -3,6 +3,7 @@ import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { AgentInstanceRecord } from '../records/daemons.js';
 import type { JobRecord, VersionRecord, Write } from '../records/stored.js';
+import { parentNameIn } from './child-names.js';
 import type { Job } from './job.js';
 import { Progress, type Outcome } from './progress.js';
 import { ServicePortIndex } from './service-port-index.js';
@@ -19,6 +20,8 @@ export class JobTable {
   readonly #pools: PoolTree;
   readonly #byName = new Map<string, Job>();
   readonly #byId = new Map<number, Job>();
+  /** Those whose names are like a child's, by the parent's name, oldest first. */
+  readonly #byParentName = new Map<string, readonly Job[]>();
   readonly #finished = new Set<Job>();
   readonly #unwritten = new Set<Job>();
   readonly #withUnwrittenProgress = new Set<Job>();
@@ -28,7 +31,7 @@ export class JobTable {
   readonly byName: ReadonlyMap<string, Job> = this.#byName;
   readonly byId: ReadonlyMap<number, Job> = this.#byId;
   readonly byServicePort: ServicePortIndex['byPort'] = this.#servicePorts.byPort;
-  /** Oldest first. */
+  /** Oldest first. It has no children of templates, since `keep` says how many of those stay. */
   readonly finished: ReadonlySet<Job> = this.#finished;
 
   constructor(context: Context, pools: PoolTree) {
@@ -40,10 +43,21 @@ export class JobTable {
     return (this.#sortedNames ??= [...this.#byName.keys()].sort());
   }
 
+  namedAsChildrenOf(name: string): readonly Job[] {
+    return this.#byParentName.get(name) ?? [];
+  }
+
+  /** Oldest first. Once a job has had a schedule, no other job can have such a name. */
+  childrenOf(job: Job): readonly Job[] {
+    return job.record.schedule ? this.namedAsChildrenOf(job.name) : [];
+  }
+
   load(jobs: readonly Job[]): void {
     for (const job of jobs) this.#index(job);
     const finishedAtMs = ({ record }: Job): number => record.finishedAtMs ?? 0;
-    const finished = jobs.filter((job) => job.isFinished).sort((a, b) => finishedAtMs(a) - finishedAtMs(b));
+    const finished = jobs
+      .filter((job) => job.isFinished && !job.record.parent)
+      .sort((a, b) => finishedAtMs(a) - finishedAtMs(b));
     for (const job of finished) this.#finished.add(job);
   }
 
@@ -56,6 +70,7 @@ export class JobTable {
   remove(job: Job): void {
     this.#byName.delete(job.name);
     this.#byId.delete(job.id);
+    this.#changeSiblings(job, (all) => all.filter((other) => other !== job));
     this.#servicePorts.delete(job);
     this.#finished.delete(job);
     this.#sortedNames = undefined;
@@ -70,7 +85,7 @@ export class JobTable {
 
   save(job: Job, changes: Partial<JobRecord>): void {
     job.record = { ...job.record, ...changes };
-    if (job.isFinished) this.#finished.add(job);
+    if (job.isFinished && !job.record.parent) this.#finished.add(job);
     else this.#finished.delete(job);
     this.#unwritten.add(job);
     this.markDirty(job);
@@ -202,9 +217,18 @@ export class JobTable {
     return writes;
   }
 
+  #changeSiblings({ name }: Job, change: (all: readonly Job[]) => readonly Job[]): void {
+    const parent = parentNameIn(name);
+    if (parent === undefined) return;
+    const all = change(this.namedAsChildrenOf(parent));
+    if (all.length > 0) this.#byParentName.set(parent, all);
+    else this.#byParentName.delete(parent);
+  }
+
   #index(job: Job): void {
     this.#byName.set(job.name, job);
     this.#byId.set(job.id, job);
+    this.#changeSiblings(job, (all) => [...all, job]);
     this.#servicePorts.add(job);
     this.#sortedNames = undefined;
   }

@@ -76,6 +76,16 @@ export class Job {
     return `${id.toString(36)}-${version}-${execution}-${goal}`;
   }
 
+  /** It has a schedule, and so runs children and no tasks. */
+  get isTemplate(): boolean {
+    return this.policy.schedule !== undefined;
+  }
+
+  /** A template that nobody has suspended. */
+  get isFiring(): boolean {
+    return this.isTemplate && this.record.goal === 'run' && this.spec.instances > 0;
+  }
+
   get isFinished(): boolean {
     return this.record.finishedAtMs !== undefined;
   }

@@ -1,11 +1,14 @@
 import { posix } from 'node:path';
 import { toMilli } from '@paceline/core';
-import { taskOutlineOf, taskSpecOf, type JobSpec } from '@paceline/jobspec';
+import { taskOutlineOf, taskSpecOf, zonedTimeText } from '@paceline/jobspec';
 import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type BuildBatch, type Need, type TaskSpec } from '@paceline/taskbuilder';
 import type { Usage } from '../cluster/usage.js';
+import type { VersionRecord } from '../records/stored.js';
 
 /** Covers the time from a task's launch to the news that it runs, and that which a KILL takes. */
 const TIME_LIMIT_SLACK_MS = 10_000;
+
+type Source = Pick<VersionRecord, 'spec' | 'createdAtMs' | 'scheduledAtMs'>;
 
 /** What makes pending instances wait apart from others that have the same task. */
 interface Variant {
@@ -32,7 +35,7 @@ export class Template {
   readonly surgeGroupKey: string;
   /** A task of it has been seen running in this term. */
   hasStarted = false;
-  readonly #job: JobSpec;
+  readonly #source: Source;
   readonly #instance: number | undefined;
   readonly #hashOf: () => string;
   readonly #keySuffix: string;
@@ -43,13 +46,14 @@ export class Template {
   #heldBack: Template | undefined;
 
   constructor(
-    job: JobSpec,
+    source: Source,
     instance: number | undefined,
     hashOf: () => string,
     keySuffix: string,
     { surgesApart = false, heldBackVersion }: Variant = {},
   ) {
-    this.#job = job;
+    const job = source.spec;
+    this.#source = source;
     this.#instance = instance;
     this.outline = taskOutlineOf(job, instance);
     this.#hashOf = hashOf;
@@ -78,11 +82,12 @@ export class Template {
 
   /** For the builder, which notices when a job's common task has changed. */
   get request(): BuildBatch['specs'][number] {
-    const { name } = this.#job;
+    const { spec, createdAtMs, scheduledAtMs = createdAtMs } = this.#source;
+    const { name } = spec;
     return (this.#request ??= {
       hash: this.#instance === undefined ? name : `${name} ${this.hash}`,
       job: name,
-      spec: JSON.stringify(withBackstop(taskSpecOf(this.#job, this.#instance))),
+      spec: JSON.stringify(withBackstop(taskSpecOf(spec, this.#instance, zonedTimeText('UTC', scheduledAtMs)))),
     });
   }
 
@@ -97,7 +102,7 @@ export class Template {
   }
 
   #with(variant: Variant): Template {
-    return new Template(this.#job, this.#instance, this.#hashOf, this.#keySuffix, variant);
+    return new Template(this.#source, this.#instance, this.#hashOf, this.#keySuffix, variant);
   }
 }
 

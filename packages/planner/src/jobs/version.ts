@@ -129,6 +129,6 @@ export class Version {
   }
 
   #compile(instance: number | undefined): Template {
-    return new Template(this.spec, instance, () => this.hashFor(instance), this.#keySuffix);
+    return new Template(this.record, instance, () => this.hashFor(instance), this.#keySuffix);
   }
 }

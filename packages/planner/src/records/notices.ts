@@ -3,7 +3,16 @@ import type { ResourceTotals } from '@paceline/core';
 import type { FleetStatus } from '@paceline/fleet';
 
 export type JobStatus =
-  'pending' | 'running' | 'updating' | 'rolling-back' | 'succeeded' | 'failed' | 'stopping' | 'stopped' | 'deleting';
+  | 'scheduled'
+  | 'pending'
+  | 'running'
+  | 'updating'
+  | 'rolling-back'
+  | 'succeeded'
+  | 'failed'
+  | 'stopping'
+  | 'stopped'
+  | 'deleting';
 
 export type WarningCode =
   | 'kills-paused'

@@ -8,6 +8,7 @@ import type { AwaitingRecord } from './dependencies.js';
 import { kindOf } from './kinds.js';
 import type { LogEntry, PreemptionEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
+import type { ScheduleRecord } from './schedules.js';
 import type { SecretRecord } from './secrets.js';
 
 /** The scheduler's own state. A new store has none. */
@@ -22,6 +23,8 @@ export interface SchedulerRecord {
   readonly launchesPaused: boolean;
   /** After a restore, or in a store that proved old: `waiting` does not subscribe, and `held` neither launches nor kills. */
   readonly restore?: 'waiting' | 'held' | undefined;
+  /** When the last such hold ended. No schedule fires for an earlier time. */
+  readonly confirmedAtMs?: number | undefined;
   readonly fleet: FleetRecord;
   /** The failed starts that made the fleet PROTECTED. */
   readonly protectedBy: readonly FailedStart[];
@@ -74,6 +77,10 @@ export interface JobRecord {
   readonly lostPreemptionAtMs?: number | undefined;
   /** How often an instance has been tried again after a failure, since the job was made or last run again. */
   readonly restarts?: number | undefined;
+  /** It has a schedule, or has had one. */
+  readonly schedule?: ScheduleRecord | undefined;
+  /** The template whose firing created it. */
+  readonly parent?: { readonly id: number; readonly name: string } | undefined;
   /** Digests of the latest requests that had an idempotency key, oldest first. */
   readonly requestKeys: readonly string[];
   readonly createdAtMs: number;
@@ -128,6 +135,8 @@ export interface VersionRecord {
   readonly generation: number;
   /** The numbers of the ports that have `servicePort: auto`. */
   readonly assignedPorts?: readonly (readonly [name: string, servicePort: number])[] | undefined;
+  /** In each version of a child: when its firing was due. */
+  readonly scheduledAtMs?: number | undefined;
   readonly cause: 'create' | 'update' | 'scale' | 'restart' | 'rollback';
   readonly actor: string;
   readonly createdAtMs: number;

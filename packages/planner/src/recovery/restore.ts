@@ -6,6 +6,7 @@ import type { Template } from '../jobs/template.js';
 import { Refusal } from '../records/refusal.js';
 import { launchedStatus, originOf, Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from '../workloads/needs.js';
+import type { Schedules } from '../workloads/schedules/schedules.js';
 import { updateFromMaster } from './master-update.js';
 import type { Strays } from './strays.js';
 
@@ -13,7 +14,7 @@ import type { Strays } from './strays.js';
 const RECONCILE_PATIENCE_MS = 60_000;
 
 type TaskId = NonNullable<ReturnType<typeof parseTaskId>>;
-type Needs = WorkloadNeeds & { readonly cluster: Cluster; readonly strays: Strays };
+type Needs = WorkloadNeeds & { readonly cluster: Cluster; readonly strays: Strays; readonly schedules: Schedules };
 
 /** A later version may list the same ports in another order. */
 function inOrderOf({ outline }: Template, listed: readonly v1.Port.$Properties[]): number[] {
@@ -85,7 +86,7 @@ export class Restore {
     this.#checkReconciled();
     this.#listedPorts = undefined;
     context.runs.passUnseen();
-    controls.switch({ restore: undefined });
+    controls.switch({ restore: undefined, confirmedAtMs: this.#needs.schedules.nowMs });
   }
 
   #checkReconciled(): void {

@@ -20,6 +20,7 @@ import { versionToReturnTo } from '../workloads/results.js';
 import { awaitingView } from './dependencies.js';
 import { hasEntry } from './filters.js';
 import { pageOf } from './paging.js';
+import { nextFiringOf, scheduleView } from './schedules.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { DiffRequest, JobsRequest } from './types.js';
 
@@ -34,7 +35,7 @@ export function countsOf({ tasks, backoffs }: Owners, job: Job): InstanceCounts 
   const { counts } = tasks.of(job);
   const { starting, running, stopping, unreachable } = counts;
   const accounted = starting + running + stopping + unreachable + outcomes.succeeded + outcomes.failed;
-  const pending = record.goal === 'run' ? Math.max(0, job.instanceCount - accounted) : 0;
+  const pending = record.goal === 'run' && !job.isTemplate ? Math.max(0, job.instanceCount - accounted) : 0;
   return { pending, backingOff: Math.min(pending, backoffs.countWaiting(job)), ...counts, ...outcomes };
 }
 
@@ -45,6 +46,8 @@ function jobSummary(owners: Owners, job: Job): JobSummary {
     name,
     kind,
     pool: job.pool.name,
+    parent: record.parent?.name,
+    nextFiringAt: nextFiringOf(owners, job),
     status: owners.tasks.of(job).status,
     condition: conditionOf(owners, job),
     instances: job.instanceCount,
@@ -79,6 +82,7 @@ export function jobView(owners: Owners, job: Job): JobView {
   return {
     ...jobSummary(owners, job),
     spec: job.spec,
+    schedule: scheduleView(owners, job),
     rollout: rolloutView(owners, job),
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
     awaiting: awaitingView(owners, job),
@@ -107,7 +111,13 @@ export function listJobs(owners: Owners, request: JobsRequest): Page<JobSummary>
     if (pool && !job.pool.isWithin(pool)) return false;
     return condition?.includes(conditionOf(owners, job)) ?? true;
   };
-  const all = owners.jobs.sortedNames;
+  const parent = request.parent === undefined ? undefined : jobNamed(owners, request.parent);
+  const all = parent
+    ? owners.jobs
+        .childrenOf(parent)
+        .map(({ name }) => name)
+        .sort()
+    : owners.jobs.sortedNames;
   const names = search || label.length > 0 || condition || pool ? all.filter(isAskedFor) : all;
   return pageOf(names, request, (name) => jobSummary(owners, jobNamed(owners, name)));
 }

@@ -18,6 +18,7 @@ import { awaitingTextOfChange } from './dependencies.js';
 import { poolsText } from './plan-pools.js';
 import { preemptionText } from './plan-preemption.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
+import { planTemplate } from './schedules.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { Secrets } from './types.js';
 
@@ -50,6 +51,10 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const { etag } = job;
   const ofJob = owners.tasks.of(job);
   const before = seenWith(secrets, job.target);
+  if (after.policy.schedule) {
+    const changes = changesBetween(before, after, secrets);
+    return { action, changes, ...planTemplate(owners, job, after.spec, proposal), etag };
+  }
   const draft = draftInstances(owners, draftOf(owners, ofJob, proposal), job);
   const rollsOut = startsRollout(ofJob, before, after);
   if (rollsOut) {

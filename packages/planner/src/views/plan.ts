@@ -20,12 +20,17 @@ import { poolsText } from './plan-pools.js';
 import { draftOfNew, preemptionText } from './plan-preemption.js';
 import { secretsText } from './plan-secrets.js';
 import { haltText, instanceRestartText } from './plan-wording.js';
+import { planTemplate } from './schedules.js';
 import { seenWith } from './secrets.js';
 import type { JobChangeRequest, PlanOptions, Secrets } from './types.js';
 
 export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {}): Sliced<Plan> {
   const spec = admitFile(owners, file);
   const job = owners.jobs.byName.get(file.name);
+  if (!job && spec.schedule) {
+    const plan = planTemplate(owners, job, spec, { action: 'create', resumes: true });
+    return { action: 'create', changes: [], ...plan, etag: undefined };
+  }
   if (!job) {
     const draft = draftInstances(owners, draftOfNew(owners, spec));
     const count = draft.instanceCount;

@@ -22,6 +22,7 @@ import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec, PoolRights } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { PreemptionCounts } from '../placement/preemption/preemptions.js';
+import type { FiringOutcome } from '../records/schedules.js';
 import type { Sliced } from '../records/slices.js';
 import type { Rerun, SubmitOptions } from '../workloads/edits.js';
 import type { JobReach } from './job-reach.js';
@@ -78,6 +79,8 @@ export interface Views {
   /** Jobs that wait for their parents, and those of them whose wait will not end by itself. */
   readonly dependencyCounts: () => { readonly awaiting: number; readonly blocked: number };
   readonly preemptionCounts: () => PreemptionCounts;
+  /** Of this term. */
+  readonly firingCounts: () => Readonly<Record<FiringOutcome, number>>;
   readonly fleet: () => FleetView;
   readonly recovery: () => RecoveryView;
   readonly diagnostics: () => Diagnostics;
@@ -119,6 +122,8 @@ export interface SecretsRequest extends SearchRequest {
 }
 
 export interface JobsRequest extends SearchRequest {
+  /** Only the children of this template. */
+  readonly parent?: string | undefined;
   /** Each is `KEY` or `KEY=VALUE`, and a job must have them all. */
   readonly label?: readonly string[] | undefined;
   readonly condition?: readonly JobSummary['condition'][] | undefined;

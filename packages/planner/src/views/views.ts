@@ -25,7 +25,7 @@ export function viewsOf(owners: Owners): Views {
     poolOfJob: (name) => owners.jobs.byName.get(name)?.pool.name,
     reachOf(name) {
       const job = owners.jobs.byName.get(name);
-      return job && reachOf(job);
+      return job && reachOf(job, owners.jobs.childrenOf(job));
     },
     rightsOfPool: (name) => owners.pools.byName.get(name)?.policy,
     instanceNumbers: (name) => jobNamed(owners, name).record.instanceNumbers,
@@ -55,6 +55,7 @@ export function viewsOf(owners: Owners): Views {
     endpoints: () => endpoints.list(),
     dependencyCounts: () => owners.dependencies.counts,
     preemptionCounts: () => owners.preemptions.counts,
+    firingCounts: () => ({ ...owners.schedules.totals }),
     fleet: () => fleetView(owners),
     recovery: () => recoveryView(owners),
     diagnostics: () => diagnostics(owners),

@@ -14,6 +14,7 @@ import { daemonReasons } from './daemons.js';
 import { dependencyReasons } from './dependencies.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
+import { explainTemplate } from './schedules.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { capReasons } from './why-pools.js';
 import { preemptionReasons, victimRemarks } from './why-preemption.js';
@@ -27,6 +28,7 @@ const HEALTH_PATIENCE_MS = 1000;
 const MAX_NAMED_TASKS = 5;
 
 export function explain(owners: Owners, job: Job): Explanation {
+  if (job.isTemplate) return { ...explainTemplate(owners, job), ...NO_SURVEY };
   const ofJob = owners.tasks.of(job);
   const atRest = restingReason(ofJob);
   if (atRest) {

@@ -6,7 +6,7 @@ import type { WorkloadNeeds } from './needs.js';
 export function conditionOf(needs: WorkloadNeeds, job: Job): JobCondition {
   const { goal, rollout } = job.record;
   if (job.isFinished) return job.outcomes.failed > 0 ? 'failed' : 'well';
-  if (goal !== 'run') return 'well';
+  if (goal !== 'run' || job.isTemplate) return 'well';
   if (rollout?.state === 'failed') return 'update-failed';
   if (needs.backoffs.countLooping(job) > 0) return 'crash-looping';
   return job.isService ? ofService(needs, job) : ofBatch(needs, job);

@@ -31,12 +31,19 @@ export function judgeEdit(ofJob: JobTasks, before: Version, after: Version, opti
   const { job, hasUnknownTasksToReplace } = ofJob;
   const isUpdate = before.specDigest !== after.specDigest || hasUnknownTasksToReplace;
   const cause = isUpdate ? 'update' : before.spec.instances === after.spec.instances ? undefined : 'scale';
-  const rerun = job.isService ? undefined : (options.rerun ?? impliedRerun(job, before, after, cause, options));
+  let rerun: Rerun | undefined;
+  if (before.policy.schedule ?? after.policy.schedule) rerun = rerunOfTemplate(after);
+  else if (!job.isService) rerun = options.rerun ?? impliedRerun(job, before, after, cause, options);
   if (rerun === 'unfinished') checkSomethingRuns(job, before, after);
   if (rerun) return { action: rerun === 'all' ? 'run-again' : 'run-unfinished', cause, rerun };
   if (!cause) return { action: options.start && job.record.goal !== 'run' ? 'resume' : 'none', cause, rerun };
   const rollsOut = job.isService && (hasUnknownTasksToReplace || !after.runsLike(before));
   return { action: rollsOut ? 'roll-out' : cause, cause, rerun };
+}
+
+/** A template has nothing to run again. A job that loses its schedule runs once, like any batch job that is submitted. */
+export function rerunOfTemplate(after: Version): Rerun | undefined {
+  return after.policy.schedule ? undefined : 'all';
 }
 
 /** What a batch job's edit can only mean. One that can mean two things is refused. */

@@ -12,6 +12,8 @@ import { advanceReplacements } from './replacing.js';
 import { endRestarts } from './restarts.js';
 import { noteAvailable } from './results.js';
 import { judgeRollout } from './rollouts.js';
+import { markParentDirty } from './schedules/children.js';
+import type { Schedules } from './schedules/schedules.js';
 import { releaseStandIns } from './stand-ins.js';
 import { judgeStartup } from './startups.js';
 import type { VersionNeeds } from './versions.js';
@@ -22,10 +24,14 @@ interface Announced {
   readonly version: number;
 }
 
-type Needs = VersionNeeds & { readonly launchTimeouts: LaunchTimeouts; readonly daemons: Daemons };
+type Needs = VersionNeeds & {
+  readonly launchTimeouts: LaunchTimeouts;
+  readonly daemons: Daemons;
+  readonly schedules: Schedules;
+};
 
 function noteWhetherFinished({ context, jobs }: VersionNeeds, job: Job): void {
-  const isFinished = job.outcomes.succeeded + job.outcomes.failed >= job.spec.instances;
+  const isFinished = !job.isTemplate && job.outcomes.succeeded + job.outcomes.failed >= job.spec.instances;
   if (isFinished !== job.isFinished) jobs.update(job, { finishedAtMs: isFinished ? context.nowMs : undefined });
 }
 
@@ -75,7 +81,10 @@ export class JobReviewer {
     const { controls, jobs, tasks, placement, launchTimeouts } = this.#needs;
     reconcileDirty(this.#needs);
     for (const job of jobs.takeDirty()) {
-      if (job.record.goal === 'delete' && tasks.of(job).presentCount === 0 && controls.mayKill && !job.isSweeping) {
+      if (job.record.schedule) this.#needs.schedules.review(job);
+      if (job.record.parent) markParentDirty(this.#needs, job);
+      const isEmpty = job.record.goal === 'delete' && tasks.of(job).presentCount + jobs.childrenOf(job).length === 0;
+      if (isEmpty && controls.mayKill && !job.isSweeping) {
         this.remove(job);
         continue;
       }

@@ -2,8 +2,9 @@
 import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
-import { ambiguousChange, checkSomethingRuns, type Rerun } from './edits.js';
+import { ambiguousChange, checkSomethingRuns, rerunOfTemplate, type Rerun } from './edits.js';
 import { versionToReturnTo } from './results.js';
+import { checkMayBecomeTemplate } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
 import { checkRole, findUnfitPool } from './submission.js';
 import type { VersionNeeds } from './versions.js';
@@ -18,6 +19,7 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
     const lack = version === undefined ? none : `no version ${version}`;
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }
+  checkMayBecomeTemplate(needs, job, earlier.spec);
   checkRole(needs, earlier.policy.role);
   const unfit = findUnfitPool(needs, earlier.policy.pool);
   if (unfit) {
@@ -38,6 +40,7 @@ export function rerunOfRollback(
   asked: Rerun | undefined,
 ): Rerun | undefined {
   if (job.kind !== 'batch') return undefined;
+  if (before.policy.schedule ?? after.policy.schedule) return rerunOfTemplate(after);
   if (!asked && after.countChangedTasks(before) > 0) throw ambiguousChange(job, after.spec);
   if (asked === 'unfinished') checkSomethingRuns(job, before, after);
   return asked;

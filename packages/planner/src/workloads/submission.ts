@@ -5,10 +5,11 @@ import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
 import type { Dependencies } from './dependencies/dependencies.js';
 import type { WorkloadNeeds } from './needs.js';
+import { checkMayBecomeTemplate, checkNameIsFree } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
 import type { ServicePorts } from './service-ports.js';
 
-const MAX_JOBS = 100_000;
+export const MAX_JOBS = 100_000;
 
 /** Returns the file as a spec. One without `instances` keeps the job's count. */
 export function admitFile(
@@ -17,6 +18,7 @@ export function admitFile(
 ): JobSpec {
   const job = needs.jobs.byName.get(file.name);
   const spec = { ...file, instances: file.instances ?? job?.spec.instances ?? (file.kind === 'daemon' ? 0 : 1) };
+  checkNameIsFree(needs, spec.name);
   const { role, pool } = policyOf(spec);
   checkRole(needs, role);
   if (needsReservation(spec)) checkHasReservations(needs, role);
@@ -27,6 +29,7 @@ export function admitFile(
     const remedy = 'Delete it first, or choose another name.';
     throw new Refusal('wrong-kind', `Job ${job.name} is of kind ${job.kind}, which cannot change. ${remedy}`);
   }
+  checkMayBecomeTemplate(needs, job, spec);
   if (!job && needs.jobs.byName.size >= MAX_JOBS) {
     throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
   }

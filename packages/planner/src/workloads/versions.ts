@@ -20,13 +20,16 @@ export interface VersionNeeds extends WorkloadNeeds {
   readonly sweeps: Sweeps;
   readonly servicePorts: ServicePorts;
   readonly dependencies: Dependencies;
+  readonly schedules: { readonly nowMs: number };
   onNewVersion(job: Job, before: Version): void;
 }
 
 export type NewVersion = Pick<VersionRecord, 'spec' | 'generation' | 'assignedPorts' | 'cause' | 'actor'>;
 
 export function nextVersion(job: Job, change: NewVersion, nowMs: number): Version {
-  return new Version({ jobId: job.id, version: job.record.version + 1, ...change, createdAtMs: nowMs });
+  const { scheduledAtMs } = job.target.record;
+  const kept = scheduledAtMs !== undefined && { scheduledAtMs };
+  return new Version({ jobId: job.id, version: job.record.version + 1, ...kept, ...change, createdAtMs: nowMs });
 }
 
 /** What the job's record says under the version, its rollout apart. A `reason` marks the scheduler's own rollback. */
@@ -36,7 +39,7 @@ export function recordUnder(
   reason?: string,
 ): Partial<JobRecord> & Pick<JobRecord, 'instanceNumbers'> {
   const { version, cause } = target.record;
-  const changes = { version, instanceNumbers: instanceNumbersFor(ofJob, target) };
+  const changes = { version, instanceNumbers: target.policy.schedule ? [] : instanceNumbersFor(ofJob, target) };
   if (cause === 'scale' || ofJob.ofUnknownVersion.size === 0) return changes;
   // The scheduler's own rollback returns to how things were, with the tasks of unknown version left alone.
   return { ...changes, replacesUnknownBelowVersion: reason === undefined ? version : undefined };

@@ -9,6 +9,7 @@ import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
 import { useRights } from '../../ui/rights.js';
 import { SecretsSwitch } from './changes.js';
 import { asSeen, previewOf, RerunField, rerunOf } from './plans.js';
+import { Trigger } from './schedule.js';
 
 export function JobActions({ job }: { job: JobView }): VNode {
   const { name, etag, status } = job;
@@ -20,6 +21,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
   return (
     <>
       {job.kind !== 'daemon' && <Scale job={job} />}
+      {job.schedule && <Trigger job={job} />}
       {job.kind !== 'batch' && <Restart job={job} />}
       {job.counts.failed > 0 && <RerunFailed job={job} />}
       {job.rollbackVersion !== undefined && <RollBack job={job} version={job.rollbackVersion} />}
@@ -37,6 +39,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
         perform={(fields, key) => api.call('deleteJob', { ...asSeen(job, key), query: forceOf(fields) })}
       >
         <p>Its tasks are killed, and the job and its history are forgotten. This cannot be undone.</p>
+        {job.schedule && <p>Its children are deleted too.</p>}
         <ForceField />
       </Action>
     </>
@@ -101,7 +104,7 @@ export function RollBack({ job, version }: { job: JobView; version: number }): V
         api.call('rollBackJob', { ...asSeen(job, key), body: { version }, query: { rerun: rerunOf(fields) } })
       }
     >
-      {job.kind === 'batch' && <RerunField />}
+      {job.kind === 'batch' && !job.schedule && <RerunField />}
       <SecretsSwitch />
     </Action>
   );
@@ -136,7 +139,7 @@ function StartOrStop({ job }: { job: JobView }): VNode {
   }
   return status === 'stopped' || status === 'stopping' ? (
     <Action label="Start" question={`Start ${name}?`} perform={start}>
-      <p>Its instances start as soon as there is room.</p>
+      <p>{job.schedule ? 'It fires again, without catching up.' : 'Its instances start as soon as there is room.'}</p>
     </Action>
   ) : (
     <Action
@@ -145,7 +148,10 @@ function StartOrStop({ job }: { job: JobView }): VNode {
       isDangerous
       perform={(fields, key) => api.call('stopJob', { ...asSeen(job, key), query: forceOf(fields) })}
     >
-      <p>Its tasks are killed. The job is kept, and can be started again.</p>
+      <p>
+        {job.schedule ? 'It stops firing, and its children run on.' : 'Its tasks are killed.'} The job is kept, and can
+        be started again.
+      </p>
       <ForceField />
     </Action>
   );

@@ -15,6 +15,7 @@ import { Instances } from './instances.js';
 import { Logs } from './logs.js';
 import { Files } from './sandbox/files.js';
 import { Usage } from './sandbox/usage.js';
+import { Children, Firings } from './schedule.js';
 import { Spec } from './spec.js';
 import { Summary } from './summary.js';
 
@@ -28,16 +29,25 @@ interface Tab {
 const mayReadLogs: Tab['isShown'] = (_job, rights) => rights.mayReadLogs;
 
 const INSTANCES: Tab = { title: 'Instances', View: Instances, hasSummary: true };
+const FIRINGS: Tab = { title: 'Firings', View: Firings, hasSummary: true };
+const RECORD_TABS: Readonly<Record<string, Tab>> = {
+  history: { title: 'History', View: History },
+  spec: { title: 'Spec', View: Spec },
+  audit: { title: 'Audit', View: JobAudit, isShown: (_job, { refusal }) => refusal === undefined },
+};
+const TEMPLATE_TABS: typeof RECORD_TABS = {
+  firings: FIRINGS,
+  children: { title: 'Children', View: Children },
+  ...RECORD_TABS,
+};
 const TABS: Readonly<Record<string, Tab>> = {
   instances: INSTANCES,
   failures: { title: 'Failures', View: Failures, isShown: ({ kind }) => kind === 'batch' },
   logs: { title: 'Logs', View: Logs, isShown: mayReadLogs },
   usage: { title: 'Usage', View: Usage },
   files: { title: 'Files', View: Files, isShown: mayReadLogs },
-  history: { title: 'History', View: History },
-  spec: { title: 'Spec', View: Spec },
+  ...RECORD_TABS,
   preemptions: { title: 'Preemptions', View: JobPreemptions },
-  audit: { title: 'Audit', View: JobAudit, isShown: (_job, { refusal }) => refusal === undefined },
 };
 
 interface JobProps {
@@ -71,8 +81,11 @@ export function Job({ name, tab, query }: JobProps): VNode {
 
 function Parts({ job, tab, query }: Omit<JobProps, 'name'> & { job: JobView }): VNode {
   const rights = useRights();
-  const tabs = Object.entries(TABS).filter(([, { isShown }]) => isShown?.(job, rights) ?? true);
-  const [shown, { View, hasSummary }] = tabs.find(([segment]) => segment === tab) ?? ['instances', INSTANCES];
+  const tabs = Object.entries(job.schedule ? TEMPLATE_TABS : TABS).filter(
+    ([, { isShown }]) => isShown?.(job, rights) ?? true,
+  );
+  const [shown, { View, hasSummary }] =
+    tabs.find(([segment]) => segment === tab) ?? (job.schedule ? ['firings', FIRINGS] : ['instances', INSTANCES]);
   const titles = Object.fromEntries(tabs.map(([segment, { title }]) => [segment, title]));
   return (
     <>

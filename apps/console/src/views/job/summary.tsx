@@ -6,9 +6,10 @@ import { COSTLY, usePoll } from '../../data/poll.js';
 import { href } from '../../data/route.js';
 import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
-import { Badge, Card, Chips, Facts, HostLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
+import { Badge, Card, Chips, Facts, HostLink, JobLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
 import { useRights } from '../../ui/rights.js';
 import { Parents } from './parents.js';
+import { ScheduleCard } from './schedule.js';
 
 export function Summary({ job }: { job: JobView }): VNode {
   const { data: why } = usePoll('explainJob', { name: job.name }, COSTLY);
@@ -16,15 +17,19 @@ export function Summary({ job }: { job: JobView }): VNode {
   return (
     <>
       <div class="cards">
-        <Card title="Instances">
-          <InstanceBar job={job} hasLegend />
-          {standIns > 0 && (
-            <p class="faint">
-              {countedDoing(standIns, 'stand-in', 'was scaled away, and serves', 'were scaled away, and serve')} until
-              the instances that stay are available.
-            </p>
-          )}
-        </Card>
+        {job.schedule ? (
+          <ScheduleCard job={job} schedule={job.schedule} />
+        ) : (
+          <Card title="Instances">
+            <InstanceBar job={job} hasLegend />
+            {standIns > 0 && (
+              <p class="faint">
+                {countedDoing(standIns, 'stand-in', 'was scaled away, and serves', 'were scaled away, and serve')} until
+                the instances that stay are available.
+              </p>
+            )}
+          </Card>
+        )}
         <About job={job} />
         {job.awaiting && <Parents awaiting={job.awaiting} />}
         {rollout && !isRolloutPutOff(job) && <Rollout job={job} rollout={rollout} />}
@@ -62,7 +67,9 @@ function About({ job }: { job: JobView }): VNode {
       <Facts
         of={{
           Pool: <PoolLink name={job.pool} />,
-          Version: job.kind === 'batch' ? `${job.version}, in execution ${job.execution}` : job.version,
+          Parent: job.parent && <JobLink name={job.parent} />,
+          Version:
+            job.kind === 'batch' && !job.schedule ? `${job.version}, in execution ${job.execution}` : job.version,
           [job.finishedAt ? 'Finished' : 'Updated']: <Time at={job.finishedAt ?? job.updatedAt} />,
           Restarts: job.restarts > 0 ? number(job.restarts) : undefined,
           'Each needs': needsText(job),

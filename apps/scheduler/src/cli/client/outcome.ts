@@ -1,5 +1,5 @@
 // What `--wait` waits for.
-import type { JobView } from '@paceline/api';
+import { firingTimeText, type JobView } from '@paceline/api';
 import { asSentence, counted } from '@paceline/text';
 import { blockedText } from '../awaiting-text.js';
 
@@ -53,6 +53,10 @@ export const untilDeleted: Judge = (requested, job) =>
 
 function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, status, counts, instances } = job;
+  if (status === 'scheduled') {
+    const next = job.nextFiringAt ? `, and fires next at ${firingTimeText(job.nextFiringAt)}` : '';
+    return { ok: true, message: `${name} is scheduled${next}.` };
+  }
   if (job.taskVersion !== requested.taskVersion) return changedAgain(job);
   if (job.awaiting) return blockedOutcome(job);
   if ((status !== 'succeeded' && status !== 'failed') || job.stoppingTasks > 0) return undefined;

@@ -92,7 +92,7 @@ export function addChangeJobCommands(program: Command): void {
               status === 'succeeded'
                 ? `No instance of ${name} has failed.`
                 : `Running the failed instances of ${name} again.`
-          : (job) => `Started ${name}${job.kind === 'batch' ? `, execution ${job.execution}` : ''}.`,
+          : (job) => `Started ${name}${job.kind === 'batch' && !job.schedule ? `, execution ${job.execution}` : ''}.`,
       }),
     );
 

@@ -11,11 +11,13 @@ interface JobsOptions extends ClientOptions, PageOptions {
   readonly label?: string[];
   readonly condition?: JobCondition[];
   readonly pool?: string;
+  readonly parent?: string;
 }
 
 export function addJobsCommand(program: Command): void {
   const jobs = clientCommand(program, 'jobs [search]', 'list the jobs, or those with a text in their name')
     .option('-l, --label <key[=value]>', 'only those with this label; repeat it to ask for several', addLabel)
+    .option('--parent <job>', 'only the children of this job with a schedule')
     .option('--pool <name>', 'only those in this pool, or in one below it', parsePool)
     .option(
       '--condition <list>',
@@ -45,8 +47,8 @@ function parsePool(text: string): string {
 
 async function listJobs(search: string | undefined, options: JobsOptions): Promise<void> {
   const client = connect(options);
-  const { label, condition, pool } = options;
-  const filter = { search, label, condition, pool };
+  const { label, condition, pool, parent } = options;
+  const filter = { search, label, condition, pool, parent };
   const list = await fetchList(options, (page) => client.call('listJobs', { query: { ...filter, ...page } }));
   show(options, list, () => {
     if (list.items.length === 0) return [textWithoutJobs(search, options)];
@@ -66,7 +68,7 @@ async function listJobs(search: string | undefined, options: JobsOptions): Promi
   });
 }
 
-function textWithoutJobs(search: string | undefined, { label, condition, pool }: JobsOptions): string {
-  if (label ?? condition ?? pool) return 'No job matches.';
+function textWithoutJobs(search: string | undefined, { label, condition, pool, parent }: JobsOptions): string {
+  if (label ?? condition ?? pool ?? parent) return 'No job matches.';
   return search === undefined ? 'No jobs. Submit one with "paceline run FILE".' : `No job's name has "${search}".`;
 }

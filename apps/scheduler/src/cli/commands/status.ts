@@ -6,6 +6,7 @@ import { awaitedText } from '../awaiting-text.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { amount, fields, section, withExamples } from '../format.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
+import { firingLines, scheduleFields } from '../schedule-text.js';
 
 export function addStatusCommand(program: Command): void {
   const status = clientCommand(program, 'status [job]', 'show a job and why it waits, or else the scheduler');
@@ -28,12 +29,13 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Condition: job.condition,
       'Waits for': awaitedText(job),
       Instances: progressText(job),
+      ...scheduleFields(job),
       Restarts: job.restarts || undefined,
       'Standing in': job.standIns || undefined,
       'Service ports': servicePorts.join(', ') || undefined,
       Version: job.version,
       Secrets: olderSecretsText(job),
-      Execution: job.kind === 'batch' ? job.execution : undefined,
+      Execution: job.kind === 'batch' && !job.schedule ? job.execution : undefined,
       Etag: job.etag,
       Updated: ago(job.updatedAt),
       Finished: finishedAt && ago(finishedAt),
@@ -41,6 +43,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Startup: startup?.reason && `failed: ${startup.reason}`,
       'Last failure': lastFailure && `${failureText(lastFailure)} (${ago(lastFailure.at)})`,
     }),
+    ...firingLines(job),
     ...section('Why it waits', why.waiting ? why.reasons : []),
   ]);
 }

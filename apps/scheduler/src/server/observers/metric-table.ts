@@ -151,6 +151,11 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     (it) => it.overdueMs,
   ),
   earmarks: ofLeader('Waiting instances for which room is being kept on an agent.', (it) => it.earmarks),
+  schedule_firings_total: {
+    help: 'Times of schedules that fired, were skipped or were missed in this term of leadership.',
+    labels: ['outcome'],
+    read: ({ engine }) => engine.views && Object.entries(engine.views.firingCounts()),
+  },
   preemptions_under_way: {
     help: 'Preemptions that have no outcome yet. Only the leader reports it.',
     read: ({ engine }) => engine.views?.preemptionCounts().underWay,

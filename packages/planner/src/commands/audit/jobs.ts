@@ -8,7 +8,7 @@ import type { JobRequest, StopRequest } from '../types.js';
 import { countInDoubt, givenUpText } from './doubts.js';
 import type { Recorders } from './trail.js';
 
-type JobCommand = 'submit' | 'scale' | 'stop' | 'start' | 'delete' | 'restart' | 'kill' | 'rollBack';
+type JobCommand = 'submit' | 'scale' | 'stop' | 'start' | 'delete' | 'restart' | 'kill' | 'rollBack' | 'trigger';
 
 export const JOB_RECORDERS: Recorders<JobCommand> = {
   submit(owners, { name }) {
@@ -38,6 +38,12 @@ export const JOB_RECORDERS: Recorders<JobCommand> = {
     const job = owners.jobs.byName.get(name);
     const live = job ? tasksMeant(owners, job, request).filter(({ status }) => !status.stop) : [];
     return watch(owners, name, request, 'job.kill', live.map(({ taskId }) => taskId).join(', '), live.length > 0);
+  },
+  trigger({ jobs }, name) {
+    const job = jobs.byName.get(name);
+    const before = job?.record.schedule?.lastNumber;
+    return ({ child }) =>
+      job && job.record.schedule?.lastNumber !== before ? [changeOf(job, undefined, 'job.trigger', child)] : [];
   },
   rollBack: (owners, name, to, request) =>
     watch(owners, name, request, 'job.rollback', to === undefined ? undefined : `to version ${to}`),

@@ -67,6 +67,11 @@ export class TeamChecks {
     this.#checkEarlier(reach.earlier);
   }
 
+  /** Deleting a template deletes its children. */
+  checkChildren(name: string): void {
+    for (const pool of this.#views.reachOf(name)?.childPools ?? []) checkPool(this.#caller, pool, `A child of ${name}`);
+  }
+
   checkScale(name: string, instances: number): void {
     if (instances > (this.#views.reachOf(name)?.spec.instances ?? 0)) this.checkLaunch(name);
   }

@@ -35,9 +35,14 @@ export function teamCommands(commands: Commands, caller: Caller, checks: TeamChe
       ),
     start: (name, request) => commands.start(name, launching(name, request)),
     restart: (name, request) => commands.restart(name, launching(name, request)),
+    trigger: (name, request) => commands.trigger(name, launching(name, request)),
     stop: (name, request) => commands.stop(name, own(name, request)),
     kill: (name, request) => commands.kill(name, own(name, request)),
-    delete: (name, request) => commands.delete(name, own(name, request)),
+    delete: (name, request) =>
+      commands.delete(
+        name,
+        own(name, request, () => checks.checkChildren(name)),
+      ),
     setSecret(secret, request) {
       checkSecretPool(caller, secret.pool);
       return commands.setSecret(secret, request);
