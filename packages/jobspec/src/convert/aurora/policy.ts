@@ -26,6 +26,8 @@ export function convertPolicy(job: Fields, isService: boolean): Policy {
   job.refuse('slaPolicy', 'a drain keeps to update.maxUnavailable, and to no policy of uptime');
   const constraints = job.map('constraints');
   job.skip(isService ? 'maxTaskFailures' : 'updateConfig');
+  if (isService && !job.has('updateConfig'))
+    job.note('update_config', "is missing, as it is from --raw and from the API, so Aurora's defaults are used");
   const priority = job.raw('priority');
   return {
     ...tier,

@@ -25,11 +25,6 @@ export interface MarathonApp {
 
 const ROOT: Group = { id: '/', enforceRole: false, dependencies: [], findings: [] };
 
-export function convertMarathon(value: unknown): Draft[] {
-  const apps = findMarathonApps(value);
-  return apps.map(marathonConverter(apps));
-}
-
 export function findMarathonApps(value: unknown): MarathonApp[] {
   const fields = new Fields(value);
   if (fields.has('app')) return [memberOf(fields.raw('app'), ROOT)];
