@@ -1,5 +1,6 @@
 // The `schedule` of a batch job.
 import { z } from 'zod';
+import { MAX_TEMPLATE_NAME_LENGTH } from '../limits.js';
 import type { Path } from '../problems.js';
 import { findPatternFault } from '../schedule/pattern.js';
 import { isTimeZone } from '../schedule/zone.js';
@@ -7,8 +8,6 @@ import { durationMs } from '../units.js';
 import { section, shown, type Resolved, type ValueOf } from './key.js';
 import { positiveDuration, wholeNumber } from './values.js';
 
-/** It leaves room for what a child adds to the name. */
-const MAX_NAME_LENGTH = 100;
 const MAX_PATTERN_LENGTH = 512;
 
 const cron = z
@@ -75,10 +74,10 @@ export function checkSchedule(
   const everyMs = durationMs(schedule.every ?? '1m');
   if (everyMs < 60_000) report(['schedule', 'every'], 'must be at least 1m');
   else if (everyMs % 1000 > 0) report(['schedule', 'every'], 'must be a whole number of seconds');
-  if (name.length > MAX_NAME_LENGTH) {
+  if (name.length > MAX_TEMPLATE_NAME_LENGTH) {
     report(
       ['name'],
-      `must be at most ${MAX_NAME_LENGTH} characters in a job with a schedule, since each child adds to it`,
+      `must be at most ${MAX_TEMPLATE_NAME_LENGTH} characters in a job with a schedule, since each child adds to it`,
     );
   }
 }
