@@ -9,6 +9,13 @@ export function anyAfterKey({ chance }: World, names: readonly string[]) {
   return { after: [...parents].map((job) => (chance.happens(0.3) ? { job, on: 'end' } : job)) };
 }
 
+/** A template that its parents make fire. They may be templates too. */
+export function submitFollower(commands: Commands, { chance }: World) {
+  const after = [...new Set([1, 2].map(() => chance.oneOf(['report', 'import', 'web', 'tick'])))];
+  const schedule = { on: 'after', overlap: chance.oneOf(['skip', 'queue', 'replace', 'allow']), keep: 1 };
+  return commands.submit(jobWith({ name: 'follower', kind: 'batch', command: 'sleep 5', after, schedule }), OPERATOR);
+}
+
 /** A job whose parents are all on their way is left to the scheduler, which must release it. */
 export function dropHopelessParents(commands: Commands, { views }: World) {
   for (const { name } of views.jobs({ limit: 100 }).items) {

@@ -50,6 +50,14 @@ describe('what a job waits for', () => {
     await untilStatus(world, 'load', 'succeeded');
   });
 
+  test('a batch job that waits can be corrected without saying what runs again', async () => {
+    const world = await World.start();
+    await world.submit(batch('load', { after: 'extract', command: 'exit 1' }));
+    await world.submit(batch('load', { after: 'extract' }));
+    await world.submit(batch('extract'));
+    await untilStatus(world, 'load', 'succeeded');
+  });
+
   test('a change of "after" restarts nothing, and can release a job', async () => {
     const world = await World.start();
     await world.deploy({});
@@ -268,5 +276,87 @@ describe("a service's update that waits", () => {
     await world.submit(batch('migrate'));
     await world.run(60_000);
     expect(releasesOf(world)).toEqual(['2', '2']);
+  });
+});
+
+describe('with a schedule', () => {
+  const onTrigger = { schedule: { on: 'trigger' } };
+  const onAfter = (after: unknown) => ({ after, schedule: { on: 'after' } });
+  const trigger = (world: World, name: string) => world.change((commands) => commands.trigger(name, OPERATOR));
+  const childrenOf = (world: World, parent: string) =>
+    world.views.jobs({ limit: 100, parent }).items.map(({ name, status }) => `${name} ${status}`);
+
+  async function runAgain(world: World, name: string) {
+    await world.submit(batch(name), { start: true });
+    await world.run(30_000);
+  }
+
+  test("a template's newest child is what is awaited", async () => {
+    const world = await World.start();
+    await world.submit(batch('import', { ...onTrigger, command: 'exit 1' }));
+    await world.submit(batch('load', { after: 'import' }));
+    expect(world.whyText('load')).toBe('It waits for the newest child of import to succeed.');
+    await trigger(world, 'import');
+    await world.run(30_000);
+    expect(world.whyText('load')).toContain('paceline start import.n1 --failed');
+    await world.submit(batch('import', onTrigger));
+    await trigger(world, 'import');
+    await untilStatus(world, 'load', 'succeeded');
+  });
+
+  test("the children of a cron job wait, and not for the parent's child of the time before", async () => {
+    const world = await World.start({ settings: { instancesPerTurn: 1 } });
+    const schedule = { cron: '* * * * *' };
+    await world.submit(batch('report', { schedule, after: 'import' }));
+    await world.submit(batch('import', { schedule, command: 'sleep 20' }));
+    expect(world.views.job('report')).toMatchObject({ status: 'scheduled', awaiting: undefined });
+    world.watch = () => expect(world.mesos.runningTasks().length).toBeLessThan(2);
+    await world.run(220_000);
+    expect(childrenOf(world, 'report').filter((child) => child.endsWith('succeeded')).length).toBeGreaterThan(1);
+  });
+
+  test('"on: after" fires once every parent has a new result, and several count as one', async () => {
+    const world = await World.start();
+    await world.submit(batch('report', onAfter(['a', 'b'])));
+    await runAgain(world, 'a');
+    await runAgain(world, 'a');
+    expect(world.whyText('report')).toContain('The next firing waits for b');
+    await world.submit(batch('a', { command: 'exit 1' }));
+    await runAgain(world, 'b');
+    await world.crashAndRestart();
+    await runAgain(world, 'b');
+    expect(childrenOf(world, 'report')).toEqual(['report.n1 succeeded']);
+    await runAgain(world, 'a');
+    expect(childrenOf(world, 'report')).toEqual(['report.n1 succeeded', 'report.n2 succeeded']);
+  });
+
+  test('a crash at any moment leaves one child for a result, down a chain of templates', async () => {
+    for (let delayMs = 0; delayMs < 30; delayMs += 3) {
+      const world = await World.start();
+      await world.submit(batch('c', onAfter('b')));
+      await world.submit(batch('b', onAfter('a')));
+      await world.submit(batch('a'));
+      await untilStatus(world, 'a', 'succeeded');
+      await world.run(delayMs);
+      await world.crashAndRestart();
+      await world.run(120_000);
+      expect([...childrenOf(world, 'b'), ...childrenOf(world, 'c')]).toEqual(['b.n1 succeeded', 'c.n1 succeeded']);
+    }
+  });
+
+  test('a result that comes while the template is stopped is not caught up on', async () => {
+    const world = await World.start();
+    await world.submit(batch('report', onAfter('a')));
+    await world.change((commands) => commands.stop('report', OPERATOR));
+    await runAgain(world, 'a');
+    await world.change((commands) => commands.start('report', OPERATOR));
+    await world.run(30_000);
+    expect(childrenOf(world, 'report')).toEqual([]);
+    await runAgain(world, 'a');
+    expect(childrenOf(world, 'report')).toHaveLength(1);
+  });
+
+  test('"on: after" needs parents', () => {
+    expect(() => jobWith(batch('report', onAfter([])))).toThrow('so the job needs the key after');
   });
 });

@@ -17,6 +17,7 @@ export function watchReleases(writes: readonly Write[], database: Database) {
     [
       ...launches.map((task) => findEarlyLaunch(task, before.get(task.jobId), database)),
       ...writes.map((write) => write.type === 'job' && findEarlyRelease(write.record, before, database)),
+      ...writes.map((write) => write.type === 'job' && findReusedResult(write.record, before.get(write.record.id))),
     ].find(Boolean);
 }
 
@@ -58,4 +59,13 @@ function mayBeReady({ job: name, on }: Dependency, before: ReadonlyMap<number, J
   );
   // Restarting a failed instance opens the job again without any other change.
   return (parent.finishedAtMs ?? old?.finishedAtMs) !== undefined && (on === 'end' || !hasFailure);
+}
+
+/** A result that a template has used stays used. */
+function findReusedResult({ name, parentResults = [] }: JobRecord, old: JobRecord | undefined) {
+  const reused = parentResults.find(({ job, firstRun, taskVersion, isUsed }) => {
+    const known = old?.parentResults?.find((result) => result.job === job);
+    return !isUsed && known?.isUsed && known.firstRun >= firstRun && known.taskVersion >= taskVersion;
+  });
+  return reused && `${name} may fire twice for one result of ${reused.job}`;
 }

@@ -41,7 +41,12 @@ export const after = shown(oneOrMore, `Up to ${MAX_PARENTS} jobs that it [waits 
   as: (value: After) => dependenciesOf(value),
 });
 
-export function checkAfter(job: { readonly after?: After }, report: (path: Path, text: string) => void): void {
+export function checkAfter(
+  job: { readonly after?: After; readonly schedule?: { readonly on?: string } },
+  report: (path: Path, text: string) => void,
+): void {
+  if (job.schedule?.on === 'after' && dependenciesOf(job.after).length === 0)
+    report(['schedule', 'on'], 'is "after", so the job needs the key after, with the jobs that make it fire');
   const seen = new Set<string>();
   dependenciesOf(job.after).forEach(({ job: name }, index) => {
     if (seen.size === seen.add(name).size) report(['after', index], `names ${quoted(name)} a second time: keep one`);

@@ -2,13 +2,13 @@ import type { Blocker, ParentView } from '@paceline/api';
 import { cycleText, type JobSpec } from '@paceline/jobspec';
 import type { Job } from '../../jobs/job.js';
 import { Refusal } from '../../records/refusal.js';
-import type { WorkloadNeeds } from '../needs.js';
 import type { Sweeps } from '../sweeps.js';
+import { fireOnNewResults, firesAfterParents, type FiringNeeds } from './firings.js';
 import { DependencyGraph } from './graph.js';
 import { release } from './holds.js';
 import { isDeadEnd, standingOf, stateFor } from './standing.js';
 
-type Needs = WorkloadNeeds & { readonly sweeps: Sweeps };
+type Needs = FiringNeeds & { readonly sweeps: Sweeps };
 
 /** Releases each job once its parents have done what it waits for. */
 export class Dependencies {
@@ -39,9 +39,9 @@ export class Dependencies {
     });
   }
 
-  /** Whether another job waits for it, so that its result must be kept. */
+  /** Whether another job waits for it, or a template's next child will, so that its result must be kept. */
   isAwaited({ name }: Job): boolean {
-    for (const { record } of this.graph.dependentsOf(name)) if (record.awaiting) return true;
+    for (const { record, isTemplate } of this.graph.dependentsOf(name)) if (isTemplate || record.awaiting) return true;
     return false;
   }
 
@@ -57,9 +57,12 @@ export class Dependencies {
   review(job: Job): void {
     if (this.graph.isEmpty && job.policy.after.length === 0 && !job.record.awaiting) return;
     this.#link(job, job.record.goal === 'delete' ? [] : job.policy.after.map((one) => one.job));
-    if (job.record.awaiting) for (const name of this.graph.parentsOf(job.name)) this.#passOnNews(name);
+    const needsNews = job.record.awaiting !== undefined || firesAfterParents(job);
+    if (needsNews) for (const name of this.graph.parentsOf(job.name)) this.#passOnNews(name);
     this.#judge(job);
     this.#passOnNews(job.name);
+    // A child's result is passed on at once, since its template's next child would hide it.
+    if (job.record.parent) this.#passOnNews(job.record.parent.name);
   }
 
   /** Call once the job has left the table. */
@@ -95,6 +98,7 @@ export class Dependencies {
 
   #judge(job: Job): void {
     const { controls, jobs } = this.#needs;
+    if (firesAfterParents(job)) fireOnNewResults(this.#needs, job);
     const { awaiting, goal } = job.record;
     const waits = awaiting !== undefined && goal === 'run' && !job.isFinished;
     const parents = waits ? this.parentsOf(job) : [];

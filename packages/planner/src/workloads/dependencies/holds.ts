@@ -9,23 +9,25 @@ import { heldBackAtStart } from '../held-back.js';
 import type { WorkloadNeeds } from '../needs.js';
 import { availableVersions } from '../results.js';
 import type { Sweeps } from '../sweeps.js';
-import { standingOf, stateFor } from './standing.js';
+import { standingOf, stateFor, type StandingNeeds } from './standing.js';
 
 /** Call for a new job, and for a new execution. If its parents are ready, its next review releases it. */
 export function awaitStart({ context, jobs }: WorkloadNeeds, job: Job): void {
-  if (job.policy.after.length > 0) jobs.save(job, { awaiting: { what: 'start', sinceMs: context.nowMs } });
+  if (job.policy.after.length > 0 && !job.isTemplate)
+    jobs.save(job, { awaiting: { what: 'start', sinceMs: context.nowMs } });
 }
 
 /** What the job would wait for under its next version. It changes nothing, so `plan` asks it too. */
 export function awaitingUnder(
-  needs: WorkloadNeeds,
+  needs: StandingNeeds,
   job: Job,
   target: Version,
   rollsOut: boolean,
 ): AwaitingRecord | undefined {
   const { awaiting, goal } = job.record;
   const { cause } = target.record;
-  const { after } = target.policy;
+  const { after, schedule } = target.policy;
+  if (schedule) return undefined;
   if (cause === 'rollback' && (awaiting?.what === 'update' || availableVersions(job).length > 0)) return undefined;
   if (cause !== 'update') return awaiting;
   if (awaiting) return awaiting.what === 'update' && returnsToWhatRuns(job, target) ? undefined : awaiting;
@@ -46,7 +48,7 @@ function returnsToWhatRuns({ heldBackVersions }: Job, target: Version): boolean 
 }
 
 /** What the job's record says of its wait under its next version. Call before the job changes. */
-export function holdUnder(needs: WorkloadNeeds, job: Job, target: Version, rollsOut: boolean): Partial<JobRecord> {
+export function holdUnder(needs: StandingNeeds, job: Job, target: Version, rollsOut: boolean): Partial<JobRecord> {
   const awaiting = awaitingUnder(needs, job, target, rollsOut);
   const begins = awaiting?.what === 'update' && !job.record.awaiting;
   if (awaiting?.what !== 'update' || !rollsOut) return { awaiting };

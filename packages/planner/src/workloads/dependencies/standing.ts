@@ -5,21 +5,37 @@ import type { Job } from '../../jobs/job.js';
 import type { WorkloadNeeds } from '../needs.js';
 import { isAvailableInFull } from '../results.js';
 
+export interface StandingNeeds extends WorkloadNeeds {
+  readonly schedules: { readonly nowMs: number; nextAtMs(template: Job): number };
+}
+
 export interface Standing {
   readonly state: ParentState;
-  /** The job that was judged. */
+  /** The job that was judged. For a template, that is its newest child. */
   readonly job?: Job;
   /** A batch job has finished, well or not. */
   readonly hasEnded?: boolean;
+  /** A template's time has come, so a job that fires at the same time must not go by the child before. */
+  readonly isDue?: boolean;
   /** A service is available only because an update that failed at this time was undone. */
   readonly undoneAtMs?: number | undefined;
 }
 
-export function standingOf(needs: WorkloadNeeds, name: string): Standing {
+export function standingOf(needs: StandingNeeds, name: string): Standing {
   const job = needs.jobs.byName.get(name);
   if (!job) return { state: 'unknown' };
   if (job.record.goal === 'delete') return { state: 'deleted', job };
+  if (job.isTemplate) return ofTemplate(needs, job);
   return job.kind === 'batch' ? ofBatch(job) : ofService(needs, job);
+}
+
+function ofTemplate({ jobs, schedules }: StandingNeeds, template: Job): Standing {
+  const child = jobs.childrenOf(template).findLast(({ record }) => record.goal !== 'delete');
+  if (!child) return { state: template.record.goal === 'stop' ? 'stopped' : 'waiting' };
+  // A child that is stopped to make way for the next is no dead end.
+  if (child.record.goal === 'stop' && !child.isFinished && template.record.schedule?.waiting)
+    return { state: 'waiting' };
+  return { ...ofBatch(child), isDue: template.isFiring && schedules.nextAtMs(template) <= schedules.nowMs };
 }
 
 function ofBatch(job: Job): Standing {
@@ -43,7 +59,9 @@ function ofService(needs: WorkloadNeeds, job: Job): Standing {
 }
 
 /** What a standing means to one dependent, which has waited since `sinceMs`. */
-export function stateFor({ on }: Dependency, { state, hasEnded, undoneAtMs }: Standing, sinceMs: number): ParentState {
+export function stateFor({ on }: Dependency, standing: Standing, sinceMs: number): ParentState {
+  const { state, hasEnded, isDue, undoneAtMs } = standing;
+  if (isDue) return 'waiting';
   if (on === 'end' && hasEnded) return 'met';
   // The dependent most likely needs the update that failed, so the version before it is no success.
   return undoneAtMs !== undefined && undoneAtMs >= sinceMs ? 'failed' : state;
