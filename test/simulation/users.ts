@@ -1,5 +1,5 @@
 import type { Commands } from '@paceline/planner';
-import { anyAfterKey } from './dependency-story.js';
+import { anyAfterKey, submitFollower } from './dependency-story.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { anyReservationsKey } from './reservation-story.js';
 import { SCHEDULE_ACTIONS } from './schedule-story.js';
@@ -139,6 +139,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...POOL_ACTIONS,
   ...SECRET_ACTIONS,
   ...SCHEDULE_ACTIONS,
+  submitFollower,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

@@ -4,7 +4,7 @@ import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
 import type { MesosTaskState } from '@paceline/mesos/codec';
 import type { AgentInstanceRecord } from './daemons.js';
-import type { AwaitingRecord } from './dependencies.js';
+import type { AwaitingRecord, ResultRecord } from './dependencies.js';
 import { kindOf } from './kinds.js';
 import type { LogEntry, PreemptionEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
@@ -51,6 +51,8 @@ export interface JobRecord {
   readonly rollout?: RolloutRecord | undefined;
   /** Its execution or its update waits for the jobs in `after`. */
   readonly awaiting?: AwaitingRecord | undefined;
+  /** Of a template with `on: after`. A parent that has had no result is left out. */
+  readonly parentResults?: readonly ResultRecord[] | undefined;
   /** While an update is unfinished: the instances that it has yet to move, by the version that they keep. */
   readonly heldBack?: readonly HeldBack[] | undefined;
   /** The instances whose tasks, if launched under other constraints, break the job's. If it is absent, all do. */

@@ -14,7 +14,7 @@ import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
 import { draftInstances } from './daemons.js';
-import { awaitingTextOfChange } from './dependencies.js';
+import { awaitingTextOfChange, awaitingTextOfNew } from './dependencies.js';
 import { poolsText } from './plan-pools.js';
 import { preemptionText } from './plan-preemption.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
@@ -53,7 +53,8 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
   const before = seenWith(secrets, job.target);
   if (after.policy.schedule) {
     const changes = changesBetween(before, after, secrets);
-    return { action, changes, ...planTemplate(owners, job, after.spec, proposal), etag };
+    const { instances, summary } = planTemplate(owners, job, after.spec, proposal);
+    return { action, changes, instances, summary: summary + awaitingTextOfNew(owners, after.spec), etag };
   }
   const draft = draftInstances(owners, draftOf(owners, ofJob, proposal), job);
   const rollsOut = startsRollout(ofJob, before, after);

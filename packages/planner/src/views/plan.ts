@@ -29,7 +29,13 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
   const job = owners.jobs.byName.get(file.name);
   if (!job && spec.schedule) {
     const plan = planTemplate(owners, job, spec, { action: 'create', resumes: true });
-    return { action: 'create', changes: [], ...plan, etag: undefined };
+    return {
+      action: 'create',
+      changes: [],
+      ...plan,
+      summary: plan.summary + awaitingTextOfNew(owners, spec),
+      etag: undefined,
+    };
   }
   if (!job) {
     const draft = draftInstances(owners, draftOfNew(owners, spec));

@@ -28,7 +28,10 @@ const HEALTH_PATIENCE_MS = 1000;
 const MAX_NAMED_TASKS = 5;
 
 export function explain(owners: Owners, job: Job): Explanation {
-  if (job.isTemplate) return { ...explainTemplate(owners, job), ...NO_SURVEY };
+  if (job.isTemplate) {
+    const [own, ofParents] = [explainTemplate(owners, job), dependencyReasons(owners, job)];
+    return { waiting: own.waiting || ofParents.length > 0, reasons: [...own.reasons, ...ofParents], ...NO_SURVEY };
+  }
   const ofJob = owners.tasks.of(job);
   const atRest = restingReason(ofJob);
   if (atRest) {

@@ -55,6 +55,8 @@ function impliedRerun(
   { start }: SubmitOptions,
 ): Rerun | undefined {
   if (!job.isFinished) {
+    // An execution that waits for its parents has run nothing, so both answers would be the same.
+    if (job.record.awaiting) return undefined;
     if (cause === 'update' && after.countChangedTasks(before) > 0) throw ambiguousChange(job, after.spec);
     return undefined;
   }

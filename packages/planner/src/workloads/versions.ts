@@ -7,6 +7,7 @@ import type { JobRecord, RolloutRecord, VersionRecord } from '../records/stored.
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Dependencies } from './dependencies/dependencies.js';
 import { holdUnder } from './dependencies/holds.js';
+import type { StandingNeeds } from './dependencies/standing.js';
 import { heldBackAtStart, withAdded } from './held-back.js';
 import { reconcileDirty } from './instances.js';
 import { findMisplaced, versionsInForce } from './misplaced.js';
@@ -20,7 +21,7 @@ export interface VersionNeeds extends WorkloadNeeds {
   readonly sweeps: Sweeps;
   readonly servicePorts: ServicePorts;
   readonly dependencies: Dependencies;
-  readonly schedules: { readonly nowMs: number };
+  readonly schedules: StandingNeeds['schedules'];
   onNewVersion(job: Job, before: Version): void;
 }
 
