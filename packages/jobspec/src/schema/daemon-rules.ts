@@ -15,6 +15,7 @@ export function countFaults({ kind, instances }: Record<string, unknown>): Fault
 
 export function checkDaemon(job: Partial<JobSpec>, report: (path: Path, text: string) => void): void {
   if (job.kind !== 'daemon') return;
+  if (job.gang) report(['gang'], `is not for "kind: daemon": ${ONE_ON_EACH}, whatever becomes of the others`);
   const { maxSurge = 0, maxUnavailable = 1 } = job.update ?? {};
   if (shareOf(maxSurge, 1) > 0)
     report(['update', 'maxSurge'], `must be 0: ${ONE_ON_EACH}, and never two. Set the pace with maxUnavailable`);

@@ -140,7 +140,9 @@ export class Daemons {
     const inherited = hasLeft && !cluster.isListOld ? before?.instance : undefined;
     // A restored store learns the numbers that were given out since its backup, before it gives out any.
     const adopted = tasksOfDaemonOn(this.#needs, job, agent).find(({ instance }) => !roster.agentIdOf(instance));
-    const instance = adopted?.instance ?? inherited ?? (controls.isHeld ? undefined : roster.lowestFree);
+    const fresh = inherited ?? (controls.isHeld ? undefined : roster.lowestFree);
+    // One that is gone, and has a task but no number, has left that number to its successor.
+    const instance = adopted?.instance ?? (agent.mode === 'gone' ? undefined : fresh);
     if (instance === undefined) return;
     jobs.giveNumber(job, { jobId: job.id, instance, agentId: agent.info.id, address });
     if (instance === inherited) placement.work.refresh(job);
