@@ -1,4 +1,5 @@
 import type { JobView } from '@paceline/planner';
+import { countWanted } from './daemon-story.js';
 import type { World } from './world/world.js';
 
 /** What is not yet as the jobs ask, judged by the tasks that really run on the agents. */
@@ -13,6 +14,7 @@ export function findUnsettled(world: World) {
     const problem = problemOf(
       job,
       running.filter((task) => task.job === job.name),
+      countWanted(job, world),
     );
     if (problem) return `${job.name} ${problem}: ${JSON.stringify([job, views.why(job.name)])}`;
   }
@@ -28,13 +30,14 @@ export function findUnsettled(world: World) {
 function problemOf(
   { kind, status, condition, spec, counts, startup }: JobView,
   running: ReturnType<World['mesos']['runningTasks']>,
+  wanted: number,
 ) {
   if (status === 'stopped' || status === 'succeeded' || status === 'failed')
     return running.length > 0 && 'has tasks left';
   if (kind === 'batch' || status !== 'running') return `is ${status}`;
   const instances = new Set(running.map(({ instance }) => instance));
-  if (running.length !== spec.instances || instances.size !== spec.instances) return `runs ${running.length} tasks`;
-  if (counts.ready !== spec.instances) return 'is not ready';
+  if (running.length !== wanted || instances.size !== wanted) return `runs ${running.length} tasks`;
+  if (counts.ready !== wanted) return 'is not ready';
   if (startup) return 'has not come up';
   if (condition !== 'well' && condition !== 'update-failed') return `is ${condition}`;
   if (running.some(({ env }) => env.RELEASE !== spec.env?.RELEASE)) return 'runs an old version';

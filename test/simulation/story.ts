@@ -3,6 +3,7 @@ import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { dropHopelessParents } from './dependency-story.js';
+import { checkOneDaemonTaskToAnAgent } from './daemon-story.js';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
 import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
@@ -114,6 +115,7 @@ async function rage(world: World, faultShare: number) {
       chance.oneOf(FAULTS)(world);
     }
     await world.run(chance.oneOf([10, 200, 1000, 3000, 10_000]));
+    checkOneDaemonTaskToAnAgent(world);
     world.leader?.engine
       .read((views) => world.referee.watchClaims(views))
       .then(
@@ -160,6 +162,7 @@ async function settle(world: World) {
   for (;;) {
     request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
+    checkOneDaemonTaskToAnAgent(world);
     const unsettled = findUnsettled(world) ?? findUnendedDrain(world) ?? findMiscountedPool(world);
     if (!unsettled) return;
     if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
@@ -183,7 +186,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
     const { spec, rollout } = views.job(name);
-    if (kind !== 'service' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;
+    if (kind === 'batch' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;
     if (spec.command !== GOOD_COMMAND) commands.submit({ ...spec, command: GOOD_COMMAND }, OPERATOR);
     else if (rollout?.state === 'failed') commands.restart(name, OPERATOR);
   }

@@ -1,5 +1,6 @@
 import type { Commands } from '@paceline/planner';
 import { anyAfterKey, submitFollower } from './dependency-story.js';
+import { DAEMON, DAEMON_ACTIONS } from './daemon-story.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { anyReservationsKey } from './reservation-story.js';
 import { SCHEDULE_ACTIONS } from './schedule-story.js';
@@ -10,7 +11,7 @@ import { jobWith, OPERATOR, type World } from './world/world.js';
 export const GOOD_COMMAND = 'sleep 1000000';
 const SERVICES = ['web', 'api', 'cache'];
 const BATCHES = ['report', 'import'];
-export const JOB_NAMES = [...SERVICES, ...BATCHES];
+export const JOB_NAMES = [DAEMON, ...SERVICES, ...BATCHES];
 const CONSTRAINTS = [
   [],
   [],
@@ -140,6 +141,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...SECRET_ACTIONS,
   ...SCHEDULE_ACTIONS,
   submitFollower,
+  ...DAEMON_ACTIONS,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

@@ -1,3 +1,4 @@
+import { isBefore } from './fit-tree.js';
 import { sizesOfNeed, type PendingGroup } from './pending-group.js';
 import type { Accepts } from './pools/pool-queue.js';
 import { PoolQueues } from './pools/pool-queues.js';
@@ -15,7 +16,7 @@ export class Queue {
   servedAtMs = 0;
   /** The queued groups. */
   readonly byPool: PoolQueues;
-  /** Those of them that are daemons', by age. */
+  /** Those of them that are daemons'. */
   readonly ofDaemons = new Set<PendingGroup>();
   readonly #around: Surroundings;
 
@@ -76,8 +77,12 @@ export class Queue {
   first(sizes: readonly number[], accepts: Accepts, fromRank?: readonly number[]): PendingGroup | undefined {
     // Other work can go elsewhere, so on an agent's offers daemons come before every pool.
     if (this.ofDaemons.size > 0 && sizes.length > 0) {
-      for (const group of this.ofDaemons)
-        if (group.sizes.every((size, at) => size <= (sizes[at] ?? 0)) && accepts(group)) return group;
+      let best: PendingGroup | undefined;
+      for (const group of this.ofDaemons) {
+        if (best && !isBefore(group.rank, best.rank)) continue;
+        if (group.sizes.every((size, at) => size <= (sizes[at] ?? 0)) && accepts(group)) best = group;
+      }
+      if (best) return best;
     }
     return this.byPool.first(sizes, accepts, fromRank);
   }
