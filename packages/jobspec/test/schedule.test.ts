@@ -63,3 +63,21 @@ test.each([
 ])('%j is refused: %s', (schedule, message, fields = {}) => {
   expect(() => jobWith(schedule, fields)).toThrow(message);
 });
+
+test('patterns of days agree with a walk through the calendar, also around short months', () => {
+  const DAY_MS = 86_400_000;
+  for (const days of [[1], [1, 30], [1, 31], [2, 29], [31], [1, 2, 29, 30, 31], undefined]) {
+    for (const [months, weekday] of [[], [[2, 3]], [[3, 4, 12], 0], [undefined, 1]] as [number[]?, number?][]) {
+      const calendar = calendarFor({ cron: `0 0 ${days ?? '*'} ${months ?? '*'} ${weekday ?? '*'}` });
+      let lastMs = Date.UTC(2027, 0, 1) - 1;
+      for (let atMs = lastMs + 1; atMs < Date.UTC(2029, 0, 1); atMs += DAY_MS) {
+        const date = new Date(atMs);
+        const [isDay, isWeekday] = [days?.includes(date.getUTCDate()), date.getUTCDay() === weekday];
+        const matches = isDay || isWeekday || (!days && weekday === undefined);
+        if (!matches || months?.includes(date.getUTCMonth() + 1) === false) continue;
+        expect(calendar.after(lastMs), `${days} ${months} ${weekday} on ${date.toISOString()}`).toBe(atMs);
+        lastMs = atMs;
+      }
+    }
+  }
+});

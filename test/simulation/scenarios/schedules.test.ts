@@ -59,6 +59,17 @@ test('only keep prunes children, and nothing prunes a template', async () => {
   expect(namesIn(world)).toEqual([3, 4, 5].map(childAt));
 });
 
+test('a job that has lost its schedule is not pruned from under its children', async () => {
+  const world = await World.start({ settings: { historyMaxJobs: 1 } });
+  await world.submit(fileOf({ on: 'trigger' }));
+  await trigger(world);
+  await world.submit(fileOf(undefined));
+  await world.run(5000);
+  await world.submit(fileOf(undefined, { name: 'later' }));
+  await world.run(10_000);
+  expect(namesIn(world)).toEqual(['tick.n1']);
+});
+
 test('a trigger is numbered, and repeating its key names the same child, even after a failover', async () => {
   const world = await worldWith({ on: 'trigger', overlap: 'allow' });
   expect(await trigger(world, { idempotencyKey: 'a' })).toEqual({ job: 'tick', child: 'tick.n1', queued: false });
