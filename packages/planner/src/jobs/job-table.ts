@@ -14,6 +14,9 @@ const KEPT_VERSIONS = 20;
 const KEPT_SCALINGS = 10;
 const KEPT_FAILED_EXECUTIONS = 10;
 
+/** `keep` says how many children stay, and a job that has had a schedule must outlive its children. */
+const isHistory = ({ isFinished, record }: Job): boolean => isFinished && !record.parent && !record.schedule;
+
 /** Every job, and the only place where one is changed. */
 export class JobTable {
   readonly #context: Context;
@@ -31,7 +34,7 @@ export class JobTable {
   readonly byName: ReadonlyMap<string, Job> = this.#byName;
   readonly byId: ReadonlyMap<number, Job> = this.#byId;
   readonly byServicePort: ServicePortIndex['byPort'] = this.#servicePorts.byPort;
-  /** Oldest first. It has no children of templates, since `keep` says how many of those stay. */
+  /** Oldest first. */
   readonly finished: ReadonlySet<Job> = this.#finished;
 
   constructor(context: Context, pools: PoolTree) {
@@ -55,9 +58,7 @@ export class JobTable {
   load(jobs: readonly Job[]): void {
     for (const job of jobs) this.#index(job);
     const finishedAtMs = ({ record }: Job): number => record.finishedAtMs ?? 0;
-    const finished = jobs
-      .filter((job) => job.isFinished && !job.record.parent)
-      .sort((a, b) => finishedAtMs(a) - finishedAtMs(b));
+    const finished = jobs.filter((job) => isHistory(job)).sort((a, b) => finishedAtMs(a) - finishedAtMs(b));
     for (const job of finished) this.#finished.add(job);
   }
 
@@ -85,7 +86,7 @@ export class JobTable {
 
   save(job: Job, changes: Partial<JobRecord>): void {
     job.record = { ...job.record, ...changes };
-    if (job.isFinished && !job.record.parent) this.#finished.add(job);
+    if (isHistory(job)) this.#finished.add(job);
     else this.#finished.delete(job);
     this.#unwritten.add(job);
     this.markDirty(job);

@@ -9,7 +9,9 @@ import type { NewVersion } from './versions.js';
 /** The version that gives every instance of a service a fresh task. */
 export function restartOf(job: Job, actor: string): NewVersion {
   if (!job.isService) {
-    const remedy = 'Name one of its instances or, once it has finished, start it to run it again.';
+    const remedy = job.isTemplate
+      ? 'Trigger it to run it now.'
+      : 'Name one of its instances or, once it has finished, start it to run it again.';
     throw new Refusal('wrong-kind', `Only a service can be restarted, and ${job.name} is a batch job. ${remedy}`);
   }
   // A version's number is never used twice, so no task can have this generation already.
