@@ -33,6 +33,7 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   dropStream: { optional: { frameworkId: text } },
   silenceStream: { optional: { frameworkId: text, durationMs: duration } },
   dropCalls: { optional: { ...selection, manner: oneOf('silently', 'before-effect', 'after-effect') } },
+  spoilAccept: { optional: { skip: count, manner: oneOf('lose', 'rescind') } },
   slowAnswers: { required: { delayMs: duration }, optional: selection },
   rescindOffers: { optional: { agent: text, count } },
   holdOffers: {},

@@ -15,6 +15,9 @@ export interface CallSelection {
 /** `silently` answers 202 and does nothing. The others break the connection, before or after the call's effect. */
 export type DropManner = 'silently' | 'before-effect' | 'after-effect';
 
+/** `rescind` takes the offers back just before the ACCEPT arrives. */
+export type SpoilManner = 'lose' | 'rescind';
+
 interface Rule<Effect> {
   readonly selection: CallSelection;
   readonly effect: Effect;
@@ -26,13 +29,14 @@ export class CallFaults {
   readonly #random: Random;
   #drops: Rule<DropManner>[] = [];
   #delays: Rule<number>[] = [];
+  #spoil: { skip: number; readonly manner: SpoilManner } | undefined;
 
   constructor(random: Random) {
     this.#random = random;
   }
 
   get isIdle(): boolean {
-    return this.#drops.length === 0 && this.#delays.length === 0;
+    return this.#drops.length === 0 && this.#delays.length === 0 && !this.#spoil;
   }
 
   drop(selection: CallSelection, manner: DropManner): void {
@@ -45,7 +49,20 @@ export class CallFaults {
     if (remaining > 0) this.#delays.unshift({ selection, effect: delayMs, remaining });
   }
 
+  spoilAccept(skip: number, manner: SpoilManner): void {
+    this.#spoil = { skip, manner };
+  }
+
+  /** Call once for each ACCEPT. */
+  takeSpoil(): SpoilManner | undefined {
+    const spoil = this.#spoil;
+    if (!spoil || spoil.skip-- > 0) return undefined;
+    this.#spoil = undefined;
+    return spoil.manner;
+  }
+
   clear(): void {
+    this.#spoil = undefined;
     this.#drops = [];
     this.#delays = [];
   }

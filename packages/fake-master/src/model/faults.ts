@@ -23,6 +23,8 @@ export interface Faults {
   silenceStream(fault?: { frameworkId?: string; durationMs?: number }): void;
   /** Drops the next call, or `count` of them, or each with a `probability`. */
   dropCalls(fault?: CallSelection & { manner?: DropManner }): void;
+  /** Lets `skip` ACCEPTs pass, and then loses one, or rescinds its offers just before it arrives. */
+  spoilAccept(fault?: { skip?: number; manner?: 'lose' | 'rescind' }): void;
   /** Calls take effect at once, but are answered late. */
   slowAnswers(fault: CallSelection & { delayMs: number }): void;
   /** Rescinds the offers that are out: all, or the oldest `count`. */
@@ -102,6 +104,7 @@ export function faultsOf(cluster: Cluster): Faults {
         if (stream) stream.silentUntilMs = cluster.clock.wallMs() + durationMs;
     },
     dropCalls: ({ manner = 'silently', ...selection } = {}) => cluster.callFaults.drop(selection, manner),
+    spoilAccept: ({ skip = 0, manner = 'lose' } = {}) => cluster.callFaults.spoilAccept(skip, manner),
     slowAnswers: ({ delayMs, ...selection }) => cluster.callFaults.delay(selection, delayMs),
     rescindOffers({ agent, count } = {}) {
       const offers = agent === undefined ? cluster.offers.values() : cluster.loadOn(findAgent(cluster, agent)).offers;

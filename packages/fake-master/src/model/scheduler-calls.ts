@@ -11,7 +11,7 @@ import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
 import { endExecutor } from './executors.js';
 import type { EventSink, Framework } from './framework.js';
-import { answerInverseOffers, decline } from './offers.js';
+import { answerInverseOffers, decline, rescind } from './offers.js';
 import { kill, killOnAgent, reconcile } from './reconcile.js';
 import { acknowledge } from './retirement.js';
 import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
@@ -45,7 +45,10 @@ export function handleSchedulerCall(cluster: Cluster, bytes: Buffer, context: Ca
   cluster.books.call(type);
   if (cluster.callFaults.isIdle) return route(cluster, call, bytes, context);
 
-  const drop = cluster.callFaults.dropFor(type);
+  const spoil = type === CallType.ACCEPT ? cluster.callFaults.takeSpoil() : undefined;
+  const spoiled = spoil === 'rescind' ? (call.accept?.offer_ids ?? []) : [];
+  for (const offer of spoiled.flatMap(({ value }) => cluster.offers.get(value) ?? [])) rescind(cluster, offer);
+  const drop = spoil === 'lose' ? 'silently' : cluster.callFaults.dropFor(type);
   if (!drop) return cluster.callFaults.delayed(type, route(cluster, call, bytes, context));
   cluster.books.counts.droppedCalls++;
   if (drop === 'after-effect') route(cluster, call, bytes, context);

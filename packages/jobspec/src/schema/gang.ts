@@ -21,6 +21,7 @@ export const gang = shown(
   {
     absent: '`false`',
     restarts: true,
+    kinds: ['service', 'batch'],
     as: (given): { readonly startTimeoutMs?: number } | undefined => (given === true ? {} : given || undefined),
   },
 );

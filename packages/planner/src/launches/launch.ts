@@ -1,6 +1,7 @@
 import type { Claim, Range } from '@paceline/core';
 import type { BuildBatch, LaunchRequest, PortRotation } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
+import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
 import { required } from '../records/assert.js';
 import type { SealedSecret } from '../records/secrets.js';
@@ -20,6 +21,8 @@ export interface Launch {
   readonly claim: Claim;
   readonly refuseSeconds: number;
   tasks: readonly Task[];
+  /** Of a gang: all its launches, this one among them. */
+  readonly gang: { readonly job: Job; readonly launches: Launch[] } | undefined;
   phase: 'building' | 'storing' | 'sent' | 'answered' | 'over';
   answeredAtMs: number;
 }

@@ -3,6 +3,8 @@ import type { BuiltBatch, BuiltLaunch } from '@paceline/taskbuilder';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Offers } from '../cluster/offers.js';
 import type { Controls } from '../controls/controls.js';
+import type { JobTable } from '../jobs/job-table.js';
+import type { Job } from '../jobs/job.js';
 import { isBeyondCaps } from '../placement/caps.js';
 import { hasNoCpus, type AgentOffers } from '../placement/offer-index.js';
 import type { Placements } from '../placement/pass.js';
@@ -12,6 +14,7 @@ import type { Context } from '../records/context.js';
 import type { SecretTable } from '../secrets/secret-table.js';
 import { launchedStatus, NO_PORTS, type Assignment, type Task } from '../tasks/task.js';
 import type { TaskTable } from '../tasks/task-table.js';
+import { nextAttemptOf, withGangVariables } from './gang-launch.js';
 import { requestsFor, type Build, type Launch } from './launch.js';
 import type { PortRotations } from './port-rotations.js';
 
@@ -28,6 +31,7 @@ interface Needs {
   readonly controls: Controls;
   readonly cluster: Cluster;
   readonly offers: Offers;
+  readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly secrets: SecretTable;
   readonly placement: Placement;
@@ -48,42 +52,39 @@ export class Launches {
   }
 
   start(placements: Placements): Build[] {
-    const { context, controls, cluster, tasks: table, placement, portRotations, secrets } = this.#needs;
-    const { naming, reservationLabels } = context.settings;
+    const { cluster, tasks: table } = this.#needs;
     const builds: Build[] = [];
+    const gangs = new Map<Job, NonNullable<Launch['gang']>>();
     let launches: Launch[] = [];
     let taskCount = 0;
-    const closeBuild = (): void => {
-      const frameworkId = required(controls.record.frameworkId, 'the framework id');
-      const { secretsBySpec, ...requests } = requestsFor(launches, (agent) => portRotations.on(agent), secrets);
-      const namedPorts = placement.namedPorts.ranges;
-      builds.push({
-        batch: { frameworkId, naming, reservationLabels, namedPorts, ...requests },
-        secretsBySpec,
-        taskCount,
-        launches,
-      });
-      [launches, taskCount] = [[], 0];
-    };
     for (const [offers, tasks] of placements) {
       const claim = cluster.pool.claim(offers.agent.info.id, offers.role, offers.except);
       const refuseSeconds = this.#refuseSecondsFor(offers, tasks);
       const id = ++this.#count;
-      const launch: Launch = { id, claim, refuseSeconds, tasks, phase: 'building', answeredAtMs: Infinity };
+      const { job } = required(tasks[0]?.assignment, "a new task's job");
+      const gang = job.policy.gang && (gangs.get(job) ?? { job, launches: [] });
+      const launch: Launch = { id, claim, refuseSeconds, tasks, gang, phase: 'building', answeredAtMs: Infinity };
       for (const task of tasks) table.noteLaunch(task, launch.id);
       this.#byId.set(launch.id, launch);
       this.#byClaim.set(claim, launch);
-      launches.push(launch);
-      taskCount += tasks.length;
-      if (taskCount >= TASKS_PER_BATCH) closeBuild();
+      (gang?.launches ?? launches).push(launch);
+      if (gang) gangs.set(job, gang);
+      else taskCount += tasks.length;
+      if (taskCount < TASKS_PER_BATCH) continue;
+      builds.push(this.#buildOf(launches));
+      [launches, taskCount] = [[], 0];
     }
-    if (launches.length > 0) closeBuild();
+    if (launches.length > 0) builds.push(this.#buildOf(launches));
+    // A gang has a build to itself, so that one commit stores it.
+    for (const gang of gangs.values()) builds.push(withGangVariables(this.#buildOf(gang.launches)));
     return builds;
   }
 
   /** Without a result, the builder died: the offers and instances are free again, and nobody is charged. */
   finishBuild({ launches }: Build, result: BuiltBatch | undefined): void {
     const { step, runs, nowMs } = this.#needs.context;
+    const gang = launches[0]?.gang;
+    if (gang && result) this.#beginAttempt(gang, result);
     const stored: Task[] = [];
     const status = launchedStatus(launches[0]?.tasks[0]?.launchedAtMs ?? nowMs);
     launches.forEach((launch, at) => {
@@ -178,6 +179,29 @@ export class Launches {
     return isUseless ? REFUSE_TOO_SMALL_SECONDS : 0;
   }
 
+  #buildOf(launches: readonly Launch[]): Build {
+    const { context, controls, placement, portRotations, secrets } = this.#needs;
+    const { naming, reservationLabels } = context.settings;
+    const frameworkId = required(controls.record.frameworkId, 'the framework id');
+    const { secretsBySpec, ...requests } = requestsFor(launches, (agent) => portRotations.on(agent), secrets);
+    const batch = { frameworkId, naming, reservationLabels, namedPorts: placement.namedPorts.ranges, ...requests };
+    return { batch, secretsBySpec, taskCount: launches.reduce((sum, { tasks }) => sum + tasks.length, 0), launches };
+  }
+
+  /** Afterwards either every launch of the gang can be stored, or all are called off. */
+  #beginAttempt({ job, launches }: NonNullable<Launch['gang']>, result: BuiltBatch): void {
+    const { context, jobs } = this.#needs;
+    const members = launches.flatMap(({ tasks }) => tasks);
+    let isWhole = launches.every((launch) => launch.phase === 'building' && this.#isStillWanted(launch));
+    if (isWhole) {
+      // A member that cannot be built is a failure of this attempt.
+      jobs.save(job, { attempt: nextAttemptOf(job, members, context.nowMs) });
+      launches.forEach((launch, at) => this.#dropFailedTasks(launch, required(result.launches[at], 'a built launch')));
+      isWhole = members.every(({ fate }) => fate !== 'ended');
+    }
+    if (!isWhole) this.#callOff(required(launches[0], "a gang's launch"), 'Its gang could not be built');
+  }
+
   #isStillWanted({ tasks }: Launch): boolean {
     let admitted: Assignment | undefined;
     for (const { assignment, status, instance, run } of tasks) {
@@ -219,8 +243,13 @@ export class Launches {
     this.#needs.offers.decline(launch.claim.offers, 0, launch.id);
   }
 
-  /** Ends a launch whose ACCEPT has not left. Its instances are pending again, with no retry spent. */
+  /** Ends a launch whose ACCEPT has not left, and the other such launches of its gang. Its instances are pending again, with no retry spent. */
   #callOff(launch: Launch, message: string): void {
+    for (const one of launch.gang?.launches ?? [launch])
+      if (one.phase === 'building' || one.phase === 'storing') this.#release(one, message);
+  }
+
+  #release(launch: Launch, message: string): void {
     const { cluster, tasks, context } = this.#needs;
     this.#close(launch);
     cluster.pool.release(launch.claim);

@@ -1,10 +1,11 @@
 import { fractionOf } from '../pools/standing.js';
 import { required } from '../records/assert.js';
 import { launchedStatus, Task } from '../tasks/task.js';
-import { nextInstanceOf, serveEarmarks } from './earmarks/earmark.js';
+import { nextInstanceOf, serveEarmarks, type Earmark } from './earmarks/earmark.js';
 import { noteProbe } from './failures/avoidance.js';
 import { isBefore, type FitTree } from './fit-tree.js';
 import { countAdmitted, countFits } from './fit.js';
+import type { Seat } from './gangs/seating.js';
 import type { AgentOffers, OfferIndex } from './offer-index.js';
 import type { PendingGroup } from './pending-group.js';
 import type { Queue } from './queue.js';
@@ -42,6 +43,34 @@ export class Pass {
     this.#index = index;
     this.#tasksLeft = share;
     this.#beyondShare = limit - share;
+  }
+
+  get isSpent(): boolean {
+    return this.#tasksLeft <= 0;
+  }
+
+  /** A gang cannot be cut to fit the allowance, so it may pass it. Its ACCEPTs hold no other work. */
+  reserveGang(seats: readonly Seat<AgentOffers>[]): void {
+    // The members that have preempted go first, since they keep to their own room.
+    const left = seats.filter(({ group, place }) => {
+      const isOwn = (earmark: Earmark): boolean =>
+        earmark.isOfPreemption && earmark.group === group && group.pending.has(earmark.instance ?? -1);
+      const earmark = place.earmarks.find(isOwn);
+      if (earmark) this.#seat(group, place, [earmark]);
+      return !earmark;
+    });
+    for (const { group, place } of left) this.#seat(group, place, []);
+    for (const group of new Set(seats.map((seat) => seat.group))) this.#queue.update(group);
+    this.#tasksLeft -= seats.length;
+  }
+
+  #seat(group: PendingGroup, offers: AgentOffers, earmarks: readonly Earmark[]): void {
+    const tasks = this.placements.get(offers) ?? [];
+    this.placements.set(offers, tasks);
+    this.#addTasks(group, { agent: offers.agent, earmarks }, 1, tasks);
+    offers.room.take(group.template.need, 1);
+    this.#index.drop(offers);
+    if (offers.twin) this.#index.drop(offers.twin);
   }
 
   /** Places work until none fits the offers. False if the pass ran out first. */
@@ -162,7 +191,12 @@ export class Pass {
     this.#queue.update(group);
   }
 
-  #addTasks(group: PendingGroup, { agent, earmarks }: AgentOffers, count: number, placed: Task[]): void {
+  #addTasks(
+    group: PendingGroup,
+    { agent, earmarks }: Pick<AgentOffers, 'agent' | 'earmarks'>,
+    count: number,
+    placed: Task[],
+  ): void {
     const { job, template, pending } = group;
     const earmarked = earmarks.length > 0 ? serveEarmarks(earmarks, group, count) : undefined;
     const { context, tasks } = this.#around;

@@ -1,5 +1,6 @@
 import { partOf } from '@paceline/core';
 import type { Agent } from '../../cluster/agent.js';
+import { chargeOf } from '../../jobs/gang.js';
 import type { Job } from '../../jobs/job.js';
 import type { Template } from '../../jobs/template.js';
 import { milliIn, type Pool } from '../../pools/pool.js';
@@ -13,7 +14,7 @@ import { borrowedMilli, hasGrounds, poolsApartFrom, REASONS, reclaimableResource
 import type { Ledger } from './ledger.js';
 import { measuresOf, type Measure } from './measures.js';
 import { chooseVictims, type Budget, type Choice, type Kind } from './victim-choice.js';
-import { disruptionBudgetOf, isLeaving, mayBeVictim, type VictimNeeds } from './victims.js';
+import { disruptionBudgetOf, fallingWith, isLeaving, mayBeVictim, type VictimNeeds } from './victims.js';
 
 /** An agent with the tasks that were found on it. Some may have ended since. */
 export interface Site {
@@ -71,11 +72,22 @@ export class Appraisal {
       const lacks = wants.filter(({ free, needed }) => free < needed);
       const lacking = lacks.map(({ free, needed }) => needed - free);
       for (const reason of REASONS[preemption]) {
-        const choice = chooseVictims(this.#kindsOn(site, reason, lacks, { left: maxVictims }), lacking);
+        const choice = this.#choose(this.#kindsOn(site, reason, lacks, { left: maxVictims }), lacking);
         if (choice && (!best || isBefore(choice.rank, best.rank))) best = { ...choice, site, role, reason, count: 1 };
       }
     }
     return best;
+  }
+
+  /** One member stands for its gang in a choice, which then looks cheaper than it is. So it is also made without gangs. */
+  #choose(kinds: readonly Kind<Task>[], lacking: readonly number[]): Choice<Task> | undefined {
+    const single = kinds.filter(({ tasks }) => !tasks[0]?.assignment?.job.policy.gang);
+    const plain = chooseVictims(single, lacking);
+    const mixed = single.length < kinds.length ? chooseVictims(kinds, lacking) : undefined;
+    if (!mixed) return plain;
+    const victims = mixed.victims.flatMap((victim) => fallingWith(victim, this.#needs));
+    const whole = { victims, rank: mixed.rank.with(1, victims.length) };
+    return plain && !isBefore(whole.rank, plain.rank) ? plain : whole;
   }
 
   #wantsOfAgent({ agent, tasks }: Site, role: string, basis: Basis): Want[] {
@@ -91,7 +103,8 @@ export class Appraisal {
     const counted = freeByCount({ role, need }, agent, this.#around);
     return this.#measures.map((measure) => {
       const whole = measure.inTotals(usable, agent);
-      const gainOf = gainsOf(measure, agent, role, need);
+      const gainHere = gainsOf(measure, agent, role, need);
+      const gainOf = (task: Task): number => (task.agent === agent ? gainHere(task) : 0);
       const sumOf = (some: readonly Task[]): number => some.reduce((sum, task) => sum + gainOf(task), 0);
       const key = COUNTED.get(measure.resource ?? '');
       const freeNow =
@@ -140,6 +153,16 @@ export class Appraisal {
     return [...byJob].flatMap(([job, candidates]) => {
       if (!hasGrounds(reason, this.#ask, job, ledger)) return [];
       const ofJob = { left: disruptionBudgetOf(job, this.#needs) - ledger.countChosenOf(job) };
+      const [member] = job.policy.gang ? candidates : [];
+      if (member) {
+        const all = fallingWith(member, this.#needs);
+        if (!all.every((task) => mayBeVictim(task, nowMs))) return [];
+        const gains = lacks.map(({ gainOf }) => all.reduce((sum, task) => sum + gainOf(task), 0));
+        const need = chargeOf(all.flatMap(({ assignment }) => assignment ?? []));
+        const lent = reason === 'reclaim' ? this.#costsToLender(job.pool, { need }, lacks, ofPools) : [];
+        const costs: Kind<Task>['costs'] = [[inAll, all.length], [ofJob, all.length], ...lent];
+        return [{ priority: job.policy.priority, gains, costs, tasks: [member] }];
+      }
       const kinds = new Map<string, Kind<Task>>();
       for (const task of candidates.sort((a, b) => b.run - a.run)) {
         const { template } = required(task.assignment, "a victim's job");
@@ -161,7 +184,7 @@ export class Appraisal {
   /** A lender stays at its reservation in what is lacking. If none of that is reclaimed, it does so in what is. */
   #costsToLender(
     lender: Pool,
-    { need }: Template,
+    { need }: Pick<Template, 'need'>,
     lacks: readonly Want[],
     budgets: Map<string, Budget>,
   ): Kind<Task>['costs'] {

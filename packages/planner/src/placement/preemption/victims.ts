@@ -25,6 +25,12 @@ export function mayBeVictim({ assignment, status, isKept, instance }: Task, nowM
   return nowMs >= (status.runningSinceMs ?? status.sinceMs) + job.policy.disruption.minRuntimeMs && job.wants(instance);
 }
 
+/** The tasks that go with a victim, itself among them. A gang is a victim only whole. */
+export function fallingWith(victim: Task, { tasks }: VictimNeeds): Task[] {
+  const job = victim.assignment?.job;
+  return job?.policy.gang ? [...tasks.of(job).tasks()].filter(({ isKept }) => isKept) : [victim];
+}
+
 /** Instances that should be up and are not, for any cause. */
 export function countDown(job: Job, { tasks, replacements }: VictimNeeds): number {
   const { spec, outcomes, policy } = job;

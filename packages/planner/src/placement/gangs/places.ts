@@ -1,0 +1,136 @@
+// The three kinds of room in which a gang is seated: that of the empty cluster, that which will come free, and offers.
+import type { Agent } from '../../cluster/agent.js';
+import { addUsage, type Usage } from '../../cluster/usage.js';
+import { NO_ROOM_PATIENCE_MS } from '../constraints/values-with-room.js';
+import { countBesideEarmarks } from '../earmarks/earmark.js';
+import type { Earmarks } from '../earmarks/earmarks.js';
+import { countFits } from '../fit.js';
+import { COUNTED, endingTasksOn, freeByCount } from '../free-room.js';
+import { isOfferedToRole, sparesGpus } from '../offer-filters.js';
+import type { AgentOffers, OfferIndex } from '../offer-index.js';
+import { sizesOfNeed, type PendingGroup } from '../pending-group.js';
+import type { Queue } from '../queue.js';
+import type { Surroundings } from '../stages.js';
+import { seatAll, type Place, type Seat, type Table, type Tier } from './seating.js';
+import { isAhead, type WaitingGang } from './waiting-gang.js';
+
+export interface PlaceNeeds extends Surroundings {
+  readonly queue: Queue;
+  readonly index: OfferIndex;
+  readonly earmarks: Earmarks;
+}
+
+interface ComingPlace extends Place {
+  readonly free: Usage;
+  /** Once the tasks that are sure to end have. */
+  readonly freeLater: Usage;
+  readonly endingCount: number;
+  readonly earmarkCount: number;
+}
+
+function usableAgents({ cluster }: Surroundings): Agent[] {
+  return [...cluster.agents.values()].filter(({ takesTasks }) => takesTasks);
+}
+
+function hasWaitedLong({ oldest }: WaitingGang, { context }: Surroundings): boolean {
+  return context.nowMs >= oldest.waitingSinceMs + NO_ROOM_PATIENCE_MS;
+}
+
+/** Whether the table has fewer of the group's members than earmarks for them. */
+function hasEarmarkLeft({ place, members }: Table<Place>, group: PendingGroup, { earmarks }: PlaceNeeds): boolean {
+  const own = earmarks.on(place.agent).filter((earmark) => earmark.group === group);
+  return own.length > 0 && own.length > members.filter((member) => member === group).length;
+}
+
+function holds(free: Usage, { used }: Table<Place>, { template }: PendingGroup): boolean {
+  for (const key of COUNTED.values()) if (used[key] + template.usage[key] > Math.max(0, free[key])) return false;
+  return true;
+}
+
+export function fitsEmptyCluster(gang: WaitingGang, around: Surroundings): boolean {
+  const agents = usableAgents(around);
+  if (agents.some(({ info }) => !info.isCapacityKnown)) return true;
+  const places = agents.map((agent) => ({ agent, room: agent.whenEmpty(gang.oldest.template.role) }));
+  return seatAll(gang, { places, tiers: [() => true], mayBeUneven: true }, around) !== undefined;
+}
+
+/** Where the members fit once batch tasks have ended. Room that is free, and then room that is earmarked, goes first. */
+export function seatInComingRoom(
+  gang: WaitingGang,
+  avoided: ReadonlySet<Agent>,
+  around: PlaceNeeds,
+): Seat<Place>[] | undefined {
+  const { tasks, earmarks } = around;
+  const { job, oldest } = gang;
+  const places = usableAgents(around)
+    .filter((agent) => !avoided.has(agent) && earmarks.letdownOn(job, agent) !== 'short')
+    .map((agent): ComingPlace => {
+      const room = agent.whenEmpty(oldest.template.role).copy();
+      for (const { assignment, isKept, fate } of tasks.on(agent).ofServices)
+        if (assignment && isKept && fate === 'live') room.take(assignment.template.need, 1);
+      const [free, ending] = [freeByCount(oldest.template, agent, around), endingTasksOn(agent, around)];
+      addUsage(ending.used, free, 1);
+      const earmarkCount = earmarks.on(agent).filter((earmark) => earmark.job === job).length;
+      return { agent, room, free, freeLater: ending.used, endingCount: ending.count, earmarkCount };
+    });
+  const penaltyOf = ({ agent }: Place): number =>
+    Number(agent.hasGpus && oldest.template.usage.gpusMilli === 0) + Number(!!earmarks.letdownOn(job, agent));
+  // The more tasks an agent has, the sooner one of them ends.
+  places.sort(
+    (a, b) => b.earmarkCount - a.earmarkCount || penaltyOf(a) - penaltyOf(b) || b.endingCount - a.endingCount,
+  );
+  const isSealed = ({ agent }: Place): boolean => earmarks.on(agent).some((one) => one.job === job && one.isSealed);
+  const tiers: Tier<ComingPlace>[] = [
+    (table, group) => isSealed(table.place) && hasEarmarkLeft(table, group, around),
+    (table, group) =>
+      holds(table.place.free, table, group) && earmarks.on(table.place.agent).length === table.place.earmarkCount,
+    (table, group) => hasEarmarkLeft(table, group, around),
+    (table, group) => holds(table.place.freeLater, table, group),
+  ];
+  return seatAll(gang, { places, tiers, mayBeUneven: hasWaitedLong(gang, around) }, around);
+}
+
+/** Also returns how many offers it has looked at. */
+export function seatInOffers(
+  gang: WaitingGang,
+  around: PlaceNeeds,
+): { seats: Seat<AgentOffers>[] | undefined; visits: number } {
+  const { index, precedence } = around;
+  const { job, groups, members, avoided } = gang;
+  const isOpenTo = (group: PendingGroup, offers: AgentOffers, room = offers.room): boolean => {
+    const earmarks = offers.earmarks.filter((earmark) => earmark.job !== job || earmark.group === group);
+    return (
+      isOfferedToRole.count(group, offers, around) > 0 &&
+      sparesGpus.count(group, offers, around) > 0 &&
+      countBesideEarmarks(group, { access: offers.access, earmarks, room }, precedence) > 0
+    );
+  };
+  const countIn = (offers: AgentOffers): number =>
+    groups.reduce((sum, group) => sum + (isOpenTo(group, offers) ? offers.room.countFits(group.template.need) : 0), 0);
+  const least = groups
+    .map(({ template }) => sizesOfNeed(template.need))
+    .reduce((a, b) => a.map((size, at) => Math.min(size, b[at] ?? 0)));
+  const byAgent = new Map<Agent, { offers: AgentOffers; count: number }>();
+  let visits = 1;
+  const note = (offers: AgentOffers): boolean => {
+    visits += groups.length;
+    const count = avoided.has(offers.agent) ? 0 : countIn(offers);
+    if (count > (byAgent.get(offers.agent)?.count ?? 0)) byAgent.set(offers.agent, { offers, count });
+    return false;
+  };
+  for (const tree of [index.plain, index.withGpus]) tree.find(least, note, job.policy.placement === 'spread');
+  const found = [...byAgent.values()];
+  if (found.reduce((sum, { count }) => sum + count, 0) < members.length) return { seats: undefined, visits };
+
+  const places = found.map(({ offers }) => offers).filter((offers) => !isForWorkAhead(gang, offers, around));
+  const tiers: Tier<AgentOffers>[] = [
+    (table, group) => hasEarmarkLeft(table, group, around) && isOpenTo(group, table.place, table.left),
+    (table, group) => isOpenTo(group, table.place, table.left),
+  ];
+  return { seats: seatAll(gang, { places, tiers, mayBeUneven: hasWaitedLong(gang, around) }, around), visits };
+}
+
+function isForWorkAhead({ oldest }: WaitingGang, offers: AgentOffers, around: PlaceNeeds): boolean {
+  const first = around.queue.first(offers.sizes, (group) => countFits(group, offers, around) > 0);
+  return first !== undefined && isAhead(first, oldest, around);
+}

@@ -1,0 +1,175 @@
+import { describe, expect, test } from 'vitest';
+import { HANGING } from '../world/mesos.js';
+import { jobWith, OPERATOR, World } from '../world/world.js';
+
+const cpus = (count: number) => ({ resources: { cpus: count, mem: 64 } });
+const SERVICE = { name: 'ring', gang: true, instances: 3, ...cpus(6), launchEnv: { ATTEMPT: 'gangAttempt' } };
+const BATCH = { ...SERVICE, kind: 'batch' };
+const ring = (world: World) => world.views.job('ring');
+const members = (world: World, name = 'ring') => world.mesos.runningTasks().filter(({ job }) => job === name);
+const stored = (world: World) => [...world.store.database.tasks.values()].filter(({ job }) => job === 'ring');
+const untilAttempt = (world: World, attempt: number, size = 3) =>
+  world.until(() => ring(world).gang?.attempt === attempt && ring(world).counts.running === size, 600_000);
+
+async function running(fields: object, options = {}) {
+  const world = await World.start(options);
+  await world.submit(fields);
+  await untilAttempt(world, 1);
+  return world;
+}
+
+describe('placing a gang', () => {
+  test('launches nobody until all fit, and stores them in one commit', async () => {
+    const world = await World.start();
+    await world.deploy({ ...cpus(4) });
+    await world.submit(BATCH);
+    await world.run(20_000);
+    expect(stored(world)).toEqual([]);
+    expect(world.whyText('ring')).toContain('room for all its members');
+    await world.change((commands) => commands.delete('web', OPERATOR));
+    await untilAttempt(world, 1);
+    const launches = world.store.writes.filter((write) => write.type === 'launches' && write.tasks[0].job === 'ring');
+    expect(launches.map(({ tasks }) => tasks.length)).toEqual([3]);
+  });
+
+  test('keeps to constraints and to the limit of its pool', async () => {
+    const world = await World.start();
+    await world.change((commands) => commands.setPools([{ name: 'ml', limit: { cpus: 2 } }]));
+    await world.submit({ ...BATCH, ...cpus(1), pool: 'ml', constraints: [['hostname', 'UNIQUE']] });
+    await world.run(10_000);
+    expect(world.whyText('ring')).toContain('needs 3 cpus at once');
+    expect(stored(world)).toEqual([]);
+    await world.change((commands) => commands.setPools([{ name: 'ml', limit: { cpus: 3 } }]));
+    await untilAttempt(world, 1);
+    expect(new Set(world.hostsOf('ring')).size).toBe(3);
+  });
+
+  test('gathers room for one gang at a time, and parks one that is too large', async () => {
+    const world = await World.start();
+    await world.submit({ name: 'small', kind: 'batch', instances: 5000, command: 'sleep 7' });
+    await world.run(3000);
+    for (const [name, instances] of Object.entries({ huge: 4, one: 3, two: 3 }))
+      await world.submit({ ...BATCH, name, instances, command: 'sleep 5' });
+    world.watch = () => {
+      const earmarks = world.views.agents({ limit: 9 }).items.flatMap((agent) => agent.earmarks);
+      const holders = new Set(earmarks.filter(({ cause }) => cause === 'gang').map(({ job }) => job));
+      world.referee.require(holders.size <= 1 && !holders.has('huge'), `${[...holders]} have earmarks`);
+    };
+    await world.until(() => world.views.job('two').status === 'succeeded');
+    expect(world.views.job('one').status).toBe('succeeded');
+    expect(world.views.job('huge').gang).toEqual({ attempt: 0, state: 'parked' });
+  });
+
+  test('tells each member the size, the attempt and the addresses of all', async () => {
+    const launchEnv = { SIZE: 'gangSize', TRY: 'gangAttempt', HOSTS: 'peers', PEERS: 'peers:talk' };
+    const fields = { ports: [{ name: 'own' }, { name: 'talk', env: 'PORT' }], overrides: { 1: cpus(2) } };
+    const agents = [0, 1].map(() => ({ resources: 'cpus:8;mem:4096;ports:[31000-31049]' }));
+    const world = await running({ ...SERVICE, ...cpus(3), ...fields, launchEnv }, { agents });
+    const all = members(world).sort((a, b) => a.instance - b.instance);
+    const HOSTS = all.map(({ hostname }) => hostname).join();
+    const PEERS = all.map(({ hostname, env }) => `${hostname}:${env.PORT}`).join();
+    for (const { env } of all) expect(env).toMatchObject({ SIZE: '3', TRY: '1', HOSTS, PEERS });
+  });
+
+  test('refuses a file or a count that a gang cannot have', async () => {
+    expect(() => jobWith({ ...SERVICE, update: { maxSurge: 1 } })).toThrow('is not for a gang');
+    expect(() => jobWith({ ...BATCH, maxRunning: 2 })).toThrow('all run at once');
+    expect(() => jobWith({ launchEnv: { A: 'peers' } })).toThrow('only a gang has');
+    expect(() => jobWith({ ...SERVICE, launchEnv: { A: 'peers:talk' } })).toThrow("one of the job's ports");
+    expect(() => jobWith({ kind: 'daemon', instances: undefined, gang: true })).toThrow('gang is only for');
+    const world = await running(SERVICE);
+    await expect(world.change((commands) => commands.scale('ring', 513, OPERATOR))).rejects.toThrow('at most 512');
+  });
+});
+
+describe('an attempt', () => {
+  test.each(['lose', 'rescind'] as const)('starts over at no cost after the fault %s of one ACCEPT', async (manner) => {
+    const world = await World.start();
+    world.mesos.faults.spoilAccept({ skip: 1, manner });
+    await world.submit(BATCH);
+    await untilAttempt(world, 2);
+    expect(members(world).map(({ env }) => env.ATTEMPT)).toEqual(['2', '2', '2']);
+    expect(ring(world).restarts).toBe(0);
+  });
+
+  test('starts over at no cost after a crash between its ACCEPTs', async () => {
+    const world = await World.start();
+    world.mesos.faults.spoilAccept({ skip: 2 });
+    await world.submit(BATCH);
+    await world.until(() => members(world).length === 2);
+    await world.crashAndRestart();
+    await untilAttempt(world, 2);
+    expect(ring(world).restarts).toBe(0);
+  });
+
+  test('is killed when a member does not run in time, and the next avoids that agent', async () => {
+    const world = await World.start({ agents: 4 });
+    await world.run(1000);
+    world.mesos.behaviourOn.set('host-1', HANGING);
+    await world.submit({ ...BATCH, gang: { startTimeout: '20s' } });
+    await untilAttempt(world, 2);
+    expect(
+      stored(world)
+        .slice(0, 3)
+        .map(({ status }) => status.stop?.cause)
+        .sort(),
+    ).toEqual(['gang', 'gang', 'launch-timeout']);
+  });
+
+  test('spends one retry however many members fail, and its successes count for nothing', async () => {
+    const world = await running({ ...BATCH, retries: 1 });
+    const [first, ...others] = members(world);
+    world.mesos.faults.endTask({ taskId: first.taskId, exitCode: 0 });
+    await world.until(() => ring(world).counts.succeeded === 1);
+    await world.crashAndRestart();
+    for (const { taskId } of others) world.mesos.faults.endTask({ taskId });
+    await untilAttempt(world, 2);
+    world.crashTaskOf('ring');
+    await world.until(() => ring(world).status === 'failed' && members(world).length === 0);
+    expect(ring(world).counts).toMatchObject({ failed: 3, succeeded: 0 });
+    await world.change((commands) => commands.start('ring', { ...OPERATOR, failed: true }));
+    await untilAttempt(world, 3);
+    for (const { taskId } of members(world)) world.mesos.faults.endTask({ taskId, exitCode: 0 });
+    await world.until(() => ring(world).status === 'succeeded');
+  });
+
+  test('of a service is replaced whole by an update, a scaling and a drain', async () => {
+    const world = await running(SERVICE, { agents: 5 });
+    world.watch = () =>
+      world.referee.require(new Set(members(world).map(({ env }) => env.ATTEMPT)).size <= 1, 'Two attempts overlap');
+    expect(world.plan(jobWith({ ...SERVICE, instances: 4 })).instances).toMatchObject({ start: 1, replace: 3 });
+    await world.submit({ ...SERVICE, env: { RELEASE: '2' } });
+    await untilAttempt(world, 2);
+    await world.until(() => ring(world).rollout?.state === 'done');
+    await world.change((commands) => commands.scale('ring', 4, OPERATOR));
+    await untilAttempt(world, 3, 4);
+    await world.change((commands) => commands.setHostModes([members(world)[0].hostname], 'draining'));
+    await untilAttempt(world, 4, 4);
+    await world.submit({ ...SERVICE, instances: 4, command: 'exit 1' });
+    await world.until(() => ring(world).rollout?.kind === 'rollback' && ring(world).rollout?.state === 'done');
+  });
+});
+
+describe('preemption', () => {
+  const settings = { preemption: 'all', preemptAfterMs: 1000 } as const;
+
+  test('takes a gang only whole, and at no cost to it', async () => {
+    const world = await running({ ...BATCH, retries: 1 }, { settings });
+    await world.deploy({ priority: 5, ...cpus(4) });
+    expect(stored(world).map(({ status }) => status.stop?.cause)).toEqual(['preempted', 'preempted', 'preempted']);
+    expect(ring(world).restarts).toBe(0);
+  });
+
+  test('serves a gang only if every member gets room', async () => {
+    const world = await World.start({ settings });
+    await world.deploy(cpus(8));
+    await world.deploy({ name: 'low', instances: 2, ...cpus(5), preemptible: true, disruption: { maxUnavailable: 2 } });
+    await world.submit({ ...BATCH, priority: 5 });
+    await world.run(40_000);
+    expect(members(world, 'low')).toHaveLength(2);
+    await world.change((commands) => commands.delete('web', OPERATOR));
+    await untilAttempt(world, 1);
+    await world.run(1000);
+    expect(world.views.preemptionCounts().outcomes).toMatchObject({ placed: 2, lost: 0 });
+  });
+});
