@@ -6,6 +6,7 @@ import { dropHopelessParents } from './dependency-story.js';
 import { checkOneDaemonTaskToAnAgent } from './daemon-story.js';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
+import { watchGangs } from './gang-rules.js';
 import { findMiscountedPool, raiseTightLimits, setFirstPools } from './pool-rules.js';
 import {
   checkPreemptions,
@@ -65,6 +66,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
   try {
     keepSchedulersRunning(world);
     await world.untilSubscribed();
+    watchGangs(world);
     if (shape.happens(0.6)) await world.change((commands) => setFirstPools(commands, world));
     for (const submit of preempts ? [submitSpare, submitFiller] : [])
       request(world, (commands) => submit(commands, world));

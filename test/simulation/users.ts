@@ -1,6 +1,7 @@
 import type { Commands } from '@paceline/planner';
 import { anyAfterKey, submitFollower } from './dependency-story.js';
 import { DAEMON, DAEMON_ACTIONS } from './daemon-story.js';
+import { GANG_ACTIONS, GANG_NAMES } from './gang-rules.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
 import { anyReservationsKey } from './reservation-story.js';
 import { SCHEDULE_ACTIONS } from './schedule-story.js';
@@ -11,7 +12,7 @@ import { jobWith, OPERATOR, type World } from './world/world.js';
 export const GOOD_COMMAND = 'sleep 1000000';
 const SERVICES = ['web', 'api', 'cache'];
 const BATCHES = ['report', 'import'];
-export const JOB_NAMES = [DAEMON, ...SERVICES, ...BATCHES];
+export const JOB_NAMES = [DAEMON, ...SERVICES, ...BATCHES, ...GANG_NAMES];
 const CONSTRAINTS = [
   [],
   [],
@@ -138,6 +139,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...Array(6).fill(submitService),
   ...Array(5).fill(submitBatch),
   ...POOL_ACTIONS,
+  ...GANG_ACTIONS,
   ...SECRET_ACTIONS,
   ...SCHEDULE_ACTIONS,
   submitFollower,

@@ -170,6 +170,7 @@ export class Planner {
     if (builds.length > 0) offers.demand.noteLaunch(nowMs);
     reviewer.reviewDirty();
     this.#owners.preemptors.advance();
+    this.#owners.gangPreemptors.advance();
     placement.declineUnusedOffers();
     offers.queueDemand(placement.wantsOffers || this.#owners.daemons.wantOffers);
     for (const message of tasks.reconciler.takeCalls(nowMs)) step.calls.push({ message });

@@ -77,4 +77,21 @@ describe('a job that keeps to reserved or unreserved resources', () => {
     await untilRunning(world, 'web', 1);
     expect(world.sent('KILL')).toEqual([]);
   });
+
+  test.each([
+    ['reserved', 'unreserved'],
+    ['unreserved', 'reserved'],
+  ])('preempts for %s room only the tasks that hold it', async (own, other) => {
+    const world = await start([MIXED], { preemption: 'all' });
+    const batch = { kind: 'batch', retries: 1, instances: 4, ...cpus(1) };
+    await world.submit({ name: 'rival', ...batch, priority: 1, reservations: own });
+    await world.submit({ name: 'bystander', ...batch, reservations: other });
+    await untilRunning(world, 'bystander', 4);
+    await world.submit({ priority: 10, reservations: own, ...cpus(2) });
+    await untilRunning(world, 'web', 1);
+    expect(world.sent('KILL').flatMap(({ taskIds }) => taskIds.map((id) => id.split('-')[0]))).toEqual([
+      'rival',
+      'rival',
+    ]);
+  });
 });

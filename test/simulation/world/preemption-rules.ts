@@ -37,7 +37,9 @@ function specOf({ jobs, versions }: Database, name: string) {
 }
 
 function findUnstoppedVictim(entry: PreemptionEntry, database: Database) {
-  const wrong = victimsOf(entry, database).find(({ status, agentId }) => !status.stop || agentId !== entry.agentId);
+  const wrong = victimsOf(entry, database).find(
+    ({ status, agentId, job }) => !status.stop || (agentId !== entry.agentId && !specOf(database, job)?.gang),
+  );
   return wrong && `Run ${wrong.run} is a victim, and was not stopped on ${entry.hostname} in the same commit`;
 }
 

@@ -272,7 +272,11 @@ export class Referee {
     if (isService) this.#checkBackoff(stored, earlier.at(-1), specs[0]!);
     const rivals = earlier.filter((other) => other.hasLanded && !other.isExcused).map((other) => other.taskId);
     this.require(rivals.length <= Number(isService), `${taskId} was launched beside ${rivals.join(', ')}`);
-    this.require(!this.#succeededInstances.has(instanceKey), `${taskId} was launched after its instance had succeeded`);
+    // A member's success is provisional.
+    this.require(
+      specs[0]?.gang || !this.#succeededInstances.has(instanceKey),
+      `${taskId} was launched after its instance had succeeded`,
+    );
     const task = {
       taskId,
       instanceKey,

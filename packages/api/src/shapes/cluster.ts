@@ -50,7 +50,7 @@ export const agent = named('Agent', {
   earmarks: list(
     z.object({
       job: z.string(),
-      cause: z.enum(['priority', 'replacement', 'share', 'starved', 'daemon', 'preemption']),
+      cause: z.enum(['priority', 'replacement', 'share', 'starved', 'daemon', 'gang', 'preemption']),
       since: time,
       backingOff: z.boolean().describe('The instance launches only after its back-off.'),
       offerIds: list(z.string()).describe('The offers that are kept for it so far.'),
@@ -161,6 +161,7 @@ const overview = z.object({
   agents: count,
   restingAgents: count,
   earmarks: count,
+  waitingGangs: count,
   heldOffers: count,
   pendingInstances: count.describe('Instances that wait for a task.'),
   backingOffInstances: count.describe('Those of them that wait after a failure.'),

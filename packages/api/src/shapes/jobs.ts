@@ -95,6 +95,12 @@ export const job = named('Job', {
   lastFailure: failure.optional().describe('Of this execution.'),
   stoppingTasks: count.describe('On their way out, with those of instances that were scaled away.'),
   sweeping: z.boolean().describe('The last change has yet to reach some instances, so the counts may be behind.'),
+  gang: z
+    .object({
+      attempt: count.describe('The latest of this execution, or 0 before the first.'),
+      state: z.enum(['waiting', 'parked', 'starting', 'running', 'ending', 'idle']),
+    })
+    .optional(),
   taskVersion: count.describe('The version that last changed what a task runs.'),
   tasksWithOlderSecrets: count.describe('Launched before one of their secrets got its value. A restart replaces them.'),
   tasksOfUnknownVersion: count.describe('Adopted after a restore. The next submission replaces them.'),

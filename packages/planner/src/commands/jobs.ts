@@ -5,6 +5,7 @@ import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
 import { awaitStart } from '../workloads/dependencies/holds.js';
 import { judgeEdit, type Action, type Rerun } from '../workloads/edits.js';
+import { checkGangCount } from '../workloads/gang-size.js';
 import { createJob, setGoal } from '../workloads/lifecycle.js';
 import { restartOf } from '../workloads/restarts.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
@@ -49,6 +50,7 @@ function updateJob(owners: Owners, job: Job, spec: JobSpec, request: SubmitReque
 export function scaleJob(owners: Owners, job: Job, instances: number, actor: string): void {
   checkScalable(job);
   if (instances === job.spec.instances) return;
+  checkGangCount({ ...job.spec, instances });
   const { generation } = job.target.record;
   addVersion(owners, job, { spec: { ...job.spec, instances }, generation, cause: 'scale', actor });
 }

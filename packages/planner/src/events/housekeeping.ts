@@ -20,6 +20,7 @@ export function runChecks(owners: Owners): void {
   owners.daemons.check();
   owners.placement.askForReview();
   owners.preemptors.askForReview();
+  owners.gangPreemptors.askForReview();
   owners.reconciliation.startIfDue();
   if (!controls.isHeld) forgetFinishedJobs(owners);
   context.timers.set({ kind: 'checks' }, context.nowMs + CHECK_INTERVAL_MS);

@@ -8,6 +8,7 @@ import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import { Launches } from '../launches/launches.js';
 import { PortRotations } from '../launches/port-rotations.js';
+import { GangPreemptors } from '../placement/gangs/preempting.js';
 import { Placement } from '../placement/placement.js';
 import { Preemptions } from '../placement/preemption/preemptions.js';
 import { Preemptors } from '../placement/preemption/preemptors.js';
@@ -53,6 +54,7 @@ export class Owners {
   readonly replacements: Replacements;
   readonly preemptions: Preemptions;
   readonly preemptors: Preemptors = new Preemptors(this);
+  readonly gangPreemptors: GangPreemptors = new GangPreemptors(this);
   readonly launchTimeouts: LaunchTimeouts = new LaunchTimeouts(this);
   readonly servicePorts: ServicePorts = new ServicePorts(this);
   readonly sweeps: Sweeps = new Sweeps(this);

@@ -15,6 +15,7 @@ import { Earmarks } from './earmarks/earmarks.js';
 import { EarmarkGrants, type FreedRoom } from './earmarks/grants.js';
 import { Failures, LONG_MEMORY_MS } from './failures/failures.js';
 import { couldHost, couldTake, countAdmitted } from './fit.js';
+import { Gangs } from './gangs/gangs.js';
 import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
@@ -60,6 +61,7 @@ export class Placement implements Surroundings {
   readonly failures: Failures = new Failures(this);
   readonly earmarks: Earmarks = new Earmarks(this);
   readonly grants: EarmarkGrants = new EarmarkGrants(this);
+  readonly gangs: Gangs = new Gangs(this);
   readonly #headroomGrants: HeadroomGrants = new HeadroomGrants(this);
   readonly #valuesWithRoom: ValuesWithRoom = new ValuesWithRoom(this);
   readonly #changedAgents = new Set<Agent>();
@@ -85,7 +87,7 @@ export class Placement implements Surroundings {
   }
 
   get wantsOffers(): boolean {
-    return this.earmarks.all.size > 0 || this.queue.wantsOffers;
+    return this.earmarks.all.size > 0 || this.gangs.size > 0 || this.queue.wantsOffers;
   }
 
   /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
@@ -130,10 +132,12 @@ export class Placement implements Surroundings {
     const isReview = this.#isReviewDue;
     this.#prepare();
     if (this.#isNewsArriving) return pass.placements;
+    this.gangs.place(pass, isReview);
     const hasTriedOffers = this.#fillNewOffers(pass) && this.#fillForWokenWork(pass);
     const hasNewWork = hasTriedOffers && this.#serveNewWork(pass);
     if (isReview) this.#reviewPools(hasTriedOffers);
     this.grants.notePlaced(pass.placements);
+    this.gangs.gather();
     this.grants.grant(hasNewWork);
     return pass.placements;
   }
@@ -164,7 +168,7 @@ export class Placement implements Surroundings {
     this.#isReviewDue = false;
     this.#headroomGrants.keep();
     queue.byPool.wake();
-    if (queue.waiting.size > 0 && namedPorts.catchUp()) {
+    if (queue.waiting.size + this.gangs.size > 0 && namedPorts.catchUp()) {
       index.markAllChanged();
       this.offers.revive();
     }
@@ -179,6 +183,8 @@ export class Placement implements Surroundings {
   }
 
   #noteFreed(freed: FreedRoom): void {
+    // Only the first gang in the queue has room kept for it.
+    if (freed.job.policy.gang) return;
     this.grants.noteFreed(freed);
     this.#headroomGrants.noteFreed(freed);
   }

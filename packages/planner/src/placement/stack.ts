@@ -23,6 +23,8 @@ export const byShare: Order = ({ job }, { tasks }) =>
 export const byAge: Order = ({ ticket }) => ticket;
 
 export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunch(job.record);
+/** Gangs wait in a stage of their own, `gangs/`, which asks the other admissions. */
+export const isNoGang: Admission = ({ job }) => !job.policy.gang;
 export const hasItsSecrets: Admission = (group, around) => withReadableSecrets.count(group, around) > 0;
 /** Each end of a task has its job reviewed, so a job at its `maxRunning` can wait outside the queue. */
 export const isBelowMaxRunning: Admission = (group, around) => withinMaxRunning.count(group, around) > 0;
@@ -37,7 +39,7 @@ export const STACK = {
   /** Which work of one pool goes first. `pools/` has the order among pools. */
   order: [byPriority, byShare, byAge],
   /** Whether it may be placed at all. */
-  admit: [mayLaunch, isReleased, hasItsSecrets, isBelowMaxRunning],
+  admit: [mayLaunch, isReleased, hasItsSecrets, isBelowMaxRunning, isNoGang],
   /** How many more tasks its job may have, on any agent. */
   caps: [withReadableSecrets, withinMaxRunning, withinPoolLimits, withinBorrowing],
   /** Whether the agent could take the task if nothing ran there. Work that no agent could take is parked. */

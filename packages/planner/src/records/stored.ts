@@ -89,6 +89,28 @@ export interface JobRecord {
   readonly updatedAtMs: number;
   /** When every instance of a batch execution had ended. */
   readonly finishedAtMs?: number | undefined;
+  /** A gang's latest. */
+  readonly attempt?: AttemptRecord | undefined;
+}
+
+export type AttemptEnd = 'success' | 'member' | 'timeout' | 'preemption' | 'change';
+
+/** One launch of a whole gang. It is stored in the commit that stores its members. */
+export interface AttemptRecord {
+  readonly number: number;
+  readonly execution: number;
+  /** Its members have `size` runs in a row, from this one. */
+  readonly firstRun: number;
+  readonly size: number;
+  readonly launchedAtMs: number;
+  readonly successes: number;
+  /** By this attempt and those before it. */
+  readonly retriesSpent: number;
+  /** A member's failure has been counted, so no other is. */
+  readonly isCharged?: boolean | undefined;
+  /** It has failed with no retry left, and the instances are yet to be marked so. */
+  readonly isLast?: boolean | undefined;
+  readonly endedBy?: AttemptEnd | undefined;
 }
 
 export interface HeldBack {
@@ -235,6 +257,7 @@ export type StopCause =
   | 'given-up'
   | 'killed'
   | 'preempted'
+  | 'gang'
   | 'restarted';
 
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */

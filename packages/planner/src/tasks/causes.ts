@@ -14,6 +14,7 @@ const STOP_WORDS: Readonly<Record<StopCause, string>> = {
   'given-up': 'It was out of reach, and an operator gave it up',
   killed: 'An operator killed it',
   preempted: 'It was preempted to make room for other work',
+  gang: 'Its gang was stopped as a whole',
   restarted: 'An operator restarted its instance',
 };
 

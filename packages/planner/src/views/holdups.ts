@@ -179,6 +179,7 @@ export function haltCause({ controls }: Owners): string {
 }
 
 export function limitsText(job: Job): string {
+  if (job.policy.gang) return '';
   const {
     kind,
     policy: { update },

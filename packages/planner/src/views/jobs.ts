@@ -19,6 +19,7 @@ import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
 import { awaitingView } from './dependencies.js';
 import { hasEntry } from './filters.js';
+import { gangView } from './gangs.js';
 import { pageOf } from './paging.js';
 import { nextFiringOf, scheduleView } from './schedules.js';
 import { changesBetween, seenWith } from './secrets.js';
@@ -92,6 +93,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     lastFailure: job.record.lastFailure && failureView(job.name, job.record.lastFailure),
     stoppingTasks: ofJob.stoppingCount,
     sweeping: job.isSweeping,
+    gang: gangView(owners, job),
     taskVersion: job.record.taskVersion ?? 1,
     tasksWithOlderSecrets: owners.secrets.countTasksWithOlder(job),
     tasksOfUnknownVersion: [...ofJob.ofUnknownVersion].filter((task) => task.isKept).length,

@@ -8,13 +8,14 @@ import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
 import type { JobRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
-import { WORKLOADS } from '../workloads/kinds.js';
+import { workloadOf } from '../workloads/kinds.js';
 import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
 import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
 import { draftInstances } from './daemons.js';
 import { awaitingTextOfChange, awaitingTextOfNew } from './dependencies.js';
+import { gangPlanText } from './gangs.js';
 import { poolsText } from './plan-pools.js';
 import { preemptionText } from './plan-preemption.js';
 import { haltText, summarise, type Counts, type Verdict } from './plan-wording.js';
@@ -62,15 +63,18 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
     const misplaced = findMisplaced(owners.placement, ofJob, draft, versionsInForce(job));
     draft.record = { ...draft.record, ...ROLLED_OUT, misplaced };
   }
-  const counts: Counts =
+  const own: Counts =
     action === 'none' || draft.record.goal !== 'run'
       ? { ...NOTHING, keep: draft.instanceCount }
       : yield* count(ofJob, draft, proposal, owners.context.nowMs);
+  const movesGang = draft.policy.gang !== undefined && own.start + own.replace + own.stop > 0;
+  const isRestarted = movesGang && ofJob.presentCount > 0;
+  const counts = isRestarted ? { ...own, replace: own.replace + own.keep, keep: 0, standIns: 0 } : own;
   const { start, replace, stop, keep } = counts;
   const rollout = rollsOut ? (proposal.cause === 'rollback' ? ROLLING_BACK : undefined) : job.record.rollout;
   const halt = start + replace > 0 ? haltText(owners, { ...job.record, rollout }) : '';
   const open = draft.record.goal === 'run' ? draft.progress.countOpen(draft.record.instanceNumbers) : 0;
-  const surges = replace > 0 && job.isService && draft.policy.update.maxSurge > 0;
+  const surges = replace > 0 && job.isService && !movesGang && draft.policy.update.maxSurge > 0;
   const ofPools = action === 'none' ? '' : poolsText(owners, job, after.spec, { open, surges });
   // Instances that wait already may preempt by the new version's priority and pool.
   const waiting = owners.placement.work
@@ -87,6 +91,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
     summary:
       summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) +
       (draft.record.goal === 'run' ? awaitingTextOfChange(owners, job, proposal, rollsOut) : '') +
+      (movesGang ? gangPlanText(draft, isRestarted) : '') +
       ofPools +
       victims +
       halt,
@@ -122,7 +127,7 @@ function* count({ job, instances }: JobTasks, draft: Job, { cause, rerun }: Prop
     const instance = alone ? { number, tasks: [alone] } : instances.get(number);
     if (instance) {
       const { tasks } = instance;
-      const intents = WORKLOADS[job.kind].reconcile({ ...UNHINDERED, job: draft, instance, nowMs });
+      const intents = workloadOf(draft).reconcile({ ...UNHINDERED, job: draft, instance, nowMs });
       const stays = draft.wants(number);
       if (rerun === 'all' || !stays) stop += Number(intents.some(({ kind }) => kind === 'stop'));
       else replace += Number(mayReplace && intents.some(isReplacement));

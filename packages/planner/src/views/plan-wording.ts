@@ -35,7 +35,7 @@ export function summarise(ofJob: JobTasks, draft: Job, { action, cause }: Verdic
     return 'The job has finished, and nothing runs again.';
   const { maxSurge, inPlaceWhenFull, surgesApart } = policy.update;
   const { standIns = 0, taskless = 0 } = counts;
-  const surges = counts.replace > 0 && kind !== 'batch' && maxSurge > 0;
+  const surges = counts.replace > 0 && kind !== 'batch' && !policy.gang && maxSurge > 0;
   const dropped = ofJob.job.instanceCount - instanceCount - counts.stop;
   return [
     !cause && 'The spec is unchanged.',

@@ -7,6 +7,7 @@ import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import type { Sliced } from '../records/slices.js';
 import { judgeEdit } from '../workloads/edits.js';
+import { checkGangCount } from '../workloads/gang-size.js';
 import { checkRestartable, restartOf } from '../workloads/restarts.js';
 import { resultOf } from '../workloads/results.js';
 import { admitRollback, rerunOfRollback } from '../workloads/rollbacks.js';
@@ -15,6 +16,7 @@ import { admitFile, checkNotDeleting } from '../workloads/submission.js';
 import { nextVersion, returnTo, startsRollout, type NewVersion } from '../workloads/versions.js';
 import { agentsText, draftInstances } from './daemons.js';
 import { awaitingTextOfNew } from './dependencies.js';
+import { gangPlanText } from './gangs.js';
 import { NOTHING, tryOnDraft } from './plan-drafts.js';
 import { poolsText } from './plan-pools.js';
 import { draftOfNew, preemptionText } from './plan-preemption.js';
@@ -42,7 +44,7 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
     const count = draft.instanceCount;
     const ofPools = poolsText(owners, undefined, spec, { open: count });
     const victims = yield* preemptionText(owners, draft, count);
-    const summary = `Creates it, with ${counted(count, 'instance')}.${agentsText(owners, draft)}${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
+    const summary = `Creates it, with ${counted(count, 'instance')}.${agentsText(owners, draft)}${gangPlanText(draft, false)}${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
     const instances = { ...NOTHING, start: count };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }
@@ -69,6 +71,7 @@ function planScale(owners: Owners, job: Job, instances: number, secrets: Secrets
   checkScalable(job);
   const { generation } = job.target.record;
   const change = { spec: { ...job.spec, instances }, generation, cause: 'scale', actor: '' } as const;
+  checkGangCount(change.spec);
   const action = instances === job.spec.instances ? 'none' : 'scale';
   const after = drafted(owners, job, change, secrets);
   return tryOnDraft(owners, job, { action, cause: 'scale', after, resumes: false, secrets });
@@ -98,7 +101,8 @@ function planInstanceRestart(owners: Owners, job: Job, number: number): Plan {
     action: job.isService ? 'roll-out' : 'run-unfinished',
     changes: [],
     instances: { start: 1 - replace, replace, stop: 0, keep: job.instanceCount - 1 },
-    summary: instanceRestartText(job, number, replace > 0) + haltText(owners, job.record),
+    summary:
+      instanceRestartText(job, number, replace > 0) + gangPlanText(job, replace > 0) + haltText(owners, job.record),
     etag: job.etag,
   };
 }

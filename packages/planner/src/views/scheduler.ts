@@ -5,7 +5,7 @@ import type { Owners } from '../events/owners.js';
 import type { Safeguard } from '../recovery/safeguard.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
-import { WORKLOADS } from '../workloads/kinds.js';
+import { workloadOf } from '../workloads/kinds.js';
 import { usageView } from './agents.js';
 import { countsOf, failureView } from './jobs.js';
 import type { Diagnostics } from './types.js';
@@ -34,6 +34,7 @@ export function overview(owners: Owners): Overview {
     agents: cluster.agentCount,
     restingAgents: rests.resting.size,
     earmarks: placement.earmarks.all.size,
+    waitingGangs: placement.gangs.size,
     heldOffers: cluster.pool.size,
     pendingInstances: placement.queue.pendingInstances + backoffs.waitingCount,
     backingOffInstances: backoffs.waitingCount,
@@ -99,7 +100,7 @@ function heldChanges(owners: Owners): RecoveryView['wouldChange'] {
   const confirmed = { controls: { mayKill: true, isFleetStopping }, notBeforeMs: 0, nowMs };
   const countKills = (instance: Instance): number => {
     const { job } = instance;
-    const intents = WORKLOADS[job.kind].reconcile({ ...confirmed, job, instance });
+    const intents = workloadOf(job).reconcile({ ...confirmed, job, instance });
     const isDoomed = new Set(intents.flatMap((intent) => (intent.kind === 'stop' ? intent.task : [])));
     const isKilled = (task: Task): boolean =>
       !!task.status.stop || isDoomed.has(task) || deadlineAtMsOf(task.agent.host) <= nowMs;

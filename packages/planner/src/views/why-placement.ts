@@ -15,6 +15,7 @@ const MAX_RESTS_TOLD = 3;
 
 const EARMARK_CAUSES: Readonly<Record<EarmarkCause, string>> = {
   daemon: "a daemon's task can go nowhere else",
+  gang: 'it is the first gang in the queue',
   priority: 'it outranks other work',
   preemption: 'it may preempt other work',
   replacement: 'it replaces a task that has ended',

@@ -27,6 +27,7 @@ function failureReasons({ replacements }: Owners, job: Job): string[] {
 }
 
 function movingReasons(owners: Owners, job: Job): string[] {
+  if (job.policy.gang) return [];
   const { waiting, waitingDown, surging } = owners.replacements.of(job);
   const { maxSurge, maxUnavailable, inPlaceWhenFull } = job.policy.update;
   if (!inPlaceWhenFull && maxUnavailable === 0 && firstUnplacedSurge(owners, job) !== undefined) {

@@ -12,6 +12,7 @@ import { FAILURES_IN_A_LOOP, SOUND_AFTER_MS } from '../workloads/backoffs.js';
 import { launchTimeoutMsOf } from '../workloads/launch-timeouts.js';
 import { daemonReasons } from './daemons.js';
 import { dependencyReasons } from './dependencies.js';
+import { gangReasons, gangRemarks } from './gangs.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { explainTemplate } from './schedules.js';
@@ -40,7 +41,12 @@ export function explain(owners: Owners, job: Job): Explanation {
   }
   if (job.isSweeping) return { waiting: true, reasons: [SWEEPING], ...NO_SURVEY };
 
-  const all = owners.placement.work.groupsOf(job).filter((group) => group.pending.size > 0 && isReleased(group));
+  // The members of a gang lack room only once they all wait.
+  const isOnItsOwnOrWhole = ({ job: { policy } }: PendingGroup): boolean =>
+    !policy.gang || owners.placement.gangs.of(job) !== undefined;
+  const all = owners.placement.work
+    .groupsOf(job)
+    .filter((group) => group.pending.size > 0 && isReleased(group) && isOnItsOwnOrWhole(group));
   all.sort((a, b) => b.pending.size - a.pending.size);
   const isCapped = (group: PendingGroup): boolean => countWithinCaps(group, owners.placement) === 0;
   // Parked work would wait even if its cap were raised.
@@ -53,6 +59,7 @@ export function explain(owners: Owners, job: Job): Explanation {
   const unplaced = groups.reduce((sum, { pending }) => sum + pending.size, 0);
   const reasons = [
     ...dependencyReasons(owners, job),
+    ...gangReasons(owners, job),
     ...(halt ? [halt] : capReasons(all.filter(isCapped), owners.placement)),
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...daemonReasons(owners, job),
@@ -67,6 +74,7 @@ export function explain(owners: Owners, job: Job): Explanation {
   const remarks = [
     ...drainRemarks(owners, job),
     ...launchRemarks(owners, job),
+    ...gangRemarks(owners, job),
     ...avoidanceRemarks(job, owners.placement),
     ...victimRemarks(owners, job, isWaiting),
     ...remarksOn(owners, job),

@@ -4,7 +4,8 @@ import type { TaskStatus } from '../records/stored.js';
 import { isOverdue, messageOf } from '../tasks/causes.js';
 import type { Task } from '../tasks/task.js';
 import { isOwnFault } from './common.js';
-import { WORKLOADS } from './kinds.js';
+import { BACKING_OFF_INSTANCE, noteMemberEnd } from './gang-attempts.js';
+import { workloadOf } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** Whether the instance is charged for a task that ended, or is given up, in this status. */
@@ -17,17 +18,19 @@ export function isFailure(status: TaskStatus): boolean {
 
 /** Call while the task is still in its job. */
 export function judgeEnd(
-  { context, jobs, tasks, backoffs }: WorkloadNeeds,
+  needs: WorkloadNeeds,
   task: Task,
   isFailure: boolean,
   isForced = false,
   isAgentsFault = false,
 ): void {
+  const { context, jobs, tasks, backoffs } = needs;
   const instance = tasks.peekAtInstance(task);
   if (!instance) return;
   const { job, number } = instance;
-  const failuresInARow = isFailure ? (backoffs.of(job).get(number)?.failuresInARow ?? 0) : 0;
-  const verdict = WORKLOADS[job.kind].onEnd({
+  const backingOff = job.policy.gang ? BACKING_OFF_INSTANCE : number;
+  const failuresInARow = isFailure ? (backoffs.of(job).get(backingOff)?.failuresInARow ?? 0) : 0;
+  const verdict = workloadOf(job).onEnd({
     job,
     instance,
     task,
@@ -36,6 +39,7 @@ export function judgeEnd(
     isAgentsFault,
     failuresInARow,
   });
+  if (job.policy.gang) noteMemberEnd(needs, job, task, verdict);
   if (verdict === 'succeeded' || verdict === 'failed') jobs.endInstance(job, number, verdict);
   if (verdict === 'nothing' || verdict === 'succeeded') return;
 
@@ -54,5 +58,5 @@ export function judgeEnd(
   const isJudged = startup?.state === 'waiting' && !job.isUpdating && task.run >= startup.firstRun;
   if (isJudged && isOwnFault(task) && !isAgentsFault)
     jobs.save(job, { startup: { ...startup, failures: startup.failures + 1 } });
-  backoffs.lengthen(job, number);
+  backoffs.lengthen(job, backingOff);
 }

@@ -4,7 +4,7 @@ import type { Template } from '../jobs/template.js';
 import type { Instance } from '../tasks/instance.js';
 import type { Task } from '../tasks/task.js';
 import { withoutInstance } from './held-back.js';
-import { WORKLOADS } from './kinds.js';
+import { workloadOf } from './kinds.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** Doing it again changes nothing. With `wantsSurge`, a service's instance starts or ceases to surge. */
@@ -19,7 +19,7 @@ export function reconcileInstance(needs: WorkloadNeeds, instance: Instance, want
 
   let template: Template | undefined;
   let isSurging = false;
-  for (const intent of WORKLOADS[job.kind].reconcile(situation)) {
+  for (const intent of workloadOf(job).reconcile(situation)) {
     if (intent.kind === 'stop') tasks.stop(intent.task, intent.cause, true);
     else if (intent.kind === 'start') template = intent.template;
     else if (intent.kind === 'surge') isSurging = true;
@@ -45,7 +45,7 @@ export function reconcileAlone(needs: WorkloadNeeds, job: Job, task: Task): bool
   const { context, controls, jobs, tasks, placement, replacements } = needs;
   const instance = { job, number: task.instance, tasks: [task], isSurging: false };
   const situation = { job, instance, wantsSurge: false, controls, notBeforeMs: 0, nowMs: context.nowMs };
-  if (!job.isOpen(instance.number) || WORKLOADS[job.kind].reconcile(situation).length > 0) return false;
+  if (!job.isOpen(instance.number) || workloadOf(job).reconcile(situation).length > 0) return false;
   tasks.recountAlone(task);
   placement.work.setPending(job, instance.number, undefined);
   if (job.isService) replacements.file(instance, 0);

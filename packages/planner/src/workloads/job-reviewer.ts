@@ -5,6 +5,7 @@ import { conditionOf } from './conditions.js';
 import { advanceDaemon, forgetRefilled } from './daemon-replacing.js';
 import type { Daemons } from './daemons.js';
 import { forgetPlacedAgain } from './displaced.js';
+import { reviewGang } from './gang-attempts.js';
 import { reconcileDirty } from './instances.js';
 import { reviewKeptAddresses } from './kept-addresses.js';
 import type { LaunchTimeouts } from './launch-timeouts.js';
@@ -58,6 +59,15 @@ const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: Needs, job: Job)
   batch: [noteWhetherFinished],
 };
 
+const GANG_DECISIONS = {
+  service: [reviewGang, forgetPlacedAgain, endRestarts, noteAvailable, judgeRollout, judgeStartup],
+  batch: [reviewGang, noteWhetherFinished],
+};
+
+function decisionsFor({ kind, isService, policy }: Job): (typeof DECISIONS)[Job['kind']] {
+  return policy.gang ? GANG_DECISIONS[isService ? 'service' : 'batch'] : DECISIONS[kind];
+}
+
 /** Decides for jobs as a whole, and announces what has become of them. */
 export class JobReviewer {
   /** How many jobs were last announced in each. */
@@ -88,11 +98,12 @@ export class JobReviewer {
         this.remove(job);
         continue;
       }
-      for (const decide of DECISIONS[job.kind]) decide(this.#needs, job);
+      for (const decide of decisionsFor(job)) decide(this.#needs, job);
       this.#needs.dependencies.review(job);
       launchTimeouts.watch(job);
       if (job.isService) this.#reviewEndpoints(job);
       if (!job.isSweeping) placement.work.enqueue(job);
+      if (job.policy.gang) placement.gangs.note(job);
       const status = this.takeStatusChange(job);
       if (status) this.#needs.context.step.notices.push({ type: 'job', job: job.name, ...status });
     }

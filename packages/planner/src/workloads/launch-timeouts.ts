@@ -4,7 +4,8 @@ import type { Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from './needs.js';
 
 export function launchTimeoutMsOf({ policy }: Job, { settings }: Context): number {
-  return policy.launchTimeoutMs ?? settings.launchTimeoutMs;
+  // A gang has its startTimeout instead.
+  return policy.launchTimeoutMs ?? (policy.gang ? Infinity : settings.launchTimeoutMs);
 }
 
 const isLaunching = ({ fate, status }: Task): boolean =>

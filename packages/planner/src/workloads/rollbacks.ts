@@ -3,11 +3,12 @@ import type { Job } from '../jobs/job.js';
 import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import { ambiguousChange, checkSomethingRuns, rerunOfTemplate, type Rerun } from './edits.js';
+import { checkGangCount } from './gang-size.js';
 import { versionToReturnTo } from './results.js';
 import { checkMayBecomeTemplate } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
 import { checkRole, findUnfitPool } from './submission.js';
-import type { VersionNeeds } from './versions.js';
+import { returnTo, type VersionNeeds } from './versions.js';
 
 /** The version with this number, or without one the job's own choice, if the job can have its spec again. */
 export function admitRollback(needs: VersionNeeds, job: Job, version: number | undefined): Version {
@@ -20,6 +21,7 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
     throw new Refusal('version-not-found', `Job ${job.name} has ${lack}.`);
   }
   checkMayBecomeTemplate(needs, job, earlier.spec);
+  checkGangCount(returnTo(job, earlier, '').spec);
   checkRole(needs, earlier.policy.role);
   const unfit = findUnfitPool(needs, earlier.policy.pool);
   if (unfit) {

@@ -4,6 +4,7 @@ import type { Job } from '../jobs/job.js';
 import { noSuchPoolText } from '../pools/checks.js';
 import { Refusal } from '../records/refusal.js';
 import type { Dependencies } from './dependencies/dependencies.js';
+import { checkGangCount } from './gang-size.js';
 import type { WorkloadNeeds } from './needs.js';
 import { checkMayBecomeTemplate, checkNameIsFree } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
@@ -33,6 +34,7 @@ export function admitFile(
   if (!job && needs.jobs.byName.size >= MAX_JOBS) {
     throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
   }
+  checkGangCount(spec);
   checkSecrets(needs, spec, `Job ${spec.name}`);
   needs.dependencies.checkNoCycle(spec, `Job ${spec.name}`);
   needs.servicePorts.check(spec);

@@ -13,7 +13,7 @@ import { reconcileDirty } from './instances.js';
 import { findMisplaced, versionsInForce } from './misplaced.js';
 import type { WorkloadNeeds } from './needs.js';
 import { availableVersions, resultOf, versionToReturnTo } from './results.js';
-import { instanceNumbersFor } from './scaling.js';
+import { firstNumbers, instanceNumbersFor } from './scaling.js';
 import type { ServicePorts } from './service-ports.js';
 import type { Sweeps } from './sweeps.js';
 
@@ -40,7 +40,9 @@ export function recordUnder(
   reason?: string,
 ): Partial<JobRecord> & Pick<JobRecord, 'instanceNumbers'> {
   const { version, cause } = target.record;
-  const changes = { version, instanceNumbers: target.policy.schedule ? [] : instanceNumbersFor(ofJob, target) };
+  // A gang's numbers have no gaps, since they are places in its list of peers.
+  const numbers = target.policy.gang ? firstNumbers(target.spec.instances) : instanceNumbersFor(ofJob, target);
+  const changes = { version, instanceNumbers: target.policy.schedule ? [] : numbers };
   if (cause === 'scale' || ofJob.ofUnknownVersion.size === 0) return changes;
   // The scheduler's own rollback returns to how things were, with the tasks of unknown version left alone.
   return { ...changes, replacesUnknownBelowVersion: reason === undefined ? version : undefined };

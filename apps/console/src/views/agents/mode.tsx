@@ -18,6 +18,7 @@ const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
   priority: 'which has a higher priority',
   replacement: 'which is replacing a task',
   share: 'whose pool has less than is due to it',
+  gang: 'which is the first gang in the queue',
   starved: 'which has waited long',
   daemon: 'which is a daemon',
 };

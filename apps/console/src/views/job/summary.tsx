@@ -8,6 +8,7 @@ import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, HostLink, JobLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
 import { useRights } from '../../ui/rights.js';
+import { Gang } from './gang.js';
 import { Parents } from './parents.js';
 import { ScheduleCard } from './schedule.js';
 
@@ -45,6 +46,7 @@ export function Summary({ job }: { job: JobView }): VNode {
           <a href={href(['jobs', job.name, 'failures'])}>See which, and why.</a>
         </Notice>
       )}
+      <Gang job={job} />
       {tasksWithOlderSecrets > 0 && (
         <Notice tone="warn">
           {countedDoing(tasksWithOlderSecrets, 'task', 'has', 'have')} an older value of a secret. A restart brings the

@@ -30,6 +30,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       'Waits for': awaitedText(job),
       Instances: progressText(job),
       ...scheduleFields(job),
+      Gang: job.gang && `${job.gang.state}${job.gang.attempt > 0 ? `, attempt ${job.gang.attempt}` : ''}`,
       Restarts: job.restarts || undefined,
       'Standing in': job.standIns || undefined,
       'Service ports': servicePorts.join(', ') || undefined,

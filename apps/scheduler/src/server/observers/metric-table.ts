@@ -156,6 +156,7 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     labels: ['outcome'],
     read: ({ engine }) => engine.views && Object.entries(engine.views.firingCounts()),
   },
+  waiting_gangs: ofLeader('Gangs that wait for room for all their members.', (it) => it.waitingGangs),
   preemptions_under_way: {
     help: 'Preemptions that have no outcome yet. Only the leader reports it.',
     read: ({ engine }) => engine.views?.preemptionCounts().underWay,

@@ -7,7 +7,7 @@ import type { Template } from '../../jobs/template.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { Precedence } from '../pools/precedence.js';
 
-export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved' | 'preemption' | 'daemon';
+export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved' | 'preemption' | 'daemon' | 'gang';
 
 /** Room on one agent, in one role, that is kept for one instance. */
 export class Earmark {

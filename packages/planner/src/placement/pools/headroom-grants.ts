@@ -8,6 +8,7 @@ import type { PendingGroup } from '../pending-group.js';
 import type { Queue } from '../queue.js';
 import type { Surroundings } from '../stages.js';
 import { contenderOf } from './precedence.js';
+import type { Holder } from './precedence.js';
 
 /** Every pass follows each of them. */
 const MAX_FREED = 4096;
@@ -20,6 +21,7 @@ interface Needs extends Surroundings {
   readonly queue: Queue;
   readonly earmarks: Earmarks;
   readonly grants: EarmarkGrants;
+  readonly gangs: { readonly headroomHolders: readonly Holder[] };
 }
 
 /**
@@ -55,6 +57,7 @@ export class HeadroomGrants {
     headroom.keepFor([
       ...[...earmarks.all].filter(({ job, isOfPreemption }) => isOfPreemption && job.pool.isLimited),
       ...this.#freed.values(),
+      ...this.#around.gangs.headroomHolders,
       ...[...earmarks.all].filter(({ job, instance }) => instance === undefined && job.pool.isLimited),
       ...[...this.#chosen.values()].map(({ group }) => group).filter(({ earmarkCount }) => earmarkCount === 0),
     ]);
