@@ -60,6 +60,24 @@ describe('placing a gang', () => {
     expect(world.views.job('huge').gang).toEqual({ attempt: 0, state: 'parked' });
   });
 
+  test('keeps room that comes free where it had no earmark', async () => {
+    const world = await World.start({ agents: 6 });
+    const whole = { kind: 'batch', ...cpus(8) };
+    for (const name of 'abcdef') await world.submit({ ...whole, name });
+    await world.run(3000);
+    await world.submit({ ...BATCH, priority: 1 });
+    await world.submit({ ...whole, name: 'backlog', instances: 9 });
+    await world.run(3000);
+    const elsewhere = world.mesos
+      .runningTasks()
+      .filter(({ hostname }) => world.agentOn(hostname).earmarks.length === 0);
+    for (const { taskId } of elsewhere) {
+      world.mesos.faults.endTask({ taskId, exitCode: 0 });
+      await world.run(3000);
+    }
+    expect(members(world)).toHaveLength(3);
+  });
+
   test('tells each member the size, the attempt and the addresses of all', async () => {
     const launchEnv = { SIZE: 'gangSize', TRY: 'gangAttempt', HOSTS: 'peers', PEERS: 'peers:talk' };
     const fields = { ports: [{ name: 'own' }, { name: 'talk', env: 'PORT' }], overrides: { 1: cpus(2) } };

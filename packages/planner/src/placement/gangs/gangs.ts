@@ -8,7 +8,7 @@ import type { Pass } from '../pass.js';
 import type { PendingWork } from '../pending-work.js';
 import type { Work } from '../pools/precedence.js';
 import { isNoGang, STACK } from '../stack.js';
-import { fitsEmptyCluster, seatInComingRoom, seatInOffers, type PlaceNeeds } from './places.js';
+import { fitsEmptyCluster, isWorthEarmarking, seatInComingRoom, seatInOffers, type PlaceNeeds } from './places.js';
 import type { Seat } from './seating.js';
 import { findShortLimit, isAhead, isWithinCaps, WaitingGang } from './waiting-gang.js';
 
@@ -35,6 +35,8 @@ export class Gangs {
   /** Until then the earmarks are where a preemption needs them. */
   #pinnedUntilMs = 0;
   #isGatheringDue = false;
+  /** False until the next review once new offers have proved to be of no use, as under a constraint. */
+  #mayFollowOffers = true;
 
   constructor(around: Needs) {
     this.#around = around;
@@ -116,6 +118,8 @@ export class Gangs {
       pass.reserveGang(seats);
       this.#remove(gang.job);
     }
+    if (isReview) this.#mayFollowOffers = true;
+    if (hasNewOffers && this.#mayFollowOffers) this.#followOffers();
   }
 
   /** Call after the pass. */
@@ -147,6 +151,20 @@ export class Gangs {
   pin(job: Job, seats: readonly Seat<{ readonly agent: Agent }>[]): void {
     this.#earmark(job, seats);
     this.#pinnedUntilMs = this.#around.context.nowMs + PINNED_MS;
+  }
+
+  /** Room often comes free elsewhere than where it was awaited. Earmarks move there before other work can take it. */
+  #followOffers(): void {
+    const around = this.#around;
+    const gang = this.#gatherer && this.#byJob.get(this.#gatherer);
+    if (!gang || around.context.nowMs < this.#pinnedUntilMs) return;
+    const useful = [...around.index.fresh].filter((offers) => isWorthEarmarking(gang, offers, around));
+    const isShort = ({ cause, isCovered }: Earmark): boolean => cause === 'gang' && !isCovered;
+    if (useful.length === 0 || ![...around.earmarks.all].some(isShort)) return;
+    const seats = seatInComingRoom(gang, gang.avoided, around);
+    if (seats) this.#earmark(gang.job, seats);
+    this.#mayFollowOffers = useful.some(({ agent }) => around.earmarks.on(agent).some(({ job }) => job === gang.job));
+    around.index.catchUp();
   }
 
   /** Returns how many agents it has looked at. */

@@ -4,7 +4,7 @@ import { addUsage, type Usage } from '../../cluster/usage.js';
 import { NO_ROOM_PATIENCE_MS } from '../constraints/values-with-room.js';
 import { countBesideEarmarks } from '../earmarks/earmark.js';
 import type { Earmarks } from '../earmarks/earmarks.js';
-import { countFits } from '../fit.js';
+import { couldHost, countFits } from '../fit.js';
 import { COUNTED, endingTasksOn, freeByCount } from '../free-room.js';
 import { isOfferedToRole, sparesGpus } from '../offer-filters.js';
 import type { AgentOffers, OfferIndex } from '../offer-index.js';
@@ -128,6 +128,14 @@ export function seatInOffers(
     (table, group) => isOpenTo(group, table.place, table.left),
   ];
   return { seats: seatAll(gang, { places, tiers, mayBeUneven: hasWaitedLong(gang, around) }, around), visits };
+}
+
+/** Whether a member could have these offers, which nothing keeps yet. */
+export function isWorthEarmarking(gang: WaitingGang, offers: AgentOffers, around: PlaceNeeds): boolean {
+  if (offers.access !== 'open' || gang.avoided.has(offers.agent)) return false;
+  const fits = (group: PendingGroup): boolean =>
+    offers.room.countFits(group.template.need) > 0 && couldHost(group, offers.agent, around);
+  return gang.groups.some(fits) && !isForWorkAhead(gang, offers, around);
 }
 
 function isForWorkAhead({ oldest }: WaitingGang, offers: AgentOffers, around: PlaceNeeds): boolean {
