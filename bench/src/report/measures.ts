@@ -60,6 +60,7 @@ export const MEASURES = {
   restingCpuPercent: { label: 'CPU between firings', unit: '% of a core', better: 'lower' },
   victimSearchMs: { label: 'Choosing victims, longest hold', unit: 'ms', better: 'lower' },
   victimSearchCpuMs: { label: 'The same by CPU time', unit: 'ms' },
+  gangStartMs: { label: 'Room freed to the whole gang running', unit: 'ms', better: 'lower' },
   startMs: { label: 'Submission to launch', unit: 'ms', better: 'lower' },
   ...OPERATION_MEASURES,
   memoryGrowth: { label: 'Memory, last quarter against the third', unit: '×', better: 'lower' },

@@ -138,6 +138,11 @@ export const TARGETS = {
       judgeMedian('CPU between firings', series, 'restingCpuPercent', under(1)),
     ],
   },
+  gang: {
+    summary: 'a gang of 512 on 2,000 busy agents starts once there is room',
+    entrants: [entrants.gang],
+    judge: ([series]) => [judgeMedian('Room freed to the whole gang running', series, 'gangStartMs', atMost(5000))],
+  },
   preemption: {
     summary: 'how long choosing victims among 100,000 running tasks holds the event loop',
     entrants: [entrants.preempting],

@@ -11,6 +11,7 @@ import { DEFAULT_SIZE, plainStorm, STORMS, type StormName } from '../storms/cata
 import { exampleContender, goPeerAt, peerContender } from '../storms/peer.js';
 import { runStorm } from '../storms/run.js';
 import type { Storm, StormSize } from '../storms/storm.js';
+import { runGang } from './gang.js';
 import { runAtRate } from './half-load.js';
 import { timeGoBuilding, timeLoop } from './loops.js';
 import { runParked } from './parked.js';
@@ -147,6 +148,12 @@ export const stall: Entrant = (context) => {
     maxRounds: 1,
     run: (scope) => runStall(scope, tasks, context),
   };
+};
+
+export const gang: Entrant = (context) => {
+  const [agents, size] = [context.scaled(2000), Math.min(512, context.scaled(512))];
+  const name = `A gang of ${size} on ${counted(agents, 'agent')}`;
+  return { name, run: (scope) => runGang(scope, agents, size, context) };
 };
 
 export const preempting: Entrant = (context) => {
