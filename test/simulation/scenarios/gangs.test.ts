@@ -89,6 +89,16 @@ describe('placing a gang', () => {
     for (const { env } of all) expect(env).toMatchObject({ SIZE: '3', TRY: '1', HOSTS, PEERS });
   });
 
+  test('runs as each child of a schedule', async () => {
+    const world = await World.start();
+    await world.submit({ ...BATCH, command: 'sleep 5', schedule: { every: '1m' } });
+    await world.until(() => world.mesos.runningTasks().length === 3, 200_000);
+    const [{ job }] = world.mesos.runningTasks();
+    await world.until(() => world.views.job(job).status === 'succeeded');
+    expect(world.views.job(job).gang).toMatchObject({ attempt: 1 });
+    expect(stored(world)).toEqual([]);
+  });
+
   test('refuses a file or a count that a gang cannot have', async () => {
     expect(() => jobWith({ ...SERVICE, update: { maxSurge: 1 } })).toThrow('is not for a gang');
     expect(() => jobWith({ ...BATCH, maxRunning: 2 })).toThrow('all run at once');
