@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { OPERATOR, World, type WorldOptions } from '../world/world.js';
+import { jobWith, OPERATOR, World, type WorldOptions } from '../world/world.js';
 
 const DAEMON = { name: 'logs', kind: 'daemon' };
 const cpus = (count: number) => ({ resources: { cpus: count, mem: 64 } });
@@ -65,6 +65,29 @@ describe('which agents have a task', () => {
     expect(logs(world).rollout?.state).toBe('done');
   });
 
+  test('agents that a change excludes lose their tasks within maxUnavailable', async () => {
+    const world = await withDaemon({ agents: 6 });
+    let mostStopping = 0;
+    await world.submit({ ...DAEMON, ...on('host-0'), update: { maxUnavailable: 2 } });
+    world.watch = () => void (mostStopping = Math.max(mostStopping, logs(world).stoppingTasks));
+    await world.until(() => logs(world).rollout?.state === 'done', 10_000);
+    expect([mostStopping, hosts(world), logs(world).instances]).toEqual([2, ['host-0'], 1]);
+  });
+
+  test('a move to agents where it fails leaves the old agents their tasks', async () => {
+    const world = await withDaemon({}, { constraints: [['hostname', 'LIKE', 'host-[01]']] });
+    const before = tasks(world);
+    await update(world, { ...on('host-2'), command: 'exit 1' });
+    expect(logs(world)).toMatchObject({ instances: 2, rollout: { kind: 'rollback' } });
+    expect(tasks(world)).toEqual(before);
+  });
+
+  test('its spec can be submitted again as it is shown', async () => {
+    const world = await withDaemon();
+    for (const { spec } of [logs(world), ...world.views.versions('logs')])
+      expect(world.plan(jobWith(spec)).action).toBe('none');
+  });
+
   test('why says so if no agent is allowed', async () => {
     const world = await withDaemon({}, { constraints: [['rack', 'IS', 'r9']] });
     expect(world.whyText('logs')).toContain('No agent has the attribute rack');
@@ -83,7 +106,7 @@ describe('which agents have a task', () => {
     expect(world.calls.findLast(({ type }) => type === 'SUPPRESS' || type === 'REVIVE')?.type).toBe('SUPPRESS');
     const before = world.store.writes.length;
     world.mesos.addAgent({});
-    await untilReady(world, 4, 65_000);
+    await untilReady(world, 4, 10_000);
     expect(world.store.writes.slice(before).filter(({ type }) => type === 'agent-instance')).toHaveLength(1);
   });
 
@@ -271,5 +294,50 @@ describe('updates and drains', () => {
     await setMode(world, 'host-0', 'up');
     await untilReady(world, 3);
     expect(numbers(world)).toEqual(before);
+  });
+});
+
+describe('with dependencies', () => {
+  const TASK = { kind: 'batch', command: 'sleep 5' };
+
+  test('as a parent it fires a template once it is available, and again after each update', async () => {
+    const world = await World.start();
+    await world.submit({ ...TASK, name: 'check', after: 'logs', schedule: { on: 'after' } });
+    const fired = () => world.views.job('check').schedule?.fired;
+    await world.submit({ ...DAEMON, update: { minReady: '20s' } });
+    await world.run(15_000);
+    expect(fired()).toBe(0);
+    await world.run(20_000);
+    world.mesos.addAgent({});
+    await world.run(120_000);
+    expect(fired()).toBe(1);
+    await update(world, {});
+    await world.run(1000);
+    expect(fired()).toBe(2);
+  });
+
+  test('as a dependent it neither launches, earmarks nor preempts before its release', async () => {
+    const world = await World.start({ settings: { preemption: 'all' } });
+    await world.submit({ ...TASK, name: 'flood', command: 'sleep 300', instances: 16, preemptible: true });
+    await world.run(2000);
+    await world.submit({ ...DAEMON, ...cpus(3), priority: 1, after: 'setup' });
+    await world.run(120_000);
+    expect([hosts(world), world.views.overview().earmarks, world.sent('KILL')]).toEqual([[], 0, []]);
+    expect(world.whyText('logs')).not.toContain('no room');
+    await world.submit({ ...TASK, name: 'setup' });
+    await untilReady(world, 3, 120_000);
+  });
+
+  test('an update that waits takes no task away, even from an agent that it excludes', async () => {
+    const world = await withDaemon();
+    const before = tasks(world);
+    await world.submit({ ...DAEMON, ...on('host-0'), env: { RELEASE: '2' }, after: 'setup' });
+    await world.run(20_000);
+    await world.crashAndRestart();
+    await world.run(20_000);
+    expect(tasks(world)).toEqual(before);
+    await world.submit({ ...TASK, name: 'setup' });
+    await world.until(() => logs(world).rollout?.state === 'done');
+    expect(tasks(world)).toMatchObject([{ hostname: 'host-0', env: { RELEASE: '2' } }]);
   });
 });

@@ -33,6 +33,18 @@ function hasOnlyDaemons({ tasks }: WorkloadNeeds, agent: Agent): boolean {
   );
 }
 
+export function askOfNewest({ placement }: WorkloadNeeds, job: Job): Ask {
+  return { job, template: job.target.common, constraints: placement.work.constraintsOf(job) };
+}
+
+/** Whether a new version excludes the agent, whose instance stays until the rollout has ended its old task. */
+export function isLeaving(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
+  const { job } = ask;
+  const isOld = (task: Task): boolean =>
+    task.fate === 'live' && job.isOpen(task.instance) && task.isOfOldVersionIn(job);
+  return !agent.isDraining && tasksOfDaemonOn(needs, job, agent).some(isOld) && !isAllowedOn(needs, ask, agent);
+}
+
 /** `ask` is for the daemon's newest version. */
 export function needsInstanceOn(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
   const own = tasksOfDaemonOn(needs, ask.job, agent);

@@ -3,11 +3,19 @@ import { mergeRanges } from '@paceline/core';
 import { InstanceSet } from '../jobs/instance-set.js';
 import type { Job } from '../jobs/job.js';
 import { rangesOf } from '../jobs/ranges.js';
+import { agentOfInstance } from '../placement/own-agents.js';
 import { countOnTrial, countUnavailable, maxUnavailableOf } from './availability.js';
+import { askOfNewest, isLeaving } from './daemon-agents.js';
 import { hasRoomForNext } from './daemon-room.js';
 import { replaceInPlace } from './in-place.js';
 import type { WorkloadNeeds } from './needs.js';
 import { mayReplace } from './replacing.js';
+
+/** A task that serves is stopped only if its successor would fit, or if it is to have none. */
+function mayStop(needs: WorkloadNeeds, job: Job, number: number): boolean {
+  const agent = agentOfInstance(job, number, needs.placement);
+  return (!!agent && isLeaving(needs, askOfNewest(needs, job), agent)) || hasRoomForNext(needs, job, number);
+}
 
 export function advanceDaemon(needs: WorkloadNeeds, job: Job): void {
   const { jobs, tasks, backoffs, replacements } = needs;
@@ -20,7 +28,7 @@ export function advanceDaemon(needs: WorkloadNeeds, job: Job): void {
     const down = waitingUnready.lowest ?? (countOnTrial(needs, job) < maxUnavailable ? waitingDown.lowest : undefined);
     const number = down ?? (countUnavailable(needs, job) < maxUnavailable ? waiting.lowest : undefined);
     if (number === undefined || !replacements.spend(job)) break;
-    if (down === undefined && !hasRoomForNext(needs, job, number)) {
+    if (down === undefined && !mayStop(needs, job, number)) {
       waiting.delete(number);
       cramped.add(number);
       jobs.markDirty(job);

@@ -6,7 +6,7 @@ import { rangesOf } from '../jobs/ranges.js';
 import type { Roster } from '../jobs/roster.js';
 import type { Version } from '../jobs/version.js';
 import { required } from '../records/assert.js';
-import { needsInstanceOn, tasksOfDaemonOn } from './daemon-agents.js';
+import { askOfNewest, isLeaving, needsInstanceOn, tasksOfDaemonOn } from './daemon-agents.js';
 import { reviewRoom } from './daemon-room.js';
 import { withAdded } from './held-back.js';
 import { reconcileInstance } from './instances.js';
@@ -42,10 +42,14 @@ export class Daemons {
     this.#needs = needs;
   }
 
+  get isAnyRunning(): boolean {
+    for (const { record } of this.#all.keys()) if (record.goal === 'run') return true;
+    return false;
+  }
+
   /** Without the master's list, only an offer tells of a new agent. */
   get wantOffers(): boolean {
-    if (this.#needs.placement.cluster.hasBeenListed) return false;
-    return [...this.#all.keys()].some(({ record }) => record.goal === 'run');
+    return !this.#needs.placement.cluster.hasBeenListed && this.isAnyRunning;
   }
 
   noteChangedAgent({ info }: Agent): void {
@@ -85,6 +89,11 @@ export class Daemons {
     }
     for (const { agentId, instance } of controls.isHeld ? tasks.of(job).ofUnknownVersion : [])
       if (!job.isOpen(instance)) stale.add(agentId);
+    // The rollout waits for these, and one whose agent is excluded goes as soon as its task has.
+    for (const number of new InstanceSet(job.record.vacated?.instances)) {
+      const agentId = roster.agentIdOf(number);
+      if (agentId !== undefined) stale.add(agentId);
+    }
 
     const added: number[] = [];
     const removed: number[] = [];
@@ -109,8 +118,9 @@ export class Daemons {
     const { context, controls, jobs, tasks, placement } = this.#needs;
     const { nowMs } = context;
     const agent = placement.cluster.agents.get(agentId);
-    const ask = { job, template: job.target.common, constraints: placement.work.constraintsOf(job) };
-    const isNeeded = agent !== undefined && needsInstanceOn(this.#needs, ask, agent);
+    const ask = askOfNewest(this.#needs, job);
+    const leaves = agent !== undefined && isLeaving(this.#needs, ask, agent);
+    const isNeeded = agent !== undefined && (leaves || needsInstanceOn(this.#needs, ask, agent));
     if (isNeeded && roster.numberOn(agentId) === undefined) this.#number(job, roster, agent);
     const number = roster.numberOn(agentId);
     const isActive = agent?.info.presence === 'active';
@@ -118,7 +128,7 @@ export class Daemons {
     const isUndecided = isNeeded
       ? number === undefined
       : number !== undefined && (isLearning || !controls.subscription);
-    if (isUndecided || (isNeeded && (agent.isDraining || !isActive))) watched.add(agentId);
+    if (isUndecided || leaves || (isNeeded && (agent.isDraining || !isActive))) watched.add(agentId);
     else watched.delete(agentId);
     if (isUndecided) return undefined;
 
