@@ -83,6 +83,17 @@ describe('a cycle', () => {
     expect(() => world.plan(jobWith(batch('x', { after: 'c' })))).toThrow('x -> c -> x');
   });
 
+  test("is refused through a child's name, whichever job comes last", async () => {
+    const world = await World.start();
+    const schedule = { on: 'after' };
+    await world.submit(batch('x', { after: 't.n1' }));
+    await world.submit(batch('t', { after: 'x' }));
+    const template = batch('t', { after: 'x', schedule });
+    await expect(world.submit(template)).rejects.toMatchObject(refusal('t -> x -> t.n1 -> t'));
+    await world.submit(batch('u', { after: 'y', schedule }));
+    await expect(world.submit(batch('y', { after: 'u.n1' }))).rejects.toMatchObject(refusal('y -> u.n1 -> u -> y'));
+  });
+
   test("is refused in a rollback and its plan, and left out of the scheduler's own rollback", async () => {
     const world = await World.start();
     await world.deploy({ name: 'db' });

@@ -37,6 +37,7 @@ export function dependenciesOf(after: After = []): readonly Dependency[] {
 
 export const after = shown(oneOrMore, `Up to ${MAX_PARENTS} jobs that it [waits for](dependencies.md).`, {
   default: [],
+  blankIsAbsent: true,
   restarts: false,
   as: (value: After) => dependenciesOf(value),
 });

@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import { href } from '../../data/route.js';
 import { Badge, Card, Facts, Time } from '../../ui/parts.js';
 
-const TITLES = { start: 'Waits for', update: 'The update waits for', firing: 'The next run waits for' };
+const TITLES = { start: 'Waits for', update: 'The update waits for', firing: 'The next firing waits for' };
 
 export function Parents({ awaiting }: { awaiting: NonNullable<JobView['awaiting']> }): VNode {
   const { what, since, parents } = awaiting;

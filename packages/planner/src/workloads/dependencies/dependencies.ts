@@ -12,7 +12,7 @@ type Needs = FiringNeeds & { readonly sweeps: Sweeps };
 
 /** Releases each job once its parents have done what it waits for. */
 export class Dependencies {
-  readonly graph = new DependencyGraph();
+  readonly graph = new DependencyGraph((name) => this.#needs.jobs.byName.get(name)?.isTemplate === true);
   readonly #needs: Needs;
   readonly #awaiting = new Set<Job>();
   /** By waiting job: the job above it, however far, that has come to a dead end. */
