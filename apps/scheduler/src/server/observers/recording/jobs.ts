@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JobSpec } from '@paceline/jobspec';
-import type { InstanceCounts, JobRecord, JobView, VersionRecord, Views } from '@paceline/planner';
+import type { InstanceCounts, JobRecord, VersionRecord, Views } from '@paceline/planner';
 import type { TraceEvent } from '@paceline/trace';
 import { shapeOf, tasksDiffer } from './shape.js';
 
@@ -77,13 +77,15 @@ export class JobRecorder {
     return this.#byNameAtSnapshot.get(name);
   }
 
-  /** Jobs that are stopped or finished enter the trace only if they are started again. */
+  /** Jobs that are stopped, finished or waiting for their parents enter the trace only once they may run. */
   snapshot(views: Views, ms: number): void {
     for (const { name, status, version, execution, counts } of views.jobs({ limit: Infinity }).items) {
       const isActive = ['pending', 'running', 'updating', 'rolling-back'].includes(status);
       const id = views.jobId(name);
       const spec = views.specAt(name, version);
       if (!isActive || !spec) continue;
+      const awaited = spec.after && views.job(name).awaiting?.what;
+      if (awaited === 'start' || (awaited && this.#byId.has(id))) continue;
       const facts = { id, name, version, execution, goal: 'run' } as const;
       const known = this.#byId.get(id);
       if (known?.facts.execution === execution) this.#change(known, facts, spec, false, ms);
@@ -97,12 +99,17 @@ export class JobRecorder {
     const known = this.#byId.get(record.id);
     if (known && (record.version < known.facts.version || record.execution < known.facts.execution)) return;
     const written = versions.findLast(({ version }) => version <= record.version);
-    if (known?.facts.execution === record.execution) {
+    // A trace knows no parents, so work that waits for them is submitted at its release.
+    if (record.awaiting?.what === 'start') this.noteRemoved(record.id, ms);
+    else if (known && record.awaiting)
+      this.#change(known, { ...record, version: known.facts.version }, known.spec, false, ms);
+    else if (known?.facts.execution === record.execution) {
+      const spec = written?.spec ?? (record.version > known.facts.version ? specOf(views, record) : undefined);
       const wasRestarted = versions.some(({ cause, version }) => cause === 'restart' && version > known.facts.version);
-      this.#change(known, record, written?.spec ?? known.spec, wasRestarted, ms);
+      this.#change(known, record, spec ?? known.spec, wasRestarted, ms);
     } else if (record.goal === 'run' && record.finishedAtMs === undefined) {
-      const view = written?.cause === 'create' || known ? undefined : viewOf(views, record.name);
-      const spec = written?.spec ?? known?.spec ?? view?.spec;
+      const view = written?.cause === 'create' || known ? undefined : unlessDeleted(() => views?.job(record.name));
+      const spec = written?.spec ?? known?.spec ?? specOf(views, record);
       if (spec) this.#add(record, spec, view?.counts ?? NONE_ENDED, 0, ms);
     }
   }
@@ -122,8 +129,8 @@ export class JobRecorder {
 
   #add(facts: JobFacts, spec: JobSpec, { succeeded, failed }: Ended, live: number, ms: number): void {
     this.noteRemoved(facts.id, ms);
-    // A template runs nothing. Its children are jobs of their own.
-    if (spec.schedule) return;
+    // A template runs nothing, and its children are jobs of their own. A trace cannot tie a daemon's tasks to agents.
+    if (spec.schedule || spec.kind === 'daemon') return;
     const job = new TracedJob(this.#nextJob++, facts, spec, { succeeded, failed }, live);
     this.#byId.set(facts.id, job);
     this.#byName.set(facts.name, job);
@@ -161,11 +168,15 @@ function liveOf({ starting, running, stopping, unreachable }: Readonly<InstanceC
   return starting + running + stopping + unreachable;
 }
 
-function viewOf(views: Views | undefined, name: string): JobView | undefined {
+function specOf(views: Views | undefined, { name, version }: JobRecord): JobSpec | undefined {
+  return unlessDeleted(() => views?.specAt(name, version));
+}
+
+/** The views can be ahead of the commit, and throw for a job that has been deleted since. */
+function unlessDeleted<View>(read: () => View | undefined): View | undefined {
   try {
-    return views?.job(name);
+    return read();
   } catch {
-    // It has been deleted since.
     return undefined;
   }
 }

@@ -9,7 +9,6 @@ export function shapeOf(spec: JobSpec, instances: number, revision: number): Job
   const unreachableMs = replaceUnreachableAfterMs === Infinity ? 'never' : replaceUnreachableAfterMs;
   return {
     name: spec.name,
-    // A trace knows of no work that belongs to agents.
     kind: spec.kind === 'batch' ? 'batch' : 'service',
     instances,
     resources: taskOutlineOf(spec).resources,
