@@ -1,5 +1,5 @@
-import { describe, it } from 'vitest';
-import { shows, skip, useConsole } from './support.js';
+import { describe, expect, it } from 'vitest';
+import { SERVICE, shows, skip, useConsole } from './support.js';
 
 describe.skipIf(skip)('the console', () => {
   const cluster = useConsole({});
@@ -14,5 +14,16 @@ describe.skipIf(skip)('the console', () => {
     await shows(rows, /fired[^]*tick\.n1/);
     await page.getByRole('link', { name: 'Children' }).click();
     await shows(rows, /tick\.n1[^]*batch/);
+  });
+
+  it('names what a daemon waits for, and offers no scaling once it runs', async () => {
+    await cluster.scheduler.submit({ ...SERVICE, name: 'logs', kind: 'daemon', after: 'db' });
+    const { main, card, button, rows } = await cluster.open('/jobs/logs');
+    await shows(card('Waits for'), /db\s+unknown/i);
+    await cluster.scheduler.submit({ ...SERVICE, name: 'db' });
+    await card('Waits for').waitFor({ state: 'detached' });
+    await shows(rows.first(), /running/i);
+    await shows(main, /daemon/i);
+    expect([await button('Restart').count(), await button('Scale').count()]).toEqual([1, 0]);
   });
 });

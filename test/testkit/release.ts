@@ -34,18 +34,14 @@ export function parseBackup(bytes: Buffer) {
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line));
-  const records = (wanted) => lines.filter(({ type }) => type === wanted).map(({ record }) => record);
+  const byType = {};
+  for (const { type, record } of lines) if (record) (byType[type] ??= []).push(record);
+  const { scheduler = [], version: versions = [], ...others } = byType;
   return {
     format,
-    scheduler: records('scheduler')[0],
-    hosts: records('host'),
-    pools: records('pool'),
-    jobs: records('job'),
-    versions: records('version'),
-    progress: records('progress'),
-    failedExecutions: [],
-    preemptions: [],
-    backoffs: records('backoff'),
+    scheduler: scheduler[0],
+    versions,
+    others,
     tasks: lines
       .flatMap(({ tasks = [], status }) => tasks.map((task) => ({ ...task, status })))
       .sort((a, b) => a.run - b.run),

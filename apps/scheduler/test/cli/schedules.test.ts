@@ -16,5 +16,6 @@ it('runs a template, triggers it, and shows its firings and children', async () 
   expect(await cli.ok('trigger', 'tick', '--wait')).toContain('tick.n1 succeeded');
   expect(await cli.ok('status', 'tick')).toMatch(/2101-01-01 02:30:00 \+01:00[^]*fired +tick\.n1 +succeeded/);
   expect(await cli.ok('jobs', '--parent', 'tick')).toMatch(/^NAME.*\ntick\.n1 .*\n?$/);
+  expect((await cli.run('logs', 'tick')).stderr).toContain('such as tick.n1');
   expect(await scheduler.metrics()).toMatchObject({ 'paceline_schedule_firings_total{outcome="fired"}': 1 });
 });
