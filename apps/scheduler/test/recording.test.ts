@@ -87,6 +87,32 @@ test('records agents, offers, rescinds, requests and outcomes, and nothing priva
   ]);
 });
 
+test('leaves out templates and daemons, and submits work that waits for a parent at its release', async () => {
+  const master = await startMaster();
+  const trace = join(temporaryDir(), 'trace.gz');
+  const scheduler = await startScheduler({ master: master.url, args: ['--record', trace] });
+  const quick = { update: { minReady: '0s' } };
+  await scheduler.submit(service('logs', { ...quick, kind: 'daemon' }));
+  await scheduler.submit(service('web', quick));
+  await scheduler.untilJob('web', isAllReady);
+  await scheduler.submit(service('web', { ...quick, env: { RELEASE: '2' }, after: 'load' }));
+  await scheduler.submit(batch('load', { after: 'tick' }));
+  await scheduler.submit(batch('tick', { schedule: { on: 'trigger' } }));
+  await scheduler.send('POST', '/v1/jobs/tick/trigger');
+  await scheduler.untilJob('web', (job) => job.rollout.state === 'done');
+  await scheduler.stop();
+
+  const events = await eventsOf(trace);
+  const submitted = events.flatMap(({ shape }) => (shape ? [[shape.name, shape.revision]] : []));
+  expect(submitted).toEqual([
+    ['web', undefined],
+    ['tick.n1', undefined],
+    ['load', undefined],
+    ['web', 1],
+  ]);
+  expect(countEvents(events).launched).toBe(4);
+});
+
 test('starts with a snapshot when switched on by SIGHUP, and ends when switched off', async () => {
   const behaviour = ({ taskId }) => (/^half-[23]-/.test(taskId) ? { durationMs: Infinity } : undefined);
   const master = await startMaster({ behaviour });

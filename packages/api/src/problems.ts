@@ -28,7 +28,10 @@ export const PROBLEMS = {
     409,
     'The pool has jobs, secrets or children, so it cannot be deleted, or has jobs or secrets and so cannot get children.',
   ],
-  'secret-in-use': [409, 'A job may launch a task with the secret, so it cannot be deleted.'],
+  'secret-in-use': [
+    409,
+    'A job may launch a task with the secret, so it cannot be deleted, or the job cannot leave its pool.',
+  ],
   'no-secret-key': [409, 'The scheduler has no key to seal secrets with.'],
   'too-many-secrets': [409, 'The scheduler has as many secrets as it takes.'],
   'job-deleting': [409, 'The job is being deleted.'],

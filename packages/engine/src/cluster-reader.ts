@@ -8,10 +8,12 @@ import { runInTurns } from './slices.js';
 const FRESH_MS = 1000;
 /** A term that began with an old list reads a new one this soon, which is after its first offers. */
 const OLD_LIST_MS = 2000;
-/** Above this, the list is so long that reading it for a user would hold up scheduling. */
+/** Above this, the list is so long that reading it for a user or a daemon would hold up scheduling. */
 const MAX_AGENTS_ON_DEMAND = 1000;
 /** No event tells that a window was cancelled once its inverse offer has been accepted. */
 const SCHEDULE_POLL_MS = 5000;
+/** While offers are suppressed, no event tells a daemon of a new agent. */
+const AGENT_POLL_MS = 5000;
 /** Lets the rest of a burst of inverse offers arrive. */
 const SCHEDULE_DELAY_MS = 200;
 const AGENTS_PER_TURN = 200;
@@ -22,6 +24,7 @@ export class ClusterReader {
   readonly #context: Context;
   readonly #term: TermContext;
   readonly #scheduleAlarm: Alarm;
+  readonly #agentsAlarm: Alarm;
   #reading: Promise<void> | undefined;
   #readAtMs = -Infinity;
   #ahead: AgentsAhead | undefined;
@@ -31,6 +34,7 @@ export class ClusterReader {
     this.#context = context;
     this.#term = term;
     this.#scheduleAlarm = new Alarm(term.timers, () => void this.#readSchedule());
+    this.#agentsAlarm = new Alarm(term.timers, () => void this.readAgents());
   }
 
   keepReading(): void {
@@ -64,8 +68,11 @@ export class ClusterReader {
   }
 
   /** Call in every turn. */
-  watchWindows(): void {
-    if (!this.#scheduleAlarm.isSet && this.#term.planner.hasMaintenanceWindows) this.readScheduleSoon(SCHEDULE_POLL_MS);
+  watch(): void {
+    const { planner, mayCall } = this.#term;
+    if (!this.#scheduleAlarm.isSet && planner.hasMaintenanceWindows) this.readScheduleSoon(SCHEDULE_POLL_MS);
+    if (!this.#agentsAlarm.isSet && (planner.agentsToWatch ?? Infinity) <= MAX_AGENTS_ON_DEMAND && mayCall())
+      this.#agentsAlarm.ringWithin(AGENT_POLL_MS, this.#context.clock.monotonicMs());
   }
 
   /** After a failure the last answer stands, and offers go on teaching the planner about agents. */

@@ -192,7 +192,7 @@ export class Term {
     this.#readClock();
     if (this.#isRunning && planner.scheduler.restore !== 'waiting') this.#connection.open();
     this.#connection.listTasksIfNeeded();
-    this.#connection.cluster.watchWindows();
+    this.#connection.cluster.watch();
     const isAsked = this.#nowMs < this.#askedAtMs + ASKING_MS;
     const builds = planner.turn(this.#pipeline.roomForTasks(this.#connection.updatesSeen, isAsked));
     for (const build of builds) void this.#pipeline.builds.run(build);

@@ -1,12 +1,12 @@
-import type { JobSpec } from './job-spec.js';
+import type { JobFile } from './job-spec.js';
 import { isMap, type PlainMap } from './plain-data.js';
 import { HIDDEN } from './redact-uri.js';
 import { JOB } from './schema/job.js';
 import type { Field, Shape } from './schema/shape.js';
 
 /** The same job, with only the values that are declared as shown. Labels and most of a command stay. */
-export function redactJob(spec: JobSpec): JobSpec {
-  return redact(spec, JOB) as JobSpec;
+export function redactJob<Job extends JobFile>(spec: Job): Job {
+  return redact(spec, JOB) as Job;
 }
 
 /** `under` is the key that holds the value. Inside a secret key, everything is secret. */

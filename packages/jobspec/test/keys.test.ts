@@ -70,7 +70,9 @@ it.each([
 
 it('refuses a key of another kind of job, unless it only writes out the default', () => {
   expect(() => job({ retries: 1 })).toThrow('retries is only for "kind: batch": a service is always restarted.');
-  expect(() => job({ kind: 'batch', killDelay: '1s' })).toThrow('killDelay is only for "kind: service".');
+  expect(() => job({ kind: 'batch', killDelay: '1s' })).toThrow(
+    'killDelay is only for "kind: service" or "kind: daemon".',
+  );
   expect(job({ retries: 0 }).retries).toBe(0);
 });
 

@@ -76,6 +76,12 @@ export class Planner {
     return this.#owners.cluster.windowCount > 0;
   }
 
+  /** How many agents a daemon follows while only the master's list can tell of a new one. Otherwise it is undefined. */
+  get agentsToWatch(): number | undefined {
+    const { cluster, daemons, placement } = this.#owners;
+    return daemons.isAnyRunning && cluster.hasBeenListed && !placement.wantsOffers ? cluster.agentCount : undefined;
+  }
+
   /** A store that is held needs the master's list of tasks. */
   get needsListedTasks(): boolean {
     return this.#owners.restore.needsListedTasks;

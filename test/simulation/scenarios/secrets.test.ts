@@ -101,6 +101,23 @@ describe('naming secrets', () => {
     expect(values()).toEqual(['of default', 'of eng']);
   });
 
+  test('a service with secrets moves neither in nor during an update', async () => {
+    const { world, set, addPools } = await start();
+    await addPools('eng');
+    await set('of default');
+    await set('of eng', 'db', 'eng');
+    const fields = { ...USES, update: { maxFailures: 1, autoRollback: false } };
+    const broken = { ...fields, command: 'exit 1' };
+    await world.deploy(fields);
+    await expect(world.submit({ ...broken, pool: 'eng' })).rejects.toMatchObject(refused('secret-in-use', 'two steps'));
+    await world.submit(broken);
+    await world.until(() => world.views.job('web').rollout?.state === 'failed');
+    expect(() => world.plan(jobWith({ ...broken, pool: 'eng' }))).toThrow('during an unfinished update');
+    await world.change((commands) => commands.rollBack('web', undefined, OPERATOR));
+    await world.submit({ ...fields, pool: 'eng' });
+    expect(world.views.job('web').pool).toBe('eng');
+  });
+
   test('a pool with secrets can neither go nor get children', async () => {
     const { world, set, remove, addPools } = await start();
     await addPools('eng');

@@ -1,5 +1,5 @@
 // What the API says of jobs and their tasks.
-import type { JobChange, JobFile, JobSpec } from '@paceline/jobspec';
+import type { JobChange, JobFile } from '@paceline/jobspec';
 import { z } from 'zod';
 import { JOB_CONDITIONS, TASK_STATES } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
@@ -8,7 +8,7 @@ import { schedule } from './schedules.js';
 
 const ACTIONS = ['create', 'none', 'scale', 'roll-out', 'update', 'resume', 'run-again', 'run-unfinished'] as const;
 
-const spec = z.custom<JobSpec>().meta({
+const spec = z.custom<JobFile>().meta({
   id: 'JobSpec',
   type: 'object',
   description: 'A job file with its defaults filled in. Environment values are hidden from read-only callers.',

@@ -105,7 +105,8 @@ export class Version {
 
   /** Of the other's instances that stay, or of all if none does, how many run something else. Where does not count. */
   countChangedTasks(other: Version): number {
-    const count = Math.min(this.spec.instances || Infinity, other.spec.instances);
+    // A daemon's spec has no count, and all its instances run one task.
+    const count = this.spec.kind === 'daemon' ? 1 : Math.min(this.spec.instances || Infinity, other.spec.instances);
     const special = [...new Set([...this.overridden, ...other.overridden])].filter((instance) => instance < count);
     const changed = special.filter((instance) => this.hashFor(instance) !== other.hashFor(instance));
     return changed.length + (this.common.hash === other.common.hash ? 0 : count - special.length);

@@ -1,3 +1,4 @@
+import { asFile } from '@paceline/jobspec';
 import type {
   FailureView,
   InstanceCounts,
@@ -82,7 +83,7 @@ export function jobView(owners: Owners, job: Job): JobView {
   );
   return {
     ...jobSummary(owners, job),
-    spec: job.spec,
+    spec: asFile(job.spec),
     schedule: scheduleView(owners, job),
     rollout: rolloutView(owners, job),
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
@@ -135,7 +136,7 @@ export function listActiveJobs(owners: Owners, limit: number): Page<JobSummary> 
 export function listVersions(job: Job): VersionView[] {
   return [...job.versions.values()].reverse().map(({ record: { version, spec, cause, actor, createdAtMs } }) => ({
     version,
-    spec,
+    spec: asFile(spec),
     cause,
     actor,
     createdAt: timeText(createdAtMs),

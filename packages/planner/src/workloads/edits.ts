@@ -6,6 +6,7 @@ import type { Version } from '../jobs/version.js';
 import { Refusal } from '../records/refusal.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import { firstNumbers } from './scaling.js';
+import { checkMove } from './secret-uses.js';
 
 export type Action = 'create' | 'none' | 'scale' | 'roll-out' | 'update' | 'resume' | 'run-again' | 'run-unfinished';
 
@@ -29,6 +30,7 @@ export interface Edit {
 /** `before` and `after` stand for the job's version and the new one, perhaps with their secrets hidden. */
 export function judgeEdit(ofJob: JobTasks, before: Version, after: Version, options: SubmitOptions): Edit {
   const { job, hasUnknownTasksToReplace } = ofJob;
+  checkMove(job, before, after);
   const isUpdate = before.specDigest !== after.specDigest || hasUnknownTasksToReplace;
   const cause = isUpdate ? 'update' : before.spec.instances === after.spec.instances ? undefined : 'scale';
   let rerun: Rerun | undefined;

@@ -3,6 +3,7 @@ import { mergeRanges, type Range } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
 import { intersectRanges, rangesOf, subtractRanges, withoutNumber } from '../jobs/ranges.js';
 import type { HeldBack } from '../records/stored.js';
+import { secretKeysOf } from '../secrets/names.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import type { ServiceReplacements } from './replacements.js';
@@ -19,8 +20,8 @@ export function heldBackAtStart({ job, lostSightOf }: JobTasks, sets: ServiceRep
   return [...earlier, atTarget].filter(({ instances }) => instances.length > 0);
 }
 
-/** A move restarts no task, so one from before it is kept at the version that gives it the new pool's secrets. */
-function versionToKeep(job: Job, { version, instance }: Task): number {
+/** A move restarts no task, so one from before it is kept only at a version without the old pool's secrets. */
+function versionToKeep(job: Job, { version, instance }: Task): number | undefined {
   const own = job.versions.get(version);
   if (!own || own.policy.pool === job.pool.name) return Math.abs(version);
   const moved = [...job.versions.values()].findLast(
@@ -29,7 +30,7 @@ function versionToKeep(job: Job, { version, instance }: Task): number {
       other.keyFor(instance) === own.keyFor(instance) &&
       job.isOld(other.record.version, instance),
   );
-  return (moved ?? own).record.version;
+  return (moved ?? (secretKeysOf(own).length === 0 ? own : undefined))?.record.version;
 }
 
 /** Adds every instance that still has an old task, at that task's version. It looks at each task. */
@@ -40,6 +41,7 @@ export function withOldTasks(ofJob: JobTasks): HeldBack[] {
     const { instance, isKept } = task;
     if (!isKept || !task.isOfOldVersionIn(job) || job.isHeldBack(instance)) continue;
     const version = versionToKeep(job, task);
+    if (version === undefined) continue;
     const instances = byVersion.get(version) ?? [];
     instances.push([instance, instance]);
     byVersion.set(version, instances);

@@ -34,6 +34,30 @@ export function usesOfSecrets({ jobs }: WorkloadNeeds): Map<string, SecretUse[]>
   return uses;
 }
 
+/**
+ * An update keeps instances at their earlier version until it reaches them, and that version's tasks get its own pool's
+ * secrets. So a service that names secrets moves only by itself. `before` and `after` may have their secrets hidden.
+ */
+export function checkMove(job: Job, before: Version, after: Version): void {
+  const { pool } = before.policy;
+  if (!job.isService || after.policy.pool === pool) return;
+  const hasSecrets = (version: Version): boolean => secretKeysOf(version).length > 0;
+  const refusal = (when: string, remedy: string): Refusal => {
+    const cause = `Job ${job.name} cannot move to the pool ${after.policy.pool} ${when}`;
+    return new Refusal(
+      'secret-in-use',
+      `${cause}, since its old tasks would go on getting the secrets of ${pool}. ${remedy}`,
+    );
+  };
+  if (job.heldBackVersions.some(hasSecrets))
+    throw refusal('during an unfinished update', 'Let the update finish, or roll it back, and then move the job.');
+  if (job.record.goal === 'run' && hasSecrets(job.target) && !after.runsLike(before))
+    throw refusal(
+      'in an update that replaces its tasks',
+      'Change "pool" and the rest in two steps, or stop the job first.',
+    );
+}
+
 export function isTooLargeForATask(spec: JobSpec, bytesOf: (name: string) => number): boolean {
   return nameListsOf(spec).some((names) => names.reduce((sum, name) => sum + bytesOf(name), 0) > MAX_SECRET_BYTES);
 }

@@ -77,7 +77,7 @@ function Versions({ job, rows }: { job: JobView; rows: readonly Row[] }): VNode 
       columns={[
         ['Version', (row) => <Version job={job} row={row} />],
         ['Cause', (row) => row.cause],
-        ['Instances', (row) => (job.kind === 'daemon' ? 'one on each agent' : number(row.spec.instances))],
+        ['Instances', ({ spec }) => (spec.instances === undefined ? 'one on each agent' : number(spec.instances))],
         ['Changed', (row) => row.before && <ChangesLink job={job} before={row.before} after={row} />, 'prose'],
         ['By', (row) => row.actor],
         ['When', (row) => <Time at={row.createdAt} />],

@@ -42,7 +42,7 @@ async function showHistory(name: string, options: ClientOptions): Promise<void> 
     ...table(versions, [
       ['VERSION', (row) => row.version],
       ['CAUSE', (row) => row.cause],
-      ['INSTANCES', ({ spec }) => (spec.kind === 'daemon' ? 'one on each agent' : spec.instances)],
+      ['INSTANCES', ({ spec }) => spec.instances ?? 'one on each agent'],
       ['RESULT', (row) => row.result],
       ['BY', (row) => row.actor],
       ['WHEN', (row) => row.createdAt],

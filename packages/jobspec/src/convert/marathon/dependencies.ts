@@ -1,9 +1,8 @@
 // An app waits for the apps and groups that it depends on, and for those that any group around it depends on.
 import { posix } from 'node:path';
+import { MAX_PARENTS } from '../../schema/after.js';
 import { jobNameOf } from '../common.js';
 import type { Fields } from '../fields.js';
-
-const MAX_PARENTS = 32;
 
 /** The ids that a dependency may mean, with the likeliest first. */
 export type Dependency = readonly [string, ...string[]];

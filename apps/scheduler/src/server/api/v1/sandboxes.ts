@@ -47,7 +47,7 @@ export function sandboxOf({ naming }: ApiContext, views: Views, task: TaskRecord
 }
 
 export function outlineOf(views: Views, { job, version, instance }: TaskRecord): TaskSpec {
-  return taskOutlineOf(views.specAt(job, version) ?? views.job(job).spec, instance);
+  return taskOutlineOf(views.specAt(job, version) ?? { instances: 0, ...views.job(job).spec }, instance);
 }
 
 export function withRemedy({ code, message }: MesosError): string {

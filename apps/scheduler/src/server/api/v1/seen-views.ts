@@ -1,6 +1,6 @@
 // The views as each kind of caller sees them.
 import type { Plan } from '@paceline/api';
-import { redactJob, type JobSpec } from '@paceline/jobspec';
+import { redactJob, type JobFile } from '@paceline/jobspec';
 import { Refusal, type Sliced, type Views } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
 import type { TaskDefaults } from './pool-bounds.js';
@@ -105,7 +105,7 @@ function withoutSecrets(views: Views): Views {
 }
 
 /** A spec can be large, so the work is put off until the answer is encoded, which takes turns. */
-function withRedactedSpec<View extends { spec: JobSpec }>(view: View): View {
+function withRedactedSpec<View extends { spec: JobFile }>(view: View): View {
   return {
     ...view,
     get spec() {

@@ -1,6 +1,6 @@
 // Finds the task that a request means. An instance's newest task need not be its live one: after a failed update, the
 // old task still runs and the new one is dead.
-import type { TaskRecord } from '@paceline/planner';
+import type { JobView, TaskRecord } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
@@ -23,7 +23,8 @@ export async function findTask({ engine, store }: ApiContext, job: string, choic
   const jobId = await engine.read((views) => views.jobId(job));
   const list: ListTasks = (query) => store.listTasks({ ...query, jobId });
   const { instance, taskId, previous } = choice;
-  const task = await (taskId === undefined ? currentTask(list, job, instance) : taskById(list, job, taskId));
+  const task = await (taskId === undefined ? currentTask(list, instance) : taskById(list, job, taskId));
+  if (!task) throw new Problem('task-not-found', noTaskText(await engine.read((views) => views.job(job)), instance));
   return previous ? previousTask(list, task) : task;
 }
 
@@ -34,13 +35,16 @@ async function taskById(list: ListTasks, job: string, taskId: string): Promise<T
   throw new Problem('task-not-found', `${job} has no task ${JSON.stringify(taskId)}, or it is too old.`);
 }
 
-async function currentTask(list: ListTasks, job: string, instance: number | undefined): Promise<TaskRecord> {
+function noTaskText({ name, schedule }: JobView, instance: number | undefined): string {
+  if (!schedule) return `${instance === undefined ? name : `Instance ${instance} of ${name}`} has no task.`;
+  const child = schedule.past.find(({ status }) => status)?.child;
+  const remedy = child === undefined ? 'It has none yet.' : `Name one of them, such as ${child}.`;
+  return `${name} has a schedule, so its tasks belong to its children. ${remedy}`;
+}
+
+async function currentTask(list: ListTasks, instance: number | undefined): Promise<TaskRecord | undefined> {
   const [newest] = await list({ instance, limit: 1 });
-  if (!newest) {
-    const owner = instance === undefined ? job : `Instance ${instance} of ${job}`;
-    throw new Problem('task-not-found', `${owner} has no task.`);
-  }
-  if (standingOf(newest) === STANDING.live) return newest;
+  if (!newest || standingOf(newest) === STANDING.live) return newest;
   const others = await Promise.all([
     list({ instance, ended: false, limit: COMPARED }),
     list({ instance: newest.instance, limit: COMPARED }),
