@@ -1,6 +1,7 @@
 // The types of a job, inferred from the declarations of its keys.
 import type { headKeys, policyKeys, update } from './schema/job.js';
 import type { ValueOf, Written } from './schema/key.js';
+import type { ReadinessOverride } from './schema/readiness.js';
 import type { executor, healthCheck, port, taskKeys } from './schema/task.js';
 
 /** A job as its file gives it, checked. It is plain JSON, with sizes in MiB and maps sorted by key. A daemon's count is 0. */
@@ -19,7 +20,8 @@ export type JobHealthCheck = ValueOf<typeof healthCheck>;
 export type JobUpdate = ValueOf<typeof update>;
 
 /** What differs for some instances. Its maps are merged with the job's, key by key. */
-export interface JobOverride extends Partial<Omit<TaskFields, 'healthCheck'>> {
+export interface JobOverride extends Partial<Omit<TaskFields, 'healthCheck' | 'readiness'>> {
+  readonly readiness?: ReadinessOverride | false;
   readonly healthCheck?: HealthCheckOverride | false;
   /** Keys of which the instances take nothing from the job: they have the override's own value, or none. */
   readonly replace?: readonly (keyof TaskFields)[];

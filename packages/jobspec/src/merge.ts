@@ -5,7 +5,7 @@ import { isMap, sortedByKey, without, type PlainMap } from './plain-data.js';
 import type { Shape } from './schema/shape.js';
 import { TASK } from './schema/task.js';
 
-const SECTIONS = ['container', 'executor', 'healthCheck'] as const;
+const SECTIONS = ['container', 'executor', 'healthCheck', 'readiness'] as const;
 
 /** The maps that can hold thousands of keys, so that merging them for every override would take seconds. */
 export const TEXT_MAPS = [...TASK.fields.values()].flatMap(({ name, shape, restarts = true }) =>
@@ -35,7 +35,7 @@ export function touches(override: JobOverride, field: keyof TaskFields): boolean
   return field in override || !!override.replace?.includes(field);
 }
 
-/** Adds `replace` where an override's complete container, executor or health check would gain keys from the job. */
+/** Adds `replace` where an override's complete container, executor or check would gain keys from the job. */
 export function withWholeSections(job: JobOverride, override: JobOverride): JobOverride {
   // Through JSON, because a key that is present but undefined would hide the job's only until it is stored.
   const [base, own] = JSON.parse(JSON.stringify([job, override].map(sectionsOf))) as [JobOverride, JobOverride];
@@ -44,6 +44,6 @@ export function withWholeSections(job: JobOverride, override: JobOverride): JobO
   return replace.length > 0 ? { ...override, replace } : override;
 }
 
-function sectionsOf({ container, executor, healthCheck }: JobOverride): JobOverride {
-  return { container, executor, healthCheck };
+function sectionsOf({ container, executor, healthCheck, readiness }: JobOverride): JobOverride {
+  return { container, executor, healthCheck, readiness };
 }

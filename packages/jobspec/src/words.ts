@@ -16,6 +16,7 @@ const SYNONYMS = new Map(
     gpus: ['gpu', 'gpulimit'],
     port: ['hostport'],
     healthCheck: ['health', 'livenessprobe'],
+    readiness: ['ready', 'readinesscheck', 'readinesschecks', 'readinessprobe'],
     update: ['upgradestrategy', 'strategy'],
     maxFailures: ['maxconsecutivefailures', 'consecutivefailures'],
     after: ['dependson', 'dependencies', 'depends', 'parents', 'needs', 'requires'],

@@ -14,6 +14,7 @@ export { TaskBuildError, type TaskBuildErrorCode } from './errors.js';
 export { needOf, Room, type Need, type PortContext, type Shortage } from './fit.js';
 export { DEFAULT_KILL_GRACE_PERIOD_MS } from './messages/task-info.js';
 export { mapsPorts } from './network.js';
+export { isCheckedByMesos, READINESS_DEFAULTS, readinessWaitsOf } from './readiness.js';
 export { TaskBuilder } from './task-builder.js';
 export type { AcceptOptions, BuildOptions, BuiltTask, OfferInput, TaskBuilderOptions } from './task-builder.js';
 export { executorIdOf, formatTaskId, parseTaskId, type TaskIdParts } from './task-id.js';

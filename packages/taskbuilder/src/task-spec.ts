@@ -23,6 +23,8 @@ export interface TaskSpec {
   readonly container?: ContainerSpec;
   readonly executor?: ExecutorSpec;
   readonly healthCheck?: HealthCheckSpec;
+  /** Sent as `TaskInfo.check`, except to the Docker executor or a custom one. Its failure kills nothing. */
+  readonly readiness?: ReadinessSpec;
   readonly killGracePeriodMs?: WaitMs;
   /** The executor fails the task after this long. */
   readonly timeLimitMs?: number;
@@ -128,5 +130,24 @@ export type HealthProbe =
       readonly port: string | number;
       readonly path?: string;
       readonly scheme?: 'http' | 'https';
+    }
+  | { readonly type: 'tcp'; readonly port: string | number };
+
+/** By default the first check comes after 1 s, and `intervalMs` and `timeoutMs` are 5 s. */
+export type ReadinessSpec = ReadinessProbe & {
+  readonly delayMs?: WaitMs;
+  readonly intervalMs?: number;
+  readonly timeoutMs?: number;
+};
+
+/** A `port` is a number, or the name of one of the task's ports. */
+export type ReadinessProbe =
+  | { readonly type: 'command'; readonly command: string }
+  | {
+      readonly type: 'http';
+      readonly port: string | number;
+      readonly path?: string;
+      /** Those that pass, by default 200 to 399. Mesos only reports the status, and the scheduler judges it. */
+      readonly statuses?: readonly number[];
     }
   | { readonly type: 'tcp'; readonly port: string | number };

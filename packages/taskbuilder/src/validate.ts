@@ -1,7 +1,15 @@
 import { RESOURCE_PARTS, toMilli } from '@paceline/core';
 import { checkEach, checkName, checkNumber, checkObject, checkOneOf, checkText, checkTextMap } from './checks.js';
 import { invalidTask } from './errors.js';
-import type { ContainerSpec, ExecutorSpec, HealthCheckSpec, PortSpec, TaskSpec, WaitMs } from './task-spec.js';
+import type {
+  ContainerSpec,
+  ExecutorSpec,
+  HealthCheckSpec,
+  PortSpec,
+  ReadinessSpec,
+  TaskSpec,
+  WaitMs,
+} from './task-spec.js';
 import { checkPullConfig, checkSecrets } from './validate-secrets.js';
 
 const MAX_PORT = 65_535;
@@ -27,6 +35,7 @@ export function validateTaskSpec(spec: TaskSpec): void {
   if (spec.executor) checkExecutor(spec.executor);
   if (spec.secrets) checkSecrets(spec);
   if (spec.healthCheck) checkHealthCheck(spec.healthCheck, spec.ports ?? []);
+  if (spec.readiness) checkProbe(spec.readiness, spec.ports ?? [], 'readiness');
   checkWait(spec.killGracePeriodMs, 'killGracePeriodMs');
   checkNumber(spec.timeLimitMs ?? 0, 'timeLimitMs', MAX_DURATION_MS);
 }
@@ -116,22 +125,27 @@ function checkExecutor({ type, name, dataBase64 }: ExecutorSpec): void {
 }
 
 function checkHealthCheck(check: HealthCheckSpec, ports: readonly PortSpec[]): void {
-  checkOneOf(check.type, 'healthCheck.type', ['command', 'http', 'tcp']);
-  for (const key of ['delayMs', 'gracePeriodMs'] as const) checkWait(check[key], `healthCheck.${key}`);
-  for (const key of ['intervalMs', 'timeoutMs'] as const)
-    checkNumber(check[key] ?? 0, `healthCheck.${key}`, MAX_DURATION_MS);
+  checkProbe(check, ports, 'healthCheck');
+  checkWait(check.gracePeriodMs, 'healthCheck.gracePeriodMs');
   checkNumber(check.maxFailures ?? 0, 'healthCheck.maxFailures', 2 ** 32 - 1, true);
+  if (check.type === 'http' && check.scheme) checkOneOf(check.scheme, 'healthCheck.scheme', ['http', 'https']);
+}
+
+function checkProbe(check: HealthCheckSpec | ReadinessSpec, ports: readonly PortSpec[], place: string): void {
+  checkOneOf(check.type, `${place}.type`, ['command', 'http', 'tcp']);
+  checkWait(check.delayMs, `${place}.delayMs`);
+  for (const key of ['intervalMs', 'timeoutMs'] as const)
+    checkNumber(check[key] ?? 0, `${place}.${key}`, MAX_DURATION_MS);
   if (check.type === 'command') {
-    checkName(check.command, 'healthCheck.command');
+    checkName(check.command, `${place}.command`);
     return;
   }
   if (typeof check.port === 'string' ? !ports.some(({ name }) => name === check.port) : !isPort(check.port)) {
-    throw invalidTask('healthCheck.port', `must be the name of one of the task's ports, or from 1 to ${MAX_PORT}`);
+    throw invalidTask(`${place}.port`, `must be the name of one of the task's ports, or from 1 to ${MAX_PORT}`);
   }
   if (check.type === 'tcp') return;
-  if (check.scheme) checkOneOf(check.scheme, 'healthCheck.scheme', ['http', 'https']);
-  checkText(check.path ?? '', 'healthCheck.path');
-  if (check.path && !check.path.startsWith('/')) throw invalidTask('healthCheck.path', 'must start with "/"');
+  checkText(check.path ?? '', `${place}.path`);
+  if (check.path && !check.path.startsWith('/')) throw invalidTask(`${place}.path`, 'must start with "/"');
 }
 
 export function isPort(value: number): boolean {

@@ -8,6 +8,7 @@ import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
 import { DEFAULT_POOL, poolName } from './pool.js';
 import { schedule } from './schedule.js';
 import { shapeOf } from './shape.js';
+import { readiness, readinessRequest } from './readiness.js';
 import { container, healthCheck, httpProbe, NEEDS_PROBE, taskKeys } from './task.js';
 import {
   countOrShare,
@@ -186,12 +187,18 @@ const partialProbe = {
   schema: section({ ...httpProbe.keys, port: inherited(httpProbe.keys.port) }),
 };
 const partialCheck = z.union([section({ ...healthCheck.keys, http: partialProbe }), z.literal(false)], NEEDS_PROBE);
+const partialRequest = {
+  ...readiness.keys.http,
+  schema: section({ ...readinessRequest.keys, port: inherited(readinessRequest.keys.port) }),
+};
+const partialReadiness = z.union([section({ ...readiness.keys, http: partialRequest }), z.literal(false)], NEEDS_PROBE);
 
 const override = section({
   ...taskKeys,
   resources: inherited(taskKeys.resources),
   container: { ...taskKeys.container, schema: section({ ...container.keys, type: inherited(container.keys.type) }) },
   healthCheck: { ...taskKeys.healthCheck, schema: partialCheck },
+  readiness: { ...taskKeys.readiness, schema: partialReadiness },
   replace: shown(z.array(z.enum(Object.keys(taskKeys))), 'Keys of which these instances take nothing from the job.'),
 });
 

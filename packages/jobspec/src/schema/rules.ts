@@ -13,6 +13,7 @@ import { nearestWord } from '../words.js';
 import { checkAfter } from './after.js';
 import { checkDaemon } from './daemon-rules.js';
 import { JOB, update } from './job.js';
+import { checkReadiness } from './readiness.js';
 import { misnamedScalars } from './scalar-names.js';
 import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
@@ -246,6 +247,7 @@ const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['uris'], check: checkUris },
   { reads: ['executor'], check: checkExecutor },
   { reads: ['healthCheck', 'ports'], check: checkHealthCheck },
+  { reads: ['readiness', 'ports', 'container', 'executor'], check: checkReadiness },
 ];
 
 const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [

@@ -13,6 +13,7 @@ import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
 import { formatDuration } from '../units.js';
 import { GANG_VALUES, peersAtPort, withoutGangValues } from './gang.js';
 import { secret, section, shown, type Resolved } from './key.js';
+import { readiness, readinessOf } from './readiness.js';
 import { withoutScheduledTime } from './schedule.js';
 import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
@@ -201,6 +202,9 @@ export const taskKeys = {
   }),
   healthCheck: shown(z.union([healthCheck, z.literal(false)], NEEDS_PROBE), 'How to tell that the task is healthy.', {
     as: (check) => (check ? healthCheckOf(check) : undefined),
+  }),
+  readiness: shown(z.union([readiness, z.literal(false)], NEEDS_PROBE), 'How to tell that the task can serve.', {
+    as: (check) => (check ? readinessOf(check) : undefined),
   }),
   killGracePeriod: shown(wait, 'The wait between SIGTERM and SIGKILL. With `0s`, the task is killed at once.', {
     absent: `\`${formatDuration(DEFAULT_KILL_GRACE_PERIOD_MS)}\``,

@@ -50,7 +50,7 @@ function withoutVariables(command: string, task: TaskSource): string {
 }
 
 /** Checks run inside the container's network. */
-function probedPort(port: string | number, task: TaskSource): number | Blank {
+export function probedPort(port: string | number, task: TaskSource): number | Blank {
   if (typeof port === 'number') return port;
   const index = (task.spec.ports ?? []).findIndex(({ name }) => name === port);
   return innerPort(task, index);

@@ -8,6 +8,7 @@ import { OMITTED_ID, type Draft, type Text, type Writer } from '../wire/writer.j
 import { commandOf } from './command.js';
 import { containerOf, protocolsOf } from './container.js';
 import { healthCheckOf } from './health-check.js';
+import { readinessCheckOf } from './readiness-check.js';
 
 export const DEFAULT_KILL_GRACE_PERIOD_MS = 30_000;
 const { EXTERNAL } = v1.DiscoveryInfo.Visibility;
@@ -38,6 +39,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
     },
     data: executor?.dataBase64 ? Buffer.from(executor.dataBase64, 'base64') : undefined,
     health_check: spec.healthCheck && healthCheckOf(spec.healthCheck, task),
+    check: readinessCheckOf(task),
     labels: { labels: labelsOf(spec.labels).concat(identity) },
     discovery: spec.ports?.length ? discoveryOf(spec.ports, task) : undefined,
     kill_policy: { grace_period: durationOf(spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS) },
