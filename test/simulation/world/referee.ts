@@ -320,7 +320,9 @@ export class Referee {
       const jobs = groups.map(({ spec }) => specs[spec].job);
       this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
       const here = preemptions.filter(({ agentId }) => agentId === decoded[0].agent_id.value);
-      const preemptors = here.map(({ job }) => job);
+      // A gang that preempts has the room of all its members sealed, also where it has no victim.
+      const gangs = preemptions.filter(({ job }) => jobs.includes(job) && views.job(job).spec.gang);
+      const preemptors = [...here, ...gangs].map(({ job }) => job);
       const taker = jobs.find((job) => !preemptors.includes(job));
       for (const { job, offerIds } of taker ? here : []) {
         const isEntered = decoded.some(({ id }) => offerIds.includes(id.value));
