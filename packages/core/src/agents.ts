@@ -1,4 +1,5 @@
-import { maintenanceWindow, type MaintenanceWindow, type v1 } from '@paceline/mesos/codec';
+import { isDeepStrictEqual } from 'node:util';
+import { maintenanceWindow, type MaintenanceWindow, v1 } from '@paceline/mesos/codec';
 import { attributesOf, equalAttributes, type Attributes } from './attributes.js';
 import {
   capacityFor,
@@ -12,6 +13,7 @@ import {
 import { coversRanges, type Range } from './ranges.js';
 import { reservedRoleOf, type ReservationOptions } from './reservations.js';
 import { coversTotals, largerTotals, NO_RESOURCES, withPortsOf, type ResourceTotals } from './resources.js';
+import { NO_STORAGE, storageOf, type Storage } from './storage.js';
 
 export interface Agent {
   readonly id: string;
@@ -32,6 +34,10 @@ export interface Agent {
   readonly holdings: Holdings;
   /** Every port that Mesos allocates there. Unlike `capacity`, it includes those that are reserved for others. */
   readonly ports: readonly Range[];
+  /** Its volumes, labelled reservations and special disks, in use or not, as GET_AGENTS last gave them. */
+  readonly storage: Storage;
+  /** Whether operations on it may carry an id. Mesos drops one that does otherwise. False until GET_AGENTS says so. */
+  readonly hasOperationFeedback: boolean;
   /** `inactive`: the master knows it but offers nothing of it. `gone`: kept only because tasks refer to it. */
   readonly presence: 'active' | 'inactive' | 'gone';
   readonly maintenance: MaintenanceWindow | undefined;
@@ -46,6 +52,8 @@ export interface AgentDirectoryOptions extends ReservationOptions {
 export type AgentListener = (before: Agent | undefined, after: Agent | undefined) => void;
 
 const DEFAULT_AGENT_PORT = 5051;
+const { AGENT_OPERATION_FEEDBACK, RESOURCE_PROVIDER } = v1.AgentInfo.Capability.Type;
+const FEEDBACK_CAPABILITIES = [AGENT_OPERATION_FEEDBACK, RESOURCE_PROVIDER];
 
 const unseen = (id: string, hostname: string): Agent => ({
   id,
@@ -58,6 +66,8 @@ const unseen = (id: string, hostname: string): Agent => ({
   capacity: NO_RESOURCES,
   isCapacityKnown: false,
   ports: [],
+  storage: NO_STORAGE,
+  hasOperationFeedback: false,
   presence: 'gone',
   maintenance: undefined,
 });
@@ -191,7 +201,7 @@ export class AgentDirectory {
     if (this.#agents.get(agentId)?.presence === 'gone') this.noteGone(agentId);
   }
 
-  #noteListed({ agent_info: info, active, deactivated, pid, total_resources }: Listing): string {
+  #noteListed({ agent_info: info, active, deactivated, pid, total_resources, capabilities }: Listing): string {
     const id = info.id?.value ?? '';
     const agent = this.#agents.get(id) ?? unseen(id, info.hostname);
     const resources = total_resources ?? info.resources ?? [];
@@ -199,6 +209,7 @@ export class AgentDirectory {
     const capacity = capacityFor(holdings, this.#options.roles);
     const ports = withPortsOf(capacity.ports, resources);
     const isSame = coversTotals(capacity, agent.capacity) && coversTotals(agent.capacity, capacity);
+    const storage = storageOf(resources);
     const port = info.port ?? DEFAULT_AGENT_PORT;
     this.#update(agent, {
       hostname: info.hostname,
@@ -210,6 +221,8 @@ export class AgentDirectory {
       isCapacityKnown: true,
       holdings: isSame && haveEqualScalars(holdings, agent.holdings) ? agent.holdings : holdings,
       ports: coversRanges(ports, agent.ports) && coversRanges(agent.ports, ports) ? agent.ports : ports,
+      storage: isDeepStrictEqual(storage, agent.storage) ? agent.storage : storage,
+      hasOperationFeedback: FEEDBACK_CAPABILITIES.every((needed) => capabilities?.some(({ type }) => type === needed)),
       presence: (active && !deactivated) || this.#offeredSinceSync.has(id) ? 'active' : 'inactive',
     });
     return id;
@@ -242,6 +255,8 @@ export class AgentDirectory {
       after.capacity === before.capacity &&
       after.isCapacityKnown === before.isCapacityKnown &&
       after.ports === before.ports &&
+      after.storage === before.storage &&
+      after.hasOperationFeedback === before.hasOperationFeedback &&
       after.presence === before.presence &&
       equalWindows(after.maintenance, before.maintenance);
     if (isSame) return;

@@ -1,6 +1,7 @@
 import type { ReceivedOffer } from '@paceline/mesos/codec';
 import type { ReservationOptions } from './reservations.js';
 import { addTotals, NO_RESOURCES, totalResources, type ResourceTotals } from './resources.js';
+import { storageOf, type Storage } from './storage.js';
 
 export interface HeldOffer {
   readonly id: string;
@@ -8,6 +9,8 @@ export interface HeldOffer {
   /** The allocation role. */
   readonly role: string;
   readonly resources: ResourceTotals;
+  /** Its volumes, labelled reservations and special disks. */
+  readonly storage: Storage;
   readonly bytes: Uint8Array;
   readonly receivedAtMs: number;
 }
@@ -87,6 +90,7 @@ export class OfferPool {
       agentId: message.agent_id.value,
       role: message.allocation_info?.role ?? '*',
       resources: totalResources(message.resources ?? [], this.#reservations),
+      storage: storageOf(message.resources ?? []),
       bytes,
       receivedAtMs: nowMs,
     };

@@ -121,6 +121,7 @@ export class Connection {
     if (event.type === 'offers' || event.type === 'message') {
       observer.onTiming?.(event.type, clock.monotonicMs() - startedAtMs);
     } else if (event.type === 'subscribed') this.#noteSubscribed(event.frameworkId);
+    else if (event.type === 'operation-update') this.#pipeline.operationAcks.add(event.update);
     else if (event.type === 'error') this.#noteError(event.message);
     else if (event.type === 'inverse-offers' || event.type === 'rescind-inverse-offer') this.cluster.readScheduleSoon();
   }

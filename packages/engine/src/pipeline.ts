@@ -5,6 +5,7 @@ import { Builds } from './builds.js';
 import { CallQueue } from './call-queue.js';
 import { Committer } from './committer.js';
 import type { Context, TermContext } from './context.js';
+import { OperationAcks } from './operation-acks.js';
 import { notLeader } from './reports.js';
 import { NO_ROOM, roomInWindow } from './window.js';
 
@@ -20,6 +21,7 @@ export class Pipeline {
   readonly builds: Builds;
   readonly committer: Committer;
   readonly calls: CallQueue;
+  readonly operationAcks: OperationAcks;
   /** While this is set no task is placed, and what is under way goes on. */
   isDraining = false;
   readonly #context: Context;
@@ -40,6 +42,7 @@ export class Pipeline {
       timers,
       takeStep: () => {
         this.#storing = planner.gatheredTasks + planner.gatheredUpdates;
+        this.operationAcks.noteStepTaken();
         return planner.takeStep();
       },
       onDurable: (step) => this.#release(step),
@@ -47,10 +50,16 @@ export class Pipeline {
     });
     this.calls = new CallQueue(context, term);
     this.#acker = this.#newAcker();
+    this.operationAcks = new OperationAcks(context, term);
   }
 
   get isIdle(): boolean {
-    return !this.committer.isBusy && this.calls.isIdle && this.builds.taskCount + this.#acker.backlog === 0;
+    return (
+      !this.committer.isBusy &&
+      this.calls.isIdle &&
+      this.operationAcks.isIdle &&
+      this.builds.taskCount + this.#acker.backlog === 0
+    );
   }
 
   /**
@@ -84,6 +93,8 @@ export class Pipeline {
     const { writes, calls, updates, notices } = step;
     const { counters, observer } = this.#context;
     this.#storing = 0;
+    // Feedback that changed nothing leaves the step empty, and is acknowledged all the same.
+    this.operationAcks.noteStepDurable();
     if (writes.length + calls.length + updates.length + notices.length === 0) return;
     if (writes.length + calls.length > 0 || this.#isWindowFull) this.#term.wake();
     this.calls.add(calls);

@@ -49,6 +49,12 @@ export function needOf(spec: TaskSpec): Need {
   };
 }
 
+/** What a task still takes from a `Room` when its own reservation holds these scalars. */
+export function needBeyond(need: Need, ownMilli: ReadonlyMap<string, number>): Need {
+  const lacks = need.scalarsMilli.map(({ name, milli }) => ({ name, milli: milli - (ownMilli.get(name) ?? 0) }));
+  return { ...need, scalarsMilli: lacks.filter(({ milli }) => milli > 0) };
+}
+
 /** What is known of an agent beyond its offers. Only ports depend on it. */
 export interface PortContext {
   /** Every port of the agent, offered or not. */

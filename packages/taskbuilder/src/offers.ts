@@ -6,6 +6,7 @@ import {
   type ResourcePart,
   type ResourceTotals,
 } from '@paceline/core';
+import { v1 } from '@paceline/mesos/codec';
 import { FieldReader, tags, type Span } from '@paceline/mesos/wire';
 import { TaskBuildError } from './errors.js';
 import { PortPool } from './port-pool.js';
@@ -86,7 +87,9 @@ export class PooledOffers {
     const isUsable = kind.usable || isUsableResource(kind.resource, this.#reservations);
     const value = quantity.nested();
     if (quantity.tag === Resource.scalar) {
-      if (isUsable && value.find(Value.Scalar.value)) this.scalars.add(kind, toMilli(value.double()));
+      if (!value.find(Value.Scalar.value)) return;
+      if (isUsable) this.scalars.add(kind, toMilli(value.double()));
+      else this.scalars.withhold(kind, toMilli(value.double()));
     } else if (kind.name === 'ports') {
       const ranges: Range[] = [];
       while (value.find(Value.Ranges.range)) ranges.push(readRange(value.nested()));
@@ -104,4 +107,16 @@ function readRange(range: Reader): Range {
     else if (range.tag === Value.Range.end) end = range.value;
   }
   return [begin, end];
+}
+
+/** An offer from an `offers` event, an Offer message, or an encoded one. */
+export type OfferInput = { readonly bytes: Uint8Array } | v1.Offer.$Properties | Uint8Array;
+
+export function encodeOffer(offer: OfferInput): Uint8Array {
+  if (offer instanceof Uint8Array) return offer;
+  try {
+    return 'bytes' in offer ? offer.bytes : v1.Offer.encode(offer).finish();
+  } catch (error) {
+    throw new TaskBuildError('invalid-offers', `An offer is not an Offer message: ${(error as Error).message}.`);
+  }
 }

@@ -15,6 +15,12 @@ export interface ResourceKind {
   readonly reservationDepth: number;
 }
 
+/** What is left of a scalar of one kind. */
+export interface Stock {
+  readonly kind: ResourceKind;
+  milli: number;
+}
+
 const MAX_KINDS = 4096;
 
 /** A cluster has few kinds and offers them over and over, so each is decoded once. Emptied when full. */

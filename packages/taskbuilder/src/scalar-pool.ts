@@ -1,21 +1,21 @@
 import type { ResourcePart, ResourceTotals } from '@paceline/core';
 import { tags } from '@paceline/mesos/wire';
+import type { OwnResources } from './batch-types.js';
 import { TaskBuildError } from './errors.js';
 import type { Need } from './fit.js';
-import { isInPart, sameKind, spentBefore, type ResourceKind } from './resource-kind.js';
+import { Loan } from './loan.js';
+import { isInPart, sameKind, spentBefore, type ResourceKind, type Stock } from './resource-kind.js';
 import type { Writer } from './wire/writer.js';
 
 const { Resource, TaskInfo, Value } = tags;
-
-interface Stock {
-  readonly kind: ResourceKind;
-  milli: number;
-}
 
 /** What is left of the offered scalars, by reservation. */
 export class ScalarPool {
   /** Those of one name are in the order of spending. An offer has so few that a list beats a map. */
   readonly #stocks: Stock[] = [];
+  /** Volumes, labelled reservations and the like, which a task gets only as its own. */
+  #withheld: Stock[] | undefined;
+  #loan: Loan | undefined;
 
   add(kind: ResourceKind, milli: number): void {
     const stocks = this.#stocks;
@@ -30,8 +30,23 @@ export class ScalarPool {
     stocks.push({ kind, milli });
   }
 
+  withhold(kind: ResourceKind, milli: number): void {
+    (this.#withheld ??= []).push({ kind, milli });
+  }
+
+  /** Lets the next task use what is its own. The next call ends that. */
+  lend(own: OwnResources | undefined): void {
+    this.#loan = own && new Loan(own, this.#withheld ?? []);
+  }
+
+  /** Writes the lent volumes as a task's resources, unless a task has had them. */
+  takeVolumes(out: Writer): void {
+    if (this.#loan) for (const { kind, milli } of this.#loan.takeVolumes()) writeScalar(out, kind, milli);
+  }
+
   /** Throws unless the need can be met. */
   check(need: Need): void {
+    this.#loan?.check();
     if (need.revocableCpusMilli > 0) this.#check('cpus', true, need.part, need.revocableCpusMilli);
     for (const { name, milli } of need.scalarsMilli) this.#check(name, false, need.part, milli);
   }
@@ -60,7 +75,8 @@ export class ScalarPool {
   }
 
   #check(name: string, revocable: boolean, part: ResourcePart | undefined, milli: number): void {
-    const left = this.#leftMilli(name, revocable, part);
+    let left = this.#leftMilli(name, revocable, part);
+    if (this.#loan && !revocable) for (const stock of this.#loan.stocksOf(name)) left += stock.milli;
     if (left >= milli) return;
     throw new TaskBuildError(
       revocable ? 'not-enough-revocable-resources' : 'not-enough-resources',
@@ -69,19 +85,28 @@ export class ScalarPool {
   }
 
   #take(name: string, revocable: boolean, part: ResourcePart | undefined, milli: number, out: Writer): void {
+    if (this.#loan && !revocable) for (const stock of this.#loan.stocksOf(name)) milli -= spend(stock, milli, out);
     for (const stock of this.#stocks) {
-      if (stock.kind.name !== name || stock.kind.revocable !== revocable || stock.milli === 0) continue;
-      if (!isInPart(stock.kind, part)) continue;
-      const share = Math.min(milli, stock.milli);
-      stock.milli -= share;
-      const resource = out.open(TaskInfo.resources);
-      out.raw(stock.kind.bytes);
-      const scalar = out.open(Resource.scalar);
-      out.uint32(Value.Scalar.value).double(share / 1000);
-      out.close(scalar);
-      out.close(resource);
-      milli -= share;
       if (milli === 0) return;
+      if (stock.kind.name === name && stock.kind.revocable === revocable && isInPart(stock.kind, part))
+        milli -= spend(stock, milli, out);
     }
   }
+}
+
+/** Returns how much of `milli` the stock had. */
+function spend(stock: Stock, milli: number, out: Writer): number {
+  const share = Math.min(milli, stock.milli);
+  stock.milli -= share;
+  if (share > 0) writeScalar(out, stock.kind, share);
+  return share;
+}
+
+function writeScalar(out: Writer, kind: Pick<ResourceKind, 'bytes'>, milli: number): void {
+  const resource = out.open(TaskInfo.resources);
+  out.raw(kind.bytes);
+  const scalar = out.open(Resource.scalar);
+  out.uint32(Value.Scalar.value).double(milli / 1000);
+  out.close(scalar);
+  out.close(resource);
 }
