@@ -1,4 +1,4 @@
-export type { Acknowledgement, SchedulerCall, TaskAddress } from './wire/calls.js';
+export type { Acknowledgement, OperationAddress, SchedulerCall, TaskAddress } from './wire/calls.js';
 export { decodeEvent } from './wire/decode-event.js';
 export { encodeCall } from './wire/encode-call.js';
 export { maintenanceWindow } from './wire/events.js';
@@ -6,6 +6,8 @@ export type {
   InverseOffer,
   MaintenanceWindow,
   MesosTaskState,
+  OperationState,
+  OperationUpdate,
   ReceivedOffer,
   SchedulerEvent,
   StatusReason,

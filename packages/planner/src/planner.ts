@@ -106,8 +106,8 @@ export class Planner {
 
   configure(settings: PlannerSettings): void {
     const { controls, cluster, tasks, doubts, strays } = this.#owners;
-    const { roles, naming, reservationLabels, maintenanceLeadMs, keyring } = this.#context.settings;
-    this.#context.settings = { ...settings, roles, naming, reservationLabels };
+    const { roles, principal, naming, reservationLabels, maintenanceLeadMs, keyring } = this.#context.settings;
+    this.#context.settings = { ...settings, roles, principal, naming, reservationLabels };
     cluster.pool.holdMs = settings.offerHoldMs;
     tasks.kills.setRate(settings.killsPerSecond);
     doubts.safeguard.pace.perSecond = strays.safeguard.pace.perSecond = settings.recoveriesPerSecond;

@@ -60,6 +60,16 @@ export interface TaskGroup {
   readonly spec: number;
   readonly instances: readonly number[];
   readonly firstRun: number;
+  /** Only for a group of one instance. */
+  readonly own?: OwnResources | undefined;
+}
+
+/** What the offers hold for one task alone. */
+export interface OwnResources {
+  /** The reservation with exactly these labels is spent first. What it lacks comes from the rest of the offers. */
+  readonly labels: Readonly<Record<string, string>>;
+  /** Persistent volumes by their id. Each must be on offer, and appears in the sandbox under `path`. */
+  readonly volumes: readonly { readonly id: string; readonly path: string }[];
 }
 
 export interface BuiltBatch {

@@ -18,7 +18,7 @@ const USUAL_SHARE_BYTES = 256;
 
 function planWithPart(plans: Plans, group: TaskGroup): CompiledSpec | undefined {
   const plan = plans[group.spec];
-  return plan instanceof TaskBuildError || !plan?.need.part ? undefined : plan;
+  return plan instanceof TaskBuildError || !plan?.need.part || group.own ? undefined : plan;
 }
 
 /**

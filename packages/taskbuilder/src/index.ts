@@ -4,6 +4,7 @@ export type {
   BuiltLaunch,
   LaunchRequest,
   NamingOptions,
+  OwnResources,
   PortRotation,
   TaskGroup,
 } from './batch-types.js';
@@ -11,13 +12,15 @@ export { buildBatch } from './build-batch.js';
 export { MAX_SECRET_BYTES } from './defaults.js';
 export { dockerEntrypointOf, dockerUserOf } from './docker-options.js';
 export { TaskBuildError, type TaskBuildErrorCode } from './errors.js';
-export { needOf, Room, type Need, type PortContext, type Shortage } from './fit.js';
+export { needBeyond, needOf, Room, type Need, type PortContext, type Shortage } from './fit.js';
 export { DEFAULT_KILL_GRACE_PERIOD_MS } from './messages/task-info.js';
 export { mapsPorts } from './network.js';
 export { isCheckedByMesos, READINESS_DEFAULTS, readinessWaitsOf } from './readiness.js';
+export { OperationBuilder, type BuiltOperation, type OperationBuilderOptions } from './operation-builder.js';
 export { TaskBuilder } from './task-builder.js';
 export type { AcceptOptions, BuildOptions, BuiltTask, OfferInput, TaskBuilderOptions } from './task-builder.js';
 export { executorIdOf, formatTaskId, parseTaskId, type TaskIdParts } from './task-id.js';
 export type * from './task-spec.js';
 export { validateTaskSpec } from './validate.js';
 export { validateSecretValues } from './validate-secrets.js';
+export type { VolumeSpec } from './volume-spec.js';

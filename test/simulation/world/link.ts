@@ -22,6 +22,7 @@ export interface SentCall {
   readonly offerIds: string[];
   readonly taskIds: string[];
   readonly launched: { taskId: string; agentId: string; ports: number[]; info: v1.TaskInfo.$Properties }[];
+  readonly operations: v1.Offer.Operation.$Properties[];
   readonly uuid: string | undefined;
 }
 
@@ -50,6 +51,7 @@ function describeCall(bytes: Uint8Array, atMs: number): SentCall {
     offerIds: (accept ?? decline)?.offer_ids?.map(({ value }) => value) ?? [],
     taskIds: [...addressed, ...launched.map(({ taskId }) => taskId)],
     launched,
+    operations: accept?.operations ?? [],
     uuid: acknowledge ? Buffer.from(acknowledge.uuid).toString('hex') : undefined,
   };
 }

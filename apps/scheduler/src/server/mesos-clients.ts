@@ -41,6 +41,8 @@ export function createMesosClients(
     user: taskUserOf(settings),
     roles: settings.roles,
     principal: settings.principal,
+    // Only a named role can hold a persistent volume.
+    rolesWithoutMinimum: settings.roles.filter((role) => role !== '*'),
     failoverTimeoutSeconds: settings.failoverTimeoutMs / 1000,
     webUiUrl,
   };

@@ -5,6 +5,11 @@ export interface FrameworkOptions {
   /** The Unix user that tasks run as. */
   readonly user: string;
   readonly roles: readonly string[];
+  /**
+   * Those of `roles` that are offered resources however small. Otherwise Mesos makes no offer without some cpus or
+   * memory, which hides a persistent volume on a full agent.
+   */
+  readonly rolesWithoutMinimum?: readonly string[] | undefined;
   /** Left out, Mesos takes the authenticated one. */
   readonly principal?: string | undefined;
   /** For how long Mesos keeps the tasks while no scheduler is subscribed. */
@@ -24,6 +29,7 @@ const CAPABILITIES = [
   Type.GPU_RESOURCES,
   Type.REGION_AWARE,
 ].map((type) => ({ type }));
+const NO_MINIMUM = { min_allocatable_resources: { quantities: [] } };
 
 export function encodeSubscribe(framework: FrameworkOptions, frameworkId: string | undefined): Uint8Array {
   const id = frameworkId ? { value: frameworkId } : null;
@@ -40,6 +46,7 @@ export function encodeSubscribe(framework: FrameworkOptions, frameworkId: string
         failover_timeout: framework.failoverTimeoutSeconds,
         webui_url: framework.webUiUrl,
         hostname: framework.hostname,
+        offer_filters: Object.fromEntries((framework.rolesWithoutMinimum ?? []).map((role) => [role, NO_MINIMUM])),
         checkpoint: true,
         capabilities: CAPABILITIES,
       },

@@ -10,6 +10,12 @@ export interface Acknowledgement {
   readonly uuid: string;
 }
 
+export interface OperationAddress {
+  readonly operationId: string;
+  readonly agentId: string | undefined;
+  readonly resourceProviderId?: string | undefined;
+}
+
 export type SchedulerCall =
   /** A whole Call that is already encoded, such as an ACCEPT from `@paceline/taskbuilder`. */
   | { readonly type: 'encoded'; readonly bytes: Uint8Array }
@@ -19,6 +25,10 @@ export type SchedulerCall =
   /** With no tasks, asks for every task that the master holds. */
   | { readonly type: 'reconcile'; readonly tasks: readonly TaskAddress[] }
   | ({ readonly type: 'acknowledge' } & Acknowledgement)
+  /** The uuid is in hex, as in the update. */
+  | ({ readonly type: 'acknowledge-operation'; readonly uuid: string } & OperationAddress)
+  /** With no operations, asks for every one that the master holds. */
+  | { readonly type: 'reconcile-operations'; readonly operations: readonly OperationAddress[] }
   | { readonly type: 'revive' }
   | { readonly type: 'suppress' }
   | { readonly type: 'teardown' };

@@ -1,5 +1,5 @@
 import { decodeOffers, encodedOffers } from './decode-offers.js';
-import { maintenanceWindow, type SchedulerEvent } from './events.js';
+import { maintenanceWindow, type OperationState, type SchedulerEvent } from './events.js';
 import { FieldReader } from './field-reader.js';
 import { tags, v1 } from './messages.js';
 import { UpdateReader } from './update-reader.js';
@@ -84,16 +84,30 @@ function fromMessage(event: v1.scheduler.Event.$Properties): SchedulerEvent | nu
       return error && { type: 'error', message: error.message };
     case Event.Type.HEARTBEAT:
       return { type: 'heartbeat' };
-    // The first two are read by hand, and the others are of no use to a scheduler that sends no operation ids.
+    case Event.Type.UPDATE_OPERATION_STATUS:
+      return event.update_operation_status && fromOperationStatus(event.update_operation_status.status);
+    // The first two are read by hand.
     case Event.Type.UPDATE:
     case Event.Type.OFFERS:
-    case Event.Type.UPDATE_OPERATION_STATUS:
     case Event.Type.UNKNOWN:
     case null:
     case undefined:
     default:
       return undefined;
   }
+}
+
+function fromOperationStatus(status: v1.OperationStatus.$Properties): SchedulerEvent | undefined {
+  if (!status.operation_id) return undefined;
+  const update = {
+    operationId: status.operation_id.value,
+    state: v1.OperationState[status.state] as OperationState,
+    agentId: status.agent_id?.value,
+    resourceProviderId: status.resource_provider_id?.value,
+    uuid: status.uuid ? Buffer.from(status.uuid.value).toString('hex') : undefined,
+    message: status.message || undefined,
+  };
+  return { type: 'operation-update', update };
 }
 
 function fromFailure(failure: v1.scheduler.Event.Failure.$Properties): SchedulerEvent | undefined {

@@ -1,4 +1,4 @@
-import type { SchedulerCall, TaskAddress } from './calls.js';
+import type { OperationAddress, SchedulerCall, TaskAddress } from './calls.js';
 import { v1 } from './messages.js';
 import { uuidBytes } from './packed-ids.js';
 
@@ -34,6 +34,16 @@ function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' }>): v1.schedu
         type: Call.Type.ACKNOWLEDGE,
         acknowledge: { agent_id: toId(call.agentId), task_id: toId(call.taskId), uuid: uuidBytes(call.uuid) },
       };
+    case 'acknowledge-operation':
+      return {
+        type: Call.Type.ACKNOWLEDGE_OPERATION_STATUS,
+        acknowledge_operation_status: { ...toOperation(call), uuid: uuidBytes(call.uuid) },
+      };
+    case 'reconcile-operations':
+      return {
+        type: Call.Type.RECONCILE_OPERATIONS,
+        reconcile_operations: { operations: call.operations.map(toOperation) },
+      };
     case 'revive':
       return { type: Call.Type.REVIVE };
     case 'suppress':
@@ -45,6 +55,15 @@ function toMessage(call: Exclude<SchedulerCall, { type: 'encoded' }>): v1.schedu
 
 function toId(value: string): { value: string } {
   return { value };
+}
+
+function toOperation(address: OperationAddress): v1.scheduler.Call.ReconcileOperations.Operation.$Properties {
+  const { operationId, agentId, resourceProviderId } = address;
+  return {
+    operation_id: toId(operationId),
+    agent_id: agentId === undefined ? null : toId(agentId),
+    resource_provider_id: resourceProviderId === undefined ? null : toId(resourceProviderId),
+  };
 }
 
 function toTask({ taskId, agentId }: TaskAddress): v1.scheduler.Call.Reconcile.Task.$Properties {

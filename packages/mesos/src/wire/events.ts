@@ -41,6 +41,19 @@ export interface InverseOffer {
   readonly window: MaintenanceWindow;
 }
 
+export type OperationState = keyof typeof v1.OperationState;
+
+/** Feedback on an operation that was sent with an id. */
+export interface OperationUpdate {
+  readonly operationId: string;
+  readonly state: OperationState;
+  readonly agentId: string | undefined;
+  readonly resourceProviderId: string | undefined;
+  /** In hex. Present exactly when the update must be acknowledged. */
+  readonly uuid: string | undefined;
+  readonly message: string | undefined;
+}
+
 export type SchedulerEvent =
   | {
       readonly type: 'subscribed';
@@ -55,6 +68,7 @@ export type SchedulerEvent =
   | { readonly type: 'inverse-offers'; readonly offers: readonly InverseOffer[] }
   | { readonly type: 'rescind-inverse-offer'; readonly offerId: string }
   | { readonly type: 'update'; readonly update: StatusUpdate }
+  | { readonly type: 'operation-update'; readonly update: OperationUpdate }
   | { readonly type: 'message'; readonly agentId: string; readonly executorId: string; readonly data: Uint8Array }
   | { readonly type: 'agent-lost'; readonly agentId: string }
   | {

@@ -131,6 +131,8 @@ export const PLANNER_SETTINGS = {
 export interface PlannerSettings extends ValuesOf<typeof PLANNER_SETTINGS> {
   /** It goes to the task builder unread. */
   readonly naming: NamingOptions;
+  /** The framework's, which its reservations and volumes must name. */
+  readonly principal?: string | undefined;
   readonly keyring: SecretKeys;
   /** How many instances one turn may sweep, and again how many it may start to replace. Only tests change it. */
   readonly instancesPerTurn: number;

@@ -51,6 +51,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
 export function writeTaskShare(out: Writer, offers: PooledOffers, need: Need, ports: readonly number[]): void {
   out.span(tags.TaskInfo.agent_id, offers.agentId);
   offers.scalars.take(need, out);
+  offers.scalars.takeVolumes(out);
   offers.ports.take(ports, out);
 }
 
