@@ -6,6 +6,8 @@ import { invalidTask, TaskBuildError } from './errors.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskShare } from './messages/task-info.js';
 import { PooledOffers } from './offers.js';
+import { asOneTask, hasSidecars } from './pod.js';
+import { takeGroupShares, writeLaunchGroup, type GroupShares } from './task-group.js';
 import { SpecCache, type CompiledSpec } from './spec-cache.js';
 import { checkSpareIdBytes, isCount, resolveNaming } from './task-id.js';
 import type { PortSpec } from './task-spec.js';
@@ -17,6 +19,7 @@ type Failure = BuiltLaunch['failures'][number];
 type Plan = CompiledSpec | TaskBuildError;
 
 const USUAL_TASK_BYTES = 900;
+const USUAL_POD_BYTES = 4096;
 const USUAL_CALL_BYTES = 200;
 const NO_PORTS: readonly PortSpec[] = [];
 
@@ -66,6 +69,7 @@ function buildLaunch(
 
   out.uint32(tags.scheduler.Call.framework_id).bytes(frameworkId);
   writeAccept(out, offers, launch.refuseSeconds, () => {
+    const pods: Uint8Array[] = [];
     let task = 0;
     for (const group of launch.groups) {
       const plan = plans[group.spec] ?? invalidTask(`Spec ${group.spec}`, 'is not in the batch');
@@ -73,7 +77,7 @@ function buildLaunch(
       for (let index = 0; index < group.instances.length; index++, task++) {
         const taskStart = out.length;
         try {
-          for (const port of buildTask(out, offers, plan, group, index, shares?.[index])) ports.push(port);
+          for (const port of buildTask(out, pods, offers, plan, group, index, shares?.[index])) ports.push(port);
         } catch (error) {
           out.length = taskStart;
           failures.push(failure(task, error));
@@ -81,14 +85,16 @@ function buildLaunch(
       }
       offers.ports.setAside(staticPortsOf(plan), -1);
     }
+    return pods;
   });
   if (failures.length === taskCount) out.length = start;
   return { start, end: out.length, ports, nextPort: offers.ports.nextPort, failures };
 }
 
-/** Returns the task's host ports. If it throws, it has taken nothing. */
+/** Returns the task's host ports. A pod's operation goes into `pods`. If it throws, it has taken nothing. */
 function buildTask(
   out: Writer,
+  pods: Uint8Array[],
   offers: PooledOffers,
   plan: Plan,
   group: TaskGroup,
@@ -107,13 +113,21 @@ function buildTask(
   checkSpareIdBytes(maxIdDigits - values.instance.end - values.run.end);
 
   if (!share) offers.scalars.check(need);
-  const ports = share?.ports ?? offers.ports.choose(spec.ports ?? NO_PORTS, need);
+  const ports = share?.ports ?? offers.ports.choose(asOneTask(spec).ports ?? NO_PORTS, need);
   values.setPorts(ports);
+  if (hasSidecars(spec)) {
+    values.setAgent(offers);
+    const shares = (share?.bytes as GroupShares | undefined) ?? takeGroupShares(offers, spec, need, ports);
+    const operation = new Writer(USUAL_POD_BYTES);
+    writeLaunchGroup(operation, cache.sourceOf(plan), offers, shares);
+    pods.push(operation.finish());
+    return ports;
+  }
   if (spec.launchEnv) values.setAgent(offers);
 
   const taskInfo = out.openLong(TASK_INFOS);
   cache.describeTask(out, plan);
-  if (share) out.raw(share.bytes);
+  if (share) out.raw(share.bytes as Uint8Array);
   else writeTaskShare(out, offers, need, ports);
   out.closeLong(taskInfo);
   return ports;

@@ -2,9 +2,10 @@ import type { BuildBatch } from './batch-types.js';
 import { checkName } from './checks.js';
 import { needOf, type Need } from './fit.js';
 import { writeTaskDescription } from './messages/task-info.js';
+import { asOneTask } from './pod.js';
 import { checkTaskId, type Naming } from './task-id.js';
 import type { SecretValues, TaskSpec } from './task-spec.js';
-import { TaskValues } from './task-values.js';
+import { TaskValues, type TaskSource } from './task-values.js';
 import { validateTaskSpec } from './validate.js';
 import { isNamed, validateSecretValues } from './validate-secrets.js';
 import { templateFits, type Template, type Writer } from './wire/writer.js';
@@ -47,7 +48,7 @@ export class SpecCache {
   /** Throws if no task of the spec can be built. */
   compile(entry: BuildBatch['specs'][number], naming: Naming): CompiledSpec {
     const compiled = this.#compile(entry, naming);
-    if (!compiled.spec.secrets?.some(isNamed)) return compiled;
+    if (!asOneTask(compiled.spec).secrets?.some(isNamed)) return compiled;
     const { secretValues } = entry;
     validateSecretValues(compiled.spec, secretValues);
     // These templates hold the values, so they end with the batch.
@@ -87,10 +88,15 @@ export class SpecCache {
     else this.#record(out, compiled);
   }
 
-  #record(out: Writer, { job, spec, naming, templates, secretValues }: CompiledSpec): void {
+  /** What the task that `values` holds is written from. */
+  sourceOf({ job, spec, naming, secretValues }: CompiledSpec): TaskSource {
     const { values } = this;
-    const taskId = [job, '-', values.instance, '-', values.run];
-    const template = out.record(() => writeTaskDescription(out, { spec, job, taskId, naming, values, secretValues }));
+    return { spec, job, taskId: [job, '-', values.instance, '-', values.run], naming, values, secretValues };
+  }
+
+  #record(out: Writer, compiled: CompiledSpec): void {
+    const { templates, secretValues } = compiled;
+    const template = out.record(() => writeTaskDescription(out, this.sourceOf(compiled)));
     if (templates.unshift(template) > MAX_TEMPLATES_PER_SPEC) templates.pop();
     if (!secretValues) this.#charge(template.bytes.length + template.holes.length * HOLE_BYTES);
   }

@@ -8,6 +8,8 @@ import { needOf, Room, type PortContext } from './fit.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
 import { PooledOffers } from './offers.js';
+import { asOneTask, hasSidecars } from './pod.js';
+import { takeGroupShares, writeLaunchGroup } from './task-group.js';
 import { checkTaskId, isCount, parseTaskId, resolveNaming, type Naming } from './task-id.js';
 import type { SecretValues, TaskSpec } from './task-spec.js';
 import { TaskValues } from './task-values.js';
@@ -42,6 +44,8 @@ export interface BuildOptions {
 export interface BuiltTask {
   /** Changes made to it before `encodeAccept` are sent. */
   readonly taskInfo: v1.TaskInfo;
+  /** Only a pod has them. Changes made to these are sent too. */
+  readonly sidecars?: readonly v1.TaskInfo[];
   /** Every host port, by name. */
   readonly ports: Readonly<Record<string, number>>;
 }
@@ -59,6 +63,8 @@ export class TaskBuilder {
   readonly #naming: Naming;
   readonly #values = new TaskValues();
   readonly #tasks = new Map<string, v1.TaskInfo>();
+  /** By the main task's id. */
+  readonly #pods = new Map<string, v1.Offer.Operation>();
 
   constructor(offers: readonly OfferInput[], options: TaskBuilderOptions = {}) {
     this.#offers = new PooledOffers(offers.map(encodeOffer), mergeRanges(options.agentPorts ?? []), options);
@@ -85,25 +91,35 @@ export class TaskBuilder {
     validateTaskSpec(spec);
     const { taskId, job, instance } = identify(options);
     checkTaskId(taskId, spec, this.#naming);
-    if (this.#tasks.has(taskId)) throw invalidTask(`The task id ${taskId}`, 'is already used in this launch');
+    if (this.#tasks.has(taskId) || this.#pods.has(taskId))
+      throw invalidTask(`The task id ${taskId}`, 'is already used in this launch');
     const { secretValues } = options;
     validateSecretValues(spec, secretValues);
-    const given = givenPorts(spec, options.ports ?? {});
+    const given = givenPorts(asOneTask(spec), options.ports ?? {});
 
     const need = needOf(spec);
     this.#offers.scalars.check(need);
-    const portSpecs = spec.ports ?? [];
+    const portSpecs = asOneTask(spec).ports ?? [];
     const ports = this.#offers.ports.choose(portSpecs, need, given);
     const values = this.#values;
     values.instance.setDecimal(instance);
     values.setPorts(ports);
 
     const out = new Writer(USUAL_BYTES);
-    writeTaskDescription(out, { spec, job, taskId: [taskId], naming: this.#naming, values, secretValues });
+    const source = { spec, job, taskId: [taskId], naming: this.#naming, values, secretValues };
+    const byName = Object.fromEntries(portSpecs.map(({ name }, index) => [name, ports[index] as number]));
+    if (hasSidecars(spec)) {
+      writeLaunchGroup(out, source, this.#offers, takeGroupShares(this.#offers, spec, need, ports));
+      const operation = v1.Offer.Operation.decode(out.finish());
+      this.#pods.set(taskId, operation);
+      const [taskInfo, ...sidecars] = operation.launch_group?.task_group.tasks as [v1.TaskInfo, ...v1.TaskInfo[]];
+      return { taskInfo, sidecars, ports: byName };
+    }
+    writeTaskDescription(out, source);
     writeTaskShare(out, this.#offers, need, ports);
     const taskInfo = v1.TaskInfo.decode(out.finish());
     this.#tasks.set(taskId, taskInfo);
-    return { taskInfo, ports: Object.fromEntries(portSpecs.map(({ name }, index) => [name, ports[index] as number])) };
+    return { taskInfo, ports: byName };
   }
 
   /** The Call that spends the offers on every task built so far. With no task, it declines them. */
@@ -112,6 +128,7 @@ export class TaskBuilder {
     out.span(tags.scheduler.Call.framework_id, this.#offers.frameworkId);
     writeAccept(out, this.#offers, refuseSeconds, () => {
       for (const taskInfo of this.#tasks.values()) out.uint32(TASK_INFOS).bytes(v1.TaskInfo.encode(taskInfo).finish());
+      return [...this.#pods.values()].map((pod) => v1.Offer.Operation.encode(pod).finish());
     });
     return out.finish();
   }
