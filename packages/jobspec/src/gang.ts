@@ -1,6 +1,6 @@
 // What a gang's file must keep to, and what its members are told.
-import type { JobOverride, JobSpec } from './job-spec.js';
-import { mergeFields } from './merge.js';
+import type { JobOverride, JobPort, JobSpec } from './job-spec.js';
+import { mergeFields, touches } from './merge.js';
 import { overrideOf } from './overrides.js';
 import { only } from './plain-data.js';
 import { quoted, type Path } from './problems.js';
@@ -10,10 +10,11 @@ import { nearestWord } from './words.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
-/** The variables of the instance's `launchEnv` that tell of its gang. `taskSpecOf` leaves them out. */
-export function gangVariablesOf(spec: JobSpec, instance: number): [name: string, value: GangValue][] {
-  const override = only(overrideOf(spec, instance) ?? {}, ['launchEnv', 'replace']);
-  const { launchEnv = {} } = mergeFields(only(spec, ['launchEnv']), override);
+/** The variables that tell of the gang, in the `launchEnv` of the instance or of its sidecar. `taskSpecOf` leaves them out. */
+export function gangVariablesOf(spec: JobSpec, instance: number, sidecar?: number): [name: string, value: GangValue][] {
+  const override = only(overrideOf(spec, instance) ?? {}, ['launchEnv', 'sidecars', 'replace']);
+  const task = mergeFields(only(spec, ['launchEnv', 'sidecars']), override);
+  const { launchEnv = {} } = (sidecar === undefined ? task : task.sidecars?.[sidecar]) ?? {};
   return Object.entries(launchEnv).flatMap(([name, value]) => (isGangValue(value) ? [[name, value]] : []));
 }
 
@@ -36,9 +37,20 @@ export function checkGangUpdate({ gang, update = {}, instances = 1 }: Partial<Jo
 export function checkGangValues(job: Partial<JobSpec>, report: Report): void {
   const overrides = Object.entries(job.overrides ?? {});
   const tasks: [Path, JobOverride][] = overrides.map(([key, override]) => [['overrides', key], override]);
-  const ownPorts = overrides.filter(([, { ports, replace }]) => ports ?? replace?.includes('ports'));
-  const lacks = ({ ports = [] }: JobOverride, port: string): boolean => !ports.some(({ name }) => name === port);
+  const podPortsOf = ({ ports = [], sidecars = [] }: JobOverride): JobPort[] => [
+    ...ports,
+    ...sidecars.flatMap((sidecar) => sidecar.ports ?? []),
+  ];
+  const lacks = (task: JobOverride, port: string): boolean => !podPortsOf(task).some(({ name }) => name === port);
+  const ownPorts = overrides
+    .filter(([, override]) => touches(override, 'ports') || touches(override, 'sidecars'))
+    .map(
+      ([key, own]) =>
+        [key, mergeFields(only(job, ['ports', 'sidecars']), only(own, ['ports', 'sidecars', 'replace']))] as const,
+    );
   tasks.unshift([[], job]);
+  for (const [path, { sidecars = [] }] of [...tasks])
+    sidecars.forEach(({ launchEnv }, at) => tasks.push([[...path, 'sidecars', at], { launchEnv }]));
   for (const [path, { launchEnv = {} }] of tasks) {
     for (const [variable, value] of Object.entries(launchEnv)) {
       if (!isGangValue(value)) continue;
@@ -47,7 +59,7 @@ export function checkGangValues(job: Partial<JobSpec>, report: Report): void {
       if (!job.gang) report(at, `is ${quoted(value)}, which only a gang has: add "gang: true"`);
       else if (port === undefined) continue;
       else if (lacks(job, port)) {
-        const names = (job.ports ?? []).map(({ name }) => name);
+        const names = podPortsOf(job).map(({ name }) => name);
         const meant = port.length < 64 ? nearestWord(port, names) : undefined;
         report(at, `names ${quoted(port)}, which is not the name of one of the job's ports`, meant && `peers:${meant}`);
       } else {

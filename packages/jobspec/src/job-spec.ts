@@ -2,7 +2,7 @@
 import type { headKeys, policyKeys, update } from './schema/job.js';
 import type { ValueOf, Written } from './schema/key.js';
 import type { ReadinessOverride } from './schema/readiness.js';
-import type { executor, healthCheck, port, taskKeys } from './schema/task.js';
+import type { executor, healthCheck, port, sidecar, taskKeys } from './schema/task.js';
 
 /** A job as its file gives it, checked. It is plain JSON, with sizes in MiB and maps sorted by key. A daemon's count is 0. */
 export interface JobSpec extends Written<typeof headKeys>, TaskFields, Written<typeof policyKeys> {
@@ -14,6 +14,7 @@ export interface JobSpec extends Written<typeof headKeys>, TaskFields, Written<t
 export type JobFile = Omit<JobSpec, 'instances'> & { readonly instances?: number };
 
 export type TaskFields = Written<typeof taskKeys>;
+export type JobSidecar = ValueOf<typeof sidecar>;
 export type JobPort = ValueOf<typeof port>;
 export type JobExecutor = ValueOf<typeof executor>;
 export type JobHealthCheck = ValueOf<typeof healthCheck>;

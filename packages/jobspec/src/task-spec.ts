@@ -15,10 +15,18 @@ export function taskSpecOf(spec: JobSpec, instance?: number, scheduledTime?: str
   const override = overrideOf(spec, instance);
   const task = taskOf(spec, override);
   if (scheduledTime === undefined) return task;
-  const { launchEnv = {} } = override ? mergeFields(spec, override) : spec;
-  const names = Object.keys(launchEnv).filter((name) => launchEnv[name] === 'scheduledTime');
-  if (names.length === 0) return task;
-  return { ...task, env: { ...task.env, ...Object.fromEntries(names.map((name) => [name, scheduledTime])) } };
+  const { launchEnv, sidecars } = override ? mergeFields(spec, override) : spec;
+  const withTime = <Member extends Pick<TaskSpec, 'env'>>(
+    member: Member,
+    asked: JobOverride['launchEnv'] = {},
+  ): Member => {
+    const names = Object.keys(asked).filter((name) => asked[name] === 'scheduledTime');
+    if (names.length === 0) return member;
+    return { ...member, env: { ...member.env, ...Object.fromEntries(names.map((name) => [name, scheduledTime])) } };
+  };
+  const main = withTime(task, launchEnv);
+  if (!main.sidecars) return main;
+  return { ...main, sidecars: main.sidecars.map((sidecar, at) => withTime(sidecar, sidecars?.[at]?.launchEnv)) };
 }
 
 /** As `taskSpecOf`, without `env`, `launchEnv` and `labels`, whose size therefore costs nothing. */

@@ -3,13 +3,15 @@ import type { TaskGroup } from './batch-types.js';
 import { TaskBuildError } from './errors.js';
 import { writeTaskShare } from './messages/task-info.js';
 import type { PooledOffers } from './offers.js';
+import { asOneTask, hasSidecars } from './pod.js';
+import { takeGroupShares, type GroupShares } from './task-group.js';
 import type { CompiledSpec } from './spec-cache.js';
 import { Writer } from './wire/writer.js';
 
 /** A task's resources, taken from the offers and encoded. */
 export interface Share {
   readonly ports: number[];
-  readonly bytes: Uint8Array;
+  readonly bytes: Uint8Array | GroupShares;
 }
 
 type Plans = readonly (CompiledSpec | TaskBuildError)[];
@@ -49,7 +51,11 @@ function takeShares(offers: PooledOffers, { spec, need }: CompiledSpec, count: n
   try {
     while (shares.length < count) {
       offers.scalars.check(need);
-      const ports = offers.ports.choose(spec.ports ?? [], need);
+      const ports = offers.ports.choose(asOneTask(spec).ports ?? [], need);
+      if (hasSidecars(spec)) {
+        shares.push({ ports, bytes: takeGroupShares(offers, spec, need, ports) });
+        continue;
+      }
       const out = new Writer(USUAL_SHARE_BYTES);
       writeTaskShare(out, offers, need, ports);
       shares.push({ ports, bytes: out.finish() });

@@ -11,6 +11,7 @@ import {
   type ResourceTotals,
 } from '@paceline/core';
 import { mapsPorts } from './network.js';
+import { asOneTask } from './pod.js';
 import type { TaskSpec } from './task-spec.js';
 
 /** A spec's resources in the form that is quickest to match. Scalars are in thousandths, and never 0. */
@@ -34,7 +35,9 @@ export interface Shortage {
   readonly part?: ResourcePart;
 }
 
-export function needOf(spec: TaskSpec): Need {
+/** A pod's need is that of its members and its executor together. */
+export function needOf(task: TaskSpec): Need {
+  const spec = asOneTask(task);
   const scalars = Object.entries(spec.resources).map(([name, value]) => ({ name, milli: toMilli(value) }));
   const revocable = spec.revocable ? scalars.find(({ name }) => name === 'cpus') : undefined;
   const ports = spec.ports ?? [];

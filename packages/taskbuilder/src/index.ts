@@ -17,9 +17,17 @@ export { DEFAULT_KILL_GRACE_PERIOD_MS } from './messages/task-info.js';
 export { mapsPorts } from './network.js';
 export { isCheckedByMesos, READINESS_DEFAULTS, readinessWaitsOf } from './readiness.js';
 export { OperationBuilder, type BuiltOperation, type OperationBuilderOptions } from './operation-builder.js';
+export {
+  asOneTask,
+  DEFAULT_EXECUTOR_RESOURCES,
+  LEAST_EXECUTOR_RESOURCES,
+  MAX_SIDECARS,
+  membersOf,
+  sharedDirFault,
+} from './pod.js';
 export { TaskBuilder } from './task-builder.js';
 export type { AcceptOptions, BuildOptions, BuiltTask, OfferInput, TaskBuilderOptions } from './task-builder.js';
-export { executorIdOf, formatTaskId, parseTaskId, type TaskIdParts } from './task-id.js';
+export { executorIdOf, formatMemberId, formatTaskId, parseMemberId, parseTaskId, type TaskIdParts } from './task-id.js';
 export type * from './task-spec.js';
 export { validateTaskSpec } from './validate.js';
 export { validateSecretValues } from './validate-secrets.js';

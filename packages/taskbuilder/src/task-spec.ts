@@ -28,6 +28,35 @@ export interface TaskSpec {
   readonly killGracePeriodMs?: WaitMs;
   /** The executor fails the task after this long. */
   readonly timeLimitMs?: number;
+  /** With these, the task is a pod: one task group on a default executor. It can have no `executor`, and no Docker. */
+  readonly sidecars?: readonly SidecarSpec[];
+  /** Each is one directory in all members of a pod: a name in the sandbox or, if all have images, an absolute path. */
+  readonly sharedDirs?: readonly string[];
+  /** What a pod's executor takes. The default is 0.1 cpus, 32 MiB of mem and 10 MiB of disk. */
+  readonly executorResources?: { readonly cpus?: number; readonly mem?: number; readonly disk?: number };
+}
+
+/** A further task in a pod. It has the main task's network, and by default its user. */
+export interface SidecarSpec extends Pick<
+  TaskSpec,
+  | 'resources'
+  | 'command'
+  | 'args'
+  | 'user'
+  | 'uris'
+  | 'env'
+  | 'launchEnv'
+  | 'secrets'
+  | 'labels'
+  | 'ports'
+  | 'healthCheck'
+  | 'readiness'
+  | 'killGracePeriodMs'
+> {
+  readonly name: string;
+  readonly container?: Pick<ContainerSpec, 'image' | 'forcePull' | 'pullConfig' | 'volumes'> & {
+    readonly type?: 'mesos';
+  };
 }
 
 /** 0 means the default, as an absent value does. `none` means no wait at all. */

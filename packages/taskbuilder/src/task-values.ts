@@ -1,7 +1,7 @@
 import { FieldReader, tags } from '@paceline/mesos/wire';
 import type { PooledOffers } from './offers.js';
 import type { Naming } from './task-id.js';
-import type { SecretValues, TaskSpec } from './task-spec.js';
+import type { PortSpec, SecretValues, TaskSpec } from './task-spec.js';
 import { Blank } from './wire/blank.js';
 import type { Text } from './wire/writer.js';
 
@@ -48,4 +48,10 @@ export interface TaskSource {
   readonly naming: Naming;
   readonly values: TaskValues;
   readonly secretValues: SecretValues | undefined;
+  /** Set in a pod, where `spec.ports` are those of all members. */
+  readonly member?: {
+    readonly sidecar: string | undefined;
+    readonly ownPorts: readonly PortSpec[];
+    readonly sharedDirs: readonly string[];
+  };
 }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { checkEach, checkName, checkObject } from './checks.js';
 import { MAX_SECRET_BYTES } from './defaults.js';
 import { invalidTask } from './errors.js';
+import { asOneTask } from './pod.js';
 import type { ContainerSpec, NamedSecret, SecretReference, SecretSpec, SecretValues, TaskSpec } from './task-spec.js';
 
 /** Any field of any form, since a caller's mistake may mix them. */
@@ -46,7 +47,8 @@ export function checkPullConfig(config: SecretReference, { type, image }: Contai
 }
 
 /** Throws a `TaskBuildError` with the code `invalid-task`, unless a task of this valid spec can be given these values. */
-export function validateSecretValues({ secrets }: TaskSpec, values: SecretValues | undefined): void {
+export function validateSecretValues(spec: TaskSpec, values: SecretValues | undefined): void {
+  const { secrets } = asOneTask(spec);
   let bytes = 0;
   for (const { name } of secrets?.filter(isNamed) ?? []) {
     const place = `The value of the secret ${JSON.stringify(name)}`;

@@ -10,6 +10,7 @@ import type {
   TaskSpec,
   WaitMs,
 } from './task-spec.js';
+import { checkPod } from './validate-pod.js';
 import { checkPullConfig, checkSecrets } from './validate-secrets.js';
 
 const MAX_PORT = 65_535;
@@ -38,6 +39,7 @@ export function validateTaskSpec(spec: TaskSpec): void {
   if (spec.readiness) checkProbe(spec.readiness, spec.ports ?? [], 'readiness');
   checkWait(spec.killGracePeriodMs, 'killGracePeriodMs');
   checkNumber(spec.timeLimitMs ?? 0, 'timeLimitMs', MAX_DURATION_MS);
+  if (spec.sidecars) checkPod(spec, validateTaskSpec);
 }
 
 function checkResources(resources: TaskSpec['resources']): void {

@@ -18,6 +18,7 @@ import { misnamedScalars } from './scalar-names.js';
 import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
 import type { Shape } from './shape.js';
+import { checkPodKeys, checkSidecars } from './sidecar-rules.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
@@ -233,7 +234,8 @@ function addInstances(key: string, seen: Set<number>): string | undefined {
   return undefined;
 }
 
-const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
+/** For the main task, and for each sidecar. */
+const MEMBER_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['resources', 'revocable'], check: checkResources },
   { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
   { reads: ['ports'], check: checkPorts },
@@ -250,6 +252,18 @@ const TASK_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['readiness', 'ports', 'container', 'executor'], check: checkReadiness },
 ];
 
+function checkMember(member: JobOverride, report: Report): void {
+  for (const { check } of MEMBER_RULES) check(member, report, member);
+}
+
+const TASK_RULES: typeof MEMBER_RULES = [
+  ...MEMBER_RULES,
+  {
+    reads: ['sidecars', 'sharedDirs', 'container', 'executor', 'ports'],
+    check: (task, report) => checkSidecars(task, report, checkMember),
+  },
+];
+
 const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   ...TASK_RULES,
   { reads: ['kind'], check: checkKind },
@@ -260,6 +274,7 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['gang', 'instances', 'maxRunning'], check: checkGangSize },
   { reads: ['gang', 'instances', 'update'], check: checkGangUpdate },
   { reads: ['gang', 'launchEnv', 'ports', 'overrides'], check: checkGangValues },
+  { reads: ['sidecars', 'sharedDirs', 'executorResources', 'overrides'], check: checkPodKeys },
   { reads: ['overrides'], check: checkOverriddenInstances },
 ];
 

@@ -1,7 +1,11 @@
 // The keys that describe one task. They resolve to the builder's `TaskSpec`, and an override can have any of them.
+import { isDeepStrictEqual } from 'node:util';
 import {
+  DEFAULT_EXECUTOR_RESOURCES,
   DEFAULT_KILL_GRACE_PERIOD_MS,
   dockerUserOf,
+  LEAST_EXECUTOR_RESOURCES,
+  MAX_SIDECARS,
   type ContainerSpec,
   type HealthCheckSpec,
   type SecretSpec,
@@ -12,12 +16,12 @@ import { sortedByKey, unlessEmpty } from '../plain-data.js';
 import { redactQuery, redactUri, redactUrisIn } from '../redact-uri.js';
 import { formatDuration } from '../units.js';
 import { GANG_VALUES, peersAtPort, withoutGangValues } from './gang.js';
-import { secret, section, shown, type Resolved } from './key.js';
+import { secret, section, shown, type Key, type Resolved } from './key.js';
 import { readiness, readinessOf } from './readiness.js';
 import { withoutScheduledTime } from './schedule.js';
 import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
-import { amount, labels, looseText, portNumber, positiveDuration, size } from './values.js';
+import { amount, jobName, labels, looseText, portNumber, positiveDuration, size } from './values.js';
 import { sortedMap, text, variableName, wait, wholeNumber, word } from './values.js';
 
 export const scalars = {
@@ -151,7 +155,7 @@ const launchValue = z.union(
   `must be one of ${[...namedValue.options, 'peers:PORT'].map((value) => `"${value}"`).join(', ')}`,
 );
 
-export const taskKeys = {
+const ownKeys = {
   resources: shown(resources, 'What each task needs. It can also name any other scalar that agents offer.', {
     required: true,
     as: (all) => amountsFrom(Number.MIN_VALUE, all),
@@ -210,6 +214,76 @@ export const taskKeys = {
     absent: `\`${formatDuration(DEFAULT_KILL_GRACE_PERIOD_MS)}\``,
   }),
   timeLimit: shown(positiveDuration, 'A task that runs for longer is stopped, and fails.'),
+};
+
+const sidecarContainer = section({
+  type: shown(z.enum(['docker', 'mesos']), 'A sidecar can have only `mesos`.', {
+    absent: '`mesos`',
+    as: () => undefined,
+  }),
+  image: shown(word, 'The image to run.'),
+  forcePull: container.keys.forcePull,
+  pullConfig: container.keys.pullConfig,
+  volumes: container.keys.volumes,
+});
+
+export const sidecar = section({
+  name: shown(jobName, 'A name that no other sidecar of the task has.', { required: true }),
+  resources: { ...ownKeys.resources, about: 'What the sidecar needs, besides what the main task does.' },
+  command: ownKeys.command,
+  args: ownKeys.args,
+  user: shown(word, 'The user that runs the sidecar.', { absent: "the main task's" }),
+  uris: ownKeys.uris,
+  env: ownKeys.env,
+  launchEnv: ownKeys.launchEnv,
+  secrets: ownKeys.secrets,
+  labels: { ...ownKeys.labels, about: 'Labels for the sidecar.' },
+  ports: ownKeys.ports,
+  container: shown(sidecarContainer, "The sidecar's container, which is in the main task's network."),
+  healthCheck: ownKeys.healthCheck,
+  readiness: ownKeys.readiness,
+  killGracePeriod: ownKeys.killGracePeriod,
+});
+
+function executorAmount(
+  name: keyof typeof LEAST_EXECUTOR_RESOURCES,
+  schema: z.ZodType<number>,
+): Key<z.ZodType<number>, object> {
+  const least = LEAST_EXECUTOR_RESOURCES[name];
+  const enough = schema.refine((given) => given >= least, `must be at least ${least}, or Mesos refuses the executor`);
+  return shown(enough, `The executor's ${name}: at least ${least}.`, { default: DEFAULT_EXECUTOR_RESOURCES[name] });
+}
+
+const executorResources = section({
+  cpus: executorAmount('cpus', amount),
+  mem: executorAmount('mem', size),
+  disk: executorAmount('disk', size),
+});
+
+interface Beside {
+  readonly sidecars?: readonly unknown[];
+}
+
+export const taskKeys = {
+  ...ownKeys,
+  sidecars: shown(
+    z.array(sidecar).max(MAX_SIDECARS, `must number at most ${MAX_SIDECARS}`),
+    `Up to ${MAX_SIDECARS} further tasks that run [beside each task](sidecars.md).`,
+    { as: (all) => unlessEmpty(all) },
+  ),
+  sharedDirs: shown(
+    z.array(word).max(64, 'must number at most 64'),
+    'Directories that a task shares with its sidecars.',
+    {
+      needs: ['sidecars'],
+      as: (all, { sidecars }: Beside) => (sidecars?.length ? unlessEmpty(all.toSorted()) : undefined),
+    },
+  ),
+  executorResources: shown(executorResources, 'What the executor of a task with sidecars takes.', {
+    needs: ['sidecars'],
+    as: (given, { sidecars }: Beside) =>
+      sidecars?.length && !isDeepStrictEqual(given, DEFAULT_EXECUTOR_RESOURCES) ? given : undefined,
+  }),
 };
 
 export const TASK = shapeOf(section(taskKeys));

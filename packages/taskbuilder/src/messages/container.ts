@@ -15,7 +15,7 @@ const DEFAULT_MESOS_BRIDGE = 'mesos-bridge';
 
 export function containerOf(task: TaskSource): ContainerInfo | undefined {
   const { container } = task.spec;
-  const files = secretVolumesOf(task.spec);
+  const files = [...secretVolumesOf(task.spec), ...(task.member?.sharedDirs.map(sharedVolumeOf) ?? [])];
   if (!container) return files.length > 0 ? { type: v1.ContainerInfo.Type.MESOS, volumes: files } : undefined;
   const mounts = (container.volumes ?? []).map(({ containerPath, hostPath, mode }) => ({
     container_path: containerPath,
@@ -26,6 +26,13 @@ export function containerOf(task: TaskSource): ContainerInfo | undefined {
   return { volumes, ...(container.type === 'docker' ? dockerOf(container, task) : mesosOf(container, task)) };
 }
 
+/** The network of a Mesos container, unless that is the host's. */
+export function networkOf(task: TaskSource): Draft<v1.NetworkInfo.$Properties>[] | undefined {
+  const { container } = task.spec;
+  if (!mapsPorts(container)) return undefined;
+  return [{ name: container?.networkName || DEFAULT_MESOS_BRIDGE, port_mappings: portMappingsOf(task) }];
+}
+
 /** The spec's port at this index, as it is seen from inside the container. */
 export function innerPort({ spec, values }: TaskSource, index: number): number | Blank {
   return (mapsPorts(spec.container) && spec.ports?.[index]?.containerPort) || values.port(index).number;
@@ -34,6 +41,14 @@ export function innerPort({ spec, values }: TaskSource, index: number): number |
 /** Mesos takes one protocol to an entry. */
 export function protocolsOf({ protocol }: PortSpec): (string | undefined)[] {
   return protocol === 'udp,tcp' ? ['udp', 'tcp'] : [protocol];
+}
+
+/** The directory is in the executor's sandbox, which is the parent of each member's. */
+function sharedVolumeOf(containerPath: string): Draft<v1.Volume.$Properties> {
+  const { Type, SandboxPath } = v1.Volume.Source;
+  const path = containerPath.startsWith('/') ? `shared${containerPath}` : containerPath;
+  const source = { type: Type.SANDBOX_PATH, sandbox_path: { type: SandboxPath.Type.PARENT, path } };
+  return { container_path: containerPath, mode: v1.Volume.Mode.RW, source };
 }
 
 function dockerOf(container: ContainerSpec, task: TaskSource): ContainerInfo {
@@ -55,15 +70,14 @@ function dockerOf(container: ContainerSpec, task: TaskSource): ContainerInfo {
 }
 
 function mesosOf(container: ContainerSpec, task: TaskSource): ContainerInfo {
-  const { image, forcePull, pullConfig, networkName } = container;
+  const { image, forcePull, pullConfig } = container;
   const cached = forcePull ? false : undefined;
   const config = pullConfig && referenceOf(pullConfig);
   return {
     type: v1.ContainerInfo.Type.MESOS,
     mesos: image ? { image: { type: v1.Image.Type.DOCKER, docker: { name: image, config }, cached } } : undefined,
-    network_infos: mapsPorts(container)
-      ? [{ name: networkName || DEFAULT_MESOS_BRIDGE, port_mappings: portMappingsOf(task) }]
-      : undefined,
+    // The members of a pod join their executor's network.
+    network_infos: task.member ? undefined : networkOf(task),
   };
 }
 

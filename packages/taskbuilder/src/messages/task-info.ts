@@ -2,7 +2,7 @@ import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { Need } from '../fit.js';
 import type { PooledOffers } from '../offers.js';
-import type { PortSpec, WaitMs } from '../task-spec.js';
+import type { WaitMs } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import { OMITTED_ID, type Draft, type Text, type Writer } from '../wire/writer.js';
 import { commandOf } from './command.js';
@@ -15,7 +15,7 @@ const { EXTERNAL } = v1.DiscoveryInfo.Visibility;
 
 /** The fields of a TaskInfo that follow from a valid spec. Templates are recordings of this. */
 export function writeTaskDescription(out: Writer, task: TaskSource): void {
-  const { spec, job, taskId, naming, values } = task;
+  const { spec, job, taskId, naming, values, member } = task;
   const { executor } = spec;
   const command = commandOf(task);
   const container = containerOf(task);
@@ -25,7 +25,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
     { key: `${naming.labelPrefix}.task_id`, value: [job, '-', values.instance] },
   ];
   out.encode(v1.TaskInfo, {
-    name: job,
+    name: member?.sidecar === undefined ? job : `${job}.${member.sidecar}`,
     task_id: { value: taskId },
     agent_id: OMITTED_ID,
     command: executor ? undefined : command,
@@ -41,7 +41,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
     health_check: spec.healthCheck && healthCheckOf(spec.healthCheck, task),
     check: readinessCheckOf(task),
     labels: { labels: labelsOf(spec.labels).concat(identity) },
-    discovery: spec.ports?.length ? discoveryOf(spec.ports, task) : undefined,
+    discovery: (member?.ownPorts ?? spec.ports)?.length ? discoveryOf(task) : undefined,
     kill_policy: { grace_period: durationOf(spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS) },
     max_completion_time: spec.timeLimitMs ? durationOf(spec.timeLimitMs) : undefined,
   });
@@ -63,9 +63,10 @@ function durationOf(wait: WaitMs): Draft<v1.DurationInfo.$Properties> {
   return { nanoseconds: wait === 'none' ? 0 : Math.round(wait * 1e6) };
 }
 
-function discoveryOf(specs: readonly PortSpec[], { job, values }: TaskSource): Draft<v1.DiscoveryInfo.$Properties> {
+function discoveryOf({ spec, job, values, member }: TaskSource): Draft<v1.DiscoveryInfo.$Properties> {
   const ports: Draft<v1.Port.$Properties>[] = [];
-  specs.forEach((port, index) => {
+  spec.ports?.forEach((port, index) => {
+    if (member && !member.ownPorts.includes(port)) return;
     const entries = labelsOf(port.labels);
     const labels = entries.length > 0 ? { labels: entries } : undefined;
     for (const protocol of protocolsOf(port)) {

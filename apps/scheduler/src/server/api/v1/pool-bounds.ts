@@ -1,12 +1,18 @@
 // Where a job goes beyond what its pool allows a team.
 import { needsReservation, policyOf, taskOutlineOf, type JobFile, type PoolRights } from '@paceline/jobspec';
-import { dockerUserOf, type TaskSpec } from '@paceline/taskbuilder';
+import { dockerUserOf, membersOf, type TaskSpec } from '@paceline/taskbuilder';
 import { hostReachOf, reachOfVariables } from './host-reach.js';
 
 /** What a job gets from the scheduler if it leaves `user` or `role` out. */
 export interface TaskDefaults {
   readonly user: string;
   readonly roles: readonly string[];
+}
+
+interface PlacedTask {
+  readonly place: string;
+  readonly task: TaskSpec;
+  readonly ofVariables: readonly string[];
 }
 
 /** Nothing can be reserved for it, so it needs no listing. */
@@ -54,14 +60,26 @@ function allowsRole({ roles }: PoolRights, role: string): boolean {
 }
 
 /** Every task that the job can launch at any count, each with the start of its keys' paths. */
-function* tasksOf(file: JobFile): Generator<{ place: string; task: TaskSpec; ofVariables: readonly string[] }> {
+function* tasksOf(file: JobFile): Generator<PlacedTask> {
   const spec = { instances: 1, ...file };
   const inherited = reachOfVariables(file);
-  yield { place: '', task: taskOutlineOf(spec), ofVariables: inherited };
+  yield* withSidecars({ place: '', task: taskOutlineOf(spec), ofVariables: inherited }, file.sidecars);
   for (const [instances, override] of Object.entries(file.overrides ?? {})) {
     const task = taskOutlineOf({ ...spec, overrides: { 0: override } }, 0);
-    yield { place: `overrides.${instances}.`, task, ofVariables: [...inherited, ...reachOfVariables(override)] };
+    const ofVariables = [...inherited, ...reachOfVariables(override)];
+    yield* withSidecars({ place: `overrides.${instances}.`, task, ofVariables }, override.sidecars ?? file.sidecars);
   }
+}
+
+function withSidecars(main: PlacedTask, written: JobFile['sidecars']): PlacedTask[] {
+  const sidecars = membersOf(main.task)
+    .slice(1)
+    .map((task, at) => ({
+      place: `${main.place}sidecars[${at}].`,
+      task,
+      ofVariables: reachOfVariables({ env: written?.[at]?.env, launchEnv: written?.[at]?.launchEnv }),
+    }));
+  return [main, ...sidecars];
 }
 
 /** Mesos fetches and runs as one user, and a Docker container can have another. */
