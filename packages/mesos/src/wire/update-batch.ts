@@ -43,7 +43,7 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
   at(index: number): StatusUpdate {
     const report = this.reports[index];
     if (!report) throw new RangeError(`A batch of ${this.length} updates has none at ${index}.`);
-    const { state, source, reason, message, healthy } = report;
+    const { state, source, reason, message, healthy, check } = report;
     const { taskId, agentId, uuid } = unpackIds(this, index);
     const timestampSeconds = this.timestampsSeconds[index] as number;
     return {
@@ -54,6 +54,7 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
       reason,
       message,
       healthy,
+      check,
       timestampSeconds: Number.isNaN(timestampSeconds) ? undefined : timestampSeconds,
       uuid: uuid || undefined,
     };
@@ -68,6 +69,6 @@ export class UpdateBatch implements PackedIds, Iterable<StatusUpdate> {
   }
 }
 
-export function reportOf({ state, source, reason, message, healthy, uuid }: StatusUpdate): StatusReport {
-  return { state, source, reason, message, healthy, needsAck: uuid !== undefined };
+export function reportOf({ state, source, reason, message, healthy, check, uuid }: StatusUpdate): StatusReport {
+  return { state, source, reason, message, healthy, check, needsAck: uuid !== undefined };
 }

@@ -1,5 +1,7 @@
 // Updates are most of the stream, so they skip the generated decoder, which would build labels, container
 // statuses and other objects that nobody reads, and would throw on a state that a newer Mesos added.
+import { isDeepStrictEqual } from 'node:util';
+import { readCheckResult } from './check-result.js';
 import type { StatusReport } from './events.js';
 import { FieldReader } from './field-reader.js';
 import { tags, v1 } from './messages.js';
@@ -85,7 +87,7 @@ export class UpdateReader {
     agentId.set(ABSENT);
     uuid.set(ABSENT);
     message.set(ABSENT);
-    let state, source, reason, healthy;
+    let state, source, reason, healthy, check;
     let timestampSeconds = NaN;
     while (field.next()) {
       const { tag } = field;
@@ -98,12 +100,13 @@ export class UpdateReader {
       else if (tag === TaskStatus.source) source = SOURCES[field.value];
       else if (tag === TaskStatus.reason) reason = REASONS[field.value];
       else if (tag === TaskStatus.uuid) uuid.set(field);
+      else if (tag === TaskStatus.check_status) check = readCheckResult(field);
     }
     if (taskId.start < 0) return false;
     this.#columns.addId(this.#view, agentId.start, agentId.end);
     this.#columns.addId(this.#view, taskId.start, taskId.end);
     this.#columns.addId(this.#view, uuid.start, uuid.end);
-    this.#columns.addReport(this.#reportOf(state, source, reason, healthy), timestampSeconds);
+    this.#columns.addReport(this.#reportOf(state, source, reason, healthy, check), timestampSeconds);
     return true;
   }
 
@@ -119,6 +122,7 @@ export class UpdateReader {
     source: StatusReport['source'],
     reason: StatusReport['reason'],
     healthy: boolean | undefined,
+    check: StatusReport['check'],
   ): StatusReport {
     const needsAck = this.#uuid.end > this.#uuid.start;
     const { start, end } = this.#message;
@@ -128,11 +132,12 @@ export class UpdateReader {
       latest.report.source === source &&
       latest.report.reason === reason &&
       latest.report.healthy === healthy &&
+      (latest.report.check === check || isDeepStrictEqual(latest.report.check, check)) &&
       latest.report.needsAck === needsAck &&
       (latest.report.message === undefined ? start < 0 : start >= 0 && this.#messageIs(latest.message));
     if (isRepeat) return latest.report;
     const message = start < 0 ? undefined : Buffer.from(this.#bytes.subarray(start, end));
-    const report = { state, source, reason, message: message?.toString(), healthy, needsAck };
+    const report = { state, source, reason, message: message?.toString(), healthy, check, needsAck };
     this.#latest.set(state, { report, message: message ?? NO_BYTES });
     return report;
   }

@@ -1,4 +1,5 @@
 import type { TaskStatus, Write } from '../records/stored.js';
+import { isSameReadiness } from './readiness.js';
 import type { Task } from './task.js';
 
 function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
@@ -6,6 +7,7 @@ function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
     a.sinceMs === b.sinceMs &&
     a.state === b.state &&
     a.health === b.health &&
+    isSameReadiness(a.readiness, b.readiness) &&
     a.reason === b.reason &&
     a.message === b.message &&
     a.runningSinceMs === b.runningSinceMs &&

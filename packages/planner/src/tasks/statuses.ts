@@ -2,6 +2,7 @@
 import { fateOf, healthOf, taskStateOf, type Fate, type TaskState } from '@paceline/core';
 import { UpdateBatch, type MesosTaskState, type StatusReport } from '@paceline/mesos/codec';
 import { hasFailedItsCheck, isOverdue } from './causes.js';
+import { readinessAfter } from './readiness.js';
 import type { Task } from './task.js';
 import type { TaskStatus } from '../records/stored.js';
 
@@ -50,23 +51,28 @@ export function nextStatus(
   const state = isRefused ? 'failed' : taskStateOf(mesosState);
   // Only some updates carry health, and its absence takes nothing back.
   const health = report.healthy === undefined ? before.health : healthOf(report);
+  const outline = task.assignment?.template.outline;
+  const readiness = readinessAfter(before.readiness, report, outline);
   if (fate === task.fate && health === before.health && mesosState === (before.mesosState ?? 'TASK_STAGING')) {
-    return undefined;
+    if (readiness === before.readiness) return undefined;
+    // One failure in the place of another restarts no wait.
+    if (readiness?.state !== 'passing' && before.readiness?.state !== 'passing') return { ...before, readiness };
   }
   const staysLive = fate === 'live' && task.fate === 'live';
   if (staysLive && (ORDER_OF_LIFE[state] ?? 0) < (ORDER_OF_LIFE[before.state] ?? 0)) return undefined;
   const staysInDoubt = fate === 'in-doubt' && task.fate === 'in-doubt';
-  const hasLimit = task.assignment?.template.outline.timeLimitMs !== undefined;
+  const isTimed = outline?.timeLimitMs !== undefined || readiness !== undefined;
   // A running task from a store of format 1 has only the time of its last change.
   const ranAtMs = before.reached === 'running' ? before.sinceMs : state === 'running' ? nowMs : undefined;
   const status: TaskStatus = {
     state,
     mesosState,
     health,
+    readiness,
     reason: report.reason,
     message: report.message,
     sinceMs: staysInDoubt ? before.sinceMs : nowMs,
-    runningSinceMs: before.runningSinceMs ?? (hasLimit ? ranAtMs : undefined),
+    runningSinceMs: before.runningSinceMs ?? (isTimed ? ranAtMs : undefined),
     reached: furthestReached(before.reached, state, report),
     stop: before.stop,
     givenUp: before.givenUp && fate !== 'live',
