@@ -37,6 +37,15 @@ export function remarkOn({
   return state === 'running' && !stopCause ? undefined : (message ?? reason);
 }
 
+/** What a running task's readiness check says, if it has one. */
+export function readinessText({
+  readiness,
+  readinessFault,
+}: Pick<TaskView, 'readiness' | 'readinessFault'>): string | undefined {
+  if (readiness === 'failing') return `failing: ${readinessFault ?? 'no answer'}`;
+  return readiness;
+}
+
 /** A rollout goes on only once its service is no longer stopped, and no longer waits for its parents. */
 export function isRolloutPutOff({ rollout, status, awaiting }: JobView): boolean {
   if (awaiting) return true;

@@ -3,6 +3,7 @@ export { decodeEvent } from './wire/decode-event.js';
 export { encodeCall } from './wire/encode-call.js';
 export { maintenanceWindow } from './wire/events.js';
 export type {
+  CheckResult,
   InverseOffer,
   MaintenanceWindow,
   MesosTaskState,

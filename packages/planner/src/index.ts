@@ -18,6 +18,8 @@ export type { Call, Step } from './records/step.js';
 export * from './records/stored.js';
 export { resetFrameworkWrites, restoreHoldWrites, setFrameworkIdWrites } from './recovery/repairs.js';
 export { causeInWords, isOverdue } from './tasks/causes.js';
+export type { Probe } from './tasks/probes.js';
+export { readinessOf } from './tasks/readiness.js';
 export { resourcesView } from './views/agents.js';
 export { taskView } from './views/tasks.js';
 export type * from './views/types.js';

@@ -1,9 +1,10 @@
-import type { SchedulerEvent, UpdateBatch, v1 } from '@paceline/mesos/codec';
+import type { CheckResult, SchedulerEvent, UpdateBatch, v1 } from '@paceline/mesos/codec';
 import type { BuiltBatch } from '@paceline/taskbuilder';
 import { commandsOf } from './commands/commands.js';
 import type { Commands } from './commands/types.js';
 import { startHousekeeping } from './events/housekeeping.js';
 import { Owners } from './events/owners.js';
+import { applyProbeResult } from './events/probe-results.js';
 import { settle } from './events/settle.js';
 import { endSubscription, handleEvent } from './events/subscription.js';
 import { applyUpdate, applyUpdates } from './events/updates.js';
@@ -19,6 +20,7 @@ import type { SchedulerRecord, StoredState } from './records/stored.js';
 import { Timers } from './records/timers.js';
 import { load } from './recovery/load.js';
 import { Exposure } from './secrets/exposure.js';
+import type { Probe } from './tasks/probes.js';
 import type { Views } from './views/types.js';
 import { viewsOf } from './views/views.js';
 import { reconcileDirty } from './workloads/instances.js';
@@ -95,7 +97,14 @@ export class Planner {
     if (!controls.subscription) return atMs;
     const killAtMs = controls.mayKill ? tasks.kills.nextDueAtMs : Infinity;
     const expiryAtMs = cluster.pool.nextDueAtMs + placement.extraHoldMs;
-    return Math.min(atMs, killAtMs, expiryAtMs, offers.demand.nextDueAtMs, tasks.reconciler.nextDueAtMs);
+    return Math.min(
+      atMs,
+      killAtMs,
+      this.#owners.probes.nextDueAtMs,
+      expiryAtMs,
+      offers.demand.nextDueAtMs,
+      tasks.reconciler.nextDueAtMs,
+    );
   }
 
   /** The first time never jumps. The second is the wall clock's, which can. */
@@ -189,6 +198,15 @@ export class Planner {
   finishBuild(build: Build, result: BuiltBatch | undefined): void {
     reconcileDirty(this.#owners);
     this.#owners.launches.finishBuild(build, result);
+  }
+
+  /** Without a subscription, a task may have ended unheard, and its port may be another's. */
+  takeProbes(): Probe[] {
+    return this.#owners.controls.subscription ? this.#owners.probes.take() : [];
+  }
+
+  finishProbe(probe: Probe, result: CheckResult): void {
+    applyProbeResult(this.#owners, probe, result);
   }
 
   takeStep(): Step {

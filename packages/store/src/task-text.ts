@@ -19,6 +19,7 @@ type StatusFields = [
   stop?: NonNullable<TaskStatus['stop']> | null,
   givenUp?: true | null,
   runningSinceMs?: number | null,
+  readiness?: NonNullable<TaskStatus['readiness']> | null,
 ];
 
 /** Stands for `count` numbers that count up from `from`. */
@@ -57,6 +58,7 @@ export function encodeStatus(status: TaskStatus): string {
     status.stop ?? null,
     status.givenUp || null,
     status.runningSinceMs ?? null,
+    status.readiness ?? null,
   ];
   while (fields.at(-1) === null) fields.pop();
   return JSON.stringify(fields);
@@ -78,13 +80,13 @@ export function statusDecoder(ended: boolean): (text: string) => TaskStatus {
 }
 
 function decodeStatus(text: string, ended: boolean): TaskStatus {
-  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp, runningSinceMs] = JSON.parse(
-    text,
-  ) as StatusFields;
+  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp, runningSinceMs, readiness] =
+    JSON.parse(text) as StatusFields;
   return {
     state,
     mesosState: mesosState ?? undefined,
     health,
+    readiness: readiness ?? undefined,
     reason: reason ?? undefined,
     message: message ?? undefined,
     sinceMs,

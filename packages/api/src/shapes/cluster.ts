@@ -4,7 +4,7 @@ import { FLEET_STATUSES } from '@paceline/fleet';
 import { z } from 'zod';
 import { JOB_CONDITIONS, type JobCondition } from '../vocabulary.js';
 import { count, list, named, time } from './common.js';
-import { failure, type JobSummary } from './jobs.js';
+import { failure, type JobSummary, type TaskView } from './jobs.js';
 import { searchQuery, someEntries, someOf } from './requests.js';
 
 const texts = z.record(z.string(), z.string());
@@ -190,7 +190,8 @@ export type Access = Status['access'];
 
 /** The `data` of a server-sent event, whose name is the `type`. */
 export type ApiEvent =
-  | ({ type: 'task'; job: string | undefined; mesosMessage: string | undefined } & TaskEvent)
+  | ({ type: 'task'; job: string | undefined; mesosMessage: string | undefined } & TaskEvent &
+      Pick<TaskView, 'readiness' | 'readinessFault'>)
   | { type: 'job'; job: string; status: JobSummary['status'] | 'deleted'; condition: JobCondition; version: number }
   | { type: 'host'; cause: string; agentId: string; hostname: string; available: ResourcesView }
   | { type: 'subscription'; state: 'subscribed' | 'resubscribed'; frameworkId: string }

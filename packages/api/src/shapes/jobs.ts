@@ -50,7 +50,7 @@ export const jobSummary = named('JobSummary', {
       backingOff: count.describe('The part of `pending` that waits after a failure.'),
       starting: count,
       running: count,
-      ready: count.describe('Running, and passing the health check if there is one.'),
+      ready: count.describe('Running, and passing whichever of the health and readiness checks it has.'),
       healthy: count.describe('Passing a health check.'),
       stopping: count,
       unreachable: count,
@@ -166,6 +166,8 @@ export const task = named('Task', {
   state: z.enum(TASK_STATES),
   mesosState: z.string().optional(),
   health: z.enum(['healthy', 'unhealthy', 'unknown']),
+  readiness: z.enum(['pending', 'passing', 'failing']).optional().describe('Of a running task with a readiness check.'),
+  readinessFault: z.string().optional().describe('What a failing check last got, such as `status 503`.'),
   reason: z.string().optional(),
   message: z
     .string()

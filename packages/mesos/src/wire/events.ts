@@ -4,6 +4,10 @@ export type MesosTaskState = keyof typeof v1.TaskState;
 export type StatusSource = keyof typeof v1.TaskStatus.Source;
 export type StatusReason = keyof typeof v1.TaskStatus.Reason;
 
+/** What `TaskInfo.check` last found. It is `empty` before the first check, after a timeout, and once a kill has begun. */
+export type CheckResult =
+  'empty' | { readonly exitCode: number } | { readonly statusCode: number } | { readonly connected: boolean };
+
 /** What an update says of its task. What Mesos left out, or sent a value for that we do not know, is undefined. */
 export interface StatusReport {
   readonly state: MesosTaskState | undefined;
@@ -11,6 +15,8 @@ export interface StatusReport {
   readonly reason: StatusReason | undefined;
   readonly message: string | undefined;
   readonly healthy: boolean | undefined;
+  /** Only the updates of a task with a check have it, and not all of those. */
+  readonly check?: CheckResult | undefined;
   /** It has a uuid, so it comes from the task's agent, which repeats it until it is acknowledged. */
   readonly needsAck: boolean;
 }

@@ -20,6 +20,7 @@ import { Reconciliation } from '../recovery/reconciliation.js';
 import { Restore } from '../recovery/restore.js';
 import { Strays } from '../recovery/strays.js';
 import { SecretTable } from '../secrets/secret-table.js';
+import { Probes } from '../tasks/probes.js';
 import { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { TasksByAgent } from '../tasks/tasks-by-agent.js';
@@ -46,6 +47,7 @@ export class Owners {
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly tasksByAgent: TasksByAgent = new TasksByAgent(this);
+  readonly probes: Probes;
   readonly secrets: SecretTable;
   readonly placement: Placement;
   readonly portRotations: PortRotations;
@@ -76,6 +78,7 @@ export class Owners {
     this.pools = new PoolTree(context, stored.pools);
     this.jobs = new JobTable(context, this.pools);
     this.tasks = new TaskTable(context, this.cluster, this.pools, this.jobs, () => this.placement.work);
+    this.probes = new Probes(context);
     this.secrets = new SecretTable(this, stored.secrets);
     this.placement = new Placement(this);
     this.portRotations = new PortRotations(context, this.tasks, stored.jobs.length > 0);

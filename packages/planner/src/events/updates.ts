@@ -1,5 +1,6 @@
 import type { Fate } from '@paceline/core';
 import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
+import { isCheckedByMesos } from '@paceline/taskbuilder';
 import type { TaskStatus } from '../records/stored.js';
 import { causeInWords } from '../tasks/causes.js';
 import { failedStartOf } from '../tasks/failed-start.js';
@@ -61,7 +62,14 @@ function applyReport(owners: Owners, task: Task, report: StatusReport): void {
   // "I do not know it" is the one answer that does not show that the ACCEPT landed.
   if (task.launchId !== undefined && (fate === 'live' || reason !== 'REASON_RECONCILIATION'))
     launches.settle(task.launchId);
+  if (report.check) noteCheck(owners, task);
   if (status) changeTask(owners, task, status, fate);
+}
+
+/** Only its check tells the readers of an update whether the result is a pass. */
+function noteCheck({ context }: Owners, { taskId, assignment }: Task): void {
+  const outline = assignment?.template.outline;
+  if (outline?.readiness && isCheckedByMesos(outline)) context.step.readinessChecks.set(taskId, outline.readiness);
 }
 
 function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate): void {
@@ -73,6 +81,7 @@ function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate):
   if (fate === 'in-doubt') doubts.watch(task);
   else if (wasInDoubt) doubts.forget(task);
   if (wasInDoubt && fate === 'live') takeBack(owners, task, before.givenUp);
+  if (status.readiness) owners.probes.watch(task);
   if (status.reached === 'running' && before.reached !== 'running') {
     controls.protection.recordGoodStart();
     noteStarted(task);

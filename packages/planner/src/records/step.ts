@@ -1,4 +1,5 @@
 import type { SchedulerCall, UpdateBatch } from '@paceline/mesos/codec';
+import type { ReadinessSpec } from '@paceline/taskbuilder';
 import type { Notice, WarningCode } from './notices.js';
 import type { TaskStatus, Write } from './stored.js';
 
@@ -28,6 +29,8 @@ export interface Step {
   readonly updates: readonly UpdateBatch[];
   /** By task id: the ends among them of which we know more than Mesos says. */
   readonly explainedEnds: ReadonlyMap<string, TaskStatus>;
+  /** By task id: the checks whose results are among them. */
+  readonly readinessChecks: ReadonlyMap<string, ReadinessSpec>;
   readonly notices: readonly Notice[];
 }
 
@@ -37,6 +40,7 @@ export class PendingStep {
   calls: Call[] = [];
   updates: UpdateBatch[] = [];
   explainedEnds = new Map<string, TaskStatus>();
+  readinessChecks = new Map<string, ReadinessSpec>();
   notices: Notice[] = [];
   /** They go last, so that nothing written before them brings the removed rows back. */
   removals: Write[] = [];
@@ -54,11 +58,12 @@ export class PendingStep {
 
   /** The owners hand in `changed` only now, so a record that changed many times is written once. */
   take(changed: readonly Write[], last: readonly Write[]): Step {
-    const { calls, updates, explainedEnds, notices } = this;
+    const { calls, updates, explainedEnds, readinessChecks, notices } = this;
     const writes = this.writes.concat(changed, this.removals, last);
     [this.writes, this.calls, this.updates, this.notices, this.removals] = [[], [], [], [], []];
     this.explainedEnds = new Map();
+    this.readinessChecks = new Map();
     this.launchedTasks = this.updateCount = 0;
-    return { writes, calls, updates, explainedEnds, notices };
+    return { writes, calls, updates, explainedEnds, readinessChecks, notices };
   }
 }

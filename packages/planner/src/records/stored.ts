@@ -260,17 +260,26 @@ export type StopCause =
   | 'gang'
   | 'restarted';
 
+/** What a task's readiness check last found. It is `pending` until the first result. */
+export interface Readiness {
+  readonly state: 'pending' | 'passing' | 'failing';
+  /** Of one that is failing, such as "status 503". */
+  readonly fault?: string | undefined;
+}
+
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */
 export interface TaskStatus {
   readonly state: TaskState;
   /** Undefined until Mesos has said something. */
   readonly mesosState: MesosTaskState | undefined;
   readonly health: Health;
+  /** Only a task with a readiness check has it, from its first update on. */
+  readonly readiness?: Readiness | undefined;
   readonly reason: string | undefined;
   readonly message: string | undefined;
-  /** When the state or health last changed. */
+  /** When the state or health last changed, or the readiness check began or ceased to pass. */
   readonly sinceMs: number;
-  /** When it began to run. Only a task with a time limit has it. */
+  /** When it began to run. Only a task with a time limit or a readiness check has it. */
   readonly runningSinceMs?: number | undefined;
   /** The furthest that the task is known to have come. */
   readonly reached: 'master' | 'agent' | 'running';

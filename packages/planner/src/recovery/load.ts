@@ -6,6 +6,7 @@ import { Version } from '../jobs/version.js';
 import { required } from '../records/assert.js';
 import type { Sliced } from '../records/slices.js';
 import type { StoredState, TaskRecord } from '../records/stored.js';
+import type { Probes } from '../tasks/probes.js';
 import { originOf, Task, type Assignment } from '../tasks/task.js';
 import { withOldTasks } from '../workloads/held-back.js';
 import type { JobReviewer } from '../workloads/job-reviewer.js';
@@ -20,6 +21,7 @@ import { pullBackFleetTime, pullBackJobTimes, pullBackTaskTimes, pulledBackVersi
 type Needs = WorkloadNeeds & {
   readonly cluster: Cluster;
   readonly doubts: Doubts;
+  readonly probes: Probes;
   readonly reviewer: JobReviewer;
   readonly sweeps: Sweeps;
 };
@@ -118,6 +120,7 @@ function loadTask(needs: Needs, record: TaskRecord, previous: Task | undefined):
   if (task.status.reached === 'running') {
     noteStarted(task);
     watchTimeLimit(context, task);
+    if (task.status.readiness) needs.probes.watch(task);
   }
   return task;
 }

@@ -13,6 +13,7 @@ export function launchedStatus(nowMs: number): TaskStatus {
     state: 'launched',
     mesosState: undefined,
     health: 'unknown',
+    readiness: undefined,
     reason: undefined,
     message: undefined,
     sinceMs: nowMs,
@@ -135,7 +136,7 @@ export class Task implements TaskLaunch {
     return !this.status.stop && !this.status.givenUp;
   }
 
-  /** Fit to serve: running, healthy if it is checked, and not on its way out. */
+  /** Fit to serve: running, passing whichever checks it has, and not on its way out. */
   get isReady(): boolean {
     return this.status.state === 'running' && this.#isFit;
   }
@@ -146,7 +147,8 @@ export class Task implements TaskLaunch {
   }
 
   get #isFit(): boolean {
-    const { health, stop } = this.status;
+    const { health, readiness, stop } = this.status;
+    if (readiness && readiness.state !== 'passing') return false;
     return !stop && (health === 'healthy' || !this.assignment?.template.outline.healthCheck);
   }
 

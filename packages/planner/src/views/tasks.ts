@@ -26,6 +26,8 @@ export function taskView(record: TaskRecord): TaskView {
     mesosState,
     // Nobody has checked it since the master lost sight of it.
     health: state === 'lost' || state === 'unreachable' ? 'unknown' : health,
+    ...(status.readiness &&
+      state === 'running' && { readiness: status.readiness.state, readinessFault: status.readiness.fault }),
     reason,
     message: messageOf(status),
     mesosMessage: status.message,

@@ -19,6 +19,7 @@ import { explainTemplate } from './schedules.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { capReasons } from './why-pools.js';
 import { preemptionReasons, victimRemarks } from './why-preemption.js';
+import { readinessReasons } from './why-readiness.js';
 import { rolloutReasons } from './why-rollouts.js';
 import { describeFailure } from './wording.js';
 
@@ -70,6 +71,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...preemptionReasons(owners, job, all[0]),
     ...doubtReasons(owners, job),
     ...executorReasons(owners, job),
+    ...readinessReasons(ofJob),
   ];
   const remarks = [
     ...drainRemarks(owners, job),

@@ -6,15 +6,14 @@ import type { Task } from '../tasks/task.js';
 import { byWorth, isOwnFault, needsTask, reasonToStop, stop } from './common.js';
 import type { Intent, Situation, Stop, Workload } from './workload.js';
 
-/** A task that has been unhealthy for less than this may well recover. */
+/** A task that has been failing a check for less than this may well recover. */
 const FLAP_MS = 30_000;
 
 /** Until when an outdated task is worth keeping while its replacement starts. */
 export function sparedUntilMs(job: Job, { isReady, wasReadyAtLastSight, status }: Task): number {
   if (isReady || wasReadyAtLastSight) return Infinity;
-  return status.state === 'running' && status.health === 'unhealthy' && !job.isRollingBack
-    ? status.sinceMs + FLAP_MS
-    : -Infinity;
+  const isAiling = status.health === 'unhealthy' || status.readiness?.state === 'failing';
+  return status.state === 'running' && isAiling && !job.isRollingBack ? status.sinceMs + FLAP_MS : -Infinity;
 }
 
 /** Why an outdated task is stopped. */

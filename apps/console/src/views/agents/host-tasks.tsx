@@ -5,6 +5,7 @@ import { setQuery, type Route } from '../../data/route.js';
 import { Choice } from '../../ui/choice.js';
 import { LogsLink } from '../../ui/logs-link.js';
 import { Badge, JobLink, Section, Time } from '../../ui/parts.js';
+import { ReadinessBadge } from '../../ui/readiness-badge.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 
 const SELECTIONS = { '': 'Live tasks', ended: 'Ended tasks', all: 'All tasks' };
@@ -57,10 +58,12 @@ export function HostTasks(props: { hostname: string; agents: readonly AgentView[
   );
 }
 
-function State({ task: { state, health, ended } }: { task: TaskView }): VNode {
+function State({ task }: { task: TaskView }): VNode {
+  const { state, health, ended } = task;
   return (
     <>
       <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
+      <ReadinessBadge task={task} />
     </>
   );
 }

@@ -8,6 +8,7 @@ import { Choice } from '../../ui/choice.js';
 import { Filter } from '../../ui/filter.js';
 import { LogsLink } from '../../ui/logs-link.js';
 import { Badge, HostLink, Time } from '../../ui/parts.js';
+import { ReadinessBadge } from '../../ui/readiness-badge.js';
 import { PagedTable } from '../../ui/table.js';
 import { Restart } from './actions.js';
 
@@ -84,13 +85,15 @@ function NoLiveTask({ job, instance }: { job: JobView; instance: number | undefi
   );
 }
 
-function Instance({ task: { taskId, instance, state, health, ended } }: { task: TaskView }): VNode {
+function Instance({ task }: { task: TaskView }): VNode {
+  const { taskId, instance, state, health, ended } = task;
   return (
     <>
       <b class="instance" title={taskId}>
         {instance}
       </b>{' '}
       <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
+      <ReadinessBadge task={task} />
     </>
   );
 }

@@ -4,6 +4,7 @@ import {
   addressOf,
   EVENT_ID,
   EVENT_TYPES,
+  readinessText,
   remarkOn,
   startMsOf,
   type ApiEvent,
@@ -131,7 +132,9 @@ function eventText(event: ApiEvent): string {
       const { taskId, state = 'unknown', health, hostname } = event;
       const message = remarkOn(event);
       const where = hostname === undefined ? '' : ` on ${hostname}`;
-      return `${taskId} ${state}${health === 'unknown' ? '' : `, ${health}`}${where}${message ? `: ${message}` : ''}`;
+      const readiness = readinessText(event);
+      const checks = `${health === 'unknown' ? '' : `, ${health}`}${readiness ? `, readiness ${readiness}` : ''}`;
+      return `${taskId} ${state}${checks}${where}${message ? `: ${message}` : ''}`;
     }
     case 'job':
       return `${event.job} ${event.status}, version ${event.version}${event.condition === 'well' ? '' : `: ${event.condition}`}`;

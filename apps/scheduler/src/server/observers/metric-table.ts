@@ -210,7 +210,9 @@ export const METRICS: Readonly<Record<string, Metric>> = {
   ]),
 
   job_instances_wanted: byJob('Instances that the job should have.', (job) => [job.instances]),
-  job_instances_ready: byJob('Instances that run, and pass their health check.', (job) => [job.counts.ready]),
+  job_instances_ready: byJob('Instances that run, and pass their health and readiness checks.', (job) => [
+    job.counts.ready,
+  ]),
   job_instances_pending: byJob('Instances that wait for room, or after a failure.', (job) => [job.counts.pending]),
   job_restarts_total: byJob('Times that an instance was tried again after a failure.', (job) => [job.restarts]),
   job_condition: byJob("Always 1. Its label has the job's condition.", (job) => [job.condition, 1], 'condition'),

@@ -11,7 +11,7 @@ export type Announcement = Extract<Notice, { type: EventType }> | Extract<ApiEve
 
 /** Events of one type that happened together. */
 export type Happened =
-  | { readonly type: 'task'; readonly items: UpdateBatch; readonly explainedEnds: Step['explainedEnds'] }
+  | ({ readonly type: 'task'; readonly items: UpdateBatch } & Pick<Step, 'explainedEnds' | 'readinessChecks'>)
   | { readonly type: Announcement['type']; readonly items: readonly Announcement[] };
 
 /** Its events have the numbers from `first` to `last`. */
@@ -138,7 +138,7 @@ function bytesOf(happened: Happened): number {
   const { bytes, reports } = happened.items;
   let total = bytes.length + reports.length * BYTES.update;
   // The batches of a step share these.
-  total += Math.min(reports.length, happened.explainedEnds.size) * BYTES.explainedEnd;
+  total += Math.min(reports.length, happened.explainedEnds.size + happened.readinessChecks.size) * BYTES.explainedEnd;
   // Updates that say the same share one report, and mostly follow one another.
   let counted: StatusReport | undefined;
   for (const report of reports) {

@@ -58,9 +58,9 @@ export class EventFeed {
     else void this.#catchUp(reader, { types, job }, start.after, inTurn);
   }
 
-  publishStep({ updates, explainedEnds, notices }: CommittedStep): void {
+  publishStep({ updates, explainedEnds, readinessChecks, notices }: CommittedStep): void {
     this.#publish([
-      ...updates.map((items) => ({ type: 'task', items, explainedEnds }) as const),
+      ...updates.map((items) => ({ type: 'task', items, explainedEnds, readinessChecks }) as const),
       ...NOTICE_TYPES.map((type) => ({
         type,
         items: notices.filter((notice) => notice.type === type) as Announcement[],

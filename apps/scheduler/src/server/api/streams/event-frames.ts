@@ -1,8 +1,9 @@
 // Makes events of what the buffer keeps. An event that nobody wants is never built.
-import type { ApiEvent, EventType } from '@paceline/api';
+import type { ApiEvent, EventType, TaskView } from '@paceline/api';
 import { taskEvent } from '@paceline/core';
-import { causeInWords, resourcesView, type Views } from '@paceline/planner';
-import { parseTaskId } from '@paceline/taskbuilder';
+import type { StatusUpdate } from '@paceline/mesos/codec';
+import { causeInWords, readinessOf, resourcesView, type Views } from '@paceline/planner';
+import { parseTaskId, type ReadinessSpec } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { Announcement, Entry, EventBuffer } from './event-buffer.js';
 import { frame } from './reader.js';
@@ -56,6 +57,7 @@ function eventIn(
         job,
         ...taskEvent(update, hostname, entry.atMs),
         mesosMessage: update.message,
+        ...readinessIn(update, entry.readinessChecks.get(update.taskId)),
       } as const;
       const end = entry.explainedEnds.get(update.taskId);
       return end && end.mesosState === update.state
@@ -69,4 +71,15 @@ function eventIn(
     job: item.type === 'job' ? item.job : undefined,
     build: () => (item.type === 'host' ? { ...item, available: resourcesView(item.available) } : { ...item }),
   };
+}
+
+function readinessIn(
+  { state, reason, check: result }: StatusUpdate,
+  check: ReadinessSpec | undefined,
+): Pick<TaskView, 'readiness' | 'readinessFault'> | undefined {
+  if (!check || !result || state !== 'TASK_RUNNING') return undefined;
+  // In any other update, an empty result may be one from before the first check.
+  if (result === 'empty' && reason !== 'REASON_TASK_CHECK_STATUS_UPDATED') return undefined;
+  const readiness = readinessOf(result, check);
+  return { readiness: readiness.state, readinessFault: readiness.fault };
 }
