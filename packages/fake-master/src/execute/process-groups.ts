@@ -22,6 +22,8 @@ export type Signaller = (signal: NodeJS.Signals) => void;
 export interface StartOptions extends SpawnOptions {
   /** How long the other processes may outlive the first. Default 0. */
   readonly lingerMs?: number;
+  /** Whether SIGTERM reaches only the first process. */
+  readonly termsLeaderOnly?: boolean;
   readonly onStart?: (pid: number) => void;
 }
 
@@ -43,7 +45,7 @@ export class ProcessGroups {
   start(
     file: string,
     args: string[],
-    { lingerMs = 0, onStart, ...options }: StartOptions,
+    { lingerMs = 0, termsLeaderOnly = false, onStart, ...options }: StartOptions,
     onExit: (exit: Exit, error?: Error) => void,
   ): Signaller {
     const leader = spawn(file, args, { ...options, detached: true });
@@ -57,6 +59,10 @@ export class ProcessGroups {
     const signal: Signaller = (name) => {
       if (!this.#destroyers.has(leader)) return;
       tree = processTree(pid, tree);
+      if (termsLeaderOnly && name === 'SIGTERM') {
+        leader.kill(name);
+        return;
+      }
       send(-pid, name);
       for (const member of tree) if (member.group !== pid) send(member.pid, name);
     };

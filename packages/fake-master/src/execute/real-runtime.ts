@@ -1,15 +1,26 @@
 // Runs tasks as processes of this machine, as the user who started the master, with no isolation.
 import type { SpawnOptions } from 'node:child_process';
-import { appendFileSync, closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
 import type { v1 } from '@paceline/mesos/codec';
 import { systemClock, type Cancel } from '../clock.js';
-import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from '../tasks/runtime.js';
+import type {
+  ExecutorAddress,
+  Exit,
+  Launch,
+  ParentContainer,
+  Probe,
+  ProbeResult,
+  Process,
+  Program,
+  Runtime,
+} from '../tasks/runtime.js';
 import { isSecret } from '../tasks/secrets.js';
 import { sent, type CommandInfo } from '../wire/messages.js';
 import { probeHttp, probeTcp } from './network-probes.js';
 import { ProcessGroups, type Signaller, type StartOptions } from './process-groups.js';
-import { Sandboxes } from './sandboxes.js';
+import { leavesSandbox, linkParentVolumes, writeSecretFiles } from './sandbox-volumes.js';
+import { Sandboxes, type Sandbox } from './sandboxes.js';
 import { hasUser } from './users.js';
 
 /** A real executor takes a while to come up, and a task can be killed meanwhile. */
@@ -27,11 +38,16 @@ export class RealRuntime implements Runtime {
     return hasUser(name);
   }
 
-  prepare(launch: Launch): Program {
+  startParent({ agent, frameworkId, executorId }: ExecutorAddress): ParentContainer {
+    const parent = this.sandboxes.createParent(agent.id, frameworkId, executorId);
+    return { prepare: (launch) => this.prepare(launch, parent), end: () => this.sandboxes.end(parent) };
+  }
+
+  prepare(launch: Launch, parent?: Sandbox): Program {
     return {
       startDelayMs: START_DELAY_MS,
       launchError: launchProblem(launch),
-      start: (onExit) => this.#start(launch, onExit),
+      start: (onExit) => this.#start(launch, parent, onExit),
     };
   }
 
@@ -41,23 +57,20 @@ export class RealRuntime implements Runtime {
     await this.#groups.close();
   }
 
-  #start({ agent, frameworkId, executorId, command, secrets }: Launch, onExit: (exit: Exit) => void): Process {
-    const sandbox = this.sandboxes.create(agent.id, frameworkId, executorId);
+  #start(launch: Launch, parent: Sandbox | undefined, onExit: (exit: Exit) => void): Process {
+    const { agent, frameworkId, executorId, role, info, command, secrets } = launch;
+    const sandbox = parent
+      ? this.sandboxes.createNested(parent, info.task_id.value)
+      : this.sandboxes.create(agent.id, frameworkId, executorId);
     const cwd = sandbox.folder;
-    for (const [path, bytes] of secrets.files) {
-      mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      writeFileSync(join(cwd, path), bytes, { mode: 0o400 });
-    }
+    writeSecretFiles(cwd, secrets.files);
+    if (parent) linkParentVolumes(cwd, parent.folder, info);
     const env = {
       PATH: process.env.PATH,
       HOME: cwd,
-      LIBPROCESS_IP: agent.ip,
-      MESOS_AGENT_ENDPOINT: `${agent.ip}:${agent.port}`,
-      MESOS_DIRECTORY: cwd,
       MESOS_SANDBOX: cwd,
-      MESOS_FRAMEWORK_ID: frameworkId,
-      MESOS_EXECUTOR_ID: executorId,
-      MESOS_SLAVE_ID: agent.id,
+      MESOS_ALLOCATION_ROLE: role,
+      ...(parent ? { MESOS_CONTAINER_IP: agent.ip } : executorVariables(launch, cwd)),
       ...Object.fromEntries(secrets.variables),
       ...valuesOf(command?.environment?.variables?.filter((variable) => !isSecret(variable))),
     };
@@ -66,13 +79,14 @@ export class RealRuntime implements Runtime {
       cwd,
       env,
       stdio: ['ignore', ...outputs],
-      lingerMs: EXECUTOR_LINGER_MS,
+      // An agent signals only the first process of a nested container, and destroys the container when that exits.
+      ...(parent ? { termsLeaderOnly: true } : { lingerMs: EXECUTOR_LINGER_MS }),
       onStart: (pid) => (sandbox.pid = pid),
     };
     try {
       const signal = this.#run(command ?? {}, options, (exit, error) => {
         if (error) appendFileSync(join(cwd, 'stderr'), `Failed to execute command: ${error.message}\n`);
-        this.sandboxes.end(sandbox);
+        if (!parent) this.sandboxes.end(sandbox);
         onExit(exit);
       });
       return { signal, probe: (probe, done) => this.#probe(probe, { cwd, env }, done) };
@@ -99,7 +113,7 @@ export class RealRuntime implements Runtime {
       .then((result) => {
         cancelTimeout();
         this.#probes.delete(stop);
-        if (isWanted) done(result);
+        if (isWanted) done(stop.signal.aborted ? { passed: false, isTimedOut: true } : result);
       });
     return () => {
       isWanted = false;
@@ -121,6 +135,18 @@ export class RealRuntime implements Runtime {
   }
 }
 
+/** What an agent gives an executor, and the command executor passes on. A nested container has none of them. */
+function executorVariables({ agent, frameworkId, executorId }: ExecutorAddress, folder: string): NodeJS.ProcessEnv {
+  return {
+    LIBPROCESS_IP: agent.ip,
+    MESOS_AGENT_ENDPOINT: `${agent.ip}:${agent.port}`,
+    MESOS_DIRECTORY: folder,
+    MESOS_FRAMEWORK_ID: frameworkId,
+    MESOS_EXECUTOR_ID: executorId,
+    MESOS_SLAVE_ID: agent.id,
+  };
+}
+
 function valuesOf(variables: v1.Environment.Variable.$Properties[] | null | undefined): Record<string, string> {
   return Object.fromEntries((variables ?? []).map(({ name, value }) => [name, value ?? '']));
 }
@@ -130,7 +156,7 @@ function launchProblem({ info, command, secrets }: Launch): string | undefined {
   const container = info.container ?? info.executor?.container;
   if (container?.docker ?? container?.mesos?.image) return 'the fake master does not run container images';
   if (command?.uris?.length) return 'the fake master does not fetch URIs';
-  if ([...secrets.files.keys()].some((path) => isAbsolute(path) || path.split('/').includes('..'))) {
+  if ([...secrets.files.keys()].some(leavesSandbox)) {
     return 'the fake master puts secret files only in the sandbox';
   }
   return command && sent(command, 'value') !== undefined ? undefined : 'the command has no value';

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
@@ -10,6 +10,8 @@ export interface Sandbox {
   readonly folder: string;
   /** Of its first process, once that has started. */
   pid?: number;
+  /** Of a default executor: the sandboxes of its tasks, by task id. */
+  members?: Map<string, Sandbox>;
 }
 
 function keyOf(agentId: string, frameworkId: string, executorId: string): string {
@@ -27,6 +29,24 @@ export class Sandboxes {
     const sandbox = { key: keyOf(agentId, frameworkId, executorId), folder: join(this.root, String(++this.#count)) };
     mkdirSync(sandbox.folder);
     this.#latest.set(sandbox.key, sandbox);
+    return sandbox;
+  }
+
+  createParent(agentId: string, frameworkId: string, executorId: string): Sandbox {
+    const parent = this.create(agentId, frameworkId, executorId);
+    mkdirSync(join(parent.folder, 'tasks'));
+    for (const name of ['stdout', 'stderr']) writeFileSync(join(parent.folder, name), '');
+    return parent;
+  }
+
+  /** It is `containers/ID` in its parent, with the link `tasks/TASK`, and is removed with its parent. */
+  createNested(parent: Sandbox, taskId: string): Sandbox {
+    const sandbox = { key: parent.key, folder: join(parent.folder, 'containers', String(++this.#count)) };
+    const link = join(parent.folder, 'tasks', taskId);
+    mkdirSync(sandbox.folder, { recursive: true });
+    rmSync(link, { force: true });
+    symlinkSync(sandbox.folder, link);
+    (parent.members ??= new Map()).set(taskId, sandbox);
     return sandbox;
   }
 

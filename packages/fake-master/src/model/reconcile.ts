@@ -1,5 +1,6 @@
 // KILL and RECONCILE.
 import type { v1 } from '@paceline/mesos/codec';
+import { DEFAULT_GRACE_MS } from '../tasks/task-executor.js';
 import { durationMs, isTerminal, Reason, State, timeInfo, type TaskStatus } from '../wire/messages.js';
 import type { Cluster } from './cluster.js';
 import type { Framework } from './framework.js';
@@ -18,6 +19,11 @@ export function kill(cluster: Cluster, framework: Framework, call: v1.scheduler.
 
 export function killOnAgent(task: Task, graceMs?: number): void {
   if (!isTerminal(task.state)) task.execution?.kill(graceMs, task.agent.drain?.maxGraceMs);
+}
+
+/** A default executor that is shut down does not look at its tasks' kill policies. */
+export function shutDownTask(task: Task): void {
+  killOnAgent(task, task.executor?.builtIn ? DEFAULT_GRACE_MS : undefined);
 }
 
 export function reconcile(cluster: Cluster, framework: Framework, asked: readonly Asked[]): void {

@@ -1,5 +1,6 @@
 import { v1 } from '@paceline/mesos/codec';
 import type { Pool } from '../resources/pool.js';
+import type { DefaultExecutor } from '../tasks/default-executor.js';
 import type { Details, Execution } from '../tasks/task-executor.js';
 import { tasksOf } from '../validation/launch.js';
 import { encodeId } from '../wire/encode-id.js';
@@ -32,6 +33,8 @@ export interface Executor {
   readonly tasks: Set<Task>;
   /** Ends its own process, where it has one. */
   destroy: (() => void) | undefined;
+  /** Set once Mesos' own default executor has started as this one. */
+  builtIn: DefaultExecutor | undefined;
 }
 
 /** The operation that launched some tasks. They keep its bytes, which are a tenth of the size of its objects. */

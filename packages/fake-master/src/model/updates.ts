@@ -39,15 +39,6 @@ function enqueue(cluster: Cluster, task: Task, state: State, details: Details): 
     task.head = update;
     sendHead(cluster, task, wallMs);
   }
-  if (task.origin.isGroup && isTerminal(state)) onGroupMemberEnded(task);
-}
-
-/** A group lives and dies together, unless a member simply finishes. */
-function onGroupMemberEnded(task: Task): void {
-  if (task.state === State.TASK_FINISHED) return;
-  for (const other of task.executor?.tasks ?? []) {
-    if (other.origin === task.origin && !isTerminal(other.state)) other.execution?.kill();
-  }
 }
 
 /** Sends the oldest unacknowledged update, and starts its back-off afresh unless a wait is given. */

@@ -7,6 +7,17 @@ import type { Probe, ProbeResult } from './runtime.js';
 
 const MIN_INTERVAL_MS = 10;
 
+/** `empty` is what a check reports after a timeout. */
+export type CheckOutcome = 'pass' | 'fail' | 'empty';
+
+export const CHECK_RESULTS: Record<CheckOutcome, (isHttp: boolean) => ProbeResult> = {
+  pass: (isHttp) => ({ passed: true, code: isHttp ? 200 : 0 }),
+  fail: (isHttp) => ({ passed: false, code: isHttp ? 503 : 1 }),
+  empty: () => ({ passed: false, isTimedOut: true }),
+};
+
+type Target = Pick<Probe, 'command' | 'http' | 'tcp'>;
+
 /** The task that is checked. */
 export interface Subject {
   readonly clock: Timers;
@@ -41,7 +52,7 @@ abstract class Checker<Check extends Timing> {
     this.#cancelProbe?.();
   }
 
-  protected abstract target(): Omit<Probe, 'timeoutMs'>;
+  protected abstract target(): Target;
   protected abstract judge(result: ProbeResult): boolean;
 
   protected probeAfter(delayMs: number): void {
@@ -51,7 +62,11 @@ abstract class Checker<Check extends Timing> {
 
   #probe(): void {
     const { timeout_seconds, interval_seconds } = this.check;
-    const probe = { ...this.target(), timeoutMs: (timeout_seconds ?? 0) * 1000 || Infinity };
+    const probe = {
+      ...this.target(),
+      isHealthCheck: this instanceof HealthChecker,
+      timeoutMs: (timeout_seconds ?? 0) * 1000 || Infinity,
+    };
     this.#cancelProbe = this.subject.probe(probe, (result) => {
       if (this.judge(result)) this.probeAfter(Math.max(MIN_INTERVAL_MS, (interval_seconds ?? 0) * 1000));
     });
@@ -72,7 +87,7 @@ export class HealthChecker extends Checker<v1.HealthCheck.$Properties> {
     this.probeAfter(0);
   }
 
-  protected target(): Omit<Probe, 'timeoutMs'> {
+  protected target(): Target {
     const { command, http, tcp } = this.check;
     const type = healthCheckTypeOf(this.check);
     return type === HealthCheckType.COMMAND ? { command } : type === HealthCheckType.HTTP ? { http } : { tcp };
@@ -103,13 +118,20 @@ export class HealthChecker extends Checker<v1.HealthCheck.$Properties> {
 export class GeneralChecker extends Checker<v1.CheckInfo.$Properties> {
   #lastStatusText = JSON.stringify(checkStatusOf(this.check));
 
-  protected target(): Omit<Probe, 'timeoutMs'> {
+  /** Reports this result, and probes no more. `code` replaces the usual exit code or HTTP status. */
+  force(outcome: CheckOutcome, code?: number): void {
+    this.stop();
+    const result = CHECK_RESULTS[outcome](this.check.type === CheckType.HTTP);
+    this.judge({ ...result, code: code ?? result.code });
+  }
+
+  protected target(): Target {
     const { type, command, http, tcp } = this.check;
     return type === CheckType.COMMAND ? { command: command?.command } : type === CheckType.HTTP ? { http } : { tcp };
   }
 
   protected judge(result: ProbeResult): boolean {
-    const status = checkStatusOf(this.check, result);
+    const status = checkStatusOf(this.check, result.isTimedOut ? undefined : result);
     const text = JSON.stringify(status);
     if (text !== this.#lastStatusText) this.subject.noteCheck(status);
     this.#lastStatusText = text;

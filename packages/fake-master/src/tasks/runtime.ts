@@ -6,10 +6,14 @@ import type { TaskSecrets } from './secrets.js';
 
 export type Exit = { readonly code: number } | { readonly signal: NodeJS.Signals };
 
-export interface Launch {
+export interface ExecutorAddress {
   readonly frameworkId: string;
   readonly executorId: string;
   readonly agent: { readonly id: string; readonly hostname: string; readonly ip: string; readonly port: number };
+}
+
+export interface Launch extends ExecutorAddress {
+  readonly role: string;
   readonly info: TaskInfo;
   /** The task's, or its custom executor's. */
   readonly command: CommandInfo | undefined;
@@ -17,6 +21,8 @@ export interface Launch {
 }
 
 export interface Probe {
+  /** False for a general check. */
+  readonly isHealthCheck: boolean;
   readonly command?: CommandInfo | null | undefined;
   readonly http?: v1.HealthCheck.HTTPCheckInfo.$Properties | null | undefined;
   readonly tcp?: { readonly port: number } | null | undefined;
@@ -27,6 +33,8 @@ export interface ProbeResult {
   readonly passed: boolean;
   /** The command's exit code or the HTTP status, if it got that far. */
   readonly code?: number | undefined;
+  /** Set if the probe gave no result in time. */
+  readonly isTimedOut?: boolean | undefined;
 }
 
 export interface Process {
@@ -40,10 +48,18 @@ export interface Program {
   readonly launchError?: string | undefined;
   /** Set for a custom executor that runs its tasks' checks. Mesos runs none for it. */
   readonly executorRunsChecks?: boolean | undefined;
+  /** How long each update of a group's member takes to reach the agent. */
+  readonly updateDelayMs?: number | undefined;
   /** Set if it ends as soon as it starts, in which case it need not be started. */
   readonly instantExit?: Exit | undefined;
   /** `onExit` is never called before this returns. Throws if the launch fails. */
   start(onExit: (exit: Exit) => void): Process;
+}
+
+/** A default executor's container, which holds those of its tasks. */
+export interface ParentContainer {
+  prepare(launch: Launch): Program;
+  end(): void;
 }
 
 export interface Runtime {
@@ -51,4 +67,5 @@ export interface Runtime {
   readonly isSimulated: boolean;
   hasUser(name: string): boolean;
   prepare(launch: Launch): Program;
+  startParent(executor: ExecutorAddress): ParentContainer;
 }

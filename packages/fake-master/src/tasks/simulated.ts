@@ -1,6 +1,7 @@
 import type { Cancel, Timer, Timers } from '../clock.js';
 import type { CommandInfo, TaskInfo } from '../wire/messages.js';
-import type { Exit, Launch, Probe, ProbeResult, Process, Program, Runtime } from './runtime.js';
+import { CHECK_RESULTS, type CheckOutcome } from './checkers.js';
+import type { Exit, Launch, ParentContainer, Probe, ProbeResult, Process, Program, Runtime } from './runtime.js';
 import type { TaskSecrets } from './secrets.js';
 
 export interface SimulatedTask {
@@ -19,12 +20,16 @@ export interface Behaviour {
   readonly outcome?: 'finished' | 'failed' | 'launch-failed' | undefined;
   /** What its health check finds. */
   readonly healthy?: boolean | undefined;
+  /** What its `check` finds. */
+  readonly check?: CheckOutcome | undefined;
   /** Whether its custom executor runs its health check. Default false. */
   readonly executorRunsChecks?: boolean | undefined;
   /** How long it is staging. */
   readonly startDelayMs?: number | undefined;
   /** How long it takes to obey SIGTERM. */
   readonly stopDelayMs?: number | undefined;
+  /** For a member of a task group: how late each of its updates is, so that those of other members overtake them. */
+  readonly updateDelayMs?: number | undefined;
 }
 
 interface Script {
@@ -88,6 +93,10 @@ export class SimulatedRuntime implements Runtime {
     return !this.#missingUsers.includes(name);
   }
 
+  startParent(): ParentContainer {
+    return { prepare: (launch) => this.prepare(launch), end: () => undefined };
+  }
+
   prepare({ agent, info, command, secrets }: Launch): Program {
     const script = readScript(command);
     const behaviour = this.#behaviour?.({
@@ -106,6 +115,7 @@ class SimulatedProgram implements Program {
   readonly startDelayMs: number;
   readonly launchError: string | undefined;
   readonly executorRunsChecks: boolean | undefined;
+  readonly updateDelayMs: number | undefined;
   readonly instantExit: Exit | undefined;
   readonly #clock: Timers;
   readonly #behaviour: Behaviour;
@@ -122,6 +132,7 @@ class SimulatedProgram implements Program {
     this.startDelayMs = startDelayMs;
     this.launchError = outcome === 'launch-failed' ? 'simulated failure' : undefined;
     this.executorRunsChecks = behaviour.executorRunsChecks;
+    this.updateDelayMs = behaviour.updateDelayMs;
     this.instantExit = durationMs <= 0 ? this.#exit : undefined;
   }
 
@@ -150,10 +161,17 @@ class SimulatedProcess implements Process {
     this.#exitAfter(signal === 'SIGTERM' ? (this.#behaviour.stopDelayMs ?? 0) : 0, { signal });
   }
 
-  probe({ command, http }: Probe, done: (result: ProbeResult) => void): Cancel {
-    const passed = this.#behaviour.healthy ?? readScript(command).exitCode === 0;
-    const httpStatus = passed ? 200 : 500;
-    return this.#clock.setTimer(0, () => done({ passed, code: http ? httpStatus : Number(!passed) }));
+  probe(probe: Probe, done: (result: ProbeResult) => void): Cancel {
+    const result = this.#resultOf(probe);
+    return this.#clock.setTimer(0, () => done(result));
+  }
+
+  #resultOf({ isHealthCheck, command, http }: Probe): ProbeResult {
+    const { healthy, check } = this.#behaviour;
+    const { exitCode } = readScript(command);
+    if (isHealthCheck) return { passed: healthy ?? exitCode === 0 };
+    if (check === undefined && command) return { passed: exitCode === 0, code: exitCode };
+    return CHECK_RESULTS[check ?? 'pass'](Boolean(http));
   }
 
   /** The earliest cause ends it. */

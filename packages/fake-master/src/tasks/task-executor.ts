@@ -1,12 +1,12 @@
-// The life of one task under Mesos' command executor.
+// The life of one task under Mesos' command executor. The default executor's members build on it.
 import type { v1 } from '@paceline/mesos/codec';
 import { messageOf } from '@paceline/mesos/errors';
 import type { Cancel, Timers } from '../clock.js';
 import { durationMs, Reason, Source, State, type TaskInfo } from '../wire/messages.js';
-import { checkStatusOf, GeneralChecker, HealthChecker, type Subject } from './checkers.js';
+import { checkStatusOf, GeneralChecker, HealthChecker, type CheckOutcome, type Subject } from './checkers.js';
 import type { Exit, Probe, ProbeResult, Process, Program } from './runtime.js';
 
-const DEFAULT_GRACE_MS = 3000;
+export const DEFAULT_GRACE_MS = 3000;
 const NO_DETAILS: Details = {};
 const SUCCESS: Details = { message: 'Command exited with status 0' };
 const SIGNAL_NAMES: Partial<Record<NodeJS.Signals, string>> = {
@@ -48,6 +48,12 @@ export const KILLED_DURING_LAUNCH: Details = {
   message: 'Killed before delivery to executor',
 };
 
+export const EXECUTOR_TERMINATED: Details = {
+  source: Source.SOURCE_AGENT,
+  reason: Reason.REASON_EXECUTOR_TERMINATED,
+  message: 'Executor terminated',
+};
+
 export function launchFailure(cause: string): Details {
   const message = `Failed to launch container: ${cause}`;
   return { source: Source.SOURCE_AGENT, reason: Reason.REASON_CONTAINER_LAUNCH_FAILED, message };
@@ -70,6 +76,7 @@ export class TaskExecutor implements Execution, Subject {
   #process: Process | undefined;
   #health: HealthChecker | undefined;
   #general: GeneralChecker | undefined;
+  #check: v1.CheckInfo.$Properties | undefined;
   #checkStatus: v1.CheckStatusInfo.$Properties | undefined;
   #killedFor: 'request' | 'health' | 'time' | undefined;
   #grace: { readonly fromMs: number; lengthMs: number } | undefined;
@@ -88,6 +95,18 @@ export class TaskExecutor implements Execution, Subject {
     return this.#around.isSimulated;
   }
 
+  protected get isOver(): boolean {
+    return this.#isOver;
+  }
+
+  protected get isSpawned(): boolean {
+    return this.#process !== undefined;
+  }
+
+  protected get isStopping(): boolean {
+    return this.#killedFor !== undefined;
+  }
+
   begin(info: TaskInfo, program: Program): void {
     if (program.startDelayMs > 0) this.#after(program.startDelayMs, () => this.#start(info, program));
     else this.#start(info, program);
@@ -95,7 +114,7 @@ export class TaskExecutor implements Execution, Subject {
 
   kill(graceMs = this.#ownGraceMs, maxGraceMs = Infinity): void {
     if (this.#process) this.#stop('request', Math.min(graceMs, maxGraceMs));
-    else this.#end(State.TASK_KILLED, KILLED_DURING_LAUNCH);
+    else this.end(State.TASK_KILLED, KILLED_DURING_LAUNCH);
   }
 
   destroy(): void {
@@ -107,8 +126,20 @@ export class TaskExecutor implements Execution, Subject {
 
   /** False if it has no health check, or does not run yet. */
   forceHealth(healthy: boolean): boolean {
-    if (!this.#killedFor) this.#health?.force(healthy);
+    if (!this.#killedFor && !this.#isOver) this.#health?.force(healthy);
     return this.#health !== undefined;
+  }
+
+  /** False if it has no check, or does not run yet. */
+  forceCheck(outcome: CheckOutcome, code?: number): boolean {
+    if (!this.#killedFor && !this.#isOver) this.#general?.force(outcome, code);
+    return this.#general !== undefined;
+  }
+
+  /** Kills its process, and reports this end in place of the real one. */
+  forceEnd(state: State, details: Details): void {
+    this.end(state, details);
+    this.#process?.signal('SIGKILL');
   }
 
   probe(probe: Probe, done: (result: ProbeResult) => void): Cancel {
@@ -116,33 +147,67 @@ export class TaskExecutor implements Execution, Subject {
   }
 
   noteHealth(healthy: boolean, mustKill: boolean): void {
-    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED, healthy });
+    const reason = Reason.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED;
+    this.send(State.TASK_RUNNING, { reason, healthy, checkStatus: this.#checkStatus });
     if (mustKill) this.#stop('health', this.#ownGraceMs);
   }
 
   noteCheck(status: v1.CheckStatusInfo.$Properties): void {
     this.#checkStatus = status;
     const healthy = this.#health?.isHealthy;
-    this.#report(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED, healthy });
+    this.send(State.TASK_RUNNING, { reason: Reason.REASON_TASK_CHECK_STATUS_UPDATED, healthy, checkStatus: status });
+  }
+
+  end(state: State, details: Details): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#stopWatching();
+    this.#report(state, details);
+  }
+
+  /** Returns why the process could not be started. */
+  protected spawn(program: Program): string | undefined {
+    if (program.launchError !== undefined) return program.launchError;
+    try {
+      this.#process = program.start(this.#onExit.bind(this));
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  protected announce({ check }: TaskInfo): void {
+    if (check && this.#around.runsChecks) {
+      this.#check = check;
+      this.#checkStatus = checkStatusOf(check);
+    }
+    this.#report(State.TASK_STARTING, NO_DETAILS);
+  }
+
+  protected watch({ health_check, max_completion_time }: TaskInfo): void {
+    this.#report(State.TASK_RUNNING, NO_DETAILS);
+    const limitMs = durationMs(max_completion_time);
+    if (limitMs !== undefined) this.limitTime(limitMs);
+    if (health_check && this.#around.runsChecks) this.#health = new HealthChecker(this, health_check);
+    if (this.#check) this.#general = new GeneralChecker(this, this.#check);
+  }
+
+  protected limitTime(limitMs: number): void {
+    this.#after(limitMs, () => this.#stop('time', 0));
+  }
+
+  protected send(state: State, details: Details): void {
+    this.#around.report(state, details);
   }
 
   #start(info: TaskInfo, program: Program): void {
-    try {
-      if (program.launchError !== undefined) throw new Error(program.launchError);
-      this.#process = program.start(this.#onExit.bind(this));
-    } catch (error) {
-      this.#end(State.TASK_FAILED, launchFailure(messageOf(error)));
-      return;
+    const error = this.spawn(program);
+    if (error === undefined) {
+      this.announce(info);
+      this.watch(info);
+    } else {
+      this.end(State.TASK_FAILED, launchFailure(error));
     }
-    const { check, health_check }: Partial<TaskInfo> = this.#around.runsChecks ? info : {};
-    this.#checkStatus = check ? checkStatusOf(check) : undefined;
-    this.#report(State.TASK_STARTING, NO_DETAILS);
-    this.#report(State.TASK_RUNNING, NO_DETAILS);
-
-    const limitMs = durationMs(info.max_completion_time);
-    if (limitMs !== undefined) this.#after(limitMs, () => this.#stop('time', 0));
-    if (health_check) this.#health = new HealthChecker(this, health_check);
-    if (check) this.#general = new GeneralChecker(this, check);
   }
 
   #stop(cause: 'request' | 'health' | 'time', graceMs: number): void {
@@ -163,23 +228,17 @@ export class TaskExecutor implements Execution, Subject {
   #onExit(exit: Exit): void {
     const details = detailsOf(exit);
     if (this.#killedFor === 'time') {
-      this.#end(State.TASK_FAILED, { ...details, reason: Reason.REASON_MAX_COMPLETION_TIME_REACHED });
+      this.end(State.TASK_FAILED, { ...details, reason: Reason.REASON_MAX_COMPLETION_TIME_REACHED });
     } else if (this.#killedFor) {
-      this.#end(State.TASK_KILLED, { ...details, healthy: this.#killedFor === 'health' ? false : undefined });
+      this.end(State.TASK_KILLED, { ...details, healthy: this.#killedFor === 'health' ? false : undefined });
     } else {
-      this.#end(stateAfter(exit), details);
+      this.end(stateAfter(exit), details);
     }
   }
 
-  #end(state: State, details: Details): void {
-    if (this.#isOver) return;
-    this.#isOver = true;
-    this.#stopWatching();
-    this.#report(state, details);
-  }
-
+  /** A change of state has an empty check status, whatever the check last found. */
   #report(state: State, details: Details): void {
-    this.#around.report(state, this.#checkStatus ? { ...details, checkStatus: this.#checkStatus } : details);
+    this.send(state, this.#check ? { ...details, checkStatus: checkStatusOf(this.#check) } : details);
   }
 
   #after(delayMs: number, run: () => void): void {
@@ -190,5 +249,17 @@ export class TaskExecutor implements Execution, Subject {
     this.#health?.stop();
     this.#general?.stop();
     if (this.#cancels) for (const cancel of this.#cancels.splice(0)) cancel();
+  }
+}
+
+/** Mesos' Docker executor aborts as soon as it runs a task that has a `check`. */
+export class AbortingExecutor extends TaskExecutor {
+  protected override announce(): void {
+    this.send(State.TASK_STARTING, NO_DETAILS);
+  }
+
+  protected override watch(): void {
+    this.send(State.TASK_RUNNING, NO_DETAILS);
+    this.forceEnd(State.TASK_FAILED, { ...EXECUTOR_TERMINATED, message: 'Container terminated' });
   }
 }

@@ -1,13 +1,13 @@
 // Judges the offers and the launches of an ACCEPT.
 import { v1 } from '@paceline/mesos/codec';
 import { Pool } from '../resources/pool.js';
-import { Reason, sent, type ExecutorInfo, type Operation, type TaskInfo } from '../wire/messages.js';
+import { Reason, type ExecutorInfo, type Operation, type TaskInfo } from '../wire/messages.js';
 import { demandOf } from './demand.js';
+import { groupProblem } from './group.js';
 import { resourcesProblem } from './resource.js';
-import { combinedProblem, commonTaskProblem, executorProblem, taskProblem, type LaunchContext } from './task.js';
+import { taskProblem, type LaunchContext } from './task.js';
 
 const { LAUNCH, LAUNCH_GROUP } = v1.Offer.Operation.Type;
-const MIN_EXECUTOR_THOUSANDTHS = { cpus: 10, mem: 32_000 };
 
 export interface OfferIdentity {
   readonly frameworkId: string;
@@ -100,34 +100,4 @@ function demandsOf(
   }
   if (!operation.id) return demands;
   return `The 'id' field cannot be set on ${groupExecutor ? 'LAUNCH_GROUP' : 'LAUNCH'} operations`;
-}
-
-function groupProblem(
-  tasks: readonly TaskInfo[],
-  pools: readonly Pool[],
-  executor: ExecutorInfo,
-  judge: Judge,
-): string | undefined {
-  const ids = new Set<string>();
-  for (const [index, task] of tasks.entries()) {
-    const id = task.task_id.value;
-    const problem =
-      commonTaskProblem(task, pools[index] as Pool, judge) ??
-      (ids.has(id) ? `Task has duplicate ID: ${id}` : undefined) ??
-      (task.container?.type === v1.ContainerInfo.Type.DOCKER
-        ? 'Docker ContainerInfo is not supported on the task'
-        : undefined);
-    if (problem) return `Task '${id}' is invalid: ${problem}`;
-    ids.add(id);
-  }
-  const problem = executorProblem(executor, judge);
-  if (problem) return problem;
-  if (!sent(executor, 'type')) return "'ExecutorInfo.type' must be set";
-  const own = Pool.of(executor.resources);
-  for (const [name, least] of Object.entries(MIN_EXECUTOR_THOUSANDTHS)) {
-    if (own.thousandthsOf(name) >= least) continue;
-    return `Executor '${executor.executor_id.value}' uses less ${name} than the minimum required (${least / 1000})`;
-  }
-  const resources = tasks.flatMap((task) => task.resources ?? []);
-  return combinedProblem(resources, pools, executor, judge);
 }

@@ -9,7 +9,7 @@ import { checkProblem, commandProblem, containerProblem, healthCheckProblem } fr
 import { allocationRoleOf, revocableMixProblem, usageProblem } from './resource.js';
 
 const { CUSTOM, DEFAULT } = v1.ExecutorInfo.Type;
-export const OVERCOMMIT_TEXT = 'is more than available';
+export const OVERCOMMIT_TEXT = 'more than available';
 
 /** What a launch is judged against. */
 export interface LaunchContext {
@@ -82,10 +82,17 @@ function limitsProblem({ limits }: TaskInfo, pool: Pool): string | undefined {
   return undefined;
 }
 
-export function executorProblem(executor: ExecutorInfo, context: LaunchContext): string | undefined {
+/** The master fills in a missing framework id for a task's own executor, but not for a group's. */
+export function executorProblem(executor: ExecutorInfo, context: LaunchContext, isOfGroup = false): string | undefined {
   const { type, command, framework_id, shutdown_grace_period } = executor;
   if (type === CUSTOM && !command) return "'ExecutorInfo.command' must be set for 'CUSTOM' executor";
   if (type === DEFAULT && command) return "'ExecutorInfo.command' must not be set for 'DEFAULT' executor";
+  if (type === DEFAULT && executor.container) {
+    if (executor.container.type !== v1.ContainerInfo.Type.MESOS)
+      return "'ExecutorInfo.container.type' must be 'MESOS' for 'DEFAULT' executor";
+    if (executor.container.mesos?.image)
+      return "'ExecutorInfo.container.mesos.image' must not be set for 'DEFAULT' executor";
+  }
   if (shutdown_grace_period?.nanoseconds.isNegative())
     return "ExecutorInfo's 'shutdown_grace_period' must be non-negative";
   const problem =
@@ -93,6 +100,7 @@ export function executorProblem(executor: ExecutorInfo, context: LaunchContext):
     within("Executor's `CommandInfo` is invalid", commandProblem(command)) ??
     within("Executor's `ContainerInfo` is invalid", containerProblem(executor.container));
   if (problem) return problem;
+  if (isOfGroup && !framework_id) return "'ExecutorInfo.framework_id' must be set";
   if (framework_id && framework_id.value !== context.frameworkId) {
     return `ExecutorInfo has an invalid FrameworkID (Actual: ${framework_id.value} vs Expected: ${context.frameworkId})`;
   }
@@ -116,7 +124,12 @@ function customExecutorProblem(
   if ((sent(executor, 'type') ?? CUSTOM) !== CUSTOM) return "'ExecutorInfo.type' must be 'CUSTOM'";
   if (!executor.command) return "'ExecutorInfo.command' must be set";
   if (executor.resources?.some(({ shared }) => shared)) return "Executor's resources must not be shared";
-  return combinedProblem(task.resources ?? [], [pool], executor, context);
+  return executorCgroupsProblem(executor) ?? combinedProblem(task.resources ?? [], [pool], executor, context);
+}
+
+export function executorCgroupsProblem({ container }: ExecutorInfo): string | undefined {
+  const shares = container?.linux_info && sent(container.linux_info, 'share_cgroups');
+  return shares ? "The 'share_cgroups' field cannot be set to 'true' on executor containers" : undefined;
 }
 
 /** Whether tasks and their executor go together, and fit. An executor that already runs is paid for. */
@@ -125,6 +138,7 @@ export function combinedProblem(
   taskPools: readonly Pool[],
   executor: ExecutorInfo,
   context: LaunchContext,
+  isGroup = false,
 ): string | undefined {
   const executorPool = Pool.of(executor.resources);
   const total = executorPool.copy();
@@ -135,9 +149,9 @@ export function combinedProblem(
   const mix = within('Task and its executor mix revocable and non-revocable resources', revocableMixProblem(total));
   if (mix) return mix;
   if (context.runningExecutor(executor.executor_id.value) !== undefined) {
-    return fitProblem(taskResources, total.subtract(executorPool), context);
+    return fitProblem(taskResources, total.subtract(executorPool), context, isGroup);
   }
-  return fitProblem([...taskResources, ...(executor.resources ?? [])], total, context);
+  return fitProblem([...taskResources, ...(executor.resources ?? [])], total, context, isGroup);
 }
 
 function sharesItems(left: Pool, right: Pool): boolean {
@@ -154,11 +168,13 @@ function fitProblem(
   resources: readonly Resource[] | null | undefined,
   total: Pool,
   { available, role }: LaunchContext,
+  isGroup = false,
 ): string | undefined {
   const foreign = resources?.find((resource) => allocationRoleOf(resource, role) !== role);
   if (!foreign && available.contains(total)) return undefined;
   const wanted = describePool(total, foreign ? allocationRoleOf(foreign, role) : role);
-  return `Total resources ${wanted} required by task and its executor ${OVERCOMMIT_TEXT} ${describePool(available, role)}`;
+  const who = isGroup ? 'task group and its executor are' : 'task and its executor is';
+  return `Total resources ${wanted} required by ${who} ${OVERCOMMIT_TEXT} ${describePool(available, role)}`;
 }
 
 /** Equal for executors that Mesos holds to be the same, whatever it fills in itself. */
