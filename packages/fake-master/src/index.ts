@@ -20,6 +20,7 @@ export type {
 } from './options.js';
 export { Random } from './random.js';
 export { startFakeMaster, type FakeMaster } from './start.js';
+export type { CheckOutcome } from './tasks/checkers.js';
 export type { KnownSecrets, TaskSecrets } from './tasks/secrets.js';
 export type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 export { validateAccept, type RefusedTask } from './validation/validate-accept.js';

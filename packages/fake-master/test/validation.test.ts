@@ -158,7 +158,8 @@ test('a task group is refused as a whole, and dies as a whole', () => {
     const executor = {
       type: 'DEFAULT',
       executor_id: { value: 'e' },
-      resources: [scalar('cpus', 0.1), scalar('mem', 32)],
+      framework_id: framework.id,
+      resources: [scalar('cpus', 0.1), scalar('mem', 32), scalar('disk', 1)],
     };
     framework.accept(offer, [{ type: 'LAUNCH_GROUP', launch_group: { executor, task_group: { tasks } } }]);
   };

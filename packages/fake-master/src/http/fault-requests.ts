@@ -50,6 +50,8 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   returnInParts: { required: { gapMs: duration } },
   endTask: { required: { taskId: text }, optional: { exitCode: count, message: text } },
   setHealth: { required: { taskId: text, healthy: oneOf(true, false) } },
+  setCheck: { required: { taskId: text, result: oneOf('pass', 'fail', 'empty') }, optional: { code: count } },
+  delayUpdates: { required: { taskId: text, delayMs: duration } },
   clear: {},
   addAgent: {
     optional: { hostname: text, resources: text, attributes: text, revocable: text, region: text, zone: text },

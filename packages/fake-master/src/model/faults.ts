@@ -1,4 +1,6 @@
 import { FakeMasterError } from '../errors.js';
+import type { CheckOutcome } from '../tasks/checkers.js';
+import { Member } from '../tasks/default-executor.js';
 import { detailsOf, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
 import { isTerminal } from '../wire/messages.js';
 import type { Agent } from './agent.js';
@@ -57,6 +59,10 @@ export interface Faults {
   endTask(fault: { taskId: string; exitCode?: number; message?: string }): void;
   /** Fixes the result of a running task's health check. */
   setHealth(fault: { taskId: string; healthy: boolean }): void;
+  /** Fixes the result of a running task's `check`. `code` replaces the usual exit code or HTTP status. */
+  setCheck(fault: { taskId: string; result: CheckOutcome; code?: number }): void;
+  /** Makes a group member's later updates late, so that those of the other members overtake them. */
+  delayUpdates(fault: { taskId: string; delayMs: number }): void;
   /** Ends every lasting fault, and returns every agent. */
   clear(): void;
 }
@@ -142,13 +148,24 @@ export function faultsOf(cluster: Cluster): Faults {
     },
     endTask({ taskId, exitCode: code = 1, message }) {
       const task = findLiveTask(cluster, taskId);
-      task.execution?.destroy();
-      report(cluster, task, stateAfter({ code }), { ...detailsOf({ code }), ...(message && { message }) });
+      const details = { ...detailsOf({ code }), ...(message && { message }) };
+      if (task.execution instanceof TaskExecutor) task.execution.forceEnd(stateAfter({ code }), details);
+      else report(cluster, task, stateAfter({ code }), details);
     },
     setHealth({ taskId, healthy }) {
       const { execution } = findLiveTask(cluster, taskId);
       if (execution instanceof TaskExecutor && execution.forceHealth(healthy)) return;
       throw new FakeMasterError('bad-fault', `The task '${taskId}' has no health check running.`);
+    },
+    setCheck({ taskId, result, code }) {
+      const { execution } = findLiveTask(cluster, taskId);
+      if (execution instanceof TaskExecutor && execution.forceCheck(result, code)) return;
+      throw new FakeMasterError('bad-fault', `The task '${taskId}' has no check running.`);
+    },
+    delayUpdates({ taskId, delayMs }) {
+      const { execution } = findLiveTask(cluster, taskId);
+      if (execution instanceof Member) execution.updateDelayMs = delayMs;
+      else throw new FakeMasterError('bad-fault', `The task '${taskId}' is not a member of a task group.`);
     },
     clear() {
       cluster.callFaults.clear();

@@ -12,7 +12,7 @@ import type { Cluster } from './cluster.js';
 import { endExecutor } from './executors.js';
 import type { EventSink, Framework } from './framework.js';
 import { answerInverseOffers, decline, rescind } from './offers.js';
-import { kill, killOnAgent, reconcile } from './reconcile.js';
+import { kill, reconcile, shutDownTask } from './reconcile.js';
 import { acknowledge } from './retirement.js';
 import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
 
@@ -159,7 +159,7 @@ function shutDown(cluster: Cluster, framework: Framework, { agent_id, executor_i
   const executor = cluster.loadOn(agent).executorOf(framework, executor_id.value);
   if (executor?.destroy) endExecutor(cluster, agent, executor);
   for (const task of cluster.loadOn(agent).tasks) {
-    if (task.framework === framework && (task.executor?.id ?? task.id) === executor_id.value) killOnAgent(task);
+    if (task.framework === framework && (task.executor?.id ?? task.id) === executor_id.value) shutDownTask(task);
   }
 }
 
