@@ -1,0 +1,35 @@
+import type { DiskType } from '@paceline/jobspec';
+
+/** Scalars by name, in thousandths. None is 0. */
+export type Amounts = Readonly<Record<string, number>>;
+
+/**
+ * One persistent volume. It is stored before anything is reserved, and outlives its job.
+ *
+ *     creating ─▶ created ─▶ used ──`volume destroy`──▶ asked ─▶ sent ─▶ gone
+ *         └──────────┴─▶ given up for another agent
+ */
+export interface VolumeRecord {
+  /** Mesos' persistence id. */
+  readonly id: string;
+  /** Only an orphan that is being destroyed has none. */
+  readonly pool?: string | undefined;
+  readonly job: string;
+  readonly instance: number;
+  readonly name: string;
+  readonly diskType: DiskType;
+  /** What the job asked for, and what the volume has, which is more on a mount disk. */
+  readonly askedMiB: number;
+  readonly sizeMiB: number;
+  readonly role: string;
+  /** The one in its labels. */
+  readonly frameworkId: string;
+  readonly agentId: string;
+  readonly hostname: string;
+  readonly createdAtMs?: number | undefined;
+  /** `used` is stored no later than its first task. From then on it may hold data. */
+  readonly phase: 'creating' | 'created' | 'used';
+  /** The most that may be reserved under its label for tasks. It rises before a RESERVE, and falls once Mesos shows less. */
+  readonly reservedMilli: Amounts;
+  readonly destroy?: 'asked' | 'sent' | undefined;
+}

@@ -1,0 +1,54 @@
+import type { Amounts, VolumeRecord } from '../records/volumes.js';
+import { NOTHING } from './amounts.js';
+
+/** A volume's record, and what this term has seen of it. */
+export class Volume {
+  record: VolumeRecord;
+  readonly home: Home;
+  /** When operations for it last left, or this term began. What Mesos showed before then may be out of date. */
+  sentAtMs: number;
+  /** No operation is sent for it before this time, since an offer may have crossed the last one. */
+  restsUntilMs = 0;
+  /** When it was last offered or listed. */
+  seenAtMs: number;
+  /** Since when its present step has been tried. */
+  triedSinceMs: number;
+  /** What Mesos said of its last operation, if that failed. */
+  failure: string | undefined = undefined;
+
+  constructor(record: VolumeRecord, home: Home, nowMs: number) {
+    this.record = record;
+    this.home = home;
+    this.sentAtMs = this.seenAtMs = this.triedSinceMs = nowMs;
+  }
+}
+
+/** The volumes of one instance, which tie it to their agent. */
+export class Home {
+  readonly pool: string | undefined;
+  readonly job: string;
+  readonly instance: number;
+  volumes: readonly Volume[] = [];
+  /** What its pool is charged, beyond its task. */
+  chargedMilli: Amounts = NOTHING;
+  /** What an offer has shown to be there for its next task, beyond what the present one holds. */
+  grownMilli: Amounts = NOTHING;
+  /** What the last offers lacked, in words. */
+  lack: string | undefined = undefined;
+
+  constructor({ pool, job, instance }: VolumeRecord) {
+    this.pool = pool;
+    this.job = job;
+    this.instance = instance;
+  }
+
+  /** Those that nobody has asked to destroy. */
+  get kept(): Volume[] {
+    return this.volumes.filter(({ record }) => !record.destroy);
+  }
+
+  /** Those that tie a task with these volumes to their agent. */
+  keptOf(specs: readonly { readonly name: string }[]): Volume[] {
+    return this.kept.filter(({ record }) => specs.some(({ name }) => name === record.name));
+  }
+}
