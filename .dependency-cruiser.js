@@ -118,6 +118,7 @@ const plannerFolders = [
   'jobs',
   'tasks',
   'secrets',
+  'volumes',
   'placement',
   'launches',
   'workloads',

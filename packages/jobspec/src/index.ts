@@ -21,6 +21,7 @@ export { MAX_GANG_SIZE, peerPortOf, type GangValue } from './schema/gang.js';
 export { calendarOf, type Calendar } from './schedule/calendar.js';
 export { zonedTimeText } from './schedule/zone.js';
 export { jobJsonSchema } from './schema/json-schema.js';
+export type { DiskType, VolumeSpec } from './schema/persistent-volumes.js';
 export { DEFAULT_POOL } from './schema/pool.js';
 export type { SchedulePolicy } from './schema/schedule.js';
 export { A_SECRET_NAME, isSecretName } from './schema/secrets.js';

@@ -10,9 +10,10 @@ const jobOf = (name: string, more = {}) => service(name, { pool: name, user: 'ap
 
 /**
  * `open` is answered for every pool, and tells no secret of another team. `own` is refused outside the team's pools.
- * `filtered` lists nothing of other pools. `admin` is always refused.
+ * `filtered` lists nothing of other pools. `admin` is always refused. `by-id` is like `own`, for what only
+ * an id names, and is tried in volumes.test.ts.
  */
-type Scope = 'open' | 'own' | 'filtered' | 'admin';
+type Scope = 'open' | 'own' | 'filtered' | 'admin' | 'by-id';
 const all = (scope: Scope, names: string) => names.split(/\s+/).map((name) => [name, scope] as const);
 const SCOPES = new Map([
   ...all('open', 'listJobs getJob listVersions diffVersions getJobText explainJob planJob planScale planRestart'),
@@ -22,6 +23,8 @@ const SCOPES = new Map([
   ...all('open', 'listPreemptions'),
   ...all('own', 'submitJob validateJob scaleJob stopJob startJob triggerJob restartJob killTask rollBackJob deleteJob'),
   ...all('own', 'readLog listLogs listFiles downloadFile setSecret deleteSecret'),
+  ...all('open', 'listVolumes'),
+  ...all('by-id', 'destroyVolume'),
   ...all('filtered', 'listAudit listSecrets'),
   ...all('admin', 'setPools setPool deletePool drainHost undrainHost drainHosts undrainHosts requestFleet'),
   ...all('admin', 'pauseLaunches resumeLaunches subscribeRestored confirmRecovery downloadBackup confirmBackup'),

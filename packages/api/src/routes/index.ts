@@ -11,12 +11,14 @@ import { SECRET_ROUTES } from './secrets.js';
 import { SETTINGS_ROUTES } from './settings.js';
 import { STREAM_ROUTES } from './streams.js';
 import { TASK_ROUTES } from './tasks.js';
+import { VOLUME_ROUTES } from './volumes.js';
 
 export const ROUTES = {
   ...JOB_ROUTES,
   ...TASK_ROUTES,
   ...POOL_ROUTES,
   ...SECRET_ROUTES,
+  ...VOLUME_ROUTES,
   ...LOG_ROUTES,
   ...AGENT_ROUTES,
   ...STREAM_ROUTES,

@@ -10,3 +10,4 @@ export * from './requests.js';
 export * from './sandboxes.js';
 export * from './schedules.js';
 export * from './secrets.js';
+export * from './volumes.js';

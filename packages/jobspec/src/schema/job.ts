@@ -5,6 +5,7 @@ import { MAX_CONSTRAINTS, MAX_INSTANCES, MAX_NAME_LENGTH, MAX_PRIORITY, MAX_RETR
 import { after } from './after.js';
 import { gang } from './gang.js';
 import { JOB_KINDS, section, shown, type Key, type Written } from './key.js';
+import { persistentVolumes } from './persistent-volumes.js';
 import { DEFAULT_POOL, poolName } from './pool.js';
 import { schedule } from './schedule.js';
 import { shapeOf } from './shape.js';
@@ -52,7 +53,11 @@ type Job = Written<typeof headKeys & typeof taskKeys> & {
   readonly retries?: number;
   readonly gang?: boolean | object;
   readonly replaceUnreachableAfter?: string;
+  readonly persistentVolumes?: readonly object[];
 };
+
+/** Its instances stay on their agents, so an old task ends before the new one starts. */
+const staysPut = ({ kind, persistentVolumes }: Job): boolean => kind === 'daemon' || !!persistentVolumes?.length;
 
 const backoff = section({
   initial: shown(duration, 'The wait after the first failure.', { default: '1s' }),
@@ -64,12 +69,12 @@ const backoff = section({
 
 export const update = section({
   maxSurge: shown(countOrShare, 'How many extra tasks may run at a time.', {
-    default: ({ kind }: Job) => (kind === 'daemon' ? 0 : 1),
-    absent: '`1`, or `0` for a daemon',
+    default: (job: Job) => (staysPut(job) ? 0 : 1),
+    absent: '`1`, or `0` for a daemon or with `persistentVolumes`',
   }),
   maxUnavailable: shown(countOrShare, 'How many instances may be unavailable, for any cause.', {
-    default: ({ kind }: Job) => (kind === 'daemon' ? 1 : 0),
-    absent: '`0`, or `1` for a daemon',
+    default: (job: Job) => (staysPut(job) ? 1 : 0),
+    absent: '`0`, or `1` for a daemon or with `persistentVolumes`',
   }),
   minReady: shown(duration, 'How long a new task must stay ready before it counts.', { default: '1s' }),
   deadline: shown(positiveDuration, 'The update fails after this long without progress.', { default: '10m' }),
@@ -125,6 +130,7 @@ export const policyKeys = {
   ),
   after,
   gang,
+  persistentVolumes,
   retries: shown(wholeNumber(0, MAX_RETRIES), `How often a failed instance runs again, up to ${MAX_RETRIES}.`, {
     default: 0,
     kinds: ['batch'],
@@ -167,8 +173,8 @@ export const policyKeys = {
   }),
   replaceUnreachableAfter: shown(durationOrNever, 'How long a task may be unreachable before it is replaced.', {
     // An unreachable task may still be running, and work without retries has not been said to be safe to repeat.
-    default: ({ kind, retries }: Job) => (kind === 'service' || retries ? '30s' : 'never'),
-    absent: '`30s`, or `never` for a batch job without retries',
+    default: (job: Job) => ((job.kind === 'service' && !staysPut(job)) || job.retries ? '30s' : 'never'),
+    absent: '`30s`, or `never` with `persistentVolumes` and for a batch job without retries',
     kinds: ['service', 'batch'],
     whyOnly: "a daemon's task has no other agent to go to",
     restarts: false,

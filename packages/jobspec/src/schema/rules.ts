@@ -19,6 +19,7 @@ import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
 import type { Shape } from './shape.js';
 import { checkPodKeys, checkSidecars } from './sidecar-rules.js';
+import { checkPersistentVolumes } from './volume-rules.js';
 
 type Report = (path: Path, text: string, suggestion?: string) => void;
 
@@ -271,6 +272,7 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['update'], check: checkUpdate },
   { reads: ['schedule'], check: checkSchedule },
   { reads: ['kind'], check: checkDaemon },
+  { reads: ['kind', 'persistentVolumes', 'role'], check: checkPersistentVolumes },
   { reads: ['gang', 'instances', 'maxRunning'], check: checkGangSize },
   { reads: ['gang', 'instances', 'update'], check: checkGangUpdate },
   { reads: ['gang', 'launchEnv', 'ports', 'overrides'], check: checkGangValues },

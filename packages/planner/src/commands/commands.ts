@@ -15,6 +15,7 @@ import { CLUSTER_RECORDERS } from './audit/cluster.js';
 import { JOB_RECORDERS } from './audit/jobs.js';
 import { SECRET_RECORDERS } from './audit/secrets.js';
 import { recorded, type Recorders } from './audit/trail.js';
+import { VOLUME_RECORDERS } from './audit/volumes.js';
 import { setHostModes } from './hosts.js';
 import { killTasks, restartInstance } from './instances.js';
 import { restartJob, rollBackJob, scaleJob, startFailed, startJob, submitJob } from './jobs.js';
@@ -23,8 +24,9 @@ import { checkEtag, digestOf, isRepeat, rememberRequest } from './requests.js';
 import { secretCommands } from './secrets.js';
 import { triggerJob } from './trigger.js';
 import type { Commands, JobRequest, StopRequest } from './types.js';
+import { destroyVolume } from './volumes.js';
 
-const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS, ...SECRET_RECORDERS };
+const RECORDERS: Recorders = { ...JOB_RECORDERS, ...CLUSTER_RECORDERS, ...SECRET_RECORDERS, ...VOLUME_RECORDERS };
 
 export function commandsOf(owners: Owners): (author: Author) => Commands {
   const commands = unrecordedCommandsOf(owners);
@@ -104,6 +106,7 @@ function unrecordedCommandsOf(owners: Owners): Commands {
     deletePool: (name) => deletePool(owners, name),
 
     ...secretCommands(owners),
+    destroyVolume: (id, request) => destroyVolume(owners, id, request),
     setLaunchesPaused: (launchesPaused) =>
       changeRecovery(() => {
         if (launchesPaused !== controls.record.launchesPaused) controls.switch({ launchesPaused });

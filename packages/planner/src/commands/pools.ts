@@ -39,7 +39,7 @@ export function deletePool(owners: Owners, name: string): PoolView {
 }
 
 /** Names what lives in a pool. A finished or stopped job does too, since it can be started again. */
-function contentsDescriber({ jobs, secrets }: Owners): (pool: Pool) => string | undefined {
+function contentsDescriber({ jobs, secrets, volumes }: Owners): (pool: Pool) => string | undefined {
   const describers = [
     describerOf(
       'job',
@@ -48,6 +48,10 @@ function contentsDescriber({ jobs, secrets }: Owners): (pool: Pool) => string | 
     describerOf(
       'secret',
       secrets.existing.map(({ record }) => record),
+    ),
+    describerOf(
+      'volume',
+      [...volumes.byId.values()].map(({ record: { pool = '', id } }) => ({ pool, name: id })),
     ),
   ];
   return (pool) => describers.flatMap((describe) => describe(pool) ?? []).join(' and ') || undefined;

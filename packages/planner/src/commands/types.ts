@@ -1,10 +1,11 @@
-import type { PoolView, SetPool, Triggered } from '@paceline/api';
+import type { PoolView, SetPool, Triggered, VolumeView } from '@paceline/api';
 import type { FleetRequest, FleetStatus } from '@paceline/fleet';
 import type { JobFile, PoolSpec } from '@paceline/jobspec';
 import type { DrainTerms } from '../cluster/drains.js';
 import type { FleetView, HostView, JobView, RecoveryView } from '../views/types.js';
 import type { Action, Rerun, SubmitOptions } from '../workloads/edits.js';
 import type { SecretCommands } from './secrets.js';
+import type { DestroyRequest } from './volumes.js';
 
 export type { Rerun };
 
@@ -30,6 +31,7 @@ export interface Commands extends SecretCommands {
   /** Creates or replaces all of them, or none. The refusal is a `PoolsRefusal`. */
   setPools(specs: readonly PoolSpec[]): SetPool[];
   deletePool(name: string): PoolView;
+  destroyVolume(id: string, request: DestroyRequest): VolumeView;
   setLaunchesPaused(paused: boolean): RecoveryView;
   /** Lets a restored store subscribe, held. */
   subscribeRestored(): RecoveryView;

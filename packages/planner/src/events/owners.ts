@@ -24,6 +24,7 @@ import { Probes } from '../tasks/probes.js';
 import { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
 import { TasksByAgent } from '../tasks/tasks-by-agent.js';
+import { VolumeTable } from '../volumes/volume-table.js';
 import { Backoffs } from '../workloads/backoffs.js';
 import { Daemons } from '../workloads/daemons.js';
 import { Dependencies } from '../workloads/dependencies/dependencies.js';
@@ -49,6 +50,7 @@ export class Owners {
   readonly tasksByAgent: TasksByAgent = new TasksByAgent(this);
   readonly probes: Probes;
   readonly secrets: SecretTable;
+  readonly volumes: VolumeTable;
   readonly placement: Placement;
   readonly portRotations: PortRotations;
   readonly launches: Launches = new Launches(this);
@@ -80,6 +82,7 @@ export class Owners {
     this.tasks = new TaskTable(context, this.cluster, this.pools, this.jobs, () => this.placement.work);
     this.probes = new Probes(context);
     this.secrets = new SecretTable(this, stored.secrets);
+    this.volumes = new VolumeTable(this, stored.volumes);
     this.placement = new Placement(this);
     this.portRotations = new PortRotations(context, this.tasks, stored.jobs.length > 0);
     this.backoffs = new Backoffs(context);

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { toMilli } from '@paceline/core';
-import { taskOutlineOf, taskSpecOf, zonedTimeText } from '@paceline/jobspec';
+import { taskOutlineOf, taskSpecOf, zonedTimeText, type VolumeSpec } from '@paceline/jobspec';
 import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type BuildBatch, type Need, type TaskSpec } from '@paceline/taskbuilder';
 import type { Usage } from '../cluster/usage.js';
 import type { VersionRecord } from '../records/stored.js';
+import { volumesOf, withRootDisk } from './volume-specs.js';
 
 /** Covers the time from a task's launch to the news that it runs, and that which a KILL takes. */
 const TIME_LIMIT_SLACK_MS = 10_000;
@@ -20,7 +21,11 @@ interface Variant {
 export class Template {
   /** The task without its variables and labels, which are costly to merge and matter only to the builder. */
   readonly outline: TaskSpec;
+  /** With the root disk of its volumes. */
   readonly need: Need;
+  /** Without that. */
+  readonly taskNeed: Need;
+  readonly volumes: readonly VolumeSpec[];
   /** Of its own version, which need not be the job's. */
   readonly role: string | undefined;
   readonly usage: Readonly<Usage>;
@@ -58,7 +63,9 @@ export class Template {
     this.outline = taskOutlineOf(job, instance);
     this.#hashOf = hashOf;
     this.#keySuffix = keySuffix;
-    this.need = needOf(this.outline);
+    this.taskNeed = needOf(this.outline);
+    this.volumes = volumesOf(job);
+    this.need = withRootDisk(this.taskNeed, this.volumes);
     this.role = job.role;
     const { cpus = 0, mem = 0, gpus = 0 } = this.outline.resources;
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };

@@ -42,10 +42,21 @@ export class PoolTree {
 
   /** Adds this many such tasks to what the pool and those above it use. Below 0, it takes them off. */
   charge(leaf: Pool, need: Need, tasks: number, isService: boolean, isFirm: boolean): void {
-    if (isFirm) this.firmRevision++;
     for (const pool of leaf.lineage) {
       pool.taskCount += tasks;
       if (!isService) pool.batchTaskCount += tasks;
+    }
+    this.#use(leaf, need, tasks, isService, isFirm);
+  }
+
+  /** The same for volumes, and for what is reserved beside them while no task uses it. */
+  chargeReservation(leaf: Pool, need: Need, change: 1 | -1): void {
+    this.#use(leaf, need, change, true, true);
+  }
+
+  #use(leaf: Pool, need: Need, tasks: number, isService: boolean, isFirm: boolean): void {
+    if (isFirm) this.firmRevision++;
+    for (const pool of leaf.lineage) {
       for (const { name, milli } of need.scalarsMilli) {
         const account = pool.accountOf(name);
         account.usedMilli += milli * tasks;

@@ -10,6 +10,7 @@ import type { LogEntry, PreemptionEntry } from './log.js';
 import type { PoolRecord } from './pools.js';
 import type { ScheduleRecord } from './schedules.js';
 import type { SecretRecord } from './secrets.js';
+import type { VolumeRecord } from './volumes.js';
 
 /** The scheduler's own state. A new store has none. */
 export interface SchedulerRecord {
@@ -301,6 +302,7 @@ export const RECORD_KINDS = {
   host: kindOf<HostRecord>()({ loadedAs: 'hosts', key: ['hostname'], diesWithJob: false }),
   pool: kindOf<PoolRecord>()({ loadedAs: 'pools', key: ['name'], diesWithJob: false }),
   secret: kindOf<SecretRecord>()({ loadedAs: 'secrets', key: ['pool', 'name'], diesWithJob: false }),
+  volume: kindOf<VolumeRecord>()({ loadedAs: 'volumes', key: ['id'], diesWithJob: false }),
   job: kindOf<JobRecord>()({ loadedAs: 'jobs', key: ['id'], diesWithJob: true }),
   version: kindOf<VersionRecord>()({ loadedAs: 'versions', key: ['jobId', 'version'], diesWithJob: true }),
   progress: kindOf<ProgressRecord>()({ loadedAs: 'progress', key: ['jobId', 'page'], diesWithJob: true }),

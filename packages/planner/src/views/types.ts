@@ -17,6 +17,7 @@ import type {
   ServiceEndpoints,
   VersionDiff,
   VersionView,
+  VolumeView,
 } from '@paceline/api';
 import type { Range } from '@paceline/core';
 import type { JobFile, JobSpec, PoolRights } from '@paceline/jobspec';
@@ -62,6 +63,8 @@ export interface Views {
   readonly pool: (name: string) => PoolView;
   /** In order of pool and name. No view has a secret's value. */
   readonly secrets: (page: SecretsRequest) => Page<SecretView>;
+  /** In order of id, of which `search` is a part. */
+  readonly volumes: (page: VolumesRequest) => Page<VolumeView>;
   /** `search` is part of a hostname. */
   readonly agents: (page: AgentsQuery) => Page<AgentView>;
   readonly agent: (agentId: string) => AgentView | undefined;
@@ -119,6 +122,10 @@ export interface SecretsRequest extends SearchRequest {
   readonly pool?: string | undefined;
   /** The same, for any of a team's pools. */
   readonly within?: readonly string[] | undefined;
+}
+
+export interface VolumesRequest extends SearchRequest {
+  readonly job?: string | undefined;
 }
 
 export interface JobsRequest extends SearchRequest {

@@ -11,6 +11,7 @@ import { listPools, poolNamed, poolViewer } from './pools.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import { listSecrets } from './secret-list.js';
 import type { Views } from './types.js';
+import { listVolumes } from './volumes.js';
 import { explain } from './why.js';
 
 export function viewsOf(owners: Owners): Views {
@@ -41,6 +42,7 @@ export function viewsOf(owners: Owners): Views {
     pools: (page) => listPools(owners, page),
     pool: (name) => poolViewer(owners)(poolNamed(owners, name)),
     secrets: (page) => listSecrets(owners, page),
+    volumes: (page) => listVolumes(owners, page),
     agents: (page) => listAgents(owners, page),
     agent(agentId) {
       const agent = agents.get(agentId);

@@ -19,6 +19,7 @@ import { secretHandlers } from './handlers/secrets.js';
 import { settingsHandlers } from './handlers/settings.js';
 import { streamHandlers } from './handlers/streams.js';
 import { taskHandlers } from './handlers/tasks.js';
+import { volumeHandlers } from './handlers/volumes.js';
 import { responsesOf } from './openapi.js';
 import { sendPage } from './pages.js';
 import { adminRights, readRights, teamRights, type Handlers, type ReadRights } from './rights.js';
@@ -36,6 +37,7 @@ const handlersOf = (context: ApiContext): Handlers<typeof ROUTES> => ({
   ...taskHandlers,
   ...poolHandlers,
   ...secretHandlers(context),
+  ...volumeHandlers,
   ...agentHandlers,
   ...streamHandlers,
   ...fleetHandlers,

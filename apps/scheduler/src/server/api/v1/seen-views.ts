@@ -94,6 +94,7 @@ function withoutSecrets(views: Views): Views {
     firingCounts: views.firingCounts,
     preemptionCounts: views.preemptionCounts,
     secrets: views.secrets,
+    volumes: views.volumes,
     poolOfJob: views.poolOfJob,
     rightsOfPool: views.rightsOfPool,
     // It holds whole specs, and serves only the checks of a team's changes.

@@ -1,7 +1,7 @@
 // The commands as a team has them. Each is checked in the turn of its change.
 import type { Commands } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
-import { checkSecretPool, forbidden } from './scope.js';
+import { checkPool, checkSecretPool, forbidden } from './scope.js';
 import type { TeamChecks } from './team-checks.js';
 
 /** It names every command, so that a new one does not compile until somebody has decided what a team may do with it. */
@@ -51,6 +51,11 @@ export function teamCommands(commands: Commands, caller: Caller, checks: TeamChe
       checkSecretPool(caller, secret.pool);
       return commands.deleteSecret(secret);
     },
+    destroyVolume: (id, request) =>
+      commands.destroyVolume(id, {
+        ...request,
+        checkAllowed: (pool) => (pool === undefined ? adminOnly() : checkPool(caller, pool, 'The volume')),
+      }),
     rekeySecrets: adminOnly,
     setHostModes: adminOnly,
     setPools: adminOnly,
