@@ -6,6 +6,8 @@ import type { Attribute } from '../wire/messages.js';
 import type { Span } from '../wire/spans.js';
 
 export interface AgentConfig {
+  /** From 1, in the order in which hosts joined. An agent that replaces another has the same. */
+  readonly hostNumber: number;
   readonly hostname: string;
   readonly ip: string;
   readonly port: number;
@@ -13,6 +15,7 @@ export interface AgentConfig {
   readonly attributes: Attribute[];
   readonly region: string | undefined;
   readonly zone: string | undefined;
+  readonly hasOperationFeedback: boolean;
 }
 
 /** What the master makes of an agent. `recovered` is in the registry, but not back since a failover. */
@@ -50,12 +53,15 @@ export class Agent {
   drain: Drain | undefined;
   unavailability: v1.Unavailability.$Properties | undefined;
 
-  readonly total: Pool;
+  /** Its resources as its own disk records them, with reservations and volumes. It is replaced, never changed. */
+  checkpointed: Pool;
+  /** Its resources as the master counts them, which includes operations that never reached it. */
+  total: Pool;
   /** Neither offered nor used. */
   free: Pool;
   inverseOfferAnswers: v1.allocator.InverseOfferStatus.$Properties[] = [];
 
-  constructor(id: string, config: AgentConfig, nowMs: number) {
+  constructor(id: string, config: AgentConfig, nowMs: number, checkpointed = config.resources) {
     const { hostname, ip, port, region, zone } = config;
     this.id = id;
     this.encodedId = encodeId(id);
@@ -71,8 +77,9 @@ export class Agent {
     };
     this.domain = region === undefined ? undefined : faultDomain(region, zone ?? region);
     this.registeredMs = nowMs;
-    this.total = config.resources.copy();
-    this.free = config.resources.copy();
+    this.checkpointed = checkpointed;
+    this.total = checkpointed.copy();
+    this.free = checkpointed.copy();
   }
 
   /** Whether the master lists it. */

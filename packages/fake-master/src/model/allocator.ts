@@ -79,7 +79,9 @@ function offerable(cluster: Cluster, agent: Agent, framework: Framework, role: s
       ({ framework: refuser, refused }) =>
         refuser === framework && refused?.role === role && refused.resources.contains(resources),
     );
-  return isRefused ? undefined : resources;
+  if (isRefused) return undefined;
+  resources.restoreVolumes(agent.total);
+  return resources;
 }
 
 function understands(framework: Framework, kind: Kind): boolean {

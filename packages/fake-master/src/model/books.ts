@@ -4,12 +4,14 @@ import type { ClusterOptions } from '../options.js';
 import { CallType, isTerminal, State } from '../wire/messages.js';
 import { InstanceBook, parseTaskId } from './instance-book.js';
 import { Latencies } from './latencies.js';
-import type { Ledger, LedgerCounts, LedgerReport, TaskStateName } from './ledger.js';
+import type { AppliedOperation, Ledger, LedgerCounts, LedgerReport, OperationName, TaskStateName } from './ledger.js';
 import type { Task } from './task.js';
 
 const MAX_EXAMPLES = 20;
+const MAX_OPERATIONS = 10_000;
 
-type Watchers = Pick<ClusterOptions, 'onTaskEnd' | 'onAccept'>;
+type Watchers = Pick<ClusterOptions, 'onTaskEnd' | 'onAccept' | 'onOperation'>;
+type Outstanding = Pick<LedgerReport, 'outstandingOffers' | 'openOperations'>;
 
 export class Books implements Ledger {
   readonly counts: LedgerCounts = {
@@ -27,11 +29,14 @@ export class Books implements Ledger {
     updatesSent: 0,
     acknowledgements: 0,
     unacknowledgedUpdates: 0,
+    operations: 0,
+    invalidOperations: 0,
     droppedCalls: 0,
   };
   #offerToAccept = new Latencies();
   readonly #watchers: Watchers;
-  readonly #outstandingOffers: () => number;
+  readonly #outstanding: () => Outstanding;
+  readonly #operations: AppliedOperation[] = [];
   readonly #instances = new InstanceBook();
   readonly #byState = new Float64Array(Object.keys(State).length);
   readonly #acknowledged = new Float64Array(Object.keys(State).length);
@@ -43,8 +48,8 @@ export class Books implements Ledger {
   #firstLaunchAtMs = NaN;
   #lastLaunchAtMs = NaN;
 
-  constructor(outstandingOffers: () => number, watchers: Watchers) {
-    this.#outstandingOffers = outstandingOffers;
+  constructor(outstanding: () => Outstanding, watchers: Watchers) {
+    this.#outstanding = outstanding;
     this.#watchers = watchers;
   }
 
@@ -55,7 +60,7 @@ export class Books implements Ledger {
       tasksByState: byName(State, this.#byState),
       acknowledgedByState: byName(State, this.#acknowledged),
       calls: byName(CallType, this.#byCall),
-      outstandingOffers: this.#outstandingOffers(),
+      ...this.#outstanding(),
       doubledExamples: [...this.#doubledExamples],
       invalidExamples: [...this.#invalidExamples],
       firstOfferAtMs: orNull(this.#firstOfferAtMs),
@@ -75,6 +80,10 @@ export class Books implements Ledger {
     if (!counts) return [];
     const length = counts.words.findLastIndex((word) => word !== 0) + 1;
     return Array.from({ length }, (_, instance) => counts.launchesOf(instance));
+  }
+
+  operations(): AppliedOperation[] {
+    return [...this.#operations];
   }
 
   resetLatencies(): void {
@@ -127,6 +136,16 @@ export class Books implements Ledger {
   refusal(taskId: string, message: string, isOvercommit: boolean): void {
     if (this.counts.invalidTasks++ < MAX_EXAMPLES) this.#invalidExamples.push(`${taskId}: ${message}`);
     if (isOvercommit) this.counts.overcommits++;
+  }
+
+  operation(applied: AppliedOperation): void {
+    this.counts.operations++;
+    if (this.#operations.push(applied) > MAX_OPERATIONS) this.#operations.shift();
+    this.#watchers.onOperation?.(applied);
+  }
+
+  operationRefusal(type: OperationName, message: string): void {
+    if (this.counts.invalidOperations++ < MAX_EXAMPLES) this.#invalidExamples.push(`${type}: ${message}`);
   }
 
   /** Moves a task that has not ended to a state. */

@@ -1,9 +1,23 @@
 // The master's own books, which a test can hold against what a scheduler claims.
 import type { v1 } from '@paceline/mesos/codec';
+import type { ResourceSummary } from '../resources/summary.js';
 import type { LatencySummary } from './latencies.js';
 
 export type TaskStateName = keyof typeof v1.TaskState;
 export type CallName = keyof typeof v1.scheduler.Call.Type;
+export type OperationName = keyof typeof v1.Offer.Operation.Type;
+
+/** An operation on reservations or volumes that an agent has carried out. */
+export interface AppliedOperation {
+  readonly type: OperationName;
+  readonly agentId: string;
+  readonly hostname: string;
+  /** Not set for an operator's. */
+  readonly frameworkId: string | undefined;
+  readonly operationId: string | undefined;
+  readonly consumed: readonly ResourceSummary[];
+  readonly produced: readonly ResourceSummary[];
+}
 
 export interface LedgerCounts {
   /** Tasks that passed validation. */
@@ -31,6 +45,10 @@ export interface LedgerCounts {
   acknowledgements: number;
   /** Updates that agents hold, sent or still queued. */
   unacknowledgedUpdates: number;
+  /** Operations on reservations and volumes that agents have carried out. */
+  operations: number;
+  /** Those that the master refused although their offers were valid. */
+  invalidOperations: number;
   /** Calls that a fault dropped. */
   droppedCalls: number;
 }
@@ -42,6 +60,8 @@ export interface LedgerReport extends Readonly<LedgerCounts> {
   readonly acknowledgedByState: Readonly<Record<TaskStateName, number>>;
   readonly calls: Readonly<Record<CallName, number>>;
   readonly outstandingOffers: number;
+  /** Operations with an id that are pending, or whose feedback is not yet acknowledged. */
+  readonly openOperations: number;
   /** The first few ids that doubled an instance, and the first few refusals. */
   readonly doubledExamples: readonly string[];
   readonly invalidExamples: readonly string[];
@@ -58,6 +78,8 @@ export interface Ledger<Report = LedgerReport> {
   launchesOf(job: string, instance: number): number;
   /** Indexed by instance, up to the highest that was launched. */
   launchesByInstance(job: string): number[];
+  /** The last 10,000, oldest first. */
+  operations(): AppliedOperation[];
   /** Starts `offerToAcceptMs` afresh, as after a warm-up. */
   resetLatencies(): void;
 }

@@ -1,79 +1,70 @@
-// Reservations and volumes, which turn some resources into others.
-import { v1 } from '@paceline/mesos/codec';
-import { resourcesProblem, volumeProblem } from '../validation/resource.js';
-import type { Operation, Resource } from '../wire/messages.js';
-import { DYNAMIC, isAllocatableTo, kindOf, reservationsOf } from './kind.js';
+// What operations on reservations and volumes do: each turns some resources into others.
+import { OperationType, type Operation, type Resource } from '../wire/messages.js';
+import { kindOf, reservationsOf } from './kind.js';
 import { amountOf, Pool } from './pool.js';
-
-const { RESERVE, UNRESERVE, CREATE, DESTROY } = v1.Offer.Operation.Type;
 
 export interface Conversion {
   readonly consumed: Pool;
   readonly produced: Pool;
 }
 
-export interface Requester {
-  /** The role that the offers were made to. An operator has none. */
-  readonly role?: string | undefined;
-  readonly principal?: string | undefined;
-  /** Everything on the agent. */
-  readonly total: Pool;
-}
-
-/** What the operation would do, or why it is invalid. */
-export function conversionOf(operation: Operation, requester: Requester): Conversion | string {
-  const { type, reserve, unreserve, create, destroy } = operation;
-  const isReservation = type === RESERVE || type === UNRESERVE;
-  if (!isReservation && type !== CREATE && type !== DESTROY) return 'The fake master does not support this operation';
-  const isMaking = type === RESERVE || type === CREATE;
-  const named = isReservation ? (isMaking ? reserve : unreserve)?.resources : (isMaking ? create : destroy)?.volumes;
-  if (!named?.length) return 'The operation names no resources';
-
-  const invalid = resourcesProblem(named);
-  if (invalid) return `Invalid resources: ${invalid}`;
-  const bare = new Pool();
+/** The operation must be valid. */
+export function conversionOf(operation: Operation): Conversion {
+  const { type, reserve, grow_volume: grow, shrink_volume: shrink } = operation;
+  const named = resourcesOf(operation);
+  if (type === OperationType.RESERVE) {
+    const consumed = reserve?.source?.length ? Pool.of(reserve.source) : recast(named, withoutLastReservation);
+    return { consumed, produced: Pool.of(named) };
+  }
+  if (type === OperationType.CREATE) return { consumed: recast(named, withoutVolume), produced: Pool.of(named) };
+  if (type === OperationType.GROW_VOLUME && grow) {
+    return { consumed: Pool.of(named), produced: recast(named, () => grow.volume) };
+  }
+  if (type === OperationType.SHRINK_VOLUME && shrink) {
+    const { volume, subtract } = shrink;
+    const [whole, freed] = [amountOf(volume), amountOf({ ...withoutVolume(volume), scalar: subtract })];
+    const shrunk = { ...whole, thousandths: whole.thousandths - freed.thousandths };
+    return { consumed: new Pool([whole]), produced: new Pool([shrunk, freed]) };
+  }
+  // These go one resource at a time, so the second may consume what the first produced.
+  const [consumed, produced] = [new Pool(), new Pool()];
   for (const resource of named) {
-    const problem = isReservation
-      ? reservationProblem(resource, isMaking, requester)
-      : persistenceProblem(resource, isMaking, requester);
-    if (problem) return problem;
-    const kind = kindOf(isReservation ? withoutLastReservation(resource) : withoutVolume(resource));
-    bare.addAmount({ ...amountOf(resource), kind });
+    const taken = Pool.of([resource]);
+    consumed.add(taken.copy().subtract(produced));
+    produced.subtract(taken);
+    produced.add(recast([resource], type === OperationType.DESTROY ? withoutVolume : withoutLastReservation));
   }
-  const made = Pool.of(named);
-  return isMaking ? { consumed: bare, produced: made } : { consumed: made, produced: bare };
+  return { consumed, produced };
 }
 
-function reservationProblem(resource: Resource, isMaking: boolean, { role, principal }: Requester): string | undefined {
-  const kind = kindOf(resource);
-  const last = kind.reservations.at(-1);
-  if (last?.type !== DYNAMIC) return `Resource ${kind.name} is not dynamically reserved`;
-  if (kind.disk?.persistence) return 'A persistent volume cannot change its reservation';
-  if (!isMaking) return undefined;
-  if (kind.isRevocable) return 'A reservation cannot be created from revocable resources';
-  if (principal !== undefined && last.principal !== principal) {
-    return `A reserve operation was attempted by principal '${principal}' for a reservation of another`;
-  }
-  if (role !== undefined && (kind.role !== role || !isAllocatableTo(kind, role))) {
-    return `A reserve operation was attempted for a resource with role '${kind.role ?? '*'}', but the resource was allocated to role '${role}'`;
-  }
-  return undefined;
+/** The resources that an operation names, if it is one that converts any. */
+export function resourcesOf(operation: Operation): readonly Resource[] {
+  const { type, reserve, unreserve, create, destroy, grow_volume: grow, shrink_volume: shrink } = operation;
+  if (type === OperationType.RESERVE) return reserve?.resources ?? [];
+  if (type === OperationType.UNRESERVE) return unreserve?.resources ?? [];
+  if (type === OperationType.CREATE) return create?.volumes ?? [];
+  if (type === OperationType.DESTROY) return destroy?.volumes ?? [];
+  if (type === OperationType.GROW_VOLUME && grow) return [grow.volume, grow.addition];
+  return type === OperationType.SHRINK_VOLUME && shrink ? [shrink.volume] : [];
 }
 
-function persistenceProblem(resource: Resource, isMaking: boolean, { total }: Requester): string | undefined {
-  const id = resource.disk?.persistence?.id;
-  if (id === undefined) return 'Not a persistent volume';
-  const { role } = kindOf(resource);
-  const isTaken = total.amounts.some(({ kind }) => kind.role === role && kind.disk?.persistence?.id === id);
-  return isMaking && isTaken ? `Persistence ID '${id}' is not unique` : volumeProblem(resource);
+/** The same quantities, each of the kind of the resource that `change` returns. */
+export function recast(resources: readonly Resource[], change: (resource: Resource) => Resource): Pool {
+  const pool = new Pool();
+  for (const resource of resources) pool.addAmount({ ...amountOf(resource), kind: kindOf(change(resource)) });
+  return pool;
+}
+
+export function withReservations(resource: Resource, reservations: Resource['reservations']): Resource {
+  const { name, type, disk, shared, provider_id } = resource;
+  return { name, type, disk, shared, provider_id, reservations };
 }
 
 function withoutLastReservation(resource: Resource): Resource {
-  const { name, type, disk, provider_id } = resource;
-  return { name, type, disk, provider_id, reservations: reservationsOf(resource).slice(0, -1) };
+  return withReservations(resource, reservationsOf(resource).slice(0, -1));
 }
 
-function withoutVolume(resource: Resource): Resource {
+export function withoutVolume(resource: Resource): Resource {
   const { name, type, disk, provider_id } = resource;
   const reservations = reservationsOf(resource);
   return { name, type, provider_id, reservations, disk: disk?.source && { source: disk.source } };

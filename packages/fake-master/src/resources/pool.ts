@@ -75,6 +75,19 @@ export class Pool {
     return true;
   }
 
+  equals(other: Pool): boolean {
+    return this.contains(other) && other.contains(this);
+  }
+
+  /** Describes its volumes as `original` does. A task may give a volume another path, which is not kept. */
+  restoreVolumes(original: Pool): void {
+    const { amounts } = this;
+    for (let index = 0; index < amounts.length; index++) {
+      const amount = amounts[index] as Amount;
+      if (amount.kind.disk) amounts[index] = { ...amount, kind: (original.#find(amount.kind) ?? amount).kind };
+    }
+  }
+
   add(other: Pool): this {
     for (const amount of other.amounts) this.addAmount(amount);
     return this;
@@ -116,7 +129,7 @@ export class Pool {
 
   #subtractAmount({ kind, thousandths, ranges, items }: Amount): void {
     const held = this.#find(kind);
-    if (!held) return;
+    if (!held || (kind.isIndivisible && held.thousandths !== thousandths)) return;
     if (ranges.length > 0) held.ranges = difference(held.ranges, ranges);
     else if (items.length > 0) held.items = held.items.filter((item) => !items.includes(item));
     else held.thousandths -= thousandths;

@@ -2,7 +2,7 @@ import { describeKind } from '../resources/format.js';
 import { DYNAMIC, isPlain, kindOf, reservationKey, reservationsOf, STATIC } from '../resources/kind.js';
 import { thousandthsOf, type Pool } from '../resources/pool.js';
 import { sent, ValueType, type Resource } from '../wire/messages.js';
-import { roleProblem, within } from './names.js';
+import { idProblem, roleProblem, within } from './names.js';
 
 const { SCALAR, RANGES, SET } = ValueType;
 
@@ -100,7 +100,7 @@ function disagreement(resource: Resource): string | undefined {
     return reservation ? "'Resource.reservation' must not be set if the single reservation is STATIC" : undefined;
   }
   const [legacy] = reservationsOf({ name, type, role, reservation });
-  const agrees = legacy && reservationKey(legacy) === reservationKey(only);
+  const agrees = reservation && legacy && reservationKey(legacy) === reservationKey(only);
   return agrees ? undefined : "'Resource.reservation' does not match the reservation in 'Resource.reservations'";
 }
 
@@ -115,7 +115,7 @@ export function volumeProblem(resource: Resource): string | undefined {
   if (reservationsOf(resource).length === 0) return 'Persistent volumes cannot be created from unreserved resources';
   if (!disk.volume) return "Expecting 'volume' to be set for persistent volume";
   return sent(disk.volume, 'host_path') === undefined
-    ? undefined
+    ? within('Invalid persistence ID for persistent volume', idProblem(disk.persistence.id))
     : "Expecting 'host_path' to be unset for persistent volume";
 }
 
