@@ -3,6 +3,7 @@ import type { Cluster } from './model/cluster.js';
 import { faultsOf, type Faults } from './model/faults.js';
 import type { Ledger, LedgerReport } from './model/ledger.js';
 import { agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './model/roster.js';
+import { reservationsIn, volumesIn, type ReservationSummary, type VolumeSummary } from './model/storage.js';
 import type { AgentSpec } from './options.js';
 
 export interface ServerLedgerReport extends LedgerReport {
@@ -19,6 +20,9 @@ export interface Controls {
   agents(): AgentSummary[];
   /** Every task that is live, or whose end is not yet acknowledged. */
   tasks(): TaskSummary[];
+  /** Every dynamic reservation that the agents really have, with or without a volume. */
+  reservations(): ReservationSummary[];
+  volumes(): VolumeSummary[];
 }
 
 export function controlsOf(cluster: Cluster, addAgent: Controls['addAgent']): Controls {
@@ -33,11 +37,14 @@ export function controlsOf(cluster: Cluster, addAgent: Controls['addAgent']): Co
       },
       launchesOf: (job, instance) => books.launchesOf(job, instance),
       launchesByInstance: (job) => books.launchesByInstance(job),
+      operations: () => books.operations(),
       resetLatencies: () => books.resetLatencies(),
     },
     addAgent,
     removeAgent: (agent) => shutDownAgent(cluster, agent),
     agents: () => agentsOf(cluster),
     tasks: () => tasksOf(cluster),
+    reservations: () => reservationsIn(cluster),
+    volumes: () => volumesIn(cluster),
   };
 }

@@ -7,9 +7,10 @@ export type { CallSelection, DropManner } from './model/call-faults.js';
 export type { Faults } from './model/faults.js';
 export type { EventSink } from './model/framework.js';
 export type { LatencySummary } from './model/latencies.js';
-export type { Ledger, LedgerReport } from './model/ledger.js';
+export type { AppliedOperation, Ledger, LedgerReport } from './model/ledger.js';
 export { MasterModel, type OperatorAnswer } from './model/master-model.js';
 export type { AgentSummary, TaskSummary } from './model/roster.js';
+export type { ReservationSummary, VolumeSummary } from './model/storage.js';
 export type {
   AgentSpec,
   ClusterOptions,
@@ -19,6 +20,7 @@ export type {
   TaskEnd,
 } from './options.js';
 export { Random } from './random.js';
+export type { ResourceSummary } from './resources/summary.js';
 export { startFakeMaster, type FakeMaster } from './start.js';
 export type { CheckOutcome } from './tasks/checkers.js';
 export type { KnownSecrets, TaskSecrets } from './tasks/secrets.js';

@@ -1,5 +1,5 @@
 import type { Clock } from './clock.js';
-import type { TaskStateName } from './model/ledger.js';
+import type { AppliedOperation, TaskStateName } from './model/ledger.js';
 import type { KnownSecrets } from './tasks/secrets.js';
 import type { Behaviour, SimulatedTask } from './tasks/simulated.js';
 
@@ -13,6 +13,8 @@ export interface AgentSpec {
   readonly revocable?: string | undefined;
   readonly region?: string | undefined;
   readonly zone?: string | undefined;
+  /** False for an agent without AGENT_OPERATION_FEEDBACK, on which an operation with an id is refused. */
+  readonly operationFeedback?: boolean | undefined;
 }
 
 export interface TaskEnd {
@@ -58,6 +60,8 @@ export interface ClusterOptions extends AgentSpec {
   readonly onTaskEnd?: ((end: TaskEnd) => void) | undefined;
   /** Called for each accepted offer, with how long it was out. It must not call the master either. */
   readonly onAccept?: ((offerToAcceptMs: number) => void) | undefined;
+  /** Called when an agent has changed its reservations or volumes. It must not call the master either. */
+  readonly onOperation?: ((applied: AppliedOperation) => void) | undefined;
 }
 
 export interface MasterModelOptions extends ClusterOptions {
@@ -71,6 +75,8 @@ export interface FakeMasterOptions extends ClusterOptions {
   readonly port?: number | undefined;
   /** Runs tasks as real processes. */
   readonly execute?: boolean | undefined;
+  /** With `execute`, where volumes keep their files. It outlasts the master. By default it is a temporary folder. */
+  readonly volumesDir?: string | undefined;
   /** One leads, the others redirect to it, and a failover moves on to the next. Default 1. */
   readonly masters?: number | undefined;
   /** Turns on basic authentication. */

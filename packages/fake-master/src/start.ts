@@ -1,9 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
+import { join } from 'node:path';
 import { systemClock } from './clock.js';
 import { controlsOf, type Controls } from './controls.js';
 import { FakeMasterError } from './errors.js';
 import { RealRuntime } from './execute/real-runtime.js';
+import { VolumeFolders } from './execute/volume-folders.js';
 import { agentHandler } from './http/agent-api.js';
 import { listen, type Listener } from './http/listener.js';
 import type { Master } from './http/mesos-api.js';
@@ -50,6 +52,7 @@ export async function startFakeMaster(options: FakeMasterOptions = {}): Promise<
 
   try {
     cluster = new Cluster({ ...options, seed: options.seed ?? randomInt(2 ** 32) }, systemClock, runtime, allocate);
+    cluster.volumeFolders = runtime && new VolumeFolders(options.volumesDir ?? join(runtime.sandboxes.root, 'volumes'));
     const first: Master = { cluster, index: 0, credentials };
     // Simulated agents of different hosts share a listener, so that no client is sent to a port that is not ours.
     const sharedPorts: Promise<number>[] = [];

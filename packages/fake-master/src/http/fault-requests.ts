@@ -24,6 +24,11 @@ const count: Field = {
   expected: 'a whole number, 0 or more',
   accepts: (value) => Number.isInteger(value) && Number(value) >= 0,
 };
+const texts: Field = {
+  expected: 'an object whose values are text',
+  accepts: (value) => value instanceof Object && Object.values(value).every(text.accepts),
+};
+const flag = oneOf(true, false);
 const duration = upTo(LONGEST_TIMEOUT_MS);
 const probability = upTo(1);
 const selection = { call: oneOf(...Object.keys(v1.scheduler.Call.Type)), count, probability };
@@ -42,19 +47,34 @@ const FIELDS: Record<FaultName, { required?: Record<string, Field>; optional?: R
   partitionAgent: { required: { agent: text }, optional: { noticeAfterMs: duration } },
   disconnectAgent: { required: { agent: text } },
   returnAgent: { required: { agent: text } },
-  replaceAgent: { required: { agent: text } },
+  replaceAgent: { required: { agent: text }, optional: { wipesDisks: flag } },
+  rebootAgent: { required: { agent: text }, optional: { downMs: duration } },
+  reserve: {
+    required: { agent: text, role: text, resources: text },
+    optional: { principal: text, labels: texts, persistenceId: text, containerPath: text },
+  },
+  delayOperations: { required: { delayMs: duration } },
+  failOperations: { optional: { operation: oneOf(...Object.keys(v1.Offer.Operation.Type)), count, probability } },
   breakAgent: { required: { agent: text } },
   mendAgent: { required: { agent: text } },
   startRival: { required: { holdMs: duration }, optional: { takes: oneOf('refused', 'freed'), agent: text } },
   stopRival: {},
   returnInParts: { required: { gapMs: duration } },
   endTask: { required: { taskId: text }, optional: { exitCode: count, message: text } },
-  setHealth: { required: { taskId: text, healthy: oneOf(true, false) } },
+  setHealth: { required: { taskId: text, healthy: flag } },
   setCheck: { required: { taskId: text, result: oneOf('pass', 'fail', 'empty') }, optional: { code: count } },
   delayUpdates: { required: { taskId: text, delayMs: duration } },
   clear: {},
   addAgent: {
-    optional: { hostname: text, resources: text, attributes: text, revocable: text, region: text, zone: text },
+    optional: {
+      hostname: text,
+      resources: text,
+      attributes: text,
+      revocable: text,
+      region: text,
+      zone: text,
+      operationFeedback: flag,
+    },
   },
   removeAgent: { required: { agent: text } },
 };

@@ -27,6 +27,9 @@ const CONTROLS: Record<string, Control | undefined> = {
   },
   'GET /fake/agents': (controls) => controls.agents(),
   'GET /fake/tasks': (controls) => controls.tasks(),
+  'GET /fake/reservations': (controls) => controls.reservations(),
+  'GET /fake/volumes': (controls) => controls.volumes(),
+  'GET /fake/operations': ({ ledger }) => ledger.operations(),
   async 'POST /fake/faults'(controls, _query, body) {
     const { name, options } = parseFaultRequest(body);
     if (name === 'addAgent') return controls.addAgent(options);

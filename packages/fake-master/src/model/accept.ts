@@ -1,21 +1,18 @@
 import { v1 } from '@paceline/mesos/codec';
-import { conversionOf, type Conversion } from '../resources/conversions.js';
-import { toResources } from '../resources/format.js';
 import { Pool } from '../resources/pool.js';
 import { isLaunch, judgeLaunch, offersProblem, tasksOf, type Judge } from '../validation/launch.js';
 import { OVERCOMMIT_TEXT } from '../validation/task.js';
-import { EventType, Reason, sent, State, type Operation, type TaskInfo } from '../wire/messages.js';
+import { Reason, State, type Operation, type TaskInfo } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import { joinExecutor, startTask } from './executors.js';
 import type { Framework } from './framework.js';
 import type { Offer } from './offer.js';
 import { addFilter, free, removeOffer, withdraw } from './offers.js';
+import { convertOffered, declinedPart, refuseOperation } from './operations.js';
 import { newTask, type Origin, type Task } from './task.js';
 import { sendMasterUpdate } from './updates.js';
 import { noteRefused } from './withholding.js';
-
-const { OPERATION_FINISHED, OPERATION_ERROR } = v1.OperationState;
 
 /** `callBytes` is the encoded call that holds `call`. */
 export function accept(
@@ -48,12 +45,13 @@ export function accept(
       const isGroup = operation.type === v1.Offer.Operation.Type.LAUNCH_GROUP;
       launch(cluster, framework, agent, available, operation, { callBytes: keptBytes, operationIndex, role, isGroup });
     } else {
-      convertOffered(cluster, framework, agent, available, operation, role);
+      convertOffered(cluster, offers[0] as Offer, available, operation);
     }
   });
   free(cluster, agent, available);
   noteRefused(cluster, agent, available);
-  addFilter(cluster, agent, framework, { role, resources: available }, call.filters);
+  const declined = operations.every(isLaunch) ? available : declinedPart(available, offers);
+  addFilter(cluster, agent, framework, { role, resources: declined }, call.filters);
 }
 
 function dropAll(
@@ -69,7 +67,7 @@ function dropAll(
   }
   for (const operation of operations) {
     if (!isLaunch(operation))
-      answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, message: problem });
+      refuseOperation(cluster, framework, operation, `Operation attempted with invalid offers: ${problem}`);
     for (const { task_id, agent_id } of tasksOf(operation)) {
       cluster.books.counts.staleLaunches++;
       sendMasterUpdate(cluster, framework, {
@@ -118,48 +116,4 @@ function launch(
   };
   judgeLaunch(operation, judge);
   if (agent.isLinked) for (const { task, info } of admitted) startTask(cluster, task, info);
-}
-
-function convertOffered(
-  cluster: Cluster,
-  framework: Framework,
-  agent: Agent,
-  available: Pool,
-  operation: Operation,
-  role: string,
-): void {
-  const conversion = conversionOf(operation, {
-    role,
-    principal: sent(framework.info, 'principal'),
-    total: agent.total,
-  });
-  const agent_id = { value: agent.id };
-  if (typeof conversion === 'string' || !available.contains(conversion.consumed)) {
-    const message = typeof conversion === 'string' ? conversion : 'The offers do not contain the resources';
-    answerOperation(cluster, framework, operation, { state: OPERATION_ERROR, agent_id, message });
-    return;
-  }
-  convert(agent, available, conversion);
-  const converted_resources = toResources(conversion.produced, 'refined', role);
-  answerOperation(cluster, framework, operation, { state: OPERATION_FINISHED, agent_id, converted_resources });
-}
-
-/** `holder` is the part of the agent's resources that has what is consumed. */
-export function convert(agent: Agent, holder: Pool, { consumed, produced }: Conversion): void {
-  holder.subtract(consumed).add(produced);
-  agent.total.subtract(consumed).add(produced);
-  // Shared volumes count as free for as long as they exist.
-  agent.free = agent.free.copy((kind) => !kind.isShared).add(agent.total.copy((kind) => kind.isShared));
-}
-
-/** Only an operation with an id gets an answer. */
-function answerOperation(
-  cluster: Cluster,
-  framework: Framework,
-  { id }: Operation,
-  status: v1.OperationStatus.$Properties,
-): void {
-  if (!id) return;
-  const update_operation_status = { status: { ...status, operation_id: id } };
-  cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status });
 }

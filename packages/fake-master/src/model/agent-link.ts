@@ -1,4 +1,5 @@
 // Agents that join, lose touch with the master, and come back.
+import type { Pool } from '../resources/pool.js';
 import { isTerminal, Reason, Source, State, timeInfo } from '../wire/messages.js';
 import { Agent, type AgentConfig } from './agent.js';
 import { announceDeparture, removeAgent, tellOf } from './agent-removal.js';
@@ -7,14 +8,17 @@ import type { Cluster } from './cluster.js';
 import { continueDrain } from './drains.js';
 import { unavailabilityOf } from './maintenance.js';
 import { rescindAllOn } from './offers.js';
+import { resumeOperations } from './operation-feedback.js';
+import { abandonOperations, suspendOperations } from './operation-status.js';
 import { killOnAgent } from './reconcile.js';
 import { retire } from './retirement.js';
+import { eraseVolumes } from './storage.js';
 import type { Task } from './task.js';
 import { abandon, release } from './task-removal.js';
 import { report, sendHead, sendLatestState } from './updates.js';
 
-export function addAgent(cluster: Cluster, config: AgentConfig): Agent {
-  const agent = new Agent(`${cluster.masterId}-S${cluster.next.agent++}`, config, cluster.clock.wallMs());
+export function addAgent(cluster: Cluster, config: AgentConfig, checkpointed?: Pool): Agent {
+  const agent = new Agent(`${cluster.masterId}-S${cluster.next.agent++}`, config, cluster.clock.wallMs(), checkpointed);
   agent.unavailability = unavailabilityOf(cluster, agent);
   cluster.agents.set(agent.id, agent);
   markChanged(cluster, agent);
@@ -22,14 +26,16 @@ export function addAgent(cluster: Cluster, config: AgentConfig): Agent {
 }
 
 /** The host loses its tasks and its agent's id, and registers anew. Only a registered agent makes way for that. */
-export function replaceAgent(cluster: Cluster, agent: Agent): void {
+export function replaceAgent(cluster: Cluster, agent: Agent, wipesDisks: boolean): void {
   if (agent.isRegistered) {
     removeAgent(cluster, agent, 'a new agent registered at the same address');
   } else {
     agent.isReplaced = agent.isPartitioned = true;
     for (const task of cluster.loadOn(agent).tasks) abandon(cluster, task, State.TASK_GONE);
+    abandonOperations(cluster, agent, false);
   }
-  addAgent(cluster, agent.config);
+  if (wipesDisks) eraseVolumes(cluster, agent, agent.checkpointed);
+  addAgent(cluster, agent.config, wipesDisks ? undefined : agent.checkpointed);
 }
 
 /** Marks it unreachable unless it registers again in time. */
@@ -62,6 +68,7 @@ export function disconnect(cluster: Cluster, agent: Agent): void {
 }
 
 function markUnreachable(cluster: Cluster, agent: Agent): void {
+  suspendOperations(cluster, agent);
   agent.standing = 'unreachable';
   agent.unreachableMs = cluster.clock.wallMs();
   for (const task of cluster.loadOn(agent).tasks) {
@@ -90,6 +97,7 @@ export function reregister(cluster: Cluster, agent: Agent): void {
   agent.cancelTimeout?.();
   agent.standing = 'registered';
   agent.reregisteredMs = nowMs;
+  resumeOperations(cluster, agent);
   cluster.loadOn(agent).recount();
   markChanged(cluster, agent);
   for (const task of cluster.loadOn(agent).tasks) rejoin(cluster, task, wasUnreachable, nowMs);

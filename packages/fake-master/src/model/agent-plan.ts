@@ -73,12 +73,14 @@ export class AgentPlanner {
     this.#countsByHostname.set(hostname, namesakes + 1);
     return {
       hostname,
+      hostNumber: number,
       namesakes,
       ip,
       resources,
       attributes,
       region: region ?? (zone && 'local'),
       zone,
+      hasOperationFeedback: spec.operationFeedback ?? defaults.operationFeedback ?? true,
     };
   }
 

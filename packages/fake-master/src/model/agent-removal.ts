@@ -3,6 +3,7 @@ import { EventType, Reason, State, type TaskStatus } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import type { Cluster } from './cluster.js';
 import { clearFilters, rescindAllOn } from './offers.js';
+import { abandonOperations } from './operation-status.js';
 import type { Task } from './task.js';
 import { removeTask } from './task-removal.js';
 import { sendMasterUpdate } from './updates.js';
@@ -27,6 +28,7 @@ export function announceDeparture(cluster: Cluster, agent: Agent): void {
 export function removeAgent(cluster: Cluster, agent: Agent, cause: string): void {
   const wasRegistered = agent.isRegistered;
   const isGone = cause === 'gone';
+  abandonOperations(cluster, agent, isGone);
   agent.standing = 'removed';
   agent.drain = undefined;
   agent.cancelTimeout?.();

@@ -2,6 +2,7 @@
 import { v1 } from '@paceline/mesos/codec';
 import { Timers, type Cancel, type Clock } from '../clock.js';
 import { FakeMasterError } from '../errors.js';
+import type { VolumeFolders } from '../execute/volume-folders.js';
 import type { ClusterOptions } from '../options.js';
 import { Random } from '../random.js';
 import type { Runtime } from '../tasks/runtime.js';
@@ -18,6 +19,7 @@ import { CallFaults } from './call-faults.js';
 import type { Framework } from './framework.js';
 import { FrameworkLoad } from './framework-load.js';
 import type { InverseOffer, Offer } from './offer.js';
+import type { OpenOperation, OperationFailures } from './operation.js';
 import { parseQuotaLimits, type QuotaLimit } from './quota-limits.js';
 import type { Task } from './task.js';
 
@@ -68,6 +70,9 @@ export class Cluster {
   readonly goneAgentIds = new Set<string>();
   readonly offers = new Map<string, Offer>();
   readonly inverseOffers = new Map<string, InverseOffer>();
+  readonly operations = new Set<OpenOperation>();
+  /** Set where tasks really run. */
+  volumeFolders: VolumeFolders | undefined;
   /** Weak, so that a load lasts as long as anything names its owner, even one that was removed. */
   readonly #agentLoads = new WeakMap<Agent, AgentLoad>();
   readonly #frameworkLoads = new WeakMap<Framework, FrameworkLoad>();
@@ -81,6 +86,8 @@ export class Cluster {
     { readonly takes: 'refused' | 'freed'; readonly agent: Agent | undefined; readonly holdMs: number } | undefined;
   /** How much later than its cpus the rest of a task's room returns. */
   partGapMs = 0;
+  operationDelayMs = 0;
+  operationFailures: OperationFailures | undefined;
   allocation: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   resendSweep: { readonly atMs: number; readonly cancel: Cancel } | undefined;
   duplicates: { remaining: number; readonly probability: number } | undefined;
@@ -101,7 +108,10 @@ export class Cluster {
     this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour, options.missingUsers);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());
-    this.books = new Books(() => this.offers.size, options);
+    this.books = new Books(
+      () => ({ outstandingOffers: this.offers.size, openOperations: this.operations.size }),
+      options,
+    );
     this.callFaults = new CallFaults(this.random);
     this.allocate = () => allocate(this);
     this.masterId = this.random.uuid();

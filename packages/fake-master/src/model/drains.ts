@@ -25,7 +25,8 @@ export function continueDrain(cluster: Cluster, agent: Agent): void {
 
 export function finishDrainIfIdle(cluster: Cluster, agent: Agent): void {
   const { drain } = agent;
-  if (!drain || drain.isDone || cluster.loadOn(agent).tasks.size > 0 || !agent.isLinked) return;
+  const { tasks, operations } = cluster.loadOn(agent);
+  if (!drain || drain.isDone || tasks.size + operations.size > 0 || !agent.isLinked) return;
   drain.isDone = true;
   if (drain.marksGone) removeAgent(cluster, agent, 'gone');
 }

@@ -2,7 +2,7 @@ import { FakeMasterError } from '../errors.js';
 import type { CheckOutcome } from '../tasks/checkers.js';
 import { Member } from '../tasks/default-executor.js';
 import { detailsOf, stateAfter, TaskExecutor } from '../tasks/task-executor.js';
-import { isTerminal } from '../wire/messages.js';
+import { isTerminal, OperationType } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { disconnect as disconnectAgent, partition, replaceAgent, reregister } from './agent-link.js';
 import { allocateSoon } from './allocation-timer.js';
@@ -10,7 +10,10 @@ import type { CallSelection, DropManner } from './call-faults.js';
 import type { Cluster } from './cluster.js';
 import { failOver } from './failover.js';
 import type { Framework } from './framework.js';
+import type { OperationName } from './ledger.js';
 import { rescind } from './offers.js';
+import { plantReservation, type PlantedReservation } from './planted-reservation.js';
+import { powerOff } from './reboot.js';
 import { disconnect } from './subscriptions.js';
 import type { Task } from './task.js';
 import { report } from './updates.js';
@@ -43,7 +46,15 @@ export interface Faults {
   /** Ends a partition or disconnection. */
   returnAgent(fault: { agent: string }): void;
   /** Its tasks die, and an agent with a new id registers on its host and port. An unreachable one stays unreachable. */
-  replaceAgent(fault: { agent: string }): void;
+  replaceAgent(fault: { agent: string; wipesDisks?: boolean }): void;
+  /** Its tasks die, and it returns after `downMs` with the same id, reservations and volumes. */
+  rebootAgent(fault: { agent: string; downMs?: number }): void;
+  /** Reserves as an operator would, and can make a volume of the disk. */
+  reserve(fault: PlantedReservation & { agent: string }): void;
+  /** Operations take effect, but stay pending for this long before their feedback comes. 0 ends the fault. */
+  delayOperations(fault: { delayMs: number }): void;
+  /** A framework's next valid operation has no effect and fails, or `count` of them, or each with a `probability`. */
+  failOperations(fault?: { operation?: OperationName; count?: number; probability?: number }): void;
   /** Every launch on the agent fails, until `mendAgent`. Its running tasks go on. */
   breakAgent(fault: { agent: string }): void;
   mendAgent(fault: { agent: string }): void;
@@ -126,10 +137,25 @@ export function faultsOf(cluster: Cluster): Faults {
     partitionAgent: ({ agent, noticeAfterMs = 0 }) => partition(cluster, findAgent(cluster, agent), noticeAfterMs),
     disconnectAgent: ({ agent }) => disconnectAgent(cluster, findAgent(cluster, agent)),
     returnAgent: ({ agent }) => bringBack(findAgent(cluster, agent)),
-    replaceAgent({ agent: name }) {
+    replaceAgent({ agent: name, wipesDisks = false }) {
       const agent = findAgent(cluster, name);
       if (agent.isReplaced) throw new FakeMasterError('bad-fault', `The agent '${name}' has been replaced already.`);
-      replaceAgent(cluster, agent);
+      replaceAgent(cluster, agent, wipesDisks);
+    },
+    rebootAgent({ agent: name, downMs = 0 }) {
+      const agent = findAgent(cluster, name);
+      powerOff(cluster, agent);
+      cluster.clock.setTimer(downMs, () => {
+        if (agent.standing !== 'removed') bringBack(agent);
+      });
+    },
+    reserve: ({ agent, ...planted }) => plantReservation(cluster, findAgent(cluster, agent), planted),
+    delayOperations({ delayMs }) {
+      cluster.operationDelayMs = delayMs;
+    },
+    failOperations({ operation, probability, count = probability === undefined ? 1 : Infinity } = {}) {
+      const type = operation && OperationType[operation];
+      cluster.operationFailures = { type, probability: probability ?? 1, remaining: count };
     },
     breakAgent({ agent }) {
       findAgent(cluster, agent).isBroken = true;
@@ -170,8 +196,8 @@ export function faultsOf(cluster: Cluster): Faults {
     clear() {
       cluster.callFaults.clear();
       if (cluster.holdsOffers) releaseOffers();
-      cluster.duplicates = cluster.rival = undefined;
-      cluster.partGapMs = 0;
+      cluster.duplicates = cluster.rival = cluster.operationFailures = undefined;
+      cluster.partGapMs = cluster.operationDelayMs = 0;
       for (const agent of cluster.agents.values()) agent.isBroken = false;
       for (const { stream } of subscribed(undefined)) if (stream) stream.silentUntilMs = 0;
       for (const agent of [...cluster.agents.values()]) bringBack(agent);

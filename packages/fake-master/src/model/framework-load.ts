@@ -1,4 +1,5 @@
 import type { InverseOffer, Offer } from './offer.js';
+import type { OpenOperation } from './operation.js';
 import type { Task } from './task.js';
 
 const MAX_REMEMBERED_TASKS = 1000;
@@ -8,6 +9,7 @@ export class FrameworkLoad {
   /** The tasks that the master holds. */
   readonly tasks = new Map<string, Task>();
   readonly unreachableTasks = new Map<string, Task>();
+  readonly operationsById = new Map<string, OpenOperation>();
   readonly offers = new Set<Offer>();
   readonly inverseOffers = new Set<InverseOffer>();
   readonly completedTasks: Task[] = [];

@@ -17,6 +17,7 @@ import type { Ledger } from './ledger.js';
 import { handleOperatorCall, type OperatorContext } from './operator.js';
 import { admitAgent, agentsOf, shutDownAgent, tasksOf, type AgentSummary, type TaskSummary } from './roster.js';
 import { acknowledgeInPlace, handleSchedulerCall, UNPARSABLE, type CallContext } from './scheduler-calls.js';
+import { reservationsIn, volumesIn, type ReservationSummary, type VolumeSummary } from './storage.js';
 
 const AGENT_PORT = 5051;
 const NO_LEADER: Answer = { status: 503, text: 'No leader elected' };
@@ -80,6 +81,15 @@ export class MasterModel {
   /** Every task that is live, or whose end is not yet acknowledged. */
   tasks(): TaskSummary[] {
     return tasksOf(this.#cluster);
+  }
+
+  /** Every dynamic reservation that the agents really have, with or without a volume. */
+  reservations(): ReservationSummary[] {
+    return reservationsIn(this.#cluster);
+  }
+
+  volumes(): VolumeSummary[] {
+    return volumesIn(this.#cluster);
   }
 
   /** Cancels every timer. */

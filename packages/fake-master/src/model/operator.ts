@@ -1,16 +1,14 @@
 // The operator API.
 import { v1 } from '@paceline/mesos/codec';
-import { conversionOf } from '../resources/conversions.js';
-import { MESOS_VERSION, sent, type Operation, type OperatorCall, type OperatorResponse } from '../wire/messages.js';
-import { convert } from './accept.js';
+import { MESOS_VERSION, sent, type OperatorCall, type OperatorResponse } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { removeAgent } from './agent-removal.js';
 import { markChanged } from './allocation-timer.js';
-import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
+import { badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
 import { deactivate, startDrain } from './drains.js';
 import { machineName, maintenanceStatus, startMaintenance, stopMaintenance, updateSchedule } from './maintenance.js';
-import { rescind } from './offers.js';
+import { convertFree } from './operations.js';
 import { removeFramework } from './subscriptions.js';
 import { agentsView, frameworksView, masterInfo, tasksView } from './views.js';
 
@@ -41,8 +39,8 @@ const READS: Record<string, ((cluster: Cluster, context: OperatorContext) => Ope
 };
 
 const CHANGES: { [Name in keyof Payloads]-?: Change<NonNullable<Payloads[Name]>> } = {
-  reserve_resources: (cluster, { agent_id, resources }, context) =>
-    convertFree(cluster, agent_id.value, { type: RESERVE, reserve: { resources } }, context),
+  reserve_resources: (cluster, { agent_id, resources, source }, context) =>
+    convertFree(cluster, agent_id.value, { type: RESERVE, reserve: { resources, source } }, context),
   unreserve_resources: (cluster, { agent_id, resources }, context) =>
     convertFree(cluster, agent_id.value, { type: UNRESERVE, unreserve: { resources } }, context),
   create_volumes: (cluster, { agent_id, volumes }, context) =>
@@ -114,18 +112,4 @@ function onAgent<Payload extends { agent_id: v1.AgentID.$Properties }>(
     const agent = cluster.agents.get(payload.agent_id.value);
     return agent ? change(cluster, agent, payload) : badRequest('Unknown agent');
   };
-}
-
-function convertFree(cluster: Cluster, agentId: string, operation: Operation, { principal }: OperatorContext): Answer {
-  const agent = cluster.agents.get(agentId);
-  if (!agent?.isRegistered) return badRequest('No agent found with specified ID');
-  const conversion = conversionOf(operation, { principal, total: agent.total });
-  if (typeof conversion === 'string') return badRequest(`Invalid operation on agent ${agentId}: ${conversion}`);
-  for (const offer of cluster.loadOn(agent).offers)
-    if (!agent.free.contains(conversion.consumed)) rescind(cluster, offer);
-  if (!agent.free.contains(conversion.consumed))
-    return { status: 409, text: 'The agent does not have these resources free' };
-  convert(agent, agent.free, conversion);
-  markChanged(cluster, agent);
-  return ACCEPTED;
 }

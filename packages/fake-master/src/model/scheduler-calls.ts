@@ -1,8 +1,7 @@
 // The scheduler API, from the checks on a call's body onwards.
-import { v1 } from '@paceline/mesos/codec';
 import { callProblem } from '../validation/call.js';
 import { decodeCall } from '../wire/decode-call.js';
-import { CallType, EventType, payloadNameOf, sent, type Call } from '../wire/messages.js';
+import { CallType, payloadNameOf, sent, type Call } from '../wire/messages.js';
 import { isAcknowledge } from '../wire/read-acknowledge.js';
 import { lengthOf, viewOf, type Span } from '../wire/spans.js';
 import { UUID_BYTES } from '../wire/update-ids.js';
@@ -12,6 +11,8 @@ import type { Cluster } from './cluster.js';
 import { endExecutor } from './executors.js';
 import type { EventSink, Framework } from './framework.js';
 import { answerInverseOffers, decline, rescind } from './offers.js';
+import { acknowledgeOperation } from './operation-feedback.js';
+import { reconcileOperations } from './operation-status.js';
 import { kill, reconcile, shutDownTask } from './reconcile.js';
 import { acknowledge } from './retirement.js';
 import { removeFramework, revive, subscribe, suppress, updateFramework } from './subscriptions.js';
@@ -120,6 +121,7 @@ const ACTIONS: { [Name in keyof Call]?: Action<Name> } = {
   kill,
   shutdown: shutDown,
   acknowledge: acknowledgeDecoded,
+  acknowledge_operation_status: acknowledgeOperation,
   reconcile_operations: reconcileOperations,
   decline(cluster, framework, { offer_ids, filters }) {
     decline(cluster, framework, offer_ids?.map(({ value }) => value) ?? [], filters);
@@ -160,17 +162,5 @@ function shutDown(cluster: Cluster, framework: Framework, { agent_id, executor_i
   if (executor?.destroy) endExecutor(cluster, agent, executor);
   for (const task of cluster.loadOn(agent).tasks) {
     if (task.framework === framework && (task.executor?.id ?? task.id) === executor_id.value) shutDownTask(task);
-  }
-}
-
-/** Operations take effect at once and are not kept. */
-function reconcileOperations(
-  cluster: Cluster,
-  framework: Framework,
-  { operations }: Payload<'reconcile_operations'>,
-): void {
-  for (const { operation_id, agent_id } of operations ?? []) {
-    const status = { operation_id, agent_id, state: v1.OperationState.OPERATION_UNKNOWN };
-    cluster.send(framework, { type: EventType.UPDATE_OPERATION_STATUS, update_operation_status: { status } });
   }
 }

@@ -13,9 +13,12 @@ import { decodeInfo, type Task } from './task.js';
 const LOOPBACK = { text: '127.0.0.1', networkOrder: 0x0100007f };
 const MASTER_CAPABILITIES = allBut0(v1.MasterInfo.Capability.Type);
 const AGENT_CAPABILITIES = allBut0(v1.AgentInfo.Capability.Type);
+const CAPABILITIES_WITHOUT_FEEDBACK = AGENT_CAPABILITIES.filter(
+  ({ type }) => type !== v1.AgentInfo.Capability.Type.AGENT_OPERATION_FEEDBACK,
+);
 
-function allBut0(types: object): { type: number }[] {
-  return (Object.values(types) as number[]).filter(Boolean).map((type) => ({ type }));
+function allBut0<Type extends number>(types: Record<string, Type | string>): { type: Type }[] {
+  return (Object.values(types) as Type[]).filter(Boolean).map((type) => ({ type }));
 }
 
 export function masterInfo(cluster: Cluster): v1.MasterInfo.$Properties {
@@ -76,7 +79,7 @@ function agentView(cluster: Cluster, agent: Agent): v1.master.Response.GetAgents
     total_resources: visible(cluster, toResources(agent.total, 'both')),
     allocated_resources: visible(cluster, byRole([...charged(tasks), ...executors, ...cluster.loadOn(agent).withheld])),
     offered_resources: visible(cluster, byRole(offers)),
-    capabilities: AGENT_CAPABILITIES,
+    capabilities: agent.config.hasOperationFeedback ? AGENT_CAPABILITIES : CAPABILITIES_WITHOUT_FEEDBACK,
     deactivated: agent.isDeactivated,
     drain_info: drain && {
       state: drain.isDone ? v1.DrainState.DRAINED : v1.DrainState.DRAINING,

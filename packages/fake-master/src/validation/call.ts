@@ -13,6 +13,10 @@ export function callProblem(call: Call, principal: string | undefined): string |
   const payload = payloadNameOf(type);
   if (!WITHOUT_PAYLOAD.includes(type) && !call[payload]) return `Expecting '${payload}' to be present`;
   if (type === CallType.ACKNOWLEDGE && call.acknowledge && !isUuid(call.acknowledge.uuid)) return 'Not a valid UUID';
+  if (type === CallType.ACKNOWLEDGE_OPERATION_STATUS && call.acknowledge_operation_status) {
+    if (!isUuid(call.acknowledge_operation_status.uuid)) return 'Not a valid UUID';
+    if (!call.acknowledge_operation_status.agent_id) return "Expecting 'agent_id' to be present";
+  }
   if (type !== CallType.SUBSCRIBE || !call.subscribe) return undefined;
 
   const info = call.subscribe.framework_info;
