@@ -30,6 +30,10 @@ export class Loan {
     });
   }
 
+  hasVolumeAt(path: string): boolean {
+    return this.#own.volumes.some((volume) => volume.path === path);
+  }
+
   stocksOf(name: string): Stock[] {
     return this.#withheld.filter(({ kind: { resource } }) => {
       if (resource.name !== name || resource.revocable || resource.provider_id) return false;

@@ -39,6 +39,10 @@ export class ScalarPool {
     this.#loan = own && new Loan(own, this.#withheld ?? []);
   }
 
+  lendsVolumeAt(path: string): boolean {
+    return this.#loan?.hasVolumeAt(path) ?? false;
+  }
+
   /** Writes the lent volumes as a task's resources, unless a task has had them. */
   takeVolumes(out: Writer): void {
     if (this.#loan) for (const { kind, milli } of this.#loan.takeVolumes()) writeScalar(out, kind, milli);
