@@ -28,6 +28,7 @@ const SYNONYMS = new Map(
     limit: ['quota', 'max'],
     reservation: ['guarantee', 'reserved', 'min'],
     share: ['weight'],
+    resourceLimits: ['limits'],
     timeLimit: ['timeout', 'maxrunningtime'],
   }).flatMap(([ours, theirs]) => theirs.map((word) => [word, ours] as const)),
 );

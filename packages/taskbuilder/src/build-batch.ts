@@ -74,6 +74,7 @@ function buildLaunch(
     for (const group of launch.groups) {
       const plan = plans[group.spec] ?? invalidTask(`Spec ${group.spec}`, 'is not in the batch');
       const shares = earlyShares?.get(group);
+      offers.scalars.lend(group.own);
       for (let index = 0; index < group.instances.length; index++, task++) {
         const taskStart = out.length;
         try {

@@ -16,6 +16,7 @@ export { needBeyond, needOf, Room, type Need, type PortContext, type Shortage } 
 export { DEFAULT_KILL_GRACE_PERIOD_MS } from './messages/task-info.js';
 export { mapsPorts } from './network.js';
 export { isCheckedByMesos, READINESS_DEFAULTS, readinessWaitsOf } from './readiness.js';
+export type { OfferInput } from './offers.js';
 export { OperationBuilder, type BuiltOperation, type OperationBuilderOptions } from './operation-builder.js';
 export {
   asOneTask,
@@ -25,8 +26,9 @@ export {
   membersOf,
   sharedDirFault,
 } from './pod.js';
+export type { ResourceLimits } from './resource-limits.js';
 export { TaskBuilder } from './task-builder.js';
-export type { AcceptOptions, BuildOptions, BuiltTask, OfferInput, TaskBuilderOptions } from './task-builder.js';
+export type { AcceptOptions, BuildOptions, BuiltTask, TaskBuilderOptions } from './task-builder.js';
 export { executorIdOf, formatMemberId, formatTaskId, parseMemberId, parseTaskId, type TaskIdParts } from './task-id.js';
 export type * from './task-spec.js';
 export { validateTaskSpec } from './validate.js';

@@ -1,13 +1,13 @@
 import { mergeRanges, type Range, type ReservationOptions, type ResourceTotals } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
-import type { NamingOptions } from './batch-types.js';
+import type { NamingOptions, OwnResources } from './batch-types.js';
 import { checkName } from './checks.js';
-import { invalidTask, TaskBuildError } from './errors.js';
+import { invalidTask } from './errors.js';
 import { needOf, Room, type PortContext } from './fit.js';
 import { TASK_INFOS, writeAccept } from './messages/accept.js';
 import { writeTaskDescription, writeTaskShare } from './messages/task-info.js';
-import { PooledOffers } from './offers.js';
+import { encodeOffer, PooledOffers, type OfferInput } from './offers.js';
 import { asOneTask, hasSidecars } from './pod.js';
 import { takeGroupShares, writeLaunchGroup } from './task-group.js';
 import { checkTaskId, isCount, parseTaskId, resolveNaming, type Naming } from './task-id.js';
@@ -16,9 +16,6 @@ import { TaskValues } from './task-values.js';
 import { isPort, validateTaskSpec } from './validate.js';
 import { validateSecretValues } from './validate-secrets.js';
 import { Writer } from './wire/writer.js';
-
-/** An offer from an `offers` event, an Offer message, or an encoded one. */
-export type OfferInput = { readonly bytes: Uint8Array } | v1.Offer.$Properties | Uint8Array;
 
 export interface TaskBuilderOptions extends NamingOptions, ReservationOptions {
   /**
@@ -39,6 +36,8 @@ export interface BuildOptions {
   readonly ports?: Readonly<Record<string, number>>;
   /** Needed if the spec has secrets with a `name`. */
   readonly secretValues?: SecretValues | undefined;
+  /** The reservation and the persistent volumes that the task runs on. */
+  readonly own?: OwnResources | undefined;
 }
 
 export interface BuiltTask {
@@ -98,6 +97,7 @@ export class TaskBuilder {
     const given = givenPorts(asOneTask(spec), options.ports ?? {});
 
     const need = needOf(spec);
+    this.#offers.scalars.lend(options.own);
     this.#offers.scalars.check(need);
     const portSpecs = asOneTask(spec).ports ?? [];
     const ports = this.#offers.ports.choose(portSpecs, need, given);
@@ -131,15 +131,6 @@ export class TaskBuilder {
       return [...this.#pods.values()].map((pod) => v1.Offer.Operation.encode(pod).finish());
     });
     return out.finish();
-  }
-}
-
-function encodeOffer(offer: OfferInput): Uint8Array {
-  if (offer instanceof Uint8Array) return offer;
-  try {
-    return 'bytes' in offer ? offer.bytes : v1.Offer.encode(offer).finish();
-  } catch (error) {
-    throw new TaskBuildError('invalid-offers', `An offer is not an Offer message: ${(error as Error).message}.`);
   }
 }
 

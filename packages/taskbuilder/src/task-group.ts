@@ -52,6 +52,9 @@ export function writeLaunchGroup(out: Writer, pod: TaskSource, offers: PooledOff
   const { ports = [] } = asOneTask(pod.spec);
   const { sidecars = [], sharedDirs = [] } = pod.spec;
   const executor = executorOf({ ...pod, spec: { ...pod.spec, ports } }, offers, shares);
+  const hasOwnCgroups = [pod.spec, ...sidecars].some(
+    ({ resourceLimits }) => resourceLimits?.cpus ?? resourceLimits?.mem,
+  );
   out.uint32(Operation.type).uint32(v1.Offer.Operation.Type.LAUNCH_GROUP);
   const launch = out.openLong(Operation.launch_group);
   out.uint32(Operation.LaunchGroup.executor).bytes(executor);
@@ -62,7 +65,13 @@ export function writeLaunchGroup(out: Writer, pod: TaskSource, offers: PooledOff
       ...pod,
       spec: { ...spec, ports: portsSeenBy(spec, ports) },
       taskId: number === 0 ? pod.taskId : [...pod.taskId, `.${number}`],
-      member: { sidecar: sidecars[number - 1]?.name, ownPorts: spec.ports ?? [], sharedDirs },
+      member: {
+        sidecar: sidecars[number - 1]?.name,
+        ownPorts: spec.ports ?? [],
+        // The executor itself maps a persistent volume into the main task.
+        sharedDirs: number === 0 ? sharedDirs.filter((path) => !offers.scalars.lendsVolumeAt(path)) : sharedDirs,
+        hasOwnCgroups,
+      },
     });
     out.uint32(tags.TaskInfo.executor).bytes(executor);
     out.raw(shares.members[number] as Uint8Array);

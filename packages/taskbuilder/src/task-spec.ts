@@ -1,7 +1,11 @@
+import type { ResourceLimits } from './resource-limits.js';
+
 /** What one task needs. It is plain data, so it can be hashed, stored and sent to a worker. */
 export interface TaskSpec {
   /** `cpus`, `mem` and `disk` (MiB), `gpus`, and any other named scalar. */
   readonly resources: Readonly<Record<string, number>>;
+  /** They take nothing from the offers. The agent needs Mesos 1.10. */
+  readonly resourceLimits?: ResourceLimits;
   /** Take `cpus` from the revocable pool. */
   readonly revocable?: boolean;
   /** Take only `reserved` or only `unreserved` resources, ports included. By default a task takes both. */
@@ -40,6 +44,7 @@ export interface TaskSpec {
 export interface SidecarSpec extends Pick<
   TaskSpec,
   | 'resources'
+  | 'resourceLimits'
   | 'command'
   | 'args'
   | 'user'

@@ -53,5 +53,7 @@ export interface TaskSource {
     readonly sidecar: string | undefined;
     readonly ownPorts: readonly PortSpec[];
     readonly sharedDirs: readonly string[];
+    /** Mesos takes limits only from a member with cgroups of its own, and then all members must have theirs. */
+    readonly hasOwnCgroups: boolean;
   };
 }

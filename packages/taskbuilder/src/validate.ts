@@ -1,6 +1,7 @@
 import { RESOURCE_PARTS, toMilli } from '@paceline/core';
 import { checkEach, checkName, checkNumber, checkObject, checkOneOf, checkText, checkTextMap } from './checks.js';
 import { invalidTask } from './errors.js';
+import { checkResourceLimits } from './resource-limits.js';
 import type {
   ContainerSpec,
   ExecutorSpec,
@@ -25,6 +26,7 @@ const BASE64 = /^[\w+/-]*={0,2}$/;
 export function validateTaskSpec(spec: TaskSpec): void {
   checkObject(spec, 'The task spec');
   checkResources(spec.resources);
+  if (spec.resourceLimits) checkResourceLimits(spec.resourceLimits, spec.resources);
   checkOneOf(spec.reservations ?? 'reserved', 'reservations', RESOURCE_PARTS);
   checkCommand(spec);
   checkTextMap(spec.env, 'env');

@@ -18,7 +18,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   record: 'a map of keys and values',
 };
 
-const HOLDERS_OF_AMOUNTS: readonly unknown[] = ['resources', 'reservation', 'limit'];
+const HOLDERS_OF_AMOUNTS: readonly unknown[] = ['resources', 'resourceLimits', 'reservation', 'limit'];
 
 /** For fields that have no message of their own. */
 export function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
@@ -72,7 +72,8 @@ function habitBehind(path: Path, value: unknown): Omit<Fault, 'path'> | undefine
   }
   if (!HOLDERS_OF_AMOUNTS.includes(parent)) return undefined;
   if (parent === 'resources' && (name === 'requests' || name === 'limits') && isMap(value)) {
-    return { text: 'is a key of Kubernetes: write cpus and mem directly under resources' };
+    const place = name === 'limits' ? 'under resourceLimits' : 'directly under resources';
+    return { text: `is a key of Kubernetes: write cpus and mem ${place}` };
   }
   // In `{ cpus: 0,5 }` the comma ends the value, and the 5 becomes a key.
   if (value === null ? /^\d/.test(String(name)) : typeof value === 'string' && /^\d+,\d/.test(value)) {

@@ -14,6 +14,7 @@ import { checkAfter } from './after.js';
 import { checkDaemon } from './daemon-rules.js';
 import { JOB, update } from './job.js';
 import { checkReadiness } from './readiness.js';
+import { checkResourceLimits, LEAST_TAKEN_FOR_BYTES } from './resource-limits.js';
 import { misnamedScalars } from './scalar-names.js';
 import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
@@ -29,9 +30,6 @@ interface Rule<Fields, Key = keyof Fields> {
   /** `own` is the override, or else the job. What comes from the job has passed the rule already. */
   readonly check: (fields: Fields, report: Report, own: JobOverride) => void;
 }
-
-/** No agent has this many MiB, while Kubernetes' smallest usual sizes have this many bytes. */
-const LEAST_TAKEN_FOR_BYTES = { mem: 2 ** 25, disk: 2 ** 29 };
 
 function checkResources({ resources = {}, revocable }: JobOverride, report: Report, own: JobOverride): void {
   const names = Object.keys(resources);
@@ -238,6 +236,7 @@ function addInstances(key: string, seen: Set<number>): string | undefined {
 /** For the main task, and for each sidecar. */
 const MEMBER_RULES: readonly Rule<JobOverride, keyof TaskFields>[] = [
   { reads: ['resources', 'revocable'], check: checkResources },
+  { reads: ['resources', 'resourceLimits'], check: checkResourceLimits },
   { reads: ['command', 'args', 'container', 'executor'], check: checkCommand },
   { reads: ['ports'], check: checkPorts },
   { reads: ['ports', 'container'], check: checkContainerPorts },

@@ -18,6 +18,7 @@ import { formatDuration } from '../units.js';
 import { GANG_VALUES, peersAtPort, withoutGangValues } from './gang.js';
 import { secret, section, shown, type Key, type Resolved } from './key.js';
 import { readiness, readinessOf } from './readiness.js';
+import { DEFAULT_MEM_MIB, resourceLimits } from './resource-limits.js';
 import { withoutScheduledTime } from './schedule.js';
 import { pullConfig, taskSecret } from './secrets.js';
 import { shapeOf } from './shape.js';
@@ -26,8 +27,7 @@ import { sortedMap, text, variableName, wait, wholeNumber, word } from './values
 
 export const scalars = {
   cpus: shown(amount, 'CPUs, to three decimals.'),
-  // An agent that limits memory, as Docker always does, would allow a task that asks for none only 32 MiB.
-  mem: shown(size, 'Memory, as a size.', { default: 128 }),
+  mem: shown(size, 'Memory, as a size.', { default: DEFAULT_MEM_MIB }),
   disk: shown(size, 'Space in the sandbox, as a size.'),
   gpus: shown(wholeNumber(0, 1_000_000), 'Whole GPUs.'),
 };
@@ -160,6 +160,9 @@ const ownKeys = {
     required: true,
     as: (all) => amountsFrom(Number.MIN_VALUE, all),
   }),
+  resourceLimits: shown(resourceLimits, 'How far a task may [go beyond](#resource-limits) its `resources`.', {
+    as: (limits) => unlessEmpty(limits),
+  }),
   revocable: shown(z.boolean(), 'Take cpus from the revocable pool.', {
     absent: '`false`',
     as: (is) => is || undefined,
@@ -230,6 +233,7 @@ const sidecarContainer = section({
 export const sidecar = section({
   name: shown(jobName, 'A name that no other sidecar of the task has.', { required: true }),
   resources: { ...ownKeys.resources, about: 'What the sidecar needs, besides what the main task does.' },
+  resourceLimits: { ...ownKeys.resourceLimits, about: 'How far the sidecar may go beyond its `resources`.' },
   command: ownKeys.command,
   args: ownKeys.args,
   user: shown(word, 'The user that runs the sidecar.', { absent: "the main task's" }),

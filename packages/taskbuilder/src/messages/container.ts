@@ -14,6 +14,12 @@ const DOCKER_NETWORKS = { host: Network.HOST, bridge: Network.BRIDGE, none: Netw
 const DEFAULT_MESOS_BRIDGE = 'mesos-bridge';
 
 export function containerOf(task: TaskSource): ContainerInfo | undefined {
+  const container = plainContainerOf(task);
+  if (!task.member?.hasOwnCgroups) return container;
+  return { ...container, type: v1.ContainerInfo.Type.MESOS, linux_info: { share_cgroups: false } };
+}
+
+function plainContainerOf(task: TaskSource): ContainerInfo | undefined {
   const { container } = task.spec;
   const files = [...secretVolumesOf(task.spec), ...(task.member?.sharedDirs.map(sharedVolumeOf) ?? [])];
   if (!container) return files.length > 0 ? { type: v1.ContainerInfo.Type.MESOS, volumes: files } : undefined;

@@ -2,6 +2,7 @@ import { v1 } from '@paceline/mesos/codec';
 import { tags } from '@paceline/mesos/wire';
 import type { Need } from '../fit.js';
 import type { PooledOffers } from '../offers.js';
+import { limitsOf } from '../resource-limits.js';
 import type { WaitMs } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import { OMITTED_ID, type Draft, type Text, type Writer } from '../wire/writer.js';
@@ -43,6 +44,7 @@ export function writeTaskDescription(out: Writer, task: TaskSource): void {
     labels: { labels: labelsOf(spec.labels).concat(identity) },
     discovery: (member?.ownPorts ?? spec.ports)?.length ? discoveryOf(task) : undefined,
     kill_policy: { grace_period: durationOf(spec.killGracePeriodMs || DEFAULT_KILL_GRACE_PERIOD_MS) },
+    limits: spec.resourceLimits && limitsOf(spec.resourceLimits),
     max_completion_time: spec.timeLimitMs ? durationOf(spec.timeLimitMs) : undefined,
   });
 }

@@ -8,6 +8,7 @@ import { convertEnvironment, type Identity } from './environment.js';
 import { convertHealthChecks } from './health.js';
 import { convertPolicy } from './policy.js';
 import { convertPorts } from './ports.js';
+import { convertResourceLimits } from './resource-limits.js';
 import { convertRoles } from './roles.js';
 import { checkCalledNames, checkRoutingLabels } from './routing.js';
 import { convertSecrets } from './secrets.js';
@@ -22,7 +23,6 @@ const UNSUPPORTED = {
   readinessChecks: 'readiness checks are not supported. An update waits for the health check alone',
   check: 'checks other than the health check are not supported',
   residency: 'resident tasks are not supported',
-  resourceLimits: 'limits above the requested resources are not supported',
   executorResources: 'an executor cannot have resources of its own',
   storeUrls: 'there is no artifact store. Use "fetch"',
   tty: 'a task cannot have a terminal',
@@ -56,6 +56,7 @@ export function convertApp(app: Fields, identity: Identity, isDcos: boolean): Jo
     kind: 'service',
     instances,
     resources,
+    resourceLimits: convertResourceLimits(app, resources),
     ...convertRoles(app, isDcos),
     ...program,
     user,
