@@ -4,9 +4,15 @@ import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { countUnavailable, firstUnplacedSurge, maxUnavailableOf } from '../workloads/availability.js';
 import { versionToReturnTo } from '../workloads/results.js';
+import { canaryReasons } from './canaries.js';
 
 export function rolloutReasons(owners: Owners, job: Job): string[] {
-  return [...failureReasons(owners, job), ...movingReasons(owners, job), ...standInReasons(owners, job)];
+  return [
+    ...failureReasons(owners, job),
+    ...canaryReasons(owners, job),
+    ...movingReasons(owners, job),
+    ...standInReasons(owners, job),
+  ];
 }
 
 function failureReasons({ replacements }: Owners, job: Job): string[] {

@@ -2,7 +2,7 @@
 import { mergeRanges, type Range } from '@paceline/core';
 import type { Job } from '../jobs/job.js';
 import { intersectRanges, rangesOf, subtractRanges, withoutNumber } from '../jobs/ranges.js';
-import type { HeldBack } from '../records/stored.js';
+import type { HeldBack, JobRecord } from '../records/stored.js';
 import { secretKeysOf } from '../secrets/names.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
@@ -18,6 +18,42 @@ export function heldBackAtStart({ job, lostSightOf }: JobTasks, sets: ServiceRep
   }));
   const atTarget = { version: job.record.version, instances: unlisted(earlier, serving) };
   return [...earlier, atTarget].filter(({ instances }) => instances.length > 0);
+}
+
+/** An update goes on after a wait. Of the instances that it may move, those that do not serve move at once. */
+export function heldBackAfterWait(ofJob: JobTasks, sets: ServiceReplacements): HeldBack[] {
+  const { canary, record } = ofJob.job;
+  const serving = heldBackAtStart(ofJob, sets).filter(({ version }) => version !== record.version);
+  return canary ? aroundCanaries(record.heldBack ?? [], serving, canary.instances) : serving;
+}
+
+/** Takes the canaries from one list, and all other instances from another, whose first version stays the first. */
+export function aroundCanaries(
+  ofOthers: readonly HeldBack[],
+  ofCanaries: readonly HeldBack[],
+  canaries: readonly Range[],
+): HeldBack[] {
+  const byVersion = new Map<number, readonly Range[]>();
+  const add = (version: number, instances: readonly Range[]): void => {
+    if (instances.length > 0 || byVersion.size === 0)
+      byVersion.set(version, mergeRanges([...(byVersion.get(version) ?? []), ...instances]));
+  };
+  for (const { version, instances } of ofOthers) add(version, subtractRanges(instances, canaries));
+  for (const { version, instances } of ofCanaries) add(version, intersectRanges(instances, canaries));
+  return [...byVersion].map(([version, instances]) => ({ version, instances }));
+}
+
+/** Lists all of `numbers`, each at the version that it keeps if it is no canary. `before` is the job's last record. */
+export function heldBackBesideCanaries(before: JobRecord, numbers: readonly Range[]): HeldBack[] {
+  const { heldBack = [], rollout, awaiting, version, instanceNumbers } = before;
+  const formerCanaries = rollout?.canary?.instances ?? [];
+  // A version that was never promoted or released is not one to keep.
+  const moved = rollout?.canary || awaiting?.what === 'update' ? [] : unlisted(heldBack, instanceNumbers);
+  const kept = [...heldBack, { version, instances: moved }].map((held) => ({
+    version: held.version,
+    instances: subtractRanges(held.instances, formerCanaries),
+  }));
+  return joinFirst(kept, numbers);
 }
 
 /** A move restarts no task, so one from before it is kept only at a version without the old pool's secrets. */
@@ -49,8 +85,12 @@ export function withOldTasks(ofJob: JobTasks): HeldBack[] {
   return [...byVersion].map(([version, instances]) => ({ version, instances: mergeRanges(instances) }));
 }
 
-/** Instances that are added after an update has failed join those that it did not move. */
+/** Instances that are added while an update stands still join those that it did not move. */
 export function withAdded({ record: { heldBack = [] } }: Job, added: readonly Range[]): HeldBack[] {
+  return joinFirst(heldBack, added);
+}
+
+function joinFirst(heldBack: readonly HeldBack[], added: readonly Range[]): HeldBack[] {
   return heldBack.map((held, at) =>
     at === 0 ? { ...held, instances: mergeRanges([...held.instances, ...unlisted(heldBack, added)]) } : held,
   );

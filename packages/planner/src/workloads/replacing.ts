@@ -1,6 +1,7 @@
 // Moves a service's instances to new tasks, for an update, a restart or a drain, within its limits.
 import type { Job } from '../jobs/job.js';
 import { countOnTrial, countUnavailable, countUnsettled } from './availability.js';
+import { countUnwellCanaries } from './canaries.js';
 import { makeRoom, replaceInPlace } from './in-place.js';
 import { reconcileInstance } from './instances.js';
 import type { WorkloadNeeds } from './needs.js';
@@ -12,7 +13,6 @@ export function mayReplace({ controls }: WorkloadNeeds, { record, isSweeping }: 
 
 export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
   const { tasks, backoffs, replacements } = needs;
-  const { record } = job;
   if (!mayReplace(needs, job)) return;
 
   surgeForRestart(needs, job);
@@ -25,8 +25,7 @@ export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
     const unready = waitingUnready.lowest ?? (mayMoveDown ? waitingDown.lowest : undefined);
     const number = unready ?? sets.nextToMove;
     const isServing = unready === undefined;
-    // New tasks that are unwell hold an update up, or it would go on to replace every good one.
-    const unwell = record.rollout?.state === 'rolling' ? countUnsettled(needs, job) : 0;
+    const unwell = number === undefined ? 0 : countUnwell(needs, job);
     const surges = isServing && surging.size < Math.min(maxSurge, maxSurge + maxUnavailable - unwell);
     if (number === undefined || (isServing && !surges && countUnavailable(needs, job) >= maxUnavailable)) break;
     if (!replacements.spend(job)) return;
@@ -36,6 +35,12 @@ export function advanceReplacements(needs: WorkloadNeeds, job: Job): void {
     else replaceInPlace(needs, instance);
   }
   makeRoom(needs, job);
+}
+
+/** New tasks that are unwell hold an update up, or it would go on to replace every good one. */
+function countUnwell(needs: WorkloadNeeds, job: Job): number {
+  if (job.record.rollout?.state !== 'rolling') return 0;
+  return job.canary ? countUnwellCanaries(needs, job) : countUnsettled(needs, job);
 }
 
 /** One restart at a time need not wait for its turn, which an update or a drain that is stuck would never give it. */

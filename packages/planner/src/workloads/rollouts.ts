@@ -3,26 +3,36 @@ import type { Job } from '../jobs/job.js';
 import type { RolloutRecord } from '../records/stored.js';
 import { countUnavailable, countUnplaceable, countUnsettled } from './availability.js';
 import { withOldTasks } from './held-back.js';
+import { reviewCanaries } from './promotion.js';
 import { isAvailableInFull, noteFailed, versionToReturnTo } from './results.js';
 import { findSecretsRefusal } from './secret-uses.js';
 import { beginStartup } from './startups.js';
 import { findUnfitPool } from './submission.js';
-import { findFailure } from './update-rules.js';
+import { findExcessOfFailures, findFailure } from './update-rules.js';
 import { addVersion, returnTo, type VersionNeeds } from './versions.js';
 
 export function judgeRollout(needs: VersionNeeds, job: Job): void {
+  // A canary's failure comes before a promotion that is due in the same turn.
+  judgeOutcome(needs, job);
+  reviewCanaries(needs, job);
+}
+
+function judgeOutcome(needs: VersionNeeds, job: Job): void {
   const { rollout, goal } = job.record;
   if (!rollout || rollout.state === 'done' || goal !== 'run' || job.isSweeping || !needs.controls.subscription) return;
   if (job.record.awaiting) return;
   if (isComplete(needs, job, rollout)) {
     const reason = rollout.state === 'failed' ? undefined : rollout.reason;
-    needs.jobs.update(job, { rollout: { ...rollout, state: 'done', reason }, heldBack: undefined });
+    needs.jobs.update(job, { rollout: { ...rollout, state: 'done', reason, canary: undefined }, heldBack: undefined });
     // The instances that a rollout need not wait for are still to come up.
     if (rollout.kind === 'update') beginStartup(needs, job);
     return;
   }
   // A rollback has nowhere else to go, so it keeps trying.
-  const cause = job.isUpdating ? findFailure(needs, job, rollout.failures) : undefined;
+  if (!job.isUpdating) return;
+  const cause = job.awaitsPromotion
+    ? findExcessOfFailures(job, rollout.failures)
+    : findFailure(needs, job, rollout.failures);
   if (cause === undefined) return;
   failUpdate(needs, job, rollout, `The update to version ${job.record.version} failed: ${cause}`);
   beginStartup(needs, job);
@@ -31,6 +41,7 @@ export function judgeRollout(needs: VersionNeeds, job: Job): void {
 /** Instances that had no room before the rollout do not hold it up. An update that has failed must do better. */
 function isComplete(needs: VersionNeeds, job: Job, { kind, state, baseline }: RolloutRecord): boolean {
   if (state === 'failed') return isAvailableInFull(needs, job);
+  if (job.canary) return false;
   if (job.roster && isAvailableInFull(needs, job)) return true;
   const { ofOldVersion, available, standIns } = needs.replacements.of(job);
   if (ofOldVersion.size > 0 || countUnsettled(needs, job) > 0) return false;

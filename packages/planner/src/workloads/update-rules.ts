@@ -7,11 +7,9 @@ import type { ServiceReplacements } from './replacements.js';
 /** Why it has failed, if it has. If not, the job is reviewed again at its deadline. */
 export function findFailure(needs: WorkloadNeeds, job: Job, failures: number): string | undefined {
   const { context, controls, jobs } = needs;
-  const { maxFailures, deadlineMs } = job.policy.update;
-  if (failures >= maxFailures) {
-    const last = job.record.lastFailure?.message ?? job.record.lastFailure?.reason;
-    return `${counted(failures, 'new task')} failed${last ? `, the last with: ${last}` : ''}`;
-  }
+  const { deadlineMs } = job.policy.update;
+  const excess = findExcessOfFailures(job, failures);
+  if (excess !== undefined) return excess;
   if (!controls.mayLaunch(job.record) || job.record.awaiting) return undefined;
   if (job.record.displaced) {
     // The deadline starts afresh once its preempted instances have tasks again.
@@ -23,6 +21,12 @@ export function findFailure(needs: WorkloadNeeds, job: Job, failures: number): s
   if (context.nowMs >= deadlineAtMs) return `it made no progress within its deadline of ${deadlineMs / 1000} s`;
   jobs.markDirtyAt(job, deadlineAtMs);
   return undefined;
+}
+
+export function findExcessOfFailures({ policy, record }: Job, failures: number): string | undefined {
+  if (failures < policy.update.maxFailures) return undefined;
+  const last = record.lastFailure?.message ?? record.lastFailure?.reason;
+  return `${counted(failures, 'new task')} failed${last ? `, the last with: ${last}` : ''}`;
 }
 
 /** Returns when the job last came further than before. Scaling up and down again is no progress. */
