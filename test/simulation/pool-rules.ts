@@ -3,7 +3,7 @@ import type { Commands } from '@paceline/planner';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
 /** Enough for every service of a story and its surges, with some left for batch jobs. */
-const AMPLE_CPUS = 24;
+const SERVICES_CPUS = 24;
 
 /** `ops` is a leaf until somebody gives it a child. */
 const NAMES = ['default', 'eng', 'eng.web', 'eng.ml', 'ops', 'ops.night'];
@@ -45,8 +45,14 @@ export const POOL_ACTIONS = [
 
 /** The limits stay, so work that one of them has stopped must wake by itself. */
 export function raiseTightLimits(commands: Commands, { views }: World) {
-  const tight = views.pools({ limit: 100 }).items.filter(({ limit }) => limit.cpus < AMPLE_CPUS);
-  commands.setPools(tight.map(({ spec }) => ({ ...spec, limit: { cpus: AMPLE_CPUS } })));
+  const jobs = views.jobs({ limit: 100 }).items.map(({ name }) => views.job(name));
+  // A daemon is as large as the cluster, and a gang starts only whole, so their room comes on top.
+  const ampleCpusOf = (pool: string) =>
+    jobs
+      .filter((job) => (job.kind === 'daemon' || job.gang) && `${job.pool}.`.startsWith(`${pool}.`))
+      .reduce((sum, { instances }) => sum + instances, SERVICES_CPUS);
+  const tight = views.pools({ limit: 100 }).items.filter(({ name, limit }) => limit.cpus < ampleCpusOf(name));
+  commands.setPools(tight.map(({ name, spec }) => ({ ...spec, limit: { cpus: ampleCpusOf(name) } })));
 }
 
 /** Each task that is left by then has one cpu. */

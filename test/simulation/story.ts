@@ -3,6 +3,7 @@ import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { dropHopelessParents } from './dependency-story.js';
+import { promoteWaiting } from './canary-story.js';
 import { checkOneDaemonTaskToAnAgent } from './daemon-story.js';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
@@ -183,12 +184,13 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   deleteFillers(commands, world);
   dropHopelessParents(commands, world);
   stopTemplates(commands, world);
+  promoteWaiting(commands, world);
   commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
     const { spec, rollout } = views.job(name);
-    if (kind === 'batch' || (status !== 'running' && status !== 'pending' && status !== 'rolling-back')) continue;
+    if (kind === 'batch' || !['running', 'pending', 'canary', 'rolling-back'].includes(status)) continue;
     if (spec.command !== GOOD_COMMAND) commands.submit({ ...spec, command: GOOD_COMMAND }, OPERATOR);
     else if (rollout?.state === 'failed') commands.restart(name, OPERATOR);
   }

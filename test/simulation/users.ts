@@ -1,4 +1,5 @@
 import type { Commands } from '@paceline/planner';
+import { CANARY_ACTIONS } from './canary-story.js';
 import { anyAfterKey, submitFollower } from './dependency-story.js';
 import { DAEMON, DAEMON_ACTIONS } from './daemon-story.js';
 import { GANG_ACTIONS, GANG_NAMES } from './gang-rules.js';
@@ -144,6 +145,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...SCHEDULE_ACTIONS,
   submitFollower,
   ...DAEMON_ACTIONS,
+  ...CANARY_ACTIONS,
   editConstraints,
   killTask,
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),

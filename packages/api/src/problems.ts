@@ -40,6 +40,7 @@ export const PROBLEMS = {
   'job-deleting': [409, 'The job is being deleted.'],
   'wrong-kind': [409, 'The change does not suit this kind of job.'],
   'not-restartable': [409, 'The instance has succeeded, or its job is stopped.'],
+  'not-promotable': [409, 'The job has no canaries, or not all of them are available.'],
   'not-triggerable': [409, 'The schedule is suspended or held, or its `overlap` allows no further child.'],
   'name-reserved': [409, 'The name is kept for the children of a job with a schedule.'],
   'too-many-jobs': [409, 'The scheduler has as many jobs as it takes.'],

@@ -10,6 +10,10 @@ export function ago(time: string): string {
   return `${roughDuration(Date.now() - Date.parse(time))} ago`;
 }
 
+export function timeUntil(time: string): string {
+  return roughDuration(Math.max(0, Date.parse(time) - Date.now()));
+}
+
 /** A job's instances by state. The first share is the job's goal. */
 export function sharesOf({ kind, counts }: JobSummary): [Share, ...Share[]] {
   const isBatch = kind === 'batch';
@@ -49,7 +53,7 @@ export function readinessText({
 /** A rollout goes on only once its service is no longer stopped, and no longer waits for its parents. */
 export function isRolloutPutOff({ rollout, status, awaiting }: JobView): boolean {
   if (awaiting) return true;
-  return rollout?.state === 'rolling' && status !== 'updating' && status !== 'rolling-back';
+  return rollout?.state === 'rolling' && !['updating', 'canary', 'rolling-back'].includes(status);
 }
 
 export function isDrained({ serviceTasks, batchTasks }: HostView): boolean {

@@ -1,3 +1,4 @@
+export { countCanaries } from './canary.js';
 export type { Constraint, ConstraintOperator, JobConstraint } from './constraints.js';
 export type { Conversion, ConvertOptions, PoolConversion } from './convert/conclude.js';
 export { convertFiles, convertJobs, type Conversions } from './convert/convert.js';

@@ -3,6 +3,7 @@ import { fateOf } from '@paceline/core';
 import { v1, type SchedulerEvent, type StatusUpdate } from '@paceline/mesos/codec';
 import type { Refusal, TaskRecord, Views, Write } from '@paceline/planner';
 import { parseTaskId, type BuildBatch } from '@paceline/taskbuilder';
+import { watchCanaries } from './canary-rules.js';
 import { watchReleases } from './dependency-rules.js';
 import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
@@ -90,8 +91,9 @@ export class Referee {
     const isJudged = isNew && isJudgedByLimits(writes, database);
     const findBrokenRule = watchVictims(writes, database, this.#world.settings.preemptionsPerMinute ?? 600);
     const findEarlyStart = watchReleases(writes, database);
+    const findCanaryBreach = watchCanaries(writes, this.#world);
     return () => {
-      const broken = findBrokenRule() || findEarlyStart();
+      const broken = findBrokenRule() || findEarlyStart() || findCanaryBreach();
       if (broken) this.breaches.push(broken);
       const passed = isJudged && findPassedLimit(writes, database);
       this.require(!passed, `A launch passed ${passed}`);

@@ -22,7 +22,7 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
     'drained',
     'placed',
   ],
-  busy: ['launched', 'starting', 'updating', 'rolling', 'start requested'],
+  busy: ['launched', 'starting', 'updating', 'canary', 'rolling', 'start requested'],
   warn: [
     'pending',
     'rolling back',

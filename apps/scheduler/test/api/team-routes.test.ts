@@ -22,6 +22,7 @@ const SCOPES = new Map([
   ...all('open', 'getLastBackup getStatus listSchedulers getOpenApi checkHealth checkReadiness getMetrics'),
   ...all('open', 'listPreemptions'),
   ...all('own', 'submitJob validateJob scaleJob stopJob startJob triggerJob restartJob killTask rollBackJob deleteJob'),
+  ...all('own', 'promoteJob'),
   ...all('own', 'readLog listLogs listFiles downloadFile setSecret deleteSecret'),
   ...all('open', 'listVolumes'),
   ...all('by-id', 'destroyVolume'),

@@ -121,6 +121,11 @@ export const JOB_ROUTES = {
     }),
     response: ({ job }) => job,
   }),
+  promoteJob: route('POST', '/v1/jobs/:name/promote', 'team', {
+    summary: 'Lets an update go on from its canaries to the other instances.',
+    request: ({ changeHeaders }) => ({ headers: changeHeaders }),
+    response: ({ job }) => job,
+  }),
   rollBackJob: route('POST', '/v1/jobs/:name/rollback', 'team', {
     summary: 'Returns a job to an earlier version. The body is like `{ "version": 3 }`, and may be left out.',
     request: ({ z, rerunQuery, changeHeaders }) => ({

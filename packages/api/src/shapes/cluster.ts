@@ -115,6 +115,8 @@ export const endpoints = named('Endpoints', {
           instance: count,
           host: z.string(),
           ports: z.record(z.string(), count),
+          version: count.describe('The version that the task was launched as, or 0 if it is unknown.'),
+          canary: z.boolean().describe('The task tries a version that has not been promoted.'),
           inDoubt: z.literal(true).optional().describe('The master has lost sight of the task, as of all the others.'),
         }),
       ),

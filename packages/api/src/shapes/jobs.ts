@@ -35,6 +35,7 @@ export const jobSummary = named('JobSummary', {
     'pending',
     'running',
     'updating',
+    'canary',
     'rolling-back',
     'succeeded',
     'failed',
@@ -84,6 +85,17 @@ export const job = named('Job', {
       outdated: count.describe('Instances that still have another version.'),
     })
     .optional(),
+  canary: z
+    .object({
+      instances: list(list(count)).describe('The canaries, as ranges of a first and a last number.'),
+      count,
+      available: count.describe('With the new version.'),
+      promotable: z.boolean(),
+      autoPromoteAt: time.optional().describe('If all canaries stay available.'),
+      restarting: count.describe('Instances that a restart of the job has yet to give a new task.'),
+    })
+    .optional()
+    .describe('Present until an update with canaries is promoted.'),
   startup: z
     .object({ state: z.enum(['waiting', 'failed']), failures: count, reason: z.string().optional() })
     .optional()

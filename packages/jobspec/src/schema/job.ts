@@ -82,6 +82,10 @@ export const update = section({
   autoRollback: shown(z.boolean(), 'A failed update returns to the last version that was available in full.', {
     default: true,
   }),
+  canary: shown(countOrShare, 'How many instances try a new version first, as [canaries](canaries.md).', {
+    absent: 'none',
+  }),
+  autoPromote: shown(duration, 'Promote once all canaries have been available for this long.', { absent: 'never' }),
 });
 
 const disruption = section({

@@ -1,5 +1,6 @@
 // What must hold between fields. With the schema, these admit only tasks that can be built.
 import { mapsPorts, type UriSpec } from '@paceline/taskbuilder';
+import { checkCanary } from '../canary.js';
 import { checkGangSize, checkGangUpdate, checkGangValues } from '../gang.js';
 import type { JobOverride, JobSpec, TaskFields } from '../job-spec.js';
 import { MAX_INSTANCES, MAX_OVERRIDDEN_BYTES, MAX_OVERRIDDEN_INSTANCES, MAX_PROBLEMS, MAX_SCALARS } from '../limits.js';
@@ -269,6 +270,7 @@ const JOB_RULES: readonly Rule<Partial<JobSpec>>[] = [
   { reads: ['kind'], check: checkKind },
   { reads: ['after'], check: checkAfter },
   { reads: ['update'], check: checkUpdate },
+  { reads: ['gang', 'update'], check: checkCanary },
   { reads: ['schedule'], check: checkSchedule },
   { reads: ['kind'], check: checkDaemon },
   { reads: ['kind', 'persistentVolumes', 'role'], check: checkPersistentVolumes },

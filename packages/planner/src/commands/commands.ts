@@ -9,6 +9,7 @@ import { jobNamed, jobView } from '../views/jobs.js';
 import { fleetView, recoveryView } from '../views/scheduler.js';
 import type { JobView, RecoveryView } from '../views/types.js';
 import { setGoal } from '../workloads/lifecycle.js';
+import { promoteJob } from '../workloads/promotion.js';
 import { ensureStartup } from '../workloads/startups.js';
 import { checkNotDeleting } from '../workloads/submission.js';
 import { CLUSTER_RECORDERS } from './audit/cluster.js';
@@ -92,6 +93,7 @@ function unrecordedCommandsOf(owners: Owners): Commands {
       changeJob(name, request, ['rollback', to, ...(request.rerun ? [request.rerun] : [])], (job) =>
         rollBackJob(owners, job, to, request),
       ),
+    promote: (name, request) => changeJob(name, request, ['promote'], (job) => promoteJob(owners, job)),
     trigger(name, request) {
       const triggered = triggerJob(owners, jobNamed(owners, name), request);
       sweeps.advance();

@@ -24,6 +24,8 @@ export interface Commands extends SecretCommands {
   kill(name: string, request: KillRequest): JobView;
   /** Without a version, returns to the job's `rollbackVersion`. */
   rollBack(name: string, version: number | undefined, request: RollBackRequest): JobView;
+  /** Lets an update go on from its canaries to the other instances. */
+  promote(name: string, request: JobRequest): JobView;
   /** Fires a template now, as far as its `overlap` allows. */
   trigger(name: string, request: JobRequest): Triggered;
   /** For all of them, or for none if one is unknown. */

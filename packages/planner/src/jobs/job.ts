@@ -3,7 +3,7 @@ import type { JobPolicy, JobSpec } from '@paceline/jobspec';
 import type { PoolTree } from '../pools/pool-tree.js';
 import type { Pool } from '../pools/pool.js';
 import { required } from '../records/assert.js';
-import type { FailedExecutionRecord, JobRecord, RolloutRecord } from '../records/stored.js';
+import type { CanaryRecord, FailedExecutionRecord, JobRecord, RolloutRecord } from '../records/stored.js';
 import { Progress } from './progress.js';
 import { Roster } from './roster.js';
 import type { Template } from './template.js';
@@ -100,6 +100,15 @@ export class Job {
     return this.unfinishedUpdate?.state === 'rolling';
   }
 
+  /** Of an update that has not been promoted. */
+  get canary(): CanaryRecord | undefined {
+    return this.record.rollout?.canary;
+  }
+
+  get awaitsPromotion(): boolean {
+    return this.isUpdating && this.canary?.phase === 'waiting';
+  }
+
   get isRollingBack(): boolean {
     const { rollout } = this.record;
     return rollout?.kind === 'rollback' && rollout.state === 'rolling';
@@ -130,7 +139,14 @@ export class Job {
   /** Whether the rollout leaves the instance at its own version for now. */
   staysPut(instance: number): boolean {
     const { rollout, awaiting, restartsBelowRun } = this.record;
+    if (rollout?.canary && !rangesContain(rollout.canary.instances, instance)) return true;
     return rollout?.state === 'failed' || awaiting?.what === 'update' || restartsBelowRun?.[instance] !== undefined;
+  }
+
+  /** Whether a task of this version is left over from an earlier rollout, such as a canary that is one no more. */
+  isLeftOver(version: number, instance: number): boolean {
+    const key = this.canary && this.versions.get(version)?.keyFor(instance);
+    return key !== undefined && key !== this.versionFor(instance).keyFor(instance);
   }
 
   /** Whether the instance is held back only until its turn in the update is over. */

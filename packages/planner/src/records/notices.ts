@@ -7,6 +7,7 @@ export type JobStatus =
   | 'pending'
   | 'running'
   | 'updating'
+  | 'canary'
   | 'rolling-back'
   | 'succeeded'
   | 'failed'

@@ -138,6 +138,18 @@ export interface RolloutRecord {
   readonly failures: number;
   /** Why it failed or, for an automatic rollback, why the update before it did. */
   readonly reason?: string | undefined;
+  /** An update has it until its promotion. */
+  readonly canary?: CanaryRecord | undefined;
+}
+
+export interface CanaryRecord {
+  /** It is `waiting` once all canaries have been available, even if one fails later. */
+  readonly phase: 'moving' | 'waiting';
+  readonly instances: readonly Range[];
+  /** The update's `fromVersion` had a ready task at the start, so a rollback returns to it. */
+  readonly hasWayBack: boolean;
+  /** The job was restarted meanwhile, so tasks with a lower run are replaced at their instance's own version. */
+  readonly restartsBelowRun?: number | undefined;
 }
 
 /** A service's way to having every instance available, since somebody last asked for that. */

@@ -48,6 +48,7 @@ export class JobTasks {
     if (record.goal === 'stop') return this.presentCount > 0 ? 'stopping' : 'stopped';
     if (record.awaiting?.what === 'start') return 'pending';
     if (this.job.isTemplate) return 'scheduled';
+    if (this.job.awaitsPromotion) return 'canary';
     if (record.rollout?.state === 'rolling') return record.rollout.kind === 'update' ? 'updating' : 'rolling-back';
     return this.counts.running + outcomes.succeeded + outcomes.failed > 0 || this.job.instanceCount === 0
       ? 'running'

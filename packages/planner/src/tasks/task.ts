@@ -167,12 +167,14 @@ export class Task implements TaskLaunch {
     if (!job.isService) return false;
     if (this.mustLeave(job)) return true;
     const isOld = this.isOfOldVersionIn(job);
+    if (!job.staysPut(this.instance)) return isOld;
     // Where an instance stays at an earlier version, the task that does not belong is the one that tried the new.
-    return job.staysPut(this.instance) ? !isOld && job.isHeldBack(this.instance) : isOld;
+    return isOld ? job.isLeftOver(this.version, this.instance) : job.isHeldBack(this.instance);
   }
 
   /** Whether it should make way whatever its version. */
   mustLeave({ record, roster }: Job): boolean {
+    if (this.run < (record.rollout?.canary?.restartsBelowRun ?? 0)) return true;
     // A daemon's task has nowhere to move to. A drain takes its instance away instead.
     return (
       (this.agent.isDraining && !roster) || this.isApart || this.run < (record.restartsBelowRun?.[this.instance] ?? 0)

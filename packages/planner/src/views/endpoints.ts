@@ -8,6 +8,7 @@ import { Counted } from '../tasks/counted.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
 import type { Task } from '../tasks/task.js';
 import { tasksWithKeptAddresses } from '../workloads/kept-addresses.js';
+import { isCanary } from './canaries.js';
 
 /** An unchanged service gives the same object each time, so that its readers can keep what they made of it. */
 export class Endpoints {
@@ -91,5 +92,6 @@ function endpointOf(job: Job, task: Task, listed: Map<string, PublishedPort>): S
     if (!listed.has(port.name)) listed.set(port.name, heir ? { ...port, servicePort: undefined } : port);
   }
   const ports = Object.fromEntries([...named, ...renamed]);
-  return { taskId, instance, host: hostname, ports, ...(fate === 'in-doubt' && { inDoubt: true }) };
+  const [version, canary] = [Math.max(0, task.version), isCanary(job, task)];
+  return { taskId, instance, host: hostname, ports, version, canary, ...(fate === 'in-doubt' && { inDoubt: true }) };
 }

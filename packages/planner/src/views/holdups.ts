@@ -130,7 +130,7 @@ function causeOf(owners: Owners, task: Task, host: HostRecord, isReplaced: (task
   if (isReplaced(task)) return 'replacing';
   if (!controls.subscription || !controls.mayLaunch(job.record)) return 'halted';
   if (replacements.of(job).surging.has(task.instance)) return 'replacing';
-  return job.record.rollout?.state === 'rolling' ? 'updating' : 'moving';
+  return job.record.rollout?.state === 'rolling' && !job.awaitsPromotion ? 'updating' : 'moving';
 }
 
 function describe(owners: Owners, { host, name, job, cause, tasks, obstacles = '' }: Group): string {

@@ -18,6 +18,7 @@ import { Refusal } from '../records/refusal.js';
 import type { FailureRecord } from '../records/stored.js';
 import { conditionOf } from '../workloads/conditions.js';
 import { versionToReturnTo } from '../workloads/results.js';
+import { canaryView } from './canaries.js';
 import { awaitingView } from './dependencies.js';
 import { hasEntry } from './filters.js';
 import { gangView } from './gangs.js';
@@ -86,6 +87,7 @@ export function jobView(owners: Owners, job: Job): JobView {
     spec: asFile(job.spec),
     schedule: scheduleView(owners, job),
     rollout: rolloutView(owners, job),
+    canary: canaryView(owners, job),
     startup: startup && { state: startup.state, failures: startup.failures, reason: startup.reason },
     awaiting: awaitingView(owners, job),
     rollbackVersion: versionToReturnTo(job)?.record.version,

@@ -13,6 +13,7 @@ import { findMisplaced, versionsInForce } from '../workloads/misplaced.js';
 import { availableAtMs } from '../workloads/service.js';
 import { recordUnder, startsRollout } from '../workloads/versions.js';
 import type { Intent } from '../workloads/workload.js';
+import { canaryPlanText } from './canaries.js';
 import { draftInstances } from './daemons.js';
 import { awaitingTextOfChange, awaitingTextOfNew } from './dependencies.js';
 import { gangPlanText } from './gangs.js';
@@ -91,6 +92,7 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
     summary:
       summarise(ofJob, draft, proposal, { ...counts, taskless: rollsOut ? counts.taskless : 0 }) +
       (draft.record.goal === 'run' ? awaitingTextOfChange(owners, job, proposal, rollsOut) : '') +
+      (action === 'none' ? '' : canaryPlanText(job, draft, rollsOut, replace + (counts.taskless ?? 0))) +
       (movesGang ? gangPlanText(draft, isRestarted) : '') +
       ofPools +
       victims +

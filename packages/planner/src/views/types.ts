@@ -79,6 +79,7 @@ export interface Views {
   readonly hostnameOf: (agentId: string) => string | undefined;
   /** A service that has not changed since the last call gives the same object. */
   readonly endpoints: () => ServiceEndpoints[];
+  readonly countAwaitingPromotion: () => number;
   /** Jobs that wait for their parents, and those of them whose wait will not end by itself. */
   readonly dependencyCounts: () => { readonly awaiting: number; readonly blocked: number };
   readonly preemptionCounts: () => PreemptionCounts;

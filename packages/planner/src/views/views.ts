@@ -1,6 +1,7 @@
 // What users can look at, bound to one term's owners. No view changes anything that the planner decides by.
 import type { Owners } from '../events/owners.js';
 import { agentView, listAgents } from './agents.js';
+import { countAwaitingPromotion } from './canaries.js';
 import { Endpoints } from './endpoints.js';
 import { failedInstances } from './failed-instances.js';
 import { hostView, listDrains, planDrain, unfinishedDrains } from './hosts.js';
@@ -55,6 +56,7 @@ export function viewsOf(owners: Owners): Views {
     agentUrl: (agentId) => agents.get(agentId)?.info.url,
     hostnameOf: (agentId) => agents.get(agentId)?.info.hostname,
     endpoints: () => endpoints.list(),
+    countAwaitingPromotion: () => countAwaitingPromotion(owners),
     dependencyCounts: () => owners.dependencies.counts,
     preemptionCounts: () => owners.preemptions.counts,
     firingCounts: () => ({ ...owners.schedules.totals }),

@@ -165,7 +165,7 @@ export class Daemons {
     for (const number of added) numbers.add(number);
     for (const number of removed) numbers.delete(number);
     const { rollout, awaiting } = job.record;
-    const behind = (rollout?.state === 'failed' || awaiting?.what === 'update') && {
+    const behind = (rollout?.state === 'failed' || awaiting?.what === 'update' || job.canary) && {
       heldBack: withAdded(job, rangesOf(added)),
     };
     jobs.update(job, { instanceNumbers: numbers.toRanges(), ...behind });

@@ -40,6 +40,8 @@ export class ServiceReplacements {
   readonly timed = new InstanceSet();
   /** How far the rollout or the startup has come, and when it got there. */
   furthest: { readonly old: number; readonly available: number; readonly atMs: number } | undefined = undefined;
+  /** It is not stored, so a new leader starts `autoPromote` over. */
+  canariesAvailableSinceMs: number | undefined = undefined;
   roomCheckAtMs = 0;
   /** Instances move in the order of their numbers, from this one round. */
   firstToMove = 0;

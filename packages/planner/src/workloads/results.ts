@@ -31,7 +31,7 @@ export function isAvailableInFull(needs: WorkloadNeeds, job: Job): boolean {
 export function noteAvailable(needs: WorkloadNeeds, job: Job): void {
   const { context, controls, jobs, tasks, replacements } = needs;
   if (job.isSweeping || !controls.subscription) return;
-  if (isAvailableInFull(needs, job)) note(needs, job, job.target, 'available');
+  if (!job.canary && isAvailableInFull(needs, job)) note(needs, job, job.target, 'available');
 
   // An update may begin when every task is ready, but not yet for `minReady`. Their version can still prove itself.
   const update = job.unfinishedUpdate;
@@ -60,6 +60,7 @@ export function versionToReturnTo(job: Job): Version | undefined {
   const all = [...job.versions.values()];
   const differs = (version: Version): boolean => version !== target && version.specDigest !== target.specDigest;
   if (job.kind === 'batch') return all.findLast(differs);
+  if (update?.canary?.hasWayBack) return job.versions.get(update.fromVersion);
   if (update) return availableVersions(job).findLast(({ record }) => record.version <= update.fromVersion);
   const hasFailedSince = (version: Version): boolean =>
     all

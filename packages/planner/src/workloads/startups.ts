@@ -12,7 +12,7 @@ export function ensureStartup(needs: WorkloadNeeds, job: Job): void {
 
 export function beginStartup({ context, jobs, replacements }: WorkloadNeeds, job: Job): void {
   if (!job.isService || job.record.goal !== 'run') return;
-  if (!job.isUpdating) replacements.of(job).furthest = undefined;
+  if (!job.isUpdating || job.awaitsPromotion) replacements.of(job).furthest = undefined;
   jobs.save(job, { startup: { state: 'waiting', firstRun: context.runs.next(), failures: 0 } });
 }
 
@@ -25,11 +25,11 @@ export function judgeStartup(needs: WorkloadNeeds, job: Job): void {
     return;
   }
   // An update that is rolling is judged itself, and a new startup follows it.
-  if (startup.state === 'failed' || job.isUpdating || !controls.subscription) return;
+  if (startup.state === 'failed' || (job.isUpdating && !job.awaitsPromotion) || !controls.subscription) return;
   const reason = findFailure(needs, job, startup.failures);
   if (reason === undefined) return;
   jobs.save(job, { startup: { ...startup, state: 'failed', reason } });
-  noteFailed(needs, job, job.record.version - 1);
+  if (!job.canary) noteFailed(needs, job, job.record.version - 1);
 }
 
 function isUp(needs: WorkloadNeeds, job: Job): boolean {

@@ -5,6 +5,7 @@ import { firstDifference, subtractRanges } from '../jobs/ranges.js';
 import { Version } from '../jobs/version.js';
 import type { JobRecord, RolloutRecord, VersionRecord } from '../records/stored.js';
 import type { JobTasks } from '../tasks/job-tasks.js';
+import { beginCanaries, changesCanaries } from './canaries.js';
 import type { Dependencies } from './dependencies/dependencies.js';
 import { holdUnder } from './dependencies/holds.js';
 import type { StandingNeeds } from './dependencies/standing.js';
@@ -63,7 +64,9 @@ export function startsRollout(ofJob: JobTasks, before: Version, after: Version):
     !(cause === 'update' && after.onlyChangesSharing(before));
   // A rollback ends the update under way, even if both run the same task.
   const isUndo = record.rollout?.state === 'rolling' && cause === 'rollback';
-  return kind !== 'batch' && (isRetry || isUndo || hasNewTasks(ofJob, before, after));
+  return (
+    kind !== 'batch' && (isRetry || isUndo || changesCanaries(ofJob.job, after) || hasNewTasks(ofJob, before, after))
+  );
 }
 
 /** Makes a new version the job's target, and starts a rollout if a service's tasks must change. */
@@ -83,7 +86,7 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
     ...holdUnder(needs, job, target, rollsOut),
     taskVersion: target.countChangedTasks(before) > 0 ? target.record.version : old.taskVersion,
   };
-  const toReturnTo = [versionToReturnTo(job), availableVersions(job).at(-1)];
+  const toReturnTo = [versionToReturnTo(job), availableVersions(job).at(-1), ...job.heldBackVersions];
   const isNeeded = (version: Version): boolean =>
     ofJob.countsByVersion.has(version) ||
     version.record.version === job.record.rollout?.fromVersion ||
@@ -91,6 +94,7 @@ export function addVersion(needs: VersionNeeds, job: Job, change: NewVersion, re
   jobs.addVersion(job, target, changes, isNeeded);
   ofJob.followPool();
   if (rollsOut) jobs.save(job, { misplaced: findMisplaced(placement, ofJob, job, inForce) });
+  if (rollsOut) beginCanaries(needs, job, old, before);
   replacements.of(job).forgetScaledAway(job);
   needs.onNewVersion(job, before);
   const first = change.cause === 'scale' ? firstDifference(old.instanceNumbers, under.instanceNumbers) : 0;
@@ -129,7 +133,7 @@ function carryOver(job: Job, target: Version, numbers: readonly Range[]): Partia
   const { results, rollout, awaiting, misplaced, instanceNumbers } = job.record;
   const result = resultOf(job, job.target);
   const changes = result ? { results: { ...results, [target.record.version]: result } } : {};
-  if (rollout?.state !== 'failed' && awaiting?.what !== 'update') return changes;
+  if (rollout?.state !== 'failed' && awaiting?.what !== 'update' && !job.canary) return changes;
   const added = subtractRanges(numbers, instanceNumbers);
   return { ...changes, heldBack: withAdded(job, added), misplaced: misplaced && mergeRanges([...misplaced, ...added]) };
 }

@@ -7,6 +7,7 @@ import { href } from '../../data/route.js';
 import { Action } from '../../ui/action.js';
 import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
 import { useRights } from '../../ui/rights.js';
+import { Promote } from './canaries.js';
 import { SecretsSwitch } from './changes.js';
 import { asSeen, previewOf, RerunField, rerunOf } from './plans.js';
 import { Trigger } from './schedule.js';
@@ -20,6 +21,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
     return <GiveUp of={name} repeat={(query) => api.call('deleteJob', { ...unchanged, query })} />;
   return (
     <>
+      {job.canary?.promotable && <Promote job={job} />}
       {job.kind !== 'daemon' && <Scale job={job} />}
       {job.schedule && <Trigger job={job} />}
       {job.kind !== 'batch' && <Restart job={job} />}

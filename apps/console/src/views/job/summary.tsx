@@ -8,6 +8,7 @@ import { memory, number } from '../../ui/format.js';
 import { InstanceBar } from '../../ui/instance-bar.js';
 import { Badge, Card, Chips, Facts, HostLink, JobLink, Lines, Meter, Notice, PoolLink, Time } from '../../ui/parts.js';
 import { useRights } from '../../ui/rights.js';
+import { Canaries } from './canaries.js';
 import { Gang } from './gang.js';
 import { Parents } from './parents.js';
 import { ScheduleCard } from './schedule.js';
@@ -34,6 +35,7 @@ export function Summary({ job }: { job: JobView }): VNode {
         <About job={job} />
         {job.awaiting && <Parents awaiting={job.awaiting} />}
         {rollout && !isRolloutPutOff(job) && <Rollout job={job} rollout={rollout} />}
+        <Canaries job={job} />
       </div>
       {startup?.state === 'failed' && (
         <Notice tone="bad">

@@ -3,6 +3,7 @@ import { ApiError, type Client, type JobView } from '@paceline/api';
 import { EXIT, UserError } from '../../common/errors.js';
 import { print } from '../../common/output.js';
 import { awaitedText } from '../awaiting-text.js';
+import { canaryText } from '../canary-text.js';
 import { failureText, progressText } from '../job-text.js';
 import type { ChangeOptions } from './job-changes.js';
 import { untilDeleted, type Judge, type Outcome } from './outcome.js';
@@ -14,6 +15,8 @@ const STALL_MS = 5000;
 function progressLine(job: JobView): string {
   const awaited = awaitedText(job);
   if (awaited !== undefined) return `${job.name} waits for ${awaited}`;
+  const canaries = canaryText(job);
+  if (canaries !== undefined) return `${job.name} ${job.status}: ${progressText(job)}; canaries ${canaries}`;
   const outdated = job.rollout?.state === 'rolling' ? `, ${job.rollout.outdated} to replace` : '';
   const surplus = job.stoppingTasks - job.counts.stopping + job.standIns;
   return `${job.name} ${job.status}: ${progressText(job)}${outdated}${surplus > 0 ? `, ${surplus} yet to end` : ''}`;

@@ -66,6 +66,8 @@ function batchOutcome(requested: JobView, job: JobView): Outcome | undefined {
 function serviceOutcome(requested: JobView, job: JobView): Outcome | undefined {
   const { name, rollout, startup, version } = job;
   if (job.awaiting) return blockedOutcome(job);
+  if (isUpToUser(job))
+    return taskDefinition(job) === taskDefinition(requested) ? canaryOutcome(job) : changedAgain(job);
   if (rollout?.state === 'rolling' && startup?.state !== 'failed') return undefined;
   const because = rollout?.reason === undefined ? '.' : `. ${asSentence(rollout.reason)}`;
   // An old failure no longer matters once every instance has reached the version.
@@ -97,6 +99,20 @@ function startupOutcome(_requested: JobView, job: JobView): Outcome | undefined 
   if (job.tasksOfUnknownVersion === 0) return { ok: true, message: `${ready} at version ${version}.` };
   const unknown = `${counted(job.tasksOfUnknownVersion, 'task')} of unknown version, which "paceline run" replaces`;
   return { ok: true, message: `${ready}, with ${unknown}.` };
+}
+
+/** A request made while the canaries wait, such as a scaling, has a startup of its own to finish first. */
+function isUpToUser({ status, canary, spec, startup }: JobView): boolean {
+  const isAtRest = status === 'canary' && !startup && canary?.restarting === 0;
+  return isAtRest && canary.promotable && spec.update?.autoPromote === undefined;
+}
+
+function canaryOutcome({ name, version, canary, instances }: JobView): Outcome {
+  const state = `${name} waits with ${canary?.count ?? 0} of ${instances} instances at version ${version}`;
+  return {
+    ok: true,
+    message: `${state}. "paceline promote ${name}" goes on, and "paceline rollback ${name}" undoes it.`,
+  };
 }
 
 function blockedOutcome(job: JobView): Outcome | undefined {

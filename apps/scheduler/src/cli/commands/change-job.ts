@@ -1,4 +1,4 @@
-// scale, stop, start, restart, kill, rollback and delete.
+// scale, stop, start, restart, kill, promote, rollback and delete.
 import { checkName, MAX_INSTANCES, type JobView, type Plan } from '@paceline/api';
 import type { NodeClient } from '@paceline/api/node';
 import { counted } from '@paceline/text';
@@ -138,6 +138,14 @@ export function addChangeJobCommands(program: Command): void {
         until: untilKilled,
       });
     });
+
+  add('promote', 'let an update go on from its canaries', ROLLED_OUT, 'promote web --wait').action(
+    (name: string, options: ChangeOptions) =>
+      changeJob(name, options, {
+        send: (client, job) => client.call('promoteJob', job),
+        describe: ({ version }) => `Promoted version ${version} of ${name}.`,
+      }),
+  );
 
   withRerun(add('rollback', 'return a job to an earlier spec', ROLLED_OUT, 'rollback web', 'rollback web 3 --wait'))
     .argument('[version]', 'one that history lists (default: the one that it names)', parseCount)

@@ -3,6 +3,7 @@ import { counted } from '@paceline/text';
 import type { Command } from 'commander';
 import { show } from '../../common/output.js';
 import { awaitedText } from '../awaiting-text.js';
+import { canaryText } from '../canary-text.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
 import { amount, fields, section, withExamples } from '../format.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
@@ -41,6 +42,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Updated: ago(job.updatedAt),
       Finished: finishedAt && ago(finishedAt),
       Rollout: rollout && !isRolloutPutOff(job) ? rolloutText(rollout) : undefined,
+      Canaries: canaryText(job),
       Startup: startup?.reason && `failed: ${startup.reason}`,
       'Last failure': lastFailure && `${failureText(lastFailure)} (${ago(lastFailure.at)})`,
     }),

@@ -131,6 +131,10 @@ export const METRICS: Readonly<Record<string, Metric>> = {
 
   jobs: ofLeader('Jobs, including the finished ones that are still kept.', (it) => it.jobs),
   jobs_by_condition: ofLeader('Jobs in each condition.', (it) => Object.entries(it.conditions), 'condition'),
+  jobs_awaiting_promotion: {
+    help: 'Jobs in the status `canary`. Only the leader reports it.',
+    read: ({ engine }) => engine.views?.countAwaitingPromotion(),
+  },
   jobs_awaiting_parents: {
     help: 'Jobs whose start or update waits for the jobs in `after`. Only the leader reports it.',
     read: ({ engine }) => engine.views?.dependencyCounts().awaiting,

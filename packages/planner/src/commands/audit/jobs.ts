@@ -8,7 +8,8 @@ import type { JobRequest, StopRequest } from '../types.js';
 import { countInDoubt, givenUpText } from './doubts.js';
 import type { Recorders } from './trail.js';
 
-type JobCommand = 'submit' | 'scale' | 'stop' | 'start' | 'delete' | 'restart' | 'kill' | 'rollBack' | 'trigger';
+type JobCommand =
+  'submit' | 'scale' | 'stop' | 'start' | 'delete' | 'restart' | 'kill' | 'rollBack' | 'promote' | 'trigger';
 
 export const JOB_RECORDERS: Recorders<JobCommand> = {
   submit(owners, { name }) {
@@ -39,6 +40,7 @@ export const JOB_RECORDERS: Recorders<JobCommand> = {
     const live = job ? tasksMeant(owners, job, request).filter(({ status }) => !status.stop) : [];
     return watch(owners, name, request, 'job.kill', live.map(({ taskId }) => taskId).join(', '), live.length > 0);
   },
+  promote: (owners, name, request) => watch(owners, name, request, 'job.promote', undefined, true),
   trigger({ jobs }, name) {
     const job = jobs.byName.get(name);
     const before = job?.record.schedule?.lastNumber;

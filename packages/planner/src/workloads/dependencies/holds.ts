@@ -5,7 +5,7 @@ import { subtractRanges } from '../../jobs/ranges.js';
 import type { Version } from '../../jobs/version.js';
 import type { AwaitingRecord } from '../../records/dependencies.js';
 import type { HeldBack, JobRecord } from '../../records/stored.js';
-import { heldBackAtStart } from '../held-back.js';
+import { heldBackAfterWait } from '../held-back.js';
 import type { WorkloadNeeds } from '../needs.js';
 import { availableVersions } from '../results.js';
 import type { Sweeps } from '../sweeps.js';
@@ -63,7 +63,7 @@ function everyInstance({ record: { heldBack = [], instanceNumbers, version } }: 
 
 export function release(needs: WorkloadNeeds & { readonly sweeps: Sweeps }, job: Job): void {
   const { context, jobs, tasks, placement, backoffs, replacements, sweeps } = needs;
-  const { awaiting, rollout, version } = job.record;
+  const { awaiting, rollout } = job.record;
   jobs.update(job, { awaiting: undefined });
   // The time before the release counts neither as a wait for room nor against a deadline.
   placement.work.restartWaits(job);
@@ -73,7 +73,7 @@ export function release(needs: WorkloadNeeds & { readonly sweeps: Sweeps }, job:
   const ofJob = tasks.of(job);
   jobs.save(job, {
     rollout: { ...rollout, startedAtMs: context.nowMs, baseline: ofJob.counts.ready, failures: 0 },
-    heldBack: heldBackAtStart(ofJob, replacements.of(job)).filter((held) => held.version !== version),
+    heldBack: heldBackAfterWait(ofJob, replacements.of(job)),
   });
   backoffs.forgetAll(job);
   sweeps.rederive(job);

@@ -16,7 +16,7 @@ export function* prometheusTargets(
         ...prefixed('__meta_paceline_label_', labels),
         ...prefixed('__meta_paceline_port_label_', port.labels),
       };
-      for (const { taskId, instance, host, ports: hostPorts } of endpoints) {
+      for (const { taskId, instance, host, version, canary, ports: hostPorts } of endpoints) {
         const hostPort = Object.hasOwn(hostPorts, port.name) ? hostPorts[port.name] : undefined;
         if (hostPort === undefined) continue;
         yield {
@@ -26,6 +26,8 @@ export function* prometheusTargets(
             __meta_paceline_instance: String(instance),
             __meta_paceline_task_id: taskId,
             __meta_paceline_host: host,
+            __meta_paceline_version: String(version),
+            __meta_paceline_canary: String(canary),
           },
         };
       }

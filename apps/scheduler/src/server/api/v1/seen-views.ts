@@ -91,6 +91,7 @@ function withoutSecrets(views: Views): Views {
     },
     failedInstances: views.failedInstances,
     dependencyCounts: views.dependencyCounts,
+    countAwaitingPromotion: views.countAwaitingPromotion,
     firingCounts: views.firingCounts,
     preemptionCounts: views.preemptionCounts,
     secrets: views.secrets,

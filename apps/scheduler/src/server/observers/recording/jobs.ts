@@ -80,7 +80,7 @@ export class JobRecorder {
   /** Jobs that are stopped, finished or waiting for their parents enter the trace only once they may run. */
   snapshot(views: Views, ms: number): void {
     for (const { name, status, version, execution, counts } of views.jobs({ limit: Infinity }).items) {
-      const isActive = ['pending', 'running', 'updating', 'rolling-back'].includes(status);
+      const isActive = ['pending', 'running', 'updating', 'canary', 'rolling-back'].includes(status);
       const id = views.jobId(name);
       const spec = views.specAt(name, version);
       if (!isActive || !spec) continue;

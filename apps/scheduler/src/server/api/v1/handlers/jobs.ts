@@ -57,6 +57,7 @@ export const jobHandlers: Handlers<typeof JOB_ROUTES> = {
   triggerJob: ({ name, headers }, { caller, change }) =>
     change((commands) => commands.trigger(name, conditionsOf(headers, caller.name))),
   restartJob: changingJob((commands, { name, query }, asked) => commands.restart(name, { ...asked, ...query })),
+  promoteJob: changingJob((commands, { name }, asked) => commands.promote(name, asked)),
   killTask: changingJob((commands, { name, query }, asked) => commands.kill(name, { ...asked, ...query })),
   rollBackJob: changingJob((commands, { name, body, query }, asked) =>
     commands.rollBack(name, body?.version, { ...asked, ...query }),
