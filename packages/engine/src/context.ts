@@ -3,6 +3,7 @@ import type { Planner } from '@paceline/planner';
 import type { Timers } from './clock.js';
 import type { Counters } from './metrics.js';
 import type { Builder, Clock, Master, Operator, Store } from './ports.js';
+import type { Prober } from './probing.js';
 import type { Lifecycle, Observer } from './reports.js';
 import type { EngineSettings } from './settings.js';
 
@@ -12,6 +13,8 @@ export interface EngineOptions {
   readonly master: Master;
   readonly operator: Operator;
   readonly builder: Builder;
+  /** Without one, no task of the Docker executor or a custom one passes a readiness check. */
+  readonly prober?: Prober | undefined;
   /** Where standbys send clients while this scheduler leads. */
   readonly ownUrl: string;
   readonly settings: EngineSettings;

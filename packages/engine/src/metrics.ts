@@ -19,6 +19,10 @@ export const COUNTERS = {
     field: 'updatesFromUnknownAgents',
     help: 'Status updates from an agent whose host name the scheduler does not know.',
   },
+  readiness_probes_total: {
+    results: { answered: 'answeredProbes', unanswered: 'unansweredProbes' },
+    help: "The scheduler's own readiness probes of tasks with Docker or a custom executor.",
+  },
   disconnects_total: { field: 'disconnects', help: 'Times that the event stream from the master was lost.' },
   resubscriptions_total: { field: 'resubscriptions', help: 'Times that the scheduler subscribed again.' },
   lost_agents_total: { field: 'lostAgents', help: 'Agents that Mesos reported lost.' },

@@ -8,6 +8,7 @@ import type { Lease } from './lease.js';
 import { missingFrameworkId } from './master-errors.js';
 import { Pipeline } from './pipeline.js';
 import { StoreError, type Clock } from './ports.js';
+import { Probing } from './probing.js';
 import { notLeader, Unavailable } from './reports.js';
 
 /** The bound on updates that wait behind a commit. Beyond it the term ends, and agents resend them. */
@@ -36,6 +37,7 @@ export class Term {
   readonly #alarm: Alarm;
   readonly #pipeline: Pipeline;
   readonly #connection: Connection;
+  readonly #probing: Probing | undefined;
   /** The planner's time is the wall clock at the start, moved on by the monotonic one, so it never steps. */
   readonly #epochMs: number;
   #nowMs: number;
@@ -64,6 +66,7 @@ export class Term {
       end: (cause) => this.end(cause),
     };
     this.#pipeline = new Pipeline(context, shared);
+    this.#probing = context.prober && new Probing(context.prober, context.counters, shared);
     this.#connection = new Connection(context, { ...shared, lease }, this.#pipeline, agents);
     if (planner.scheduler.frameworkId === undefined && planner.taskCount > 0)
       this.end(missingFrameworkId(planner.taskCount));
@@ -140,6 +143,7 @@ export class Term {
     if (this.#isOver) return;
     this.#isOver = true;
     this.#connection.close();
+    this.#probing?.close();
     this.#pipeline.committer.close(notLeader());
     this.#timers.close();
     this.#resolveEnded(cause);
@@ -198,6 +202,7 @@ export class Term {
     for (const build of builds) void this.#pipeline.builds.run(build);
     // The turn's share may have run out before the work did.
     if (builds.length > 0) this.wake();
+    this.#probing?.startDue();
     const flushAtMs = this.#connection.isUnconfirmed ? Infinity : this.#pipeline.flush(this.#nowMs, isAsked);
     if (this.#pipeline.isDraining && this.#pipeline.isIdle) this.end(undefined);
     this.#alarm.ringWithin(Math.min(planner.nextDueAtMs, flushAtMs) - this.#nowMs, this.#nowMs);
