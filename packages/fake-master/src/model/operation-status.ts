@@ -63,7 +63,7 @@ export function reconcileOperations(
   }
 }
 
-export function knownStatus(operation: OpenOperation): Status {
+function knownStatus(operation: OpenOperation): Status {
   const { isReported, outcome } = operation;
   return statusOf(operation, isReported && outcome ? outcome.state : OperationState.OPERATION_PENDING);
 }
