@@ -14,7 +14,11 @@ const reserved = (name, amount, more) => scalar(name, amount, { reservations: [m
 const labelled = (...keys) => reserved('cpus', 1, { labels: { labels: keys.map((key) => ({ key, value: 'x' })) } });
 const volumeOn = (disk, id = 'v1', volume = {}) => ({
   ...disk,
-  disk: { ...disk.disk, persistence: { id, principal: 'me' }, volume: { container_path: 'data', mode: 'RW', ...volume } },
+  disk: {
+    ...disk.disk,
+    persistence: { id, principal: 'me' },
+    volume: { container_path: 'data', mode: 'RW', ...volume },
+  },
 });
 const [CPUS, DISK] = [reserved('cpus', 1), reserved('disk', 64)];
 const VOLUME = volumeOn(DISK);
@@ -188,6 +192,10 @@ describe('reservations and volumes', () => {
     ]);
     expect(model.ledger.operations()).toEqual(seen);
     expect(() => faults.reserve({ agent, role: 'prod', resources: 'cpus:9' })).toThrow('does not contain');
+    expect(() => faults.reserve({ agent, role: 'dev', resources: 'disk:1', persistenceId: '..' })).toThrow(
+      'Invalid persistence ID',
+    );
+    expect(model.reservations()).toMatchObject([{ role: 'prod' }]);
   });
 });
 
@@ -258,7 +266,9 @@ describe('operation feedback', () => {
     world.faults.returnAgent({ agent });
     expect(feedback()).toEqual([first]);
     world.operator('MARK_AGENT_GONE', { agent_id: offer.agent_id });
-    expect([...feedback(1e6).map(stateOf), ...reconcile('op', offer.agent_id)]).toEqual(Array(2).fill('GONE_BY_OPERATOR'));
+    expect([...feedback(1e6).map(stateOf), ...reconcile('op', offer.agent_id)]).toEqual(
+      Array(2).fill('GONE_BY_OPERATOR'),
+    );
   });
 
   test('a drain waits for the acknowledgement', () => {

@@ -45,5 +45,10 @@ export function plantReservation(cluster: Cluster, agent: Agent, planted: Plante
   const volumes = [...resources, ...fixed]
     .filter(({ name }) => name === 'disk')
     .map((resource) => ({ ...resource, disk: { source: resource.disk?.source, persistence, volume } }));
-  apply({ type: OperationType.CREATE, create: { volumes } });
+  try {
+    apply({ type: OperationType.CREATE, create: { volumes } });
+  } catch (error) {
+    if (resources.length > 0) apply({ type: OperationType.UNRESERVE, unreserve: { resources } });
+    throw error;
+  }
 }
