@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { v1 } from '@paceline/mesos/codec';
 import { systemClock, type Cancel } from '../clock.js';
 import type {
-  ExecutorAddress,
+  Container,
   Exit,
   Launch,
   ParentContainer,
@@ -22,6 +22,7 @@ import { ProcessGroups, type Signaller, type StartOptions } from './process-grou
 import { leavesSandbox, linkParentVolumes, writeSecretFiles } from './sandbox-volumes.js';
 import { Sandboxes, type Sandbox } from './sandboxes.js';
 import { hasUser } from './users.js';
+import { linkVolumes } from './volume-folders.js';
 
 /** A real executor takes a while to come up, and a task can be killed meanwhile. */
 const START_DELAY_MS = 100;
@@ -38,8 +39,9 @@ export class RealRuntime implements Runtime {
     return hasUser(name);
   }
 
-  startParent({ agent, frameworkId, executorId }: ExecutorAddress): ParentContainer {
+  startParent({ agent, frameworkId, executorId, volumes }: Container): ParentContainer {
     const parent = this.sandboxes.createParent(agent.id, frameworkId, executorId);
+    linkVolumes(volumes, parent.folder);
     return { prepare: (launch) => this.prepare(launch, parent), end: () => this.sandboxes.end(parent) };
   }
 
@@ -64,6 +66,7 @@ export class RealRuntime implements Runtime {
       : this.sandboxes.create(agent.id, frameworkId, executorId);
     const cwd = sandbox.folder;
     writeSecretFiles(cwd, secrets.files);
+    linkVolumes(launch.volumes, cwd);
     if (parent) linkParentVolumes(cwd, parent.folder, info);
     const env = {
       PATH: process.env.PATH,
@@ -131,12 +134,12 @@ export class RealRuntime implements Runtime {
       const signal = this.#run(command ?? {}, options, resolve);
       stop.addEventListener('abort', () => signal('SIGKILL'));
     });
-    return 'code' in exit ? { passed: exit.code === 0, code: exit.code } : { passed: false };
+    return 'code' in exit ? { passed: exit.code === 0, code: exit.code } : { passed: false, isSignalled: true };
   }
 }
 
 /** What an agent gives an executor, and the command executor passes on. A nested container has none of them. */
-function executorVariables({ agent, frameworkId, executorId }: ExecutorAddress, folder: string): NodeJS.ProcessEnv {
+function executorVariables({ agent, frameworkId, executorId }: Container, folder: string): NodeJS.ProcessEnv {
   return {
     LIBPROCESS_IP: agent.ip,
     MESOS_AGENT_ENDPOINT: `${agent.ip}:${agent.port}`,

@@ -28,6 +28,8 @@ export interface Executor {
   readonly framework: Framework;
   readonly info: ExecutorInfo;
   readonly fingerprint: string;
+  /** That of its first task. */
+  readonly number: number;
   readonly role: string;
   readonly resources: Pool;
   readonly tasks: Set<Task>;

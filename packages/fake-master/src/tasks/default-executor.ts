@@ -27,8 +27,11 @@ export class DefaultExecutor {
   readonly container: ParentContainer;
   /** It goes by the capabilities that the framework had when the executor started. */
   readonly reportsKilling: boolean;
+  /** Crashes it, with the tasks of all its groups. */
+  readonly abort: () => void;
 
-  constructor(container: ParentContainer, reportsKilling: boolean) {
+  constructor(container: ParentContainer, reportsKilling: boolean, abort: () => void) {
+    this.abort = abort;
     this.container = container;
     this.reportsKilling = reportsKilling;
   }
@@ -117,6 +120,10 @@ export class Member extends TaskExecutor {
     if (this.isOver) return;
     super.end(state, this.#group.executor.isUnhealthy ? { ...details, healthy: false } : details);
     if (state !== State.TASK_FINISHED) this.#group.killRest();
+  }
+
+  protected override abort(): void {
+    this.#group.executor.abort();
   }
 
   /** The default executor takes a limit of 0 for none. */

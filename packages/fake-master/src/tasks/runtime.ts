@@ -1,18 +1,21 @@
 // What runs tasks: a simulation, or real processes.
 import type { v1 } from '@paceline/mesos/codec';
 import type { Cancel } from '../clock.js';
+import type { VolumeLink } from '../execute/volume-folders.js';
 import type { CommandInfo, TaskInfo } from '../wire/messages.js';
 import type { TaskSecrets } from './secrets.js';
 
 export type Exit = { readonly code: number } | { readonly signal: NodeJS.Signals };
 
-export interface ExecutorAddress {
+export interface Container {
   readonly frameworkId: string;
   readonly executorId: string;
   readonly agent: { readonly id: string; readonly hostname: string; readonly ip: string; readonly port: number };
+  /** The persistent volumes that its sandbox gets, where tasks really run. */
+  readonly volumes?: readonly VolumeLink[] | undefined;
 }
 
-export interface Launch extends ExecutorAddress {
+export interface Launch extends Container {
   readonly role: string;
   readonly info: TaskInfo;
   /** The task's, or its custom executor's. */
@@ -35,6 +38,8 @@ export interface ProbeResult {
   readonly code?: number | undefined;
   /** Set if the probe gave no result in time. */
   readonly isTimedOut?: boolean | undefined;
+  /** Set if its command died of a signal, which makes Mesos' executors abort. */
+  readonly isSignalled?: boolean | undefined;
 }
 
 export interface Process {
@@ -67,5 +72,5 @@ export interface Runtime {
   readonly isSimulated: boolean;
   hasUser(name: string): boolean;
   prepare(launch: Launch): Program;
-  startParent(executor: ExecutorAddress): ParentContainer;
+  startParent(executor: Container): ParentContainer;
 }

@@ -16,6 +16,8 @@ export interface TaskSecrets {
 
 type Secret = v1.Secret.$Properties;
 
+/** Mesos runs a command task with 40 KiB and not with 44, and a member of a group with 63 KiB and not with 64. */
+const MAX_BYTES = { commandTask: 42 * 1024, member: 63.5 * 1024 };
 const NO_SECRETS: TaskSecrets = { variables: new Map(), files: new Map() };
 
 export function isSecret({ type }: v1.Environment.Variable.$Properties): boolean {
@@ -56,6 +58,13 @@ export function resolveSecrets(
     files.set(container_path, value);
   }
   return { variables, files };
+}
+
+/** Mesos passes secrets several times within one argument of a process, and Linux limits that to 128 KiB. */
+export function overflowsArgument({ variables }: TaskSecrets, isMember: boolean): boolean {
+  if (variables.size === 0) return false;
+  const bytes = [...variables].reduce((sum, [name, value]) => sum + Buffer.byteLength(name + value), 0);
+  return bytes > (isMember ? MAX_BYTES.member : MAX_BYTES.commandTask);
 }
 
 /** The value, or why there is none. */

@@ -143,7 +143,7 @@ export class TaskExecutor implements Execution, Subject {
   }
 
   probe(probe: Probe, done: (result: ProbeResult) => void): Cancel {
-    return (this.#process as Process).probe(probe, done);
+    return (this.#process as Process).probe(probe, (result) => (result.isSignalled ? this.abort() : done(result)));
   }
 
   noteHealth(healthy: boolean, mustKill: boolean): void {
@@ -190,6 +190,12 @@ export class TaskExecutor implements Execution, Subject {
     if (limitMs !== undefined) this.limitTime(limitMs);
     if (health_check && this.#around.runsChecks) this.#health = new HealthChecker(this, health_check);
     if (this.#check) this.#general = new GeneralChecker(this, this.#check);
+  }
+
+  /** The executor crashes, and its agent reports the task. */
+  protected abort(details = EXECUTOR_TERMINATED): void {
+    this.destroy();
+    this.send(State.TASK_FAILED, details);
   }
 
   protected limitTime(limitMs: number): void {
@@ -260,6 +266,6 @@ export class AbortingExecutor extends TaskExecutor {
 
   protected override watch(): void {
     this.send(State.TASK_RUNNING, NO_DETAILS);
-    this.forceEnd(State.TASK_FAILED, { ...EXECUTOR_TERMINATED, message: 'Container terminated' });
+    this.abort({ ...EXECUTOR_TERMINATED, message: 'Container terminated' });
   }
 }

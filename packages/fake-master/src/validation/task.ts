@@ -73,13 +73,19 @@ function timeLimitProblem({ kill_policy, max_completion_time }: TaskInfo): strin
 function limitsProblem({ limits }: TaskInfo, pool: Pool): string | undefined {
   for (const name in limits) {
     if (name !== 'cpus' && name !== 'mem') return "Only cpus and mem may be included in a task's resource limits";
-    const request = pool.thousandthsOf(name);
-    if (request === 0) return `When a ${name} limit is specified, a ${name} request must also be specified`;
-    if (thousandthsOf(limits[name]?.value ?? 0) < request) {
-      return `The ${name === 'cpus' ? 'cpu' : 'memory'} limit must be greater than or equal to the ${name} request`;
-    }
   }
-  return undefined;
+  if (limits?.cpus) {
+    const request = pool.thousandthsOf('cpus');
+    if (request === 0) return 'When a CPU limit is specified, a CPU request must also be specified';
+    if (thousandthsOf(limits.cpus.value) < request)
+      return 'The cpu limit must be greater than or equal to the cpu request';
+  }
+  if (!limits?.mem) return undefined;
+  const request = pool.thousandthsOf('mem');
+  if (request === 0) return 'When a memory limit is specified, a memory request must also be specified';
+  // Mesos compares whole MiB.
+  const isEnough = limits.mem.value >= Math.floor(request / 1000);
+  return isEnough ? undefined : 'The memory limit must be greater than or equal to the memory request';
 }
 
 /** The master fills in a missing framework id for a task's own executor, but not for a group's. */
