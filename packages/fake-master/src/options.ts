@@ -52,6 +52,8 @@ export interface ClusterOptions extends AgentSpec {
   readonly missingUsers?: readonly string[] | undefined;
   /** What the agents' secret resolver finds for each reference. Without it every reference fails, as in Mesos. */
   readonly secrets?: KnownSecrets | undefined;
+  /** False for agents without Mesos' volume isolators. They refuse a container's volumes, and ignore a member's. */
+  readonly volumeIsolators?: boolean | undefined;
   /** Decides ids, uuids and which calls are hit by chance. */
   readonly seed?: number | undefined;
   /** Overrides what a simulated task's command would do. */

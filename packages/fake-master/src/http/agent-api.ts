@@ -25,6 +25,7 @@ export interface AgentAddress {
 interface AgentCall {
   readonly type?: unknown;
   readonly read_file?: { readonly path?: unknown; readonly offset?: unknown; readonly length?: unknown };
+  readonly get_containers?: { readonly show_nested?: unknown };
   readonly list_files?: { readonly path?: unknown };
 }
 
@@ -79,10 +80,11 @@ async function answerCall({ cluster }: Master, address: AgentAddress, body: Buff
     type,
     read_file: { path, offset, length = Infinity } = {},
     list_files: folder,
+    get_containers,
   } = JSON.parse(body.toString()) as AgentCall;
   const json = (fields: object): Reply => jsonReply({ type, ...fields });
   if (type === 'GET_CONTAINERS') {
-    const containers = containersOn(cluster, address.agents(), address.sandboxes);
+    const containers = containersOn(cluster, address.agents(), address.sandboxes, get_containers?.show_nested === true);
     return json(containers.length === 0 ? {} : { get_containers: { containers } });
   }
   if (type === 'LIST_FILES') {

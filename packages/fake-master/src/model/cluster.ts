@@ -44,6 +44,7 @@ export class Cluster {
   readonly quotaLimits: readonly QuotaLimit[];
   readonly hiddenRoles: ReadonlySet<string>;
   readonly secrets: KnownSecrets | undefined;
+  readonly hasVolumeIsolators: boolean;
   readonly runtime: Runtime;
   readonly updateIds: UpdateIds;
   readonly updateEncoder: UpdateEncoder;
@@ -105,6 +106,7 @@ export class Cluster {
     this.quotaLimits = parseQuotaLimits(options.quotaLimits ?? {});
     this.hiddenRoles = new Set(options.hiddenRoles);
     this.secrets = options.secrets;
+    this.hasVolumeIsolators = options.volumeIsolators ?? true;
     this.runtime = runtime ?? new SimulatedRuntime(this.clock, options.behaviour, options.missingUsers);
     this.updateIds = new UpdateIds(this.random.uuidBytes());
     this.updateEncoder = new UpdateEncoder(this.updateIds, this.random.uuid());

@@ -2,7 +2,7 @@ import { isTerminal, Reason, Source, State } from '../wire/messages.js';
 import type { Agent } from './agent.js';
 import { disconnect } from './agent-link.js';
 import type { Cluster } from './cluster.js';
-import { endExecutor } from './executors.js';
+import { endExecutor } from './executor-exit.js';
 import { report } from './updates.js';
 
 /** The host goes down, and every process with it. Its agent reports the ends of the tasks when it is back. */

@@ -8,7 +8,7 @@ import { UUID_BYTES } from '../wire/update-ids.js';
 import { accept } from './accept.js';
 import { ACCEPTED, badRequest, OK, type Answer } from './answer.js';
 import type { Cluster } from './cluster.js';
-import { endExecutor } from './executors.js';
+import { endExecutor } from './executor-exit.js';
 import type { EventSink, Framework } from './framework.js';
 import { answerInverseOffers, decline, rescind } from './offers.js';
 import { acknowledgeOperation } from './operation-feedback.js';

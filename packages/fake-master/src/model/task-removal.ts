@@ -1,7 +1,7 @@
 // How the master and an agent let go of a task.
 import { isTerminal, type State } from '../wire/messages.js';
 import type { Cluster } from './cluster.js';
-import { leaveExecutor } from './executors.js';
+import { leaveExecutor } from './executor-exit.js';
 import type { Task } from './task.js';
 import { discharge } from './updates.js';
 

@@ -23,7 +23,8 @@ export interface UpdatedTask {
   readonly encodedId: Span;
   readonly number: number;
   readonly agent: { readonly id: string; readonly encodedId: Span; readonly ip: string };
-  readonly executor: { readonly id: string } | undefined;
+  /** `builtIn` is set for a default executor, whose container is the parent of its tasks'. */
+  readonly executor: { readonly id: string; readonly number: number; readonly builtIn: object | undefined } | undefined;
 }
 
 export interface Report {
@@ -50,9 +51,14 @@ export class UpdateEncoder {
     this.#containerPrefix = uuid.slice(0, -NUMBER_DIGITS);
   }
 
-  #containerStatus(ip: string, taskNumber: number): v1.ContainerStatus.$Properties {
-    const value = this.#containerPrefix + (taskNumber >>> 0).toString(16).padStart(NUMBER_DIGITS, '0');
-    return { network_infos: [{ ip_addresses: [{ ip_address: ip }] }], container_id: { value } };
+  containerId({ number, executor }: Pick<UpdatedTask, 'number' | 'executor'>): v1.ContainerID.$Properties {
+    const idOf = (count: number, filler: string): string =>
+      this.#containerPrefix + (count >>> 0).toString(16).padStart(8, '0').padStart(NUMBER_DIGITS, filler);
+    return { value: idOf(number, '0'), parent: executor?.builtIn && { value: idOf(executor.number, 'e') } };
+  }
+
+  #containerStatus(ip: string, task: Pick<UpdatedTask, 'number' | 'executor'>): v1.ContainerStatus.$Properties {
+    return { network_infos: [{ ip_addresses: [{ ip_address: ip }] }], container_id: this.containerId(task) };
   }
 
   /** The plain way. */
@@ -71,7 +77,7 @@ export class UpdateEncoder {
       source: isFromAgent ? source : SOURCE_MASTER,
       reason,
       uuid: isFromAgent ? this.#ids.bytes(serial) : undefined,
-      container_status: source === SOURCE_EXECUTOR ? this.#containerStatus(task.agent.ip, task.number) : undefined,
+      container_status: source === SOURCE_EXECUTOR ? this.#containerStatus(task.agent.ip, task) : undefined,
       check_status: checkStatus,
     };
   }
@@ -119,7 +125,9 @@ export class UpdateEncoder {
   #encodeContainer(ip: string): Span {
     let encoded = this.#containers.get(ip);
     if (!encoded) {
-      encoded = spanOf(v1.ContainerStatus.encode(this.#containerStatus(ip, 0)).finish());
+      encoded = spanOf(
+        v1.ContainerStatus.encode(this.#containerStatus(ip, { number: 0, executor: undefined })).finish(),
+      );
       this.#containers.set(ip, encoded);
     }
     return encoded;
