@@ -174,6 +174,9 @@ export class Mesos {
       roles: [...roles],
       failover_timeout: 604_800,
       checkpoint: true,
+      offer_filters: Object.fromEntries(
+        roles.filter((role) => role !== '*').map((role) => [role, { min_allocatable_resources: {} }]),
+      ),
       capabilities: CAPABILITIES,
     };
     const { Call } = v1.scheduler;
