@@ -1,6 +1,7 @@
 // The /state of a master and of an agent. It has the fields through which Mesos shows a task or an executor, so that
 // what would leak there leaks here.
 import { v1 } from '@paceline/mesos/codec';
+import { toResources } from '../resources/format.js';
 import type { Pool } from '../resources/pool.js';
 import { NO_RANGES, pairsOf, union } from '../resources/ranges.js';
 import { Capability, isTerminal, MESOS_VERSION, sent, State, ValueType, type CommandInfo } from '../wire/messages.js';
@@ -34,7 +35,7 @@ export function masterState(cluster: Cluster): object {
   };
   return {
     ...{ version: MESOS_VERSION, id, pid, hostname, leader: pid },
-    slaves: agents.map((agent) => ({ ...agentFields(agent), active: agent.isOfferable })),
+    slaves: agents.map((agent) => ({ ...agentFields(cluster, agent), active: agent.isOfferable })),
     frameworks: knownFrameworks(cluster).map(describe),
     completed_frameworks: cluster.removedFrameworks.map(describe),
   };
@@ -57,7 +58,7 @@ export function agentState(cluster: Cluster, agents: readonly Agent[]): object {
   };
   return {
     version: MESOS_VERSION,
-    ...(first && agentFields(first)),
+    ...(first && agentFields(cluster, first)),
     frameworks: [...cluster.frameworks.values()].flatMap(describe),
     completed_frameworks: cluster.removedFrameworks.flatMap(describe),
   };
@@ -146,8 +147,21 @@ function frameworkFields(framework: Framework): object {
   return { id, name, user, checkpoint, failover_timeout, principal: sent(info, 'principal'), ...role };
 }
 
-function agentFields({ id, hostname, ip, port, total }: Agent): object {
-  return { id, hostname, port, pid: `slave(1)@${ip}:${port}`, resources: amountsOf(total) };
+function agentFields({ hiddenRoles }: Cluster, { id, hostname, ip, port, total }: Agent): object {
+  const roles = [...new Set(total.amounts.flatMap(({ kind }) => kind.role ?? []))].filter(
+    (role) => !hiddenRoles.has(role),
+  );
+  const reservedFor = (role: string | undefined): Pool => total.copy((kind) => kind.role === role);
+  const byRole = (show: (pool: Pool) => object): object =>
+    Object.fromEntries(roles.map((role) => [role, show(reservedFor(role))]));
+  const inFull = (pool: Pool): object[] => toResources(pool, 'both').map((resource) => asJson(v1.Resource, resource));
+  return {
+    ...{ id, hostname, port, pid: `slave(1)@${ip}:${port}`, resources: amountsOf(total) },
+    unreserved_resources: amountsOf(reservedFor(undefined)),
+    reserved_resources: byRole(amountsOf),
+    unreserved_resources_full: inFull(reservedFor(undefined)),
+    reserved_resources_full: byRole(inFull),
+  };
 }
 
 /** Sums by name, such as `{ cpus: 1, ports: '[31000-31001]' }`. */
