@@ -14,6 +14,7 @@ function equalStatuses(a: TaskStatus, b: TaskStatus): boolean {
     a.reached === b.reached &&
     a.stop?.cause === b.stop?.cause &&
     a.stop?.killAtMs === b.stop?.killAtMs &&
+    a.members === b.members &&
     a.givenUp === b.givenUp &&
     a.ended === b.ended
   );

@@ -7,6 +7,7 @@ import { Choice } from '../../ui/choice.js';
 import { Output } from './logs/output.js';
 import { LogReader, type Stream } from './logs/reader.js';
 import { Download } from './sandbox/download.js';
+import { SidecarPicker } from './sandbox/sidecar-picker.js';
 import { choiceOf, placeOf, type TaskChoice } from './sandbox/task-choice.js';
 import { TaskPicker } from './sandbox/task-picker.js';
 
@@ -29,6 +30,7 @@ export function Logs({ job, query }: { job: JobView; query: Route['query'] }): V
           value={stream}
           onChange={(chosen) => setQuery({ stream: chosen, ...placeOf(choice, taskId) })}
         />
+        <SidecarPicker job={job} choice={choice} shownTaskId={taskId} />
         <TaskPicker choice={choice} shownTaskId={taskId} />
         {taskId !== undefined && (
           <Download job={job.name} taskId={taskId} path={stream} saveAs={`${taskId}.${stream}.log`} />

@@ -16,6 +16,7 @@ interface FilesOptions extends ClientOptions, PageOptions {
   readonly instance?: number;
   readonly task?: string;
   readonly previous?: boolean;
+  readonly sidecar?: string;
   readonly output?: string;
 }
 
@@ -29,6 +30,7 @@ export function addFilesCommand(program: Command): void {
     "list a folder of a task's sandbox, or fetch a file from it",
   )
     .option('-i, --instance <number>', "the instance to read (default: that of the job's newest live task)", parseCount)
+    .option('--sidecar <name>', 'read this sidecar in place of the main task')
     .option('-p, --previous', "read the task that ran last before the instance's present one")
     .addOption(new Option('--task <id>', 'read this very task').conflicts(['instance', 'previous']))
     .addOption(new Option('-o, --output <file>', 'save the file here, in place of printing it').conflicts('json'));
@@ -40,11 +42,11 @@ async function showFiles(name: string, given: string | undefined, options: Files
   const path = sandboxPathOf(given ?? '');
   if (path === undefined) throw new UserError(`Give ${A_SANDBOX_PATH}.`, EXIT.usage);
   const client = connect(options);
-  const { instance, previous, task, output = '-' } = options;
+  const { instance, previous, task, sidecar, output = '-' } = options;
   let first: Files | undefined;
   const { items, next } = await fetchList(options, async (page) => {
     // By id after the first page, since the instance may get another task.
-    const choice = first ? { taskId: first.taskId } : { instance, previous, taskId: task };
+    const choice = first ? { taskId: first.taskId } : { instance, previous, taskId: task, sidecar };
     const answer = await client.call('listFiles', { name, query: { path, ...choice, ...page } });
     first ??= answer;
     return answer;

@@ -27,12 +27,14 @@ export function addLogsCommand(program: Command): void {
     .addOption(new Option('-a, --all', 'read every instance').conflicts('instance'))
     .option('-f, --follow', 'go on until the tasks end')
     .option('--stderr', 'read stderr in place of stdout')
+    .option('--sidecar <name>', 'read this sidecar in place of the main task')
     .option('-p, --previous', "read the task that ran last before the instance's present one")
     .addOption(new Option('--task <id>', 'read this very task').conflicts(['instance', 'all', 'previous']))
     .option('--tail-bytes <count>', 'start this far before the end', parseCount);
   const examples = [
     'logs web --all --follow',
     'logs web --instance 0,2-5',
+    'logs web --sidecar proxy',
     'logs web --instance 2 --previous --stderr',
   ];
   withExamples(logs, ...examples).action((name: string, options: LogsOptions) =>

@@ -1,7 +1,7 @@
 // Reads an instance's output as it grows, from one task to the next, and keeps a bounded part of it.
 import { ApiError, MAX_LOG_BYTES, type Answer, type ApiRequest } from '@paceline/api';
 import { api } from '../../../data/api.js';
-import { instanceOf, type TaskChoice } from '../sandbox/task-choice.js';
+import { instanceOf, mainIdOf, type TaskChoice } from '../sandbox/task-choice.js';
 import { Excerpt } from './excerpt.js';
 
 export type Stream = 'stdout' | 'stderr';
@@ -178,14 +178,16 @@ export class LogReader {
   async #goOn({ taskId }: Section, cause: 'ended' | 'unreadable', signal: AbortSignal): Promise<boolean> {
     if (!this.followsInstance) return false;
     const instance = instanceOf(taskId);
-    const next = await this.#read({ instance, length: 0, signal }).catch((error: unknown) => {
-      if (!isYetToStart(error)) throw error;
-    });
+    const next = await this.#read({ instance, sidecar: this.#choice.sidecar, length: 0, signal }).catch(
+      (error: unknown) => {
+        if (!isYetToStart(error)) throw error;
+      },
+    );
     if (!next || next.taskId === taskId) return false;
     const query = { instance, limit: MAX_TASKS_COUNTED };
     const { items } = await api.call('listTasks', { name: this.job, query, signal });
-    const ids = [...items.map((task) => task.taskId), taskId];
-    const tasksBetween = Math.max(0, ids.indexOf(taskId) - ids.indexOf(next.taskId) - 1);
+    const ids = [...items.map((task) => task.taskId), mainIdOf(taskId)];
+    const tasksBetween = Math.max(0, ids.indexOf(mainIdOf(taskId)) - ids.indexOf(mainIdOf(next.taskId)) - 1);
     this.#failures = 0;
     await this.#readOn(this.#addSection(next, { cause, taskId, tasksBetween }), signal);
     return true;

@@ -1,14 +1,18 @@
 // Finds a task's sandbox, and asks its agent.
 import type { Access } from '@paceline/api';
+import { fateOf } from '@paceline/core';
 import { taskOutlineOf } from '@paceline/jobspec';
 import { MesosError, type SandboxPath } from '@paceline/mesos';
 import type { TaskRecord, Views } from '@paceline/planner';
-import { executorIdOf, formatTaskId, type TaskSpec } from '@paceline/taskbuilder';
+import { executorIdOf, formatMemberId, formatTaskId, parseMemberId, type TaskSpec } from '@paceline/taskbuilder';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
+import type { TaskChoice } from './task-choice.js';
 
 export interface Sandbox extends Omit<SandboxPath, 'file'> {
   readonly taskId: string;
+  /** Its task writes nothing more. */
+  readonly ended: boolean;
 }
 
 /** A server that is called with the wrong scheme may refuse, hang up or stay silent. */
@@ -25,9 +29,10 @@ const CODES = new Map<MesosError['code'], Problem['code']>([
   ['outside-sandbox', 'forbidden'],
 ]);
 
-export function findSandbox(context: ApiContext, task: TaskRecord): Promise<Sandbox> {
+/** That of the main task, unless the choice has a sidecar's name or id. */
+export function findSandbox(context: ApiContext, task: TaskRecord, choice: TaskChoice): Promise<Sandbox> {
   return context.engine.read((views) => {
-    const sandbox = sandboxOf(context, views, task);
+    const sandbox = sandboxOf(context, views, task, choice);
     if (sandbox) return sandbox;
     const taskId = formatTaskId(task.job, task.instance, task.run);
     throw new Problem(
@@ -38,12 +43,42 @@ export function findSandbox(context: ApiContext, task: TaskRecord): Promise<Sand
 }
 
 /** Undefined if the task's agent is not in the cluster. */
-export function sandboxOf({ naming }: ApiContext, views: Views, task: TaskRecord): Sandbox | undefined {
+export function sandboxOf(
+  { naming }: ApiContext,
+  views: Views,
+  task: TaskRecord,
+  choice: TaskChoice = {},
+): Sandbox | undefined {
   const agentUrl = views.agentUrl(task.agentId);
   const { frameworkId } = views.overview();
   if (agentUrl === undefined || frameworkId === undefined) return undefined;
   const taskId = formatTaskId(task.job, task.instance, task.run);
-  return { agentUrl, frameworkId, taskId, executorId: executorIdOf(taskId, outlineOf(views, task), naming) };
+  const outline = outlineOf(views, task);
+  const { members, ended } = task.status;
+  // The task's own list outlasts its version.
+  const names = (members?.slice(1) ?? outline.sidecars ?? []).map(({ name }) => name);
+  const member = chosenMember(taskId, names, choice);
+  const memberId = names.length > 0 ? formatMemberId(taskId, member) : undefined;
+  const { mesosState } = members?.[member] ?? {};
+  return {
+    agentUrl,
+    frameworkId,
+    executorId: executorIdOf(taskId, outline, naming),
+    memberId,
+    taskId: memberId ?? taskId,
+    ended: ended || (mesosState !== undefined && fateOf(mesosState) === 'ended'),
+  };
+}
+
+function chosenMember(
+  mainId: string,
+  names: readonly (string | undefined)[],
+  { sidecar, taskId = '' }: TaskChoice,
+): number {
+  const member = sidecar === undefined ? parseMemberId(taskId).member : names.indexOf(sidecar) + 1 || Infinity;
+  if (member <= names.length) return member;
+  const known = names.length > 0 ? `Its sidecars are ${names.join(', ')}.` : 'It has none at all.';
+  throw new Problem('bad-request', `${mainId} has no sidecar ${JSON.stringify(sidecar ?? taskId)}. ${known}`);
 }
 
 export function outlineOf(views: Views, { job, version, instance }: TaskRecord): TaskSpec {

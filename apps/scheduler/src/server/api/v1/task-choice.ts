@@ -1,7 +1,7 @@
 // Finds the task that a request means. An instance's newest task need not be its live one: after a failed update, the
 // old task still runs and the new one is dead.
 import type { JobView, TaskRecord } from '@paceline/planner';
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId } from '@paceline/taskbuilder';
 import type { ApiContext } from '../context.js';
 import { Problem } from '../problems.js';
 
@@ -9,6 +9,7 @@ export interface TaskChoice {
   readonly instance?: number | undefined;
   readonly taskId?: string | undefined;
   readonly previous?: boolean | undefined;
+  readonly sidecar?: string | undefined;
 }
 
 type Store = ApiContext['store'];
@@ -29,7 +30,7 @@ export async function findTask({ engine, store }: ApiContext, job: string, choic
 }
 
 async function taskById(list: ListTasks, job: string, taskId: string): Promise<TaskRecord> {
-  const id = parseTaskId(taskId);
+  const id = parseTaskId(parseMemberId(taskId).taskId);
   const [task] = id?.job === job ? await list({ instance: id.instance, beforeRun: id.run + 1, limit: 1 }) : [];
   if (task && task.run === id?.run) return task;
   throw new Problem('task-not-found', `${job} has no task ${JSON.stringify(taskId)}, or it is too old.`);

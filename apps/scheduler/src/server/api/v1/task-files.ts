@@ -25,7 +25,7 @@ const PART_BYTES = 1024 * 1024;
 export async function listFiles(context: ApiContext, access: Access, job: string, query: FilesQuery): Promise<Files> {
   const path = allowedPath(query.path, access);
   const task = await findTask(context, job, query);
-  const sandbox = await findSandbox(context, task);
+  const sandbox = await findSandbox(context, task, query);
   const { type, entries } = await askAgent(nameOf(path, sandbox), async () => {
     const entry = path === '' ? undefined : await findEntry(context, sandbox, path);
     if (entry && (entry.type !== 'folder' || access !== 'admin')) return { type: entry.type, entries: [entry] };
@@ -49,7 +49,7 @@ export async function listFiles(context: ApiContext, access: Access, job: string
 /** It reads the first part at once, so that a refusal comes before the answer has begun. */
 export async function openFile(context: ApiContext, access: Access, job: string, query: FileQuery): Promise<OpenFile> {
   const path = allowedPath(query.path, access);
-  const sandbox = await findSandbox(context, await findTask(context, job, query));
+  const sandbox = await findSandbox(context, await findTask(context, job, query), query);
   const what = nameOf(path, sandbox);
   const read = (offset: number): ReturnType<ApiContext['agents']['readSandboxFile']> =>
     context.agents.readSandboxFile({ ...sandbox, file: path, offset, length: PART_BYTES });

@@ -41,14 +41,14 @@ async function readPart(
   task: TaskRecord,
   query: LogQuery,
 ): Promise<Answer<'readLog'>> {
-  const sandbox = await findSandbox(context, task);
-  const { taskId } = sandbox;
+  const sandbox = await findSandbox(context, task, query);
+  const { taskId, ended } = sandbox;
   const read = (offset: number, length: number): ReturnType<ApiContext['agents']['readSandboxFile']> =>
     context.agents.readSandboxFile({ ...sandbox, file: query.stream, offset, length });
   return askAgent(`the ${query.stream} of ${taskId}`, async () => {
     const offset = query.offset < 0 ? Math.max(0, (await read(0, 0)).size + query.offset) : query.offset;
     const { size, data } = await read(offset, query.length);
     if (data.length > 0) await checkIsOutput(context, access, sandbox, query.stream);
-    return { taskId, ended: task.status.ended, size, offset, data: data.toString('base64') };
+    return { taskId, ended, size, offset, data: data.toString('base64') };
   });
 }
