@@ -24,6 +24,7 @@ import { checkSecrets, KEYRINGS } from './secret-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
+import { findUnsettledPod } from './sidecar-story.js';
 
 const TURNS = 40;
 /** Such seeds take the paths of a large cluster, and cost ten times as much. */
@@ -43,7 +44,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     agents: Array.from(
       { length: seed % LARGE_EVERY === 0 ? shape.between(200, 300) : shape.between(5, 7) },
       (_, at) => ({
-        resources: reserves ? HALF_RESERVED : 'cpus:16;mem:8192;ports:[31000-31049]',
+        resources: reserves ? HALF_RESERVED : 'cpus:16;mem:8192;disk:1000;ports:[31000-31049]',
         attributes: `rack:r${at % 3}`,
       }),
     ),
@@ -166,7 +167,8 @@ async function settle(world: World) {
     request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
     checkOneDaemonTaskToAnAgent(world);
-    const unsettled = findUnsettled(world) ?? findUnendedDrain(world) ?? findMiscountedPool(world);
+    const unsettled =
+      findUnsettled(world) ?? findUnsettledPod(world) ?? findUnendedDrain(world) ?? findMiscountedPool(world);
     if (!unsettled) return;
     if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
   }

@@ -20,6 +20,7 @@ type StatusFields = [
   givenUp?: true | null,
   runningSinceMs?: number | null,
   readiness?: NonNullable<TaskStatus['readiness']> | null,
+  members?: NonNullable<TaskStatus['members']> | null,
 ];
 
 /** Stands for `count` numbers that count up from `from`. */
@@ -59,6 +60,7 @@ export function encodeStatus(status: TaskStatus): string {
     status.givenUp || null,
     status.runningSinceMs ?? null,
     status.readiness ?? null,
+    status.members ?? null,
   ];
   while (fields.at(-1) === null) fields.pop();
   return JSON.stringify(fields);
@@ -80,13 +82,26 @@ export function statusDecoder(ended: boolean): (text: string) => TaskStatus {
 }
 
 function decodeStatus(text: string, ended: boolean): TaskStatus {
-  const [state, mesosState, health, reached, sinceMs, reason, message, stop, givenUp, runningSinceMs, readiness] =
-    JSON.parse(text) as StatusFields;
+  const [
+    state,
+    mesosState,
+    health,
+    reached,
+    sinceMs,
+    reason,
+    message,
+    stop,
+    givenUp,
+    runningSinceMs,
+    readiness,
+    members,
+  ] = JSON.parse(text) as StatusFields;
   return {
     state,
     mesosState: mesosState ?? undefined,
     health,
     readiness: readiness ?? undefined,
+    ...(members && { members }),
     reason: reason ?? undefined,
     message: message ?? undefined,
     sinceMs,

@@ -2,6 +2,7 @@
 import { policyOf, taskOutlineOf, type JobSpec } from '@paceline/jobspec';
 import type { Write } from '@paceline/planner';
 import type { MemoryStore } from '@paceline/store/testing';
+import { asOneTask } from '@paceline/taskbuilder';
 
 const commonOutlines = new WeakMap<JobSpec, ReturnType<typeof taskOutlineOf>>();
 
@@ -32,7 +33,7 @@ export function findPassedLimit(writes: readonly Write[], { tasks, jobs, version
   const present = [...tasks.values()]
     .filter(({ status, jobId }) => !status.ended && !status.givenUp && jobs.has(jobId))
     .map(({ run, jobId, version, instance }) => {
-      const { resources, revocable } = outlineOf(specOf(jobId, Math.abs(version))!, instance);
+      const { resources, revocable } = asOneTask(outlineOf(specOf(jobId, Math.abs(version))!, instance));
       const pool = specOf(jobId)!.pool ?? 'default';
       return { jobId, pool, isNew: launched.has(run), resources: { ...resources, ...(revocable && { cpus: 0 }) } };
     });

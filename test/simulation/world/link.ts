@@ -38,11 +38,15 @@ export interface Network {
 
 function describeCall(bytes: Uint8Array, atMs: number): SentCall {
   const { type, accept, decline, kill, reconcile, acknowledge } = Call.decode(bytes);
-  const launched = (accept?.operations?.[0]?.launch?.task_infos ?? []).map((info) => ({
-    taskId: info.task_id.value,
-    agentId: info.agent_id.value,
-    ports: info.discovery?.ports?.ports?.map(({ number }) => number) ?? [],
-    info,
+  const groups = (accept?.operations ?? []).flatMap(({ launch, launch_group }) =>
+    launch_group ? [launch_group.task_group.tasks!] : (launch?.task_infos ?? []).map((info) => [info]),
+  );
+  // A pod counts as its main task.
+  const launched = groups.map((members) => ({
+    taskId: members[0].task_id.value,
+    agentId: members[0].agent_id.value,
+    ports: members.flatMap(({ discovery }) => discovery?.ports?.ports?.map(({ number }) => number) ?? []),
+    info: members[0],
   }));
   const addressed = [kill, acknowledge, ...(reconcile?.tasks ?? [])].flatMap((task) => task?.task_id.value ?? []);
   return {

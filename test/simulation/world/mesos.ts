@@ -6,7 +6,7 @@ import {
   type SimulatedTask,
 } from '@paceline/fake-master';
 import { decodeEvent, v1, type SchedulerEvent } from '@paceline/mesos/codec';
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId } from '@paceline/taskbuilder';
 import type { Time } from './time.js';
 
 export type AgentPlan = AgentSpec;
@@ -74,9 +74,9 @@ export class Mesos {
     return this.#started.size;
   }
 
-  /** What really runs, whatever the master has heard. */
+  /** What really runs, whatever the master has heard. A pod is listed as its main task. */
   runningTasks() {
-    const live = this.#model.tasks().filter(({ isLive }) => isLive);
+    const live = this.#model.tasks().filter(({ isLive, taskId }) => isLive && parseMemberId(taskId).member === 0);
     return live.map(({ taskId, hostname }) => {
       const variables = this.#started.get(taskId)?.info.command?.environment?.variables ?? [];
       const env = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
@@ -90,6 +90,12 @@ export class Mesos {
         secrets: Object.fromEntries(this.#started.get(taskId)?.secrets.variables ?? []),
       };
     });
+  }
+
+  runningSidecars() {
+    return this.#model
+      .tasks()
+      .flatMap(({ isLive, taskId }) => (isLive && parseMemberId(taskId).member > 0 ? taskId : []));
   }
 
   addAgent(plan: AgentPlan, hostname = `host-${this.#plans.size}`) {

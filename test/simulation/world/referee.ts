@@ -9,6 +9,7 @@ import { findPassedLimit, isJudgedByLimits } from './limits.js';
 import type { SentCall } from './link.js';
 import { watchVictims } from './preemption-rules.js';
 import { findForbiddenResource } from './reservations.js';
+import { isKilledBeforeItsMainTask, isStoredInPod } from './pod-rules.js';
 
 interface Launched {
   readonly taskId: string;
@@ -229,6 +230,9 @@ export class Referee {
     // A scenario may inject an update that the master never sent.
     const acknowledged = call.type === 'ACKNOWLEDGE' && this.#updatesByUuid.get(call.uuid!);
     if (acknowledged) this.#checkAck(acknowledged);
+    const isEarly =
+      call.type === 'KILL' && isKilledBeforeItsMainTask(call.taskIds[0], this.#world.store.database.tasks);
+    this.require(!isEarly, `The sidecar ${call.taskIds[0]} was killed before its main task`);
     if (call.type !== 'ACCEPT') return;
     for (const offerId of call.offerIds) {
       this.require(!this.#unusableOffers.has(offerId), `Offer ${offerId} was used when spent or rescinded`);
@@ -351,13 +355,16 @@ export class Referee {
     this.require(initialMs <= 1000 || launchedAtMs >= sinceMs + initialMs, `Run ${run} was launched in its back-off`);
   }
 
-  #checkAck({ taskId, state }: StatusUpdate) {
+  #checkAck(update: StatusUpdate) {
+    const { taskId, state } = update;
     const task = this.#launched.get(taskId);
     const status = this.#storedTask(taskId)?.status;
     const isSuperseded = status?.stop?.cause === 'replaced';
     if (task && !task.isService && state === 'TASK_FINISHED' && !isSuperseded)
       this.#succeededInstances.add(task.instanceKey);
-    if (!status || status.ended) return;
+    const isInPod = isStoredInPod(update, this.#world.store.database.tasks);
+    this.require(isInPod !== false, `${state} of the member ${taskId} was acknowledged before it was stored`);
+    if (!status || status.ended || isInPod) return;
     const isDurable = fateOf(state!) !== 'ended' && (status.reached !== 'master' || fateOf(state!) === 'in-doubt');
     this.require(isDurable, `${state} of ${taskId} was acknowledged before it was stored`);
   }

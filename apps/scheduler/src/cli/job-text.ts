@@ -34,6 +34,10 @@ export function failureText(failure: FailureView): string {
   return `${failure.taskId} on ${failure.hostname}: ${causeOf(failure)}`;
 }
 
+function sidecarsText({ sidecars }: TaskView): string | undefined {
+  return sidecars?.map(({ name, state, health }) => `${name} ${health === 'unhealthy' ? health : state}`).join(', ');
+}
+
 export function taskTable(tasks: readonly TaskView[]): string[] {
   return table(tasks, [
     ['TASK', (task) => task.taskId],
@@ -42,6 +46,7 @@ export function taskTable(tasks: readonly TaskView[]): string[] {
     ['STATE', (task) => task.state],
     ['HEALTH', (task) => (task.ended || task.health === 'unknown' ? undefined : task.health)],
     ...(tasks.some(({ readiness }) => readiness) ? [['READINESS', readinessText] as const] : []),
+    ...(tasks.some(({ sidecars }) => sidecars) ? [['SIDECARS', sidecarsText] as const] : []),
     ['HOST', (task) => task.hostname],
     ['PORTS', (task) => task.ports.join(',')],
     ['SINCE', (task) => ago(task.since)],

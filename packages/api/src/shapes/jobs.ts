@@ -191,6 +191,18 @@ export const task = named('Task', {
   agentId: z.string(),
   hostname: z.string(),
   ports: list(count),
+  sidecars: list(
+    z.object({
+      name: z.string(),
+      taskId: z.string(),
+      state: z.enum(TASK_STATES),
+      health: z.enum(['healthy', 'unhealthy', 'unknown']),
+      readiness: z.enum(['pending', 'passing', 'failing']).optional(),
+      message: z.string().optional(),
+    }),
+  )
+    .optional()
+    .describe("From the task's first update on. Its own state, health and ports take in those of its sidecars."),
   launchedAt: time,
   since: time,
 });

@@ -20,6 +20,12 @@ export const tasksQuery = newestFirstQuery.extend({
 
 export const logPartQuery = z.strictObject({
   previous: flag.describe('Read the task that its instance ran last before that one.'),
+  sidecar: z
+    .string()
+    .min(1)
+    .max(256)
+    .optional()
+    .describe('Read the sidecar with this name, in place of the main task.'),
   stream: z.enum(['stdout', 'stderr']).default('stdout'),
   offset: integer(Number.MIN_SAFE_INTEGER).default(0).describe('Below 0, it counts from the end.'),
   length: integer(0, MAX_LOG_BYTES).default(MAX_LOG_BYTES),

@@ -15,6 +15,12 @@ export const sandboxQuery = z.strictObject({
   instance: integer(0).optional().describe("Read this instance's live task, or else the one that ended last."),
   taskId: z.string().max(256).optional().describe('Read this very task.'),
   previous: flag.describe('Read the task that its instance ran last before that one.'),
+  sidecar: z
+    .string()
+    .min(1)
+    .max(256)
+    .optional()
+    .describe('Read the sidecar with this name, in place of the main task.'),
 });
 
 const type = z.enum(['file', 'folder', 'other']);

@@ -47,6 +47,8 @@ export interface SandboxPath {
   readonly frameworkId: string;
   /** The task's id, unless it has a custom executor. */
   readonly executorId: string;
+  /** The id of a task in a group, whose sandbox is inside that of the default executor. */
+  readonly memberId?: string | undefined;
   /** A path inside the sandbox, such as `stdout`. An empty one is the sandbox itself. */
   readonly file: string;
 }
@@ -162,9 +164,10 @@ export class AgentClient {
   }
 }
 
-function sandboxPath({ frameworkId, executorId, file }: SandboxPath): string {
+function sandboxPath({ frameworkId, executorId, memberId, file }: SandboxPath): string {
   const names = file === '' ? [] : file.split('/');
-  const parts = ['frameworks', frameworkId, 'executors', executorId, 'runs', 'latest', ...names];
+  const nested = memberId === undefined ? [] : ['tasks', memberId];
+  const parts = ['frameworks', frameworkId, 'executors', executorId, 'runs', 'latest', ...nested, ...names];
   // A backslash may be part of a name, but on Windows it separates two.
   if (parts.some((part) => /^\.?$|(^|\\)\.\.(\\|$)|[/\0]/.test(part))) {
     throw new MesosError('bad-request', 'The path would leave the sandbox. Name a file inside it, such as stdout.');

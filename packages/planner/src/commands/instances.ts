@@ -1,5 +1,5 @@
 // What users can do to one instance of a job.
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId } from '@paceline/taskbuilder';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import { Refusal } from '../records/refusal.js';
@@ -42,7 +42,9 @@ export function killTasks(owners: Owners, job: Job, request: KillRequest): void 
 }
 
 export function tasksMeant({ tasks }: Owners, job: Job, { instance, taskId }: KillRequest): readonly Task[] {
-  const number = instance ?? parseTaskId(taskId ?? '')?.instance ?? -1;
+  // A sidecar ends only with its whole group.
+  const mainId = parseMemberId(taskId ?? '').taskId;
+  const number = instance ?? parseTaskId(mainId)?.instance ?? -1;
   const all = tasks.of(job).instances.get(number)?.tasks ?? [];
-  return taskId === undefined ? all : all.filter((task) => task.taskId === taskId);
+  return taskId === undefined ? all : all.filter((task) => task.taskId === mainId);
 }

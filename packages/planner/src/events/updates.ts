@@ -1,9 +1,17 @@
-import type { Fate } from '@paceline/core';
-import { reportOf, type StatusReport, type StatusUpdate, type UpdateBatch } from '@paceline/mesos/codec';
-import { isCheckedByMesos } from '@paceline/taskbuilder';
+import { fateOf, type Fate } from '@paceline/core';
+import {
+  reportOf,
+  type MesosTaskState,
+  type StatusReport,
+  type StatusUpdate,
+  type UpdateBatch,
+} from '@paceline/mesos/codec';
+import { formatMemberId, isCheckedByMesos, parseMemberId } from '@paceline/taskbuilder';
 import type { TaskStatus } from '../records/stored.js';
 import { causeInWords } from '../tasks/causes.js';
 import { failedStartOf } from '../tasks/failed-start.js';
+import { askAboutSidecars, killOrphans } from '../tasks/members.js';
+import { nextPodStatus } from '../tasks/pod-status.js';
 import { withShortMessages } from '../tasks/statuses.js';
 import { spells } from '../tasks/stored-tasks.js';
 import type { Origin, Task } from '../tasks/task.js';
@@ -12,6 +20,8 @@ import { isFailure, judgeEnd } from '../workloads/endings.js';
 import { hasStartedBefore, noteStarted } from '../workloads/started-before.js';
 import { watchTimeLimit } from '../workloads/time-limits.js';
 import type { Owners } from './owners.js';
+
+const SIDECAR_NEWS_MS = 1000;
 
 /** Returns how many of them came from an agent that the planner does not know. */
 export function applyUpdates(owners: Owners, batch: UpdateBatch): number {
@@ -44,6 +54,14 @@ export function applyUpdate(owners: Owners, update: StatusUpdate): void {
     applyReport(owners, task, reportOf(update));
     return;
   }
+  const { taskId, member } = parseMemberId(update.taskId);
+  const pod = member > 0 && tasks.stored.withId(taskId);
+  if (pod) {
+    // It may have been heard of before its main task was adopted.
+    strays.forget(update.taskId);
+    applyToPod(owners, pod, member, reportOf(update), update.state);
+    return;
+  }
   tasks.reconciler.noteUpdate(update);
   tasks.kills.noteUpdate(update, context.nowMs);
   strays.note(update, update.state);
@@ -53,6 +71,10 @@ function applyReport(owners: Owners, task: Task, report: StatusReport): void {
   const { context, cluster, tasks, launches } = owners;
   const { state, reason } = report;
   if (!state) return;
+  if (task.isPod) {
+    applyToPod(owners, task, 0, report, state);
+    return;
+  }
   tasks.reconciler.noteUpdate(task);
   if (task.status.stop) tasks.kills.noteUpdate({ taskId: task.taskId, state }, context.nowMs);
   tasks.noteHeard(task);
@@ -70,6 +92,30 @@ function applyReport(owners: Owners, task: Task, report: StatusReport): void {
 function noteCheck({ context }: Owners, { taskId, assignment }: Task): void {
   const outline = assignment?.template.outline;
   if (outline?.readiness && isCheckedByMesos(outline)) context.step.readinessChecks.set(taskId, outline.readiness);
+}
+
+/** Member 0 is the main task. */
+function applyToPod(owners: Owners, task: Task, member: number, report: StatusReport, state: MesosTaskState): void {
+  const { context, controls, cluster, tasks, launches } = owners;
+  const { nowMs } = context;
+  const taskId = formatMemberId(task.taskId, member);
+  tasks.reconciler.noteUpdate({ taskId });
+  tasks.kills.noteUpdate({ taskId, state }, nowMs);
+  const isFirstOfRound = member === 0 && tasks.noteHeard(task);
+  const isAdopted = controls.isHeld && !task.status.members;
+  catchUp(owners, task);
+  const { readiness } = task.assignment?.template.members[member] ?? {};
+  if (report.check && readiness) context.step.readinessChecks.set(taskId, readiness);
+  if (report.reason === 'REASON_AGENT_DRAINING') cluster.directory.noteInactive(task.agentId);
+  if (task.launchId !== undefined && (fateOf(state) === 'live' || report.reason !== 'REASON_RECONCILIATION'))
+    launches.settle(task.launchId);
+
+  const next = nextPodStatus(task, member, report, state, nowMs);
+  if (next) changeTask(owners, task, next.status, next.fate);
+  if (next) killOrphans(tasks.kills, task, nowMs);
+  // Any news of a sidecar before then saves the question.
+  const isUnsure = isFirstOfRound || isAdopted || (member === 0 && fateOf(state) === 'ended');
+  if (isUnsure && task.fate === 'live') askAboutSidecars(tasks.reconciler, task, nowMs + SIDECAR_NEWS_MS);
 }
 
 function changeTask(owners: Owners, task: Task, status: TaskStatus, fate: Fate): void {

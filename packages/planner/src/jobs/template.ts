@@ -1,7 +1,15 @@
 import { posix } from 'node:path';
 import { toMilli } from '@paceline/core';
 import { taskOutlineOf, taskSpecOf, zonedTimeText, type VolumeSpec } from '@paceline/jobspec';
-import { DEFAULT_KILL_GRACE_PERIOD_MS, needOf, type BuildBatch, type Need, type TaskSpec } from '@paceline/taskbuilder';
+import {
+  asOneTask,
+  DEFAULT_KILL_GRACE_PERIOD_MS,
+  membersOf,
+  needOf,
+  type BuildBatch,
+  type Need,
+  type TaskSpec,
+} from '@paceline/taskbuilder';
 import type { Usage } from '../cluster/usage.js';
 import type { VersionRecord } from '../records/stored.js';
 import { volumesOf, withRootDisk } from './volume-specs.js';
@@ -19,8 +27,11 @@ interface Variant {
 
 /** What the tasks of some instances look like. */
 export class Template {
-  /** The task without its variables and labels, which are costly to merge and matter only to the builder. */
+  /** The task without its variables and labels, which are costly to merge and matter only to the builder. It takes in any sidecars. */
   readonly outline: TaskSpec;
+  /** The outlines of the main task and of each sidecar. */
+  readonly members: readonly TaskSpec[];
+  readonly sidecarNames: readonly string[];
   /** With the root disk of its volumes. */
   readonly need: Need;
   /** Without that. */
@@ -60,7 +71,11 @@ export class Template {
     const job = source.spec;
     this.#source = source;
     this.#instance = instance;
-    this.outline = taskOutlineOf(job, instance);
+    const main = taskOutlineOf(job, instance);
+    this.members = main.sidecars ? membersOf(main) : [main];
+    this.sidecarNames = main.sidecars?.map(({ name }) => name) ?? [];
+    const healthCheck = this.members.find((member) => member.healthCheck)?.healthCheck;
+    this.outline = main.sidecars ? { ...asOneTask(main), healthCheck } : main;
     this.#hashOf = hashOf;
     this.#keySuffix = keySuffix;
     this.taskNeed = needOf(this.outline);
@@ -69,7 +84,7 @@ export class Template {
     this.role = job.role;
     const { cpus = 0, mem = 0, gpus = 0 } = this.outline.resources;
     this.usage = { cpusMilli: toMilli(cpus), memMilli: toMilli(mem), gpusMilli: toMilli(gpus) };
-    this.writtenPaths = writtenPathsOf(this.outline);
+    this.writtenPaths = this.members.flatMap(writtenPathsOf);
     this.surgesApart = surgesApart;
     this.heldBackVersion = heldBackVersion;
     const groupKey = `${instance ?? 'common'}${heldBackVersion === undefined ? '' : ` of ${heldBackVersion}`}`;

@@ -12,10 +12,11 @@ import {
 import type { VersionRecord } from '../records/stored.js';
 import { Template } from './template.js';
 
-/** The job's ports, and any further ones of its overrides. */
-export function portsOf({ ports = [], overrides = {} }: JobSpec): JobPort[] {
+/** The job's ports, and any further ones of its sidecars and overrides. */
+export function portsOf(spec: JobSpec): JobPort[] {
   const byName = new Map<string, JobPort>();
-  for (const port of [...ports, ...Object.values(overrides).flatMap((override) => override.ports ?? [])]) {
+  const tasks = [spec, ...Object.values(spec.overrides ?? {})].flatMap((task) => [task, ...(task.sidecars ?? [])]);
+  for (const port of tasks.flatMap(({ ports }) => ports ?? [])) {
     if (!byName.has(port.name)) byName.set(port.name, port);
   }
   return [...byName.values()];

@@ -32,13 +32,17 @@ export function withGangVariables(build: Build): Build {
   const specs = build.batch.specs.map((request) => {
     const member = memberOf(request);
     const { job, version } = assignmentOf(member);
-    const variables = gangVariablesOf(version.spec, member.instance).map(([name, value]): [string, string] => {
-      const text = texts.get(value) ?? textOf(value, job);
-      texts.set(value, text);
-      return [name, text];
-    });
+    const envOf = ({ env }: Pick<TaskSpec, 'env'>, sidecar?: number): TaskSpec['env'] => {
+      const variables = gangVariablesOf(version.spec, member.instance, sidecar).map(([name, value]) => {
+        const text = texts.get(value) ?? textOf(value, job);
+        texts.set(value, text);
+        return [name, text] as const;
+      });
+      return { ...env, ...Object.fromEntries(variables) };
+    };
     const spec = typeof request.spec === 'string' ? (JSON.parse(request.spec) as TaskSpec) : request.spec;
-    return { ...request, spec: JSON.stringify({ ...spec, env: { ...spec.env, ...Object.fromEntries(variables) } }) };
+    const sidecars = spec.sidecars?.map((sidecar, at) => ({ ...sidecar, env: envOf(sidecar, at) }));
+    return { ...request, spec: JSON.stringify({ ...spec, env: envOf(spec), sidecars }) };
   });
   return { ...build, batch: { ...build.batch, specs } };
 }
@@ -49,7 +53,7 @@ function foreseePorts(
   memberOf: (request: BuildBatch['specs'][number]) => Task,
 ): Map<Task, readonly number[]> {
   const specs = batch.specs.map((request) => {
-    const spec = { ...assignmentOf(memberOf(request)).template.outline, secrets: undefined };
+    const spec = { ...assignmentOf(memberOf(request)).template.outline, secrets: undefined, healthCheck: undefined };
     return { ...request, hash: `${request.hash} ports`, spec: JSON.stringify(spec) };
   });
   const built = buildBatch({ ...batch, specs }).launches;

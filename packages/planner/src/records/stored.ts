@@ -2,7 +2,7 @@
 import type { Health, Range, TaskState } from '@paceline/core';
 import type { FleetRecord, FailedStart } from '@paceline/fleet';
 import type { JobSpec } from '@paceline/jobspec';
-import type { MesosTaskState } from '@paceline/mesos/codec';
+import type { MesosTaskState, StatusReport } from '@paceline/mesos/codec';
 import type { AgentInstanceRecord } from './daemons.js';
 import type { AwaitingRecord, ResultRecord } from './dependencies.js';
 import { kindOf } from './kinds.js';
@@ -280,6 +280,20 @@ export interface Readiness {
   readonly fault?: string | undefined;
 }
 
+/** What Mesos last said of the main task or of one sidecar. */
+export interface MemberStatus {
+  /** The main task has none. */
+  readonly name?: string | undefined;
+  readonly mesosState?: MesosTaskState | undefined;
+  /** As it was while the member ran. */
+  readonly health: Health;
+  readonly readiness?: Readiness | undefined;
+  readonly hasRun: boolean;
+  /** Only a member that has ended or is in doubt has these. */
+  readonly reason?: StatusReport['reason'];
+  readonly message?: string | undefined;
+}
+
 /** What changes over a task's life. Tasks that change alike at the same moment share one object. */
 export interface TaskStatus {
   readonly state: TaskState;
@@ -296,6 +310,8 @@ export interface TaskStatus {
   readonly runningSinceMs?: number | undefined;
   /** The furthest that the task is known to have come. */
   readonly reached: 'master' | 'agent' | 'running';
+  /** Of a task with sidecars, from its first update on: the main task and then each sidecar. The other fields sum them up. */
+  readonly members?: readonly MemberStatus[] | undefined;
   /** Set once we want the task dead. */
   readonly stop: { readonly cause: StopCause; readonly killAtMs: number } | undefined;
   /** It was in doubt for so long that its instance moved on. */

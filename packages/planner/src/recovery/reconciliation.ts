@@ -6,6 +6,7 @@ import type { WorkloadNeeds } from '../workloads/needs.js';
 import type { Doubts } from './doubts.js';
 import { updateFromMaster } from './master-update.js';
 import type { Strays } from './strays.js';
+import { askAboutSidecars } from '../tasks/members.js';
 
 const TASKS_RECONCILED_PER_MS = 25;
 const HEAD_START_MS = 1000;
@@ -60,7 +61,9 @@ export class Reconciliation {
     for (let visits = 0; visits < budget && tasks.unheardCount > 0; visits++) {
       const task = required(this.#unvisited.next().value, 'an unheard task');
       // While an ACCEPT may still be on its way, the master would call its tasks gone.
-      if (tasks.noteHeard(task) && task.launchId === undefined) tasks.reconciler.ask(task, context.nowMs);
+      if (!tasks.noteHeard(task) || task.launchId !== undefined) continue;
+      tasks.reconciler.ask(task, context.nowMs);
+      askAboutSidecars(tasks.reconciler, task, context.nowMs);
     }
     if (tasks.unheardCount > 0) context.timers.set({ kind: 'ask-unheard' }, context.nowMs + 1);
     else this.#unvisited = undefined;

@@ -1,6 +1,6 @@
 import { fateOf } from '@paceline/core';
 import { v1, type StatusUpdate } from '@paceline/mesos/codec';
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId } from '@paceline/taskbuilder';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Template } from '../jobs/template.js';
 import { Refusal } from '../records/refusal.js';
@@ -65,7 +65,12 @@ export class Restore {
     const others = [listed.tasks, listed.pending_tasks, listed.unreachable_tasks].flatMap(ours);
     for (const { task_id } of [...others, ...completed])
       context.runs.noteLaunched(parseTaskId(task_id.value)?.run ?? 0);
-    this.#listedPorts = new Map(others.map(({ task_id, discovery }) => [task_id.value, discovery?.ports?.ports ?? []]));
+    const ports = new Map<string, v1.Port.$Properties[]>();
+    for (const { task_id, discovery } of others) {
+      const { taskId } = parseMemberId(task_id.value);
+      ports.set(taskId, [...(ports.get(taskId) ?? []), ...(discovery?.ports?.ports ?? [])]);
+    }
+    this.#listedPorts = ports;
     if (controls.subscription) tasks.reconciler.askForAll();
     return completed
       .filter((task) => task.state === v1.TaskState.TASK_FINISHED)

@@ -1,7 +1,7 @@
 // Which values a message from Mesos could show. Going by the task keeps one team's short value from blotting out, and
 // so giving itself away in, another team's messages.
 import type { UpdateBatch } from '@paceline/mesos/codec';
-import { parseTaskId } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId } from '@paceline/taskbuilder';
 import type { JobTable } from '../jobs/job-table.js';
 import type { SealedSecret } from '../records/secrets.js';
 import type { TaskTable } from '../tasks/task-table.js';
@@ -41,7 +41,7 @@ export class Exposure {
       const { template, version } = task.assignment;
       return template.outline.secrets ? this.#valuesOf(secretKeysOf(version), task.run) : NONE;
     }
-    const id = parseTaskId(updates.at(index).taskId);
+    const id = parseTaskId(parseMemberId(updates.at(index).taskId).taskId);
     const job = id && jobs.byName.get(id.job);
     // A job's id is a run, so a lower run is of an earlier job of that name.
     if (task || !job || id.run < job.id) return undefined;

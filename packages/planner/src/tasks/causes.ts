@@ -1,5 +1,6 @@
 // Why a task is ending. Mesos says the same of every kill, whoever asked for it.
 import type { StopCause, TaskStatus } from '../records/stored.js';
+import { failedMemberOf } from './members.js';
 
 const STOP_WORDS: Readonly<Record<StopCause, string>> = {
   'job-stopped': 'Its job was stopped',
@@ -35,7 +36,11 @@ export function causeInWords(status: TaskStatus): string | undefined {
   if (stop && (!ended || mesosState === 'TASK_KILLED' || stop.cause === 'given-up')) return STOP_WORDS[stop.cause];
   if (reason === 'REASON_MAX_COMPLETION_TIME_REACHED') return STOP_WORDS['time-limit'];
   if (reason === 'REASON_AGENT_DRAINING') return 'Mesos drained its agent';
-  return hasFailedItsCheck(status) ? 'It failed its health check' : undefined;
+  const failed = status.members && failedMemberOf(status.members);
+  if (failed?.name !== undefined && failed.mesosState === 'TASK_FAILED')
+    return `Its sidecar ${failed.name} failed${failed.message ? `: ${failed.message}` : ''}`;
+  const subject = failed?.name === undefined ? 'It' : `Its sidecar ${failed.name}`;
+  return hasFailedItsCheck(status) ? `${subject} failed its health check` : undefined;
 }
 
 export function messageOf(status: TaskStatus): string | undefined {

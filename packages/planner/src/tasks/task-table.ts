@@ -17,6 +17,7 @@ import { StoredTasks } from './stored-tasks.js';
 import { StatusWrites } from './status-writes.js';
 import type { Assignment, Task } from './task.js';
 import { Transitions } from './transitions.js';
+import { killOrphans } from './members.js';
 
 /** Placement keeps counts of its own, which the very next placement depends on. */
 export interface TaskListener {
@@ -183,6 +184,7 @@ export class TaskTable {
   scheduleKill(task: Task): void {
     const { stop } = task.status;
     if (stop && task.fate === 'live' && task.isKillable) this.kills.kill(task, stop.killAtMs);
+    if (task.status.members) killOrphans(this.kills, task, this.#context.nowMs);
   }
 
   /** Takes a task out of its job. It stays in the table, to be killed if it returns. */

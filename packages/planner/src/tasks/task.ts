@@ -131,6 +131,11 @@ export class Task implements TaskLaunch {
     return formatTaskId(this.job, this.instance, this.run);
   }
 
+  /** It stands for a main task and its sidecars. */
+  get isPod(): boolean {
+    return this.status.members !== undefined || (this.assignment?.template.sidecarNames.length ?? 0) > 0;
+  }
+
   /** Its instance still relies on it. */
   get isKept(): boolean {
     return !this.status.stop && !this.status.givenUp;

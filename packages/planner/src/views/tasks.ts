@@ -3,6 +3,7 @@ import { formatTaskId } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { TaskRecord } from '../records/stored.js';
 import { messageOf } from '../tasks/causes.js';
+import { sidecarViews } from './sidecars.js';
 
 /** Tasks that are listed together mostly share their times, and writing one costs more than the rest of a view. */
 function repeatingTimeText(): typeof timeText {
@@ -36,6 +37,7 @@ export function taskView(record: TaskRecord): TaskView {
     agentId,
     hostname,
     ports,
+    ...(status.members && { sidecars: sidecarViews(formatTaskId(job, instance, record.run), status) }),
     launchedAt: launchedAtText(record.launchedAtMs),
     since: sinceText(status.sinceMs),
   };

@@ -16,6 +16,7 @@ import { gangReasons, gangRemarks } from './gangs.js';
 import { drainRemarks } from './holdups.js';
 import { countsOf } from './jobs.js';
 import { explainTemplate } from './schedules.js';
+import { sidecarRemarks } from './sidecars.js';
 import { avoidanceRemarks, earmarkReasons, placementReasons } from './why-placement.js';
 import { capReasons } from './why-pools.js';
 import { preemptionReasons, victimRemarks } from './why-preemption.js';
@@ -77,6 +78,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...drainRemarks(owners, job),
     ...launchRemarks(owners, job),
     ...gangRemarks(owners, job),
+    ...sidecarRemarks(owners, job),
     ...avoidanceRemarks(job, owners.placement),
     ...victimRemarks(owners, job, isWaiting),
     ...remarksOn(owners, job),

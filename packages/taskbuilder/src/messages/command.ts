@@ -24,7 +24,7 @@ export function commandOf(task: TaskSource): Draft<v1.CommandInfo.$Properties> {
     environment: { variables: variablesOf(task) },
     user: user || task.naming.defaultUser || undefined,
     shell: typeof command === 'string',
-    value: typeof command === 'string' ? shellTextOf(command, task.spec) : program,
+    value: typeof command === 'string' ? shellTextOf(command, task.spec, task.member !== undefined) : program,
     arguments: typeof command === 'string' ? undefined : (argv ?? args),
   };
 }

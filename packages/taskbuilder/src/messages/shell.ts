@@ -7,9 +7,9 @@ import type { TaskSpec } from '../task-spec.js';
  * Waits for each other live process of the shell's session. `wait` would not do, as it misses the children of a
  * script or a subshell that SIGTERM has ended. In `stat`, the state and the session are fields 1 and 4 after the name.
  */
-const AWAIT_SESSION =
-  'for p in /proc/[1-9]*;do while read s<$p/stat&&set -- ${s##*)}&&[ $4 = $$ -a $1 != Z -a $p != /proc/$$ ];' +
-  'do sleep .1;done;done 2>/dev/null';
+const AWAIT_SESSION = awaiting('$4 = $$');
+/** The session of a pod's member is led by the shell's parent, which Mesos puts there to pass signals on. */
+const AWAIT_MEMBER = 'read s</proc/$$/stat;set -- ${s##*)};_id=$4;' + awaiting('$4 = $_id -a $p != /proc/$PPID');
 
 /** Those that images name as their STOPSIGNAL, which `docker stop` sends in place of SIGTERM. */
 const STOP_SIGNALS = 'TERM INT QUIT USR1 WINCH';
@@ -18,13 +18,25 @@ const SEVERAL_COMMANDS = /[;&|\n]/;
 const BACKGROUND_JOB = /(?<![&<>])&(?!&)/;
 
 /** What Mesos is to run with `sh -c` for a command that is written as text. */
-export function shellTextOf(command: string, { container, executor, killGracePeriodMs }: TaskSpec): string {
+export function shellTextOf(
+  command: string,
+  { container, executor, killGracePeriodMs }: TaskSpec,
+  isInPod = false,
+): string {
   // A custom executor is told to stop by a message, and stops its task in its own way.
   if (executor || killGracePeriodMs === 'none') return command;
+  if (isInPod) return forwardingTheSignal(command, '0', AWAIT_MEMBER);
   if (container?.type !== 'docker') return outlastingItsPrograms(command);
   // With this parameter, the text goes to a program of the job's choice, which need not be a shell.
   const entrypoint = parameterOf(container, 'entrypoint') ?? 'sh';
-  return /(^|\/)(a|ba|da)?sh$/.test(entrypoint) ? forwardingTheSignal(command) : command;
+  return /(^|\/)(a|ba|da)?sh$/.test(entrypoint) ? forwardingTheSignal(command, '-$$', AWAIT_SESSION) : command;
+}
+
+function awaiting(isOfSession: string): string {
+  return (
+    `for p in /proc/[1-9]*;do while read s<$p/stat&&set -- \${s##*)}&&[ ${isOfSession} -a $1 != Z -a $p != /proc/$$ ];` +
+    'do sleep .1;done;done 2>/dev/null'
+  );
 }
 
 export function shellWord(word: string): string {
@@ -45,14 +57,14 @@ function outlastingItsPrograms(command: string): string {
 }
 
 /**
- * Docker signals only the first process, and a shell runs no trap while it has a program in the foreground. So the
+ * Docker and the default executor signal only the first process, and a shell runs no trap while it has a program in the foreground. So the
  * command runs in the background, and is handed the input that it would lose there. A background job also ignores
  * SIGINT and SIGQUIT until it sets a handler. Only bash lets `trap -` undo that.
  */
-function forwardingTheSignal(command: string): string {
+function forwardingTheSignal(command: string, group: string, awaitOthers: string): string {
   return [
-    // `-$$` is the shell's process group, and for PID 1 it is every other process of the container.
-    '_all(){ [ "$_told" ]&&return;_told=1;trap "" TERM;kill -TERM -$$||kill $!;}',
+    // `group` is the shell's process group. For PID 1, `-$$` is every other process of the container.
+    `_all(){ [ "$_told" ]&&return;_told=1;trap "" TERM;kill -TERM ${group}||kill $!;}`,
     // A program that has taken the inner shell's place is left to stop its own workers first.
     '_stop(){ _stopping=1;if [ /proc/$!/exe -ef /proc/$$/exe ];then _all;else kill -$1 $!;fi;}',
     `{ (trap - INT QUIT;exec ${innerShell(command)} <&3 3<&-)& } 3<&0`,
@@ -61,7 +73,7 @@ function forwardingTheSignal(command: string): string {
     // A signal interrupts `wait`.
     'while wait $!;_status=$?;kill -0 $!;do :;done',
     '[ "$_stopping" ]||exit $_status',
-    `_all;if [ $$ = 1 ];then while kill -0 -1;do sleep .1;done;else ${AWAIT_SESSION};fi`,
+    `_all;if [ $$ = 1 ];then while kill -0 -1;do sleep .1;done;else ${awaitOthers};fi`,
     'exit $_status',
   ].join('\n');
 }

@@ -11,6 +11,7 @@ import { Badge, HostLink, Time } from '../../ui/parts.js';
 import { ReadinessBadge } from '../../ui/readiness-badge.js';
 import { PagedTable } from '../../ui/table.js';
 import { Restart } from './actions.js';
+import { Sidecars } from './sidecars.js';
 
 const SELECTIONS = new Map<string, ApiRequest<'listTasks'>['query']>([
   ['all', {}],
@@ -94,6 +95,7 @@ function Instance({ task }: { task: TaskView }): VNode {
       </b>{' '}
       <Badge state={state} /> {!ended && health !== 'unknown' && <Badge state={health} />}
       <ReadinessBadge task={task} />
+      <Sidecars task={task} />
     </>
   );
 }

@@ -6,6 +6,7 @@ export interface ReadOptions {
   readonly follow?: boolean;
   readonly stderr?: boolean;
   readonly previous?: boolean;
+  readonly sidecar?: string;
   readonly tailBytes?: number;
 }
 
@@ -15,12 +16,13 @@ type Stream = 'stdout' | 'stderr';
 export const FOLLOW_POLL_MS = 500;
 
 /** The query for the first part, apart from whose it is. */
-export function firstPartQuery({ stderr, previous, tailBytes = 0 }: ReadOptions): {
+export function firstPartQuery({ stderr, previous, sidecar, tailBytes = 0 }: ReadOptions): {
   stream: Stream;
   previous: boolean | undefined;
+  sidecar: string | undefined;
   offset: number;
 } {
-  return { stream: stderr ? 'stderr' : 'stdout', previous, offset: -tailBytes };
+  return { stream: stderr ? 'stderr' : 'stdout', previous, sidecar, offset: -tailBytes };
 }
 
 /** Gives `first` and what follows it, and leaves out the parts that are empty. */

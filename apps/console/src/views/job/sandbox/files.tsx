@@ -6,6 +6,7 @@ import { Time } from '../../../ui/parts.js';
 import { PagedTable } from '../../../ui/table.js';
 import { Download } from './download.js';
 import { fileSize } from './file-size.js';
+import { SidecarPicker } from './sidecar-picker.js';
 import { choiceOf, placeOf } from './task-choice.js';
 import { TaskPicker } from './task-picker.js';
 
@@ -17,16 +18,17 @@ export function Files({ job, query }: { job: JobView; query: Route['query'] }): 
   const listing = pages.data as Listing | undefined;
   const names = (query.path ?? '').split('/').filter(Boolean);
   const folder = listing && listing.type !== 'folder' ? names.slice(0, -1) : names;
-  const { task, instance, previous } = query;
+  const { task, instance, previous, sidecar } = query;
   const linkTo: LinkTo = (path) =>
     href(['jobs', job.name, 'files'], {
-      ...{ task, instance, previous, ...placeOf(choice, listing?.taskId) },
+      ...{ task, instance, previous, sidecar, ...placeOf(choice, listing?.taskId) },
       path: path.join('/'),
     });
 
   return (
     <>
       <div class="filters sandbox">
+        <SidecarPicker job={job} choice={choice} shownTaskId={listing?.taskId} />
         <TaskPicker choice={choice} shownTaskId={listing?.taskId} />
       </div>
       <Folders names={folder} linkTo={linkTo} />

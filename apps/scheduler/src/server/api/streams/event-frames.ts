@@ -3,7 +3,7 @@ import type { ApiEvent, EventType, TaskView } from '@paceline/api';
 import { taskEvent } from '@paceline/core';
 import type { StatusUpdate } from '@paceline/mesos/codec';
 import { causeInWords, readinessOf, resourcesView, type Views } from '@paceline/planner';
-import { parseTaskId, type ReadinessSpec } from '@paceline/taskbuilder';
+import { parseMemberId, parseTaskId, type ReadinessSpec } from '@paceline/taskbuilder';
 import { timeText } from '@paceline/text';
 import type { Announcement, Entry, EventBuffer } from './event-buffer.js';
 import { frame } from './reader.js';
@@ -49,7 +49,7 @@ function eventIn(
 ): { job: string | undefined; build: () => ApiEvent } {
   if (entry.type === 'task') {
     const update = entry.items.at(index);
-    const job = parseTaskId(update.taskId)?.job;
+    const job = parseTaskId(parseMemberId(update.taskId).taskId)?.job;
     const build = (): ApiEvent => {
       const hostname = update.agentId === undefined ? undefined : views?.hostnameOf(update.agentId);
       const event = {

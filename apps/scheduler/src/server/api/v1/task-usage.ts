@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckedRequest, Page, TaskUsage } from '@paceline/api';
 import { MesosError, type ContainerSample } from '@paceline/mesos';
 import type { TaskRecord } from '@paceline/planner';
-import { formatTaskId } from '@paceline/taskbuilder';
+import { asOneTask, formatTaskId } from '@paceline/taskbuilder';
 import type { ApiContext } from '../context.js';
 import { outlineOf, sandboxOf, withRemedy, type Sandbox } from './sandboxes.js';
 
@@ -37,7 +37,7 @@ export async function listUsage(context: ApiContext, job: string, query: UsageQu
   );
   const items = await Promise.all(
     placed.map(async ({ task, outline, sandbox }): Promise<TaskUsage> => {
-      const { cpus = 0, mem = 0 } = outline.resources;
+      const { cpus = 0, mem = 0 } = asOneTask(outline).resources;
       return {
         taskId: formatTaskId(job, task.instance, task.run),
         instance: task.instance,
