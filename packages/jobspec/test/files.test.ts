@@ -20,9 +20,7 @@ const outside = process.env.PACELINE_OUTSIDE_DATA;
 
 describe.skipIf(!outside)("Marathon's and Peloton's own examples (skipped without PACELINE_OUTSIDE_DATA)", () => {
   const REFUSED = {
-    'app.json': 'secrets',
-    'persistent-volume-app.json': 'container.volumes[0].persistent',
-    'readiness-and-health-app.json': 'readinessChecks',
+    'app.json': 'env.PASSWORD',
     'testjob.yaml': 'instanceconfig.0.controller',
   };
 

@@ -242,9 +242,9 @@ it.each([
 
 it.each([
   ['env.KEY', { env: { KEY: { secret: 's' } }, secrets: { s: { source: 'db' } }, ...docker() }],
-  ['readinessChecks', { readinessChecks: [{ path: '/' }] }],
+  ['readinessChecks[0].protocol', { readinessChecks: [{ protocol: 'HTTPS' }] }],
   ['healthChecks[1]', { healthChecks: [{}, { protocol: 'TCP' }] }],
-  ['container.volumes[0].persistent', docker({}, { volumes: [{ containerPath: 'd', persistent: { size: 1 } }] })],
+  ['container.volumes[0].external', docker({}, { volumes: [{ containerPath: 'd', external: { size: 1 } }] })],
   ['container.docker.parameters[0]', docker({ parameters: [{ key: 'name', value: 'x' }] })],
   [
     'container.portMappings[0]',

@@ -26,10 +26,11 @@ export function formatOf(value: unknown): SourceFormat | undefined {
   if (hasAny('run') && (hasAny('id') || isMap(value.run))) return 'metronome';
   if (isMap(value.task) || hasAny('taskconfig responsecode')) return 'aurora';
   if (hasAny('jobs')) return isMap(valueAt(value, ['jobs', 0, 'task'])) ? 'aurora' : 'cook';
+  if (hasAny('id') && valueAt(value, ['spec', 'containers'])) return 'marathon';
   if (hasAny(PELOTON_KEYS)) return 'peloton';
   if (hasAny('command') && hasAny('uuid maxretries maxruntime') && !hasAny('id resources')) return 'cook';
   if (isMap(value.clusters)) return 'cook';
-  if (hasAny('id app apps groups pods cmd')) return 'marathon';
+  if (hasAny('id app apps groups pods cmd containers')) return 'marathon';
   // Our own jobs have a name and a command too, but always resources.
   if (hasAny('resources kind') || isMap(value.schedule)) return undefined;
   return hasAny('name') && hasAny(`command ${CHRONOS_KEYS}`) ? 'chronos' : undefined;

@@ -10,7 +10,7 @@ import { readRawInspection } from './aurora/saved.js';
 const TEXT_KEYS = new Set([
   ...'id name description key value cmd args arguments env labels constraints image'.split(' '),
   ...'user role owner owningteam owningTeam owning_team ldapgroups ldapGroups ldap_groups'.split(' '),
-  ...'uuid parents'.split(' '),
+  ...'uuid parents environment argv shell'.split(' '),
 ]);
 
 /** What people save by mistake, with or in place of the JSON. YAML takes much of it for text or for a key. */

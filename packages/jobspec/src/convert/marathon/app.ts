@@ -1,14 +1,17 @@
-import type { ContainerSpec, UriSpec } from '@paceline/taskbuilder';
+import { isCheckedByMesos, type ContainerSpec, type UriSpec } from '@paceline/taskbuilder';
 import type { JobSpec, TaskFields } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
-import { defaultMem, keepImageUser, MIN_CPUS, NO_CHECK_BY_EXECUTOR, seconds, shellWord } from '../common.js';
+import { keepImageUser, NO_CHECK_BY_EXECUTOR, seconds, shellWord } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertContainer } from './container.js';
 import { convertEnvironment, type Identity } from './environment.js';
 import { convertHealthChecks } from './health.js';
-import { convertPolicy } from './policy.js';
+import { convertAppVolumes } from './persistent.js';
+import { convertPolicy, type Scheduling } from './policy.js';
 import { convertPorts } from './ports.js';
+import { convertReadiness } from './readiness.js';
 import { convertResourceLimits } from './resource-limits.js';
+import { convertResources } from './resources.js';
 import { convertRoles } from './roles.js';
 import { checkCalledNames, checkRoutingLabels } from './routing.js';
 import { convertSecrets } from './secrets.js';
@@ -20,10 +23,8 @@ const STATUS_KEYS = [
 ];
 
 const UNSUPPORTED = {
-  readinessChecks: 'readiness checks are not supported. An update waits for the health check alone',
-  check: 'checks other than the health check are not supported',
-  residency: 'resident tasks are not supported',
-  executorResources: 'an executor cannot have resources of its own',
+  check: 'checks other than the health check are not supported. To hold traffic back, use "readinessChecks"',
+  executorResources: 'only the executor of a pod has resources of its own',
   storeUrls: 'there is no artifact store. Use "fetch"',
   tty: 'a task cannot have a terminal',
 };
@@ -50,14 +51,17 @@ export function convertApp(app: Fields, identity: Identity, isDcos: boolean): Jo
   const killGraceSeconds = app.number('taskKillGracePeriodSeconds');
   const user = app.text('user');
   checkRoutingLabels(app);
-  checkCalledNames(app);
+  checkCalledNames(app, ['cmd', 'args', 'fetch', 'uris', 'healthChecks'], ['env', 'labels']);
+  checkCalledNames(app.map('container').map('docker'), ['image', 'parameters']);
+  const persistentVolumes = convertAppVolumes(app);
+  const isResident = persistentVolumes !== undefined;
   return {
     name: identity.name,
     kind: 'service',
     instances,
     resources,
     resourceLimits: convertResourceLimits(app, resources),
-    ...convertRoles(app, isDcos),
+    ...convertRoles(app, app, { isDcos, isResident }),
     ...program,
     user,
     uris: unlessEmpty(convertFetch(app)),
@@ -67,22 +71,17 @@ export function convertApp(app: Fields, identity: Identity, isDcos: boolean): Jo
     labels: unlessEmpty(labels),
     ports: unlessEmpty([...new Set(ports)]),
     container: keepImageUser(container, user, app),
+    persistentVolumes,
     healthCheck,
+    readiness: convertReadiness(app, ports, isCheckedByMesos({ container, ...program })),
     killGracePeriod: killGraceSeconds === undefined ? undefined : seconds(killGraceSeconds),
-    ...convertPolicy(app, { instances, container, healthCheck }),
+    ...convertPolicy(schedulingOf(app), { instances, tasks: [{ container, healthCheck }], isResident }),
   };
 }
 
-function convertResources(app: Fields): Record<string, number> {
-  const cpus = app.number('cpus') ?? 1;
-  if (cpus < MIN_CPUS) app.note('cpus', `raised to ${MIN_CPUS}, the least that a task can have`);
-  const [disk, gpus] = [app.number('disk'), app.number('gpus')];
-  return {
-    cpus: Math.max(cpus, MIN_CPUS),
-    mem: (app.number('mem') ?? 128) || defaultMem(app, 'mem'),
-    ...(disk && { disk }),
-    ...(gpus && { gpus }),
-  };
+function schedulingOf(app: Fields): Scheduling {
+  const upgrade = app.map('upgradeStrategy');
+  return { policy: app, placement: app, upgrade, backoff: [app, 'backoffSeconds', 'maxLaunchDelaySeconds'] };
 }
 
 function convertCommand(app: Fields, container?: ContainerSpec): Pick<TaskFields, 'command' | 'args' | 'executor'> {
@@ -100,17 +99,21 @@ function convertCommand(app: Fields, container?: ContainerSpec): Pick<TaskFields
 }
 
 function convertFetch(app: Fields): (string | UriSpec)[] {
-  const fetched = app.maps('fetch').map((artifact) => ({
+  const fetched = app.maps('fetch').map(convertArtifact);
+  // A saved answer lists each address in both spellings.
+  const known = new Set(fetched.map(({ uri }) => uri));
+  const older = app.texts('uris').filter((uri) => !known.has(uri));
+  return [...fetched, ...older.map((uri) => ({ uri, extract: ARCHIVE.test(uri) }))];
+}
+
+export function convertArtifact(artifact: Fields): UriSpec {
+  return {
     uri: artifact.text('uri') ?? '',
     executable: artifact.flag('executable') || undefined,
     extract: artifact.flag('extract'),
     cache: artifact.flag('cache') || undefined,
     outputFile: outputFileOf(artifact),
-  }));
-  // A saved answer lists each address in both spellings.
-  const known = new Set(fetched.map(({ uri }) => uri));
-  const older = app.texts('uris').filter((uri) => !known.has(uri));
-  return [...fetched, ...older.map((uri) => ({ uri, extract: ARCHIVE.test(uri) }))];
+  };
 }
 
 function outputFileOf(artifact: Fields): string | undefined {

@@ -14,11 +14,6 @@ const MODES = new Map<string, Network['network']>([
   ['none', 'none'],
 ]);
 
-const VOLUME_KINDS = {
-  persistent: 'persistent volumes are not supported',
-  external: 'external volumes are not supported',
-};
-
 export function convertContainer(app: Fields): ContainerSpec | undefined {
   const container = app.map('container');
   const docker = container.map('docker');
@@ -49,7 +44,7 @@ export function convertContainer(app: Fields): ContainerSpec | undefined {
 }
 
 /** From `networks`, or from the older `docker.network` and `ipAddress`. Empty for the host's network. */
-function convertNetwork(app: Fields, docker: Fields): Network {
+export function convertNetwork(app: Fields, docker: Fields): Network {
   const ipAddress = app.map('ipAddress');
   const first = onlyFirst(app.maps('networks'), 'a task can join only one network');
   first?.refuse('labels', 'a network cannot have labels');
@@ -82,7 +77,6 @@ function convertVolume(volume: Fields): NonNullable<ContainerSpec['volumes']> {
   const containerPath = volume.text('containerPath') ?? '';
   const hostPath = volume.text('hostPath') ?? '';
   const mode = volume.choice('mode', { RW: 1, RO: 2 }) === 'RO' ? 'ro' : 'rw';
-  const special = Object.entries(VOLUME_KINDS).filter(([key]) => volume.raw(key) !== undefined);
-  for (const [key, reason] of special) volume.unsupported(key, reason);
-  return special.length > 0 || volume.has('secret') ? [] : [{ containerPath, hostPath, mode }];
+  if (volume.raw('external') !== undefined) volume.unsupported('external', 'external volumes are not supported');
+  return ['external', 'persistent', 'secret'].some((key) => volume.has(key)) ? [] : [{ containerPath, hostPath, mode }];
 }

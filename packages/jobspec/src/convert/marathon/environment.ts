@@ -2,6 +2,7 @@
 import type { ContainerSpec, LaunchValue } from '@paceline/taskbuilder';
 import type { JobPort } from '../../job-spec.js';
 import { isMap, unlessEmpty, without } from '../../plain-data.js';
+import { asDouble } from '../batch.js';
 import type { Fields } from '../fields.js';
 import type { DeclaredPort } from './ports.js';
 
@@ -49,21 +50,26 @@ export function convertEnvironment(app: Fields, described: Described): Environme
   };
 }
 
-function appVariables(app: Fields, { id, enforceRole, resources, container }: Described): Record<string, string> {
-  const asDouble = (amount = 0): string => (Number.isInteger(amount) ? amount.toFixed(1) : String(amount));
+export function identityVariables(app: Fields, { id, enforceRole }: Identity): Record<string, string> {
   return {
     MARATHON_APP_ID: id,
     MARATHON_APP_VERSION: app.text('version') ?? NO_VERSION,
-    MARATHON_APP_RESOURCE_CPUS: asDouble(resources.cpus),
-    MARATHON_APP_RESOURCE_MEM: asDouble(resources.mem),
-    MARATHON_APP_RESOURCE_DISK: asDouble(resources.disk),
-    MARATHON_APP_RESOURCE_GPUS: String(resources.gpus ?? 0),
     MARATHON_APP_ENFORCE_GROUP_ROLE: enforceRole ? 'TRUE' : 'FALSE',
+  };
+}
+
+function appVariables(app: Fields, { resources, container, ...identity }: Described): Record<string, string> {
+  return {
+    ...identityVariables(app, identity),
+    MARATHON_APP_RESOURCE_CPUS: asDouble(resources.cpus ?? 0),
+    MARATHON_APP_RESOURCE_MEM: asDouble(resources.mem ?? 0),
+    MARATHON_APP_RESOURCE_DISK: asDouble(resources.disk ?? 0),
+    MARATHON_APP_RESOURCE_GPUS: String(resources.gpus ?? 0),
     ...(container?.type === 'docker' && { MARATHON_APP_DOCKER_IMAGE: container.image ?? '' }),
   };
 }
 
-function labelVariables(labels: Described['labels']): Record<string, string> {
+export function labelVariables(labels: Described['labels']): Record<string, string> {
   const short = Object.entries(labels).filter(
     ([key, value]) => LABEL_PREFIX.length + key.length < MAX_LABEL_LENGTH && value.length < MAX_LABEL_LENGTH,
   );

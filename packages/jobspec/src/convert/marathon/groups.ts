@@ -1,10 +1,11 @@
-// Finds the apps in whatever Marathon takes or answers with: an app, `{ app }`, `{ apps }` or a tree of groups.
+// Finds the apps and pods in whatever Marathon takes or answers with: an app, `{ app }`, `{ apps }` or a tree of groups.
 import { posix } from 'node:path';
 import { isMap, unlessEmpty } from '../../plain-data.js';
 import { jobNameOf, type Draft } from '../common.js';
 import { Fields, type Finding } from '../fields.js';
 import { convertApp } from './app.js';
 import { convertDependencies, dependenciesOf, indexApps, type AppsById, type Dependency } from './dependencies.js';
+import { convertPod } from './pod.js';
 import { showsDcos } from './roles.js';
 
 interface Group {
@@ -27,7 +28,9 @@ const ROOT: Group = { id: '/', enforceRole: false, dependencies: [], findings: [
 
 export function findMarathonApps(value: unknown): MarathonApp[] {
   const fields = new Fields(value);
-  if (fields.has('app')) return [memberOf(fields.raw('app'), ROOT)];
+  // The status of a pod has the pod in `spec`.
+  const inner = ['app', 'spec'].find((key) => fields.has(key));
+  if (inner !== undefined) return [memberOf(fields.raw(inner), ROOT)];
   return ['apps', 'groups', 'pods'].some((key) => fields.has(key)) ? appsOfGroup(value, ROOT) : [memberOf(value, ROOT)];
 }
 
@@ -60,13 +63,10 @@ function convertMember({ id, group, value }: MarathonApp, apps: AppsById, isDcos
   const app = new Fields(value);
   const hasId = app.text('id') !== undefined;
   const source = hasId ? id : `an app in ${group.id}`;
-  if (app.has('containers')) {
-    const message = 'containers: this is a pod, and pods are not supported. Give each container a job of its own.';
-    return { source, findings: [{ kind: 'invalid', path: 'containers', message }] };
-  }
   const name = hasId ? jobNameOf(id) : '';
   if (name === '' && isMap(value)) app.invalid('id', 'must be given, with ASCII letters or digits in it');
-  const job = convertApp(app, { id, name, enforceRole: group.enforceRole }, isDcos);
+  const convert = app.has('containers') ? convertPod : convertApp;
+  const job = convert(app, { id, name, enforceRole: group.enforceRole }, isDcos);
   const after = convertDependencies(app, id, [...group.dependencies, ...dependenciesOf(app, id)], apps);
   return { source, job: { ...job, after: unlessEmpty(after) }, findings: [...group.findings, ...app.finish()] };
 }

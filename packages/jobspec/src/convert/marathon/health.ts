@@ -11,10 +11,13 @@ export function convertHealthChecks(
   container: ContainerSpec | undefined,
 ): JobHealthCheck | undefined {
   const check = onlyFirst(app.maps('healthChecks'), 'Mesos runs only one health check for a task');
-  if (!check) return undefined;
+  return check && { ...convertProbe(check, ports, mapsPorts(container)), ...convertTiming(check) };
+}
+
+/** Apps and pods have the same fields for it, with the same defaults. */
+export function convertTiming(check: Fields): JobHealthCheck {
   const maxFailures = check.number('maxConsecutiveFailures') ?? 3;
   return {
-    ...convertProbe(check, ports, mapsPorts(container)),
     delay: seconds(check.number('delaySeconds') ?? 15),
     interval: secondsAboveZero(check.number('intervalSeconds') ?? 60),
     timeout: convertTimeout(check),

@@ -1,6 +1,6 @@
 import { compileConstraint, constraintFault, OPERATOR_NAMES, type JobConstraint } from '../../constraints.js';
-import type { JobHealthCheck, JobSpec, JobUpdate } from '../../job-spec.js';
-import { unlessEmpty } from '../../plain-data.js';
+import type { JobSidecar, JobSpec, JobUpdate } from '../../job-spec.js';
+import { isMap, unlessEmpty } from '../../plain-data.js';
 import { update } from '../../schema/job.js';
 import { shareOf } from '../../share.js';
 import { durationMs, formatDuration } from '../../units.js';
@@ -8,38 +8,71 @@ import { seconds } from '../common.js';
 import type { Fields } from '../fields.js';
 
 type Policy = Pick<JobSpec, 'constraints' | 'backoff' | 'update' | 'scaleDown' | 'replaceUnreachableAfter'>;
-type Task = Pick<JobSpec, 'instances' | 'container'> & { readonly healthCheck: JobHealthCheck | undefined };
 
-export function convertPolicy(app: Fields, { instances, container, healthCheck }: Task): Policy {
-  const writesToHost = container?.volumes?.some(({ mode }) => mode === 'rw') ?? false;
-  if (app.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
-    app.note('killSelection', 'left out, as scaling down drops the youngest of the ready instances');
-  }
-  const constraints = app.list('constraints').flatMap((given, index) => convertConstraint(app, given, index));
-  const strategy = app.map('upgradeStrategy');
-  return {
-    constraints: unlessEmpty(constraints),
-    backoff: {
-      initial: seconds(app.number('backoffSeconds') ?? 1),
-      factor: app.number('backoffFactor') ?? 1.15,
-      max: seconds(app.number('maxLaunchDelaySeconds') ?? 300),
-    },
-    update: {
-      ...allowInPlace(convertUpgrade(strategy, instances, writesToHost), constraints, strategy),
-      deadline: deadlineFor(healthCheck),
-    },
-    scaleDown: 'least-ready',
-    replaceUnreachableAfter: convertUnreachable(app),
-  };
+/** The maps that say how an app or a pod is scheduled. An app has nearly all of it at its top. */
+export interface Scheduling {
+  /** Has `killSelection` and `unreachableStrategy`. */
+  readonly policy: Fields;
+  /** Has `constraints` and `acceptedResourceRoles`. */
+  readonly placement: Fields;
+  readonly upgrade: Fields;
+  readonly backoff: readonly [holder: Fields, initialKey: string, maxKey: string];
 }
 
-function convertConstraint(app: Fields, given: unknown, index: number): JobConstraint[] {
+interface Instances {
+  readonly instances: number;
+  /** The tasks of one instance. */
+  readonly tasks: readonly Pick<JobSidecar, 'container' | 'healthCheck'>[];
+  /** Whether they have persistent volumes. */
+  readonly isResident: boolean;
+}
+
+export function convertPolicy(scheduling: Scheduling, { instances, tasks, isResident }: Instances): Policy {
+  const { policy, placement, upgrade } = scheduling;
+  const [backoff, initialKey, maxKey] = scheduling.backoff;
+  const writesToHost = tasks.some(({ container }) =>
+    container?.volumes?.some(({ mode, shared }) => mode === 'rw' && !shared),
+  );
+  if (policy.text('killSelection')?.toUpperCase() === 'OLDEST_FIRST') {
+    const dropped = isResident ? 'the highest instances' : 'the youngest of the ready instances';
+    policy.note('killSelection', `left out, as scaling down drops ${dropped}`);
+  }
+  const constraints = placement
+    .list('constraints')
+    .flatMap((given, index) => convertConstraint(placement, given, index));
+  const limits = isResident
+    ? convertResidentUpgrade(upgrade)
+    : allowInPlace(convertUpgrade(upgrade, instances, writesToHost), constraints, upgrade);
+  const common = {
+    constraints: unlessEmpty(constraints),
+    backoff: {
+      initial: seconds(backoff.number(initialKey) ?? 1),
+      factor: backoff.number('backoffFactor') ?? 1.15,
+      max: seconds(backoff.number(maxKey) ?? 300),
+    },
+    update: unlessEmpty({ ...limits, deadline: deadlineFor(tasks) }),
+  };
+  if (!isResident) return { ...common, scaleDown: 'least-ready', replaceUnreachableAfter: convertUnreachable(policy) };
+  if (policy.raw('unreachableStrategy') !== 'disabled')
+    policy.leaveOut('unreachableStrategy', 'an instance with a volume waits for its agent');
+  return common;
+}
+
+/** An app writes a constraint as a list, and a pod as a map. */
+function wordsOf(given: unknown): unknown {
+  if (!isMap(given)) return given;
+  const { fieldName, operator, value, ...others } = given;
+  return Object.keys(others).length > 0 ? undefined : [fieldName ?? '', operator ?? '', value ?? ''];
+}
+
+function convertConstraint(app: Fields, written: unknown, index: number): JobConstraint[] {
+  const given = wordsOf(written);
   const at = ['constraints', index];
   const isWords = Array.isArray(given) && given.length <= 3 && !given.some((word) => typeof word === 'object');
   const [field = '', word = '', value = ''] = isWords ? given.map(String) : [];
   const operator = OPERATOR_NAMES.find((each) => each === word.toUpperCase());
   if (operator === undefined) {
-    app.invalid(at, `must be a list of a field, one of ${OPERATOR_NAMES.join(', ')}, and perhaps a value`);
+    app.invalid(at, `must have a field, one of ${OPERATOR_NAMES.join(', ')}, and perhaps a value`);
     return [];
   }
   const isBare = value === '' || operator === 'UNIQUE' || (operator === 'GROUP_BY' && value === '0');
@@ -50,16 +83,29 @@ function convertConstraint(app: Fields, given: unknown, index: number): JobConst
   return [];
 }
 
+function shareAt(strategy: Fields, key: string, fallback: number): number {
+  const share = strategy.number(key) ?? fallback;
+  if (share > 1) strategy.invalid(key, 'must be from 0 to 1');
+  return share;
+}
+
+function asPercentage(share: number): string | 0 {
+  return share < 0.00001 ? 0 : `${Number((share * 100).toFixed(3))}%`;
+}
+
+/** An instance with a volume is updated in place, so at least one must stop. */
+function convertResidentUpgrade(strategy: Fields): JobUpdate {
+  strategy.leaveOut('maximumOverCapacity', 'an instance with a volume is updated in place');
+  const maxUnavailable = asPercentage(1 - shareAt(strategy, 'minimumHealthCapacity', 0.5));
+  if (maxUnavailable !== 0) return { maxUnavailable };
+  strategy.note('minimumHealthCapacity', 'an update stops one instance at a time, as two tasks cannot share a volume');
+  return {};
+}
+
 /** Shares stay shares where they can, so that they still hold after scaling. */
 function convertUpgrade(strategy: Fields, instances: number, writesToHost: boolean): JobUpdate {
-  const shareAt = (key: string): number => {
-    const share = strategy.number(key) ?? 1;
-    if (share > 1) strategy.invalid(key, 'must be from 0 to 1');
-    return share;
-  };
-  const asPercentage = (share: number): string | 0 => (share < 0.00001 ? 0 : `${Number((share * 100).toFixed(3))}%`);
-  const maxUnavailable = asPercentage(1 - shareAt('minimumHealthCapacity'));
-  const surgeShare = asPercentage(shareAt('maximumOverCapacity'));
+  const maxUnavailable = asPercentage(1 - shareAt(strategy, 'minimumHealthCapacity', 1));
+  const surgeShare = asPercentage(shareAt(strategy, 'maximumOverCapacity', 1));
   // Marathon rounds a surge down and we round it up.
   const surge = shareOf(surgeShare, instances);
   const maxSurge = Number.isInteger(surge) ? surgeShare : Math.floor(surge);
@@ -85,9 +131,12 @@ function allowInPlace(limits: JobUpdate, constraints: readonly JobConstraint[], 
 }
 
 /** Marathon waits for ever. Ours must at least outlast a start that the health check allows. */
-function deadlineFor(check: JobHealthCheck | undefined): string | undefined {
-  const parts = [check?.delay, check?.gracePeriod, check?.interval, check?.timeout];
-  const startMs = parts.reduce((total, part) => total + durationMs(part ?? '0s'), 0);
+function deadlineFor(tasks: Instances['tasks']): string | undefined {
+  const startsMs = tasks.map(({ healthCheck: check }) => {
+    const parts = check ? [check.delay, check.gracePeriod, check.interval, check.timeout] : [];
+    return parts.reduce((total, part) => total + durationMs(part ?? '0s'), 0);
+  });
+  const startMs = Math.max(0, ...startsMs);
   return startMs >= durationMs(update.keys.deadline.default) ? formatDuration(2 * startMs) : undefined;
 }
 

@@ -6,22 +6,36 @@ const UNRESERVED = '*';
 const ACCEPTED = 'acceptedResourceRoles';
 /** DC/OS reserves its public agents for this role. Its Marathon keeps an app off them unless the app accepts it. */
 const PUBLIC_ROLE = 'slave_public';
+/** For an app with a persistent volume and no role. Its file does not show the role that Marathon reserved for. */
+export const DEFAULT_VOLUME_ROLE = 'stateful';
 
 export function showsDcos(app: Fields): boolean {
-  return [app.text('role'), ...app.texts(ACCEPTED)].includes(PUBLIC_ROLE);
+  const ofPod = app.map('scheduling').map('placement').texts(ACCEPTED);
+  return [app.text('role'), ...app.texts(ACCEPTED), ...ofPod].includes(PUBLIC_ROLE);
 }
 
-export function convertRoles(app: Fields, isDcos: boolean): Pick<JobSpec, 'role' | 'reservations'> {
+/** `placement` is the map that has the accepted roles. */
+export function convertRoles(
+  app: Fields,
+  placement: Fields,
+  { isDcos, isResident }: { isDcos: boolean; isResident: boolean },
+): Pick<JobSpec, 'role' | 'reservations'> {
   const given = app.text('role');
-  const accepted = acceptedRolesOf(app, given, isDcos);
+  const accepted = acceptedRolesOf(placement, given, isDcos);
   const reserved = accepted.filter((each) => each !== UNRESERVED);
   const role = given ?? (reserved.length === 1 ? reserved[0] : undefined);
+  if (isResident && (role ?? UNRESERVED) === UNRESERVED) {
+    const remedy = `Run the scheduler with --role '*,${DEFAULT_VOLUME_ROLE}', or give the job another of its roles`;
+    app.note('role', `became ${DEFAULT_VOLUME_ROLE}, as a volume must be reserved for a role. ${remedy}`);
+    return { role: DEFAULT_VOLUME_ROLE, reservations: partOf(accepted) };
+  }
   const needed = (role === undefined ? reserved : [role]).filter((each) => each !== UNRESERVED);
   if (needed.length > 0) {
     const flags = needed.map((each) => `--role ${each}`).join(' or ');
     const others =
       'Its other jobs can then use what is reserved there too, unless they have "reservations: unreserved"';
-    app.note(given === undefined ? ACCEPTED : 'role', `the scheduler must run with ${flags}. ${others}`);
+    const [holder, key] = given === undefined ? [placement, ACCEPTED] : [app, 'role'];
+    holder.note(key, `the scheduler must run with ${flags}. ${others}`);
   }
   return { role: role === UNRESERVED ? undefined : role, reservations: partOf(accepted) };
 }

@@ -52,7 +52,7 @@ export function checkRoutingLabels(holder: Fields): void {
 }
 
 /** The message names only the domain, since the text around it may be a password. */
-export function checkCalledNames(app: Fields): void {
+export function checkCalledNames(owner: Fields, keys: readonly string[], mapKeys: readonly string[] = []): void {
   const check = (holder: Fields, key: string): void => {
     const domain = DOMAINS.exec(JSON.stringify(holder.raw(key) ?? ''))?.[1];
     if (domain === undefined) return;
@@ -60,7 +60,6 @@ export function checkCalledNames(app: Fields): void {
     const remedy = `Use that app's servicePort on ${USE_ENDPOINTS}. If that app stays, --lossy keeps the name`;
     holder.unsupported(key, `${cause}. ${remedy}`);
   };
-  for (const key of ['cmd', 'args', 'fetch', 'uris', 'healthChecks']) check(app, key);
-  for (const holder of [app.map('env'), app.map('labels')]) for (const key of holder.keys) check(holder, key);
-  for (const key of ['image', 'parameters']) check(app.map('container').map('docker'), key);
+  for (const key of keys) check(owner, key);
+  for (const holder of mapKeys.map((key) => owner.map(key))) for (const key of holder.keys) check(holder, key);
 }

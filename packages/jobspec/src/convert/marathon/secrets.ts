@@ -6,17 +6,35 @@ import type { Fields } from '../fields.js';
 
 const NOT_FOR_DOCKER = 'the Docker containerizer resolves no reference to a secret. Set container.type to MESOS, or';
 
+/** Gives the secret that a map such as `{ secret: 'db' }` names, or none after saying why. */
+export type SecretFinder = (use: Fields) => { reference: string }[];
+
+export function secretFinder(owner: Fields): SecretFinder {
+  const declared = owner.map('secrets');
+  const sources = new Map(declared.keys.map((name) => [name, declared.map(name).text('source')]));
+  return (use) => {
+    const name = use.text('secret') ?? '';
+    // The example in Marathon's own reference gives the source in place of the name.
+    const reference = sources.get(name) ?? [...sources.values()].find((source) => source === name);
+    if (reference !== undefined) return [{ reference }];
+    use.invalid('secret', 'must name one of the "secrets" that has a "source"');
+    return [];
+  };
+}
+
+export function noteResolver(owner: Fields): void {
+  owner.note('secrets', 'each source became a reference, so the agents need a secret resolver');
+}
+
 export function convertSecrets(
   app: Fields,
   container: ContainerSpec | undefined,
 ): Pick<JobSpec, 'secrets' | 'container'> {
-  const declared = app.map('secrets');
-  const sources = new Map(declared.keys.map((name) => [name, declared.map(name).text('source')]));
+  const findSecret = secretFinder(app);
   const referenceIn = (use: Fields, remedyForDocker: string): { reference: string }[] => {
-    const reference = sources.get(use.text('secret') ?? '');
-    if (reference === undefined) use.invalid('secret', 'must name one of the app\'s "secrets" that has a "source"');
-    else if (container?.type === 'docker') use.unsupported([], `${NOT_FOR_DOCKER} ${remedyForDocker}`);
-    else return [{ reference }];
+    const found = findSecret(use);
+    if (found.length === 0 || container?.type !== 'docker') return found;
+    use.unsupported([], `${NOT_FOR_DOCKER} ${remedyForDocker}`);
     return [];
   };
 
@@ -38,7 +56,6 @@ export function convertSecrets(
     : [];
 
   const secrets = unlessEmpty([...variables, ...files]);
-  if (secrets ?? pullConfig)
-    app.note('secrets', 'each source became a reference, so the agents need a secret resolver');
+  if (secrets ?? pullConfig) noteResolver(app);
   return { secrets, container: container && { ...container, pullConfig } };
 }

@@ -9,7 +9,14 @@ type Range = [first: number, last: number];
 type Layout = TaskFields & Pick<JobSpec, 'overrides'>;
 
 /** What an override says to take the job's value away. */
-const NOTHING: PartialTask = { uris: [], ports: [], healthCheck: false, revocable: false, killGracePeriod: '30s' };
+const NOTHING: PartialTask = {
+  uris: [],
+  ports: [],
+  sidecars: [],
+  healthCheck: false,
+  revocable: false,
+  killGracePeriod: '30s',
+};
 const MERGED_MAPS = ['resources', 'env', 'labels'] as const;
 const IRREMOVABLE = ['user', 'container', 'executor'] as const;
 

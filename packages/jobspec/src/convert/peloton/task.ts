@@ -2,10 +2,11 @@ import type { JobExecutor, JobHealthCheck, JobPort } from '../../job-spec.js';
 import { unlessEmpty } from '../../plain-data.js';
 import { quoted } from '../../problems.js';
 import { defaultMem, keepImageUser, MIN_CPUS, NO_CHECK_BY_EXECUTOR } from '../common.js';
-import { onlyFirst, seconds, shellWord, type PartialTask } from '../common.js';
+import { seconds, shellWord, type PartialTask } from '../common.js';
 import type { Fields } from '../fields.js';
 import { convertCommand, convertEntrypoint } from './command.js';
 import { convertContainerInfo, convertPodContainer, withPortMappings } from './container.js';
+import { asMember, asSidecar } from './sidecars.js';
 
 export interface JobContext {
   /** Whether tasks are PodSpecs, not TaskConfigs. */
@@ -24,7 +25,7 @@ export function convertTask(own: Fields, defaults: Fields, job: JobContext): Par
   const holder: Holder = (key) => (own.has(key) ? own : defaults);
   own.skip('name', 'podName');
   own.refuse('controller', "a controller task is not supported: a job's result is that of all its instances");
-  own.refuse('volume', 'persistent volumes are not supported');
+  own.refuse('volume', 'it is not converted. Give the converted job a "role" and "persistentVolumes"');
   const isRevocable = own.flag('revocable');
   const killGraceSeconds = own.number('killGracePeriodSeconds') || defaults.number('killGracePeriodSeconds');
   const task = job.isPod ? convertPod(holder, job) : convertTaskConfig(holder, job);
@@ -61,20 +62,30 @@ function convertTaskConfig(holder: Holder, job: JobContext): PartialTask {
 
 function convertPod(holder: Holder, job: JobContext): PartialTask {
   holder('initContainers').refuse('initContainers', 'init containers are not supported');
-  const main = onlyFirst(holder('containers').maps('containers'), 'a task has only one container');
-  if (!main) return {};
+  const [first, ...others] = holder('containers').maps('containers');
+  if (!first) return {};
+  first.skip('name');
+  const main = convertMember(first, holder, job, holder('hostPorts').maps('hostPorts'));
+  if (others.length === 0) return main;
+  const sidecars = others.map((source, index) => {
+    const task = asMember(convertMember(source, holder, job, []), source);
+    return asSidecar({ ...task, env: withoutPortVariables(task, source) }, source, main, index + 1);
+  });
+  return { ...asMember(main, first), sidecars };
+}
+
+function convertMember(source: Fields, holder: Holder, job: JobContext, hostPorts: readonly Fields[]): PartialTask {
   const mesos = holder('mesosSpec').map('mesosSpec');
-  main.skip('name');
-  main.refuse('readinessCheck', 'readiness checks are not supported. An update waits for the health check alone');
-  const container = convertPodContainer(main, mesos, holder('volumes').maps('volumes'));
-  const executor = main.has('executor') ? main.map('executor') : mesos.map('executorSpec');
-  const ports = [...main.maps('ports'), ...holder('hostPorts').maps('hostPorts')].map(convertPort);
+  source.refuse('readinessCheck', 'Peloton never runs it. If you want one, give the converted job "readiness"');
+  const container = convertPodContainer(source, mesos, holder('volumes').maps('volumes'));
+  const executor = source.has('executor') ? source.map('executor') : mesos.map('executorSpec');
+  const ports = [...source.maps('ports'), ...hostPorts].map(convertPort);
   return {
-    resources: convertResources(main.map('resource')),
-    ...convertEntrypoint(main, mesos, container),
-    ports: unlessEmpty(withPortMappings(ports, main.map('container'), container)),
+    resources: convertResources(source.map('resource')),
+    ...convertEntrypoint(source, mesos, container),
+    ports: unlessEmpty(withPortMappings(ports, source.map('container'), container)),
     container,
-    ...convertSupervision(executor, main.map('livenessCheck'), job),
+    ...convertSupervision(executor, source.map('livenessCheck'), job),
   };
 }
 
