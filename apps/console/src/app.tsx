@@ -26,6 +26,7 @@ import { Schedulers } from './views/schedulers.js';
 import { Secrets } from './views/secrets.js';
 import { SignIn } from './views/sign-in.js';
 import { TopBar, Warnings } from './views/top-bar.js';
+import { Volumes } from './views/volumes.js';
 
 export function App(): VNode {
   const route = useRoute();
@@ -66,6 +67,7 @@ function View(props: { route: Route; status: Status; samples: readonly Sample[];
   if (section === 'agents') return <Agents status={status} query={route.query} />;
   if (section === 'pools') return name === undefined ? <Pools query={route.query} /> : <Pool key={name} name={name} />;
   if (section === 'secrets') return <Secrets query={route.query} />;
+  if (section === 'volumes') return <Volumes query={route.query} />;
   if (section === 'preemptions') return <Preemptions query={route.query} />;
   if (section === 'audit') return <Audit query={route.query} />;
   if (section === 'drains') return <Drains query={route.query} />;

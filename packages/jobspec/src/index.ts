@@ -1,6 +1,7 @@
 export { countCanaries } from './canary.js';
 export type { Constraint, ConstraintOperator, JobConstraint } from './constraints.js';
 export type { Conversion, ConvertOptions, PoolConversion } from './convert/conclude.js';
+export { DEFAULT_VOLUME_ROLE } from './convert/marathon/roles.js';
 export { convertFiles, convertJobs, type Conversions } from './convert/convert.js';
 export type { Finding } from './convert/fields.js';
 export type { SourceFormat } from './convert/formats.js';

@@ -133,6 +133,8 @@ export interface ContainerSpec {
     readonly containerPath: string;
     readonly hostPath: string;
     readonly mode: 'ro' | 'rw';
+    /** Only in a pod: `hostPath` is one name in the executor's sandbox, where persistent volumes are too. */
+    readonly shared?: boolean;
   }[];
   /** Options for `docker run`. A key may repeat. */
   readonly parameters?: readonly { readonly key: string; readonly value: string }[];

@@ -21,8 +21,9 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
     'available',
     'drained',
     'placed',
+    'attached',
   ],
-  busy: ['launched', 'starting', 'updating', 'canary', 'rolling', 'start requested'],
+  busy: ['launched', 'starting', 'updating', 'canary', 'rolling', 'start requested', 'creating'],
   warn: [
     'pending',
     'rolling back',
@@ -36,6 +37,8 @@ const WORDS_BY_TONE: Record<Exclude<Tone, 'quiet'>, readonly string[]> = {
     'waiting',
     'degraded',
     'inactive',
+    'destroying',
+    'orphaned',
   ],
   bad: [
     'failed',

@@ -10,6 +10,7 @@ const SECTIONS = {
   jobs: 'Jobs',
   pools: 'Pools',
   agents: 'Agents',
+  volumes: 'Volumes',
   secrets: 'Secrets',
   preemptions: 'Preemptions',
   audit: 'Audit',

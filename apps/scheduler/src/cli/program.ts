@@ -24,6 +24,7 @@ import { addServeCommand } from './commands/serve.js';
 import { addStatusCommand } from './commands/status.js';
 import { addTriggerCommand } from './commands/trigger.js';
 import { addValidateCommand } from './commands/validate.js';
+import { addVolumeCommands } from './commands/volumes.js';
 import { addWatchCommands } from './commands/watch.js';
 import { withExamples } from './format.js';
 import { reportFailure } from './report-failure.js';
@@ -59,6 +60,7 @@ function withoutCompletion(): Command {
   addAgentCommands(program);
   addPoolCommands(program);
   addSecretCommands(program);
+  addVolumeCommands(program);
   addAuditCommands(program);
   addWatchCommands(program);
   addFleetCommands(program);

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { resetFrameworkWrites, type HostRecord } from '@paceline/planner';
+import { resetFrameworkWrites, type HostRecord, type StoredState } from '@paceline/planner';
 import { openStore } from '@paceline/store';
 import { UserError } from './errors.js';
 import { SQLITE_WORKER_URL } from '../paths.js';
@@ -20,8 +20,8 @@ export function temporaryDataDir(): string {
   return dir;
 }
 
-/** The tasks of an earlier run ended with its fake master, so they are marked lost and start again at once. */
-export async function reuseDataDir(dataDir: string): Promise<string> {
+/** The tasks of an earlier run ended with its fake master, so they are marked lost and start again at once. Gives its volumes. */
+export async function reuseDataDir(dataDir: string): Promise<StoredState['volumes']> {
   const files = await readdir(dataDir).catch((): string[] => []);
   const remedy = 'Give --data-dir a new or empty directory.';
   if (files.length > 0 && !files.includes(MARK)) {
@@ -34,10 +34,10 @@ export async function reuseDataDir(dataDir: string): Promise<string> {
     writeFileSync(join(dataDir, MARK), '');
     await store.acquireLease('');
     await store.commit(resetFrameworkWrites(stored, Date.now()));
+    return stored.volumes;
   } finally {
     await store.close();
   }
-  return dataDir;
 }
 
 /** For whatever would put a real cluster's state into the directory. */

@@ -20,6 +20,7 @@ import { misnamedScalars } from './scalar-names.js';
 import { checkSchedule } from './schedule.js';
 import { checkPullConfig, checkSecrets, checkSecretVariables } from './secret-rules.js';
 import type { Shape } from './shape.js';
+import { checkSharedVolumes } from './shared-volumes.js';
 import { checkPodKeys, checkSidecars } from './sidecar-rules.js';
 import { checkPersistentVolumes } from './volume-rules.js';
 
@@ -118,7 +119,7 @@ function checkVolumes({ container }: JobOverride, report: Report): void {
   // Without an image, an agent may be set up to ignore volumes, and the task then runs.
   if (!container?.image) return;
   container.volumes?.forEach((volume, index) => {
-    if (!volume.hostPath.startsWith('/') && !volume.containerPath.startsWith('/')) {
+    if (!volume.shared && !volume.hostPath.startsWith('/') && !volume.containerPath.startsWith('/')) {
       const text = 'must start with "/" when hostPath does not: Mesos refuses a volume with two relative paths';
       report(['container', 'volumes', index, 'containerPath'], text);
     }
@@ -259,6 +260,7 @@ function checkMember(member: JobOverride, report: Report): void {
 
 const TASK_RULES: typeof MEMBER_RULES = [
   ...MEMBER_RULES,
+  { reads: ['sidecars', 'container'], check: checkSharedVolumes },
   {
     reads: ['sidecars', 'sharedDirs', 'container', 'executor', 'ports'],
     check: (task, report) => checkSidecars(task, report, checkMember),

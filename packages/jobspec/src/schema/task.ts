@@ -75,6 +75,11 @@ const volume = section({
   containerPath: shown(word, 'Where the task sees the volume.', { required: true }),
   hostPath: shown(word, 'Where the volume is on the agent.', { required: true }),
   mode: shown(z.enum(['ro', 'rw']), '`rw` lets the task write, and `ro` does not.', { stored: 'rw' }),
+  shared: shown(
+    z.boolean(),
+    "With sidecars: `hostPath` is one name that means the same directory to all, such as a persistent volume's `path`.",
+    { absent: '`false`', as: (is) => is || undefined },
+  ),
 });
 
 const parameter = section({

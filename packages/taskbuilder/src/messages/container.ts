@@ -23,9 +23,9 @@ function plainContainerOf(task: TaskSource): ContainerInfo | undefined {
   const { container } = task.spec;
   const files = [...secretVolumesOf(task.spec), ...(task.member?.sharedDirs.map(sharedVolumeOf) ?? [])];
   if (!container) return files.length > 0 ? { type: v1.ContainerInfo.Type.MESOS, volumes: files } : undefined;
-  const mounts = (container.volumes ?? []).map(({ containerPath, hostPath, mode }) => ({
+  const mounts = (container.volumes ?? []).map(({ containerPath, hostPath, mode, shared }) => ({
     container_path: containerPath,
-    host_path: hostPath,
+    ...(shared && task.member ? { source: parentSourceOf(hostPath) } : { host_path: hostPath }),
     mode: mode === 'ro' ? v1.Volume.Mode.RO : v1.Volume.Mode.RW,
   }));
   const volumes = [...mounts, ...files];
@@ -49,12 +49,15 @@ export function protocolsOf({ protocol }: PortSpec): (string | undefined)[] {
   return protocol === 'udp,tcp' ? ['udp', 'tcp'] : [protocol];
 }
 
-/** The directory is in the executor's sandbox, which is the parent of each member's. */
 function sharedVolumeOf(containerPath: string): Draft<v1.Volume.$Properties> {
-  const { Type, SandboxPath } = v1.Volume.Source;
   const path = containerPath.startsWith('/') ? `shared${containerPath}` : containerPath;
-  const source = { type: Type.SANDBOX_PATH, sandbox_path: { type: SandboxPath.Type.PARENT, path } };
-  return { container_path: containerPath, mode: v1.Volume.Mode.RW, source };
+  return { container_path: containerPath, mode: v1.Volume.Mode.RW, source: parentSourceOf(path) };
+}
+
+/** The directory is in the executor's sandbox, which is the parent of each member's. */
+function parentSourceOf(path: string): Draft<v1.Volume.Source.$Properties> {
+  const { Type, SandboxPath } = v1.Volume.Source;
+  return { type: Type.SANDBOX_PATH, sandbox_path: { type: SandboxPath.Type.PARENT, path } };
 }
 
 function dockerOf(container: ContainerSpec, task: TaskSource): ContainerInfo {

@@ -7,6 +7,7 @@ import { href } from '../../data/route.js';
 import { Action } from '../../ui/action.js';
 import { ForceField, forceOf, GiveUp } from '../../ui/force.js';
 import { useRights } from '../../ui/rights.js';
+import { VolumesStay } from '../volumes.js';
 import { Promote } from './canaries.js';
 import { SecretsSwitch } from './changes.js';
 import { asSeen, previewOf, RerunField, rerunOf } from './plans.js';
@@ -42,6 +43,7 @@ export function JobActions({ job }: { job: JobView }): VNode {
       >
         <p>Its tasks are killed, and the job and its history are forgotten. This cannot be undone.</p>
         {job.schedule && <p>Its children are deleted too.</p>}
+        <VolumesStay job={job} />
         <ForceField />
       </Action>
     </>
@@ -154,6 +156,7 @@ function StartOrStop({ job }: { job: JobView }): VNode {
         {job.schedule ? 'It stops firing, and its children run on.' : 'Its tasks are killed.'} The job is kept, and can
         be started again.
       </p>
+      <VolumesStay job={job} />
       <ForceField />
     </Action>
   );

@@ -8,6 +8,7 @@ import { InPool, useRights, type Rights } from '../../ui/rights.js';
 import { JobAudit } from '../audit.js';
 import { EditJob } from '../editor/edit.js';
 import { JobPreemptions } from '../preemptions.js';
+import { hasVolumes, JobVolumes } from '../volumes.js';
 import { JobActions } from './actions.js';
 import { Failures } from './failures.js';
 import { History } from './history.js';
@@ -43,6 +44,7 @@ const TEMPLATE_TABS: typeof RECORD_TABS = {
 const TABS: Readonly<Record<string, Tab>> = {
   instances: INSTANCES,
   failures: { title: 'Failures', View: Failures, isShown: ({ kind }) => kind === 'batch' },
+  volumes: { title: 'Volumes', View: JobVolumes, isShown: hasVolumes },
   logs: { title: 'Logs', View: Logs, isShown: mayReadLogs },
   usage: { title: 'Usage', View: Usage },
   files: { title: 'Files', View: Files, isShown: mayReadLogs },

@@ -26,15 +26,19 @@ import {
   untilStopped,
   type Judge,
 } from '../client/outcome.js';
+import { volumesOf } from '../client/volumes.js';
 import { withWait } from '../client/wait.js';
 import { withExamples } from '../format.js';
 import { planLines } from '../plan-text.js';
+import { keptVolumeLines } from '../volume-text.js';
 
 interface Change {
   readonly send: (client: NodeClient, job: { name: string; headers: ChangeHeaders }) => Promise<JobView>;
   readonly describe: (job: JobView) => string;
   /** What `--wait` waits for, if not that the job has settled. */
   readonly until?: Judge;
+  /** For a command that ends instances: the lowest of them. Their volumes stay. */
+  readonly endsFrom?: number;
   /** For a command that has `--dry-run`. */
   readonly plan?: (client: NodeClient) => Promise<Plan>;
 }
@@ -64,6 +68,7 @@ export function addChangeJobCommands(program: Command): void {
         send: (client, job) => client.call('scaleJob', { ...job, body: { instances } }),
         plan: (client) => client.call('planScale', { name, query: { instances } }),
         describe: (job) => `Scaled ${name} to ${counted(job.instances, 'instance')}.`,
+        endsFrom: instances,
       }),
     );
 
@@ -73,6 +78,7 @@ export function addChangeJobCommands(program: Command): void {
       send: (client, job) => client.call('stopJob', { ...job, query: { force: options.force } }),
       describe: () => `Stopping ${name}. "paceline start ${name}" brings it back.`,
       until: untilStopped,
+      endsFrom: 0,
     }),
   );
 
@@ -165,6 +171,7 @@ export function addChangeJobCommands(program: Command): void {
       send: (client, job) => client.call('deleteJob', { ...job, query: { force: options.force } }),
       describe: () => `Deleting ${name}.`,
       until: untilDeleted,
+      endsFrom: 0,
     }),
   );
 }
@@ -184,7 +191,7 @@ function parseInstances(text: string): number {
 async function changeJob(
   name: string,
   options: ChangeOptions & { readonly dryRun?: boolean },
-  { send, plan, describe, until }: Change,
+  { send, plan, describe, until, endsFrom }: Change,
 ): Promise<void> {
   checkName(name);
   const client = connect(options);
@@ -195,6 +202,8 @@ async function changeJob(
   }
   const job = await sendChange(options, (headers) => send(client, { name, headers }));
   if (!options.json) print([describe(job)]);
+  if (!options.json && endsFrom !== undefined && job.spec.persistentVolumes?.length)
+    print(keptVolumeLines(job, await volumesOf(client, job), endsFrom));
   const [last] = options.wait ? await followJobs(client, [job], until ?? untilSettled, options) : [job];
   if (options.json) printJson(last);
 }

@@ -17,7 +17,7 @@ export function addDevCommand(program: Command): void {
     .summary('run the scheduler on a fake cluster that really runs commands')
     .description(DESCRIPTION)
     .addOption(new Option('--example', 'run an example job and show its output').conflicts(['tokensFile', 'tlsCert']));
-  addSettingFlags(dev, isOffered, { dataDir: 'a temporary one', logFormat: 'text' });
+  addSettingFlags(dev, isOffered, { dataDir: 'a temporary one', logFormat: 'text', role: '*,stateful' });
   withExamples(dev, 'dev --example', 'dev --listen 8471 --data-dir state').action(
     ({ example = false, ...flags }: GivenSettings & { readonly example?: boolean }) =>
       // A terminal that closes sends SIGHUP, and must take the tasks with it.

@@ -5,9 +5,11 @@ import { show } from '../../common/output.js';
 import { awaitedText } from '../awaiting-text.js';
 import { canaryText } from '../canary-text.js';
 import { clientCommand, connect, type ClientOptions } from '../client/connection.js';
+import { volumesOf } from '../client/volumes.js';
 import { amount, fields, section, withExamples } from '../format.js';
 import { failureText, progressText, rolloutText } from '../job-text.js';
 import { firingLines, scheduleFields } from '../schedule-text.js';
+import { volumeStatesText } from '../volume-text.js';
 
 export function addStatusCommand(program: Command): void {
   const status = clientCommand(program, 'status [job]', 'show a job and why it waits, or else the scheduler');
@@ -19,9 +21,10 @@ export function addStatusCommand(program: Command): void {
 async function showJob(name: string, options: ClientOptions): Promise<void> {
   const client = connect(options);
   const [job, why] = await Promise.all([client.call('getJob', { name }), client.call('explainJob', { name })]);
+  const volumes = await volumesOf(client, job);
   const { rollout, startup, lastFailure, finishedAt } = job;
   const servicePorts = Object.entries(job.servicePorts).map(([port, number]) => `${port} ${number}`);
-  show(options, { ...job, why }, () => [
+  show(options, { ...job, why, volumes }, () => [
     ...fields({
       Name: job.name,
       Kind: job.kind,
@@ -35,6 +38,7 @@ async function showJob(name: string, options: ClientOptions): Promise<void> {
       Restarts: job.restarts || undefined,
       'Standing in': job.standIns || undefined,
       'Service ports': servicePorts.join(', ') || undefined,
+      Volumes: volumeStatesText(volumes),
       Version: job.version,
       Secrets: olderSecretsText(job),
       Execution: job.kind === 'batch' && !job.schedule ? job.execution : undefined,
