@@ -1,3 +1,4 @@
+import { failReadiness } from './readiness-story.js';
 import { skewClock } from './schedule-story.js';
 import type { CallFate, SentCall } from './world/link.js';
 import { HANGING } from './world/mesos.js';
@@ -63,6 +64,7 @@ export const FAULTS: ((world: World) => void)[] = [
   freeze,
   skewClock,
   skewClock,
+  failReadiness,
   vanish,
   endSession,
   endSession,

@@ -6,7 +6,15 @@ import type { World } from './world/world.js';
 const KILL_DELAY_MS = 2000;
 
 const taskOf = ({ spec, generation }: VersionRecord) =>
-  JSON.stringify([spec.command, spec.env, spec.healthCheck, spec.container, spec.ports?.[0]?.name, generation]);
+  JSON.stringify([
+    spec.command,
+    spec.env,
+    spec.healthCheck,
+    spec.readiness,
+    spec.container,
+    spec.ports?.[0]?.name,
+    generation,
+  ]);
 
 export function checkRollouts(world: World) {
   const rules = new Rules(world.referee);
@@ -45,7 +53,8 @@ class Rules {
     return [...this.#tasks.values()].filter(({ jobId }) => jobId === id);
   }
 
-  #isReady({ jobId, version, status: { state, health, stop } }: TaskRecord) {
+  #isReady({ jobId, version, status: { state, health, readiness, stop } }: TaskRecord) {
+    if (readiness && readiness.state !== 'passing') return false;
     return state === 'running' && !stop && (health === 'healthy' || !this.#version(jobId, version)!.spec.healthCheck);
   }
 

@@ -4,6 +4,7 @@ import { anyAfterKey, submitFollower } from './dependency-story.js';
 import { DAEMON, DAEMON_ACTIONS } from './daemon-story.js';
 import { GANG_ACTIONS, GANG_NAMES } from './gang-rules.js';
 import { anyPoolKey, POOL_ACTIONS } from './pool-rules.js';
+import { anyReadinessKeys } from './readiness-story.js';
 import { anyReservationsKey } from './reservation-story.js';
 import { SCHEDULE_ACTIONS } from './schedule-story.js';
 import { SECRET_ACTIONS } from './secret-rules.js';
@@ -49,6 +50,7 @@ function submitService(commands: Commands, world: World) {
     ...(chance.happens(0.2) && {
       container: { type: 'mesos', volumes: [{ hostPath: '/srv/data', containerPath: 'data', mode: 'rw' }] },
     }),
+    ...anyReadinessKeys(world, port),
     backoff: { initial: chance.oneOf(['1s', '8s']), max: '10s' },
     replaceUnreachableAfter: chance.oneOf(['2s', '30s', 'never']),
     ...(chance.happens(0.5) && { healthCheck: { http: { port, path: '/' }, delay: '1s', interval: '1s' } }),

@@ -74,6 +74,11 @@ export class Mesos {
     return this.#started.size;
   }
 
+  /** Of a task that has reached an agent. */
+  infoOf(taskId: string) {
+    return this.#started.get(taskId)?.info;
+  }
+
   /** What really runs, whatever the master has heard. A pod is listed as its main task. */
   runningTasks() {
     const live = this.#model.tasks().filter(({ isLive, taskId }) => isLive && parseMemberId(taskId).member === 0);

@@ -170,6 +170,7 @@ export class Referee {
       this.require(!left, `${hostname} counts as drained while ${left?.taskId} may run`);
     }
     if (views.overview().frameworkId === undefined) return () => {};
+    this.#world.readiness.checkEndpoints(views);
     const atMs = this.#world.time.nowMs;
     const blind = views.endpoints().flatMap(({ job, ports, endpoints }) => {
       for (const { taskId, ports: own } of endpoints) {
@@ -190,9 +191,10 @@ export class Referee {
     for (const { taskId } of this.#byJob.get(jobId) ?? []) {
       const stored = this.#storedTask(taskId);
       if (!stored || stored.status.ended) continue;
-      const { mesosState, reached, health, stop, sinceMs } = stored.status;
+      const { mesosState, reached, health, readiness, stop, sinceMs } = stored.status;
       const isChecked = this.#world.store.database.versions.get(`${jobId}/${stored.version}`)?.spec.healthCheck;
       const wasReady = reached === 'running' && !stop && (health === 'healthy' || !isChecked);
+      if (readiness && readiness.state !== 'passing') continue;
       if (!wasReady || !isOutOfReach(mesosState) || sinceMs >= atMs) continue;
       this.require(
         endpoints.some((endpoint) => endpoint.taskId === taskId),
@@ -211,6 +213,7 @@ export class Referee {
     if (event.type !== 'update' || !event.update.state) return;
     const { taskId, state, uuid, message } = event.update;
     this.#updateCount++;
+    this.#world.readiness.noteUpdate(event.update);
     this.require(state !== 'TASK_ERROR', `The master refused ${taskId}: ${message}`);
     if (uuid) this.#updatesByUuid.set(uuid, event.update);
     const task = this.#launched.get(taskId);
@@ -230,6 +233,7 @@ export class Referee {
     // A scenario may inject an update that the master never sent.
     const acknowledged = call.type === 'ACKNOWLEDGE' && this.#updatesByUuid.get(call.uuid!);
     if (acknowledged) this.#checkAck(acknowledged);
+    if (acknowledged) this.#world.readiness.checkAck(acknowledged);
     const isEarly =
       call.type === 'KILL' && isKilledBeforeItsMainTask(call.taskIds[0], this.#world.store.database.tasks);
     this.require(!isEarly, `The sidecar ${call.taskIds[0]} was killed before its main task`);

@@ -44,6 +44,7 @@ export class Scheduler {
         getTasks: () => ask(() => world.mesos.getTasks()),
       },
       builder: builderIn(world, clock, () => this.engine.views!),
+      prober: world.readiness.proberIn(clock),
       ownUrl: url,
       settings: { ...DEFAULT_ENGINE_SETTINGS, ...world.settings },
       observer: {

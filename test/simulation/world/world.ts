@@ -4,6 +4,7 @@ import { asFile, validateJob } from '@paceline/jobspec';
 import { runSlices, type Commands, type Notice, type SubmitRequest, type Views } from '@paceline/planner';
 import type { Network, SentCall } from './link.js';
 import { Mesos, type AgentPlan } from './mesos.js';
+import { Readiness } from './readiness.js';
 import { Referee } from './referee.js';
 import { Scheduler } from './scheduler.js';
 import { StoreServer } from './store.js';
@@ -26,6 +27,7 @@ export interface WorldOptions {
 export class World {
   readonly time = new Time();
   readonly referee: Referee = new Referee(this);
+  readonly readiness: Readiness = new Readiness(this);
   readonly chance: Random;
   readonly mesos: Mesos;
   readonly store: StoreServer;

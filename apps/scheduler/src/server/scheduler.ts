@@ -23,6 +23,7 @@ import { Recording } from './observers/recording.js';
 import { onTakeover } from './observers/takeover.js';
 import { Handover } from './peers/handover.js';
 import { Roster } from './peers/roster.js';
+import { NetworkProber } from './prober.js';
 import { openControlSocket } from './settings/control-socket.js';
 import { loadSettings, type Invocation } from './settings/load.js';
 import { Reloader } from './settings/reloader.js';
@@ -80,6 +81,7 @@ async function assemble(invocation: Invocation, command: 'serve' | 'dev', cleanu
     master: mesos.master,
     operator: mesos.operator,
     builder,
+    prober: new NetworkProber(),
     ownUrl: listener.advertisedUrl,
     settings: engineSettings,
     observer: observers,
