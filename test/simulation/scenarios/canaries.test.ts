@@ -100,6 +100,29 @@ describe('an update with canaries', () => {
     await expectAfterAWhile(world, 'bbbb', 'running');
   });
 
+  test('of a daemon changes its agents only once it is promoted', async () => {
+    const world = await World.start({ agents: 4 });
+    const on = (hosts: string) => ({
+      kind: 'daemon',
+      instances: undefined,
+      constraints: [['hostname', 'LIKE', hosts]],
+    });
+    const placed = () =>
+      tasks(world)
+        .map(({ hostname, env }) => `${hostname} ${env.RELEASE}`)
+        .sort();
+    await world.submit(release('a', {}, on('host-[012]')));
+    await world.run(30_000);
+    await world.submit(release('b', {}, on('host-[23]')));
+    await world.run(30_000);
+    crash(world, tasks(world).find(({ hostname }) => hostname === 'host-0')!.instance);
+    await world.run(30_000);
+    expect(placed()).toEqual(['host-0 a', 'host-1 a', 'host-2 b']);
+    await promote(world);
+    await world.run(60_000);
+    expect(placed()).toEqual(['host-2 b', 'host-3 b']);
+  });
+
   test('is told by plan, why and the endpoints', async () => {
     const world = await withCanaries();
     expect(world.plan(jobWith(release('c', { canary: 2 }))).summary).toContain('2 instances go first, as canaries');
@@ -128,6 +151,22 @@ describe('until the promotion', () => {
     await scale(world, 6);
     await expectAfterAWhile(world, 'baaaaa');
     expect(tasks(world).map((task) => task.hostname)).not.toContain(hostname);
+  });
+
+  test('an instance that is preempted keeps its version, and counts as no failure', async () => {
+    const fields = { preemptible: true, disruption: { maxUnavailable: 4 } };
+    const options = { agents: [{ resources: 'cpus:5;mem:4096' }], settings: { preemption: 'priority' as const } };
+    const world = await withCanaries({ maxFailures: 1 }, fields, options);
+    await world.submit({
+      name: 'rush',
+      kind: 'batch',
+      priority: 9,
+      resources: { cpus: 5, mem: 64 },
+      command: 'sleep 100',
+    });
+    await world.until(() => releases(world) === '');
+    await world.run(120_000);
+    await expectAfterAWhile(world, 'baaa');
   });
 
   test('a canary that was scaled away returns at the old version', async () => {

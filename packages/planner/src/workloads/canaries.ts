@@ -4,7 +4,10 @@ import { countCanaries } from '@paceline/jobspec';
 import type { Job } from '../jobs/job.js';
 import { intersectRanges, rangesOf, subtractRanges } from '../jobs/ranges.js';
 import type { Version } from '../jobs/version.js';
+import { ConstraintCounts } from '../placement/constraints/counts.js';
+import { agentOfInstance } from '../placement/own-agents.js';
 import type { CanaryRecord, HeldBack, JobRecord } from '../records/stored.js';
+import { isAllowedOn } from './daemon-agents.js';
 import { aroundCanaries, heldBackBesideCanaries } from './held-back.js';
 import type { WorkloadNeeds } from './needs.js';
 import { availableVersions } from './results.js';
@@ -57,24 +60,29 @@ export function beginCanaries(needs: WorkloadNeeds, job: Job, old: JobRecord, be
 
 /**
  * The lowest instances that the update changes, or has changed if they are in `tried`, since no other would try it.
- * A daemon's instance cannot go elsewhere, so one that does not serve is chosen only if none does.
+ * A daemon's instance cannot go elsewhere, so the new version must allow its agent, and it must serve if any does.
  */
 function choose(
-  { replacements }: WorkloadNeeds,
+  needs: WorkloadNeeds,
   job: Job,
   kept: readonly HeldBack[],
   count: number,
   among: readonly Range[],
   tried: readonly Range[] = [],
 ): readonly Range[] {
-  const serving = job.roster ? intersectRanges(among, replacements.of(job).available.toRanges()) : [];
+  const serving = job.roster ? intersectRanges(among, needs.replacements.of(job).available.toRanges()) : [];
   const isChanged = (number: number): boolean =>
     rangesContain(tried, number) ||
     kept.some(({ version, instances }) => rangesContain(instances, number) && job.isOld(version, number));
+  const ask = { job, template: job.target.common, constraints: new ConstraintCounts(job.target) };
+  const isAllowed = (number: number): boolean => {
+    const agent = job.roster && agentOfInstance(job, number, needs.placement);
+    return !agent || isAllowedOn(needs, ask, agent);
+  };
   const chosen: number[] = [];
   for (const [begin, end] of serving.length > 0 ? serving : among)
     for (let number = begin; number <= end && chosen.length < count; number++)
-      if (isChanged(number)) chosen.push(number);
+      if (isChanged(number) && isAllowed(number)) chosen.push(number);
   return rangesOf(chosen);
 }
 

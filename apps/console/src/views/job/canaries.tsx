@@ -19,7 +19,7 @@ export function Canaries({ job: { canary, version } }: { job: JobView }): VNode 
       <Meter used={available} capacity={count} format={number} what="available" />
       <Facts
         of={{
-          Instances: listed.join(', ') + (instances.length > listed.length ? ', …' : ''),
+          'Instance numbers': listed.join(', ') + (instances.length > listed.length ? ', …' : ''),
           Version: version,
           Promotion: autoPromoteAt === undefined ? byHand : `by itself in ${timeUntil(autoPromoteAt)}`,
         }}
