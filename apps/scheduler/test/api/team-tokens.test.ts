@@ -205,6 +205,16 @@ describe('what a pool allows', () => {
     expect((await post('stop')).status).toBe(200);
   });
 
+  it("lets a team replace an admin's job by canary, but start no more of the old version", async () => {
+    const update = { minReady: '0s', canary: 1 };
+    await admin.submit(job('tried', { user: 'root', instances: 2, update }));
+    await untilAvailable('tried');
+    expect(await refusalOf(put(eng, job('tried', { instances: 50, update })))).toContain('unfinished update');
+    await eng.submit(job('tried', { instances: 2, update }));
+    await admin.untilJob('tried', ({ status }) => status === 'canary');
+    expect((await eng.request('POST', '/v1/jobs/tried/promote')).status).toBe(200);
+  });
+
   it("keeps a failing update from starting an admin's job again", async () => {
     await admin.submit(job('halted', { user: 'root', instances: 1, update: { minReady: '0s' } }));
     await untilAvailable('halted');

@@ -19,7 +19,7 @@ import type { Admission, AgentFilter, OfferFilter, Order, Scorer } from './stage
 export const byPriority: Order = ({ job }) => 0 - job.policy.priority;
 /** The job that holds the least goes first, and a rollout gets back the places that it frees. */
 export const byShare: Order = ({ job }, { tasks }) =>
-  job.record.rollout?.state === 'rolling' ? -1 : tasks.of(job).shareMilli;
+  job.record.rollout?.state === 'rolling' && !job.awaitsPromotion ? -1 : tasks.of(job).shareMilli;
 export const byAge: Order = ({ ticket }) => ticket;
 
 export const mayLaunch: Admission = ({ job }, { controls }) => controls.mayLaunch(job.record);

@@ -7,7 +7,7 @@ import type { Task } from '../tasks/task.js';
 import type { WorkloadNeeds } from './needs.js';
 
 /** Whether its constraints and its role allow the agent. One that is merely too small is allowed, and has no room. */
-function isAllowedOn({ placement }: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
+export function isAllowedOn({ placement }: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
   if ([isInRegion, meetsFixedConstraints].some((filter) => filter.count(ask, agent, placement) === 0)) return false;
   const { isCapacityKnown, holdings } = agent.info;
   if (!isCapacityKnown) return true;
@@ -37,6 +37,16 @@ export function askOfNewest({ placement }: WorkloadNeeds, job: Job): Ask {
   return { job, template: job.target.common, constraints: placement.work.constraintsOf(job) };
 }
 
+/** Until a promotion, the version that the other instances keep says which agents get an instance. */
+export function askInForce(needs: WorkloadNeeds, job: Job, agentId: string): Ask {
+  const number = job.roster?.numberOn(agentId);
+  const hasInstance = number !== undefined && job.isOpen(number);
+  const kept = job.canary && (hasInstance ? job.versionFor(number) : job.heldBackVersions[0]);
+  if (!kept || kept === job.target) return askOfNewest(needs, job);
+  const template = kept.heldBackTemplateFor(number ?? 0);
+  return { job, template, constraints: needs.placement.work.constraintsOf(job).of(template) };
+}
+
 /** Whether a new version excludes the agent, whose instance stays until the rollout has ended its old task. */
 export function isLeaving(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
   const { job } = ask;
@@ -45,7 +55,6 @@ export function isLeaving(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean
   return !agent.isDraining && tasksOfDaemonOn(needs, job, agent).some(isOld) && !isAllowedOn(needs, ask, agent);
 }
 
-/** `ask` is for the daemon's newest version. */
 export function needsInstanceOn(needs: WorkloadNeeds, ask: Ask, agent: Agent): boolean {
   const own = tasksOfDaemonOn(needs, ask.job, agent);
   // An agent that the master does not list may well run its task still.

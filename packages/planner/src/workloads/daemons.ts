@@ -6,7 +6,7 @@ import { rangesOf } from '../jobs/ranges.js';
 import type { Roster } from '../jobs/roster.js';
 import type { Version } from '../jobs/version.js';
 import { required } from '../records/assert.js';
-import { askOfNewest, isLeaving, needsInstanceOn, tasksOfDaemonOn } from './daemon-agents.js';
+import { askInForce, isLeaving, needsInstanceOn, tasksOfDaemonOn } from './daemon-agents.js';
 import { reviewRoom } from './daemon-room.js';
 import { withAdded } from './held-back.js';
 import { reconcileInstance } from './instances.js';
@@ -23,6 +23,7 @@ type Needs = WorkloadNeeds & { readonly sweeps: Sweeps };
 class Following {
   /** The version by which every agent has been looked at. */
   version: Version | undefined = undefined;
+  hadCanaries = false;
   /** The ids of agents to look at now, and of those to look at in the next check, since no event would tell. */
   readonly stale = new Set<string>();
   readonly watched = new Set<string>();
@@ -82,10 +83,11 @@ export class Daemons {
     const following = this.#all.get(job) ?? new Following();
     this.#all.set(job, following);
     const { stale } = following;
-    if (following.version !== job.target) {
+    if (following.version !== job.target || following.hadCanaries !== !!job.canary) {
       for (const agentId of placement.cluster.agents.keys()) stale.add(agentId);
       for (const { agentId } of roster.records()) stale.add(agentId);
       following.version = job.target;
+      following.hadCanaries = !!job.canary;
     }
     for (const { agentId, instance } of controls.isHeld ? tasks.of(job).ofUnknownVersion : [])
       if (!job.isOpen(instance)) stale.add(agentId);
@@ -118,7 +120,7 @@ export class Daemons {
     const { context, controls, jobs, tasks, placement } = this.#needs;
     const { nowMs } = context;
     const agent = placement.cluster.agents.get(agentId);
-    const ask = askOfNewest(this.#needs, job);
+    const ask = askInForce(this.#needs, job, agentId);
     const leaves = agent !== undefined && isLeaving(this.#needs, ask, agent);
     const isNeeded = agent !== undefined && (leaves || needsInstanceOn(this.#needs, ask, agent));
     if (isNeeded && roster.numberOn(agentId) === undefined) this.#number(job, roster, agent);

@@ -1,5 +1,5 @@
 // Whether a team may make a change to a job. A command and its plan ask the same questions.
-import { policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
+import { countCanaries, policyOf, type JobFile, type JobSpec } from '@paceline/jobspec';
 import type { Views } from '@paceline/planner';
 import type { Caller } from '../tokens.js';
 import { faultsOf, listText, rolesToChooseFrom, type TaskDefaults } from './pool-bounds.js';
@@ -49,7 +49,9 @@ export class TeamChecks {
     const reach = this.#views.reachOf(name);
     if (!reach) return;
     const { spec, isStopped, earlier, fallback } = reach;
-    if (isStopped || instances > spec.instances) this.#checkEarlier(earlier);
+    // Beside canaries, the instances that a file starts have the job's present version.
+    const kept = countCanaries(file, 1) > 0 ? [...earlier, spec] : earlier;
+    if (isStopped || instances > spec.instances) this.#checkEarlier(kept);
     if (fallback && policyOf({ instances, ...file }).update.autoRollback) {
       const subject = `The version that ${name} returns to if this update fails`;
       const remedy = 'Set update.autoRollback to false for this update.';
@@ -65,6 +67,12 @@ export class TeamChecks {
     if (!reach) return;
     this.#checkBounds(reach.spec, `Job ${name}`);
     this.#checkEarlier(reach.earlier);
+  }
+
+  /** A promotion launches only the newest version. */
+  checkPromotion(name: string): void {
+    const reach = this.#views.reachOf(name);
+    if (reach) this.#checkBounds(reach.spec, `Job ${name}`);
   }
 
   /** Deleting a template deletes its children. */

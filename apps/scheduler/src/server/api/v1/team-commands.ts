@@ -35,7 +35,11 @@ export function teamCommands(commands: Commands, caller: Caller, checks: TeamChe
       ),
     start: (name, request) => commands.start(name, launching(name, request)),
     restart: (name, request) => commands.restart(name, launching(name, request)),
-    promote: (name, request) => commands.promote(name, launching(name, request)),
+    promote: (name, request) =>
+      commands.promote(
+        name,
+        own(name, request, () => checks.checkPromotion(name)),
+      ),
     trigger: (name, request) => commands.trigger(name, launching(name, request)),
     stop: (name, request) => commands.stop(name, own(name, request)),
     kill: (name, request) => commands.kill(name, own(name, request)),
