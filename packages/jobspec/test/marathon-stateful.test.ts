@@ -118,6 +118,17 @@ describe('a pod', () => {
     expect(converted(pod({ endpoints })).ports![0]!.env).toEqual(['ENDPOINT_WEB_UI', 'EP_HOST_WEB_UI']);
   });
 
+  it("runs a container as its own user, or else as the pod's", () => {
+    const usersOf = (side) => {
+      const { user, sidecars } = converted(pod({ user: 'a' }, side, { user: 'pod' }));
+      return [user, sidecars![0]!.user];
+    };
+    expect([usersOf({}), usersOf({ user: 'b' })]).toEqual([
+      ['a', 'pod'],
+      ['a', 'b'],
+    ]);
+  });
+
   it('keeps secrets in variables, files and the login for an image', () => {
     const side = { ...mount('key'), image: { kind: 'DOCKER', id: 'log', pullConfig: { secret: 's' } } };
     const fields = { secrets: { s: { source: '/db' } }, volumes: [{ name: 'v', secret: 's' }] };

@@ -26,3 +26,23 @@ test.each([
   await world.until(() => world.mesos.startedCount >= tasks);
   expect(world.mesos.startedCount).toBe(tasks);
 });
+
+test("Marathon's pod launches on a persistent volume that both of its containers mount", async () => {
+  const containers = ['db', 'backup'].map((name) => ({
+    name,
+    resources: { cpus: 0.1, mem: 32 },
+    exec: { command: { shell: command } },
+    endpoints: [{ name, hostPort: 0 }],
+    volumeMounts: [{ name: 'data', mountPath: `${name}-data` }],
+  }));
+  const pod = { id: '/db', containers, volumes: [{ name: 'data', persistent: { size: 10 } }] };
+  const world = await World.start({ agents: [{}], settings: { roles: ['stateful'] } });
+  await world.submit(convertJobs(JSON.stringify(pod))[0]!.job!);
+  await world.until(() => world.mesos.startedCount >= 2);
+  const [group] = world
+    .sent('ACCEPT')
+    .flatMap(({ operations }) => operations.flatMap((each) => each.launch_group ?? []));
+  expect(group!.task_group.tasks![1]!.container!.volumes).toMatchObject([
+    { container_path: 'backup-data', source: { sandbox_path: { path: 'db-data' } } },
+  ]);
+});

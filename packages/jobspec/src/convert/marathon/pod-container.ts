@@ -17,6 +17,7 @@ import type { SecretFinder } from './secrets.js';
 export interface PodContext {
   readonly pod: Fields;
   readonly identity: Identity;
+  readonly user: string | undefined;
   readonly findSecret: SecretFinder;
   /** Of all containers. */
   readonly ports: readonly JobPort[];
@@ -50,7 +51,7 @@ export function convertPodContainer(
     resources,
     resourceLimits: convertResourceLimits(container, resources),
     ...convertExec(container, image.image !== undefined, mounted?.dirs ?? []),
-    user: container.text('user') ?? context.pod.text('user'),
+    user: container.text('user') ?? context.user,
     uris: unlessEmpty(container.maps('artifacts').map(convertArtifact)),
     env,
     launchEnv,

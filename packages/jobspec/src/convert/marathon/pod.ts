@@ -29,6 +29,7 @@ export function convertPod(pod: Fields, identity: Identity, isDcos: boolean): Jo
   const context = {
     pod,
     identity,
+    user: pod.text('user'),
     findSecret,
     ports: endpoints.flat().map(({ port }) => port),
     portVariables: Object.fromEntries(endpoints.flat().flatMap(({ variables }) => variables)),
