@@ -10,7 +10,7 @@ const check = createRequire(import.meta.url).resolve('@paceline/mesos-kit/check'
 test.concurrent.for([
   { suite: '.', count: 68 },
   { suite: 'workloads', count: 36 },
-  { suite: 'edges', count: 22 },
+  { suite: 'edges', count: 29 },
 ])(
   'all $count scenarios of the suite $suite get the answers of real Mesos',
   { timeout: 240_000 },

@@ -39,9 +39,8 @@ export class RealRuntime implements Runtime {
     return hasUser(name);
   }
 
-  startParent({ agent, frameworkId, executorId, volumes }: Container): ParentContainer {
+  startParent({ agent, frameworkId, executorId }: Container): ParentContainer {
     const parent = this.sandboxes.createParent(agent.id, frameworkId, executorId);
-    linkVolumes(volumes, parent.folder);
     return { prepare: (launch) => this.prepare(launch, parent), end: () => this.sandboxes.end(parent) };
   }
 
@@ -67,7 +66,7 @@ export class RealRuntime implements Runtime {
     const cwd = sandbox.folder;
     writeSecretFiles(cwd, secrets.files);
     linkVolumes(launch.volumes, cwd);
-    if (parent) linkParentVolumes(cwd, parent.folder, info);
+    if (parent) linkParentVolumes(cwd, parent.folder, launch);
     const env = {
       PATH: process.env.PATH,
       HOME: cwd,

@@ -1,8 +1,9 @@
 // What a task finds in its sandbox when it starts. Like an agent without bind mounts, this makes links.
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { v1 } from '@paceline/mesos/codec';
-import type { TaskInfo } from '../wire/messages.js';
+import type { Launch } from '../tasks/runtime.js';
+import { linkVolumes } from './volume-folders.js';
 
 const { PARENT } = v1.Volume.Source.SandboxPath.Type;
 
@@ -18,8 +19,14 @@ export function writeSecretFiles(folder: string, files: ReadonlyMap<string, Buff
 }
 
 /** Links each PARENT volume of a member to its folder in the executor's sandbox. Throws if a path is outside. */
-export function linkParentVolumes(folder: string, parentFolder: string, { container }: TaskInfo): void {
-  for (const { container_path, source } of container?.volumes ?? []) {
+export function linkParentVolumes(folder: string, parentFolder: string, { info, parentVolumes = [] }: Launch): void {
+  for (const volume of parentVolumes) {
+    // An earlier member may have left a link of this name.
+    const target = join(parentFolder, volume.path);
+    if (lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) unlinkSync(target);
+    linkVolumes([volume], parentFolder);
+  }
+  for (const { container_path, source } of info.container?.volumes ?? []) {
     if (source?.sandbox_path?.type !== PARENT) continue;
     const { path } = source.sandbox_path;
     const outside = [path, container_path].find(leavesSandbox);

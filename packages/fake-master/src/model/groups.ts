@@ -36,7 +36,7 @@ function startExecutor(
   executor: Executor,
   tasks: readonly Task[],
 ): DefaultExecutor | undefined {
-  const { id, framework, resources } = executor;
+  const { id, framework } = executor;
   // An executor that has exited keeps its id until the ends of its tasks are acknowledged.
   const holdsId = ({ executor: other }: Task): boolean =>
     other !== executor && other?.id === id && other.framework === framework;
@@ -45,9 +45,8 @@ function startExecutor(
     return undefined;
   }
   if (tasks.filter((task) => isRefusedByAgent(cluster, task, undefined)).length > 0) return undefined;
-  const volumes = volumeFoldersOf(cluster, agent, resources);
   return new DefaultExecutor(
-    cluster.runtime.startParent({ agent, frameworkId: framework.id, executorId: id, volumes }),
+    cluster.runtime.startParent({ agent, frameworkId: framework.id, executorId: id }),
     framework.can(Capability.TASK_KILLING_STATE),
     () => endExecutor(cluster, agent, executor, { signal: 'SIGABRT' }),
   );
@@ -65,7 +64,7 @@ function memberLaunchOf(cluster: Cluster, task: Task, executor: Executor, builtI
       if (isTerminal(state)) exitIfIdle(cluster, task.agent, executor);
     },
   };
-  return { info, around, program: programOf(cluster, task, info, builtIn) };
+  return { info, around, program: programOf(cluster, task, info, executor, builtIn) };
 }
 
 /** An agent without the isolators ignores a member's volumes. */
@@ -73,7 +72,13 @@ function asIsolated({ hasVolumeIsolators }: Cluster, info: TaskInfo): TaskInfo {
   return hasVolumeIsolators || !info.container ? info : { ...info, container: { ...info.container, volumes: [] } };
 }
 
-function programOf(cluster: Cluster, task: Task, info: TaskInfo, { container }: DefaultExecutor): Program {
+function programOf(
+  cluster: Cluster,
+  task: Task,
+  info: TaskInfo,
+  executor: Executor,
+  { container }: DefaultExecutor,
+): Program {
   const { command } = info;
   if (task.agent.isBroken) return unlaunchable('the agent is broken');
   if (!command) return doomed(cluster, { code: 1 });
@@ -84,7 +89,10 @@ function programOf(cluster: Cluster, task: Task, info: TaskInfo, { container }: 
   const secrets = resolveSecrets(info, command, cluster.secrets);
   if (typeof secrets === 'string') return unlaunchable(secrets);
   if (overflowsArgument(secrets, true)) return doomed(cluster, KILLED);
-  return container.prepare(launchOf(cluster, task, info, command, secrets));
+  const { volumes = [], ...launch } = launchOf(cluster, task, info, command, secrets);
+  const parentVolumes = [...(volumeFoldersOf(cluster, task.agent, executor.resources) ?? []), ...volumes];
+  // A member's persistent volumes are in its executor's sandbox, and it takes the isolator to bring them into its own.
+  return container.prepare({ ...launch, parentVolumes, volumes: cluster.hasVolumeIsolators ? volumes : undefined });
 }
 
 function unlaunchable(cause: string): Program {

@@ -11,8 +11,6 @@ export interface Container {
   readonly frameworkId: string;
   readonly executorId: string;
   readonly agent: { readonly id: string; readonly hostname: string; readonly ip: string; readonly port: number };
-  /** The persistent volumes that its sandbox gets, where tasks really run. */
-  readonly volumes?: readonly VolumeLink[] | undefined;
 }
 
 export interface Launch extends Container {
@@ -21,6 +19,10 @@ export interface Launch extends Container {
   /** The task's, or its custom executor's. */
   readonly command: CommandInfo | undefined;
   readonly secrets: TaskSecrets;
+  /** The persistent volumes that its sandbox gets, where tasks really run. */
+  readonly volumes?: readonly VolumeLink[] | undefined;
+  /** For a member: those that its executor's sandbox gets. */
+  readonly parentVolumes?: readonly VolumeLink[] | undefined;
 }
 
 export interface Probe {

@@ -1,18 +1,19 @@
-// The edges of task groups, checks and secrets, on the cluster of the main kit. expected.json holds the answers of Apache Mesos.
+// The edges of task groups, checks, secrets, adoption and maintenance, on the cluster of the main kit. expected.json holds the answers of Apache Mesos.
 import { scalar, sleep, task } from '../framework.mjs';
-import { QUIET_MS, describe, running } from '../scenarios.mjs';
+import { AWARE, NOW, QUIET_MS, describe, running } from '../scenarios.mjs';
 import {
   OWNER, accept, checkSays, commandCheck, describeCheck, each, executor, executorExit, followAll, group, healthCheck, id,
   inGroup, kill, readFile, reconciled, secret, whole, withEnv, withTask,
+  CPUS, MARATHON, MEM, VOLUME, describeInverse, inMaintenance, inverseOffer, listedTasks, rescinded, schedule, windowOf, withVolume,
 } from '../workloads/scenarios.mjs';
 
 const KIB = 1024;
 const REFERENCE = { name: 'TOKEN', type: 'SECRET', secret: { type: 'REFERENCE', reference: { name: '/team/db' } } };
 const secrets = (...sizes) => sizes.map((kib, index) => secret(`S${index}`, 'x'.repeat(kib * KIB)));
 const story = async (framework, names) => [await followAll(framework, names), await executorExit(framework)];
-const withVolume = (volume) => ({ container: { type: 'MESOS', volumes: [{ container_path: 'shared', mode: 'RW', ...volume }] } });
-const PARENT = withVolume({ source: { type: 'SANDBOX_PATH', sandbox_path: { type: 'PARENT', path: 'shared' } } });
-const SECRET_FILE = withVolume({ source: { type: 'SECRET', secret: secrets(1)[0].secret } });
+const mounting = (volume) => ({ container: { type: 'MESOS', volumes: [{ container_path: 'shared', mode: 'RW', ...volume }] } });
+const PARENT = mounting({ source: { type: 'SANDBOX_PATH', sandbox_path: { type: 'PARENT', path: 'shared' } } });
+const SECRET_FILE = mounting({ source: { type: 'SECRET', secret: secrets(1)[0].secret } });
 const ownCgroups = { type: 'MESOS', linux_info: { share_cgroups: false } };
 
 /** Launches the members as a group on the executor `name`, in an offer of this many cpus. */
@@ -28,7 +29,7 @@ export const scenarios = {
     const framework = await join(OWNER);
     return each({ 40: [40], 44: [44], '22+22': [22, 22], 64: [64], 200: [200] }, async (sizes, name) => {
       const offer = await whole(framework);
-      await framework.launch(offer, [task(offer, `t${name}`, 'true', { command: withEnv('true', ...secrets(...sizes)) })], { refuse_seconds: 0 });
+      await framework.launch(offer, [task(offer, `t${name}`, 'true', { command: withEnv('true', ...secrets(...sizes)) })], NOW);
       return (await framework.follow(`t${name}`)).map(describe);
     });
   },
@@ -118,9 +119,9 @@ export const scenarios = {
     (_framework, until) => until((status) => status.reason)),
   'without its isolator, a volume fails a command task': async ({ join }) => {
     const framework = await join(OWNER);
-    return each({ parent: PARENT, secret: SECRET_FILE, host: withVolume({ host_path: '/tmp' }) }, async (more, name) => {
+    return each({ parent: PARENT, secret: SECRET_FILE, host: mounting({ host_path: '/tmp' }) }, async (more, name) => {
       const offer = await whole(framework);
-      await framework.launch(offer, [task(offer, name, 'true', more)], { refuse_seconds: 0 });
+      await framework.launch(offer, [task(offer, name, 'true', more)], NOW);
       return (await framework.follow(name)).map(describe);
     });
   },
@@ -131,5 +132,64 @@ export const scenarios = {
     await kill(framework, 'pod');
     await framework.call('KILL', { task_id: id('pod'), kill_policy: { grace_period: { nanoseconds: 0 } } });
     return [(await framework.follow('pod', undefined, QUIET_MS)).map(describe), (await framework.follow('pod')).map(describe)];
+  }),
+  "a member's persistent volume is in its executor's sandbox": withVolume(async (framework) => {
+    await launchGroup(framework, 'pod', { pod: ['test ! -e data && test -d ../../data', { resources: [CPUS, MEM, VOLUME] }] });
+    return story(framework, ['pod']);
+  }),
+
+  // Adoption and maintenance
+  'an adopted group keeps the capabilities that its executor started with': inGroup({ pod: 'sleep 60' }, async (first, names, _offer, { join }) => {
+    await followAll(first, names, running);
+    const second = await join({ ...OWNER, id: first.id, principal: 'marathon' });
+    await launchGroup(second, 'new', { new: 'sleep 60' }, 5.4);
+    await second.follow('new', running);
+    await Promise.all([kill(second, 'pod'), kill(second, 'new')]);
+    return followAll(second, ['pod', 'new']);
+  }, MARATHON),
+  'resubscribing in another role keeps the tasks of the old one': async ({ join, master }) => {
+    const first = await join(MARATHON);
+    const offer = await first.offer();
+    await first.launch(offer, [task(offer, 't', 'sleep 60')], NOW);
+    await first.follow('t', running);
+    const second = await join({ ...OWNER, id: first.id, principal: 'marathon', roles: ['dev'] });
+    const roles = (await listedTasks(master, second)).map(({ resources }) => resources[0].allocation_info.role);
+    return [(await second.offer()).allocation_info.role, roles, describe(await reconciled(second, 't'))];
+  },
+  'a schedule for another machine rescinds offers, and gives them no window': async ({ join, master }) => {
+    const framework = await join(OWNER);
+    await whole(framework);
+    await schedule(master, 1, { hostname: 'elsewhere', ip: '127.0.0.2' });
+    const seen = [(await framework.next('RESCIND', QUIET_MS))?.type, windowOf(await framework.offer()), describeInverse(await inverseOffer(framework, QUIET_MS))];
+    await schedule(master);
+    return seen;
+  },
+  'a framework with only an offer gets an inverse offer, and the window can move': async ({ join, master }) => {
+    const framework = await join(OWNER);
+    await whole(framework);
+    return each({ first: 1, moved: 2, emptied: undefined }, async (hour) => {
+      await schedule(master, hour);
+      return [windowOf(await framework.offer()), describeInverse(await inverseOffer(framework, QUIET_MS))];
+    });
+  },
+  'a declined inverse offer comes again after its filter, a REVIVE or a new subscription': inMaintenance(async (framework, master) => {
+    const decline = (inverse, refuse_seconds) => framework.call('DECLINE_INVERSE_OFFERS', { inverse_offer_ids: [inverse.id], filters: { refuse_seconds } });
+    await schedule(master, 1);
+    await decline(await inverseOffer(framework), 0.2);
+    const expired = await inverseOffer(framework, 2000);
+    await decline(expired, 600);
+    await framework.call('REVIVE');
+    const revived = await inverseOffer(framework, QUIET_MS);
+    await framework.subscribe({ ...AWARE, id: framework.id });
+    return [expired, revived, await inverseOffer(framework, QUIET_MS)].map(describeInverse);
+  }),
+  'a task that ends leaves its inverse offer open': inMaintenance(async (framework, master) => {
+    await schedule(master, 1);
+    const inverse = await inverseOffer(framework);
+    await kill(framework, 't');
+    await framework.follow('t');
+    const ended = await rescinded(framework, inverse, QUIET_MS);
+    await schedule(master, 2);
+    return [ended, await rescinded(framework, inverse, QUIET_MS), describeInverse(await inverseOffer(framework, QUIET_MS))];
   }),
 };
