@@ -11,12 +11,12 @@ test('a readiness check moves a task in and out of the endpoints, across a failo
     return services.flatMap(({ job, endpoints }) => endpoints.map(() => job));
   };
   writeFileSync(flag, '');
-  await Promise.all([
-    story.run(story.web({ readiness: { command: `test -e '${flag}'`, ...soon } })),
-    story.run(story.web({ name: 'api', healthCheck: false, readiness: { http: { port: 'http' }, ...soon } })),
-  ]);
+  await story.scheduler.submit(
+    story.web({ name: 'api', healthCheck: false, readiness: { http: { port: 'http' }, ...soon } }),
+  );
+  await story.run(story.web({ readiness: { command: `test -e '${flag}'`, ...soon } }));
+  await eventually(serving).toEqual(['api', 'web']);
   const [{ taskId }] = await story.tasks();
-  expect(await serving()).toEqual(['api', 'web']);
 
   rmSync(flag);
   await eventually(serving).toEqual(['api']);

@@ -77,6 +77,22 @@ describe('a check that Mesos runs', () => {
     expect([first(world).health, serving(world)]).toEqual(['healthy', []]);
   });
 
+  test('of a sidecar keeps the whole pod out of the endpoints', async () => {
+    const sidecar = {
+      name: 'proxy',
+      resources: { cpus: 0.1 },
+      command: 'sleep 1000000',
+      readiness: { command: 'true' },
+    };
+    const world = await deployed({ ...CHECKED, sidecars: [sidecar] });
+    world.mesos.faults.setCheck({ taskId: `${first(world).taskId}.1`, result: 'fail' });
+    await world.run(500);
+    await world.crashAndRestart();
+    await world.run(10_000);
+    expect(serving(world)).toEqual([]);
+    expect(world.whyText('web')).toMatch(/last got exit code 1.*proxy/);
+  });
+
   test('restarts minReady at a failure, but not at another passing status', async () => {
     const world = await deployed(CHECKED);
     const { since } = first(world);

@@ -51,6 +51,8 @@ export class Readiness {
     const stored = this.#stored(taskId);
     if (!check || state !== 'TASK_RUNNING' || reason !== 'REASON_TASK_CHECK_STATUS_UPDATED') return;
     if (stored?.status.state !== 'running' || !stored.status.readiness) return;
+    // A pod's readiness is that of all its members together.
+    if (stored.status.members) return;
     // Reconciliation may have brought a later result since.
     const wasStored = store.writes.some(
       (write) =>
