@@ -319,11 +319,22 @@ function randomSource(seed) {
   let removedJobs = 0;
   const jobId = () => 1 + removedJobs + below(2);
   const anyStatus = () =>
-    oneOf(status(), RUNNING, { ...RUNNING, health: 'healthy', sinceMs: below(9) }, succeeded(below(9)), {
-      ...succeeded(),
-      state: 'failed',
-      message: 'exit 1',
-    });
+    oneOf(
+      status(),
+      RUNNING,
+      {
+        ...RUNNING,
+        health: 'healthy',
+        readiness: oneOf(undefined, { state: 'passing' }, { state: 'failing', fault: 'status 503' }),
+        sinceMs: below(9),
+      },
+      succeeded(below(9)),
+      {
+        ...succeeded(),
+        state: 'failed',
+        message: 'exit 1',
+      },
+    );
   const newTasks = () => {
     launched += oneOf(0, 0, 3);
     const runs = runsFrom(launched, oneOf(1, 5, 50, 51, 130));
