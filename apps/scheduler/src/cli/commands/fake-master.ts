@@ -14,6 +14,7 @@ interface Flags {
   readonly offerTimeout?: number;
   readonly heartbeatInterval: number;
   readonly execute?: boolean;
+  readonly volumeIsolators?: boolean;
   readonly seed?: number;
 }
 
@@ -44,6 +45,7 @@ export function addFakeMasterCommand(program: Command): void {
     .addOption(durationOption('--heartbeat-interval', 'how often a subscription gets a heartbeat', '15s'))
     .option('--offer-timeout <duration>', 'rescind offers that are held this long', parseDurationMs)
     .option('--execute', 'really run commands, as you and with no isolation, instead of simulating them')
+    .option('--volume-isolators', 'with --execute, give containers their volumes, which a plain Mesos agent does not')
     .option('--seed <n>', 'repeat the same ids and chances', parseCount)
     .action(run);
   withExamples(
@@ -58,6 +60,7 @@ async function run({ listen, allocationInterval, heartbeatInterval, offerTimeout
   const master = await startFakeMaster({
     ...listen,
     ...rest,
+    volumeIsolators: rest.volumeIsolators ?? !rest.execute,
     allocationIntervalMs: allocationInterval,
     heartbeatIntervalMs: heartbeatInterval,
     offerTimeoutMs: offerTimeout,
