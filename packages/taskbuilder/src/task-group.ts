@@ -51,8 +51,6 @@ export function takeGroupShares(
 export function writeLaunchGroup(out: Writer, pod: TaskSource, offers: PooledOffers, shares: GroupShares): void {
   const { ports = [] } = asOneTask(pod.spec);
   const { sidecars = [], sharedDirs = [] } = pod.spec;
-  // The executor itself mounts a persistent volume in the task that holds it.
-  const besideVolumes = sharedDirs.filter((path) => !offers.scalars.hasVolumeAt(path));
   const executor = executorOf({ ...pod, spec: { ...pod.spec, ports } }, offers, shares);
   const hasOwnCgroups = [pod.spec, ...sidecars].some(
     ({ resourceLimits }) => resourceLimits?.cpus ?? resourceLimits?.mem,
