@@ -1,6 +1,7 @@
 // What a trace keeps of a job. Fields are picked one by one, so that a new field of a job stays out.
 import { isDeepStrictEqual } from 'node:util';
 import { policyOf, taskSpecOf, taskOutlineOf, type JobSpec } from '@paceline/jobspec';
+import { asOneTask } from '@paceline/taskbuilder';
 import type { JobShape } from '@paceline/trace';
 
 export function shapeOf(spec: JobSpec, instances: number, revision: number): JobShape {
@@ -11,8 +12,8 @@ export function shapeOf(spec: JobSpec, instances: number, revision: number): Job
     name: spec.name,
     kind: spec.kind === 'batch' ? 'batch' : 'service',
     instances,
-    resources: taskOutlineOf(spec).resources,
-    ports: spec.ports?.map(({ port = 0 }) => port),
+    resources: asOneTask(taskOutlineOf(spec)).resources,
+    ports: asOneTask(taskOutlineOf(spec)).ports?.map(({ port = 0 }) => port),
     constraints: spec.constraints?.map((parts) => parts.filter((part) => part !== undefined)),
     priority: spec.priority,
     placement: spec.placement,
