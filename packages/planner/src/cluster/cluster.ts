@@ -1,4 +1,11 @@
-import { AgentDirectory, OfferPool, totalResources, type Agent as AgentInfo, type HostEvent } from '@paceline/core';
+import {
+  AgentDirectory,
+  OfferPool,
+  totalResources,
+  type Agent as AgentInfo,
+  type HeldOffer,
+  type HostEvent,
+} from '@paceline/core';
 import type { ReceivedOffer, v1 } from '@paceline/mesos/codec';
 import { required } from '../records/assert.js';
 import type { Context } from '../records/context.js';
@@ -81,14 +88,16 @@ export class Cluster {
     return byValue;
   }
 
-  addOffer(offer: ReceivedOffer): void {
+  addOffer(offer: ReceivedOffer): HeldOffer {
     const { nowMs } = this.#context;
-    const { agentId } = this.pool.add(offer, nowMs);
+    const held = this.pool.add(offer, nowMs);
+    const { agentId } = held;
     const wasKnown = this.#agents.has(agentId);
     const available = this.pool.available(agentId);
     this.directory.noteOffer(offer.message, available);
     if (!wasKnown) this.#noteOffers({ cause: 'offer', agentId, available });
     if (offer.message.unavailability) required(this.#agents.get(agentId), 'an agent').windowHeardAtMs = nowMs;
+    return held;
   }
 
   *syncAgents(

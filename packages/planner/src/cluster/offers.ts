@@ -22,10 +22,10 @@ export class Offers {
     this.#cluster = cluster;
   }
 
-  add(offers: readonly ReceivedOffer[], hasMore: boolean): void {
+  add(offers: readonly ReceivedOffer[], hasMore: boolean): HeldOffer[] {
     this.areArriving = hasMore;
-    for (const offer of offers) this.#cluster.addOffer(offer);
     this.demand.noteOffer(this.#context.nowMs);
+    return offers.map((offer) => this.#cluster.addOffer(offer));
   }
 
   /** The subscription has ended, and its offers with it. */

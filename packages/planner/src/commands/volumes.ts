@@ -1,12 +1,12 @@
 // The one way to have data erased, or to let an instance leave it.
 import type { VolumeView } from '@paceline/api';
+import { parseTaskId } from '@paceline/taskbuilder';
 import type { Owners } from '../events/owners.js';
 import { settle } from '../events/settle.js';
 import { Refusal } from '../records/refusal.js';
 import type { VolumeRecord } from '../records/volumes.js';
 import type { Task } from '../tasks/task.js';
 import { volumeView, volumeWithId } from '../views/volumes.js';
-import { NOTHING } from '../volumes/amounts.js';
 import { usersOf } from '../volumes/users.js';
 
 export interface DestroyRequest {
@@ -23,14 +23,21 @@ export function destroyVolume(owners: Owners, id: string, { forget, checkAllowed
   const users = usersOf(owners, record);
   const user = users.find(({ fate }) => fate === 'live' || !forget);
   if (user) throw inUse(record, user);
+  const stray = [...owners.strays.values()].find(({ taskId }) => {
+    const named = parseTaskId(taskId);
+    return named?.job === record.job && named.instance === record.instance;
+  });
+  if (stray && !forget) {
+    const cause = `The task ${stray.taskId}, which the store does not know, may have the volume ${id}.`;
+    throw new Refusal('volume-in-use', `${cause} Wait until it has been killed.`);
+  }
 
   const volume = volumes.byId.get(id);
   if (forget) {
     doubts.giveUpByForce((task) => users.includes(task));
-    if (volume) volumes.remove(volume);
-    const isThere = record.phase !== 'creating' && owners.cluster.agents.get(record.agentId)?.mode === 'up';
-    if (isThere) volumes.orphans.set(id, { ...record, pool: undefined, reservedMilli: NOTHING, destroy: undefined });
+    if (volume) volumes.disown(volume);
     else volumes.orphans.delete(id);
+    owners.placement.homes.lookForLeftovers(id);
   } else if (!volume) volumes.add({ ...record, destroy: 'asked' });
   else if (!record.destroy) volumes.save(volume, { destroy: 'asked' });
   settle(owners);

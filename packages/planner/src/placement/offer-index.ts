@@ -98,6 +98,10 @@ export class OfferIndex {
     this.fresh.delete(offers);
   }
 
+  dropOn(agent: Agent): void {
+    for (const offers of this.#byAgent.get(agent) ?? []) this.drop(offers);
+  }
+
   /** Call after taking from the room. */
   resize(offers: AgentOffers): void {
     offers.sizes = sizesOfRoom(offers.room);

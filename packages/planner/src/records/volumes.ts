@@ -6,7 +6,7 @@ export type Amounts = Readonly<Record<string, number>>;
 /**
  * One persistent volume. It is stored before anything is reserved, and outlives its job.
  *
- *     creating ─▶ created ─▶ used ──`volume destroy`──▶ asked ─▶ sent ─▶ gone
+ *     creating ─▶ created ─▶ launched ─▶ used ──`volume destroy`──▶ asked ─▶ sent ─▶ gone
  *         └──────────┴─▶ given up for another agent
  */
 export interface VolumeRecord {
@@ -27,8 +27,8 @@ export interface VolumeRecord {
   readonly agentId: string;
   readonly hostname: string;
   readonly createdAtMs?: number | undefined;
-  /** `used` is stored no later than its first task. From then on it may hold data. */
-  readonly phase: 'creating' | 'created' | 'used';
+  /** `launched` is stored no later than its first task, and `used` once a task is known to have reached the agent. */
+  readonly phase: 'creating' | 'created' | 'launched' | 'used';
   /** The most that may be reserved under its label for tasks. It rises before a RESERVE, and falls once Mesos shows less. */
   readonly reservedMilli: Amounts;
   readonly destroy?: 'asked' | 'sent' | undefined;

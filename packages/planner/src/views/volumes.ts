@@ -6,7 +6,8 @@ import { Refusal } from '../records/refusal.js';
 import type { VolumeRecord } from '../records/volumes.js';
 import { usersOf } from '../volumes/users.js';
 import { pageOf } from './paging.js';
-import type { VolumesRequest } from './types.js';
+import type { VolumeCounts, VolumesRequest } from './types.js';
+import { detailOf } from './why-volumes.js';
 
 export function volumeWithId({ volumes }: Owners, id: string): VolumeRecord {
   const record = volumes.byId.get(id)?.record ?? volumes.orphans.get(id);
@@ -33,10 +34,12 @@ function stateOf(
 export function volumeView(owners: Owners, record: VolumeRecord): VolumeView {
   const { id, job, instance, name, pool, role, diskType: type, sizeMiB, agentId, hostname, createdAtMs } = record;
   const [task] = usersOf(owners, record);
+  const volume = owners.volumes.byId.get(id);
   return {
     ...{ id, job, instance, name, state: stateOf(owners, record, task !== undefined) },
     ...{ pool, role, type, sizeMiB, agentId, hostname, taskId: task?.taskId },
     createdAt: createdAtMs === undefined ? undefined : timeText(createdAtMs),
+    detail: volume && detailOf(owners, volume),
   };
 }
 
@@ -47,4 +50,11 @@ export function listVolumes(owners: Owners, request: VolumesRequest): Page<Volum
     (record) => (job ?? record.job) === record.job && record.id.toLowerCase().includes(search.toLowerCase()),
   );
   return pageOf(all.map(({ id }) => id).sort(), request, (id) => volumeView(owners, volumeWithId(owners, id)));
+}
+
+export function countVolumes(owners: Owners): VolumeCounts {
+  const { byId, orphans } = owners.volumes;
+  const byState = { creating: 0, attached: 0, detached: 0, destroying: 0, orphaned: orphans.size };
+  for (const { record } of byId.values()) byState[stateOf(owners, record, usersOf(owners, record).length > 0)]++;
+  return { byState, ...owners.placement.homes.operations.counts };
 }

@@ -9,17 +9,17 @@ export class Volume {
   sentAtMs: number;
   /** No operation is sent for it before this time, since an offer may have crossed the last one. */
   restsUntilMs = 0;
-  /** When it was last offered or listed. */
-  seenAtMs: number;
-  /** Since when its present step has been tried. */
-  triedSinceMs: number;
+  /** When its record was made or loaded. */
+  readonly sinceMs: number;
+  /** Since when its agent's offers have lacked it, though no task had it. */
+  missingSinceMs: number | undefined = undefined;
   /** What Mesos said of its last operation, if that failed. */
   failure: string | undefined = undefined;
 
   constructor(record: VolumeRecord, home: Home, nowMs: number) {
     this.record = record;
     this.home = home;
-    this.sentAtMs = this.seenAtMs = this.triedSinceMs = nowMs;
+    this.sentAtMs = this.sinceMs = nowMs;
   }
 }
 
@@ -33,6 +33,10 @@ export class Home {
   chargedMilli: Amounts = NOTHING;
   /** What an offer has shown to be there for its next task, beyond what the present one holds. */
   grownMilli: Amounts = NOTHING;
+  /** Its instance waits for a task. */
+  isDue = false;
+  /** Sums up what it needs offers for, so that a change can be told. */
+  step: string | undefined = undefined;
   /** What the last offers lacked, in words. */
   lack: string | undefined = undefined;
 

@@ -1,4 +1,4 @@
-// A volume's id is `<job>.<instance>.<name>.<run>-<framework>`. It alone tells whose a volume on unlabelled disk is.
+// A volume's id is `<job>.<instance>.<name>.<serial>-<framework>`. It alone tells whose a volume on unlabelled disk is.
 import { hash } from 'node:crypto';
 import type { VolumeRecord } from '../records/volumes.js';
 
@@ -6,8 +6,8 @@ export type VolumeOwner = Pick<VolumeRecord, 'job' | 'instance' | 'name'>;
 
 const markOf = (frameworkId: string): string => hash('sha256', frameworkId).slice(0, 8);
 
-export function volumeIdOf({ job, instance, name }: VolumeOwner, run: number, frameworkId: string): string {
-  return `${job}.${instance}.${name}.${run.toString(36)}-${markOf(frameworkId)}`;
+export function volumeIdOf({ job, instance, name }: VolumeOwner, serial: string, frameworkId: string): string {
+  return `${job}.${instance}.${name}.${serial}-${markOf(frameworkId)}`;
 }
 
 /** Undefined unless this framework made the id. */

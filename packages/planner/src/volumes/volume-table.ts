@@ -1,4 +1,5 @@
 import { toMilli } from '@paceline/core';
+import type { Cluster } from '../cluster/cluster.js';
 import type { JobTable } from '../jobs/job-table.js';
 import type { Job } from '../jobs/job.js';
 import type { PoolTree } from '../pools/pool-tree.js';
@@ -11,6 +12,7 @@ import { Home, Volume } from './home.js';
 
 interface Needs {
   readonly context: Context;
+  readonly cluster: Cluster;
   readonly pools: PoolTree;
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
@@ -28,14 +30,24 @@ export class VolumeTable {
   readonly byId: ReadonlyMap<string, Volume> = this.#byId;
   /** Those of ours that Mesos has shown and the store has no record of, by id. */
   readonly orphans = new Map<string, VolumeRecord>();
+  /** The ids of the agents that were chosen for a volume while their offers went to other tasks. */
+  readonly unsentOn = new Set<string>();
+  /** By job and agent id: why a volume could not be made there lately. */
+  readonly #letdowns = new Map<string, { readonly lack: string; readonly untilMs: number }>();
 
   constructor(needs: Needs, stored: readonly VolumeRecord[]) {
     this.#needs = needs;
-    for (const record of stored) this.#index(record);
+    for (const record of stored) this.markDirty(this.#index(record).home);
   }
 
   /** By instance. A job finds those of an earlier job with its name and pool. */
-  homesOf({ pool, name }: Pick<Job, 'pool' | 'name'>): ReadonlyMap<number, Home> {
+  homesOf({
+    pool,
+    name,
+  }: {
+    readonly pool: { readonly name: string };
+    readonly name: string;
+  }): ReadonlyMap<number, Home> {
     return (this.#byId.size > 0 && this.#homesByJob.get(keyOf(pool.name, name))) || NO_HOMES;
   }
 
@@ -78,6 +90,33 @@ export class VolumeTable {
     if (homes?.size === 0) this.#homesByJob.delete(key);
   }
 
+  /** The same for a volume that may well exist, and is then an orphan. */
+  disown(volume: Volume): void {
+    const { record } = volume;
+    this.remove(volume);
+    this.unsentOn.delete(record.agentId);
+    const isThere =
+      record.phase !== 'creating' && this.#needs.cluster.agents.get(record.agentId)?.info.presence === 'active';
+    if (isThere)
+      this.orphans.set(record.id, { ...record, pool: undefined, reservedMilli: NOTHING, destroy: undefined });
+  }
+
+  noteLetdown(job: string, agentId: string, lack: string, forMs: number): void {
+    this.#letdowns.set(`${job} ${agentId}`, { lack, untilMs: this.#needs.context.nowMs + forMs });
+  }
+
+  letdownOn(job: string, agentId: string): string | undefined {
+    return this.#letdowns.get(`${job} ${agentId}`)?.lack;
+  }
+
+  /** Returns whether any was old enough. */
+  forgetLetdowns(): boolean {
+    const before = this.#letdowns.size;
+    for (const [key, { untilMs }] of this.#letdowns)
+      if (untilMs <= this.#needs.context.nowMs) this.#letdowns.delete(key);
+    return this.#letdowns.size < before;
+  }
+
   /** Call when the job's tasks or wishes may have changed. */
   noteJob(job: Job): void {
     for (const home of this.homesOf(job).values()) this.markDirty(home);
@@ -107,7 +146,13 @@ export class VolumeTable {
   #noteChange(home: Home): void {
     this.markDirty(home);
     const job = this.jobOf(home);
-    if (job) this.#needs.jobs.markDirty(job);
+    if (!job) return;
+    const { context, jobs, tasks } = this.#needs;
+    jobs.markDirty(job);
+    if (!home.isDue) return;
+    // If it has lost its volumes, it goes back to the queue.
+    tasks.markDirty(tasks.ensureInstance(job, home.instance));
+    context.timers.set({ kind: 'next-turn' }, context.nowMs);
   }
 
   #index(record: VolumeRecord): Volume {
