@@ -23,6 +23,15 @@ import { stopTemplates } from './schedule-story.js';
 import { checkSecrets, KEYRINGS } from './secret-rules.js';
 import { findUnsettled } from './settled.js';
 import { drainByForce, GOOD_COMMAND, JOB_NAMES, USER_ACTIONS } from './users.js';
+import {
+  agentWithDisk,
+  findLeak,
+  forgetLostVolumes,
+  plantForeignData,
+  STORING_EVERY,
+  VOLUME_ACTIONS,
+  VOLUME_FAULTS,
+} from './volume-story.js';
 import { OPERATOR, World, type WorldOptions } from './world/world.js';
 import { findUnsettledPod } from './sidecar-story.js';
 
@@ -38,7 +47,8 @@ const MAX_OFFER_AGE_MS = 60_000;
 export async function playStory(seed: number, sabotage?: WorldOptions['sabotage']) {
   const shape = new Random(-seed);
   const preempts = seed % PREEMPTING_EVERY === 0 && seed % LARGE_EVERY !== 0;
-  const reserves = seed % RESERVING_EVERY === 0;
+  const stores = seed % STORING_EVERY === 1;
+  const reserves = stores || seed % RESERVING_EVERY === 0;
   const world = new World({
     seed,
     agents: Array.from(
@@ -46,6 +56,7 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
       (_, at) => ({
         resources: reserves ? HALF_RESERVED : 'cpus:16;mem:8192;disk:1000;ports:[31000-31049]',
         attributes: `rack:r${at % 3}`,
+        ...(stores && agentWithDisk(at)),
       }),
     ),
     master: { offerTimeoutMs: shape.oneOf([undefined, 5000]) },
@@ -69,10 +80,11 @@ export async function playStory(seed: number, sabotage?: WorldOptions['sabotage'
     keepSchedulersRunning(world);
     await world.untilSubscribed();
     watchGangs(world);
+    if (stores) plantForeignData(world);
     if (shape.happens(0.6)) await world.change((commands) => setFirstPools(commands, world));
     for (const submit of preempts ? [submitSpare, submitFiller] : [])
       request(world, (commands) => submit(commands, world));
-    const faultTimesMs = await rage(world, shape.oneOf(preempts ? [0, 0.1, 0.4, 0.7] : [0.1, 0.4, 0.7]));
+    const faultTimesMs = await rage(world, shape.oneOf(preempts ? [0, 0.1, 0.4, 0.7] : [0.1, 0.4, 0.7]), stores);
     mendEverything(world);
     // Long enough for a preemption whose room does not come to be found out.
     if (preempts) await world.run(40_000);
@@ -104,11 +116,12 @@ function keepSchedulersRunning(world: World) {
 }
 
 /** Returns when its faults struck. */
-async function rage(world: World, faultShare: number) {
+async function rage(world: World, faultShare: number, stores: boolean) {
   const { chance } = world;
   const faultTimesMs: number[] = [];
   for (let turn = 0; turn < TURNS; turn++) {
-    const actions = world.settings.preemption && chance.happens(0.25) ? PREEMPTION_ACTIONS : USER_ACTIONS;
+    const others = world.settings.preemption && chance.happens(0.25) ? PREEMPTION_ACTIONS : USER_ACTIONS;
+    const actions = stores && chance.happens(0.5) ? VOLUME_ACTIONS : others;
     request(world, (commands) => chance.oneOf(actions)(commands, world));
     // These reads come while the request's commit is still to be made.
     for (const name of JOB_NAMES) readJob(world, name);
@@ -116,10 +129,11 @@ async function rage(world: World, faultShare: number) {
     await world.run(chance.oneOf([0, 5, 20, 100, 300]));
     if (chance.happens(faultShare)) {
       faultTimesMs.push(world.time.nowMs);
-      chance.oneOf(FAULTS)(world);
+      chance.oneOf(stores && chance.happens(0.25) ? VOLUME_FAULTS : FAULTS)(world);
     }
     await world.run(chance.oneOf([10, 200, 1000, 3000, 10_000]));
     checkOneDaemonTaskToAnAgent(world);
+    world.referee.volumes.checkAgents();
     world.leader?.engine
       .read((views) => world.referee.watchClaims(views))
       .then(
@@ -167,8 +181,13 @@ async function settle(world: World) {
     request(world, (commands) => openEveryGate(commands, world, mendedAtMs));
     await world.run(10_000);
     checkOneDaemonTaskToAnAgent(world);
+    world.referee.volumes.checkAgents();
     const unsettled =
-      findUnsettled(world) ?? findUnsettledPod(world) ?? findUnendedDrain(world) ?? findMiscountedPool(world);
+      findUnsettled(world) ??
+      findUnsettledPod(world) ??
+      findUnendedDrain(world) ??
+      findLeak(world) ??
+      findMiscountedPool(world);
     if (!unsettled) return;
     if (world.time.nowMs > mendedAtMs + SETTLE_MS) throw new Error(`It never settled: ${unsettled}`);
   }
@@ -180,6 +199,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   // Every agent that is coming back has done so after five minutes.
   for (const { hostname } of world.time.nowMs > mendedAtMs + 300_000 ? views.fleet().unreachableTasks : [])
     drainByForce(commands, world, hostname);
+  if (world.time.nowMs > mendedAtMs + 300_000) forgetLostVolumes(commands, world);
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   raiseTightLimits(commands, world);

@@ -216,14 +216,16 @@ export class Planner {
   }
 
   /** The call is about to leave. False means that it must be dropped. */
-  admitCall({ launch }: Call): boolean {
+  admitCall({ launch, claim }: Call): boolean {
     reconcileDirty(this.#owners);
+    if (claim) return this.#owners.placement.homes.operations.admit(claim);
     return !launch || this.#owners.launches.admit(launch.id);
   }
 
-  endCall({ message, launch, decline }: Call, wasAnswered: boolean): void {
+  endCall({ message, launch, decline, claim }: Call, wasAnswered: boolean): void {
     const { offers, launches } = this.#owners;
     if (launch) launches.endAccept(launch.id, wasAnswered);
+    if (claim) this.#owners.placement.homes.operations.end(claim, wasAnswered);
     if (decline) offers.endDecline(decline, wasAnswered);
     if (decline?.launchId !== undefined && wasAnswered) launches.noteDeclined(decline.launchId);
     if (message.type === 'suppress' || message.type === 'revive') offers.demand.callEnded();

@@ -176,19 +176,24 @@ export class Link implements Master {
     }
     attempt.isUsurped = !this.#store.isHolder;
     if (isAllowed && !network.isDown) {
-      attempt.stream = mesos.subscribe(attempt.frameworkId, this.#world.roles, {
-        onEvent: (event) => {
-          referee.noteEvent(event);
-          inParts(event).forEach((part, index) => {
-            this.#lastEventAtMs += index;
-            this.#carry(attempt, part);
-          });
-          if (event.type === 'update' && this.#world.chance.happens(network.duplicateRate)) {
-            this.#world.time.after(this.#world.chance.between(0, 3000), () => this.#carry(attempt, event));
-          }
+      attempt.stream = mesos.subscribe(
+        attempt.frameworkId,
+        this.#world.roles,
+        {
+          onEvent: (event) => {
+            referee.noteEvent(event);
+            inParts(event).forEach((part, index) => {
+              this.#lastEventAtMs += index;
+              this.#carry(attempt, part);
+            });
+            if (event.type === 'update' && this.#world.chance.happens(network.duplicateRate)) {
+              this.#world.time.after(this.#world.chance.between(0, 3000), () => this.#carry(attempt, event));
+            }
+          },
+          onEnd: () => this.#inOrder(() => this.#lose(attempt)),
         },
-        onEnd: () => this.#inOrder(() => this.#lose(attempt)),
-      });
+        this.#world.settings.principal,
+      );
     }
     if (this.#attempt !== attempt) attempt.stream?.close();
     else if (!attempt.stream) void this.#connect({ ...attempt }, 200);

@@ -103,6 +103,18 @@ export class Mesos {
       .flatMap(({ isLive, taskId }) => (isLive && parseMemberId(taskId).member > 0 ? taskId : []));
   }
 
+  volumes() {
+    return this.#model.volumes();
+  }
+
+  reservations() {
+    return this.#model.reservations();
+  }
+
+  agentIdOn(hostname: string) {
+    return this.#agentOn(hostname);
+  }
+
   addAgent(plan: AgentPlan, hostname = `host-${this.#plans.size}`) {
     this.#plans.set(hostname, plan);
     this.#model.addAgent({ ...plan, hostname });
@@ -176,6 +188,7 @@ export class Mesos {
     frameworkId: string | undefined,
     roles: readonly string[],
     listener: { onEvent(event: SchedulerEvent): void; onEnd(): void },
+    principal?: string,
   ) {
     const id = frameworkId ? { value: frameworkId } : null;
     const framework_info = {
@@ -189,6 +202,7 @@ export class Mesos {
         roles.filter((role) => role !== '*').map((role) => [role, { min_allocatable_resources: {} }]),
       ),
       capabilities: CAPABILITIES,
+      principal,
     };
     const { Call } = v1.scheduler;
     let stream: Stream | undefined;

@@ -10,6 +10,7 @@ import type { SentCall } from './link.js';
 import { watchVictims } from './preemption-rules.js';
 import { findForbiddenResource } from './reservations.js';
 import { isKilledBeforeItsMainTask, isStoredInPod } from './pod-rules.js';
+import { VolumeRules } from './volume-rules.js';
 
 interface Launched {
   readonly taskId: string;
@@ -34,8 +35,8 @@ const isOutOfReach = (state: string | undefined) => state === 'TASK_UNREACHABLE'
 
 const mayRun = (task: Launched) => task.hasLanded && !task.isOver && !(task.isExcused && task.mayBeGivenUp);
 
-const allowsGivingUp = ({ kind, retries, replaceUnreachableAfter: after }: JobSpec) =>
-  after === undefined ? kind === 'service' || !!retries : after !== 'never';
+const allowsGivingUp = ({ kind, retries, persistentVolumes, replaceUnreachableAfter: after }: JobSpec) =>
+  after === undefined ? (kind === 'service' && !persistentVolumes) || !!retries : after !== 'never';
 
 /** The tasks that may be on their way to the master at first. It grows by one for so many updates. */
 const FIRST_WINDOW = 512;
@@ -46,6 +47,7 @@ const MOST_TIMERS = { own: 6, job: 3, task: 3 };
 /** Watches what passes between scheduler, store and master, and notes each broken invariant. */
 export class Referee {
   readonly breaches: string[] = [];
+  readonly volumes: VolumeRules;
   readonly #world;
   readonly #launched = new Map<string, Launched>();
   readonly #byJob = new Map<number, Launched[]>();
@@ -57,6 +59,7 @@ export class Referee {
 
   constructor(world) {
     this.#world = world;
+    this.volumes = new VolumeRules(world);
   }
 
   require(holds: unknown, breach: string) {
@@ -238,6 +241,7 @@ export class Referee {
       call.type === 'KILL' && isKilledBeforeItsMainTask(call.taskIds[0], this.#world.store.database.tasks);
     this.require(!isEarly, `The sidecar ${call.taskIds[0]} was killed before its main task`);
     if (call.type !== 'ACCEPT') return;
+    this.volumes.checkSent(call);
     for (const offerId of call.offerIds) {
       this.require(!this.#unusableOffers.has(offerId), `Offer ${offerId} was used when spent or rescinded`);
       this.#unusableOffers.add(offerId);
@@ -339,7 +343,8 @@ export class Referee {
         this.require(!isEntered, `A task of ${taker} entered the room that ${job} has preempted on ${hostname}`);
       }
       for (const { job, offerIds, backingOff } of earmarks) {
-        if (backingOff || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
+        // A task with volumes uses what is reserved for it alone.
+        if (backingOff || groups[0].own || !decoded.some(({ id }) => offerIds.includes(id.value))) continue;
         const rivals = jobs.filter((other) => views.job(other).pool === views.job(job).pool);
         const intruder = rivals.find((other) => priorityOf(other) < priorityOf(job) && !preemptors.includes(other));
         this.require(!intruder, `A task of ${intruder} entered the room that ${hostname} keeps for ${job}`);

@@ -3,7 +3,10 @@ import type { SchedulerEvent } from '@paceline/mesos/codec';
 import type { Owners } from './owners.js';
 
 export function handleEvent(owners: Owners, event: SchedulerEvent): void {
-  if (event.type === 'offers') owners.offers.add(event.offers, event.hasMore === true);
+  const { homes } = owners.placement;
+  if (event.type === 'offers')
+    for (const offer of owners.offers.add(event.offers, event.hasMore === true)) homes.noteOffer(offer);
+  else if (event.type === 'operation-update') homes.operations.noteFeedback(event.update);
   else if (event.type === 'rescind') owners.launches.rescind(event.offerId);
   else if (event.type === 'inverse-offers') for (const offer of event.offers) owners.maintenance.addInverseOffer(offer);
   else if (event.type === 'rescind-inverse-offer') owners.maintenance.rescindInverseOffer(event.offerId);
@@ -18,6 +21,9 @@ function beginSubscription(owners: Owners, frameworkId: string, region: string |
   controls.noteSubscribed(frameworkId, tasks.liveCount + doubts.safeguard.size);
   offers.demand.subscribed(context.nowMs);
   owners.reconciliation.start();
+  // Nothing can be reserved for `*`.
+  if (context.settings.roles.some((role) => role !== '*'))
+    context.step.calls.push({ message: { type: 'reconcile-operations', operations: [] } });
   // Rollouts and drains stand still without a subscription.
   for (const job of jobs.byName.values()) if (job.isService) jobs.markDirty(job);
 }

@@ -86,6 +86,12 @@ export class Job {
     return this.isTemplate && this.record.goal === 'run' && this.spec.instances > 0;
   }
 
+  /** Whether its instances, or those that an update has yet to move, stay with persistent volumes. */
+  get hasVolumes(): boolean {
+    const has = ({ policy }: Version): boolean => policy.persistentVolumes !== undefined;
+    return has(this.target) || this.heldBackVersions.some(has);
+  }
+
   get isFinished(): boolean {
     return this.record.finishedAtMs !== undefined;
   }

@@ -51,12 +51,12 @@ export function requestsFor(
     let hasStaticPorts = false;
     let hasDynamicPorts = false;
     for (const { assignment, instance, run } of tasks) {
-      const { template, version } = required(assignment, "a new task's job");
-      if (!group || template !== groupTemplate || group.firstRun + group.instances.length !== run) {
+      const { template, version, own } = required(assignment, "a new task's job");
+      if (!group || own || template !== groupTemplate || group.firstRun + group.instances.length !== run) {
         const spec = indexes.get(template) ?? indexes.size;
         indexes.set(template, spec);
         if (template.outline.secrets) secretsBySpec.set(spec, secrets.valuesFor(version, template));
-        groups.push((group = { spec, instances: [], firstRun: run }));
+        groups.push((group = { spec, instances: [], firstRun: run, ...(own && { own }) }));
         groupTemplate = template;
         hasStaticPorts ||= template.need.staticPorts.length > 0;
         hasDynamicPorts ||= template.need.dynamicPorts > 0;

@@ -172,7 +172,7 @@ export class Launches {
    * one that launches tasks. Mesos offers it again, despite the filter, as soon as more comes free on its agent.
    */
   #refuseSecondsFor(offers: AgentOffers, tasks: readonly Task[]): number {
-    if (this.#needs.placement.earmarks.on(offers.agent).length > 0) return 0;
+    if (this.#needs.placement.earmarks.on(offers.agent).length > 0 || tasks[0]?.hasVolumes) return 0;
     if (hasNoCpus(offers)) return REFUSE_NO_CPUS_SECONDS;
     const { need } = required(tasks.at(-1)?.assignment, "a new task's job").template;
     const isUseless = offers.room.countFits(need) === 0 && this.#needs.placement.isTooSmallForQueue(offers);

@@ -28,16 +28,21 @@ export interface Allowance {
   readonly limit: number;
 }
 
+/** Gives one instance its volumes on the agent, in place of a task. Returns whether that spent the offers. */
+type Settle = (group: PendingGroup, offers: AgentOffers, maySpend: boolean) => boolean;
+
 /** One turn's matching of waiting work with held offers. */
 export class Pass {
   readonly placements: Placements = new Map();
   readonly #around: Surroundings;
   readonly #queue: Queue;
   readonly #index: OfferIndex;
+  readonly #settle: Settle;
   readonly #beyondShare: number;
   #tasksLeft: number;
 
-  constructor(around: Surroundings, queue: Queue, index: OfferIndex, { share, limit }: Allowance) {
+  constructor(around: Surroundings, queue: Queue, index: OfferIndex, { share, limit }: Allowance, settle: Settle) {
+    this.#settle = settle;
     this.#around = around;
     this.#queue = queue;
     this.#index = index;
@@ -47,6 +52,10 @@ export class Pass {
 
   get isSpent(): boolean {
     return this.#tasksLeft <= 0;
+  }
+
+  spend(tasks: number): void {
+    this.#tasksLeft -= tasks;
   }
 
   /** A gang cannot be cut to fit the allowance, so it may pass it. Its ACCEPTs hold no other work. */
@@ -171,6 +180,13 @@ export class Pass {
 
   #reserve(group: PendingGroup, offers: AgentOffers): void {
     const { template, pending } = group;
+    if (template.volumes.length > 0) {
+      this.#tasksLeft--;
+      group.servedAtMs = this.#around.context.nowMs;
+      if (!this.#settle(group, offers, !this.placements.has(offers))) this.#index.resize(offers);
+      this.#queue.update(group);
+      return;
+    }
     const wanted = Math.min(countFits(group, offers, this.#around), pending.size, this.#fairCount(group));
     const count = Math.min(wanted, this.#tasksLeft + this.#beyondShare);
     if (count < wanted && this.placements.size > 0) {

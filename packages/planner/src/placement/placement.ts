@@ -10,12 +10,14 @@ import type { Context } from '../records/context.js';
 import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
+import type { VolumeTable } from '../volumes/volume-table.js';
 import { ValuesWithRoom } from './constraints/values-with-room.js';
 import { Earmarks } from './earmarks/earmarks.js';
 import { EarmarkGrants, type FreedRoom } from './earmarks/grants.js';
 import { Failures, LONG_MEMORY_MS } from './failures/failures.js';
 import { couldHost, couldTake, countAdmitted } from './fit.js';
 import { Gangs } from './gangs/gangs.js';
+import { Homes } from './homes/homes.js';
 import { NamedPorts } from './named-ports.js';
 import { mayUseGpuAgentsAtMs } from './offer-filters.js';
 import { hasNoCpus, OfferIndex, type AgentOffers } from './offer-index.js';
@@ -51,6 +53,7 @@ export class Placement implements Surroundings {
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly secrets: SecretTable;
+  readonly volumes: VolumeTable;
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence = new Precedence(this);
   readonly headroom: Headroom = new Headroom(this);
@@ -62,6 +65,7 @@ export class Placement implements Surroundings {
   readonly earmarks: Earmarks = new Earmarks(this);
   readonly grants: EarmarkGrants = new EarmarkGrants(this);
   readonly gangs: Gangs = new Gangs(this);
+  readonly homes: Homes = new Homes(this);
   readonly #headroomGrants: HeadroomGrants = new HeadroomGrants(this);
   readonly #valuesWithRoom: ValuesWithRoom = new ValuesWithRoom(this);
   readonly #changedAgents = new Set<Agent>();
@@ -72,7 +76,7 @@ export class Placement implements Surroundings {
   #isFirstPass = true;
   #isReviewDue = false;
 
-  constructor({ context, controls, cluster, offers, rests, pools, jobs, tasks, secrets }: Needs) {
+  constructor({ context, controls, cluster, offers, rests, pools, jobs, tasks, secrets, volumes }: Needs) {
     this.context = context;
     this.controls = controls;
     this.cluster = cluster;
@@ -82,12 +86,13 @@ export class Placement implements Surroundings {
     this.jobs = jobs;
     this.tasks = tasks;
     this.secrets = secrets;
+    this.volumes = volumes;
     this.namedPorts = new NamedPorts(jobs, tasks);
     this.work = new PendingWork(context, this.queue, this.namedPorts);
   }
 
   get wantsOffers(): boolean {
-    return this.earmarks.all.size > 0 || this.gangs.size > 0 || this.queue.wantsOffers;
+    return this.earmarks.all.size > 0 || this.gangs.size > 0 || this.queue.wantsOffers || this.homes.wantsOffers;
   }
 
   /** Offers that only wait their turn are held for longer, since declining them would just bring them back. */
@@ -109,12 +114,14 @@ export class Placement implements Surroundings {
 
   noteChangedAgent(agent: Agent): void {
     this.#changedAgents.add(agent);
+    this.homes.noteChangedAgent(agent);
   }
 
   /** Call while the task is still in its job. */
   noteEnd(task: Task): void {
     const { assignment, status, instance, agent } = task;
     this.earmarks.noteEnd(task);
+    this.homes.noteReached(task);
     if (status.state === 'succeeded') this.failures.noteSuccess(task);
     if (assignment?.job.isService && status.reached === 'running' && status.stop?.cause !== 'preempted')
       this.#noteFreed({ job: assignment.job, template: assignment.template, instance, agent });
@@ -127,11 +134,12 @@ export class Placement implements Surroundings {
 
   /** Reserves room for tasks, and gathers it for those that find none. */
   place(allowance: Allowance): Placements {
-    const pass = new Pass(this, this.queue, this.index, allowance);
+    const pass = new Pass(this, this.queue, this.index, allowance, (...choice) => this.homes.settle(...choice));
     this.#unparkForChangedAgents();
     const isReview = this.#isReviewDue;
     this.#prepare();
     if (this.#isNewsArriving) return pass.placements;
+    this.homes.place(pass, isReview);
     this.gangs.place(pass, isReview);
     const hasTriedOffers = this.#fillNewOffers(pass) && this.#fillForWokenWork(pass);
     const hasNewWork = hasTriedOffers && this.#serveNewWork(pass);
@@ -183,8 +191,8 @@ export class Placement implements Surroundings {
   }
 
   #noteFreed(freed: FreedRoom): void {
-    // Only the first gang in the queue has room kept for it.
-    if (freed.job.policy.gang) return;
+    // Only the first gang in the queue has room kept for it, and an instance with volumes has its own.
+    if (freed.job.policy.gang || freed.template.volumes.length > 0) return;
     this.grants.noteFreed(freed);
     this.#headroomGrants.noteFreed(freed);
   }

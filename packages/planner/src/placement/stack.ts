@@ -10,6 +10,7 @@ import {
 import { withinBorrowing, withinMaxRunning, withinPoolLimits } from './caps.js';
 import { chooseAgentsToEarmark } from './earmarks/choice.js';
 import { badness } from './failures/avoidance.js';
+import { canHoldVolumes } from './homes/first-home.js';
 import { withReadableSecrets } from './needed-secrets.js';
 import { avoidsFailures, hasRoom, isNotEarmarked, isOfferedToRole, sparesGpus } from './offer-filters.js';
 import { keepsOneToAnAgent } from './own-agents.js';
@@ -47,7 +48,14 @@ export const STACK = {
   /** How many more it could take, given where the job's tasks are. */
   neighbourFilters: [keepsOneToAnAgent, keepsDirectoriesApart, meetsCountingConstraints] satisfies AgentFilter[],
   /** How many its offers can take now. */
-  offerFilters: [isOfferedToRole, sparesGpus, avoidsFailures, isNotEarmarked, hasRoom] satisfies OfferFilter[],
+  offerFilters: [
+    isOfferedToRole,
+    sparesGpus,
+    avoidsFailures,
+    isNotEarmarked,
+    hasRoom,
+    canHoldVolumes,
+  ] satisfies OfferFilter[],
   /** Which of the agents that pass is best. */
   scorers: [fewestFailures, fewestOfTheJob],
   /** Where room is gathered for work that has found none. */

@@ -8,6 +8,7 @@ import type { Context } from '../records/context.js';
 import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
 import type { Task } from '../tasks/task.js';
+import type { VolumeTable } from '../volumes/volume-table.js';
 import type { EarmarkedRoom } from './earmarks/earmark.js';
 import type { NamedPorts } from './named-ports.js';
 import type { AgentOffers } from './offer-index.js';
@@ -23,6 +24,7 @@ export interface Surroundings {
   readonly pools: PoolTree;
   readonly tasks: TaskTable;
   readonly secrets: SecretTable;
+  readonly volumes: VolumeTable;
   readonly namedPorts: NamedPorts;
   readonly precedence: Precedence;
   readonly headroom: Headroom;

@@ -1,3 +1,4 @@
+import type { Claim } from '@paceline/core';
 import type { SchedulerCall, UpdateBatch } from '@paceline/mesos/codec';
 import type { ReadinessSpec } from '@paceline/taskbuilder';
 import type { Notice, WarningCode } from './notices.js';
@@ -19,6 +20,8 @@ export interface Call {
   /** For an ACCEPT. `offeredAtMs` is when its newest offer arrived. */
   readonly launch?: { readonly id: number; readonly taskCount: number; readonly offeredAtMs: number };
   readonly decline?: Decline;
+  /** For an ACCEPT that changes volumes or reservations. */
+  readonly claim?: Claim;
 }
 
 /** What the planner decided between two commits. Nothing else in a step may happen before its writes are durable. */

@@ -1,5 +1,6 @@
 import { fateOf, type Fate } from '@paceline/core';
 import { formatTaskId } from '@paceline/taskbuilder';
+import type { OwnResources } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import type { Job } from '../jobs/job.js';
 import type { Template } from '../jobs/template.js';
@@ -34,6 +35,8 @@ export interface Assignment {
   readonly job: Job;
   readonly version: Version;
   readonly template: Template;
+  /** For the launch of a task with volumes: those, and the labels of its reservation. */
+  readonly own?: OwnResources;
 }
 
 /** What the tasks of one launch have in common. They share one, which halves what the garbage collector must move. */
@@ -181,8 +184,12 @@ export class Task implements TaskLaunch {
   mustLeave({ record, roster }: Job): boolean {
     if (this.run < (record.rollout?.canary?.restartsBelowRun ?? 0)) return true;
     // A daemon's task has nowhere to move to. A drain takes its instance away instead.
-    return (
-      (this.agent.isDraining && !roster) || this.isApart || this.run < (record.restartsBelowRun?.[this.instance] ?? 0)
-    );
+    const isDriven = (this.agent.isDraining && !roster) || this.isApart;
+    return (isDriven && !this.hasVolumes) || this.run < (record.restartsBelowRun?.[this.instance] ?? 0);
+  }
+
+  /** It stays with them, whatever drains and constraints say. */
+  get hasVolumes(): boolean {
+    return !!this.assignment?.template.volumes.length;
   }
 }

@@ -42,10 +42,17 @@ export function findStranded(
     ({ template: { usage: a } }, { template: { usage: b } }) => b.cpusMilli - a.cpusMilli || b.memMilli - a.memMilli,
   );
   for (const { task, job, template } of sized) {
-    const obstacles = draft.move(task, { job, template, constraints: around.work.constraintsOf(job).of(template) });
+    const obstacles = task.hasVolumes
+      ? pinnedText(job)
+      : draft.move(task, { job, template, constraints: around.work.constraintsOf(job).of(template) });
     if (obstacles !== undefined) stranded.set(task, obstacles);
   }
   return stranded;
+}
+
+function pinnedText({ name }: Job): string {
+  const remedy = `A deadline for the drain, or \`paceline kill ${name} --instance N\`, stops it until the host is back.`;
+  return `An instance stays with its persistent volumes. ${remedy}`;
 }
 
 function nextTemplate({ job, task: { instance } }: Mover): Template {

@@ -185,6 +185,7 @@ export function limitsText(job: Job): string {
     policy: { update },
   } = job;
   if (job.roster) return `, ${maxUnavailableOf(job)} at a time, with each old task stopped first`;
+  if (job.hasVolumes) return `, ${Math.max(1, update.maxUnavailable)} at a time, with each old task stopped first`;
   if (kind === 'batch') return '';
   return `, with at most ${update.maxSurge} extra and ${update.maxUnavailable} unavailable at a time`;
 }

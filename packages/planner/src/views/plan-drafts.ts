@@ -23,6 +23,7 @@ import { haltText, summarise, type Counts, type Verdict } from './plan-wording.j
 import { planTemplate } from './schedules.js';
 import { changesBetween, seenWith } from './secrets.js';
 import type { Secrets } from './types.js';
+import { volumesText } from './why-volumes.js';
 
 export interface Proposal extends Verdict {
   /** The job's next version, as the caller may see it. */
@@ -94,6 +95,9 @@ export function* tryOnDraft(owners: Owners, job: Job, proposal: Proposal): Slice
       (draft.record.goal === 'run' ? awaitingTextOfChange(owners, job, proposal, rollsOut) : '') +
       (action === 'none' ? '' : canaryPlanText(job, draft, rollsOut, replace + (counts.taskless ?? 0))) +
       (movesGang ? gangPlanText(draft, isRestarted) : '') +
+      (action === 'none' || draft.record.goal !== 'run'
+        ? ''
+        : volumesText(owners, after.spec, (number) => draft.wants(number))) +
       ofPools +
       victims +
       halt,

@@ -25,6 +25,7 @@ import { haltText, instanceRestartText } from './plan-wording.js';
 import { planTemplate } from './schedules.js';
 import { seenWith } from './secrets.js';
 import type { JobChangeRequest, PlanOptions, Secrets } from './types.js';
+import { volumesText } from './why-volumes.js';
 
 export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {}): Sliced<Plan> {
   const spec = admitFile(owners, file);
@@ -44,7 +45,7 @@ export function* planFor(owners: Owners, file: JobFile, options: PlanOptions = {
     const count = draft.instanceCount;
     const ofPools = poolsText(owners, undefined, spec, { open: count });
     const victims = yield* preemptionText(owners, draft, count);
-    const summary = `Creates it, with ${counted(count, 'instance')}.${agentsText(owners, draft)}${gangPlanText(draft, false)}${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
+    const summary = `Creates it, with ${counted(count, 'instance')}.${agentsText(owners, draft)}${volumesText(owners, spec, (number) => number < count)}${gangPlanText(draft, false)}${awaitingTextOfNew(owners, spec)}${ofPools}${victims}${portsText(owners, spec)}${secretsText(owners, spec)}`;
     const instances = { ...NOTHING, start: count };
     return { action: 'create', changes: [], instances, summary, etag: undefined };
   }

@@ -82,6 +82,7 @@ export interface Views {
   readonly countAwaitingPromotion: () => number;
   /** Jobs that wait for their parents, and those of them whose wait will not end by itself. */
   readonly dependencyCounts: () => { readonly awaiting: number; readonly blocked: number };
+  readonly volumeCounts: () => VolumeCounts;
   readonly preemptionCounts: () => PreemptionCounts;
   /** Of this term. */
   readonly firingCounts: () => Readonly<Record<FiringOutcome, number>>;
@@ -123,6 +124,13 @@ export interface SecretsRequest extends SearchRequest {
   readonly pool?: string | undefined;
   /** The same, for any of a team's pools. */
   readonly within?: readonly string[] | undefined;
+}
+
+export interface VolumeCounts {
+  readonly byState: Readonly<Record<VolumeView['state'], number>>;
+  /** The operations that this term has sent, and that Mesos says have failed. */
+  readonly sent: number;
+  readonly failed: number;
 }
 
 export interface VolumesRequest extends SearchRequest {

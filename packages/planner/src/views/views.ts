@@ -12,7 +12,7 @@ import { listPools, poolNamed, poolViewer } from './pools.js';
 import { diagnostics, fleetView, overview, recoveryView } from './scheduler.js';
 import { listSecrets } from './secret-list.js';
 import type { Views } from './types.js';
-import { listVolumes } from './volumes.js';
+import { countVolumes, listVolumes } from './volumes.js';
 import { explain } from './why.js';
 
 export function viewsOf(owners: Owners): Views {
@@ -58,6 +58,7 @@ export function viewsOf(owners: Owners): Views {
     endpoints: () => endpoints.list(),
     countAwaitingPromotion: () => countAwaitingPromotion(owners),
     dependencyCounts: () => owners.dependencies.counts,
+    volumeCounts: () => countVolumes(owners),
     preemptionCounts: () => owners.preemptions.counts,
     firingCounts: () => ({ ...owners.schedules.totals }),
     fleet: () => fleetView(owners),

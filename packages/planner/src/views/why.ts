@@ -22,6 +22,7 @@ import { capReasons } from './why-pools.js';
 import { preemptionReasons, victimRemarks } from './why-preemption.js';
 import { readinessReasons } from './why-readiness.js';
 import { rolloutReasons } from './why-rollouts.js';
+import { volumeReasons } from './why-volumes.js';
 import { describeFailure } from './wording.js';
 
 const SWEEPING =
@@ -65,6 +66,7 @@ export function explain(owners: Owners, job: Job): Explanation {
     ...(halt ? [halt] : capReasons(all.filter(isCapped), owners.placement)),
     ...(largest && survey ? placementReasons(largest, survey, unplaced, owners.placement) : []),
     ...daemonReasons(owners, job),
+    ...(halt ? [] : volumeReasons(owners, job)),
     ...rolloutReasons(owners, job),
     ...backoffReasons(owners, job),
     ...loopReasons(owners, job),
@@ -153,6 +155,7 @@ function doubtReasons(owners: Owners, job: Job): string[] {
   const unreachable = `${countedDoing(counts.unreachable, 'instance', 'is', 'are')} out of reach`;
   if (job.roster)
     return [`${unreachable}, and a daemon's task is never replaced elsewhere.`, ...awaitedReasons(owners, job)];
+  if (policy.persistentVolumes) return [`${unreachable}, and may still be running.`];
   const delayMs = policy.replaceUnreachableAfterMs;
   if (delayMs === Infinity) {
     const rule = job.spec.replaceUnreachableAfter

@@ -18,6 +18,7 @@ import type { Schedules } from './schedules/schedules.js';
 import { releaseStandIns } from './stand-ins.js';
 import { judgeStartup } from './startups.js';
 import type { VersionNeeds } from './versions.js';
+import { advanceBesideVolumes } from './volume-replacing.js';
 
 interface Announced {
   readonly status: JobStatus;
@@ -45,7 +46,7 @@ const DECISIONS: Readonly<Record<Job['kind'], readonly ((needs: Needs, job: Job)
     noteAvailable,
     judgeRollout,
     judgeStartup,
-    advanceReplacements,
+    (needs, job) => (job.hasVolumes ? advanceBesideVolumes : advanceReplacements)(needs, job),
   ],
   daemon: [
     ({ daemons }, job) => daemons.follow(job),
@@ -102,6 +103,7 @@ export class JobReviewer {
       this.#needs.dependencies.review(job);
       launchTimeouts.watch(job);
       if (job.isService) this.#reviewEndpoints(job);
+      if (job.isService) placement.homes.reviewJob(job);
       if (!job.isSweeping) placement.work.enqueue(job);
       if (job.policy.gang) placement.gangs.note(job);
       const status = this.takeStatusChange(job);
@@ -131,6 +133,7 @@ export class JobReviewer {
     reconcileDirty(this.#needs);
     placement.work.enqueue(job);
     jobs.remove(job);
+    placement.homes.reviewJob(job);
     this.#needs.dependencies.noteRemoved(job);
     this.#announce(job, undefined);
     const { version } = job.record;

@@ -52,7 +52,7 @@ export function findMisplaced(
   }
   const quotas = constraints.flatMap((constraint) => quotaOf(constraint, job, before, around) ?? []);
   const staying = new Set(fitting.filter((task) => takePlace(quotas, task)));
-  return rangesOf(tasks.filter((task) => !staying.has(task)).map(({ instance }) => instance));
+  return rangesOf(tasks.filter((task) => !staying.has(task) && !task.hasVolumes).map(({ instance }) => instance));
 }
 
 function admits(constraint: Constraint, { agent }: Task): boolean {

@@ -5,6 +5,7 @@ import type { PoolTree } from '../pools/pool-tree.js';
 import type { Context } from '../records/context.js';
 import type { SecretTable } from '../secrets/secret-table.js';
 import type { TaskTable } from '../tasks/task-table.js';
+import type { VolumeTable } from '../volumes/volume-table.js';
 import type { Backoffs } from './backoffs.js';
 import type { Replacements } from './replacements.js';
 
@@ -16,6 +17,7 @@ export interface WorkloadNeeds {
   readonly jobs: JobTable;
   readonly tasks: TaskTable;
   readonly secrets: SecretTable;
+  readonly volumes: VolumeTable;
   readonly placement: Placement;
   readonly backoffs: Backoffs;
   readonly replacements: Replacements;

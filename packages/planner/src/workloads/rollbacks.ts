@@ -9,6 +9,7 @@ import { checkMayBecomeTemplate } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
 import { checkRole, findUnfitPool } from './submission.js';
 import { returnTo, type VersionNeeds } from './versions.js';
+import { checkVolumesStay } from './volume-changes.js';
 
 /** The version with this number, or without one the job's own choice, if the job can have its spec again. */
 export function admitRollback(needs: VersionNeeds, job: Job, version: number | undefined): Version {
@@ -22,6 +23,7 @@ export function admitRollback(needs: VersionNeeds, job: Job, version: number | u
   }
   checkMayBecomeTemplate(needs, job, earlier.spec);
   checkGangCount(returnTo(job, earlier, '').spec);
+  checkVolumesStay(needs, earlier.spec);
   checkRole(needs, earlier.policy.role);
   const unfit = findUnfitPool(needs, earlier.policy.pool);
   if (unfit) {

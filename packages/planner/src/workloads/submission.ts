@@ -9,6 +9,7 @@ import type { WorkloadNeeds } from './needs.js';
 import { checkMayBecomeTemplate, checkNameIsFree } from './schedules/admission.js';
 import { checkSecrets } from './secret-uses.js';
 import type { ServicePorts } from './service-ports.js';
+import { checkVolumesStay } from './volume-changes.js';
 
 export const MAX_JOBS = 100_000;
 
@@ -35,6 +36,7 @@ export function admitFile(
     throw new Refusal('too-many-jobs', `The scheduler holds its limit of ${MAX_JOBS} jobs. Delete some first.`);
   }
   checkGangCount(spec);
+  checkVolumesStay(needs, spec);
   checkSecrets(needs, spec, `Job ${spec.name}`);
   needs.dependencies.checkNoCycle(spec, `Job ${spec.name}`);
   needs.servicePorts.check(spec);

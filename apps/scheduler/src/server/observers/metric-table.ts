@@ -175,6 +175,19 @@ export const METRICS: Readonly<Record<string, Metric>> = {
     labels: ['reason'],
     read: ({ engine }) => engine.views && Object.entries(engine.views.preemptionCounts().victims),
   },
+  volumes: {
+    help: 'Persistent volumes. Only the leader reports it.',
+    labels: ['state'],
+    read: ({ engine }) => engine.views && Object.entries(engine.views.volumeCounts().byState),
+  },
+  volume_operations_total: {
+    help: 'Operations on volumes and reservations that were sent in this term of leadership.',
+    read: ({ engine }) => engine.views?.volumeCounts().sent,
+  },
+  volume_operations_failed_total: {
+    help: 'Those of them that Mesos refused, dropped or failed.',
+    read: ({ engine }) => engine.views?.volumeCounts().failed,
+  },
   held_offers: ofLeader('Offers that the scheduler has not yet answered.', (it) => it.heldOffers),
   pending_instances: ofLeader('Instances that wait for a task.', (it) => it.pendingInstances),
   backing_off_instances: ofLeader('Those of them that wait after a failure.', (it) => it.backingOffInstances),

@@ -97,6 +97,21 @@ export class ConstraintCounts {
     return this.#tasksByAgent?.get(agent) ?? 0;
   }
 
+  /** Counts an instance that is tied to the agent and has no task. Returns what ends that. */
+  holdPlace(agent: Agent): () => void {
+    const ends = this.#ofHeldBack.map((counts) => counts.holdPlace(agent));
+    const values = this.counting.map(({ constraint }) => agent.fieldValue(constraint.field));
+    const add = (change: number): void => {
+      if (this.#tasksByAgent) addCount(this.#tasksByAgent, agent, change);
+      for (const [at, value] of values.entries()) if (value !== undefined) this.counting[at]?.count(value, change);
+    };
+    add(1);
+    return () => {
+      add(-1);
+      for (const end of ends) end();
+    };
+  }
+
   /** Moves a task from one set of `Counted` flags to another. */
   count(task: Task, countedAs: number, after: number): void {
     const place = this.#placeOf(task);

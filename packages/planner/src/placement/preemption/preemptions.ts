@@ -183,6 +183,10 @@ export class Preemptions {
       if (task.status.mesosState === undefined && task.fate === 'live') return undefined;
       return task.agentId === entry.agentId ? 'placed' : 'placed-elsewhere';
     }
+    // The room of an instance with volumes is its own once they are placed.
+    const [volume] =
+      this.#needs.placement.volumes.homesOf(job).get(entry.instance)?.keptOf(job.target.common.volumes) ?? [];
+    if (volume) return volume.record.agentId === entry.agentId ? 'placed' : 'placed-elsewhere';
     const group = work.groupOf(job, entry.instance);
     const agent = cluster.agents.get(entry.agentId);
     if ((!group && !job.isSweeping) || agent?.isDraining || controls.isFleetStopping) return 'withdrawn';

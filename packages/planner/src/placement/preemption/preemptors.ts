@@ -126,6 +126,8 @@ export class Preemptors {
   }
 
   #mayLook(group: PendingGroup): boolean {
+    // No victim frees a path or mount disk.
+    if (group.template.volumes.some(({ type }) => type !== 'root')) return false;
     return group.state === 'queued' && group.pending.size > group.preempting.size && !this.barOn(group);
   }
 

@@ -96,6 +96,7 @@ function withoutSecrets(views: Views): Views {
     preemptionCounts: views.preemptionCounts,
     secrets: views.secrets,
     volumes: views.volumes,
+    volumeCounts: views.volumeCounts,
     poolOfJob: views.poolOfJob,
     rightsOfPool: views.rightsOfPool,
     // It holds whole specs, and serves only the checks of a team's changes.
