@@ -1,4 +1,5 @@
 // What users do with canaries in a story.
+import type { JobSpec } from '@paceline/jobspec';
 import type { Commands } from '@paceline/planner';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
@@ -30,4 +31,10 @@ export const CANARY_ACTIONS = [submitCanaryUpdate, submitCanaryUpdate, submitCan
 export function promoteWaiting(commands: Commands, world: World) {
   for (const { name, spec, canary } of allJobs(world))
     if (canary?.promotable && (!spec.update?.autoPromote || canary.count === 0)) commands.promote(name, OPERATOR);
+}
+
+/** A fix goes to all instances, since a canary cannot move in place while too many of the others are down. */
+export function withoutCanaries(spec: JobSpec) {
+  const { canary, autoPromote, ...update } = spec.update ?? {};
+  return canary === undefined ? spec : { ...spec, update };
 }

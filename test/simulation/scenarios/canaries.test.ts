@@ -79,6 +79,17 @@ describe('an update with canaries', () => {
     await expectAfterAWhile(world, 'baaaa');
   });
 
+  test('stops no canary in place while too many others are down, and fails at its deadline', async () => {
+    const world = await World.start();
+    const update = { maxSurge: 0, maxUnavailable: 1 };
+    await world.deploy(release('a', update));
+    await world.submit(release('b', update, { instances: 99 }));
+    await world.run(30_000);
+    expect(releases(world)).toMatch(/^a+$/);
+    expect(world.whyText('web')).toContain('Too many other instances are down');
+    await world.until(() => web(world).rollout?.kind === 'rollback');
+  });
+
   test('waits for its parents first', async () => {
     const world = await World.start();
     await world.deploy(release('a'));

@@ -7,6 +7,7 @@ import { countedDoing, timeText } from '@paceline/text';
 import type { Owners } from '../events/owners.js';
 import type { Job } from '../jobs/job.js';
 import type { Task } from '../tasks/task.js';
+import { countUnavailable, maxUnavailableOf } from '../workloads/availability.js';
 import { hasVersionToKeep, lackingCanaries } from '../workloads/canaries.js';
 import { autoPromoteAtMs, findObstacleToPromotion } from '../workloads/promotion.js';
 
@@ -42,6 +43,10 @@ export function canaryReasons(owners: Owners, job: Job): string[] {
   const { name, record } = job;
   const state = `Canaries available with version ${record.version}: ${view.available} of ${view.count}.`;
   const others = `${state} The other instances keep their version until the update is promoted`;
+  if (isBlockedByOthers(owners, job))
+    return [
+      `${state} Too many other instances are down for a canary to stop. Raise maxUnavailable, or remove update.canary.`,
+    ];
   if (!view.promotable) return [`${others}, which needs all canaries to be available.`];
   const atMs = autoPromoteAtMs(owners, job);
   const leftMs = Math.max(0, (atMs ?? 0) - owners.context.nowMs);
@@ -50,6 +55,12 @@ export function canaryReasons(owners: Owners, job: Job): string[] {
   return [
     `${others}.${byItself} \`paceline promote ${name}\` goes on now, and \`paceline rollback ${name}\` undoes it.`,
   ];
+}
+
+function isBlockedByOthers(owners: Owners, job: Job): boolean {
+  const { waiting, unavailableBehind } = owners.replacements.of(job);
+  const isInPlace = job.policy.update.maxSurge === 0 && !job.awaitsPromotion && waiting.size > 0;
+  return isInPlace && Math.min(unavailableBehind.size, countUnavailable(owners, job)) >= maxUnavailableOf(job);
 }
 
 /** `draft` is the job after the change, which `moves` so many instances in all. It starts with a space, or is empty. */
