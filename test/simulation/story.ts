@@ -3,7 +3,7 @@ import { Random } from '@paceline/fake-master';
 import { Unavailable } from '@paceline/engine';
 import { Refusal, type Commands } from '@paceline/planner';
 import { dropHopelessParents } from './dependency-story.js';
-import { promoteWaiting } from './canary-story.js';
+import { promoteWaiting, withoutCanaries } from './canary-story.js';
 import { checkOneDaemonTaskToAnAgent } from './daemon-story.js';
 import { awaitsDeadline, checkDrains, findUnendedDrain } from './drain-rules.js';
 import { FAULTS, mendEverything } from './faults.js';
@@ -211,9 +211,10 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
-    const { spec, rollout } = views.job(name);
+    const { spec, rollout, canary } = views.job(name);
     if (kind === 'batch' || !['running', 'pending', 'canary', 'rolling-back'].includes(status)) continue;
-    if (spec.command !== GOOD_COMMAND) commands.submit({ ...spec, command: GOOD_COMMAND }, OPERATOR);
+    if (spec.command !== GOOD_COMMAND) commands.submit({ ...withoutCanaries(spec), command: GOOD_COMMAND }, OPERATOR);
+    else if (rollout?.state === 'failed' && canary) commands.submit(withoutCanaries(spec), OPERATOR);
     else if (rollout?.state === 'failed') commands.restart(name, OPERATOR);
   }
 }
