@@ -13,6 +13,8 @@ const files = outside
 const manual = readFileSync(new URL('../../../docs/migrating.md', import.meta.url), 'utf8');
 const listed = [...manual.matchAll(/^### What is refused$([^]*?)^#/gm)].map(([, text]) => text).join('');
 
+const AGENT = { resources: 'cpus:256;mem:65536;disk:65536;ports:[1-32000]', revocable: 'cpus:256' };
+
 /** For each field that is refused, the words by which the manual lists the reason. */
 const REASONS: [field: RegExp, words: string][] = [
   [/^tty$/, '`tty`'],
@@ -39,16 +41,9 @@ describe.skipIf(!outside)("other schedulers' own examples (skipped without PACEL
           expect(listed).toContain(REASONS.find(([field]) => field.test(path))?.[1] ?? message);
         continue;
       }
-      const matched = (job.constraints ?? []).filter(([, operator]) => operator === 'IS');
-      const agents = Array.from({ length: job.instances }, () => ({
-        resources: 'cpus:16;mem:16384;disk:16384;ports:[1-32000]',
-        revocable: 'cpus:16',
-        attributes:
-          matched.map(([key, , value]) => (key === 'hostname' ? 'a:b' : `${key}:${value}`)).join(';') || undefined,
-      }));
-      const hostname = matched.find(([key]) => key === 'hostname')?.[2];
+      const hostname = job.constraints?.find(([key, operator]) => key === 'hostname' && operator === 'IS')?.[2];
       const world = await World.start({
-        agents: hostname ? [{ ...agents[0], hostname: String(hostname) }] : agents,
+        agents: hostname ? [{ ...AGENT, hostname: String(hostname) }] : Array(job.instances).fill(AGENT),
         settings: { roles: [job.role ?? '*'] },
       });
       await world.submit(job);
