@@ -72,6 +72,7 @@ function Scale({ job }: { job: JobView }): VNode {
         Instances
         <input name="instances" type="number" min={0} max={MAX_INSTANCES} defaultValue={job.instances} required />
       </label>
+      <VolumesStay job={job} />
     </Action>
   );
 }
