@@ -13,7 +13,7 @@ const THEIRS = { [FRAMEWORK_LABEL]: 'another', [VOLUME_LABEL]: 'theirs' };
 
 /** Some have disk that is set aside for the role, and some give no feedback on operations. */
 export const agentWithDisk = (at: number) => ({
-  resources: `${HALF_RESERVED};disk:5000${at % 2 === 0 ? ';disk(prod):300' : ''}`,
+  resources: HALF_RESERVED.replace('disk:500', 'disk:5000').replace('disk(prod):500', `disk(prod):${at % 2 ? 1 : 300}`),
   operationFeedback: at % 3 !== 2,
 });
 

@@ -337,3 +337,25 @@ test("another framework's data and an operator's reservation are never changed",
   await world.run(30_000);
   expect(world.mesos.reservations()).toEqual(before);
 });
+
+test('a daemon is updated beside a database that has reserved most of the agent', async () => {
+  const { world } = await withDatabase({ resources: { cpus: 3, mem: 64 } }, { agents: [AGENT] });
+  await world.deploy({ name: 'logs', kind: 'daemon' });
+  await world.run(70_000);
+  await world.submit({ name: 'logs', kind: 'daemon', env: { RELEASE: '2' }, resources: { cpus: 1, mem: 128 } });
+  await world.run(30_000);
+  expect(world.mesos.runningTasks().find(({ job }) => job === 'logs')!.env.RELEASE).toBe('2');
+});
+
+test('a canary with a sidecar gets its volume back, and the others wait for promotion', async () => {
+  const sidecars = [{ name: 'backup', command: 'sleep 1000000', resources: { cpus: 0.1, mem: 32 } }];
+  const pod = { instances: 2, sidecars, sharedDirs: ['data'], container: { type: 'mesos' }, update: { canary: 1 } };
+  const { world } = await withDatabase(pod);
+  const before = held(world);
+  await world.submit({ ...DB, ...pod, resources: { cpus: 1.5, mem: 64 } });
+  await world.until(() => world.views.job('db').status === 'canary');
+  expect(reserved(world, 'cpus')).toBeCloseTo(2.9);
+  await world.change((commands) => commands.promote('db', OPERATOR));
+  await world.until(() => world.views.job('db').rollout?.state === 'done');
+  expect(held(world)).toEqual(before);
+});

@@ -1,5 +1,6 @@
 // What an agent has free, or will have, by counting what runs there. Unlike its offers, that is known at any moment.
-import type { Need } from '@paceline/taskbuilder';
+import { VOLUME_LABEL, type LabelledReservation } from '@paceline/core';
+import { needBeyond, type Need } from '@paceline/taskbuilder';
 import type { Agent } from '../cluster/agent.js';
 import { addUsage, noUsage, type Usage } from '../cluster/usage.js';
 import type { Template } from '../jobs/template.js';
@@ -15,6 +16,13 @@ export const COUNTED: ReadonlyMap<string, keyof Usage> = new Map([
   ['gpus', 'gpusMilli'],
 ]);
 
+/** What is reserved for a task with volumes is no part of its agent's capacity, once the agent is listed with it. */
+function listedReservationOf({ agent, job, instance, hasVolumes }: Task): ReadonlyMap<string, number> | undefined {
+  if (!hasVolumes) return undefined;
+  const isOwn = ({ labels }: LabelledReservation): boolean => !!labels[VOLUME_LABEL]?.startsWith(`${job}.${instance}.`);
+  return agent.info.storage.reservations.find(isOwn)?.scalarsMilli;
+}
+
 /** What other frameworks use is as old as the last list of agents. */
 export function freeByCount(
   { role, need }: Pick<Template, 'role'> & { readonly need?: Need },
@@ -25,6 +33,11 @@ export function freeByCount(
   const free = noUsage();
   for (const [name, key] of COUNTED) free[key] = whole.scalarMilli(name);
   addUsage(free, tasks.on(agent).used, -1);
+  if (agent.info.storage.reservations.length > 0) {
+    for (const task of tasks.on(agent).ofServices)
+      if (task.assignment && task.fate === 'live' && listedReservationOf(task))
+        addUsage(free, task.assignment.template.usage, 1);
+  }
   if (agent.usedByOthers) addUsage(free, agent.usedByOthers, -1);
   if (!need?.part) return free;
   const { used, usedInParts } = tasks.on(agent);
@@ -53,7 +66,8 @@ export function endingTasksOn(agent: Agent, { tasks }: Around): { count: number;
   const { liveCount, ofServices, used } = tasks.on(agent);
   const ending = { count: liveCount, used: { ...used } };
   for (const task of ofServices) {
-    if (!task.assignment || !staysOn(task)) continue;
+    // What a task with volumes leaves stays reserved.
+    if (!task.assignment || !(task.hasVolumes ? task.fate === 'live' : staysOn(task))) continue;
     ending.count--;
     addUsage(ending.used, task.assignment.template.usage, -1);
   }
@@ -68,8 +82,10 @@ export function fitsBesideServices({ need, role }: Template, agent: Agent, { tas
     const template = staysOn(task) ? task.assignment?.template : undefined;
     if (!template) continue;
     if (task.ports.some((port) => need.staticPorts.includes(port))) return false;
-    whole.take(template.need, 1);
-    if (template.role === role) ofRole.take(template.need, 1);
+    const ownMilli = listedReservationOf(task);
+    const taken = ownMilli ? needBeyond(template.taskNeed, ownMilli) : template.need;
+    whole.take(taken, 1);
+    if (template.role === role) ofRole.take(taken, 1);
   }
   return whole.countFits(need) > 0 && ofRole.countFits(need) > 0;
 }

@@ -9,8 +9,8 @@ export class Volume {
   sentAtMs: number;
   /** No operation is sent for it before this time, since an offer may have crossed the last one. */
   restsUntilMs = 0;
-  /** When its record was made or loaded. */
-  readonly sinceMs: number;
+  /** When its record was made or loaded, or launches were last barred. */
+  sinceMs: number;
   /** Since when its agent's offers have lacked it, though no task had it. */
   missingSinceMs: number | undefined = undefined;
   /** What Mesos said of its last operation, if that failed. */

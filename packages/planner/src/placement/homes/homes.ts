@@ -291,11 +291,10 @@ export class Homes {
   #giveUpUnused({ home, job, task, attached, agent }: Wish): void {
     const { context, controls, volumes } = this.#around;
     const isOld = (sinceMs: number): boolean =>
-      context.nowMs >= Math.max(sinceMs, controls.launchingSinceMs) + PATIENCE_MS;
+      context.nowMs >= Math.max(sinceMs, controls.subscription?.sinceMs ?? Infinity) + PATIENCE_MS;
+    if (job && !controls.mayLaunch(job.record)) for (const volume of attached) volume.sinceMs = context.nowMs;
     const isStuck =
       !task &&
-      job !== undefined &&
-      controls.mayLaunch(job.record) &&
       attached.every(
         ({ record, sinceMs }) => (record.phase === 'creating' || record.phase === 'created') && isOld(sinceMs),
       ) &&
