@@ -43,9 +43,10 @@ describe.skipIf(!outside)("other schedulers' own examples (skipped without PACEL
       }
       const hostname = job.constraints?.find(([key, operator]) => key === 'hostname' && operator === 'IS')?.[2];
       const world = await World.start({
-        agents: hostname ? [{ ...AGENT, hostname: String(hostname) }] : Array(job.instances).fill(AGENT),
+        agents: Array(hostname ? 1 : job.instances).fill(AGENT),
         settings: { roles: [job.role ?? '*'] },
       });
+      if (hostname) world.mesos.addAgent(AGENT, String(hostname));
       await world.submit(job);
       await world.until(() => world.mesos.startedCount >= job.instances);
       expect(job.instances).toBeGreaterThan(0);
