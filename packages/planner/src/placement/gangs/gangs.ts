@@ -35,7 +35,7 @@ export class Gangs {
   /** Until then the earmarks are where a preemption needs them. */
   #pinnedUntilMs = 0;
   #isGatheringDue = false;
-  /** False until the next review once new offers have proved to be of no use, as under a constraint. */
+  /** False until the next review once following offers has gained nothing, as under a constraint. */
   #mayFollowOffers = true;
 
   constructor(around: Needs) {
@@ -84,8 +84,9 @@ export class Gangs {
       around.tasks.of(job).presentCount === 0 &&
       groups.reduce((sum, { pending }) => sum + pending.size, 0) === job.spec.instances &&
       groups.every((group) => STACK.admit.every((admits) => admits === isNoGang || admits(group, around)));
+    const known = this.#byJob.get(job);
     if (!isWhole) this.#remove(job);
-    else if (this.#byJob.get(job)?.version !== job.target) {
+    else if (known?.version !== job.target || groups.some((group) => !known.groups.includes(group))) {
       this.#byJob.set(job, new WaitingGang(job, groups));
       this.#noteChange();
     }
@@ -158,13 +159,15 @@ export class Gangs {
     const around = this.#around;
     const gang = this.#gatherer && this.#byJob.get(this.#gatherer);
     if (!gang || around.context.nowMs < this.#pinnedUntilMs) return;
-    const useful = [...around.index.fresh].filter((offers) => isWorthEarmarking(gang, offers, around));
-    const isShort = ({ cause, isCovered }: Earmark): boolean => cause === 'gang' && !isCovered;
-    if (useful.length === 0 || ![...around.earmarks.all].some(isShort)) return;
+    const countShort = (): number =>
+      [...around.earmarks.all].filter(({ job, isCovered }) => job === gang.job && !isCovered).length;
+    const shortCount = countShort();
+    if (shortCount === 0 || ![...around.index.fresh].some((offers) => isWorthEarmarking(gang, offers, around))) return;
     const seats = seatInComingRoom(gang, gang.avoided, around);
     if (seats) this.#earmark(gang.job, seats);
-    this.#mayFollowOffers = useful.some(({ agent }) => around.earmarks.on(agent).some(({ job }) => job === gang.job));
     around.index.catchUp();
+    // The offers that an earmark leaves count as new, so moves that gain nothing would follow each other without end.
+    this.#mayFollowOffers = countShort() < shortCount;
   }
 
   /** Returns how many agents it has looked at. */
@@ -203,8 +206,9 @@ export class Gangs {
     // Victims die in vain unless every member's room is kept, and not only that which they free.
     const isSealed = job !== undefined && this.#hasPreempted(job);
     for (const earmark of used) {
-      const isShared = earmarks.on(earmark.agent).some((other) => other.job !== job && other.isSealed);
-      if (!earmark.isOfPreemption) earmark.isSealed = isSealed && !isShared;
+      // Whoever sealed room on an agent first goes first.
+      const isSecond = !earmark.isSealed && earmarks.on(earmark.agent).some((one) => one.job !== job && one.isSealed);
+      if (!earmark.isOfPreemption) earmark.isSealed = isSealed && !isSecond;
     }
     if (lacking.length > 0) offers.revive();
     this.#gatherer = job;

@@ -36,10 +36,14 @@ function hasWaitedLong({ oldest }: WaitingGang, { context }: Surroundings): bool
   return context.nowMs >= oldest.waitingSinceMs + NO_ROOM_PATIENCE_MS;
 }
 
+function countSeated({ members }: Table<Place>, group: PendingGroup): number {
+  return members.filter((member) => member === group).length;
+}
+
 /** Whether the table has fewer of the group's members than earmarks for them. */
-function hasEarmarkLeft({ place, members }: Table<Place>, group: PendingGroup, { earmarks }: PlaceNeeds): boolean {
-  const own = earmarks.on(place.agent).filter((earmark) => earmark.group === group);
-  return own.length > 0 && own.length > members.filter((member) => member === group).length;
+function hasEarmarkLeft(table: Table<Place>, group: PendingGroup, { earmarks }: PlaceNeeds): boolean {
+  const own = earmarks.on(table.place.agent).filter((earmark) => earmark.group === group);
+  return own.length > 0 && own.length > countSeated(table, group);
 }
 
 function holds(free: Usage, { used }: Table<Place>, { template }: PendingGroup): boolean {
@@ -80,10 +84,13 @@ export function seatInComingRoom(
     (a, b) => b.earmarkCount - a.earmarkCount || penaltyOf(a) - penaltyOf(b) || b.endingCount - a.endingCount,
   );
   const isSealed = ({ agent }: Place): boolean => earmarks.on(agent).some((one) => one.job === job && one.isSealed);
+  const isFree: Tier<ComingPlace> = (table, group) =>
+    holds(table.place.free, table, group) && earmarks.on(table.place.agent).length === table.place.earmarkCount;
   const tiers: Tier<ComingPlace>[] = [
     (table, group) => isSealed(table.place) && hasEarmarkLeft(table, group, around),
-    (table, group) =>
-      holds(table.place.free, table, group) && earmarks.on(table.place.agent).length === table.place.earmarkCount,
+    // An earmark that has its room stays, or two equally good seatings would take turns.
+    (table, group) => isFree(table, group) && hasEarmarkLeft(table, group, around),
+    isFree,
     (table, group) => hasEarmarkLeft(table, group, around),
     (table, group) => holds(table.place.freeLater, table, group),
   ];
@@ -97,16 +104,19 @@ export function seatInOffers(
 ): { seats: Seat<AgentOffers>[] | undefined; visits: number } {
   const { index, precedence } = around;
   const { job, groups, members, avoided } = gang;
-  const isOpenTo = (group: PendingGroup, offers: AgentOffers, room = offers.room): boolean => {
+  const countAllowed = (group: PendingGroup, offers: AgentOffers, room = offers.room): number => {
+    if (isOfferedToRole.count(group, offers, around) <= 0 || sparesGpus.count(group, offers, around) <= 0) return 0;
     const earmarks = offers.earmarks.filter((earmark) => earmark.job !== job || earmark.group === group);
-    return (
-      isOfferedToRole.count(group, offers, around) > 0 &&
-      sparesGpus.count(group, offers, around) > 0 &&
-      countBesideEarmarks(group, { access: offers.access, earmarks, room }, precedence) > 0
-    );
+    return countBesideEarmarks(group, { access: offers.access, earmarks, room }, precedence);
   };
+  // Beside other work's earmarks, each of the gang's own admits one member.
+  const admitsAnother: Tier<AgentOffers> = (table, group) =>
+    countAllowed(group, table.place, table.left) > 0 && countAllowed(group, table.place) > countSeated(table, group);
   const countIn = (offers: AgentOffers): number =>
-    groups.reduce((sum, group) => sum + (isOpenTo(group, offers) ? offers.room.countFits(group.template.need) : 0), 0);
+    groups.reduce(
+      (sum, group) => sum + Math.min(countAllowed(group, offers), offers.room.countFits(group.template.need)),
+      0,
+    );
   const least = groups
     .map(({ template }) => sizesOfNeed(template.need))
     .reduce((a, b) => a.map((size, at) => Math.min(size, b[at] ?? 0)));
@@ -124,8 +134,8 @@ export function seatInOffers(
 
   const places = found.map(({ offers }) => offers).filter((offers) => !isForWorkAhead(gang, offers, around));
   const tiers: Tier<AgentOffers>[] = [
-    (table, group) => hasEarmarkLeft(table, group, around) && isOpenTo(group, table.place, table.left),
-    (table, group) => isOpenTo(group, table.place, table.left),
+    (table, group) => hasEarmarkLeft(table, group, around) && admitsAnother(table, group),
+    admitsAnother,
   ];
   return { seats: seatAll(gang, { places, tiers, mayBeUneven: hasWaitedLong(gang, around) }, around), visits };
 }

@@ -96,7 +96,9 @@ export class Search {
     // Room that gathers for higher priority is not for this work, and its victims need not die for that work.
     const isAhead = (other: Earmark): boolean =>
       !other.isSealed && !!other.group && other.job.pool === job.pool && other.priority > job.policy.priority;
-    return !placement.earmarks.on(agent).some(isAhead);
+    // A gang holds its offers until its last member has room, and work behind it could not launch until then.
+    const isOfGang = (other: Earmark): boolean => other.isSealed && other.job !== job && !!other.job.policy.gang;
+    return !placement.earmarks.on(agent).some((other) => isAhead(other) || isOfGang(other));
   }
 }
 
