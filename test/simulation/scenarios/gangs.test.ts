@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { watchGangs } from '../gang-rules.js';
 import { HANGING } from '../world/mesos.js';
 import { jobWith, OPERATOR, World } from '../world/world.js';
 
@@ -78,6 +79,20 @@ describe('placing a gang', () => {
     expect(members(world)).toHaveLength(3);
   });
 
+  test('leaves its earmarks where they are when another seating is as good', async () => {
+    const world = await World.start({ agents: [0, 1, 2, 2].map((rack) => ({ attributes: `rack:r${rack}` })) });
+    await world.submit({ name: 'busy', kind: 'batch', ...cpus(8), constraints: [['hostname', 'IS', 'host-1']] });
+    await world.run(3000);
+    await world.submit({ ...SERVICE, ...cpus(1), instances: 4, constraints: [['rack', 'GROUP_BY']] });
+    await world.run(3000);
+    const earmarks = () =>
+      world.views.agents({ limit: 9 }).items.flatMap((agent) => agent.earmarks.map(({ since }) => since));
+    const before = earmarks();
+    await world.run(6000);
+    expect(before).toHaveLength(4);
+    expect(earmarks()).toEqual(before);
+  });
+
   test('tells each member the size, the attempt and the addresses of all', async () => {
     const launchEnv = { SIZE: 'gangSize', TRY: 'gangAttempt', HOSTS: 'peers', PEERS: 'peers:talk' };
     const fields = { ports: [{ name: 'own' }, { name: 'talk', env: 'PORT' }], overrides: { 1: cpus(2) } };
@@ -144,6 +159,35 @@ describe('an attempt', () => {
     ).toEqual(['gang', 'gang', 'launch-timeout']);
   });
 
+  /** The master fails over, and meanwhile the host's agent is replaced, so that its old one never returns. */
+  function loseAgentUnseen(world: World, hostname: string) {
+    world.mesos.failOver(3000, 5000);
+    world.referee.noteAgentGone(hostname);
+    world.mesos.reinstall(hostname);
+  }
+
+  const WATCHED = { ...SERVICE, gang: { startTimeout: '20s' }, launchEnv: { SIZE: 'gangSize' } };
+
+  test('ends once a new master gives up the agent of a member that ran', async () => {
+    const world = await running(WATCHED, { agents: 4 });
+    watchGangs(world);
+    loseAgentUnseen(world, members(world)[0].hostname);
+    await world.run(300_000);
+    expect(ring(world).gang).toEqual({ attempt: 1, state: 'running' });
+    await untilAttempt(world, 2);
+  });
+
+  test('keeps its startTimeout though a new master says nothing of the late member', async () => {
+    const world = await World.start();
+    watchGangs(world);
+    world.mesos.behaviourOn.set('host-1', HANGING);
+    await world.submit(WATCHED);
+    await world.until(() => ring(world).counts.running === 2);
+    loseAgentUnseen(world, 'host-1');
+    await world.until(() => members(world).length === 0, 90_000);
+    expect(stored(world).map(({ status }) => status.stop?.cause)).toContain('launch-timeout');
+  });
+
   test('spends one retry however many members fail, and its successes count for nothing', async () => {
     const world = await running({ ...BATCH, retries: 1 });
     const [first, ...others] = members(world);
@@ -178,6 +222,47 @@ describe('an attempt', () => {
   });
 });
 
+describe('an update that cannot go ahead yet', () => {
+  const NEXT = { ...SERVICE, env: { RELEASE: '2' }, after: 'migrate' };
+  const releases = (world: World) => members(world).map(({ env }) => env.RELEASE);
+  const migrate = (world: World) => world.submit({ name: 'migrate', kind: 'batch', command: 'sleep 1' });
+
+  test('leaves the gang at its version, also through a failure, until its parents release it', async () => {
+    const world = await running({ ...SERVICE, env: { RELEASE: '1' } });
+    await world.submit(NEXT);
+    await world.run(20_000);
+    expect(ring(world).gang).toEqual({ attempt: 1, state: 'running' });
+    world.crashTaskOf('ring');
+    await untilAttempt(world, 2);
+    expect(releases(world)).toEqual(['1', '1', '1']);
+    await migrate(world);
+    await untilAttempt(world, 3);
+    expect(releases(world)).toEqual(['2', '2', '2']);
+  });
+
+  test('leaves a service that is to become a gang running until its parents release it', async () => {
+    const world = await World.start();
+    await world.deploy({ name: 'ring', instances: 3, ...cpus(6), env: { RELEASE: '1' } });
+    await world.submit(NEXT);
+    await world.run(20_000);
+    expect(stored(world).map(({ status }) => status.stop)).toEqual([undefined, undefined, undefined]);
+    await migrate(world);
+    await untilAttempt(world, 1);
+    expect(releases(world)).toEqual(['2', '2', '2']);
+  });
+
+  test('leaves a service that is to become a gang running while launches are paused', async () => {
+    const world = await World.start();
+    await world.deploy({ name: 'ring', instances: 3, ...cpus(6) });
+    await world.change((commands) => commands.setLaunchesPaused(true));
+    await world.submit(SERVICE);
+    await world.run(20_000);
+    expect(members(world)).toHaveLength(3);
+    await world.change((commands) => commands.setLaunchesPaused(false));
+    await untilAttempt(world, 1);
+  });
+});
+
 describe('preemption', () => {
   const settings = { preemption: 'all', preemptAfterMs: 1000 } as const;
 
@@ -186,6 +271,29 @@ describe('preemption', () => {
     await world.deploy({ priority: 5, ...cpus(4) });
     expect(stored(world).map(({ status }) => status.stop?.cause)).toEqual(['preempted', 'preempted', 'preempted']);
     expect(ring(world).restarts).toBe(0);
+  });
+
+  test('takes no victim for other work on an agent where that would wait behind a gang', async () => {
+    const world = await World.start({
+      settings,
+      agents: [{ resources: 'cpus:8;mem:4096' }, { resources: 'cpus:2;mem:4096' }],
+    });
+    const on = (host: string) => ({ constraints: [['hostname', 'IS', host]] });
+    await world.deploy({
+      name: 'slow',
+      ...cpus(2),
+      ...on('host-1'),
+      preemptible: true,
+      priority: -2,
+      killDelay: '60s',
+    });
+    await world.deploy({ name: 'low', ...cpus(6), ...on('host-0'), preemptible: true, priority: -1 });
+    await world.submit({ ...BATCH, ...cpus(2), instances: 2, priority: 5 });
+    await world.until(() => world.views.preemptionCounts().underWay === 1);
+    await world.deploy({ ...cpus(6), ...on('host-0'), priority: 5 });
+    await untilAttempt(world, 1, 2);
+    expect(world.hostsOf('ring').sort()).toEqual(['host-0', 'host-1']);
+    expect(world.views.preemptionCounts().outcomes).toMatchObject({ placed: 2, withdrawn: 0, lost: 0 });
   });
 
   test('serves a gang only if every member gets room', async () => {

@@ -11,6 +11,8 @@ import type { Sweeps } from './sweeps.js';
 import type { Verdict } from './workload.js';
 
 const ASK_AGAIN_MS = 1000;
+/** A new master says nothing of the tasks of an agent that has yet to return, for ten minutes by default. */
+const ANSWER_PATIENCE_MS = 60_000;
 
 type Needs = WorkloadNeeds & { readonly sweeps: Sweeps };
 
@@ -37,7 +39,7 @@ export function noteMemberEnd(needs: WorkloadNeeds, job: Job, task: Task, verdic
 
 export function reviewGang(needs: Needs, job: Job): void {
   const { controls, jobs, tasks, sweeps } = needs;
-  if (job.record.heldBack?.length) {
+  if (job.record.heldBack?.length && !awaitsRelease(job)) {
     jobs.save(job, { heldBack: undefined });
     sweeps.rederive(job);
   }
@@ -53,7 +55,8 @@ export function reviewGang(needs: Needs, job: Job): void {
   if (!job.isService) settleOutcomes(needs, job);
   const current = job.record.attempt?.endedBy === undefined ? job.record.attempt : undefined;
   // A sweep that has yet to reach a task may have a better cause for its stop.
-  const mayStop = controls.mayKill && !(job.isSweeping && job.record.goal !== 'run');
+  const mayStop =
+    controls.mayKill && !(job.isSweeping && job.record.goal !== 'run') && !waitsToBecomeGang(needs, job, stored);
   const left = mayStop ? stored.filter((task) => !task.status.stop && !isMemberOf(current, task)) : [];
   for (const task of left) tasks.stop(task, causeFor(needs, job, task));
   reconcileDirty(needs);
@@ -69,10 +72,27 @@ function causeFor({ controls }: Needs, job: Job, task: Task): StopCause {
   return job.isService && mustMove(job, task) ? causeOfLeaving(job, task) : 'gang';
 }
 
-const mustMove = (job: Job, task: Task): boolean => task.mustLeave(job) || task.isOfOldVersionIn(job);
+/** Until its parents release an update, the whole gang keeps its version. */
+const awaitsRelease = ({ record }: Job): boolean => record.awaiting?.what === 'update';
+
+function mustMove(job: Job, task: Task): boolean {
+  return awaitsRelease(job) ? task.isOutdatedIn(job) : task.mustLeave(job) || task.isOfOldVersionIn(job);
+}
+
+/** Taking a service down is safe only while it can be launched again. */
+function mayRestart({ controls }: Needs, job: Job): boolean {
+  return controls.subscription !== undefined && controls.mayLaunch(job.record);
+}
+
+/** A service that an update has made a gang keeps its tasks, while it has them all, until that update can go ahead. */
+function waitsToBecomeGang(needs: Needs, job: Job, stored: readonly Task[]): boolean {
+  if (!job.isService) return false;
+  const kept = stored.filter(({ isKept }) => isKept);
+  if (kept.length !== job.spec.instances || kept.some((task) => isMemberOf(job.record.attempt, task))) return false;
+  return !mayRestart(needs, job) || (awaitsRelease(job) && !kept.some((task) => mustMove(job, task)));
+}
 
 function findEnd(needs: Needs, job: Job, attempt: AttemptRecord, members: readonly Task[]): AttemptEnd | undefined {
-  const { controls } = needs;
   if (attemptOf(job) !== attempt) return 'change';
   if (attempt.successes === attempt.size) return 'success';
   const isChanged = attempt.size !== job.spec.instances || job.record.goal !== 'run';
@@ -80,9 +100,7 @@ function findEnd(needs: Needs, job: Job, attempt: AttemptRecord, members: readon
     if (members.some(({ status }) => status.stop?.cause === 'preempted')) return 'preemption';
     return isChanged ? 'change' : 'member';
   }
-  // Taking the gang down is safe only while it can be launched again.
-  const mayRestart = controls.subscription !== undefined && controls.mayLaunch(job.record);
-  if (!job.isService ? isChanged : mayRestart && (isChanged || members.some((task) => mustMove(job, task))))
+  if (!job.isService ? isChanged : mayRestart(needs, job) && (isChanged || members.some((task) => mustMove(job, task))))
     return 'change';
   return stopLateMembers(needs, job, attempt, members) ? 'timeout' : undefined;
 }
@@ -96,7 +114,9 @@ function stopLateMembers(needs: Needs, job: Job, { launchedAtMs }: AttemptRecord
   if (launchedAtMs > context.nowMs) amend(needs, job, { launchedAtMs: context.nowMs });
   const dueAtMs = launchedAtMs + (job.policy.gang?.startTimeoutMs ?? Infinity);
   // What the store says of a task may be behind, until Mesos has spoken of it in this subscription.
-  const isKnown = controls.subscription && tasks.unheardCount === 0 && late.every((task) => !isAwaited(needs, task));
+  const isPatient = context.nowMs < Math.max(dueAtMs, controls.launchingSinceMs) + ANSWER_PATIENCE_MS;
+  const isKnown =
+    controls.subscription && tasks.unheardCount === 0 && !(isPatient && late.some((task) => isAwaited(needs, task)));
   if (context.nowMs < dueAtMs || !isKnown || !controls.mayKill) {
     jobs.markDirtyAt(job, Math.max(dueAtMs, context.nowMs + ASK_AGAIN_MS));
     return false;
