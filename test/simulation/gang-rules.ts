@@ -1,5 +1,5 @@
 // The gangs of a story, and the rules that they keep.
-import type { Commands } from '@paceline/planner';
+import type { Commands, TaskRecord } from '@paceline/planner';
 import { anyPoolKey } from './pool-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 
@@ -7,6 +7,11 @@ export const GANG_NAMES = ['ring', 'train'];
 const START_TIMEOUT_MS = 20_000;
 /** The longest that one fault keeps a scheduler from hearing of a member or from killing it, with its repeats. */
 const FAULT_REACH_MS = 180_000;
+const LOOK_MS = 5000;
+/** A scheduler that knows of a lost or late member acts at once. This leaves time for a slow commit. */
+const REACTION_MS = 2 * LOOK_MS;
+/** For how long a scheduler may wait for a master's word on a late member. */
+const ANSWER_PATIENCE_MS = 60_000;
 
 function submitGang(commands: Commands, world: World) {
   const { chance } = world;
@@ -40,23 +45,50 @@ export const GANG_ACTIONS = [
     mesos.faults.spoilAccept({ skip: chance.between(0, 3), manner: chance.oneOf(['lose', 'rescind'] as const) }),
 ];
 
+/** Whether a scheduler can hear of tasks and store its decisions. */
+function canAct({ leader, store }: World) {
+  return leader?.engine.status.subscribed === true && !store.isDown && !leader.store.isCutOff;
+}
+
+/** The master says nothing of the tasks of an agent that has not come back to it since it took over. */
+function isAwaitedByMaster({ mesos }: World, { agentId }: TaskRecord) {
+  return mesos.recoveredAgentIds.includes(agentId);
+}
+
 /** No part of a gang runs alone beyond its timeout. A task that the master cannot reach cannot be killed, and is excused. */
-export function watchGangs(world: World, aloneSinceMs = new Map<string, number>()) {
+export function watchGangs(world: World, lastedMs = new Map<string, number>()) {
   const { mesos, store, time, referee } = world;
   const running = mesos.runningTasks().filter(({ job }) => GANG_NAMES.includes(job));
   const stored = running.length > 0 ? [...store.database.tasks.values()] : [];
-  const stillAlone = new Map<string, number>();
+  const stillMs = new Map<string, number>();
+  const forbidBeyond = (mostMs: number, breach: string) => {
+    const forMs = lastedMs.get(breach) ?? 0;
+    referee.require(forMs < mostMs, breach);
+    stillMs.set(breach, forMs + LOOK_MS);
+  };
   for (const { taskId, run, env } of running) {
     const own = store.database.tasks.get(run);
     if (!own || own.status.state === 'unreachable' || own.status.state === 'lost') continue;
     const attempt = stored.filter((task) => task.jobId === own.jobId && task.launchedAtMs === own.launchedAtMs);
     referee.require(attempt.length === Number(env.SIZE), `${taskId} was stored without its whole gang`);
-    const isThere = ({ status: { state, ended, givenUp } }: typeof own) =>
-      state === 'succeeded' || (!ended && !givenUp && (state === 'unreachable' || state === 'lost'));
-    if (attempt.every((task) => isThere(task) || running.some((other) => other.run === task.run))) continue;
-    const sinceMs = aloneSinceMs.get(taskId) ?? time.nowMs;
-    stillAlone.set(taskId, sinceMs);
-    referee.require(time.nowMs < sinceMs + START_TIMEOUT_MS + FAULT_REACH_MS, `${taskId} runs without its gang`);
+    const others = attempt.filter((task) => task !== own && task.status.state !== 'succeeded');
+
+    if (!own.status.stop && canAct(world)) {
+      if (others.some(({ status }) => status.ended || status.givenUp || status.stop))
+        forbidBeyond(REACTION_MS, `${taskId} was not stopped with its gang`);
+      const late = others.filter(({ status }) => status.reached !== 'running');
+      const patienceMs = late.some((task) => isAwaitedByMaster(world, task)) ? ANSWER_PATIENCE_MS : 0;
+      if (late.length > 0)
+        forbidBeyond(START_TIMEOUT_MS + patienceMs + REACTION_MS, `${taskId} outlasted the startTimeout of its gang`);
+    }
+
+    const isThere = (task: TaskRecord) => {
+      const { state, ended, givenUp } = task.status;
+      if (running.some((other) => other.run === task.run)) return true;
+      if (ended || givenUp) return false;
+      return state === 'unreachable' || state === 'lost' || (state === 'running' && isAwaitedByMaster(world, task));
+    };
+    if (!others.every(isThere)) forbidBeyond(START_TIMEOUT_MS + FAULT_REACH_MS, `${taskId} runs without its gang`);
   }
-  time.after(5000, () => watchGangs(world, stillAlone));
+  time.after(LOOK_MS, () => watchGangs(world, stillMs));
 }

@@ -69,6 +69,12 @@ export class Mesos {
     return [...this.#plans.keys()];
   }
 
+  /** The agents that a new master knows only from its registry. */
+  get recoveredAgentIds() {
+    const recovered = this.#operate({ type: v1.master.Call.Type.GET_AGENTS })?.get_agents?.recovered_agents ?? [];
+    return recovered.map(({ id }) => id!.value);
+  }
+
   /** Tasks that have reached an agent. */
   get startedCount() {
     return this.#started.size;

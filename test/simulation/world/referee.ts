@@ -55,6 +55,8 @@ export class Referee {
   readonly #succeededInstances = new Set<string>();
   readonly #unusableOffers = new Set<string>();
   readonly #updatesByUuid = new Map<string, StatusUpdate>();
+  /** As they were before the turn under way, which ends those that it serves. */
+  readonly #seals = new WeakMap<Views, ReturnType<Views['diagnostics']>['seals']>();
   #updateCount = 0;
 
   constructor(world) {
@@ -322,6 +324,11 @@ export class Referee {
     }
   }
 
+  /** Call between turns. */
+  noteSeals(views: Views | undefined) {
+    if (views) this.#seals.set(views, views.preemptionCounts().underWay > 0 ? views.diagnostics().seals : []);
+  }
+
   /** Call as the tasks go to a builder, which is in the turn that placed them. */
   checkPlaced({ launches, specs }: BuildBatch, views: Views) {
     const { earmarks, restingAgents } = views.overview();
@@ -334,12 +341,17 @@ export class Referee {
       const jobs = groups.map(({ spec }) => specs[spec].job);
       this.require(mode !== 'resting', `A task of ${jobs[0]} was placed on ${hostname} while it rests`);
       const here = preemptions.filter(({ agentId }) => agentId === decoded[0].agent_id.value);
-      // A gang that preempts has the room of all its members sealed, also where it has no victim.
-      const gangs = preemptions.filter(({ job }) => jobs.includes(job) && views.job(job).spec.gang);
-      const preemptors = [...here, ...gangs].map(({ job }) => job);
-      const taker = jobs.find((job) => !preemptors.includes(job));
-      for (const { job, offerIds } of taker ? here : []) {
-        const isEntered = decoded.some(({ id }) => offerIds.includes(id.value));
+      // A gang that preempts has room sealed for each member, also where it has no victim. It may take only that.
+      const seals = (this.#seals.get(views) ?? []).filter(({ agentId }) => agentId === decoded[0].agent_id.value);
+      const taskCount = groups.reduce((sum, { instances }) => sum + instances.length, 0);
+      const hasRoomHere = (job: string) =>
+        views.job(job).spec.gang
+          ? taskCount <= seals.filter((seal) => seal.job === job).length
+          : here.some((preemption) => preemption.job === job);
+      const preemptors = here.length + seals.length > 0 ? jobs.filter(hasRoomHere) : [];
+      for (const { job, offerIds } of here) {
+        const taker = jobs.find((other) => other !== job && !preemptors.includes(other));
+        const isEntered = taker && decoded.some(({ id }) => offerIds.includes(id.value));
         this.require(!isEntered, `A task of ${taker} entered the room that ${job} has preempted on ${hostname}`);
       }
       for (const { job, offerIds, backingOff } of earmarks) {

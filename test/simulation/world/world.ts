@@ -108,6 +108,7 @@ export class World {
     const { breaches } = this.referee;
     const wasDone = await this.time.advance(forMs, () => {
       this.watch();
+      if (this.settings.preemption) this.referee.noteSeals(this.leader?.engine.views);
       return breaches.length > 0 || isDone();
     });
     if (breaches.length > 0) throw new Error(breaches[0]);

@@ -56,7 +56,9 @@ export function diagnostics({ context, placement, preemptions }: Owners): Diagno
     agentId: entry.agentId,
     offerIds: earmark?.offerIds ?? [],
   }));
-  return { timers: context.timers.size, preemptions: underWay, waitingSinceMs: Object.fromEntries(waits) };
+  const sealed = [...placement.earmarks.all].filter(({ isSealed }) => isSealed);
+  const seals = sealed.map(({ job, agent }) => ({ job: job.name, agentId: agent.info.id }));
+  return { timers: context.timers.size, preemptions: underWay, seals, waitingSinceMs: Object.fromEntries(waits) };
 }
 
 export function fleetView({ controls, tasks }: Owners): FleetView {

@@ -108,6 +108,8 @@ export interface Diagnostics {
     readonly agentId: string;
     readonly offerIds: readonly string[];
   }[];
+  /** One for each instance that has room sealed for it. */
+  readonly seals: readonly { readonly job: string; readonly agentId: string }[];
   /** Of each pending group, by its job, its key and its first instance. */
   readonly waitingSinceMs: Readonly<Record<string, number>>;
 }
