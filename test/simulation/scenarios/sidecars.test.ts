@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { taskView } from '@paceline/planner';
+import { KEYRINGS, setSecret } from '../secret-rules.js';
 import { OPERATOR, World } from '../world/world.js';
 
 const sidecar = (name: string, fields = {}) => ({
@@ -72,6 +73,18 @@ describe('launching a pod', () => {
     expect(variables!.find(({ name }) => name === 'PEERS')?.value).toBe(
       world.launched.map(({ ports }) => `host-0:${ports[1]}`).join(','),
     );
+  });
+
+  test("needs its sidecars' secrets, and gives each only to the member that names it", async () => {
+    const world = await World.start({ agents: [AGENT], settings: { keyring: KEYRINGS[0] } });
+    const fields = { sidecars: [sidecar('proxy', { secrets: [{ name: 'token', env: 'TOKEN' }] })] };
+    await expect(world.submit(fields)).rejects.toMatchObject({ code: 'unknown-secret' });
+    await world.change((commands) => setSecret(commands, 'token', 'hush'));
+    await world.deploy(fields);
+    const { tasks } = world.sent('ACCEPT')[0]!.operations[0]!.launch_group!.task_group;
+    const secretsOf = ({ command }) =>
+      command.environment.variables.flatMap(({ secret }) => (secret ? Buffer.from(secret.value.data).toString() : []));
+    expect(tasks!.map(secretsOf)).toEqual([[], ['hush']]);
   });
 
   test('preempts for the room of all its members', async () => {
@@ -178,6 +191,37 @@ describe('a running pod', () => {
     expect(world.mesos.runningSidecars()).toEqual([`${id}.1`, `${id}.2`]);
     expect(web(world).counts.ready).toBe(1);
     expect(killed(world)).toEqual([]);
+  });
+
+  test('is adopted whole by a restored store, with the ports of its sidecars', async () => {
+    const fields = { ports: [{ name: 'http' }], sidecars: [sidecar('proxy', { ports: [{ name: 'tls' }] })] };
+    const world = await start();
+    await world.deploy(fields);
+    const backup = world.store.database.copy();
+    await world.change((commands) => commands.restart('web', OPERATOR));
+    await world.run(30_000);
+    const [id, { endpoints }] = [mainId(world), world.views.endpoints()[0]!];
+    world.leader!.clock.die();
+    backup.scheduler = { ...backup.scheduler!, restore: 'held' };
+    world.store.database = backup;
+    world.startScheduler();
+    await world.run(60_000);
+    await world.change((commands) => commands.confirmRecovery());
+    await world.run(60_000);
+    expect(world.mesos.runningSidecars()).toEqual([`${id}.1`]);
+    expect(world.views.endpoints()[0]!.endpoints).toEqual([{ ...endpoints[0], version: 0 }]);
+  });
+
+  test('returns to its persistent volume after a sidecar has failed', async () => {
+    const world = await World.start({ agents: [AGENT, AGENT], settings: { roles: ['prod'] } });
+    const persistentVolumes = [{ name: 'data', path: 'data', size: 100 }];
+    await world.deploy({ ...POD, role: 'prod', persistentVolumes, sharedDirs: ['data'] });
+    const id = mainId(world);
+    world.mesos.faults.endTask({ taskId: `${id}.1` });
+    await world.until(() => stored(world).length === 2 && web(world).counts.ready === 1);
+    expect(world.mesos.volumes()).toMatchObject([{ liveTaskIds: [mainId(world)] }]);
+    const cpus = world.mesos.reservations().filter(({ name }) => name === 'cpus');
+    expect(cpus.reduce((sum, { amount }) => sum + amount, 0)).toBeCloseTo(2.1);
   });
 
   test('is replaced when one of its sidecars changes', async () => {
