@@ -50,12 +50,14 @@ export const SECRET_ACTIONS: ((commands: Commands, world: World) => unknown)[] =
 
 /** Each task has a value of its own version's pool just if that version names one, and the store has none in clear. */
 export function checkSecrets({ referee, store, mesos, views }: World) {
-  for (const { taskId, job, run, secrets } of mesos.runningTasks()) {
+  for (const { taskId, job, run, env, secrets } of mesos.runningTasks()) {
     const task = store.database.tasks.get(run);
     const isCurrent = task && views.poolOfJob(job) !== undefined && views.jobId(job) === task.jobId;
     const spec = isCurrent ? views.specAt(job, task.version) : undefined;
     if (!spec) continue;
-    const isRight = spec.secrets ? secrets.TOKEN?.startsWith(`${MARKER} ${spec.pool ?? 'default'} `) : !secrets.TOKEN;
+    // Docker gets it as a plain variable.
+    const token = secrets.TOKEN ?? env.TOKEN;
+    const isRight = spec.secrets ? token?.startsWith(`${MARKER} ${spec.pool ?? 'default'} `) : !token;
     referee.require(!!isRight, `${taskId} was given the wrong secret`);
   }
   const writes = store.writes.filter(({ type }) => type === 'secret' || type === 'log');

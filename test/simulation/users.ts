@@ -10,6 +10,7 @@ import { SCHEDULE_ACTIONS } from './schedule-story.js';
 import { SECRET_ACTIONS } from './secret-rules.js';
 import { watchScaling } from './rollout-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
+import { failSidecar, withAnySidecars } from './sidecar-story.js';
 
 export const GOOD_COMMAND = 'sleep 1000000';
 const SERVICES = ['web', 'api', 'cache'];
@@ -55,7 +56,7 @@ function submitService(commands: Commands, world: World) {
     replaceUnreachableAfter: chance.oneOf(['2s', '30s', 'never']),
     ...(chance.happens(0.5) && { healthCheck: { http: { port, path: '/' }, delay: '1s', interval: '1s' } }),
   });
-  return commands.submit(spec, { ...OPERATOR, mustBeNew: chance.happens(0.1) });
+  return commands.submit(withAnySidecars(spec, world), { ...OPERATOR, mustBeNew: chance.happens(0.1) });
 }
 
 function editConstraints(commands: Commands, world: World) {
@@ -107,7 +108,10 @@ function submitBatch(commands: Commands, world: World) {
     ...(chance.happens(0.01) && { instances: 700, command: 'true', resources: { cpus: 0.001, mem: 1 } }),
   });
   const capped = chance.happens(0.3) && { maxRunning: Math.ceil(spec.instances / chance.between(2, 6)) };
-  return commands.submit({ ...spec, ...capped }, { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) });
+  return commands.submit(
+    { ...withAnySidecars(spec, world), ...capped },
+    { ...OPERATOR, start: chance.happens(0.5), rerun: anyRerun(chance) },
+  );
 }
 
 const anyRerun = (chance: World['chance']) => chance.oneOf([undefined, 'all', 'unfinished'] as const);
@@ -150,6 +154,7 @@ export const USER_ACTIONS: ((commands: Commands, world: World) => unknown)[] = [
   ...CANARY_ACTIONS,
   editConstraints,
   killTask,
+  (_commands, world) => failSidecar(world),
   (commands, world) => commands.scale(anyJob(world), world.chance.between(0, 4), OPERATOR),
   submitBrokenUpdate,
   scaleDownToTheSick,

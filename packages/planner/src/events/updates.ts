@@ -111,8 +111,10 @@ function applyToPod(owners: Owners, task: Task, member: number, report: StatusRe
     launches.settle(task.launchId);
 
   const next = nextPodStatus(task, member, report, state, nowMs);
-  if (next) changeTask(owners, task, next.status, next.fate);
-  if (next) killOrphans(tasks.kills, task, nowMs);
+  if (next) {
+    changeTask(owners, task, next.status, next.fate);
+    killOrphans(tasks.kills, task, nowMs);
+  }
   // Any news of a sidecar before then saves the question.
   const isUnsure = isFirstOfRound || isAdopted || (member === 0 && fateOf(state) === 'ended');
   if (isUnsure && task.fate === 'live') askAboutSidecars(tasks.reconciler, task, nowMs + SIDECAR_NEWS_MS);

@@ -8,7 +8,8 @@ import { Attached } from '../records/attached.js';
 import type { TaskTable } from '../tasks/task-table.js';
 
 function portsNamedBy({ spec, ports: published }: Version): number[] {
-  const ports = [spec, ...Object.values(spec.overrides ?? {})].flatMap((task) => task.ports ?? []);
+  const tasks = [spec, ...Object.values(spec.overrides ?? {})].flatMap((task) => [task, ...(task.sidecars ?? [])]);
+  const ports = tasks.flatMap((task) => task.ports ?? []);
   return [...ports, ...published]
     .flatMap(({ port, servicePort }) => [port, servicePort])
     .filter((port): port is number => typeof port === 'number' && port > 0);

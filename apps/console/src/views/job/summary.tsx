@@ -87,11 +87,15 @@ function About({ job }: { job: JobView }): VNode {
   );
 }
 
-function needsText({ spec: { resources } }: JobView): string {
+function needsText({ spec: { resources, sidecars = [] } }: JobView): string {
   const { cpus = 0, mem = 0, gpus = 0 } = resources;
-  return [counted(cpus, 'CPU'), ...(mem > 0 ? [memory(mem)] : []), ...(gpus > 0 ? [counted(gpus, 'GPU')] : [])].join(
-    ', ',
-  );
+  const parts = [
+    counted(cpus, 'CPU'),
+    mem > 0 && memory(mem),
+    gpus > 0 && counted(gpus, 'GPU'),
+    sidecars.length > 0 && `plus ${counted(sidecars.length, 'sidecar')}`,
+  ];
+  return parts.filter(Boolean).join(', ');
 }
 
 function Rollout({ job, rollout }: { job: JobView; rollout: RolloutView }): VNode {
