@@ -149,7 +149,8 @@ function endTask(owners: Owners, task: Task): void {
   if (status.state !== 'succeeded' && causeInWords(status)) context.step.explainedEnds.set(task.taskId, status);
   // A task that was lost, or that somebody stopped, says nothing of how its job does on that agent.
   const hasFailedThere = isCharged && status.state !== 'lost' && (!status.stop || status.state === 'failed');
-  const isAgentsFault = hasFailedThere && placement.failures.noteFailure(task, assignment);
+  // A task with volumes has no other agent to be compared with.
+  const isAgentsFault = hasFailedThere && !task.hasVolumes && placement.failures.noteFailure(task, assignment);
   placement.noteEnd(task);
   owners.portRotations.noteEnd(task);
   judgeEnd(owners, task, isCharged, false, isAgentsFault);

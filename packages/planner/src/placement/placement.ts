@@ -176,7 +176,7 @@ export class Placement implements Surroundings {
     this.#isReviewDue = false;
     this.#headroomGrants.keep();
     queue.byPool.wake();
-    if (queue.waiting.size + this.gangs.size > 0 && namedPorts.catchUp()) {
+    if ((queue.waiting.size + this.gangs.size > 0 || this.homes.wantsOffers) && namedPorts.catchUp()) {
       index.markAllChanged();
       this.offers.revive();
     }
