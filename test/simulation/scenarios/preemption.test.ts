@@ -368,3 +368,15 @@ describe('the room of a preemption', () => {
     await untilRunning(world, 'web', 1, 120_000);
   });
 });
+
+test('keeps the room when the ACCEPT for it is lost and Mesos takes the offer back', async () => {
+  const settings = { preemption: 'all', preemptAfterMs: 1000 } as const;
+  const world = await World.start({ agents: 1, settings, master: { offerTimeoutMs: 5000 } });
+  const resources = { cpus: 8, mem: 64 };
+  await world.deploy({ name: 'low', resources, preemptible: true });
+  world.mesos.faults.spoilAccept({ skip: 0, manner: 'lose' });
+  await world.deploy({ resources, priority: 5 });
+  expect(world.hostsOf('web')).toHaveLength(2);
+  expect(world.hostsOf('low')).toHaveLength(1);
+  expect(world.views.preemptionCounts().outcomes).toMatchObject({ placed: 1, lost: 0 });
+});
