@@ -154,9 +154,15 @@ export class Launches {
   }
 
   rescind(offerId: string): void {
-    const claim = this.#needs.cluster.pool.rescind(offerId);
+    const { pool } = this.#needs.cluster;
+    const heldCount = pool.size;
+    const claim = pool.rescind(offerId);
     const launch = claim && this.#byClaim.get(claim);
     if (launch) this.#callOff(launch, 'Its offer was rescinded before the launch');
+    if (claim || pool.size < heldCount) return;
+    // Mesos rescinds no offer that it has seen accepted. Its room is offered again soon, and other work would take it.
+    for (const spent of this.#byId.values())
+      if (spent.answeredAtMs < Infinity && spent.claim.offers.some(({ id }) => id === offerId)) this.#verify(spent);
   }
 
   /** No call leaves until the next subscription, and by then no earlier ACCEPT can land. */
