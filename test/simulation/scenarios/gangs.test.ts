@@ -80,9 +80,11 @@ describe('placing a gang', () => {
   });
 
   test('leaves its earmarks where they are when another seating is as good', async () => {
-    const world = await World.start({ agents: [0, 1, 2, 2].map((rack) => ({ attributes: `rack:r${rack}` })) });
-    await world.submit({ name: 'busy', kind: 'batch', ...cpus(8), constraints: [['hostname', 'IS', 'host-1']] });
-    await world.run(3000);
+    const world = await World.start({ agents: [2, 2, 0, 1].map((rack) => ({ attributes: `rack:r${rack}` })) });
+    world.mesos.faults.startRival({ takes: 'freed', holdMs: 60_000 });
+    const constraints = [['hostname', 'IS', 'host-3']];
+    await world.submit({ name: 'brief', kind: 'batch', ...cpus(8), command: 'sleep 1', constraints });
+    await world.run(5000);
     await world.submit({ ...SERVICE, ...cpus(1), instances: 4, constraints: [['rack', 'GROUP_BY']] });
     await world.run(3000);
     const earmarks = () =>
