@@ -29,3 +29,9 @@ test('a readiness check moves a task in and out of the endpoints, across a failo
   await eventually(serving).toEqual(['api', 'web']);
   expect(await story.tasks()).toMatchObject([{ taskId, state: 'running', readiness: 'passing' }]);
 });
+
+test('a readiness command that dies of a signal fails the check, and not the task', async () => {
+  const story = await begin();
+  await story.scheduler.submit(story.web({ readiness: { command: 'kill -KILL $$', delay: '0s', interval: '100ms' } }));
+  await eventually(() => story.tasks()).toMatchObject([{ state: 'running', readinessFault: 'exit code 137' }]);
+});

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { taskSpecOf } from '../src/index.js';
+import { redactJob, taskSpecOf } from '../src/index.js';
 import { builtTask } from './built-tasks.js';
 import { job, problemsOf } from './support.js';
 
@@ -11,7 +11,7 @@ describe('a readiness check', () => {
   it.each([
     [{ http }, { type: 'HTTP', http: { port: 31_000, path: '/ready' } }],
     [{ tcp: { port: 5432 } }, { type: 'TCP', tcp: { port: 5432 } }],
-    [{ command: './ok' }, { type: 'COMMAND', command: { command: { value: './ok', shell: true } } }],
+    [{ command: './ok' }, { type: 'COMMAND', command: { command: { value: `"$0" -c './ok';exit`, shell: true } } }],
   ])('%j is sent as the check, with its own defaults and without variables', (readiness, sent) => {
     const task = builtTask(job({ ports, env: { PASSWORD: 'hunter2' }, readiness }));
     expect(task.check).toEqual({ ...sent, delay_seconds: 1, interval_seconds: 5, timeout_seconds: 5 });
@@ -27,6 +27,14 @@ describe('a readiness check', () => {
 
   it.each([DOCKER, { executor: {} }])('is never sent with %j', (fields) => {
     expect(builtTask(job({ ...fields, ports, readiness: { http } })).check).toBeUndefined();
+  });
+
+  it("hides the passwords in its command from readers, and a sidecar's variables", () => {
+    const member = { env: { KEY: 'hunter2' }, readiness: { command: 'curl http://me:hunter2@localhost/ready' } };
+    const sidecars = [{ name: 'proxy', resources: { cpus: 1 }, command: 'true', ...member }];
+    const shown = JSON.stringify(redactJob(job({ ...member, sidecars, overrides: { 0: { sidecars } } })));
+    expect(shown).not.toContain('hunter2');
+    expect(shown.match(/localhost\/ready/g)).toHaveLength(3);
   });
 
   it('is merged with an override, or removed by one', () => {
@@ -46,7 +54,10 @@ describe('a readiness check', () => {
   it.each([
     [{ readiness: { http, tcp: { port: 80 } } }, /readiness must have exactly one of/],
     [{ readiness: { delay: '1s' } }, /readiness must have exactly one of/],
-    [{ readiness: { http: { port: 'htp' } } }, /readiness.http.port is not the name of one of the job's ports.*http/],
+    [
+      { readiness: { http: { port: 'htp' } } },
+      /readiness.http.port is not the name of one of this task's own ports.*http/,
+    ],
     [{ readiness: { http: { ...http, scheme: 'https' } } }, /readiness.http.scheme/],
     [{ readiness: { http: { ...http, path: '/a b' } } }, /readiness.http.path must be written as in a URL/],
     [{ readiness: { http: { ...http, statuses: [99] } } }, /statuses.* must be a status from 100 to 599/],

@@ -8,6 +8,9 @@ import { nearestWord } from '../words.js';
 import { section, shown, type Resolved, type ValueOf } from './key.js';
 import { positiveDuration, text, wait, wholeNumber, word } from './values.js';
 
+/** In a pod, a check cannot name the port of another member. */
+export const NOT_OWN_PORT = "is not the name of one of this task's own ports";
+
 const NEEDS_STATUS = 'must be a status from 100 to 599, or a range such as "200-299"';
 const statusRange = z
   .string()
@@ -107,7 +110,7 @@ export function checkReadiness(
     if (isProbed) report(at, `must be the name of one of the job's ports: ${why}, so the scheduler probes a host port`);
   } else if (!named) {
     const names = ports.map(({ name }) => name);
-    report(at, "is not the name of one of the job's ports", given.length < 64 ? nearestWord(given, names) : undefined);
+    report(at, NOT_OWN_PORT, given.length < 64 ? nearestWord(given, names) : undefined);
   } else if (named.protocol === 'udp') report(at, 'names a UDP port, and the check connects by TCP');
   else if (task.container?.network === 'none') report(at, 'cannot be reached while container.network is "none"');
 }

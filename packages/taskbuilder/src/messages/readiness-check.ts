@@ -4,6 +4,7 @@ import type { ReadinessSpec } from '../task-spec.js';
 import type { TaskSource } from '../task-values.js';
 import type { Draft } from '../wire/writer.js';
 import { probedPort } from './health-check.js';
+import { exitingOnSignal } from './shell.js';
 
 type CheckInfo = Draft<v1.CheckInfo.$Properties>;
 
@@ -25,7 +26,7 @@ export function readinessCheckOf(task: TaskSource): CheckInfo | undefined {
 function probeOf(check: ReadinessSpec, task: TaskSource): CheckInfo {
   // A command inherits the task's variables, secrets included, so none is written here.
   if (check.type === 'command')
-    return { type: Type.COMMAND, command: { command: { value: check.command, shell: true } } };
+    return { type: Type.COMMAND, command: { command: { value: exitingOnSignal(check.command), shell: true } } };
   const port = probedPort(check.port, task);
   if (check.type === 'tcp') return { type: Type.TCP, tcp: { port } };
   return { type: Type.HTTP, http: { port, path: check.path || undefined } };

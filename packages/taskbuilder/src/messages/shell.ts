@@ -39,6 +39,11 @@ function awaiting(isOfSession: string): string {
   );
 }
 
+/** An executor aborts when a check's process dies of a signal. The outer shell turns that into an exit code. */
+export function exitingOnSignal(command: string): string {
+  return `${innerShell(command)};exit`;
+}
+
 export function shellWord(word: string): string {
   return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
