@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { SERVICE, shows, skip, useConsole } from './support.js';
 
 describe.skipIf(skip)('the console', () => {
-  const cluster = useConsole({});
+  const cluster = useConsole({ masterArgs: ['--execute'] });
 
   it("shows an update's canaries, and promotes them", async () => {
     const { scheduler } = cluster;
@@ -16,5 +16,16 @@ describe.skipIf(skip)('the console', () => {
     await card('Canaries').waitFor({ state: 'detached' });
     await scheduler.untilJob('web', ({ rollout }) => rollout?.state === 'done');
     expect(await button('Promote').count()).toBe(0);
+  });
+
+  it('shows which sidecar is not ready, and its output', async () => {
+    const readiness = { command: 'false', delay: '0s' };
+    const proxy = { name: 'proxy', resources: { cpus: 0.2, mem: 24 }, command: 'echo listening; sleep 300', readiness };
+    await cluster.scheduler.submit({ ...SERVICE, name: 'pod', sidecars: [proxy] });
+    const { card, rows, main } = await cluster.open('/jobs/pod');
+    await shows(card('Service'), 'plus 1 sidecar');
+    await shows(rows.first(), /not ready\s+exit code 1 from the sidecar proxy/);
+    await rows.getByRole('link', { name: 'proxy' }).click();
+    await shows(main, 'listening');
   });
 });

@@ -14,7 +14,8 @@ export function ReadinessBadge({ task: { readiness, readinessFault } }: { task: 
   return (
     <>
       {' '}
-      <span class={`badge ${tone}`}>{readinessFault ? `${text}: ${readinessFault}` : text}</span>
+      <span class={`badge ${tone}`}>{text}</span>
+      {readinessFault && <div class="remark">{readinessFault}</div>}
     </>
   );
 }

@@ -47,7 +47,9 @@ function holdupsOf({ status, fate, assignment }: Task): string[] {
     if (status.state === 'killing' || !main.hasRun) return undefined;
     if (!sidecar.hasRun) return 'start';
     if (healthCheck && sidecar.health !== 'healthy') return 'pass its health check';
-    return readiness && sidecar.readiness?.state !== 'passing' ? 'pass its readiness check' : undefined;
+    // A check that has failed is among the job's reasons already, with the sidecar's name.
+    const isPending = (sidecar.readiness?.state ?? 'pending') === 'pending';
+    return readiness && isPending ? 'pass its readiness check' : undefined;
   };
   return sidecars.flatMap((sidecar, at) => {
     const awaited = isAlive(sidecar) ? awaitedOf(sidecar, at) : undefined;
