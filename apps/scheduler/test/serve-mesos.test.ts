@@ -103,14 +103,14 @@ it('subscribes over TLS as configured, logs what executors do, and stops at an e
 
   const from = { agent_id: { value: 'a1' }, executor_id: { value: 'e1' } };
   master.stream.write(record({ type: 'MESSAGE', message: { ...from, data: btoa('hello') } }));
-  master.stream.write(record({ type: 'FAILURE', failure: { ...from, status: 9 } }));
+  for (const status of [0, 9]) master.stream.write(record({ type: 'FAILURE', failure: { ...from, status } }));
   await expect
     .poll(() => scheduler.logs('executor lost'))
     .toMatchObject([{ agent: 'a1', executor: 'e1', waitStatus: 9 }]);
   expect(scheduler.logs('executor message')).toMatchObject([{ executor: 'e1', bytes: 5 }]);
   expect(await scheduler.metrics()).toMatchObject({
     paceline_executor_messages_total: 1,
-    paceline_lost_executors_total: 1,
+    paceline_lost_executors_total: 2,
     paceline_message_handling_seconds_count: 1,
   });
 

@@ -33,6 +33,12 @@ test("the others' ends overtake that of a member whose updates are late", () => 
   expect(framework.take('FAILURE')).toMatchObject([{ executor_id: { value: 'pod' }, status: 0 }]);
 });
 
+test('the ledger counts a main task and its sidecar as one instance', () => {
+  const { after, model } = simulate({ 'web-0-7': 'true', 'web-0-7.1': 'true' });
+  after(0);
+  expect(model.ledger.counts).toMatchObject({ launches: 2, instancesLaunched: 1, untrackedLaunches: 0 });
+});
+
 test("a late member's own updates keep their order", () => {
   const behaviour = ({ taskId }) => ({ updateDelayMs: taskId === 'a' ? 100 : 0 });
   const { after, faults } = simulate({ a: 'sleep 0.01', b: 'true' }, { behaviour });

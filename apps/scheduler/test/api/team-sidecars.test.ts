@@ -23,3 +23,18 @@ test.each([
     expect.stringContaining(`overrides.3.sidecars[0].${fault}`),
   ]);
 });
+
+test.each(['healthCheck', 'readiness'])(
+  'the command of %s needs hostAccess only where Mesos runs it as root',
+  (key) => {
+    const [container, check] = [{ type: 'mesos', image: 'web' }, { [key]: { command: './ok' } }];
+    expect(faultsWith({ container, ...check })).toEqual([expect.stringContaining(`${key}.command runs as root`)]);
+    const sidecars = [{ name: 'proxy', ...TASK, container, ...check }];
+    expect(faultsWith({ container, ...check, sidecars })).toEqual([]);
+    expect(faultsWith({ container, ...check, sidecars, overrides: { 1: { sidecars: [] } } })).toEqual([
+      expect.stringContaining(`overrides.1.${key}.command runs as root`),
+    ]);
+    expect(faultsWith(check)).toEqual([]);
+    expect(faultsWith({ container, [key]: { tcp: { port: 80 } } })).toEqual([]);
+  },
+);

@@ -2,7 +2,7 @@
 import type { v1 } from '@paceline/mesos/codec';
 import type { ClusterOptions } from '../options.js';
 import { CallType, isTerminal, State } from '../wire/messages.js';
-import { InstanceBook, parseTaskId } from './instance-book.js';
+import { InstanceBook, isSidecarId, parseTaskId } from './instance-book.js';
 import { Latencies } from './latencies.js';
 import type { AppliedOperation, Ledger, LedgerCounts, LedgerReport, OperationName, TaskStateName } from './ledger.js';
 import type { Task } from './task.js';
@@ -119,7 +119,7 @@ export class Books implements Ledger {
     const parsed = parseTaskId(task.id);
     const ofJob = parsed && this.#instances.makeRoom(parsed.job, parsed.instance);
     if (!ofJob) {
-      counts.untrackedLaunches++;
+      if (!isSidecarId(task.id)) counts.untrackedLaunches++;
       return;
     }
     const { instance } = parsed;

@@ -70,6 +70,11 @@ export function parseTaskId(id: string): { job: string; instance: number } | und
   return { job: id.slice(0, instanceDash), instance: Number(id.slice(instanceDash + 1, runDash)) };
 }
 
+/** `<job>-<instance>-<run>.<n>`. Its instance is counted with its main task. */
+export function isSidecarId(id: string): boolean {
+  return /.-\d+-\d+\.\d+$/.test(id);
+}
+
 function dashBeforeDigits(id: string, end: number): number {
   let at = end - 1;
   while (at >= 0 && id.charCodeAt(at) >= ZERO && id.charCodeAt(at) <= ZERO + 9) at--;

@@ -30,7 +30,7 @@ export interface LedgerCounts {
   overlappingLaunches: number;
   /** Launches after a task of the instance had finished. */
   launchesAfterSuccess: number;
-  /** Launches with an id of another form, or beyond the ledger's room. */
+  /** Launches with an id of another form, or beyond the ledger's room. A sidecar is not one of them. */
   untrackedLaunches: number;
   /** Tasks refused with TASK_ERROR, overcommits included. */
   invalidTasks: number;

@@ -14,7 +14,7 @@ import { nearestWord } from '../words.js';
 import { checkAfter } from './after.js';
 import { checkDaemon } from './daemon-rules.js';
 import { JOB, update } from './job.js';
-import { checkReadiness } from './readiness.js';
+import { checkReadiness, NOT_OWN_PORT } from './readiness.js';
 import { checkResourceLimits, LEAST_TAKEN_FOR_BYTES } from './resource-limits.js';
 import { misnamedScalars } from './scalar-names.js';
 import { checkSchedule } from './schedule.js';
@@ -169,7 +169,7 @@ function checkHealthCheck({ healthCheck, ports = [] }: JobOverride, report: Repo
   const names = ports.map(({ name }) => name);
   if (typeof port === 'string' && !names.includes(port)) {
     const suggestion = port.length < 64 ? nearestWord(port, names) : undefined;
-    report(['healthCheck', http ? 'http' : 'tcp', 'port'], "is not the name of one of the job's ports", suggestion);
+    report(['healthCheck', http ? 'http' : 'tcp', 'port'], NOT_OWN_PORT, suggestion);
   }
 }
 

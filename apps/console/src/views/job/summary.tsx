@@ -62,8 +62,9 @@ export function Summary({ job }: { job: JobView }): VNode {
 }
 
 function About({ job }: { job: JobView }): VNode {
-  const { labels = {}, description, secrets = [] } = job.spec;
-  const stored = secrets.flatMap(({ name }) => name ?? []);
+  const { labels = {}, description, sidecars = [] } = job.spec;
+  const secrets = [job.spec, ...sidecars].flatMap((member) => member.secrets ?? []);
+  const stored = [...new Set(secrets.flatMap(({ name }) => name ?? []))];
   const ports = Object.entries(job.servicePorts).map(([name, port]) => [name, String(port)] as const);
   return (
     <Card title={{ batch: 'Batch job', service: 'Service', daemon: 'Daemon' }[job.kind]}>

@@ -43,7 +43,8 @@ export class EngineLog implements Observer {
   onMasterEvent(event: SchedulerEvent): void {
     if (event.type === 'agent-lost' && this.#losses.admits()) {
       this.#log.warn({ agent: event.agentId }, 'agent lost');
-    } else if (event.type === 'executor-lost' && this.#losses.admits()) {
+    } else if (event.type === 'executor-lost' && event.waitStatus !== 0 && this.#losses.admits()) {
+      // Every pod's executor ends with status 0, and that is no loss.
       const { agentId: agent, executorId: executor, waitStatus } = event;
       this.#log.warn({ agent, executor, waitStatus }, 'executor lost');
     } else if (event.type === 'message' && this.#messages.admits()) {

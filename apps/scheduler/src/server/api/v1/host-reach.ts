@@ -42,8 +42,21 @@ export function hostReachOf(task: TaskSpec, ofVariables: readonly string[]): str
   ].filter((clause) => clause !== false);
 }
 
-/** For a job or an override as it is written, so that a large `env` is searched once and not for each override. */
-export function reachOfVariables({ env, launchEnv }: JobOverride): string[] {
+/**
+ * The command executor of a task with an image is root, and runs a check's command as itself. Docker runs one as the
+ * container's user, and so does a pod's executor.
+ */
+export function reachOfChecks({ container, executor, sidecars, healthCheck, readiness }: TaskSpec): string[] {
+  if (container?.type !== 'mesos' || container.image === undefined || executor || sidecars) return [];
+  return Object.entries({ healthCheck, readiness })
+    .filter(([, check]) => check?.type === 'command')
+    .map(
+      ([key]) => `${key}.command runs as root with an image of type mesos (an http or tcp check can be used instead)`,
+    );
+}
+
+/** For a job, an override or a sidecar as it is written, so that a large `env` is searched once and not for each override. */
+export function reachOfVariables({ env, launchEnv }: Pick<JobOverride, 'env' | 'launchEnv'>): string[] {
   return [...ofNames('env', Object.keys(env ?? {})), ...ofNames('launchEnv', Object.keys(launchEnv ?? {}))];
 }
 

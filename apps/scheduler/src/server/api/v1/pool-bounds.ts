@@ -1,7 +1,7 @@
 // Where a job goes beyond what its pool allows a team.
 import { needsReservation, policyOf, taskOutlineOf, type JobFile, type PoolRights } from '@paceline/jobspec';
 import { dockerUserOf, membersOf, type TaskSpec } from '@paceline/taskbuilder';
-import { hostReachOf, reachOfVariables } from './host-reach.js';
+import { hostReachOf, reachOfChecks, reachOfVariables } from './host-reach.js';
 
 /** What a job gets from the scheduler if it leaves `user` or `role` out. */
 export interface TaskDefaults {
@@ -12,7 +12,8 @@ export interface TaskDefaults {
 interface PlacedTask {
   readonly place: string;
   readonly task: TaskSpec;
-  readonly ofVariables: readonly string[];
+  /** Its reach into the host, as a clause for each way. */
+  readonly reach: readonly string[];
 }
 
 /** Nothing can be reserved for it, so it needs no listing. */
@@ -29,11 +30,9 @@ export function faultsOf(file: JobFile, rights: PoolRights, defaults: TaskDefaul
 
   // What an override only inherits is told once.
   const told = new Set<string>();
-  for (const { place, task, ofVariables } of tasksOf(file)) {
-    const reach = rights.hostAccess
-      ? []
-      : hostReachOf(task, ofVariables).map((what) => `${what}, which needs hostAccess.`);
-    for (const fault of [...userFaultsOf(task, rights, defaults), ...reach]) {
+  for (const { place, task, reach } of tasksOf(file)) {
+    const ofHost = rights.hostAccess ? [] : reach.map((what) => `${what}, which needs hostAccess.`);
+    for (const fault of [...userFaultsOf(task, rights, defaults), ...ofHost]) {
       if (!told.has(fault)) faults.push(place + fault);
       told.add(fault);
     }
@@ -63,23 +62,28 @@ function allowsRole({ roles }: PoolRights, role: string): boolean {
 function* tasksOf(file: JobFile): Generator<PlacedTask> {
   const spec = { instances: 1, ...file };
   const inherited = reachOfVariables(file);
-  yield* withSidecars({ place: '', task: taskOutlineOf(spec), ofVariables: inherited }, file.sidecars);
+  yield* withSidecars('', taskOutlineOf(spec), inherited, file.sidecars);
   for (const [instances, override] of Object.entries(file.overrides ?? {})) {
     const task = taskOutlineOf({ ...spec, overrides: { 0: override } }, 0);
     const ofVariables = [...inherited, ...reachOfVariables(override)];
-    yield* withSidecars({ place: `overrides.${instances}.`, task, ofVariables }, override.sidecars ?? file.sidecars);
+    yield* withSidecars(`overrides.${instances}.`, task, ofVariables, override.sidecars ?? file.sidecars);
   }
 }
 
-function withSidecars(main: PlacedTask, written: JobFile['sidecars']): PlacedTask[] {
-  const sidecars = membersOf(main.task)
+function withSidecars(
+  place: string,
+  main: TaskSpec,
+  ofVariables: readonly string[],
+  written: JobFile['sidecars'],
+): PlacedTask[] {
+  const sidecars = membersOf(main)
     .slice(1)
     .map((task, at) => ({
-      place: `${main.place}sidecars[${at}].`,
+      place: `${place}sidecars[${at}].`,
       task,
-      ofVariables: reachOfVariables({ env: written?.[at]?.env, launchEnv: written?.[at]?.launchEnv }),
+      reach: hostReachOf(task, reachOfVariables(written?.[at] ?? {})),
     }));
-  return [main, ...sidecars];
+  return [{ place, task: main, reach: [...hostReachOf(main, ofVariables), ...reachOfChecks(main)] }, ...sidecars];
 }
 
 /** Mesos fetches and runs as one user, and a Docker container can have another. */
