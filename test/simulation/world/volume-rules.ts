@@ -44,12 +44,19 @@ export class VolumeRules {
     return this.#world.store.database.volumes.get(id ?? '');
   }
 
+  /** Volumes keep their labels through a framework reset. */
+  #wasOurs(frameworkId: string | undefined) {
+    const { writes } = this.#world.store;
+    return (
+      !!frameworkId && writes.some((write) => write.type === 'scheduler' && write.record.frameworkId === frameworkId)
+    );
+  }
+
   #checkChange(type: v1.Offer.Operation.Type, resource: v1.Resource.$Properties) {
-    const { scheduler } = this.#world.store.database;
     const labels = labelsOf(resource);
     const id = resource.disk?.persistence?.id ?? labels[VOLUME_LABEL];
     const isStatic = (type === Type.CREATE || type === Type.DESTROY) && Object.keys(labels).length === 0;
-    const isOurs = isStatic || labels[FRAMEWORK_LABEL] === (this.#recordOf(id) ?? scheduler)?.frameworkId;
+    const isOurs = isStatic || this.#wasOurs(labels[FRAMEWORK_LABEL]);
     this.#require(isOurs, `${Type[type]} touched a reservation that is not ours`);
     if (type === Type.DESTROY) {
       this.#require(this.destroyed.has(id), `The volume ${id} was destroyed unasked`);
