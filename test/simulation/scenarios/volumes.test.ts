@@ -1,4 +1,6 @@
 import { FRAMEWORK_LABEL, VOLUME_LABEL } from '@paceline/core';
+import { v1 } from '@paceline/mesos/codec';
+import { resetFrameworkWrites } from '@paceline/planner';
 import { describe, expect, test } from 'vitest';
 import { destroyVolume, findLeak, plantForeignData } from '../volume-story.js';
 import { jobWith, OPERATOR, World, type WorldOptions } from '../world/world.js';
@@ -31,6 +33,19 @@ async function withDatabase(fields: object = {}, options: WorldOptions = {}) {
 async function stop(world: World) {
   await world.change((commands) => commands.stop('db', OPERATOR));
   await world.run(15_000);
+}
+
+/** Replaces the store with the backup, and waits while it is held. */
+async function restore(world: World, backup: World['store']['database']) {
+  world.leader!.clock.die();
+  world.store.database = Object.assign(backup, { scheduler: { ...backup.scheduler!, restore: 'held' } });
+  world.startScheduler();
+  await world.run(65_000);
+}
+
+async function confirm(world: World) {
+  await world.change((commands) => commands.confirmRecovery());
+  await world.run(20_000);
 }
 
 function withDisks(...disks: [type: 'PATH' | 'MOUNT', size: number][]) {
@@ -205,6 +220,30 @@ describe('an instance stays with its data', () => {
     expect(volumes(world)).toMatchObject([{ id: volume.id, agentId: expect.not.stringMatching(volume.agentId) }]);
   });
 
+  test('under a new framework id, where a forgotten volume stays listed and its cpus are released', async () => {
+    const { world } = await withDatabase({ instances: 2 });
+    const before = volumes(world).map(({ id }) => id);
+    world.leader!.clock.die();
+    const { mesos, store, time } = world;
+    const { frameworkId } = store.database.scheduler!;
+    const teardown = { type: v1.scheduler.Call.Type.TEARDOWN, framework_id: { value: frameworkId! } };
+    const stream = mesos.subscribe(frameworkId, ['prod'], { onEvent() {}, onEnd() {} })!;
+    mesos.call(stream, v1.scheduler.Call.encode(teardown).finish());
+    await world.run(10_000);
+    store.database.commit(resetFrameworkWrites(store.database.load(), time.nowMs));
+    world.startScheduler();
+    await world.untilSubscribed();
+    await world.change((commands) => commands.scale('db', 1, OPERATOR));
+    await destroy(world, before[1], true);
+    await world.crashAndRestart();
+    await world.run(60_000);
+    expect(volumes(world).map(({ id, state }) => [id, state])).toEqual([
+      [before[0], 'attached'],
+      [before[1], 'orphaned'],
+    ]);
+    expect([tasks(world).length, reserved(world, 'cpus')]).toEqual([1, 1]);
+  });
+
   test('while its task is in doubt, until the volume is forgotten', async () => {
     const { world, volume } = await withDatabase();
     world.mesos.partition(volume.hostname);
@@ -269,6 +308,17 @@ describe('an instance stays with its data', () => {
     expect(reserved(world, 'cpus')).toBe(1);
   });
 
+  test('so a job is refused that wants volumes which lie on two agents', async () => {
+    const { world, volume } = await withDatabase();
+    await stop(world);
+    await world.change((commands) => commands.setHostModes([volume.hostname], 'draining'));
+    const renamed = { ...DATA, name: 'new', path: 'new' };
+    await world.submit({ ...DB, persistentVolumes: [renamed] });
+    await world.change((commands) => commands.start('db', OPERATOR));
+    await untilRunning(world);
+    await expect(world.submit({ ...DB, persistentVolumes: [DATA, renamed] })).rejects.toThrow('no task can have both');
+  });
+
   test('when the job is scaled down, stopped or deleted, which release cpus and mem', async () => {
     const { world } = await withDatabase({ instances: 2 });
     const before = held(world);
@@ -282,6 +332,112 @@ describe('an instance stays with its data', () => {
     expect(world.plan(jobWith({ ...DB, instances: 3 })).summary).toMatch(/Creates 1 volume.*Attaches 2 existing/);
     await world.deploy({ ...DB, instances: 2 });
     expect([held(world), reserved(world, 'cpus')]).toEqual([before, 2]);
+  });
+});
+
+describe('room that is not reserved for an instance is earmarked', () => {
+  const SMALL = { name: 'small', kind: 'batch', instances: 5000, resources: { cpus: 0.25, mem: 16 } };
+
+  test('when it returns to a detached volume on a busy agent', async () => {
+    const big = { resources: { cpus: 3, mem: 64 }, persistentVolumes: [{ ...DATA, size: 900 }] };
+    const { world } = await withDatabase(big, { agents: [AGENT] });
+    await stop(world);
+    await world.submit({ name: 'web', instances: 1, resources: { cpus: 0.25, mem: 16 } });
+    for (let at = 0; at < 5; at++) {
+      await world.submit({ ...SMALL, name: `small-${at}`, maxRunning: 4, command: `sleep ${7 + 3 * at}` });
+      await world.run(1500);
+    }
+    await world.change((commands) => commands.start('db', OPERATOR));
+    await world.run(100);
+    expect(world.agentOn('host-0').earmarks).toContainEqual(expect.objectContaining({ job: 'db', cause: 'volume' }));
+    await world.until(() => tasks(world).length === 1, 40_000);
+    expect(world.agentOn('host-0').earmarks.map(({ job }) => job)).not.toContain('db');
+  });
+
+  test('while it backs off, if the agent sets its cpus aside for the role', async () => {
+    const agents = [{ resources: 'cpus(prod):2;mem(prod):1024;disk(prod):500' }];
+    const { world } = await withDatabase({ backoff: { initial: '20s' } }, { agents });
+    await world.submit({ name: 'filler', instances: 5 });
+    await world.run(5000);
+    world.crashTaskOf('db');
+    await world.run(40_000);
+    expect([tasks(world).length, world.mesos.runningTasks().length]).toEqual([1, 2]);
+  });
+
+  test('but not if services leave too little for it', async () => {
+    const { world } = await withDatabase({ resources: { cpus: 3, mem: 64 } }, { agents: [AGENT] });
+    await stop(world);
+    await world.deploy({ name: 'web', instances: 2 });
+    await world.change((commands) => commands.start('db', OPERATOR));
+    await world.deploy({ name: 'other' });
+    expect(world.agentOn('host-0').earmarks).toEqual([]);
+  });
+});
+
+describe('after a restore from an older backup', () => {
+  const ids = (world: World, state: string) => volumes(world).flatMap((one) => (one.state === state ? one.id : []));
+
+  test('a job that is submitted again gets its data back, and the same name in another pool does not', async () => {
+    const world = await start();
+    await world.change((commands) => commands.setPools([{ name: 'eng' }]));
+    const backup = world.store.database.copy();
+    await world.deploy({ ...DB, instances: 2 });
+    const before = held(world).sort();
+    await restore(world, backup);
+    await confirm(world);
+    await world.crashAndRestart();
+    await world.deploy({ ...DB, pool: 'eng' });
+    expect(ids(world, 'orphaned')).toEqual(before);
+    await world.change((commands) => commands.delete('db', OPERATOR));
+    await world.run(15_000);
+    expect(world.plan(jobWith({ ...DB, instances: 3 })).summary).toMatch(/Creates 1 volume.*Attaches 2 existing/);
+    await world.deploy({ ...DB, instances: 2 });
+    expect([ids(world, 'attached'), held(world).length, reserved(world, 'cpus')]).toEqual([before, 3, 2]);
+  });
+
+  test('an adopted task that ends is followed by one on the same volume, and not on the one it had left', async () => {
+    const { world, volume: old } = await withDatabase();
+    const backup = world.store.database.copy();
+    await stop(world);
+    await destroy(world, old.id, true);
+    await world.change((commands) => commands.start('db', OPERATOR));
+    await untilRunning(world);
+    const current = ids(world, 'attached');
+    await restore(world, backup);
+    await confirm(world);
+    world.crashTaskOf('db');
+    await world.run(20_000);
+    expect([ids(world, 'attached'), ids(world, 'orphaned'), tasks(world).length]).toEqual([current, [old.id], 1]);
+  });
+
+  test('a volume that the backup knows as empty is not given up while its agent is drained', async () => {
+    const world = await start();
+    await world.submit(DB);
+    await world.until(() => [...world.store.database.volumes.values()].some(({ phase }) => phase === 'created'));
+    const backup = world.store.database.copy();
+    await untilRunning(world);
+    const [{ id, hostname }] = volumes(world);
+    await stop(world);
+    await restore(world, backup);
+    await world.change((commands) => commands.setHostModes([hostname], 'draining'));
+    await confirm(world);
+    await world.run(60_000);
+    expect(volumes(world)).toMatchObject([{ id, state: 'attached' }]);
+  });
+
+  test('an orphan that is forgotten is not attached again', async () => {
+    const world = await start();
+    await world.run(1000);
+    const backup = world.store.database.copy();
+    await world.deploy(DB);
+    const [{ id }] = volumes(world);
+    await restore(world, backup);
+    await destroy(world, id, true);
+    await world.crashAndRestart();
+    await world.run(65_000);
+    await confirm(world);
+    await world.deploy(DB);
+    expect(ids(world, 'orphaned')).toEqual([id]);
   });
 });
 
@@ -309,11 +465,8 @@ describe('destroying a volume', () => {
     await world.run(1000);
     const backup = world.store.database.copy();
     await world.deploy({ ...DB, instances: 2 });
-    world.leader!.clock.die();
-    world.store.database = Object.assign(backup, { scheduler: { ...backup.scheduler!, restore: 'held' } });
     const { length } = operations(world);
-    world.startScheduler();
-    await world.run(60_000);
+    await restore(world, backup);
     expect(volumes(world)).toMatchObject([0, 1].map((instance) => ({ job: 'db', instance, state: 'orphaned' })));
     await expect(destroy(world, volumes(world)[0].id)).rejects.toMatchObject({ code: 'volume-in-use' });
     expect(operations(world)).toHaveLength(length);

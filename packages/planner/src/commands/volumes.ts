@@ -8,6 +8,7 @@ import type { VolumeRecord } from '../records/volumes.js';
 import type { Task } from '../tasks/task.js';
 import { volumeView, volumeWithId } from '../views/volumes.js';
 import { usersOf } from '../volumes/users.js';
+import { asOrphan } from '../volumes/volume-table.js';
 
 export interface DestroyRequest {
   /** Erase nothing: drop the record, and give up a task that is in doubt. */
@@ -17,7 +18,7 @@ export interface DestroyRequest {
 }
 
 export function destroyVolume(owners: Owners, id: string, { forget, checkAllowed }: DestroyRequest): VolumeView {
-  const { volumes, doubts } = owners;
+  const { volumes, doubts, controls } = owners;
   const record = volumeWithId(owners, id);
   checkAllowed?.(record.pool);
   const users = usersOf(owners, record);
@@ -37,6 +38,9 @@ export function destroyVolume(owners: Owners, id: string, { forget, checkAllowed
     doubts.giveUpByForce((task) => users.includes(task));
     if (volume) volumes.disown(volume);
     else volumes.orphans.delete(id);
+    const isOfEarlierFramework = record.frameworkId !== controls.record.frameworkId;
+    if (controls.isHeld || (isOfEarlierFramework && !record.isForgotten))
+      volumes.add({ ...asOrphan(record), isForgotten: true });
     owners.placement.homes.lookForLeftovers(id);
   } else if (!volume) volumes.add({ ...record, destroy: 'asked' });
   else if (!record.destroy) volumes.save(volume, { destroy: 'asked' });

@@ -12,7 +12,7 @@ export type Amounts = Readonly<Record<string, number>>;
 export interface VolumeRecord {
   /** Mesos' persistence id. */
   readonly id: string;
-  /** Only an orphan that is being destroyed has none. */
+  /** An orphan has none. It is stored only if it is being destroyed, was found after a restore, or `isForgotten`. */
   readonly pool?: string | undefined;
   readonly job: string;
   readonly instance: number;
@@ -31,5 +31,7 @@ export interface VolumeRecord {
   readonly phase: 'creating' | 'created' | 'launched' | 'used';
   /** The most that may be reserved under its label for tasks. It rises before a RESERVE, and falls once Mesos shows less. */
   readonly reservedMilli: Amounts;
+  /** It was forgotten during a hold, or has an earlier framework's id. Its labels alone would not tell what it is. */
+  readonly isForgotten?: true | undefined;
   readonly destroy?: 'asked' | 'sent' | undefined;
 }

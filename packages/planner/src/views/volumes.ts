@@ -23,6 +23,7 @@ function stateOf(
   const home = volumes.byId.get(id)?.home;
   if (!home) return 'orphaned';
   if (destroy) return 'destroying';
+  if (home.pool === undefined) return 'orphaned';
   if (phase === 'creating') return 'creating';
   const job = volumes.jobOf(home);
   const isWanted =

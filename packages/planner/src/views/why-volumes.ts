@@ -83,15 +83,24 @@ export function volumesText(owners: Owners, spec: JobSpec, wants: (instance: num
   const job = jobs.byName.get(spec.name);
   if (!spec.persistentVolumes && !job?.hasVolumes) return '';
   const names = new Set(volumesOf(spec).map(({ name }) => name));
-  const homes = [...volumes.homesOf({ pool: { name: policyOf(spec).pool }, name: spec.name }).values()];
+  const { pool, role } = policyOf(spec);
+  const homes = volumes.homesOf({ pool: { name: pool }, name: spec.name });
   const change = { attached: [] as string[], detached: 0, kept: 0 };
-  for (const home of homes) {
+  for (const home of homes.values()) {
     const { attached } = wishOf(home, owners);
     for (const volume of home.kept) {
       const isWanted = wants(home.instance) && names.has(volume.record.name);
       if (isWanted) change.kept++;
       if (isWanted && !attached.includes(volume)) change.attached.push(volume.record.hostname);
       if (!isWanted && attached.includes(volume)) change.detached++;
+    }
+  }
+  for (const home of volumes.orphanHomesOf(spec.name).values()) {
+    for (const name of wants(home.instance) ? names : []) {
+      const [orphan] = home.orphansFor(name, pool, role);
+      if (!orphan || homes.get(home.instance)?.keptOf([{ name }]).length) continue;
+      change.kept++;
+      change.attached.push(orphan.record.hostname);
     }
   }
   const created = spec.instances * names.size - change.kept;

@@ -1,5 +1,6 @@
 import type { Amounts, VolumeRecord } from '../records/volumes.js';
 import { NOTHING } from './amounts.js';
+import { isOfPool } from './ids.js';
 
 /** A volume's record, and what this term has seen of it. */
 export class Volume {
@@ -54,5 +55,12 @@ export class Home {
   /** Those that tie a task with these volumes to their agent. */
   keptOf(specs: readonly { readonly name: string }[]): Volume[] {
     return this.kept.filter(({ record }) => specs.some(({ name }) => name === record.name));
+  }
+
+  /** Of orphans that were found after a restore, those that a job in this pool and role gets back. */
+  orphansFor(name: string, pool: string, role: string | undefined): Volume[] {
+    return this.keptOf([{ name }]).filter(
+      ({ record }) => !record.isForgotten && record.role === role && isOfPool(record.id, pool),
+    );
   }
 }

@@ -21,6 +21,10 @@ interface Needs {
 const keyOf = (pool: string | undefined, job: string): string => `${pool ?? ''} ${job}`;
 const NO_HOMES: ReadonlyMap<number, Home> = new Map();
 
+export function asOrphan(record: VolumeRecord): VolumeRecord {
+  return { ...record, pool: undefined, phase: 'used', reservedMilli: NOTHING, destroy: undefined };
+}
+
 /** Every volume's record, and the only place where one is changed. Pools are charged here for what is reserved. */
 export class VolumeTable {
   readonly #needs: Needs;
@@ -49,6 +53,11 @@ export class VolumeTable {
     readonly name: string;
   }): ReadonlyMap<number, Home> {
     return (this.#byId.size > 0 && this.#homesByJob.get(keyOf(pool.name, name))) || NO_HOMES;
+  }
+
+  /** The same for the orphans that are stored, which have no pool. */
+  orphanHomesOf(job: string): ReadonlyMap<number, Home> {
+    return (this.#byId.size > 0 && this.#homesByJob.get(keyOf(undefined, job))) || NO_HOMES;
   }
 
   jobOf({ pool, job: name }: Home): Job | undefined {
@@ -97,8 +106,7 @@ export class VolumeTable {
     this.unsentOn.delete(record.agentId);
     const isThere =
       record.phase !== 'creating' && this.#needs.cluster.agents.get(record.agentId)?.info.presence === 'active';
-    if (isThere)
-      this.orphans.set(record.id, { ...record, pool: undefined, reservedMilli: NOTHING, destroy: undefined });
+    if (isThere) this.orphans.set(record.id, asOrphan(record));
   }
 
   noteLetdown(job: string, agentId: string, lack: string, forMs: number): void {

@@ -2,6 +2,7 @@
 import { policyOf, type JobSpec } from '@paceline/jobspec';
 import { volumesOf } from '../jobs/volume-specs.js';
 import { Refusal } from '../records/refusal.js';
+import type { Volume } from '../volumes/home.js';
 import type { WorkloadNeeds } from './needs.js';
 
 interface Fixed {
@@ -13,6 +14,16 @@ interface Fixed {
 
 const REMEDY = 'Keep it as it is, or use a new job or volume name and copy the data.';
 
+/** An instance that has had only one of its volumes at a time may have left them on different agents. */
+function checkOnOneAgent(volumes: readonly Volume[]): void {
+  const [first, ...rest] = volumes.map(({ record }) => record);
+  const other = rest.find(({ hostname }) => hostname !== first?.hostname);
+  if (!first || !other) return;
+  const places = `the volume ${first.name} on ${first.hostname} and ${other.name} on ${other.hostname}`;
+  const cause = `Instance ${first.instance} of ${first.job} has ${places}, so no task can have both.`;
+  throw new Refusal('volume-fixed', `${cause} Leave one out, or destroy ${first.id} or ${other.id} first.`);
+}
+
 /** It goes by the job's present spec, and by the volumes that earlier versions or a deleted job have left. */
 export function checkVolumesStay({ jobs, volumes }: WorkloadNeeds, spec: JobSpec): void {
   const job = jobs.byName.get(spec.name);
@@ -23,9 +34,9 @@ export function checkVolumesStay({ jobs, volumes }: WorkloadNeeds, spec: JobSpec
     throw new Refusal('volume-fixed', `${cause} ${REMEDY}`);
   }
 
-  const recorded = [...volumes.homesOf({ pool: { name: pool }, name: spec.name }).values()].flatMap(
-    (home) => home.kept,
-  );
+  const homes = [...volumes.homesOf({ pool: { name: pool }, name: spec.name }).values()];
+  for (const home of homes) checkOnOneAgent(home.keptOf(volumesOf(spec)));
+  const recorded = homes.flatMap((home) => home.kept);
   for (const { name, size, type } of volumesOf(spec)) {
     const wanted: Fixed = { size, type, role, pool };
     const check = (had: Fixed, remedy: string): void => {

@@ -8,11 +8,13 @@ import type { Home } from '../../volumes/home.js';
 import type { AgentOffers } from '../offer-index.js';
 import type { Pass } from '../pass.js';
 import type { PendingGroup } from '../pending-group.js';
+import { Earmarking } from './earmarking.js';
 import { asAgentOffers, isAdmitted, launch } from './launching.js';
 import type { HomeNeeds } from './needs.js';
 import { Operations } from './operations.js';
 import { Releasing } from './releasing.js';
 import { lacksVolumes, PATIENCE_MS, Reserving } from './reserving.js';
+import { Restored } from './restored.js';
 import { labelledIn } from './shown.js';
 import { Sightings } from './sightings.js';
 import { Visit } from './visit.js';
@@ -28,6 +30,8 @@ export class Homes {
   readonly #around: HomeNeeds;
   readonly #reserving: Reserving;
   readonly #releasing: Releasing;
+  readonly #earmarking: Earmarking;
+  readonly #restored: Restored;
   /** Those that wait for an offer. */
   readonly #waiting = new Set<Home>();
   /** Ends the count of a home without a task in its job's constraints. */
@@ -42,6 +46,8 @@ export class Homes {
     this.operations = new Operations(around, this.sightings);
     this.#reserving = new Reserving(around, this.operations);
     this.#releasing = new Releasing(around, this.operations, this.sightings);
+    this.#earmarking = new Earmarking(around);
+    this.#restored = new Restored(around);
   }
 
   get wantsOffers(): boolean {
@@ -78,6 +84,7 @@ export class Homes {
 
   /** Call before the job's work is queued, and when the job has been removed. */
   reviewJob(job: Job): void {
+    this.#restored.giveBackTo(job);
     this.#around.volumes.noteJob(job);
     this.#catchUp();
   }
@@ -116,6 +123,7 @@ export class Homes {
   /** Call before any other work is placed. */
   place(pass: Pass, isReview: boolean): void {
     const { controls, cluster, volumes } = this.#around;
+    if (controls.isHeld) this.#restored.takeStock();
     if (isReview) this.#review();
     this.#catchUp();
     if (!this.#hasNews || controls.isHeld) return;
@@ -138,9 +146,17 @@ export class Homes {
       }
       if (held.length > 0) volumes.unsentOn.delete(agent.info.id);
       for (const role of new Set(held.map((offer) => offer.role)))
-        if (role !== '*') this.#visitsTo(agent, role).some((visit) => this.#tend(visit, [...homes], pass));
+        if (role !== '*') this.#visit(agent, role, [...homes], pass);
     }
     this.#catchUp();
+  }
+
+  /** The instances that the agent's offers are earmarked for see them all, and go first. */
+  #visit(agent: Agent, role: string, homes: readonly Home[], pass: Pass): void {
+    const first = homes.filter((home) => this.#earmarking.hasTurn(home, agent));
+    if (first.length > 0 && this.#tend(new Visit(this.#around, agent, role), first, pass)) return;
+    const others = homes.filter((home) => !first.includes(home));
+    this.#visitsTo(agent, role).some((visit) => this.#tend(visit, others, pass));
   }
 
   /** Offers that are kept for other work come second, and those that a preemption keeps not at all. */
@@ -251,6 +267,8 @@ export class Homes {
     const wasPending = job && next && work.groupOf(job, home.instance)?.pending.delete(home.instance);
     home.isDue = !task && !!next && (home.isDue || !!wasPending);
 
+    this.#earmarking.follow(wish);
+
     this.#uncounts.get(home)?.();
     if (job && next && agent && !task) this.#uncounts.set(home, work.constraintsOf(job).holdPlace(agent));
     else if (this.#uncounts.delete(home) && job) work.refresh(job);
@@ -274,6 +292,7 @@ export class Homes {
   #review(): void {
     const { context, controls, offers, volumes } = this.#around;
     this.#releasing.review();
+    this.#earmarking.review();
     if (volumes.forgetLetdowns()) offers.revive();
     if (controls.isHeld) return;
     for (const home of this.#waiting) {
@@ -283,7 +302,9 @@ export class Homes {
         if (hasRested) volume.restsUntilMs = 0;
         if (hasRested || (volume.missingSinceMs !== undefined && volume.record.destroy)) offers.revive();
       }
-      this.#giveUpUnused(wishOf(home, this.#around));
+      const wish = wishOf(home, this.#around);
+      this.#earmarking.follow(wish);
+      this.#giveUpUnused(wish);
     }
   }
 

@@ -26,8 +26,11 @@ export function asGroup(job: Job, instance: number, template: Template, { contex
 }
 
 /** Whether the instance waits for a task, and may have one. */
-export function isAdmitted({ home, job, task, next }: Wish, around: HomeNeeds): boolean {
-  if (!home.isDue || task || !job || !next) return false;
+export const isAdmitted = (wish: Wish, around: HomeNeeds): boolean => wish.home.isDue && mayHaveTask(wish, around);
+
+/** Whether the instance has no task and may get one, now or after its back-off. */
+export function mayHaveTask({ home, job, task, next }: Wish, around: HomeNeeds): boolean {
+  if (task || !job || !next) return false;
   const group = asGroup(job, home.instance, next, around);
   return STACK.admit.every((admits) => admits(group, around));
 }

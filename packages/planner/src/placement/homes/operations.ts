@@ -4,6 +4,7 @@ import type { OperationBuilder } from '@paceline/taskbuilder';
 import type { Agent } from '../../cluster/agent.js';
 import { NOTHING } from '../../volumes/amounts.js';
 import type { Volume } from '../../volumes/home.js';
+import { serialOf } from '../../volumes/ids.js';
 import type { HomeNeeds } from './needs.js';
 import type { Sightings } from './sightings.js';
 
@@ -31,7 +32,7 @@ export class Operations {
   /** No term gives the same again. Trying out an operation takes one, and must not cost a commit each time. */
   nextSerial(): string {
     this.#run ??= this.#around.context.runs.next();
-    return this.#run.toString(36) + (this.#serial++).toString(36);
+    return serialOf(this.#run, this.#serial++);
   }
 
   /** Mesos rejects an id for an agent that cannot give feedback. */

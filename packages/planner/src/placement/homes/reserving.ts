@@ -132,7 +132,7 @@ export class Reserving {
     const frameworkId = required(controls.record.frameworkId, 'the framework id');
     const owner = { job: job.name, instance, name: spec.name };
     return {
-      id: volumeIdOf(owner, this.#operations.nextSerial(), frameworkId),
+      id: volumeIdOf(owner, this.#operations.nextSerial(), job.pool.name, frameworkId),
       ...{ pool: job.pool.name, ...owner, diskType: spec.type, askedMiB: spec.size, sizeMiB: 0, role, frameworkId },
       ...{ agentId: agent.info.id, hostname: agent.info.hostname, createdAtMs: context.nowMs },
       ...{ phase: 'creating', reservedMilli: NOTHING },
