@@ -92,7 +92,11 @@ export function checkPreemptions({ store, referee }: World, faultTimesMs: readon
     // A deleted job takes its tasks out of the store.
     const later = tasks.filter((task) => task.job === job && task.instance === instance && task.run > id);
     const isKept = [...store.database.jobs.values()].some((record) => record.name === job && record.id < id);
-    const isTrue = later.some((task) => (task.agentId === agentId) === (outcome === 'placed'));
+    // An instance with volumes is placed once they are, even if it is stopped before it has a task.
+    const volumes = store.writes
+      .flatMap((write) => (write.type === 'volume' ? write.record : []))
+      .filter((volume) => volume.job === job && volume.instance === instance && volume.createdAtMs! >= atMs);
+    const isTrue = [...later, ...volumes].some((one) => (one.agentId === agentId) === (outcome === 'placed'));
     referee.require(
       !isKept || !outcome?.startsWith('placed') || isTrue,
       `${job} was not ${outcome}, as its entry says`,

@@ -50,7 +50,7 @@ export const agent = named('Agent', {
   earmarks: list(
     z.object({
       job: z.string(),
-      cause: z.enum(['priority', 'replacement', 'share', 'starved', 'daemon', 'gang', 'preemption']),
+      cause: z.enum(['priority', 'replacement', 'share', 'starved', 'daemon', 'gang', 'volume', 'preemption']),
       since: time,
       backingOff: z.boolean().describe('The instance launches only after its back-off.'),
       offerIds: list(z.string()).describe('The offers that are kept for it so far.'),

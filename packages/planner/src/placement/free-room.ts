@@ -75,7 +75,11 @@ export function endingTasksOn(agent: Agent, { tasks }: Around): { count: number;
 }
 
 /** Whether our services leave enough for the task, of every scalar and of ports. */
-export function fitsBesideServices({ need, role }: Template, agent: Agent, { tasks }: Around): boolean {
+export function fitsBesideServices(
+  { need, role }: Pick<Template, 'need' | 'role'>,
+  agent: Agent,
+  { tasks }: Around,
+): boolean {
   // A service of another role may use only what is reserved for it, which is no part of this role's room.
   const [whole, ofRole] = [agent.whenEmpty(undefined).copy(), agent.whenEmpty(role).copy()];
   for (const task of tasks.on(agent).ofServices) {

@@ -21,6 +21,7 @@ const EARMARK_CAUSES: Readonly<Record<EarmarkCause, string>> = {
   replacement: 'it replaces a task that has ended',
   share: 'its pool has less than is due to it',
   starved: 'smaller tasks kept overtaking it',
+  volume: 'it has volumes there',
 };
 
 const hostnamesOf = (agents: readonly Agent[]): string => listed([...new Set(agents.map(({ info }) => info.hostname))]);
@@ -54,8 +55,8 @@ function restReasons({ context, rests }: Placement): string[] {
 export function earmarkReasons(job: Job, { earmarks }: Placement): string[] {
   const own = [...earmarks.all].filter((earmark) => earmark.job === job && !earmark.isSealed);
   const where = (some: typeof own): string => hostnamesOf(some.map(({ agent }) => agent));
-  const gathering = own.filter(({ group }) => group);
-  const backingOff = own.filter(({ group }) => !group);
+  const gathering = own.filter(({ group, cause }) => group ?? cause === 'volume');
+  const backingOff = own.filter((earmark) => !gathering.includes(earmark));
   const [first] = gathering;
   return [
     ...(first ? [`Room is being gathered for it on ${where(gathering)}, since ${EARMARK_CAUSES[first.cause]}.`] : []),

@@ -21,6 +21,7 @@ const EARMARK_CAUSES: Record<AgentView['earmarks'][number]['cause'], string> = {
   gang: 'which is the first gang in the queue',
   starved: 'which has waited long',
   daemon: 'which is a daemon',
+  volume: 'which has volumes here',
 };
 
 export const AGENT_COLUMNS: readonly Column<AgentView>[] = [

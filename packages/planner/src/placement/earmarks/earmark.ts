@@ -7,7 +7,8 @@ import type { Template } from '../../jobs/template.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { Precedence } from '../pools/precedence.js';
 
-export type EarmarkCause = 'replacement' | 'priority' | 'share' | 'starved' | 'preemption' | 'daemon' | 'gang';
+export type EarmarkCause =
+  'replacement' | 'priority' | 'share' | 'starved' | 'preemption' | 'daemon' | 'gang' | 'volume';
 
 /** Room on one agent, in one role, that is kept for one instance. */
 export class Earmark {

@@ -122,7 +122,8 @@ export class Earmarks {
       if (earmark.isOfPreemption) {
         if (!job.isSweeping) this.#follow(earmark);
       } else if (!agent.takesTasks || job.record.goal !== 'run') this.end(earmark);
-      else if (job.isSweeping) continue;
+      // `homes/` follows an instance with volumes, which waits outside the queue.
+      else if (job.isSweeping || earmark.cause === 'volume') continue;
       else if (instance === undefined ? this.#isGroupWaiting(earmark) : this.isInstanceWaiting(job, instance))
         this.#follow(earmark);
       else this.end(earmark);
