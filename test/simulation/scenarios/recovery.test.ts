@@ -202,7 +202,8 @@ test('a restored store waits, then adopts newer tasks, shows what it would do, a
 
   await confirm(world);
   await world.run(60_000);
-  expect(world.views.endpoints()[0]!.endpoints).toEqual(endpoints.slice(0, 2));
+  // The version of an adopted task is not known.
+  expect(world.views.endpoints()[0]!.endpoints).toEqual(endpoints.slice(0, 2).map((one) => ({ ...one, version: 0 })));
   expect(world.mesos.runningTasks()).toHaveLength(2);
   expect(world.calls.slice(callCount).filter(({ type }) => type === 'ACCEPT')).toEqual([]);
 });
