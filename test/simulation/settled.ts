@@ -1,4 +1,5 @@
-import type { JobView } from '@paceline/planner';
+import { rangesContain } from '@paceline/core';
+import type { JobRecord, JobView } from '@paceline/planner';
 import { countWanted } from './daemon-story.js';
 import type { World } from './world/world.js';
 
@@ -15,6 +16,7 @@ export function findUnsettled(world: World) {
       job,
       running.filter((task) => task.job === job.name),
       countWanted(job, world),
+      pinnedEarlier(job, world),
     );
     if (problem) return `${job.name} ${problem}: ${JSON.stringify([job, views.why(job.name)])}`;
   }
@@ -31,6 +33,7 @@ function problemOf(
   { kind, status, condition, spec, counts, startup }: JobView,
   running: ReturnType<World['mesos']['runningTasks']>,
   wanted: number,
+  pinned: ReadonlySet<number>,
 ) {
   if (status === 'stopped' || status === 'succeeded' || status === 'failed')
     return running.length > 0 && 'has tasks left';
@@ -41,7 +44,29 @@ function problemOf(
   if (startup) return 'has not come up';
   if (condition !== 'well' && condition !== 'update-failed') return `is ${condition}`;
   if (running.some(({ env }) => env.RELEASE !== spec.env?.RELEASE)) return 'runs an old version';
-  return spec.constraints?.some((constraint) => breaks(constraint, running)) && 'breaks a constraint';
+  const bound = running.filter(({ instance }) => !pinned.has(instance));
+  return spec.constraints?.some((constraint) => breaks(constraint, bound)) && 'breaks a constraint';
+}
+
+/** The instances that stay with a volume that was made under other constraints than the job has now. */
+function pinnedEarlier({ name, spec }: JobView, { store }: World) {
+  const pinned = new Set<number>();
+  if (!spec.persistentVolumes || !spec.constraints) return pinned;
+  const seen = new Set<string>();
+  const constraintsByVersion = new Map<number, string>();
+  let record: JobRecord | undefined;
+  for (const write of store.writes) {
+    if (write.type === 'version' && write.record.spec.name === name)
+      constraintsByVersion.set(write.record.version, JSON.stringify(write.record.spec.constraints));
+    if (write.type === 'job' && write.record.name === name) record = write.record;
+    if (write.type !== 'volume' || write.record.job !== name || seen.has(write.record.id)) continue;
+    const { id, instance } = write.record;
+    seen.add(id);
+    const own = record?.heldBack?.find(({ instances }) => rangesContain(instances, instance)) ?? record;
+    const isAlike = constraintsByVersion.get(own?.version ?? 0) === JSON.stringify(spec.constraints);
+    if (!isAlike && store.database.volumes.has(id)) pinned.add(instance);
+  }
+  return pinned;
 }
 
 function breaks(
