@@ -1,10 +1,23 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+
+/** These keep nothing in modules, so one worker can run many files and load the code once. */
+const SHARING = ['test/simulation/scenarios/*.test.ts', 'packages/{core,jobspec,planner}/test/**/*.test.ts'];
 
 export default defineConfig({
   // Siblings resolve to their source, so that a unit test needs no build.
   ssr: { resolve: { conditions: ['@paceline/source', 'node'] } },
   test: {
-    include: ['{packages,apps,examples}/*/test/**/*.test.ts', 'bench/test/**/*.test.ts', 'test/**/*.test.ts'],
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'isolated',
+          include: ['{packages,apps,examples}/*/test/**/*.test.ts', 'bench/test/**/*.test.ts', 'test/**/*.test.ts'],
+          exclude: [...configDefaults.exclude, ...SHARING],
+        },
+      },
+      { extends: true, test: { name: 'sharing', include: SHARING, isolate: false } },
+    ],
     server: { deps: { external: [/\/generated\/mesos\.js$/] } },
     reporters: process.env.CI === 'true' ? ['default', './scripts/skipped-reporter.js'] : ['default'],
     testTimeout: 60_000,

@@ -6,6 +6,7 @@ export default defineConfig({
   ...base,
   test: {
     ...base.test,
+    projects: undefined,
     include: ['test/live/*.test.ts'],
     provide: { mesosBin: process.env.MESOS_BIN ?? '' },
     reporters: ['verbose'],

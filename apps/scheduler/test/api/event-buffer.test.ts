@@ -24,7 +24,7 @@ async function startFeed() {
   onTestFinished(() => void server.close().closeAllConnections());
   const url = await listenOnLoopback(server);
   const commit = (updates, notices = []) =>
-    streams.onCommitted({ writes: [], updates, explainedEnds: new Map(), notices });
+    streams.onCommitted({ writes: [], updates, explainedEnds: new Map(), readinessChecks: new Map(), notices });
   return {
     streams,
     commit,
