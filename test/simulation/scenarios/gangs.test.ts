@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { watchGangs } from '../gang-rules.js';
+import { keyringOf, setSecret } from '../secret-rules.js';
 import { HANGING } from '../world/mesos.js';
 import { jobWith, OPERATOR, World } from '../world/world.js';
 
@@ -251,6 +252,18 @@ describe('an update that cannot go ahead yet', () => {
     await migrate(world);
     await untilAttempt(world, 1);
     expect(releases(world)).toEqual(['2', '2', '2']);
+  });
+
+  test('leaves the gang running while its secret cannot be read', async () => {
+    const world = await running(SERVICE, { settings: { keyring: keyringOf('k1') } });
+    const setWith = (id: string) =>
+      world.change((commands) => setSecret(commands, 'db', 'x', 'default', keyringOf(id)));
+    await setWith('k2');
+    await world.submit({ ...SERVICE, secrets: [{ name: 'db', env: 'DB' }] });
+    await world.run(20_000);
+    expect(members(world)).toHaveLength(3);
+    await setWith('k1');
+    await untilAttempt(world, 2);
   });
 
   test('leaves a service that is to become a gang running while launches are paused', async () => {

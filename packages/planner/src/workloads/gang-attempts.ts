@@ -2,6 +2,7 @@
 import { attemptOf, isMemberOf } from '../jobs/gang.js';
 import type { Job } from '../jobs/job.js';
 import type { Outcome } from '../jobs/progress.js';
+import { withReadableSecrets } from '../placement/needed-secrets.js';
 import type { AttemptEnd, AttemptRecord, StopCause } from '../records/stored.js';
 import type { Task } from '../tasks/task.js';
 import { reconcileDirty } from './instances.js';
@@ -80,8 +81,11 @@ function mustMove(job: Job, task: Task): boolean {
 }
 
 /** Taking a service down is safe only while it can be launched again. */
-function mayRestart({ controls }: Needs, job: Job): boolean {
-  return controls.subscription !== undefined && controls.mayLaunch(job.record);
+function mayRestart({ controls, placement }: Needs, job: Job): boolean {
+  if (!controls.subscription || !controls.mayLaunch(job.record)) return false;
+  for (let instance = 0; instance < job.spec.instances; instance++)
+    if (withReadableSecrets.count({ job, template: job.templateFor(instance) }, placement) === 0) return false;
+  return true;
 }
 
 /** A service that an update has made a gang keeps its tasks, while it has them all, until that update can go ahead. */
@@ -100,7 +104,7 @@ function findEnd(needs: Needs, job: Job, attempt: AttemptRecord, members: readon
     if (members.some(({ status }) => status.stop?.cause === 'preempted')) return 'preemption';
     return isChanged ? 'change' : 'member';
   }
-  if (!job.isService ? isChanged : mayRestart(needs, job) && (isChanged || members.some((task) => mustMove(job, task))))
+  if (!job.isService ? isChanged : (isChanged || members.some((task) => mustMove(job, task))) && mayRestart(needs, job))
     return 'change';
   return stopLateMembers(needs, job, attempt, members) ? 'timeout' : undefined;
 }
