@@ -380,3 +380,22 @@ test('keeps the room when the ACCEPT for it is lost and Mesos takes the offer ba
   expect(world.hostsOf('low')).toHaveLength(1);
   expect(world.views.preemptionCounts().outcomes).toMatchObject({ placed: 1, lost: 0 });
 });
+
+test.each(['hears', 'crashes'])(
+  'keeps the room of a lost ACCEPT until Mesos answers, if the leader %s',
+  async (fate) => {
+    const world = await start({ preemptAfterMs: 1000 });
+    await world.deploy({ name: 'low', ...cpus(8), preemptible: true });
+    world.mesos.faults.spoilAccept({ skip: 0, manner: 'lose' });
+    await world.submit({ ...cpus(8), priority: 5 });
+    await world.until(() => world.launched.length === 2);
+    world.network.fateOf = ({ type }) => (type === 'RECONCILE' ? 'failed' : 'delivered');
+    if (fate === 'crashes') await world.crashAndRestart();
+    await world.run(20_000);
+    world.network.fateOf = () => 'delivered';
+    await untilRunning(world, 'web');
+    await world.run(100);
+    expect(world.hostsOf('low')).toHaveLength(1);
+    expect(outcomes(world)).toEqual(['placed']);
+  },
+);

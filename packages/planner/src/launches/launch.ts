@@ -25,6 +25,8 @@ export interface Launch {
   readonly gang: { readonly job: Job; readonly launches: Launch[] } | undefined;
   phase: 'building' | 'storing' | 'sent' | 'answered' | 'over';
   answeredAtMs: number;
+  /** Its ACCEPT may have been lost, so its offers are being declined. */
+  isBeingVerified?: boolean;
 }
 
 /** Work for a builder. Hand its result, or its failure, back to the planner. */

@@ -148,6 +148,13 @@ export class Launches {
     for (const task of unsure) if (task.fate !== 'ended') tasks.reconciler.ask(task, context.nowMs);
   }
 
+  /** Whether the master is being asked if it has seen the task's ACCEPT. */
+  isInDoubt(task: Task): boolean {
+    const { tasks } = this.#needs;
+    if (task.launchId !== undefined) return this.#byId.get(task.launchId)?.isBeingVerified === true;
+    return tasks.isUnheard(task) || tasks.reconciler.awaits(task.taskId);
+  }
+
   verifySilent(): void {
     const { nowMs } = this.#needs.context;
     for (const launch of this.#byId.values()) if (nowMs >= launch.answeredAtMs + SILENT_LAUNCH_MS) this.#verify(launch);
@@ -246,6 +253,7 @@ export class Launches {
   /** Finds out what became of an ACCEPT, by declining its offers and then asking about its tasks. */
   #verify(launch: Launch): void {
     launch.answeredAtMs = Infinity;
+    launch.isBeingVerified = true;
     this.#needs.offers.decline(launch.claim.offers, 0, launch.id);
   }
 

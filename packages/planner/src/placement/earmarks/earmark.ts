@@ -19,7 +19,7 @@ export class Earmark {
   /** Set if the room is this instance's own, which the cap does not limit. Otherwise it is for any of the group. */
   readonly instance: number | undefined;
   template: Template;
-  /** Undefined while the instance backs off. */
+  /** Undefined while the instance backs off, or while its launch is in doubt. */
   group: PendingGroup | undefined = undefined;
   /** For a job without a role, the one whose offers come nearest. */
   role: string | undefined = undefined;
@@ -55,6 +55,11 @@ export class Earmark {
 
   get priority(): number {
     return this.job.policy.priority;
+  }
+
+  /** Its preemption's task has been launched, and is counted as such, but Mesos may not have seen the ACCEPT. */
+  get isForLaunchInDoubt(): boolean {
+    return this.isOfPreemption && !this.group;
   }
 
   /** It is made and ended in `preemption/`, and may have yet to get victims. */

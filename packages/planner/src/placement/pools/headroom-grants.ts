@@ -55,7 +55,7 @@ export class HeadroomGrants {
     for (const [pool, { group }] of this.#chosen)
       if (!group.job.isSweeping && (group.state !== 'queued' || !grants.causeFor(group))) this.#chosen.delete(pool);
     headroom.keepFor([
-      ...[...earmarks.all].filter(({ job, isOfPreemption }) => isOfPreemption && job.pool.isLimited),
+      ...[...earmarks.all].filter((one) => one.isOfPreemption && !one.isForLaunchInDoubt && one.job.pool.isLimited),
       ...this.#freed.values(),
       ...this.#around.gangs.headroomHolders,
       ...[...earmarks.all].filter(({ job, instance }) => instance === undefined && job.pool.isLimited),

@@ -11,6 +11,7 @@ import { SHORT_PATIENCE_MS } from '../earmarks/earmarks.js';
 import { couldTake } from '../fit.js';
 import type { PendingGroup } from '../pending-group.js';
 import type { Placement } from '../placement.js';
+import type { Work } from '../pools/precedence.js';
 import type { Way } from './appraisal.js';
 import type { Reason } from './grounds.js';
 import { noteVictims } from './victim-rate.js';
@@ -19,6 +20,7 @@ import { isLeaving } from './victims.js';
 interface Needs {
   readonly jobs: JobTable;
   readonly placement: Placement;
+  readonly launches: { isInDoubt(task: Task): boolean };
 }
 
 /** One that has no outcome yet. */
@@ -99,7 +101,7 @@ export class Preemptions {
     step.writes.push({ type: 'preemption', record }, { type: 'log', entry });
     noteVictims(placement, victims.length);
     this.#victims[reason] += victims.length;
-    this.#keepRoom(this.#add(record, nowMs, group.template), group, agent);
+    this.#keepRoom(this.#add(record, nowMs, group.template), group, agent, group);
   }
 
   /** Follows each one's instance. Call before a pass, which would give away room that has no earmark, and after it. */
@@ -152,10 +154,10 @@ export class Preemptions {
     return job;
   }
 
-  #keepRoom(preemption: Preemption, group: PendingGroup, agent: Agent): void {
+  #keepRoom(preemption: Preemption, work: Work, agent: Agent, group?: PendingGroup): void {
     const { earmarks, offers } = this.#needs.placement;
     const { sinceMs, record } = preemption;
-    const earmark = new Earmark('preemption', group, agent, sinceMs, record.entry.instance);
+    const earmark = new Earmark('preemption', work, agent, sinceMs, record.entry.instance);
     preemption.earmark = Object.assign(earmark, { isSealed: true, fixedRole: record.role });
     earmarks.add(earmark, group);
     offers.revive();
@@ -179,9 +181,10 @@ export class Preemptions {
       .instances.get(entry.instance)
       ?.tasks.find(({ run }) => run > id));
     if (task) {
-      this.#dropEarmark(preemption);
-      if (task.status.mesosState === undefined && task.fate === 'live') return undefined;
-      return task.agentId === entry.agentId ? 'placed' : 'placed-elsewhere';
+      if (task.status.mesosState !== undefined || task.fate !== 'live')
+        return task.agentId === entry.agentId ? 'placed' : 'placed-elsewhere';
+      this.#followLaunch(preemption, task);
+      return undefined;
     }
     // The room of an instance with volumes is its own once they are placed.
     const [volume] =
@@ -191,8 +194,16 @@ export class Preemptions {
     const agent = cluster.agents.get(entry.agentId);
     if ((!group && !job.isSweeping) || agent?.isDraining || controls.isFleetStopping) return 'withdrawn';
     if (preemption.earmark?.agent !== agent) this.#dropEarmark(preemption);
-    if (group && agent && !preemption.earmark) this.#keepRoom(preemption, group, agent);
+    if (group && agent && !preemption.earmark) this.#keepRoom(preemption, group, agent, group);
     return undefined;
+  }
+
+  /** The room of a lost ACCEPT may be offered again before Mesos has said that the task is unknown. */
+  #followLaunch(preemption: Preemption, task: Task): void {
+    const { agent, assignment } = task;
+    const isAtRisk = agent.info.id === preemption.record.entry.agentId && this.#needs.launches.isInDoubt(task);
+    if (!isAtRisk) this.#dropEarmark(preemption);
+    else if (assignment && !preemption.earmark) this.#keepRoom(preemption, assignment, agent);
   }
 
   #judge(preemption: Preemption, job: Job, isAwaiting: boolean): PreemptionOutcome | undefined {

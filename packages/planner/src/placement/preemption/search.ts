@@ -33,7 +33,8 @@ export function ledgerFor(ask: Ask, needs: SearchNeeds, isLeftOut?: (earmark: Ea
     // The work's own earmark for a replacement is for the very instances that look for room.
     const isInTheWay =
       instance !== undefined && (isOfPreemption || group !== ask) && !precedence.outranks(ask, earmark);
-    if (isInTheWay && !isLeftOut?.(earmark)) ledger.promise(agent, earmark, 1, isOfPreemption);
+    if (isInTheWay && !earmark.isForLaunchInDoubt && !isLeftOut?.(earmark))
+      ledger.promise(agent, earmark, 1, isOfPreemption);
   }
   for (const victim of needs.preemptions.liveVictims()) ledger.noteLeaving(victim);
   return ledger;
@@ -98,7 +99,7 @@ export class Search {
       !other.isSealed && !!other.group && other.job.pool === job.pool && other.priority > job.policy.priority;
     // A gang holds its offers until its last member has room, and work behind it could not launch until then.
     const isOfGang = (other: Earmark): boolean => other.isSealed && other.job !== job && !!other.job.policy.gang;
-    return !placement.earmarks.on(agent).some((other) => isAhead(other) || isOfGang(other));
+    return !placement.earmarks.on(agent).some((other) => isAhead(other) || isOfGang(other) || other.isForLaunchInDoubt);
   }
 }
 
