@@ -125,9 +125,14 @@ export class TaskTable {
     this.unheardCount = this.#stored.size;
   }
 
+  /** Whether Mesos has yet to speak of it in this round. */
+  isUnheard(task: Task): boolean {
+    return task.heardInRound !== this.#round;
+  }
+
   /** Returns whether that is the first time in this round. */
   noteHeard(task: Task): boolean {
-    if (task.heardInRound === this.#round) return false;
+    if (!this.isUnheard(task)) return false;
     task.heardInRound = this.#round;
     this.unheardCount--;
     return true;
