@@ -6,6 +6,7 @@ import { destroyVolume, findLeak, plantForeignData } from '../volume-story.js';
 import { jobWith, OPERATOR, World, type WorldOptions } from '../world/world.js';
 
 const DATA = { name: 'data', path: 'data', size: 100 };
+const LOG = { name: 'log', path: 'log', size: 10 };
 const DB = { name: 'db', role: 'prod', persistentVolumes: [DATA] };
 const AGENT = { resources: 'cpus:4;mem:1024;disk:1000;ports:[31000-31009]' };
 
@@ -298,25 +299,48 @@ describe('an instance stays with its data', () => {
 
   test('when a volume is added, moved to another path or taken away', async () => {
     const { world, volume } = await withDatabase();
-    const log = { name: 'log', path: 'log', size: 10 };
-    await world.deploy({ ...DB, persistentVolumes: [{ ...DATA, path: 'db' }, log] });
+    await world.deploy({ ...DB, persistentVolumes: [{ ...DATA, path: 'db' }, LOG] });
     const { hostname } = volume;
     expect(volumes(world)).toMatchObject([{ id: volume.id }, { hostname, state: 'attached' }]);
-    await world.deploy({ ...DB, persistentVolumes: [log] });
+    await world.deploy({ ...DB, persistentVolumes: [LOG] });
     await world.run(15_000);
     expect(volumes(world).map(({ state }) => state)).toEqual(['detached', 'attached']);
     expect(reserved(world, 'cpus')).toBe(1);
   });
 
-  test('so a job is refused that wants volumes which lie on two agents', async () => {
-    const { world, volume } = await withDatabase();
+  test('when only a detached volume is left, so that a rollback finds all on one agent', async () => {
+    const { world, volume } = await withDatabase({ persistentVolumes: [DATA, LOG] });
+    const { id, hostname } = volume;
+    await world.deploy(DB);
     await stop(world);
-    await world.change((commands) => commands.setHostModes([volume.hostname], 'draining'));
-    const renamed = { ...DATA, name: 'new', path: 'new' };
-    await world.submit({ ...DB, persistentVolumes: [renamed] });
+    await destroy(world, id);
+    await world.change((commands) => commands.setHostModes([hostname], 'draining'));
     await world.change((commands) => commands.start('db', OPERATOR));
+    await world.run(60_000);
+    expect(world.whyText('db')).toContain(`waits for its volume to be made on ${hostname}`);
+    await world.change((commands) => commands.setHostModes([hostname], 'up'));
     await untilRunning(world);
-    await expect(world.submit({ ...DB, persistentVolumes: [DATA, renamed] })).rejects.toThrow('no task can have both');
+    await world.change((commands) => commands.rollBack('db', 1, OPERATOR));
+    await world.run(30_000);
+    expect(volumes(world)).toMatchObject(Array(2).fill({ hostname, taskId: tasks(world)[0].taskId }));
+  });
+
+  test('when its only volume gets another name', async () => {
+    const { world, volume } = await withDatabase();
+    await world.deploy({ ...DB, persistentVolumes: [LOG] });
+    await world.run(15_000);
+    expect(volumes(world)).toMatchObject([{ state: 'detached' }, { hostname: volume.hostname, state: 'attached' }]);
+    expect([reserved(world, 'cpus'), findLeak(world)]).toEqual([1, undefined]);
+  });
+
+  test.each([
+    ['CLUSTER', 'spread', 1],
+    ['GROUP_BY', 'pack', 2],
+  ])('and counts there for %s while an update replaces its task', async (operator, placement, hostCount) => {
+    const fields = { placement, constraints: [['hostname', operator]] };
+    const { world } = await withDatabase(fields);
+    await world.deploy({ ...DB, ...fields, instances: 2, env: { RELEASE: '2' } });
+    expect(new Set(volumes(world).map(({ hostname }) => hostname)).size).toBe(hostCount);
   });
 
   test('when the job is scaled down, stopped or deleted, which release cpus and mem', async () => {
@@ -423,6 +447,25 @@ describe('after a restore from an older backup', () => {
     await confirm(world);
     await world.run(60_000);
     expect(volumes(world)).toMatchObject([{ id, state: 'attached' }]);
+  });
+
+  test('a job is refused that wants volumes which lie on two agents', async () => {
+    const { world, volume } = await withDatabase();
+    await stop(world);
+    const backup = world.store.database.copy();
+    const startWithLog = async () => {
+      await world.submit({ ...DB, persistentVolumes: [LOG] });
+      await world.change((commands) => commands.start('db', OPERATOR));
+      await untilRunning(world);
+    };
+    await destroy(world, volume.id, true);
+    await world.change((commands) => commands.setHostModes([volume.hostname], 'draining'));
+    await startWithLog();
+    await stop(world);
+    await restore(world, backup);
+    await confirm(world);
+    await startWithLog();
+    await expect(world.submit({ ...DB, persistentVolumes: [DATA, LOG] })).rejects.toThrow('no task can have both');
   });
 
   test('an orphan that is forgotten is not attached again', async () => {

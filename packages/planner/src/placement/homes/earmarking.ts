@@ -58,8 +58,8 @@ export class Earmarking {
   }
 
   #isNeeded(wish: Wish): boolean {
-    const { home, job, task, next, agent, attached, totalMilli } = wish;
-    const record = attached[0]?.record;
+    const { home, job, task, next, agent, anchor, totalMilli } = wish;
+    const record = anchor?.record;
     if (task || !job || !next || !record || !agent?.takesTasks) return false;
     if (record.phase === 'creating' || !mayHaveTask(wish, this.#around)) return false;
     if (poolAtLimit(job, beyond(totalMilli, record.reservedMilli)) !== undefined) return false;

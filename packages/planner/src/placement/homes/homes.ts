@@ -34,7 +34,7 @@ export class Homes {
   readonly #restored: Restored;
   /** Those that wait for an offer. */
   readonly #waiting = new Set<Home>();
-  /** Ends the count of a home without a task in its job's constraints. */
+  /** Ends the count of a home in those of its job's constraints that do not count its task. */
   readonly #uncounts = new Map<Home, () => void>();
   /** They have offered volumes or labelled reservations since the last pass. */
   readonly #offering = new Set<Agent>();
@@ -184,7 +184,7 @@ export class Homes {
       }
     }
 
-    const own = agent.takesTasks ? wishes.filter(({ attached: [first] }) => first && isHere(first)) : [];
+    const own = agent.takesTasks ? wishes.filter(({ anchor }) => anchor && isHere(anchor)) : [];
     if (this.#launchAll(own, visit, pass)) return true;
 
     let builder = visit.mayTakeRoom ? this.#reserveAll(own, visit) : undefined;
@@ -270,7 +270,8 @@ export class Homes {
     this.#earmarking.follow(wish);
 
     this.#uncounts.get(home)?.();
-    if (job && next && agent && !task) this.#uncounts.set(home, work.constraintsOf(job).holdPlace(agent));
+    const countedAs = task && task.agent === agent ? task.countedAs : 0;
+    if (job && next && agent) this.#uncounts.set(home, work.constraintsOf(job).holdPlace(agent, countedAs));
     else if (this.#uncounts.delete(home) && job) work.refresh(job);
 
     const isWaiting =

@@ -17,6 +17,8 @@ export interface Wish {
   readonly next: Template | undefined;
   /** The volumes of either task. The scalars are reserved under the first one's label. */
   readonly attached: readonly Volume[];
+  /** The volume that ties the instance to `agent`. It is a detached one if no other is left. */
+  readonly anchor: Volume | undefined;
   readonly agent: Agent | undefined;
   /** What should be reserved in all, and the part of it that no task holds. */
   readonly totalMilli: Amounts;
@@ -28,15 +30,18 @@ export function wishOf(home: Home, { volumes, cluster }: Pick<Surroundings, 'vol
   const job = volumes.jobOf(home);
   const [task] = volumes.tasksOf(home);
   const due = task && job?.isDueToMove(instance) ? job.target.templateFor(instance) : job?.templateFor(instance);
-  const ofNext = due && job?.wants(instance) ? home.keptOf(due.volumes) : [];
-  const next = ofNext.length > 0 ? due : undefined;
+  // New volumes are made beside the old ones, since a rollback may want both.
+  const kept = due?.volumes.length ? home.kept.find(({ record }) => record.role === due.role) : undefined;
+  const next = kept && job?.wants(instance) ? due : undefined;
+  const ofNext = home.keptOf(next?.volumes ?? []);
   const present = task?.assignment?.template;
   const ofTask = home.keptOf(present?.volumes ?? []).filter(({ record }) => record.phase !== 'creating');
   const attached = [...new Set([...ofTask, ...ofNext])];
   const heldMilli = ofTask.length > 0 ? amountsOf(present?.taskNeed) : NOTHING;
   const totalMilli = larger(heldMilli, amountsOf(next?.taskNeed));
-  const agent = cluster.agents.get(attached[0]?.record.agentId ?? '');
-  return { home, job, task, next, attached, agent, totalMilli, spareMilli: beyond(totalMilli, heldMilli) };
+  const anchor = attached[0] ?? (next && kept);
+  const agent = cluster.agents.get(anchor?.record.agentId ?? '');
+  return { home, job, task, next, attached, anchor, agent, totalMilli, spareMilli: beyond(totalMilli, heldMilli) };
 }
 
 /** Whether more may be reserved under the volume's label than the instance has a use for. */
