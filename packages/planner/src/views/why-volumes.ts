@@ -21,13 +21,12 @@ function agentLackOf({ cluster }: Owners, { record: { id, agentId, hostname, pha
   return `the agent is out of reach${phase === 'creating' ? '' : remedy}`;
 }
 
-function lackOf(owners: Owners, { home, job, task, next, attached }: Wish): string {
-  const [first] = attached;
+function lackOf(owners: Owners, { home, job, task, next, attached, anchor }: Wish): string {
   const missing = attached.find(({ missingSinceMs, record }) => missingSinceMs && record.phase !== 'creating');
   const ask = job && next && { job, template: next };
   const isSecretLacking = ask && withReadableSecrets.count(ask, owners.placement) === 0;
   return (
-    (first && agentLackOf(owners, first)) ??
+    (anchor && agentLackOf(owners, anchor)) ??
     (isSecretLacking ? withReadableSecrets.explain(ask, owners.placement).cause : undefined) ??
     attached.find(({ failure }) => failure)?.failure?.replace(/\.$/, '') ??
     home.lack ??
@@ -38,10 +37,9 @@ function lackOf(owners: Owners, { home, job, task, next, attached }: Wish): stri
 }
 
 function reasonOf(owners: Owners, wish: Wish): string | undefined {
-  const { home, job, task, next, attached } = wish;
-  const [first] = attached;
-  if (!job || !next || !first) return undefined;
-  const { id, hostname, phase } = first.record;
+  const { home, job, task, next, attached, anchor } = wish;
+  if (!job || !next || !anchor) return undefined;
+  const { id, hostname, phase } = anchor.record;
   const who = `Instance ${home.instance}`;
   if (task?.fate === 'in-doubt') {
     const remedy = `If the host is gone for good, \`paceline volume destroy ${id} --forget\` lets it start afresh elsewhere.`;
@@ -54,7 +52,8 @@ function reasonOf(owners: Owners, wish: Wish): string | undefined {
       : undefined;
   }
   if (!home.isDue) return undefined;
-  return `${who} waits for its volume ${phase === 'creating' ? 'to be made ' : ''}on ${hostname}: ${lackOf(owners, wish)}.`;
+  const isUnmade = phase === 'creating' || attached.length === 0;
+  return `${who} waits for its volume ${isUnmade ? 'to be made ' : ''}on ${hostname}: ${lackOf(owners, wish)}.`;
 }
 
 export function volumeReasons(owners: Owners, job: Job): string[] {

@@ -97,12 +97,14 @@ export class ConstraintCounts {
     return this.#tasksByAgent?.get(agent) ?? 0;
   }
 
-  /** Counts an instance that is tied to the agent and has no task. Returns what ends that. */
-  holdPlace(agent: Agent): () => void {
-    const ends = this.#ofHeldBack.map((counts) => counts.holdPlace(agent));
-    const values = this.counting.map(({ constraint }) => agent.fieldValue(constraint.field));
+  /** Counts an instance that is tied to the agent, wherever its task's `Counted` flags do not. Returns what ends that. */
+  holdPlace(agent: Agent, countedAs: number): () => void {
+    const ends = this.#ofHeldBack.map((counts) => counts.holdPlace(agent, countedAs));
+    const values = this.counting.map(({ constraint, counts }) =>
+      countedAs & counts ? undefined : agent.fieldValue(constraint.field),
+    );
     const add = (change: number): void => {
-      if (this.#tasksByAgent) addCount(this.#tasksByAgent, agent, change);
+      if (this.#tasksByAgent && !(countedAs & Counted.staying)) addCount(this.#tasksByAgent, agent, change);
       for (const [at, value] of values.entries()) if (value !== undefined) this.counting[at]?.count(value, change);
     };
     add(1);
