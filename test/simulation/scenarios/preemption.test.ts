@@ -399,3 +399,19 @@ test.each(['hears', 'crashes'])(
     expect(outcomes(world)).toEqual(['placed']);
   },
 );
+
+test('lets no other work into the offer that it keeps for a launch in doubt', async () => {
+  const world = await start({ preemptAfterMs: 1000 });
+  await world.deploy({ name: 'low', ...cpus(8), preemptible: true });
+  world.mesos.faults.spoilAccept({ skip: 0, manner: 'lose' });
+  await world.submit(URGENT);
+  await world.until(() => world.launched.length === 2);
+  world.network.fateOf = ({ type }) => (type === 'RECONCILE' ? 'failed' : 'delivered');
+  await world.crashAndRestart();
+  await world.submit({ name: 'small' });
+  await world.run(20_000);
+  expect(world.hostsOf('small')).toEqual([]);
+  world.network.fateOf = () => 'delivered';
+  await untilRunning(world, 'web');
+  await untilRunning(world, 'small');
+});

@@ -62,6 +62,11 @@ export class Earmark {
     return this.isOfPreemption && !this.group;
   }
 
+  /** While its instance backs off, other work may use what its offers have to spare. */
+  get sharesSurplus(): boolean {
+    return !this.group && !this.isSealed;
+  }
+
   /** It is made and ended in `preemption/`, and may have yet to get victims. */
   get isOfPreemption(): boolean {
     return this.cause === 'preemption';
@@ -117,7 +122,7 @@ export function countBesideEarmarks(
   const ownAt = earmarks.findIndex(isOwn);
   if (ownAt < 0 && access !== 'surplus') return 0;
   const ahead = (ownAt < 0 ? earmarks : earmarks.slice(0, ownAt)).filter((one) => isInTheWay(one) && !one.isServed);
-  if (ahead.some((earmark) => earmark.group)) return 0;
+  if (!ahead.every((earmark) => earmark.sharesSurplus)) return 0;
   const rest = room.copy();
   for (const { template } of ahead) rest.take(template.need, 1);
   const count = Math.max(0, rest.countFits(group.template.need));

@@ -80,7 +80,7 @@ export function keepOffers(all: readonly Earmark[], held: readonly HeldOffer[], 
     for (const earmark of earmarks) Object.assign(earmark, { offerIds, isCovered: missing === 0 });
     room.take(needs[0], 1);
     const hasSurplus = missing === 0 && room.scalarMilli('cpus') >= SURPLUS_CPUS_MILLI;
-    const access = hasSurplus && earmarks.every(({ group }) => !group) ? 'surplus' : 'earmarked';
+    const access = hasSurplus && earmarks.every(({ sharesSurplus }) => sharesSurplus) ? 'surplus' : 'earmarked';
     return { role, earmarks, offerIds, access };
   });
   const short = all.filter(({ isSealed, isCovered }) => isSealed && !isCovered);
