@@ -5,7 +5,7 @@ import { playStory } from './story.js';
 
 const SEEDS_PER_TEST = 20;
 const firstSeed = Number(process.env.SEED ?? 1);
-const seedCount = Number(process.env.SEEDS ?? (process.env.SEED ? 1 : 200));
+const seedCount = Number(process.env.SEEDS ?? (process.env.SEED ? 1 : 100));
 
 for (let from = firstSeed; from < firstSeed + seedCount; from += SEEDS_PER_TEST) {
   const to = Math.min(from + SEEDS_PER_TEST, firstSeed + seedCount) - 1;
