@@ -111,6 +111,26 @@ describe('an update with canaries', () => {
     await expectAfterAWhile(world, 'bbbb', 'running');
   });
 
+  test('of a daemon keeps the old version on an agent that it passed over after an outage', async () => {
+    const world = await World.start({ agents: [{ resources: 'cpus:4;mem:100' }] });
+    const daemon = { kind: 'daemon', instances: undefined };
+    const pause = (isPaused: boolean) => world.change((commands) => commands.setLaunchesPaused(isPaused));
+    await world.submit(release('a', {}, daemon));
+    await world.run(10_000);
+    for (let added = 0; added < 2; added++) world.mesos.addAgent({});
+    await world.until(() => web(world).counts.ready === 3);
+    await pause(true);
+    await world.submit(release('b', {}, { ...daemon, resources: { cpus: 1, mem: 128 } }));
+    world.mesos.partition('host-0');
+    await world.run(1000);
+    await pause(false);
+    await world.run(1000);
+    world.mesos.heal('host-0');
+    await expectAfterAWhile(world, 'aba');
+    crash(world, 0);
+    await expectAfterAWhile(world, 'aba');
+  });
+
   test('of a daemon changes its agents only once it is promoted', async () => {
     const world = await World.start({ agents: 4 });
     const on = (hosts: string) => ({

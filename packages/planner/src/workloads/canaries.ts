@@ -8,7 +8,7 @@ import { ConstraintCounts } from '../placement/constraints/counts.js';
 import { agentOfInstance } from '../placement/own-agents.js';
 import type { CanaryRecord, HeldBack, JobRecord } from '../records/stored.js';
 import { isAllowedOn } from './daemon-agents.js';
-import { aroundCanaries, heldBackBesideCanaries } from './held-back.js';
+import { aroundCanaries, heldBackBesideCanaries, withAdded } from './held-back.js';
 import type { WorkloadNeeds } from './needs.js';
 import { availableVersions } from './results.js';
 import type { Sweeps } from './sweeps.js';
@@ -103,6 +103,9 @@ export function followInstances(needs: CanaryNeeds, job: Job, canary: CanaryReco
   const hasNew = subtractRanges(instances, canary.instances).length > 0;
   if (!hasNew && countInRanges(instances) === countInRanges(canary.instances)) return;
   amendCanary(needs, job, { instances, phase: hasNew ? 'moving' : canary.phase });
+  // A canary that moved while it was out of reach is no longer held back, though it came back with its old task.
+  const passedOver = subtractRanges(left, instances);
+  if (passedOver.length > 0) needs.jobs.save(job, { heldBack: withAdded(job, passedOver) });
   if (hasNew) needs.replacements.of(job).furthest = undefined;
   needs.sweeps.rederive(job);
 }
