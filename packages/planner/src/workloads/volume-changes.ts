@@ -14,7 +14,7 @@ interface Fixed {
 
 const REMEDY = 'Keep it as it is, or use a new job or volume name and copy the data.';
 
-/** An instance that has had only one of its volumes at a time may have left them on different agents. */
+/** After a restore, an instance may have records of volumes on different agents. */
 function checkOnOneAgent(volumes: readonly Volume[]): void {
   const [first, ...rest] = volumes.map(({ record }) => record);
   const other = rest.find(({ hostname }) => hostname !== first?.hostname);
