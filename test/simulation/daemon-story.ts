@@ -1,7 +1,5 @@
 // What users do with daemons in a story, and the rules that daemons must keep.
-import type { JobView } from '@paceline/api';
-
-import type { Commands } from '@paceline/planner';
+import type { Commands, JobView } from '@paceline/planner';
 import { anyPoolKey } from './pool-rules.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
 

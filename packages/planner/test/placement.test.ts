@@ -1,12 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import * as agentFilters from '../src/placement/agent-filters.js';
+import * as commonAgentFilters from '../src/placement/agent-filters.js';
 import { chooseAgentsToEarmark } from '../src/placement/earmarks/choice.js';
 import { Earmark } from '../src/placement/earmarks/earmark.js';
 import { learnValues } from '../src/placement/fit.js';
-import * as offerFilters from '../src/placement/offer-filters.js';
+import { canHoldVolumes } from '../src/placement/homes/first-home.js';
+import * as commonOfferFilters from '../src/placement/offer-filters.js';
+import { keepsOneToAnAgent } from '../src/placement/own-agents.js';
 import { PendingGroup } from '../src/placement/pending-group.js';
 import { byAge, byPriority, byShare, fewestOfTheJob, mayLaunch, STACK } from '../src/placement/stack.js';
 import { NOW_MS, setUp, UNREACHABLE, type Setting, type TaskPlan } from './fixture.js';
+
+const agentFilters = { ...commonAgentFilters, keepsOneToAnAgent };
+const offerFilters = { ...commonOfferFilters, canHoldVolumes };
 
 type Case = Setting & {
   tasks?: TaskPlan[];
@@ -88,6 +93,10 @@ const AGENT_FILTERS: Record<keyof typeof agentFilters, Row[]> = {
     ['GROUP_BY on the emptier rack', { ...RACKS, ...constrained('rack', 'GROUP_BY'), tasks: [{ on: 1 }] }, 1],
     ['GROUP_BY on the fuller rack', { ...RACKS, ...constrained('rack', 'GROUP_BY'), tasks: [{}] }, 'rack GROUP_BY'],
   ],
+  keepsOneToAnAgent: [
+    ['a job that is no daemon', { tasks: [{}] }, Infinity],
+    ['a daemon without an instance there', { job: { kind: 'daemon', instances: undefined } }, 'the daemon'],
+  ],
   keepsDirectoriesApart: [
     ['a job that writes none', { tasks: [{ status: UNREACHABLE }] }, Infinity],
     ['another instance beside a writer', { ...WRITING, tasks: [{}] }, Infinity],
@@ -97,6 +106,9 @@ const AGENT_FILTERS: Record<keyof typeof agentFilters, Row[]> = {
   ],
 };
 
+const withVolume = (type: string) => ({
+  job: { role: 'db', persistentVolumes: [{ name: 'data', path: 'data', size: 64, type }] },
+});
 const MIXED = { agents: [{ gpus: 1 }, {}] };
 
 const OFFER_FILTERS: Record<Exclude<keyof typeof offerFilters, 'mayUseGpuAgentsAtMs'>, Row[]> = {
@@ -122,6 +134,11 @@ const OFFER_FILTERS: Record<Exclude<keyof typeof offerFilters, 'mayUseGpuAgentsA
     ['an earmark of the same priority', { earmarkedAt: 0 }, 'earmarked for other work'],
     ['what an instance that backs off can spare', { earmarkedAt: 0, isBackingOff: true }, 7],
     ['work of a higher priority', { earmarkedAt: 0, job: { priority: 1 } }, Infinity],
+  ],
+  canHoldVolumes: [
+    ['a job without volumes', {}, Infinity],
+    ['a volume on the root disk', withVolume('root'), 1],
+    ['a volume that needs a disk of its own', withVolume('mount'), 'without'],
   ],
   hasRoom: [
     ['room for several', { job: { resources: { cpus: 3 } } }, 2],

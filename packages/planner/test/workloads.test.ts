@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { firstDifference, rangesOf, withoutNumber } from '../src/jobs/ranges.js';
-import { WORKLOADS } from '../src/workloads/kinds.js';
+import { workloadOf } from '../src/workloads/kinds.js';
 import type { Ending, Situation, Verdict } from '../src/workloads/workload.js';
 import { FIRST_RUN, NOW_MS, RUNNING, setUp, UNREACHABLE, type Setting, type TaskPlan } from './fixture.js';
 
@@ -25,19 +25,21 @@ function instanceIn(kind: 'service' | 'batch', { tasks = [], outcome, ...setting
 function intentsIn(kind: 'service' | 'batch', given: Case) {
   const { job, instance } = instanceIn(kind, given);
   const situation = { job, instance, controls: FREE, notBeforeMs: 0, nowMs: NOW_MS, ...given.situation };
-  return WORKLOADS[kind].reconcile(situation).map((intent) => {
-    if (intent.kind === 'start') {
-      const { surgesApart, heldBackVersion } = intent.template;
-      return `start${heldBackVersion ? ' its own' : ''}${surgesApart ? ' on another host' : ''}`;
-    }
-    if (intent.kind === 'surge' || intent.kind === 'move') return intent.kind;
-    return `${intent.kind} ${instance.tasks.indexOf(intent.task)}${intent.kind === 'stop' ? ` ${intent.cause}` : ''}`;
-  });
+  return workloadOf(job)
+    .reconcile(situation)
+    .map((intent) => {
+      if (intent.kind === 'start') {
+        const { surgesApart, heldBackVersion } = intent.template;
+        return `start${heldBackVersion ? ' its own' : ''}${surgesApart ? ' on another host' : ''}`;
+      }
+      if (intent.kind === 'surge' || intent.kind === 'move') return intent.kind;
+      return `${intent.kind} ${instance.tasks.indexOf(intent.task)}${intent.kind === 'stop' ? ` ${intent.cause}` : ''}`;
+    });
 }
 
 function verdictIn(kind: 'service' | 'batch', given: Case, ending: Partial<Ending>) {
   const { job, instance } = instanceIn(kind, given);
-  return WORKLOADS[kind].onEnd({
+  return workloadOf(job).onEnd({
     job,
     instance,
     task: instance.tasks[0]!,

@@ -78,7 +78,7 @@ describe('an old copy of the store', () => {
     await world.run(60_000);
     expect(world.calls.slice(callCount).filter(({ type }) => type === 'KILL' || type === 'ACCEPT')).toEqual([]);
     expect(world.views.recovery()).toMatchObject({ restore: 'held', unknownTasks: { count: 1 } });
-    expect(world.views.endpoints()[0]!.endpoints).toEqual(endpoints);
+    expect(world.views.endpoints()[0]!.endpoints).toEqual(endpoints.map((one) => ({ ...one, version: 0 })));
     await confirm(world);
     await world.run(60_000);
     expect(releases(world)).toEqual(['2', '2']);

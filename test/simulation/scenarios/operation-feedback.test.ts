@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { OPERATOR, World } from '../world/world.js';
 
 const ACK = 'ACKNOWLEDGE_OPERATION_STATUS';
+/** Mesos refuses one without a version. */
+const UUID = '4a'.repeat(16);
 
 function feedback(uuid: string | undefined) {
   const ids = { operationId: 'op', agentId: 'a', resourceProviderId: undefined };
@@ -13,7 +15,7 @@ function feedback(uuid: string | undefined) {
 
 test('acknowledges operation feedback that has a uuid, even if it changes nothing', async () => {
   const world = await World.start({ agents: 1 });
-  for (const uuid of ['ab'.repeat(16), undefined]) world.leader!.link.inject(feedback(uuid));
+  for (const uuid of [UUID, undefined]) world.leader!.link.inject(feedback(uuid));
   await world.run(200);
   expect(world.sent(ACK)).toHaveLength(1);
 });
@@ -23,7 +25,7 @@ test('acknowledges operation feedback only once all that was decided before it i
   await world.deploy({ instances: 1 });
   world.store.commitMs = [500, 500];
   const scaled = world.leader!.engine.change((commands) => commands.scale('web', 0, OPERATOR));
-  world.leader!.link.inject(feedback('ab'.repeat(16)));
+  world.leader!.link.inject(feedback(UUID));
   await world.run(400);
   expect(world.sent(ACK)).toHaveLength(0);
   await world.run(1000);

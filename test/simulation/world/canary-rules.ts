@@ -2,10 +2,10 @@
 import { rangesContain } from '@paceline/core';
 import { policyOf } from '@paceline/jobspec';
 import type { JobRecord, TaskLaunch, Write } from '@paceline/planner';
-import type { World } from './world.js';
+import type { Watched } from './watched.js';
 
 /** Call before the commit is applied, and what it returns after. That gives the rule that it broke. */
-export function watchCanaries(writes: readonly Write[], world: World) {
+export function watchCanaries(writes: readonly Write[], world: Watched) {
   const { jobs, tasks } = world.store.database;
   const before = new Map([...jobs].filter(([, { rollout }]) => rollout?.canary));
   if (before.size === 0) return () => undefined;
@@ -19,11 +19,11 @@ export function watchCanaries(writes: readonly Write[], world: World) {
     ].find(Boolean);
 }
 
-const versionOf = ({ store }: World, jobId: number, version: number) =>
+const versionOf = ({ store }: Watched, jobId: number, version: number) =>
   store.database.versions.get(`${jobId}/${version}`);
 
 /** No other instance gets the new task before the promotion, unless an earlier update had given it the same. */
-function findEarlyMove({ jobId, job, instance, version }: TaskLaunch, old: JobRecord | undefined, world: World) {
+function findEarlyMove({ jobId, job, instance, version }: TaskLaunch, old: JobRecord | undefined, world: Watched) {
   const now = world.store.database.jobs.get(jobId);
   const canaries = [old, now].map((record) => record?.rollout?.canary?.instances);
   if (!now || canaries.some((numbers) => !numbers || rangesContain(numbers, instance))) return undefined;
@@ -37,7 +37,7 @@ function findEarlyMove({ jobId, job, instance, version }: TaskLaunch, old: JobRe
 }
 
 /** Only a user promotes, or `autoPromote` after its whole time within one subscription. */
-function findUnaskedPromotion(old: JobRecord, writes: readonly Write[], world: World) {
+function findUnaskedPromotion(old: JobRecord, writes: readonly Write[], world: Watched) {
   const now = world.store.database.jobs.get(old.id);
   if (!now || now.rollout?.canary || old.rollout?.state === 'failed') return undefined;
   const cause = versionOf(world, now.id, now.version)!.cause;

@@ -5,17 +5,17 @@ import type { CheckResult, StatusUpdate } from '@paceline/mesos/codec';
 import type { Probe, Views } from '@paceline/planner';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { ProcessClock } from './time.js';
-import type { World } from './world.js';
+import type { Watched } from './watched.js';
 
 export class Readiness {
   /** What a running task answers. With `silence` the probe hangs. */
   answer: (probe: Probe) => CheckResult | 'silence' | undefined = () => undefined;
   readonly probes: (Probe & { atMs: number })[] = [];
   mostAtOnce = 0;
-  readonly #world: World;
+  readonly #world: Watched;
   readonly #havePassed = new Set<string>();
 
-  constructor(world: World) {
+  constructor(world: Watched) {
     this.#world = world;
   }
 

@@ -3,7 +3,7 @@ import { FRAMEWORK_LABEL, labelsOf, VOLUME_LABEL } from '@paceline/core';
 import { v1 } from '@paceline/mesos/codec';
 import { parseTaskId } from '@paceline/taskbuilder';
 import type { SentCall } from './link.js';
-import type { World } from './world.js';
+import type { Watched } from './watched.js';
 
 const { Type } = v1.Offer.Operation;
 
@@ -11,11 +11,11 @@ export class VolumeRules {
   /** The ids that an operator has asked to destroy, and to forget. */
   readonly destroyed = new Set<string>();
   readonly forgotten = new Set<string>();
-  readonly #world: World;
+  readonly #world: Watched;
   /** By pool, job, instance and name: the volume that its last task had. */
   readonly #lastHad = new Map<string, string>();
 
-  constructor(world: World) {
+  constructor(world: Watched) {
     this.#world = world;
   }
 

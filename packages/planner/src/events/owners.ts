@@ -28,6 +28,7 @@ import { VolumeTable } from '../volumes/volume-table.js';
 import { Backoffs } from '../workloads/backoffs.js';
 import { Daemons } from '../workloads/daemons.js';
 import { Dependencies } from '../workloads/dependencies/dependencies.js';
+import { reconcileDirty } from '../workloads/instances.js';
 import { JobReviewer } from '../workloads/job-reviewer.js';
 import { judgeEnd } from '../workloads/endings.js';
 import { LaunchTimeouts } from '../workloads/launch-timeouts.js';
@@ -96,6 +97,10 @@ export class Owners {
 
   onBuildFailure(task: Task): void {
     judgeEnd(this, task, true);
+  }
+
+  reconcileDirty(): void {
+    reconcileDirty(this);
   }
 
   onNewVersion(job: Job, before: Version): void {

@@ -1,9 +1,9 @@
 import type { Agent } from '../../cluster/agent.js';
+import type { Controls } from '../../controls/controls.js';
+import type { JobTable } from '../../jobs/job-table.js';
 import type { Job } from '../../jobs/job.js';
 import { Attached } from '../../records/attached.js';
 import { runSlices, type Sliced } from '../../records/slices.js';
-import { reconcileDirty } from '../../workloads/instances.js';
-import type { WorkloadNeeds } from '../../workloads/needs.js';
 import { Earmark } from '../earmarks/earmark.js';
 import { avoidedUntilMs } from '../failures/avoidance.js';
 import type { PendingGroup } from '../pending-group.js';
@@ -30,6 +30,13 @@ const WITHHELD_MS = 60_000;
 const MAX_GATHERINGS = 512;
 const BAR_AFTER_LOSS_MS = 5 * 60_000;
 
+interface Needs extends SearchNeeds {
+  readonly controls: Controls;
+  readonly jobs: JobTable;
+  /** Brings the counts that disruption budgets go by up to date with what has happened to tasks. */
+  reconcileDirty(): void;
+}
+
 /** Why work that waits may choose no victims now. */
 export type Bar =
   | { readonly cause: 'off' | 'halted' | 'reconciling' | 'rate' }
@@ -45,7 +52,7 @@ interface Gathering {
 
 /** Decides which waiting work preempts, and where. It costs nothing while preemption is off. */
 export class Preemptors {
-  readonly #needs: SearchNeeds & WorkloadNeeds;
+  readonly #needs: Needs;
   readonly #gatherings = new Map<Earmark, Gathering>();
   readonly #withheldUntilMs = new WeakMap<Agent | Job, number>();
   readonly #looks = new Attached<PendingGroup, { againAtMs: number }>(() => ({ againAtMs: 0 }));
@@ -54,7 +61,7 @@ export class Preemptors {
   #isReviewDue = false;
   #reconciledSubscriptionId: number | undefined;
 
-  constructor(needs: SearchNeeds & WorkloadNeeds) {
+  constructor(needs: Needs) {
     this.#needs = needs;
   }
 
@@ -204,7 +211,7 @@ export class Preemptors {
       break;
     }
     for (const [instance, way] of starts) preemptions.start(group, instance, way);
-    reconcileDirty(this.#needs);
+    this.#needs.reconcileDirty();
   }
 
   *#instancesWithoutRoom({ pending, preempting }: PendingGroup): Generator<number, undefined> {
@@ -243,7 +250,7 @@ export class Preemptors {
     this.#isRoundDue = true;
     if (isProved) {
       preemptions.start(group, instance, proof);
-      reconcileDirty(this.#needs);
+      this.#needs.reconcileDirty();
     } else for (const from of [agent, group.job]) this.#withheldUntilMs.set(from, nowMs + WITHHELD_MS);
   }
 

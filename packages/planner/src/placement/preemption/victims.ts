@@ -3,12 +3,11 @@ import type { Job } from '../../jobs/job.js';
 import type { Context } from '../../records/context.js';
 import type { TaskTable } from '../../tasks/task-table.js';
 import type { Task } from '../../tasks/task.js';
-import type { Replacements } from '../../workloads/replacements.js';
 
 export interface VictimNeeds {
   readonly context: Context;
   readonly tasks: TaskTable;
-  readonly replacements: Replacements;
+  readonly replacements: { of(job: Job): { readonly available: { readonly size: number } } };
 }
 
 /** A task that has not ended this long after its KILL is not worth waiting for. */
