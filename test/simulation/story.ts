@@ -207,7 +207,9 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   dropHopelessParents(commands, world);
   stopTemplates(commands, world);
   promoteWaiting(commands, world);
-  commands.moveFleet(commands.requestFleet('START_REQUESTED').status, 'RUNNING', new Date(0));
+  const fleet = commands.requestFleet('START_REQUESTED');
+  // Every move of the fleet starts all deadlines over.
+  if (fleet.status !== 'RUNNING') commands.moveFleet(fleet.status, 'RUNNING', new Date(0));
   for (const { hostname, mode } of views.drains({ limit: 1000 }).items)
     if (mode === 'draining' && !awaitsDeadline(world, hostname)) commands.setHostModes([hostname], 'up');
   for (const { name, kind, status } of views.jobs({ limit: 100 }).items) {
