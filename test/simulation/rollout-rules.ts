@@ -110,10 +110,18 @@ export function watchScaling<Answer>({ views, referee, store, time }: World, nam
   // An update may stop a task at the same moment, within its own limits. Only the store tells the two apart.
   time.after(5000, () => {
     const left = before.filter(({ taskId }) => {
-      const stop = store.database.tasks.get(parseTaskId(taskId)!.run)?.status.stop;
+      const { run } = parseTaskId(taskId)!;
+      const stop = store.database.tasks.get(run)?.status.stop;
+      if (wasEndingWhenStopped(run, store.writes)) return true;
       return stop?.cause !== 'scaled-down' || stop.killAtMs > latestKillAtMs;
     });
     referee.require(count(left) >= least, `Scaling ${name} left ${count(left)} of ${count(before)} instances serving`);
   });
   return answer;
+}
+
+/** Mesos was killing it already, as when a sidecar has failed, so the stop took nothing away. */
+function wasEndingWhenStopped(run: number, writes: readonly Write[]) {
+  const first = writes.find((write) => write.type === 'statuses' && write.status.stop && write.runs.includes(run));
+  return first?.type === 'statuses' && first.status.state === 'killing';
 }
