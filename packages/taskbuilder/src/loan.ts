@@ -22,7 +22,8 @@ export class Loan {
     const { labels, volumes } = this.#own;
     checkObject(labels, 'own.labels');
     checkTextMap(labels, 'own.labels');
-    if (!Array.isArray(volumes as unknown)) throw invalidTask('own.volumes', 'must be a list');
+    const given: unknown = volumes;
+    if (!Array.isArray(given)) throw invalidTask('own.volumes', 'must be a list');
     checkEach(volumes, 'own.volumes', ({ id, path }, place) => {
       checkVolumeName(path, `${place}.path`);
       if (this.#volume(id)) return;

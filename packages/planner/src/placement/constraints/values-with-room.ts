@@ -90,7 +90,7 @@ export class ValuesWithRoom {
   #noteOffers(watch: Watch, offers: AgentOffers): void {
     const around = this.#around;
     const { group } = watch;
-    const { constraints, job, template } = group;
+    const { constraints, template } = group;
     const { agent } = offers;
     // Thousands of agents may share a few values, and offer at the same moment.
     const isNoted = ({ constraint: { field } }: Check): boolean =>

@@ -73,7 +73,7 @@ export class Operations {
 
   noteFeedback({ operationId, state, message }: OperationUpdate): void {
     const { volumes } = this.#around;
-    const [, kind, id = ''] = /^(\w+)\.\w+\.(.+)$/.exec(operationId ?? '') ?? [];
+    const [, kind, id = ''] = /^(\w+)\.\w+\.(.+)$/.exec(operationId) ?? [];
     const volume = volumes.byId.get(id);
     if (FAILURES.has(state)) this.counts.failed++;
     if (!kind || !volume) return;
@@ -84,7 +84,7 @@ export class Operations {
       if (kind === 'destroy' && destroy) this.#sightings.noteDestroyed(volume);
     } else if (FAILURES.has(state)) {
       // An ACCEPT's later operations fail for want of the first, whose message tells the cause.
-      volume.failure ??= `Mesos did not carry out its ${kind.toUpperCase()}: ${(message ?? state ?? '').slice(0, 500)}`;
+      volume.failure ??= `Mesos did not carry out its ${kind.toUpperCase()}: ${(message ?? state).slice(0, 500)}`;
       volume.home.grownMilli = NOTHING;
       volumes.markDirty(volume.home);
       if (kind === 'destroy' && destroy) volumes.save(volume, { destroy: 'asked' });
