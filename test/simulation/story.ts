@@ -200,6 +200,7 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
   for (const { hostname } of world.time.nowMs > mendedAtMs + 300_000 ? views.fleet().unreachableTasks : [])
     drainByForce(commands, world, hostname);
   if (world.time.nowMs > mendedAtMs + 300_000) forgetLostVolumes(commands, world);
+  if (world.time.nowMs > mendedAtMs + 300_000) scaleToReservedDisks(commands, world);
   commands.setLaunchesPaused(false);
   commands.confirmRecovery();
   raiseTightLimits(commands, world);
@@ -218,5 +219,17 @@ function openEveryGate(commands: Commands, world: World, mendedAtMs: number) {
     if (spec.command !== GOOD_COMMAND) commands.submit({ ...withoutCanaries(spec), command: GOOD_COMMAND }, OPERATOR);
     else if (rollout?.state === 'failed' && canary) commands.submit(withoutCanaries(spec), OPERATOR);
     else if (rollout?.state === 'failed') commands.restart(name, OPERATOR);
+  }
+}
+
+/** Some agents have too little reserved disk for a pod's executor, so a job with one pod to a host may have too many. */
+function scaleToReservedDisks(commands: Commands, { views, mesos }: World) {
+  for (const { name, kind } of views.jobs({ limit: 100 }).items) {
+    const { spec } = views.job(name);
+    const isUnique = spec.constraints?.some(([, operator]) => operator === 'UNIQUE');
+    if (kind !== 'service' || !spec.sidecars || spec.reservations !== 'reserved' || !isUnique) continue;
+    const small = views.why(name).obstacles.find(({ obstacle }) => obstacle === 'too small for the reserved disk');
+    const most = mesos.hostnames.length - (small?.agents ?? 0);
+    if (spec.instances > most) commands.scale(name, most, OPERATOR);
   }
 }
