@@ -1,6 +1,7 @@
 // In some stories agents have disks, and users run databases on them beside another framework's data.
 import { FRAMEWORK_LABEL, VOLUME_LABEL } from '@paceline/core';
 import type { Commands } from '@paceline/planner';
+import { parseTaskId } from '@paceline/taskbuilder';
 import { anyPoolKey } from './pool-rules.js';
 import { HALF_RESERVED, RESERVED_ROLE } from './reservation-story.js';
 import { jobWith, OPERATOR, type World } from './world/world.js';
@@ -101,7 +102,8 @@ export function forgetLostVolumes(commands: Commands, world: World) {
   const there = new Set(world.mesos.volumes().map(({ persistenceId }) => persistenceId));
   for (const { id, state, agentId, taskId } of volumesOf(world)) {
     const isLost = !there.has(id) && (state === 'attached' || state === 'detached' || !world.views.agent(agentId));
-    if (isLost && state !== 'creating' && !taskId) destroyVolume(commands, world, id, true);
+    const mayRun = taskId && !world.store.database.tasks.get(parseTaskId(taskId)!.run)?.status.givenUp;
+    if (isLost && state !== 'creating' && !mayRun) destroyVolume(commands, world, id, true);
   }
 }
 
