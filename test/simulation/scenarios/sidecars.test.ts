@@ -118,6 +118,16 @@ describe('the end of a pod', () => {
     },
   );
 
+  test('keeps a success whose sidecars still run when the job is changed', async () => {
+    const { world } = await running({ ...BATCH, command: 'sleep 5' });
+    world.network.fateOf = ({ type }) => (type === 'KILL' ? 'dropped' : 'delivered');
+    await world.until(() => killed(world).length === 2);
+    await world.submit({ ...BATCH, command: 'sleep 6', instances: 2 }, { rerun: 'unfinished' });
+    world.network.fateOf = () => 'delivered';
+    await world.until(() => web(world).status === 'succeeded');
+    expect(stored(world).map(({ instance }) => instance)).toEqual([0, 1]);
+  });
+
   test('keeps a success whose sidecars go out of reach, and kills them when they return', async () => {
     const { world } = await running({ ...BATCH, command: 'sleep 5' });
     world.network.fateOf = ({ type }) => (type === 'KILL' ? 'dropped' : 'delivered');
