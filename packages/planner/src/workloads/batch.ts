@@ -10,6 +10,8 @@ const FREE_HUNG_LAUNCHES = 2;
 function isSuperseded({ record, versions, target }: Job, task: Task): boolean {
   if (task.execution !== record.execution || task.status.stop?.cause === 'replaced') return true;
   if (task.run >= record.executionFirstRun) return false;
+  // Its main task had succeeded before the change, and only its sidecars were left.
+  if (task.status.members?.[0]?.mesosState === 'TASK_FINISHED') return false;
   return versions.get(task.version)?.hashFor(task.instance) !== target.hashFor(task.instance);
 }
 
