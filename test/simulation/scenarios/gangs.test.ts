@@ -311,6 +311,23 @@ describe('preemption', () => {
     expect(world.views.preemptionCounts().outcomes).toMatchObject({ placed: 2, withdrawn: 0, lost: 0 });
   });
 
+  test('takes no victim in vain on an agent that the gang avoids', async () => {
+    const world = await World.start({ settings, agents: 2 });
+    const constraints = [['hostname', 'IS', 'host-1']];
+    await world.submit({ name: 'long', kind: 'batch', ...cpus(8), constraints });
+    await world.until(() => members(world, 'long').length === 1);
+    await world.submit({ ...BATCH, ...cpus(2), instances: 2, priority: 5, retries: 1, backoff: { initial: '10s' } });
+    await untilAttempt(world, 1, 2);
+    world.crashTaskOf('ring');
+    await world.deploy({ name: 'low', ...cpus(8), preemptible: true, killDelay: '10s' });
+    await untilAttempt(world, 2, 2);
+    await world.run(1000);
+    expect(world.views.preemptionCounts()).toMatchObject({
+      victims: { priority: 1 },
+      outcomes: { placed: 1, lost: 0 },
+    });
+  });
+
   test('serves a gang only if every member gets room', async () => {
     const world = await World.start({ settings });
     await world.deploy(cpus(8));

@@ -8,7 +8,14 @@ import type { Pass } from '../pass.js';
 import type { PendingWork } from '../pending-work.js';
 import type { Work } from '../pools/precedence.js';
 import { isNoGang, STACK } from '../stack.js';
-import { fitsEmptyCluster, isWorthEarmarking, seatInComingRoom, seatInOffers, type PlaceNeeds } from './places.js';
+import {
+  fitsEmptyCluster,
+  hasSealOn,
+  isWorthEarmarking,
+  seatInComingRoom,
+  seatInOffers,
+  type PlaceNeeds,
+} from './places.js';
 import type { Seat } from './seating.js';
 import { findShortLimit, isAhead, isWithinCaps, WaitingGang } from './waiting-gang.js';
 
@@ -174,7 +181,7 @@ export class Gangs {
   #survey(gang: WaitingGang): number {
     const around = this.#around;
     const { cluster, failures, offers } = around;
-    const failedOn = new Set(failures.avoidedBy(gang.job));
+    const failedOn = new Set([...failures.avoidedBy(gang.job)].filter((agent) => !hasSealOn(agent, gang, around)));
     gang.avoided = failedOn.size > 0 && seatInComingRoom(gang, failedOn, around) ? failedOn : new Set();
     if (gang.surveyedRevision === cluster.revision) return failedOn.size > 0 ? cluster.agents.size : 0;
     const wasLeftOut = gang.isParked || gang.surveyedRevision < 0;

@@ -46,6 +46,11 @@ function hasEarmarkLeft(table: Table<Place>, group: PendingGroup, { earmarks }: 
   return own.length > 0 && own.length > countSeated(table, group);
 }
 
+/** Victims die in vain unless the gang uses such an agent, however it has fared there. */
+export function hasSealOn(agent: Agent, { job }: WaitingGang, { earmarks }: PlaceNeeds): boolean {
+  return earmarks.on(agent).some((one) => one.job === job && one.isSealed);
+}
+
 function holds(free: Usage, { used }: Table<Place>, { template }: PendingGroup): boolean {
   for (const key of COUNTED.values()) if (used[key] + template.usage[key] > Math.max(0, free[key])) return false;
   return true;
@@ -67,7 +72,9 @@ export function seatInComingRoom(
   const { tasks, earmarks } = around;
   const { job, oldest } = gang;
   const places = usableAgents(around)
-    .filter((agent) => !avoided.has(agent) && earmarks.letdownOn(job, agent) !== 'short')
+    .filter(
+      (agent) => !avoided.has(agent) && (earmarks.letdownOn(job, agent) !== 'short' || hasSealOn(agent, gang, around)),
+    )
     .map((agent): ComingPlace => {
       const room = agent.whenEmpty(oldest.template.role).copy();
       for (const { assignment, isKept, fate } of tasks.on(agent).ofServices)
@@ -83,11 +90,10 @@ export function seatInComingRoom(
   places.sort(
     (a, b) => b.earmarkCount - a.earmarkCount || penaltyOf(a) - penaltyOf(b) || b.endingCount - a.endingCount,
   );
-  const isSealed = ({ agent }: Place): boolean => earmarks.on(agent).some((one) => one.job === job && one.isSealed);
   const isFree: Tier<ComingPlace> = (table, group) =>
     holds(table.place.free, table, group) && earmarks.on(table.place.agent).length === table.place.earmarkCount;
   const tiers: Tier<ComingPlace>[] = [
-    (table, group) => isSealed(table.place) && hasEarmarkLeft(table, group, around),
+    (table, group) => hasSealOn(table.place.agent, gang, around) && hasEarmarkLeft(table, group, around),
     // An earmark that has its room stays, or two equally good seatings would take turns.
     (table, group) => isFree(table, group) && hasEarmarkLeft(table, group, around),
     isFree,

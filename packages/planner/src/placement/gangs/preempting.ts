@@ -84,7 +84,10 @@ export class GangPreemptors {
 
   /** `ranked` has the best last. */
   #findWays(gang: WaitingGang, ranked: readonly Way[], basis: Basis): MemberWay[] | undefined {
-    const places = ranked.toReversed().map((way) => ({ agent: way.site.agent, way }));
+    const places = ranked
+      .toReversed()
+      .map((way) => ({ agent: way.site.agent, way }))
+      .filter(({ agent }) => !gang.avoided.has(agent));
     for (const some of thatMayBeTogether(gang, places)) {
       const found = this.#findWaysAmong(gang, some.map(({ way }) => way).reverse(), basis);
       if (found) return found;
