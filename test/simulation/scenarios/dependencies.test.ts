@@ -371,3 +371,15 @@ describe('with a schedule', () => {
     expect(() => jobWith(batch('report', onAfter([])))).toThrow('so the job needs the key after');
   });
 });
+
+test('a job that runs again with its parents ready keeps the time that it has waited for room', async () => {
+  const world = await World.start({ agents: [{ resources: 'cpus:1;mem:1024' }] });
+  await world.deploy({ name: 'db' });
+  const report = { name: 'report', kind: 'batch', after: ['db'] };
+  await world.submit({ ...report, command: 'sleep 1' });
+  await world.run(10_000);
+  const before = world.views.diagnostics().waitingSinceMs;
+  expect(Object.keys(before)).toHaveLength(1);
+  await world.submit({ ...report, command: 'sleep 2' }, { rerun: 'all' });
+  expect(world.views.diagnostics().waitingSinceMs).toEqual(before);
+});

@@ -65,8 +65,9 @@ export function release(needs: WorkloadNeeds & { readonly sweeps: Sweeps }, job:
   const { context, jobs, tasks, placement, backoffs, replacements, sweeps } = needs;
   const { awaiting, rollout } = job.record;
   jobs.update(job, { awaiting: undefined });
-  // The time before the release counts neither as a wait for room nor against a deadline.
-  placement.work.restartWaits(job);
+  // The time before the release counts neither as a wait for room nor against a deadline. A new execution whose
+  // parents are ready is released at once, and keeps the time that its instances have waited for room.
+  if (awaiting?.sinceMs !== context.nowMs) placement.work.restartWaits(job);
   if (job.kind === 'batch') return;
   replacements.of(job).furthest = undefined;
   if (awaiting?.what !== 'update' || !rollout) return;
