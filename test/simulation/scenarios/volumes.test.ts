@@ -359,6 +359,18 @@ describe('an instance stays with its data', () => {
   });
 });
 
+test('an UNRESERVE that Mesos answers and ignores is sent again', async () => {
+  const { world } = await withDatabase();
+  world.network.fateOf = (call) => {
+    if (!call.operations.some(({ unreserve }) => unreserve)) return 'delivered';
+    world.network.fateOf = () => 'delivered';
+    return 'dropped';
+  };
+  await stop(world);
+  await world.run(30_000);
+  expect([operations(world).filter((kind) => kind === 'unreserve').length, reserved(world, 'cpus')]).toEqual([2, 0]);
+});
+
 describe('room that is not reserved for an instance is earmarked', () => {
   const SMALL = { name: 'small', kind: 'batch', instances: 5000, resources: { cpus: 0.25, mem: 16 } };
 

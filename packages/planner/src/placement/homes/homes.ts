@@ -289,9 +289,15 @@ export class Homes {
     if (isWaiting) offers.revive();
   }
 
+  #awaitsOfferOf(agentId: string): boolean {
+    const isThere = ({ volumes }: Home): boolean => volumes.some(({ record }) => record.agentId === agentId);
+    return this.#releasing.hasLeftovers || [...this.#waiting].some(isThere);
+  }
+
   /** Looks at what only time changes. */
   #review(): void {
     const { context, controls, offers, volumes } = this.#around;
+    this.operations.review((agentId) => this.#awaitsOfferOf(agentId));
     this.#releasing.review();
     this.#earmarking.review();
     if (volumes.forgetLetdowns()) offers.revive();

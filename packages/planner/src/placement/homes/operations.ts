@@ -21,6 +21,8 @@ export class Operations {
   readonly counts = { sent: 0, failed: 0 };
   readonly #around: HomeNeeds;
   readonly #sightings: Sightings;
+  /** When each recent ACCEPT was answered. */
+  readonly #answeredAtMs = new Map<Claim, number>();
   #run: number | undefined;
   #serial = 0;
 
@@ -64,11 +66,22 @@ export class Operations {
 
   /** An ACCEPT without an answer may never have arrived, and its offers would then be lost to everybody. */
   end(claim: Claim, wasAnswered: boolean): void {
-    const { cluster, offers } = this.#around;
+    const { context, cluster, offers } = this.#around;
     cluster.pool.release(claim);
+    if (wasAnswered) this.#answeredAtMs.set(claim, context.nowMs);
     const isHeld = ({ id }: { id: string }): boolean =>
       cluster.pool.offersOn(claim.agentId).some((one) => one.id === id);
     if (!wasAnswered && !claim.offers.some(isHeld)) offers.decline(claim.offers, 0);
+  }
+
+  /** Mesos may answer an ACCEPT and ignore it. Its offers then hide the agent's room until they are declined. */
+  review(isAwaited: (agentId: string) => boolean): void {
+    const { context, offers } = this.#around;
+    for (const [claim, atMs] of this.#answeredAtMs) {
+      if (context.nowMs < atMs + 2 * SETTLING_MS) continue;
+      this.#answeredAtMs.delete(claim);
+      if (isAwaited(claim.agentId)) offers.decline(claim.offers, 0);
+    }
   }
 
   noteFeedback({ operationId, state, message }: OperationUpdate): void {
