@@ -106,3 +106,17 @@ test('the referee sees a record that is stored apart from its change', async () 
   store.commit = (writes) => commit(writes.filter(({ type }) => type !== 'log'));
   await expect(world.submit({})).rejects.toThrow('Version 1 of web was stored without a record');
 });
+
+test('an update that is rolled back in its own step is recorded with its own version', async () => {
+  const world = await World.start();
+  await world.deploy({});
+  await world.submit({ command: 'exit 1', update: { maxFailures: 50 } });
+  await world.until(() => world.views.job('web').restarts > 0);
+  await world.submit({ command: 'exit 1', update: { maxFailures: 1 } });
+  const versions = world.store.writes.flatMap((write) =>
+    write.type === 'log' && write.entry.kind === 'audit' && write.entry.action === 'job.update'
+      ? [write.entry.version]
+      : [],
+  );
+  expect([versions, world.views.job('web').version]).toEqual([[2, 3], 4]);
+});
