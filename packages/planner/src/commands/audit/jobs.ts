@@ -20,7 +20,8 @@ export const JOB_RECORDERS: Recorders<JobCommand> = {
       if (!job || action === 'none') return [];
       // An unchanged file can start a job that is stopped or finished.
       const ofExisting = job.record.version === versionBefore ? 'job.start' : 'job.update';
-      return [changeOf(job, poolBefore, before ? ofExisting : 'job.create')];
+      const change = changeOf(job, poolBefore, before ? ofExisting : 'job.create');
+      return [{ ...change, version: versionAskedFor(job, versionBefore ?? 0) }];
     };
   },
   scale(owners, name, instances, request) {
@@ -70,7 +71,8 @@ function watch(
     // Each request with a key is remembered, unless it is known already.
     const isRepeat = idempotencyKey !== undefined && job.record.requestKeys === before.requestKeys;
     const isChanged = touchesTasks || ASKED_KEYS.some((key) => job.record[key] !== before[key]);
-    return isChanged && !isRepeat ? [changeOf(job, pool.name, action, detail)] : [];
+    if (!isChanged || isRepeat) return [];
+    return [{ ...changeOf(job, pool.name, action, detail), version: versionAskedFor(job, before.version) }];
   };
 }
 
@@ -78,6 +80,11 @@ function watch(
 function watchStop(owners: Owners, name: string, request: StopRequest, action: string): () => Change[] {
   const givenUp = request.force ? countInDoubt(owners, (task) => task.assignment?.job.name === name) : 0;
   return watch(owners, name, request, action, givenUpText(givenUp), givenUp > 0);
+}
+
+/** A request adds one version at most. The scheduler may add its own rollback in the same step. */
+function versionAskedFor({ record }: Job, versionBefore: number): number {
+  return Math.min(record.version, versionBefore + 1);
 }
 
 function changeOf(job: Job, poolBefore: string | undefined, action: string, detail?: string): Change {
